@@ -1,0 +1,122 @@
+package backend
+
+import (
+	"context"
+	"iter"
+	"time"
+)
+
+// Queue is what is known of one queue at one moment.
+type Queue struct {
+	Name string `json:"name"`
+	// Context is filled in by the core.
+	Context string `json:"context"`
+	// Depth counts the messages ready to be received: not those in flight or delayed.
+	Depth    Count `json:"depth"`
+	InFlight Count `json:"in_flight"`
+	Delayed  Count `json:"delayed"`
+	// Error says why this queue's figures could not be read.
+	Error OptionalText `json:"error"`
+
+	MaxDepth       Count `json:"max_depth"`
+	MaxMessageSize Count `json:"max_message_size"`
+	Readers        Count `json:"readers"`
+	OldestSeconds  Count `json:"oldest_seconds"`
+	// RetentionSeconds is unknown where messages are kept for ever.
+	RetentionSeconds Count `json:"retention_seconds"`
+	// FIFO queues need a group id on each message and deliver one batch of a group at a time.
+	FIFO bool `json:"fifo"`
+	// DeadLetterQueue takes a message that was received more than MaxReceives times.
+	DeadLetterQueue OptionalText `json:"dead_letter_queue"`
+	MaxReceives     Count        `json:"max_receives"`
+
+	Details Fields `json:"details"`
+}
+
+// QueueInquirer reads one queue. Every system with queues is one.
+type QueueInquirer interface {
+	// InquireQueue returns everything that the system tells of the queue.
+	InquireQueue(ctx context.Context, name string) (Queue, error)
+}
+
+// QueueLister is a system that gives all its queues, with their figures, at once.
+type QueueLister interface {
+	// ListQueues may return rows together with a Partial error.
+	ListQueues(ctx context.Context) ([]Queue, error)
+}
+
+// QueueNamer is a system where figures cost a request for each queue. The core
+// decides which queues are worth asking about, and how many at a time.
+type QueueNamer interface {
+	QueueNames(ctx context.Context) ([]string, error)
+	// QueueFigures is InquireQueue cut down to one request.
+	QueueFigures(ctx context.Context, name string) (Queue, error)
+}
+
+// QueueAdmin creates, changes and removes queues. Options are those of
+// Driver.QueueOptions, already checked against their types.
+type QueueAdmin interface {
+	// CreateQueue succeeds if the queue exists with the same options.
+	CreateQueue(ctx context.Context, name string, options Options) (Queue, error)
+	SetQueue(ctx context.Context, name string, options Options) (Queue, error)
+	// SetQueueCost says whether the change would lose messages, as lowering retention does.
+	SetQueueCost(current Queue, options Options) Cost
+	DeleteQueue(ctx context.Context, name string) error
+	PurgeQueue(ctx context.Context, name string) error
+}
+
+// Sent is the outcome of sending one message.
+type Sent struct {
+	ID       string
+	Sequence string
+	// Err is nil only if the system has stored the message. Its kind is Invalid
+	// when this message can never go there, and Unknown when no answer came.
+	Err error
+}
+
+// Sender puts messages on a queue.
+type Sender interface {
+	// Send stores any number of messages in order, in as few requests as the
+	// system allows, and returns one outcome for each. The error is for a
+	// failure that stored nothing, such as an unknown queue.
+	Send(ctx context.Context, queue string, messages []Message) ([]Sent, error)
+}
+
+// ReceiveOptions bound one receive.
+type ReceiveOptions struct {
+	// Max is at least 1. A driver may return fewer though more are there.
+	Max int
+	// Wait is how long to wait for the first message.
+	Wait time.Duration
+	// Hold is how long the messages stay hidden unless extended; 0 is the
+	// queue's own setting, which is also what a system with no choice uses.
+	Hold time.Duration
+}
+
+// Receiver takes messages in two steps, so that none is lost between them.
+// Confirm, Release and Extend take any number of receipts and return one
+// error, or nil, for each.
+type Receiver interface {
+	// Receive hides messages from other readers and returns them with receipts.
+	// When none came within the wait it returns none, and no error.
+	Receive(ctx context.Context, queue string, options ReceiveOptions) ([]Message, error)
+	// Confirm removes held messages for good.
+	Confirm(ctx context.Context, queue string, receipts []string) []error
+	// Release makes held messages ready again at once.
+	Release(ctx context.Context, queue string, receipts []string) []error
+	// Extend keeps messages hidden for another hold.
+	Extend(ctx context.Context, queue string, receipts []string, hold time.Duration) []error
+}
+
+// Browser is a system where looking at messages changes nothing.
+type Browser interface {
+	// Browse yields the messages stored when it began, oldest first, held ones
+	// included, without receipts. An error ends the sequence.
+	Browse(ctx context.Context, queue string) iter.Seq2[Message, error]
+}
+
+// Remover deletes messages that a browse found, without touching the others.
+type Remover interface {
+	// Remove returns one error, or nil, for each id: NotFound if it is gone already.
+	Remove(ctx context.Context, queue string, ids []string) []error
+}

@@ -1,0 +1,85 @@
+package backend
+
+import "context"
+
+// Topic is what is known of one topic at one moment.
+type Topic struct {
+	Name string `json:"name"`
+	// Context is filled in by the core.
+	Context     string       `json:"context"`
+	Subscribers Count        `json:"subscribers"`
+	Error       OptionalText `json:"error"`
+	Details     Fields       `json:"details"`
+}
+
+// TopicLister reads topics.
+type TopicLister interface {
+	// ListTopics leaves unknown whatever would cost a request for each topic.
+	ListTopics(ctx context.Context) ([]Topic, error)
+	InquireTopic(ctx context.Context, name string) (Topic, error)
+}
+
+// TopicAdmin creates and removes topics. Options are those of Driver.TopicOptions.
+type TopicAdmin interface {
+	// CreateTopic succeeds if the topic exists.
+	CreateTopic(ctx context.Context, name string, options Options) (Topic, error)
+	// DeleteTopic removes the topic and its subscriptions. A missing topic is NotFound.
+	DeleteTopic(ctx context.Context, name string) error
+}
+
+// Publisher sends messages to a topic.
+type Publisher interface {
+	// Publish returns once the system has accepted the message, which is not to
+	// say that anyone got it. The id is empty where the system gives none.
+	Publish(ctx context.Context, topic string, message Message) (id string, err error)
+}
+
+// TopicDetail names the entry of Message.Details that holds the topic a tailed message came on.
+const TopicDetail = "topic"
+
+// Tailer follows a topic live.
+type Tailer interface {
+	// Tail returns once it is listening, so a message published afterwards arrives.
+	Tail(ctx context.Context, topic string) (Tail, error)
+	// TailCost says what a tail changes on the system.
+	TailCost() Cost
+}
+
+// Tail is a live subscription. Its memory is bounded: when the reader cannot
+// keep up, messages are dropped and counted.
+type Tail interface {
+	// Next waits for a message. One goroutine calls it.
+	Next(ctx context.Context) (Message, error)
+	Dropped() int64
+	// Close removes whatever the tail made.
+	Close() error
+}
+
+// Subscription sends a topic's messages on to an endpoint.
+type Subscription struct {
+	ID       string `json:"id"`
+	Topic    string `json:"topic"`
+	Protocol string `json:"protocol"`
+	Endpoint string `json:"endpoint"`
+	// Filter is the system's own selector or filter policy.
+	Filter  OptionalText `json:"filter"`
+	Details Fields       `json:"details"`
+}
+
+// SubscribeOptions describe a subscription of a queue.
+type SubscribeOptions struct {
+	Queue string
+	// Filter is in the system's own syntax. FilterOnBody applies it to the body, not the attributes.
+	Filter       string
+	FilterOnBody bool
+	// Raw delivers the message without the system's envelope.
+	Raw bool
+}
+
+// Subscriber manages a topic's lasting subscriptions.
+type Subscriber interface {
+	Subscriptions(ctx context.Context, topic string) ([]Subscription, error)
+	// Subscribe also gives the topic whatever permission it needs on the queue.
+	Subscribe(ctx context.Context, topic string, options SubscribeOptions) (Subscription, error)
+	Unsubscribe(ctx context.Context, id string) error
+}
