@@ -1,0 +1,173 @@
+package nats
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"qdesk/backend"
+)
+
+// A lease is a record naming its host, plus the host's subscription. The server
+// drops the subscription when the process dies, so death shows at once and a
+// living host writes no heartbeats to the disk.
+const (
+	// hostAbsence is the time a host gets to subscribe again after the engine restarted.
+	hostAbsence = time.Second
+	// hostSilence is how long a host that is connected but frozen keeps its lease.
+	hostSilence = 10 * time.Second
+	// hostProbe is the pause between two looks at a host, or at one's own lease.
+	hostProbe = 250 * time.Millisecond
+)
+
+// hostSubject takes a host's requests. An empty request is a probe, and gets an empty reply.
+func hostSubject(host backend.NodeHost) string { return "qdesk.host." + host.ID }
+
+type nodeLease struct {
+	conn   *Conn
+	name   string
+	host   backend.NodeHost
+	bucket jetstream.KeyValue
+
+	requests *nats.Subscription
+	// answering is read-locked by every answer under way, and locked for good by Release.
+	answering sync.RWMutex
+	lost      chan struct{}
+	stopWatch context.CancelFunc
+}
+
+// ClaimNode takes a node's lease.
+func (c *Conn) ClaimNode(ctx context.Context, claim backend.NodeClaim) (backend.NodeLease, error) {
+	lease := &nodeLease{conn: c, name: claim.Name, host: claim.Host, lost: make(chan struct{})}
+	lease.host.ID = rand.Text()
+	// Subscribe first: a host that is named in the record must already answer.
+	var err error
+	lease.requests, err = c.nc.Subscribe(hostSubject(lease.host), func(request *nats.Msg) { lease.answer(request, claim.Answer) })
+	if err != nil {
+		return nil, directoryError(err)
+	}
+	lease.bucket, err = c.changeIdleNode(ctx, claim.Name, func(record *backend.NodeRecord) {
+		*record = backend.NodeRecord{Name: claim.Name, Host: &lease.host, Description: claim.Description}
+	})
+	if err != nil {
+		_ = lease.requests.Unsubscribe() // fails only on a closed connection
+		return nil, err
+	}
+	ctx, lease.stopWatch = context.WithCancel(context.WithoutCancel(ctx))
+	go lease.watch(ctx)
+	return lease, nil
+}
+
+// answer drops a reply that cannot be sent: the caller then learns that the outcome is unknown.
+func (l *nodeLease) answer(request *nats.Msg, answer func([]byte) []byte) {
+	if len(request.Data) == 0 || !l.answering.TryRLock() {
+		_ = request.Respond(nil)
+		return
+	}
+	go func() {
+		defer l.answering.RUnlock()
+		_ = request.Respond(answer(request.Data))
+	}()
+}
+
+func (l *nodeLease) watch(ctx context.Context) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(hostProbe):
+		}
+		if stored, err := loadNode(ctx, l.bucket, l.name); err == nil && !l.holds(stored) {
+			close(l.lost)
+			return
+		}
+	}
+}
+
+func (l *nodeLease) holds(stored storedNode) bool {
+	return stored.Host != nil && stored.Host.ID == l.host.ID
+}
+
+func (l *nodeLease) Lost() <-chan struct{} { return l.lost }
+
+func (l *nodeLease) Release(ctx context.Context, ending backend.NodeEnding) error {
+	l.stopWatch()
+	l.answering.Lock()
+	defer l.requests.Unsubscribe() //nolint:errcheck // fails only on a closed connection
+	stored, err := loadNode(ctx, l.bucket, l.name)
+	if err != nil || !l.holds(stored) {
+		return err
+	}
+	stored.Host, stored.NodeEnding = nil, ending
+	return saveNode(ctx, l.bucket, stored)
+}
+
+// awaitHostGone returns nil once the host has been absent or silent for long enough to lose its lease.
+func (c *Conn) awaitHostGone(ctx context.Context, name string, host backend.NodeHost) error {
+	for began := time.Now(); ; {
+		err := c.probeHost(ctx, host, hostSilence)
+		switch {
+		case err == nil:
+			return &backend.NodeTakenError{Name: name, Host: host}
+		case ctx.Err() != nil:
+			return backend.Errorf(backend.Unreachable, "%s has node %s and does not answer: %w", host, name, ctx.Err())
+		case errors.Is(err, context.DeadlineExceeded):
+			return nil
+		case !errors.Is(err, nats.ErrNoResponders):
+			return directoryError(err)
+		case time.Since(began) >= hostAbsence:
+			return nil
+		}
+		time.Sleep(hostProbe)
+	}
+}
+
+func (c *Conn) probeHost(ctx context.Context, host backend.NodeHost, wait time.Duration) error {
+	ctx, cancel := context.WithTimeout(ctx, wait)
+	defer cancel()
+	_, err := c.nc.RequestWithContext(ctx, hostSubject(host), nil)
+	return err
+}
+
+// CallNode sends one request to a host.
+func (c *Conn) CallNode(ctx context.Context, host backend.NodeHost, request []byte) ([]byte, error) {
+	ctx, giveUp := context.WithCancelCause(ctx)
+	defer giveUp(nil)
+	reconnects := c.nc.Stats().Reconnects
+	go func() { giveUp(c.awaitAnswerLost(ctx, host, reconnects)) }()
+
+	reply, err := c.nc.RequestWithContext(ctx, hostSubject(host), request)
+	switch {
+	case err == nil && len(reply.Data) > 0:
+		return reply.Data, nil
+	case err == nil, errors.Is(err, nats.ErrNoResponders): // an empty reply comes from a host that is letting go
+		return nil, backend.Errorf(backend.Unreachable, "%w", backend.ErrNoHost)
+	case errors.Is(err, nats.ErrMaxPayload):
+		return nil, backend.Errorf(backend.Invalid, "the request takes %d bytes, and the engine carries at most %d", len(request), c.nc.MaxPayload())
+	case ctx.Err() != nil:
+		err = context.Cause(ctx)
+	}
+	return nil, backend.Errorf(backend.Unknown, "no answer from %s: %w", host, err)
+}
+
+// awaitAnswerLost returns once no answer can be expected, so that a caller need not sit out its time limit.
+func (c *Conn) awaitAnswerLost(ctx context.Context, host backend.NodeHost, reconnects uint64) error {
+	for {
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(hostProbe):
+		}
+		if c.nc.Stats().Reconnects != reconnects {
+			return errors.New("the connection to the engine broke")
+		}
+		if errors.Is(c.probeHost(ctx, host, hostProbe), nats.ErrNoResponders) {
+			return errors.New("it has gone")
+		}
+	}
+}
