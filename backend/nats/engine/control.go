@@ -1,0 +1,104 @@
+package engine
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+	"github.com/nats-io/nats.go"
+
+	"qdesk/backend"
+)
+
+const (
+	stopSubject = "qdesk.engine.stop"
+	// InterestSubject answers a JSON array of subjects with the number of
+	// subscriptions that match each, which NATS tells no ordinary client.
+	InterestSubject = "qdesk.engine.interest"
+)
+
+// serveControl answers the requests that concern the engine itself.
+func (s *Server) serveControl() (err error) {
+	if s.control, err = nats.Connect("", nats.InProcessServer(s.nats), nats.NoReconnect(), nats.Timeout(startTimeout)); err != nil {
+		return err
+	}
+	// A message, not a signal: it works on Windows, and spares a process that only hosts the engine.
+	_, stopErr := s.control.Subscribe(stopSubject, func(*nats.Msg) { _ = s.Close() })
+	_, interestErr := s.control.Subscribe(InterestSubject, s.answerInterest)
+	return errors.Join(stopErr, interestErr, s.control.Flush())
+}
+
+func (s *Server) answerInterest(request *nats.Msg) {
+	var subjects []string
+	_ = json.Unmarshal(request.Data, &subjects) // a malformed request gets an empty answer
+	counts := make([]int, len(subjects))
+	for i, subject := range subjects {
+		counts[i] = s.nats.GlobalAccount().Interest(subject)
+	}
+	answer, _ := json.Marshal(counts)
+	_ = request.Respond(answer)
+}
+
+// PID returns the process that hosts dir's engine, if one answers.
+func PID(dir string) (pid int, running bool) {
+	conn, err := dialSocket(context.Background(), dir)
+	if err != nil {
+		return 0, false
+	}
+	defer conn.Close()
+	pid, err = readNumber(filepath.Join(dir, pidFile))
+	return pid, err == nil
+}
+
+// Stop ends dir's engine, if one runs, and waits until its store is closed.
+// A client that may start the engine, and is still connected, starts another.
+func Stop(dir string) error {
+	ctx, cancel := context.WithTimeout(context.Background(), startTimeout)
+	defer cancel()
+	pid, err := readNumber(filepath.Join(dir, pidFile))
+	if err != nil {
+		return nil //nolint:nilerr // An engine writes this file before it opens the store.
+	}
+	for asked := false; holdsStore(dir, pid); {
+		asked = asked || askToStop(ctx, dir)
+		if sleep(ctx, pollInterval) != nil {
+			return backend.Errorf(backend.Failed, "the engine (process %d) did not stop within %s", pid, startTimeout).
+				WithHint("see %s", filepath.Join(dir, logFile))
+		}
+	}
+	return nil
+}
+
+func askToStop(ctx context.Context, dir string) bool {
+	conn, err := dialSocket(ctx, dir)
+	if err != nil {
+		return false
+	}
+	defer conn.Close()
+	_, err = fmt.Fprintf(conn, "CONNECT {\"verbose\":false}\r\nPUB %s 0\r\n\r\n", stopSubject)
+	return err == nil
+}
+
+// holdsStore reports whether the lock is held, and not by a successor of pid.
+func holdsStore(dir string, pid int) bool {
+	if holder, err := readNumber(filepath.Join(dir, pidFile)); err == nil && holder != pid {
+		return false
+	}
+	lock := flock.New(filepath.Join(dir, lockFile))
+	defer lock.Close()
+	free, err := lock.TryRLock()
+	return err == nil && !free
+}
+
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(d):
+		return nil
+	}
+}

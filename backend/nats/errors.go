@@ -1,0 +1,97 @@
+package nats
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"slices"
+	"strconv"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"qdesk/backend"
+)
+
+// JetStream's codes that the client has no name for.
+const (
+	codeSequenceNotFound jetstream.ErrorCode = 10043
+	codeMessageTooLarge  jetstream.ErrorCode = 10054
+	codeStoreFailed      jetstream.ErrorCode = 10077
+	codeHeaderTooLarge   jetstream.ErrorCode = 10097
+)
+
+// errInterrupted is a connection that broke while an answer was due.
+var errInterrupted = errors.New("the connection was lost")
+
+var (
+	// unansweredErrors leave open whether the server acted.
+	unansweredErrors = []error{context.DeadlineExceeded, context.Canceled, nats.ErrTimeout, nats.ErrDisconnected, errInterrupted}
+
+	unreachableErrors = []error{
+		context.DeadlineExceeded, nats.ErrTimeout, nats.ErrDisconnected, errInterrupted, io.EOF,
+		nats.ErrNoServers, nats.ErrNoResponders, nats.ErrConnectionClosed, nats.ErrConnectionReconnecting,
+		nats.ErrReconnectBufExceeded, jetstream.ErrNoStreamResponse,
+	}
+	deniedErrors   = []error{nats.ErrAuthorization, nats.ErrAuthExpired, nats.ErrAuthRevoked, nats.ErrPermissionViolation}
+	invalidErrors  = []error{nats.ErrMaxPayload, nats.ErrBadSubject}
+	notFoundErrors = []error{
+		jetstream.ErrStreamNotFound, jetstream.ErrConsumerNotFound, jetstream.ErrMsgNotFound,
+		jetstream.ErrBucketNotFound, jetstream.ErrKeyNotFound,
+	}
+)
+
+// translate turns the client's error into the contract's, after saying what
+// was tried. It keeps the cause for errors.Is, and nil stays nil.
+func translate(err error, format string, args ...any) error {
+	if err == nil {
+		return nil
+	}
+	described := backend.Describe(fmt.Errorf("%s: %w", fmt.Sprintf(format, args...), err))
+	if _, done := errors.AsType[*backend.Error](err); done {
+		return described
+	}
+	code := apiCode(err)
+	if code != 0 {
+		described.VendorCode = strconv.Itoa(int(code))
+	}
+	_, isNetwork := errors.AsType[net.Error](err)
+	switch {
+	case isAny(err, notFoundErrors) || code == codeSequenceNotFound:
+		described.Kind = backend.NotFound
+	case isAny(err, invalidErrors) || code == codeMessageTooLarge || code == codeHeaderTooLarge:
+		described.Kind = backend.Invalid
+	case isAny(err, deniedErrors):
+		described.Kind, described.Hint = backend.Denied, "check the context's credentials and their permissions"
+	case errors.Is(err, jetstream.ErrJetStreamNotEnabled) || errors.Is(err, jetstream.ErrJetStreamNotEnabledForAccount):
+		described.Kind, described.Hint = backend.Unsupported, "enable JetStream for this account"
+	case isAny(err, unreachableErrors) || isNetwork:
+		described.Kind, described.Hint = backend.Unreachable, "check that the server runs, with JetStream, and can be reached"
+	}
+	return described
+}
+
+// translateChange is translate for a request that changes something: without an answer, it may have.
+func translateChange(err error, format string, args ...any) error {
+	translated := translate(err, format, args...)
+	if _, done := errors.AsType[*backend.Error](err); done || !isAny(err, unansweredErrors) {
+		return translated
+	}
+	described := backend.Describe(translated)
+	described.Kind = backend.Unknown
+	return described.WithHint("it may have happened: look before trying again")
+}
+
+// apiCode is JetStream's own number for the error, or 0.
+func apiCode(err error) jetstream.ErrorCode {
+	if api, ok := errors.AsType[*jetstream.APIError](err); ok {
+		return api.ErrorCode
+	}
+	return 0
+}
+
+func isAny(err error, targets []error) bool {
+	return slices.ContainsFunc(targets, func(target error) bool { return errors.Is(err, target) })
+}

@@ -1,0 +1,5 @@
+package nats
+
+import "qdesk/backend"
+
+var queueOptions = []backend.Option{}

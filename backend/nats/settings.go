@@ -1,0 +1,128 @@
+package nats
+
+import (
+	"context"
+	"log/slog"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nkeys"
+
+	"qdesk/backend"
+)
+
+const maxReplicas = 5
+
+// Driver serves contexts of type nats. Its options are also those of the local context.
+var Driver = backend.Driver{
+	Type:         "nats",
+	NewSettings:  func() backend.Settings { return &Settings{Replicas: 1} },
+	QueueOptions: queueOptions,
+}
+
+// Settings are the keys of a nats context.
+type Settings struct {
+	// URL is one server, or several separated by commas.
+	URL       string         `yaml:"url"`
+	CredsFile backend.Path   `yaml:"creds_file"`
+	User      string         `yaml:"user"`
+	Password  backend.Secret `yaml:"password"`
+	Token     backend.Secret `yaml:"token"`
+	// NKey is a user's seed.
+	NKey     backend.Secret `yaml:"nkey"`
+	CAFile   backend.Path   `yaml:"ca_file"`
+	CertFile backend.Path   `yaml:"cert_file"`
+	KeyFile  backend.Path   `yaml:"key_file"`
+	// Replicas is how many servers hold each stream that qdesk creates.
+	Replicas int `yaml:"replicas"`
+}
+
+// Validate checks the keys against each other.
+func (s *Settings) Validate() error {
+	logins := 0
+	for _, given := range []bool{s.CredsFile != "", s.User != "", s.Token.Given(), s.NKey.Given()} {
+		if given {
+			logins++
+		}
+	}
+	switch {
+	case logins > 1:
+		return backend.Errorf(backend.Invalid, "give only one of creds_file, user, token and nkey")
+	case s.Password.Given() && s.User == "":
+		return backend.Errorf(backend.Invalid, "password needs a user")
+	case (s.CertFile == "") != (s.KeyFile == ""):
+		return backend.Errorf(backend.Invalid, "cert_file and key_file go together")
+	case s.Replicas < 1 || s.Replicas > maxReplicas:
+		return backend.Errorf(backend.Invalid, "replicas is %d, and must be from 1 to %d", s.Replicas, maxReplicas)
+	}
+	return validateURLs(s.URL)
+}
+
+// validateURLs never quotes the text, which may hold a password.
+func validateURLs(list string) error {
+	if strings.Contains(list, "@") {
+		return backend.Errorf(backend.Invalid, "url must not hold credentials").
+			WithHint("use the keys user and password, or token")
+	}
+	for text := range strings.SplitSeq(list, ",") {
+		parsed, err := url.Parse(strings.TrimSpace(text))
+		if err != nil || parsed.Hostname() == "" || !slices.Contains([]string{"nats", "tls", "ws", "wss"}, parsed.Scheme) {
+			return backend.Errorf(backend.Invalid, "url must name a server, as in nats://host:4222").
+				WithHint("the schemes are nats, tls, ws and wss; separate several servers with commas")
+		}
+	}
+	return nil
+}
+
+// Address is the URL, which Validate keeps free of credentials.
+func (s *Settings) Address() string { return s.URL }
+
+// Open connects to the cluster.
+func (s *Settings) Open(ctx context.Context, log *slog.Logger) (backend.Conn, error) {
+	options, err := s.login(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if s.CAFile != "" {
+		options = append(options, nats.RootCAs(string(s.CAFile)))
+	}
+	if s.CertFile != "" {
+		options = append(options, nats.ClientCert(string(s.CertFile), string(s.KeyFile)))
+	}
+	conn, err := connect(ctx, s.URL, s.Replicas, log, options)
+	if err != nil {
+		return nil, translate(err, "connect to %s", s.URL)
+	}
+	return conn, nil
+}
+
+func (s *Settings) login(ctx context.Context) ([]nats.Option, error) {
+	switch {
+	case s.CredsFile != "":
+		return []nats.Option{nats.UserCredentials(string(s.CredsFile))}, nil
+	case s.User != "":
+		password, err := s.Password.Reveal(ctx)
+		return []nats.Option{nats.UserInfo(s.User, password)}, err
+	case s.Token.Given():
+		token, err := s.Token.Reveal(ctx)
+		return []nats.Option{nats.Token(token)}, err
+	case s.NKey.Given():
+		return s.nkeyLogin(ctx)
+	}
+	return nil, nil
+}
+
+func (s *Settings) nkeyLogin(ctx context.Context) ([]nats.Option, error) {
+	seed, err := s.NKey.Reveal(ctx)
+	if err != nil {
+		return nil, err
+	}
+	pair, err := nkeys.ParseDecoratedUserNKey([]byte(seed))
+	if err != nil {
+		return nil, backend.Errorf(backend.Denied, "nkey is not a user's seed, which starts with SU")
+	}
+	public, err := pair.PublicKey()
+	return []nats.Option{nats.Nkey(public, pair.Sign)}, err
+}
