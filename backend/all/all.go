@@ -1,0 +1,16 @@
+// Package all lists the drivers. A new system is a new package and one line here.
+package all
+
+import (
+	"qdesk/backend"
+	"qdesk/backend/aws"
+	"qdesk/backend/nats"
+)
+
+// Drivers returns every driver of the default build.
+func Drivers() []backend.Driver {
+	return []backend.Driver{
+		aws.Driver,
+		nats.Driver,
+	}
+}

@@ -1,0 +1,125 @@
+// Package aws is the driver for Amazon SQS queues and SNS topics.
+//
+// A queue is addressed by name, URL or ARN, and a topic by name or ARN, always
+// in the context's own region. Delivery is at least once: a request whose reply
+// is lost is sent again, which a standard queue stores twice. SQS has no
+// harmless look, so the driver is no [backend.Browser].
+//
+// Bodies and attributes travel as they are. What SQS would refuse or alter is
+// refused here, before it is sent.
+package aws
+
+import (
+	"context"
+	"log/slog"
+	"sync"
+	"time"
+
+	sdk "github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/aws/ratelimit"
+	"github.com/aws/aws-sdk-go-v2/aws/retry"
+	"github.com/aws/aws-sdk-go-v2/service/sns"
+	"github.com/aws/aws-sdk-go-v2/service/sqs"
+	"github.com/aws/aws-sdk-go-v2/service/sts"
+
+	"qdesk/backend"
+)
+
+// Driver opens contexts of type aws.
+var Driver = backend.Driver{
+	Type: "aws",
+	NewSettings: func() backend.Settings {
+		return &Settings{ConnectTimeout: 5 * time.Second, RequestTimeout: 30 * time.Second, Retries: 2, MaxConnections: 64}
+	},
+	QueueOptions: queueOptions.declared(deadLetterOption, maxReceivesOption, tagOption),
+	TopicOptions: topicOptions.declared(tagOption),
+}
+
+// conn is an open context.
+type conn struct {
+	settings    Settings
+	region      string
+	log         *slog.Logger
+	http        *httpClient
+	credentials *sdk.CredentialsCache
+	sqs         *sqs.Client
+	sns         *sns.Client
+	sts         *sts.Client
+
+	// What follows saves requests, each of which is billed.
+	queueURLs  cache[string]    // by name or ARN
+	sizeLimits cache[sizeLimit] // by queue URL
+	topicARNs  cache[string]    // by name
+}
+
+var _ interface {
+	backend.QueueNamer
+	backend.QueueInquirer
+	backend.QueueAdmin
+	backend.Sender
+	backend.Receiver
+	backend.TopicLister
+	backend.TopicAdmin
+	backend.Publisher
+} = (*conn)(nil)
+
+// Open reads the AWS configuration files. It makes no request: credentials are
+// fetched when they are first needed.
+func (s *Settings) Open(ctx context.Context, log *slog.Logger) (backend.Conn, error) {
+	if err := s.Validate(); err != nil {
+		return nil, err
+	}
+	cfg, err := s.load(ctx)
+	if err != nil {
+		return nil, err
+	}
+	c := &conn{
+		settings: *s, region: cfg.Region, log: log,
+		http: newHTTPClient(cfg.HTTPClient, s.RequestTimeout),
+	}
+	c.credentials = sdk.NewCredentialsCache(sdk.CredentialsProviderFunc(c.settings.fetchCredentials),
+		func(o *sdk.CredentialsCacheOptions) { o.ExpiryWindow = time.Minute })
+	cfg.HTTPClient, cfg.Credentials = c.http, c.credentials
+	c.sqs = sqs.NewFromConfig(cfg, func(o *sqs.Options) { s.overrideEndpoint(&o.BaseEndpoint) })
+	c.sns = sns.NewFromConfig(cfg, func(o *sns.Options) { s.overrideEndpoint(&o.BaseEndpoint) })
+	c.sts = s.stsClient(cfg)
+	return c, nil
+}
+
+func (c *conn) Close() error {
+	c.http.client.CloseIdleConnections()
+	return nil
+}
+
+func (s *Settings) stsClient(cfg sdk.Config) *sts.Client {
+	return sts.NewFromConfig(cfg, func(o *sts.Options) { s.overrideEndpoint(&o.BaseEndpoint) })
+}
+
+// overrideEndpoint is applied to each client, because the SDK lets
+// AWS_ENDPOINT_URL_SQS and its kin win over an endpoint given to them all.
+func (s *Settings) overrideEndpoint(endpoint **string) {
+	if s.Endpoint != "" {
+		*endpoint = &s.Endpoint
+	}
+}
+
+func (s *Settings) retryer() sdk.Retryer {
+	return retry.NewStandard(func(o *retry.StandardOptions) {
+		o.MaxAttempts = s.Retries + 1
+		// The default quota runs dry when hundreds of calls fail together, and then hides why they did.
+		o.RateLimiter = ratelimit.None
+		// The SDK does not know SNS's word for throttling.
+		o.Retryables = append(o.Retryables, retry.RetryableErrorCode{Codes: map[string]struct{}{"Throttled": {}}})
+	})
+}
+
+// cache is a map for concurrent use.
+type cache[V any] struct{ entries sync.Map }
+
+func (c *cache[V]) get(key string) (V, bool) {
+	entry, _ := c.entries.Load(key)
+	value, found := entry.(V)
+	return value, found
+}
+
+func (c *cache[V]) put(key string, value V) { c.entries.Store(key, value) }

@@ -1,0 +1,112 @@
+package aws
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/service/sqs"
+	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
+
+	"qdesk/backend"
+)
+
+// queuePageSize must be sent: without it SQS gives no next page, and cuts the list silently.
+const queuePageSize = 1000
+
+func (c *conn) QueueNames(ctx context.Context) ([]string, error) {
+	names := []string{}
+	in := &sqs.ListQueuesInput{MaxResults: new(int32(queuePageSize))}
+	for {
+		page, err := do(ctx, c, reading("list", "queues"), c.sqs.ListQueues, in)
+		if err != nil {
+			return nil, err
+		}
+		for _, url := range page.QueueUrls {
+			c.queueURLs.put(bareName(url), url)
+			names = append(names, bareName(url))
+		}
+		if in.NextToken = page.NextToken; isLastPage(page.NextToken) {
+			slices.Sort(names)
+			return slices.Compact(names), nil
+		}
+	}
+}
+
+func isLastPage(next *string) bool { return next == nil || *next == "" }
+
+func (c *conn) QueueFigures(ctx context.Context, name string) (backend.Queue, error) {
+	url, found, err := c.queueAttributes(ctx, name)
+	if err != nil {
+		return backend.Queue{}, err
+	}
+	return queueOf(name, url, found), nil
+}
+
+func (c *conn) InquireQueue(ctx context.Context, name string) (backend.Queue, error) {
+	url, found, err := c.queueAttributes(ctx, name)
+	if err != nil {
+		return backend.Queue{}, err
+	}
+	account := found.details("QueueArn").Get("account").String()
+	queue := queueOf(c.shortestAddress(ctx, name, account), url, found)
+	var tags map[string]string
+	out, err := do(ctx, c, reading("read the tags of queue", name), c.sqs.ListQueueTags, &sqs.ListQueueTagsInput{QueueUrl: &url})
+	if err == nil {
+		tags = out.Tags
+	}
+	addTags(&queue.Details, tags, err)
+	return queue, nil
+}
+
+func (c *conn) queueAttributes(ctx context.Context, name string) (url string, found attributes, err error) {
+	if url, err = c.queueURL(ctx, name); err != nil {
+		return "", nil, err
+	}
+	out, err := do(ctx, c, reading("inquire queue", name), c.sqs.GetQueueAttributes, &sqs.GetQueueAttributesInput{
+		QueueUrl: &url, AttributeNames: []types.QueueAttributeName{types.QueueAttributeNameAll},
+	})
+	if err != nil {
+		return "", nil, err
+	}
+	found = out.Attributes
+	c.sizeLimits.put(url, sizeLimit{found.count("MaximumMessageSize"), time.Now()})
+	return url, found, nil
+}
+
+func queueOf(name, url string, found attributes) backend.Queue {
+	queue := backend.Queue{
+		Name:             name,
+		Depth:            found.count("ApproximateNumberOfMessages"),
+		InFlight:         found.count("ApproximateNumberOfMessagesNotVisible"),
+		Delayed:          found.count("ApproximateNumberOfMessagesDelayed"),
+		MaxMessageSize:   found.count("MaximumMessageSize"),
+		RetentionSeconds: found.count("MessageRetentionPeriod"),
+		FIFO:             isFIFO(url),
+		Details:          append(backend.Fields{{Name: "url", Value: backend.Text(url)}}, found.details("QueueArn")...),
+	}
+	if redrive := found.redrivePolicy(); redrive.Target != "" {
+		// A dead-letter queue is in its source's account, so it is addressed the same way.
+		queue.DeadLetterQueue = backend.OptionalText(redrive.Target)
+		if name == bareName(name) {
+			queue.DeadLetterQueue = backend.OptionalText(bareName(redrive.Target))
+		}
+		limit, err := redrive.MaxReceives.Int64()
+		queue.MaxReceives = backend.Count{N: limit, Known: err == nil}
+	}
+	return queue
+}
+
+type redrivePolicy struct {
+	Target string `json:"deadLetterTargetArn"`
+	// MaxReceives comes as a number or as text, whichever was set.
+	MaxReceives json.Number `json:"maxReceiveCount"`
+}
+
+// redrivePolicy is the zero policy when the queue has none.
+func (a attributes) redrivePolicy() redrivePolicy {
+	var policy redrivePolicy
+	_ = json.Unmarshal([]byte(a["RedrivePolicy"]), &policy) // an odd policy is still shown in the details
+	return policy
+}
