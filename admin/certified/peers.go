@@ -29,14 +29,14 @@ func ValidateName(name string) error {
 	case utf8.RuneCountInString(name) > MaxNameLength:
 		return backend.Errorf(backend.Invalid, "the name %q is longer than %d characters", name, MaxNameLength)
 	}
-	if err := subject.Validate(name); err != nil {
+	if err := subject.ValidateLiteral(name); err != nil {
 		return backend.Errorf(backend.Invalid, "a correspondent's name is written like a literal subject: %w", err)
 	}
 	return nil
 }
 
 func validateSubject(name string) error {
-	if err := subject.Validate(name); err != nil {
+	if err := subject.ValidateLiteral(name); err != nil {
 		return backend.Errorf(backend.Invalid, "%w", err)
 	}
 	return nil
