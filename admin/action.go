@@ -1,0 +1,148 @@
+package admin
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"qdesk/backend"
+)
+
+// ObjectKind is a kind of row that the console can select.
+type ObjectKind string
+
+// The kinds of object.
+const (
+	OnQueue        ObjectKind = "queue"
+	OnMessage      ObjectKind = "message"
+	OnTopic        ObjectKind = "topic"
+	OnSubscription ObjectKind = "subscription"
+	OnNode         ObjectKind = "node"
+	OnSubject      ObjectKind = "subject"
+	OnListener     ObjectKind = "listener"
+	OnLog          ObjectKind = "log"
+)
+
+// Action is one thing an operator can do. Its command, flags, key, form and
+// help all come from this value.
+type Action struct {
+	// Command is the words that run it, such as "queue put".
+	Command string
+	// Aliases replace the last word, and also stand alone.
+	Aliases []string
+	// Label is the word or two beside its key.
+	Label   string
+	Summary string
+	// Help adds to the summary in --help.
+	Help string
+	// Examples are command lines, without the program's name.
+	Examples []string
+	Params   []Param
+
+	// Key runs the action in the console, on a selected object of a kind in On.
+	Key string
+	On  []ObjectKind
+	// Creates marks an action that needs no selected row, only a list of that kind.
+	Creates bool
+
+	// Streams marks an action that runs until it is stopped or its input ends,
+	// so that no default time-out applies to it.
+	Streams bool
+	// LocalOnly actions are refused to remote callers.
+	LocalOnly bool
+
+	// Available returns why the action cannot run on the given object, or nil.
+	// It is asked while drawing, so it answers from what is already known.
+	Available func(core *Core, context string, args Args) error
+	// Plan looks, changes nothing, and says what running would do.
+	Plan func(ctx context.Context, call *Call) (Plan, error)
+}
+
+// Param returns the named parameter.
+func (a *Action) Param(name string) (Param, bool) {
+	i := slices.IndexFunc(a.Params, func(p Param) bool { return p.Name == name })
+	if i < 0 {
+		return Param{}, false
+	}
+	return a.Params[i], true
+}
+
+// Name is the action's name in the activity log: the vendor's word if there is one.
+func (a *Action) Name() string {
+	if len(a.Aliases) > 0 {
+		return a.Aliases[0]
+	}
+	return strings.ReplaceAll(a.Command, " ", ".")
+}
+
+// Table is the list of all actions.
+type Table []*Action
+
+// Find returns the action that the first words name, and the words left over.
+func (t Table) Find(words []string) (action *Action, rest []string) {
+	for _, candidate := range t {
+		for _, spelling := range candidate.spellings() {
+			matches := len(words) >= len(spelling) && slices.EqualFunc(words[:len(spelling)], spelling, strings.EqualFold)
+			if matches && (action == nil || len(words)-len(spelling) < len(rest)) {
+				action, rest = candidate, words[len(spelling):]
+			}
+		}
+	}
+	return action, rest
+}
+
+func (a *Action) spellings() [][]string {
+	words := strings.Fields(a.Command)
+	spellings := [][]string{words}
+	for _, alias := range a.Aliases {
+		spellings = append(spellings, []string{alias}, append(slices.Clone(words[:len(words)-1]), alias))
+	}
+	return spellings
+}
+
+// On returns the actions that apply to a kind of object.
+func (t Table) On(kind ObjectKind) Table {
+	return slices.DeleteFunc(slices.Clone(t), func(a *Action) bool { return !slices.Contains(a.On, kind) })
+}
+
+// Target is one object that a plan touches.
+type Target struct {
+	Context string         `json:"context"`
+	Object  string         `json:"object"`
+	Danger  backend.Danger `json:"danger"`
+}
+
+// Plan is what an action would do with its arguments. The guard, the dialog,
+// --dry-run and the audit record all use it. It holds no bodies or secrets.
+type Plan struct {
+	Targets []Target
+	// Effect is one sentence, with exact counts where they are known.
+	Effect   string
+	Warnings []string
+	// Undo says how to take the action back; empty means that nothing can.
+	Undo string
+	// Ask wants a confirmation even though nothing is destroyed.
+	Ask bool
+	// TypeToConfirm is a name that the operator types instead of answering yes.
+	TypeToConfirm string
+	// Instead is a better command for this case, as words, if there is one.
+	Instead []string
+	// Node is the node that the action's log entries belong to.
+	Node string
+	// Logged puts a read into the activity log, as every change is.
+	Logged bool
+
+	Run func(ctx context.Context) error
+}
+
+// Danger is the greatest danger to any target.
+func (p Plan) Danger() backend.Danger {
+	danger := backend.Read
+	for _, target := range p.Targets {
+		danger = max(danger, target.Danger)
+	}
+	return danger
+}
+
+// NeedsConfirmation reports whether the operator must agree first.
+func (p Plan) NeedsConfirmation() bool { return p.Ask || p.Danger() == backend.Destroy }

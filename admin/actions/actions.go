@@ -1,0 +1,21 @@
+// Package actions is the action table: everything an operator can do, declared
+// once. There is one file for each noun, or for each job of a large one.
+package actions
+
+import (
+	"slices"
+
+	"qdesk/admin"
+	"qdesk/backend"
+)
+
+// Table returns every action, in the order that help lists them.
+func Table(drivers []backend.Driver) admin.Table {
+	return slices.Concat(
+		queueActions(drivers),
+		messageActions(),
+		topicActions(drivers),
+		logActions(),
+		contextActions(),
+	)
+}

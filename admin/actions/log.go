@@ -1,0 +1,124 @@
+package actions
+
+import (
+	"context"
+	"io"
+	"regexp"
+	"slices"
+	"time"
+
+	"qdesk/admin"
+	"qdesk/admin/activity"
+	"qdesk/backend"
+)
+
+var entryLayout = admin.Layout[backend.Entry]{
+	{Title: "TIME", Cell: func(e backend.Entry) string { return timeCell(e.Time) }},
+	{Title: "CLASS", Cell: func(e backend.Entry) string { return string(e.Class) }},
+	{Title: "SOURCE", Cell: func(e backend.Entry) string { return string(e.Source) }},
+	{Title: "NODE", Cell: func(e backend.Entry) string { return string(e.Node) }},
+	{Title: "NAME", Cell: func(e backend.Entry) string { return e.Name }},
+	{Title: "SUMMARY", Cell: func(e backend.Entry) string { return e.Summary }},
+}
+
+func logActions() admin.Table {
+	return admin.Table{{
+		Command: "log", Summary: "Show the activity log: advisories, events and admin commands",
+		Examples: []string{"log --follow", "log --since 1h --class WARN --node orders-out", "log --grep 'FAILED|UNAVAILABLE' -o json"},
+		Params: []admin.Param{
+			{Name: "follow", Type: admin.Bool, Help: "go on with new entries"},
+			{Name: "since", Type: admin.Duration, Help: "leave out entries older than this"},
+			{Name: "class", Choices: []string{"INFO", "WARN", "ERROR"}, Help: "only this class"},
+			{Name: "source", Help: "only this source, such as RVCM, SYSTEM or ADMIN"},
+			{Name: "node", Type: admin.NodeName, Help: "only this node"},
+			{Name: "grep", Help: "only entries that match this regular expression"},
+			{Name: "file", Type: admin.OutputFile, Help: "save the entries to a new file, one JSON object a line"},
+		},
+		Streams: true,
+		Plan:    planLog,
+	}}
+}
+
+// compileGrep returns nil when the call has no --grep.
+func compileGrep(args admin.Args) (grep *regexp.Regexp, err error) {
+	if args.Text("grep") == "" {
+		return nil, nil
+	}
+	if grep, err = regexp.Compile(args.Text("grep")); err != nil {
+		return nil, backend.Errorf(backend.Invalid, "--grep: %w", err)
+	}
+	return grep, nil
+}
+
+func planLog(_ context.Context, call *admin.Call) (admin.Plan, error) {
+	args := call.Args
+	grep, err := compileGrep(args)
+	filter := activity.Filter{Class: args.Text("class"), Source: args.Text("source"), Node: args.Text("node"), Grep: grep}
+	query := backend.LogQuery{Follow: args.Bool("follow")}
+	if args.Has("since") {
+		query.Since = time.Now().Add(-args.Duration("since"))
+	}
+	run := func(ctx context.Context) error {
+		if args.Has("file") {
+			return saveLog(ctx, call, query, filter)
+		}
+		return readLog(ctx, call, query, filter, func(entries []backend.Entry) error {
+			return call.Show(entryLayout.Stream(entries...))
+		})
+	}
+	return admin.Plan{Effect: "read the activity log", Run: run}, err
+}
+
+func readLog(ctx context.Context, call *admin.Call, query backend.LogQuery, filter activity.Filter, use func([]backend.Entry) error) error {
+	for batch, err := range call.Core.ReadLog(ctx, call.Caller, query) {
+		if query.Follow && ctx.Err() != nil {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		if batch.Dropped > 0 {
+			call.Notef("%d entries dropped: they came faster than they could be shown", batch.Dropped)
+		}
+		entries := slices.DeleteFunc(slices.Clone(batch.Entries), func(entry backend.Entry) bool {
+			return !filter.Match(entry) || (!call.AllContexts && admin.EntryContext(entry) != call.Context)
+		})
+		if err := use(entries); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func saveLog(ctx context.Context, call *admin.Call, query backend.LogQuery, filter activity.Filter) error {
+	name := call.Args.Text("file")
+	file, err := call.Create(name)
+	if err != nil {
+		return err
+	}
+	saved := 0
+	err = readLog(ctx, call, query, filter, func(entries []backend.Entry) error {
+		saved += len(entries)
+		return writeJSONLines(file, entries)
+	})
+	if closeErr := file.Close(); err == nil {
+		err = closeErr
+	}
+	if err != nil || name == admin.Stdio {
+		return err
+	}
+	return call.Done(name, "saved %d log entries to %s", saved, name)
+}
+
+func writeJSONLines[T any](w io.Writer, items []T) error {
+	var lines []byte
+	for _, item := range items {
+		line, err := backend.MarshalJSON(item)
+		if err != nil {
+			return err
+		}
+		lines = append(append(lines, line...), '\n')
+	}
+	_, err := w.Write(lines)
+	return err
+}

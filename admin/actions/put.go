@@ -1,0 +1,127 @@
+package actions
+
+import (
+	"context"
+	"fmt"
+
+	"qdesk/admin"
+	"qdesk/backend"
+)
+
+// sendBatch is how many lines are handed to a driver at once.
+const sendBatch = 100
+
+// accepted is a message that a system has taken.
+type accepted struct {
+	ID       backend.OptionalText `json:"id"`
+	Sequence backend.OptionalText `json:"sequence"`
+	Context  string               `json:"context"`
+	Queue    string               `json:"queue,omitempty"`
+	Topic    string               `json:"topic,omitempty"`
+	Line     int                  `json:"line,omitempty"`
+}
+
+var acceptedLayout = admin.Layout[accepted]{
+	{Title: "LINE", Cell: func(a accepted) string { return fmt.Sprint(a.Line) }},
+	{Title: "ID", Cell: func(a accepted) string { return string(a.ID) }},
+}
+
+var queuePut = &admin.Action{
+	Command: "queue put", Label: "put", Key: "p", On: []admin.ObjectKind{admin.OnQueue, admin.OnMessage},
+	Summary: "Put a message on a queue",
+	Examples: []string{
+		`queue put orders '{"id": 7}' --attr region=eu --attr tries:Number=1`,
+		"queue put orders --file order.xml",
+		"queue put orders --lines - < orders.jsonl",
+	},
+	Params:    []admin.Param{queueParam, bodyParam, attrParam, fileParam, groupParam, dedupParam, linesParam},
+	Streams:   true,
+	Available: admin.Needs[backend.Sender]("put messages"),
+	Plan:      planQueuePut,
+}
+
+func planQueuePut(ctx context.Context, call *admin.Call) (admin.Plan, error) {
+	draft, err := newDraft(call)
+	if err != nil {
+		return admin.Plan{}, err
+	}
+	sender, err := admin.Capability[backend.Sender](ctx, call, "put messages")
+	queue := call.Args.Text("queue")
+	send := func(ctx context.Context, messages []backend.Message) ([]backend.Sent, error) {
+		return sender.Send(ctx, queue, messages)
+	}
+	return admin.Plan{
+		Targets: call.Target(queue, backend.Write), Effect: fmt.Sprintf("put %s on %s", draft, where(call, queue)),
+		Run: func(ctx context.Context) error {
+			return draft.send(ctx, accepted{Context: call.Context, Queue: queue}, send)
+		},
+	}, err
+}
+
+type sendFunc func(ctx context.Context, messages []backend.Message) ([]backend.Sent, error)
+
+// send stops after the first batch in which a message fails, and shows every one that was accepted.
+func (d draft) send(ctx context.Context, destination accepted, send sendFunc) error {
+	var total int64
+	var failure error
+	for batch, err := range batches(ctx, d.messages(), sendBatch) {
+		if failure = err; err != nil {
+			break
+		}
+		var taken []accepted
+		taken, failure = d.sendBatch(ctx, batch, destination, send)
+		total += int64(len(taken))
+		if err := d.show(taken, total); failure == nil {
+			failure = err
+		}
+		if failure != nil {
+			break
+		}
+	}
+	if total > 0 {
+		d.call.Report(fmt.Sprintf("sent %s to %s", admin.Plural(total, "message"), destination.Queue+destination.Topic))
+	}
+	if failure != nil && total > 0 && backend.KindOf(failure) != backend.Unknown {
+		partial := backend.Describe(fmt.Errorf("stopped after %s: %w", admin.Plural(total, "message"), failure))
+		partial.Kind = backend.Partial
+		return partial
+	}
+	return failure
+}
+
+func (d draft) sendBatch(ctx context.Context, batch []numbered, destination accepted, send sendFunc) (taken []accepted, failure error) {
+	messages := make([]backend.Message, len(batch))
+	for i, item := range batch {
+		messages[i] = item.Message
+	}
+	ctx, cancel := context.WithTimeout(ctx, admin.DefaultTimeout)
+	defer cancel()
+	outcomes, failure := send(ctx, messages)
+	for i, outcome := range outcomes {
+		if d.lines {
+			destination.Line = batch[i].line
+		}
+		switch {
+		case outcome.Err == nil:
+			destination.ID, destination.Sequence = backend.OptionalText(outcome.ID), backend.OptionalText(outcome.Sequence)
+			taken = append(taken, destination)
+		case failure != nil:
+		case d.lines:
+			failure = fmt.Errorf("line %d: %w", batch[i].line, outcome.Err)
+		default:
+			failure = outcome.Err
+		}
+	}
+	return taken, failure
+}
+
+func (d draft) show(taken []accepted, total int64) error {
+	if len(taken) == 0 {
+		return nil
+	}
+	if !d.lines {
+		return d.call.Show(admin.Object(taken[0]))
+	}
+	d.call.Output.Progress(admin.Progress{Done: total, Text: admin.Plural(total, "message") + " sent"})
+	return d.call.Show(acceptedLayout.Stream(taken...))
+}

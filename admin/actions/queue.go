@@ -1,0 +1,205 @@
+package actions
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"qdesk/admin"
+	"qdesk/backend"
+)
+
+var queueParam = admin.Param{Name: "queue", Type: admin.QueueName, Positional: true, Required: true, Help: "the queue"}
+
+var onQueue = []admin.ObjectKind{admin.OnQueue}
+
+const administerQueues = "create, change or delete queues"
+
+var queueLayout = admin.Layout[backend.Queue]{
+	{Title: "CONTEXT", Cell: func(q backend.Queue) string { return q.Context }},
+	{Title: "NAME", Cell: func(q backend.Queue) string { return q.Name }},
+	{Title: "DEPTH", Cell: func(q backend.Queue) string { return admin.CountCell(q.Depth) }},
+	{Title: "IN FLIGHT", Cell: func(q backend.Queue) string { return admin.CountCell(q.InFlight) }},
+	{Title: "DELAYED", Cell: func(q backend.Queue) string { return admin.CountCell(q.Delayed) }},
+	{Title: "ERROR", Cell: func(q backend.Queue) string { return string(q.Error) }},
+}
+
+func queueActions(drivers []backend.Driver) admin.Table {
+	options := newOptionSet(drivers, func(d backend.Driver) []backend.Option { return d.QueueOptions })
+	canAdminister := admin.Needs[backend.QueueAdmin](administerQueues)
+	return admin.Table{{
+		Command: "queue list", Summary: "List queues with their depths",
+		Examples: []string{"queue list", "queue list -c prod -o json", "queue list --all-contexts"},
+		Params:   []admin.Param{allContextsParam},
+		Plan:     planQueueList,
+	}, {
+		Command: "queue inquire", Label: "inquire", Key: "d", On: onQueue,
+		Summary:  "Show everything about a queue",
+		Examples: []string{"queue inquire orders"},
+		Params:   []admin.Param{queueParam},
+		Plan:     planQueueInquire,
+	}, {
+		Command: "queue create", Label: "create", Key: "a", On: onQueue, Creates: true,
+		Summary:   "Create a queue",
+		Examples:  []string{"queue create orders", "queue create orders --visibility 2m --retention 4d"},
+		Params:    slices.Concat([]admin.Param{queueParam}, options.params(true)),
+		Available: canAdminister, Plan: options.planQueueCreate,
+	}, {
+		Command: "queue set", Label: "set", Key: "e", On: onQueue,
+		Summary:   "Change a queue's settings",
+		Examples:  []string{"queue set orders --visibility 5m"},
+		Params:    slices.Concat([]admin.Param{queueParam}, options.params(false)),
+		Available: canAdminister, Plan: options.planQueueSet,
+	}, {
+		Command: "queue purge", Label: "purge", Key: "X", On: onQueue,
+		Summary:   "Remove every message from a queue",
+		Examples:  []string{"queue purge orders --dry-run", "queue purge orders --yes"},
+		Params:    []admin.Param{queueParam},
+		Available: canAdminister, Plan: planQueuePurge,
+	}, {
+		Command: "queue delete", Label: "delete", Key: "ctrl+d", On: onQueue,
+		Summary:   "Delete a queue and its messages",
+		Examples:  []string{"queue delete orders"},
+		Params:    []admin.Param{queueParam},
+		Available: canAdminister, Plan: planQueueDelete,
+	}}
+}
+
+func planQueueList(_ context.Context, call *admin.Call) (admin.Plan, error) {
+	list := func(ctx context.Context, caller admin.Caller, name string) ([]backend.Queue, error) {
+		queues, err := call.Core.ListQueues(ctx, caller, name)
+		if i := slices.IndexFunc(queues, func(q backend.Queue) bool { return q.Error != "" }); err == nil && i >= 0 {
+			err = backend.Errorf(backend.Partial, "%s could not be read: %s", queues[i].Name, queues[i].Error)
+		}
+		return queues, err
+	}
+	return planListing(call, "queues", queueLayout, list), nil
+}
+
+// inquireQueue reads a queue of the call's context.
+func inquireQueue(ctx context.Context, call *admin.Call, name string) (backend.Queue, error) {
+	inquirer, err := admin.Capability[backend.QueueInquirer](ctx, call, "hold queues")
+	if err != nil {
+		return backend.Queue{}, err
+	}
+	queue, err := inquirer.InquireQueue(ctx, name)
+	queue.Context = call.Context
+	return queue, err
+}
+
+func planQueueInquire(_ context.Context, call *admin.Call) (admin.Plan, error) {
+	name := call.Args.Text("queue")
+	run := func(ctx context.Context) error {
+		queue, err := inquireQueue(ctx, call, name)
+		if err != nil {
+			return err
+		}
+		return call.Show(admin.Object(queue))
+	}
+	return admin.Plan{Targets: call.Target(name, backend.Read), Effect: "inquire " + where(call, name), Run: run}, nil
+}
+
+func (s optionSet) planQueueCreate(ctx context.Context, call *admin.Call) (admin.Plan, error) {
+	system, err := admin.Capability[backend.QueueAdmin](ctx, call, administerQueues)
+	name := call.Args.Text("queue")
+	options, _ := s.given(call)
+	return admin.Plan{
+		Targets: call.Target(name, backend.Write), Effect: "create the queue " + where(call, name), Undo: "queue delete",
+		Run: func(ctx context.Context) error {
+			queue, err := system.CreateQueue(ctx, name, options)
+			return showChangedQueue(call, "created", queue, err)
+		},
+	}, err
+}
+
+func showChangedQueue(call *admin.Call, verb string, queue backend.Queue, err error) error {
+	if err != nil {
+		return err
+	}
+	queue.Context = call.Context
+	call.Report(verb + " " + queue.Name)
+	return call.Show(admin.Object(queue))
+}
+
+// administeredQueue returns the call's queue as it is now, and the means to change it.
+func administeredQueue(ctx context.Context, call *admin.Call) (backend.QueueAdmin, backend.Queue, error) {
+	system, err := admin.Capability[backend.QueueAdmin](ctx, call, administerQueues)
+	if err != nil {
+		return nil, backend.Queue{}, err
+	}
+	queue, err := inquireQueue(ctx, call, call.Args.Text("queue"))
+	return system, queue, err
+}
+
+func (s optionSet) planQueueSet(ctx context.Context, call *admin.Call) (admin.Plan, error) {
+	options, changes := s.given(call)
+	if len(options) == 0 {
+		return admin.Plan{}, backend.Errorf(backend.Invalid, "there is nothing to change").WithHint("qdesk queue set --help lists the settings")
+	}
+	system, current, err := administeredQueue(ctx, call)
+	if err != nil {
+		return admin.Plan{}, err
+	}
+	name, cost := call.Args.Text("queue"), system.SetQueueCost(current, options)
+	plan := admin.Plan{
+		Targets: call.Target(name, max(backend.Write, cost.Danger)), Warnings: warnings(cost),
+		Effect: fmt.Sprintf("set %s: %s", where(call, name), changes),
+		Run: func(ctx context.Context) error {
+			queue, err := system.SetQueue(ctx, name, options)
+			return showChangedQueue(call, "changed", queue, err)
+		},
+	}
+	if cost.Danger < backend.Destroy {
+		plan.Undo = "queue set, with the old values"
+	}
+	return plan, nil
+}
+
+func warnings(cost backend.Cost) []string {
+	if cost.Warning == "" {
+		return nil
+	}
+	return []string{cost.Warning}
+}
+
+// contents says how many messages a queue holds, hidden ones included.
+func contents(queue backend.Queue) string {
+	if !queue.Depth.Known {
+		return "an unknown number of messages"
+	}
+	text := admin.Plural(queue.Depth.N+queue.InFlight.N+queue.Delayed.N, "message")
+	if queue.InFlight.N > 0 {
+		text += fmt.Sprintf(" (%d in flight)", queue.InFlight.N)
+	}
+	return text
+}
+
+func planQueuePurge(ctx context.Context, call *admin.Call) (admin.Plan, error) {
+	system, queue, err := administeredQueue(ctx, call)
+	name := call.Args.Text("queue")
+	return admin.Plan{
+		Targets: call.Target(name, backend.Destroy), TypeToConfirm: queue.Name,
+		Effect: fmt.Sprintf("purge %s: it holds %s now", where(call, name), contents(queue)),
+		Run: func(ctx context.Context) error {
+			if err := system.PurgeQueue(ctx, name); err != nil {
+				return err
+			}
+			return call.Done(name, "purged %s, which held %s", name, contents(queue))
+		},
+	}, err
+}
+
+func planQueueDelete(ctx context.Context, call *admin.Call) (admin.Plan, error) {
+	system, queue, err := administeredQueue(ctx, call)
+	name := call.Args.Text("queue")
+	return admin.Plan{
+		Targets: call.Target(name, backend.Destroy), TypeToConfirm: queue.Name,
+		Effect: fmt.Sprintf("delete the queue %s, with %s", where(call, name), contents(queue)),
+		Run: func(ctx context.Context) error {
+			if err := system.DeleteQueue(ctx, name); err != nil {
+				return err
+			}
+			return call.Done(name, "deleted %s, which held %s", name, contents(queue))
+		},
+	}, err
+}

@@ -1,0 +1,115 @@
+package actions
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"qdesk/admin"
+	"qdesk/backend"
+)
+
+var topicParam = admin.Param{Name: "topic", Type: admin.TopicName, Positional: true, Required: true, Help: "the topic"}
+
+var onTopic = []admin.ObjectKind{admin.OnTopic}
+
+const administerTopics = "create or delete topics"
+
+var topicLayout = admin.Layout[backend.Topic]{
+	{Title: "CONTEXT", Cell: func(t backend.Topic) string { return t.Context }},
+	{Title: "NAME", Cell: func(t backend.Topic) string { return t.Name }},
+	{Title: "SUBSCRIBERS", Cell: func(t backend.Topic) string { return admin.CountCell(t.Subscribers) }},
+}
+
+func topicActions(drivers []backend.Driver) admin.Table {
+	options := newOptionSet(drivers, func(d backend.Driver) []backend.Option { return d.TopicOptions })
+	canAdminister := admin.Needs[backend.TopicAdmin](administerTopics)
+	return admin.Table{{
+		Command: "topic list", Summary: "List topics",
+		Examples: []string{"topic list", "topic list -c prod"},
+		Params:   []admin.Param{allContextsParam},
+		Plan: func(_ context.Context, call *admin.Call) (admin.Plan, error) {
+			return planListing(call, "topics", topicLayout, call.Core.ListTopics), nil
+		},
+	}, {
+		Command: "topic inquire", Label: "inquire", Key: "d", On: onTopic,
+		Summary:  "Show everything about a topic",
+		Examples: []string{"topic inquire ORDERS.NEW"},
+		Params:   []admin.Param{topicParam},
+		Plan:     planTopicInquire,
+	}, topicPublish, topicTail, {
+		Command: "topic create", Label: "create", Key: "a", On: onTopic, Creates: true,
+		Summary:   "Create a topic",
+		Examples:  []string{"topic create alerts -c prod"},
+		Params:    slices.Concat([]admin.Param{topicParam}, options.params(true)),
+		Available: canAdminister, Plan: options.planTopicCreate,
+	}, {
+		Command: "topic delete", Label: "delete", Key: "ctrl+d", On: onTopic,
+		Summary:   "Delete a topic and its subscriptions",
+		Examples:  []string{"topic delete alerts -c prod"},
+		Params:    []admin.Param{topicParam},
+		Available: canAdminister, Plan: planTopicDelete,
+	}}
+}
+
+func inquireTopic(ctx context.Context, call *admin.Call) (backend.Topic, error) {
+	lister, err := admin.Capability[backend.TopicLister](ctx, call, "list topics")
+	if err != nil {
+		return backend.Topic{}, err
+	}
+	topic, err := lister.InquireTopic(ctx, call.Args.Text("topic"))
+	topic.Context = call.Context
+	return topic, err
+}
+
+func planTopicInquire(_ context.Context, call *admin.Call) (admin.Plan, error) {
+	name := call.Args.Text("topic")
+	run := func(ctx context.Context) error {
+		topic, err := inquireTopic(ctx, call)
+		if err != nil {
+			return err
+		}
+		return call.Show(admin.Object(topic))
+	}
+	return admin.Plan{Targets: call.Target(name, backend.Read), Effect: "inquire " + where(call, name), Run: run}, nil
+}
+
+func (s optionSet) planTopicCreate(ctx context.Context, call *admin.Call) (admin.Plan, error) {
+	system, err := admin.Capability[backend.TopicAdmin](ctx, call, administerTopics)
+	name := call.Args.Text("topic")
+	options, _ := s.given(call)
+	return admin.Plan{
+		Targets: call.Target(name, backend.Write), Effect: "create the topic " + where(call, name), Undo: "topic delete",
+		Run: func(ctx context.Context) error {
+			topic, err := system.CreateTopic(ctx, name, options)
+			if err != nil {
+				return err
+			}
+			topic.Context = call.Context
+			call.Report("created " + topic.Name)
+			return call.Show(admin.Object(topic))
+		},
+	}, err
+}
+
+func planTopicDelete(ctx context.Context, call *admin.Call) (admin.Plan, error) {
+	system, err := admin.Capability[backend.TopicAdmin](ctx, call, administerTopics)
+	if err != nil {
+		return admin.Plan{}, err
+	}
+	topic, err := inquireTopic(ctx, call)
+	name := call.Args.Text("topic")
+	effect := "delete the topic " + where(call, name)
+	if topic.Subscribers.Known {
+		effect += fmt.Sprintf(", which has %s", admin.Plural(topic.Subscribers.N, "subscriber"))
+	}
+	return admin.Plan{
+		Targets: call.Target(name, backend.Destroy), Effect: effect, TypeToConfirm: topic.Name,
+		Run: func(ctx context.Context) error {
+			if err := system.DeleteTopic(ctx, name); err != nil {
+				return err
+			}
+			return call.Done(name, "deleted %s", name)
+		},
+	}, err
+}

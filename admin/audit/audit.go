@@ -1,0 +1,89 @@
+// Package audit keeps the private record of who changed what: one JSON object
+// a line, appended and synced, by any number of processes.
+package audit
+
+import (
+	"os"
+	"path/filepath"
+	"time"
+
+	"qdesk/backend"
+)
+
+// version is the format of a record.
+const version = 1
+
+// Phase is the moment at which a record was written.
+type Phase string
+
+// The phases.
+const (
+	// Intent comes before a change. One with no Result means that qdesk was killed meanwhile.
+	Intent  Phase = "intent"
+	Result  Phase = "result"
+	Refused Phase = "refused"
+)
+
+// Target is an object that was touched.
+type Target struct {
+	Context string `json:"context"`
+	Object  string `json:"object"`
+}
+
+// Record is one line. It holds no message bodies and no secrets.
+type Record struct {
+	Version int       `json:"version"`
+	Time    time.Time `json:"time"`
+	// ID ties a result to its intent.
+	ID      string   `json:"id"`
+	Phase   Phase    `json:"phase"`
+	User    string   `json:"user"`
+	Origin  string   `json:"origin"`
+	Role    string   `json:"role"`
+	Action  string   `json:"action"`
+	Command string   `json:"command"`
+	Danger  string   `json:"danger"`
+	Targets []Target `json:"targets"`
+	Effect  string   `json:"effect,omitempty"`
+	// Outcome is "done" or an error kind.
+	Outcome string `json:"outcome,omitempty"`
+	Detail  string `json:"detail,omitempty"`
+}
+
+// File is an audit file, which need not exist yet.
+type File struct{ Path string }
+
+// Append returns once the record is on disk.
+func (f *File) Append(record Record) error {
+	record.Version, record.Time = version, time.Now().UTC()
+	line, err := backend.MarshalJSON(record)
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(f.Path), 0o700); err != nil {
+		return err
+	}
+	file, err := os.OpenFile(f.Path, os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o600)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	if endsMidLine(file) {
+		line = append([]byte{'\n'}, line...)
+	}
+	if _, err := file.Write(append(line, '\n')); err != nil {
+		return err
+	}
+	return file.Sync()
+}
+
+// endsMidLine finds the half record that a full disk leaves, which must not spoil the next one.
+func endsMidLine(file *os.File) bool {
+	info, err := file.Stat()
+	if err != nil || info.Size() == 0 {
+		return false
+	}
+	var last [1]byte
+	_, err = file.ReadAt(last[:], info.Size()-1)
+	return err == nil && last[0] != '\n'
+}

@@ -1,0 +1,169 @@
+package admin
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"time"
+
+	"qdesk/admin/config"
+	"qdesk/backend"
+)
+
+// Progress is how far a long action has come.
+type Progress struct {
+	Done  int64
+	Total backend.Count
+	// Text says what is being counted, such as "120 moved, 1 kept".
+	Text string
+}
+
+// Output is a front end's side of a running action. Calls come one at a time,
+// from any goroutine.
+type Output interface {
+	// Show returns nil only once the operator has the result: a get removes
+	// its messages after that.
+	Show(Result) error
+	// Note tells the operator something that is not part of the result.
+	Note(text string)
+	Progress(Progress)
+}
+
+// Request asks for one action.
+type Request struct {
+	Action *Action
+	Caller Caller
+	// Context is the one the action works on. Empty is local, except that
+	// the log then covers every context.
+	Context string
+	Args    Args
+	// Timeout bounds planning, and then running. 0 is [DefaultTimeout], or no
+	// bound on running an action that streams.
+	Timeout time.Duration
+
+	Output Output
+	// Stdin and Stdout are what "-" means. They are nil in the console.
+	Stdin  io.Reader
+	Stdout io.Writer
+}
+
+// Call is a checked request, as an action sees it.
+type Call struct {
+	Request
+	Core *Core
+	// AllContexts is set when the caller chose no context.
+	AllContexts bool
+
+	// report is set while a logged action runs.
+	report func(backend.Entry)
+}
+
+// Target names an object of the call's context.
+func (c *Call) Target(object string, danger backend.Danger) []Target {
+	return []Target{{Context: c.Context, Object: object, Danger: danger}}
+}
+
+// Conn returns the connection of a context that the caller may use.
+func (c *Call) Conn(ctx context.Context, name string) (backend.Conn, error) {
+	return c.Core.Conn(ctx, c.Caller, name)
+}
+
+// Capability returns what the call's own context can do, or why it cannot do what.
+func Capability[T any](ctx context.Context, call *Call, what string) (T, error) {
+	return CapabilityOf[T](ctx, call, call.Context, what)
+}
+
+// CapabilityOf is Capability for another context.
+func CapabilityOf[T any](ctx context.Context, call *Call, name, what string) (T, error) {
+	conn, err := call.Conn(ctx, name)
+	if err != nil {
+		var none T
+		return none, err
+	}
+	return backend.As[T](conn, what)
+}
+
+// Needs makes an Action.Available that asks whether a context has capability T.
+// A context that is not open yet is given the benefit of the doubt.
+func Needs[T any](what string) func(*Core, string, Args) error {
+	return func(core *Core, name string, _ Args) error {
+		conn := core.openConn(name)
+		if conn == nil {
+			return nil
+		}
+		_, err := backend.As[T](conn, what)
+		return err
+	}
+}
+
+// Show gives the operator a result.
+func (c *Call) Show(result Result) error { return c.Output.Show(result) }
+
+// Notef tells the operator something that is not part of the result.
+func (c *Call) Notef(format string, args ...any) { c.Output.Note(fmt.Sprintf(format, args...)) }
+
+// Report writes a result into the activity log and the audit record. It holds no bodies.
+func (c *Call) Report(summary string, fields ...backend.Field) {
+	if c.report != nil {
+		c.report(backend.Entry{Class: backend.ClassInfo, Summary: summary, Fields: fields})
+	}
+}
+
+// Done reports and shows a change that has nothing more to show.
+func (c *Call) Done(object, format string, args ...any) error {
+	summary := fmt.Sprintf(format, args...)
+	c.Report(summary)
+	return c.Show(Object(Done{Context: c.Context, Object: object, Summary: summary}))
+}
+
+// IsLocal reports whether the call's context is the engine's.
+func (c *Call) IsLocal() bool { return c.Context == config.Local }
+
+// Open opens the value of an InputFile parameter.
+func (c *Call) Open(name string) (io.ReadCloser, error) {
+	if name == Stdio {
+		if c.Stdin == nil {
+			return nil, backend.Errorf(backend.Invalid, "there is no standard input here").WithHint("name a file")
+		}
+		return io.NopCloser(c.Stdin), nil
+	}
+	file, err := os.Open(config.ExpandHome(name))
+	if err != nil {
+		return nil, backend.Errorf(backend.Invalid, "%w", err)
+	}
+	return file, nil
+}
+
+// Create makes the value of an OutputFile parameter, private to the user. It
+// never replaces a file, which might be the only copy of some messages.
+func (c *Call) Create(name string) (io.WriteCloser, error) {
+	if name == Stdio {
+		if c.Stdout == nil {
+			return nil, backend.Errorf(backend.Invalid, "there is no standard output here").WithHint("name a file")
+		}
+		return unclosed{c.Stdout}, nil
+	}
+	file, err := os.OpenFile(config.ExpandHome(name), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if os.IsExist(err) {
+		return nil, backend.Errorf(backend.Invalid, "%s exists already", name).WithHint("choose another name, or remove the file first")
+	}
+	if err != nil {
+		return nil, backend.Errorf(backend.Invalid, "%w", err)
+	}
+	return syncedFile{file}, nil
+}
+
+type unclosed struct{ io.Writer }
+
+func (unclosed) Close() error { return nil }
+
+type syncedFile struct{ *os.File }
+
+func (f syncedFile) Close() error {
+	syncErr := f.Sync()
+	if err := f.File.Close(); err != nil {
+		return err
+	}
+	return syncErr
+}

@@ -1,0 +1,58 @@
+package admin
+
+import (
+	"os"
+	"os/user"
+	"slices"
+
+	"qdesk/backend"
+)
+
+// Role bounds the danger of what a caller may do.
+type Role string
+
+// The roles.
+const (
+	Viewer   Role = "viewer"
+	Operator Role = "operator"
+	Admin    Role = "admin"
+)
+
+// Allows reports whether the role may do something that dangerous. An unknown role may do nothing.
+func (r Role) Allows(danger backend.Danger) bool {
+	switch r {
+	case Viewer:
+		return danger == backend.Read
+	case Operator:
+		return danger <= backend.Write
+	}
+	return r == Admin
+}
+
+// Caller is who is asking. Every call into the core carries one.
+type Caller struct {
+	User string
+	// Origin is "local", or the address that a remote user came from.
+	Origin string
+	Role   Role
+	// Contexts limits what the caller sees and touches; nil is all of them.
+	Contexts []string
+	// Remote callers never reach this machine's files, programs or secrets.
+	Remote bool
+	// ReadOnly is the caller's own wish to change nothing.
+	ReadOnly bool
+}
+
+// LocalCaller is the person running this process.
+func LocalCaller() Caller {
+	name := os.Getenv("USER")
+	if current, err := user.Current(); err == nil {
+		name = current.Username
+	}
+	return Caller{User: name, Origin: "local", Role: Admin}
+}
+
+// MayUse reports whether the caller may see the context at all.
+func (c Caller) MayUse(context string) bool {
+	return c.Contexts == nil || slices.Contains(c.Contexts, context)
+}

@@ -1,0 +1,201 @@
+// Package config reads the settings file. Every mistake in it is an error that
+// names its line.
+package config
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/goccy/go-yaml"
+	"github.com/goccy/go-yaml/ast"
+	"github.com/goccy/go-yaml/parser"
+
+	"qdesk/backend"
+	"qdesk/backend/nats"
+	"qdesk/codec/textfile"
+)
+
+const (
+	// Local is the context that always exists: the engine.
+	Local = "local"
+	// version is the newest format of the file, and that of a file that names none.
+	version = 1
+	// maxFileBytes is far more than a thousand contexts and nodes take.
+	maxFileBytes = 4 << 20
+)
+
+// Settings are the whole settings file.
+type Settings struct {
+	Version  int      `yaml:"version"`
+	Embedded Embedded `yaml:"embedded_engine"`
+
+	// Contexts are in the file's order, after Local.
+	Contexts []Context `yaml:"-"`
+	Paths    Paths     `yaml:"-"`
+}
+
+// Context is one named connection.
+type Context struct {
+	Name     string `yaml:"-"`
+	Type     string `yaml:"type"`
+	ReadOnly bool   `yaml:"read_only"`
+	// Connection holds the keys that belong to the type.
+	Connection backend.Settings `yaml:"-"`
+}
+
+// Load reads the settings file. One that nobody named need not exist.
+func Load(paths Paths, drivers []backend.Driver) (*Settings, error) {
+	file, err := os.Open(paths.Settings)
+	if errors.Is(err, fs.ErrNotExist) && !paths.Named {
+		return Parse(strings.NewReader(""), paths, drivers)
+	}
+	if err != nil {
+		return nil, backend.Errorf(backend.Invalid, "read the settings: %w", err)
+	}
+	defer file.Close()
+	return Parse(file, paths, drivers)
+}
+
+// Parse reads settings as if they were the file at paths.Settings.
+func Parse(r io.Reader, paths Paths, drivers []backend.Driver) (*Settings, error) {
+	d := &decoder{file: paths.Settings, anchors: map[string]ast.Node{}}
+	root, err := d.parse(r)
+	if err != nil {
+		return nil, err
+	}
+	entries, err := d.entries("the settings", root)
+	if err != nil {
+		return nil, err
+	}
+	if err := d.checkVersion(entries); err != nil {
+		return nil, err
+	}
+	settings := &Settings{Paths: paths}
+	var deferred struct {
+		Contexts undecoded `yaml:"contexts"`
+	}
+	err = d.decodeStructs(entry{"settings", root, root}, entries, reflect.ValueOf(settings).Elem(), reflect.ValueOf(&deferred).Elem())
+	if err != nil {
+		return nil, err
+	}
+	local := Context{Name: Local, Type: nats.Driver.Type, Connection: embeddedConnection{settings.EngineConfig()}}
+	settings.Contexts, err = d.decodeContexts(deferred.Contexts.node, local, drivers)
+	return settings, err
+}
+
+func (d *decoder) parse(r io.Reader) (ast.Node, error) {
+	content, err := io.ReadAll(io.LimitReader(textfile.NewReader(r), maxFileBytes+1))
+	if err != nil {
+		return nil, backend.Errorf(backend.Invalid, "read the settings: %w", err)
+	}
+	if len(content) > maxFileBytes {
+		return nil, backend.Errorf(backend.Invalid, "%s is larger than the limit of %d bytes", d.file, maxFileBytes)
+	}
+	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(content))
+	file, err := parser.ParseBytes([]byte(text), 0)
+	if syntax, ok := errors.AsType[yaml.Error](err); ok {
+		// The library's own text quotes the lines around the mistake, secrets included.
+		return nil, backend.Errorf(backend.Invalid, "%s:%d: %s", d.file, syntax.GetToken().Position.Line, syntax.GetMessage()).
+			WithHint("the file is YAML: indent with spaces, and put quotes around values with : or #")
+	}
+	if err != nil {
+		return nil, backend.Errorf(backend.Invalid, "%s is not YAML", d.file)
+	}
+	var root ast.Node
+	for _, document := range file.Docs {
+		if isNull(document.Body) || document.Body.Type() == ast.CommentType || document.Body.Type() == ast.DirectiveType {
+			continue
+		}
+		if root != nil {
+			return nil, d.errorAt(document.Body, "a second YAML document starts here; the settings are one")
+		}
+		root = document.Body
+		for _, node := range ast.Filter(ast.AnchorType, root) {
+			if anchor, ok := node.(*ast.AnchorNode); ok {
+				d.anchors[anchor.Name.GetToken().Value] = anchor.Value
+			}
+		}
+	}
+	return root, nil
+}
+
+// checkVersion comes before the other keys, which a newer format may have changed.
+func (d *decoder) checkVersion(entries []entry) error {
+	e, found := find(entries, "version")
+	if !found {
+		return nil
+	}
+	var written uint32
+	if err := d.decode(e, reflect.ValueOf(&written).Elem()); err != nil {
+		return err
+	}
+	if written > version {
+		return d.errorAt(e.at, "these settings are in format %d, and this qdesk reads up to %d", written, version).
+			WithHint("upgrade qdesk")
+	}
+	return nil
+}
+
+func find(entries []entry, key string) (entry, bool) {
+	i := slices.IndexFunc(entries, func(e entry) bool { return e.key == key })
+	if i < 0 {
+		return entry{}, false
+	}
+	return entries[i], true
+}
+
+var contextName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$`)
+
+func (d *decoder) decodeContexts(node ast.Node, local Context, drivers []backend.Driver) ([]Context, error) {
+	entries, err := d.entries("contexts", node)
+	if err != nil {
+		return nil, err
+	}
+	contexts := []Context{local}
+	for _, e := range entries {
+		if e.key == Local {
+			return nil, d.errorAt(e.at, "the name %s belongs to the engine", Local).WithHint("give this context another name")
+		}
+		if !contextName.MatchString(e.key) {
+			return nil, d.errorAt(e.at, "a context's name is up to 64 letters, digits, dots, dashes and underscores, not %q", e.key)
+		}
+		context, err := d.decodeContext(e, drivers)
+		if err != nil {
+			return nil, err
+		}
+		contexts = append(contexts, context)
+	}
+	return contexts, nil
+}
+
+func (d *decoder) decodeContext(e entry, drivers []backend.Driver) (Context, error) {
+	keys, err := d.entries("the context "+e.key, e.value)
+	if err != nil {
+		return Context{}, err
+	}
+	context := Context{Name: e.key}
+	problem, at := "has no type", e.at
+	if typeKey, found := find(keys, "type"); found {
+		if err := d.decode(typeKey, reflect.ValueOf(&context.Type).Elem()); err != nil {
+			return Context{}, err
+		}
+		problem, at = fmt.Sprintf("has the unknown type %q", context.Type), typeKey.at
+	}
+	var types []string
+	for _, driver := range drivers {
+		if driver.Type == context.Type {
+			context.Connection = driver.NewSettings()
+			err := d.decodeStructs(e, keys, reflect.ValueOf(&context).Elem(), reflect.ValueOf(context.Connection).Elem())
+			return context, err
+		}
+		types = append(types, driver.Type)
+	}
+	return Context{}, d.errorAt(at, "the context %s %s; the types are %s", e.key, problem, strings.Join(types, ", "))
+}

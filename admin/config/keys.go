@@ -1,0 +1,103 @@
+package config
+
+import (
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"qdesk/backend"
+)
+
+// slot is where one key's value goes.
+type slot struct {
+	value reflect.Value
+	// secret is the name of the secret that this key is one spelling of.
+	secret string
+}
+
+// decodeStructs fills one or more structs from the keys of one mapping, then lets each check itself.
+func (d *decoder) decodeStructs(parent entry, entries []entry, targets ...reflect.Value) error {
+	slots := map[string]slot{}
+	for _, target := range targets {
+		addSlots(slots, target)
+	}
+	spelledAs := map[string]string{}
+	for _, e := range entries {
+		slot, known := slots[e.key]
+		if !known {
+			return d.unknownKey(e, slices.Sorted(maps.Keys(slots)))
+		}
+		if slot.secret != "" {
+			if other := spelledAs[slot.secret]; other != "" {
+				return d.errorAt(e.at, "give only one of %s and %s", other, e.key)
+			}
+			spelledAs[slot.secret] = e.key
+		}
+		if err := d.decode(e, slot.value); err != nil {
+			return err
+		}
+	}
+	for _, target := range targets {
+		if settings, ok := target.Addr().Interface().(validator); ok {
+			if err := settings.Validate(); err != nil {
+				located, inner := d.errorAt(parent.at, "%s: %w", parent.key, err), backend.Describe(err)
+				located.Code, located.Hint = inner.Code, inner.Hint
+				return located
+			}
+		}
+	}
+	return nil
+}
+
+func addSlots(slots map[string]slot, target reflect.Value) {
+	for i := range target.NumField() {
+		field := target.Field(i)
+		key, option, _ := strings.Cut(target.Type().Field(i).Tag.Get("yaml"), ",")
+		switch {
+		case option == "inline":
+			addSlots(slots, field)
+		case key == "" || key == "-":
+		case field.Type() == reflect.TypeFor[backend.Secret]():
+			for suffix, name := range map[string]string{"": "Literal", "_env": "Env", "_file": "File", "_command": "Command"} {
+				slots[key+suffix] = slot{field.FieldByName(name), key}
+			}
+		default:
+			slots[key] = slot{value: field}
+		}
+	}
+}
+
+func (d *decoder) unknownKey(e entry, known []string) error {
+	// Without a space after its colon, a value is read as part of the key, and it may be a secret.
+	key, _, glued := strings.Cut(e.key, ":")
+	if glued {
+		return d.errorAt(e.at, "put a space after %q", key+":")
+	}
+	return d.errorAt(e.at, "unknown key %q; the nearest known key is %q", key, nearest(key, known)).
+		WithHint("the keys here are: %s", strings.Join(known, ", "))
+}
+
+func nearest(word string, known []string) string {
+	word = strings.ToLower(word)
+	return slices.MinFunc(known, func(a, b string) int { return editDistance(word, a) - editDistance(word, b) })
+}
+
+func editDistance(a, b string) int {
+	row := make([]int, len(b)+1)
+	for j := range row {
+		row[j] = j
+	}
+	for i := range len(a) {
+		diagonal := row[0]
+		row[0] = i + 1
+		for j := range len(b) {
+			substitution := diagonal
+			if a[i] != b[j] {
+				substitution++
+			}
+			diagonal, row[j+1] = row[j+1], min(substitution, row[j+1]+1, row[j]+1)
+		}
+	}
+	return row[len(b)]
+}

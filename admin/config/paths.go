@@ -1,0 +1,79 @@
+package config
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+
+	"qdesk/backend"
+)
+
+// Paths say where qdesk keeps things.
+type Paths struct {
+	// Settings is the settings file, which need not exist unless Named.
+	Settings string
+	// Named is set when the operator chose the file.
+	Named bool
+	// State is the private folder of the engine's store and the audit file.
+	State string
+}
+
+// InHome puts everything in one folder.
+func InHome(home string) Paths {
+	return Paths{Settings: filepath.Join(home, "config.yaml"), State: home}
+}
+
+// FindPaths follows the --config flag, then QDESK_CONFIG and QDESK_HOME, then the platform's folders.
+func FindPaths(configFlag string) (Paths, error) {
+	paths, err := defaultPaths()
+	if err != nil {
+		return Paths{}, backend.Errorf(backend.Invalid, "find a folder for qdesk: %w", err).WithHint("set QDESK_HOME")
+	}
+	if named := cmp.Or(configFlag, os.Getenv("QDESK_CONFIG")); named != "" {
+		paths.Named = true
+		paths.Settings, err = filepath.Abs(ExpandHome(named))
+	}
+	return paths, err
+}
+
+func defaultPaths() (Paths, error) {
+	if home := os.Getenv("QDESK_HOME"); home != "" {
+		home, err := filepath.Abs(ExpandHome(home))
+		return InHome(home), err
+	}
+	configDir, err := os.UserConfigDir()
+	if err != nil {
+		return Paths{}, err
+	}
+	paths := InHome(filepath.Join(configDir, "qdesk"))
+	switch runtime.GOOS {
+	case "darwin":
+	case "windows":
+		// The config folder roams between machines, which a store must not.
+		paths.State = filepath.Join(cmp.Or(os.Getenv("LocalAppData"), configDir), "qdesk")
+	default:
+		paths.State = filepath.Join(cmp.Or(os.Getenv("XDG_STATE_HOME"), ExpandHome("~/.local/state")), "qdesk")
+	}
+	return paths, nil
+}
+
+// Engine is the folder of the embedded engine.
+func (p Paths) Engine() string { return filepath.Join(p.State, "engine") }
+
+// Audit is the audit file.
+func (p Paths) Audit() string { return filepath.Join(p.State, "audit.jsonl") }
+
+// ExpandHome replaces a leading ~ as a shell would have.
+func ExpandHome(path string) string {
+	rest, found := strings.CutPrefix(path, "~")
+	if !found || (rest != "" && !os.IsPathSeparator(rest[0])) {
+		return path
+	}
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return path
+	}
+	return home + rest
+}

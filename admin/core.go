@@ -1,0 +1,151 @@
+// Package admin is the one core under every front end. The CLI and the console
+// hand it a [Request]; it checks the arguments, plans, guards, audits and runs.
+// It also owns the connections and the polling that all consoles share.
+package admin
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"slices"
+	"strings"
+	"sync"
+
+	"qdesk/admin/activity"
+	"qdesk/admin/audit"
+	"qdesk/admin/config"
+	"qdesk/backend"
+)
+
+// Options are what a Core is made of.
+type Options struct {
+	Settings *config.Settings
+	Actions  Table
+	// Log may be nil.
+	Log *slog.Logger
+}
+
+// Core is safe for concurrent use by any number of callers.
+type Core struct {
+	settings *config.Settings
+	actions  Table
+	log      *slog.Logger
+	audit    *audit.File
+	feeds    feeds
+	links    map[string]*link
+
+	mu        sync.Mutex
+	logWriter *activity.Writer
+}
+
+// New makes a core. It connects to nothing until asked.
+func New(options Options) *Core {
+	core := &Core{
+		settings: options.Settings, actions: options.Actions, log: options.Log,
+		audit: &audit.File{Path: options.Settings.Paths.Audit()},
+		links: map[string]*link{},
+	}
+	if core.log == nil {
+		core.log = slog.New(slog.DiscardHandler)
+	}
+	for _, settings := range options.Settings.Contexts {
+		core.links[settings.Name] = newLink(settings, core.Logger(settings.Type))
+	}
+	return core
+}
+
+// Settings returns the settings, which nobody may change.
+func (c *Core) Settings() *config.Settings { return c.settings }
+
+// Actions returns the action table.
+func (c *Core) Actions() Table { return c.actions }
+
+// Logger returns the diagnostic log of one component.
+func (c *Core) Logger(component string) *slog.Logger { return c.log.With("component", component) }
+
+// Contexts returns the contexts that the caller may use, local first.
+func (c *Core) Contexts(caller Caller) []config.Context {
+	return slices.DeleteFunc(slices.Clone(c.settings.Contexts), func(settings config.Context) bool {
+		return !caller.MayUse(settings.Name)
+	})
+}
+
+// Context returns one context that the caller may use.
+func (c *Core) Context(caller Caller, name string) (config.Context, error) {
+	if !caller.MayUse(name) {
+		return config.Context{}, backend.Errorf(backend.Denied, "%s may not use the context %s", caller.User, name)
+	}
+	var names []string
+	for _, settings := range c.Contexts(caller) {
+		if settings.Name == name {
+			return settings, nil
+		}
+		names = append(names, settings.Name)
+	}
+	return config.Context{}, backend.Errorf(backend.NotFound, "there is no context %q", name).
+		WithHint("the contexts are: %s", strings.Join(names, ", "))
+}
+
+// Conn returns the connection of a context that the caller may use, opening it on first use.
+func (c *Core) Conn(ctx context.Context, caller Caller, name string) (backend.Conn, error) {
+	if _, err := c.Context(caller, name); err != nil {
+		return nil, err
+	}
+	return c.links[name].open(ctx)
+}
+
+// openConn returns a context's connection if it is open already, and nil if not.
+func (c *Core) openConn(name string) backend.Conn {
+	if link := c.links[name]; link != nil {
+		return link.current()
+	}
+	return nil
+}
+
+// EngineAs returns a capability of the engine, which it starts if need be. It
+// is for the core's own work: whoever calls it has checked the caller.
+func EngineAs[T any](ctx context.Context, core *Core) (T, error) {
+	conn, err := core.links[config.Local].open(ctx)
+	if err != nil {
+		var none T
+		return none, err
+	}
+	return backend.As[T](conn, "serve as the engine")
+}
+
+// runningLog returns the writer of the activity log, without starting an engine for it.
+func (c *Core) runningLog(ctx context.Context) (*activity.Writer, error) {
+	if c.openConn(config.Local) == nil && !c.settings.EngineMayBeRunning() {
+		return nil, errors.New("the engine is not running")
+	}
+	return c.LogWriter(ctx)
+}
+
+// LogWriter returns this process's writer of the activity log. The core closes it.
+func (c *Core) LogWriter(ctx context.Context) (*activity.Writer, error) {
+	store, err := EngineAs[backend.LogStore](ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.logWriter == nil {
+		c.logWriter = activity.NewWriter(store)
+	}
+	return c.logWriter, nil
+}
+
+// Close stops all polling and closes every connection.
+func (c *Core) Close() error {
+	c.feeds.close()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.logWriter != nil {
+		c.logWriter.Close()
+	}
+	var errs []error
+	for _, link := range c.links {
+		errs = append(errs, link.close())
+	}
+	return errors.Join(errs...)
+}

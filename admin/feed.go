@@ -1,0 +1,222 @@
+package admin
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"qdesk/backend"
+)
+
+// pollTimeout bounds one poll, so that a context that hangs shows as stale.
+const pollTimeout = 30 * time.Second
+
+// Snapshot is the latest that is known of one context's rows. Rows are shared: nobody may change them.
+type Snapshot[T any] struct {
+	Context string
+	Rows    []T
+	// At is when the rows were read; it is zero until they first are.
+	At time.Time
+	// Err is why the last poll failed. The rows are then those of At.
+	Err error
+}
+
+// Loading reports whether the first poll is still under way.
+func (s Snapshot[T]) Loading() bool { return s.At.IsZero() && s.Err == nil }
+
+// Poll is what a fetch is told.
+type Poll struct {
+	// Visible names the rows that some console has on screen.
+	Visible []string
+	// Forced is set when an operator asked for fresh data or changed something.
+	Forced bool
+}
+
+// Source is something to poll. All who watch the same key share one poller.
+type Source[T any] struct {
+	Key      string
+	Context  string
+	Interval time.Duration
+	// Fetch is never called concurrently. It may return rows with a Partial error.
+	Fetch func(ctx context.Context, poll Poll) ([]T, error)
+}
+
+// Watch is one console's view of some sources. It ends with the context it was made with.
+type Watch[T any] struct {
+	feeds   []*feed[T]
+	changed chan struct{}
+}
+
+// WatchSources starts watching. It does no I/O itself and checks no caller.
+func WatchSources[T any](ctx context.Context, core *Core, sources ...Source[T]) *Watch[T] {
+	watch := &Watch[T]{changed: make(chan struct{}, 1)}
+	for _, source := range sources {
+		feed := join(&core.feeds, source, watch)
+		watch.feeds = append(watch.feeds, feed)
+		context.AfterFunc(ctx, func() { leave(&core.feeds, feed, watch) })
+	}
+	return watch
+}
+
+// Changed signals that Snapshots has something new. Signals that are not taken are merged.
+func (w *Watch[T]) Changed() <-chan struct{} { return w.changed }
+
+// Snapshots returns one snapshot for each source, at once.
+func (w *Watch[T]) Snapshots() []Snapshot[T] {
+	snapshots := make([]Snapshot[T], len(w.feeds))
+	for i, feed := range w.feeds {
+		feed.mu.Lock()
+		snapshots[i] = feed.latest
+		feed.mu.Unlock()
+	}
+	return snapshots
+}
+
+// Refresh asks for a poll now.
+func (w *Watch[T]) Refresh() {
+	for _, feed := range w.feeds {
+		feed.refresh()
+	}
+}
+
+// SetVisible says which rows are on screen, by context. Where requests are
+// billed, those are polled often and the others rarely.
+func (w *Watch[T]) SetVisible(namesByContext map[string][]string) {
+	for _, feed := range w.feeds {
+		feed.mu.Lock()
+		if _, watching := feed.watchers[w]; watching {
+			feed.watchers[w] = namesByContext[feed.source.Context]
+		}
+		feed.mu.Unlock()
+	}
+}
+
+func signal(channel chan<- struct{}) {
+	select {
+	case channel <- struct{}{}:
+	default:
+	}
+}
+
+// feed is the poller of one source. It runs while anybody watches.
+type feed[T any] struct {
+	source Source[T]
+	wake   chan struct{}
+	cancel context.CancelFunc
+
+	mu       sync.Mutex
+	latest   Snapshot[T]
+	watchers map[*Watch[T]][]string
+}
+
+func (f *feed[T]) contextName() string { return f.source.Context }
+
+func (f *feed[T]) refresh() { signal(f.wake) }
+
+func (f *feed[T]) stop() { f.cancel() }
+
+func (f *feed[T]) run(ctx context.Context) {
+	for forced := false; ; {
+		f.poll(ctx, forced)
+		select {
+		case <-ctx.Done():
+			return
+		case <-f.wake:
+			forced = true
+		case <-time.After(f.source.Interval):
+			forced = false
+		}
+	}
+}
+
+func (f *feed[T]) poll(ctx context.Context, forced bool) {
+	f.mu.Lock()
+	visible := slices.Concat(slices.Collect(maps.Values(f.watchers))...)
+	f.mu.Unlock()
+
+	ctx, cancel := context.WithTimeout(ctx, pollTimeout)
+	defer cancel()
+	rows, err := f.source.Fetch(ctx, Poll{Visible: visible, Forced: forced})
+
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.latest.Err = err
+	if err == nil || backend.KindOf(err) == backend.Partial {
+		f.latest.Rows, f.latest.At = rows, time.Now()
+	}
+	for watch := range f.watchers {
+		signal(watch.changed)
+	}
+}
+
+// poller is a feed of any row type.
+type poller interface {
+	contextName() string
+	refresh()
+	stop()
+}
+
+// feeds are the running pollers, by key.
+type feeds struct {
+	mu      sync.Mutex
+	byKey   map[string]poller
+	running sync.WaitGroup
+}
+
+func join[T any](all *feeds, source Source[T], watch *Watch[T]) *feed[T] {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	f, exists := all.byKey[source.Key].(*feed[T])
+	if exists {
+		f.mu.Lock()
+		defer f.mu.Unlock()
+		f.watchers[watch] = nil
+		signal(watch.changed)
+		return f
+	}
+	ctx, cancel := context.WithCancel(context.Background())
+	f = &feed[T]{
+		source: source, wake: make(chan struct{}, 1), cancel: cancel,
+		latest: Snapshot[T]{Context: source.Context}, watchers: map[*Watch[T]][]string{watch: nil},
+	}
+	if all.byKey == nil {
+		all.byKey = map[string]poller{}
+	}
+	all.byKey[source.Key] = f
+	all.running.Go(func() { f.run(ctx) })
+	return f
+}
+
+func leave[T any](all *feeds, f *feed[T], watch *Watch[T]) {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	delete(f.watchers, watch)
+	if len(f.watchers) == 0 {
+		f.stop()
+		delete(all.byKey, f.source.Key)
+	}
+}
+
+// refresh polls whatever a change may have touched.
+func (all *feeds) refresh(targets []Target) {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	for _, poller := range all.byKey {
+		if slices.ContainsFunc(targets, func(t Target) bool { return t.Context == poller.contextName() }) {
+			poller.refresh()
+		}
+	}
+}
+
+func (all *feeds) close() {
+	all.mu.Lock()
+	for _, poller := range all.byKey {
+		poller.stop()
+	}
+	all.mu.Unlock()
+	all.running.Wait()
+}

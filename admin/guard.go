@@ -1,0 +1,56 @@
+package admin
+
+import (
+	"qdesk/backend"
+)
+
+// guardRequest refuses what the caller may not even plan.
+func guardRequest(request Request) error {
+	if !request.Caller.Remote {
+		return nil
+	}
+	if request.Action.LocalOnly {
+		return backend.Errorf(backend.Denied, "it runs only on the server's own terminal")
+	}
+	for _, param := range request.Action.Params {
+		for _, value := range request.Args[param.Name] {
+			if param.reachesHost(value) {
+				return backend.Errorf(backend.Denied, "%s would reach the server's own files, programs or secrets", param.Display()).
+					WithHint("for a file, give - and use standard input or output")
+			}
+		}
+	}
+	return nil
+}
+
+// Permit returns why the caller may not do something that dangerous on a context, or nil.
+func (c *Core) Permit(caller Caller, target Target) error {
+	info, err := c.Context(caller, target.Context)
+	switch {
+	case err != nil:
+		return err
+	case !caller.Role.Allows(target.Danger):
+		return backend.Errorf(backend.Denied, "the role %s may not %s", caller.Role, target.Danger)
+	case target.Danger == backend.Read:
+		return nil
+	case caller.ReadOnly:
+		return backend.Errorf(backend.Denied, "qdesk was started with --read-only")
+	case info.ReadOnly:
+		return backend.Errorf(backend.Denied, "the context %s is read-only", info.Name).
+			WithHint("to allow changes, remove read_only from it in the settings")
+	}
+	return nil
+}
+
+func (c *Core) guardPlan(caller Caller, plan Plan) error {
+	for _, target := range plan.Targets {
+		if err := c.Permit(caller, target); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func errNotConfirmed(plan Plan) error {
+	return backend.Errorf(backend.Denied, "not confirmed: %s", plan.Effect).WithHint("nothing was changed; --yes confirms")
+}

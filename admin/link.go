@@ -1,0 +1,60 @@
+package admin
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"sync/atomic"
+
+	"qdesk/admin/config"
+	"qdesk/backend"
+)
+
+// link is the connection of one context, opened on first use. A failure to
+// open is not remembered, so the next use tries again.
+type link struct {
+	settings config.Context
+	log      *slog.Logger
+	// turn is a lock that a waiter can give up on.
+	turn chan struct{}
+	conn atomic.Pointer[backend.Conn]
+}
+
+func newLink(settings config.Context, log *slog.Logger) *link {
+	return &link{settings: settings, log: log.With("context", settings.Name), turn: make(chan struct{}, 1)}
+}
+
+func (l *link) current() backend.Conn {
+	if conn := l.conn.Load(); conn != nil {
+		return *conn
+	}
+	return nil
+}
+
+func (l *link) open(ctx context.Context) (backend.Conn, error) {
+	if conn := l.current(); conn != nil {
+		return conn, nil
+	}
+	select {
+	case l.turn <- struct{}{}:
+		defer func() { <-l.turn }()
+	case <-ctx.Done():
+		return nil, fmt.Errorf("connect to %s: %w", l.settings.Name, ctx.Err())
+	}
+	if conn := l.current(); conn != nil {
+		return conn, nil
+	}
+	conn, err := l.settings.Connection.Open(ctx, l.log)
+	if err != nil {
+		return nil, fmt.Errorf("context %s: %w", l.settings.Name, err)
+	}
+	l.conn.Store(&conn)
+	return conn, nil
+}
+
+func (l *link) close() error {
+	if conn := l.conn.Swap(nil); conn != nil {
+		return (*conn).Close()
+	}
+	return nil
+}

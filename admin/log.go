@@ -1,0 +1,72 @@
+package admin
+
+import (
+	"context"
+	"iter"
+	"slices"
+	"time"
+
+	"qdesk/admin/activity"
+	"qdesk/admin/config"
+	"qdesk/backend"
+)
+
+// mirrorPatience is all the time that an engine in trouble may add to each end of an action.
+const mirrorPatience = time.Second
+
+// mirror copies a call's records into the activity log. With no engine running it does nothing.
+type mirror struct{ writer *activity.Writer }
+
+func (c *Core) openMirror(ctx context.Context) mirror {
+	ctx, cancel := context.WithTimeout(ctx, mirrorPatience)
+	defer cancel()
+	writer, err := c.runningLog(ctx)
+	if err != nil {
+		c.Logger("admin").Debug("the activity log is not being written", "error", err)
+	}
+	return mirror{writer}
+}
+
+func (m mirror) add(entry backend.Entry) {
+	if m.writer != nil {
+		m.writer.Add(entry)
+	}
+}
+
+func (m mirror) close() {
+	if m.writer == nil {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), mirrorPatience)
+	defer cancel()
+	_ = m.writer.Flush(ctx) // the audit file is the authority
+}
+
+// ReadLog yields the entries of the activity log that the caller may see.
+func (c *Core) ReadLog(ctx context.Context, caller Caller, query backend.LogQuery) iter.Seq2[backend.LogBatch, error] {
+	return func(yield func(backend.LogBatch, error) bool) {
+		store, err := EngineAs[backend.LogStore](ctx, c)
+		if err != nil {
+			yield(backend.LogBatch{}, err)
+			return
+		}
+		for batch, err := range store.ReadLog(ctx, query) {
+			if caller.Contexts != nil {
+				batch.Entries = slices.DeleteFunc(slices.Clone(batch.Entries), func(entry backend.Entry) bool {
+					return !caller.MayUse(EntryContext(entry))
+				})
+			}
+			if !yield(batch, err) {
+				return
+			}
+		}
+	}
+}
+
+// EntryContext is the context that a log entry belongs to.
+func EntryContext(entry backend.Entry) string {
+	if entry.Context == "" {
+		return config.Local
+	}
+	return string(entry.Context)
+}

@@ -1,0 +1,145 @@
+package admin
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"qdesk/backend"
+)
+
+const (
+	// listInterval is how often a listing that costs one request is polled.
+	listInterval = 2 * time.Second
+	// Where each queue costs a request, and each request is billed, rows on
+	// screen are read often and the rest rarely.
+	visibleInterval = 5 * time.Second
+	hiddenInterval  = 5 * time.Minute
+	namesInterval   = time.Minute
+	// figureWorkers is how many queues are asked about at once.
+	figureWorkers = 48
+)
+
+// ListQueues returns every queue of one context with its figures, by name. A
+// queue that could not be read has its Error set.
+func (c *Core) ListQueues(ctx context.Context, caller Caller, name string) ([]backend.Queue, error) {
+	if _, err := c.Context(caller, name); err != nil {
+		return nil, err
+	}
+	return c.queueSource(name).Fetch(ctx, Poll{})
+}
+
+// WatchQueues follows the queues of every context that the caller may use.
+func (c *Core) WatchQueues(ctx context.Context, caller Caller) *Watch[backend.Queue] {
+	var sources []Source[backend.Queue]
+	for _, settings := range c.Contexts(caller) {
+		sources = append(sources, c.queueSource(settings.Name))
+	}
+	return WatchSources(ctx, c, sources...)
+}
+
+func (c *Core) queueSource(name string) Source[backend.Queue] {
+	var billed billedQueues
+	fetch := func(ctx context.Context, poll Poll) ([]backend.Queue, error) {
+		conn, err := c.links[name].open(ctx)
+		if err != nil {
+			return nil, err
+		}
+		var queues []backend.Queue
+		switch system := conn.(type) {
+		case backend.QueueLister:
+			queues, err = system.ListQueues(ctx)
+		case backend.QueueNamer:
+			queues, err = billed.poll(ctx, system, poll, time.Now())
+		}
+		for i := range queues {
+			queues[i].Context = name
+		}
+		slices.SortFunc(queues, func(a, b backend.Queue) int { return cmp.Compare(a.Name, b.Name) })
+		return queues, err
+	}
+	return Source[backend.Queue]{Key: "queues/" + name, Context: name, Interval: listInterval, Fetch: fetch}
+}
+
+// billedQueues remembers what each queue last said, so as to ask as little as possible.
+type billedQueues struct {
+	namesAt time.Time
+	rows    []billedRow
+}
+
+type billedRow struct {
+	queue  backend.Queue
+	readAt time.Time
+}
+
+func (b *billedQueues) poll(ctx context.Context, system backend.QueueNamer, poll Poll, now time.Time) ([]backend.Queue, error) {
+	if poll.Forced || now.Sub(b.namesAt) >= namesInterval {
+		names, err := system.QueueNames(ctx)
+		if err != nil {
+			b.namesAt = time.Time{}
+			return nil, err
+		}
+		b.rename(names)
+		b.namesAt = now
+	}
+	var due []*billedRow
+	for i := range b.rows {
+		row := &b.rows[i]
+		age := now.Sub(row.readAt)
+		if age >= hiddenInterval || (slices.Contains(poll.Visible, row.queue.Name) && (poll.Forced || age >= visibleInterval)) {
+			due = append(due, row)
+		}
+	}
+	if err := readFigures(ctx, system, due, now); err != nil {
+		b.namesAt = time.Time{} // one cheap request tells when the context is back
+		return nil, err
+	}
+	queues := make([]backend.Queue, len(b.rows))
+	for i, row := range b.rows {
+		queues[i] = row.queue
+	}
+	return queues, nil
+}
+
+// rename keeps the rows of the queues that still exist, and adds the new ones.
+func (b *billedQueues) rename(names []string) {
+	known := make(map[string]billedRow, len(b.rows))
+	for _, row := range b.rows {
+		known[row.queue.Name] = row
+	}
+	b.rows = make([]billedRow, len(names))
+	for i, name := range names {
+		b.rows[i] = known[name]
+		b.rows[i].queue.Name = name
+	}
+}
+
+// readFigures marks a queue that cannot be read on its own row. It fails only
+// when no queue could be reached, which says more of the context than of them.
+func readFigures(ctx context.Context, system backend.QueueNamer, rows []*billedRow, now time.Time) error {
+	errs := make([]error, len(rows))
+	var group errgroup.Group
+	group.SetLimit(figureWorkers)
+	for i, row := range rows {
+		group.Go(func() error {
+			var queue backend.Queue
+			if queue, errs[i] = system.QueueFigures(ctx, row.queue.Name); errs[i] == nil {
+				*row = billedRow{queue, now}
+			}
+			return nil
+		})
+	}
+	_ = group.Wait() // the workers report through errs
+	if len(errs) > 0 && !slices.ContainsFunc(errs, func(err error) bool { return backend.KindOf(err) != backend.Unreachable }) {
+		return errs[0]
+	}
+	for i, err := range errs {
+		if err != nil {
+			*rows[i] = billedRow{backend.Queue{Name: rows[i].queue.Name, Error: backend.OptionalText(err.Error())}, now}
+		}
+	}
+	return nil
+}

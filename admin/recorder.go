@@ -1,0 +1,112 @@
+package admin
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"slices"
+	"time"
+
+	"qdesk/admin/audit"
+	"qdesk/backend"
+)
+
+// recorder writes one call into the audit file and mirrors it in the activity log.
+type recorder struct {
+	call    *Call
+	plan    Plan
+	record  audit.Record
+	mirror  mirror
+	started time.Time
+	// summary is the last thing that the action reported.
+	summary string
+}
+
+func newRecorder(call *Call, plan Plan) *recorder {
+	record := audit.Record{
+		ID: rand.Text()[:12], User: call.Caller.User, Origin: call.Caller.Origin, Role: string(call.Caller.Role),
+		Action: call.Action.Command, Command: call.CommandLine(), Danger: plan.Danger().String(), Effect: plan.Effect,
+	}
+	for _, target := range plan.Targets {
+		record.Targets = append(record.Targets, audit.Target{Context: target.Context, Object: target.Object})
+	}
+	if len(record.Targets) == 0 {
+		record.Targets = []audit.Target{{Context: call.Context}}
+	}
+	return &recorder{call: call, plan: plan, record: record}
+}
+
+func (r *recorder) isAudited() bool { return r.plan.Danger() > backend.Read }
+
+func (r *recorder) refuse(reason error) {
+	r.appendOrWarn(audit.Refused, string(backend.Denied), reason.Error())
+	r.mirror = r.call.Core.openMirror(context.Background())
+	r.log("refused", backend.Entry{Class: backend.ClassWarn, Summary: r.record.User + " was refused: " + reason.Error()})
+	r.mirror.close()
+}
+
+// begin records the intent. If that cannot be written, the action must not run.
+func (r *recorder) begin(ctx context.Context) error {
+	if r.isAudited() {
+		if err := r.append(audit.Intent, "", ""); err != nil {
+			return backend.Errorf(backend.Failed, "the audit record could not be written, so nothing was done: %w", err)
+		}
+	} else if !r.plan.Logged {
+		return nil
+	}
+	r.started = time.Now()
+	r.mirror = r.call.Core.openMirror(ctx)
+	r.log("start", backend.Entry{Class: backend.ClassInfo, Summary: r.record.User + " started: " + cmp.Or(r.plan.Effect, r.record.Command)})
+	r.call.report = func(entry backend.Entry) {
+		r.summary = entry.Summary
+		r.log("result", entry)
+	}
+	return nil
+}
+
+func (r *recorder) end(err error) {
+	if r.started.IsZero() {
+		return
+	}
+	outcome, detail := "done", r.summary
+	entry := backend.Entry{Class: backend.ClassInfo, Summary: "done in " + time.Since(r.started).Round(time.Millisecond).String()}
+	if err != nil {
+		outcome, detail = string(backend.KindOf(err)), err.Error()
+		entry = backend.Entry{Class: backend.ClassError, Summary: outcome + ": " + detail}
+		if backend.KindOf(err) == backend.NoMessage {
+			entry = backend.Entry{Class: backend.ClassInfo, Summary: detail}
+		}
+	}
+	if r.isAudited() {
+		r.appendOrWarn(audit.Result, outcome, detail)
+	}
+	entry.Fields.Add("outcome", backend.Text(outcome))
+	r.log("end", entry)
+	r.mirror.close()
+}
+
+func (r *recorder) append(phase audit.Phase, outcome, detail string) error {
+	record := r.record
+	record.Phase, record.Outcome, record.Detail = phase, outcome, detail
+	return r.call.Core.audit.Append(record)
+}
+
+func (r *recorder) appendOrWarn(phase audit.Phase, outcome, detail string) {
+	if err := r.append(phase, outcome, detail); err != nil {
+		r.call.Notef("warning: the audit record could not be written: %v", err)
+	}
+}
+
+func (r *recorder) log(phase string, entry backend.Entry) {
+	entry.Time, entry.Source, entry.Name = time.Now(), backend.SourceAdmin, r.call.Action.Name()
+	entry.Context, entry.Node = backend.OptionalText(r.record.Targets[0].Context), backend.OptionalText(r.plan.Node)
+	entry.Task = backend.OptionalText(r.call.Action.Command)
+	entry.Fields = slices.Concat(entry.Fields, backend.Fields{
+		{Name: "phase", Value: backend.Text(phase)},
+		{Name: "user", Value: backend.Text(r.record.User)},
+		{Name: "origin", Value: backend.Text(r.record.Origin)},
+		{Name: "command", Value: backend.Text(r.record.Command)},
+		{Name: "audit_id", Value: backend.Text(r.record.ID)},
+	})
+	r.mirror.add(entry)
+}

@@ -1,0 +1,129 @@
+package admin
+
+import (
+	"encoding/json"
+	"strconv"
+
+	"qdesk/backend"
+)
+
+// Shape says how a result is printed.
+type Shape int
+
+// The shapes.
+const (
+	// One is a single object.
+	One Shape = iota
+	// List is a whole list.
+	List
+	// Stream is the next items of a list that goes on.
+	Stream
+)
+
+// Result is what an action shows. Its cells are outside text, not yet made safe.
+type Result interface {
+	Shape() Shape
+	Len() int
+	// Header and Cells are the items as a table. With no header, an item is
+	// shown by its fields.
+	Header() []string
+	Cells(i int) []string
+	JSON(i int) ([]byte, error)
+}
+
+// Column is one column of a table of T.
+type Column[T any] struct {
+	Title string
+	Cell  func(T) string
+}
+
+// Layout is how a type of item is shown as a table.
+type Layout[T any] []Column[T]
+
+// List is a whole list of items.
+func (l Layout[T]) List(items []T) Result { return result[T]{List, l, items} }
+
+// Stream is the next items of a list that goes on.
+func (l Layout[T]) Stream(items ...T) Result { return result[T]{Stream, l, items} }
+
+// Object is a single item, shown by its fields.
+func Object[T any](item T) Result { return result[T]{One, nil, []T{item}} }
+
+// Items returns a result's items, if they are of type T.
+func Items[T any](r Result) ([]T, bool) {
+	typed, ok := r.(result[T])
+	return typed.items, ok
+}
+
+type result[T any] struct {
+	shape  Shape
+	layout Layout[T]
+	items  []T
+}
+
+func (r result[T]) Shape() Shape { return r.shape }
+
+func (r result[T]) Len() int { return len(r.items) }
+
+func (r result[T]) Header() []string {
+	header := make([]string, len(r.layout))
+	for i, column := range r.layout {
+		header[i] = column.Title
+	}
+	return header
+}
+
+func (r result[T]) Cells(i int) []string {
+	cells := make([]string, len(r.layout))
+	for j, column := range r.layout {
+		cells[j] = column.Cell(r.items[i])
+	}
+	return cells
+}
+
+func (r result[T]) JSON(i int) ([]byte, error) { return backend.MarshalJSON(r.items[i]) }
+
+// FieldsOf returns one item's fields for a person to read: those under
+// `details` stand with the others, and empty ones are left out.
+func FieldsOf(r Result, i int) (backend.Fields, error) {
+	encoded, err := r.JSON(i)
+	if err != nil {
+		return nil, err
+	}
+	var top, shown backend.Fields
+	if err := json.Unmarshal(encoded, &top); err != nil {
+		return nil, err
+	}
+	for _, field := range top {
+		var details backend.Fields
+		if field.Name == "details" && json.Unmarshal([]byte(field.Value.String()), &details) == nil {
+			shown = append(shown, details...)
+		} else if text := field.Value.String(); text != "" && text != "[]" && text != "{}" {
+			shown = append(shown, field)
+		}
+	}
+	return shown, nil
+}
+
+// Done is the result of a change that has nothing more to show.
+type Done struct {
+	Context string `json:"context"`
+	Object  string `json:"object"`
+	Summary string `json:"summary"`
+}
+
+// CountCell is a count as a table cell.
+func CountCell(count backend.Count) string {
+	if !count.Known {
+		return backend.UnknownText
+	}
+	return strconv.FormatInt(count.N, 10)
+}
+
+// Plural is a count with its noun, such as "1 message" or "88 messages".
+func Plural[N ~int | ~int64 | ~uint64](n N, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return strconv.FormatInt(int64(n), 10) + " " + noun + "s"
+}

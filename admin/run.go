@@ -1,0 +1,133 @@
+package admin
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"qdesk/admin/audit"
+	"qdesk/admin/config"
+	"qdesk/backend"
+)
+
+// DefaultTimeout bounds an action that does not stream.
+const DefaultTimeout = time.Minute
+
+// Prepared is a request that has been checked, planned and let through by the guard.
+type Prepared struct {
+	Plan
+	call *Call
+}
+
+// Prepare plans a request. It changes nothing, and audits a refusal.
+func (c *Core) Prepare(ctx context.Context, request Request) (*Prepared, error) {
+	call := &Call{Request: request, Core: c, AllContexts: request.Context == ""}
+	call.Context = cmp.Or(call.Context, config.Local)
+	ctx, cancel := context.WithTimeout(ctx, cmp.Or(request.Timeout, DefaultTimeout))
+	defer cancel()
+
+	plan, err := c.plan(ctx, call)
+	if backend.KindOf(err) == backend.Denied {
+		newRecorder(call, plan).refuse(err)
+	}
+	if err != nil {
+		return nil, call.failure(err)
+	}
+	return &Prepared{plan, call}, nil
+}
+
+func (c *Core) plan(ctx context.Context, call *Call) (Plan, error) {
+	if err := guardRequest(call.Request); err != nil {
+		return Plan{}, err
+	}
+	settings, err := c.Context(call.Caller, call.Context)
+	if err != nil && !call.AllContexts {
+		return Plan{}, err
+	}
+	args, err := call.Action.check(call.Args, settings.Type)
+	if err != nil {
+		return Plan{}, err
+	}
+	call.Args = args
+	plan, err := call.Action.Plan(ctx, call)
+	if err != nil {
+		return Plan{}, err
+	}
+	return plan, c.guardPlan(call.Caller, plan)
+}
+
+// CommandLine is the shell command that does the same.
+func (p *Prepared) CommandLine() string { return p.call.CommandLine() }
+
+// Run carries out the plan, once. Confirmed says that the operator has seen the
+// plan and agreed; without it a plan that needs confirmation is refused.
+func (p *Prepared) Run(ctx context.Context, confirmed bool) error {
+	call := p.call
+	recorder := newRecorder(call, p.Plan)
+	if p.NeedsConfirmation() && !confirmed {
+		err := errNotConfirmed(p.Plan)
+		recorder.refuse(err)
+		return call.failure(err)
+	}
+	if err := recorder.begin(ctx); err != nil {
+		return call.failure(err)
+	}
+	if timeout := call.runTimeout(); timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, timeout)
+		defer cancel()
+	}
+	log := call.Core.Logger("admin").With("command", p.CommandLine())
+	log.Debug("start", "effect", p.Effect)
+	err := p.Plan.Run(ctx)
+	log.Debug("end", slog.Any("error", err))
+
+	recorder.end(err)
+	if p.Danger() > backend.Read {
+		call.Core.feeds.refresh(p.Targets)
+	}
+	return call.failure(err)
+}
+
+func (c *Call) runTimeout() time.Duration {
+	if c.Timeout > 0 || c.Action.Streams {
+		return c.Timeout
+	}
+	return DefaultTimeout
+}
+
+// failure says which command an error belongs to.
+func (c *Call) failure(err error) error {
+	if err == nil {
+		return nil
+	}
+	described := backend.Describe(fmt.Errorf("%s: %w", c.Action.Command, err))
+	if described.Hint == "" && errors.Is(err, context.DeadlineExceeded) {
+		described.Hint = "no answer came in time; check the connection, or raise --timeout"
+	}
+	return described
+}
+
+// DryRun is a plan as --dry-run prints it.
+type DryRun struct {
+	Command  string               `json:"command"`
+	Effect   string               `json:"effect"`
+	Danger   backend.Danger       `json:"danger"`
+	Targets  []Target             `json:"targets"`
+	Warnings []string             `json:"warnings"`
+	Undo     backend.OptionalText `json:"undo"`
+}
+
+// DryRun describes the plan without running it.
+func (p *Prepared) DryRun() Result {
+	return Object(DryRun{
+		Command: p.CommandLine(), Effect: p.Effect, Danger: p.Danger(), Undo: backend.OptionalText(p.Undo),
+		Targets: append([]Target{}, p.Targets...), Warnings: append([]string{}, p.Warnings...),
+	})
+}
+
+// Audit returns the audit file.
+func (c *Core) Audit() *audit.File { return c.audit }

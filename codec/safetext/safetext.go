@@ -1,0 +1,56 @@
+// Package safetext makes outside text harmless to a terminal. Bodies, names,
+// subjects and server errors all pass through it before they are shown.
+package safetext
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Line returns text on one line, with control characters, bidirectional
+// controls and invalid UTF-8 written out as escapes such as \x1b.
+func Line(text string) string { return escape(text, false) }
+
+// Block is Line for text of several lines: it keeps line feeds and turns tabs into spaces.
+func Block(text string) string { return escape(text, true) }
+
+func escape(text string, keepLayout bool) string {
+	if isPlainASCII(text) {
+		return text
+	}
+	var out strings.Builder
+	for len(text) > 0 {
+		r, size := utf8.DecodeRuneInString(text)
+		switch {
+		case r == '\n' && keepLayout:
+			out.WriteByte('\n')
+		case r == '\t' && keepLayout:
+			out.WriteString("    ")
+		case r == '\n':
+			out.WriteString(`\n`)
+		case r == '\r':
+			out.WriteString(`\r`)
+		case r == '\t':
+			out.WriteString(`\t`)
+		case size == 1 && (r == utf8.RuneError || unicode.IsControl(r)):
+			fmt.Fprintf(&out, `\x%02x`, text[0])
+		case unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp):
+			fmt.Fprintf(&out, `\u%04x`, r)
+		default:
+			out.WriteString(text[:size])
+		}
+		text = text[size:]
+	}
+	return out.String()
+}
+
+func isPlainASCII(text string) bool {
+	for i := range len(text) {
+		if text[i] < ' ' || text[i] > '~' {
+			return false
+		}
+	}
+	return true
+}
