@@ -1,0 +1,79 @@
+package backendtest
+
+import (
+	"context"
+	"iter"
+	"reflect"
+	"time"
+
+	"qdesk/backend"
+)
+
+var logCases = []testCase{
+	{"LogQueries", has[backend.LogStore], logQueries},
+	{"FollowLog", has[backend.LogStore], followLog},
+}
+
+// newEntries are advisories and admin entries in turn, later than any written before.
+func newEntries(n int) []backend.Entry {
+	entries, now := make([]backend.Entry, n), time.Now().UTC()
+	for i := range entries {
+		entries[i] = backend.Entry{
+			Time: now.Add(time.Duration(i)), Class: backend.ClassInfo, Name: uniqueName(), Node: "node", Summary: "a <summary>",
+			Source: []backend.Source{backend.SourceRVCM, backend.SourceAdmin}[i%2],
+			Fields: backend.Fields{{Name: "seqno", Value: backend.Int(i)}},
+		}
+	}
+	return entries
+}
+
+func (f *fixture) wantEntries(what string, got, want []backend.Entry) {
+	f.Helper()
+	if !reflect.DeepEqual(got, want) {
+		f.Errorf("%s: got %+v, want %+v", what, got, want)
+	}
+}
+
+func logQueries(f *fixture) {
+	store, entries := as[backend.LogStore](f), newEntries(6)
+	f.must(store.AppendLog(f.Context(), entries))
+	read := func(query backend.LogQuery) (got []backend.Entry) {
+		for batch, err := range store.ReadLog(f.Context(), query) {
+			f.must(err)
+			got = append(got, batch.Entries...)
+		}
+		return got
+	}
+	f.wantEntries("since the first", read(backend.LogQuery{Since: entries[0].Time}), entries)
+	f.wantEntries("since the third", read(backend.LogQuery{Since: entries[2].Time}), entries[2:])
+	f.wantEntries("last three", read(backend.LogQuery{Last: 3}), entries[3:])
+}
+
+func followLog(f *fixture) {
+	ctx, cancel := context.WithTimeout(f.Context(), patience)
+	defer cancel()
+	store, query := as[backend.LogStore](f), backend.LogQuery{Since: time.Now(), Follow: true}
+	var followers []func() (backend.LogBatch, error, bool)
+	for range 2 {
+		next, stop := iter.Pull2(as[backend.LogStore](f.another()).ReadLog(ctx, query))
+		defer stop()
+		first, err, _ := next()
+		f.must(err)
+		f.wantEntries("the first batch", append([]backend.Entry(nil), first.Entries...), nil)
+		followers = append(followers, next)
+	}
+	entries := newEntries(4)
+	f.must(store.AppendLog(ctx, entries))
+	for _, next := range followers {
+		var got []backend.Entry
+		for len(got) < len(entries) {
+			batch, err, more := next()
+			f.must(err)
+			if !more {
+				f.Fatalf("the log ended after %d entries", len(got))
+			}
+			got = append(got, batch.Entries...)
+		}
+		f.wantEntries("followed", got, entries)
+	}
+}

@@ -1,0 +1,139 @@
+// Package backendtest is the conformance suite that every driver passes, and
+// helpers for any test that waits on a messaging system.
+//
+// A driver's test calls [Run]. Each case is a subtest that can run alone, and
+// runs if the connection has the capabilities that it needs.
+package backendtest
+
+import (
+	"crypto/rand"
+	"fmt"
+	"testing"
+	"time"
+
+	"qdesk/backend"
+)
+
+// Traits are the ways in which systems rightly differ. The zero Traits ask the least.
+type Traits struct {
+	// Connect opens a connection that is closed when the test ends. Every call
+	// reaches the same system, as separate processes would.
+	Connect func(t *testing.T) backend.Conn
+	// AnyBody systems take empty bodies and any bytes. Others get only non-empty text.
+	AnyBody bool
+	// Ordered systems deliver a queue's messages in the order sent.
+	Ordered bool
+	// OrderedAttributes come back in the order sent.
+	OrderedAttributes bool
+	// TextAttributesOnly systems have neither Number nor Binary attributes.
+	TextAttributesOnly bool
+	// KeepsIDs systems return group and dedup ids on any queue.
+	KeepsIDs bool
+	// FixedHold systems ignore ReceiveOptions.Hold and the hold given to Extend.
+	FixedHold bool
+	// Skips maps a case to the reason why this peer cannot show it.
+	Skips map[string]string
+}
+
+// testCase runs on connections for which applies is true.
+type testCase struct {
+	name    string
+	applies func(backend.Conn) bool
+	run     func(*fixture)
+}
+
+func has[T any](conn backend.Conn) bool {
+	_, ok := conn.(T)
+	return ok
+}
+
+// Run runs every case that applies to the driver.
+func Run(t *testing.T, traits Traits) {
+	probe := traits.Connect(t)
+	for _, cases := range [][]testCase{queueCases, messageCases, topicCases, logCases} {
+		for _, c := range cases {
+			if !c.applies(probe) {
+				continue
+			}
+			t.Run(c.name, func(t *testing.T) {
+				if reason, skip := traits.Skips[c.name]; skip {
+					t.Skip(reason)
+				}
+				c.run(&fixture{T: t, Traits: traits, conn: traits.Connect(t)})
+			})
+		}
+	}
+}
+
+// fixture is one case's test and connection.
+type fixture struct {
+	*testing.T
+	Traits
+	conn backend.Conn
+}
+
+// as returns a capability that the case's applies function has checked for.
+func as[T any](f *fixture) T {
+	f.Helper()
+	capability, err := backend.As[T](f.conn, "run this case")
+	f.must(err)
+	return capability
+}
+
+// another is the same fixture on a connection of its own.
+func (f *fixture) another() *fixture { return &fixture{T: f.T, Traits: f.Traits, conn: f.Connect(f.T)} }
+
+func (f *fixture) must(errs ...error) {
+	f.Helper()
+	for _, err := range errs {
+		if err != nil {
+			f.Fatalf("unexpected %s error: %v", backend.KindOf(err), err)
+		}
+	}
+}
+
+// mustAll checks the outcome of a call that returns one error for each of n items.
+func (f *fixture) mustAll(n int, errs []error) {
+	f.Helper()
+	if len(errs) != n {
+		f.Fatalf("%d outcomes for %d items", len(errs), n)
+	}
+	f.must(errs...)
+}
+
+func (f *fixture) wantKind(what string, err error, want backend.Kind) {
+	f.Helper()
+	if got := backend.KindOf(err); got != want {
+		f.Errorf("%s: error %v of kind %q, want kind %q", what, err, got, want)
+	}
+}
+
+// uniqueName is legal for a queue or topic on every system.
+func uniqueName() string { return "QT_" + rand.Text()[:12] }
+
+func numbered(n int) []backend.Message {
+	messages := make([]backend.Message, n)
+	for i := range messages {
+		messages[i].Body = fmt.Appendf(nil, "message %04d", i)
+	}
+	return messages
+}
+
+func bodies(messages []backend.Message) []string {
+	texts := make([]string, len(messages))
+	for i, message := range messages {
+		texts[i] = string(message.Body)
+	}
+	return texts
+}
+
+func receipts(messages []backend.Message) []string {
+	texts := make([]string, len(messages))
+	for i, message := range messages {
+		texts[i] = message.Receipt
+	}
+	return texts
+}
+
+// longHold outlasts any case.
+const longHold = 5 * time.Minute

@@ -1,0 +1,108 @@
+package backendtest
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"qdesk/backend"
+)
+
+type topicSystem interface {
+	backend.TopicLister
+	backend.TopicAdmin
+}
+
+type tailingSystem interface {
+	backend.Publisher
+	backend.Tailer
+}
+
+var topicCases = []testCase{
+	{"TopicLifecycle", has[topicSystem], topicLifecycle},
+	{"PublishToNobody", has[backend.Publisher], publishToNobody},
+	{"Tail", has[tailingSystem], tail},
+	{"CancelTail", has[tailingSystem], cancelTail},
+}
+
+// topic names a topic, and creates it where topics are created.
+func (f *fixture) topic() string {
+	f.Helper()
+	name := uniqueName()
+	if admin, ok := f.conn.(backend.TopicAdmin); ok {
+		_, err := admin.CreateTopic(f.Context(), name, nil)
+		f.must(err)
+		f.Cleanup(func() { _ = admin.DeleteTopic(context.Background(), name) }) // the case may have deleted it
+	}
+	return name
+}
+
+func (f *fixture) tail(topic string) backend.Tail {
+	f.Helper()
+	tail, err := as[backend.Tailer](f).Tail(f.Context(), topic)
+	f.must(err)
+	f.Cleanup(func() {
+		if err := tail.Close(); err != nil {
+			f.Errorf("close the tail: %v", err)
+		}
+	})
+	return tail
+}
+
+func topicLifecycle(f *fixture) {
+	ctx, name, system := f.Context(), f.topic(), as[topicSystem](f)
+	listed := func() bool {
+		topics, err := system.ListTopics(ctx)
+		f.must(err)
+		return slices.ContainsFunc(topics, func(topic backend.Topic) bool { return topic.Name == name })
+	}
+	_, err := system.CreateTopic(ctx, name, nil)
+	f.must(err)
+	Eventually(f, "the topic in the list", listed)
+	topic, err := system.InquireTopic(ctx, name)
+	f.must(err)
+	if topic.Name != name || topic.Subscribers.N != 0 {
+		f.Errorf("inquired %+v, want %s without subscribers", topic, name)
+	}
+
+	f.must(system.DeleteTopic(ctx, name))
+	Eventually(f, "the topic to leave the list", func() bool { return !listed() })
+	_, err = system.InquireTopic(ctx, name)
+	f.wantKind("inquire a deleted topic", err, backend.NotFound)
+	f.wantKind("delete again", system.DeleteTopic(ctx, name), backend.NotFound)
+}
+
+func publishToNobody(f *fixture) {
+	_, err := as[backend.Publisher](f).Publish(f.Context(), f.topic(), numbered(1)[0])
+	f.must(err)
+}
+
+func tail(f *fixture) {
+	topic, other, message := f.topic(), f.topic(), f.messageWithAttributes()
+	tails := []backend.Tail{f.tail(topic), f.another().tail(topic)}
+	publisher := as[backend.Publisher](f.another())
+	_, err := publisher.Publish(f.Context(), other, numbered(1)[0])
+	f.must(err)
+	_, err = publisher.Publish(f.Context(), topic, message)
+	f.must(err)
+
+	ctx, cancel := context.WithTimeout(f.Context(), patience)
+	defer cancel()
+	for _, tail := range tails {
+		got, err := tail.Next(ctx)
+		f.must(err)
+		f.wantMessage(got, message)
+		if from := got.Details.Get(backend.TopicDetail).String(); from != topic || tail.Dropped() != 0 {
+			f.Errorf("came on %q with %d dropped, want %q with none", from, tail.Dropped(), topic)
+		}
+	}
+}
+
+func cancelTail(f *fixture) {
+	tail := f.tail(f.topic())
+	ctx, cancel := context.WithTimeout(f.Context(), 50*time.Millisecond)
+	defer cancel()
+	if got, err := tail.Next(ctx); err == nil {
+		f.Errorf("a silent topic gave %q", got.Body)
+	}
+}
