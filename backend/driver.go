@@ -14,6 +14,9 @@ import (
 	"log/slog"
 )
 
+// LevelTrace is the log level below debug.
+const LevelTrace = slog.LevelDebug - 4
+
 // Driver describes one type of context.
 type Driver struct {
 	// Type is the value of a context's `type` key.

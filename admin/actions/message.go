@@ -1,6 +1,8 @@
 package actions
 
 import (
+	"encoding/hex"
+	"strings"
 	"time"
 
 	"qdesk/admin"
@@ -16,14 +18,32 @@ var (
 	sentColumn = admin.Column[backend.Message]{Title: "SENT", Cell: func(m backend.Message) string { return timeCell(m.SentAt) }}
 	bodyColumn = admin.Column[backend.Message]{Title: "BODY", Cell: func(m backend.Message) string { return string(m.Body) }}
 
-	messageLayout = admin.Layout[backend.Message]{idColumn, sentColumn, bodyColumn}
+	attrColumn = admin.Column[backend.Message]{Title: "ATTRIBUTES", Cell: attributesCell}
+
+	messageLayout = admin.Layout[backend.Message]{idColumn, sentColumn, attrColumn, bodyColumn}
 	heldLayout    = admin.Layout[backend.Message]{
-		idColumn, sentColumn, {Title: "RECEIPT", Cell: func(m backend.Message) string { return m.Receipt }}, bodyColumn,
+		idColumn, sentColumn, {Title: "RECEIPT", Cell: func(m backend.Message) string { return m.Receipt }}, attrColumn, bodyColumn,
 	}
 	tailLayout = admin.Layout[backend.Message]{
-		sentColumn, {Title: "TOPIC", Cell: func(m backend.Message) string { return m.Details.Get(backend.TopicDetail).String() }}, bodyColumn,
+		sentColumn, {Title: "TOPIC", Cell: func(m backend.Message) string { return m.Details.Get(backend.TopicDetail).String() }}, attrColumn, bodyColumn,
 	}
 )
+
+// attributesCell writes attributes as --attr takes them.
+func attributesCell(message backend.Message) string {
+	words := make([]string, len(message.Attributes))
+	for i, attribute := range message.Attributes {
+		name, value := attribute.Name, string(attribute.Value)
+		if attribute.Type != backend.StringType {
+			name += ":" + attribute.Type
+		}
+		if attribute.BaseType() == backend.BinaryType {
+			value = "0x" + hex.EncodeToString(attribute.Value)
+		}
+		words[i] = name + "=" + value
+	}
+	return strings.Join(words, " ")
+}
 
 func timeCell(t time.Time) string {
 	if t.IsZero() {

@@ -36,7 +36,7 @@ func escape(text string, keepLayout bool) string {
 			out.WriteString(`\t`)
 		case size == 1 && (r == utf8.RuneError || unicode.IsControl(r)):
 			fmt.Fprintf(&out, `\x%02x`, text[0])
-		case unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp):
+		case isUnsafe(r):
 			fmt.Fprintf(&out, `\u%04x`, r)
 		default:
 			out.WriteString(text[:size])
@@ -53,4 +53,32 @@ func isPlainASCII(text string) bool {
 		}
 	}
 	return true
+}
+
+// JSON escapes what encoding/json leaves in strings for a terminal to act on.
+// The document's value does not change.
+func JSON(document []byte) []byte {
+	out := make([]byte, 0, len(document))
+	for len(document) > 0 {
+		r, size := utf8.DecodeRune(document)
+		if r > '~' && isUnsafe(r) {
+			out = fmt.Appendf(out, `\u%04x`, r)
+		} else {
+			out = append(out, document[:size]...)
+		}
+		document = document[size:]
+	}
+	return out
+}
+
+// Cell keeps a spreadsheet from running text as a formula.
+func Cell(text string) string {
+	if text != "" && strings.ContainsRune("=+-@\t\r", rune(text[0])) {
+		return "'" + text
+	}
+	return text
+}
+
+func isUnsafe(r rune) bool {
+	return unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
 }

@@ -1,0 +1,92 @@
+// Package cli is the command line. Its commands are made from the action
+// table; it adds only the global flags, the prompts and the output formats.
+package cli
+
+import (
+	"context"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/charmbracelet/x/term"
+
+	"qdesk/admin"
+	"qdesk/admin/actions"
+	"qdesk/admin/config"
+	"qdesk/backend"
+	"qdesk/backend/nats/engine"
+)
+
+// terminal is where one run of the command line reads and writes.
+type terminal struct {
+	stdin          io.Reader
+	stdout, stderr io.Writer
+	// Which of the three a person is at.
+	stdinIsTTY, stdoutIsTTY, stderrIsTTY bool
+}
+
+// invocation is one run of the command line.
+type invocation struct {
+	terminal
+	drivers []backend.Driver
+	actions admin.Table
+	caller  admin.Caller
+	flags   globalFlags
+}
+
+// Main runs the process's command line and returns its exit code.
+func Main(drivers []backend.Driver) int {
+	engine.MainIfSpawned()
+
+	// The first signal lets an action release what it holds; a second one kills.
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	context.AfterFunc(ctx, stop)
+	// A closed pipe must be an error that get sees, not the end of the process.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+
+	run := &invocation{
+		terminal: terminal{
+			stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr,
+			stdinIsTTY: term.IsTerminal(os.Stdin.Fd()), stdoutIsTTY: term.IsTerminal(os.Stdout.Fd()), stderrIsTTY: term.IsTerminal(os.Stderr.Fd()),
+		},
+		drivers: drivers, actions: actions.Table(drivers), caller: admin.LocalCaller(),
+		flags: globalFlags{context: os.Getenv("QDESK_CONTEXT")},
+	}
+	return run.execute(ctx, os.Args[1:])
+}
+
+func (in *invocation) execute(ctx context.Context, args []string) int {
+	root := in.rootCommand()
+	root.SetArgs(args)
+	err := root.ExecuteContext(ctx)
+	if err == nil {
+		return 0
+	}
+	if in.flags.output == "" {
+		in.flags.output = formatIn(args)
+	}
+	return in.fail(err)
+}
+
+// withCore runs something on a core made from the settings. Diagnostics go to
+// defaultLog unless --log-file is given.
+func (in *invocation) withCore(defaultLog io.Writer, use func(*admin.Core) error) error {
+	paths, err := config.FindPaths(in.flags.config)
+	if err != nil {
+		return err
+	}
+	settings, err := config.Load(paths, in.drivers)
+	if err != nil {
+		return err
+	}
+	log, closeLog, err := openLog(in.flags.logLevel, in.flags.logFile, defaultLog)
+	if err != nil {
+		return err
+	}
+	defer closeLog()
+	core := admin.New(admin.Options{Settings: settings, Actions: in.actions, Log: log})
+	defer core.Close()
+	return use(core)
+}

@@ -1,0 +1,156 @@
+package cli
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"qdesk/admin"
+	"qdesk/backend"
+)
+
+// nouns summarise the first words of commands.
+var nouns = map[string]string{
+	"queue":   "List, inspect and change queues; put, get and browse messages",
+	"topic":   "List, inspect and change topics; publish and tail",
+	"node":    "Run, stop and feed input and output nodes",
+	"ledger":  "Review and administer certified-delivery ledgers",
+	"context": "Show the named connections",
+}
+
+func (in *invocation) rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "qdesk",
+		Short: "A terminal console for the person on call for messaging",
+		Long: "qdesk is a terminal console for the person on call for messaging.\n" +
+			"With no command it opens the console. Every action of the console is also a command.",
+		Example:       examples([]string{"demo", "queue list -c prod", "log --follow"}),
+		Args:          refuseUnknownCommand,
+		RunE:          func(cmd *cobra.Command, _ []string) error { return in.runConsole(cmd.Context()) },
+		SilenceErrors: true, SilenceUsage: true, SuggestionsMinimumDistance: 2,
+	}
+	root.SetIn(in.stdin)
+	root.SetOut(in.stdout)
+	root.SetErr(in.stderr)
+	root.SetFlagErrorFunc(flagError)
+	in.flags.bind(root.PersistentFlags())
+	for _, action := range in.actions {
+		in.addAction(root, action)
+	}
+	root.AddCommand(in.demoCommand(), in.versionCommand())
+	return root
+}
+
+func flagError(cmd *cobra.Command, err error) error {
+	hint := "see " + cmd.CommandPath() + " --help"
+	if strings.Contains(err.Error(), "unknown shorthand flag") {
+		hint = "a number here cannot be negative, and other values that start with - go after --; " + hint
+	}
+	return backend.Errorf(backend.Invalid, "%w", err).WithHint("%s", hint)
+}
+
+func refuseUnknownCommand(cmd *cobra.Command, words []string) error {
+	if len(words) == 0 {
+		return nil
+	}
+	err := backend.Errorf(backend.Invalid, "%s has no command %q", cmd.CommandPath(), words[0])
+	if suggestions := cmd.SuggestionsFor(words[0]); len(suggestions) > 0 {
+		return err.WithHint("did you mean %s?", strings.Join(suggestions, " or "))
+	}
+	return err.WithHint("see %s --help", cmd.CommandPath())
+}
+
+func (in *invocation) addAction(root *cobra.Command, action *admin.Action) {
+	command := in.actionCommand(action)
+	command.Aliases = action.Aliases
+	if noun, _, isGrouped := strings.Cut(action.Command, " "); isGrouped {
+		nounCommand(root, noun).AddCommand(command)
+	} else {
+		root.AddCommand(command)
+	}
+	for _, alias := range action.Aliases {
+		alone := in.actionCommand(action)
+		alone.Use, alone.Hidden = alias+strings.TrimPrefix(action.Usage(), action.Command), true
+		root.AddCommand(alone)
+	}
+}
+
+func nounCommand(root *cobra.Command, noun string) *cobra.Command {
+	for _, command := range root.Commands() {
+		if command.Name() == noun {
+			return command
+		}
+	}
+	command := &cobra.Command{
+		Use: noun, Short: nouns[noun], Args: refuseUnknownCommand, SuggestionsMinimumDistance: 2,
+		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	root.AddCommand(command)
+	return command
+}
+
+func (in *invocation) actionCommand(action *admin.Action) *cobra.Command {
+	args := admin.Args{}
+	command := &cobra.Command{
+		Use:     action.Usage()[strings.LastIndex(action.Command, " ")+1:],
+		Short:   action.Summary,
+		Long:    longHelp(action),
+		Example: examples(action.Examples),
+		RunE: func(cmd *cobra.Command, words []string) error {
+			if err := action.BindWords(words, args); err != nil {
+				return err
+			}
+			return in.withCore(in.stderr, func(core *admin.Core) error {
+				return in.runAction(cmd.Context(), core, action, args)
+			})
+		},
+	}
+	command.Flags().SortFlags = false
+	action.BindFlags(command.Flags(), args)
+	return command
+}
+
+func longHelp(action *admin.Action) string {
+	help := strings.TrimSpace(action.Summary + ".\n" + action.Help)
+	var arguments [][]string
+	for _, param := range action.Params {
+		if param.Positional {
+			arguments = append(arguments, []string{"  " + param.Display(), param.Help})
+		}
+	}
+	if len(arguments) > 0 {
+		help += "\n\nArguments:\n" + align(arguments, new([]int))
+	}
+	return help
+}
+
+func examples(lines []string) string {
+	if len(lines) == 0 {
+		return ""
+	}
+	return "  qdesk " + strings.Join(lines, "\n  qdesk ")
+}
+
+func (in *invocation) effectiveCaller() admin.Caller {
+	caller := in.caller
+	caller.ReadOnly = caller.ReadOnly || in.flags.readOnly
+	return caller
+}
+
+func (in *invocation) runAction(ctx context.Context, core *admin.Core, action *admin.Action, args admin.Args) error {
+	out := &printer{terminal: in.terminal, format: in.flags.output}
+	defer out.clearProgress()
+	prepared, err := core.Prepare(ctx, admin.Request{
+		Action: action, Caller: in.effectiveCaller(), Context: in.flags.context, Args: args,
+		Timeout: time.Duration(in.flags.timeout), Output: out, Stdin: in.stdin, Stdout: in.stdout,
+	})
+	if err != nil {
+		return err
+	}
+	if in.flags.dryRun {
+		return out.Show(prepared.DryRun())
+	}
+	return prepared.Run(ctx, in.confirm(ctx, prepared.Plan, out))
+}

@@ -1,0 +1,53 @@
+package cli
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"qdesk/admin"
+	"qdesk/codec/safetext"
+)
+
+// confirm shows a plan's warnings, and reports whether the operator agreed to
+// it. With nobody to ask the answer is no, and the core refuses.
+func (in *invocation) confirm(ctx context.Context, plan admin.Plan, out admin.Output) bool {
+	asking := plan.NeedsConfirmation() && !in.flags.yes && in.stdinIsTTY && in.stderrIsTTY
+	if asking {
+		out.Note("This will " + plan.Effect + ".")
+	}
+	for _, warning := range plan.Warnings {
+		out.Note("warning: " + warning)
+	}
+	if len(plan.Instead) > 0 {
+		out.Note("consider instead: qdesk " + strings.Join(plan.Instead, " "))
+	}
+	if !asking {
+		return in.flags.yes
+	}
+	out.Note("Undo: " + cmp.Or(plan.Undo, "none"))
+	if plan.TypeToConfirm != "" {
+		return in.ask(ctx, "Type "+plan.TypeToConfirm+" to confirm: ") == plan.TypeToConfirm
+	}
+	answer := strings.ToLower(in.ask(ctx, "Go ahead? [y/N] "))
+	return answer == "y" || answer == "yes"
+}
+
+// ask returns "" when the operator interrupts.
+func (in *invocation) ask(ctx context.Context, prompt string) string {
+	fmt.Fprint(in.stderr, safetext.Line(prompt))
+	answer := make(chan string, 1)
+	go func() {
+		line, _ := bufio.NewReader(in.stdin).ReadString('\n')
+		answer <- strings.TrimSpace(line)
+	}()
+	select {
+	case line := <-answer:
+		return line
+	case <-ctx.Done():
+		fmt.Fprintln(in.stderr)
+		return ""
+	}
+}

@@ -1,0 +1,86 @@
+package cli
+
+import (
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/spf13/pflag"
+
+	"qdesk/backend"
+)
+
+type globalFlags struct {
+	context, config   string
+	output            format
+	readOnly          bool
+	yes, dryRun       bool
+	timeout           duration
+	logLevel, logFile string
+}
+
+func (g *globalFlags) bind(flags *pflag.FlagSet) {
+	flags.SortFlags = false
+	flags.StringVarP(&g.context, "context", "c", g.context, "the `NAME` of the context to work on (default local, or $QDESK_CONTEXT)")
+	flags.VarP(&g.output, "output", "o", "table, json, jsonl or csv")
+	flags.BoolVar(&g.readOnly, "read-only", false, "refuse every change")
+	flags.BoolVar(&g.yes, "yes", false, "confirm without being asked")
+	flags.BoolVar(&g.dryRun, "dry-run", false, "say what would happen, and do nothing")
+	flags.Var(&g.timeout, "timeout", "give up after this long (default 1m; none for commands that stream)")
+	flags.StringVar(&g.config, "config", "", "the settings `FILE` (default $QDESK_CONFIG, or config.yaml in the config folder)")
+	flags.StringVar(&g.logLevel, "log-level", "error", "the `LEVEL` of diagnostics: trace, debug, info, warn or error; also by component, as in warn,aws=debug")
+	flags.StringVar(&g.logFile, "log-file", "", "append diagnostics to this `FILE`, not to standard error")
+}
+
+// format is a value of --output. The zero format is a table.
+type format string
+
+const (
+	formatTable format = "table"
+	formatJSON  format = "json"
+	formatJSONL format = "jsonl"
+	formatCSV   format = "csv"
+)
+
+func (f format) isJSON() bool { return f == formatJSON || f == formatJSONL }
+
+func (f *format) String() string { return string(*f) }
+
+func (*format) Type() string { return "FORMAT" }
+
+func (f *format) Set(text string) error {
+	switch chosen := format(strings.ToLower(text)); chosen {
+	case formatTable, formatJSON, formatJSONL, formatCSV:
+		*f = chosen
+		return nil
+	}
+	return errors.New("the formats are table, json, jsonl and csv")
+}
+
+// formatIn finds --output in a command line that could not be parsed, so that a script still gets its error as JSON.
+func formatIn(args []string) format {
+	var found format
+	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
+	flags.ParseErrorsAllowlist.UnknownFlags = true
+	flags.Usage = func() {}
+	flags.VarP(&found, "output", "o", "")
+	_ = flags.Parse(args) // the real parse has reported what is wrong
+	return found
+}
+
+type duration time.Duration
+
+func (d *duration) String() string {
+	if *d == 0 {
+		return ""
+	}
+	return time.Duration(*d).String()
+}
+
+func (*duration) Type() string { return "DURATION" }
+
+func (d *duration) Set(text string) error {
+	parsed, err := backend.ParseDuration(text)
+	*d = duration(parsed)
+	return err
+}
