@@ -1,0 +1,48 @@
+package cli
+
+import (
+	"context"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"qdesk/admin"
+	"qdesk/backend"
+)
+
+func (in *invocation) needTerminal() error {
+	if in.stdinIsTTY && in.stdoutIsTTY {
+		return nil
+	}
+	return backend.Errorf(backend.Invalid, "the console needs a terminal").
+		WithHint("from a script, run a command such as qdesk queue list; qdesk --help lists them")
+}
+
+func (in *invocation) runConsole(ctx context.Context) error {
+	if err := in.needTerminal(); err != nil {
+		return err
+	}
+	// Diagnostics would wreck the screen, so they go only to --log-file.
+	return in.withCore(io.Discard, func(core *admin.Core) error { return in.showConsole(ctx, core) })
+}
+
+func (in *invocation) demoCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "demo",
+		Short:   "Open the console on a throwaway engine with live traffic and an incident",
+		Example: examples([]string{"demo"}),
+		Args:    refuseUnknownCommand,
+		RunE:    func(cmd *cobra.Command, _ []string) error { return in.runDemo(cmd.Context()) },
+	}
+}
+
+func (in *invocation) runDemo(ctx context.Context) error {
+	if err := in.needTerminal(); err != nil {
+		return err
+	}
+	return in.showConsole(ctx, nil)
+}
+
+func (in *invocation) showConsole(_ context.Context, _ *admin.Core) error {
+	return backend.Errorf(backend.Unsupported, "this build has no console")
+}
