@@ -14,7 +14,7 @@ func guardRequest(request Request) error {
 	}
 	for _, param := range request.Action.Params {
 		for _, value := range request.Args[param.Name] {
-			if param.reachesHost(value) {
+			if param.ReachesHost(value) {
 				return backend.Errorf(backend.Denied, "%s would reach the server's own files, programs or secrets", param.Display()).
 					WithHint("for a file, give - and use standard input or output")
 			}

@@ -123,8 +123,8 @@ func (p Param) canonical(value string) (canonical, problem string) {
 	return value, ""
 }
 
-// reachesHost reports whether giving this value touches the files, programs or secrets of this machine.
-func (p Param) reachesHost(value string) bool {
+// ReachesHost reports whether giving this value touches the files, programs or secrets of this machine.
+func (p Param) ReachesHost(value string) bool {
 	switch p.Type {
 	case InputFile, OutputFile:
 		return value != Stdio

@@ -1,0 +1,98 @@
+// Package themes holds the console's colours, as data. A theme never sets the
+// terminal's background or its ordinary text colour: colour means state.
+package themes
+
+import (
+	"image/color"
+
+	"github.com/charmbracelet/x/ansi"
+)
+
+// Tone is what a piece of text means. A theme decides how that looks.
+type Tone uint8
+
+// The tones.
+const (
+	Plain  Tone = iota
+	Strong      // titles and names
+	Muted       // labels, rules and old data
+	Accent      // keys and whatever has the focus
+	Good
+	Warn
+	Bad
+	Inverse // the text cursor, the open tab and the chosen button
+	toneCount
+)
+
+// Palette is the colours of one theme. A nil colour leaves the terminal's own.
+type Palette struct {
+	Muted, Accent, Good, Warn, Bad color.Color
+	// Selection is the background of the selected row. Without one the row is reversed.
+	Selection color.Color
+}
+
+// Theme paints text. It is a value, so that each connection has its own.
+type Theme struct {
+	normal, selected [toneCount]string
+}
+
+// Neutral reads on any background. It serves until the terminal tells its own.
+func Neutral() Theme { return New(indexed(243, 32, 28, 166, 160)) }
+
+// Dark is for dark backgrounds.
+func Dark() Theme {
+	palette := indexed(246, 75, 114, 214, 203)
+	palette.Selection = ansi.IndexedColor(237)
+	return New(palette)
+}
+
+// Light is for light backgrounds.
+func Light() Theme {
+	palette := indexed(241, 25, 22, 130, 124)
+	palette.Selection = ansi.IndexedColor(254)
+	return New(palette)
+}
+
+// NoColour uses only bold and reverse.
+func NoColour() Theme { return New(Palette{}) }
+
+func indexed(muted, accent, good, warn, bad ansi.IndexedColor) Palette {
+	return Palette{Muted: muted, Accent: accent, Good: good, Warn: warn, Bad: bad}
+}
+
+// New works out a palette's escape sequences once, because a frame paints hundreds of spans.
+func New(palette Palette) Theme {
+	colours := [toneCount]color.Color{
+		Muted: palette.Muted, Accent: palette.Accent, Good: palette.Good, Warn: palette.Warn, Bad: palette.Bad,
+	}
+	var theme Theme
+	for tone := range toneCount {
+		var style ansi.Style
+		switch tone {
+		case Strong, Accent, Bad:
+			style = style.Bold()
+		case Inverse:
+			style = style.Bold().Reverse(true)
+		}
+		selected := append(ansi.Style{}, style...).Reverse(true)
+		if colours[tone] != nil {
+			style = style.ForegroundColor(colours[tone])
+		}
+		if palette.Selection != nil {
+			selected = append(ansi.Style{}, style...).BackgroundColor(palette.Selection)
+		}
+		if len(style) > 0 {
+			theme.normal[tone] = style.String()
+		}
+		theme.selected[tone] = selected.String()
+	}
+	return theme
+}
+
+// Sequence returns the escape sequence that starts text of this tone, or "" if it needs none.
+func (t *Theme) Sequence(tone Tone, selected bool) string {
+	if selected {
+		return t.selected[tone]
+	}
+	return t.normal[tone]
+}

@@ -1,0 +1,166 @@
+package ui
+
+import (
+	"slices"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+
+	"qdesk/themes"
+)
+
+// Dialog is a box over the screen that takes every key: a [Form], a [Confirm], a [Notice] or a [Progress].
+type Dialog interface {
+	press(s *Shell, key tea.KeyPressMsg)
+	paste(text string)
+	// draw returns the content, within width and height.
+	draw(width, height int) box
+}
+
+type box struct {
+	title string
+	tone  themes.Tone
+	lines []Line
+}
+
+// Open shows a dialog over everything else.
+func (s *Shell) Open(dialog Dialog) { s.dialogs = append(s.dialogs, dialog) }
+
+// Close takes a dialog away, if it is open.
+func (s *Shell) Close(dialog Dialog) {
+	s.dialogs = slices.DeleteFunc(s.dialogs, func(open Dialog) bool { return open == dialog })
+}
+
+const dialogWidth = 100
+
+// overlay draws a dialog in the middle of the screen, and mutes what is behind it.
+func overlay(screen []Line, dialog Dialog, width int) {
+	inner := min(width-2, dialogWidth) - 4
+	content := dialog.draw(inner, len(screen)-3)
+	title := Line{Text(content.tone, "╭─ "), Text(themes.Strong, content.title)}.Clip(inner + 2)
+	framed := []Line{append(title, Space(1), repeat(content.tone, "─", inner+2-title.Width()), Text(content.tone, "╮"))}
+	for _, line := range content.lines {
+		framed = append(framed, append(append(Line{Text(content.tone, "│ ")}, line.Fit(inner)...), Text(content.tone, " │")))
+	}
+	framed = append(framed, Line{Text(content.tone, "╰"), repeat(content.tone, "─", inner+2), Text(content.tone, "╯")})
+
+	for y := 1; y < len(screen); y++ {
+		screen[y] = slices.Clone(screen[y])
+		for x := range screen[y] {
+			screen[y][x].tone, screen[y][x].selected = themes.Muted, false
+		}
+	}
+	left, top := (width-inner-6)/2, max((len(screen)-len(framed))/2, 1)
+	for i, line := range framed[:min(len(framed), len(screen)-top)] {
+		behind := screen[top+i].Fit(width)
+		screen[top+i] = slices.Concat(behind.cut(0, left), Line{Space(1)}, line, Line{Space(1)}, behind.cut(left+inner+6, width))
+	}
+}
+
+// scroller shows as much of a dialog's text as fits above its controls.
+type scroller struct{ top int }
+
+// scroll reports whether the key was one of its own.
+func (sc *scroller) scroll(key string) bool {
+	switch key {
+	case "down", "pgdown":
+		sc.top++
+	case "up", "pgup":
+		sc.top = max(sc.top-1, 0)
+	default:
+		return false
+	}
+	return true
+}
+
+func (sc *scroller) fit(text, controls []Line, height int) []Line {
+	room := max(height-len(controls)-1, 1)
+	sc.top = max(min(sc.top, len(text)-room), 0)
+	var more Line
+	if below := len(text) - sc.top - room; below > 0 {
+		more = Line{Text(themes.Warn, "↓ "+Counted(below, "more line"))}
+	}
+	return slices.Concat(text[sc.top:min(sc.top+room, len(text))], []Line{more}, controls)
+}
+
+// Notice is something that must be read, such as a failure.
+type Notice struct {
+	Title string
+	Tone  themes.Tone
+	Text  Document
+
+	scroller
+}
+
+func (n *Notice) press(s *Shell, key tea.KeyPressMsg) {
+	switch key.String() {
+	case "enter", "esc", "q":
+		s.Close(n)
+	default:
+		n.scroll(key.String())
+	}
+}
+
+func (*Notice) paste(string) {}
+
+func (n *Notice) draw(width, height int) box {
+	return box{n.Title, n.Tone, n.fit(n.Text.Lines(width), []Line{hints("enter", "close")}, height)}
+}
+
+// Progress holds the keys while an action runs, and lets the operator cancel it.
+type Progress struct {
+	Title string
+	Note  string
+	// Total is 0 when it is not known.
+	Done, Total int64
+	Cancel      func()
+
+	cancelled bool
+	due       bool
+}
+
+// progressDelay keeps a quick action from flashing a box on the screen.
+const progressDelay = 200 * time.Millisecond
+
+// OpenProgress takes the keys at once, and shows the box if the work is not quick.
+func (s *Shell) OpenProgress(progress *Progress) {
+	s.Open(progress)
+	time.AfterFunc(progressDelay, func() { s.Post(s.ctx, func() { progress.due = true }) })
+}
+
+// shownDialog returns the dialog to draw, or nil.
+func (s *Shell) shownDialog() Dialog {
+	for _, dialog := range slices.Backward(s.dialogs) {
+		if progress, ok := dialog.(*Progress); !ok || progress.due {
+			return dialog
+		}
+	}
+	return nil
+}
+
+func (p *Progress) press(_ *Shell, key tea.KeyPressMsg) {
+	if key.String() == "esc" {
+		p.cancelled = true
+		p.Cancel()
+	}
+}
+
+func (*Progress) paste(string) {}
+
+func (p *Progress) draw(width, _ int) box {
+	lines := []Line{{Plain(p.Note)}}
+	switch {
+	case p.Total > 0:
+		count := Line{Plain(" " + Grouped(p.Done) + " of " + Grouped(p.Total))}
+		room := width - count.Width()
+		full := int(int64(room) * min(p.Done, p.Total) / p.Total)
+		lines = append(lines, append(Line{repeat(themes.Accent, "█", full), repeat(themes.Muted, "░", room-full)}, count...))
+	case p.Done > 0:
+		lines = append(lines, Line{Plain(Grouped(p.Done) + " so far")})
+	}
+	keys := hints("esc", "cancel")
+	if p.cancelled {
+		keys = Line{Text(themes.Warn, "Cancelling…")}
+	}
+	return box{p.Title, themes.Accent, append(lines, nil, keys)}
+}

@@ -1,0 +1,167 @@
+package ui
+
+import (
+	"slices"
+
+	tea "charm.land/bubbletea/v2"
+
+	"qdesk/themes"
+)
+
+// Field is one question of a form.
+type Field struct {
+	Name  string
+	Help  string
+	Value string
+	// Placeholder is shown while the field is empty: what applies then.
+	Placeholder string
+	Required    bool
+	// Choices, if any, are the only values; space and the arrows go through them.
+	Choices []string
+	// Exact keeps the tabs and newlines of a paste, as a message body needs.
+	Exact  bool
+	Secret bool
+	// Advanced fields come last, and show once the operator moves past the others.
+	Advanced bool
+}
+
+// Form asks for several values at once. Enter submits it from any field.
+type Form struct {
+	title   string
+	fields  []Field
+	editors []editor
+	submit  func(values []string)
+	focus   int
+	top     int
+	shown   int // how many fields have been revealed
+	problem string
+}
+
+// NewForm opens on the first required field that is empty. The form stays open
+// when it calls submit, so that a refusal can be put right without retyping.
+func NewForm(title string, fields []Field, submit func(values []string)) *Form {
+	form := &Form{title: title, fields: fields, submit: submit, editors: make([]editor, len(fields))}
+	for i, field := range fields {
+		form.editors[i] = editor{exact: field.Exact, masked: field.Secret}
+		form.editors[i].set(field.Value)
+		if !field.Advanced || field.Value != "" {
+			form.shown = i + 1
+		}
+	}
+	form.focus = max(form.firstMissing(), 0)
+	return form
+}
+
+// Focus moves to a field.
+func (f *Form) Focus(index int) { f.focus = index }
+
+// Refuse shows why the values were not accepted.
+func (f *Form) Refuse(problem string) { f.problem = problem }
+
+func (f *Form) firstMissing() int {
+	for i, field := range f.fields {
+		if field.Required && f.editors[i].value() == "" {
+			return i
+		}
+	}
+	return -1
+}
+
+func (f *Form) press(s *Shell, key tea.KeyPressMsg) {
+	f.problem = ""
+	field, editor := f.fields[f.focus], &f.editors[f.focus]
+	switch name := key.String(); {
+	case name == "esc":
+		s.Close(f)
+	case name == "enter":
+		f.finish()
+	case name == "tab", name == "down":
+		f.focus = (f.focus + 1) % len(f.fields)
+	case name == "shift+tab", name == "up":
+		f.focus = (f.focus + len(f.fields) - 1) % len(f.fields)
+	case len(field.Choices) > 0:
+		at := max(slices.Index(field.Choices, editor.value()), 0)
+		step := map[string]int{"space": 1, "right": 1, "left": len(field.Choices) - 1}[name]
+		editor.set(field.Choices[(at+step)%len(field.Choices)])
+	case name == "alt+enter" && field.Exact:
+		editor.insert("\n")
+	default:
+		editor.press(key)
+	}
+}
+
+func (f *Form) finish() {
+	if missing := f.firstMissing(); missing >= 0 {
+		if missing == f.focus {
+			f.problem = f.fields[missing].Name + " is needed"
+		}
+		f.focus = missing
+		return
+	}
+	values := make([]string, len(f.fields))
+	for i := range values {
+		values[i] = f.editors[i].value()
+	}
+	f.submit(values)
+}
+
+func (f *Form) paste(text string) {
+	if len(f.fields[f.focus].Choices) == 0 {
+		f.editors[f.focus].paste(text)
+	}
+}
+
+func (f *Form) draw(width, height int) box {
+	note := Wrap(themes.Muted, f.fields[f.focus].Help, width)
+	if f.problem != "" {
+		note = Wrap(themes.Bad, f.problem, width)
+	}
+	note = Fill(note, min(max(len(note), 2), height/2))
+	keys := hints("enter", "go on", "tab", "next field", "esc", "cancel")
+	if len(f.fields[f.focus].Choices) > 0 {
+		keys = append(keys, hint("space", "change")...)
+	}
+
+	if f.focus >= f.shown {
+		f.shown = len(f.fields)
+	}
+	room := min(max(height-len(note)-2, 1), f.shown)
+	f.top = max(min(f.top, f.focus, f.shown-room), f.focus-room+1)
+	labelWidth := 0
+	for _, field := range f.fields {
+		labelWidth = max(labelWidth, len(field.Name)+5)
+	}
+	var lines []Line
+	for i := f.top; i < f.top+room; i++ {
+		lines = append(lines, f.drawField(i, min(labelWidth, width/2), width))
+	}
+	var more Line
+	if below := len(f.fields) - f.top - room; below > 0 {
+		more = Line{Muted("  ↓ " + Counted(below, "more field"))}
+	}
+	return box{f.title, themes.Accent, slices.Concat(lines, []Line{more}, note, []Line{keys})}
+}
+
+func (f *Form) drawField(i, labelWidth, width int) Line {
+	field, editor, focused := f.fields[i], &f.editors[i], i == f.focus
+	label := Line{Muted("  " + field.Name)}
+	if focused {
+		label = Line{Text(themes.Accent, "› "+field.Name)}
+	}
+	if field.Required {
+		label = append(label, Muted("*"))
+	}
+	line := label.Fit(labelWidth)
+	if len(field.Choices) > 0 {
+		value := Plain(editor.value())
+		if editor.value() == "" {
+			value = Muted(field.Placeholder)
+		}
+		return append(line, Muted("‹ "), value, Muted(" ›"))
+	}
+	line = append(line, editor.draw(width-labelWidth, focused)...)
+	if editor.value() == "" {
+		line = append(line, Muted(field.Placeholder))
+	}
+	return line
+}

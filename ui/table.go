@@ -1,0 +1,246 @@
+package ui
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"qdesk/themes"
+)
+
+// Column says how one column of a table is read from a row.
+type Column[T any] struct {
+	Title string
+	Text  func(*T) string
+	// Tone is optional.
+	Tone func(*T) themes.Tone
+	// Number makes it a column of figures: aligned right, sorted largest first, not searched.
+	Number func(*T) int64
+	// Search replaces Text for the filter, where the cell shows only a part.
+	Search func(*T) string
+	// Priority orders the columns that go when room is short: the highest goes first, and 0 never.
+	Priority int
+	// Shrink, if set, is the width that the column gives way to before any other is dropped.
+	Shrink int
+	// Prose is cut at its end. Other text is a name, and is cut in the middle.
+	Prose bool
+}
+
+// Table is a list of rows with a cursor, a filter and an order. It holds either
+// a snapshot (see [NewTable]) or a stream (see [NewStream]). Moving and drawing
+// cost the same however many rows there are.
+type Table[T any] struct {
+	// Stale, if set, picks the rows whose figures are old. They are drawn muted.
+	Stale func(*T) bool
+	// KeepOrder turns sorting off, for rows whose order has a meaning.
+	KeepOrder bool
+
+	columns  []Column[T]
+	identity func(*T) string
+	rows     window[*T]
+	shown    []*T // the rows that pass the filter, in order
+
+	cursor, top, page int
+	filter            string
+	terms             []term
+	sortColumn        int // -1 keeps the order given
+	reversed          bool
+	widths            []int // the widest cell seen in each column, so that columns do not jump
+	visible           []int // the columns last drawn
+
+	paused  bool
+	waiting window[*T] // what arrived while paused
+	dropped int64
+}
+
+// NewTable makes a table of snapshots. The cursor follows a row's identity from one to the next.
+func NewTable[T any](columns []Column[T], identity func(*T) string) *Table[T] {
+	return &Table[T]{columns: columns, identity: identity, sortColumn: -1, page: 1, widths: make([]int, len(columns))}
+}
+
+// Replace shows a new snapshot. The table keeps rows and does not change it.
+func (t *Table[T]) Replace(rows []T) {
+	t.rows.items = make([]*T, len(rows))
+	for i := range rows {
+		t.rows.items[i] = &rows[i]
+	}
+	t.arrange()
+}
+
+// Selected returns the row under the cursor, or nil.
+func (t *Table[T]) Selected() *T {
+	if len(t.shown) == 0 {
+		return nil
+	}
+	return t.shown[t.cursor]
+}
+
+// Rows returns the rows that pass the filter, in order. The slice is valid until the table next changes.
+func (t *Table[T]) Rows() []*T { return t.shown }
+
+// Visible returns the rows last drawn.
+func (t *Table[T]) Visible() []*T {
+	return t.shown[min(t.top, len(t.shown)):min(t.top+t.page, len(t.shown))]
+}
+
+// Len counts all rows, whatever the filter.
+func (t *Table[T]) Len() int { return len(t.rows.items) }
+
+// Filter returns the filter's text.
+func (t *Table[T]) Filter() string { return t.filter }
+
+// SetFilter keeps only the rows that match.
+func (t *Table[T]) SetFilter(filter string) {
+	titles := make([]string, len(t.columns))
+	for i, column := range t.columns {
+		titles[i] = column.Title
+	}
+	t.filter, t.terms = filter, parseFilter(filter, titles)
+	if !t.arrange() && !t.Following() {
+		t.cursor = 0
+	}
+}
+
+// arrange filters and sorts, and reports whether the selected row is still there.
+func (t *Table[T]) arrange() bool {
+	selected, screenRow := t.Selected(), t.cursor-t.top
+	t.shown = t.appendMatches(make([]*T, 0, t.Len()), t.rows.items)
+	t.sort()
+	at := t.find(selected)
+	switch {
+	case t.Following():
+		t.moveTo(len(t.shown))
+	case at >= 0:
+		t.cursor = at
+		if t.top > 0 {
+			t.top = max(at-screenRow, 0)
+		}
+	default:
+		t.moveTo(t.cursor)
+	}
+	return at >= 0
+}
+
+func (t *Table[T]) find(row *T) int {
+	if row == nil || t.identity == nil {
+		return slices.Index(t.shown, row)
+	}
+	identity := t.identity(row)
+	if t.cursor < len(t.shown) && t.identity(t.shown[t.cursor]) == identity {
+		return t.cursor
+	}
+	return slices.IndexFunc(t.shown, func(other *T) bool { return t.identity(other) == identity })
+}
+
+func (t *Table[T]) appendMatches(matches, rows []*T) []*T {
+	for _, row := range rows {
+		if t.passes(row) {
+			matches = append(matches, row)
+		}
+	}
+	return matches
+}
+
+func (t *Table[T]) passes(row *T) bool {
+	for i := range t.terms {
+		if t.contains(row, &t.terms[i]) == t.terms[i].negated {
+			return false
+		}
+	}
+	return true
+}
+
+func (t *Table[T]) contains(row *T, term *term) bool {
+	for i := range t.columns {
+		column := &t.columns[i]
+		if term.column != i && (term.column >= 0 || column.Number != nil) {
+			continue
+		}
+		text := column.Text
+		if column.Search != nil {
+			text = column.Search
+		}
+		if term.matches(text(row)) {
+			return true
+		}
+	}
+	return false
+}
+
+// sort reads each row's key once. Ties keep the order given, so equal rows never swap on a refresh.
+func (t *Table[T]) sort() {
+	if t.sortColumn < 0 {
+		return
+	}
+	type keyed struct {
+		row    *T
+		text   string
+		number int64
+		place  int
+	}
+	column, keys := t.columns[t.sortColumn], make([]keyed, len(t.shown))
+	for i, row := range t.shown {
+		keys[i] = keyed{row: row, place: i}
+		if column.Number != nil {
+			keys[i].number = column.Number(row)
+		} else {
+			keys[i].text = strings.ToLower(column.Text(row))
+		}
+	}
+	slices.SortFunc(keys, func(a, b keyed) int {
+		order := cmp.Or(cmp.Compare(b.number, a.number), strings.Compare(a.text, b.text))
+		if t.reversed {
+			order = -order
+		}
+		return cmp.Or(order, a.place-b.place)
+	})
+	for i, key := range keys {
+		t.shown[i] = key.row
+	}
+}
+
+// sortByNext moves the sort to the next column on screen, and after the last back to the order given.
+func (t *Table[T]) sortByNext() {
+	next := slices.IndexFunc(t.visible, func(column int) bool { return column > t.sortColumn })
+	t.sortColumn, t.reversed = -1, false
+	if next >= 0 {
+		t.sortColumn = t.visible[next]
+	}
+	t.arrange()
+}
+
+func (t *Table[T]) reverse() {
+	t.sortColumn, t.reversed = max(t.sortColumn, 0), !t.reversed
+	t.arrange()
+}
+
+func (t *Table[T]) moveTo(row int) { t.cursor = max(min(row, len(t.shown)-1), 0) }
+
+// move goes by so many rows. Leaving the end of a stream pauses it, and jumping to the end resumes it.
+func (t *Table[T]) move(by int) {
+	t.moveTo(t.cursor + by)
+	if t.isStream() && (by < 0 || by == toEnd) {
+		t.SetFollowing(by == toEnd)
+	}
+}
+
+// Bindings are the keys that move and sort.
+func (t *Table[T]) Bindings() []Binding {
+	bindings := moveBindings(t.page, t.move)
+	if t.isStream() {
+		label := "follow"
+		if t.Following() {
+			label = "pause"
+		}
+		return append(bindings, Binding{
+			Keys: []string{"s", "space"}, Hint: label, Help: "Pause, or follow again",
+			Do: func() { t.SetFollowing(t.paused) },
+		})
+	}
+	if t.KeepOrder {
+		return bindings
+	}
+	return append(bindings,
+		Binding{Keys: []string{"o"}, Hint: "sort", Help: "Sort by the next column", Do: t.sortByNext},
+		Binding{Keys: []string{"O"}, Help: "Reverse the order", Do: t.reverse})
+}

@@ -1,0 +1,158 @@
+package ui
+
+import (
+	"slices"
+
+	"qdesk/themes"
+)
+
+const (
+	columnGap = 2
+	// cellLimit bounds the bytes of a cell that are measured; no screen shows more.
+	cellLimit = 1024
+)
+
+// Heading is a table's title line: its name, its count, and the filter with its matches.
+func (t *Table[T]) Heading(title string, count int) Line {
+	line := Line{Space(1), Text(themes.Strong, title), Muted(" (" + Grouped(count) + ")")}
+	if t.filter != "" {
+		line = append(line, Space(2), Text(themes.Accent, "/"+t.filter), Muted("  "+Grouped(len(t.shown))+" match"))
+	}
+	return line
+}
+
+// Position says where the cursor is, when not all rows fit.
+func (t *Table[T]) Position() Line {
+	if len(t.shown) <= t.page {
+		return nil
+	}
+	return Line{Muted(Grouped(t.cursor+1) + "/" + Grouped(len(t.shown)) + " ")}
+}
+
+// Draw returns the column titles and the rows that fit.
+func (t *Table[T]) Draw(width, height int) []Line {
+	t.page = max(height-1, 1)
+	t.top = max(min(t.top, t.cursor, len(t.shown)-t.page), t.cursor-t.page+1, 0)
+	lines := t.draw(t.Visible(), width)
+	if len(t.shown) > 0 {
+		selected := lines[1+t.cursor-t.top].Fit(width)
+		selected[0] = Text(themes.Accent, "▌")
+		for i := range selected[1:] {
+			selected[i+1].selected = true
+		}
+		lines[1+t.cursor-t.top] = selected
+	}
+	return lines
+}
+
+// DrawLast returns the newest rows alone, without titles or cursor.
+func (t *Table[T]) DrawLast(width, height int) []Line {
+	return t.draw(t.shown[max(len(t.shown)-height, 0):], width)[1:]
+}
+
+func (t *Table[T]) draw(rows []*T, width int) []Line {
+	cells := make([][]Span, 0, len(rows)+1)
+	cells = append(cells, t.titleCells())
+	for _, row := range rows {
+		cells = append(cells, t.rowCells(row))
+	}
+	for _, row := range cells {
+		for i, cell := range row {
+			t.widths[i] = max(t.widths[i], cell.width)
+		}
+	}
+	widths := t.layout(width - 2)
+	lines := make([]Line, len(cells))
+	for i, row := range cells {
+		line := append(make(Line, 0, 3*len(t.visible)+2), Space(1))
+		for n, column := range t.visible {
+			if n > 0 {
+				line = append(line, Space(columnGap))
+			}
+			line = t.columns[column].place(line, row[column], widths[column])
+		}
+		lines[i] = line
+	}
+	return lines
+}
+
+func (t *Table[T]) titleCells() []Span {
+	cells := make([]Span, len(t.columns))
+	for i, column := range t.columns {
+		switch {
+		case i != t.sortColumn:
+			cells[i] = Muted(column.Title)
+		case (column.Number != nil) != t.reversed:
+			cells[i] = Text(themes.Accent, column.Title+"▼")
+		default:
+			cells[i] = Text(themes.Accent, column.Title+"▲")
+		}
+	}
+	return cells
+}
+
+func (t *Table[T]) rowCells(row *T) []Span {
+	stale := t.Stale != nil && t.Stale(row)
+	cells := make([]Span, len(t.columns))
+	for i := range t.columns {
+		column, tone := &t.columns[i], themes.Plain
+		if stale && !column.Prose {
+			tone = themes.Muted
+		} else if column.Tone != nil {
+			tone = column.Tone(row)
+		}
+		text := column.Text(row)
+		cells[i] = Text(tone, text[:min(len(text), cellLimit)])
+	}
+	return cells
+}
+
+// place appends a cell, clipped or padded to the column's width.
+func (c *Column[T]) place(line Line, cell Span, width int) Line {
+	switch {
+	case cell.width > width && c.Prose:
+		return append(line, Line{cell}.Clip(width)...)
+	case cell.width > width:
+		return append(line, Line{cell}.clipMiddle(width)...)
+	case c.Number != nil:
+		return append(line, Space(width-cell.width), cell)
+	}
+	return append(line, cell, Space(width-cell.width))
+}
+
+// layout chooses the visible columns and returns the width of each.
+func (t *Table[T]) layout(room int) []int {
+	widths := slices.Clone(t.widths)
+	t.visible = t.visible[:0]
+	for i, column := range t.columns {
+		if column.Shrink > 0 {
+			widths[i] = min(widths[i], column.Shrink)
+		}
+		if widths[i] > 0 {
+			t.visible = append(t.visible, i)
+			room -= widths[i] + columnGap
+		}
+	}
+	for room += columnGap; room < 0; {
+		least := slices.MaxFunc(t.visible, func(a, b int) int { return t.columns[a].Priority - t.columns[b].Priority })
+		if t.columns[least].Priority == 0 {
+			break
+		}
+		t.visible = slices.DeleteFunc(t.visible, func(column int) bool { return column == least })
+		room += widths[least] + columnGap
+	}
+	for ; room < 0 && len(t.visible) > 0; room++ {
+		widths[slices.MaxFunc(t.visible, func(a, b int) int { return widths[a] - widths[b] })]--
+	}
+	// What is left goes back to the shrunk columns, a cell each in turn.
+	for grew := true; grew; {
+		grew = false
+		for _, column := range t.visible {
+			if room > 0 && widths[column] < t.widths[column] {
+				widths[column]++
+				room, grew = room-1, true
+			}
+		}
+	}
+	return widths
+}

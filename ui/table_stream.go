@@ -1,0 +1,70 @@
+package ui
+
+import (
+	"fmt"
+
+	"qdesk/themes"
+)
+
+// NewStream makes a table of the newest rows of a stream, up to limit. While it
+// is paused its rows stand still, and up to limit new ones wait.
+func NewStream[T any](columns []Column[T], limit int) *Table[T] {
+	table := NewTable(columns, nil)
+	table.rows.limit, table.waiting.limit = limit, limit
+	return table
+}
+
+func (t *Table[T]) isStream() bool { return t.rows.limit > 0 }
+
+// Following reports whether the cursor rides on the newest row.
+func (t *Table[T]) Following() bool { return t.isStream() && !t.paused }
+
+// SetFollowing pauses a stream, or lets in what waited and goes to its end.
+func (t *Table[T]) SetFollowing(follow bool) {
+	if t.paused = !follow; follow {
+		t.admit(t.waiting.take())
+	}
+}
+
+// Append adds rows to a stream, and counts those that were dropped before them.
+func (t *Table[T]) Append(rows []*T, dropped int64) {
+	t.dropped += dropped
+	if t.paused {
+		t.dropped += int64(t.waiting.add(rows...))
+		return
+	}
+	t.admit(rows)
+}
+
+func (t *Table[T]) admit(rows []*T) {
+	t.shown = t.appendMatches(t.shown, rows)
+	// The shown rows are in the order of all rows, so those that fall out are at the front.
+	excess, gone := t.Len()+len(rows)-t.rows.limit, 0
+	for _, part := range [][]*T{t.rows.items, rows} {
+		for _, row := range part[:max(min(excess, len(part)), 0)] {
+			if gone < len(t.shown) && t.shown[gone] == row {
+				gone++
+			}
+		}
+		excess -= len(part)
+	}
+	clear(t.shown[:gone])
+	t.shown = t.shown[gone:]
+	t.rows.add(rows...)
+	t.moveTo(len(t.shown))
+}
+
+// StreamState says whether a stream is followed, what waits and what was dropped.
+func (t *Table[T]) StreamState() Line {
+	var line Line
+	if t.dropped > 0 {
+		line = Line{Text(themes.Warn, Grouped(t.dropped)+" dropped"), Muted(" · ")}
+	}
+	if t.paused {
+		return append(line, Text(themes.Warn, fmt.Sprintf("paused, %s new", Grouped(len(t.waiting.items)))))
+	}
+	return append(line, Text(themes.Good, "following"))
+}
+
+// Dropped counts the rows of a stream that were never shown.
+func (t *Table[T]) Dropped() int64 { return t.dropped }

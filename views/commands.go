@@ -1,0 +1,222 @@
+package views
+
+import (
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"qdesk/admin"
+	"qdesk/backend"
+	"qdesk/themes"
+	"qdesk/ui"
+)
+
+// allContexts is the word that widens the scope again.
+const allContexts = "all"
+
+// commands serves the `:` prompt: the console's own few words, and every action.
+type commands struct{ *console }
+
+// builtin is a command of the console itself.
+type builtin struct {
+	usage, help string
+	aliases     []string
+	run         func(args []string)
+}
+
+func (b builtin) name() string { return strings.Fields(b.usage)[0] }
+
+func (c commands) builtins() []builtin {
+	var all []builtin
+	for i, tab := range c.shell.Tabs {
+		name := strings.ToLower(tab.Screen.Title())
+		all = append(all, builtin{usage: name, help: "Go to " + tab.Screen.Title(), run: func([]string) { c.shell.OpenTab(i) }})
+	}
+	return append(all,
+		builtin{"ctx [NAME]", "Show one context, or all", nil, c.setScope},
+		builtin{"last", "Show again the messages last taken from a queue", nil, c.showTaken},
+		builtin{"help", "Show the keys and commands", nil, func([]string) { c.shell.ToggleHelp() }},
+		builtin{"quit", "Leave qdesk; :q does too", []string{"q", "q!"}, func([]string) { c.shell.Quit() }})
+}
+
+func (c commands) setScope(args []string) {
+	scope := strings.Join(args, " ")
+	if scope == allContexts && !slices.Contains(c.contextNames(), scope) {
+		scope = ""
+	}
+	if _, err := c.core.Context(c.caller, scope); scope != "" && err != nil {
+		c.shell.Say(themes.Bad, sentence(err))
+		return
+	}
+	c.scope = scope
+	c.shell.RestartTab()
+}
+
+func (c commands) showTaken([]string) {
+	if c.taken == nil {
+		c.shell.Say(themes.Warn, "No message has been taken from a queue in this console")
+	} else if c.shell.Top() != c.taken {
+		c.shell.Push(c.taken)
+	}
+}
+
+func (c commands) Execute(line string) {
+	words, err := admin.SplitWords(line)
+	if err != nil {
+		c.shell.Say(themes.Bad, sentence(err))
+		return
+	}
+	// The command line that a dialog shows works here as it stands.
+	if len(words) > 1 && words[0] == "qdesk" {
+		words = words[1:]
+	}
+	action, _ := c.core.Actions().Find(words)
+	for _, command := range c.builtins() {
+		named := strings.EqualFold(words[0], command.name()) || slices.Contains(command.aliases, words[0])
+		if named && (action == nil || len(words) == 1) {
+			command.run(words[1:])
+			return
+		}
+	}
+	c.runWords(words)
+}
+
+// runWords runs an action from its words. With no arguments, it acts on the selected object.
+func (c *console) runWords(words []string) {
+	action, rest := c.core.Actions().Find(words)
+	if action == nil {
+		c.shell.Say(themes.Bad, "There is no command \""+strings.Join(words[:min(len(words), 2)], " ")+"\"; tab completes, and :help lists them all")
+		return
+	}
+	if screen, ok := c.shell.Top().(selector); ok && len(rest) == 0 {
+		if target := screen.selection(); slices.Contains(action.On, target.kind) {
+			d := c.draftFor(action, target)
+			c.launch(d, d.hasOpenQuestions())
+			return
+		}
+	}
+	d := draft{action: action, context: c.scope, args: admin.Args{}, spelledOut: true}
+	flags := pflag.NewFlagSet(action.Command, pflag.ContinueOnError)
+	flags.SetOutput(io.Discard)
+	flags.StringVarP(&d.context, "context", "c", d.context, "")
+	action.BindFlags(flags, d.args)
+	err := flags.Parse(rest)
+	if err != nil {
+		err = backend.Errorf(backend.Invalid, "%s: %w", action.Command, err).WithHint("usage: %s", action.Usage())
+	} else {
+		err = action.BindWords(flags.Args(), d.args)
+	}
+	if err != nil {
+		c.shell.Say(themes.Bad, sentence(err))
+		return
+	}
+	c.launch(d, d.isIncomplete())
+}
+
+func (c commands) Help() ui.Document {
+	var text ui.Document
+	text.Section("Commands")
+	for _, command := range c.builtins() {
+		text.Add(":"+command.usage, themes.Plain, command.help)
+	}
+	for _, action := range c.core.Actions() {
+		summary := action.Summary
+		if len(action.Aliases) > 0 {
+			summary += " (also :" + strings.Join(action.Aliases, ", :") + ")"
+		}
+		text.Add(":"+action.Command, themes.Plain, summary)
+	}
+	return text
+}
+
+func (c commands) Complete(line string) (words []string, usage string) {
+	before, partial := strings.Fields(line), ""
+	if line != "" && !strings.HasSuffix(line, " ") && len(before) > 0 {
+		before, partial = before[:len(before)-1], before[len(before)-1]
+	}
+	action, rest := c.core.Actions().Find(before)
+	switch {
+	case action != nil:
+		words = c.argumentWords(action, rest, partial)
+	case slices.Equal(before, []string{"ctx"}):
+		words = append(c.contextNames(), allContexts)
+	default:
+		words = c.commandWords(before)
+	}
+	if action, _ := c.core.Actions().Find(strings.Fields(line)); action != nil {
+		usage = action.Usage() + " · " + action.Summary
+	}
+	seen := map[string]bool{}
+	return slices.DeleteFunc(words, func(word string) bool {
+		if len(word) < len(partial) || !strings.EqualFold(word[:len(partial)], partial) || seen[word] {
+			return true
+		}
+		seen[word] = true
+		return false
+	}), usage
+}
+
+// commandWords are the words that can follow the start of a command.
+func (c commands) commandWords(before []string) []string {
+	var words, aliases []string
+	if len(before) == 0 {
+		for _, command := range c.builtins() {
+			words = append(words, command.name())
+		}
+	}
+	for _, action := range c.core.Actions() {
+		spelling := strings.Fields(action.Command)
+		if len(spelling) > len(before) && slices.EqualFunc(spelling[:len(before)], before, strings.EqualFold) {
+			words = append(words, spelling[len(before)])
+		}
+		if len(before) == 0 {
+			aliases = append(aliases, action.Aliases...)
+		}
+	}
+	return append(words, aliases...)
+}
+
+// argumentWords are the flags or values that can come next.
+func (c commands) argumentWords(action *admin.Action, rest []string, partial string) []string {
+	flags := map[string]admin.Param{"--context": {Type: admin.ContextName}, "-c": {Type: admin.ContextName}}
+	var positional []admin.Param
+	for _, param := range action.Params {
+		if param.Positional {
+			positional = append(positional, param)
+		} else {
+			flags[param.Display()] = param
+		}
+	}
+	for i := 0; i < len(rest); i++ {
+		flag, isFlag := flags[rest[i]]
+		switch {
+		case !isFlag:
+			positional = positional[min(1, len(positional)):]
+		case flag.Type == admin.Bool:
+		case i == len(rest)-1:
+			return c.valueWords(flag)
+		default:
+			i++
+		}
+	}
+	if len(positional) == 0 || strings.HasPrefix(partial, "-") {
+		return slices.Sorted(maps.Keys(flags))
+	}
+	return c.valueWords(positional[0])
+}
+
+// valueWords are the known values of a parameter, the selected object's first.
+func (c commands) valueWords(param admin.Param) []string {
+	var words []string
+	if screen, ok := c.shell.Top().(selector); ok {
+		target := screen.selection()
+		words = slices.Concat(target.args[param.Name], target.suggested[param.Name])
+	}
+	if names := c.names[param.Type]; names != nil {
+		words = append(words, names()...)
+	}
+	return append(words, param.Choices...)
+}

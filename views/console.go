@@ -1,0 +1,131 @@
+// Package views is the console: one file a screen, over the widgets of package
+// ui. Keys, hints, forms and dialogs all come from the core's action table, so a
+// new action needs no code here.
+package views
+
+import (
+	"context"
+	"io"
+
+	"qdesk/admin"
+	"qdesk/backend"
+	"qdesk/themes"
+	"qdesk/ui"
+)
+
+// Options describe one console. Any number may run at once on one Core.
+type Options struct {
+	Core   *admin.Core
+	Caller admin.Caller
+	// Context is the one context shown at first; empty shows all.
+	Context string
+	// Greeting is the status line of the first screen.
+	Greeting string
+
+	Input  io.Reader
+	Output io.Writer
+	// Environ is the user's environment, as KEY=value.
+	Environ []string
+	// Resizes is nil for the process's own terminal; see [ui.Terminal].
+	Resizes <-chan ui.Size
+}
+
+// console is what the screens of one connection share.
+type console struct {
+	ctx    context.Context
+	shell  *ui.Shell
+	core   *admin.Core
+	caller admin.Caller
+	// scope is the one context shown, or "" for all.
+	scope string
+	log   *logScreen
+	// names gives the names last seen of each kind, for completion.
+	names map[admin.ParamType]func() []string
+	// taken is the last messages that an action took from a queue, or nil.
+	taken *resultScreen
+}
+
+// Run shows the console until the user quits or ctx ends. It returns once
+// everything that the console started has ended.
+func Run(ctx context.Context, options Options) error {
+	if options.Context != "" {
+		if _, err := options.Core.Context(options.Caller, options.Context); err != nil {
+			return err
+		}
+	}
+	c := newConsole(options)
+	return c.run(ctx, options, func(ctx context.Context, query backend.LogQuery) logBatches {
+		return c.core.ReadLog(ctx, c.caller, query)
+	})
+}
+
+func newConsole(options Options) *console {
+	c := &console{core: options.Core, caller: options.Caller, scope: options.Context}
+	c.log = newLog(c)
+	queues, topics := newQueues(c), newTopics(c)
+	c.names = map[admin.ParamType]func() []string{
+		admin.QueueName: queues.names, admin.TopicName: topics.names, admin.ContextName: c.contextNames,
+	}
+	c.shell = &ui.Shell{
+		Tabs:  []ui.Tab{{Key: "2", Screen: queues}, {Key: "3", Screen: topics}, {Key: "5", Screen: c.log}},
+		Badge: c.badge, Commands: commands{c},
+	}
+	return c
+}
+
+func (c *console) run(ctx context.Context, options Options, read logReader) error {
+	terminal := ui.Terminal{Input: options.Input, Output: options.Output, Environ: options.Environ, Resizes: options.Resizes}
+	return c.shell.Run(ctx, terminal, func(ctx context.Context) {
+		c.ctx = ctx
+		c.shell.Say(themes.Accent, options.Greeting)
+		c.log.follow(ctx, read)
+	})
+}
+
+func (c *console) badge() ui.Line {
+	var line ui.Line
+	if c.caller.ReadOnly || !c.caller.Role.Allows(backend.Write) {
+		line = ui.Line{ui.Text(themes.Warn, "read-only"), ui.Muted(" · ")}
+	}
+	if c.scope == "" {
+		return append(line, ui.Muted("all contexts"))
+	}
+	return append(line, ui.Muted("context "), ui.Text(themes.Accent, c.scope))
+}
+
+// scoped is the caller cut down to the scope, so that what is not shown is not polled.
+func (c *console) scoped() admin.Caller {
+	caller := c.caller
+	if c.scope != "" {
+		caller.Contexts = []string{c.scope}
+	}
+	return caller
+}
+
+func (c *console) contextNames() []string {
+	var names []string
+	for _, settings := range c.core.Contexts(c.caller) {
+		names = append(names, settings.Name)
+	}
+	return names
+}
+
+// explain is an error with its codes and what to do next.
+func explain(err error) ui.Document {
+	described := backend.Describe(err)
+	var text ui.Document
+	text.Add("", themes.Plain, described.Message)
+	text.Add("Code", themes.Plain, described.Code)
+	text.Add("Vendor code", themes.Plain, described.VendorCode)
+	text.Add("Next", themes.Accent, described.Hint)
+	return text
+}
+
+// sentence is an error and its hint on one line.
+func sentence(err error) string {
+	described := backend.Describe(err)
+	if described.Hint == "" {
+		return described.Message
+	}
+	return described.Message + "; " + described.Hint
+}

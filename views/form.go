@@ -1,0 +1,125 @@
+package views
+
+import (
+	"cmp"
+	"slices"
+
+	"qdesk/admin"
+	"qdesk/admin/config"
+	"qdesk/ui"
+)
+
+// draft is a request that may still lack some values.
+type draft struct {
+	action          *admin.Action
+	context         string
+	args, suggested admin.Args
+	// askContext lets the form choose the context.
+	askContext bool
+	// spelledOut is set once the operator has typed or reviewed the values, and not merely pressed a key.
+	spelledOut bool
+}
+
+// isIncomplete reports whether the action cannot run as it stands.
+func (d draft) isIncomplete() bool {
+	hasFile := slices.ContainsFunc(d.action.Params, func(p admin.Param) bool { return p.Type == admin.InputFile && d.args.Has(p.Name) })
+	return slices.ContainsFunc(d.action.Params, func(p admin.Param) bool {
+		return !d.args.Has(p.Name) && (p.Required && p.Default == "" || p.Type == admin.Body && !hasFile)
+	})
+}
+
+// hasOpenQuestions reports whether a form would have anything to ask.
+func (d draft) hasOpenQuestions() bool {
+	return slices.ContainsFunc(d.action.Params, func(p admin.Param) bool { return !d.args.Has(p.Name) && !p.Advanced })
+}
+
+// launch runs a draft, after a form if it needs one.
+func (c *console) launch(d draft, needsForm bool) {
+	if !needsForm {
+		c.startJob(d, nil)
+		return
+	}
+	params := c.formParams(d.action)
+	fields := make([]ui.Field, len(params))
+	for i, param := range params {
+		fields[i] = d.field(param)
+	}
+	title, first := d.action.Command, 0
+	if contexts := c.contextNames(); d.askContext && len(contexts) > 1 {
+		choice := ui.Field{Name: "context", Help: "Where to do it", Choices: contexts, Value: cmp.Or(d.context, contexts[0])}
+		fields, first = slices.Insert(fields, 0, choice), 1
+	} else {
+		title += " · " + cmp.Or(d.context, config.Local)
+	}
+
+	var form *ui.Form
+	form = ui.NewForm(title, fields, func(values []string) {
+		answered := draft{action: d.action, context: d.context, spelledOut: true}
+		if first > 0 {
+			answered.context = values[0]
+		}
+		var err error
+		if answered.args, err = readAnswers(params, values[first:]); err != nil {
+			form.Refuse(sentence(err))
+			return
+		}
+		c.startJob(answered, form)
+	})
+	if open := slices.IndexFunc(params, func(p admin.Param) bool { return !d.args.Has(p.Name) }); open >= 0 {
+		form.Focus(first + open)
+	}
+	c.shell.Open(form)
+}
+
+// formParams puts the advanced parameters last, and leaves out what the guard would refuse a remote caller.
+func (c *console) formParams(action *admin.Action) []admin.Param {
+	var plain, advanced []admin.Param
+	for _, param := range action.Params {
+		switch {
+		case c.caller.Remote && !param.Required && param.ReachesHost(""):
+		case param.Advanced:
+			advanced = append(advanced, param)
+		default:
+			plain = append(plain, param)
+		}
+	}
+	return append(plain, advanced...)
+}
+
+func (d draft) field(param admin.Param) ui.Field {
+	field := ui.Field{
+		Name: param.Name, Help: param.Help, Placeholder: param.Default, Advanced: param.Advanced,
+		Required: param.Required && param.Default == "", Exact: param.Type == admin.Body, Secret: param.Type == admin.Secret,
+		Value: cmp.Or(d.args.Text(param.Name), d.suggested.Text(param.Name)),
+	}
+	choices := param.Choices
+	if param.Type == admin.Bool {
+		choices = []string{"true", "false"}
+	}
+	switch {
+	case param.Repeated:
+		field.Value = admin.JoinWords(d.args[param.Name])
+		field.Help += " (several go between spaces; quote one that has spaces)"
+	case len(choices) > 0:
+		field.Choices, field.Placeholder = append([]string{""}, choices...), cmp.Or(param.Default, "not set")
+	}
+	return field
+}
+
+// readAnswers turns a form's values into arguments. An empty field is not given at all.
+func readAnswers(params []admin.Param, values []string) (admin.Args, error) {
+	args := admin.Args{}
+	for i, param := range params {
+		words := []string{values[i]}
+		if param.Repeated {
+			var err error
+			if words, err = admin.SplitWords(values[i]); err != nil {
+				return nil, err
+			}
+		}
+		if values[i] != "" {
+			args[param.Name] = words
+		}
+	}
+	return args, nil
+}

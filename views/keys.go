@@ -1,0 +1,104 @@
+package views
+
+import (
+	"qdesk/admin"
+	"qdesk/ui"
+)
+
+const enterKey = "enter"
+
+// object is what the cursor is on, as the action table sees it.
+type object struct {
+	kind          admin.ObjectKind
+	context, name string
+	// args identify the object, by parameter name.
+	args admin.Args
+	// suggested are values for a form to start with, which the operator must see.
+	suggested admin.Args
+	// none is set when a list has no row selected.
+	none bool
+}
+
+// selector is a screen with a cursor.
+type selector interface{ selection() object }
+
+// named is an object that one parameter, called after its kind, identifies.
+func named(kind admin.ObjectKind, context, name string) object {
+	return object{kind: kind, context: context, name: name, args: admin.Args{string(kind): {name}}}
+}
+
+// fill returns the values that the action has parameters for.
+func fill(action *admin.Action, values admin.Args) admin.Args {
+	args := admin.Args{}
+	for _, param := range action.Params {
+		if values.Has(param.Name) {
+			args[param.Name] = values[param.Name]
+		}
+	}
+	return args
+}
+
+// draftFor starts a request on an object. The target is fixed here, whatever the cursor does later.
+func (c *console) draftFor(action *admin.Action, target object) draft {
+	d := draft{action: action, context: target.context, args: fill(action, target.args), suggested: fill(action, target.suggested)}
+	if action.Creates && !target.none {
+		// The selected row only hints where the new object belongs.
+		delete(d.args, string(target.kind))
+	}
+	d.askContext = (action.Creates || target.none) && (target.kind == admin.OnQueue || target.kind == admin.OnTopic)
+	if d.context == "" && d.askContext {
+		d.context = c.scope
+	}
+	return d
+}
+
+// actionBindings are the keys of every action on a kind of object.
+func (c *console) actionBindings(target object) []ui.Binding {
+	var bindings []ui.Binding
+	for _, action := range c.core.Actions().On(target.kind) {
+		if action.Key == "" {
+			continue
+		}
+		needsForm := draft.hasOpenQuestions
+		if action.Key == enterKey {
+			needsForm = draft.isIncomplete // drilling down uses the defaults
+		}
+		binding := c.bind(action, target, needsForm)
+		if target.none && !action.Creates {
+			binding.Hint = ""
+		}
+		if bindings = append(bindings, binding); action.Key == enterKey {
+			bindings = append([]ui.Binding{binding}, bindings[:len(bindings)-1]...)
+		}
+	}
+	return bindings
+}
+
+func (c *console) bind(action *admin.Action, target object, needsForm func(draft) bool) ui.Binding {
+	d := c.draftFor(action, target)
+	binding := ui.Binding{
+		Keys: []string{action.Key}, Hint: action.Label, Help: action.Summary, Group: ui.ActionGroup,
+		Do: func() { c.launch(d, needsForm(d)) },
+	}
+	if action.LocalOnly && c.caller.Remote {
+		binding.Unavailable = action.Command + " runs only on the server's own terminal"
+	} else if action.Available != nil && !d.askContext && len(target.args) > 0 {
+		if err := action.Available(c.core, d.context, d.args); err != nil {
+			binding.Unavailable = sentence(err)
+		}
+	}
+	return binding
+}
+
+func (c *console) copyBinding(what string, text func() string) ui.Binding {
+	return ui.Binding{Keys: []string{"c", "y"}, Help: "Copy " + what, Do: func() { c.shell.Copy(what, text()) }}
+}
+
+// showPage opens a page of text.
+func (c *console) showPage(title string, text ui.Document) {
+	page := ui.NewPager(title, text.Lines)
+	binding := c.copyBinding("the page", text.String)
+	binding.Hint = "copy"
+	page.Extra = []ui.Binding{binding}
+	c.shell.Push(page)
+}

@@ -1,0 +1,272 @@
+package views
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"iter"
+	"slices"
+	"strings"
+	"time"
+
+	"qdesk/admin"
+	"qdesk/backend"
+	"qdesk/themes"
+	"qdesk/ui"
+)
+
+const (
+	// logLimit is how many entries a console holds.
+	logLimit = 20_000
+	// logHistory is how many stored entries it starts with.
+	logHistory = 2_000
+	// paneLimit is more than any activity pane shows.
+	paneLimit = 64
+	logRetry  = 2 * time.Second
+	fullTime  = "2006-01-02 15:04:05.000 MST"
+)
+
+type (
+	logBatches = iter.Seq2[backend.LogBatch, error]
+	logReader  func(context.Context, backend.LogQuery) logBatches
+)
+
+// logScreen is the Log view. It also draws the activity pane under the other
+// tables, which always follows and has no filter.
+type logScreen struct {
+	*ui.Table[backend.Entry]
+	console *console
+	pane    *ui.Table[backend.Entry]
+	// trouble is why the log is not being read, or nil.
+	trouble error
+}
+
+func newLog(c *console) *logScreen {
+	type entry = backend.Entry
+	columns := []ui.Column[entry]{
+		{
+			Title: "TIME", Text: func(e *entry) string { return clock(e.Time) },
+			Tone: func(*entry) themes.Tone { return themes.Muted },
+		},
+		{Title: "CLASS", Text: func(e *entry) string { return string(e.Class) }, Tone: classTone},
+		{Title: "SOURCE", Priority: 3, Text: func(e *entry) string { return string(e.Source) }},
+		{Title: "CONTEXT", Priority: 4, Text: func(e *entry) string { return string(e.Context) }},
+		{Title: "NODE", Priority: 1, Shrink: 12, Text: func(e *entry) string { return string(e.Node) }},
+		{Title: "NAME", Priority: 2, Shrink: 36, Text: func(e *entry) string { return e.Name }, Tone: nameTone},
+		{Title: "SUMMARY", Shrink: 50, Prose: true, Text: func(e *entry) string { return e.Summary }},
+	}
+	return &logScreen{Table: ui.NewStream(columns, logLimit), console: c, pane: ui.NewStream(columns, paneLimit)}
+}
+
+// clock is a local time of day, with its date unless it is recent.
+func clock(t time.Time) string {
+	switch {
+	case t.IsZero():
+		return backend.UnknownText
+	case time.Since(t) > 12*time.Hour:
+		return t.Local().Format("Jan 02 15:04")
+	}
+	return t.Local().Format(time.TimeOnly)
+}
+
+func classTone(entry *backend.Entry) themes.Tone {
+	switch entry.Class {
+	case backend.ClassError:
+		return themes.Bad
+	case backend.ClassWarn:
+		return themes.Warn
+	}
+	return themes.Muted
+}
+
+func nameTone(entry *backend.Entry) themes.Tone {
+	if entry.Source == backend.SourceAdmin {
+		return themes.Accent
+	}
+	return themes.Plain
+}
+
+// follow reads the log for as long as the console runs, and starts again after an error.
+func (l *logScreen) follow(ctx context.Context, read logReader) {
+	shell := l.console.shell
+	batcher := ui.NewBatcher(ctx, shell, logLimit, func(entries []*backend.Entry, dropped int64) {
+		l.trouble = nil
+		l.Append(entries, dropped)
+		l.pane.Append(entries[max(len(entries)-paneLimit, 0):], l.Dropped()-l.pane.Dropped())
+	})
+	shell.Go(func() {
+		for query := (backend.LogQuery{Last: logHistory, Follow: true}); ctx.Err() == nil; {
+			for batch, err := range read(ctx, query) {
+				if err != nil {
+					shell.Post(ctx, func() { l.trouble = err })
+					break
+				}
+				if n := len(batch.Entries); n > 0 {
+					query.Since, query.Last = batch.Entries[n-1].Time.Add(time.Nanosecond), 0
+				}
+				batcher.Add(batch.Entries, batch.Dropped)
+			}
+			select {
+			case <-time.After(logRetry):
+			case <-ctx.Done():
+			}
+		}
+	})
+}
+
+func (*logScreen) Title() string { return "Log" }
+
+func (*logScreen) Start(context.Context) {}
+
+func (l *logScreen) selection() object { return object{kind: admin.OnLog, none: true} }
+
+func (l *logScreen) Bindings() []ui.Binding {
+	var bindings []ui.Binding
+	if entry := l.Selected(); entry != nil {
+		bindings = []ui.Binding{
+			{
+				Keys: []string{enterKey}, Hint: "open", Help: "Read the entry in full",
+				Do: func() { l.console.showPage(entry.Name, describeEntry(entry)) },
+			},
+			l.toggle("n", "this node", "node:", string(entry.Node)),
+			l.toggle("o", "this source", "source:", string(entry.Source)),
+			l.console.copyBinding("the entry as JSON", func() string {
+				encoded, _ := backend.MarshalJSON(entry) // an entry that was decoded encodes
+				return string(encoded)
+			}),
+		}
+	}
+	save := l.console.bind(l.saveAction(), object{suggested: admin.Args{"file": {time.Now().Format("qdesk-log-20060102-150405.jsonl")}}}, draft.isIncomplete)
+	class := ui.Binding{Keys: []string{"w"}, Hint: "class", Help: "Show warnings and errors, then errors, then all", Do: l.nextClass}
+	return slices.Concat(l.Table.Bindings(), bindings, []ui.Binding{class, save}, l.console.actionBindings(l.selection()))
+}
+
+// setTerm replaces the filter's term for one column. An empty value removes it.
+func (l *logScreen) setTerm(prefix, value string) {
+	terms := slices.DeleteFunc(strings.Fields(l.Filter()), func(term string) bool { return strings.HasPrefix(term, prefix) })
+	if value != "" {
+		terms = append(terms, prefix+value)
+	}
+	l.SetFilter(strings.Join(terms, " "))
+}
+
+func (l *logScreen) hasTerm(term string) bool {
+	return slices.Contains(strings.Fields(l.Filter()), term)
+}
+
+func (l *logScreen) toggle(key, what, prefix, value string) ui.Binding {
+	return ui.Binding{Keys: []string{key}, Hint: what, Help: "Show only " + what + ", or all again", Do: func() {
+		if l.hasTerm(prefix + value) {
+			l.setTerm(prefix, "")
+		} else {
+			l.setTerm(prefix, value)
+		}
+	}}
+}
+
+func (l *logScreen) nextClass() {
+	switch {
+	case l.hasTerm("class:warn|error"):
+		l.setTerm("class:", "error")
+	case l.hasTerm("class:error"):
+		l.setTerm("class:", "")
+	default:
+		l.setTerm("class:", "warn|error")
+	}
+}
+
+// saveAction writes what the view shows. It is an action so that it passes the
+// core's guard, which keeps a remote caller from the server's files.
+func (l *logScreen) saveAction() *admin.Action {
+	action := &admin.Action{
+		Command: "save the log", Label: "save", Summary: "Save the entries shown to a file", Key: "ctrl+s", LocalOnly: true,
+		Params: []admin.Param{{
+			Name: "file", Type: admin.OutputFile, Positional: true, Required: true,
+			Help: "A new file for the entries that pass the filter, one JSON object a line",
+		}},
+	}
+	action.Plan = func(_ context.Context, call *admin.Call) (admin.Plan, error) {
+		return admin.Plan{Run: func(ctx context.Context) error {
+			var entries []*backend.Entry
+			if err := l.console.shell.Call(ctx, func() { entries = slices.Clone(l.Rows()) }); err != nil {
+				return err
+			}
+			return saveEntries(call, entries)
+		}}, nil
+	}
+	return action
+}
+
+func saveEntries(call *admin.Call, entries []*backend.Entry) error {
+	name := call.Args.Text("file")
+	file, err := call.Create(name)
+	if err != nil {
+		return err
+	}
+	out := bufio.NewWriter(file)
+	for _, entry := range entries {
+		encoded, _ := backend.MarshalJSON(entry) // an entry that was decoded encodes
+		_, _ = out.Write(append(encoded, '\n'))  // Flush reports the first error
+	}
+	if err := errors.Join(out.Flush(), file.Close()); err != nil {
+		return err
+	}
+	return call.Done(name, "Saved %s of the log to %s", admin.Plural(len(entries), "line"), name)
+}
+
+func describeEntry(entry *backend.Entry) ui.Document {
+	var text ui.Document
+	text.Add("", classTone(entry), strings.Join(strings.Fields(strings.Join([]string{
+		entry.Time.Local().Format(fullTime), string(entry.Class), string(entry.Source),
+		string(entry.Context), string(entry.Node), string(entry.Task),
+	}, " ")), " "))
+	text.Add("", themes.Plain, entry.Summary)
+	return append(text, describeFields(entry.Fields)...)
+}
+
+func (l *logScreen) state(table *ui.Table[backend.Entry]) ui.Line {
+	if l.trouble != nil {
+		return ui.Line{ui.Text(themes.Bad, "not following: "+sentence(l.trouble))}
+	}
+	return table.StreamState()
+}
+
+func (l *logScreen) Draw(width, height int) []ui.Line {
+	var detail []ui.Line
+	if entry := l.Selected(); entry != nil && height >= 16 {
+		detail = drawPane(entry.Name, describeEntry(entry), width, min(height/3+1, 14))
+	}
+	room := height - 1 - len(detail)
+	body := drawRows(l.Table, width, room, func() ui.Document {
+		return ui.Document{
+			{Text: "The log is empty.", Tone: themes.Strong}, {},
+			{Text: "Advisories of running nodes, and every command that changes something, appear here as they happen."},
+		}
+	})
+	heading := ui.Spread(l.Heading("Log", l.Len()), append(l.state(l.Table).Clip(width*2/3), ui.Space(1)), width)
+	return slices.Concat([]ui.Line{heading}, ui.Fill(body, room), detail)
+}
+
+// drawPane shows the start of a text that enter opens in full.
+func drawPane(title string, text ui.Document, width, height int) []ui.Line {
+	lines := ui.Indent(text.Lines(width-2), 1)
+	var more ui.Line
+	if len(lines) >= height {
+		more = ui.Line{ui.Muted("enter for more")}
+	}
+	return ui.Fill(append([]ui.Line{ui.Rule(title, more, width)}, lines...), height)
+}
+
+// under draws a screen with the activity pane below it, where there is room for both.
+func (l *logScreen) under(width, height int, draw func(height int) []ui.Line) []ui.Line {
+	if height < 14 {
+		return draw(height)
+	}
+	rows := min(height*3/10, 20)
+	entries := l.pane.DrawLast(width, rows)
+	if len(entries) == 0 {
+		entries = []ui.Line{{ui.Muted(" Nothing has happened yet.")}}
+	}
+	top := ui.Fill(draw(height-rows-1), height-rows-1)
+	return slices.Concat(top, []ui.Line{ui.Rule("Activity", l.state(l.pane), width)}, entries)
+}

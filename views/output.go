@@ -1,0 +1,77 @@
+package views
+
+import (
+	"cmp"
+	"context"
+
+	"qdesk/admin"
+	"qdesk/backend"
+	"qdesk/ui"
+)
+
+// Show implements [admin.Output]. It returns once the result is on the screen,
+// except for a stream that only reads, which goes in batches and may drop rows.
+func (j *job) Show(result admin.Result) error {
+	shell := j.console.shell
+	if len(result.Header()) == 0 {
+		return shell.Call(j.console.ctx, func() { j.objects = append(j.objects, result) })
+	}
+	rows := rowsOf(result)
+	if j.batcher != nil {
+		j.batcher.Add(rows, 0)
+		return nil
+	}
+	var full error
+	err := shell.Call(j.ctx, func() { full = j.openScreen().add(result, rows) })
+	if err == nil && result.Shape() == admin.Stream && !j.changes() {
+		j.batcher = ui.NewBatcher(j.ctx, shell, streamLimit, j.screen.Append)
+	}
+	if err != nil {
+		return err
+	}
+	return full
+}
+
+// Note implements [admin.Output].
+func (j *job) Note(text string) {
+	j.console.shell.Post(j.ctx, func() {
+		j.note, j.progress.Note = text, text
+		// A tail says that it is listening long before it has a message to show.
+		if j.draft.action.Streams && j.draft.action.Key == enterKey {
+			j.openScreen()
+		}
+	})
+}
+
+// Progress implements [admin.Output].
+func (j *job) Progress(progress admin.Progress) {
+	j.console.shell.Post(j.ctx, func() {
+		j.progress.Done, j.progress.Total = progress.Done, progress.Total.N
+		j.progress.Note = cmp.Or(progress.Text, j.progress.Note)
+	})
+}
+
+// openScreen gives the job a screen of its own. From then on, leaving it stops the job.
+func (j *job) openScreen() *resultScreen {
+	if j.screen == nil {
+		j.closeDialogs()
+		j.screen = newResultScreen(j)
+		j.console.shell.Push(j.screen)
+	}
+	return j.screen
+}
+
+func (s *resultScreen) Start(ctx context.Context) { context.AfterFunc(ctx, s.job.cancel) }
+
+func rowsOf(result admin.Result) []resultRow {
+	messages, areMessages := admin.Items[backend.Message](result)
+	rows := make([]resultRow, result.Len())
+	for i := range rows {
+		if rows[i] = (resultRow{result: result, index: i}); areMessages {
+			rows[i].message = &messages[i]
+		} else {
+			rows[i].cells = result.Cells(i)
+		}
+	}
+	return rows
+}

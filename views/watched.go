@@ -1,0 +1,274 @@
+package views
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"qdesk/admin"
+	"qdesk/backend"
+	"qdesk/themes"
+	"qdesk/ui"
+)
+
+// listing says what is special about one polled screen. S is what the core
+// polls and R is a row; they differ where one S makes several rows.
+type listing[S, R any] struct {
+	title   string
+	kind    admin.ObjectKind
+	columns []ui.Column[R]
+	watch   func(context.Context) *admin.Watch[S]
+	rows    func([]S) []R
+	// key is a row's context and its name there, which together tell it from all others.
+	key    func(*R) (context, name string)
+	object func(*R) object
+	// parent is what is known with no row selected.
+	parent admin.Args
+	// extra, if set, gives the keys for a row that are not actions.
+	extra func(*R) []ui.Binding
+	// empty says what to do when there is nothing to show.
+	empty func() ui.Document
+}
+
+// watched is a table that follows a poll of the core.
+type watched[S, R any] struct {
+	listing[S, R]
+	*ui.Table[R]
+	console *console
+
+	feed      *admin.Watch[S]
+	snapshots []admin.Snapshot[S]
+	scope     string
+	count     int
+}
+
+func newWatched[S, R any](c *console, spec listing[S, R]) *watched[S, R] {
+	w := &watched[S, R]{listing: spec, console: c, scope: c.scope}
+	w.Table = ui.NewTable(spec.columns, func(row *R) string {
+		context, name := spec.key(row)
+		return context + "\x00" + name
+	})
+	w.Stale = func(row *R) bool {
+		context, _ := spec.key(row)
+		return w.staleNote(context) != ""
+	}
+	return w
+}
+
+func asRows[T any](rows []T) []T { return rows }
+
+func (w *watched[S, R]) Title() string { return w.title }
+
+func (w *watched[S, R]) Start(ctx context.Context) {
+	feed := w.watch(ctx)
+	if w.feed = feed; w.scope != w.console.scope {
+		w.scope, w.snapshots = w.console.scope, nil
+	}
+	w.show(feed.Snapshots())
+	w.console.shell.Go(func() {
+		for {
+			select {
+			case <-feed.Changed():
+				w.console.shell.Post(ctx, func() { w.show(feed.Snapshots()) })
+			case <-ctx.Done():
+				return
+			}
+		}
+	})
+}
+
+// show takes in new snapshots. A context that has not answered since the screen
+// was opened again keeps the rows of the last visit, with their age.
+func (w *watched[S, R]) show(snapshots []admin.Snapshot[S]) {
+	parts := make([][]S, len(snapshots))
+	for i := range snapshots {
+		if snapshots[i].At.IsZero() && i < len(w.snapshots) {
+			snapshots[i].Rows, snapshots[i].At = w.snapshots[i].Rows, w.snapshots[i].At
+		}
+		parts[i] = snapshots[i].Rows
+	}
+	all := slices.Concat(parts...)
+	w.snapshots, w.count = snapshots, len(all)
+	w.Replace(w.rows(all))
+}
+
+func failed[S any](snapshot admin.Snapshot[S]) bool {
+	return snapshot.Err != nil && backend.KindOf(snapshot.Err) != backend.Partial
+}
+
+// staleNote is the age of a context's rows if its last poll failed, and otherwise "".
+func (w *watched[S, R]) staleNote(context string) string {
+	for _, snapshot := range w.snapshots {
+		if snapshot.Context == context && failed(snapshot) {
+			return "stale " + ui.Age(time.Since(snapshot.At))
+		}
+	}
+	return ""
+}
+
+func (w *watched[S, R]) names() []string {
+	var names []string
+	for _, row := range w.Rows() {
+		_, name := w.key(row)
+		names = append(names, name)
+	}
+	return names
+}
+
+func (w *watched[S, R]) selection() object {
+	if row := w.Selected(); row != nil {
+		return w.object(row)
+	}
+	return object{kind: w.kind, args: w.parent, none: true}
+}
+
+func (w *watched[S, R]) Bindings() []ui.Binding {
+	own := []ui.Binding{{Keys: []string{"ctrl+r"}, Help: "Refresh now", Do: w.feed.Refresh}}
+	if len(w.troubles()) > 0 {
+		own = append(own, ui.Binding{Keys: []string{"!"}, Hint: "why", Help: "Read the errors in full", Do: w.explainTroubles})
+	}
+	var extra []ui.Binding
+	if row := w.Selected(); row != nil {
+		if w.extra != nil {
+			extra = w.extra(row)
+		}
+		own = append(own, w.console.copyBinding("the name", func() string { return w.object(row).name }))
+	}
+	return slices.Concat(extra, w.console.actionBindings(w.selection()), own, w.Table.Bindings())
+}
+
+func (w *watched[S, R]) troubles() []admin.Snapshot[S] {
+	return slices.DeleteFunc(slices.Clone(w.snapshots), func(s admin.Snapshot[S]) bool { return s.Err == nil })
+}
+
+func (w *watched[S, R]) explainTroubles() {
+	var text ui.Document
+	for _, snapshot := range w.troubles() {
+		text.Section(snapshot.Context)
+		text = append(text, explain(snapshot.Err)...)
+	}
+	w.console.showPage("Errors", text)
+}
+
+// troubleLimit keeps many failing contexts from pushing the healthy ones off the screen.
+const troubleLimit = 3
+
+func (w *watched[S, R]) troubleLines() []ui.Line {
+	var lines []ui.Line
+	troubles := w.troubles()
+	for i, snapshot := range troubles {
+		if i == troubleLimit-1 && len(troubles) > troubleLimit {
+			return append(lines, ui.Line{ui.Text(themes.Bad, fmt.Sprintf(" ! %d more contexts have errors", len(troubles)-i))})
+		}
+		state := "has no data"
+		if !failed(snapshot) {
+			state = "is partial"
+		} else if !snapshot.At.IsZero() {
+			state = "is " + w.staleNote(snapshot.Context)
+		}
+		lines = append(lines, ui.Line{
+			ui.Text(themes.Bad, " ! "+snapshot.Context+" "+state+": "), ui.Plain(sentence(snapshot.Err)),
+		})
+	}
+	return lines
+}
+
+// freshness is the age of the oldest data that is not marked stale, and who has yet to answer.
+func (w *watched[S, R]) freshness() (line ui.Line, loading bool) {
+	var oldest time.Time
+	var waiting []string
+	for _, snapshot := range w.snapshots {
+		if snapshot.Loading() {
+			waiting = append(waiting, snapshot.Context)
+		} else if !failed(snapshot) && (oldest.IsZero() || snapshot.At.Before(oldest)) {
+			oldest = snapshot.At
+		}
+	}
+	if len(waiting) == 1 {
+		line = ui.Line{ui.Text(themes.Warn, " waiting for "+waiting[0]+" ")}
+	} else if len(waiting) > 1 {
+		line = ui.Line{ui.Text(themes.Warn, " waiting for "+admin.Plural(len(waiting), "context")+" ")}
+	}
+	if !oldest.IsZero() {
+		line = append(line, ui.Muted(" "+ui.Age(time.Since(oldest))+" ago "))
+	}
+	return line, len(waiting) == len(w.snapshots)
+}
+
+func (w *watched[S, R]) Draw(width, height int) []ui.Line {
+	return w.console.log.under(width, height, func(height int) []ui.Line {
+		freshness, loading := w.freshness()
+		troubles := w.troubleLines()
+		body := drawRows(w.Table, width, height-1-len(troubles), func() ui.Document {
+			switch {
+			case loading:
+				return ui.Document{{Text: "Loading…", Tone: themes.Muted}}
+			case len(w.troubles()) == len(w.snapshots):
+				return ui.Document{{Text: "Nothing could be read. Press ! for the errors in full."}}
+			}
+			return w.empty()
+		})
+		w.reportVisible()
+		heading := ui.Spread(w.Heading(w.title, w.count), append(w.Position(), freshness...), width)
+		return slices.Concat([]ui.Line{heading}, troubles, body)
+	})
+}
+
+// reportVisible tells the pollers which rows are worth a billed request.
+func (w *watched[S, R]) reportVisible() {
+	visible := map[string][]string{}
+	for _, row := range w.Visible() {
+		context, name := w.key(row)
+		visible[context] = append(visible[context], name)
+	}
+	w.feed.SetVisible(visible)
+}
+
+// drawRows draws a table, or says why there is nothing in it.
+func drawRows[T any](table *ui.Table[T], width, height int, empty func() ui.Document) []ui.Line {
+	var text ui.Document
+	switch {
+	case len(table.Rows()) > 0:
+		return table.Draw(width, height)
+	case table.Len() > 0:
+		text = ui.Document{{Text: "Nothing matches /" + table.Filter()}, {Text: "esc clears the filter", Tone: themes.Muted}}
+	default:
+		text = empty()
+	}
+	return ui.Centre(text.Lines(min(width-4, 76)), width, height)
+}
+
+// countColumn shows a figure that may be unknown. Unknown sorts below 0.
+func countColumn[T any](title string, priority int, count func(*T) backend.Count, format func(int64) string) ui.Column[T] {
+	return ui.Column[T]{
+		Title: title, Priority: priority,
+		Text: func(row *T) string {
+			if figure := count(row); figure.Known {
+				return format(figure.N)
+			}
+			return backend.UnknownText
+		},
+		Number: func(row *T) int64 {
+			if figure := count(row); figure.Known {
+				return figure.N
+			}
+			return -1
+		},
+		Tone: func(row *T) themes.Tone {
+			if count(row).N == 0 {
+				return themes.Muted
+			}
+			return themes.Plain
+		},
+	}
+}
+
+// noteColumn is the last column: a few words on a row's state.
+func noteColumn[T any](note func(*T) (string, themes.Tone)) ui.Column[T] {
+	return ui.Column[T]{
+		Title: "NOTE", Prose: true, Shrink: 12,
+		Text: func(row *T) string { text, _ := note(row); return text },
+		Tone: func(row *T) themes.Tone { _, tone := note(row); return tone },
+	}
+}
