@@ -1,0 +1,161 @@
+package admin
+
+import (
+	"context"
+	"os"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"qdesk/admin/config"
+	"qdesk/backend"
+	"qdesk/backend/backendtest"
+)
+
+type silence struct{}
+
+func (silence) Show(Result) error { return nil }
+func (silence) Note(string)       {}
+func (silence) Progress(Progress) {}
+
+func newCore(t *testing.T) *Core {
+	t.Helper()
+	core := New(Options{Settings: &config.Settings{
+		Paths:    config.InHome(t.TempDir()),
+		Contexts: []config.Context{{Name: config.Local}, {Name: "test"}, {Name: "prod", ReadOnly: true}},
+	}})
+	t.Cleanup(func() { _ = core.Close() })
+	return core
+}
+
+// attempt runs an action that touches those targets, and reports whether it ran.
+func attempt(t *testing.T, core *Core, caller Caller, args Args, confirmed bool, targets ...Target) (ran bool, err error) {
+	t.Helper()
+	action := &Action{
+		Command: "try it",
+		Params:  []Param{{Name: "body", Type: Body}, {Name: "file", Type: InputFile}, {Name: "editor", Type: Program}, {Name: "password", Type: Secret}},
+		Plan: func(context.Context, *Call) (Plan, error) {
+			return Plan{Targets: targets, Run: func(context.Context) error { ran = true; return nil }}, nil
+		},
+	}
+	prepared, err := core.Prepare(t.Context(), Request{Action: action, Caller: caller, Args: args, Output: silence{}})
+	if err == nil {
+		err = prepared.Run(t.Context(), confirmed)
+	}
+	return ran, err
+}
+
+func TestGuard(t *testing.T) {
+	on := func(context string, danger backend.Danger) Target { return Target{context, "q", danger} }
+	read, write, destroy := on("test", backend.Read), on("test", backend.Write), on("test", backend.Destroy)
+	owner, remote := Caller{Role: Admin}, Caller{Role: Admin, Remote: true}
+	for name, c := range map[string]struct {
+		caller      Caller
+		args        Args
+		targets     []Target
+		unconfirmed bool
+		allowed     bool
+	}{
+		"viewer reads":             {caller: Caller{Role: Viewer}, targets: []Target{read}, allowed: true},
+		"viewer writes":            {caller: Caller{Role: Viewer}, targets: []Target{write}},
+		"operator writes":          {caller: Caller{Role: Operator}, targets: []Target{write}, unconfirmed: true, allowed: true},
+		"operator destroys":        {caller: Caller{Role: Operator}, targets: []Target{destroy}},
+		"no role reads":            {targets: []Target{read}},
+		"admin destroys":           {caller: owner, targets: []Target{destroy}, allowed: true},
+		"unconfirmed destroy":      {caller: owner, targets: []Target{destroy}, unconfirmed: true},
+		"read-only caller":         {caller: Caller{Role: Admin, ReadOnly: true}, targets: []Target{write}},
+		"copy out of read-only":    {caller: owner, targets: []Target{on("prod", backend.Read), write}, allowed: true},
+		"second target read-only":  {caller: owner, targets: []Target{write, on("prod", backend.Write)}},
+		"second target not theirs": {caller: Caller{Role: Admin, Contexts: []string{"test"}}, targets: []Target{read, on("prod", backend.Read)}},
+		"remote file":              {caller: remote, args: Args{"file": {"notes.txt"}}},
+		"remote program":           {caller: remote, args: Args{"editor": {"vi"}}},
+		"remote secret":            {caller: remote, args: Args{"password": {"x"}}},
+		"remote standard input":    {caller: remote, args: Args{"file": {Stdio}}, allowed: true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			core := newCore(t)
+			ran, err := attempt(t, core, c.caller, c.args, !c.unconfirmed, c.targets...)
+			records, _ := os.ReadFile(core.audit.Path)
+			refused := backend.KindOf(err) == backend.Denied && strings.Contains(string(records), `"phase":"refused"`)
+			if ran != c.allowed || refused == c.allowed {
+				t.Errorf("ran %v, error %v, audit %s", ran, err, records)
+			}
+		})
+	}
+}
+
+func TestAuditHoldsNoContentOrSecret(t *testing.T) {
+	core := newCore(t)
+	args := Args{"body": {"hunter2"}, "password": {"hunter2"}, "file": {"it's"}}
+	if _, err := attempt(t, core, Caller{Role: Admin}, args, false, Target{"test", "q", backend.Write}); err != nil {
+		t.Fatal(err)
+	}
+	records, _ := os.ReadFile(core.audit.Path)
+	if strings.Count(string(records), `qdesk try it --body … --file 'it'\\''s' --password …`) != 2 || strings.Contains(string(records), "hunter2") {
+		t.Errorf("audit: %s", records)
+	}
+}
+
+func TestNothingRunsUnaudited(t *testing.T) {
+	core := newCore(t)
+	if err := os.Mkdir(core.audit.Path, 0o700); err != nil {
+		t.Fatal(err)
+	}
+	if ran, err := attempt(t, core, Caller{Role: Admin}, nil, true, Target{"test", "q", backend.Write}); ran || err == nil {
+		t.Errorf("ran %v, error %v", ran, err)
+	}
+}
+
+func TestWatchersShareOnePollerAndKeepStaleRows(t *testing.T) {
+	core := newCore(t)
+	var polls atomic.Int32
+	flaky := Source[int]{Key: "flaky", Context: "test", Interval: time.Hour, Fetch: func(context.Context, Poll) ([]int, error) {
+		if polls.Add(1) > 1 {
+			return nil, backend.Errorf(backend.Unreachable, "down")
+		}
+		return []int{7}, nil
+	}}
+	hung := Source[int]{Key: "hung", Context: "prod", Interval: time.Hour, Fetch: func(ctx context.Context, _ Poll) ([]int, error) {
+		<-ctx.Done()
+		return nil, ctx.Err()
+	}}
+	first, second := WatchSources(t.Context(), core, hung, flaky), WatchSources(t.Context(), core, flaky)
+	backendtest.Eventually(t, "rows beside a hung context", func() bool { return len(first.Snapshots()[1].Rows) == 1 })
+	first.Refresh()
+	backendtest.Eventually(t, "the failure", func() bool { return second.Snapshots()[0].Err != nil })
+	if stale := second.Snapshots()[0]; polls.Load() != 2 || len(stale.Rows) != 1 || stale.At.IsZero() || !first.Snapshots()[0].Loading() {
+		t.Errorf("%d polls, snapshot %+v", polls.Load(), stale)
+	}
+}
+
+type countingNamer struct{ names, figures atomic.Int32 }
+
+func (c *countingNamer) QueueNames(context.Context) ([]string, error) {
+	c.names.Add(1)
+	return []string{"a", "b", "forbidden"}, nil
+}
+
+func (c *countingNamer) QueueFigures(_ context.Context, name string) (backend.Queue, error) {
+	c.figures.Add(1)
+	if name == "forbidden" {
+		return backend.Queue{}, backend.Errorf(backend.Denied, "no permission")
+	}
+	return backend.Queue{Name: name, Depth: backend.CountOf(1)}, nil
+}
+
+func TestBilledQueuesArePolledOftenOnlyWhenVisible(t *testing.T) {
+	var system countingNamer
+	var billed billedQueues
+	start := time.Now()
+	var rows []backend.Queue
+	for elapsed := time.Duration(0); elapsed < time.Minute; elapsed += time.Second {
+		rows, _ = billed.poll(t.Context(), &system, Poll{Visible: []string{"a"}}, start.Add(elapsed))
+	}
+	if names, figures := system.names.Load(), system.figures.Load(); names != 1 || figures != 12+1+1 {
+		t.Errorf("%d listings and %d inquiries in a minute", names, figures)
+	}
+	if failed := rows[2]; failed.Depth.Known || failed.Error != "no permission" || rows[1].Depth.N != 1 {
+		t.Errorf("rows: %+v", rows)
+	}
+}

@@ -1,0 +1,34 @@
+package textfile
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+)
+
+func TestLinesReadAlikeHoweverSaved(t *testing.T) {
+	for name, content := range map[string]string{
+		"clean":     "é\n\nb\n",
+		"BOM, CRLF": "\ufeffé\r\n \r\nb",
+		"UTF-16 LE": "\xff\xfe\xe9\x00\r\x00\n\x00\n\x00b\x00",
+		"UTF-16 BE": "\xfe\xff\x00\xe9\x00\n\x00\n\x00b",
+	} {
+		var got []string
+		for line, err := range Lines(strings.NewReader(content), 10) {
+			got = append(got, fmt.Sprintf("%d %s %v", line.Number, line.Text, err))
+		}
+		if want := "1 é <nil>|3 b <nil>"; strings.Join(got, "|") != want {
+			t.Errorf("%s: got %q, want %q", name, got, want)
+		}
+	}
+}
+
+func TestLinesNameOneThatIsTooLong(t *testing.T) {
+	var last error
+	for _, last = range Lines(strings.NewReader("ok\n"+strings.Repeat("x", 100)), 10) {
+		continue
+	}
+	if last == nil || !strings.Contains(last.Error(), "line 2 is longer than the limit of 10 bytes") {
+		t.Errorf("got %v", last)
+	}
+}
