@@ -23,8 +23,12 @@ func (d *decoder) decodeStructs(parent entry, entries []entry, targets ...reflec
 		addSlots(slots, target)
 	}
 	spelledAs := map[string]string{}
-	for _, e := range entries {
+	for i, e := range entries {
 		slot, known := slots[e.key]
+		// Inside braces a comma ends a value, so the rest of a secret looks like a key.
+		if !known && i > 0 && slots[entries[i-1].key].secret != "" && isNull(e.value) {
+			return d.errorAt(e.at, "put quotes around the value of %s", entries[i-1].key)
+		}
 		if !known {
 			return d.unknownKey(e, slices.Sorted(maps.Keys(slots)))
 		}
@@ -69,12 +73,7 @@ func addSlots(slots map[string]slot, target reflect.Value) {
 }
 
 func (d *decoder) unknownKey(e entry, known []string) error {
-	// Without a space after its colon, a value is read as part of the key, and it may be a secret.
-	key, _, glued := strings.Cut(e.key, ":")
-	if glued {
-		return d.errorAt(e.at, "put a space after %q", key+":")
-	}
-	return d.errorAt(e.at, "unknown key %q; the nearest known key is %q", key, nearest(key, known)).
+	return d.errorAt(e.at, "unknown key %q; the nearest known key is %q", e.key, nearest(e.key, known)).
 		WithHint("the keys here are: %s", strings.Join(known, ", "))
 }
 
