@@ -23,6 +23,8 @@ type Options struct {
 	Actions  Table
 	// Log may be nil.
 	Log *slog.Logger
+	// Launcher starts nodes; nil gives each a background process.
+	Launcher NodeLauncher
 }
 
 // Core is safe for concurrent use by any number of callers.
@@ -32,6 +34,7 @@ type Core struct {
 	log      *slog.Logger
 	audit    *audit.File
 	feeds    feeds
+	nodes    nodeState
 	links    map[string]*link
 
 	mu        sync.Mutex
@@ -43,7 +46,7 @@ func New(options Options) *Core {
 	core := &Core{
 		settings: options.Settings, actions: options.Actions, log: options.Log,
 		audit: &audit.File{Path: options.Settings.Paths.Audit()},
-		links: map[string]*link{},
+		links: map[string]*link{}, nodes: nodeState{launch: options.Launcher},
 	}
 	if core.log == nil {
 		core.log = slog.New(slog.DiscardHandler)
@@ -135,9 +138,10 @@ func (c *Core) LogWriter(ctx context.Context) (*activity.Writer, error) {
 	return c.logWriter, nil
 }
 
-// Close stops all polling and closes every connection.
+// Close stops all polling and the nodes that it hosts, and closes every connection.
 func (c *Core) Close() error {
 	c.feeds.close()
+	c.nodes.stopHosted()
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.logWriter != nil {

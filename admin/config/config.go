@@ -17,6 +17,7 @@ import (
 	"github.com/goccy/go-yaml/ast"
 	"github.com/goccy/go-yaml/parser"
 
+	"qdesk/admin/node"
 	"qdesk/backend"
 	"qdesk/backend/nats"
 	"qdesk/codec/textfile"
@@ -33,8 +34,9 @@ const (
 
 // Settings are the whole settings file.
 type Settings struct {
-	Version  int      `yaml:"version"`
-	Embedded Embedded `yaml:"embedded_engine"`
+	Version  int                      `yaml:"version"`
+	Embedded Embedded                 `yaml:"embedded_engine"`
+	Nodes    map[string]node.Settings `yaml:"nodes"`
 
 	// Contexts are in the file's order, after Local.
 	Contexts []Context `yaml:"-"`
@@ -83,6 +85,9 @@ func Parse(r io.Reader, paths Paths, drivers []backend.Driver) (*Settings, error
 	}
 	err = d.decodeStructs(entry{"settings", root, root}, entries, reflect.ValueOf(settings).Elem(), reflect.ValueOf(&deferred).Elem())
 	if err != nil {
+		return nil, err
+	}
+	if err := d.checkNodeNames(entries); err != nil {
 		return nil, err
 	}
 	local := Context{Name: Local, Type: nats.Driver.Type, Connection: embeddedConnection{settings.EngineConfig()}}

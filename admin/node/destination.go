@@ -1,0 +1,135 @@
+package node
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"runtime"
+
+	"qdesk/backend"
+)
+
+// terminal is an open Destination.
+type terminal interface {
+	// store returns nil once the message is safe. An Invalid error means that it can never go there.
+	store(ctx context.Context, message backend.Message) error
+}
+
+// open finds what is wrong with a destination at the node's start, not at its first message.
+func (d Destination) open(ctx context.Context, contexts Contexts) (terminal, error) {
+	if d.File != "" {
+		file := fileTerminal(d.File)
+		return file, file.create()
+	}
+	conn, err := contexts(ctx, d.ContextName())
+	if err != nil {
+		return nil, err
+	}
+	if d.Topic != "" {
+		publisher, err := backend.As[backend.Publisher](conn, "publish on topics")
+		return topicTerminal{publisher, d.Topic}, err
+	}
+	sender, err := backend.As[backend.Sender](conn, "put messages on queues")
+	if err != nil {
+		return nil, err
+	}
+	return queueTerminal{sender, d.Queue}, ensureQueue(ctx, conn, d.ContextName(), d.Queue)
+}
+
+// ensureQueue creates a missing queue on the local context only: elsewhere a typing error must not make one.
+func ensureQueue(ctx context.Context, conn backend.Conn, contextName, queue string) error {
+	inquirer, err := backend.As[backend.QueueInquirer](conn, "inquire queues")
+	if err != nil {
+		return err
+	}
+	_, err = inquirer.InquireQueue(ctx, queue)
+	if backend.KindOf(err) == backend.Denied {
+		return nil // the right to put does not imply the right to inquire
+	}
+	if backend.KindOf(err) != backend.NotFound || contextName != localContext {
+		return err
+	}
+	admin, err := backend.As[backend.QueueAdmin](conn, "create queues")
+	if err == nil {
+		_, err = admin.CreateQueue(ctx, queue, nil)
+	}
+	return err
+}
+
+type queueTerminal struct {
+	sender backend.Sender
+	queue  string
+}
+
+func (q queueTerminal) store(ctx context.Context, message backend.Message) error {
+	sent, err := q.sender.Send(ctx, q.queue, []backend.Message{message})
+	if err != nil {
+		return err
+	}
+	return sent[0].Err
+}
+
+type topicTerminal struct {
+	publisher backend.Publisher
+	topic     string
+}
+
+func (t topicTerminal) store(ctx context.Context, message backend.Message) error {
+	_, err := t.publisher.Publish(ctx, t.topic, message)
+	return err
+}
+
+// fileTerminal appends one JSON message a line. It opens the file for each
+// message, so that the file can be rotated under a running node.
+type fileTerminal string
+
+func (f fileTerminal) create() error { return f.append(nil) }
+
+func (f fileTerminal) store(_ context.Context, message backend.Message) error {
+	line, err := backend.MarshalJSON(message)
+	if err != nil {
+		return err
+	}
+	return f.append(append(line, '\n'))
+}
+
+func (f fileTerminal) append(line []byte) (err error) {
+	file, err := os.OpenFile(string(f), os.O_RDWR|os.O_APPEND|os.O_CREATE, 0o600)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, file.Close()) }()
+	info, err := file.Stat()
+	if err != nil {
+		return err
+	}
+	if info.Size() == 0 {
+		err = syncFolder(filepath.Dir(string(f)))
+	} else {
+		// A crash or a full disk may have cut the last line short. It must not swallow this one.
+		last := make([]byte, 1)
+		if _, err = file.ReadAt(last, info.Size()-1); last[0] != '\n' {
+			line = append([]byte{'\n'}, line...)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	if _, err := file.Write(line); err != nil {
+		return err
+	}
+	return file.Sync()
+}
+
+// syncFolder makes a new file's name survive a power loss. Windows has no such call, and needs none.
+func syncFolder(path string) error {
+	if runtime.GOOS == "windows" {
+		return nil
+	}
+	folder, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(folder.Sync(), folder.Close())
+}

@@ -1,0 +1,259 @@
+package node
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"sync/atomic"
+	"time"
+
+	"qdesk/admin/certified"
+	"qdesk/backend"
+)
+
+// The attributes that an input node puts on a message.
+const (
+	SubjectAttribute = "rv_subject"
+	// SenderAttribute is there when a certified sender sent the message.
+	SenderAttribute = "rv_sender"
+	// SeqnoAttribute is there when the message came certified.
+	SeqnoAttribute = "rv_seqno"
+	// ErrorAttribute says why a message went to `failure`.
+	ErrorAttribute = "rv_error"
+)
+
+const (
+	// attemptsBeforeFailure rides out a blip before messages are diverted to `failure`.
+	attemptsBeforeFailure = 3
+	// confirmEvery bounds the work that a crash makes a listener repeat.
+	confirmEvery = 100 * time.Millisecond
+)
+
+// input delivers what it hears, one message at a time and in order.
+type input struct {
+	node        *Node
+	inlet       inlet
+	to, failure terminal
+	retrier     retrier
+	// current is the message in hand. It is remembered because one that is not confirmed comes again.
+	current struct {
+		messageID
+		attempts int
+		// copied is set once `failure` has it.
+		copied bool
+	}
+	reportedDrops int64
+
+	received, delivered, confirmed, failed atomic.Int64
+}
+
+type messageID struct {
+	sender, subject string
+	seqno           uint64
+}
+
+func (id messageID) String() string {
+	if id.seqno == 0 {
+		return "a message on " + id.subject
+	}
+	return fmt.Sprintf("%s %d", id.subject, id.seqno)
+}
+
+func startInput(ctx context.Context, n *Node) (_ worker, err error) {
+	in := &input{node: n, retrier: retrier{node: n, name: "DESTINATION"}}
+	if in.to, err = n.settings.To.open(ctx, n.host.Contexts); err != nil {
+		return nil, fmt.Errorf("to %s: %w", n.settings.To, err)
+	}
+	if failure := n.settings.Failure; failure != nil {
+		if in.failure, err = failure.open(ctx, n.host.Contexts); err != nil {
+			return nil, fmt.Errorf("failure %s: %w", failure, err)
+		}
+	}
+	if in.inlet, err = openInlet(ctx, n); err != nil {
+		return nil, err
+	}
+	in.announceListen("START", "listening on ")
+	return in, nil
+}
+
+func (in *input) announceListen(event, summary string) {
+	pattern := in.node.settings.Subject
+	in.node.announce(backend.ClassInfo, "LISTEN."+event+"."+pattern, summary+pattern, backend.Fields{{Name: "sub", Value: backend.Text(pattern)}})
+}
+
+func (in *input) run(ctx context.Context) error {
+	for ctx.Err() == nil {
+		batch, err := in.next(ctx)
+		if errors.Is(err, certified.ErrClosed) {
+			return err
+		}
+		if err == nil {
+			err = in.work(ctx, batch)
+		}
+		if err != nil {
+			in.retrier.failed(ctx, err)
+		}
+		if dropped := in.inlet.Dropped(); dropped > in.reportedDrops {
+			in.node.announce(backend.ClassError, "CLIENT.SLOWCONSUMER", "uncertified messages came faster than they could be delivered, and were dropped",
+				backend.Fields{{Name: "dropped", Value: backend.Int(dropped - in.reportedDrops)}})
+			in.reportedDrops = dropped
+		}
+	}
+	return nil
+}
+
+// next also notices when the message that the node was stuck on does not come again, because it has expired.
+func (in *input) next(ctx context.Context) ([]certified.Delivery, error) {
+	if in.retrier.failures == 0 {
+		return in.inlet.Next(ctx)
+	}
+	waiting, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	batch, err := in.inlet.Next(waiting)
+	if err != nil && waiting.Err() != nil {
+		in.retrier.succeeded()
+		return nil, nil
+	}
+	return batch, err
+}
+
+// work deals with a batch. It stops at a certified message that cannot be
+// stored: that one and the rest come again, unless an operator expires them.
+func (in *input) work(ctx context.Context, batch []certified.Delivery) error {
+	var stored []certified.Delivery
+	lastConfirm := time.Now()
+	for _, delivery := range batch {
+		if delivery.Certified && ctx.Err() != nil {
+			break
+		}
+		in.take(delivery)
+		if !delivery.Certified || in.node.settings.confirmMode() == ConfirmAuto {
+			if err := in.confirm(ctx, delivery); err != nil {
+				return err
+			}
+			in.insist(ctx, delivery)
+			continue
+		}
+		if err := in.route(ctx, delivery, in.node.settings.confirmMode() == ConfirmOnSuccessAndFailure); err != nil {
+			return errors.Join(err, in.confirm(ctx, stored...))
+		}
+		if stored = append(stored, delivery); time.Since(lastConfirm) >= confirmEvery {
+			if err := in.confirm(ctx, stored...); err != nil {
+				return err
+			}
+			stored, lastConfirm = nil, time.Now()
+		}
+	}
+	return in.confirm(ctx, stored...)
+}
+
+// take makes a delivery the message in hand, and counts it unless it was that already.
+func (in *input) take(delivery certified.Delivery) {
+	id := messageID{delivery.Sender, delivery.Subject, delivery.Seqno}
+	if id != in.current.messageID || !delivery.Certified || in.retrier.failures == 0 {
+		in.current.messageID, in.current.attempts, in.current.copied = id, 0, false
+		in.received.Add(1)
+	}
+}
+
+// insist keeps trying a message that will not come again. One that can never
+// be stored is given up, or it would cost every message behind it.
+func (in *input) insist(ctx context.Context, delivery certified.Delivery) {
+	for {
+		err := in.route(ctx, delivery, true)
+		if err == nil {
+			return
+		}
+		if backend.KindOf(err) == backend.Invalid || !in.retrier.failed(ctx, err) {
+			in.failed.Add(1)
+			in.node.announce(backend.ClassError, "DESTINATION.LOST", err.Error()+"; no sender holds it, so it is lost", nil)
+			return
+		}
+	}
+}
+
+// route makes one attempt at `to`, and turns to `failure` when that seems hopeless.
+// It returns nil when the message is dealt with, which `failure` achieves only if failureCounts.
+func (in *input) route(ctx context.Context, delivery certified.Delivery, failureCounts bool) error {
+	ctx, cancel := attempt(ctx)
+	defer cancel()
+	message := labelled(delivery)
+	err := in.to.store(ctx, message)
+	if err == nil {
+		in.delivered.Add(1)
+		in.retrier.succeeded()
+		return nil
+	}
+	err = fmt.Errorf("deliver %s to %s: %w", in.current.messageID, in.node.settings.To, err)
+	in.current.attempts++
+	hopeless := backend.KindOf(err) == backend.Invalid || in.current.attempts >= attemptsBeforeFailure
+	if in.failure == nil || !hopeless || in.current.copied {
+		return err
+	}
+	message.Attributes = append(message.Attributes, backend.TextAttribute(ErrorAttribute, err.Error()))
+	if failureErr := in.failure.store(ctx, message); failureErr != nil {
+		return fmt.Errorf("%s; and to %s: %w", err.Error(), in.node.settings.Failure, failureErr)
+	}
+	in.current.copied = true
+	in.failed.Add(1)
+	in.node.announce(backend.ClassWarn, "DESTINATION.FAILURE", fmt.Sprintf("%s; it went to %s", err, in.node.settings.Failure), nil)
+	if !failureCounts {
+		return err
+	}
+	in.retrier.reset()
+	return nil
+}
+
+// confirm waits out an engine restart, because giving up would deliver the messages twice.
+func (in *input) confirm(ctx context.Context, deliveries ...certified.Delivery) error {
+	if len(deliveries) == 0 || !deliveries[0].Certified {
+		return nil
+	}
+	ctx, cancel := attempt(ctx)
+	defer cancel()
+	for {
+		err := in.inlet.Confirm(ctx, deliveries...)
+		if err == nil {
+			in.confirmed.Add(int64(len(deliveries)))
+		}
+		if kind := backend.KindOf(err); kind != backend.Unreachable && kind != backend.Unknown || !pause(ctx, firstBackOff) {
+			return err
+		}
+	}
+}
+
+// labelled is a delivery's message with the attributes that say where it came
+// from. They replace those of any node that it passed before.
+func labelled(delivery certified.Delivery) backend.Message {
+	message := portable(delivery.Message)
+	message.Attributes = slices.DeleteFunc(slices.Clone(message.Attributes), func(a backend.Attribute) bool {
+		return slices.Contains([]string{SubjectAttribute, SenderAttribute, SeqnoAttribute, ErrorAttribute}, a.Name)
+	})
+	message.Attributes = append(message.Attributes, backend.TextAttribute(SubjectAttribute, delivery.Subject))
+	if delivery.Sender != "" {
+		message.Attributes = append(message.Attributes, backend.TextAttribute(SenderAttribute, delivery.Sender))
+	}
+	if delivery.Certified {
+		message.Sequence = strconv.FormatUint(delivery.Seqno, 10)
+		message.Attributes = append(message.Attributes, backend.Attribute{Name: SeqnoAttribute, Type: backend.NumberType, Value: []byte(message.Sequence)})
+	}
+	return message
+}
+
+func (in *input) report(_ context.Context, status *Status) {
+	status.Counters.Add(CounterReceived, backend.Int(in.received.Load()))
+	status.Counters.Add(CounterDelivered, backend.Int(in.delivered.Load()))
+	if status.Delivery == Certified {
+		status.Counters.Add(CounterConfirmed, backend.Int(in.confirmed.Load()))
+	}
+	status.Counters.Add(CounterFailed, backend.Int(in.failed.Load()))
+	status.Counters.Add(CounterRetries, backend.Int(in.retrier.total.Load()))
+	status.Counters.Add(CounterDropped, backend.Int(in.inlet.Dropped()))
+}
+
+func (in *input) close() error {
+	defer in.announceListen("STOP", "no longer listening on ")
+	return in.inlet.Close()
+}

@@ -1,0 +1,177 @@
+package node
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"qdesk/admin/certified"
+	"qdesk/backend"
+	"qdesk/codec/subject"
+)
+
+const (
+	sourceBatch = 10
+	sourceWait  = time.Second
+)
+
+// outlet is how an output node's messages leave: reliably or certified.
+type outlet interface {
+	// send returns one number for each leading message that left, and an error if that is not all. Reliable messages have number 0.
+	send(ctx context.Context, subject string, messages []backend.Message) ([]uint64, error)
+	worker
+}
+
+// output sends what `node send` and its `from` queue give it.
+type output struct {
+	outlet
+	node         *Node
+	source       backend.Receiver
+	retrier      retrier
+	sent, failed atomic.Int64
+}
+
+func startOutput(ctx context.Context, n *Node) (_ worker, err error) {
+	o := &output{node: n, retrier: retrier{node: n, name: "SOURCE"}}
+	if from := n.settings.From; from != nil {
+		if o.source, err = from.open(ctx, n.host.Contexts); err != nil {
+			return nil, fmt.Errorf("from %s: %w", from, err)
+		}
+	}
+	open := openReliableOutlet
+	if n.settings.Delivery == Certified {
+		open = openLedger
+	}
+	if o.outlet, err = open(ctx, n); err != nil {
+		return nil, err
+	}
+	sendCommand.handle(n.handlers, o.answerSend)
+	return o, nil
+}
+
+func (s Source) open(ctx context.Context, contexts Contexts) (backend.Receiver, error) {
+	conn, err := contexts(ctx, s.ContextName())
+	if err != nil {
+		return nil, err
+	}
+	receiver, err := backend.As[backend.Receiver](conn, "get messages from queues")
+	if err != nil {
+		return nil, err
+	}
+	return receiver, ensureQueue(ctx, conn, s.ContextName(), s.Queue)
+}
+
+func (o *output) answerSend(ctx context.Context, args sendArgs) ([]uint64, error) {
+	if err := subject.ValidateLiteral(args.Subject); err != nil {
+		return nil, invalidSubject(err)
+	}
+	messages := make([]backend.Message, len(args.Messages))
+	for i, message := range args.Messages {
+		messages[i] = backend.Message{Body: message.Body, Attributes: message.Attributes}
+	}
+	seqnos, err := o.send(ctx, args.Subject, messages)
+	o.sent.Add(int64(len(seqnos)))
+	if err != nil {
+		o.failed.Add(1)
+	}
+	return seqnos, err
+}
+
+func (o *output) run(ctx context.Context) error {
+	if o.source == nil {
+		return o.outlet.run(ctx)
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	drained := make(chan struct{})
+	go func() {
+		defer close(drained)
+		o.drain(ctx)
+	}()
+	defer func() { cancel(); <-drained }()
+	return o.outlet.run(ctx)
+}
+
+func (o *output) drain(ctx context.Context) {
+	for ctx.Err() == nil {
+		if err := o.forward(ctx); err != nil {
+			o.retrier.failed(ctx, fmt.Errorf("from %s: %w", o.node.settings.From, err))
+		} else {
+			o.retrier.succeeded()
+		}
+	}
+}
+
+// forward moves one batch. A message leaves its queue only once it has been sent.
+func (o *output) forward(ctx context.Context) error {
+	ctx, cancel := attempt(ctx)
+	defer cancel()
+	queue := o.node.settings.From.Queue
+	messages, err := o.source.Receive(ctx, queue, backend.ReceiveOptions{Max: sourceBatch, Wait: sourceWait})
+	if err != nil || len(messages) == 0 {
+		return err
+	}
+	receipts := make([]string, len(messages))
+	for i, message := range messages {
+		receipts[i], messages[i] = message.Receipt, portable(message)
+	}
+	seqnos, err := o.send(ctx, o.node.settings.Subject, messages)
+	o.sent.Add(int64(len(seqnos)))
+	return cmp.Or(err,
+		errors.Join(o.source.Confirm(ctx, queue, receipts[:len(seqnos)])...),
+		errors.Join(o.source.Release(ctx, queue, receipts[len(seqnos):])...))
+}
+
+// portable leaves out what only the message's old place could make sense of.
+// A deduplication id goes too: ids of different senders could clash and drop a message.
+func portable(message backend.Message) backend.Message {
+	return backend.Message{Body: message.Body, Attributes: message.Attributes, GroupID: message.GroupID}
+}
+
+func (o *output) report(ctx context.Context, status *Status) {
+	status.Counters.Add(CounterSent, backend.Int(o.sent.Load()))
+	o.outlet.report(ctx, status)
+	status.Counters.Add(CounterFailed, backend.Int(o.failed.Load()))
+	if o.source != nil {
+		status.Counters.Add(CounterRetries, backend.Int(o.retrier.total.Load()))
+	}
+}
+
+// reliableOutlet publishes to whoever is listening, and keeps nothing.
+type reliableOutlet struct{ publisher backend.Publisher }
+
+func openReliableOutlet(_ context.Context, n *Node) (outlet, error) {
+	publisher, err := backend.As[backend.Publisher](n.host.Engine, "publish")
+	return reliableOutlet{publisher}, err
+}
+
+func (r reliableOutlet) send(ctx context.Context, subject string, messages []backend.Message) ([]uint64, error) {
+	for i, message := range messages {
+		if _, err := r.publisher.Publish(ctx, subject, message); err != nil {
+			return make([]uint64, i), err
+		}
+	}
+	return make([]uint64, len(messages)), nil
+}
+
+func (reliableOutlet) run(ctx context.Context) error {
+	<-ctx.Done()
+	return nil
+}
+
+func (reliableOutlet) report(context.Context, *Status) {}
+
+func (reliableOutlet) close() error { return nil }
+
+func (s Settings) senderConfig() certified.SenderConfig {
+	config := certified.SenderConfig{
+		Name: s.CMName, Memory: s.Ledger == memoryLedger, DisallowListeners: s.DisallowListeners,
+		TimeLimit: s.TimeLimit, MaxBytes: s.LedgerMaxBytes, NoResponseEvery: s.NoResponseEvery,
+	}
+	for _, listener := range s.AddListeners {
+		config.AddListeners = append(config.AddListeners, certified.Agreement{Listener: listener, Subject: s.Subject})
+	}
+	return config
+}

@@ -1,0 +1,66 @@
+package node
+
+import (
+	"context"
+	"strconv"
+
+	"qdesk/backend"
+)
+
+const (
+	// MaxMessageBytes is the largest message that a request can carry to a node.
+	MaxMessageBytes = 8 << 20
+	// requestBytes keeps a request of many messages within a cluster's default payload limit.
+	requestBytes = 512 << 10
+)
+
+const sendCommand command[sendArgs, []uint64] = "send"
+
+type sendArgs struct {
+	Subject  string        `json:"subject"`
+	Messages []sendMessage `json:"messages"`
+}
+
+// sendMessage has its body in base64 always, so that a request's size is known in advance.
+type sendMessage struct {
+	Body       []byte              `json:"body"`
+	Attributes []backend.Attribute `json:"attributes"`
+}
+
+// Send has a running output node send messages in order, and never tries twice.
+// It returns one outcome for each message up to the first that failed. A
+// certified message's Sequence is its number, given once it is in the ledger.
+func (c *Client) Send(ctx context.Context, name, subject string, messages []backend.Message) []backend.Sent {
+	var outcomes []backend.Sent
+	for len(outcomes) < len(messages) {
+		rest := messages[len(outcomes):]
+		if size := rest[0].Size(); size > MaxMessageBytes {
+			err := invalid("the message has %d bytes, and a node takes at most %d MiB", size, MaxMessageBytes>>20)
+			return append(outcomes, backend.Sent{Err: err})
+		}
+		seqnos, err := ask(ctx, c, name, sendCommand, sendArgs{subject, firstRequest(rest)})
+		for _, seqno := range seqnos {
+			var sent backend.Sent
+			if seqno > 0 {
+				sent.Sequence = strconv.FormatUint(seqno, 10)
+			}
+			outcomes = append(outcomes, sent)
+		}
+		if err != nil {
+			return append(outcomes, backend.Sent{Err: err})
+		}
+	}
+	return outcomes
+}
+
+func firstRequest(messages []backend.Message) []sendMessage {
+	var request []sendMessage
+	size := 0
+	for _, message := range messages {
+		if size += message.Size(); size > requestBytes && len(request) > 0 {
+			break
+		}
+		request = append(request, sendMessage{message.Body, message.Attributes})
+	}
+	return request
+}

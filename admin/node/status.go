@@ -1,0 +1,96 @@
+package node
+
+import (
+	"encoding/json"
+	"fmt"
+
+	"qdesk/backend"
+)
+
+// State says whether a node has a host.
+type State string
+
+// The states.
+const (
+	Running State = "running"
+	// Stopped nodes never ran, or ended cleanly.
+	Stopped State = "stopped"
+	// Failed nodes ended with an error, lost their process, or do not answer.
+	Failed State = "failed"
+)
+
+// The names of the counters. They count from the node's start.
+const (
+	// CounterSent counts an output node's messages.
+	CounterSent = "sent"
+	// CounterHeld is the number of messages in a ledger now.
+	CounterHeld = "held"
+	// CounterReceived counts an input node's messages.
+	CounterReceived = "received"
+	// CounterDelivered counts what `to` stored.
+	CounterDelivered = "delivered"
+	// CounterConfirmed counts the confirmations that an input node sent.
+	CounterConfirmed = "confirmed"
+	// CounterFailed counts the messages that an input node diverted from `to`, or that an output node refused.
+	CounterFailed = "failed"
+	// CounterRetries counts the attempts that a destination or source failed.
+	CounterRetries = "retries"
+	// CounterDropped counts the reliable messages that came faster than they could be delivered.
+	CounterDropped = "dropped"
+)
+
+// Status is what is known of one node at one moment.
+type Status struct {
+	Name     string        `json:"name"`
+	Kind     Kind          `json:"kind"`
+	State    State         `json:"state"`
+	PID      backend.Count `json:"pid"`
+	Subject  string        `json:"subject"`
+	Delivery Delivery      `json:"delivery"`
+	// CMName is the correspondent name of a certified node.
+	CMName backend.OptionalText `json:"cm_name"`
+	// Error says why the node failed, or what a running node is stuck on.
+	Error backend.OptionalText `json:"error"`
+	// Counters are empty unless the node is running.
+	Counters backend.Fields `json:"counters"`
+	Details  backend.Fields `json:"details"`
+}
+
+// HasLedger reports whether the node is a certified sender, which the ledger commands need.
+func (s Status) HasLedger() bool { return s.Kind == Output && s.Delivery == Certified }
+
+// Counter returns one counter, unknown if the node has none of that name.
+func (s Status) Counter(name string) backend.Count {
+	n, known := s.Counters.Get(name).Int64()
+	return backend.Count{N: n, Known: known}
+}
+
+// describe reads the settings or, without any, what the node's last host left in the record.
+func describe(record backend.NodeRecord, settings *Settings) Status {
+	var status Status
+	if settings != nil {
+		status = settings.Describe()
+	} else {
+		_ = json.Unmarshal(record.Description, &status) // without one, the name and the state are still worth showing
+	}
+	status.Name = record.Name
+	return status
+}
+
+// idleStatus is that of a node that no host answers for.
+func idleStatus(record backend.NodeRecord, settings *Settings) Status {
+	status := describe(record, settings)
+	status.State = Stopped
+	switch {
+	case record.Host != nil:
+		status.State, status.Error = Failed, backend.OptionalText(fmt.Sprintf("its host, %s, has gone", record.Host))
+	case record.LastError != nil:
+		status.State, status.Error = Failed, backend.OptionalText(record.LastError.Message)
+	case record.StoppedBy != "":
+		status.Details.Add("stopped_by", backend.Text(record.StoppedBy))
+	}
+	if record.Host == nil && !record.Since.IsZero() {
+		status.Details.Add("ended_at", backend.Time(record.Since))
+	}
+	return status
+}

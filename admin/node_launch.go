@@ -1,0 +1,128 @@
+package admin
+
+import (
+	"context"
+	"maps"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"qdesk/admin/config"
+	"qdesk/admin/node"
+	"qdesk/backend"
+	"qdesk/backend/nats/engine"
+)
+
+const launchPoll = 25 * time.Millisecond
+
+// NodeLauncher is how `node start` gets a configured node a host. It returns
+// once the node runs, or with the reason why it does not.
+type NodeLauncher func(ctx context.Context, core *Core, caller Caller, name string) error
+
+// LaunchNode starts a node with the core's launcher.
+func (c *Core) LaunchNode(ctx context.Context, caller Caller, name string) error {
+	if c.nodes.launch != nil {
+		return c.nodes.launch(ctx, c, caller, name)
+	}
+	return c.launchInBackground(ctx, name)
+}
+
+// LaunchInProcess hosts nodes in the core's own process, until the core is closed.
+func LaunchInProcess(ctx context.Context, core *Core, caller Caller, name string) error {
+	_, err := core.HostNode(ctx, caller, name)
+	return err
+}
+
+// NodeSettings returns the settings of a node that this machine can host.
+func (c *Core) NodeSettings(name string) (node.Settings, error) {
+	settings, configured := c.settings.Nodes[name]
+	if !configured {
+		return settings, node.Unknown(name)
+	}
+	return settings, nil
+}
+
+// HostNode runs a node in this process, until it is stopped or the core is
+// closed. Each context that the node changes passes the caller's guard.
+func (c *Core) HostNode(ctx context.Context, caller Caller, name string) (*node.Node, error) {
+	settings, err := c.NodeSettings(name)
+	if err != nil {
+		return nil, err
+	}
+	host := node.Host{EngineName: config.Local, Contexts: func(ctx context.Context, context string) (backend.Conn, error) {
+		if err := c.Permit(caller, Target{Context: context, Object: name, Danger: backend.Write}); err != nil {
+			return nil, err
+		}
+		return c.Conn(ctx, caller, context)
+	}}
+	if host.Engine, err = host.Contexts(ctx, config.Local); err != nil {
+		return nil, err
+	}
+	hosted, err := host.Start(ctx, name, settings)
+	if err != nil {
+		return nil, err
+	}
+	c.nodes.mu.Lock()
+	defer c.nodes.mu.Unlock()
+	if c.nodes.hosted == nil {
+		c.nodes.hosted = map[string]*node.Node{}
+	}
+	c.nodes.hosted[name] = hosted
+	return hosted, nil
+}
+
+func (n *nodeState) stopHosted() {
+	n.mu.Lock()
+	hosted := maps.Clone(n.hosted)
+	n.mu.Unlock()
+	var group sync.WaitGroup
+	for _, running := range hosted {
+		group.Go(func() { _ = running.Stop() }) // a failure is in the node's record and in the log
+	}
+	group.Wait()
+}
+
+// launchInBackground runs `node run` in a process of its own, which outlives this one.
+func (c *Core) launchInBackground(ctx context.Context, name string) error {
+	client, err := c.nodeClient(ctx)
+	if err != nil {
+		return err
+	}
+	args := []string{"node", "run", name, "--context", config.Local}
+	if c.settings.Paths.Named {
+		args = append(args, "--config", c.settings.Paths.Settings)
+	}
+	logPath, began := filepath.Join(c.settings.Paths.State, "nodes", name+".log"), time.Now()
+	process, err := engine.Detach(args, os.Environ(), logPath)
+	if err != nil {
+		return err
+	}
+	for exited := false; !exited; {
+		select {
+		case <-ctx.Done():
+			return backend.Errorf(backend.Unknown, "process %d has not got node %s running yet: %w", process.PID, name, ctx.Err()).
+				WithHint("`qdesk node status %s` says whether it has since; its output is in %s", name, logPath)
+		case <-process.Exited:
+			exited = true
+		case <-time.After(launchPoll):
+		}
+		// A racing start may have won, which serves as well.
+		if status, err := client.Status(ctx, name); err == nil && status.State == node.Running {
+			return nil
+		}
+	}
+	if failure := client.FailureSince(ctx, name, began); failure != nil {
+		return failure
+	}
+	return backend.Errorf(backend.Failed, "the process of node %s ended with code %d: %s", name, process.ExitCode, lastLines(logPath)).
+		WithHint("its output is in %s", logPath)
+}
+
+// lastLines returns the end of a log: an error and its hint.
+func lastLines(path string) string {
+	content, _ := os.ReadFile(path) // the caller names the file as well
+	lines := strings.Split(strings.TrimSpace(string(content)), "\n")
+	return strings.Join(lines[max(0, len(lines)-2):], "; ")
+}

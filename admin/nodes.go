@@ -1,0 +1,108 @@
+package admin
+
+import (
+	"context"
+	"iter"
+	"slices"
+	"sync"
+	"time"
+
+	"qdesk/admin/certified"
+	"qdesk/admin/config"
+	"qdesk/admin/node"
+	"qdesk/backend"
+)
+
+const (
+	nodesInterval = time.Second
+	// nodesFresh is how long a list of nodes may answer for their states.
+	nodesFresh = 3 * nodesInterval
+)
+
+// nodeState is what a Core keeps about nodes.
+type nodeState struct {
+	launch NodeLauncher
+
+	mu       sync.Mutex
+	listed   []node.Status
+	listedAt time.Time
+	hosted   map[string]*node.Node
+}
+
+// Nodes returns the client that talks to nodes, for a caller who may use the
+// engine. It applies no guard, so changes belong in an action's plan.
+func (c *Core) Nodes(ctx context.Context, caller Caller) (*node.Client, error) {
+	if _, err := c.Context(caller, config.Local); err != nil {
+		return nil, err
+	}
+	return c.nodeClient(ctx)
+}
+
+func (c *Core) nodeClient(ctx context.Context) (*node.Client, error) {
+	engine, err := EngineAs[backend.Conn](ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	return node.NewClient(engine, c.settings.Nodes)
+}
+
+// WatchNodes follows every node, by name, with live counters. It has one snapshot.
+func (c *Core) WatchNodes(ctx context.Context, caller Caller) *Watch[node.Status] {
+	return watchEngine(ctx, c, caller, "nodes", func(ctx context.Context, client *node.Client) ([]node.Status, error) {
+		statuses, err := client.List(ctx)
+		if err == nil {
+			c.nodes.mu.Lock()
+			defer c.nodes.mu.Unlock()
+			c.nodes.listed, c.nodes.listedAt = statuses, time.Now()
+		}
+		return statuses, err
+	})
+}
+
+// WatchLedger follows a node's ledger, a row for each subject, whether the node
+// runs or not. It has one snapshot, and writes nothing to the activity log.
+func (c *Core) WatchLedger(ctx context.Context, caller Caller, name string) *Watch[certified.LedgerRow] {
+	return watchEngine(ctx, c, caller, "ledger/"+name, func(ctx context.Context, client *node.Client) ([]certified.LedgerRow, error) {
+		ledger, err := client.Review(ctx, name, "")
+		return ledger.Rows, err
+	})
+}
+
+func watchEngine[T any](ctx context.Context, c *Core, caller Caller, key string, fetch func(context.Context, *node.Client) ([]T, error)) *Watch[T] {
+	source := Source[T]{Key: key, Context: config.Local, Interval: nodesInterval}
+	source.Fetch = func(ctx context.Context, _ Poll) ([]T, error) {
+		client, err := c.nodeClient(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return fetch(ctx, client)
+	}
+	if _, refusal := c.Context(caller, config.Local); refusal != nil {
+		source.Key += "/refused/" + caller.User
+		source.Fetch = func(context.Context, Poll) ([]T, error) { return nil, refusal }
+	}
+	return WatchSources(ctx, c, source)
+}
+
+// HeldMessages yields what a node's ledger holds on a subject, oldest first from
+// the number first (0 for all). Each message's Sequence is its number. It changes nothing.
+func (c *Core) HeldMessages(ctx context.Context, caller Caller, name, subject string, first uint64) iter.Seq2[backend.Message, error] {
+	client, err := c.Nodes(ctx, caller)
+	if err != nil {
+		return func(yield func(backend.Message, error) bool) { yield(backend.Message{}, err) }
+	}
+	return client.Held(ctx, name, certified.Range{Subject: subject, First: first})
+}
+
+// KnownNode returns what is known of a node without asking anybody: its row in
+// a recent watch, or else what its settings say, with an empty State.
+func (c *Core) KnownNode(name string) (node.Status, bool) {
+	c.nodes.mu.Lock()
+	defer c.nodes.mu.Unlock()
+	i := slices.IndexFunc(c.nodes.listed, func(status node.Status) bool { return status.Name == name })
+	if i >= 0 && time.Since(c.nodes.listedAt) < nodesFresh {
+		return c.nodes.listed[i], true
+	}
+	settings, configured := c.settings.Nodes[name]
+	return settings.Describe(), configured
+}
