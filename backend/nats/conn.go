@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"net"
 	"os"
+	"sync"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -27,6 +28,10 @@ type Conn struct {
 	js       jetstream.JetStream
 	replicas int
 	log      *slog.Logger
+	// embedded is true of the local engine, which answers more than a cluster does.
+	embedded bool
+	// ensured holds the names of the internal streams that are known to exist.
+	ensured sync.Map
 	// stopDialing ends a reconnection that is under way.
 	stopDialing context.CancelFunc
 }
@@ -69,7 +74,7 @@ func OpenLocal(ctx context.Context, config engine.Config, start bool, log *slog.
 		dialer := &localDialer{first: socket, redial: func() (net.Conn, error) { return redial(life) }}
 		conn, err := connect(ctx, "nats://engine", 1, log, append(options, nats.SetCustomDialer(dialer)))
 		if err == nil {
-			conn.stopDialing = stop
+			conn.stopDialing, conn.embedded = stop, true
 			return conn, nil
 		}
 		stop()

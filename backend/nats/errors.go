@@ -19,6 +19,7 @@ import (
 const (
 	codeSequenceNotFound jetstream.ErrorCode = 10043
 	codeMessageTooLarge  jetstream.ErrorCode = 10054
+	codeDeleteFailed     jetstream.ErrorCode = 10057
 	codeStoreFailed      jetstream.ErrorCode = 10077
 	codeHeaderTooLarge   jetstream.ErrorCode = 10097
 )

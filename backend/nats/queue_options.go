@@ -1,5 +1,85 @@
 package nats
 
-import "qdesk/backend"
+import (
+	"fmt"
+	"time"
 
-var queueOptions = []backend.Option{}
+	"github.com/nats-io/nats.go/jetstream"
+
+	"qdesk/backend"
+	"qdesk/backend/nats/engine"
+)
+
+const (
+	maxDepthOption       = "max-depth"
+	maxMessageSizeOption = "max-message-size"
+	visibilityOption     = "visibility"
+	retentionOption      = "retention"
+
+	defaultVisibility = 30 * time.Second
+	unlimited         = -1
+)
+
+var queueOptions = []backend.Option{
+	{Name: maxDepthOption, Type: backend.IntOption, Help: "most messages the queue holds before it refuses more; 0 is no limit"},
+	{Name: maxMessageSizeOption, Type: backend.IntOption, Help: "largest message in bytes, attributes included"},
+	{Name: visibilityOption, Type: backend.DurationOption, Help: "how long a received message stays hidden from other readers"},
+	{Name: retentionOption, Type: backend.DurationOption, Help: "how long a message is kept before it is discarded"},
+}
+
+// queueLimits are a queue's options. Zero is no limit, except for visibility.
+type queueLimits struct {
+	maxDepth, maxMessageSize int64
+	visibility, retention    time.Duration
+}
+
+func limitsOf(stream jetstream.StreamConfig, visibility time.Duration) queueLimits {
+	return queueLimits{max(stream.MaxMsgs, 0), max(int64(stream.MaxMsgSize), 0), visibility, stream.MaxAge}
+}
+
+// with returns the limits changed by the options that were given.
+func (l queueLimits) with(options backend.Options) (queueLimits, error) {
+	if n, given := options.Int(maxDepthOption); given {
+		l.maxDepth = n
+	}
+	if n, given := options.Int(maxMessageSizeOption); given {
+		l.maxMessageSize = n
+	}
+	if d, given := options.Duration(visibilityOption); given {
+		l.visibility = d
+	}
+	if d, given := options.Duration(retentionOption); given {
+		l.retention = d
+	}
+	switch {
+	case l.maxDepth < 0:
+		return l, backend.Errorf(backend.Invalid, "%s must not be negative", maxDepthOption)
+	case l.maxMessageSize < 0 || l.maxMessageSize > engine.MaxPayload:
+		return l, backend.Errorf(backend.Invalid, "%s must be from 0 to %d", maxMessageSizeOption, engine.MaxPayload)
+	case l.visibility < time.Second:
+		return l, backend.Errorf(backend.Invalid, "%s must be at least 1s", visibilityOption)
+	case l.retention != 0 && l.retention < time.Second:
+		return l, backend.Errorf(backend.Invalid, "%s must be at least 1s, or 0 to keep messages for ever", retentionOption)
+	}
+	return l, nil
+}
+
+func (l queueLimits) applyTo(stream *jetstream.StreamConfig) {
+	stream.MaxMsgs, stream.MaxMsgSize, stream.MaxAge = unlimited, unlimited, l.retention
+	if l.maxDepth > 0 {
+		stream.MaxMsgs = l.maxDepth
+	}
+	if l.maxMessageSize > 0 {
+		stream.MaxMsgSize = int32(l.maxMessageSize) //nolint:gosec // with has checked the range.
+	}
+	stream.Duplicates = 0 // the server chooses a window that fits the retention
+}
+
+// SetQueueCost warns of a shorter retention. A depth limit below what the queue holds is refused instead.
+func (c *Conn) SetQueueCost(current backend.Queue, options backend.Options) backend.Cost {
+	retention, _ := options.Duration(retentionOption)
+	if kept := current.RetentionSeconds; retention <= 0 || kept.Known && retention >= time.Duration(kept.N)*time.Second {
+		return backend.Cost{}
+	}
+	return backend.Cost{Danger: backend.Destroy, Warning: fmt.Sprintf("Messages older than %s are discarded at once.", retention)}
+}

@@ -1,0 +1,18 @@
+package nats_test
+
+import (
+	"testing"
+
+	"qdesk/backend"
+	"qdesk/backend/backendtest"
+	"qdesk/backend/nats/natstest"
+)
+
+func TestConformance(t *testing.T) {
+	t.Parallel()
+	engine := natstest.NewEngine(t)
+	backendtest.Run(t, backendtest.Traits{
+		Connect: func(*testing.T) backend.Conn { return engine.Connect() },
+		AnyBody: true, Ordered: true, OrderedAttributes: true, KeepsIDs: true,
+	})
+}

@@ -1,0 +1,178 @@
+package nats
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"qdesk/backend"
+)
+
+const (
+	queueStreamPrefix  = "QDESK_QUEUE_"
+	queueSubjectPrefix = "qdesk.queue."
+	// readersConsumer is the one consumer of a queue, which all readers share.
+	readersConsumer = "readers"
+	// incarnationKey, in that consumer's metadata, tells a queue from an earlier one of its name.
+	incarnationKey = "qdesk.incarnation"
+	// maxEncodedQueueName keeps the stream's name within a file name's 255 bytes.
+	maxEncodedQueueName = 230
+)
+
+var (
+	_ backend.QueueAdmin    = (*Conn)(nil)
+	_ backend.QueueInquirer = (*Conn)(nil)
+	_ backend.QueueLister   = (*Conn)(nil)
+)
+
+func queueStreamName(queue string) string { return folderName(queueStreamPrefix, queue) }
+
+func queueSubject(queue string) string { return queueSubjectPrefix + encodeName(queue) }
+
+func checkQueueName(name string) error {
+	switch {
+	case name == "":
+		return backend.Errorf(backend.Invalid, "the queue's name is empty")
+	case len(encodeName(name)) > maxEncodedQueueName:
+		return backend.Errorf(backend.Invalid, "the queue's name is too long").
+			WithHint("the limit is %d bytes, where any but a letter, a digit, - and _ counts as three", maxEncodedQueueName)
+	case !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl) || strings.TrimSpace(name) != name:
+		return backend.Errorf(backend.Invalid, "queue name %q holds a control character, is not UTF-8, or starts or ends with a space", name)
+	}
+	return nil
+}
+
+// queueError is translate, with plain words for a queue that is missing.
+func queueError(err error, verb, queue string) error {
+	if errors.Is(err, jetstream.ErrStreamNotFound) {
+		return backend.Errorf(backend.NotFound, "queue %q does not exist", queue).
+			WithHint("`qdesk queue list` shows the queues, and `qdesk queue create` makes one")
+	}
+	return translate(err, "%s queue %q", verb, queue)
+}
+
+// queueStream finds a queue's stream, with fresh figures in its CachedInfo.
+func (c *Conn) queueStream(ctx context.Context, queue string) (jetstream.Stream, error) {
+	if err := checkQueueName(queue); err != nil {
+		return nil, err
+	}
+	stream, err := c.js.Stream(ctx, queueStreamName(queue))
+	return stream, queueError(err, "look up", queue)
+}
+
+// queueReaders reads a queue's consumer. It adds one that a crash kept CreateQueue from making.
+func (c *Conn) queueReaders(ctx context.Context, queue string, limits queueLimits) (*jetstream.ConsumerInfo, error) {
+	if err := checkQueueName(queue); err != nil {
+		return nil, err
+	}
+	stream := queueStreamName(queue)
+	consumer, err := c.js.Consumer(ctx, stream, readersConsumer)
+	if errors.Is(err, jetstream.ErrConsumerNotFound) {
+		consumer, err = c.js.CreateConsumer(ctx, stream, jetstream.ConsumerConfig{
+			Durable: readersConsumer, AckPolicy: jetstream.AckExplicitPolicy, AckWait: limits.visibility,
+			MaxDeliver: unlimited, MaxAckPending: unlimited,
+			Metadata: map[string]string{incarnationKey: rand.Text()},
+		})
+		if errors.Is(err, jetstream.ErrConsumerExists) {
+			consumer, err = c.js.Consumer(ctx, stream, readersConsumer)
+		}
+	}
+	if err != nil {
+		return nil, queueError(err, "look up", queue)
+	}
+	return consumer.CachedInfo(), nil
+}
+
+var defaultLimits = queueLimits{visibility: defaultVisibility}
+
+// CreateQueue makes a queue. One that exists is left as it is, and is an error only if a given option differs.
+func (c *Conn) CreateQueue(ctx context.Context, name string, options backend.Options) (backend.Queue, error) {
+	limits, err := defaultLimits.with(options)
+	if err != nil {
+		return backend.Queue{}, err
+	}
+	if err := checkQueueName(name); err != nil {
+		return backend.Queue{}, err
+	}
+	config := jetstream.StreamConfig{
+		Name: queueStreamName(name), Subjects: []string{queueSubject(name)}, Replicas: c.replicas,
+		Retention: jetstream.WorkQueuePolicy, AllowDirect: true,
+		// The default is to accept a message at the limit by dropping the oldest.
+		Discard: jetstream.DiscardNew,
+	}
+	limits.applyTo(&config)
+	if _, err := c.js.CreateStream(ctx, config); err != nil && !errors.Is(err, jetstream.ErrStreamNameAlreadyInUse) {
+		return backend.Queue{}, translateChange(err, "create queue %q", name)
+	}
+	stream, readers, err := c.queueParts(ctx, name, limits)
+	if err != nil {
+		return backend.Queue{}, err
+	}
+	current := limitsOf(stream.Config, readers.Config.AckWait)
+	if wanted, _ := current.with(options); wanted != current {
+		return backend.Queue{}, backend.Errorf(backend.Invalid, "queue %q exists with other options", name).
+			WithHint("`qdesk queue set` changes them")
+	}
+	return c.InquireQueue(ctx, name)
+}
+
+func (c *Conn) queueParts(ctx context.Context, name string, limits queueLimits) (*jetstream.StreamInfo, *jetstream.ConsumerInfo, error) {
+	readers, err := c.queueReaders(ctx, name, limits)
+	if err != nil {
+		return nil, nil, err
+	}
+	stream, err := c.queueStream(ctx, name)
+	if err != nil {
+		return nil, nil, err
+	}
+	return stream.CachedInfo(), readers, nil
+}
+
+// SetQueue changes the options that are given.
+func (c *Conn) SetQueue(ctx context.Context, name string, options backend.Options) (backend.Queue, error) {
+	stream, readers, err := c.queueParts(ctx, name, defaultLimits)
+	if err != nil {
+		return backend.Queue{}, err
+	}
+	limits, err := limitsOf(stream.Config, readers.Config.AckWait).with(options)
+	if err != nil {
+		return backend.Queue{}, err
+	}
+	// The server would meet the new limit by deleting the oldest messages.
+	if limits.maxDepth > 0 && uint64(limits.maxDepth) < stream.State.Msgs {
+		return backend.Queue{}, backend.Errorf(backend.Invalid, "queue %q holds %d messages, more than a %s of %d", name, stream.State.Msgs, maxDepthOption, limits.maxDepth).
+			WithHint("get or move some first")
+	}
+	limits.applyTo(&stream.Config)
+	_, err = c.js.UpdateStream(ctx, stream.Config)
+	if err == nil && readers.Config.AckWait != limits.visibility {
+		readers.Config.AckWait = limits.visibility
+		_, err = c.js.UpdateConsumer(ctx, stream.Config.Name, readers.Config)
+	}
+	if err != nil {
+		return backend.Queue{}, translateChange(err, "change queue %q", name)
+	}
+	return c.InquireQueue(ctx, name)
+}
+
+// DeleteQueue removes a queue with its messages.
+func (c *Conn) DeleteQueue(ctx context.Context, name string) error {
+	if _, err := c.queueStream(ctx, name); err != nil {
+		return err
+	}
+	return translateChange(c.js.DeleteStream(ctx, queueStreamName(name)), "delete queue %q", name)
+}
+
+// PurgeQueue removes every message, held ones too.
+func (c *Conn) PurgeQueue(ctx context.Context, name string) error {
+	stream, err := c.queueStream(ctx, name)
+	if err != nil {
+		return err
+	}
+	return translateChange(stream.Purge(ctx), "purge queue %q", name)
+}

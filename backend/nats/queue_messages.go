@@ -1,0 +1,139 @@
+package nats
+
+import (
+	"context"
+	"fmt"
+	"iter"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"qdesk/backend"
+)
+
+var (
+	_ backend.Sender  = (*Conn)(nil)
+	_ backend.Browser = (*Conn)(nil)
+	_ backend.Remover = (*Conn)(nil)
+)
+
+// Send stores messages in order. A message's id is its sequence number in the queue.
+func (c *Conn) Send(ctx context.Context, queue string, messages []backend.Message) ([]backend.Sent, error) {
+	stream, err := c.queueStream(ctx, queue)
+	if err != nil {
+		return nil, err
+	}
+	limits := c.describeQueue(queue, stream.CachedInfo())
+	sent, requests, subject := make([]backend.Sent, len(messages)), make([]*nats.Msg, len(messages)), queueSubject(queue)
+	for i, message := range messages {
+		requests[i], sent[i].Err = encodeMessage(subject, message)
+	}
+	for i, r := range c.pipeline(ctx, requests) {
+		switch {
+		case sent[i].Err != nil:
+		case r.err != nil:
+			sent[i].Err = sendError(r.err, limits, messages[i])
+		default:
+			sent[i].ID = strconv.FormatUint(r.Sequence, 10)
+			sent[i].Sequence = sent[i].ID
+		}
+	}
+	return sent, nil
+}
+
+func sendError(err error, queue backend.Queue, message backend.Message) error {
+	described := backend.Describe(translateChange(err, "put on queue %q", queue.Name))
+	switch {
+	case described.Kind == backend.Invalid:
+		described.Message = fmt.Sprintf("a message of %d bytes is too large for queue %q, which takes %d with headers", message.Size(), queue.Name, queue.MaxMessageSize.N)
+	case apiCode(err) == codeStoreFailed && strings.Contains(err.Error(), "maximum messages"):
+		described.Message = fmt.Sprintf("queue %q is full: it holds its %s of %d messages", queue.Name, maxDepthOption, queue.MaxDepth.N)
+		described.Hint = "get or move some, or raise the limit with `qdesk queue set`"
+	}
+	return described
+}
+
+func queuedMessage(msg *nats.Msg, sequence uint64, storedAt time.Time) backend.Message {
+	message := decodeMessage(msg.Header, msg.Data)
+	message.ID, message.SentAt = strconv.FormatUint(sequence, 10), storedAt.UTC()
+	message.Sequence = message.ID
+	return message
+}
+
+// Browse reads the store itself, so no reader is affected. Receive counts are unknown to it.
+func (c *Conn) Browse(ctx context.Context, queue string) iter.Seq2[backend.Message, error] {
+	return func(yield func(backend.Message, error) bool) {
+		stream, err := c.queueStream(ctx, queue)
+		if err != nil {
+			yield(backend.Message{}, err)
+			return
+		}
+		state := stream.CachedInfo().State
+		for next := max(state.FirstSeq, 1); next <= state.LastSeq; {
+			page, err := c.scanPage(ctx, queueStreamName(queue), queueSubject(queue), scanStart{Sequence: next})
+			if err != nil {
+				yield(backend.Message{}, queueError(err, "browse", queue))
+			}
+			if len(page) == 0 {
+				return
+			}
+			for _, msg := range page {
+				if msg.sequence > state.LastSeq || !yield(queuedMessage(msg.Msg, msg.sequence, msg.storedAt), nil) {
+					return
+				}
+				next = msg.sequence + 1
+			}
+		}
+	}
+}
+
+// Remove deletes messages by id, held ones too.
+func (c *Conn) Remove(ctx context.Context, queue string, ids []string) []error {
+	readers, err := c.queueReaders(ctx, queue, defaultLimits)
+	if err != nil {
+		return repeatError(err, len(ids))
+	}
+	errs, requests, sequences := make([]error, len(ids)), make([]*nats.Msg, len(ids)), make([]uint64, len(ids))
+	for i, id := range ids {
+		if sequences[i], err = strconv.ParseUint(id, 10, 64); err != nil || sequences[i] == 0 {
+			errs[i] = backend.Errorf(backend.Invalid, "%q is not a message id: ids here are numbers from 1", id)
+			continue
+		}
+		requests[i] = &nats.Msg{
+			Subject: jetstream.DefaultAPIPrefix + "STREAM.MSG.DELETE." + readers.Stream,
+			Data:    fmt.Appendf(nil, `{"seq":%d,"no_erase":true}`, sequences[i]),
+		}
+	}
+	var gone holdRecord
+	for i, r := range c.pipeline(ctx, requests) {
+		switch {
+		case errs[i] != nil:
+		case isMissingMessage(r.err):
+			errs[i] = backend.Errorf(backend.NotFound, "message %s is not on queue %q", ids[i], queue)
+		case r.err != nil:
+			errs[i] = translateChange(r.err, "remove message %s from queue %q", ids[i], queue)
+		case readers.NumAckPending > 0:
+			gone.Sequences = append(gone.Sequences, sequences[i])
+		}
+	}
+	c.recordHold(ctx, readers, gone)
+	return errs
+}
+
+// isMissingMessage also knows the server's words for a sequence number beyond the last.
+func isMissingMessage(err error) bool {
+	code := apiCode(err)
+	return code == codeSequenceNotFound ||
+		code == codeDeleteFailed && (strings.Contains(err.Error(), "EOF") || strings.Contains(err.Error(), "no message found"))
+}
+
+func repeatError(err error, n int) []error {
+	errs := make([]error, n)
+	for i := range errs {
+		errs[i] = err
+	}
+	return errs
+}

@@ -1,0 +1,103 @@
+package nats
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"strconv"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+// One page of a scan. The server goes over the byte limit by at most one message.
+const (
+	pageMessages = 1024
+	pageBytes    = 4 << 20
+)
+
+// scanStart says where a page begins: at a sequence number, or at a time.
+type scanStart struct {
+	Sequence uint64     `json:"seq,omitempty"`
+	Time     *time.Time `json:"start_time,omitempty"`
+}
+
+// scannedMessage is a stored message, read without a consumer.
+type scannedMessage struct {
+	*nats.Msg
+	sequence uint64
+	storedAt time.Time
+}
+
+// scanPage reads the next messages on a subject of a stream that allows direct
+// gets, and changes nothing. A missing stream is nats.ErrNoResponders.
+func (c *Conn) scanPage(ctx context.Context, stream, subject string, from scanStart) ([]scannedMessage, error) {
+	request, err := json.Marshal(struct {
+		scanStart
+		Subject  string `json:"next_by_subj"`
+		Batch    int    `json:"batch"`
+		MaxBytes int    `json:"max_bytes"`
+	}{from, subject, pageMessages, pageBytes})
+	if err != nil {
+		return nil, err
+	}
+	msgs, err := c.gather(ctx, jetstream.DefaultAPIPrefix+"DIRECT.GET."+stream, request, pageMessages)
+	if err != nil {
+		return nil, err
+	}
+	page := make([]scannedMessage, len(msgs))
+	for i, msg := range msgs {
+		sequence, sequenceErr := strconv.ParseUint(lastValue(msg.Header, jetstream.SequenceHeader), 10, 64)
+		storedAt, timeErr := time.Parse(time.RFC3339Nano, lastValue(msg.Header, jetstream.TimeStampHeaer))
+		if err := errors.Join(sequenceErr, timeErr); err != nil {
+			return nil, err
+		}
+		page[i] = scannedMessage{msg, sequence, storedAt}
+	}
+	return page, nil
+}
+
+// lastValue finds the server's header behind any that the message had of the same name.
+func lastValue(header nats.Header, key string) string {
+	values := header.Values(key)
+	if len(values) == 0 {
+		return ""
+	}
+	return values[len(values)-1]
+}
+
+// appendRecords stores messages in one of the streams in which qdesk keeps its
+// own records, and creates it first if need be. Such a stream drops its oldest
+// records at its limits, and does not wait for the disk.
+func (c *Conn) appendRecords(ctx context.Context, config jetstream.StreamConfig, records ...*nats.Msg) error {
+	if len(records) == 0 {
+		return nil
+	}
+	if err := c.ensureRecordStream(ctx, config); err != nil {
+		return err
+	}
+	for _, r := range c.pipeline(ctx, records) {
+		if r.err != nil {
+			c.ensured.Delete(config.Name)
+			return r.err
+		}
+	}
+	return nil
+}
+
+func (c *Conn) ensureRecordStream(ctx context.Context, config jetstream.StreamConfig) error {
+	if _, known := c.ensured.Load(config.Name); known {
+		return nil
+	}
+	config.Replicas, config.AllowDirect = c.replicas, true
+	if c.replicas == 1 { // the server offers this for unreplicated streams only
+		config.PersistMode = jetstream.AsyncPersistMode
+	}
+	// A stream that is there keeps its limits, whoever set them.
+	if _, err := c.js.CreateStream(ctx, config); err != nil && !errors.Is(err, jetstream.ErrStreamNameAlreadyInUse) {
+		return err
+	}
+	c.ensured.Store(config.Name, true)
+	return nil
+}

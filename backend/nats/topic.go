@@ -1,0 +1,178 @@
+package nats
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"qdesk/backend"
+	"qdesk/backend/nats/engine"
+)
+
+const (
+	topicRecordPrefix = "qdesk.topics."
+	// interestTimeout bounds a question that only the embedded engine answers.
+	interestTimeout = time.Second
+)
+
+// topicStream is the list of topics, which NATS itself does not keep: one
+// empty record for each, renewed at every use. The longest unused drop out.
+var topicStream = jetstream.StreamConfig{
+	Name: "QDESK_TOPICS", Subjects: []string{topicRecordPrefix + "*"},
+	MaxMsgsPerSubject: 1, MaxMsgs: 10_000,
+}
+
+var (
+	_ backend.TopicLister = (*Conn)(nil)
+	_ backend.TopicAdmin  = (*Conn)(nil)
+	_ backend.Publisher   = (*Conn)(nil)
+)
+
+func topicRecord(name string) string { return topicRecordPrefix + encodeName(name) }
+
+// rememberTopic lists a topic that was used. The use stands even where the list cannot be written.
+func (c *Conn) rememberTopic(ctx context.Context, name string) {
+	if err := c.appendRecords(ctx, topicStream, &nats.Msg{Subject: topicRecord(name)}); err != nil {
+		c.log.Debug("list a topic", "topic", name, "error", err)
+	}
+}
+
+// ListTopics gives the topics that were created, published to or tailed through qdesk.
+func (c *Conn) ListTopics(ctx context.Context) ([]backend.Topic, error) {
+	topics, err := c.findTopics(ctx, topicRecordPrefix+"*")
+	return topics, translate(err, "list topics")
+}
+
+// InquireTopic finds a listed topic.
+func (c *Conn) InquireTopic(ctx context.Context, name string) (backend.Topic, error) {
+	if err := checkLiteral(name); err != nil {
+		return backend.Topic{}, err
+	}
+	topics, err := c.findTopics(ctx, topicRecord(name))
+	if err != nil {
+		return backend.Topic{}, translate(err, "inquire topic %q", name)
+	}
+	if len(topics) == 0 {
+		return backend.Topic{}, backend.Errorf(backend.NotFound, "topic %q is not known", name).
+			WithHint("a topic is listed once it has been created, published to or tailed")
+	}
+	return topics[0], nil
+}
+
+func (c *Conn) findTopics(ctx context.Context, filter string) ([]backend.Topic, error) {
+	stream, err := c.js.Stream(ctx, topicStream.Name)
+	if errors.Is(err, jetstream.ErrStreamNotFound) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	info, err := stream.Info(ctx, jetstream.WithSubjectFilter(filter))
+	if err != nil {
+		return nil, err
+	}
+	var topics []backend.Topic
+	for record := range maps.Keys(info.State.Subjects) {
+		name := decodeName(strings.TrimPrefix(record, topicRecordPrefix))
+		topics = append(topics, backend.Topic{Name: name, Details: backend.Fields{{Name: "nats_subject", Value: backend.Text(TopicSubject(name))}}})
+	}
+	slices.SortFunc(topics, func(a, b backend.Topic) int { return strings.Compare(a.Name, b.Name) })
+	c.countSubscribers(ctx, topics)
+	return topics, nil
+}
+
+// countSubscribers leaves the figures unknown on a cluster.
+func (c *Conn) countSubscribers(ctx context.Context, topics []backend.Topic) {
+	if !c.embedded {
+		return
+	}
+	subjects := make([]string, len(topics))
+	for i, topic := range topics {
+		subjects[i] = TopicSubject(topic.Name)
+	}
+	request, _ := json.Marshal(subjects) // strings always encode
+	ctx, cancel := context.WithTimeout(ctx, interestTimeout)
+	defer cancel()
+	answer, err := c.nc.RequestWithContext(ctx, engine.InterestSubject, request)
+	var counts []int
+	if err != nil || json.Unmarshal(answer.Data, &counts) != nil || len(counts) != len(topics) {
+		return
+	}
+	for i, count := range counts {
+		topics[i].Subscribers = backend.CountOf(count)
+	}
+}
+
+// CreateTopic only lists the topic: any subject can be used without it.
+func (c *Conn) CreateTopic(ctx context.Context, name string, _ backend.Options) (backend.Topic, error) {
+	if err := checkLiteral(name); err != nil {
+		return backend.Topic{}, err
+	}
+	if err := c.appendRecords(ctx, topicStream, &nats.Msg{Subject: topicRecord(name)}); err != nil {
+		return backend.Topic{}, translateChange(err, "create topic %q", name)
+	}
+	return c.InquireTopic(ctx, name)
+}
+
+// DeleteTopic takes the topic off the list. Live listeners go on listening.
+func (c *Conn) DeleteTopic(ctx context.Context, name string) error {
+	if _, err := c.InquireTopic(ctx, name); err != nil {
+		return err
+	}
+	stream, err := c.js.Stream(ctx, topicStream.Name)
+	if err == nil {
+		err = stream.Purge(ctx, jetstream.WithPurgeSubject(topicRecord(name)))
+	}
+	return translateChange(err, "delete topic %q", name)
+}
+
+// Publish reaches whoever listens now. Nothing is stored, and there is no id.
+func (c *Conn) Publish(ctx context.Context, topic string, message backend.Message) (string, error) {
+	if err := checkLiteral(topic); err != nil {
+		return "", err
+	}
+	msg, err := encodeMessage(TopicSubject(topic), message)
+	if err != nil {
+		return "", err
+	}
+	err = c.awaitConnection(ctx)
+	if err == nil {
+		err = c.publishAndFlush(ctx, msg)
+	}
+	if err != nil {
+		return "", translateChange(err, "publish on topic %q", topic)
+	}
+	c.rememberTopic(ctx, topic)
+	return "", nil
+}
+
+func (c *Conn) publishAndFlush(ctx context.Context, msg *nats.Msg) error {
+	if err := c.nc.PublishMsg(msg); err != nil {
+		return err
+	}
+	return c.roundTrip(ctx, "Publish to "+strconv.Quote(msg.Subject))
+}
+
+// roundTrip returns once the server has dealt with all that was sent. A server
+// refuses a subject out of band, in words that hold operation.
+func (c *Conn) roundTrip(ctx context.Context, operation string) error {
+	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
+	defer cancel()
+	if err := c.nc.FlushWithContext(ctx); errors.Is(err, nats.ErrConnectionClosed) {
+		return errInterrupted
+	} else if err != nil {
+		return err
+	}
+	if err := c.nc.LastError(); errors.Is(err, nats.ErrPermissionViolation) && strings.Contains(err.Error(), operation) {
+		return err
+	}
+	return nil
+}
