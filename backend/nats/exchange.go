@@ -21,7 +21,7 @@ const (
 	// connectionCheck is how soon a waiting call notices that its answer was lost with the connection.
 	connectionCheck = 100 * time.Millisecond
 
-	statusHeader       = "Status"
+	statusHeader = "Status"
 )
 
 // mailbox takes the answers to one call's requests.

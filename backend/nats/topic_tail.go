@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strconv"
 	"sync/atomic"
-	"time"
 
 	"github.com/nats-io/nats.go"
 
@@ -63,7 +62,6 @@ func (t *topicTail) Next(ctx context.Context) (backend.Message, error) {
 		return backend.Message{}, translate(err, "tail topic %q", t.topic)
 	}
 	message := decodeMessage(msg.Header, msg.Data)
-	message.SentAt = time.Now().UTC() // a plain message carries no time, and arrives at once
 	message.Details = slices.DeleteFunc(message.Details, func(field backend.Field) bool { return field.Name == backend.TopicDetail })
 	message.Details.Add(backend.TopicDetail, backend.Text(TopicOf(msg.Subject)))
 	return message, nil

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"path/filepath"
 	"time"
 
@@ -63,8 +64,8 @@ func Stop(dir string) error {
 	if err != nil {
 		return nil //nolint:nilerr // An engine writes this file before it opens the store.
 	}
-	for asked := false; holdsStore(dir, pid); {
-		asked = asked || askToStop(ctx, dir)
+	for holdsStore(dir, pid) {
+		askToStop(ctx, dir)
 		if sleep(ctx, pollInterval) != nil {
 			return backend.Errorf(backend.Failed, "the engine (process %d) did not stop within %s", pid, startTimeout).
 				WithHint("see %s", filepath.Join(dir, logFile))
@@ -73,14 +74,17 @@ func Stop(dir string) error {
 	return nil
 }
 
-func askToStop(ctx context.Context, dir string) bool {
+// askToStop stays connected until the engine hangs up, lest the request be
+// dropped with its connection. The lock shows whether it worked.
+func askToStop(ctx context.Context, dir string) {
 	conn, err := dialSocket(ctx, dir)
 	if err != nil {
-		return false
+		return
 	}
 	defer conn.Close()
-	_, err = fmt.Fprintf(conn, "CONNECT {\"verbose\":false}\r\nPUB %s 0\r\n\r\n", stopSubject)
-	return err == nil
+	_ = conn.SetDeadline(time.Now().Add(time.Second))
+	_, _ = fmt.Fprintf(conn, "CONNECT {\"verbose\":false}\r\nPUB %s 0\r\n\r\n", stopSubject)
+	_, _ = io.Copy(io.Discard, conn)
 }
 
 // holdsStore reports whether the lock is held, and not by a successor of pid.
