@@ -1,0 +1,225 @@
+package nats
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"qdesk/backend"
+)
+
+var _ backend.LedgerStore = (*Conn)(nil)
+
+// JetStream's codes for an append whose expectation did not hold.
+const (
+	codeWrongLastID        jetstream.ErrorCode = 10070
+	codeWrongLastSequence  jetstream.ErrorCode = 10071
+	codeSequenceInProgress jetstream.ErrorCode = 10164
+)
+
+// labelHeader is a stored format: sender, seqno, position, total and revision, with spaces between.
+const labelHeader = "Qdesk-Label"
+
+// ledger is a stream on cm.<sender>.> whose sequence is the position. It has
+// no consumers and no limit but size, at which it refuses new messages.
+type ledger struct {
+	conn   *Conn
+	sender string
+	token  string
+	stream string
+}
+
+// Ledger returns a handle on a sender's ledger.
+func (c *Conn) Ledger(sender string) backend.Ledger {
+	return &ledger{conn: c, sender: sender, token: encodeName(sender), stream: folderName("QDESK_LEDGER_", sender)}
+}
+
+func (l *ledger) natsSubject(pattern string) string { return "cm." + l.token + "." + EscapeSubject(pattern) }
+
+func (l *ledger) Create(ctx context.Context, config backend.LedgerConfig) error {
+	settings := jetstream.StreamConfig{
+		Name: l.stream, Subjects: []string{l.natsSubject(">")}, Replicas: l.conn.replicas,
+		MaxBytes: cmp.Or(config.MaxBytes, -1), Discard: jetstream.DiscardNew, AllowDirect: true,
+		// Message ids only chain a window; none is ever sent twice.
+		Duplicates: time.Second,
+	}
+	if config.Memory {
+		settings.Storage = jetstream.MemoryStorage
+	}
+	stream, err := l.conn.js.Stream(ctx, l.stream)
+	switch {
+	case apiCode(err) == jetstream.JSErrCodeStreamNotFound:
+		if config.Base > 0 {
+			settings.FirstSeq = config.Base + 1
+		}
+		_, err = l.conn.js.CreateStream(ctx, settings)
+	case err == nil && stream.CachedInfo().Config.MaxBytes != settings.MaxBytes:
+		// The server would make the stream fit by dropping its oldest messages.
+		if held := stream.CachedInfo().State.Bytes; config.MaxBytes > 0 && held > uint64(config.MaxBytes) {
+			return backend.Errorf(backend.Invalid, "the ledger of %s takes %d bytes, which is more than its new limit of %d", l.sender, held, config.MaxBytes).
+				WithHint("keep the old limit until the listeners have confirmed")
+		}
+		changed := stream.CachedInfo().Config
+		changed.MaxBytes = settings.MaxBytes
+		_, err = l.conn.js.UpdateStream(ctx, changed)
+	}
+	return translateChange(err, "set up the ledger of %s", l.sender)
+}
+
+func (l *ledger) Info(ctx context.Context) (backend.LedgerInfo, error) {
+	reply, err := l.conn.callStream(ctx, "INFO", l.stream, streamRequest{})
+	return backend.LedgerInfo{
+		Memory: reply.Config.Storage == jetstream.MemoryStorage,
+		Last:   reply.State.LastSeq, Messages: reply.State.Msgs, Bytes: reply.State.Bytes,
+	}, translate(err, "inquire the ledger of %s", l.sender)
+}
+
+func (l *ledger) Delete(ctx context.Context) error {
+	_, err := l.conn.callStream(ctx, "DELETE", l.stream, streamRequest{})
+	if apiCode(err) == jetstream.JSErrCodeStreamNotFound {
+		return nil
+	}
+	return translateChange(err, "delete the ledger of %s", l.sender)
+}
+
+// Append chains the window: the first message expects the last sequence, and
+// each other one the id of the one before, so that none is stored after a refusal.
+func (l *ledger) Append(ctx context.Context, last uint64, messages []backend.LedgerMessage) (int, error) {
+	var unfit error
+	window, chain := make([]*nats.Msg, 0, len(messages)), rand.Text()[:12]
+	for i, message := range messages {
+		msg, err := encodeLabelled(l.natsSubject(message.Subject), message)
+		if unfit = err; unfit != nil {
+			break
+		}
+		msg.Header.Set(jetstream.MsgIDHeader, chain+strconv.Itoa(i))
+		if i == 0 {
+			msg.Header.Set(jetstream.ExpectedLastSeqHeader, strconv.FormatUint(last, 10))
+		} else {
+			msg.Header.Set(jetstream.ExpectedLastMsgIDHeader, chain+strconv.Itoa(i-1))
+		}
+		if size := int64(msg.Size() - len(msg.Subject)); size > l.conn.nc.MaxPayload() {
+			unfit = backend.Errorf(backend.Invalid, "the message takes %d bytes with its label, and the engine's limit is %d", size, l.conn.nc.MaxPayload())
+			break
+		}
+		window = append(window, msg)
+	}
+	for i, outcome := range l.conn.storeAll(ctx, l.stream, window) {
+		if outcome.err != nil {
+			return i, l.writeError(outcome.err)
+		}
+	}
+	return len(window), unfit
+}
+
+func (l *ledger) writeError(err error) error {
+	switch code := apiCode(err); {
+	case code == codeWrongLastID || code == codeWrongLastSequence || code == codeSequenceInProgress:
+		err = backend.ErrLedgerChanged
+	case code == codeStoreFailed && (strings.Contains(err.Error(), "maximum bytes") || strings.Contains(err.Error(), "too large")):
+		err = backend.ErrLedgerFull
+	}
+	return translateChange(err, "write to the ledger of %s", l.sender)
+}
+
+func (l *ledger) Announce(messages []backend.LedgerMessage) error {
+	for _, message := range messages {
+		msg, err := encodeLabelled(TopicSubject(message.Subject), message)
+		if err == nil {
+			err = l.conn.nc.PublishMsg(msg)
+		}
+		if err != nil {
+			return translate(err, "publish on %s", message.Subject)
+		}
+	}
+	return nil
+}
+
+func (l *ledger) Read(ctx context.Context, pattern string, after uint64, limit int) ([]backend.LedgerMessage, error) {
+	replies, _, err := l.conn.readBatch(ctx, l.stream, l.natsSubject(pattern), after, limit)
+	messages := make([]backend.LedgerMessage, len(replies))
+	for i, reply := range replies {
+		messages[i] = decodeLabelled(l.subjectOf(reply.Header.Get(jetstream.SubjectHeader)), reply.Header, reply.Data)
+		// The stream's own word, so that a reader moves past even a message with no label.
+		messages[i].Label.Position, _ = strconv.ParseUint(reply.Header.Get(jetstream.SequenceHeader), 10, 64)
+	}
+	return messages, translate(err, "read the ledger of %s", l.sender)
+}
+
+func (l *ledger) subjectOf(natsSubject string) string {
+	_, escaped, _ := strings.Cut(strings.TrimPrefix(natsSubject, "cm."), ".")
+	return UnescapeSubject(escaped)
+}
+
+func (l *ledger) First(ctx context.Context, subject string, after uint64) (backend.LedgerMessage, error) {
+	return l.get(ctx, streamRequest{Sequence: after + 1, NextOn: l.natsSubject(subject)})
+}
+
+func (l *ledger) Last(ctx context.Context, subject string) (backend.LedgerMessage, error) {
+	return l.get(ctx, streamRequest{LastOn: l.natsSubject(subject)})
+}
+
+func (l *ledger) get(ctx context.Context, request streamRequest) (backend.LedgerMessage, error) {
+	reply, err := l.conn.callStream(ctx, "MSG.GET", l.stream, request)
+	var header nats.Header
+	if err == nil {
+		header, err = nats.DecodeHeadersMsg(reply.Message.Header)
+	}
+	if err != nil {
+		return backend.LedgerMessage{}, translate(err, "read the ledger of %s", l.sender)
+	}
+	message := decodeLabelled(l.subjectOf(reply.Message.Subject), header, reply.Message.Data)
+	message.StoredAt = reply.Message.Time
+	return message, nil
+}
+
+func (l *ledger) Purge(ctx context.Context, subject string, through uint64) error {
+	// The server's cut is exclusive, and it takes a cut of 0 or 1 to mean everything.
+	if through == 0 {
+		return nil
+	}
+	request := streamRequest{Sequence: through + 1}
+	if subject != "" {
+		if err := checkLiteral(subject); err != nil {
+			return err
+		}
+		request.Filter = l.natsSubject(subject)
+	}
+	_, err := l.conn.callStream(ctx, "PURGE", l.stream, request)
+	return translateChange(err, "free space in the ledger of %s", l.sender)
+}
+
+func encodeLabelled(natsSubject string, message backend.LedgerMessage) (*nats.Msg, error) {
+	msg, err := encodeMessage(natsSubject, message.Message)
+	if err != nil {
+		return nil, err
+	}
+	label := message.Label
+	msg.Header.Set(labelHeader, fmt.Sprintf("%s %d %d %d %d", encodeName(label.Sender), label.Seqno, label.Position, label.Total, label.Revision))
+	return msg, nil
+}
+
+// decodeLabelled leaves the label zero if there is none, or a malformed one.
+func decodeLabelled(subject string, header nats.Header, body []byte) backend.LedgerMessage {
+	message := backend.LedgerMessage{Subject: subject}
+	sender, rest, _ := strings.Cut(header.Get(labelHeader), " ")
+	message.Message = decodeMessage(header, body)
+	label := backend.Label{Sender: decodeName(sender)}
+	for _, field := range []*uint64{&label.Seqno, &label.Position, &label.Total, &label.Revision} {
+		var text string
+		var err error
+		text, rest, _ = strings.Cut(rest, " ")
+		if *field, err = strconv.ParseUint(text, 10, 64); err != nil {
+			return message
+		}
+	}
+	message.Label = label
+	return message
+}

@@ -1,0 +1,88 @@
+package nats
+
+import (
+	"context"
+	"errors"
+	"sync/atomic"
+	"time"
+
+	"github.com/nats-io/nats.go"
+
+	"qdesk/backend"
+)
+
+func peerSubject(address string) string { return "qdesk.cm." + encodeName(address) }
+
+// subscribeNow returns once the server knows of the subscription.
+func (c *Conn) subscribeNow(ctx context.Context, natsSubject string, handle nats.MsgHandler) (*nats.Subscription, error) {
+	subscription, err := c.nc.Subscribe(natsSubject, handle)
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
+	defer cancel()
+	if err := c.nc.FlushWithContext(ctx); err != nil {
+		return nil, errors.Join(err, subscription.Unsubscribe())
+	}
+	return subscription, nil
+}
+
+// Answer replies to the questions sent to an address.
+func (c *Conn) Answer(ctx context.Context, address string, answer func([]byte) []byte) (func(), error) {
+	// A failure to respond is the asker's time-out.
+	subscription, err := c.subscribeNow(ctx, peerSubject(address), func(msg *nats.Msg) { _ = msg.Respond(answer(msg.Data)) })
+	if err != nil {
+		return nil, translate(err, "answer as %s", address)
+	}
+	return func() {
+		// The flush frees the address before a successor on another connection asks.
+		if subscription.Unsubscribe() == nil && c.nc.IsConnected() {
+			_ = c.nc.FlushTimeout(time.Second)
+		}
+	}, nil
+}
+
+// Ask returns the first answer from an address.
+func (c *Conn) Ask(ctx context.Context, address string, question []byte) ([]byte, error) {
+	answer, err := c.roundTrip(ctx, peerSubject(address), question)
+	if errors.Is(err, nats.ErrNoResponders) {
+		return nil, backend.Errorf(backend.NotFound, "the %s is not running", address)
+	}
+	return answer, translate(err, "ask the %s", address)
+}
+
+// Overhear passes on every message published on a pattern.
+func (c *Conn) Overhear(ctx context.Context, pattern string, hear func(backend.LedgerMessage)) (backend.Overhearing, error) {
+	if err := checkPattern(pattern); err != nil {
+		return nil, err
+	}
+	o := &overhearing{}
+	var err error
+	o.subscription, err = c.subscribeNow(ctx, TopicSubject(pattern), func(msg *nats.Msg) {
+		hear(decodeLabelled(TopicOf(msg.Subject), msg.Header, msg.Data))
+		o.heard.Add(1)
+	})
+	if err != nil {
+		return nil, translate(err, "listen on %s", pattern)
+	}
+	return o, nil
+}
+
+type overhearing struct {
+	subscription *nats.Subscription
+	heard        atomic.Int64
+}
+
+func (o *overhearing) Settle(ctx context.Context) error {
+	pending, _, err := o.subscription.Pending()
+	// Read second, the count can only be too high, and then the queue runs empty instead.
+	for goal := o.heard.Load() + int64(pending); err == nil && pending > 0 && o.heard.Load() < goal; {
+		time.Sleep(time.Millisecond)
+		if err = ctx.Err(); err == nil {
+			pending, _, err = o.subscription.Pending()
+		}
+	}
+	return translate(err, "wait for plain copies")
+}
+
+func (o *overhearing) Close() error { return translate(o.subscription.Unsubscribe(), "stop listening") }

@@ -1,0 +1,101 @@
+package nats
+
+import (
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"qdesk/backend"
+)
+
+// The records of all ledgers are one stream that keeps the last message of each
+// cmrecord.<sender>.<key>. Unlike a KV bucket it can be asked what changed since a revision.
+const (
+	recordStream = "QDESK_LEDGER-RECORDS"
+	recordPrefix = "cmrecord."
+	recordBatch  = 1024
+)
+
+func (l *ledger) recordSubject(keyToken string) string { return recordPrefix + l.token + "." + keyToken }
+
+// LedgerNames lists the senders that have a record of that key.
+func (c *Conn) LedgerNames(ctx context.Context, key string) ([]string, error) {
+	reply, err := c.callStream(ctx, "INFO", recordStream, streamRequest{Subjects: recordPrefix + "*." + encodeName(key)})
+	if apiCode(err) == jetstream.JSErrCodeStreamNotFound {
+		return nil, nil
+	}
+	var names []string
+	for natsSubject := range reply.State.Subjects {
+		names = append(names, decodeName(strings.Split(natsSubject, ".")[1]))
+	}
+	slices.Sort(names)
+	return names, translate(err, "list the ledgers")
+}
+
+func (l *ledger) Records(ctx context.Context, after uint64) ([]backend.LedgerRecord, error) {
+	var records []backend.LedgerRecord
+	for {
+		replies, more, err := l.conn.readBatch(ctx, recordStream, l.recordSubject("*"), after, recordBatch)
+		if apiCode(err) == jetstream.JSErrCodeStreamNotFound {
+			return nil, nil
+		} else if err != nil {
+			return nil, translate(err, "read the ledger of %s", l.sender)
+		}
+		for _, reply := range replies {
+			after, _ = strconv.ParseUint(reply.Header.Get(jetstream.SequenceHeader), 10, 64)
+			key := decodeName(strings.TrimPrefix(reply.Header.Get(jetstream.SubjectHeader), l.recordSubject("")))
+			records = append(records, backend.LedgerRecord{Key: key, Value: reply.Data, Revision: after})
+		}
+		if !more {
+			return records, nil
+		}
+	}
+}
+
+func (l *ledger) Write(ctx context.Context, records []backend.LedgerRecord) error {
+	for batch := range slices.Chunk(records, recordBatch) {
+		err := l.writeBatch(ctx, batch)
+		if apiCode(err) == jetstream.JSErrCodeStreamNotFound {
+			if err = l.conn.createRecordStream(ctx); err == nil {
+				err = l.writeBatch(ctx, batch)
+			}
+		}
+		if err != nil {
+			return l.writeError(err)
+		}
+	}
+	return nil
+}
+
+func (l *ledger) writeBatch(ctx context.Context, records []backend.LedgerRecord) error {
+	messages := make([]*nats.Msg, len(records))
+	for i, record := range records {
+		messages[i] = &nats.Msg{Subject: l.recordSubject(encodeName(record.Key)), Data: record.Value}
+		if record.Guarded {
+			messages[i].Header = nats.Header{jetstream.ExpectedLastSubjSeqHeader: {strconv.FormatUint(record.Revision, 10)}}
+		}
+	}
+	for i, outcome := range l.conn.storeAll(ctx, recordStream, messages) {
+		if outcome.err != nil {
+			return outcome.err
+		}
+		records[i].Revision = outcome.sequence
+	}
+	return nil
+}
+
+func (c *Conn) createRecordStream(ctx context.Context) error {
+	_, err := c.js.CreateStream(ctx, jetstream.StreamConfig{
+		Name: recordStream, Subjects: []string{recordPrefix + ">"}, MaxMsgsPerSubject: 1, AllowDirect: true, Replicas: c.replicas,
+	})
+	return err
+}
+
+func (l *ledger) Forget(ctx context.Context, record backend.LedgerRecord) error {
+	_, err := l.conn.callStream(ctx, "PURGE", recordStream, streamRequest{Filter: l.recordSubject(encodeName(record.Key)), Sequence: record.Revision + 1})
+	return translateChange(err, "tidy the ledger of %s", l.sender)
+}
