@@ -153,8 +153,8 @@ func (l *Listener) Close() error {
 func (l *Listener) Dropped() int64 { return l.copies.dropped.Load() }
 
 // Next waits for a batch of deliveries, in the order they were sent. Certified
-// ones that were not confirmed come again, first and at once, for as long as
-// the sender holds them: the caller paces its retries. Uncertified ones come
+// ones that were not confirmed come again at once, ahead of their sender's later
+// ones, for as long as it holds them: the caller paces its retries. Uncertified ones come
 // once. Next waits out an engine restart; after any error but [ErrClosed] and
 // the context's, it may be called again.
 func (l *Listener) Next(ctx context.Context) ([]Delivery, error) {

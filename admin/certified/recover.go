@@ -111,18 +111,17 @@ func (s *Sender) load(ctx context.Context) error {
 		return err
 	}
 	s.last = info.Last
-	for _, counter := range s.counters {
-		// Confirmed messages beyond the log's end: it lost its tail with the machine's power.
-		if counter.sent.Position > s.last && !lost {
-			return s.reloadOrRefuse(ctx, counter.sent.Position)
-		}
-	}
 	if lost {
 		if err := s.startGeneration(ctx); err != nil {
 			return err
 		}
 	}
 	if err := s.ledger.Create(ctx, backend.LedgerConfig{Memory: s.config.Memory, MaxBytes: s.config.MaxBytes, Base: s.last}); err != nil {
+		return err
+	}
+	if err := s.padLostTail(ctx); errors.Is(err, backend.ErrLedgerChanged) {
+		return s.load(ctx)
+	} else if err != nil {
 		return err
 	}
 	for _, listener := range s.head.Disallowed {
@@ -134,32 +133,25 @@ func (s *Sender) load(ctx context.Context) error {
 	return nil
 }
 
-// reloadOrRefuse deals with a message known at a position beyond the log's
-// end. Either it landed a moment ago, or the log has lost its tail, and then
-// listeners would take new messages for ones that they have confirmed.
-func (s *Sender) reloadOrRefuse(ctx context.Context, known uint64) error {
-	info, err := s.ledger.Info(ctx)
-	if err != nil {
-		return err
+// paddingSubject has no record, so nothing on it is delivered or held.
+const paddingSubject = "_PADDING"
+
+// padLostTail fills the log up to the last position that is known to have been
+// used. An engine that does not wait for the disk can lose its newest messages,
+// and listeners would take others at those positions for ones already confirmed.
+func (s *Sender) padLostTail(ctx context.Context) error {
+	used := s.last
+	for _, counter := range s.counters {
+		used = max(used, counter.sent.Position)
 	}
-	if info.Last >= known {
-		return s.load(ctx)
-	}
-	if info.Messages > 0 {
-		if err := s.trim(ctx, true); err != nil {
+	for s.last < used {
+		padding := slices.Repeat([]backend.LedgerMessage{{Subject: paddingSubject}}, int(min(used-s.last, window)))
+		stored, err := s.ledger.Append(ctx, s.last, padding)
+		if s.last += uint64(stored); err != nil {
 			return err
 		}
 	}
-	for name := range s.subjects {
-		if held := s.held(name); held.Messages > 0 && info.Messages > 0 {
-			return backend.Errorf(backend.Failed, "the engine has lost the newest part of the ledger, which still holds %s", held).
-				WithHint("run the listeners until they have confirmed what is left, then start the sender again")
-		}
-	}
-	if err := s.ledger.Delete(ctx); err != nil {
-		return err
-	}
-	return s.load(ctx)
+	return nil
 }
 
 // loadCounters takes each subject's number from its records or its last message, whichever is later.

@@ -115,7 +115,8 @@ func (s *Sender) verifyStored(ctx context.Context, labelled []backend.LedgerMess
 
 // prepare gives each new subject its record, which must be there before its first message.
 func (s *Sender) prepare(ctx context.Context, messages []Outgoing, makeRoom bool) error {
-	if s.stale || makeRoom {
+	isNew := func(message Outgoing) bool { return s.subjects[message.Subject] == nil }
+	if s.stale || makeRoom || slices.ContainsFunc(messages, isNew) {
 		if err := s.refresh(ctx); err != nil {
 			return err
 		}
@@ -127,7 +128,7 @@ func (s *Sender) prepare(ctx context.Context, messages []Outgoing, makeRoom bool
 	}
 	var names []string
 	for _, message := range messages {
-		if s.subjects[message.Subject] == nil && !slices.Contains(names, message.Subject) {
+		if isNew(message) && !slices.Contains(names, message.Subject) {
 			names = append(names, message.Subject)
 		}
 	}

@@ -14,6 +14,7 @@ import (
 // The defaults of a [SenderConfig].
 const (
 	DefaultMaxBytes        = 1 << 30
+	DefaultMemoryMaxBytes  = 128 << 20
 	DefaultNoResponseEvery = 10 * time.Second
 )
 
@@ -27,7 +28,7 @@ type SenderConfig struct {
 	DisallowListeners []string
 	// TimeLimit is how long a message is held unconfirmed; 0 is for ever.
 	TimeLimit time.Duration
-	// MaxBytes is the ledger's size limit, the engine's overhead included; 0 is DefaultMaxBytes.
+	// MaxBytes is the ledger's size limit, the engine's overhead included; 0 is the default for its kind.
 	MaxBytes int64
 	// NoResponseEvery is how long a listener may confirm nothing of its backlog
 	// before each DELIVERY.NO_RESPONSE; 0 is DefaultNoResponseEvery.
@@ -103,6 +104,9 @@ type counter struct {
 func OpenSender(ctx context.Context, store backend.LedgerStore, config SenderConfig) (*Sender, error) {
 	if err := config.Validate(); err != nil {
 		return nil, err
+	}
+	if config.Memory {
+		config.MaxBytes = cmp.Or(config.MaxBytes, DefaultMemoryMaxBytes)
 	}
 	config.MaxBytes = cmp.Or(config.MaxBytes, DefaultMaxBytes)
 	config.NoResponseEvery = cmp.Or(config.NoResponseEvery, DefaultNoResponseEvery)

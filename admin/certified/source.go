@@ -25,8 +25,9 @@ type source struct {
 	attached bool
 	// outstanding is the last batch.
 	outstanding []Delivery
-	// delivered gives each subject's last certified delivery.
-	delivered map[string]mark
+	// delivered gives the position of each subject's last certified delivery,
+	// and afterGap that of the last one that followed a gap.
+	delivered, afterGap map[string]uint64
 
 	// certified gives where each agreement began; wanted are the matching subjects that have none.
 	certified map[string]mark
@@ -45,7 +46,8 @@ type span struct{ begin, delivered uint64 }
 func newSource(l *Listener, sender string) *source {
 	return &source{
 		records: newRecords(l.store, sender), listener: l,
-		delivered: map[string]mark{}, certified: map[string]mark{}, wanted: map[string]bool{}, ended: map[string]span{},
+		delivered: map[string]uint64{}, afterGap: map[string]uint64{},
+		certified: map[string]mark{}, wanted: map[string]bool{}, ended: map[string]span{},
 	}
 }
 
@@ -82,12 +84,13 @@ func (s *source) review(name string) {
 		l.notCertified(s.name, name)
 		delete(s.certified, name)
 		l.copies.setCertified(s.name, name, 0)
-		s.ended[name] = span{previous.Position, s.delivered[name].Position}
+		s.ended[name] = span{previous.Position, s.delivered[name]}
 	}
 	switch {
 	case s.subjects[name] == nil:
 		delete(s.wanted, name)
 		delete(s.delivered, name)
+		delete(s.afterGap, name)
 	case agreed:
 		if !was || begin != previous {
 			l.registrationCertified(s.name, name, s.confirmed(s.agreement(name)).Seqno+1)
@@ -191,12 +194,13 @@ func (s *source) read(ctx context.Context) ([]Delivery, error) {
 		s.newlyCertified, s.due = false, true
 	}
 	s.outstanding = nil
+	reached := map[string]mark{}
 	for _, message := range messages {
 		if err := s.checkCurrent(message.Label); err != nil {
 			return s.outstanding, err
 		}
 		if delivery := certifiedDelivery(message); s.waits(delivery) {
-			s.deliver(delivery)
+			s.deliver(delivery, reached)
 		} else if len(s.outstanding) == 0 {
 			s.cursor = message.Label.Position
 		}
@@ -232,15 +236,15 @@ func (s *source) checkCurrent(label backend.Label) error {
 }
 
 // deliver adds a message to the batch, and reports a gap before it once.
-func (s *source) deliver(delivery Delivery) {
+// reached gives each subject's last message in the batch so far.
+func (s *source) deliver(delivery Delivery, reached map[string]mark) {
 	name, at := delivery.Subject, delivery.mark
-	previous := later(s.confirmed(s.agreement(name)), s.delivered[name])
-	if at.Position > previous.Position {
-		if at.Seqno > previous.Seqno+1 {
-			s.listener.deliveryUnavailable(s.name, Range{Subject: name, First: previous.Seqno + 1, Last: at.Seqno - 1})
-		}
-		s.delivered[name] = at
+	previous := later(s.confirmed(s.agreement(name)), reached[name])
+	if at.Seqno > previous.Seqno+1 && at.Position > s.afterGap[name] {
+		s.listener.deliveryUnavailable(s.name, Range{Subject: name, First: previous.Seqno + 1, Last: at.Seqno - 1})
+		s.afterGap[name] = at.Position
 	}
+	reached[name], s.delivered[name] = at, max(s.delivered[name], at.Position)
 	s.outstanding = append(s.outstanding, delivery)
 }
 

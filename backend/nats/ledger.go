@@ -41,7 +41,9 @@ func (c *Conn) Ledger(sender string) backend.Ledger {
 	return &ledger{conn: c, sender: sender, token: encodeName(sender), stream: folderName("QDESK_LEDGER_", sender)}
 }
 
-func (l *ledger) natsSubject(pattern string) string { return "cm." + l.token + "." + EscapeSubject(pattern) }
+func (l *ledger) natsSubject(pattern string) string {
+	return "cm." + l.token + "." + EscapeSubject(pattern)
+}
 
 func (l *ledger) Create(ctx context.Context, config backend.LedgerConfig) error {
 	settings := jetstream.StreamConfig{

@@ -20,7 +20,9 @@ const (
 	recordBatch  = 1024
 )
 
-func (l *ledger) recordSubject(keyToken string) string { return recordPrefix + l.token + "." + keyToken }
+func (l *ledger) recordSubject(keyToken string) string {
+	return recordPrefix + l.token + "." + keyToken
+}
 
 // LedgerNames lists the senders that have a record of that key.
 func (c *Conn) LedgerNames(ctx context.Context, key string) ([]string, error) {
