@@ -19,7 +19,6 @@ const linkCheckEvery = 25 * time.Millisecond
 
 // The status lines of JetStream's replies.
 const (
-	statusHeader       = "Status"
 	statusEndOfBatch   = "204"
 	statusNoMessage    = "404"
 	statusNoResponders = "503"
@@ -82,8 +81,8 @@ func (c *Conn) exchange(ctx context.Context, requests []*nats.Msg, most int, tak
 	return nats.ErrTimeout
 }
 
-// roundTrip sends one request and returns the first reply.
-func (c *Conn) roundTrip(ctx context.Context, natsSubject string, data []byte) ([]byte, error) {
+// firstReply sends one request and returns the first reply.
+func (c *Conn) firstReply(ctx context.Context, natsSubject string, data []byte) ([]byte, error) {
 	var reply *nats.Msg
 	err := c.exchange(ctx, []*nats.Msg{{Subject: natsSubject, Data: data}}, rivalReplies, func(_ int, first *nats.Msg) bool {
 		reply = first
@@ -146,7 +145,7 @@ func (r streamRequest) encode() []byte {
 
 // callStream asks a stream's leader.
 func (c *Conn) callStream(ctx context.Context, verb, stream string, request streamRequest) (streamReply, error) {
-	data, err := c.roundTrip(ctx, jetstream.DefaultAPIPrefix+"STREAM."+verb+"."+stream, request.encode())
+	data, err := c.firstReply(ctx, jetstream.DefaultAPIPrefix+"STREAM."+verb+"."+stream, request.encode())
 	if err != nil {
 		return streamReply{}, err
 	}

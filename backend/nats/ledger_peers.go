@@ -44,7 +44,7 @@ func (c *Conn) Answer(ctx context.Context, address string, answer func([]byte) [
 
 // Ask returns the first answer from an address.
 func (c *Conn) Ask(ctx context.Context, address string, question []byte) ([]byte, error) {
-	answer, err := c.roundTrip(ctx, peerSubject(address), question)
+	answer, err := c.firstReply(ctx, peerSubject(address), question)
 	if errors.Is(err, nats.ErrNoResponders) {
 		return nil, backend.Errorf(backend.NotFound, "the %s is not running", address)
 	}
