@@ -15,6 +15,8 @@ func Table(drivers []backend.Driver) admin.Table {
 		queueActions(drivers),
 		messageActions(),
 		topicActions(drivers),
+		nodeActions(),
+		ledgerActions(),
 		logActions(),
 		contextActions(),
 	)

@@ -60,16 +60,35 @@ func planQueuePut(ctx context.Context, call *admin.Call) (admin.Plan, error) {
 
 type sendFunc func(ctx context.Context, messages []backend.Message) ([]backend.Sent, error)
 
-// send stops after the first batch in which a message fails, and shows every one that was accepted.
+// outlet is where a draft goes, and how each message that got there is shown.
+type outlet[T any] struct {
+	draft
+	name   string
+	send   sendFunc
+	layout admin.Layout[T]
+	// receipt is given line 0 unless the draft has lines.
+	receipt func(sent backend.Sent, line int) T
+}
+
+// send sends the draft to a queue or topic.
 func (d draft) send(ctx context.Context, destination accepted, send sendFunc) error {
+	receipt := func(sent backend.Sent, line int) accepted {
+		destination.ID, destination.Sequence, destination.Line = backend.OptionalText(sent.ID), backend.OptionalText(sent.Sequence), line
+		return destination
+	}
+	return outlet[accepted]{d, destination.Queue + destination.Topic, send, acceptedLayout, receipt}.sendAll(ctx)
+}
+
+// sendAll stops after the first batch in which a message fails, and shows every one that was accepted.
+func (d outlet[T]) sendAll(ctx context.Context) error {
 	var total int64
 	var failure error
 	for batch, err := range batches(ctx, d.messages(), sendBatch) {
 		if failure = err; err != nil {
 			break
 		}
-		var taken []accepted
-		taken, failure = d.sendBatch(ctx, batch, destination, send)
+		var taken []T
+		taken, failure = d.sendBatch(ctx, batch)
 		total += int64(len(taken))
 		if err := d.show(taken, total); failure == nil {
 			failure = err
@@ -79,7 +98,7 @@ func (d draft) send(ctx context.Context, destination accepted, send sendFunc) er
 		}
 	}
 	if total > 0 {
-		d.call.Report(fmt.Sprintf("sent %s to %s", admin.Plural(total, "message"), destination.Queue+destination.Topic))
+		d.call.Report(fmt.Sprintf("sent %s to %s", admin.Plural(total, "message"), d.name))
 	}
 	if failure != nil && total > 0 && backend.KindOf(failure) != backend.Unknown {
 		partial := backend.Describe(fmt.Errorf("stopped after %s: %w", admin.Plural(total, "message"), failure))
@@ -89,22 +108,22 @@ func (d draft) send(ctx context.Context, destination accepted, send sendFunc) er
 	return failure
 }
 
-func (d draft) sendBatch(ctx context.Context, batch []numbered, destination accepted, send sendFunc) (taken []accepted, failure error) {
+func (d outlet[T]) sendBatch(ctx context.Context, batch []numbered) (taken []T, failure error) {
 	messages := make([]backend.Message, len(batch))
 	for i, item := range batch {
 		messages[i] = item.Message
 	}
 	ctx, cancel := context.WithTimeout(ctx, admin.DefaultTimeout)
 	defer cancel()
-	outcomes, failure := send(ctx, messages)
+	outcomes, failure := d.send(ctx, messages)
 	for i, outcome := range outcomes {
+		line := 0
 		if d.lines {
-			destination.Line = batch[i].line
+			line = batch[i].line
 		}
 		switch {
 		case outcome.Err == nil:
-			destination.ID, destination.Sequence = backend.OptionalText(outcome.ID), backend.OptionalText(outcome.Sequence)
-			taken = append(taken, destination)
+			taken = append(taken, d.receipt(outcome, line))
 		case failure != nil:
 		case d.lines:
 			failure = fmt.Errorf("line %d: %w", batch[i].line, outcome.Err)
@@ -115,7 +134,7 @@ func (d draft) sendBatch(ctx context.Context, batch []numbered, destination acce
 	return taken, failure
 }
 
-func (d draft) show(taken []accepted, total int64) error {
+func (d outlet[T]) show(taken []T, total int64) error {
 	if len(taken) == 0 {
 		return nil
 	}
@@ -123,5 +142,5 @@ func (d draft) show(taken []accepted, total int64) error {
 		return d.call.Show(admin.Object(taken[0]))
 	}
 	d.call.Output.Progress(admin.Progress{Done: total, Text: admin.Plural(total, "message") + " sent"})
-	return d.call.Show(acceptedLayout.Stream(taken...))
+	return d.call.Show(d.layout.Stream(taken...))
 }

@@ -59,6 +59,11 @@ type Status struct {
 // HasLedger reports whether the node is a certified sender, which the ledger commands need.
 func (s Status) HasLedger() bool { return s.Kind == Output && s.Delivery == Certified }
 
+// LedgerEndsWithNode reports whether stopping the node loses what its ledger holds.
+func (s Status) LedgerEndsWithNode() bool {
+	return s.State == Running && s.HasLedger() && s.Details.Get("ledger").String() == memoryLedger
+}
+
 // Counter returns one counter, unknown if the node has none of that name.
 func (s Status) Counter(name string) backend.Count {
 	n, known := s.Counters.Get(name).Int64()

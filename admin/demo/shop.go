@@ -1,0 +1,189 @@
+package demo
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"qdesk/admin"
+	"qdesk/admin/certified"
+	"qdesk/admin/node"
+	"qdesk/backend"
+)
+
+const (
+	orderSender  = "orders-out"
+	priceSender  = "prices-out"
+	downListener = "billing-in"
+
+	newOrders       = "ORDERS.NEW"
+	cancelledOrders = "ORDERS.CANCELLED"
+
+	tick = 500 * time.Millisecond
+	// workedDepth is where the shop's workers start on a queue that nodes fill, which bounds it.
+	workedDepth = 150
+)
+
+var (
+	priceSubjects = []string{"PRICES.EUR", "PRICES.USD"}
+	workedQueues  = []string{"billing", "shipping", "prices"}
+	regions       = []string{"eu", "us", "apac"}
+	products      = []string{"kettle", "desk-lamp", "notebook", "headphones", "umbrella"}
+	rejections    = []string{"payment declined", "unknown product", "address incomplete", "payment service timed out"}
+)
+
+// shopEngine is what the shop needs of the engine.
+type shopEngine interface {
+	backend.QueueAdmin
+	backend.QueueInquirer
+	backend.Sender
+	backend.Receiver
+	backend.TopicAdmin
+}
+
+// shop stands for the applications around the nodes: it makes orders and prices, and works the queues.
+type shop struct {
+	engine    shopEngine
+	nodes     *node.Client
+	random    *rand.Rand
+	lastOrder int
+}
+
+func openShop(ctx context.Context, core *admin.Core) (*shop, error) {
+	engine, err := admin.EngineAs[shopEngine](ctx, core)
+	if err != nil {
+		return nil, err
+	}
+	nodes, err := core.Nodes(ctx, admin.LocalCaller())
+	return &shop{engine: engine, nodes: nodes, random: rand.New(rand.NewPCG(1, 2)), lastOrder: 1000}, err
+}
+
+// setScene fills the queues, lets both listeners work for a while, and then takes one down.
+func (s *shop) setScene(ctx context.Context) error {
+	for _, topic := range slices.Concat([]string{newOrders, cancelledOrders}, priceSubjects) {
+		if _, err := s.engine.CreateTopic(ctx, topic, nil); err != nil {
+			return err
+		}
+	}
+	for _, listener := range []string{"BILLING", "SHIPPING"} {
+		if _, err := s.nodes.Apply(ctx, orderSender, certified.AddListener(listener, cancelledOrders)); err != nil {
+			return err
+		}
+	}
+	err := cmp.Or(
+		s.fillQueue(ctx, "orders", repeat(5, s.order)),
+		s.fillQueue(ctx, "orders-dlq", repeat(24, s.deadLetter)),
+		s.send(ctx, orderSender, newOrders, repeat(32, s.order)...),
+	)
+	if err != nil {
+		return err
+	}
+	return cmp.Or(
+		s.awaitConfirmations(ctx),
+		s.nodes.Stop(ctx, downListener, "the demo"),
+		s.send(ctx, orderSender, newOrders, repeat(88, s.order)...),
+		s.send(ctx, orderSender, cancelledOrders, repeat(7, s.cancellation)...),
+	)
+}
+
+func (s *shop) awaitConfirmations(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, admin.DefaultTimeout)
+	defer cancel()
+	for ; ; time.Sleep(10 * time.Millisecond) {
+		ledger, err := s.nodes.Review(ctx, orderSender, "")
+		if err != nil || !slices.ContainsFunc(ledger.Rows, func(row certified.LedgerRow) bool { return row.TotalMsgs > 0 }) {
+			return err
+		}
+	}
+}
+
+// trade keeps the traffic going. It ignores failures, since the operator is free to stop any node or delete any queue.
+func (s *shop) trade(ctx context.Context) {
+	for beat := 0; ; beat++ {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(tick):
+		}
+		_ = s.send(ctx, priceSender, priceSubjects[beat%len(priceSubjects)], s.price())
+		if beat%2 == 0 {
+			_ = s.send(ctx, orderSender, newOrders, s.order())
+		}
+		if beat%10 == 5 {
+			_ = s.send(ctx, orderSender, cancelledOrders, s.cancellation())
+		}
+		s.work(ctx, workedQueues[beat%len(workedQueues)])
+	}
+}
+
+// work takes a good part of a queue that has grown deep, so that depths rise and fall.
+func (s *shop) work(ctx context.Context, name string) {
+	queue, err := s.engine.InquireQueue(ctx, name)
+	if err != nil || queue.Depth.N <= workedDepth {
+		return
+	}
+	messages, _ := s.engine.Receive(ctx, name, backend.ReceiveOptions{Max: workedDepth / 2, Wait: tick})
+	receipts := make([]string, len(messages))
+	for i, message := range messages {
+		receipts[i] = message.Receipt
+	}
+	s.engine.Confirm(ctx, name, receipts)
+}
+
+func (s *shop) send(ctx context.Context, sender, subject string, messages ...backend.Message) error {
+	return failures(s.nodes.Send(ctx, sender, subject, messages))
+}
+
+func (s *shop) fillQueue(ctx context.Context, name string, messages []backend.Message) error {
+	if _, err := s.engine.CreateQueue(ctx, name, nil); err != nil {
+		return err
+	}
+	outcomes, err := s.engine.Send(ctx, name, messages)
+	return cmp.Or(err, failures(outcomes))
+}
+
+func failures(outcomes []backend.Sent) (err error) {
+	for _, outcome := range outcomes {
+		err = errors.Join(err, outcome.Err)
+	}
+	return err
+}
+
+func repeat(n int, next func() backend.Message) []backend.Message {
+	messages := make([]backend.Message, n)
+	for i := range messages {
+		messages[i] = next()
+	}
+	return messages
+}
+
+func (s *shop) pick(choices []string) string { return choices[s.random.IntN(len(choices))] }
+
+func (s *shop) order() backend.Message {
+	s.lastOrder++
+	return backend.Message{
+		Body: fmt.Appendf(nil, `{"order":%d,"customer":"C-%03d","product":%q,"quantity":%d,"total":%.2f}`,
+			s.lastOrder, s.random.IntN(1000), s.pick(products), 1+s.random.IntN(4), 5+200*s.random.Float64()),
+		Attributes: []backend.Attribute{backend.TextAttribute("region", s.pick(regions))},
+	}
+}
+
+func (s *shop) deadLetter() backend.Message {
+	message := s.order()
+	message.Attributes = append(message.Attributes,
+		backend.TextAttribute("error", s.pick(rejections)),
+		backend.Attribute{Name: "attempts", Type: backend.NumberType, Value: []byte("5")})
+	return message
+}
+
+func (s *shop) cancellation() backend.Message {
+	return backend.Message{Body: fmt.Appendf(nil, `{"order":%d,"cancelled_by":"customer"}`, s.lastOrder-s.random.IntN(20))}
+}
+
+func (s *shop) price() backend.Message {
+	return backend.Message{Body: fmt.Appendf(nil, `{"product":%q,"price":%.2f}`, s.pick(products), 5+50*s.random.Float64())}
+}
