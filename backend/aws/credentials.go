@@ -16,6 +16,7 @@ import (
 	"github.com/aws/smithy-go/logging"
 
 	"qdesk/backend"
+	"qdesk/codec/textfile"
 )
 
 // credentialsTimeout bounds a fetch, which callers share and none can cancel.
@@ -45,7 +46,7 @@ func (s *Settings) load(ctx context.Context) (sdk.Config, error) {
 		if err != nil {
 			return sdk.Config{}, invalid("read ca_file: %w", err)
 		}
-		options = append(options, config.WithCustomCABundle(bytes.NewReader(bytes.TrimPrefix(bundle, []byte(byteOrderMark)))))
+		options = append(options, config.WithCustomCABundle(textfile.NewReader(bytes.NewReader(bundle))))
 	}
 	cfg, err := config.LoadDefaultConfig(ctx, options...)
 	if err != nil {
