@@ -76,6 +76,7 @@ type Shell struct {
 	theme    themes.Theme
 	noColour bool
 	size     Size
+	sized    func()
 
 	tab     int
 	stack   []layer
@@ -101,7 +102,8 @@ func (s *Shell) Run(ctx context.Context, terminal Terminal, started func(context
 	if s.noColour {
 		s.theme = themes.NoColour()
 	}
-	s.Go(func() { s.relay(terminal.Resizes) })
+	// The program announces its first size by itself; a resize must not overtake that.
+	s.sized = sync.OnceFunc(func() { s.Go(func() { s.relay(terminal.Resizes) }) })
 	started(ctx)
 	s.OpenTab(0)
 	_, err := s.program.Run()
@@ -117,7 +119,13 @@ func (s *Shell) programOptions(terminal Terminal) []tea.ProgramOption {
 		tea.WithEnvironment(terminal.Environ),
 	}
 	if terminal.Resizes != nil {
-		options = append(options, tea.WithoutSignalHandler(), tea.WithColorProfile(colorprofile.Env(terminal.Environ)))
+		var size Size
+		select {
+		case size = <-terminal.Resizes:
+		case <-s.ctx.Done():
+		}
+		options = append(options, tea.WithWindowSize(size.Width, size.Height), tea.WithoutSignalHandler(),
+			tea.WithColorProfile(colorprofile.Env(terminal.Environ)))
 	}
 	// The library reads NO_COLOR as a boolean; the convention is any non-empty value.
 	s.noColour = slices.ContainsFunc(terminal.Environ, func(entry string) bool {
@@ -166,9 +174,8 @@ func (m model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	case tea.PasteMsg:
 		m.paste(msg.Content)
 	case tea.WindowSizeMsg:
-		if msg.Width > 0 {
-			m.size = Size(msg)
-		}
+		m.size = Size(msg)
+		m.sized()
 	case tea.BackgroundColorMsg:
 		if m.theme = themes.Light(); msg.IsDark() {
 			m.theme = themes.Dark()

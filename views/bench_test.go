@@ -35,7 +35,7 @@ func newRig(b *testing.B, rows int, read logReader) rig {
 	ended := make(chan error)
 	go func() { ended <- r.run(b.Context(), options, read) }()
 	b.Cleanup(func() { check(b, <-ended) })
-	for range 2 { // the second is taken only once the console runs
+	for range 3 { // the last fits only once the console runs
 		resizes <- ui.Size{Width: 160, Height: 50}
 	}
 	for loaded := false; !loaded; time.Sleep(time.Millisecond) {

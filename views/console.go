@@ -62,12 +62,13 @@ func Run(ctx context.Context, options Options) error {
 func newConsole(options Options) *console {
 	c := &console{core: options.Core, caller: options.Caller, scope: options.Context}
 	c.log = newLog(c)
-	queues, topics := newQueues(c), newTopics(c)
+	queues, topics, nodes := newQueues(c), newTopics(c), newNodes(c)
 	c.names = map[admin.ParamType]func() []string{
-		admin.QueueName: queues.names, admin.TopicName: topics.names, admin.ContextName: c.contextNames,
+		admin.QueueName: queues.names, admin.TopicName: topics.names, admin.NodeName: nodes.names,
+		admin.ContextName: c.contextNames,
 	}
 	c.shell = &ui.Shell{
-		Tabs:  []ui.Tab{{Key: "2", Screen: queues}, {Key: "3", Screen: topics}, {Key: "5", Screen: c.log}},
+		Tabs:  []ui.Tab{{Key: "2", Screen: queues}, {Key: "3", Screen: topics}, {Key: "4", Screen: nodes}, {Key: "5", Screen: c.log}},
 		Badge: c.badge, Commands: commands{c},
 	}
 	return c

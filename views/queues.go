@@ -12,9 +12,8 @@ import (
 
 func newQueues(c *console) *watched[backend.Queue, backend.Queue] {
 	type queue = backend.Queue
-	var screen *watched[queue, queue]
 	seconds := func(n int64) string { return ui.Age(time.Duration(n) * time.Second) }
-	screen = newWatched(c, listing[queue, queue]{
+	return newWatched(c, listing[queue, queue]{
 		title: "Queues", kind: admin.OnQueue, rows: asRows[queue],
 		watch: func(ctx context.Context) *admin.Watch[queue] { return c.core.WatchQueues(ctx, c.scoped()) },
 		columns: []ui.Column[queue]{
@@ -25,13 +24,8 @@ func newQueues(c *console) *watched[backend.Queue, backend.Queue] {
 			countColumn("DELAYED", 4, func(q *queue) backend.Count { return q.Delayed }, ui.Grouped),
 			countColumn("READERS", 3, func(q *queue) backend.Count { return q.Readers }, ui.Grouped),
 			countColumn("OLDEST", 2, func(q *queue) backend.Count { return q.OldestSeconds }, seconds),
-			noteColumn(func(q *queue) (string, themes.Tone) {
-				if stale := screen.staleNote(q.Context); stale != "" {
-					return stale, themes.Warn
-				}
-				return queueNote(q)
-			}),
 		},
+		note:   queueNote,
 		key:    func(q *queue) (string, string) { return q.Context, q.Name },
 		object: func(q *queue) object { return named(admin.OnQueue, q.Context, q.Name) },
 		empty: func() ui.Document {
@@ -40,7 +34,6 @@ func newQueues(c *console) *watched[backend.Queue, backend.Queue] {
 				ui.Paragraph{Label: ":queue put orders hello", Text: "puts a message on it"})
 		},
 	})
-	return screen
 }
 
 func queueNote(q *backend.Queue) (string, themes.Tone) {

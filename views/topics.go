@@ -11,21 +11,15 @@ import (
 
 func newTopics(c *console) *watched[backend.Topic, backend.Topic] {
 	type topic = backend.Topic
-	var screen *watched[topic, topic]
-	screen = newWatched(c, listing[topic, topic]{
+	return newWatched(c, listing[topic, topic]{
 		title: "Topics", kind: admin.OnTopic, rows: asRows[topic],
 		watch: func(ctx context.Context) *admin.Watch[topic] { return c.core.WatchTopics(ctx, c.scoped()) },
 		columns: []ui.Column[topic]{
 			{Title: "CONTEXT", Shrink: 12, Text: func(t *topic) string { return t.Context }},
 			{Title: "NAME", Shrink: 28, Text: func(t *topic) string { return t.Name }},
 			countColumn("SUBSCRIBERS", 1, func(t *topic) backend.Count { return t.Subscribers }, ui.Grouped),
-			noteColumn(func(t *topic) (string, themes.Tone) {
-				if stale := screen.staleNote(t.Context); stale != "" {
-					return stale, themes.Warn
-				}
-				return string(t.Error), themes.Bad
-			}),
 		},
+		note:   func(t *topic) (string, themes.Tone) { return string(t.Error), themes.Bad },
 		key:    func(t *topic) (string, string) { return t.Context, t.Name },
 		object: func(t *topic) object { return named(admin.OnTopic, t.Context, t.Name) },
 		empty: func() ui.Document {
@@ -34,5 +28,4 @@ func newTopics(c *console) *watched[backend.Topic, backend.Topic] {
 				ui.Paragraph{Label: ":topic tail news", Text: "shows what is published on it"})
 		},
 	})
-	return screen
 }

@@ -18,6 +18,7 @@ type listing[S, R any] struct {
 	title   string
 	kind    admin.ObjectKind
 	columns []ui.Column[R]
+	note    func(*R) (string, themes.Tone)
 	watch   func(context.Context) *admin.Watch[S]
 	rows    func([]S) []R
 	// key is a row's context and its name there, which together tell it from all others.
@@ -27,6 +28,8 @@ type listing[S, R any] struct {
 	parent admin.Args
 	// extra, if set, gives the keys for a row that are not actions.
 	extra func(*R) []ui.Binding
+	// notice, if set, gives a warning about the whole screen, or "".
+	notice func() string
 	// empty says what to do when there is nothing to show.
 	empty func() ui.Document
 }
@@ -45,7 +48,7 @@ type watched[S, R any] struct {
 
 func newWatched[S, R any](c *console, spec listing[S, R]) *watched[S, R] {
 	w := &watched[S, R]{listing: spec, console: c, scope: c.scope}
-	w.Table = ui.NewTable(spec.columns, func(row *R) string {
+	w.Table = ui.NewTable(append(spec.columns, w.noteColumn()), func(row *R) string {
 		context, name := spec.key(row)
 		return context + "\x00" + name
 	})
@@ -95,6 +98,22 @@ func (w *watched[S, R]) show(snapshots []admin.Snapshot[S]) {
 
 func failed[S any](snapshot admin.Snapshot[S]) bool {
 	return snapshot.Err != nil && backend.KindOf(snapshot.Err) != backend.Partial
+}
+
+// noteColumn is the last column: a few words on a row's state, or the age of a stale row.
+func (w *watched[S, R]) noteColumn() ui.Column[R] {
+	note := func(row *R) (string, themes.Tone) {
+		context, _ := w.key(row)
+		if stale := w.staleNote(context); stale != "" {
+			return stale, themes.Warn
+		}
+		return w.note(row)
+	}
+	return ui.Column[R]{
+		Title: "NOTE", Prose: true, Shrink: 12,
+		Text: func(row *R) string { text, _ := note(row); return text },
+		Tone: func(row *R) themes.Tone { _, tone := note(row); return tone },
+	}
 }
 
 // staleNote is the age of a context's rows if its last poll failed, and otherwise "".
@@ -156,6 +175,9 @@ const troubleLimit = 3
 
 func (w *watched[S, R]) troubleLines() []ui.Line {
 	var lines []ui.Line
+	if w.notice != nil && w.notice() != "" {
+		lines = append(lines, ui.Line{ui.Text(themes.Warn, " ! "+w.notice())})
+	}
 	troubles := w.troubles()
 	for i, snapshot := range troubles {
 		if i == troubleLimit-1 && len(troubles) > troubleLimit {
@@ -261,14 +283,5 @@ func countColumn[T any](title string, priority int, count func(*T) backend.Count
 			}
 			return themes.Plain
 		},
-	}
-}
-
-// noteColumn is the last column: a few words on a row's state.
-func noteColumn[T any](note func(*T) (string, themes.Tone)) ui.Column[T] {
-	return ui.Column[T]{
-		Title: "NOTE", Prose: true, Shrink: 12,
-		Text: func(row *T) string { text, _ := note(row); return text },
-		Tone: func(row *T) themes.Tone { _, tone := note(row); return tone },
 	}
 }

@@ -1,0 +1,72 @@
+package views
+
+import (
+	"context"
+
+	"qdesk/admin"
+	"qdesk/admin/config"
+	"qdesk/admin/node"
+	"qdesk/backend"
+	"qdesk/themes"
+	"qdesk/ui"
+)
+
+func newNodes(c *console) *watched[node.Status, node.Status] {
+	type status = node.Status
+	counter := func(name string) func(*status) backend.Count {
+		return func(s *status) backend.Count { return s.Counter(name) }
+	}
+	held := countColumn("HELD", 0, counter(node.CounterHeld), ui.Grouped)
+	held.Tone = func(s *status) themes.Tone { return backlogTone(s.Counter(node.CounterHeld).N > 0) }
+	return newWatched(c, listing[status, status]{
+		title: "Nodes", kind: admin.OnNode, rows: asRows[status],
+		watch: func(ctx context.Context) *admin.Watch[status] { return c.core.WatchNodes(ctx, c.caller) },
+		columns: []ui.Column[status]{
+			{Title: "NAME", Shrink: 18, Text: func(s *status) string { return s.Name }},
+			{Title: "KIND", Priority: 2, Text: func(s *status) string { return string(s.Kind) }},
+			{Title: "STATE", Text: func(s *status) string { return string(s.State) }, Tone: stateTone},
+			{Title: "SUBJECT", Priority: 1, Shrink: 16, Text: func(s *status) string { return s.Subject }},
+			{Title: "DELIVERY", Priority: 5, Text: func(s *status) string { return string(s.Delivery) }},
+			{Title: "CM NAME", Priority: 7, Text: func(s *status) string { return string(s.CMName) }},
+			countColumn("PID", 8, func(s *status) backend.Count { return s.PID }, func(n int64) string { return backend.Int(n).String() }),
+			countColumn("SENT", 3, counter(node.CounterSent), ui.Grouped),
+			countColumn("RECEIVED", 4, counter(node.CounterReceived), ui.Grouped),
+			countColumn("FAILED", 6, counter(node.CounterFailed), ui.Grouped),
+			held,
+		},
+		note:   func(s *status) (string, themes.Tone) { return string(s.Error), themes.Bad },
+		key:    func(s *status) (string, string) { return config.Local, s.Name },
+		object: func(s *status) object { return named(admin.OnNode, config.Local, s.Name) },
+		extra: func(s *status) []ui.Binding {
+			open := ui.Binding{
+				Keys: []string{enterKey}, Hint: "ledger", Help: "Open the node's ledger",
+				Do: func() { c.shell.Push(newLedger(c, s.Name)) },
+			}
+			if !s.HasLedger() {
+				open.Unavailable = s.Name + " has no ledger to open; only a certified output node has one"
+			}
+			return []ui.Binding{open}
+		},
+		empty: func() ui.Document {
+			return c.advice("No nodes yet.",
+				ui.Paragraph{Text: "A node sends or receives on a subject. Declare one under nodes: in the settings, and it can be started from here."})
+		},
+	})
+}
+
+func stateTone(status *node.Status) themes.Tone {
+	switch status.State {
+	case node.Running:
+		return themes.Good
+	case node.Failed:
+		return themes.Bad
+	}
+	return themes.Warn
+}
+
+func backlogTone(waiting bool) themes.Tone {
+	if waiting {
+		return themes.Warn
+	}
+	return themes.Muted
+}
