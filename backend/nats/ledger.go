@@ -98,7 +98,8 @@ func (l *ledger) Append(ctx context.Context, last uint64, messages []backend.Led
 	window, chain := make([]*nats.Msg, 0, len(messages)), rand.Text()[:12]
 	for i, message := range messages {
 		msg, err := encodeLabelled(l.natsSubject(message.Subject), message)
-		if unfit = err; unfit != nil {
+		if err != nil {
+			unfit = err
 			break
 		}
 		msg.Header.Set(jetstream.MsgIDHeader, chain+strconv.Itoa(i))
@@ -113,10 +114,8 @@ func (l *ledger) Append(ctx context.Context, last uint64, messages []backend.Led
 		}
 		window = append(window, msg)
 	}
-	for i, outcome := range l.conn.storeAll(ctx, l.stream, window) {
-		if outcome.err != nil {
-			return i, l.writeError(outcome.err)
-		}
+	if stored, err := l.conn.storeAll(ctx, l.stream, window); err != nil {
+		return len(stored), l.writeError(err)
 	}
 	return len(window), unfit
 }
@@ -145,7 +144,7 @@ func (l *ledger) Announce(messages []backend.LedgerMessage) error {
 }
 
 func (l *ledger) Read(ctx context.Context, pattern string, after uint64, limit int) ([]backend.LedgerMessage, error) {
-	replies, _, err := l.conn.readBatch(ctx, l.stream, l.natsSubject(pattern), after, limit)
+	replies, err := l.conn.readAfter(ctx, l.stream, l.natsSubject(pattern), after, limit)
 	messages := make([]backend.LedgerMessage, len(replies))
 	for i, reply := range replies {
 		messages[i] = decodeLabelled(l.subjectOf(reply.Header.Get(jetstream.SubjectHeader)), reply.Header, reply.Data)

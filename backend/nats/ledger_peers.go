@@ -3,6 +3,7 @@ package nats
 import (
 	"context"
 	"errors"
+	"strconv"
 	"sync/atomic"
 	"time"
 
@@ -19,9 +20,7 @@ func (c *Conn) subscribeNow(ctx context.Context, natsSubject string, handle nats
 	if err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
-	defer cancel()
-	if err := c.nc.FlushWithContext(ctx); err != nil {
+	if err := c.roundTrip(ctx, "Subscription to "+strconv.Quote(natsSubject)); err != nil {
 		return nil, errors.Join(err, subscription.Unsubscribe())
 	}
 	return subscription, nil

@@ -41,7 +41,7 @@ func (c *Conn) LedgerNames(ctx context.Context, key string) ([]string, error) {
 func (l *ledger) Records(ctx context.Context, after uint64) ([]backend.LedgerRecord, error) {
 	var records []backend.LedgerRecord
 	for {
-		replies, more, err := l.conn.readBatch(ctx, recordStream, l.recordSubject("*"), after, recordBatch)
+		replies, err := l.conn.readAfter(ctx, recordStream, l.recordSubject("*"), after, recordBatch)
 		if apiCode(err) == jetstream.JSErrCodeStreamNotFound {
 			return nil, nil
 		} else if err != nil {
@@ -52,28 +52,24 @@ func (l *ledger) Records(ctx context.Context, after uint64) ([]backend.LedgerRec
 			key := decodeName(strings.TrimPrefix(reply.Header.Get(jetstream.SubjectHeader), l.recordSubject("")))
 			records = append(records, backend.LedgerRecord{Key: key, Value: reply.Data, Revision: after})
 		}
-		if !more {
+		if n := len(replies); n == 0 || n < recordBatch && replies[n-1].Header.Get("Nats-Num-Pending") == "0" {
 			return records, nil
 		}
 	}
 }
 
 func (l *ledger) Write(ctx context.Context, records []backend.LedgerRecord) error {
-	for batch := range slices.Chunk(records, recordBatch) {
-		err := l.writeBatch(ctx, batch)
-		if apiCode(err) == jetstream.JSErrCodeStreamNotFound {
-			if err = l.conn.createRecordStream(ctx); err == nil {
-				err = l.writeBatch(ctx, batch)
-			}
-		}
-		if err != nil {
-			return l.writeError(err)
+	write := func() error { return l.writeRecords(ctx, records) }
+	err := retryUnheard(write)
+	if apiCode(err) == jetstream.JSErrCodeStreamNotFound {
+		if err = l.conn.createRecordStream(ctx); err == nil {
+			err = retryUnheard(write)
 		}
 	}
-	return nil
+	return l.writeError(err)
 }
 
-func (l *ledger) writeBatch(ctx context.Context, records []backend.LedgerRecord) error {
+func (l *ledger) writeRecords(ctx context.Context, records []backend.LedgerRecord) error {
 	messages := make([]*nats.Msg, len(records))
 	for i, record := range records {
 		messages[i] = &nats.Msg{Subject: l.recordSubject(encodeName(record.Key)), Data: record.Value}
@@ -81,13 +77,11 @@ func (l *ledger) writeBatch(ctx context.Context, records []backend.LedgerRecord)
 			messages[i].Header = nats.Header{jetstream.ExpectedLastSubjSeqHeader: {strconv.FormatUint(record.Revision, 10)}}
 		}
 	}
-	for i, outcome := range l.conn.storeAll(ctx, recordStream, messages) {
-		if outcome.err != nil {
-			return outcome.err
-		}
-		records[i].Revision = outcome.sequence
+	revisions, err := l.conn.storeAll(ctx, recordStream, messages)
+	for i, revision := range revisions {
+		records[i].Revision = revision
 	}
-	return nil
+	return err
 }
 
 func (c *Conn) createRecordStream(ctx context.Context) error {

@@ -1,0 +1,125 @@
+package nats
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"qdesk/backend"
+)
+
+// firstReply sends one request. Unlike the client's own call, it ends as soon as the connection breaks.
+func (c *Conn) firstReply(ctx context.Context, natsSubject string, data []byte) ([]byte, error) {
+	box, err := c.openMailbox(ctx, "")
+	if err != nil {
+		return nil, err
+	}
+	defer box.close()
+	if err := c.nc.PublishRequest(natsSubject, box.subject, data); err != nil {
+		return nil, err
+	}
+	msg, err := box.next(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return msg.Data, nil
+}
+
+// streamReply holds the parts of JetStream's replies that ledgers use.
+type streamReply struct {
+	Error  *jetstream.APIError `json:"error"`
+	Config struct {
+		Storage jetstream.StorageType `json:"storage"`
+	} `json:"config"`
+	State   jetstream.StreamState `json:"state"`
+	Message struct {
+		Subject string    `json:"subject"`
+		Header  []byte    `json:"hdrs"`
+		Data    []byte    `json:"data"`
+		Time    time.Time `json:"time"`
+	} `json:"message"`
+}
+
+// streamRequest holds the parts of JetStream's requests that ledgers use.
+type streamRequest struct {
+	Sequence uint64 `json:"seq,omitempty"`
+	NextOn   string `json:"next_by_subj,omitempty"`
+	LastOn   string `json:"last_by_subj,omitempty"`
+	Batch    int    `json:"batch,omitempty"`
+	MaxBytes int    `json:"max_bytes,omitempty"`
+	Filter   string `json:"filter,omitempty"`
+	Subjects string `json:"subjects_filter,omitempty"`
+}
+
+func (r streamRequest) encode() []byte {
+	data, _ := backend.MarshalJSON(r) // plain fields always encode
+	return data
+}
+
+// callStream asks a stream's leader.
+func (c *Conn) callStream(ctx context.Context, verb, stream string, request streamRequest) (answer streamReply, err error) {
+	data, err := c.firstReply(ctx, jetstream.DefaultAPIPrefix+"STREAM."+verb+"."+stream, request.encode())
+	if err == nil {
+		err = json.Unmarshal(data, &answer)
+	}
+	if err == nil && answer.Error != nil {
+		err = answer.Error
+	}
+	return answer, err
+}
+
+// explainSilence replaces the error of a request that no stream answered, if the reason is that there is no stream.
+func (c *Conn) explainSilence(ctx context.Context, stream string, err error) error {
+	if isAny(err, []error{nats.ErrNoResponders, errInterrupted}) && c.nc.IsConnected() {
+		if _, why := c.callStream(ctx, "INFO", stream, streamRequest{}); apiCode(why) == jetstream.JSErrCodeStreamNotFound {
+			return why
+		}
+	}
+	return err
+}
+
+// retryUnheard repeats a request that nothing received. A stream is deaf for a
+// moment while another process creates it, or while it changes leader.
+func retryUnheard(request func() error) error {
+	const tries, pause = 20, 50 * time.Millisecond
+	err := request()
+	for try := 1; try < tries && errors.Is(err, nats.ErrNoResponders); try++ {
+		time.Sleep(pause)
+		err = request()
+	}
+	return err
+}
+
+// storeAll sends messages to a stream together. It returns the sequences of those before the first that failed.
+func (c *Conn) storeAll(ctx context.Context, stream string, messages []*nats.Msg) ([]uint64, error) {
+	sequences := make([]uint64, 0, len(messages))
+	for _, outcome := range c.pipeline(ctx, messages) {
+		if outcome.err != nil {
+			return sequences, c.explainSilence(ctx, stream, outcome.err)
+		}
+		sequences = append(sequences, outcome.Sequence)
+	}
+	return sequences, nil
+}
+
+// ledgerBatchBytes ends a batch of large messages early.
+const ledgerBatchBytes = 4 << 20
+
+// readAfter returns up to limit messages on a pattern that follow a sequence.
+// It needs no consumer, so nothing is left to clean up or to recover after a restart.
+func (c *Conn) readAfter(ctx context.Context, stream, pattern string, after uint64, limit int) ([]*nats.Msg, error) {
+	request := streamRequest{Sequence: after + 1, NextOn: pattern, Batch: limit, MaxBytes: ledgerBatchBytes}
+	var messages []*nats.Msg
+	err := retryUnheard(func() (err error) {
+		messages, err = c.gather(ctx, jetstream.DefaultAPIPrefix+"DIRECT.GET."+stream, request.encode(), limit)
+		return c.explainSilence(ctx, stream, err)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return messages, nil
+}
