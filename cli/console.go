@@ -3,11 +3,13 @@ package cli
 import (
 	"context"
 	"io"
+	"os"
 
 	"github.com/spf13/cobra"
 
 	"qdesk/admin"
 	"qdesk/backend"
+	"qdesk/views"
 )
 
 func (in *invocation) needTerminal() error {
@@ -43,6 +45,14 @@ func (in *invocation) runDemo(ctx context.Context) error {
 	return in.showConsole(ctx, nil)
 }
 
-func (in *invocation) showConsole(_ context.Context, _ *admin.Core) error {
-	return backend.Errorf(backend.Unsupported, "this build has no console")
+func (in *invocation) showConsole(ctx context.Context, core *admin.Core) error {
+	caller := in.effectiveCaller()
+	if in.flags.context != "" {
+		if _, err := core.Context(caller, in.flags.context); err != nil {
+			return err
+		}
+	}
+	return views.Run(ctx, views.Options{
+		Core: core, Caller: caller, Context: in.flags.context, Input: in.stdin, Output: in.stdout, Environ: os.Environ(),
+	})
 }
