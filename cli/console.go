@@ -2,15 +2,19 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"io"
 	"os"
 
 	"github.com/spf13/cobra"
 
 	"qdesk/admin"
+	"qdesk/admin/demo"
 	"qdesk/backend"
 	"qdesk/views"
 )
+
+const demoGreeting = "Demo: BILLING is down. Press 4, then enter on orders-out, to see its backlog."
 
 func (in *invocation) needTerminal() error {
 	if in.stdinIsTTY && in.stdoutIsTTY {
@@ -25,7 +29,7 @@ func (in *invocation) runConsole(ctx context.Context) error {
 		return err
 	}
 	// Diagnostics would wreck the screen, so they go only to --log-file.
-	return in.withCore(io.Discard, func(core *admin.Core) error { return in.showConsole(ctx, core) })
+	return in.withCore(io.Discard, func(core *admin.Core) error { return in.showConsole(ctx, core, "") })
 }
 
 func (in *invocation) demoCommand() *cobra.Command {
@@ -42,10 +46,15 @@ func (in *invocation) runDemo(ctx context.Context) error {
 	if err := in.needTerminal(); err != nil {
 		return err
 	}
-	return in.showConsole(ctx, nil)
+	running, err := demo.Start(ctx, in.drivers)
+	if err != nil {
+		return err
+	}
+	in.flags.context = "" // the user's own contexts are not in the demo
+	return errors.Join(in.showConsole(ctx, running.Core(), demoGreeting), running.Close())
 }
 
-func (in *invocation) showConsole(ctx context.Context, core *admin.Core) error {
+func (in *invocation) showConsole(ctx context.Context, core *admin.Core, greeting string) error {
 	caller := in.effectiveCaller()
 	if in.flags.context != "" {
 		if _, err := core.Context(caller, in.flags.context); err != nil {
@@ -53,6 +62,7 @@ func (in *invocation) showConsole(ctx context.Context, core *admin.Core) error {
 		}
 	}
 	return views.Run(ctx, views.Options{
-		Core: core, Caller: caller, Context: in.flags.context, Input: in.stdin, Output: in.stdout, Environ: os.Environ(),
+		Core: core, Caller: caller, Context: in.flags.context, Greeting: greeting,
+		Input: in.stdin, Output: in.stdout, Environ: os.Environ(),
 	})
 }
