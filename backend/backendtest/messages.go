@@ -278,7 +278,7 @@ func remove(f *fixture) {
 	f.must(err)
 	middle := []string{found[1].ID}
 	f.mustAll(1, remover.Remove(f.Context(), queue, middle))
-	f.wantKind("remove again", remover.Remove(f.Context(), queue, middle)[0], backend.NotFound)
+	f.wantNotFound("remove again", remover.Remove(f.Context(), queue, middle)[0])
 	f.waitForDepth(queue, 2, 0)
 	f.wantBodies(f.receive(queue, 2, longHold), []backend.Message{found[0], found[2]})
 }

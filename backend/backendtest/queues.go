@@ -119,18 +119,18 @@ func deleteQueue(f *fixture) {
 func missingQueue(f *fixture) {
 	ctx, name, system := f.Context(), uniqueName(), as[queueSystem](f)
 	_, err := system.Send(ctx, name, numbered(1))
-	f.wantKind("send", err, backend.NotFound)
+	f.wantNotFound("send", err)
 	_, err = system.InquireQueue(ctx, name)
-	f.wantKind("inquire", err, backend.NotFound)
-	f.wantKind("purge", system.PurgeQueue(ctx, name), backend.NotFound)
-	f.wantKind("delete", system.DeleteQueue(ctx, name), backend.NotFound)
+	f.wantNotFound("inquire", err)
+	f.wantNotFound("purge", system.PurgeQueue(ctx, name))
+	f.wantNotFound("delete", system.DeleteQueue(ctx, name))
 	if receiver, ok := f.conn.(backend.Receiver); ok {
 		_, err = receiver.Receive(ctx, name, backend.ReceiveOptions{Max: 1})
-		f.wantKind("receive", err, backend.NotFound)
+		f.wantNotFound("receive", err)
 	}
 	if has[backend.Browser](f.conn) {
 		_, err = f.browse(name)
-		f.wantKind("browse", err, backend.NotFound)
+		f.wantNotFound("browse", err)
 	}
 }
 

@@ -101,10 +101,10 @@ func (f *fixture) mustAll(n int, errs []error) {
 	f.must(errs...)
 }
 
-func (f *fixture) wantKind(what string, err error, want backend.Kind) {
+func (f *fixture) wantNotFound(what string, err error) {
 	f.Helper()
-	if got := backend.KindOf(err); got != want {
-		f.Errorf("%s: error %v of kind %q, want kind %q", what, err, got, want)
+	if got := backend.KindOf(err); got != backend.NotFound {
+		f.Errorf("%s: error %v of kind %q, want not found", what, err, got)
 	}
 }
 

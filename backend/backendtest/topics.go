@@ -68,8 +68,8 @@ func topicLifecycle(f *fixture) {
 	f.must(system.DeleteTopic(ctx, name))
 	Eventually(f, "the topic to leave the list", func() bool { return !listed() })
 	_, err = system.InquireTopic(ctx, name)
-	f.wantKind("inquire a deleted topic", err, backend.NotFound)
-	f.wantKind("delete again", system.DeleteTopic(ctx, name), backend.NotFound)
+	f.wantNotFound("inquire a deleted topic", err)
+	f.wantNotFound("delete again", system.DeleteTopic(ctx, name))
 }
 
 func publishToNobody(f *fixture) {

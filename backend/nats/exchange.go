@@ -22,6 +22,7 @@ const (
 	connectionCheck = 100 * time.Millisecond
 
 	statusHeader = "Status"
+	unsentHeader = "Nats-Pending-Messages"
 )
 
 // mailbox takes the answers to one call's requests.
@@ -181,10 +182,16 @@ func (c *Conn) gather(ctx context.Context, subject string, request []byte, limit
 			return msgs, err
 		}
 		// A stored message has a receipt or a sequence number, whatever its own headers say.
-		if msg.Reply == "" && msg.Header.Get(jetstream.SequenceHeader) == "" {
+		if msg.Reply != "" || msg.Header.Get(jetstream.SequenceHeader) != "" {
+			msgs = append(msgs, msg)
+			continue
+		}
+		// A replicated consumer's status can overtake its messages, but it says how many it did not send.
+		unsent, err := strconv.Atoi(msg.Header.Get(unsentHeader))
+		if err != nil {
 			return msgs, statusError(msg.Header)
 		}
-		msgs = append(msgs, msg)
+		limit -= unsent
 	}
 	return msgs, nil
 }

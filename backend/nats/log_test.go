@@ -3,6 +3,9 @@ package nats_test
 import (
 	"context"
 	"iter"
+	"log/slog"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -11,6 +14,7 @@ import (
 	"qdesk/backend"
 	"qdesk/backend/backendtest"
 	"qdesk/backend/nats"
+	"qdesk/backend/nats/engine"
 	"qdesk/backend/nats/natstest"
 )
 
@@ -86,5 +90,47 @@ func TestOversizedEntryIsCutDown(t *testing.T) {
 	got := storedLog(u)
 	if len(got) != 1 || len(got[0].Summary) > 2<<10 || !got[0].Fields.Get("truncated_from_bytes").Known() {
 		t.Errorf("stored %.100v", got)
+	}
+}
+
+func TestFollowerFindsEntriesWhoseNumbersAreGivenOutAgain(t *testing.T) {
+	t.Parallel()
+	engine := natstest.NewEngine(t)
+	u := queueUser{t, engine.Connect()}
+	u.must(u.conn.AppendLog(t.Context(), []backend.Entry{{Name: "lost"}, {Name: "lost"}}))
+	next := followLog(t, u.conn)
+	next()
+	engine.Stop()
+	u.must(os.RemoveAll(filepath.Join(engine.Config.Dir, "jetstream")))
+	engine.Restart()
+	u.must(engine.Connect().AppendLog(t.Context(), []backend.Entry{{Name: "new"}}))
+	if batch := next(); len(batch.Entries) != 1 || batch.Entries[0].Name != "new" {
+		t.Errorf("followed %+v, want the new entry", batch)
+	}
+}
+
+// BenchmarkAppendLog shows that the log does not pay for an engine that syncs every queue message.
+func BenchmarkAppendLog(b *testing.B) {
+	entries := slices.Repeat([]backend.Entry{{Time: time.Now(), Name: "DELIVERY.CONFIRM.ORDERS.NEW", Summary: "confirmed by BILLING"}}, 20_000)
+	measure := func(noSync bool) time.Duration {
+		config := engine.Config{Dir: natstest.Dir(b), NoSync: noSync}
+		if _, err := engine.Start(config); err != nil {
+			b.Fatal(err)
+		}
+		conn, err := nats.OpenLocal(b.Context(), config, false, slog.New(slog.DiscardHandler))
+		if err != nil {
+			b.Fatal(err)
+		}
+		defer conn.Close()
+		start := time.Now()
+		if err := conn.AppendLog(b.Context(), entries); err != nil {
+			b.Fatal(err)
+		}
+		return time.Since(start)
+	}
+	for b.Loop() {
+		synced, unsynced := measure(false), measure(true)
+		b.ReportMetric(float64(len(entries))/synced.Seconds(), "entries/s")
+		b.ReportMetric(synced.Seconds()/unsynced.Seconds(), "sync/nosync-ratio")
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"strconv"
 	"time"
 
@@ -16,6 +17,9 @@ const (
 	pageMessages = 1024
 	pageBytes    = 4 << 20
 )
+
+// replicaLag is the pause before a replica that was behind is asked again.
+const replicaLag = 10 * time.Millisecond
 
 // scanStart says where a page begins: at a sequence number, or at a time.
 type scanStart struct {
@@ -33,6 +37,27 @@ type scannedMessage struct {
 // scanPage reads the next messages on a subject of a stream that allows direct
 // gets, and changes nothing. A missing stream is nats.ErrNoResponders.
 func (c *Conn) scanPage(ctx context.Context, stream, subject string, from scanStart) ([]scannedMessage, error) {
+	for {
+		page, err := c.scanReplica(ctx, stream, subject, from)
+		if len(page) > 0 || err != nil || c.embedded || from.Time != nil {
+			return page, err
+		}
+		// Any replica may have answered, and one that lags must not end a scan early.
+		leader := c.pipeline(ctx, []*nats.Msg{{
+			Subject: jetstream.DefaultAPIPrefix + "STREAM.MSG.GET." + stream,
+			Data:    fmt.Appendf(nil, `{"seq":%d,"next_by_subj":%q}`, from.Sequence, subject),
+		}})[0]
+		if errors.Is(leader.err, jetstream.ErrMsgNotFound) {
+			return nil, nil
+		}
+		if leader.err != nil {
+			return nil, leader.err
+		}
+		time.Sleep(replicaLag)
+	}
+}
+
+func (c *Conn) scanReplica(ctx context.Context, stream, subject string, from scanStart) ([]scannedMessage, error) {
 	request, err := json.Marshal(struct {
 		scanStart
 		Subject  string `json:"next_by_subj"`
