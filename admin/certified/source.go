@@ -196,8 +196,8 @@ func (s *source) read(ctx context.Context) ([]Delivery, error) {
 	s.outstanding = nil
 	reached := map[string]mark{}
 	for _, message := range messages {
-		if err := s.checkCurrent(message.Label); err != nil {
-			return s.outstanding, err
+		if s.behind(message.Label) {
+			return s.outstanding, backend.Errorf(backend.Unreachable, "the engine's copy of the ledger of %s is behind", s.name)
 		}
 		if delivery := certifiedDelivery(message); s.waits(delivery) {
 			s.deliver(delivery, reached)
@@ -227,13 +227,8 @@ func (s *source) fetch(ctx context.Context) (messages []backend.LedgerMessage, e
 	return messages, err
 }
 
-// checkCurrent fails if a message was sent under a record that has not been read yet.
-func (s *source) checkCurrent(label backend.Label) error {
-	if label.Revision > s.revision {
-		return backend.Errorf(backend.Unreachable, "the engine's copy of the ledger of %s is behind", s.name)
-	}
-	return nil
-}
+// behind reports whether a message was sent under a record that has not been read yet.
+func (s *source) behind(label backend.Label) bool { return label.Revision > s.revision }
 
 // deliver adds a message to the batch, and reports a gap before it once.
 // reached gives each subject's last message in the batch so far.
@@ -250,13 +245,13 @@ func (s *source) deliver(delivery Delivery, reached map[string]mark) {
 
 // covers reports whether a plain copy's message comes, or came, from the ledger.
 func (s *source) covers(ctx context.Context, message backend.LedgerMessage) (bool, error) {
-	if s.checkCurrent(message.Label) != nil {
+	if s.behind(message.Label) {
 		s.due = true
 		if err := s.refresh(ctx); err != nil {
 			return false, err
 		}
 		// A label that no record backs even now is delivered for what it is: uncertified.
-		if s.checkCurrent(message.Label) != nil {
+		if s.behind(message.Label) {
 			return false, nil
 		}
 	}
