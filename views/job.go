@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
@@ -65,12 +66,19 @@ func (j *job) planned(plan *admin.Prepared, err error) {
 		return
 	}
 	j.console.shell.Close(j.progress)
-	// One stray key never changes anything, even where a script would not be asked.
-	if j.plan = plan; plan.NeedsConfirmation() || len(plan.Warnings) > 0 || j.changes() && !j.draft.spelledOut {
+	if j.plan = plan; j.needsDialog() {
 		j.console.shell.Open(j.confirmation())
 		return
 	}
 	j.run(false)
+}
+
+// needsDialog asks more often than a script would be asked: one stray key never
+// changes anything, and a change to a node or its ledger shows its effect first.
+func (j *job) needsDialog() bool {
+	sends := slices.ContainsFunc(j.draft.action.Params, func(p admin.Param) bool { return p.Type == admin.Body })
+	administersNode := j.plan.Node != "" && !sends
+	return j.plan.NeedsConfirmation() || len(j.plan.Warnings) > 0 || j.changes() && (!j.draft.spelledOut || administersNode)
 }
 
 // title names the action and what it is aimed at.
@@ -169,8 +177,9 @@ var failureTitles = map[backend.Kind]string{
 func (j *job) showOutcome() {
 	summary := ""
 	for _, result := range j.objects {
-		if done, ok := admin.Items[admin.Done](result); ok {
-			summary = done[0].Summary
+		if _, isDone := admin.Items[admin.Done](result); isDone || j.changes() && result.Len() == 1 {
+			fields, _ := admin.FieldsOf(result, 0) // without fields, the plan's own words serve
+			summary = fields.Get("summary").String()
 		}
 	}
 	if summary == "" && j.changes() {

@@ -119,6 +119,7 @@ func newLedger(c *console, nodeName string) ui.Screen {
 		note:   (*ledgerLine).note,
 		key:    func(l *ledgerLine) (string, string) { return config.Local, l.path() },
 		object: func(l *ledgerLine) object { return l.object(nodeName) },
+		extra:  func(l *ledgerLine) []ui.Binding { return []ui.Binding{c.heldBinding(nodeName, l)} },
 		notice: func() string {
 			if status, _ := c.core.KnownNode(nodeName); status.State == node.Stopped || status.State == node.Failed {
 				return nodeName + " is not running: its ledger can be read, but not changed"

@@ -211,7 +211,7 @@ func saveEntries(call *admin.Call, entries []*backend.Entry) error {
 	if err := errors.Join(out.Flush(), file.Close()); err != nil {
 		return err
 	}
-	return call.Done(name, "Saved %s of the log to %s", admin.Plural(len(entries), "line"), name)
+	return call.Done(name, "saved %s of the log to %s", admin.Plural(len(entries), "line"), name)
 }
 
 func describeEntry(entry *backend.Entry) ui.Document {

@@ -26,6 +26,12 @@ func messageColumns(first []resultRow) []ui.Column[resultRow] {
 		return func(row *resultRow) string { return cell(row.message) }
 	}
 	columns := []ui.Column[resultRow]{
+		{Title: "SEQ", Priority: 5, Text: text(func(m *backend.Message) string {
+			if m.Sequence == m.ID {
+				return ""
+			}
+			return m.Sequence
+		})},
 		{Title: "ID", Priority: 2, Shrink: 13, Text: text(func(m *backend.Message) string { return m.ID })},
 		{Title: "SENT", Priority: 1, Text: text(func(m *backend.Message) string {
 			if m.SentAt.IsZero() {

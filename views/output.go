@@ -13,7 +13,7 @@ import (
 // except for a stream that only reads, which goes in batches and may drop rows.
 func (j *job) Show(result admin.Result) error {
 	shell := j.console.shell
-	if len(result.Header()) == 0 {
+	if _, areMessages := admin.Items[backend.Message](result); !areMessages && len(result.Header()) == 0 {
 		return shell.Call(j.console.ctx, func() { j.objects = append(j.objects, result) })
 	}
 	rows := rowsOf(result)

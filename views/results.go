@@ -41,14 +41,14 @@ func newResultScreen(j *job) *resultScreen {
 }
 
 func (s *resultScreen) add(result admin.Result, rows []resultRow) error {
-	if s.received == 0 || result.Shape() == admin.List {
+	if s.received == 0 || result.Shape() != admin.Stream {
 		s.layOut(result, rows)
 	}
 	s.received += len(rows)
 	if s.title == messagesTitle && s.job.changes() && s.job.draft.action.Key != enterKey {
 		s.job.console.taken = s
 	}
-	if s.shape == admin.List {
+	if s.shape != admin.Stream {
 		s.Replace(rows)
 		return nil
 	}

@@ -1,0 +1,37 @@
+package views
+
+import (
+	"context"
+
+	"qdesk/admin"
+	"qdesk/admin/config"
+	"qdesk/backend"
+	"qdesk/ui"
+)
+
+// heldLimit is how many of a ledger's messages one look reads.
+const heldLimit = 200
+
+// heldBinding opens the Messages view on what a ledger holds for a subject, or for one of its listeners.
+func (c *console) heldBinding(nodeName string, line *ledgerLine) ui.Binding {
+	subject, first := line.Subject, line.SeqnoLastSent-line.held()+1
+	action := &admin.Action{Command: "held messages", Label: "messages", Summary: "Read the messages held", Key: enterKey}
+	action.Plan = func(_ context.Context, call *admin.Call) (admin.Plan, error) {
+		run := func(ctx context.Context) error {
+			var messages []backend.Message
+			for message, err := range call.Core.HeldMessages(ctx, call.Caller, nodeName, subject, first) {
+				if err != nil {
+					return err
+				}
+				if len(messages) == heldLimit {
+					call.Notef("these are the oldest %d; the ledger holds more", heldLimit)
+					break
+				}
+				messages = append(messages, message)
+			}
+			return call.Show(admin.Layout[backend.Message]{}.List(messages))
+		}
+		return admin.Plan{Targets: call.Target(nodeName+" "+subject, backend.Read), Effect: "read the ledger", Run: run}, nil
+	}
+	return c.bind(action, object{context: config.Local}, draft.isIncomplete)
+}
