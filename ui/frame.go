@@ -76,7 +76,18 @@ func (s *Shell) foot() []Line {
 		// The whole message matters more than the hints, until the next key.
 		status = Indent(Wrap(s.status[1].tone, s.status[1].text, width-2), 1)
 	}
-	return Fill(append(status, hintLines(s.bindings(), hint("?", "help"), width, rows)...), 1+rows)
+	return Fill(append(status, hintLines(s.bindings(), s.lastHints(), width, rows)...), 1+rows)
+}
+
+// lastHints are shown however little room there is: the way out, and the way to the other keys.
+func (s *Shell) lastHints() Line {
+	if screen, ok := s.Top().(Filterable); ok && screen.Filter() != "" {
+		return hints("esc", "clear filter", "?", "help")
+	}
+	if len(s.stack) > 1 {
+		return hints("esc", "back", "?", "help")
+	}
+	return hint("?", "help")
 }
 
 // Centre places a few lines of text in the middle of an empty area.

@@ -231,17 +231,10 @@ func (s *Shell) bindings() []Binding {
 	general := func(hint, help string, do func(), keys ...string) {
 		bindings = append(bindings, Binding{Keys: keys, Hint: hint, Help: help, Group: generalGroup, Do: do})
 	}
-	escape := ""
-	if len(s.stack) > 1 {
-		escape = "back"
-	}
 	if screen, ok := s.Top().(Filterable); ok {
 		general("filter", "Filter: words, patterns, !not, column:word", func() { s.openFilter(screen) }, "/")
-		if screen.Filter() != "" {
-			escape = "clear filter"
-		}
 	}
-	general(escape, "Clear the filter, or go back", s.escape, "esc")
+	general("", "Clear the filter, or go back", s.escape, "esc")
 	general("command", "Run a command; tab completes", s.openPrompt, ":")
 	for i, tab := range s.Tabs {
 		general("", tab.Screen.Title(), func() { s.OpenTab(i) }, tab.Key)

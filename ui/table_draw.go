@@ -61,7 +61,7 @@ func (t *Table[T]) draw(rows []*T, width int) []Line {
 			t.widths[i] = max(t.widths[i], cell.width)
 		}
 	}
-	widths := t.layout(width - 2)
+	widths := t.layout(width)
 	lines := make([]Line, len(cells))
 	for i, row := range cells {
 		line := append(make(Line, 0, 3*len(t.visible)+2), Space(1))
@@ -121,14 +121,14 @@ func (c *Column[T]) place(line Line, cell Span, width int) Line {
 }
 
 // layout chooses the visible columns and returns the width of each.
-func (t *Table[T]) layout(room int) []int {
-	widths := slices.Clone(t.widths)
+func (t *Table[T]) layout(width int) []int {
+	widths, room := slices.Clone(t.widths), width-2
 	t.visible = t.visible[:0]
 	for i, column := range t.columns {
 		if column.Shrink > 0 {
 			widths[i] = min(widths[i], column.Shrink)
 		}
-		if widths[i] > 0 {
+		if width >= column.From {
 			t.visible = append(t.visible, i)
 			room -= widths[i] + columnGap
 		}

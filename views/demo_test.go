@@ -26,7 +26,9 @@ func openIncident(t *testing.T) (world, *uitest.Console) {
 	console.Press("enter")
 	console.WaitFor("billing-in has no ledger")
 	console.Type("/orders-out\r\r")
-	console.WaitFor("Ledger of orders-out", "▌ORDERS.NEW")
+	console.WaitFor("Ledger of orders-out", "ORDERS.NEW")
+	console.Type("/NEW\r")
+	console.WaitFor("▌ORDERS.NEW")
 	console.WaitForMatch(`BILLING .* offline`)
 	return w, console
 }
@@ -83,7 +85,7 @@ func TestIncidentEndsByStartingTheListener(t *testing.T) {
 	t.Parallel()
 	w, console := openIncident(t)
 	before, _ := w.listener("BILLING")
-	console.Press("esc", "esc", "g", "s")
+	console.Press("esc", "esc", "esc", "g", "s")
 	console.WaitFor("node start · local/billing-in", "[ Cancel ]")
 	console.Press("tab", "enter")
 	console.WaitForMatch(`billing-in +input +running`)

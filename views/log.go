@@ -49,11 +49,11 @@ func newLog(c *console) *logScreen {
 			Tone: func(*entry) themes.Tone { return themes.Muted },
 		},
 		{Title: "CLASS", Text: func(e *entry) string { return string(e.Class) }, Tone: classTone},
-		{Title: "SOURCE", Priority: 3, Text: func(e *entry) string { return string(e.Source) }},
-		{Title: "CONTEXT", Priority: 4, Text: func(e *entry) string { return string(e.Context) }},
-		{Title: "NODE", Priority: 1, Shrink: 12, Text: func(e *entry) string { return string(e.Node) }},
-		{Title: "NAME", Priority: 2, Shrink: 36, Text: func(e *entry) string { return e.Name }, Tone: nameTone},
-		{Title: "SUMMARY", Shrink: 50, Prose: true, Text: func(e *entry) string { return e.Summary }},
+		{Title: "SOURCE", Priority: 3, From: 120, Text: func(e *entry) string { return string(e.Source) }},
+		{Title: "CONTEXT", Priority: 4, From: 160, Text: func(e *entry) string { return string(e.Context) }},
+		{Title: "NODE", Priority: 1, Shrink: 11, Text: func(e *entry) string { return string(e.Node) }},
+		{Title: "NAME", Priority: 2, Shrink: 20, Prose: true, Text: func(e *entry) string { return e.Name }, Tone: nameTone},
+		{Title: "SUMMARY", Shrink: 26, Prose: true, Text: func(e *entry) string { return e.Summary }},
 	}
 	return &logScreen{Table: ui.NewStream(columns, logLimit), console: c, pane: ui.NewStream(columns, paneLimit)}
 }
