@@ -53,7 +53,7 @@ type Ledger interface {
 	// They reach a listener ahead of anything that this process writes later.
 	Announce(messages []LedgerMessage) error
 	// Read returns up to limit messages on the pattern that follow a position. It
-	// returns none only when there are none, but a replica may lag.
+	// may stop early once it has [LedgerReadBytes]. A replica may lag.
 	Read(ctx context.Context, pattern string, after uint64, limit int) ([]LedgerMessage, error)
 	// First returns the subject's first message after a position, or NotFound. It never lags.
 	First(ctx context.Context, subject string, after uint64) (LedgerMessage, error)
@@ -72,6 +72,9 @@ type Ledger interface {
 	// Forget removes all trace of a record, unless it has been written again.
 	Forget(ctx context.Context, record LedgerRecord) error
 }
+
+// LedgerReadBytes is the least size of messages at which [Ledger.Read] may stop early.
+const LedgerReadBytes = 1 << 20
 
 // The causes of a refused write that the protocol acts on.
 var (

@@ -32,7 +32,7 @@ func seconds(work func()) float64 {
 // confirmed with that of a bare JetStream stream and consumer on the same engine.
 func BenchmarkSendAndConfirm(b *testing.B) {
 	b.Run("fsync", func(b *testing.B) { benchmarkSendAndConfirm(b, true, 3) })
-	b.Run("no-fsync", func(b *testing.B) { benchmarkSendAndConfirm(b, false, 50) })
+	b.Run("no-fsync", func(b *testing.B) { benchmarkSendAndConfirm(b, false, 40) })
 }
 
 func benchmarkSendAndConfirm(b *testing.B, sync bool, windows int) {

@@ -15,16 +15,28 @@ const (
 	maxCopiesSize = 64 << 20
 )
 
-// copies gathers what a listener overhears. A copy that is known to be
-// certified only says that its sender's ledger has something new.
+// What a listener keeps of one sender's certified copies. Past that it reads the ledger.
+const (
+	maxShortcut     = 8 * window
+	maxShortcutSize = 8 << 20
+)
+
+// shortcut holds certified copies, which save reading the same messages from the ledger.
+type shortcut struct {
+	messages []backend.LedgerMessage
+	size     int
+}
+
+// copies gathers what a listener overhears.
 type copies struct {
 	arrived chan struct{}
 	dropped atomic.Int64
 
-	mu      sync.Mutex
-	waiting []backend.LedgerMessage
-	size    int
-	active  map[string]bool
+	mu        sync.Mutex
+	waiting   []backend.LedgerMessage
+	size      int
+	active    map[string]bool
+	shortcuts map[string]shortcut
 	// certified gives the revision of a subject's record, while that holds an agreement with this listener.
 	certified map[senderSubject]uint64
 }
@@ -32,7 +44,10 @@ type copies struct {
 type senderSubject struct{ sender, subject string }
 
 func newCopies() *copies {
-	return &copies{arrived: make(chan struct{}, 1), active: map[string]bool{}, certified: map[senderSubject]uint64{}}
+	return &copies{
+		arrived: make(chan struct{}, 1), active: map[string]bool{},
+		shortcuts: map[string]shortcut{}, certified: map[senderSubject]uint64{},
+	}
 }
 
 func (c *copies) hear(message backend.LedgerMessage) {
@@ -44,6 +59,9 @@ func (c *copies) hear(message backend.LedgerMessage) {
 	}
 	switch revision, known := c.certified[senderSubject{label.Sender, message.Subject}]; {
 	case known && revision == label.Revision:
+		if kept := c.shortcuts[label.Sender]; len(kept.messages) < maxShortcut && kept.size < maxShortcutSize {
+			c.shortcuts[label.Sender] = shortcut{append(kept.messages, message), kept.size + message.Message.Size()}
+		}
 	case len(c.waiting) >= maxCopies || c.size >= maxCopiesSize:
 		c.dropped.Add(1)
 	default:
@@ -91,4 +109,23 @@ func (c *copies) takeActive() []string {
 	senders := slices.Collect(maps.Keys(c.active))
 	clear(c.active)
 	return senders
+}
+
+// following forgets a sender's certified copies up to a position. It returns
+// those that come next with no position missing, and whether there are others.
+func (c *copies) following(sender string, position uint64) (run []backend.LedgerMessage, more bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	kept := c.shortcuts[sender]
+	for len(kept.messages) > 0 && kept.messages[0].Label.Position <= position {
+		kept = shortcut{kept.messages[1:], kept.size - kept.messages[0].Message.Size()}
+	}
+	if c.shortcuts[sender] = kept; len(kept.messages) == 0 {
+		delete(c.shortcuts, sender)
+	}
+	n := 0
+	for n < min(len(kept.messages), window) && kept.messages[n].Label.Position == position+uint64(n)+1 {
+		n++
+	}
+	return kept.messages[:n:n], n < len(kept.messages)
 }

@@ -303,3 +303,17 @@ func TestRegistrationWaitsForAStoppedSender(t *testing.T) {
 	w.sender(held())
 	w.awaitAdvisory("REGISTRATION.CERTIFIED.A", "from number 2")
 }
+
+func TestSlowListenerMissesNoCertifiedMessage(t *testing.T) {
+	w := newWorld(t)
+	s, l := w.sender(held("BILLING A", "BILLING B")), w.listener("BILLING", "*")
+	// More than a listener keeps of the copies, with holes where the pattern does not match.
+	const rounds = 1500
+	w.send(s, strings.Repeat("A B ", rounds/2)+strings.Repeat("A OTHER.X B ", rounds/2))
+	var want []string
+	for i := 1; i <= rounds; i++ {
+		want = append(want, fmt.Sprintf("A%d B%d", i, i))
+	}
+	w.expect(l, strings.Join(want, " "))
+	equal(t, l.Dropped(), 0)
+}

@@ -195,7 +195,7 @@ func (l *Listener) collect(ctx context.Context) (batch []Delivery, more bool, er
 	}
 	var certified []Delivery
 	for _, src := range l.inTurn() {
-		if !src.due {
+		if !src.due && len(src.outstanding) == 0 {
 			continue
 		}
 		var readErr error

@@ -2,6 +2,7 @@ package certified
 
 import (
 	"context"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -177,7 +178,7 @@ func (s *source) attach(ctx context.Context) error {
 
 // read returns the next certified deliveries. It leaves due set unless the ledger has no more.
 func (s *source) read(ctx context.Context) ([]Delivery, error) {
-	messages, err := s.fetch(ctx)
+	messages, more, err := s.fetch(ctx)
 	// The records are read after the messages, so that they are never the older of the two.
 	if err == nil {
 		err = s.refresh(ctx)
@@ -185,7 +186,7 @@ func (s *source) read(ctx context.Context) ([]Delivery, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.due = len(messages) > 0
+	s.due = more
 	s.register(ctx)
 	if s.newlyCertified {
 		if err := s.listener.overhearing.Settle(ctx); err != nil {
@@ -208,23 +209,32 @@ func (s *source) read(ctx context.Context) ([]Delivery, error) {
 	return s.outstanding, nil
 }
 
-// fetch reads on from the first message that is not confirmed.
-func (s *source) fetch(ctx context.Context) (messages []backend.LedgerMessage, err error) {
+// fetch returns what follows the cursor, from the copies if they have no hole
+// and otherwise from the ledger, and whether more is known to be there.
+func (s *source) fetch(ctx context.Context) (messages []backend.LedgerMessage, more bool, err error) {
 	if len(s.certified) == 0 {
 		s.attached = false
-		return nil, nil
+		s.listener.copies.following(s.name, math.MaxUint64)
+		return nil, false, nil
 	}
 	if !s.attached {
 		err = s.attach(ctx)
 	}
 	if err == nil {
+		if messages, more = s.listener.copies.following(s.name, s.cursor); len(messages) > 0 {
+			return messages, more, nil
+		}
 		messages, err = s.ledger.Read(ctx, s.listener.config.Pattern, s.cursor, window)
 	}
 	if backend.KindOf(err) == backend.NotFound {
 		// A memory log has gone. Its sender makes another.
-		return nil, nil
+		return nil, false, nil
 	}
-	return messages, err
+	size := 0
+	for _, message := range messages {
+		size += message.Message.Size()
+	}
+	return messages, len(messages) == window || size >= backend.LedgerReadBytes, err
 }
 
 // behind reports whether a message was sent under a record that has not been read yet.

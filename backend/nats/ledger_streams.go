@@ -106,8 +106,8 @@ func (c *Conn) storeAll(ctx context.Context, stream string, messages []*nats.Msg
 	return sequences, nil
 }
 
-// ledgerBatchBytes ends a batch of large messages early.
-const ledgerBatchBytes = 4 << 20
+// ledgerBatchBytes ends a batch of large messages early. The server counts escaped headers too.
+const ledgerBatchBytes = 4 * backend.LedgerReadBytes
 
 // readAfter returns up to limit messages on a pattern that follow a sequence.
 // It needs no consumer, so nothing is left to clean up or to recover after a restart.
