@@ -50,6 +50,7 @@ func setUpScript(env *testscript.Env) error {
 	env.Setenv("AWS_EC2_METADATA_DISABLED", "true")
 	env.Setenv("GORACE", "atexit_sleep_ms=0")
 	env.Defer(func() { _ = engine.Stop(config.InHome(home).Engine()) })
+	env.Defer(func() { stopNodes(config.InHome(home)) })
 	return nil
 }
 
