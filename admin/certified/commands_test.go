@@ -175,3 +175,14 @@ func TestReviewJSON(t *testing.T) {
 	equal(t, string(data), `[{"subject":"A","seqno_last_sent":2,"total_msgs":2,"total_size":8,`+
 		`"listeners":[{"name":"BILLING","last_confirmed":0,"unconfirmed":2,"online":false}]}]`)
 }
+
+func TestRemovingAListenerFarBehindFreesTheSpace(t *testing.T) {
+	w := newWorld(t)
+	s := w.sender(held("IDLE KEPT", "BILLING A"))
+	w.send(s, strings.Repeat("KEPT "+strings.Repeat("A ", 1100), 100))
+	// Under fsync, which must not be paid for each message that goes.
+	w.engine.Config.NoSync = false
+	w.engine.Restart()
+	equal(t, w.apply(s, certified.RemoveListener("BILLING", "A")).Messages, 110_000)
+	equal(t, w.stored(), 100)
+}
