@@ -126,10 +126,13 @@ func askRunningNode(ctx context.Context, call *admin.Call, conditions ...nodeCon
 			return nil, status, backend.Errorf(backend.Invalid, "%s: %s", status.Name, reason)
 		}
 	}
-	if status.State != node.Running {
-		return nil, status, node.NotRunning(status.Name)
+	switch {
+	case status.State == node.Running:
+		return client, status, nil
+	case status.PID.Known:
+		return nil, status, backend.Errorf(backend.Unreachable, "node %s has a host, but: %s", status.Name, status.Error)
 	}
-	return client, status, nil
+	return nil, status, node.NotRunning(status.Name)
 }
 
 // nodeDone reports and shows a change to a node.

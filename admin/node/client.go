@@ -1,6 +1,7 @@
 package node
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -169,6 +170,7 @@ func ask[Args, Result any](ctx context.Context, c *Client, name string, cmd comm
 // Stop returns once the node has let go of its lease, and has the operator's
 // name remembered. A failed node becomes a stopped one.
 func (c *Client) Stop(ctx context.Context, name, by string) error {
+	by = cmp.Or(by, "an operator")
 	for {
 		record, err := c.record(ctx, name)
 		if err != nil || record.Host == nil && record.StoppedBy != "" {

@@ -140,7 +140,7 @@ func (n *Node) run(lease backend.NodeLease) {
 	go func() {
 		select {
 		case <-lease.Lost():
-			n.end(backend.Errorf(backend.Failed, "another process has taken over node %s", n.name))
+			n.end(backend.Errorf(backend.Failed, "node %s has lost its lease: another process took over, or the engine's store was replaced", n.name))
 		case <-n.life.Done():
 		}
 	}()

@@ -46,6 +46,9 @@ func (c *Client) Send(ctx context.Context, name, subject string, messages []back
 			}
 			outcomes = append(outcomes, sent)
 		}
+		if backend.KindOf(err) == backend.Unknown {
+			err = backend.Describe(err).WithHint("this message, and any after it, may be stored: `qdesk ledger review %s` shows the last number sent", name)
+		}
 		if err != nil {
 			return append(outcomes, backend.Sent{Err: err})
 		}

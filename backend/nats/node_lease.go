@@ -82,11 +82,21 @@ func (l *nodeLease) watch(ctx context.Context) {
 			return
 		case <-time.After(hostProbe):
 		}
-		if stored, err := loadNode(ctx, l.bucket, l.name); err == nil && !l.holds(stored) {
+		if l.isLost(ctx) {
 			close(l.lost)
 			return
 		}
 	}
+}
+
+func (l *nodeLease) isLost(ctx context.Context) bool {
+	stored, err := loadNode(ctx, l.bucket, l.name)
+	if err == nil {
+		return !l.holds(stored)
+	}
+	// With the store wiped, nobody could find this host again, even to stop it.
+	_, err = l.conn.js.KeyValue(ctx, nodeBucket)
+	return errors.Is(err, jetstream.ErrBucketNotFound)
 }
 
 func (l *nodeLease) holds(stored storedNode) bool {
