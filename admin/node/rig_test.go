@@ -117,9 +117,9 @@ func (r *rig) awaitHeld(want int64) {
 	backendtest.Eventually(r, "the ledger's count", func() bool { return r.status("out").Counter(node.CounterHeld) == backend.CountOf(want) })
 }
 
-func (r *rig) awaitRetries(name string, least int64) {
+func (r *rig) awaitRetries(least int64) {
 	r.Helper()
-	backendtest.Eventually(r, "retries", func() bool { return r.status(name).Counter(node.CounterRetries).N >= least })
+	backendtest.Eventually(r, "retries", func() bool { return r.status("in").Counter(node.CounterRetries).N >= least })
 }
 
 func (r *rig) awaitEntry(class backend.Class, name string) {
