@@ -37,27 +37,30 @@ type Theme struct {
 }
 
 // Neutral reads on any background. It serves until the terminal tells its own.
-func Neutral() Theme { return New(indexed(243, 32, 28, 166, 160)) }
+func Neutral() Theme { return New(neutral()) }
 
 // Dark is for dark backgrounds.
-func Dark() Theme {
-	palette := indexed(246, 75, 114, 214, 203)
-	palette.Selection = ansi.IndexedColor(237)
-	return New(palette)
-}
+func Dark() Theme { return New(dark()) }
 
 // Light is for light backgrounds.
-func Light() Theme {
-	palette := indexed(241, 25, 22, 130, 124)
-	palette.Selection = ansi.IndexedColor(254)
-	return New(palette)
-}
+func Light() Theme { return New(light()) }
 
 // NoColour uses only bold and reverse.
 func NoColour() Theme { return New(Palette{}) }
 
-func indexed(muted, accent, good, warn, bad ansi.IndexedColor) Palette {
-	return Palette{Muted: muted, Accent: accent, Good: good, Warn: warn, Bad: bad}
+// xterm is one of the 256 standard colours, which look the same in every terminal's scheme.
+type xterm = ansi.IndexedColor
+
+func neutral() Palette {
+	return Palette{Muted: xterm(243), Accent: xterm(32), Good: xterm(28), Warn: xterm(166), Bad: xterm(160)}
+}
+
+func dark() Palette {
+	return Palette{Muted: xterm(246), Accent: xterm(75), Good: xterm(114), Warn: xterm(214), Bad: xterm(203), Selection: xterm(237)}
+}
+
+func light() Palette {
+	return Palette{Muted: xterm(241), Accent: xterm(25), Good: xterm(22), Warn: xterm(130), Bad: xterm(124), Selection: xterm(254)}
 }
 
 // New works out a palette's escape sequences once, because a frame paints hundreds of spans.

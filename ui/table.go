@@ -20,8 +20,8 @@ type Column[T any] struct {
 	Search func(*T) string
 	// Priority orders the columns that go when room is short: the highest goes first, and 0 never.
 	Priority int
-	// From, if set, is the least width of the table at which the column is worth its room.
-	From int
+	// From and Below, if set, bound the widths of the table at which the column is shown.
+	From, Below int
 	// Shrink, if set, is the width that the column gives way to before any other is dropped.
 	Shrink int
 	// Prose is cut at its end. Other text is a name, and is cut in the middle.

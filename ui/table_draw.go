@@ -128,7 +128,7 @@ func (t *Table[T]) layout(width int) []int {
 		if column.Shrink > 0 {
 			widths[i] = min(widths[i], column.Shrink)
 		}
-		if width >= column.From {
+		if width >= column.From && (column.Below == 0 || width < column.Below) {
 			t.visible = append(t.visible, i)
 			room -= widths[i] + columnGap
 		}

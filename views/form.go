@@ -97,6 +97,8 @@ func (d draft) field(param admin.Param) ui.Field {
 		choices = []string{"true", "false"}
 	}
 	switch {
+	case param.Type == admin.Body:
+		field.Help = "the message; a paste keeps its lines, and alt+enter adds one"
 	case param.Repeated:
 		field.Value = admin.JoinWords(d.args[param.Name])
 		field.Help += " (several go between spaces; quote one that has spaces)"

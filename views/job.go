@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 	"strings"
 	"time"
 
@@ -76,8 +75,7 @@ func (j *job) planned(plan *admin.Prepared, err error) {
 // needsDialog asks more often than a script would be asked: one stray key never
 // changes anything, and a change to a node or its ledger shows its effect first.
 func (j *job) needsDialog() bool {
-	sends := slices.ContainsFunc(j.draft.action.Params, func(p admin.Param) bool { return p.Type == admin.Body })
-	administersNode := j.plan.Node != "" && !sends
+	administersNode := j.plan.Node != "" && !sends(j.draft.action)
 	return j.plan.NeedsConfirmation() || len(j.plan.Warnings) > 0 || j.changes() && (!j.draft.spelledOut || administersNode)
 }
 

@@ -1,6 +1,8 @@
 package views
 
 import (
+	"slices"
+
 	"qdesk/admin"
 	"qdesk/ui"
 )
@@ -36,6 +38,11 @@ func fill(action *admin.Action, values admin.Args) admin.Args {
 		}
 	}
 	return args
+}
+
+// sends reports whether an action makes a new message.
+func sends(action *admin.Action) bool {
+	return slices.ContainsFunc(action.Params, func(p admin.Param) bool { return p.Type == admin.Body })
 }
 
 // draftFor starts a request on an object. The target is fixed here, whatever the cursor does later.

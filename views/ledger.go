@@ -67,7 +67,7 @@ func (l *ledgerLine) note() (string, themes.Tone) {
 	case l.listener.Online:
 		return "online", themes.Good
 	case l.listener.Unconfirmed > 0:
-		return "offline, backlog held", themes.Bad
+		return "offline", themes.Bad
 	}
 	return "offline", themes.Warn
 }

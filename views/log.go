@@ -22,8 +22,10 @@ const (
 	logHistory = 2_000
 	// paneLimit is more than any activity pane shows.
 	paneLimit = 64
-	logRetry  = 2 * time.Second
-	fullTime  = "2006-01-02 15:04:05.000 MST"
+	// wideLog is the width from which an entry's name has a column of its own.
+	wideLog  = 110
+	logRetry = 2 * time.Second
+	fullTime = "2006-01-02 15:04:05.000 MST"
 )
 
 type (
@@ -52,10 +54,19 @@ func newLog(c *console) *logScreen {
 		{Title: "SOURCE", Priority: 3, From: 120, Text: func(e *entry) string { return string(e.Source) }},
 		{Title: "CONTEXT", Priority: 4, From: 160, Text: func(e *entry) string { return string(e.Context) }},
 		{Title: "NODE", Priority: 1, Shrink: 11, Text: func(e *entry) string { return string(e.Node) }},
-		{Title: "NAME", Priority: 2, Shrink: 20, Prose: true, Text: func(e *entry) string { return e.Name }, Tone: nameTone},
-		{Title: "SUMMARY", Shrink: 26, Prose: true, Text: func(e *entry) string { return e.Summary }},
+		{Title: "NAME", Priority: 2, From: wideLog, Shrink: 26, Prose: true, Text: func(e *entry) string { return e.Name }, Tone: nameTone},
+		{Title: "SUMMARY", From: wideLog, Shrink: 40, Prose: true, Text: func(e *entry) string { return e.Summary }},
+		{Title: "EVENT", Below: wideLog, Shrink: 40, Prose: true, Text: event},
 	}
 	return &logScreen{Table: ui.NewStream(columns, logLimit), console: c, pane: ui.NewStream(columns, paneLimit)}
+}
+
+// event is an entry in few words. An advisory's summary stands alone; a command's needs its name.
+func event(entry *backend.Entry) string {
+	if entry.Source == backend.SourceAdmin || entry.Summary == "" {
+		return entry.Name + "  " + entry.Summary
+	}
+	return entry.Summary
 }
 
 // clock is a local time of day, with its date unless it is recent.

@@ -135,6 +135,10 @@ func TestPublishAndTail(t *testing.T) {
 	watcher.WaitFor("paused, 1 new")
 	watcher.Press("s")
 	watcher.WaitFor("following", "second one")
+
+	watcher.Press("p", "up", "backspace")
+	watcher.Type("own\tthird\r")
+	watcher.WaitForMatch(`news\.own .* third`)
 }
 
 func TestUnreachableContextMarksOnlyItsOwnRows(t *testing.T) {

@@ -1,9 +1,6 @@
 package views
 
 import (
-	"bytes"
-	"cmp"
-	"encoding/json"
 	"slices"
 	"strconv"
 	"strings"
@@ -135,7 +132,22 @@ func (s *resultScreen) Bindings() []ui.Binding {
 			c.startJob(s.job.draft, nil)
 		}})
 	}
-	return slices.Concat(bindings, c.actionBindings(s.selection()), s.Table.Bindings())
+	return slices.Concat(bindings, c.actionBindings(s.selection()), s.publishBindings(), s.Table.Bindings())
+}
+
+// publishBindings let the operator publish from a tail, which leaving would end.
+func (s *resultScreen) publishBindings() []ui.Binding {
+	c, d := s.job.console, s.job.draft
+	if s.title != messagesTitle || !d.args.Has("topic") {
+		return nil
+	}
+	var bindings []ui.Binding
+	for _, action := range c.core.Actions().On(admin.OnTopic) {
+		if sends(action) {
+			bindings = append(bindings, c.bind(action, named(admin.OnTopic, d.context, d.args.Text("topic")), draft.hasOpenQuestions))
+		}
+	}
+	return bindings
 }
 
 func (s *resultScreen) heading(width int) ui.Line {
@@ -171,49 +183,4 @@ func (s *resultScreen) Draw(width, height int) []ui.Line {
 		})
 		return slices.Concat(head, ui.Fill(body, room), preview)
 	})
-}
-
-func describeResults(results []admin.Result) ui.Document {
-	var text ui.Document
-	for _, result := range results {
-		for i := range result.Len() {
-			if len(text) > 0 {
-				text = append(text, ui.Paragraph{})
-			}
-			text = append(text, describeItem(result, i)...)
-		}
-	}
-	return text
-}
-
-func describeItem(result admin.Result, i int) ui.Document {
-	fields, err := admin.FieldsOf(result, i)
-	if err != nil {
-		return explain(err)
-	}
-	return describeFields(fields)
-}
-
-func describeFields(fields backend.Fields) ui.Document {
-	var text ui.Document
-	for _, field := range fields {
-		value := cmp.Or(field.Value.String(), backend.UnknownText)
-		if field.Value.IsDocument() {
-			value = indented([]byte(value))
-		}
-		text.Add(field.Name, themes.Plain, value)
-	}
-	return text
-}
-
-// indented lays JSON out on lines, and leaves anything else as it is. So it does
-// with JSON nested so deep that the indentation would dwarf it.
-func indented(data []byte) string {
-	const mostOpenings = 2_000
-	var out bytes.Buffer
-	deep := bytes.Contains(data, bytes.Repeat([]byte("["), 64)) || bytes.Count(data, []byte("{"))+bytes.Count(data, []byte("[")) > mostOpenings
-	if deep || json.Indent(&out, data, "", "  ") != nil {
-		return string(data)
-	}
-	return out.String()
 }

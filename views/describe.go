@@ -1,0 +1,56 @@
+package views
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+
+	"qdesk/admin"
+	"qdesk/backend"
+	"qdesk/themes"
+	"qdesk/ui"
+)
+
+func describeResults(results []admin.Result) ui.Document {
+	var text ui.Document
+	for _, result := range results {
+		for i := range result.Len() {
+			if len(text) > 0 {
+				text = append(text, ui.Paragraph{})
+			}
+			text = append(text, describeItem(result, i)...)
+		}
+	}
+	return text
+}
+
+func describeItem(result admin.Result, i int) ui.Document {
+	fields, err := admin.FieldsOf(result, i)
+	if err != nil {
+		return explain(err)
+	}
+	return describeFields(fields)
+}
+
+func describeFields(fields backend.Fields) ui.Document {
+	var text ui.Document
+	for _, field := range fields {
+		value := cmp.Or(field.Value.String(), backend.UnknownText)
+		if field.Value.IsDocument() {
+			value = indented([]byte(value))
+		}
+		text.Add(field.Name, themes.Plain, value)
+	}
+	return text
+}
+
+// indented lays JSON out on lines, and leaves anything else as it is. So it does
+// with JSON that could nest so deep that the indentation would dwarf it.
+func indented(data []byte) string {
+	const mostOpenings = 2_000
+	var out bytes.Buffer
+	if bytes.Count(data, []byte("{"))+bytes.Count(data, []byte("[")) > mostOpenings || json.Indent(&out, data, "", "  ") != nil {
+		return string(data)
+	}
+	return out.String()
+}
