@@ -44,9 +44,10 @@ func planTopicPublish(ctx context.Context, call *admin.Call) (admin.Plan, error)
 		var outcomes []backend.Sent
 		for _, message := range messages {
 			id, err := publisher.Publish(ctx, topic, message)
-			if outcomes = append(outcomes, backend.Sent{ID: id, Err: err}); err != nil {
-				break
+			if err != nil {
+				return outcomes, err
 			}
+			outcomes = append(outcomes, backend.Sent{ID: id})
 		}
 		return outcomes, nil
 	}
