@@ -44,7 +44,7 @@ func (d Document) Lines(width int) []Line {
 			lines = append(lines, Wrap(paragraph.Tone, paragraph.Text, width)...)
 			continue
 		}
-		label := Line{Muted(paragraph.Label)}.clipMiddle(labelWidth)
+		label := Line{Muted(paragraph.Label)}.ClipMiddle(labelWidth)
 		for _, line := range Wrap(paragraph.Tone, paragraph.Text, width-labelWidth-2) {
 			lines, label = append(lines, append(label.Fit(labelWidth+2), line...)), nil
 		}

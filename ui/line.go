@@ -111,8 +111,8 @@ func (l Line) Fit(width int) Line {
 	return append(l[:len(l):len(l)], Space(width-l.Width()))
 }
 
-// clipMiddle keeps both ends, which is where names and ARNs differ.
-func (l Line) clipMiddle(width int) Line {
+// ClipMiddle keeps both ends, where names differ and where an error gives its cause.
+func (l Line) ClipMiddle(width int) Line {
 	full := l.Width()
 	if full <= width || width < 8 {
 		return l.Clip(width)

@@ -113,7 +113,7 @@ func (c *Column[T]) place(line Line, cell Span, width int) Line {
 	case cell.width > width && c.Prose:
 		return append(line, Line{cell}.Clip(width)...)
 	case cell.width > width:
-		return append(line, Line{cell}.clipMiddle(width)...)
+		return append(line, Line{cell}.ClipMiddle(width)...)
 	case c.Number != nil:
 		return append(line, Space(width-cell.width), cell)
 	}

@@ -110,7 +110,7 @@ func TestAnyTextFitsItsCellsExactly(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		text := rapid.StringOf(rapid.RuneFrom([]rune("ab 漢字é\u0301\x1b\t\n\u202e"))).Draw(t, "text")
 		width := rapid.IntRange(2, 30).Draw(t, "width")
-		lines := append(Wrap(themes.Plain, text, width), Line{Plain(text)}.clipMiddle(width))
+		lines := append(Wrap(themes.Plain, text, width), Line{Plain(text)}.ClipMiddle(width))
 		for _, line := range lines {
 			painted := paint(&theme, []Line{line.Fit(width)}, width)
 			if line.Width() > width || ansi.StringWidthWc(painted) != width || strings.ContainsAny(painted, "\x1b\t\n\u202e") {

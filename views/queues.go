@@ -56,9 +56,9 @@ func (c *console) advice(headline string, steps ...ui.Paragraph) ui.Document {
 	if c.scope != "" && len(c.contextNames()) > 1 {
 		text.Add(":ctx all", themes.Plain, "shows the other contexts too")
 	}
-	if len(c.core.Settings().Contexts) == 1 && !c.caller.Remote {
+	if !c.caller.Remote {
 		text = append(text, ui.Paragraph{},
-			ui.Paragraph{Text: "Add your own systems and nodes in " + c.core.Settings().Paths.Settings, Tone: themes.Muted},
+			ui.Paragraph{Text: "Your systems and nodes go in " + c.core.Settings().Paths.Settings, Tone: themes.Muted},
 			ui.Paragraph{Text: "To look around with live traffic, run: qdesk demo", Tone: themes.Muted})
 	}
 	return text

@@ -173,7 +173,7 @@ func (w *watched[S, R]) explainTroubles() {
 // troubleLimit keeps many failing contexts from pushing the healthy ones off the screen.
 const troubleLimit = 3
 
-func (w *watched[S, R]) troubleLines() []ui.Line {
+func (w *watched[S, R]) troubleLines(width int) []ui.Line {
 	var lines []ui.Line
 	if w.notice != nil && w.notice() != "" {
 		lines = append(lines, ui.Line{ui.Text(themes.Warn, " ! "+w.notice())})
@@ -189,9 +189,11 @@ func (w *watched[S, R]) troubleLines() []ui.Line {
 		} else if !snapshot.At.IsZero() {
 			state = "is " + w.staleNote(snapshot.Context)
 		}
-		lines = append(lines, ui.Line{
-			ui.Text(themes.Bad, " ! "+snapshot.Context+" "+state+": "), ui.Plain(sentence(snapshot.Err)),
-		})
+		label, reason := ui.Line{ui.Text(themes.Bad, " ! "+snapshot.Context+" "+state+": ")}, ui.Line{ui.Plain(sentence(snapshot.Err))}
+		if room := width - label.Width() - 1; reason.Width() > room {
+			reason = ui.Line{ui.Plain(snapshot.Err.Error())}.ClipMiddle(room)
+		}
+		lines = append(lines, append(label, reason...))
 	}
 	return lines
 }
@@ -221,7 +223,7 @@ func (w *watched[S, R]) freshness() (line ui.Line, loading bool) {
 func (w *watched[S, R]) Draw(width, height int) []ui.Line {
 	return w.console.log.under(width, height, func(height int) []ui.Line {
 		freshness, loading := w.freshness()
-		troubles := w.troubleLines()
+		troubles := w.troubleLines(width)
 		body := drawRows(w.Table, width, height-1-len(troubles), func() ui.Document {
 			switch {
 			case loading:
