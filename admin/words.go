@@ -13,7 +13,8 @@ import (
 func SplitWords(line string) ([]string, error) {
 	var words []string
 	for line = strings.TrimSpace(line); line != ""; line = strings.TrimSpace(line) {
-		word, end := line, strings.IndexFunc(line+" ", unicode.IsSpace)
+		var word string
+		end := strings.IndexFunc(line+" ", unicode.IsSpace)
 		if line[0] != '\'' && line[0] != '"' {
 			word = line[:end]
 		} else if word, end = unquoteWord(line); end < 0 {
