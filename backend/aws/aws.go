@@ -48,6 +48,7 @@ type conn struct {
 
 	// What follows saves requests, each of which is billed.
 	queueURLs  cache[string]    // by name or ARN
+	queueARNs  cache[string]    // by name or URL
 	sizeLimits cache[sizeLimit] // by queue URL
 	topicARNs  cache[string]    // by name
 }
