@@ -1,0 +1,76 @@
+// Package body finds what a message body holds, for display and search. It
+// removes the wrappings that senders and brokers add, and never changes the
+// bytes that it is given: those are what is moved, saved and copied.
+package body
+
+import (
+	"bytes"
+	"encoding/json"
+	"encoding/xml"
+	"errors"
+	"io"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Format is what some bytes are written in.
+type Format string
+
+// The formats.
+const (
+	JSON   Format = "JSON"
+	XML    Format = "XML"
+	Text   Format = "text"
+	Binary Format = "binary"
+)
+
+// Detect names the format of data. Only an object or an array counts as JSON,
+// since a bare number or word says nothing about what its sender meant.
+func Detect(data []byte) Format {
+	document := Document(data)
+	switch {
+	case !utf8.Valid(data):
+		return Binary
+	case startsWithAny(document, "{[") && json.Valid(document):
+		return JSON
+	case bytes.ContainsFunc(data, isBinaryControl):
+		return Binary
+	case startsWithAny(document, "<") && isXML(document):
+		return XML
+	}
+	return Text
+}
+
+// Document is data without a byte order mark and the space around it.
+func Document(data []byte) []byte {
+	return bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\ufeff")))
+}
+
+func startsWithAny(data []byte, firsts string) bool {
+	return len(data) > 0 && bytes.ContainsAny(data[:1], firsts)
+}
+
+// isBinaryControl spares white space and the escape of coloured log lines.
+func isBinaryControl(r rune) bool {
+	return r < ' ' && !unicode.IsSpace(r) && r != '\x1b'
+}
+
+// XMLDecoder reads data, which is UTF-8 whatever its declaration says.
+func XMLDecoder(data []byte) *xml.Decoder {
+	decoder := xml.NewDecoder(bytes.NewReader(data))
+	decoder.CharsetReader = func(_ string, input io.Reader) (io.Reader, error) { return input, nil }
+	return decoder
+}
+
+func isXML(data []byte) bool {
+	decoder, hasElement := XMLDecoder(data), false
+	for {
+		token, err := decoder.Token()
+		if err != nil {
+			return hasElement && errors.Is(err, io.EOF)
+		}
+		if _, ok := token.(xml.StartElement); ok {
+			hasElement = true
+		}
+	}
+}
