@@ -20,6 +20,7 @@ const (
 	OnNode         ObjectKind = "node"
 	OnSubject      ObjectKind = "subject"
 	OnListener     ObjectKind = "listener"
+	OnTrash        ObjectKind = "trash"
 	OnLog          ObjectKind = "log"
 )
 
@@ -119,6 +120,9 @@ type Plan struct {
 	// Effect is one sentence, with exact counts where they are known.
 	Effect   string
 	Warnings []string
+	// Preview is lines for the operator to read before agreeing, such as a diff.
+	// It alone may hold content, so it is never audited or logged.
+	Preview []string
 	// Undo says how to take the action back; empty means that nothing can.
 	Undo string
 	// Ask wants a confirmation even though nothing is destroyed.

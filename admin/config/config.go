@@ -18,6 +18,7 @@ import (
 	"github.com/goccy/go-yaml/parser"
 
 	"qdesk/admin/node"
+	"qdesk/admin/trash"
 	"qdesk/backend"
 	"qdesk/backend/nats"
 	"qdesk/codec/textfile"
@@ -37,6 +38,7 @@ type Settings struct {
 	Version  int                      `yaml:"version"`
 	Embedded Embedded                 `yaml:"embedded_engine"`
 	Nodes    map[string]node.Settings `yaml:"nodes"`
+	Trash    trash.Limits             `yaml:"trash"`
 
 	// Contexts are in the file's order, after Local.
 	Contexts []Context `yaml:"-"`
@@ -48,9 +50,14 @@ type Context struct {
 	Name     string `yaml:"-"`
 	Type     string `yaml:"type"`
 	ReadOnly bool   `yaml:"read_only"`
+	// Trash is on unless set to false.
+	Trash *bool `yaml:"trash"`
 	// Connection holds the keys that belong to the type.
 	Connection backend.Settings `yaml:"-"`
 }
+
+// KeepsTrash reports whether messages removed from the context are copied to the trash.
+func (c Context) KeepsTrash() bool { return c.Trash == nil || *c.Trash }
 
 // Load reads the settings file. One that nobody named need not exist.
 func Load(paths Paths, drivers []backend.Driver) (*Settings, error) {

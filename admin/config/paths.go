@@ -65,6 +65,9 @@ func (p Paths) Engine() string { return filepath.Join(p.State, "engine") }
 // Audit is the audit file.
 func (p Paths) Audit() string { return filepath.Join(p.State, "audit.jsonl") }
 
+// Trash is the folder of the trash.
+func (p Paths) Trash() string { return filepath.Join(p.State, "trash") }
+
 // ExpandHome replaces a leading ~ as a shell would have.
 func ExpandHome(path string) string {
 	rest, found := strings.CutPrefix(path, "~")
