@@ -135,6 +135,12 @@ func (c *Call) Open(name string) (io.ReadCloser, error) {
 	return file, nil
 }
 
+// IsRegularFile reports whether the value of an InputFile parameter can be read more than once.
+func (*Call) IsRegularFile(name string) bool {
+	info, err := os.Stat(config.ExpandHome(name))
+	return name != Stdio && err == nil && info.Mode().IsRegular()
+}
+
 // Create makes the value of an OutputFile parameter, private to the user. It
 // never replaces a file, which might be the only copy of some messages.
 func (c *Call) Create(name string) (io.WriteCloser, error) {

@@ -8,11 +8,12 @@ import (
 	"strings"
 
 	"qdesk/admin"
+	"qdesk/backend"
 	"qdesk/codec/safetext"
 )
 
 // confirm shows a plan's warnings, and reports whether the operator agreed to
-// it. With nobody to ask the answer is no, and the core refuses.
+// it. With nobody to ask, only what destroys needs --yes.
 func (in *invocation) confirm(ctx context.Context, plan admin.Plan, out admin.Output) bool {
 	asking := plan.NeedsConfirmation() && !in.flags.yes && in.stdinIsTTY && in.stderrIsTTY
 	if asking {
@@ -25,7 +26,7 @@ func (in *invocation) confirm(ctx context.Context, plan admin.Plan, out admin.Ou
 		out.Note("consider instead: qdesk " + strings.Join(plan.Instead, " "))
 	}
 	if !asking {
-		return in.flags.yes
+		return in.flags.yes || plan.Danger() < backend.Destroy
 	}
 	out.Note("Undo: " + cmp.Or(plan.Undo, "none"))
 	if plan.TypeToConfirm != "" {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"qdesk/admin"
+	"qdesk/admin/transfer"
 	"qdesk/backend"
 )
 
@@ -167,7 +168,7 @@ func contents(queue backend.Queue) string {
 	if !queue.Depth.Known {
 		return "an unknown number of messages"
 	}
-	text := admin.Plural(queue.Depth.N+queue.InFlight.N+queue.Delayed.N, "message")
+	text := admin.Plural(transfer.Total(queue), "message")
 	if queue.InFlight.N > 0 {
 		text += fmt.Sprintf(" (%d in flight)", queue.InFlight.N)
 	}

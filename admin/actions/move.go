@@ -1,0 +1,103 @@
+package actions
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"qdesk/admin"
+	"qdesk/admin/transfer"
+	"qdesk/backend"
+)
+
+const redriveDeadLetters = "tell where a dead letter came from; use queue move"
+
+var destinationParam = admin.Param{Name: "destination", Type: admin.QueueName, Positional: true, Required: true, Help: "the queue to send to"}
+
+var queueMove = &admin.Action{
+	Command: "queue move", Label: "move", Key: "m", On: onQueueOrMessage,
+	Summary: "Move messages to another queue, of any context",
+	Help:    "Each message is removed only after the destination has accepted it. One that does not fit stays, and is named.",
+	Examples: []string{
+		"queue move orders-dlq orders -c prod --rate 50",
+		`queue move orders parked -c prod --to-context local --jq '.customer == 7'`,
+	},
+	Params:  withParams([]admin.Param{queueParam, destinationParam, toContextParam}, fillerGroupParam),
+	Streams: true,
+	Plan:    planBetweenQueues("move", backend.Write),
+}
+
+var queueCopy = &admin.Action{
+	Command: "queue copy", Label: "copy to", Key: "C", On: onQueueOrMessage,
+	Summary:  "Copy messages to another queue, of any context",
+	Help:     "If some messages could not be seen, the exit code is 7.",
+	Examples: []string{"queue copy orders sample -c prod --to-context local --limit 100"},
+	Params:   withParams([]admin.Param{queueParam, destinationParam, toContextParam}, fillerGroupParam),
+	Streams:  true,
+	Plan:     planBetweenQueues("copy", backend.Read),
+}
+
+var queueRedrive = &admin.Action{
+	Command: "queue redrive", Label: "redrive", Key: "R", On: onQueueOrMessage,
+	Summary:  "Send dead letters back to the queues that they came from",
+	Examples: []string{"queue redrive orders-dlq -c prod", "queue redrive orders-dlq -c prod --grep timeout --rate 10"},
+	Params: withParams([]admin.Param{
+		queueParam, {Name: "to", Type: admin.QueueName, Help: "send them all to this queue instead"},
+	}, fillerGroupParam),
+	Streams:   true,
+	Available: admin.Needs[backend.DeadLetterer](redriveDeadLetters),
+	Plan:      planQueueRedrive,
+}
+
+func planBetweenQueues(verb string, danger backend.Danger) func(context.Context, *admin.Call) (admin.Plan, error) {
+	return func(ctx context.Context, call *admin.Call) (admin.Plan, error) {
+		t, err := planFromQueue(ctx, call, danger)
+		if err != nil {
+			return admin.Plan{}, err
+		}
+		toContext, to := cmp.Or(call.Args.Text("to-context"), call.Context), call.Args.Text("destination")
+		sink, err := t.destination(ctx, toContext, to)
+		if err != nil {
+			return admin.Plan{}, err
+		}
+		if sink.Info.Name == t.source.Name && toContext == call.Context {
+			return admin.Plan{}, backend.Errorf(backend.Invalid, "%s is both the source and the destination", t.source.Name)
+		}
+		if t.job.Sink = sink; t.job.Remove {
+			t.plan.Undo = "move them back"
+		}
+		if toContext != call.Context {
+			to += " on " + toContext
+		}
+		return t.finish(fmt.Sprintf("%s %s from %s to %s", verb, t.chosen(), where(call, t.source.Name), to)), nil
+	}
+}
+
+func planQueueRedrive(ctx context.Context, call *admin.Call) (admin.Plan, error) {
+	conn, err := call.Conn(ctx, call.Context)
+	if err != nil {
+		return admin.Plan{}, err
+	}
+	system, err := backend.As[backend.DeadLetterer](conn, redriveDeadLetters)
+	if err != nil {
+		return admin.Plan{}, err
+	}
+	t, err := planFromQueue(ctx, call, backend.Write)
+	if err != nil {
+		return admin.Plan{}, err
+	}
+	sink := &transfer.Redrive{Conn: conn, System: system, Options: t.sinkOptions(), From: t.source.Name, To: call.Args.Text("to")}
+	back := "the queues that they came from"
+	if sink.To != "" {
+		back = sink.To
+		_, err = t.destination(ctx, call.Context, sink.To)
+	} else if sources, _ := system.DeadLetterSources(ctx, t.source.Name); len(sources) > 0 {
+		// A role that may not list the sources can still redrive what names its own.
+		if back = strings.Join(sources, " or "); len(sources) == 1 {
+			sink.Fallback = sources[0]
+		}
+	}
+	t.job.Sink, t.plan.Undo = sink, "move them back"
+	return t.finish(fmt.Sprintf("redrive %s from %s to %s", t.chosen(), where(call, t.source.Name), back)), err
+}

@@ -1,0 +1,180 @@
+package actions
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"qdesk/admin"
+	"qdesk/admin/search"
+	"qdesk/admin/transfer"
+	"qdesk/backend"
+)
+
+// The parameters that choose messages, and that pace a transfer.
+var (
+	idsParam   = admin.Param{Name: "id", Repeated: true, Advanced: true, Help: "only the message with this id"}
+	grepParam  = admin.Param{Name: "grep", Type: admin.Content, Help: "only messages whose body or attributes match this regular expression"}
+	jqParam    = admin.Param{Name: "jq", Type: admin.Content, Help: "only messages for whose JSON body this jq expression is true"}
+	limitParam = admin.Param{Name: "limit", Type: admin.Int, Min: 1, Help: "stop after that many messages"}
+	rateParam  = admin.Param{Name: "rate", Type: admin.Int, Min: 1, Advanced: true, Help: "the most messages in a second"}
+	// scanHoldParam is the hold of a look that is a receive.
+	scanHoldParam = admin.Param{
+		Name: "hold", Type: admin.Duration, Advanced: true,
+		Help: "on SQS, how long messages stay hidden if qdesk is killed (default 30s)",
+	}
+	toContextParam   = admin.Param{Name: "to-context", Type: admin.ContextName, Help: "the destination's context, if it is another"}
+	fillerGroupParam = admin.Param{Name: "group", Advanced: true, Help: "the group for messages that have none, which a FIFO destination needs"}
+
+	choosingParams = []admin.Param{grepParam, jqParam, limitParam, idsParam, rateParam, scanHoldParam}
+)
+
+var onQueueOrMessage = []admin.ObjectKind{admin.OnQueue, admin.OnMessage}
+
+// transferPlan is a transfer being planned: a job, and what to tell the operator of it.
+type transferPlan struct {
+	call *admin.Call
+	job  transfer.Job
+	plan admin.Plan
+	// source is the queue being read, if it is one, and total how many messages are expected.
+	source backend.Queue
+	total  backend.Count
+}
+
+// newTransfer reads the parameters that choose messages: id, grep, jq, limit and rate.
+func newTransfer(call *admin.Call) (*transferPlan, error) {
+	query, err := search.Compile(call.Args.Text("grep"), call.Args.Text("jq"))
+	t := &transferPlan{call: call, job: transfer.Job{Limit: call.Args.Int("limit"), Rate: call.Args.Int("rate"), Note: call.Output.Note}}
+	ids := map[string]bool{}
+	for _, id := range call.Args["id"] {
+		ids[id] = true
+	}
+	if len(ids) > 0 {
+		t.job.Limit = min(cmp.Or(t.job.Limit, len(ids)), len(ids))
+	}
+	if query != nil || len(ids) > 0 {
+		t.job.Match = func(message backend.Message) bool { return (len(ids) == 0 || ids[message.ID]) && query.Match(message) }
+	}
+	return t, err
+}
+
+// planFromQueue starts the plan of a transfer out of the call's `queue`. Danger
+// is that of the transfer itself: above Read, it removes what it chooses.
+func planFromQueue(ctx context.Context, call *admin.Call, danger backend.Danger) (*transferPlan, error) {
+	t, err := newTransfer(call)
+	if err != nil {
+		return nil, err
+	}
+	hold := call.Args.Duration("hold")
+	if call.Args.Has("hold") && hold < minHold {
+		return nil, backend.Errorf(backend.Invalid, "--hold must be at least %s", minHold)
+	}
+	conn, err := call.Conn(ctx, call.Context)
+	if err != nil {
+		return nil, err
+	}
+	queue := call.Args.Text("queue")
+	source, err := transfer.FromQueue(ctx, conn, queue, hold)
+	if err != nil {
+		return nil, err
+	}
+	t.job.Source, t.job.Remove, t.source = source.Source, danger > backend.Read, source.Info
+	t.total = backend.Count{N: transfer.Total(source.Info), Known: source.Info.Depth.Known}
+	t.plan.Targets = call.Target(queue, max(danger, source.Cost.Danger))
+	if leavesSome := !t.job.Remove || t.job.Match != nil; leavesSome {
+		t.plan.Warnings, t.plan.Ask = warnings(source.Cost), source.Cost.Danger > backend.Read
+	}
+	if t.job.Remove && source.Cost.Warning == "" && source.Info.InFlight.N > 0 {
+		t.plan.Warnings = append(t.plan.Warnings, fmt.Sprintf("The %d in flight are included; their readers may also finish them.", source.Info.InFlight.N))
+	}
+	return t, nil
+}
+
+const minHold = time.Second
+
+// destination adds a queue to the plan, and returns it as a sink.
+func (t *transferPlan) destination(ctx context.Context, contextName, queue string) (*transfer.QueueSink, error) {
+	conn, err := t.call.Conn(ctx, contextName)
+	if err != nil {
+		return nil, err
+	}
+	sink, err := transfer.ToQueue(ctx, conn, queue, t.sinkOptions())
+	if err != nil {
+		return nil, err
+	}
+	if t.source.Name != "" && sink.Info.FIFO && !t.source.FIFO && sink.Group == "" {
+		return nil, backend.Errorf(backend.Invalid, "%s is FIFO and needs a group for each message, and %s is not", queue, t.source.Name).
+			WithHint("--group names the group for messages that have none")
+	}
+	if t.source.FIFO && !sink.Info.FIFO && sink.Info.RetentionSeconds.Known {
+		t.plan.Warnings = append(t.plan.Warnings, queue+" is not FIFO, and may not deliver the messages in order.")
+	}
+	t.plan.Targets = append(t.plan.Targets, admin.Target{Context: contextName, Object: queue, Danger: backend.Write})
+	return sink, nil
+}
+
+func (t *transferPlan) sinkOptions() transfer.SinkOptions {
+	return transfer.SinkOptions{Group: t.call.Args.Text("group"), Ordered: t.source.FIFO}
+}
+
+// chosen says which messages the transfer takes, such as "up to 5 matching messages of 88".
+func (t *transferPlan) chosen() string {
+	all := "all messages"
+	if t.total.Known {
+		all = admin.Plural(t.total.N, "message")
+	}
+	var words []string
+	if ids := t.call.Args["id"]; len(ids) > 0 {
+		return admin.Plural(t.job.Limit, "chosen message")
+	}
+	if t.job.Limit > 0 && (!t.total.Known || int64(t.job.Limit) < t.total.N) {
+		words = append(words, fmt.Sprintf("up to %d of", t.job.Limit))
+	}
+	if t.job.Match != nil {
+		words = append(words, "the matches among")
+	}
+	return strings.Join(append(words, all), " ")
+}
+
+// finish completes the plan: it runs the job and shows the counts.
+func (t *transferPlan) finish(effect string) admin.Plan {
+	t.plan.Effect = effect
+	t.plan.Run = func(ctx context.Context) error { return t.show(t.run(ctx)) }
+	return t.plan
+}
+
+// run runs the job with a progress bar. Ids that were asked for and not found are an error.
+func (t *transferPlan) run(ctx context.Context) (transfer.Counts, error) {
+	total := t.total
+	if t.job.Limit > 0 && t.job.Match == nil {
+		total.N = min(total.N, int64(t.job.Limit))
+	}
+	t.job.Progress = func(counts transfer.Counts) {
+		t.call.Output.Progress(admin.Progress{Done: counts.Read, Total: total, Text: counts.String()})
+	}
+	counts, err := transfer.Run(ctx, t.job)
+	if found := counts.Read - counts.Skipped; err == nil && t.call.Args.Has("id") && found < int64(t.job.Limit) {
+		kind := backend.Partial
+		if found == 0 {
+			kind = backend.NotFound
+		}
+		err = backend.Errorf(kind, "%d of the chosen messages are not on %s", int64(t.job.Limit)-found, t.source.Name)
+	}
+	return counts, err
+}
+
+// show reports the counts, unless the transfer failed before it read anything.
+func (t *transferPlan) show(counts transfer.Counts, err error) error {
+	if err != nil && counts.Read == 0 && backend.KindOf(err) != backend.Partial {
+		return err
+	}
+	t.call.Report(counts.String())
+	return cmp.Or(err, t.call.Show(admin.Object(counts)))
+}
+
+func withParams(first []admin.Param, more ...admin.Param) []admin.Param {
+	return slices.Concat(first, choosingParams, more)
+}

@@ -1,0 +1,178 @@
+package transfer
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"qdesk/backend"
+)
+
+const (
+	// longestExtension bounds how long a crash can leave a message hidden.
+	longestExtension = 10 * time.Minute
+	// holdChunk receipts go to one of holdWorkers at a time.
+	holdChunk   = 20
+	holdWorkers = 32
+)
+
+// Holds keeps received messages hidden until they are forgotten or released.
+// It stores no bodies. Its methods may be called concurrently.
+type Holds struct {
+	receiver backend.Receiver
+	queue    string
+	hold     time.Duration
+	stop     context.CancelFunc
+	stopped  chan struct{}
+
+	mu   sync.Mutex
+	byID map[string]*held
+}
+
+type held struct {
+	receipt, group string
+	since, renewAt time.Time
+}
+
+// NewHolds extends messages that were received with that hold, until Close.
+func NewHolds(receiver backend.Receiver, queue string, hold time.Duration) *Holds {
+	ctx, stop := context.WithCancel(context.Background())
+	h := &Holds{receiver: receiver, queue: queue, hold: hold, stop: stop, stopped: make(chan struct{}), byID: map[string]*held{}}
+	go h.keep(ctx)
+	return h
+}
+
+// Add holds messages and returns those that it did not hold already. Of one
+// that came twice it keeps the newer receipt, since only that one deletes.
+func (h *Holds) Add(messages []backend.Message) (fresh []backend.Message) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	now := time.Now()
+	for _, message := range messages {
+		if h.byID[message.ID] == nil {
+			fresh = append(fresh, message)
+		}
+		h.byID[message.ID] = &held{receipt: message.Receipt, group: message.GroupID, since: now, renewAt: now.Add(h.hold / 3)}
+	}
+	return fresh
+}
+
+// Receipts returns the newest receipt of each message.
+func (h *Holds) Receipts(messages []backend.Message) []string {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	receipts := make([]string, len(messages))
+	for i, message := range messages {
+		if receipts[i] = message.Receipt; h.byID[message.ID] != nil {
+			receipts[i] = h.byID[message.ID].receipt
+		}
+	}
+	return receipts
+}
+
+// Forget lets go of messages that were confirmed, or that are somebody else's care now.
+func (h *Holds) Forget(messages []backend.Message) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for _, message := range messages {
+		delete(h.byID, message.ID)
+	}
+}
+
+// Len counts the held messages.
+func (h *Holds) Len() int {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return len(h.byID)
+}
+
+// Groups counts the groups of the held messages.
+func (h *Holds) Groups() int {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	groups := map[string]bool{}
+	for _, message := range h.byID {
+		groups[message.group] = true
+	}
+	return len(groups)
+}
+
+func (h *Holds) keep(ctx context.Context) {
+	defer close(h.stopped)
+	ticker := time.NewTicker(h.hold / 6)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+			h.extend()
+		}
+	}
+}
+
+// extend holds messages longer the longer they have been held, since each extension is billed.
+func (h *Holds) extend() {
+	var due []*held
+	var receipts []string
+	now, extension := time.Now(), h.hold
+	h.mu.Lock()
+	for _, message := range h.byID {
+		if now.After(message.renewAt) {
+			due, receipts = append(due, message), append(receipts, message.receipt)
+			extension = max(extension, min(now.Sub(message.since), longestExtension))
+		}
+	}
+	h.mu.Unlock()
+
+	errs := inChunks(receipts, func(ctx context.Context, chunk []string) []error {
+		return h.receiver.Extend(ctx, h.queue, chunk, extension)
+	})
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for i, message := range due {
+		// After a passing failure the next tick tries again.
+		if errs[i] == nil || backend.KindOf(errs[i]) == backend.NotFound {
+			message.renewAt = now.Add(extension / 2)
+		}
+	}
+}
+
+// Close releases everything that is still held.
+func (h *Holds) Close() error {
+	h.stop()
+	<-h.stopped // an extension that came after the release would hide the message again
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	receipts := make([]string, 0, len(h.byID))
+	for _, message := range h.byID {
+		receipts = append(receipts, message.receipt)
+	}
+	clear(h.byID)
+	errs := inChunks(receipts, func(ctx context.Context, chunk []string) []error { return h.receiver.Release(ctx, h.queue, chunk) })
+	errs = slices.DeleteFunc(errs, func(err error) bool { return err == nil || backend.KindOf(err) == backend.NotFound })
+	if len(errs) > 0 {
+		return fmt.Errorf("%d could not be released, and will be back when their hold ends: %w", len(errs), errs[0])
+	}
+	return nil
+}
+
+func inChunks(receipts []string, call func(ctx context.Context, chunk []string) []error) []error {
+	ctx, cancel := context.WithTimeout(context.Background(), stepTimeout)
+	defer cancel()
+	errs := make([]error, len(receipts))
+	var group errgroup.Group
+	group.SetLimit(holdWorkers)
+	for start := 0; start < len(receipts); start += holdChunk {
+		group.Go(func() error {
+			copy(errs[start:], call(ctx, receipts[start:min(start+holdChunk, len(receipts))]))
+			return nil
+		})
+	}
+	_ = group.Wait() // the workers report through errs
+	return errs
+}

@@ -1,0 +1,196 @@
+package transfer
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"qdesk/backend"
+)
+
+const (
+	// DefaultHold is short, so that what a killed qdesk held soon comes back.
+	DefaultHold = 30 * time.Second
+
+	receiveBatch = 10
+	// pollWait makes every receive a long poll: a short one asks only some servers.
+	pollWait = time.Second
+	// minPollers is how many empty polls it takes to believe that nothing is left.
+	minPollers = 3
+	maxPollers = 32
+	// maxHeld stays below the 120,000 in flight at which SQS stops answering other readers too.
+	maxHeld = 100_000
+	// clockSlack allows for a server whose clock is ahead of ours.
+	clockSlack = 5 * time.Second
+)
+
+// receiveCost is what it does to a queue when a look is a receive.
+func receiveCost(queue backend.Queue) backend.Cost {
+	cost := backend.Cost{Warning: "A look here is a receive: it hides messages from other readers while it lasts, and raises their receive count."}
+	if queue.FIFO {
+		cost.Danger = backend.Write
+		cost.Warning += " It blocks their groups too, and sees at most 10 messages of each."
+	}
+	if queue.DeadLetterQueue != "" {
+		cost.Danger = backend.Write
+		cost.Warning += fmt.Sprintf(" After %s receives a message goes to %s.", queue.MaxReceives.Value(), queue.DeadLetterQueue)
+	}
+	return cost
+}
+
+// received is a queue that can be read only by receiving. Every message is
+// received once, and whatever stays is held until the end, or it would come again.
+type received struct {
+	receiver backend.Receiver
+	inquirer backend.QueueInquirer
+	queue    string
+	hold     time.Duration
+}
+
+// scan is one pass over a received queue.
+type scan struct {
+	*received
+	*run
+	holds *Holds
+	// cutoff leaves later arrivals alone, or a job on a busy queue would never end.
+	cutoff time.Time
+	// reserved counts what workers have asked for towards a limit.
+	reserved, late atomic.Int64
+}
+
+func (q *received) feed(ctx context.Context, r *run) error {
+	before, err := q.inquirer.InquireQueue(ctx, q.queue)
+	if err != nil {
+		return err
+	}
+	s := &scan{received: q, run: r, holds: NewHolds(q.receiver, q.queue, q.hold), cutoff: time.Now().Add(clockSlack)}
+	defer func() {
+		if err := s.holds.Close(); err != nil {
+			r.notef("%v", err)
+		}
+		if late := s.late.Load(); late > 0 {
+			r.notef("left alone: %d that arrived after the start", late)
+		}
+	}()
+	s.drain(ctx, before)
+	if r.isOver(ctx) {
+		return nil
+	}
+	return s.account(ctx, before)
+}
+
+// drain polls in rounds. A worker leaves its round when it gets nothing new,
+// which on a FIFO queue may only mean that others have the groups; so the scan
+// ends with a round in which nobody got anything.
+func (s *scan) drain(ctx context.Context, before backend.Queue) {
+	for !s.isOver(ctx) {
+		pollers := min(max(int(before.Depth.N-s.counts.Read)/receiveBatch, minPollers), maxPollers)
+		if s.Rate > 0 {
+			pollers = min(pollers, max(minPollers, s.Rate/50))
+		}
+		var busy atomic.Bool
+		var round sync.WaitGroup
+		for range pollers {
+			round.Go(func() {
+				for !s.isOver(ctx) && s.poll(ctx) {
+					busy.Store(true)
+				}
+			})
+		}
+		if round.Wait(); !busy.Load() {
+			return
+		}
+	}
+}
+
+// poll receives and processes one batch, and reports whether it had anything new.
+func (s *scan) poll(ctx context.Context) bool {
+	if s.holds.Len() >= maxHeld {
+		s.stop(backend.Errorf(backend.Partial, "stopped after looking at %d messages, the most that can be held at once", maxHeld))
+		return false
+	}
+	want := s.reserve(s.batchSize(receiveBatch))
+	if want == 0 {
+		return false
+	}
+	// A receive that is cut short may still hide messages, so it is left to finish.
+	receiving, cancel := context.WithTimeout(context.WithoutCancel(ctx), stepTimeout)
+	defer cancel()
+	batch, err := s.receiver.Receive(receiving, s.queue, backend.ReceiveOptions{Max: want, Wait: pollWait, Hold: s.hold})
+	if err != nil {
+		s.stop(err)
+	}
+	batch = slices.DeleteFunc(s.holds.Add(batch), func(message backend.Message) bool {
+		late := message.SentAt.After(s.cutoff)
+		if late {
+			s.late.Add(1)
+		}
+		return late
+	})
+	s.reserved.Add(int64(len(batch) - want))
+	if len(batch) == 0 {
+		return false
+	}
+	s.holds.Forget(s.process(ctx, batch, s.confirm))
+	return true
+}
+
+// reserve keeps workers from receiving more than a limit needs.
+func (s *scan) reserve(want int) int {
+	over := int(s.reserved.Add(int64(want))) - s.Limit
+	if s.Limit == 0 || s.Match != nil || over <= 0 {
+		return want
+	}
+	over = min(over, want)
+	s.reserved.Add(int64(-over))
+	return want - over
+}
+
+func (s *scan) confirm(ctx context.Context, messages []backend.Message) []error {
+	return explainGone(s.receiver.Confirm(ctx, s.queue, s.holds.Receipts(messages)), "its hold had ended")
+}
+
+// account says what the scan did not see. The counts are approximate and lag,
+// so it takes two to agree: fewer were read than the queue had at the start,
+// and the queue still has more than this scan holds.
+func (s *scan) account(ctx context.Context, before backend.Queue) error {
+	// What a lost reply or a killed run left hidden comes back within one hold.
+	patience := time.Now().Add(s.hold + pollWait)
+	for announced := false; s.counts.Read < Total(before); announced = true {
+		now, err := s.inquirer.InquireQueue(ctx, s.queue)
+		if err != nil {
+			return backend.Errorf(backend.Partial, "cannot tell whether that was all: %w", err)
+		}
+		held := int64(s.holds.Len())
+		if Total(now) <= held {
+			break
+		}
+		hidden := max(0, now.InFlight.N-held)
+		if hidden == 0 && (now.Depth.N == 0 || now.FIFO && held > 0) || !s.Remove || time.Now().After(patience) {
+			return s.incomplete(before, now, hidden)
+		}
+		if !announced {
+			s.notef("waiting up to %s for %d that are hidden from this run", s.hold, Total(now)-held)
+		}
+		if s.drain(ctx, now); s.isOver(ctx) {
+			break
+		}
+	}
+	return nil
+}
+
+func (s *scan) incomplete(before, now backend.Queue, hidden int64) error {
+	err := backend.Errorf(backend.Partial, "saw %d of about %d messages; %d are in flight with other readers, %d delayed, and %d visible",
+		s.counts.Read, Total(before), hidden, now.Delayed.N, now.Depth.N)
+	if now.FIFO && s.holds.Len() > 0 {
+		return backend.Errorf(backend.Partial, "saw the heads of %d groups: %d of about %d messages", s.holds.Groups(), s.counts.Read, Total(before)).
+			WithHint("a FIFO queue shows nothing behind a message that stays; to see everything, move it to a local queue")
+	}
+	return err.WithHint("run it again when they are back")
+}
+
+// Total counts a queue's messages, hidden ones included.
+func Total(queue backend.Queue) int64 { return queue.Depth.N + queue.InFlight.N + queue.Delayed.N }

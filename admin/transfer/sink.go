@@ -1,0 +1,124 @@
+package transfer
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"slices"
+	"sync"
+
+	"qdesk/backend"
+)
+
+// QueueSink is a queue of any system as the destination of one job.
+type QueueSink struct {
+	Info   backend.Queue
+	sender backend.Sender
+	queue  string
+	SinkOptions
+	// job makes deduplication ids that are the same on a retry and new for each job.
+	job string
+
+	mu sync.Mutex
+	// stopped are the groups in which a message stayed behind: later ones must not overtake it.
+	stopped map[string]bool
+}
+
+// SinkOptions say how messages are fitted to a FIFO queue.
+type SinkOptions struct {
+	// Group is given to messages that have none.
+	Group string
+	// Ordered says that the source is FIFO, so the order of its groups counts wherever they go.
+	Ordered bool
+}
+
+// ToQueue inquires a destination, so that one that cannot work is found before the source is touched.
+func ToQueue(ctx context.Context, conn backend.Conn, queue string, options SinkOptions) (*QueueSink, error) {
+	sender, err := backend.As[backend.Sender](conn, "put messages")
+	if err != nil {
+		return nil, err
+	}
+	inquirer, err := backend.As[backend.QueueInquirer](conn, "hold queues")
+	if err != nil {
+		return nil, err
+	}
+	info, err := inquirer.InquireQueue(ctx, queue)
+	return &QueueSink{Info: info, sender: sender, queue: queue, SinkOptions: options, job: rand.Text(), stopped: map[string]bool{}}, err
+}
+
+// Store sends the messages in order. Each needs an ID that is unique within the job.
+func (s *QueueSink) Store(ctx context.Context, messages []backend.Message) []error {
+	errs := make([]error, len(messages))
+	var places []int
+	for i, message := range messages {
+		if errs[i] = s.check(message); errs[i] == nil {
+			places = append(places, i)
+		}
+		s.stopGroup(message, errs[i])
+	}
+	s.send(ctx, messages, places, errs)
+	failedBefore := false
+	for _, i := range places {
+		// A FIFO driver holds back a group after a failure, but a group that we gave has no order to keep.
+		if errs[i] != nil && failedBefore && s.Info.FIFO && messages[i].GroupID == "" {
+			s.send(ctx, messages, []int{i}, errs)
+		}
+		failedBefore = failedBefore || backend.KindOf(errs[i]) == backend.Invalid
+		// A message that a driver held back is no reason to stop the other groups.
+		if errs[i] != nil && backend.KindOf(errs[i]) == backend.Failed {
+			errs[i] = cmp.Or(s.check(messages[i]), errs[i])
+		}
+		s.stopGroup(messages[i], errs[i])
+	}
+	return errs
+}
+
+func (s *QueueSink) check(message backend.Message) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	switch limit := s.Info.MaxMessageSize; {
+	case s.stopped[message.GroupID]:
+		return backend.Errorf(backend.Invalid, "it must not overtake an earlier message of the group %s", message.GroupID)
+	case limit.Known && int64(len(message.Body)) > limit.N:
+		return backend.Errorf(backend.Invalid, "its body is %d bytes, and %s takes at most %d", len(message.Body), s.queue, limit.N)
+	}
+	return nil
+}
+
+func (s *QueueSink) stopGroup(message backend.Message, failure error) {
+	if failure != nil && message.GroupID != "" && (s.Ordered || s.Info.FIFO) {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.stopped[message.GroupID] = true
+	}
+}
+
+// send sets errs for the messages at those places.
+func (s *QueueSink) send(ctx context.Context, messages []backend.Message, places []int, errs []error) {
+	if len(places) == 0 {
+		return
+	}
+	outgoing := make([]backend.Message, len(places))
+	for i, place := range places {
+		outgoing[i] = s.fit(messages[place])
+	}
+	sent, err := s.sender.Send(ctx, s.queue, outgoing)
+	if err != nil {
+		sent = slices.Repeat([]backend.Sent{{Err: err}}, len(places))
+	}
+	for i, place := range places {
+		errs[place] = sent[i].Err
+	}
+}
+
+// fit never passes on a message's own deduplication id to a FIFO queue: one
+// that has seen it in the last five minutes accepts the message and drops it.
+func (s *QueueSink) fit(message backend.Message) backend.Message {
+	if s.Info.FIFO {
+		sum := sha256.Sum256([]byte(s.job + message.ID))
+		message.GroupID, message.DedupID = cmp.Or(message.GroupID, s.Group), hex.EncodeToString(sum[:16])
+	}
+	return message
+}

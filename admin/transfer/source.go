@@ -1,0 +1,109 @@
+package transfer
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"iter"
+	"time"
+
+	"qdesk/backend"
+)
+
+// One batch of a source that is read in order.
+const (
+	listedBatch      = 100
+	listedBatchBytes = 8 << 20
+)
+
+// QueueSource is a queue of any system, as it was when the job was planned.
+type QueueSource struct {
+	Source
+	Info backend.Queue
+	// Cost is what reading it does to the messages that stay.
+	Cost backend.Cost
+}
+
+// FromQueue inquires a queue, and chooses the gentlest way to read it. Hold
+// matters only where a look is a receive; 0 is [DefaultHold].
+func FromQueue(ctx context.Context, conn backend.Conn, queue string, hold time.Duration) (QueueSource, error) {
+	inquirer, err := backend.As[backend.QueueInquirer](conn, "hold queues")
+	if err != nil {
+		return QueueSource{}, err
+	}
+	info, err := inquirer.InquireQueue(ctx, queue)
+	if err != nil {
+		return QueueSource{}, err
+	}
+	if browser, harmless := conn.(backend.Browser); harmless {
+		return QueueSource{Source: browsed(conn, browser, queue), Info: info}, nil
+	}
+	receiver, err := backend.As[backend.Receiver](conn, "read messages")
+	source := &received{receiver: receiver, inquirer: inquirer, queue: queue, hold: cmp.Or(hold, DefaultHold)}
+	return QueueSource{Source: source, Info: info, Cost: receiveCost(info)}, err
+}
+
+func browsed(conn backend.Conn, browser backend.Browser, queue string) Source {
+	remove := func(ctx context.Context, messages []backend.Message) []error {
+		system, err := backend.As[backend.Remover](conn, "remove single messages")
+		if err != nil {
+			return repeat(err, len(messages))
+		}
+		ids := make([]string, len(messages))
+		for i, message := range messages {
+			ids[i] = message.ID
+		}
+		return explainGone(system.Remove(ctx, queue, ids), "a reader took it meanwhile")
+	}
+	return listed{func(ctx context.Context) iter.Seq2[backend.Message, error] { return browser.Browse(ctx, queue) }, remove}
+}
+
+// explainGone keeps a message that somebody else has now from stopping the job.
+func explainGone(errs []error, reason string) []error {
+	for i, err := range errs {
+		if backend.KindOf(err) == backend.NotFound {
+			errs[i] = backend.Errorf(backend.Invalid, "%s: %w", reason, err)
+		}
+	}
+	return errs
+}
+
+// FromMessages is a source that messages cannot be removed from, such as a file.
+func FromMessages(messages iter.Seq2[backend.Message, error]) Source {
+	return listed{read: func(context.Context) iter.Seq2[backend.Message, error] { return messages }}
+}
+
+// listed is a source that can be read from start to end without changing it. One batch at a time keeps its order.
+type listed struct {
+	read   func(context.Context) iter.Seq2[backend.Message, error]
+	remove remover
+}
+
+func (l listed) feed(ctx context.Context, r *run) error {
+	if r.Remove && l.remove == nil {
+		return backend.Errorf(backend.Unsupported, "messages cannot be removed from this source")
+	}
+	var batch []backend.Message
+	bytes := 0
+	flush := func() {
+		if len(batch) > 0 {
+			r.process(ctx, batch, l.remove)
+		}
+		batch, bytes = nil, 0
+	}
+	for message, err := range l.read(ctx) {
+		if err != nil {
+			flush()
+			return fmt.Errorf("stopped before the end: %w", err)
+		}
+		batch, bytes = append(batch, message), bytes+len(message.Body)
+		// Reading no further than the limit could need keeps the counts exact.
+		if len(batch) >= r.batchSize(listedBatch) || bytes >= listedBatchBytes || len(batch) == r.Limit-r.chosen {
+			if flush(); r.isOver(ctx) {
+				return nil
+			}
+		}
+	}
+	flush()
+	return nil
+}
