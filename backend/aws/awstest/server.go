@@ -1,0 +1,166 @@
+// Package awstest is a strict stand-in for SQS, SNS and STS, for tests. It
+// follows AWS's documented rules where emulators are lenient, and fails on
+// request. It shows our reading of the services, not the services.
+package awstest
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+)
+
+// Every queue and topic is in this account and region.
+const (
+	Account = "123456789012"
+	Region  = "eu-north-1"
+)
+
+// Server is one account on a loopback port. Its methods may be called
+// concurrently. They arrange and read state without requests, faults or latency.
+type Server struct {
+	URL string
+	tb  testing.TB
+
+	// mu guards all that follows. An operation holds it throughout, except while a long poll waits.
+	mu            sync.Mutex
+	skew          time.Duration
+	latency       time.Duration
+	maxWait       time.Duration
+	inFlightLimit int
+	serial        int64
+	hooks         []Hook
+	requests      map[string]int
+	queues        map[string]*queue
+	deletedAt     map[string]time.Time
+	tasks         []*moveTask
+}
+
+// Start runs a server until the test ends.
+func Start(tb testing.TB) *Server {
+	s := &Server{
+		tb: tb, maxWait: maxWaitSeconds * time.Second, inFlightLimit: 120_000,
+		requests: map[string]int{}, queues: map[string]*queue{}, deletedAt: map[string]time.Time{},
+	}
+	listener := httptest.NewServer(http.HandlerFunc(s.serve))
+	s.URL = listener.URL
+	tb.Cleanup(func() {
+		listener.CloseClientConnections() // ends long polls
+		listener.Close()
+	})
+	return s
+}
+
+// SettingsYAML is a context on this server, as a flow mapping. Each extra is one more "key: value".
+func (s *Server) SettingsYAML(extra ...string) string {
+	own := fmt.Sprintf("type: aws, region: %s, endpoint: %q, key_id: test, secret: test", Region, s.URL)
+	return "{" + strings.Join(append([]string{own}, extra...), ", ") + "}"
+}
+
+// lock takes the server, brought up to its clock, and returns the way to give it back.
+func (s *Server) lock() (unlock func()) {
+	s.mu.Lock()
+	s.runMoveTasks()
+	return s.mu.Unlock
+}
+
+func (s *Server) now() time.Time { return time.Now().Add(s.skew) }
+
+// Advance moves the server's clock, which also runs by itself. Holds, delays,
+// retention, deduplication, cool-downs, move tasks and long polls follow it.
+func (s *Server) Advance(d time.Duration) {
+	defer s.lock()()
+	s.skew += d
+	for _, q := range s.queues {
+		q.wake()
+	}
+}
+
+// SetLatency delays every request.
+func (s *Server) SetLatency(d time.Duration) {
+	defer s.lock()()
+	s.latency = d
+}
+
+// SetMaxWait cuts long polls short, so that finding a queue empty does not take seconds.
+func (s *Server) SetMaxWait(d time.Duration) {
+	defer s.lock()()
+	s.maxWait = d
+}
+
+// SetInFlightLimit replaces AWS's 120,000 messages in flight on one queue.
+func (s *Server) SetInFlightLimit(n int) {
+	defer s.lock()()
+	s.inFlightLimit = n
+}
+
+// Requests counts the requests so far for an operation, such as "ReceiveMessage", or for [AnyOp].
+func (s *Server) Requests(op string) int {
+	defer s.lock()()
+	return s.requests[op]
+}
+
+func (s *Server) nextSerial() int64 {
+	s.serial++
+	return s.serial
+}
+
+func uuid(serial int64) string { return fmt.Sprintf("00000000-0000-4000-8000-%012x", serial) }
+
+// call is a request on its way through an operation.
+type call struct {
+	ctx   context.Context
+	fault Fault
+}
+
+// protocol is one request in one of AWS's wire formats.
+type protocol interface {
+	op() string
+	// run is called with the server locked.
+	run(s *Server, c call) (reply any, err error)
+	write(w http.ResponseWriter, reply any)
+	writeError(w http.ResponseWriter, err *apiError)
+}
+
+func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
+	body, err := io.ReadAll(r.Body)
+	if err != nil {
+		return // the client has gone
+	}
+	wire := protocolOf(r, body)
+	credential, signed := strings.CutPrefix(r.Header.Get("Authorization"), "AWS4-HMAC-SHA256 Credential=")
+	keyID, _, _ := strings.Cut(credential, "/")
+	fault := s.admit(Request{Op: wire.op(), KeyID: keyID, Body: body})
+
+	var reply any
+	switch {
+	case !signed:
+		err = &apiError{http.StatusForbidden, "MissingAuthenticationToken", "The request is not signed."}
+	case fault.Status != 0:
+		err = &apiError{fault.Status, fault.Code, "Injected fault: " + fault.Code + "."}
+	default:
+		reply, err = s.run(wire, call{r.Context(), fault})
+	}
+	switch {
+	case fault.LoseReply:
+		panic(http.ErrAbortHandler)
+	case err != nil:
+		wire.writeError(w, asAPIError(err))
+	default:
+		wire.write(w, reply)
+	}
+}
+
+func (s *Server) run(wire protocol, c call) (any, error) {
+	defer s.lock()()
+	return wire.run(s, c)
+}
+
+func protocolOf(r *http.Request, body []byte) protocol {
+	return sqsRequest{strings.TrimPrefix(r.Header.Get("X-Amz-Target"), "AmazonSQS."), body}
+}
