@@ -49,7 +49,7 @@ func newNodes(c *console) *watched[node.Status, node.Status] {
 		},
 		empty: func() ui.Document {
 			return c.advice("No nodes yet.",
-				ui.Paragraph{Text: "A node sends or receives on a subject. Declare one under nodes: in the settings, and it can be started from here."})
+				ui.Paragraph{Text: "A node sends or listens on a subject, or works through a queue. Declare one under nodes: in the settings, and it can be started from here."})
 		},
 	})
 }

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"qdesk/admin/activity"
+	"qdesk/admin/intake"
 	"qdesk/backend"
 )
 
@@ -185,7 +186,7 @@ func (c *Client) Stop(ctx context.Context, name, by string) error {
 		if _, stillThere := errors.AsType[*backend.NodeTakenError](err); err != nil && !stillThere {
 			return fmt.Errorf("stop node %s: %w", name, err)
 		}
-		if !pause(ctx, stopPoll) {
+		if !intake.Pause(ctx, stopPoll) {
 			return backend.Errorf(backend.Unknown, "node %s was told to stop, and has not yet: %w", name, ctx.Err())
 		}
 	}
@@ -194,14 +195,4 @@ func (c *Client) Stop(ctx context.Context, name, by string) error {
 // SelectAdvisories changes the given parts of a running node's selection, until it stops, and returns the whole.
 func (c *Client) SelectAdvisories(ctx context.Context, name string, change activity.Selection) (activity.Selection, error) {
 	return ask(ctx, c, name, advisoryCommand, change)
-}
-
-// pause waits, and reports whether ctx is still alive.
-func pause(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
-	}
 }

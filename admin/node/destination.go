@@ -3,10 +3,12 @@ package node
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"runtime"
 
+	"qdesk/admin/intake"
 	"qdesk/backend"
 )
 
@@ -14,6 +16,24 @@ import (
 type terminal interface {
 	// store returns nil once the message is safe. An Invalid error means that it can never go there.
 	store(ctx context.Context, message backend.Message) error
+}
+
+// openDestinations opens `to`, and `failure` if there is one.
+func (n *Node) openDestinations(ctx context.Context) (to, failure terminal, err error) {
+	s := n.settings
+	destination := *s.To
+	if destination.Reply {
+		destination.Context = s.From.Context
+	}
+	if to, err = destination.open(ctx, n.host.Contexts); err != nil {
+		return nil, nil, fmt.Errorf("to %s: %w", s.To, err)
+	}
+	if s.Failure != nil {
+		if failure, err = s.Failure.open(ctx, n.host.Contexts); err != nil {
+			return nil, nil, fmt.Errorf("failure %s: %w", s.Failure, err)
+		}
+	}
+	return to, failure, nil
 }
 
 // open finds what is wrong with a destination at the node's start, not at its first message.
@@ -34,25 +54,24 @@ func (d Destination) open(ctx context.Context, contexts Contexts) (terminal, err
 	if err != nil {
 		return nil, err
 	}
+	if d.Reply {
+		return replyTerminal{sender}, nil
+	}
 	return queueTerminal{sender, d.Queue}, ensureQueue(ctx, conn, d.ContextName(), d.Queue)
 }
 
 // ensureQueue creates a missing queue on the local context only: elsewhere a typing error must not make one.
 func ensureQueue(ctx context.Context, conn backend.Conn, contextName, queue string) error {
+	if contextName == localContext {
+		_, err := intake.CreateMissing(ctx, conn, queue, false)
+		return err
+	}
 	inquirer, err := backend.As[backend.QueueInquirer](conn, "inquire queues")
 	if err != nil {
 		return err
 	}
-	_, err = inquirer.InquireQueue(ctx, queue)
-	if backend.KindOf(err) == backend.Denied {
+	if _, err = inquirer.InquireQueue(ctx, queue); backend.KindOf(err) == backend.Denied {
 		return nil // the right to put does not imply the right to inquire
-	}
-	if backend.KindOf(err) != backend.NotFound || contextName != localContext {
-		return err
-	}
-	admin, err := backend.As[backend.QueueAdmin](conn, "create queues")
-	if err == nil {
-		_, err = admin.CreateQueue(ctx, queue, nil)
 	}
 	return err
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"qdesk/admin/certified"
+	"qdesk/admin/intake"
 	"qdesk/backend"
 )
 
@@ -63,13 +64,8 @@ func (id messageID) String() string {
 
 func startInput(ctx context.Context, n *Node) (_ worker, err error) {
 	in := &input{node: n, retrier: retrier{node: n, name: "DESTINATION"}}
-	if in.to, err = n.settings.To.open(ctx, n.host.Contexts); err != nil {
-		return nil, fmt.Errorf("to %s: %w", n.settings.To, err)
-	}
-	if failure := n.settings.Failure; failure != nil {
-		if in.failure, err = failure.open(ctx, n.host.Contexts); err != nil {
-			return nil, fmt.Errorf("failure %s: %w", failure, err)
-		}
+	if in.to, in.failure, err = n.openDestinations(ctx); err != nil {
+		return nil, err
 	}
 	if in.inlet, err = openInlet(ctx, n); err != nil {
 		return nil, err
@@ -218,7 +214,7 @@ func (in *input) confirm(ctx context.Context, deliveries ...certified.Delivery) 
 		if err == nil {
 			in.confirmed.Add(int64(len(deliveries)))
 		}
-		if kind := backend.KindOf(err); kind != backend.Unreachable && kind != backend.Unknown || !pause(ctx, firstBackOff) {
+		if kind := backend.KindOf(err); kind != backend.Unreachable && kind != backend.Unknown || !intake.Pause(ctx, firstBackOff) {
 			return err
 		}
 	}

@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"qdesk/admin/activity"
+	"qdesk/admin/intake"
 	"qdesk/backend"
 )
 
@@ -47,8 +48,9 @@ type worker interface {
 
 // starters ready each kind of worker, and add the commands that it answers.
 var starters = map[Kind]func(context.Context, *Node) (worker, error){
-	Output: startOutput,
-	Input:  startInput,
+	Output:  startOutput,
+	Input:   startInput,
+	Receive: startReceive,
 }
 
 // Node is a node that this process hosts.
@@ -115,7 +117,7 @@ func (h Host) Start(ctx context.Context, name string, settings Settings) (*Node,
 		n.finish(lease)
 		return nil, n.err
 	}
-	n.announce(backend.ClassInfo, "NODE.START", fmt.Sprintf("%s node started on %s", settings.Kind, settings.Subject), nil)
+	n.announce(backend.ClassInfo, "NODE.START", fmt.Sprintf("%s node started on %s", settings.Kind, settings.Describe().Subject), nil)
 	close(n.ready)
 	go n.run(lease)
 	return n, nil
@@ -211,7 +213,7 @@ func (n *Node) dispatch(encoded []byte) reply {
 			WithHint("if its settings or qdesk have changed since it started, stop it and start it again"))
 	}
 	// A stop lets the work in hand finish, so that its outcome is known.
-	ctx, cancel := lingering(n.life)
+	ctx, cancel := intake.Lingering(n.life, closeTimeout)
 	defer cancel()
 	if asked.Within > 0 {
 		ctx, cancel = context.WithTimeout(ctx, asked.Within)
@@ -265,11 +267,4 @@ func (n *Node) advise(entry backend.Entry) {
 // announce logs an advisory of the node's own, as against the certified protocol's.
 func (n *Node) announce(class backend.Class, name, summary string, fields backend.Fields) {
 	n.advise(backend.Entry{Class: class, Source: backend.SourceSystem, Name: name, Summary: summary, Fields: fields})
-}
-
-// lingering returns a context that ends closeTimeout after parent, for work that should not be cut off halfway.
-func lingering(parent context.Context) (context.Context, context.CancelFunc) {
-	ctx, cancel := context.WithCancel(context.WithoutCancel(parent))
-	forget := context.AfterFunc(parent, func() { time.AfterFunc(closeTimeout, cancel) })
-	return ctx, func() { forget(); cancel() }
 }

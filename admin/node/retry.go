@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"qdesk/admin/intake"
 	"qdesk/backend"
 )
 
@@ -43,8 +44,10 @@ func (r *retrier) failed(ctx context.Context, err error) bool {
 		fields := backend.Fields{{Name: "attempts", Value: backend.Int(r.failures)}}
 		r.node.announce(backend.ClassWarn, r.name+".RETRY", err.Error()+"; trying again, and later messages wait", fields)
 	}
-	return pause(ctx, min(firstBackOff<<min(r.failures-1, 10), maxBackOff))
+	return intake.Pause(ctx, backOff(r.failures))
 }
+
+func backOff(failures int) time.Duration { return min(firstBackOff<<min(failures-1, 10), maxBackOff) }
 
 // succeeded ends an outage, if there was one.
 func (r *retrier) succeeded() {
@@ -62,7 +65,7 @@ func (r *retrier) reset() {
 
 // attempt returns the context of one try, which a stop does not cut off halfway.
 func attempt(ctx context.Context) (context.Context, context.CancelFunc) {
-	ctx, stopLingering := lingering(ctx)
+	ctx, stopLingering := intake.Lingering(ctx, closeTimeout)
 	ctx, cancel := context.WithTimeout(ctx, attemptTimeout)
 	return ctx, func() { cancel(); stopLingering() }
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"qdesk/admin/activity"
+	"qdesk/admin/intake"
 	"qdesk/backend"
 	"qdesk/codec/subject"
 )
@@ -22,6 +23,8 @@ const (
 	Output Kind = "output"
 	// Input nodes listen on a subject and deliver what comes.
 	Input Kind = "input"
+	// Receive nodes take messages off a queue and deliver them.
+	Receive Kind = "receive"
 )
 
 // Delivery is a node's quality of service.
@@ -33,9 +36,11 @@ const (
 	Reliable Delivery = "reliable"
 	// Certified messages stay in the sender's ledger until every listener has confirmed them.
 	Certified Delivery = "certified"
+	// AtLeastOnce is how a receive node delivers. It is shown, and cannot be chosen.
+	AtLeastOnce Delivery = "at_least_once"
 )
 
-// ConfirmMode says when an input node confirms a certified message.
+// ConfirmMode says when a node confirms a certified message, or deletes one from its queue.
 type ConfirmMode string
 
 // The confirmation modes.
@@ -46,6 +51,8 @@ const (
 	ConfirmOnSuccess ConfirmMode = "on_success"
 	// ConfirmOnSuccessAndFailure confirms once `to` or `failure` has it.
 	ConfirmOnSuccessAndFailure ConfirmMode = "on_success_and_failure"
+	// ConfirmManual passes the receipt on with the message, for its consumer to confirm.
+	ConfirmManual ConfirmMode = "manual"
 )
 
 const (
@@ -75,6 +82,14 @@ type Settings struct {
 	Confirm    ConfirmMode  `yaml:"confirm"`
 	To         *Destination `yaml:"to"`
 	Failure    *Destination `yaml:"failure"`
+
+	MaxMessages  int           `yaml:"max_messages"`
+	Workers      int           `yaml:"workers"`
+	Hold         time.Duration `yaml:"hold"`
+	Create       bool          `yaml:"create"`
+	ContentDedup bool          `yaml:"content_dedup"`
+	SequenceKey  string        `yaml:"sequence_key"`
+	JobID        string        `yaml:"job_id"`
 }
 
 var namePattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$`)
@@ -90,19 +105,25 @@ func ValidateName(name string) error {
 // Validate checks the keys against each other, without any I/O.
 func (s Settings) Validate() error {
 	if s.Kind == "" {
-		return invalid("a node needs a kind: %s or %s", Input, Output)
+		return invalid("a node needs a kind: %s, %s or %s", Input, Output, Receive)
 	}
 	err := cmp.Or(
-		oneOf("kind", s.Kind, Input, Output),
+		oneOf("kind", s.Kind, Input, Output, Receive),
 		oneOf("delivery", s.Delivery, Reliable, Certified),
 		oneOf("ledger", s.Ledger, fileLedger, memoryLedger),
-		oneOf("confirm", s.Confirm, ConfirmAuto, ConfirmOnSuccess, ConfirmOnSuccessAndFailure),
+		oneOf("confirm", s.Confirm, ConfirmAuto, ConfirmOnSuccess, ConfirmOnSuccessAndFailure, ConfirmManual),
 		s.Advisory.Validate(),
 		s.checkKeysApply(),
 	)
 	switch {
 	case err != nil:
 		return err
+	case s.Confirm == ConfirmOnSuccessAndFailure && s.Failure == nil:
+		return invalid("confirm: %s needs a failure destination", s.Confirm)
+	case s.Failure != nil && s.Failure.Reply:
+		return invalid("failure cannot be a reply: name a queue, a topic or a file")
+	case s.Kind == Receive:
+		return s.validateReceive()
 	case s.Subject == "":
 		return invalid("a node needs a subject")
 	case s.Delivery == Certified && s.CMName == "":
@@ -115,28 +136,41 @@ func (s Settings) Validate() error {
 
 // checkKeysApply refuses a key that would do nothing, since its author expects something of it.
 func (s Settings) checkKeysApply() error {
+	in, out, receive := []Kind{Input}, []Kind{Output}, []Kind{Receive}
+	subjects, delivering := []Kind{Input, Output}, []Kind{Input, Receive}
 	for _, key := range []struct {
 		name      string
 		given     bool
-		kind      Kind
+		kinds     []Kind
 		certified bool
 	}{
-		{"cm_name", s.CMName != "", s.Kind, true},
-		{"ledger", s.Ledger != "", s.Kind, true},
-		{"ledger_max_bytes", s.LedgerMaxBytes != 0, Output, true},
-		{"add_listeners", len(s.AddListeners) > 0, Output, true},
-		{"disallow_listeners", len(s.DisallowListeners) > 0, Output, true},
-		{"time_limit", s.TimeLimit != 0, Output, true},
-		{"no_response_every", s.NoResponseEvery != 0, Output, true},
-		{"from", s.From != nil, Output, false},
-		{"request_old", s.RequestOld != nil, Input, true},
-		{"confirm", s.Confirm != "", Input, false},
-		{"to", s.To != nil, Input, false},
-		{"failure", s.Failure != nil, Input, false},
+		{"subject", s.Subject != "", subjects, false},
+		{"delivery", s.Delivery != "", subjects, false},
+		{"cm_name", s.CMName != "", subjects, true},
+		{"ledger", s.Ledger != "", subjects, true},
+		{"ledger_max_bytes", s.LedgerMaxBytes != 0, out, true},
+		{"add_listeners", len(s.AddListeners) > 0, out, true},
+		{"disallow_listeners", len(s.DisallowListeners) > 0, out, true},
+		{"time_limit", s.TimeLimit != 0, out, true},
+		{"no_response_every", s.NoResponseEvery != 0, out, true},
+		{"from", s.From != nil, []Kind{Output, Receive}, false},
+		{"request_old", s.RequestOld != nil, in, true},
+		{"confirm", s.Confirm != "", delivering, false},
+		{"to", s.To != nil, delivering, false},
+		{"failure", s.Failure != nil, delivering, false},
+		{"confirm: manual", s.Confirm == ConfirmManual, receive, false},
+		{"reply", s.To != nil && s.To.Reply, receive, false},
+		{"max_messages", s.MaxMessages != 0, receive, false},
+		{"workers", s.Workers != 0, receive, false},
+		{"hold", s.Hold != 0, receive, false},
+		{"create", s.Create, receive, false},
+		{"content_dedup", s.ContentDedup, receive, false},
+		{"sequence_key", s.SequenceKey != "", receive, false},
+		{"job_id", s.JobID != "", receive, false},
 	} {
 		switch {
-		case key.given && key.kind != s.Kind:
-			return invalid("%s is a key of %s nodes, and this is an %s node", key.name, key.kind, s.Kind)
+		case key.given && !slices.Contains(key.kinds, s.Kind):
+			return invalid("%s is a key of %s nodes, and this node's kind is %s", key.name, joined(key.kinds, " and "), s.Kind)
 		case key.given && key.certified && s.Delivery != Certified:
 			return invalid("%s needs delivery: %s", key.name, Certified)
 		}
@@ -155,11 +189,8 @@ func (s Settings) validateInput() error {
 	if err := subject.ValidatePattern(s.Subject); err != nil {
 		return invalidSubject(err)
 	}
-	switch {
-	case s.To == nil:
+	if s.To == nil {
 		return invalid("an input node needs somewhere to deliver, such as to: {queue: NAME}")
-	case s.Confirm == ConfirmOnSuccessAndFailure && s.Failure == nil:
-		return invalid("confirm: %s needs a failure destination", s.Confirm)
 	}
 	for _, d := range []*Destination{s.To, s.Failure} {
 		if d != nil && d.Topic != "" && d.ContextName() == localContext && subject.Match(s.Subject, d.Topic) {
@@ -179,7 +210,7 @@ func (s Settings) Contexts() []string {
 		names = append(names, s.From.ContextName())
 	}
 	for _, d := range []*Destination{s.To, s.Failure} {
-		if d != nil && d.File == "" {
+		if d != nil && d.File == "" && !d.Reply {
 			names = append(names, d.ContextName())
 		}
 	}
@@ -197,7 +228,12 @@ func (s Settings) DiscardsAtStart() string {
 
 func (s Settings) requestsOld() bool { return s.RequestOld == nil || *s.RequestOld }
 
-func (s Settings) confirmMode() ConfirmMode { return cmp.Or(s.Confirm, ConfirmOnSuccess) }
+func (s Settings) confirmMode() ConfirmMode {
+	if s.Kind == Receive && s.Failure != nil {
+		return cmp.Or(s.Confirm, ConfirmOnSuccessAndFailure)
+	}
+	return cmp.Or(s.Confirm, ConfirmOnSuccess)
+}
 
 // Describe is the part of a node's status that its settings give.
 func (s Settings) Describe() Status {
@@ -210,14 +246,17 @@ func (s Settings) Describe() Status {
 	add("ledger", backend.Text(cmp.Or(s.Ledger, fileLedger)), status.HasLedger())
 	add("time_limit", backend.Text(s.TimeLimit.String()), s.TimeLimit > 0)
 	add("request_old", backend.Bool(s.requestsOld()), s.Kind == Input && s.Delivery == Certified)
-	add("confirm", backend.Text(string(s.confirmMode())), s.Kind == Input)
+	add("confirm", backend.Text(string(s.confirmMode())), s.To != nil)
 	add("from", backend.Text(fmt.Sprint(s.From)), s.From != nil)
 	add("to", backend.Text(fmt.Sprint(s.To)), s.To != nil)
 	add("failure", backend.Text(fmt.Sprint(s.Failure)), s.Failure != nil)
+	if s.Kind == Receive {
+		s.describeReceive(&status)
+	}
 	return status
 }
 
-// Source is a queue that feeds an output node.
+// Source is a queue that feeds an output or receive node.
 type Source struct {
 	Context string `yaml:"context"`
 	Queue   string `yaml:"queue"`
@@ -236,19 +275,23 @@ func (s Source) ContextName() string { return cmp.Or(s.Context, localContext) }
 
 func (s Source) String() string { return fmt.Sprintf("queue %s on %s", s.Queue, s.ContextName()) }
 
-// Destination is where an input node delivers: one of a queue, a topic and a file.
+// Destination is where a node delivers: one of a queue, a topic, a file and a reply.
 type Destination struct {
 	Context string       `yaml:"context"`
 	Queue   string       `yaml:"queue"`
 	Topic   string       `yaml:"topic"`
 	File    backend.Path `yaml:"file"`
+	// Reply is the queue that each message names, on the context that it came from.
+	Reply bool `yaml:"reply"`
 }
 
 // Validate requires exactly one place.
 func (d Destination) Validate() error {
 	places := slices.DeleteFunc([]string{d.Queue, d.Topic, string(d.File)}, func(place string) bool { return place == "" })
 	switch {
-	case len(places) != 1:
+	case d.Reply && d != Destination{Reply: true}:
+		return invalid("reply takes no other key: each request names its queue, on the context that it came from")
+	case !d.Reply && len(places) != 1:
 		return invalid("a destination needs exactly one of queue, topic and file")
 	case d.File != "" && d.Context != "":
 		return invalid("a file is on the node's machine, and has no context")
@@ -261,8 +304,16 @@ func (d Destination) Validate() error {
 // ContextName is the queue's or topic's context, which is local by default.
 func (d Destination) ContextName() string { return cmp.Or(d.Context, localContext) }
 
+// place is the queue or topic that a message goes to.
+func (d Destination) place(message backend.Message) string {
+	replyTo, _ := message.Attribute(intake.ReplyToAttribute)
+	return cmp.Or(d.Queue, d.Topic, replyTo)
+}
+
 func (d Destination) String() string {
 	switch {
+	case d.Reply:
+		return "the requester's reply queue"
 	case d.File != "":
 		return "file " + string(d.File)
 	case d.Topic != "":
@@ -276,11 +327,15 @@ func oneOf[T ~string](key string, value T, choices ...T) error {
 	if value == "" || slices.Contains(choices, value) {
 		return nil
 	}
-	names := make([]string, len(choices))
-	for i, choice := range choices {
-		names[i] = string(choice)
+	return invalid("%s %q is not one of %s", key, value, joined(choices, ", "))
+}
+
+func joined[T ~string](words []T, separator string) string {
+	names := make([]string, len(words))
+	for i, word := range words {
+		names[i] = string(word)
 	}
-	return invalid("%s %q is not one of %s", key, value, strings.Join(names, ", "))
+	return strings.Join(names, separator)
 }
 
 func invalid(format string, args ...any) error {

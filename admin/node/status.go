@@ -23,10 +23,12 @@ const (
 const (
 	// CounterSent counts an output node's messages.
 	CounterSent = "sent"
-	// CounterHeld is the number of messages in a ledger now.
+	// CounterHeld is the number of messages in a ledger now, or that a receive node has in hand.
 	CounterHeld = "held"
 	// CounterReceived counts an input node's messages.
 	CounterReceived = "received"
+	// CounterJobs counts the jobs that a receive node began.
+	CounterJobs = "jobs"
 	// CounterDelivered counts what `to` stored.
 	CounterDelivered = "delivered"
 	// CounterConfirmed counts the confirmations that an input node sent.
