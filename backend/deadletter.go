@@ -2,6 +2,9 @@ package backend
 
 import "context"
 
+// DeadLetterSourceDetail is the detail of a message that says where it was dead-lettered from.
+const DeadLetterSourceDetail = "dead_letter_source"
+
 // DeadLetterer is a system that knows where a dead letter came from.
 type DeadLetterer interface {
 	// DeadLetterSources names the queues that send their dead letters to this one, where that is configured.

@@ -21,6 +21,9 @@ const (
 	Warn
 	Bad
 	Inverse // the text cursor, the open tab and the chosen button
+	Key     // in a body: a field's name or a tag
+	Quoted  // in a body: a string
+	Literal // in a body: a number, true, false or null
 	toneCount
 )
 
@@ -67,6 +70,7 @@ func light() Palette {
 func New(palette Palette) Theme {
 	colours := [toneCount]color.Color{
 		Muted: palette.Muted, Accent: palette.Accent, Good: palette.Good, Warn: palette.Warn, Bad: palette.Bad,
+		Key: palette.Accent, Quoted: palette.Good, Literal: palette.Warn,
 	}
 	var theme Theme
 	for tone := range toneCount {

@@ -58,22 +58,30 @@ func (p *Pager) jump(by int) {
 
 // Bindings implements [Screen].
 func (p *Pager) Bindings() []Binding {
-	bindings := slices.Concat(p.Extra, moveBindings(p.page, func(by int) { p.top += by }))
-	if p.search == "" {
-		return bindings
-	}
-	return append(bindings,
-		Binding{Keys: []string{"n"}, Hint: "next", Help: "Next match", Do: func() { p.jump(1) }},
-		Binding{Keys: []string{"N"}, Hint: "previous", Help: "Previous match", Do: func() { p.jump(-1) }})
+	return slices.Concat(p.Extra, moveBindings(p.page, func(by int) { p.top += by }), p.matchBindings(p.jump))
 }
 
-// Draw implements [Screen].
-func (p *Pager) Draw(width, height int) []Line {
+func (p *Pager) matchBindings(jump func(by int)) []Binding {
+	if p.search == "" {
+		return nil
+	}
+	return []Binding{
+		{Keys: []string{"n"}, Hint: "next", Help: "Next match", Do: func() { jump(1) }},
+		{Keys: []string{"N"}, Hint: "previous", Help: "Previous match", Do: func() { jump(-1) }},
+	}
+}
+
+func (p *Pager) fit(width, height int) {
 	p.page = height - 1
 	if width != p.width {
 		p.width, p.lines = width, p.layout(width-2)
 		p.SetFilter(p.search)
 	}
+}
+
+// Draw implements [Screen].
+func (p *Pager) Draw(width, height int) []Line {
+	p.fit(width, height)
 	p.top = max(min(p.top, len(p.lines)-p.page), 0)
 	end := min(p.top+p.page, len(p.lines))
 

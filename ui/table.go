@@ -34,6 +34,8 @@ type Column[T any] struct {
 type Table[T any] struct {
 	// Stale, if set, picks the rows whose figures are old. They are drawn muted.
 	Stale func(*T) bool
+	// Marked, if set, picks the rows that have a tick in the margin.
+	Marked func(*T) bool
 	// KeepOrder turns sorting off, for rows whose order has a meaning.
 	KeepOrder bool
 
@@ -79,6 +81,18 @@ func (t *Table[T]) Selected() *T {
 
 // Rows returns the rows that pass the filter, in order. The slice is valid until the table next changes.
 func (t *Table[T]) Rows() []*T { return t.shown }
+
+// All returns every row, whatever the filter, on the same terms as Rows.
+func (t *Table[T]) All() []*T { return t.rows.items }
+
+// Delete removes the rows that are picked.
+func (t *Table[T]) Delete(picks func(*T) bool) {
+	t.rows.items = slices.DeleteFunc(t.rows.items, picks)
+	t.arrange()
+}
+
+// Next moves the cursor down a row.
+func (t *Table[T]) Next() { t.move(1) }
 
 // Visible returns the rows last drawn.
 func (t *Table[T]) Visible() []*T {

@@ -35,14 +35,24 @@ func (t *Table[T]) Draw(width, height int) []Line {
 	t.top = max(min(t.top, t.cursor, len(t.shown)-t.page), t.cursor-t.page+1, 0)
 	lines := t.draw(t.Visible(), width)
 	if len(t.shown) > 0 {
-		selected := lines[1+t.cursor-t.top].Fit(width)
-		selected[0] = Text(themes.Accent, "▌")
-		for i := range selected[1:] {
-			selected[i+1].selected = true
+		lines[1+t.cursor-t.top] = underCursor(lines[1+t.cursor-t.top], width)
+	}
+	for i, row := range t.Visible() {
+		if t.Marked != nil && t.Marked(row) {
+			lines[1+i][0] = Text(themes.Accent, "✓")
 		}
-		lines[1+t.cursor-t.top] = selected
 	}
 	return lines
+}
+
+// underCursor highlights a line whose first span is a margin of one cell.
+func underCursor(line Line, width int) Line {
+	line = line.Fit(width)
+	line[0] = Text(themes.Accent, "▌")
+	for i := range line[1:] {
+		line[i+1].selected = true
+	}
+	return line
 }
 
 // DrawLast returns the newest rows alone, without titles or cursor.

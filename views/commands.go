@@ -37,6 +37,7 @@ func (c commands) builtins() []builtin {
 	}
 	return append(all,
 		builtin{"ctx [NAME]", "Show one context, or all", nil, c.setScope},
+		builtin{"trash", "Show what qdesk has removed, to restore it", nil, c.showTrash},
 		builtin{"last", "Show again the messages last taken from a queue", nil, c.showTaken},
 		builtin{"help", "Show the keys and commands", nil, func([]string) { c.shell.ToggleHelp() }},
 		builtin{"quit", "Leave qdesk; :q does too", []string{"q", "q!"}, func([]string) { c.shell.Quit() }})
@@ -99,6 +100,9 @@ func (c *console) runWords(words []string) {
 		}
 	}
 	d := draft{action: action, context: c.scope, args: admin.Args{}, spelledOut: true}
+	if screen, ok := c.shell.Top().(selector); ok {
+		d.list = screen.selection().list
+	}
 	flags := pflag.NewFlagSet(action.Command, pflag.ContinueOnError)
 	flags.SetOutput(io.Discard)
 	flags.StringVarP(&d.context, "context", "c", d.context, "")

@@ -37,8 +37,9 @@ type console struct {
 	core   *admin.Core
 	caller admin.Caller
 	// scope is the one context shown, or "" for all.
-	scope string
-	log   *logScreen
+	scope  string
+	log    *logScreen
+	queues *watched[backend.Queue, backend.Queue]
 	// names gives the names last seen of each kind, for completion.
 	names map[admin.ParamType]func() []string
 	// taken is the last messages that an action took from a queue, or nil.
@@ -63,6 +64,7 @@ func newConsole(options Options) *console {
 	c := &console{core: options.Core, caller: options.Caller, scope: options.Context}
 	c.log = newLog(c)
 	queues, topics, nodes := newQueues(c), newTopics(c), newNodes(c)
+	c.queues = queues
 	c.names = map[admin.ParamType]func() []string{
 		admin.QueueName: queues.names, admin.TopicName: topics.names, admin.NodeName: nodes.names,
 		admin.ContextName: c.contextNames,

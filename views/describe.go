@@ -44,6 +44,19 @@ func describeFields(fields backend.Fields) ui.Document {
 	return text
 }
 
+// describePreview colours the lines of a diff.
+func describePreview(lines []string) ui.Document {
+	var text ui.Document
+	if len(lines) > 0 {
+		text = ui.Document{{}}
+	}
+	for _, line := range lines {
+		tone := map[string]themes.Tone{"+": themes.Good, "-": themes.Bad}[line[:min(len(line), 1)]]
+		text = append(text, ui.Paragraph{Text: line, Tone: tone})
+	}
+	return text
+}
+
 // indented lays JSON out on lines, and leaves anything else as it is. So it does
 // with JSON that could nest so deep that the indentation would dwarf it.
 func indented(data []byte) string {

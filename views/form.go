@@ -6,6 +6,7 @@ import (
 
 	"qdesk/admin"
 	"qdesk/admin/config"
+	"qdesk/themes"
 	"qdesk/ui"
 )
 
@@ -18,6 +19,10 @@ type draft struct {
 	askContext bool
 	// spelledOut is set once the operator has typed or reviewed the values, and not merely pressed a key.
 	spelledOut bool
+	// list is the screen whose rows the action is about, or nil.
+	list *resultScreen
+	// refusal says why the action cannot be started on the selected row.
+	refusal string
 }
 
 // isIncomplete reports whether the action cannot run as it stands.
@@ -35,6 +40,10 @@ func (d draft) hasOpenQuestions() bool {
 
 // launch runs a draft, after a form if it needs one.
 func (c *console) launch(d draft, needsForm bool) {
+	if d.refusal != "" {
+		c.shell.Say(themes.Warn, "Not now: "+d.refusal)
+		return
+	}
 	if !needsForm {
 		c.startJob(d, nil)
 		return
@@ -54,7 +63,7 @@ func (c *console) launch(d draft, needsForm bool) {
 
 	var form *ui.Form
 	form = ui.NewForm(title, fields, func(values []string) {
-		answered := draft{action: d.action, context: d.context, spelledOut: true}
+		answered := draft{action: d.action, context: d.context, spelledOut: true, list: d.list}
 		if first > 0 {
 			answered.context = values[0]
 		}

@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
 	"qdesk/admin"
 	"qdesk/admin/config"
+	"qdesk/admin/transfer"
 	"qdesk/backend"
 	"qdesk/themes"
 	"qdesk/ui"
@@ -26,18 +28,26 @@ type job struct {
 	progress *ui.Progress
 	// plan is set before the action runs, and only read afterwards.
 	plan *admin.Prepared
+	// queue is the queue that the job is about, as far as it is known. It is only read.
+	queue *backend.Queue
 
 	screen  *resultScreen
 	objects []admin.Result
 	note    string
-	ended   bool
-	endedAt time.Time
+	notes   ui.Document
+	// shortfall says why the list on the screen is not the whole.
+	shortfall string
+	// outdated says that some rows may be gone, and it is not known which.
+	outdated string
+	ended    bool
+	endedAt  time.Time
 	// batcher belongs to the action's goroutine.
 	batcher *ui.Batcher[resultRow]
 }
 
 func (c *console) startJob(d draft, form *ui.Form) {
 	j := &job{console: c, draft: d, form: form}
+	j.queue = j.knownQueue()
 	j.ctx, j.cancel = context.WithCancel(c.ctx)
 	j.showProgress("Asking " + cmp.Or(d.context, config.Local) + "…")
 	request := admin.Request{Action: d.action, Caller: c.caller, Context: d.context, Args: d.args, Output: j}
@@ -94,6 +104,7 @@ func (j *job) confirmation() *ui.Confirm {
 	for _, warning := range plan.Warnings {
 		text.Add("", themes.Warn, "! "+capitalised(warning))
 	}
+	text = append(text, describePreview(plan.Preview)...)
 	text = append(text, ui.Paragraph{})
 	for _, target := range plan.Targets {
 		text.Add("Target", themes.Plain, target.Object+" in context "+target.Context)
@@ -151,18 +162,23 @@ func (j *job) end(err error) {
 		return
 	}
 	j.closeDialogs()
+	j.updateList(err)
+	if err != nil && j.screen != nil {
+		j.shortfall = sentence(err)
+	}
 	switch {
 	case err == nil:
 		j.showOutcome()
+	case kind == backend.Partial && j.screen != nil && j.draft.action.Key == enterKey: // the screen says so, for as long as it is open
 	case cancelled && j.changes():
-		shell.Say(themes.Warn, "Cancelled while running; check what was done: "+j.plan.Effect)
+		shell.Say(themes.Warn, "Cancelled while running; check what was done: "+j.effect())
 	case cancelled:
 		shell.Say(themes.Muted, "Cancelled")
 	case kind == backend.NoMessage:
 		shell.Say(themes.Warn, sentence(err))
 	default:
 		title := cmp.Or(failureTitles[kind], "Failed")
-		shell.Open(&ui.Notice{Title: title, Tone: themes.Bad, Text: append(explain(err), describeResults(j.objects)...)})
+		shell.Open(&ui.Notice{Title: title, Tone: themes.Bad, Text: slices.Concat(explain(err), j.describeObjects(), j.notes)})
 	}
 }
 
@@ -180,12 +196,13 @@ func (j *job) showOutcome() {
 			summary = fields.Get("summary").String()
 		}
 	}
-	if summary == "" && j.changes() {
-		summary = j.plan.Effect
+	if _, counted := j.counts(); counted || summary == "" && j.changes() {
+		summary = j.effect()
 	}
 	switch {
 	case summary != "" && j.screen == nil:
 		j.console.shell.Say(themes.Good, strings.TrimSuffix("Done: "+summary+"; "+j.note, "; "))
+	case j.screen != nil && j.draft.action.Key == enterKey: // a look has its screen, and nothing more to say
 	case j.changes() && j.ctx.Err() == nil:
 		j.console.shell.Say(themes.Good, "Done: "+summary+j.screen.takenNote())
 	case len(j.objects) > 0:
@@ -195,6 +212,31 @@ func (j *job) showOutcome() {
 	case j.screen == nil:
 		j.console.shell.Say(themes.Plain, cmp.Or(j.note, "Done: "+j.plan.Effect))
 	}
+}
+
+// counts are those of a transfer, if the job was one.
+func (j *job) counts() (transfer.Counts, bool) {
+	for _, result := range j.objects {
+		if counts, ok := admin.Items[transfer.Counts](result); ok {
+			return counts[0], true
+		}
+	}
+	return transfer.Counts{}, false
+}
+
+// effect is the plan's words, with the counts of what came of it.
+func (j *job) effect() string {
+	if counts, counted := j.counts(); counted {
+		return j.plan.Effect + " (" + counts.String() + ")"
+	}
+	return j.plan.Effect
+}
+
+func (j *job) describeObjects() ui.Document {
+	if counts, counted := j.counts(); counted {
+		return ui.Document{{Label: "Counts", Text: counts.String(), Tone: themes.Strong}}
+	}
+	return describeResults(j.objects)
 }
 
 func capitalised(text string) string {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"qdesk/admin"
+	"qdesk/backend"
 	"qdesk/ui"
 )
 
@@ -19,6 +20,11 @@ type object struct {
 	suggested admin.Args
 	// none is set when a list has no row selected.
 	none bool
+	// marked name the marked rows, for the parameters that take several values.
+	marked admin.Args
+	// list is the screen whose rows an action may remove, and message the one selected there. Each may be nil.
+	list    *resultScreen
+	message *backend.Message
 }
 
 // selector is a screen with a cursor.
@@ -48,6 +54,7 @@ func sends(action *admin.Action) bool {
 // draftFor starts a request on an object. The target is fixed here, whatever the cursor does later.
 func (c *console) draftFor(action *admin.Action, target object) draft {
 	d := draft{action: action, context: target.context, args: fill(action, target.args), suggested: fill(action, target.suggested)}
+	d.aimAtRows(target)
 	if action.Creates && !target.none {
 		// The selected row only hints where the new object belongs.
 		delete(d.args, string(target.kind))
@@ -87,7 +94,9 @@ func (c *console) bind(action *admin.Action, target object, needsForm func(draft
 		Keys: []string{action.Key}, Hint: action.Label, Help: action.Summary, Group: ui.ActionGroup,
 		Do: func() { c.launch(d, needsForm(d)) },
 	}
-	if action.LocalOnly && c.caller.Remote {
+	if d.refusal != "" {
+		binding.Unavailable = d.refusal
+	} else if action.LocalOnly && c.caller.Remote {
 		binding.Unavailable = action.Command + " runs only on the server's own terminal"
 	} else if action.Available != nil && !d.askContext && len(target.args) > 0 {
 		if err := action.Available(c.core, d.context, d.args); err != nil {

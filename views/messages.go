@@ -1,110 +1,106 @@
 package views
 
 import (
-	"encoding/base64"
-	"encoding/hex"
+	"cmp"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
+	"qdesk/admin"
+	"qdesk/admin/config"
 	"qdesk/backend"
 	"qdesk/themes"
 	"qdesk/ui"
 )
 
-const (
-	messagesTitle = "Messages"
-	// The bytes of a body that a table cell, the pane and the page show.
-	cellLimit    = 400
-	previewLimit = 4 << 10
-	pageLimit    = 1 << 20
-)
+const messagesTitle = "Messages"
+
+// The heights from which the Messages view has its pane, and the activity pane too.
+const paneHeight, activityHeight = 14, 34
 
 // messageColumns leaves out the columns in which the first rows have nothing.
 func messageColumns(first []resultRow) []ui.Column[resultRow] {
-	text := func(cell func(*backend.Message) string) func(*resultRow) string {
+	text := func(cell func(*localCopy) string) func(*resultRow) string {
 		return func(row *resultRow) string { return cell(row.message) }
 	}
 	columns := []ui.Column[resultRow]{
-		{Title: "SEQ", Priority: 5, Text: text(func(m *backend.Message) string {
+		{Title: "SEQ", Priority: 7, Text: text(func(m *localCopy) string {
 			if m.Sequence == m.ID {
 				return ""
 			}
 			return m.Sequence
 		})},
-		{Title: "ID", Priority: 2, Shrink: 13, Text: text(func(m *backend.Message) string { return m.ID })},
-		{Title: "SENT", Priority: 1, Text: text(func(m *backend.Message) string {
+		{Title: "ID", Priority: 2, Shrink: 13, Text: text(func(m *localCopy) string { return m.ID })},
+		{Title: "SENT", Priority: 1, Text: text(func(m *localCopy) string {
 			if m.SentAt.IsZero() {
 				return ""
 			}
 			return clock(m.SentAt)
 		})},
-		{Title: "TOPIC", Shrink: 20, Text: text(func(m *backend.Message) string { return m.Details.Get(backend.TopicDetail).String() })},
-		{Title: "GROUP", Priority: 4, Shrink: 12, Text: text(func(m *backend.Message) string { return m.GroupID })},
+		{Title: "TOPIC", Shrink: 20, Text: text(func(m *localCopy) string { return m.Details.Get(backend.TopicDetail).String() })},
+		{Title: "GROUP", Priority: 4, Shrink: 12, Text: text(func(m *localCopy) string { return m.GroupID })},
+		{
+			Title: "RECEIVES", Priority: 3, Text: text(func(m *localCopy) string { count, _ := m.receives(); return count }),
+			Tone:   func(row *resultRow) themes.Tone { _, tone := row.message.receives(); return tone },
+			Number: func(row *resultRow) int64 { return row.message.ReceiveCount.N },
+		},
 	}
 	columns = slices.DeleteFunc(columns, func(column ui.Column[resultRow]) bool {
 		return !slices.ContainsFunc(first, func(row resultRow) bool { return row.message != nil && column.Text(&row) != "" })
 	})
 	size := func(row *resultRow) backend.Count { return backend.CountOf(len(row.message.Body)) }
-	return append(columns, countColumn("SIZE", 3, size, ui.Bytes), ui.Column[resultRow]{
-		Title: "BODY", Prose: true, Shrink: 36,
-		Text:   text(func(m *backend.Message) string { return string(m.Body[:min(len(m.Body), cellLimit)]) }),
-		Search: text(func(m *backend.Message) string { return string(m.Body) }),
+	return append(columns, countColumn("SIZE", 5, size, ui.Bytes), ui.Column[resultRow]{
+		Title: "BODY", Prose: true, Shrink: 36, Text: text((*localCopy).bodyCell), Search: text((*localCopy).searchText),
 	})
 }
 
-func (c *console) messageBindings(message *backend.Message) []ui.Binding {
-	copyBody := c.copyBinding("the body", func() string { return string(message.Body) })
-	if !utf8.Valid(message.Body) {
-		copyBody = c.copyBinding("the body as base64", func() string { return base64.StdEncoding.EncodeToString(message.Body) })
+// knownQueue is the job's queue as the Queues view last saw it. Nothing is asked of the system.
+func (j *job) knownQueue() *backend.Queue {
+	context, name := cmp.Or(j.draft.context, config.Local), j.draft.args.Text("queue")
+	for _, snapshot := range j.console.queues.snapshots {
+		if at := slices.IndexFunc(snapshot.Rows, func(q backend.Queue) bool { return q.Context == context && q.Name == name }); at >= 0 {
+			return &snapshot.Rows[at]
+		}
 	}
-	copyBody.Hint = "copy"
-	open := func() {
-		page := ui.NewPager(strings.TrimSpace("Message "+message.ID), describeMessage(message, pageLimit).Lines)
-		page.Extra = []ui.Binding{copyBody}
-		c.shell.Push(page)
-	}
-	return []ui.Binding{{Keys: []string{enterKey}, Hint: "open", Help: "Read the message in full", Do: open}, copyBody}
+	return &backend.Queue{}
 }
 
-// describeMessage shows up to limit bytes of the body: JSON indented, and bytes that are not text in hex.
-func describeMessage(message *backend.Message, limit int) ui.Document {
-	var text ui.Document
-	text.Add("id", themes.Plain, message.ID)
-	if !message.SentAt.IsZero() {
-		text.Add("sent_at", themes.Plain, message.SentAt.Local().Format(fullTime))
-	}
-	text.Add("sequence", themes.Plain, message.Sequence)
-	text.Add("group_id", themes.Plain, message.GroupID)
-	text.Add("dedup_id", themes.Plain, message.DedupID)
-	text.Add("receive_count", themes.Plain, message.ReceiveCount.Value().String())
-	text.Add("receipt", themes.Plain, message.Receipt)
-	text = append(text, describeFields(message.Details)...)
+func (s *resultScreen) messageBindings(m *localCopy) []ui.Binding {
+	c := s.job.console
+	open := ui.Binding{Keys: []string{enterKey}, Hint: "open", Help: "Read the message in full", Do: func() { c.openMessage(m, s.form) }}
+	return append([]ui.Binding{open, formBinding(&s.form, func() {}), s.findBinding(), s.groupBinding()}, c.exportBindings(m)...)
+}
 
-	if len(message.Attributes) > 0 {
-		text.Section("Attributes")
+// messageSelection is the selected and the marked messages of a queue.
+func (s *resultScreen) messageSelection() object {
+	d := s.job.draft
+	target := object{kind: admin.OnMessage, context: d.context, args: admin.Args{"queue": d.args["queue"]}, list: s}
+	if row := s.Selected(); row != nil {
+		target.args["id"], target.args["receipt"] = []string{row.id}, strings.Fields(row.message.Receipt)
+		target.message = row.message.Message
 	}
-	for _, attribute := range message.Attributes {
-		label, value := attribute.Name, string(attribute.Value[:min(len(attribute.Value), limit)])
-		if attribute.Type != backend.StringType {
-			label += " (" + attribute.Type + ")"
-		}
-		if attribute.BaseType() == backend.BinaryType {
-			value = "0x" + hex.EncodeToString([]byte(value))
-		}
-		text = append(text, ui.Paragraph{Label: label, Text: value})
-	}
+	return target
+}
 
-	text.Section("Body, " + ui.Bytes(len(message.Body)))
-	body := message.Body[:min(len(message.Body), limit)]
-	// A body that was cut may end in part of a character.
-	if utf8.Valid(body) || len(body) < len(message.Body) && len(strings.ToValidUTF8(string(body), "")) > len(body)-utf8.UTFMax {
-		text.Add("", themes.Plain, indented(body))
+// paneKey is all that the pane depends on. A body is decoded once for it, and not for each frame.
+type paneKey struct {
+	message       *localCopy
+	form          bodyForm
+	width, height int
+	timeLeft      string
+}
+
+func (s *resultScreen) drawMessage(width, height int) []ui.Line {
+	row := s.Selected()
+	if row == nil || row.message == nil || height < paneHeight {
+		return nil
+	}
+	if s.shape == admin.Stream {
+		height /= 2
 	} else {
-		text.Add("", themes.Plain, hex.Dump(body))
+		height = max(height/2, height-s.Len()-2)
 	}
-	if len(body) < len(message.Body) {
-		text.Add("", themes.Warn, "Only the first "+ui.Bytes(limit)+" are shown; c copies it all.")
+	if key := (paneKey{row.message, s.form, width, height, row.message.timeLeft()}); key != s.paneKey {
+		s.paneKey, s.pane = key, row.message.pane(s.form, width, height)
 	}
-	return text
+	return s.pane
 }

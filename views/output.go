@@ -6,6 +6,7 @@ import (
 
 	"qdesk/admin"
 	"qdesk/backend"
+	"qdesk/themes"
 	"qdesk/ui"
 )
 
@@ -16,7 +17,7 @@ func (j *job) Show(result admin.Result) error {
 	if _, areMessages := admin.Items[backend.Message](result); !areMessages && len(result.Header()) == 0 {
 		return shell.Call(j.console.ctx, func() { j.objects = append(j.objects, result) })
 	}
-	rows := rowsOf(result)
+	rows := j.rowsOf(result)
 	if j.batcher != nil {
 		j.batcher.Add(rows, 0)
 		return nil
@@ -32,12 +33,18 @@ func (j *job) Show(result admin.Result) error {
 	return full
 }
 
+// notesLimit is how many of its notes a job keeps, for the report of a failure.
+const notesLimit = 200
+
 // Note implements [admin.Output].
 func (j *job) Note(text string) {
-	j.console.shell.Post(j.ctx, func() {
+	j.console.shell.Post(j.console.ctx, func() {
 		j.note, j.progress.Note = text, text
+		if len(j.notes) < notesLimit {
+			j.notes.Add("Note", themes.Warn, text)
+		}
 		// A tail says that it is listening long before it has a message to show.
-		if j.draft.action.Streams && j.draft.action.Key == enterKey {
+		if j.draft.action.Streams && j.draft.action.Key == enterKey && !j.draft.args.Has("queue") && j.ctx.Err() == nil {
 			j.openScreen()
 		}
 	})
@@ -61,14 +68,18 @@ func (j *job) openScreen() *resultScreen {
 	return j.screen
 }
 
-func (s *resultScreen) Start(ctx context.Context) { context.AfterFunc(ctx, s.job.cancel) }
+func (s *resultScreen) Start(ctx context.Context) {
+	if s.whole == nil {
+		context.AfterFunc(ctx, s.job.cancel)
+	}
+}
 
-func rowsOf(result admin.Result) []resultRow {
+func (j *job) rowsOf(result admin.Result) []resultRow {
 	messages, areMessages := admin.Items[backend.Message](result)
 	rows := make([]resultRow, result.Len())
 	for i := range rows {
-		if rows[i] = (resultRow{result: result, index: i}); areMessages {
-			rows[i].message = &messages[i]
+		if rows[i] = (resultRow{result: result, index: i, rowState: &rowState{}}); areMessages {
+			rows[i].id, rows[i].message = messages[i].ID, &localCopy{Message: &messages[i], queue: j.queue}
 		} else {
 			rows[i].cells = result.Cells(i)
 		}

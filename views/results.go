@@ -1,11 +1,14 @@
 package views
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"qdesk/admin"
+	"qdesk/admin/config"
+	"qdesk/admin/trash"
 	"qdesk/backend"
 	"qdesk/themes"
 	"qdesk/ui"
@@ -16,10 +19,13 @@ const streamLimit = 2_000
 
 // resultRow is one item of an action's result: a message, or else its cells.
 type resultRow struct {
-	result  admin.Result
-	index   int
-	message *backend.Message
+	result admin.Result
+	index  int
+	// id is what an action takes to name the row, if there is one.
+	id      string
+	message *localCopy
 	cells   []string
+	*rowState
 }
 
 // resultScreen shows a list that an action returned, or is still returning.
@@ -30,6 +36,13 @@ type resultScreen struct {
 	title    string
 	shape    admin.Shape
 	received int
+	// whole is the list that this one is a part of, or nil; part says which.
+	whole *resultScreen
+	part  string
+
+	form    bodyForm
+	pane    []ui.Line
+	paneKey paneKey
 }
 
 // newResultScreen starts as an empty tail. The first result decides what it really is.
@@ -64,13 +77,15 @@ func (s *resultScreen) add(result admin.Result, rows []resultRow) error {
 
 func (s *resultScreen) layOut(result admin.Result, rows []resultRow) {
 	columns, filter := messageColumns(rows), s.Filter()
-	if _, areMessages := admin.Items[backend.Message](result); !areMessages {
+	if _, isTrash := admin.Items[trash.Entry](result); isTrash {
+		s.title, columns = trashTitle, trashColumns(result.Header(), rows)
+	} else if _, areMessages := admin.Items[backend.Message](result); !areMessages {
 		s.title, columns = capitalised(s.job.draft.action.Command), cellColumns(result.Header(), rows)
 	}
 	if s.shape = result.Shape(); s.shape == admin.Stream {
 		s.Table = ui.NewStream(columns, streamLimit)
 	} else {
-		s.Table = ui.NewTable(columns, nil)
+		s.Table = newResultTable(columns)
 	}
 	s.SetFilter(filter)
 }
@@ -105,34 +120,53 @@ func (s *resultScreen) takenNote() string {
 }
 
 func (s *resultScreen) selection() object {
-	d := s.job.draft
-	if s.title != messagesTitle || !d.args.Has("queue") {
+	if s.title == trashTitle {
+		return s.trashSelection()
+	}
+	if s.title != messagesTitle || !s.job.draft.args.Has("queue") {
 		return object{none: true}
 	}
-	target := object{kind: admin.OnMessage, context: d.context, args: admin.Args{"queue": d.args["queue"]}}
-	if row := s.Selected(); row != nil {
-		target.args["id"], target.args["receipt"] = []string{row.message.ID}, strings.Fields(row.message.Receipt)
-	}
+	target := s.messageSelection()
+	target.marked = s.markedArgs()
 	return target
 }
 
 func (s *resultScreen) Bindings() []ui.Binding {
-	c := s.job.console
-	var bindings []ui.Binding
-	if row := s.Selected(); row != nil && row.message != nil {
-		bindings = c.messageBindings(row.message)
-	} else if row != nil {
+	c, row, target := s.job.console, s.Selected(), s.selection()
+	var bindings, later []ui.Binding
+	if row != nil && row.message != nil {
+		bindings = s.messageBindings(row.message)
+		bindings, later = bindings[:2:2], bindings[2:]
+	} else if row != nil && target.none {
 		bindings = []ui.Binding{{Keys: []string{enterKey}, Hint: "open", Help: "Read the row in full", Do: func() {
 			c.showPage(s.title, describeItem(row.result, row.index))
 		}}}
 	}
-	if s.job.ended && !s.job.changes() {
-		bindings = append(bindings, ui.Binding{Keys: []string{"ctrl+r"}, Hint: "reload", Help: "Read again", Do: func() {
-			c.shell.Back()
-			c.startJob(s.job.draft, nil)
-		}})
+	if row != nil && target.kind == admin.OnMessage && s.shape != admin.Stream {
+		bindings = append(bindings, s.markBindings()...)
 	}
-	return slices.Concat(bindings, c.actionBindings(s.selection()), s.publishBindings(), s.Table.Bindings())
+	// Not all hints fit a small screen, and those of the actions matter most.
+	return slices.Concat(bindings, s.publishBindings(), c.actionBindings(target), later, s.reloadBindings(), s.Table.Bindings())
+}
+
+// reloadBindings read a list again, but never where that would receive messages.
+func (s *resultScreen) reloadBindings() []ui.Binding {
+	c, d := s.job.console, s.job.draft
+	if !s.job.ended || s.whole != nil {
+		return nil
+	}
+	reload := ui.Binding{Keys: []string{"ctrl+r"}, Hint: "reload", Help: "Read again", Do: s.reload}
+	if s.title == messagesTitle && d.args.Has("queue") && admin.Needs[backend.Browser]("")(c.core, cmp.Or(d.context, config.Local), nil) != nil {
+		reload.Unavailable = "a look here receives the messages; to look again, go back and open the queue"
+	} else if s.job.changes() {
+		return nil
+	}
+	return []ui.Binding{reload}
+}
+
+func (s *resultScreen) reload() {
+	s.job.console.shell.Back()
+	s.job.console.startJob(s.job.draft, nil)
 }
 
 // publishBindings let the operator publish from a tail, which leaving would end.
@@ -155,7 +189,13 @@ func (s *resultScreen) heading(width int) ui.Line {
 	if targets := s.job.plan.Targets; len(targets) > 0 && targets[0].Object != "" {
 		title += " of " + targets[0].Context + "/" + targets[0].Object
 	}
+	if s.part != "" {
+		title += " " + s.part
+	}
 	state := s.Position()
+	if marked := len(s.markedArgs()["id"]); marked > 0 {
+		state = append(ui.Line{ui.Text(themes.Accent, " "+ui.Grouped(marked)+" marked ")}, state...)
+	}
 	if s.shape == admin.Stream && !s.job.ended {
 		state = append(s.StreamState(), ui.Space(1))
 	} else if s.job.ended {
@@ -164,23 +204,45 @@ func (s *resultScreen) heading(width int) ui.Line {
 	return ui.Spread(s.Heading(title, s.Len()), state, width)
 }
 
+// caveats stay above a job's rows, and above any part of them.
+func (j *job) caveats(width int) []ui.Line {
+	const most = 3
+	var lines []ui.Line
+	if j.shortfall != "" {
+		lines = ui.Wrap(themes.Bad, "Partial: "+j.shortfall, width-2)
+		lines = lines[:min(len(lines), most)]
+	}
+	if j.note != "" && (j.ended || j.screen.Len() > 0) {
+		note := ui.Wrap(themes.Warn, capitalised(j.note), width-2)
+		lines = append(lines, note[:min(len(note), most)]...)
+	}
+	if j.outdated != "" {
+		lines = append(lines, ui.Line{ui.Text(themes.Warn, j.outdated)})
+	}
+	return ui.Indent(lines, 1)
+}
+
 func (s *resultScreen) Draw(width, height int) []ui.Line {
-	return s.job.console.log.under(width, height, func(height int) []ui.Line {
-		head := []ui.Line{s.heading(width)}
-		if s.job.note != "" && s.Len() > 0 {
-			head = append(head, ui.Line{ui.Space(1), ui.Text(themes.Warn, capitalised(s.job.note))})
-		}
-		var preview []ui.Line
-		if row := s.Selected(); row != nil && row.message != nil && height >= 24 {
-			preview = drawPane("Message", describeMessage(row.message, previewLimit), width, height/2)
-		}
-		room := height - len(head) - len(preview)
-		body := drawRows(s.Table, width, room, func() ui.Document {
-			if s.job.ended {
-				return ui.Document{{Text: "No " + strings.ToLower(s.title) + "."}}
-			}
-			return ui.Document{{Text: capitalised(s.job.note)}, {Text: "Messages appear here as they come; esc stops.", Tone: themes.Muted}}
-		})
-		return slices.Concat(head, ui.Fill(body, room), preview)
-	})
+	draw := func(height int) []ui.Line {
+		head := append([]ui.Line{s.heading(width)}, s.job.caveats(width)...)
+		pane := s.drawMessage(width, height-len(head))
+		room := height - len(head) - len(pane)
+		return slices.Concat(head, ui.Fill(drawRows(s.Table, width, room, s.whyEmpty), room), pane)
+	}
+	if s.title == messagesTitle && height < activityHeight {
+		return draw(height)
+	}
+	return s.job.console.log.under(width, height, draw)
+}
+
+func (s *resultScreen) whyEmpty() ui.Document {
+	switch {
+	case s.whole != nil, s.received > 0, s.job.shortfall != "":
+		return ui.Document{{Text: "Nothing to show."}}
+	case s.title == trashTitle:
+		return ui.Document{{Text: "The trash is empty."}}
+	case s.job.ended:
+		return ui.Document{{Text: "No " + strings.ToLower(s.title) + "."}}
+	}
+	return ui.Document{{Text: capitalised(s.job.note)}, {Text: "Messages appear here as they come; esc stops.", Tone: themes.Muted}}
 }

@@ -16,7 +16,7 @@ const (
 	// TraceHeaderDetail is the X-Ray header, the only detail that can be sent again.
 	TraceHeaderDetail = "trace_header"
 	// DeadLetterSourceDetail is the ARN of the queue that a dead letter came from.
-	DeadLetterSourceDetail = "dead_letter_source"
+	DeadLetterSourceDetail = backend.DeadLetterSourceDetail
 )
 
 const traceHeaderAttribute = string(types.MessageSystemAttributeNameAWSTraceHeader)

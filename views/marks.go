@@ -1,0 +1,127 @@
+package views
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"qdesk/admin"
+	"qdesk/admin/config"
+	"qdesk/backend"
+	"qdesk/ui"
+)
+
+// rowState is shared by every screen that shows a row: the list, and its parts.
+type rowState struct {
+	marked bool
+	// gone is set once an action has removed the row's message.
+	gone bool
+}
+
+func newResultTable(columns []ui.Column[resultRow]) *ui.Table[resultRow] {
+	table := ui.NewTable(columns, nil)
+	table.Marked = func(row *resultRow) bool { return row.marked }
+	return table
+}
+
+// markedArgs name the marked rows, even those that the filter hides.
+func (s *resultScreen) markedArgs() admin.Args {
+	args := admin.Args{}
+	for _, row := range s.All() {
+		if !row.marked {
+			continue
+		}
+		if args["id"] = append(args["id"], row.id); row.message != nil {
+			args["receipt"] = append(args["receipt"], strings.Fields(row.message.Receipt)...)
+		}
+	}
+	return args
+}
+
+func (s *resultScreen) markBindings() []ui.Binding {
+	return []ui.Binding{
+		{Keys: []string{"space"}, Hint: "mark", Help: "Mark the row for an action, or unmark it", Do: func() {
+			row := s.Selected()
+			row.marked = !row.marked
+			s.Next()
+		}},
+		{Keys: []string{"a"}, Help: "Mark all rows shown; if they are marked, unmark every row", Do: func() {
+			rows, mark := s.Rows(), slices.ContainsFunc(s.Rows(), func(row *resultRow) bool { return !row.marked })
+			if !mark {
+				rows = s.All()
+			}
+			for _, row := range rows {
+				row.marked = mark
+			}
+		}},
+	}
+}
+
+// aimAtRows gives a draft the marked rows in place of the selected one, and the body to edit.
+func (d *draft) aimAtRows(target object) {
+	d.list = target.list
+	for _, param := range d.action.Params {
+		if param.Repeated && target.marked.Has(param.Name) {
+			d.args[param.Name] = target.marked[param.Name]
+		}
+	}
+	if _, takesRows := d.action.Param("id"); !takesRows || target.list == nil {
+		return
+	}
+	if !d.args.Has("id") {
+		// Without ids, an action would take the whole queue.
+		d.refusal = "no row is selected"
+		return
+	}
+	at := slices.IndexFunc(d.action.Params, func(p admin.Param) bool { return p.Type == admin.Body })
+	switch {
+	case at < 0 || target.message == nil:
+	case !utf8.Valid(target.message.Body):
+		d.refusal = "this body is not UTF-8 text, and the editor would alter it; save it with ctrl+s, and give the changed file to :" + d.action.Command
+	default:
+		d.suggested[d.action.Params[at].Name] = []string{string(target.message.Body)}
+	}
+}
+
+// remove takes rows off this screen and those that it is a part of.
+func (s *resultScreen) remove(ids []string) {
+	removed := make(map[string]bool, len(ids))
+	for _, id := range ids {
+		removed[id] = true
+	}
+	for ; s != nil; s = s.whole {
+		s.Delete(func(row *resultRow) bool {
+			row.gone = row.gone || removed[row.id]
+			return row.gone
+		})
+	}
+}
+
+// updateList brings the list that a job started from up to date, from the job's
+// own result. It never asks the queue, where a look may be a receive.
+func (j *job) updateList(err error) {
+	d, list := j.draft, j.draft.list
+	if list == nil || !j.changes() {
+		return
+	}
+	if list.title == trashTitle {
+		if err == nil && j.console.shell.Top() == list {
+			list.reload()
+		}
+		return
+	}
+	listed := list.job.draft
+	if d.args.Text("queue") != listed.args.Text("queue") || cmp.Or(d.context, config.Local) != cmp.Or(listed.context, config.Local) {
+		return
+	}
+	ids := d.args["id"]
+	counts, counted := j.counts()
+	replaced := !counted && err == nil && sends(d.action)
+	switch {
+	case len(ids) > 0 && (replaced || counts.Deleted == int64(len(ids))):
+		list.remove(ids)
+	case counts.Deleted > 0, backend.KindOf(err) == backend.Unknown, !counted && err == nil && j.plan.Danger() == backend.Destroy:
+		list.job.outdated = "Some of these messages may be gone since " + d.action.Command + " ran"
+	}
+}

@@ -1,0 +1,212 @@
+package views
+
+import (
+	"context"
+	"encoding/base64"
+	"encoding/hex"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"qdesk/admin"
+	"qdesk/admin/config"
+	"qdesk/backend"
+	"qdesk/codec/body"
+	"qdesk/themes"
+	"qdesk/ui"
+)
+
+// localCopy is a message as it was when it was read. Showing, searching and
+// grouping it never go back to its queue.
+type localCopy struct {
+	*backend.Message
+	// queue is what was known of its queue's limits. It is never nil.
+	queue *backend.Queue
+	// cell is the start of the unwrapped body, once it has been drawn.
+	cell string
+}
+
+// receives is the receive count, against the limit where there is one.
+func (m *localCopy) receives() (string, themes.Tone) {
+	count, limit := m.ReceiveCount, m.queue.MaxReceives
+	switch {
+	case !count.Known || limit.N <= 0:
+		return count.Value().String(), themes.Plain
+	case count.N >= limit.N:
+		return ui.Grouped(count.N) + " of " + ui.Grouped(limit.N), themes.Bad
+	}
+	return ui.Grouped(count.N) + " of " + ui.Grouped(limit.N), themes.Plain
+}
+
+// timeLeft is how long the queue will keep the message, or "".
+func (m *localCopy) timeLeft() string {
+	if m.SentAt.IsZero() || m.queue.RetentionSeconds.N <= 0 {
+		return ""
+	}
+	return ui.Age(time.Until(m.SentAt.Add(time.Duration(m.queue.RetentionSeconds.N) * time.Second)))
+}
+
+func (m *localCopy) bodyCell() string {
+	if m.cell == "" {
+		data := body.Unwrap(m.Body).Data
+		m.cell = string(data[:min(len(data), cellLimit)])
+	}
+	return m.cell
+}
+
+// searchText is what the filter reads beyond the cells.
+func (m *localCopy) searchText() string {
+	content := body.Unwrap(m.Body)
+	if len(content.Layers) == 0 && len(m.Attributes) == 0 {
+		return string(m.Body)
+	}
+	return string(content.Data) + "\n" + attributesLine(m.Attributes).String() + "\n" + attributesLine(published(content.Envelope)).String()
+}
+
+// published is the attributes inside an SNS envelope, which may be nil.
+func published(envelope *body.Envelope) []backend.Attribute {
+	if envelope == nil {
+		return nil
+	}
+	var attributes []backend.Attribute
+	for _, name := range slices.Sorted(maps.Keys(envelope.MessageAttributes)) {
+		attribute := envelope.MessageAttributes[name]
+		attributes = append(attributes, backend.Attribute{Name: name, Type: attribute.Type, Value: attribute.Bytes()})
+	}
+	return attributes
+}
+
+func attributeText(attribute backend.Attribute) string {
+	value := attribute.Value[:min(len(attribute.Value), pageLimit)]
+	if attribute.BaseType() == backend.BinaryType {
+		return "0x" + hex.EncodeToString(value)
+	}
+	return string(value)
+}
+
+func attributesLine(attributes []backend.Attribute) ui.Line {
+	var line ui.Line
+	for _, attribute := range attributes {
+		line = append(line, ui.Muted(attribute.Name+"="), ui.Plain(attributeText(attribute)), ui.Space(2))
+	}
+	return line
+}
+
+func describeAttributes(attributes []backend.Attribute) ui.Document {
+	var text ui.Document
+	for _, attribute := range attributes {
+		label := attribute.Name
+		if attribute.Type != backend.StringType {
+			label += " (" + attribute.Type + ")"
+		}
+		text = append(text, ui.Paragraph{Label: label, Text: attributeText(attribute)})
+	}
+	return text
+}
+
+// describe is everything about the message but its body.
+func (m *localCopy) describe(envelope *body.Envelope) ui.Document {
+	var text ui.Document
+	text.Add("id", themes.Plain, m.ID)
+	if !m.SentAt.IsZero() {
+		text.Add("sent_at", themes.Plain, m.SentAt.Local().Format(fullTime))
+	}
+	text.Add("time left", themes.Plain, m.timeLeft())
+	text.Add("sequence", themes.Plain, m.Sequence)
+	text.Add("group_id", themes.Plain, m.GroupID)
+	text.Add("dedup_id", themes.Plain, m.DedupID)
+	receives, tone := m.receives()
+	text.Add("receive_count", tone, receives)
+	text.Add("receipt", themes.Plain, m.Receipt)
+	text = append(text, describeFields(m.Details)...)
+	if len(m.Attributes) > 0 {
+		text.Section("Attributes")
+		text = append(text, describeAttributes(m.Attributes)...)
+	}
+	if envelope != nil {
+		text.Section(string(body.SNS))
+		text.Add("topic", themes.Plain, envelope.TopicARN)
+		text.Add("subject", themes.Plain, envelope.Subject)
+		text.Add("published", themes.Plain, envelope.Timestamp)
+		text = append(text, describeAttributes(published(envelope))...)
+	}
+	return text
+}
+
+// pane is the message under its list: one line of facts, one of attributes, and the body.
+func (m *localCopy) pane(form bodyForm, width, height int) []ui.Line {
+	content := readBody(m.Message, form)
+	var facts ui.Line
+	fact := func(label string, tone themes.Tone, value string) {
+		if value != "" {
+			facts = append(facts, ui.Muted(label+" "), ui.Text(tone, value), ui.Space(2))
+		}
+	}
+	receives, tone := m.receives()
+	fact("receives", tone, receives)
+	fact("time left", themes.Plain, m.timeLeft())
+	source := m.Details.Get(backend.DeadLetterSourceDetail).String()
+	fact("dead letter from", themes.Plain, source[strings.LastIndex(source, ":")+1:])
+	lines := slices.DeleteFunc([]ui.Line{facts, attributesLine(append(published(content.Envelope), m.Attributes...))},
+		func(line ui.Line) bool { return len(line) == 0 })
+	lines = append(lines, ui.OutlineLines(content.nodes(width-2, previewLimit), width-2, height)...)
+
+	note := ui.Line{ui.Text(themes.Key, content.steps(form))}
+	if len(lines) >= height {
+		note = append(note, ui.Muted(" · enter for more"))
+	}
+	return ui.Fill(append([]ui.Line{ui.Rule("Message", note, width)}, ui.Indent(lines, 1)...), height)
+}
+
+func (c *console) openMessage(m *localCopy, form bodyForm) {
+	page := ui.NewOutline(strings.TrimSpace("Message "+m.ID), func(width int) []ui.Node {
+		content := readBody(m.Message, form)
+		text := m.describe(content.Envelope)
+		text.Section("Body, " + ui.Bytes(len(m.Body)) + " · " + content.steps(form))
+		return append(ui.Leaves(text.Lines(width)), content.nodes(width, pageLimit)...)
+	})
+	page.Extra = append(c.exportBindings(m), formBinding(&form, page.Rebuild))
+	c.shell.Push(page)
+}
+
+func formBinding(form *bodyForm, changed func()) ui.Binding {
+	return ui.Binding{Keys: []string{"x"}, Hint: "raw/hex", Help: "Show the body as stored, then in hex, then decoded again", Do: func() {
+		*form = form.next()
+		changed()
+	}}
+}
+
+// exportBindings hand over the body as it is stored, whatever the screen shows.
+func (c *console) exportBindings(m *localCopy) []ui.Binding {
+	copyBody := c.copyBinding("the body", func() string { return string(m.Body) })
+	if !utf8.Valid(m.Body) {
+		copyBody = c.copyBinding("the body as base64", func() string { return base64.StdEncoding.EncodeToString(m.Body) })
+	}
+	copyBody.Hint = "copy"
+	return []ui.Binding{copyBody, c.bind(saveBodyAction(m.Body), object{context: config.Local}, draft.isIncomplete)}
+}
+
+// saveBodyAction passes the core's guard, which keeps a remote caller from the server's files.
+func saveBodyAction(data []byte) *admin.Action {
+	return &admin.Action{
+		Command: "save the body", Label: "save", Summary: "Save the body's exact bytes to a file", Key: "ctrl+s", LocalOnly: true,
+		Params: []admin.Param{{Name: "file", Type: admin.OutputFile, Positional: true, Required: true, Help: "A new file for the body, as it is stored"}},
+		Plan: func(_ context.Context, call *admin.Call) (admin.Plan, error) {
+			return admin.Plan{Run: func(context.Context) error {
+				name := call.Args.Text("file")
+				file, err := call.Create(name)
+				if err != nil {
+					return err
+				}
+				_, err = file.Write(data)
+				if err := errors.Join(err, file.Close()); err != nil {
+					return err
+				}
+				return call.Done(name, "saved %s to %s", admin.Plural(len(data), "byte"), name)
+			}}, nil
+		},
+	}
+}

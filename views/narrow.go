@@ -1,0 +1,171 @@
+package views
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"qdesk/admin"
+	"qdesk/admin/config"
+	"qdesk/admin/search"
+	"qdesk/backend"
+	"qdesk/themes"
+	"qdesk/ui"
+)
+
+// keyOf sorts a message into a group. It runs in the background.
+type keyOf func(ctx context.Context, message backend.Message) string
+
+// sortInto groups the rows shown, away from the screen's goroutine, since a jq expression may be slow.
+func (s *resultScreen) sortInto(form *ui.Form, key keyOf, done func(groups map[string][]resultRow)) {
+	c, rows := s.job.console, slices.Clone(s.Rows())
+	ctx, cancel := context.WithCancel(c.ctx)
+	progress := &ui.Progress{Title: messagesTitle, Note: "Reading " + ui.Counted(len(rows), "message"), Cancel: cancel}
+	c.shell.OpenProgress(progress)
+	c.shell.Go(func() {
+		groups := map[string][]resultRow{}
+		for i := 0; i < len(rows) && ctx.Err() == nil; i++ {
+			name := key(ctx, *rows[i].message.Message)
+			groups[name] = append(groups[name], *rows[i])
+		}
+		c.shell.Post(c.ctx, func() {
+			defer cancel()
+			if c.shell.Close(progress); ctx.Err() == nil {
+				c.shell.Close(form)
+				done(groups)
+			}
+		})
+	})
+}
+
+// openPart shows some of the rows, on a screen that acts as the whole list does.
+func (s *resultScreen) openPart(what string, rows []resultRow) {
+	part := &resultScreen{
+		job: s.job, title: s.title, shape: admin.List, form: s.form, whole: s,
+		part: strings.TrimSpace(s.part + " · " + what), Table: newResultTable(messageColumns(rows)),
+	}
+	part.Replace(slices.DeleteFunc(slices.Clone(rows), func(row resultRow) bool { return row.gone }))
+	s.job.console.shell.Push(part)
+}
+
+func (s *resultScreen) findBinding() ui.Binding {
+	return ui.Binding{Keys: []string{"f"}, Hint: "find", Help: "Find messages by jq or a regular expression", Do: func() {
+		var form *ui.Form
+		form = ui.NewForm("Find among the messages shown", []ui.Field{
+			{Name: "jq", Help: `A test of the unwrapped body, such as .total > 100; $attributes and $message are there too`},
+			{Name: "grep", Help: "A regular expression, tried on the body, as stored and unwrapped, and on the attributes"},
+		}, func(values []string) {
+			query, err := search.Compile(values[1], values[0])
+			if err != nil {
+				form.Refuse(sentence(err))
+				return
+			}
+			const found = "found"
+			s.sortInto(form, func(_ context.Context, message backend.Message) string {
+				if query.Match(message) {
+					return found
+				}
+				return ""
+			}, func(groups map[string][]resultRow) {
+				s.openPart(strings.TrimSpace(strings.Join(values, " ")), groups[found])
+			})
+		})
+		s.job.console.shell.Open(form)
+	}}
+}
+
+func (s *resultScreen) groupBinding() ui.Binding {
+	const bySource = "source queue"
+	return ui.Binding{Keys: []string{"b"}, Hint: "group", Help: "Group by source queue or a field", Do: func() {
+		var form *ui.Form
+		form = ui.NewForm("Group the messages shown", []ui.Field{
+			{Name: "by", Placeholder: bySource, Help: "A jq expression, such as .error or $attributes.region; empty for the queue that a dead letter came from"},
+		}, func(values []string) {
+			key := keyOf(s.sourceQueue)
+			if values[0] != "" {
+				field, err := search.CompileField(values[0])
+				if err != nil {
+					form.Refuse(sentence(err))
+					return
+				}
+				key = func(_ context.Context, message backend.Message) string { return field.Of(message) }
+			}
+			s.sortInto(form, key, func(groups map[string][]resultRow) {
+				s.job.console.shell.Push(newGroups(s, cmp.Or(values[0], bySource), groups))
+			})
+		})
+		s.job.console.shell.Open(form)
+	}}
+}
+
+// sourceQueue is where a dead letter came from, or "" where that is not known.
+func (s *resultScreen) sourceQueue(ctx context.Context, message backend.Message) string {
+	c := s.job.console
+	conn, _ := c.core.Conn(ctx, c.caller, cmp.Or(s.job.draft.context, config.Local)) // without one, no source is known
+	if system, ok := conn.(backend.DeadLetterer); ok {
+		if _, queue, err := system.Revive(message); err == nil {
+			return queue
+		}
+	}
+	return ""
+}
+
+// group is the messages that share a value.
+type group struct {
+	name string
+	rows []resultRow
+}
+
+// count leaves out the messages that actions have removed since.
+func (g *group) count() backend.Count {
+	count := 0
+	for _, row := range g.rows {
+		if !row.gone {
+			count++
+		}
+	}
+	return backend.CountOf(count)
+}
+
+// groupsScreen lists groups, the largest first.
+type groupsScreen struct {
+	*ui.Table[group]
+	list *resultScreen
+	by   string
+}
+
+func newGroups(list *resultScreen, by string, members map[string][]resultRow) *groupsScreen {
+	var groups []group
+	for name, rows := range members {
+		groups = append(groups, group{cmp.Or(name, backend.UnknownText), rows})
+	}
+	slices.SortFunc(groups, func(a, b group) int { return cmp.Or(len(b.rows)-len(a.rows), strings.Compare(a.name, b.name)) })
+	screen := &groupsScreen{list: list, by: by, Table: ui.NewTable([]ui.Column[group]{
+		countColumn("MESSAGES", 0, (*group).count, ui.Grouped),
+		{Title: "VALUE", Prose: true, Shrink: 20, Text: func(g *group) string { return g.name }},
+	}, nil)}
+	screen.Replace(groups)
+	return screen
+}
+
+func (*groupsScreen) Title() string { return "Groups" }
+
+func (*groupsScreen) Start(context.Context) {}
+
+func (g *groupsScreen) Bindings() []ui.Binding {
+	selected := g.Selected()
+	if selected == nil {
+		return g.Table.Bindings()
+	}
+	return append([]ui.Binding{{Keys: []string{enterKey}, Hint: "messages", Help: "Show the group's messages", Do: func() {
+		g.list.openPart(g.by+" = "+selected.name, selected.rows)
+	}}}, g.Table.Bindings()...)
+}
+
+func (g *groupsScreen) Draw(width, height int) []ui.Line {
+	head := append([]ui.Line{ui.Spread(g.Heading("Groups by "+g.by, g.Len()), g.Position(), width)}, g.list.job.caveats(width)...)
+	return append(head, drawRows(g.Table, width, height-len(head), func() ui.Document {
+		return ui.Document{{Text: "No groups.", Tone: themes.Muted}}
+	})...)
+}
