@@ -2,6 +2,7 @@ package admin
 
 import (
 	"cmp"
+	"slices"
 
 	"qdesk/admin/trash"
 )
@@ -11,6 +12,22 @@ var NoTrashParam = Param{Name: "no-trash", Type: Bool, Advanced: true, Help: "ke
 
 // Trash returns the trash. Whoever shows an entry checks the caller against its context.
 func (c *Core) Trash() *trash.Trash { return trash.New(c.settings.Paths.Trash(), c.settings.Trash) }
+
+// TrashEntries lists the entries of the caller's contexts, newest first. It may
+// return some together with a Partial error.
+func (c *Core) TrashEntries(caller Caller) ([]trash.Entry, error) {
+	entries, err := c.Trash().List()
+	return slices.DeleteFunc(entries, func(entry trash.Entry) bool { return !caller.MayUse(entry.Context) }), err
+}
+
+// TrashEntry returns one entry. That of a context which the caller may not use does not exist.
+func (c *Core) TrashEntry(caller Caller, id string) (trash.Entry, error) {
+	entry, err := c.Trash().Entry(id)
+	if err == nil && !caller.MayUse(entry.Context) {
+		return trash.Entry{}, trash.NoEntry(id)
+	}
+	return entry, err
+}
 
 // OpenBin returns the place for copies of what the call removes, or nil if the
 // operator or the context wants none. An origin with no context has the call's.

@@ -17,6 +17,7 @@ var nouns = map[string]string{
 	"topic":   "List, inspect and change topics; publish and tail",
 	"node":    "Run, stop and feed input and output nodes",
 	"ledger":  "Review and administer certified-delivery ledgers",
+	"trash":   "List and restore the messages that qdesk has removed",
 	"context": "Show the named connections",
 }
 
@@ -150,6 +151,7 @@ func (in *invocation) runAction(ctx context.Context, core *admin.Core, action *a
 		return err
 	}
 	if in.flags.dryRun {
+		notePreview(prepared.Plan, out)
 		return out.Show(prepared.DryRun())
 	}
 	return prepared.Run(ctx, in.confirm(ctx, prepared.Plan, out))

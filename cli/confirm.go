@@ -19,6 +19,7 @@ func (in *invocation) confirm(ctx context.Context, plan admin.Plan, out admin.Ou
 	if asking {
 		out.Note("This will " + plan.Effect + ".")
 	}
+	notePreview(plan, out)
 	for _, warning := range plan.Warnings {
 		out.Note("warning: " + warning)
 	}
@@ -34,6 +35,12 @@ func (in *invocation) confirm(ctx context.Context, plan admin.Plan, out admin.Ou
 	}
 	answer := strings.ToLower(in.ask(ctx, "Go ahead? [y/N] "))
 	return answer == "y" || answer == "yes"
+}
+
+func notePreview(plan admin.Plan, out admin.Output) {
+	for _, line := range plan.Preview {
+		out.Note(line)
+	}
 }
 
 // ask returns "" when the operator interrupts.

@@ -17,6 +17,7 @@ func Table(drivers []backend.Driver) admin.Table {
 		topicActions(drivers),
 		nodeActions(),
 		ledgerActions(),
+		trashActions(),
 		logActions(),
 		contextActions(),
 	)

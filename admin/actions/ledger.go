@@ -60,14 +60,14 @@ func ledgerActions() admin.Table {
 		Summary:   "End a listener's agreement on one subject, and drop its backlog there",
 		Help:      "A listener that is running registers again. To keep it out, use disallow-listener.",
 		Examples:  []string{"ledger remove-listener orders-out BILLING ORDERS.NEW --dry-run"},
-		Params:    []admin.Param{nodeParam, listenerParam, subjectParam},
+		Params:    []admin.Param{nodeParam, listenerParam, subjectParam, admin.NoTrashParam},
 		Available: changeable, Plan: planLedgerChange(certified.OpRemoveListener, explainRemoveListener),
 	}, {
 		Command: "ledger disallow-listener", Aliases: []string{string(certified.OpDisallowListener)}, Label: "disallow", Key: "b", On: onNodeOrLedger,
 		Summary:   "End all of a listener's agreements, and refuse it new ones",
 		Help:      "The ban survives restarts. The listener still gets messages while it runs, uncertified.",
 		Examples:  []string{"ledger disallow-listener orders-out BILLING"},
-		Params:    []admin.Param{nodeParam, listenerParam},
+		Params:    []admin.Param{nodeParam, listenerParam, admin.NoTrashParam},
 		Available: changeable, Plan: planLedgerChange(certified.OpDisallowListener, explainDisallowListener),
 	}, {
 		Command: "ledger allow-listener", Aliases: []string{string(certified.OpAllowListener)}, Label: "allow", Key: "u", On: onNodeOrLedger,
@@ -82,14 +82,17 @@ func ledgerActions() admin.Table {
 		Params: []admin.Param{
 			nodeParam, subjectParam,
 			{Name: "seqno", Type: admin.Int, Min: 1, Positional: true, Required: true, Help: "the last sequence number to expire"},
+			admin.NoTrashParam,
 		},
 		Available: changeable, Plan: planLedgerChange(certified.OpExpireMessages, explainExpireMessages),
 	}, {
 		Command: "ledger remove-send-state", Aliases: []string{string(certified.OpRemoveSendState)}, Label: "forget subject", Key: "ctrl+d",
-		On:        []admin.ObjectKind{admin.OnSubject},
-		Summary:   "Forget a spent subject, so that its numbering restarts at 1",
-		Examples:  []string{"ledger remove-send-state orders-out ORDERS.OLD"},
-		Params:    []admin.Param{nodeParam, subjectParam, {Name: "force", Type: admin.Bool, Help: "drop the messages that are still held"}},
+		On:       []admin.ObjectKind{admin.OnSubject},
+		Summary:  "Forget a spent subject, so that its numbering restarts at 1",
+		Examples: []string{"ledger remove-send-state orders-out ORDERS.OLD"},
+		Params: []admin.Param{
+			nodeParam, subjectParam, {Name: "force", Type: admin.Bool, Help: "drop the messages that are still held"}, admin.NoTrashParam,
+		},
 		Available: changeable, Plan: planLedgerChange(certified.OpRemoveSendState, explainRemoveSendState),
 	}}
 }

@@ -8,7 +8,9 @@ import (
 
 	"qdesk/admin"
 	"qdesk/admin/certified"
+	"qdesk/admin/config"
 	"qdesk/admin/node"
+	"qdesk/admin/trash"
 	"qdesk/backend"
 )
 
@@ -20,6 +22,7 @@ type ledgerChange struct {
 	node string
 	// settings are zero for a node that is configured on another machine.
 	settings node.Settings
+	bin      *trash.Bin
 	certified.Command
 	certified.Effect
 }
@@ -39,6 +42,8 @@ type ledgerChanged struct {
 	// Messages and Bytes left the ledger.
 	Messages uint64 `json:"messages"`
 	Bytes    uint64 `json:"bytes"`
+	// Trash is the entry that has a copy of them.
+	Trash backend.OptionalText `json:"trash"`
 }
 
 func planLedgerChange(op certified.Op, explain func(ledgerChange) explanation) func(context.Context, *admin.Call) (admin.Plan, error) {
@@ -52,11 +57,20 @@ func planLedgerChange(op certified.Op, explain func(ledgerChange) explanation) f
 		if err == nil {
 			change.Effect, err = client.Preview(ctx, change.node, change.Command)
 		}
+		if err == nil {
+			change.bin, err = call.OpenBin(trash.Origin{Context: config.Local, Node: backend.OptionalText(change.node)})
+		}
+		if err == nil {
+			err = change.bin.Fits(trashSize(change.Effect))
+		}
 		if err != nil {
 			return admin.Plan{}, err
 		}
 		explained := explain(change)
 		plan := explained.Plan
+		if change.Messages > 0 && change.bin != nil {
+			plan.Undo = strings.TrimSuffix(change.bin.Undo()+", to a queue or a file only; "+plan.Undo, "; ")
+		}
 		if !change.Changes {
 			plan, explained.danger = admin.Plan{Effect: "change nothing: " + explained.idle}, backend.Write
 		}
@@ -67,8 +81,9 @@ func planLedgerChange(op certified.Op, explain func(ledgerChange) explanation) f
 }
 
 func (c ledgerChange) apply(ctx context.Context, call *admin.Call, client *node.Client, explain func(ledgerChange) explanation) (err error) {
+	defer closeBin(call, c.bin)
 	if c.Changes {
-		if c.Effect, err = client.Apply(ctx, c.node, c.asPreviewed()); err != nil {
+		if c.Effect, err = c.applyKeeping(ctx, client, c.bin); err != nil {
 			return err
 		}
 	}
@@ -78,7 +93,9 @@ func (c ledgerChange) apply(ctx context.Context, call *admin.Call, client *node.
 		summary = "nothing changed: " + explained.idle
 	}
 	call.Report(summary, backend.Field{Name: "messages", Value: backend.Uint(c.Messages)}, backend.Field{Name: "bytes", Value: backend.Uint(c.Bytes)})
-	return call.Show(admin.Object(ledgerChanged{Node: c.node, Summary: summary, Messages: c.Messages, Bytes: c.Bytes}))
+	return call.Show(admin.Object(ledgerChanged{
+		Node: c.node, Summary: summary, Messages: c.Messages, Bytes: c.Bytes, Trash: backend.OptionalText(c.bin.ID()),
+	}))
 }
 
 // asPreviewed keeps an expiry from reaching messages sent after the operator saw its effect.
@@ -148,7 +165,7 @@ func explainRemoveListener(c ledgerChange) explanation {
 func explainDisallowListener(c ledgerChange) explanation {
 	plan := admin.Plan{
 		Effect: fmt.Sprintf("disallow %s on %s and end %s: %s", c.Listener, c.node, admin.Plural(len(c.Closed), "agreement"), c.freed()),
-		Undo:   "ledger allow-listener lifts the ban, but brings no message back",
+		Undo:   "ledger allow-listener lifts the ban, but gives the listener no message back",
 	}
 	if len(c.Closed) == 0 {
 		plan.Warnings = []string{fmt.Sprintf("%s is not a listener of %s now; check the spelling", c.Listener, c.node)}

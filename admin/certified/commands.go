@@ -28,6 +28,8 @@ type Command struct {
 	Subject  string `json:"subject,omitempty"`
 	Seqno    uint64 `json:"seqno,omitempty"`
 	Force    bool   `json:"force,omitempty"`
+	// Copied, unless nil, defers a command that would drop any later message.
+	Copied Copied `json:"copied,omitzero"`
 }
 
 // AddListener makes an agreement in advance, so that holding starts with the next message.
@@ -112,6 +114,9 @@ type Loss struct {
 type Effect struct {
 	// Changes is false when there is nothing to do.
 	Changes bool `json:"changes"`
+	// Deferred says that Apply did nothing, because of Command.Copied. Sends
+	// then wait a moment for the rest to be copied and the command to come again.
+	Deferred bool `json:"deferred"`
 	// Messages and Bytes total Dropped.
 	Messages uint64 `json:"messages"`
 	Bytes    uint64 `json:"bytes"`
@@ -156,6 +161,11 @@ func (s *Sender) run(ctx context.Context, command Command, apply bool) (Effect, 
 		if err != nil || act == nil || !apply {
 			return err
 		}
+		if effect.Deferred = !command.Copied.covers(effect.Dropped); effect.Deferred {
+			s.pauseSends()
+			return nil
+		}
+		defer s.resumeSends()
 		if err := act(); err != nil {
 			return err
 		}

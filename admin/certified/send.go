@@ -37,6 +37,7 @@ func (s *Sender) Send(ctx context.Context, messages []Outgoing) ([]uint64, error
 	}
 	seqnos := make([]uint64, 0, len(messages))
 	for retried := false; len(seqnos) < len(messages); {
+		s.awaitResume(ctx)
 		var stored []backend.LedgerMessage
 		err := s.exclusively(ctx, func() (err error) {
 			stored, err = s.sendWindow(ctx, firstWindow(messages[len(seqnos):]), retried)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"qdesk/backend"
@@ -68,6 +69,8 @@ type Sender struct {
 	stopAnswering func()
 	stopUpkeep    context.CancelFunc
 	done          chan struct{}
+
+	paused atomic.Pointer[pause]
 
 	// turn guards all that follows. It is a channel so that a caller can give up waiting.
 	turn chan struct{}
