@@ -70,6 +70,8 @@ func planLedgerChange(op certified.Op, explain func(ledgerChange) explanation) f
 		plan := explained.Plan
 		if change.Messages > 0 && change.bin != nil {
 			plan.Undo = strings.TrimSuffix(change.bin.Undo()+", to a queue or a file only; "+plan.Undo, "; ")
+		} else if change.Messages > 0 {
+			plan.Warnings = append(plan.Warnings, noUndo)
 		}
 		if !change.Changes {
 			plan, explained.danger = admin.Plan{Effect: "change nothing: " + explained.idle}, backend.Write

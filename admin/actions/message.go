@@ -10,7 +10,7 @@ import (
 )
 
 func messageActions() admin.Table {
-	return admin.Table{queuePut, queueGet, queueConfirm, queueRelease, queueReceive, queueRequest, queueBrowse, queueMove, queueCopy, queueRedrive, queueDump, queueLoad}
+	return admin.Table{queuePut, queueGet, queueConfirm, queueRelease, queueReceive, queueRequest, queueBrowse, queueDeleteMessages, queueEdit, queueMove, queueCopy, queueRedrive, queueDump, queueLoad}
 }
 
 var (

@@ -54,8 +54,9 @@ func queueActions(drivers []backend.Driver) admin.Table {
 	}, {
 		Command: "queue purge", Label: "purge", Key: "X", On: onQueue,
 		Summary:   "Remove every message from a queue",
-		Examples:  []string{"queue purge orders --dry-run", "queue purge orders --yes"},
-		Params:    []admin.Param{queueParam},
+		Examples:  []string{"queue purge orders --dry-run", "queue purge orders --drain", "queue purge orders --yes"},
+		Params:    []admin.Param{queueParam, {Name: "drain", Type: admin.Bool, Help: "move the messages to the trash, which is slower and can be undone"}},
+		Streams:   true,
 		Available: canAdminister, Plan: planQueuePurge,
 	}, {
 		Command: "queue delete", Label: "delete", Key: "ctrl+d", On: onQueue,
@@ -176,12 +177,18 @@ func contents(queue backend.Queue) string {
 }
 
 func planQueuePurge(ctx context.Context, call *admin.Call) (admin.Plan, error) {
+	if call.Args.Bool("drain") {
+		return planDrain(ctx, call)
+	}
 	system, queue, err := administeredQueue(ctx, call)
 	name := call.Args.Text("queue")
 	return admin.Plan{
+		Warnings: []string{noUndo}, Instead: drainInstead(call),
 		Targets: call.Target(name, backend.Destroy), TypeToConfirm: queue.Name,
 		Effect: fmt.Sprintf("purge %s: it holds %s now", where(call, name), contents(queue)),
 		Run: func(ctx context.Context) error {
+			ctx, cancel := context.WithTimeout(ctx, max(call.Timeout, admin.DefaultTimeout)) // only a drain streams
+			defer cancel()
 			if err := system.PurgeQueue(ctx, name); err != nil {
 				return err
 			}
@@ -195,7 +202,8 @@ func planQueueDelete(ctx context.Context, call *admin.Call) (admin.Plan, error) 
 	name := call.Args.Text("queue")
 	return admin.Plan{
 		Targets: call.Target(name, backend.Destroy), TypeToConfirm: queue.Name,
-		Effect: fmt.Sprintf("delete the queue %s, with %s", where(call, name), contents(queue)),
+		Warnings: []string{noUndo},
+		Effect:   fmt.Sprintf("delete the queue %s, with %s", where(call, name), contents(queue)),
 		Run: func(ctx context.Context) error {
 			if err := system.DeleteQueue(ctx, name); err != nil {
 				return err

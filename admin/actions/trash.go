@@ -30,7 +30,7 @@ func restoredCell(entry trash.Entry) string {
 	case entry.Restored.Complete:
 		return "to " + entry.Restored.To
 	}
-	return "in part, to " + entry.Restored.To
+	return "in part to " + entry.Restored.To
 }
 
 func trashActions() admin.Table {
@@ -43,7 +43,7 @@ func trashActions() admin.Table {
 			{Name: "limit", Type: admin.Int, Default: "100", Min: 1, Max: 100_000, Help: "the most messages to show"},
 		},
 		Plan: planTrashList,
-	}}
+	}, trashRestore}
 }
 
 // closeBin ends a bin, and tells the operator how to get its messages back.

@@ -88,7 +88,7 @@ func (t *Trash) save(entry Entry) error {
 	return os.Rename(file.Name(), path)
 }
 
-// update changes an entry's description, with its figures brought up to date.
+// update changes an entry's description.
 func (t *Trash) update(id string, change func(*Entry)) error {
 	return t.locked(func() error {
 		entry, err := t.load(id)
@@ -100,9 +100,9 @@ func (t *Trash) update(id string, change func(*Entry)) error {
 	})
 }
 
-// MarkRestored records a restore, so that the next one can warn of duplicates.
-func (t *Trash) MarkRestored(id string, restore Restore) error {
-	return t.update(id, func(entry *Entry) { entry.Restored = &restore })
+// MarkRestored records a restore, so that the next one can warn of duplicates. Nil clears the mark.
+func (t *Trash) MarkRestored(id string, restore *Restore) error {
+	return t.update(id, func(entry *Entry) { entry.Restored = restore })
 }
 
 // NoEntry is the error for an id that is not in the trash.

@@ -1,0 +1,89 @@
+package transfer
+
+import (
+	"context"
+
+	"qdesk/backend"
+)
+
+// Taken is one message, set aside for as long as an operator needs. Where a
+// look is a receive it stays held until Close, and it alone.
+type Taken struct {
+	backend.Message
+	source Source
+	holds  *Holds
+}
+
+// Take finds the message with that id. It is nil if the source has no such message.
+func Take(ctx context.Context, source Source, id string) (*Taken, error) {
+	taken := &Taken{source: source}
+	job := Job{
+		Source: source, Limit: 1, Match: func(message backend.Message) bool { return message.ID == id },
+		Sink: SinkFunc(func(_ context.Context, messages []backend.Message) error {
+			taken.Message = messages[0]
+			return nil
+		}),
+	}
+	if queue, ok := source.(*received); ok {
+		taken.holds = NewHolds(queue.receiver, queue.queue, queue.hold)
+		scanned := *queue
+		scanned.receiver = handOver{queue.receiver, taken}
+		job.Source, job.Remove = &scanned, true
+	}
+	counts, err := Run(ctx, job)
+	if err != nil || counts.Sent == 0 {
+		_ = taken.Close() // what is not released comes back when its hold ends
+		return nil, err
+	}
+	return taken, nil
+}
+
+// handOver turns a scan's removal into a change of holder, so that the scan releases only the others.
+type handOver struct {
+	backend.Receiver
+	to *Taken
+}
+
+func (h handOver) Confirm(_ context.Context, _ string, receipts []string) []error {
+	h.to.Receipt = receipts[0]
+	h.to.holds.Add([]backend.Message{h.to.Message})
+	return make([]error, len(receipts))
+}
+
+// Check returns nil if no reader has had the message since it was taken, as far as can be told.
+func (t *Taken) Check(ctx context.Context) error {
+	if queue, ok := t.source.(*received); ok {
+		return queue.receiver.Extend(ctx, queue.queue, []string{t.Receipt}, queue.hold)[0]
+	}
+	again, err := Take(ctx, t.source, t.ID)
+	if err == nil && again == nil {
+		err = backend.Errorf(backend.NotFound, "a reader took message %s meanwhile", t.ID)
+	}
+	return err
+}
+
+// Remove takes the message out of its source.
+func (t *Taken) Remove(ctx context.Context) error {
+	messages := []backend.Message{t.Message}
+	switch source := t.source.(type) {
+	case *received:
+		err := source.receiver.Confirm(ctx, source.queue, []string{t.Receipt})[0]
+		if err == nil {
+			t.holds.Forget(messages)
+		}
+		return err
+	case listed:
+		if source.remove != nil {
+			return source.remove(ctx, messages)[0]
+		}
+	}
+	return backend.Errorf(backend.Unsupported, "messages cannot be removed from this source")
+}
+
+// Close releases the message, unless it was removed.
+func (t *Taken) Close() error {
+	if t.holds == nil {
+		return nil
+	}
+	return t.holds.Close()
+}
