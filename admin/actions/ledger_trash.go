@@ -34,7 +34,8 @@ func (c ledgerChange) applyKeeping(ctx context.Context, client *node.Client, bin
 	if bin == nil {
 		return client.Apply(ctx, c.node, command)
 	}
-	command.Copied = certified.Copied{}
+	copied := certified.Copied{}
+	command.Copied = &copied
 	effect, err := client.Preview(ctx, c.node, command)
 	for round := 0; err == nil && round < copyRounds; round++ {
 		wanted := effect.Dropped
@@ -44,13 +45,13 @@ func (c ledgerChange) applyKeeping(ctx context.Context, client *node.Client, bin
 			}
 		}
 		for _, run := range wanted {
-			if run.First = max(run.First, command.Copied[run.Subject]+1); run.First > run.Last {
+			if run.First = max(run.First, copied[run.Subject]+1); run.First > run.Last {
 				continue
 			}
 			if err := c.keep(ctx, client, bin, run); err != nil {
 				return effect, err
 			}
-			command.Copied[run.Subject] = run.Last
+			copied[run.Subject] = run.Last
 		}
 		if effect, err = client.Apply(ctx, c.node, command); !effect.Deferred {
 			return effect, err

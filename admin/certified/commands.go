@@ -29,7 +29,7 @@ type Command struct {
 	Seqno    uint64 `json:"seqno,omitempty"`
 	Force    bool   `json:"force,omitempty"`
 	// Copied, unless nil, defers a command that would drop any later message.
-	Copied Copied `json:"copied,omitzero"`
+	Copied *Copied `json:"copied,omitempty"`
 }
 
 // AddListener makes an agreement in advance, so that holding starts with the next message.

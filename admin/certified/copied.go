@@ -13,8 +13,8 @@ const copyPause = 2 * time.Second
 type Copied map[string]uint64
 
 // covers reports whether there is a copy of all the ranges. Nil asks for none.
-func (c Copied) covers(ranges []Range) bool {
-	return c == nil || !slices.ContainsFunc(ranges, func(r Range) bool { return r.Last > c[r.Subject] })
+func (c *Copied) covers(ranges []Range) bool {
+	return c == nil || !slices.ContainsFunc(ranges, func(r Range) bool { return r.Last > (*c)[r.Subject] })
 }
 
 // pause holds sends back. Without it a busy sender would stay ahead of the copy for ever.

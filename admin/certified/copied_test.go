@@ -11,7 +11,7 @@ func TestCommandWaitsForACopyOfAllThatItDrops(t *testing.T) {
 	s := w.sender(held("BILLING A"))
 	w.send(s, "A A A")
 	command := certified.RemoveListener("BILLING", "A")
-	command.Copied = certified.Copied{"A": 2}
+	command.Copied = &certified.Copied{"A": 2}
 	effect, err := s.Apply(t.Context(), command)
 	w.check(err)
 	equal(t, effect.Deferred, true)
@@ -20,7 +20,7 @@ func TestCommandWaitsForACopyOfAllThatItDrops(t *testing.T) {
 	// An operator who never comes back holds sends up for a moment only.
 	w.send(s, "A")
 
-	command.Copied["A"] = 4
+	command.Copied = &certified.Copied{"A": 4}
 	effect, err = s.Apply(t.Context(), command)
 	w.check(err)
 	equal(t, effect.Deferred, false)
