@@ -42,11 +42,7 @@ func drainInstead(call *admin.Call) []string {
 	if bin, _ := call.OpenBin(trash.Origin{}); bin == nil {
 		return nil
 	}
-	words := []string{"queue", "purge", call.Args.Text("queue"), "--drain"}
-	if !call.IsLocal() {
-		words = append(words, "-c", call.Context)
-	}
-	return words
+	return []string{"queue", "purge", call.Args.Text("queue"), "-c", call.Context, "--drain"}
 }
 
 // planDrain is a purge that can be undone.

@@ -121,9 +121,9 @@ func changesMoreThanBody(args admin.Args) bool {
 	return slices.ContainsFunc([]string{"attr", "remove-attr", "to", "to-context"}, args.Has)
 }
 
-// edited returns the copy. It has no deduplication id, or it would be dropped as a repeat of the original.
+// edited returns the copy.
 func (e *edit) edited(message backend.Message) backend.Message {
-	if message.DedupID = ""; e.hasBody {
+	if e.hasBody {
 		message.Body = e.body
 	}
 	message.Attributes = slices.DeleteFunc(slices.Clone(message.Attributes), func(a backend.Attribute) bool {

@@ -99,7 +99,7 @@ func (r restoration) planToQueue(ctx context.Context, call *admin.Call) (admin.P
 	if err != nil {
 		return admin.Plan{}, err
 	}
-	for message, err := range r.asNew() {
+	for message, err := range r.numbered() {
 		if err == nil && sink.Info.FIFO && message.GroupID == "" && sink.Group == "" {
 			err = backend.Errorf(backend.Invalid, "%s is FIFO, and message %s has no group", queue, message.ID).
 				WithHint("--group names the group for messages that have none")
@@ -113,20 +113,21 @@ func (r restoration) planToQueue(ctx context.Context, call *admin.Call) (admin.P
 		r.plan.Warnings = append(r.plan.Warnings, fmt.Sprintf("This entry was restored %s by %s at %s. Restoring it again repeats those messages.",
 			restoredCell(r.entry), earlier.User, timeCell(earlier.Time)))
 	}
-	r.job.Source, r.job.Sink = transfer.FromMessages(r.asNew()), sink
+	r.job.Source, r.job.Sink = transfer.FromMessages(r.numbered()), sink
 	to := fmt.Sprintf("%s (%s)", queue, contextName)
 	r.plan.Effect = r.effect(to)
 	r.plan.Run = func(ctx context.Context) error { return r.runMarked(ctx, to) }
 	return r.plan, nil
 }
 
-// asNew yields the messages so that no queue takes one for a repeat and drops it.
-func (r restoration) asNew() iter.Seq2[backend.Message, error] {
+// numbered gives each message an id of its own. One that was received twice is
+// in the entry twice, and a FIFO queue would drop the second as a repeat.
+func (r restoration) numbered() iter.Seq2[backend.Message, error] {
 	return func(yield func(backend.Message, error) bool) {
 		number := 0
 		for message, err := range r.call.Core.Trash().Messages(r.entry) {
 			number++
-			message.ID, message.DedupID = fmt.Sprintf("number %d", number), ""
+			message.ID = fmt.Sprintf("number %d", number)
 			if !yield(message, err) {
 				return
 			}
