@@ -80,9 +80,7 @@ func (r *receiving) run(ctx context.Context) error {
 	if err == nil {
 		return nil // the count is reached, and the last receipts must outlive the command to be of use
 	}
-	for _, handed := range r.stillHeld() {
-		r.giveBack = append(r.giveBack, handed.receipt)
-	}
+	r.giveBack(ctx)
 	switch {
 	case ctx.Err() == nil || backend.KindOf(err) == backend.Partial:
 		return err
@@ -146,6 +144,15 @@ func (r *receiving) remember(messages []backend.Message) {
 	for _, message := range messages {
 		r.handed = append(r.handed, handout{message.Receipt, time.Now().Add(r.hold)})
 	}
+}
+
+// giveBack releases what was handed out. A failure is no news: the receipt may have been used.
+func (r *receiving) giveBack(ctx context.Context) {
+	var messages []backend.Message
+	for _, handed := range r.stillHeld() {
+		messages = append(messages, backend.Message{Receipt: handed.receipt})
+	}
+	r.intake.Release(ctx, messages)
 }
 
 func (r *receiving) stillHeld() []handout {

@@ -40,8 +40,6 @@ type taker struct {
 	taken  int
 	// away is set during an outage, so that it is noted once.
 	away bool
-	// giveBack are receipts that were handed out, to release at the end.
-	giveBack []string
 }
 
 func newTaker(ctx context.Context, call *admin.Call, queue string) (_ *taker, err error) {
@@ -71,9 +69,9 @@ func (t *taker) plan(what string, work func(context.Context) error) admin.Plan {
 		plan.Effect, plan.Undo, report = fmt.Sprintf("hold %s of %s", what, where(call, t.queue)), "queue release", "held %s of %s"
 	}
 	plan.Run = func(ctx context.Context) error {
-		t.intake = intake.Open(t.receiver, t.queue, intake.Hold, t.note)
+		t.intake = intake.Open(t.receiver, t.queue, intake.Hold)
 		err := work(ctx)
-		t.note(t.intake.Close(t.giveBack...))
+		t.note(t.intake.Close())
 		t.note(t.bin.Close())
 		if t.taken > 0 {
 			call.Report(fmt.Sprintf(report, admin.Plural(t.taken, "message"), t.queue))
@@ -139,7 +137,7 @@ func (t *taker) take(ctx context.Context, messages []backend.Message, result fun
 	if t.manual {
 		t.taken += len(messages)
 		if err := cmp.Or(t.intake.Leave(ctx, messages, t.hold)...); err != nil {
-			t.call.Notef("a hold could not be set, so it ends within %s: %v", intake.Hold, err)
+			t.call.Notef("a hold could not be set, so a message may come back at another time: %v", err)
 		}
 		return nil
 	}

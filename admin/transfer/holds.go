@@ -29,6 +29,9 @@ type Holds struct {
 	stop     context.CancelFunc
 	stopped  chan struct{}
 
+	// extending is locked while an extension is on its way.
+	extending sync.Mutex
+
 	mu   sync.Mutex
 	byID map[string]*held
 }
@@ -83,6 +86,15 @@ func (h *Holds) Forget(messages []backend.Message) {
 	}
 }
 
+// Surrender forgets messages and returns their receipts. It waits for an extension
+// under way, which would otherwise undo the caller's release.
+func (h *Holds) Surrender(messages []backend.Message) []string {
+	h.extending.Lock()
+	defer h.extending.Unlock()
+	defer h.Forget(messages)
+	return h.Receipts(messages)
+}
+
 // Len counts the held messages.
 func (h *Holds) Len() int {
 	h.mu.Lock()
@@ -117,6 +129,8 @@ func (h *Holds) keep(ctx context.Context) {
 
 // extend holds messages longer the longer they have been held, since each extension is billed.
 func (h *Holds) extend() {
+	h.extending.Lock()
+	defer h.extending.Unlock()
 	var due []*held
 	var receipts []string
 	now, extension := time.Now(), h.hold
