@@ -14,7 +14,7 @@ import (
 
 func TestAWSExamples(t *testing.T) {
 	t.Parallel()
-	runAWSExamples(t, awstest.Start(t).URL)
+	runAWSExamples(t, awstest.Start(t).URL, "testdata/examples/sqs.txtar")
 }
 
 func TestAWSExamplesOnMoto(t *testing.T) {
@@ -23,11 +23,11 @@ func TestAWSExamplesOnMoto(t *testing.T) {
 	if endpoint == "" {
 		t.Skip("QDESK_TEST_MOTO does not name a moto server")
 	}
-	runAWSExamples(t, endpoint)
+	runAWSExamples(t, endpoint, "testdata/examples/sqs.txtar", "testdata/examples/sns.txtar")
 }
 
-// runAWSExamples runs testdata/examples on the examples' own settings, changing only the endpoint and the names.
-func runAWSExamples(t *testing.T, endpoint string) {
+// runAWSExamples runs transcripts on the examples' own settings, changing only the endpoint and the names.
+func runAWSExamples(t *testing.T, endpoint string, transcripts ...string) {
 	examples, err := filepath.Abs("examples/aws")
 	if err != nil {
 		t.Fatal(err)
@@ -36,7 +36,8 @@ func runAWSExamples(t *testing.T, endpoint string) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	params := scriptParams("testdata/examples")
+	params := scriptParams("")
+	params.Files = transcripts
 	params.Setup = func(env *testscript.Env) error {
 		prefix, settings := "t"+rand.Text()[:8], filepath.Join(env.WorkDir, "sample.yaml")
 		env.Setenv("EXAMPLES", examples)
