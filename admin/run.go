@@ -105,6 +105,9 @@ func (c *Call) failure(err error) error {
 		return nil
 	}
 	described := backend.Describe(fmt.Errorf("%s: %w", c.Action.Command, err))
+	if coder, ok := c.Core.openConn(c.Context).(backend.ErrorCoder); ok {
+		described.Code = coder.ErrorCode(c.Action.Command, described)
+	}
 	if described.Hint == "" && errors.Is(err, context.DeadlineExceeded) {
 		described.Hint = "no answer came in time; check the connection, or raise --timeout"
 	}

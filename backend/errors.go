@@ -77,3 +77,10 @@ func KindOf(err error) Kind {
 	}
 	return Describe(err).Kind
 }
+
+// ErrorCoder is a system whose documentation numbers a failure by what the
+// operator was doing, which only the core knows.
+type ErrorCoder interface {
+	// ErrorCode returns the Code that the failure of a command, such as "queue get", should carry.
+	ErrorCode(command string, failure *Error) string
+}

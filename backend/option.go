@@ -26,6 +26,8 @@ type Option struct {
 	Help string
 	// CreateOnly options cannot be changed afterwards.
 	CreateOnly bool
+	// SetOnly options have no meaning at creation.
+	SetOnly bool
 }
 
 // Options are the options that the operator gave, each with its values as

@@ -65,6 +65,11 @@ type QueueAdmin interface {
 	PurgeQueue(ctx context.Context, name string) error
 }
 
+// SlowPurger is a system whose purge does more, or takes longer, than its name says.
+type SlowPurger interface {
+	PurgeCost() Cost
+}
+
 // Sent is the outcome of sending one message.
 type Sent struct {
 	ID       string

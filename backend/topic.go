@@ -27,11 +27,30 @@ type TopicAdmin interface {
 	DeleteTopic(ctx context.Context, name string) error
 }
 
+// TopicSetter changes a topic. Options are those of Driver.TopicOptions.
+type TopicSetter interface {
+	SetTopic(ctx context.Context, name string, options Options) (Topic, error)
+}
+
 // Publisher sends messages to a topic.
 type Publisher interface {
 	// Publish returns once the system has accepted the message, which is not to
 	// say that anyone got it. The id is empty where the system gives none.
 	Publish(ctx context.Context, topic string, message Message) (id string, err error)
+}
+
+// Notification is a message for people as well as programs.
+type Notification struct {
+	Message Message `json:"message"`
+	// Subject is the subject line of an email.
+	Subject string `json:"subject,omitempty"`
+	// PerProtocol says that the body is a JSON object with a message for each protocol.
+	PerProtocol bool `json:"per_protocol,omitempty"`
+}
+
+// Notifier is a Publisher that also takes notifications.
+type Notifier interface {
+	Notify(ctx context.Context, topic string, notification Notification) (id string, err error)
 }
 
 // TopicDetail names the entry of Message.Details that holds the topic a tailed message came on.
@@ -55,6 +74,20 @@ type Tail interface {
 	Close() error
 }
 
+// TailTrace is what one tail has made on the system.
+type TailTrace struct {
+	Name, Topic string
+	// Live is set while the tail may still be running.
+	Live bool
+}
+
+// TailSweeper is a system on which a tail that crashes leaves something behind.
+type TailSweeper interface {
+	Tails(ctx context.Context) ([]TailTrace, error)
+	// SweepTail looks again, and refuses a tail that is live.
+	SweepTail(ctx context.Context, name string) error
+}
+
 // Subscription sends a topic's messages on to an endpoint.
 type Subscription struct {
 	ID       string `json:"id"`
@@ -62,7 +95,9 @@ type Subscription struct {
 	Protocol string `json:"protocol"`
 	Endpoint string `json:"endpoint"`
 	// Filter is the system's own selector or filter policy.
-	Filter  OptionalText `json:"filter"`
+	Filter OptionalText `json:"filter"`
+	// Error says why the filter and details are not known.
+	Error   OptionalText `json:"error"`
 	Details Fields       `json:"details"`
 }
 
@@ -79,6 +114,7 @@ type SubscribeOptions struct {
 // Subscriber manages a topic's lasting subscriptions.
 type Subscriber interface {
 	Subscriptions(ctx context.Context, topic string) ([]Subscription, error)
+	InquireSubscription(ctx context.Context, id string) (Subscription, error)
 	// Subscribe also gives the topic whatever permission it needs on the queue.
 	Subscribe(ctx context.Context, topic string, options SubscribeOptions) (Subscription, error)
 	Unsubscribe(ctx context.Context, id string) error

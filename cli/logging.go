@@ -30,7 +30,7 @@ func openLog(spec, path string, out io.Writer) (log *slog.Logger, closeLog func(
 	}
 	// The text handler quotes whatever is not printable, so outside text stays text.
 	handler := slog.NewTextHandler(out, &slog.HandlerOptions{Level: backend.LevelTrace, ReplaceAttr: nameTraceLevel})
-	return slog.New(componentHandler{handler, levels, levels[""]}), closeLog, nil
+	return slog.New(componentHandler{Handler: handler, levels: levels, level: levels[""]}), closeLog, nil
 }
 
 // parseLevels reads a list such as warn,aws=debug. The level of all other components is under "".
@@ -63,15 +63,30 @@ type componentHandler struct {
 	slog.Handler
 	levels map[string]slog.Level
 	level  slog.Level
+	// component is added to each record, so that a narrower one replaces it.
+	component slog.Attr
 }
 
 func (h componentHandler) Enabled(_ context.Context, level slog.Level) bool { return level >= h.level }
 
+func (h componentHandler) Handle(ctx context.Context, record slog.Record) error {
+	named := slog.NewRecord(record.Time, record.Level, record.Message, record.PC)
+	named.AddAttrs(h.component)
+	record.Attrs(func(attr slog.Attr) bool {
+		named.AddAttrs(attr)
+		return true
+	})
+	return h.Handler.Handle(ctx, named)
+}
+
 func (h componentHandler) WithAttrs(attrs []slog.Attr) slog.Handler {
+	var others []slog.Attr
 	for _, attr := range attrs {
 		if attr.Key != "component" {
+			others = append(others, attr)
 			continue
 		}
+		h.component = attr
 		words := strings.Split(attr.Value.String(), ".")
 		for n := range words {
 			if level, set := h.levels[strings.Join(words[:n+1], ".")]; set {
@@ -79,7 +94,7 @@ func (h componentHandler) WithAttrs(attrs []slog.Attr) slog.Handler {
 			}
 		}
 	}
-	h.Handler = h.Handler.WithAttrs(attrs)
+	h.Handler = h.Handler.WithAttrs(others)
 	return h
 }
 

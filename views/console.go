@@ -93,7 +93,11 @@ func (c *console) badge() ui.Line {
 	if c.scope == "" {
 		return append(line, ui.Muted("all contexts"))
 	}
-	return append(line, ui.Muted("context "), ui.Text(themes.Accent, c.scope))
+	line = append(line, ui.Muted("context "), ui.Text(themes.Accent, c.scope))
+	if account := c.core.Account(c.scope).String(); account != "" {
+		line = append(line, ui.Muted(" · "+account))
+	}
+	return line
 }
 
 // scoped is the caller cut down to the scope, so that what is not shown is not polled.

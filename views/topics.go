@@ -29,3 +29,16 @@ func newTopics(c *console) *watched[backend.Topic, backend.Topic] {
 		},
 	})
 }
+
+// selectedSubscription is the object of a row in a topic's list of subscriptions.
+func selectedSubscription(d draft, row *resultRow) (object, bool) {
+	if row == nil {
+		return object{}, false
+	}
+	subscriptions, ok := admin.Items[backend.Subscription](row.result)
+	if !ok {
+		return object{}, false
+	}
+	id := subscriptions[row.index].ID
+	return object{kind: admin.OnSubscription, context: d.context, name: id, args: admin.Args{"topic": d.args["topic"], "id": {id}}}, true
+}

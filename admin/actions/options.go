@@ -34,7 +34,7 @@ func (s optionSet) params(creating bool) []admin.Param {
 	for _, typeName := range s.types {
 		for _, option := range s.byType[typeName] {
 			listed := slices.ContainsFunc(params, func(p admin.Param) bool { return p.Name == option.Name })
-			if listed || (option.CreateOnly && !creating) {
+			if listed || (option.CreateOnly && !creating) || (option.SetOnly && creating) {
 				continue
 			}
 			params = append(params, admin.Param{

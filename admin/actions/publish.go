@@ -11,10 +11,19 @@ import (
 
 var topicPublish = &admin.Action{
 	Command: "topic publish", Label: "publish", Key: "p", On: onTopic,
-	Summary:   "Publish a message on a topic",
-	Help:      "Success means that the system accepted the message, not that anybody received it.",
-	Examples:  []string{"topic publish ORDERS.NEW 'order 7'", "topic publish alerts -c prod --file alert.json"},
-	Params:    []admin.Param{topicParam, bodyParam, attrParam, fileParam, groupParam, dedupParam, linesParam},
+	Summary: "Publish a message on a topic",
+	Help: "Success means that the system accepted the message, not that anybody received it. " +
+		"On SNS, TOPIC is exactly one of a topic's name or ARN, a target ARN, and a phone number that starts with +.",
+	Examples: []string{
+		"topic publish ORDERS.NEW 'order 7'",
+		"topic publish alerts -c prod --subject 'Disk full' --structure json --file alert.json",
+		"topic publish +15555550100 'disk full' -c prod",
+	},
+	Params: []admin.Param{
+		topicParam, bodyParam, attrParam, fileParam, groupParam, dedupParam, linesParam,
+		{Name: "subject", Type: admin.Content, Advanced: true, Help: "the subject line, for email subscribers"},
+		{Name: "structure", Choices: []string{"json"}, Advanced: true, Help: "json: the body holds a message for each protocol, and a default"},
+	},
 	Streams:   true,
 	Available: admin.Needs[backend.Publisher]("publish"),
 	Plan:      planTopicPublish,
@@ -38,12 +47,12 @@ func planTopicPublish(ctx context.Context, call *admin.Call) (admin.Plan, error)
 	if err != nil {
 		return admin.Plan{}, err
 	}
-	publisher, err := admin.Capability[backend.Publisher](ctx, call, "publish")
+	publishOne, err := publisherFor(ctx, call)
 	topic := call.Args.Text("topic")
 	publish := func(ctx context.Context, messages []backend.Message) ([]backend.Sent, error) {
 		var outcomes []backend.Sent
 		for _, message := range messages {
-			id, err := publisher.Publish(ctx, topic, message)
+			id, err := publishOne(ctx, topic, message)
 			if err != nil {
 				return outcomes, err
 			}
@@ -54,8 +63,28 @@ func planTopicPublish(ctx context.Context, call *admin.Call) (admin.Plan, error)
 	return admin.Plan{
 		Targets: call.Target(topic, backend.Write), Effect: fmt.Sprintf("publish %s on %s", draft, where(call, topic)),
 		Run: func(ctx context.Context) error {
-			return draft.send(ctx, accepted{Context: call.Context, Topic: topic}, publish)
+			err := draft.send(ctx, accepted{Context: call.Context, Topic: topic}, publish)
+			if err == nil {
+				noteSubscriptions(ctx, call, topic)
+			}
+			return err
 		},
+	}, err
+}
+
+type publishFunc func(ctx context.Context, topic string, message backend.Message) (id string, err error)
+
+func publisherFor(ctx context.Context, call *admin.Call) (publishFunc, error) {
+	if !call.Args.Has("subject") && !call.Args.Has("structure") {
+		publisher, err := admin.Capability[backend.Publisher](ctx, call, "publish")
+		if err != nil {
+			return nil, err
+		}
+		return publisher.Publish, nil
+	}
+	notifier, err := admin.Capability[backend.Notifier](ctx, call, "publish with --subject or --structure")
+	return func(ctx context.Context, topic string, message backend.Message) (string, error) {
+		return notifier.Notify(ctx, topic, backend.Notification{Message: message, Subject: call.Args.Text("subject"), PerProtocol: call.Args.Has("structure")})
 	}, err
 }
 

@@ -13,7 +13,10 @@ var topicParam = admin.Param{Name: "topic", Type: admin.TopicName, Positional: t
 
 var onTopic = []admin.ObjectKind{admin.OnTopic}
 
-const administerTopics = "create or delete topics"
+const (
+	administerTopics = "create or delete topics"
+	changeTopics     = "change topics"
+)
 
 var topicLayout = admin.Layout[backend.Topic]{
 	{Title: "CONTEXT", Cell: func(t backend.Topic) string { return t.Context }},
@@ -37,12 +40,18 @@ func topicActions(drivers []backend.Driver) admin.Table {
 		Examples: []string{"topic inquire ORDERS.NEW"},
 		Params:   []admin.Param{topicParam},
 		Plan:     planTopicInquire,
-	}, topicPublish, topicTail, {
+	}, topicPublish, topicTail, topicSubscriptions, topicSubscribe, topicUnsubscribe, topicSweep, {
 		Command: "topic create", Label: "create", Key: "a", On: onTopic, Creates: true,
 		Summary:   "Create a topic",
 		Examples:  []string{"topic create alerts -c prod"},
 		Params:    slices.Concat([]admin.Param{topicParam}, options.params(true)),
 		Available: canAdminister, Plan: options.planTopicCreate,
+	}, {
+		Command: "topic set", Label: "set", Key: "e", On: onTopic,
+		Summary:   "Change a topic's settings",
+		Examples:  []string{"topic set alerts -c prod --remove-permission partner"},
+		Params:    slices.Concat([]admin.Param{topicParam}, options.params(false)),
+		Available: admin.Needs[backend.TopicSetter](changeTopics), Plan: options.planTopicSet,
 	}, {
 		Command: "topic delete", Label: "delete", Key: "ctrl+d", On: onTopic,
 		Summary:   "Delete a topic and its subscriptions",
@@ -82,14 +91,35 @@ func (s optionSet) planTopicCreate(ctx context.Context, call *admin.Call) (admin
 		Targets: call.Target(name, backend.Write), Effect: "create the topic " + where(call, name), Undo: "topic delete",
 		Run: func(ctx context.Context) error {
 			topic, err := system.CreateTopic(ctx, name, options)
-			if err != nil {
-				return err
-			}
-			topic.Context = call.Context
-			call.Report("created " + topic.Name)
-			return call.Show(admin.Object(topic))
+			return showChangedTopic(call, "created", topic, err)
 		},
 	}, err
+}
+
+func (s optionSet) planTopicSet(ctx context.Context, call *admin.Call) (admin.Plan, error) {
+	system, err := admin.Capability[backend.TopicSetter](ctx, call, changeTopics)
+	name := call.Args.Text("topic")
+	options, changes := s.given(call)
+	if err == nil && len(options) == 0 {
+		err = backend.Errorf(backend.Invalid, "there is nothing to change").WithHint("qdesk topic set --help lists the settings")
+	}
+	return admin.Plan{
+		Targets: call.Target(name, backend.Write), Undo: "topic set, with the old values",
+		Effect: fmt.Sprintf("set the topic %s: %s", where(call, name), changes),
+		Run: func(ctx context.Context) error {
+			topic, err := system.SetTopic(ctx, name, options)
+			return showChangedTopic(call, "changed", topic, err)
+		},
+	}, err
+}
+
+func showChangedTopic(call *admin.Call, verb string, topic backend.Topic, err error) error {
+	if err != nil {
+		return err
+	}
+	topic.Context = call.Context
+	call.Report(verb + " " + topic.Name)
+	return call.Show(admin.Object(topic))
 }
 
 func planTopicDelete(ctx context.Context, call *admin.Call) (admin.Plan, error) {

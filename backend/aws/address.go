@@ -86,6 +86,9 @@ func (c *conn) queueURL(ctx context.Context, address string) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	if in.QueueOwnerAWSAccountId == nil {
+		c.learnAccount(accountOf(sdk.ToString(out.QueueUrl)))
+	}
 	c.queueURLs.put(address, sdk.ToString(out.QueueUrl))
 	return sdk.ToString(out.QueueUrl), nil
 }
@@ -119,6 +122,7 @@ func (c *conn) topicARN(ctx context.Context, address string) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	c.learnAccount(own.AccountID)
 	resolved := arn.ARN{Partition: own.Partition, Service: "sns", Region: c.region, AccountID: own.AccountID, Resource: address}.String()
 	c.topicARNs.put(address, resolved)
 	return resolved, nil

@@ -13,6 +13,7 @@ import (
 	"context"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	sdk "github.com/aws/aws-sdk-go-v2/aws"
@@ -31,8 +32,8 @@ var Driver = backend.Driver{
 	NewSettings: func() backend.Settings {
 		return &Settings{ConnectTimeout: 5 * time.Second, RequestTimeout: 30 * time.Second, Retries: 2, MaxConnections: 64}
 	},
-	QueueOptions: queueOptions.declared(deadLetterOption, maxReceivesOption, tagOption),
-	TopicOptions: topicOptions.declared(tagOption),
+	QueueOptions: queueOptions.declared(deadLetterOption, maxReceivesOption),
+	TopicOptions: topicOptions.declared(),
 }
 
 // conn is an open context.
@@ -45,6 +46,7 @@ type conn struct {
 	sqs         *sqs.Client
 	sns         *sns.Client
 	sts         *sts.Client
+	account     atomic.Pointer[string]
 
 	// What follows saves requests, each of which is billed.
 	queueURLs  cache[string]    // by name or ARN
@@ -61,7 +63,16 @@ var _ interface {
 	backend.Receiver
 	backend.TopicLister
 	backend.TopicAdmin
+	backend.TopicSetter
 	backend.Publisher
+	backend.Notifier
+	backend.Subscriber
+	backend.Tailer
+	backend.TailSweeper
+	backend.SlowPurger
+	backend.AccountHolder
+	backend.AccountFinder
+	backend.ErrorCoder
 } = (*conn)(nil)
 
 // Open reads the AWS configuration files. It makes no request: credentials are
@@ -72,13 +83,13 @@ func (s *Settings) Open(ctx context.Context, log *slog.Logger) (backend.Conn, er
 	}
 	cfg, err := s.load(ctx)
 	if err != nil {
-		return nil, err
+		return nil, numbered(codeConnection, err)
 	}
 	c := &conn{
 		settings: *s, region: cfg.Region, log: log,
 		http: newHTTPClient(cfg.HTTPClient, s.RequestTimeout),
 	}
-	c.credentials = sdk.NewCredentialsCache(sdk.CredentialsProviderFunc(c.settings.fetchCredentials),
+	c.credentials = sdk.NewCredentialsCache(sdk.CredentialsProviderFunc(c.fetchCredentials),
 		func(o *sdk.CredentialsCacheOptions) { o.ExpiryWindow = time.Minute })
 	cfg.HTTPClient, cfg.Credentials = c.http, c.credentials
 	c.sqs = sqs.NewFromConfig(cfg, func(o *sqs.Options) { s.overrideEndpoint(&o.BaseEndpoint) })

@@ -26,18 +26,19 @@ func changing(verb, object string) request { return request{what: verb + " " + o
 
 // do calls the operation, with retries, and reports failure as a *backend.Error.
 func do[In, Out, Option any](ctx context.Context, c *conn, r request, call operation[In, Out, Option], in In) (Out, error) {
-	attempts := &exchange{wait: r.wait}
+	attempts, log := &exchange{wait: r.wait}, c.logOf(ctx)
+	logValue(ctx, log, backend.LevelTrace, "request: "+r.what, in)
 	began := time.Now()
 	out, err := call(context.WithValue(ctx, exchangeKey{}, attempts), in)
 	if err == nil {
-		c.log.DebugContext(ctx, r.what, "took", time.Since(began))
+		log.Log(ctx, backend.LevelTrace, "reply: "+r.what, "took", time.Since(began), "attempts", attempts.count.Load())
 		return out, nil
 	}
 	failure := c.describe(r.what, err)
 	if r.changes && attempts.inDoubt.Load() {
 		failure.Kind, failure.Hint = backend.Unknown, unknownHint
 	}
-	c.log.DebugContext(ctx, r.what, "took", time.Since(began), "kind", failure.Kind, "vendor_code", failure.VendorCode)
+	log.Log(ctx, backend.LevelTrace, "reply: "+r.what, "took", time.Since(began), "attempts", attempts.count.Load(), "kind", failure.Kind, "vendor_code", failure.VendorCode)
 	return out, failure
 }
 

@@ -26,7 +26,7 @@ const credentialsTimeout = time.Minute
 func (s *Settings) load(ctx context.Context) (sdk.Config, error) {
 	client, err := s.buildableClient(ctx)
 	if err != nil {
-		return sdk.Config{}, err
+		return sdk.Config{}, numbered(codeClient, err)
 	}
 	options := []func(*config.LoadOptions) error{
 		config.WithRegion(s.Region),
@@ -44,7 +44,7 @@ func (s *Settings) load(ctx context.Context) (sdk.Config, error) {
 	if s.CAFile != "" {
 		bundle, err := os.ReadFile(string(s.CAFile))
 		if err != nil {
-			return sdk.Config{}, invalid("read ca_file: %w", err)
+			return sdk.Config{}, numbered(codeClient, invalid("read ca_file: %w", err))
 		}
 		options = append(options, config.WithCustomCABundle(textfile.NewReader(bytes.NewReader(bundle))))
 	}

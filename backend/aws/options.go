@@ -1,7 +1,6 @@
 package aws
 
 import (
-	"encoding/json"
 	"slices"
 	"strconv"
 	"strings"
@@ -10,7 +9,10 @@ import (
 	"qdesk/backend"
 )
 
-const byteOrderMark = "\ufeff"
+const (
+	byteOrderMark          = "\ufeff"
+	redrivePolicyAttribute = "RedrivePolicy"
+)
 
 // attributeOption is an option that sets one attribute of a queue or topic.
 type attributeOption struct {
@@ -53,6 +55,8 @@ var queueOptions = optionTable{
 	{attribute: "ReceiveMessageWaitTimeSeconds", most: maxPollSeconds,
 		Option: backend.Option{Name: "receive-wait", Type: backend.DurationOption, Help: "wait of a receive that names none"}},
 	accessPolicy,
+	{attribute: redrivePolicyAttribute,
+		Option: backend.Option{Name: "redrive-policy", Help: "dead-letter-queue and max-receives, as AWS's JSON"}},
 	{attribute: "RedriveAllowPolicy",
 		Option: backend.Option{Name: "redrive-allow-policy", Help: "which queues may use this one for dead letters, as JSON"}},
 	{attribute: "SqsManagedSseEnabled",
@@ -79,7 +83,7 @@ func (t optionTable) declared(others ...backend.Option) []backend.Option {
 	for _, option := range t {
 		options = append(options, option.Option)
 	}
-	return append(options, others...)
+	return slices.Concat(options, others, sharedOptions)
 }
 
 // attributes turns the options that were given into attributes of the named queue or topic.
@@ -128,11 +132,7 @@ func (o attributeOption) encode(options backend.Options) (string, error) {
 	case o.choices != nil && !slices.Contains(o.choices, text):
 		return "", invalid("%s must be %s, not %q", o.Name, strings.Join(o.choices, " or "), text)
 	case strings.HasSuffix(o.attribute, "Policy") && text != "":
-		text = strings.TrimPrefix(text, byteOrderMark)
-		if err := json.Unmarshal([]byte(text), new(map[string]json.RawMessage)); err != nil {
-			return "", invalid("%s must be a JSON object: %w", o.Name, err)
-		}
-		return backend.Document([]byte(text)).String(), nil
+		return jsonObject(o.Name, text)
 	}
 	return text, nil
 }

@@ -19,55 +19,72 @@ const (
 	newQueueDelay = time.Second
 )
 
-func (c *conn) CreateQueue(ctx context.Context, name string, options backend.Options) (backend.Queue, error) {
+func (c *conn) createQueue(ctx context.Context, name string, options backend.Options) (backend.Queue, error) {
 	if err := checkName("queue", name, maxQueueName); err != nil {
 		return backend.Queue{}, err
 	}
-	set, tags, err := c.queueSettings(ctx, name, options, true)
+	wanted, err := c.queueChanges(ctx, name, options, true)
 	if err != nil {
 		return backend.Queue{}, err
 	}
-	out, err := do(ctx, c, changing("create queue", name), c.sqs.CreateQueue, &sqs.CreateQueueInput{QueueName: &name, Attributes: set, Tags: tags})
+	creating := changing("create queue", name)
+	out, err := do(ctx, c, creating, c.sqs.CreateQueue, &sqs.CreateQueueInput{QueueName: &name, Attributes: wanted.set, Tags: wanted.tags})
 	if err != nil {
 		return backend.Queue{}, err
 	}
-	c.queueURLs.put(name, sdk.ToString(out.QueueUrl))
-	return c.changedQueue(ctx, name), nil
+	url := sdk.ToString(out.QueueUrl)
+	c.queueURLs.put(name, url)
+	queue := c.changedQueue(ctx, name) // which also waits until SQS knows of it
+	if wanted.grant.label == "" {
+		return queue, nil
+	}
+	err = runSteps(ctx, c.queueSteps(name, url, changes{grant: wanted.grant}), creating.what)
+	return c.changedQueue(ctx, name), err
 }
 
-func (c *conn) SetQueue(ctx context.Context, name string, options backend.Options) (backend.Queue, error) {
-	set, tags, err := c.queueSettings(ctx, name, options, false)
+func (c *conn) setQueue(ctx context.Context, name string, options backend.Options) (backend.Queue, error) {
+	wanted, err := c.queueChanges(ctx, name, options, false)
 	if err != nil {
 		return backend.Queue{}, err
-	}
-	if len(set) == 0 && len(tags) == 0 {
-		return c.InquireQueue(ctx, name)
 	}
 	url, err := c.queueURL(ctx, name)
 	if err != nil {
 		return backend.Queue{}, err
 	}
-	if len(set) > 0 {
-		if _, err := do(ctx, c, changing("set queue", name), c.sqs.SetQueueAttributes, &sqs.SetQueueAttributesInput{QueueUrl: &url, Attributes: set}); err != nil {
-			return backend.Queue{}, err
-		}
+	if err := runSteps(ctx, c.queueSteps(name, url, wanted)); err != nil {
+		return backend.Queue{}, err
 	}
-	if len(tags) > 0 {
-		_, err = do(ctx, c, changing("tag queue", name), c.sqs.TagQueue, &sqs.TagQueueInput{QueueUrl: &url, Tags: tags})
-		if err != nil && len(set) > 0 {
-			partly := backend.Describe(fmt.Errorf("the attributes are set, but not the tags: %w", err))
-			partly.Kind = backend.Partial
-			err = partly
-		}
+	return c.changedQueue(ctx, name), nil
+}
+
+// queueSteps removes before it adds, so that one command can replace a permission.
+func (c *conn) queueSteps(name, url string, wanted changes) []step {
+	var steps []step
+	if len(wanted.set) > 0 {
+		steps = append(steps, stepOf(c, "set queue", name, c.sqs.SetQueueAttributes, &sqs.SetQueueAttributesInput{QueueUrl: &url, Attributes: wanted.set}))
 	}
-	return c.changedQueue(ctx, name), err
+	if len(wanted.untag) > 0 {
+		steps = append(steps, stepOf(c, "remove tags of queue", name, c.sqs.UntagQueue, &sqs.UntagQueueInput{QueueUrl: &url, TagKeys: wanted.untag}))
+	}
+	if len(wanted.tags) > 0 {
+		steps = append(steps, stepOf(c, "tag queue", name, c.sqs.TagQueue, &sqs.TagQueueInput{QueueUrl: &url, Tags: wanted.tags}))
+	}
+	for _, label := range wanted.revoke {
+		steps = append(steps, stepOf(c, "remove permission "+label+" of queue", name, c.sqs.RemovePermission, &sqs.RemovePermissionInput{QueueUrl: &url, Label: &label}))
+	}
+	if grant := wanted.grant; grant.label != "" {
+		add := stepOf(c, "add permission "+grant.label+" to queue", name, c.sqs.AddPermission,
+			&sqs.AddPermissionInput{QueueUrl: &url, Label: &grant.label, AWSAccountIds: grant.accounts, Actions: grant.actions})
+		steps = append(steps, grantOnce(add, grant, func(ctx context.Context) (string, attributes, error) { return c.queueAttributes(ctx, name) }))
+	}
+	return steps
 }
 
 // changedQueue reads a queue back. Failing to does not undo the change, so it is no error.
 func (c *conn) changedQueue(ctx context.Context, name string) backend.Queue {
-	queue, err := c.InquireQueue(ctx, name)
+	queue, err := c.inquireQueue(ctx, name)
 	if backend.KindOf(err) == backend.NotFound && pause(ctx, newQueueDelay) {
-		queue, err = c.InquireQueue(ctx, name)
+		queue, err = c.inquireQueue(ctx, name)
 	}
 	if err != nil {
 		return backend.Queue{Name: name, FIFO: isFIFO(name), Error: backend.OptionalText(err.Error())}
@@ -75,24 +92,25 @@ func (c *conn) changedQueue(ctx context.Context, name string) backend.Queue {
 	return queue
 }
 
-func (c *conn) queueSettings(ctx context.Context, name string, options backend.Options, creating bool) (set attributes, tags map[string]string, err error) {
-	if set, err = queueOptions.attributes(name, options, creating); err != nil {
-		return nil, nil, err
-	}
-	if tags, err = tagsOf(options); err != nil {
-		return nil, nil, err
+func (c *conn) queueChanges(ctx context.Context, name string, options backend.Options, creating bool) (changes, error) {
+	wanted, err := queueOptions.changes(name, options, creating)
+	if err != nil {
+		return wanted, err
 	}
 	target, targetGiven := options.Text(deadLetterOption.Name)
 	_, limitGiven := options.Int(maxReceivesOption.Name)
+	_, rawGiven := wanted.set[redrivePolicyAttribute]
 	switch {
+	case rawGiven && (targetGiven || limitGiven):
+		err = invalid("give redrive-policy, or %s and %s, not both", deadLetterOption.Name, maxReceivesOption.Name)
 	case targetGiven && target == "" && !limitGiven:
 		if !creating {
-			set["RedrivePolicy"] = ""
+			wanted.set[redrivePolicyAttribute] = ""
 		}
 	case targetGiven || limitGiven:
-		set["RedrivePolicy"], err = c.newRedrivePolicy(ctx, name, options, creating)
+		wanted.set[redrivePolicyAttribute], err = c.newRedrivePolicy(ctx, name, options, creating)
 	}
-	return set, tags, err
+	return wanted, err
 }
 
 // newRedrivePolicy keeps whichever half of the queue's policy the options leave out.
@@ -139,7 +157,7 @@ func (c *conn) SetQueueCost(current backend.Queue, options backend.Options) back
 	return backend.Cost{Danger: backend.Destroy, Warning: fmt.Sprintf("SQS will delete every message on %s that is older than %s.", current.Name, keep)}
 }
 
-func (c *conn) DeleteQueue(ctx context.Context, name string) error {
+func (c *conn) deleteQueue(ctx context.Context, name string) error {
 	url, err := c.queueURL(ctx, name)
 	if err == nil {
 		_, err = do(ctx, c, changing("delete queue", name), c.sqs.DeleteQueue, &sqs.DeleteQueueInput{QueueUrl: &url})
@@ -147,7 +165,12 @@ func (c *conn) DeleteQueue(ctx context.Context, name string) error {
 	return err
 }
 
-func (c *conn) PurgeQueue(ctx context.Context, name string) error {
+func (c *conn) PurgeCost() backend.Cost {
+	return backend.Cost{Danger: backend.Destroy, Warning: "SQS takes up to 60 seconds to purge. It removes messages in flight too, " +
+		"may remove those sent during that minute, and refuses another purge until it is over."}
+}
+
+func (c *conn) purgeQueue(ctx context.Context, name string) error {
 	url, err := c.queueURL(ctx, name)
 	if err == nil {
 		_, err = do(ctx, c, changing("purge queue", name), c.sqs.PurgeQueue, &sqs.PurgeQueueInput{QueueUrl: &url})

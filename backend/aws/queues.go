@@ -15,9 +15,11 @@ import (
 // queuePageSize must be sent: without it SQS gives no next page, and cuts the list silently.
 const queuePageSize = 1000
 
-func (c *conn) QueueNames(ctx context.Context) ([]string, error) {
+func (c *conn) QueueNames(ctx context.Context) ([]string, error) { return c.queueNames(ctx, "") }
+
+func (c *conn) queueNames(ctx context.Context, prefix string) ([]string, error) {
 	names := []string{}
-	in := &sqs.ListQueuesInput{MaxResults: new(int32(queuePageSize))}
+	in := &sqs.ListQueuesInput{MaxResults: new(int32(queuePageSize)), QueueNamePrefix: optional(prefix)}
 	for {
 		page, err := do(ctx, c, reading("list", "queues"), c.sqs.ListQueues, in)
 		if err != nil {
@@ -25,6 +27,7 @@ func (c *conn) QueueNames(ctx context.Context) ([]string, error) {
 		}
 		for _, url := range page.QueueUrls {
 			c.queueURLs.put(bareName(url), url)
+			c.learnAccount(accountOf(url))
 			names = append(names, bareName(url))
 		}
 		if in.NextToken = page.NextToken; isLastPage(page.NextToken) {
@@ -44,7 +47,7 @@ func (c *conn) QueueFigures(ctx context.Context, name string) (backend.Queue, er
 	return queueOf(name, url, found), nil
 }
 
-func (c *conn) InquireQueue(ctx context.Context, name string) (backend.Queue, error) {
+func (c *conn) inquireQueue(ctx context.Context, name string) (backend.Queue, error) {
 	url, found, err := c.queueAttributes(ctx, name)
 	if err != nil {
 		return backend.Queue{}, err
@@ -107,6 +110,6 @@ type redrivePolicy struct {
 // redrivePolicy is the zero policy when the queue has none.
 func (a attributes) redrivePolicy() redrivePolicy {
 	var policy redrivePolicy
-	_ = json.Unmarshal([]byte(a["RedrivePolicy"]), &policy) // an odd policy is still shown in the details
+	_ = json.Unmarshal([]byte(a[redrivePolicyAttribute]), &policy) // an odd policy is still shown in the details
 	return policy
 }

@@ -17,9 +17,7 @@ const (
 	maxHoldSeconds = 12 * 3600
 )
 
-// Receive makes long polls until messages come or the wait is over. It polls
-// for at least a second, since a short poll can miss messages that are there.
-func (c *conn) Receive(ctx context.Context, queue string, options backend.ReceiveOptions) ([]backend.Message, error) {
+func (c *conn) receive(ctx context.Context, queue string, options backend.ReceiveOptions) ([]backend.Message, error) {
 	hold, err := holdSeconds(options.Hold)
 	if err != nil {
 		return nil, err
@@ -65,7 +63,7 @@ func (c *conn) poll(ctx context.Context, queue string, in sqs.ReceiveMessageInpu
 	return messages, nil
 }
 
-func (c *conn) Confirm(ctx context.Context, queue string, receipts []string) []error {
+func (c *conn) confirm(ctx context.Context, queue string, receipts []string) []error {
 	confirming := changing("confirm on queue", queue)
 	return c.settle(ctx, queue, confirming, receipts, func(ctx context.Context, url string, places []int) (batchReply, error) {
 		in := &sqs.DeleteMessageBatchInput{QueueUrl: &url}

@@ -35,7 +35,7 @@ type sending struct {
 	stopped map[string]bool
 }
 
-func (c *conn) Send(ctx context.Context, queue string, messages []backend.Message) ([]backend.Sent, error) {
+func (c *conn) send(ctx context.Context, queue string, messages []backend.Message) ([]backend.Sent, error) {
 	url, err := c.queueURL(ctx, queue)
 	if err != nil {
 		return nil, err
@@ -48,7 +48,9 @@ func (c *conn) Send(ctx context.Context, queue string, messages []backend.Messag
 		return nil, err
 	}
 	for place, err := range s.errs {
-		s.sent[place].Err = err
+		if s.sent[place].Err = numbered(queuePut.code, err); err != nil {
+			c.logOf(ctx).WarnContext(ctx, "not sent", "message", place+1, "error", err)
+		}
 	}
 	return s.sent, nil
 }

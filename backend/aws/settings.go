@@ -49,7 +49,10 @@ var regionPattern = regexp.MustCompile(`^[a-z0-9]+(-[a-z0-9]+)*$`)
 
 // Validate checks the keys against each other.
 func (s *Settings) Validate() error {
-	return cmp.Or(s.validateAddress(), s.validateIdentity(), s.validateClient())
+	return cmp.Or(
+		numbered(codeConnection, s.validateAddress()), numbered(codeHalfAKey, s.validateKey()),
+		numbered(codeCredentials, s.validateIdentity()), numbered(codeClient, s.validateClient()),
+	)
 }
 
 func (s *Settings) validateAddress() error {
@@ -66,12 +69,18 @@ func (s *Settings) validateAddress() error {
 	return nil
 }
 
-func (s *Settings) validateIdentity() error {
+func (s *Settings) validateKey() error {
 	switch {
 	case s.KeyID.Given() && !s.Secret.Given():
 		return invalid("key_id is given without secret").WithHint("give both, or neither to use a profile or the default chain")
 	case s.Secret.Given() && !s.KeyID.Given():
 		return invalid("secret is given without key_id").WithHint("give both, or neither to use a profile or the default chain")
+	}
+	return nil
+}
+
+func (s *Settings) validateIdentity() error {
+	switch {
 	case s.SessionToken.Given() && !s.KeyID.Given():
 		return invalid("session_token needs key_id and secret")
 	case s.KeyID.Given() && s.Profile != "":

@@ -2,7 +2,7 @@ package aws
 
 import (
 	"context"
-	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -24,6 +24,7 @@ func (c *conn) ListTopics(ctx context.Context) ([]backend.Topic, error) {
 		for _, listed := range page.Topics {
 			address := sdk.ToString(listed.TopicArn)
 			c.topicARNs.put(bareName(address), address)
+			c.learnAccount(accountOf(address))
 			topics = append(topics, topicOf(bareName(address), attributes{"TopicArn": address}))
 		}
 		if in.NextToken = page.NextToken; isLastPage(page.NextToken) {
@@ -33,7 +34,7 @@ func (c *conn) ListTopics(ctx context.Context) ([]backend.Topic, error) {
 	}
 }
 
-func (c *conn) InquireTopic(ctx context.Context, name string) (backend.Topic, error) {
+func (c *conn) inquireTopic(ctx context.Context, name string) (backend.Topic, error) {
 	address, found, err := c.topicAttributes(ctx, name)
 	if err != nil {
 		return backend.Topic{}, err
@@ -69,36 +70,85 @@ func topicOf(name string, found attributes) backend.Topic {
 	return backend.Topic{Name: name, Subscribers: found.count("SubscriptionsConfirmed"), Details: found.details("TopicArn")}
 }
 
-func (c *conn) CreateTopic(ctx context.Context, name string, options backend.Options) (backend.Topic, error) {
+func (c *conn) createTopic(ctx context.Context, name string, options backend.Options) (backend.Topic, error) {
 	if err := checkName("topic", name, maxTopicName); err != nil {
 		return backend.Topic{}, err
 	}
-	set, err := topicOptions.attributes(name, options, true)
+	wanted, err := topicOptions.changes(name, options, true)
 	if err != nil {
 		return backend.Topic{}, err
 	}
-	tags, err := tagsOf(options)
+	creating := changing("create topic", name)
+	out, err := do(ctx, c, creating, c.sns.CreateTopic, &sns.CreateTopicInput{Name: &name, Attributes: wanted.set, Tags: topicTags(wanted.tags)})
 	if err != nil {
 		return backend.Topic{}, err
 	}
-	in := &sns.CreateTopicInput{Name: &name, Attributes: set}
-	for key, value := range tags {
-		in.Tags = append(in.Tags, types.Tag{Key: &key, Value: &value})
-	}
-	out, err := do(ctx, c, changing("create topic", name), c.sns.CreateTopic, in)
-	if err != nil {
+	address := sdk.ToString(out.TopicArn)
+	c.topicARNs.put(name, address)
+	c.learnAccount(accountOf(address))
+	if err := runSteps(ctx, c.topicSteps(name, address, changes{grant: wanted.grant}), creating.what); err != nil {
 		return backend.Topic{}, err
 	}
-	c.topicARNs.put(name, sdk.ToString(out.TopicArn))
-	topic, err := c.InquireTopic(ctx, name)
-	if err != nil {
-		// The topic is there all the same.
-		topic = backend.Topic{Name: name, Error: backend.OptionalText(err.Error())}
-	}
-	return topic, nil
+	return c.changedTopic(ctx, name), nil
 }
 
-func (c *conn) DeleteTopic(ctx context.Context, name string) error {
+func (c *conn) setTopic(ctx context.Context, name string, options backend.Options) (backend.Topic, error) {
+	wanted, err := topicOptions.changes(name, options, false)
+	if err != nil {
+		return backend.Topic{}, err
+	}
+	address, err := c.topicARN(ctx, name)
+	if err != nil {
+		return backend.Topic{}, err
+	}
+	if err := runSteps(ctx, c.topicSteps(name, address, wanted)); err != nil {
+		return backend.Topic{}, err
+	}
+	return c.changedTopic(ctx, name), nil
+}
+
+// topicSteps keeps the order of queueSteps. SNS sets one attribute a request.
+func (c *conn) topicSteps(name, address string, wanted changes) []step {
+	var steps []step
+	for _, attribute := range slices.Sorted(maps.Keys(wanted.set)) {
+		steps = append(steps, stepOf(c, "set "+attribute+" of topic", name, c.sns.SetTopicAttributes,
+			&sns.SetTopicAttributesInput{TopicArn: &address, AttributeName: &attribute, AttributeValue: new(wanted.set[attribute])}))
+	}
+	if len(wanted.untag) > 0 {
+		steps = append(steps, stepOf(c, "remove tags of topic", name, c.sns.UntagResource, &sns.UntagResourceInput{ResourceArn: &address, TagKeys: wanted.untag}))
+	}
+	if len(wanted.tags) > 0 {
+		steps = append(steps, stepOf(c, "tag topic", name, c.sns.TagResource, &sns.TagResourceInput{ResourceArn: &address, Tags: topicTags(wanted.tags)}))
+	}
+	for _, label := range wanted.revoke {
+		steps = append(steps, stepOf(c, "remove permission "+label+" of topic", name, c.sns.RemovePermission, &sns.RemovePermissionInput{TopicArn: &address, Label: &label}))
+	}
+	if grant := wanted.grant; grant.label != "" {
+		add := stepOf(c, "add permission "+grant.label+" to topic", name, c.sns.AddPermission,
+			&sns.AddPermissionInput{TopicArn: &address, Label: &grant.label, AWSAccountId: grant.accounts, ActionName: grant.actions})
+		steps = append(steps, grantOnce(add, grant, func(ctx context.Context) (string, attributes, error) { return c.topicAttributes(ctx, name) }))
+	}
+	return steps
+}
+
+func topicTags(tags map[string]string) []types.Tag {
+	var listed []types.Tag
+	for key, value := range tags {
+		listed = append(listed, types.Tag{Key: &key, Value: &value})
+	}
+	return listed
+}
+
+// changedTopic reads a topic back. Failing to does not undo the change, so it is no error.
+func (c *conn) changedTopic(ctx context.Context, name string) backend.Topic {
+	topic, err := c.inquireTopic(ctx, name)
+	if err != nil {
+		return backend.Topic{Name: name, Error: backend.OptionalText(err.Error())}
+	}
+	return topic
+}
+
+func (c *conn) deleteTopic(ctx context.Context, name string) error {
 	// SNS reports success for a topic that never was, which would hide a typing mistake.
 	if _, _, err := c.topicAttributes(ctx, name); err != nil && backend.KindOf(err) != backend.Denied {
 		return err
@@ -108,31 +158,4 @@ func (c *conn) DeleteTopic(ctx context.Context, name string) error {
 		_, err = do(ctx, c, changing("delete topic", name), c.sns.DeleteTopic, &sns.DeleteTopicInput{TopicArn: &address})
 	}
 	return err
-}
-
-func (c *conn) Publish(ctx context.Context, topic string, message backend.Message) (string, error) {
-	publishing := changing("publish on topic", topic)
-	if err := checkMessage(message, isFIFO(topic), maxMessageSize); err != nil {
-		return "", backend.Describe(fmt.Errorf("%s: %w", publishing.what, err))
-	}
-	address, err := c.topicARN(ctx, topic)
-	if err != nil {
-		return "", err
-	}
-	out, err := do(ctx, c, publishing, c.sns.Publish, &sns.PublishInput{
-		TopicArn:               &address,
-		Message:                new(string(message.Body)),
-		MessageGroupId:         optional(message.GroupID),
-		MessageDeduplicationId: dedupID(message, isFIFO(topic)),
-		MessageAttributes: wireAttributes(message, func(dataType, text *string, binary []byte) types.MessageAttributeValue {
-			return types.MessageAttributeValue{DataType: dataType, StringValue: text, BinaryValue: binary}
-		}),
-	})
-	if err != nil {
-		return "", err
-	}
-	if out.MessageId == nil {
-		return "", noMessageID(publishing)
-	}
-	return *out.MessageId, nil
 }

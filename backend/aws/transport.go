@@ -49,6 +49,7 @@ type exchange struct {
 	wait time.Duration
 	// inDoubt is set once an attempt may have taken effect.
 	inDoubt atomic.Bool
+	count   atomic.Int32
 }
 
 type exchangeKey struct{}
@@ -57,7 +58,12 @@ type exchangeKey struct{}
 type httpClient struct {
 	client  *http.Client
 	timeout time.Duration
+	// skew is how far the service's clock was ahead of ours at its last reply.
+	skew atomic.Int64
 }
+
+// serverTime is a clock on which all machines agree.
+func (h *httpClient) serverTime() time.Time { return time.Now().Add(time.Duration(h.skew.Load())) }
 
 // newHTTPClient takes over the transport of a client from buildableClient.
 func newHTTPClient(configured sdk.HTTPClient, timeout time.Duration) *httpClient {
@@ -74,6 +80,7 @@ func (h *httpClient) Do(request *http.Request) (*http.Response, error) {
 	if !ok {
 		call = new(exchange)
 	}
+	call.count.Add(1)
 	ctx, cancel := context.WithTimeout(request.Context(), h.timeout+call.wait)
 	defer cancel()
 	var connected atomic.Bool
@@ -100,6 +107,9 @@ func (h *httpClient) roundTrip(request *http.Request) (*http.Response, error) {
 	response, err := h.client.Do(request)
 	if err != nil {
 		return nil, err
+	}
+	if date, err := http.ParseTime(response.Header.Get("Date")); err == nil {
+		h.skew.Store(int64(time.Until(date)))
 	}
 	if response.Body, err = inMemory(http.MaxBytesReader(nil, response.Body, maxReplySize)); err != nil {
 		return nil, err
