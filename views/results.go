@@ -120,6 +120,9 @@ func (s *resultScreen) takenNote() string {
 }
 
 func (s *resultScreen) selection() object {
+	if subscription, ok := selectedSubscription(s.job.draft, s.Selected()); ok {
+		return subscription
+	}
 	if s.title == trashTitle {
 		return s.trashSelection()
 	}

@@ -24,8 +24,8 @@ var contextLayout = admin.Layout[contextRow]{
 	{Title: "NAME", Cell: func(c contextRow) string { return c.Name }},
 	{Title: "TYPE", Cell: func(c contextRow) string { return c.Type }},
 	{Title: "READ-ONLY", Cell: func(c contextRow) string { return strconv.FormatBool(c.ReadOnly) }},
-	{Title: "ACCOUNT", Cell: func(c contextRow) string { return cmp.Or(string(c.ID), backend.UnknownText) }},
 	{Title: "ADDRESS", Cell: func(c contextRow) string { return c.Address }},
+	{Title: "ACCOUNT", Cell: func(c contextRow) string { return cmp.Or(string(c.ID), backend.UnknownText) }},
 }
 
 func contextActions() admin.Table {

@@ -182,8 +182,12 @@ func planQueuePurge(ctx context.Context, call *admin.Call) (admin.Plan, error) {
 	}
 	system, queue, err := administeredQueue(ctx, call)
 	name := call.Args.Text("queue")
+	var cost backend.Cost
+	if slow, ok := system.(backend.SlowPurger); ok {
+		cost = slow.PurgeCost()
+	}
 	return admin.Plan{
-		Warnings: []string{noUndo}, Instead: drainInstead(call),
+		Warnings: append(warnings(cost), noUndo), Instead: drainInstead(call),
 		Targets: call.Target(name, backend.Destroy), TypeToConfirm: queue.Name,
 		Effect: fmt.Sprintf("purge %s: it holds %s now", where(call, name), contents(queue)),
 		Run: func(ctx context.Context) error {
