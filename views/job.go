@@ -131,7 +131,12 @@ func (j *job) confirmation() *ui.Confirm {
 		},
 	}
 	if other, _ := j.console.core.Actions().Find(plan.Instead); other != nil {
-		dialog.Instead = ui.Choice{Label: capitalised(cmp.Or(other.Label, other.Command)) + " instead", Do: func() {
+		label := cmp.Or(other.Label, other.Command)
+		// A flag is what sets "purge --drain" apart from the purge being confirmed.
+		if flag, isFlag := strings.CutPrefix(plan.Instead[len(plan.Instead)-1], "--"); isFlag {
+			label = flag
+		}
+		dialog.Instead = ui.Choice{Label: capitalised(label) + " instead", Do: func() {
 			abandon()
 			j.console.runWords(plan.Instead)
 		}}
