@@ -53,9 +53,11 @@ func queueActions(drivers []backend.Driver) admin.Table {
 		Available: canAdminister, Plan: options.planQueueSet,
 	}, {
 		Command: "queue purge", Label: "purge", Key: "X", On: onQueue,
-		Summary:   "Remove every message from a queue",
-		Examples:  []string{"queue purge orders --dry-run", "queue purge orders --drain", "queue purge orders --yes"},
-		Params:    []admin.Param{queueParam, {Name: "drain", Type: admin.Bool, Help: "move the messages to the trash, which is slower and can be undone"}},
+		Summary:  "Remove every message from a queue",
+		Examples: []string{"queue purge orders --dry-run", "queue purge orders --drain", "queue purge orders --yes"},
+		Params: []admin.Param{
+			queueParam, {Name: "drain", Type: admin.Bool, Help: "move the messages to the trash, which is slower and can be undone"}, admin.NoTrashParam,
+		},
 		Streams:   true,
 		Available: canAdminister, Plan: planQueuePurge,
 	}, {
@@ -177,7 +179,7 @@ func contents(queue backend.Queue) string {
 }
 
 func planQueuePurge(ctx context.Context, call *admin.Call) (admin.Plan, error) {
-	if call.Args.Bool("drain") {
+	if call.Args.Bool("drain") && !call.Args.Bool(admin.NoTrashParam.Name) {
 		return planDrain(ctx, call)
 	}
 	system, queue, err := administeredQueue(ctx, call)

@@ -66,7 +66,7 @@ func (b *Bin) ID() string {
 
 // Fits returns why that many bytes could not be kept, or nil. It changes nothing.
 func (b *Bin) Fits(size Size) error {
-	if b == nil {
+	if b == nil || size == 0 {
 		return nil
 	}
 	if _, err := os.Stat(b.trash.dir); err != nil {
