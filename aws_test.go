@@ -27,6 +27,9 @@ import (
 //	aws-put QUEUE JSON                                     store one awstest.Message
 //	aws-counts QUEUE VISIBLE IN_FLIGHT                     expect these depths
 //	aws-bodies QUEUE | aws-messages QUEUE                  print what it holds, one a line
+//	aws-topic NAME [ATTRIBUTE=VALUE]...                    create a topic
+//	aws-subscribe TOPIC QUEUE [ATTRIBUTE=VALUE]...         subscribe a queue, with its policy
+//	aws-published                                          print what SNS accepted, one a line
 //	aws-requests OP|*                                      print how many there were
 //	aws-advance DURATION | aws-latency DURATION            move the clock; delay each request
 //	aws-fault OP|* always|nth=N|every=N FAULT              FAULT: fail STATUS CODE, lose-reply, empty, expired, fail-entry PLACE, refuse-entry PLACE
@@ -74,18 +77,21 @@ type awsScript struct {
 }
 
 var awsCommands = map[string]func(awsScript, []string){
-	"aws-queue":    awsScript.queue,
-	"aws-queues":   awsScript.queues,
-	"aws-seed":     awsScript.seed,
-	"aws-put":      awsScript.put,
-	"aws-counts":   awsScript.counts,
-	"aws-bodies":   awsScript.bodies,
-	"aws-messages": awsScript.messages,
-	"aws-fault":    awsScript.fault,
-	"aws-heal":     func(s awsScript, _ []string) { s.server.Heal() },
-	"aws-requests": func(s awsScript, args []string) { s.println(strconv.Itoa(s.server.Requests(args[0]))) },
-	"aws-advance":  func(s awsScript, args []string) { s.server.Advance(s.duration(args[0])) },
-	"aws-latency":  func(s awsScript, args []string) { s.server.SetLatency(s.duration(args[0])) },
+	"aws-queue":     awsScript.queue,
+	"aws-queues":    awsScript.queues,
+	"aws-seed":      awsScript.seed,
+	"aws-put":       awsScript.put,
+	"aws-counts":    awsScript.counts,
+	"aws-bodies":    awsScript.bodies,
+	"aws-messages":  awsScript.messages,
+	"aws-fault":     awsScript.fault,
+	"aws-topic":     func(s awsScript, args []string) { s.server.CreateTopic(args[0], pairs(args[1:])) },
+	"aws-subscribe": func(s awsScript, args []string) { s.server.Subscribe(args[0], args[1], pairs(args[2:])) },
+	"aws-published": func(s awsScript, _ []string) { printJSONLines(s, s.server.Published()) },
+	"aws-heal":      func(s awsScript, _ []string) { s.server.Heal() },
+	"aws-requests":  func(s awsScript, args []string) { s.println(strconv.Itoa(s.server.Requests(args[0]))) },
+	"aws-advance":   func(s awsScript, args []string) { s.server.Advance(s.duration(args[0])) },
+	"aws-latency":   func(s awsScript, args []string) { s.server.SetLatency(s.duration(args[0])) },
 }
 
 // println replaces the transcript's stdout, even with nothing.
@@ -166,10 +172,12 @@ func (s awsScript) counts(args []string) {
 
 func (s awsScript) bodies(args []string) { s.println(s.server.Bodies(args[0])...) }
 
-func (s awsScript) messages(args []string) {
+func (s awsScript) messages(args []string) { printJSONLines(s, s.server.Messages(args[0])) }
+
+func printJSONLines[T any](s awsScript, values []T) {
 	out := json.NewEncoder(s.Stdout())
-	for _, m := range s.server.Messages(args[0]) {
-		s.Check(out.Encode(m))
+	for _, value := range values {
+		s.Check(out.Encode(value))
 	}
 }
 

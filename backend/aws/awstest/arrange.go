@@ -106,3 +106,44 @@ func (s *Server) Queues() []string {
 	defer s.lock()()
 	return slices.Sorted(maps.Keys(s.queues))
 }
+
+// CreateTopic makes a topic with attributes under AWS's names. A name in .fifo is enough for a FIFO topic.
+func (s *Server) CreateTopic(name string, settings map[string]string) {
+	defer s.lock()()
+	given := attributes{"FifoTopic": strconv.FormatBool(isFIFO(name))}
+	maps.Copy(given, settings)
+	s.must("create "+name, s.addTopic(name, given, attributes{}))
+}
+
+// Subscribe subscribes a queue, and replaces its policy with one that admits the account's topics.
+func (s *Server) Subscribe(topicName, queueName string, settings map[string]string) {
+	s.withQueue(queueName, func(q *queue) {
+		q.attributes["Policy"] = jsonText(policy{Statement: list[statement]{{
+			Effect: "Allow", Principal: []byte(`{"Service":"sns.amazonaws.com"}`),
+			Action: list[string]{"sqs:SendMessage"}, Resource: list[string]{QueueARN(queueName)},
+			Condition: map[string]map[string]list[any]{"ArnLike": {"aws:SourceArn": {TopicARN("*")}}},
+		}}})
+		err := notFound("Topic")
+		if t := s.topics[TopicARN(topicName)]; t != nil {
+			_, err = t.addSubscription("sqs", QueueARN(queueName), settings)
+		}
+		s.must("subscribe to "+topicName, err)
+	})
+}
+
+// Subscriptions returns the attributes of each of a topic's subscriptions, oldest first.
+func (s *Server) Subscriptions(topicName string) (all []map[string]string) {
+	defer s.lock()()
+	if t := s.topics[TopicARN(topicName)]; t != nil {
+		for _, arn := range t.subscriptionARNs() {
+			all = append(all, s.subscriptions[arn].allAttributes())
+		}
+	}
+	return all
+}
+
+// Published returns what SNS has accepted, for any target, without duplicates that it dropped.
+func (s *Server) Published() []Publication {
+	defer s.lock()()
+	return slices.Clone(s.published)
+}

@@ -37,3 +37,11 @@ func asAPIError(err error) *apiError {
 	}
 	return &apiError{http.StatusInternalServerError, "InternalFailure", err.Error()}
 }
+
+func unknownAction(name string) error {
+	return refuse("InvalidAction", "The action %s is not valid for this endpoint.", name)
+}
+
+func notFound(noun string) error {
+	return &apiError{http.StatusNotFound, "NotFound", noun + " does not exist"}
+}

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"regexp"
 	"slices"
+	"strings"
 )
 
 const (
@@ -94,4 +95,52 @@ func (a attributes) revoke(sid string) error {
 		delete(a, "Policy")
 	}
 	return nil
+}
+
+// admitsTopic reports whether the queue's policy lets SNS deliver from the topic.
+func (q *queue) admitsTopic(topicARN string) bool {
+	allowed := false
+	for _, s := range q.attributes.policy().Statement {
+		if s.namesSNS() && anyGlob(s.Action, "sqs:sendmessage", strings.ToLower) &&
+			anyGlob(s.Resource, QueueARN(q.name), strings.Clone) && s.holdsFor(topicARN) {
+			if s.Effect != "Allow" {
+				return false
+			}
+			allowed = true
+		}
+	}
+	return allowed
+}
+
+func (s statement) namesSNS() bool {
+	var named struct{ Service, AWS list[string] }
+	return string(s.Principal) == `"*"` || json.Unmarshal(s.Principal, &named) == nil &&
+		(slices.Contains(named.Service, "sns.amazonaws.com") || slices.Contains(named.AWS, "*"))
+}
+
+// holdsFor knows conditions on the source alone. Any other does not hold.
+func (s statement) holdsFor(topicARN string) bool {
+	facts := map[string]string{"aws:sourcearn": topicARN, "aws:sourceaccount": Account, "aws:sourceowner": Account}
+	for operator, tests := range s.Condition {
+		for key, values := range tests {
+			fact, known := facts[strings.ToLower(key)]
+			found := slices.ContainsFunc(values, func(value any) bool {
+				pattern, _ := value.(string)
+				return glob(pattern, fact)
+			})
+			if !known || found == strings.Contains(operator, "Not") {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+func anyGlob(patterns []string, text string, fold func(string) string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool { return glob(fold(pattern), text) })
+}
+
+// glob matches a pattern in which * stands for any text.
+func glob(pattern, text string) bool {
+	return regexp.MustCompile("^" + strings.ReplaceAll(regexp.QuoteMeta(pattern), `\*`, ".*") + "$").MatchString(text)
 }

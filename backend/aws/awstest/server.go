@@ -9,6 +9,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"strings"
 	"sync"
 	"testing"
@@ -39,6 +40,9 @@ type Server struct {
 	queues        map[string]*queue
 	deletedAt     map[string]time.Time
 	tasks         []*moveTask
+	topics        map[string]*topic        // by ARN
+	subscriptions map[string]*subscription // by ARN
+	published     []Publication
 }
 
 // Start runs a server until the test ends.
@@ -46,6 +50,7 @@ func Start(tb testing.TB) *Server {
 	s := &Server{
 		tb: tb, maxWait: maxWaitSeconds * time.Second, inFlightLimit: 120_000,
 		requests: map[string]int{}, queues: map[string]*queue{}, deletedAt: map[string]time.Time{},
+		topics: map[string]*topic{}, subscriptions: map[string]*subscription{},
 	}
 	listener := httptest.NewServer(http.HandlerFunc(s.serve))
 	s.URL = listener.URL
@@ -162,5 +167,9 @@ func (s *Server) run(wire protocol, c call) (any, error) {
 }
 
 func protocolOf(r *http.Request, body []byte) protocol {
-	return sqsRequest{strings.TrimPrefix(r.Header.Get("X-Amz-Target"), "AmazonSQS."), body}
+	if name, isSQS := strings.CutPrefix(r.Header.Get("X-Amz-Target"), "AmazonSQS."); isSQS {
+		return sqsRequest{name, body}
+	}
+	values, _ := url.ParseQuery(string(body)) // what cannot be read names no action
+	return queryRequest{form{values: values}}
 }

@@ -78,7 +78,7 @@ func (r sqsRequest) op() string { return r.name }
 func (r sqsRequest) run(s *Server, c call) (any, error) {
 	operation, known := sqsOperations[r.name]
 	if !known {
-		return nil, refuse("InvalidAction", "The action %s is not valid for this endpoint.", r.name)
+		return nil, unknownAction(r.name)
 	}
 	return operation(s, c, r.body)
 }
