@@ -19,7 +19,7 @@ import (
 
 func TestMain(m *testing.M) {
 	engine.MainIfSpawned()
-	testscript.Main(m, map[string]func(){"qdesk": main})
+	testscript.Main(m, map[string]func(){"qdesk": main, "qdesk-with-peak": mainWithPeak})
 }
 
 // TestTranscripts runs the real program through testdata/script. Besides

@@ -16,8 +16,8 @@ const (
 	DefaultHold = 30 * time.Second
 
 	receiveBatch = 10
-	// pollWait makes every receive a long poll: a short one asks only some servers.
-	pollWait = time.Second
+	// pollLength is what the SQS driver waits even when asked not to, since a short poll misses messages.
+	pollLength = time.Second
 	// minPollers is how many empty polls it takes to believe that nothing is left.
 	minPollers = 3
 	maxPollers = 32
@@ -119,7 +119,7 @@ func (s *scan) poll(ctx context.Context) bool {
 	// A receive that is cut short may still hide messages, so it is left to finish.
 	receiving, cancel := context.WithTimeout(context.WithoutCancel(ctx), stepTimeout)
 	defer cancel()
-	batch, err := s.receiver.Receive(receiving, s.queue, backend.ReceiveOptions{Max: want, Wait: pollWait, Hold: s.hold})
+	batch, err := s.receiver.Receive(receiving, s.queue, backend.ReceiveOptions{Max: want, Hold: s.hold})
 	if err != nil {
 		s.stop(err)
 	}
@@ -158,7 +158,7 @@ func (s *scan) confirm(ctx context.Context, messages []backend.Message) []error 
 // and the queue still has more than this scan holds.
 func (s *scan) account(ctx context.Context, before backend.Queue) error {
 	// What a lost reply or a killed run left hidden comes back within one hold.
-	patience := time.Now().Add(s.hold + pollWait)
+	patience := time.Now().Add(s.hold + pollLength)
 	for announced := false; s.counts.Read < Total(before); announced = true {
 		now, err := s.inquirer.InquireQueue(ctx, s.queue)
 		if err != nil {

@@ -1,0 +1,107 @@
+package main
+
+import (
+	"fmt"
+	"log/slog"
+	"os"
+	"os/exec"
+	"runtime"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"qdesk/admin/config"
+	"qdesk/admin/transfer"
+	"qdesk/backend"
+	"qdesk/backend/all"
+	"qdesk/cli"
+)
+
+// mainWithPeak is the program, which then prints the most memory that it took from the system.
+func mainWithPeak() {
+	code := cli.Main(all.Drivers())
+	var stats runtime.MemStats
+	runtime.ReadMemStats(&stats)
+	fmt.Println(stats.Sys)
+	os.Exit(code)
+}
+
+// peakMemory runs a command of qdesk-with-peak.
+func peakMemory(b *testing.B, cmd *exec.Cmd) float64 {
+	output, err := cmd.Output()
+	must(b, err)
+	words := strings.Fields(string(output))
+	peak, err := strconv.ParseFloat(words[len(words)-1], 64)
+	must(b, err)
+	return peak
+}
+
+func must(tb testing.TB, errs ...error) {
+	tb.Helper()
+	for _, err := range errs {
+		if err != nil {
+			tb.Fatal(err)
+		}
+	}
+}
+
+func BenchmarkMove(b *testing.B) {
+	const messages = 2000
+	a := newAccount(b, "a", "b")
+	a.Seed("a", messages)
+	a.SetLatency(20 * time.Millisecond)
+	b.Setenv("AWS_EC2_METADATA_DISABLED", "true")
+	settings, err := config.Load(config.InHome(a.home), all.Drivers())
+	must(b, err)
+	conn, err := settings.Contexts[1].Connection.Open(b.Context(), slog.New(slog.DiscardHandler))
+	must(b, err)
+	defer conn.Close()
+
+	began := time.Now()
+	moveOneBatchAtATime(b, conn, messages)
+	baseline := time.Since(began)
+
+	began, before := time.Now(), a.Requests("*")
+	source, err := transfer.FromQueue(b.Context(), conn, "b", 0)
+	must(b, err)
+	sink, err := transfer.ToQueue(b.Context(), conn, "a", transfer.SinkOptions{})
+	must(b, err)
+	var toLastDelete time.Duration
+	counts, err := transfer.Run(b.Context(), transfer.Job{
+		Source: source.Source, Sink: sink, Remove: true, Progress: func(transfer.Counts) { toLastDelete = time.Since(began) },
+	})
+	if err != nil || counts.Deleted != messages {
+		b.Fatal(counts, err)
+	}
+	b.ReportMetric(float64(baseline)/float64(toLastDelete), "speedup-ratio")
+	b.ReportMetric(float64(a.Requests("*")-before), "requests")
+}
+
+func moveOneBatchAtATime(b *testing.B, conn backend.Conn, messages int) {
+	receiver, sender := conn.(backend.Receiver), conn.(backend.Sender)
+	for moved := 0; moved < messages; {
+		batch, err := receiver.Receive(b.Context(), "a", backend.ReceiveOptions{Max: 10})
+		must(b, err)
+		_, err = sender.Send(b.Context(), "b", batch)
+		must(b, err)
+		var receipts []string
+		for _, message := range batch {
+			receipts = append(receipts, message.Receipt)
+		}
+		must(b, receiver.Confirm(b.Context(), "a", receipts)...)
+		moved += len(batch)
+	}
+}
+
+func BenchmarkMoveMemory(b *testing.B) {
+	peak := func(messages int) float64 {
+		a := newAccount(b, "a", "b")
+		a.Seed("a", messages)
+		a.SetLatency(20 * time.Millisecond)
+		return peakMemory(b, a.command("qdesk-with-peak", "queue", "move", "a", "b"))
+	}
+	small, large := peak(20_000), peak(200_000)
+	b.ReportMetric(large/small, "peak-memory-ratio")
+	b.ReportMetric(large/(1<<20), "MiB")
+}
