@@ -56,7 +56,7 @@ func queueActions(drivers []backend.Driver) admin.Table {
 		Summary:  "Remove every message from a queue",
 		Examples: []string{"queue purge orders --dry-run", "queue purge orders --drain", "queue purge orders --yes"},
 		Params: []admin.Param{
-			queueParam, {Name: "drain", Type: admin.Bool, Help: "move the messages to the trash, which is slower and can be undone"}, admin.NoTrashParam,
+			queueParam, {Name: "drain", Type: admin.Bool, Advanced: true, Help: "move the messages to the trash, which is slower and can be undone"}, admin.NoTrashParam,
 		},
 		Streams:   true,
 		Available: canAdminister, Plan: planQueuePurge,
