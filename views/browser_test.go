@@ -118,3 +118,39 @@ func TestFindGroupMarkAndMove(t *testing.T) {
 	console.WaitFor("Done: copy 1 chosen message", "Messages of local/orders (1)")
 	w.expectBodies("orders", `{"error":"refused","n":2}`)
 }
+
+func TestDeleteAMessageAndRestoreIt(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.queue("orders", "first", "second")
+	console := w.browse(2)
+	console.Press("j", "ctrl+d")
+	console.WaitFor("queue delete-messages")
+	agree(console)
+	console.WaitFor("Messages of local/orders (1)", "1 deleted")
+	w.expectBodies("orders", "first")
+
+	console.Command("trash")
+	console.WaitFor("Trash (1)", "r restore")
+	console.Press("enter")
+	console.WaitFor("Messages (1)", "second")
+	console.Press("q", "r")
+	console.WaitFor("trash restore")
+	console.Press("enter")
+	console.WaitForMatch(`▌.* to .*orders`)
+	w.expectBodies("orders", "first", "second")
+}
+
+func TestEditStartsFromTheBodyAndRefusesWhatItWouldAlter(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.queue("orders", "\ufeffto\tAda\r\nqty 1", "\xff\x00")
+	console := w.browse(2)
+	console.Type("e0\r")
+	console.WaitFor("-qty 1", "+qty 10")
+	agree(console)
+	console.WaitFor("Done: replaced", "Messages of local/orders (1)")
+	w.expectBodies("orders", "\xff\x00", "\ufeffto\tAda\r\nqty 10")
+	console.Press("e")
+	console.WaitFor("not UTF-8 text")
+}

@@ -2,6 +2,7 @@ package views
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"qdesk/admin"
@@ -15,6 +16,8 @@ type draft struct {
 	action          *admin.Action
 	context         string
 	args, suggested admin.Args
+	// fixed are values that the form neither shows nor changes.
+	fixed admin.Args
 	// askContext lets the form choose the context.
 	askContext bool
 	// spelledOut is set once the operator has typed or reviewed the values, and not merely pressed a key.
@@ -48,7 +51,7 @@ func (c *console) launch(d draft, needsForm bool) {
 		c.startJob(d, nil)
 		return
 	}
-	params := c.formParams(d.action)
+	params := slices.DeleteFunc(c.formParams(d.action), func(p admin.Param) bool { return d.fixed.Has(p.Name) })
 	fields := make([]ui.Field, len(params))
 	for i, param := range params {
 		fields[i] = d.field(param)
@@ -59,6 +62,9 @@ func (c *console) launch(d draft, needsForm bool) {
 		fields, first = slices.Insert(fields, 0, choice), 1
 	} else {
 		title += " · " + cmp.Or(d.context, config.Local)
+	}
+	if d.fixed.Has("id") {
+		title += "/" + d.fixed.Text("queue") + " · message " + d.fixed.Text("id")
 	}
 
 	var form *ui.Form
@@ -72,6 +78,7 @@ func (c *console) launch(d draft, needsForm bool) {
 			form.Refuse(sentence(err))
 			return
 		}
+		maps.Copy(answered.args, d.fixed)
 		c.startJob(answered, form)
 	})
 	if open := slices.IndexFunc(params, func(p admin.Param) bool { return !d.args.Has(p.Name) }); open >= 0 {

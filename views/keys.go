@@ -94,11 +94,12 @@ func (c *console) bind(action *admin.Action, target object, needsForm func(draft
 		Keys: []string{action.Key}, Hint: action.Label, Help: action.Summary, Group: ui.ActionGroup,
 		Do: func() { c.launch(d, needsForm(d)) },
 	}
-	if d.refusal != "" {
+	switch {
+	case d.refusal != "":
 		binding.Unavailable = d.refusal
-	} else if action.LocalOnly && c.caller.Remote {
+	case action.LocalOnly && c.caller.Remote:
 		binding.Unavailable = action.Command + " runs only on the server's own terminal"
-	} else if action.Available != nil && !d.askContext && len(target.args) > 0 {
+	case action.Available != nil && !d.askContext && len(target.args) > 0:
 		if err := action.Available(c.core, d.context, d.args); err != nil {
 			binding.Unavailable = sentence(err)
 		}

@@ -81,6 +81,8 @@ func (d *draft) aimAtRows(target object) {
 		d.refusal = "this body is not UTF-8 text, and the editor would alter it; save it with ctrl+s, and give the changed file to :" + d.action.Command
 	default:
 		d.suggested[d.action.Params[at].Name] = []string{string(target.message.Body)}
+		// The old body lets the plan show a diff without receiving the message.
+		d.fixed = fill(d.action, d.args.With("old-body", string(target.message.Body)))
 	}
 }
 

@@ -24,8 +24,8 @@ func openSQS(t *testing.T, server *awstest.Server, queue string) *uitest.Console
 	return console
 }
 
-func agree(console *uitest.Console, warning ...string) {
-	console.WaitFor(append(warning, "[ Cancel ]")...)
+func agree(console *uitest.Console) {
+	console.WaitFor("[ Cancel ]")
 	console.Press("tab", "enter")
 }
 
@@ -150,4 +150,44 @@ func TestRedriveOneSourceOfADeadLetterQueue(t *testing.T) {
 	console.WaitFor("Done:", "1 deleted", "= orders (0)")
 	expectVisible(t, server, "orders", 1)
 	expectVisible(t, server, "dlq", 1)
+}
+
+func TestEditShowsItsDiffWithoutAReceive(t *testing.T) {
+	t.Parallel()
+	server := awstest.Start(t)
+	server.CreateQueue("orders", nil)
+	server.Put("orders", awstest.Message{Body: "qty 1"})
+	console := openSQS(t, server, "orders")
+	console.Press("enter")
+	agree(console)
+	console.WaitFor("Messages of prod/orders (1)")
+	receives := server.Requests("ReceiveMessage")
+	console.Type("e0\r")
+	console.WaitFor("-qty 1", "+qty 10")
+	if now := server.Requests("ReceiveMessage"); now != receives {
+		t.Fatalf("%d receives before the operator agreed", now-receives)
+	}
+	agree(console)
+	console.WaitFor("Done: replaced", "Messages of prod/orders (0)")
+	if bodies := server.Bodies("orders"); len(bodies) != 1 || bodies[0] != "qty 10" {
+		t.Fatalf("orders holds %q", bodies)
+	}
+}
+
+func TestCancellingAMoveLosesNothingAndSaysHowFarItGot(t *testing.T) {
+	t.Parallel()
+	server := awstest.Start(t)
+	server.CreateQueue("orders", nil)
+	server.CreateQueue("parked", nil)
+	server.Seed("orders", 300)
+	console := openSQS(t, server, "orders")
+	console.Command("queue move orders parked -c prod --rate 10")
+	console.WaitForMatch(`█.* of 300`)
+	console.Press("esc")
+	console.WaitForMatch(`(?s)(Cancelled while|Partly done).*\d+ sent`)
+	moved := server.Counts("parked").Visible
+	if moved == 300 {
+		t.Fatal("the move ran to its end")
+	}
+	expectVisible(t, server, "orders", 300-moved)
 }
