@@ -139,7 +139,7 @@ func (s *resultScreen) Bindings() []ui.Binding {
 	var bindings, later []ui.Binding
 	if row != nil && row.message != nil {
 		bindings = s.messageBindings(row.message)
-		bindings, later = bindings[:2:2], bindings[2:]
+		bindings, later = bindings[:4:4], bindings[4:]
 	} else if row != nil && target.none {
 		bindings = []ui.Binding{{Keys: []string{enterKey}, Hint: "open", Help: "Read the row in full", Do: func() {
 			c.showPage(s.title, describeItem(row.result, row.index))
