@@ -37,8 +37,12 @@ func (d draft) isIncomplete() bool {
 }
 
 // hasOpenQuestions reports whether a form would have anything to ask.
+// Once rows are chosen, the other ways to choose messages are not questions.
 func (d draft) hasOpenQuestions() bool {
-	return slices.ContainsFunc(d.action.Params, func(p admin.Param) bool { return !d.args.Has(p.Name) && !p.Advanced })
+	return slices.ContainsFunc(d.action.Params, func(p admin.Param) bool {
+		chooses := slices.Contains([]string{"grep", "jq", "limit"}, p.Name)
+		return !d.args.Has(p.Name) && !p.Advanced && (!chooses || !d.args.Has("id"))
+	})
 }
 
 // launch runs a draft, after a form if it needs one.

@@ -8,6 +8,7 @@ import (
 
 	"qdesk/admin"
 	"qdesk/backend"
+	"qdesk/ui"
 )
 
 func TestInquirePutBrowseAndGet(t *testing.T) {
@@ -197,7 +198,7 @@ func TestDeclaredActionShowsProgressAndCanBeCancelled(t *testing.T) {
 	}
 	w := newWorld(t, func(options *admin.Options) { options.Actions = append(options.Actions, drain) })
 	w.queue("orders")
-	console := w.open(standard)
+	console := w.open(ui.Size{Width: 120, Height: 24}) // a queue has more actions than 80 columns have room to hint at
 	console.WaitFor("Z drain")
 	console.Press("Z")
 	console.WaitFor("[ Cancel ]", "qdesk queue drain orders")
