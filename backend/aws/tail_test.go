@@ -8,10 +8,20 @@ import (
 	"time"
 
 	"qdesk/backend"
+	"qdesk/backend/aws/awstest"
 )
 
-func TestTailAndSweepOnMoto(t *testing.T) {
-	c, ctx, topic := openMoto(t), t.Context(), "tailed-"+rand.Text()
+func TestTailAndSweepOnMoto(t *testing.T) { tailAndSweep(t, openMoto(t)) }
+
+// The strict server delivers nothing to a queue whose policy does not admit the topic.
+func TestTailAndSweep(t *testing.T) {
+	settings := settingsFor(awstest.Start(t).URL)
+	settings.Region = awstest.Region
+	tailAndSweep(t, open(t, settings))
+}
+
+func tailAndSweep(t *testing.T, c *conn) {
+	ctx, topic := t.Context(), "tailed-"+rand.Text()
 	_, err := c.CreateTopic(ctx, topic, nil)
 	must(t, err)
 	start := func() *tail {
