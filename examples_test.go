@@ -14,7 +14,7 @@ import (
 
 func TestAWSExamples(t *testing.T) {
 	t.Parallel()
-	runAWSExamples(t, awstest.Start(t).URL, "testdata/examples/sqs.txtar")
+	runAWSExamples(t, awstest.Start(t).URL, "testdata/examples/sqs.txtar", "testdata/examples/sns.txtar")
 }
 
 func TestAWSExamplesOnMoto(t *testing.T) {
