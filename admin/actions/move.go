@@ -44,7 +44,9 @@ var queueRedrive = &admin.Action{
 	Examples: []string{"queue redrive orders-dlq -c prod", "queue redrive orders-dlq -c prod --grep timeout --rate 10"},
 	Params: withParams([]admin.Param{
 		queueParam, {Name: "to", Type: admin.QueueName, Help: "send them all to this queue instead"},
-	}, fillerGroupParam),
+	}, fillerGroupParam, admin.Param{
+		Name: "native", Type: admin.Bool, Systems: []string{"aws"}, Help: "have SQS move them all itself, with no filter",
+	}),
 	Streams:   true,
 	Available: admin.Needs[backend.DeadLetterer](redriveDeadLetters),
 	Plan:      planQueueRedrive,
@@ -75,6 +77,14 @@ func planBetweenQueues(verb string, danger backend.Danger) func(context.Context,
 }
 
 func planQueueRedrive(ctx context.Context, call *admin.Call) (admin.Plan, error) {
+	if call.Args.Bool("native") {
+		for _, param := range []admin.Param{grepParam, jqParam, limitParam, idsParam, fillerGroupParam} {
+			if call.Args.Has(param.Name) {
+				return admin.Plan{}, backend.Errorf(backend.Invalid, "--native moves every message, so it cannot take %s", param.Display())
+			}
+		}
+		return planNativeRedrive(ctx, call)
+	}
 	conn, err := call.Conn(ctx, call.Context)
 	if err != nil {
 		return admin.Plan{}, err
