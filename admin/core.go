@@ -35,6 +35,7 @@ type Core struct {
 	audit    *audit.File
 	feeds    feeds
 	nodes    nodeState
+	events   eventCopiers
 	links    map[string]*link
 
 	mu        sync.Mutex
@@ -141,6 +142,7 @@ func (c *Core) LogWriter(ctx context.Context) (*activity.Writer, error) {
 // Close stops all polling and the nodes that it hosts, and closes every connection.
 func (c *Core) Close() error {
 	c.feeds.close()
+	c.events.close()
 	c.nodes.stopHosted()
 	c.mu.Lock()
 	defer c.mu.Unlock()

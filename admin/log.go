@@ -43,12 +43,18 @@ func (m mirror) close() {
 }
 
 // ReadLog yields the entries of the activity log that the caller may see.
+// While anyone follows it, the events of their contexts are copied into it.
 func (c *Core) ReadLog(ctx context.Context, caller Caller, query backend.LogQuery) iter.Seq2[backend.LogBatch, error] {
 	return func(yield func(backend.LogBatch, error) bool) {
 		store, err := EngineAs[backend.LogStore](ctx, c)
 		if err != nil {
 			yield(backend.LogBatch{}, err)
 			return
+		}
+		if query.Follow {
+			for _, settings := range c.Contexts(caller) {
+				defer c.events.want(c, settings)()
+			}
 		}
 		for batch, err := range store.ReadLog(ctx, query) {
 			if caller.Contexts != nil {

@@ -1,6 +1,9 @@
 package backend
 
-import "context"
+import (
+	"context"
+	"time"
+)
 
 // Topic is what is known of one topic at one moment.
 type Topic struct {
@@ -55,6 +58,23 @@ type Notifier interface {
 
 // TopicDetail names the entry of Message.Details that holds the topic a tailed message came on.
 const TopicDetail = "topic"
+
+// ReplyDetail names the entry of Message.Details that holds the topic on which
+// the sender waits for an answer. To reply, publish on it.
+const ReplyDetail = "reply_subject"
+
+// Requester asks on a topic.
+type Requester interface {
+	// Request publishes a message with a ReplyDetail of its own, and returns the first
+	// reply. When none comes within the wait, the error is NoMessage.
+	Request(ctx context.Context, topic string, message Message, wait time.Duration) (Message, error)
+}
+
+// BodyOnlyPublisher is a Publisher that leaves out a message's attributes and ids.
+type BodyOnlyPublisher interface {
+	// WhyBodyOnly is a sentence for the operator who tries to send them.
+	WhyBodyOnly() string
+}
 
 // Tailer follows a topic live.
 type Tailer interface {

@@ -82,17 +82,17 @@ func (c *Conn) NodeRecord(ctx context.Context, name string) (backend.NodeRecord,
 
 // EndNode records the ending of a node that has no live host.
 func (c *Conn) EndNode(ctx context.Context, name string, ending backend.NodeEnding) error {
-	_, err := c.changeIdleNode(ctx, name, func(record *backend.NodeRecord) {
+	_, err := c.changeIdleNode(ctx, nodeBucket, name, func(record *backend.NodeRecord) {
 		record.Host, record.NodeEnding = nil, ending
 	})
 	return err
 }
 
 // changeIdleNode rewrites the record of a node that has no live host. Of several racing callers, one wins each round.
-func (c *Conn) changeIdleNode(ctx context.Context, name string, change func(*backend.NodeRecord)) (jetstream.KeyValue, error) {
-	bucket, err := c.js.KeyValue(ctx, nodeBucket)
+func (c *Conn) changeIdleNode(ctx context.Context, bucketName, name string, change func(*backend.NodeRecord)) (jetstream.KeyValue, error) {
+	bucket, err := c.js.KeyValue(ctx, bucketName)
 	if errors.Is(err, jetstream.ErrBucketNotFound) {
-		bucket, err = c.js.CreateKeyValue(ctx, jetstream.KeyValueConfig{Bucket: nodeBucket, Replicas: c.replicas})
+		bucket, err = c.js.CreateKeyValue(ctx, jetstream.KeyValueConfig{Bucket: bucketName, Replicas: c.replicas})
 	}
 	if err != nil {
 		return nil, directoryError(err)

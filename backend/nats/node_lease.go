@@ -43,6 +43,18 @@ type nodeLease struct {
 
 // ClaimNode takes a node's lease.
 func (c *Conn) ClaimNode(ctx context.Context, claim backend.NodeClaim) (backend.NodeLease, error) {
+	return c.claim(ctx, nodeBucket, claim)
+}
+
+// dutyBucket holds leases like those of nodes, where no listing of nodes finds them.
+const dutyBucket = "qdesk_duties"
+
+// ClaimDuty takes a duty's lease.
+func (c *Conn) ClaimDuty(ctx context.Context, name string) (backend.NodeLease, error) {
+	return c.claim(ctx, dutyBucket, backend.NodeClaim{Name: encodeName(name), Answer: func([]byte) []byte { return nil }})
+}
+
+func (c *Conn) claim(ctx context.Context, bucket string, claim backend.NodeClaim) (backend.NodeLease, error) {
 	lease := &nodeLease{conn: c, name: claim.Name, host: claim.Host, lost: make(chan struct{})}
 	lease.host.ID = rand.Text()
 	// Subscribe first: a host that is named in the record must already answer.
@@ -51,7 +63,7 @@ func (c *Conn) ClaimNode(ctx context.Context, claim backend.NodeClaim) (backend.
 	if err != nil {
 		return nil, directoryError(err)
 	}
-	lease.bucket, err = c.changeIdleNode(ctx, claim.Name, func(record *backend.NodeRecord) {
+	lease.bucket, err = c.changeIdleNode(ctx, bucket, claim.Name, func(record *backend.NodeRecord) {
 		*record = backend.NodeRecord{Name: claim.Name, Host: &lease.host, Description: claim.Description}
 	})
 	if err != nil {
@@ -95,7 +107,7 @@ func (l *nodeLease) isLost(ctx context.Context) bool {
 		return !l.holds(stored)
 	}
 	// With the store wiped, nobody could find this host again, even to stop it.
-	_, err = l.conn.js.KeyValue(ctx, nodeBucket)
+	_, err = l.conn.js.KeyValue(ctx, l.bucket.Bucket())
 	return errors.Is(err, jetstream.ErrBucketNotFound)
 }
 

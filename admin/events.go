@@ -1,0 +1,154 @@
+package admin
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"qdesk/admin/config"
+	"qdesk/admin/intake"
+	"qdesk/backend"
+)
+
+const (
+	// claimEvents is the pause between two tries for the lease, and so about the longest gap of a take-over.
+	claimEvents = 500 * time.Millisecond
+	// After a failure the pause doubles, up to slowestEventRetry.
+	slowestEventRetry = 30 * time.Second
+	// eventsFailedName names the entry that says why a context's events are missing.
+	eventsFailedName = "EVENTS.UNAVAILABLE"
+)
+
+// eventCopiers runs one copier for each context that somebody in this process follows the log of.
+type eventCopiers struct {
+	mu      sync.Mutex
+	wanted  map[string]*eventCopier
+	closed  bool
+	running sync.WaitGroup
+}
+
+// eventCopier copies one context's events into the activity log, whenever it holds the lease to do so.
+type eventCopier struct {
+	core      *Core
+	context   config.Context
+	followers int
+	stop      context.CancelFunc
+	// lastFailure keeps a lasting failure to one entry.
+	lastFailure string
+}
+
+// want keeps a context's copier running until the returned function is called. It does no I/O.
+func (e *eventCopiers) want(core *Core, settings config.Context) (done func()) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.closed {
+		return func() {}
+	}
+	copier := e.wanted[settings.Name]
+	if copier == nil {
+		ctx, stop := context.WithCancel(context.Background())
+		copier = &eventCopier{core: core, context: settings, stop: stop}
+		if e.wanted == nil {
+			e.wanted = map[string]*eventCopier{}
+		}
+		e.wanted[settings.Name] = copier
+		e.running.Go(func() { copier.run(ctx) })
+	}
+	copier.followers++
+	return func() {
+		e.mu.Lock()
+		defer e.mu.Unlock()
+		if copier.followers--; copier.followers == 0 {
+			copier.stop()
+			delete(e.wanted, settings.Name)
+		}
+	}
+}
+
+func (e *eventCopiers) close() {
+	e.mu.Lock()
+	e.closed = true
+	for _, copier := range e.wanted {
+		copier.stop()
+	}
+	e.mu.Unlock()
+	e.running.Wait()
+}
+
+func (c *eventCopier) run(ctx context.Context) {
+	for pause := claimEvents; ; {
+		began := time.Now()
+		conn, err := c.core.links[c.context.Name].open(ctx)
+		if source, hasEvents := conn.(backend.EventSource); hasEvents {
+			err = c.copyUnderLease(ctx, source)
+		} else if err == nil {
+			return
+		}
+		pause = min(2*pause, slowestEventRetry)
+		if _, taken := errors.AsType[*backend.NodeTakenError](err); taken || err == nil || time.Since(began) > slowestEventRetry {
+			pause = claimEvents
+		} else if ctx.Err() == nil {
+			c.core.Logger("admin").Debug("events are not being copied", "context", c.context.Name, "error", err)
+		}
+		// Repeated logins can lock an account, so after a refusal wait until something else has opened the context.
+		refused := conn == nil && backend.KindOf(err) == backend.Denied
+		for intake.Pause(ctx, pause) && refused && c.core.openConn(c.context.Name) == nil {
+			pause = claimEvents
+		}
+		if ctx.Err() != nil {
+			return
+		}
+	}
+}
+
+func (c *eventCopier) copyUnderLease(ctx context.Context, source backend.EventSource) error {
+	roster, err := EngineAs[backend.DutyRoster](ctx, c.core)
+	if err != nil {
+		return err
+	}
+	writer, err := c.core.LogWriter(ctx)
+	if err != nil {
+		return err
+	}
+	// The address is part of the name because two settings files may give one name to different systems.
+	lease, err := roster.ClaimDuty(ctx, "events "+c.context.Name+" "+c.context.Connection.Address())
+	if err != nil {
+		return err
+	}
+	defer func() {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), mirrorPatience)
+		defer cancel()
+		_ = lease.Release(ctx, backend.NodeEnding{}) // the next holder takes over unaided
+	}()
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	go func() {
+		select {
+		case <-lease.Lost():
+			stop()
+		case <-ctx.Done():
+		}
+	}()
+	return c.copy(ctx, source, writer.Add)
+}
+
+func (c *eventCopier) copy(ctx context.Context, source backend.EventSource, add func(backend.Entry)) error {
+	name := backend.OptionalText(c.context.Name)
+	for entry, err := range source.Events(ctx) {
+		if err == nil {
+			entry.Context, c.lastFailure = name, ""
+			add(entry)
+			continue
+		}
+		if ctx.Err() == nil && err.Error() != c.lastFailure {
+			c.lastFailure = err.Error()
+			add(backend.Entry{
+				Class: backend.ClassWarn, Source: backend.SourceSystem, Name: eventsFailedName, Context: name,
+				Summary: "the events of " + c.context.Name + " cannot be read: " + err.Error(),
+			})
+		}
+		return err
+	}
+	return nil
+}
