@@ -26,7 +26,7 @@ func TestAWSExamplesOnMoto(t *testing.T) {
 	runAWSExamples(t, endpoint, "testdata/examples/sqs.txtar", "testdata/examples/sns.txtar")
 }
 
-// runAWSExamples runs transcripts on the examples' own settings, changing only the endpoint and the names.
+// runAWSExamples runs transcripts on the examples' own settings, changing only the endpoint, the region and the names.
 func runAWSExamples(t *testing.T, endpoint string, transcripts ...string) {
 	examples, err := filepath.Abs("examples/aws")
 	if err != nil {
@@ -43,7 +43,7 @@ func runAWSExamples(t *testing.T, endpoint string, transcripts ...string) {
 		env.Setenv("EXAMPLES", examples)
 		env.Setenv("SAMPLE_PREFIX", prefix)
 		env.Setenv("SAMPLE_CONFIG", settings)
-		changed := strings.NewReplacer("http://127.0.0.1:5000", endpoint, "qdesk-sample", prefix).Replace(string(shipped))
+		changed := strings.NewReplacer("http://127.0.0.1:5000", endpoint, "eu-west-1", awstest.Region, "qdesk-sample", prefix).Replace(string(shipped))
 		if err := os.WriteFile(settings, []byte(changed), 0o600); err != nil {
 			return err
 		}
