@@ -112,6 +112,12 @@ type Done struct {
 	Summary string `json:"summary"`
 }
 
+// Page is a result that is a text of its own, such as a decoded message.
+type Page struct {
+	Format string `json:"format"`
+	Text   string `json:"text"`
+}
+
 // CountCell is a count as a table cell.
 func CountCell(count backend.Count) string {
 	if !count.Known {

@@ -20,6 +20,9 @@ func (p *printer) table(result admin.Result) (string, error) {
 	if done, ok := admin.Items[admin.Done](result); ok && result.Shape() == admin.One {
 		return safetext.Line(done[0].Summary) + "\n", nil
 	}
+	if page, ok := admin.Items[admin.Page](result); ok && result.Shape() == admin.One {
+		return safetext.Block(page[0].Text), nil
+	}
 	if len(result.Header()) == 0 {
 		return fieldLists(result)
 	}

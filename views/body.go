@@ -6,6 +6,7 @@ import (
 
 	"qdesk/backend"
 	"qdesk/codec/body"
+	"qdesk/codec/tibrv"
 	"qdesk/themes"
 	"qdesk/ui"
 )
@@ -48,6 +49,9 @@ func readBody(message *backend.Message, form bodyForm) reading {
 		return reading{Content: body.Content{Data: message.Body, Format: body.Binary}}
 	}
 	r := reading{Content: body.Unwrap(message.Body)}
+	if tibrv.IsMessage(r.Data) {
+		return readTibrv(r)
+	}
 	layOut := map[body.Format]func([]byte) []ui.Node{body.JSON: jsonOutline, body.XML: xmlOutline}[r.Format]
 	if layOut != nil && len(r.Data) <= pageLimit {
 		r.outline = func() []ui.Node { return layOut(body.Document(r.Data)) }

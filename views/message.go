@@ -1,6 +1,7 @@
 package views
 
 import (
+	"cmp"
 	"context"
 	"encoding/base64"
 	"encoding/hex"
@@ -52,7 +53,7 @@ func (m *localCopy) timeLeft() string {
 func (m *localCopy) bodyCell() string {
 	if m.cell == "" {
 		data := body.Unwrap(m.Body).Data
-		m.cell = string(data[:min(len(data), cellLimit)])
+		m.cell = cmp.Or(tibrvCell(data), string(data[:min(len(data), cellLimit)]))
 	}
 	return m.cell
 }

@@ -19,6 +19,7 @@ func Table(drivers []backend.Driver) admin.Table {
 		ledgerActions(),
 		trashActions(),
 		logActions(),
+		admin.Table{decode},
 		contextActions(),
 	)
 }

@@ -13,7 +13,7 @@ import (
 // Display is a value that is neither a message nor an array, as a person reads it.
 func (f Field) Display() string {
 	text, exact := converter{layout: isoLayout + "Z"}.text(f)
-	if exact || f.Type == TypeString || f.Type == TypeXML || f.Type == TypeSubject {
+	if exact && f.Type.info().width > 0 || f.Type == TypeString || f.Type == TypeXML || f.Type == TypeSubject {
 		return text
 	}
 	return "0x" + hex.EncodeToString(f.raw())
@@ -121,4 +121,35 @@ func parseRaw(t Type, text string) (Field, error) {
 		return Bool("", data[0] != 0), nil
 	}
 	return Uint("", t, bigEndian(string(data))), nil
+}
+
+// Display is a message on one line, such as {id=7 tags=[a b]}. It is "" for a nil message.
+func (m Message) Display() string {
+	if m == nil {
+		return ""
+	}
+	var out strings.Builder
+	display(&out, Nested("", m))
+	return out.String()
+}
+
+func display(out *strings.Builder, f Field) {
+	brackets := "[]"
+	if f.Type == TypeMsg {
+		brackets = "{}"
+	} else if f.Type.Element() == 0 {
+		out.WriteString(f.Display())
+		return
+	}
+	out.WriteByte(brackets[0])
+	for i := range f.Len() {
+		if i > 0 {
+			out.WriteByte(' ')
+		}
+		if !f.Index(i).Nameless {
+			out.WriteString(f.Index(i).Name + "=")
+		}
+		display(out, f.Index(i))
+	}
+	out.WriteByte(brackets[1])
 }

@@ -69,7 +69,7 @@ func (w *xmlWriter) value(field Field, tag, indent string) {
 }
 
 var (
-	textEscaper      = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", "\r", "&#13;")
+	textEscaper      = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", "\r", "&#13;", "\t", "&#9;")
 	attributeEscaper = strings.NewReplacer("&", "&amp;", "<", "&lt;", `"`, "&quot;", "\r", "&#13;", "\n", "&#10;", "\t", "&#9;")
 )
 
@@ -77,6 +77,6 @@ var (
 func fitsXML(text string) bool {
 	return !strings.ContainsFunc(text, func(r rune) bool {
 		isSpace := r == '\t' || r == '\n' || r == '\r'
-		return !isSpace && unicode.In(r, unicode.Cc, unicode.Bidi_Control) || r == 0xfffe || r == 0xffff
+		return !isSpace && unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp) || r == 0xfffe || r == 0xffff
 	})
 }

@@ -1,0 +1,88 @@
+package actions
+
+import (
+	"bytes"
+	"context"
+	"encoding/binary"
+	"encoding/hex"
+	"fmt"
+	"io"
+
+	"qdesk/admin"
+	"qdesk/backend"
+	"qdesk/codec/textfile"
+	"qdesk/codec/tibrv"
+)
+
+var decode = &admin.Action{
+	Command: "decode", Summary: "Print a file of message bytes readably",
+	Help:     "With --as tibrv, the file holds Rendezvous messages or daemon frames, one after another; each is printed as RvXML.",
+	Examples: []string{"decode --as tibrv message.bin", "decode --as tibrv --hex - < frame.hex"},
+	Params: []admin.Param{
+		{Name: "file", Type: admin.InputFile, Positional: true, Required: true, Help: "the file; - is standard input"},
+		{Name: "as", Required: true, Choices: []string{"tibrv"}, Help: "what the bytes are"},
+		{Name: "hex", Type: admin.Bool, Help: "the file holds hex digits"},
+		{Name: "datetime-format", Advanced: true, Help: "tibrv: how to write times, such as dd.MM.yyyy HH:mm:ss"},
+		{Name: "string-encoding", Advanced: true, Help: "tibrv: the character set of strings (default UTF-8)"},
+	},
+	Plan: planDecode,
+}
+
+func planDecode(_ context.Context, call *admin.Call) (admin.Plan, error) {
+	name := call.Args.Text("file")
+	run := func(context.Context) error {
+		data, err := readEncoded(call, name)
+		if err != nil {
+			return err
+		}
+		page, err := decodeTibrv(call.Args, data)
+		if err != nil {
+			return backend.Errorf(backend.Invalid, "%s: %w", name, err)
+		}
+		return call.Show(admin.Object(page))
+	}
+	return admin.Plan{Effect: "decode " + name, Run: run}, nil
+}
+
+func readEncoded(call *admin.Call, name string) ([]byte, error) {
+	file, err := call.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	var source io.Reader = file
+	if call.Args.Bool("hex") {
+		source = textfile.NewReader(file)
+	}
+	data, err := readBody(source)
+	if err != nil || !call.Args.Bool("hex") {
+		return data, err
+	}
+	if data, err = hex.AppendDecode(nil, bytes.Join(bytes.Fields(data), nil)); err != nil {
+		return nil, backend.Errorf(backend.Invalid, "%s is not pairs of hex digits: it goes wrong after %d bytes", name, len(data))
+	}
+	return data, nil
+}
+
+func decodeTibrv(args admin.Args, data []byte) (admin.Page, error) {
+	format := tibrv.Format{Datetime: args.Text("datetime-format"), Encoding: args.Text("string-encoding")}
+	var documents []byte
+	for offset := 0; offset == 0 || offset < len(data); {
+		frame := data[offset:]
+		if len(frame) >= tibrv.HeaderBytes {
+			frame = frame[:min(int64(len(frame)), max(int64(binary.BigEndian.Uint32(frame)), tibrv.HeaderBytes))]
+		}
+		message, err := tibrv.Decode(frame)
+		if err != nil {
+			return admin.Page{}, fmt.Errorf("at byte %d: %w", offset, err)
+		}
+		document, err := format.ToXML(message)
+		if err != nil {
+			return admin.Page{}, err
+		}
+		if documents, offset = append(documents, document...), offset+len(frame); len(documents) > 4*maxBodyBytes {
+			return admin.Page{}, fmt.Errorf("it decodes to more than the limit of %d MiB", 4*maxBodyBytes>>20)
+		}
+	}
+	return admin.Page{Format: "rvxml", Text: string(documents)}, nil
+}
