@@ -51,8 +51,9 @@ func (c *Core) HostNode(ctx context.Context, caller Caller, name string) (*node.
 	if err != nil {
 		return nil, err
 	}
+	settings.Folder = filepath.Dir(c.Settings().Paths.Settings)
 	host := node.Host{EngineName: config.Local, Contexts: func(ctx context.Context, context string) (backend.Conn, error) {
-		if err := c.Permit(caller, Target{Context: context, Object: name, Danger: backend.Write}); err != nil {
+		if err := c.Permit(caller, Target{Context: context, Object: name, Danger: settings.DangerOn(context)}); err != nil {
 			return nil, err
 		}
 		return c.Conn(ctx, caller, context)

@@ -16,6 +16,7 @@ import (
 
 var (
 	nodeParam = admin.Param{Name: "node", Type: admin.NodeName, Positional: true, Required: true, Help: "the node"}
+	kindParam = admin.Param{Name: "kind", Choices: []string{string(node.Input), string(node.Output), string(node.Receive)}, Advanced: true, Help: "only nodes of this kind"}
 	onNode    = []admin.ObjectKind{admin.OnNode}
 )
 
@@ -41,15 +42,16 @@ func countersCell(status node.Status) string {
 func nodeActions() admin.Table {
 	return admin.Table{{
 		Command: "node list", Summary: "List the nodes with their live counters",
-		Examples: []string{"node list", "node list -o json"},
+		Examples: []string{"node list", "node list --kind input -o json"},
+		Params:   []admin.Param{kindParam},
 		Plan:     planNodeStatus,
 	}, {
 		Command: "node status", Label: "status", Key: "d", On: onNode,
 		Summary:  "Show everything about a node, or list them all",
 		Examples: []string{"node status orders-out"},
-		Params:   []admin.Param{{Name: "node", Type: admin.NodeName, Positional: true, Help: "the node"}},
+		Params:   []admin.Param{{Name: "node", Type: admin.NodeName, Positional: true, Help: "the node"}, kindParam},
 		Plan:     planNodeStatus,
-	}, nodeRun, nodeStart, nodeStop, nodeSend, {
+	}, nodeRun, nodeStart, nodeStop, nodeSend, nodeReport, nodeTrace, {
 		Command: "node advisory", Aliases: []string{"advisory"}, Label: "advisories", Key: "v", On: onNode,
 		Summary:  "Choose the advisories that a running node logs",
 		Help:     "The choice lasts until the node stops. The advisory key of its settings makes one for good.",
@@ -152,19 +154,26 @@ func planNodeStatus(_ context.Context, call *admin.Call) (admin.Plan, error) {
 		}}, nil
 	}
 	return admin.Plan{Targets: nodeTarget("nodes", backend.Read), Effect: "list the nodes", Run: func(ctx context.Context) error {
-		client, err := call.Core.Nodes(ctx, call.Caller)
+		statuses, err := listNodes(ctx, call)
 		if err != nil {
 			return err
 		}
-		statuses, err := client.List(ctx)
-		if err != nil {
-			return err
-		}
-		if len(statuses) == 0 {
+		if len(statuses) == 0 && !call.Args.Has("kind") {
 			call.Notef("there are no nodes; add one under nodes: in %s", call.Core.Settings().Paths.Settings)
 		}
 		return call.Show(nodeLayout.List(statuses))
 	}}, nil
+}
+
+// listNodes returns the nodes of the call's kind, or all.
+func listNodes(ctx context.Context, call *admin.Call) ([]node.Status, error) {
+	client, err := call.Core.Nodes(ctx, call.Caller)
+	if err != nil {
+		return nil, err
+	}
+	statuses, err := client.List(ctx)
+	kind := node.Kind(call.Args.Text("kind"))
+	return slices.DeleteFunc(statuses, func(s node.Status) bool { return kind != "" && s.Kind != kind }), err
 }
 
 func planNodeAdvisory(ctx context.Context, call *admin.Call) (admin.Plan, error) {

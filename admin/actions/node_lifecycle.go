@@ -52,7 +52,7 @@ var nodeStop = &admin.Action{
 	Plan: planNodeStop,
 }
 
-// planHosting puts before the guard every context that the nodes would change.
+// planHosting puts before the guard every context that the nodes would use.
 func planHosting(call *admin.Call, names ...string) (admin.Plan, error) {
 	plan := admin.Plan{Undo: "node stop"}
 	if len(names) == 1 {
@@ -67,8 +67,8 @@ func planHosting(call *admin.Call, names ...string) (admin.Plan, error) {
 			return plan, backend.Errorf(backend.Invalid, "the node %s is named twice", name)
 		}
 		plan.Targets = append(plan.Targets, nodeTarget(name, backend.Write)...)
-		for _, context := range settings.Contexts() {
-			if target := (admin.Target{Context: context, Object: name, Danger: backend.Write}); !slices.Contains(plan.Targets, target) {
+		for _, context := range append(settings.Contexts(), settings.ContextName()) {
+			if target := (admin.Target{Context: context, Object: name, Danger: settings.DangerOn(context)}); !slices.Contains(plan.Targets, target) {
 				plan.Targets = append(plan.Targets, target)
 			}
 		}

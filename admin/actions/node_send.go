@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"qdesk/admin"
+	"qdesk/admin/node"
 	"qdesk/backend"
 	"qdesk/codec/subject"
 )
@@ -15,13 +16,18 @@ import (
 type sentOnSubject struct {
 	Subject string        `json:"subject"`
 	Seqno   backend.Count `json:"seqno"`
-	Line    int           `json:"line,omitempty"`
+	// Context and Ledger say where it was written. Only a certified message is in a ledger.
+	Context string               `json:"context"`
+	Ledger  backend.OptionalText `json:"ledger"`
+	Line    int                  `json:"line,omitempty"`
 }
 
 var sentOnSubjectLayout = admin.Layout[sentOnSubject]{
 	{Title: "LINE", Cell: func(s sentOnSubject) string { return strconv.Itoa(s.Line) }},
 	{Title: "SUBJECT", Cell: func(s sentOnSubject) string { return s.Subject }},
 	{Title: "SEQNO", Cell: func(s sentOnSubject) string { return admin.CountCell(s.Seqno) }},
+	{Title: "CONTEXT", Cell: func(s sentOnSubject) string { return s.Context }},
+	{Title: "LEDGER", Cell: func(s sentOnSubject) string { return string(s.Ledger) }},
 }
 
 var nodeSend = &admin.Action{
@@ -35,10 +41,19 @@ var nodeSend = &admin.Action{
 	},
 	Params: []admin.Param{
 		nodeParam, bodyParam, {Name: "subject", Help: "send on this subject instead of the node's"}, attrParam, fileParam, linesParam,
+		{Name: "exchange", Choices: outputExchanges(), Advanced: true, Help: "convert with this exchange instead of the node's"},
+		{Name: "field", Advanced: true, Help: "put the body in this field instead of the node's"},
 	},
 	Streams:   true,
 	Available: nodeIs(isOutput, running),
 	Plan:      planNodeSend,
+}
+
+func outputExchanges() (names []string) {
+	for _, exchange := range node.Exchanges(node.Output) {
+		names = append(names, string(exchange))
+	}
+	return names
 }
 
 func planNodeSend(ctx context.Context, call *admin.Call) (admin.Plan, error) {
@@ -53,17 +68,22 @@ func planNodeSend(ctx context.Context, call *admin.Call) (admin.Plan, error) {
 	}
 	client, status, err := askRunningNode(ctx, call, isOutput)
 	name, on := status.Name, cmp.Or(call.Args.Text("subject"), status.Subject)
+	override := node.Override{Subject: on, Exchange: node.Exchange(call.Args.Text("exchange")), Field: call.Args.Text("field")}
 	to := outlet[sentOnSubject]{
 		draft: draft, name: on, layout: sentOnSubjectLayout,
 		send: func(ctx context.Context, messages []backend.Message) ([]backend.Sent, error) {
-			return client.Send(ctx, name, on, messages), nil
+			return client.SendAs(ctx, name, override, messages), nil
 		},
 		receipt: func(sent backend.Sent, line int) sentOnSubject {
 			seqno, err := strconv.ParseInt(sent.Sequence, 10, 64)
-			return sentOnSubject{Subject: on, Seqno: backend.Count{N: seqno, Known: err == nil}, Line: line}
+			return sentOnSubject{Subject: on, Seqno: backend.Count{N: seqno, Known: err == nil}, Context: status.ContextName(), Ledger: status.CMName, Line: line}
 		},
 	}
+	targets := nodeTarget(name, backend.Write)
+	if status.ContextName() != targets[0].Context {
+		targets = append(targets, admin.Target{Context: status.ContextName(), Object: on, Danger: backend.Write})
+	}
 	return admin.Plan{
-		Targets: nodeTarget(name, backend.Write), Node: name, Effect: fmt.Sprintf("send %s on %s through %s", draft, on, name), Run: to.sendAll,
+		Targets: targets, Node: name, Effect: fmt.Sprintf("send %s on %s through %s", draft, on, name), Run: to.sendAll,
 	}, err
 }

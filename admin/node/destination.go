@@ -18,31 +18,34 @@ type terminal interface {
 	store(ctx context.Context, message backend.Message) error
 }
 
-// openDestinations opens `to`, and `failure` if there is one.
+// openDestinations opens a receive node's `to`, and `failure` if there is one.
 func (n *Node) openDestinations(ctx context.Context) (to, failure terminal, err error) {
 	s := n.settings
 	destination := *s.To
 	if destination.Reply {
 		destination.Context = s.From.Context
 	}
-	if to, err = destination.open(ctx, n.host.Contexts); err != nil {
+	if to, err = n.openTerminal(ctx, destination); err != nil {
 		return nil, nil, fmt.Errorf("to %s: %w", s.To, err)
 	}
 	if s.Failure != nil {
-		if failure, err = s.Failure.open(ctx, n.host.Contexts); err != nil {
+		if failure, err = n.openTerminal(ctx, *s.Failure); err != nil {
 			return nil, nil, fmt.Errorf("failure %s: %w", s.Failure, err)
 		}
 	}
 	return to, failure, nil
 }
 
-// open finds what is wrong with a destination at the node's start, not at its first message.
-func (d Destination) open(ctx context.Context, contexts Contexts) (terminal, error) {
+// openTerminal finds what is wrong with a destination at the node's start, not at its first message.
+func (n *Node) openTerminal(ctx context.Context, d Destination) (terminal, error) {
+	if len(d.Exec) > 0 {
+		return n.openProgram(d)
+	}
 	if d.File != "" {
 		file := fileTerminal(d.File)
 		return file, file.create()
 	}
-	conn, err := contexts(ctx, d.ContextName())
+	conn, err := n.host.Contexts(ctx, d.ContextName())
 	if err != nil {
 		return nil, err
 	}

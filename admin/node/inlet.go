@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"qdesk/admin/certified"
-	"qdesk/backend"
 )
 
 // inlet is how an input node's messages arrive. Its contract is that of [certified.Listener].
@@ -23,29 +22,26 @@ func openInlet(ctx context.Context, n *Node) (inlet, error) {
 		}
 		config := n.settings.listenerConfig()
 		config.Advise = n.advise
-		return certified.OpenListener(ctx, store, config)
+		listener, err := certified.OpenListener(ctx, store, config)
+		return limitedInlet{listener, n.events}, err
 	}
-	tailer, err := backend.As[backend.Tailer](n.host.Engine, "listen on subjects")
-	if err != nil {
-		return nil, err
-	}
-	tail, err := tailer.Tail(ctx, n.settings.Subject)
-	return reliableInlet{tail}, err
+	return openReliableInlet(ctx, n)
 }
 
 func (s Settings) listenerConfig() certified.ListenerConfig {
 	return certified.ListenerConfig{Name: s.CMName, Pattern: s.Subject, RequestOld: s.requestsOld(), Memory: s.Ledger == memoryLedger}
 }
 
-// reliableInlet hears what is published while it listens, and has nothing to confirm.
-type reliableInlet struct{ backend.Tail }
-
-func (r reliableInlet) Next(ctx context.Context) ([]certified.Delivery, error) {
-	message, err := r.Tail.Next(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return []certified.Delivery{{Subject: message.Details.Get(backend.TopicDetail).String(), Message: message}}, nil
+// limitedInlet passes each batch through the event queue. A certified message that it discards is not confirmed, so it comes again.
+type limitedInlet struct {
+	inlet
+	queue *eventQueue
 }
 
-func (reliableInlet) Confirm(context.Context, ...certified.Delivery) error { return nil }
+func (l limitedInlet) Next(ctx context.Context) ([]certified.Delivery, error) {
+	batch, err := l.inlet.Next(ctx)
+	for _, delivery := range batch {
+		l.queue.push(delivery)
+	}
+	return l.queue.pop(len(batch)), err
+}

@@ -1,6 +1,7 @@
 package node
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,7 +22,9 @@ const (
 	SenderAttribute = "rv_sender"
 	// SeqnoAttribute is there when the message came certified.
 	SeqnoAttribute = "rv_seqno"
-	// ErrorAttribute says why a message went to `failure`.
+	// ReplySubjectAttribute is there when the sender named a subject for the reply.
+	ReplySubjectAttribute = "rv_reply_subject"
+	// ErrorAttribute says why a message went to `failure` or `catch`.
 	ErrorAttribute = "rv_error"
 )
 
@@ -30,19 +33,22 @@ const (
 	attemptsBeforeFailure = 3
 	// confirmEvery bounds the work that a crash makes a listener repeat.
 	confirmEvery = 100 * time.Millisecond
+	// replySubjectDetail is where a daemon's messages have their reply subject.
+	replySubjectDetail = "reply_subject"
 )
 
 // input delivers what it hears, one message at a time and in order.
 type input struct {
-	node        *Node
-	inlet       inlet
-	to, failure terminal
-	retrier     retrier
+	node  *Node
+	inlet inlet
+	// failure and catch stand in for each other, and are nil if the node has neither.
+	to, failure, catch *wire
+	retrier            retrier
 	// current is the message in hand. It is remembered because one that is not confirmed comes again.
 	current struct {
 		messageID
 		attempts int
-		// copied is set once `failure` has it.
+		// copied is set once `failure` or `catch` has it.
 		copied bool
 	}
 	reportedDrops int64
@@ -64,9 +70,16 @@ func (id messageID) String() string {
 
 func startInput(ctx context.Context, n *Node) (_ worker, err error) {
 	in := &input{node: n, retrier: retrier{node: n, name: "DESTINATION"}}
-	if in.to, in.failure, err = n.openDestinations(ctx); err != nil {
+	if in.to, err = n.openWire(ctx, "to", "", n.settings.To); err != nil {
 		return nil, err
 	}
+	if in.failure, err = n.openWire(ctx, "failure", "DESTINATION.FAILURE", n.settings.Failure); err != nil {
+		return nil, err
+	}
+	if in.catch, err = n.openWire(ctx, "catch", "DESTINATION.CATCH", n.settings.Catch); err != nil {
+		return nil, err
+	}
+	in.failure, in.catch = cmp.Or(in.failure, in.catch), cmp.Or(in.catch, in.failure)
 	if in.inlet, err = openInlet(ctx, n); err != nil {
 		return nil, err
 	}
@@ -120,7 +133,9 @@ func (in *input) next(ctx context.Context) ([]certified.Delivery, error) {
 func (in *input) work(ctx context.Context, batch []certified.Delivery) error {
 	var stored []certified.Delivery
 	lastConfirm := time.Now()
-	for _, delivery := range batch {
+	defer in.node.events.behind.Store(0)
+	for i, delivery := range batch {
+		in.node.events.behind.Store(int64(len(batch) - i - 1))
 		if delivery.Certified && ctx.Err() != nil {
 			break
 		}
@@ -151,6 +166,7 @@ func (in *input) take(delivery certified.Delivery) {
 	if id != in.current.messageID || !delivery.Certified || in.retrier.failures == 0 {
 		in.current.messageID, in.current.attempts, in.current.copied = id, 0, false
 		in.received.Add(1)
+		in.node.traceUser("RECEIVED", "received %s, of %d bytes", id, len(delivery.Message.Body))
 	}
 }
 
@@ -170,38 +186,6 @@ func (in *input) insist(ctx context.Context, delivery certified.Delivery) {
 	}
 }
 
-// route makes one attempt at `to`, and turns to `failure` when that seems hopeless.
-// It returns nil when the message is dealt with, which `failure` achieves only if failureCounts.
-func (in *input) route(ctx context.Context, delivery certified.Delivery, failureCounts bool) error {
-	ctx, cancel := attempt(ctx)
-	defer cancel()
-	message := labelled(delivery)
-	err := in.to.store(ctx, message)
-	if err == nil {
-		in.delivered.Add(1)
-		in.retrier.succeeded()
-		return nil
-	}
-	err = fmt.Errorf("deliver %s to %s: %w", in.current.messageID, in.node.settings.To, err)
-	in.current.attempts++
-	hopeless := backend.KindOf(err) == backend.Invalid || in.current.attempts >= attemptsBeforeFailure
-	if in.failure == nil || !hopeless || in.current.copied {
-		return err
-	}
-	message.Attributes = append(message.Attributes, backend.TextAttribute(ErrorAttribute, err.Error()))
-	if failureErr := in.failure.store(ctx, message); failureErr != nil {
-		return fmt.Errorf("%s; and to %s: %w", err.Error(), in.node.settings.Failure, failureErr)
-	}
-	in.current.copied = true
-	in.failed.Add(1)
-	in.node.announce(backend.ClassWarn, "DESTINATION.FAILURE", fmt.Sprintf("%s; it went to %s", err, in.node.settings.Failure), nil)
-	if !failureCounts {
-		return err
-	}
-	in.retrier.reset()
-	return nil
-}
-
 // confirm waits out an engine restart, because giving up would deliver the messages twice.
 func (in *input) confirm(ctx context.Context, deliveries ...certified.Delivery) error {
 	if len(deliveries) == 0 || !deliveries[0].Certified {
@@ -213,6 +197,7 @@ func (in *input) confirm(ctx context.Context, deliveries ...certified.Delivery) 
 		err := in.inlet.Confirm(ctx, deliveries...)
 		if err == nil {
 			in.confirmed.Add(int64(len(deliveries)))
+			in.node.traceService("CONFIRM", "messages confirmed to their sender: %d", len(deliveries))
 		}
 		if kind := backend.KindOf(err); kind != backend.Unreachable && kind != backend.Unknown || !intake.Pause(ctx, firstBackOff) {
 			return err
@@ -224,10 +209,14 @@ func (in *input) confirm(ctx context.Context, deliveries ...certified.Delivery) 
 // from. They replace those of any node that it passed before.
 func labelled(delivery certified.Delivery) backend.Message {
 	message := portable(delivery.Message)
+	reply := delivery.Message.Details.Get(replySubjectDetail)
 	message.Attributes = slices.DeleteFunc(slices.Clone(message.Attributes), func(a backend.Attribute) bool {
 		return slices.Contains([]string{SubjectAttribute, SenderAttribute, SeqnoAttribute, ErrorAttribute}, a.Name)
 	})
 	message.Attributes = append(message.Attributes, backend.TextAttribute(SubjectAttribute, delivery.Subject))
+	if _, named := message.Attribute(ReplySubjectAttribute); reply.Known() && !named {
+		message.Attributes = append(message.Attributes, backend.TextAttribute(ReplySubjectAttribute, reply.String()))
+	}
 	if delivery.Sender != "" {
 		message.Attributes = append(message.Attributes, backend.TextAttribute(SenderAttribute, delivery.Sender))
 	}
@@ -247,6 +236,7 @@ func (in *input) report(_ context.Context, status *Status) {
 	status.Counters.Add(CounterFailed, backend.Int(in.failed.Load()))
 	status.Counters.Add(CounterRetries, backend.Int(in.retrier.total.Load()))
 	status.Counters.Add(CounterDropped, backend.Int(in.inlet.Dropped()))
+	in.node.events.report(status)
 }
 
 func (in *input) close() error {

@@ -60,7 +60,12 @@ type Node struct {
 	host     Host
 	since    time.Time
 
+	// transport carries the node's subject: the engine, unless the settings name a context.
+	transport backend.Conn
+	events    *eventQueue
+
 	log        *activity.Writer
+	traces     traces
 	advisories atomic.Pointer[activity.Selection]
 	// trouble is what the node is stuck on, if anything.
 	trouble atomic.Pointer[string]
@@ -100,6 +105,8 @@ func (h Host) Start(ctx context.Context, name string, settings Settings) (*Node,
 	}
 	n.life, n.end = context.WithCancelCause(context.WithoutCancel(ctx))
 	n.advisories.Store(&settings.Advisory)
+	n.events = &eventQueue{node: n, limit: settings.EventQueue}
+	traceCommand.handle(n.handlers, n.traces.change)
 	statusCommand.handle(n.handlers, n.status)
 	stopCommand.handle(n.handlers, n.obeyStop)
 	advisoryCommand.handle(n.handlers, n.selectAdvisories)
@@ -111,7 +118,7 @@ func (h Host) Start(ctx context.Context, name string, settings Settings) (*Node,
 		return nil, err
 	}
 	n.log = activity.NewWriter(store)
-	if n.worker, err = starters[settings.Kind](ctx, n); err != nil {
+	if n.worker, err = n.startWorker(ctx); err != nil {
 		n.end(fmt.Errorf("start node %s: %w", name, err))
 		close(n.ready)
 		n.finish(lease)
@@ -121,6 +128,16 @@ func (h Host) Start(ctx context.Context, name string, settings Settings) (*Node,
 	close(n.ready)
 	go n.run(lease)
 	return n, nil
+}
+
+func (n *Node) startWorker(ctx context.Context) (_ worker, err error) {
+	n.transport = n.host.Engine
+	if name := n.settings.ContextName(); name != localContext {
+		if n.transport, err = n.host.Contexts(ctx, name); err != nil {
+			return nil, fmt.Errorf("context %s: %w", name, err)
+		}
+	}
+	return starters[n.settings.Kind](ctx, n)
 }
 
 func (n *Node) claim(ctx context.Context) (backend.NodeLease, error) {
@@ -219,6 +236,9 @@ func (n *Node) dispatch(encoded []byte) reply {
 		ctx, cancel = context.WithTimeout(ctx, asked.Within)
 		defer cancel()
 	}
+	if asked.Command != string(statusCommand) {
+		n.traceService("COMMAND", "answering %s", asked.Command)
+	}
 	return handler(ctx, asked.Args)
 }
 
@@ -232,6 +252,8 @@ func (n *Node) status(ctx context.Context, _ none) (Status, error) {
 	status.Details.Add("advisory_types", backend.Text(selection.Types))
 	status.Details.Add("advisory_level", backend.Text(selection.Level))
 	status.Details.Add("started_at", backend.Time(n.since))
+	status.Details.Add("trace_user", backend.Bool(n.traces.user.Load()))
+	status.Details.Add("trace_service", backend.Bool(n.traces.service.Load()))
 	n.worker.report(ctx, &status)
 	return status, nil
 }

@@ -10,7 +10,6 @@ import (
 
 	"qdesk/admin/certified"
 	"qdesk/backend"
-	"qdesk/codec/subject"
 )
 
 const (
@@ -30,6 +29,7 @@ type output struct {
 	outlet
 	node         *Node
 	source       backend.Receiver
+	failure      *wire
 	retrier      retrier
 	sent, failed atomic.Int64
 }
@@ -40,6 +40,9 @@ func startOutput(ctx context.Context, n *Node) (_ worker, err error) {
 		if o.source, err = from.open(ctx, n.host.Contexts); err != nil {
 			return nil, fmt.Errorf("from %s: %w", from, err)
 		}
+	}
+	if o.failure, err = n.openWire(ctx, "failure", "DESTINATION.FAILURE", n.settings.Failure); err != nil {
+		return nil, err
 	}
 	open := openReliableOutlet
 	if n.settings.Delivery == Certified {
@@ -65,19 +68,42 @@ func (s Source) open(ctx context.Context, contexts Contexts) (backend.Receiver, 
 }
 
 func (o *output) answerSend(ctx context.Context, args sendArgs) ([]uint64, error) {
-	if err := subject.ValidateLiteral(args.Subject); err != nil {
-		return nil, invalidSubject(err)
+	settings, err := args.apply(o.node.settings)
+	if err != nil {
+		return nil, err
 	}
 	messages := make([]backend.Message, len(args.Messages))
 	for i, message := range args.Messages {
 		messages[i] = backend.Message{Body: message.Body, Attributes: message.Attributes}
 	}
-	seqnos, err := o.send(ctx, args.Subject, messages)
-	o.sent.Add(int64(len(seqnos)))
+	seqnos, err := o.emit(ctx, settings, messages)
 	if err != nil {
 		o.failed.Add(1)
 	}
 	return seqnos, err
+}
+
+// emit converts messages and sends them, up to the first that fails in either.
+func (o *output) emit(ctx context.Context, s Settings, messages []backend.Message) ([]uint64, error) {
+	var packed []backend.Message
+	var refused error
+	for _, message := range messages {
+		if message.Body, refused = s.pack(message.Body); refused != nil {
+			break
+		}
+		packed = append(packed, message)
+	}
+	if len(packed) == 0 {
+		return nil, refused
+	}
+	began := time.Now()
+	seqnos, err := o.send(ctx, s.Subject, packed)
+	o.sent.Add(int64(len(seqnos)))
+	o.node.traceService("SEND", "%s took %d of %d messages in %s", s.ContextName(), len(seqnos), len(packed), time.Since(began).Round(time.Microsecond))
+	for i, seqno := range seqnos {
+		o.node.traceUser("SENT", "sent %s, of %d bytes, with exchange %s", messageID{subject: s.Subject, seqno: seqno}, len(packed[i].Body), s.exchange())
+	}
+	return seqnos, cmp.Or(err, refused)
 }
 
 func (o *output) run(ctx context.Context) error {
@@ -117,11 +143,32 @@ func (o *output) forward(ctx context.Context) error {
 	for i, message := range messages {
 		receipts[i], messages[i] = message.Receipt, portable(message)
 	}
-	seqnos, err := o.send(ctx, o.node.settings.Subject, messages)
-	o.sent.Add(int64(len(seqnos)))
+	done, err := o.passOn(ctx, messages)
 	return cmp.Or(err,
-		errors.Join(o.source.Confirm(ctx, queue, receipts[:len(seqnos)])...),
-		errors.Join(o.source.Release(ctx, queue, receipts[len(seqnos):])...))
+		errors.Join(o.source.Confirm(ctx, queue, receipts[:done])...),
+		errors.Join(o.source.Release(ctx, queue, receipts[done:])...))
+}
+
+// passOn returns how many leading messages were sent or, if they never can be, went to `failure`.
+func (o *output) passOn(ctx context.Context, messages []backend.Message) (int, error) {
+	seqnos, err := o.emit(ctx, o.node.settings, messages)
+	done := len(seqnos)
+	if backend.KindOf(err) != backend.Invalid {
+		return done, err
+	}
+	// A refusal may be of the whole batch, so the rest go one at a time.
+	for ; done < len(messages); done++ {
+		_, err := o.emit(ctx, o.node.settings, messages[done:done+1])
+		if backend.KindOf(err) == backend.Invalid && o.failure != nil {
+			if err = o.failure.divert(ctx, messages[done], err); err == nil {
+				o.failed.Add(1)
+			}
+		}
+		if err != nil {
+			return done, err
+		}
+	}
+	return done, nil
 }
 
 // portable leaves out what only the message's old place could make sense of.
@@ -143,12 +190,15 @@ func (o *output) report(ctx context.Context, status *Status) {
 type reliableOutlet struct{ publisher backend.Publisher }
 
 func openReliableOutlet(_ context.Context, n *Node) (outlet, error) {
-	publisher, err := backend.As[backend.Publisher](n.host.Engine, "publish")
+	publisher, err := backend.As[backend.Publisher](n.transport, "publish")
 	return reliableOutlet{publisher}, err
 }
 
 func (r reliableOutlet) send(ctx context.Context, subject string, messages []backend.Message) ([]uint64, error) {
 	for i, message := range messages {
+		if reply, named := message.Attribute(ReplySubjectAttribute); named {
+			message.Details = backend.Fields{{Name: replySubjectDetail, Value: backend.Text(reply)}}
+		}
 		if _, err := r.publisher.Publish(ctx, subject, message); err != nil {
 			return make([]uint64, i), err
 		}

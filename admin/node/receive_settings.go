@@ -34,13 +34,17 @@ func (s Settings) validateReceive() error {
 	case s.ContentDedup && (!s.Create || !intake.IsFIFO(s.From.Queue)):
 		return invalid("content_dedup needs create: true, and a queue whose name ends in .fifo")
 	}
-	for _, d := range []*Destination{s.To, s.Failure} {
-		if d != nil && d.Queue == s.From.Queue && d.ContextName() == s.From.ContextName() {
+	_, _, err := s.expressions()
+	return cmp.Or(s.checkNotOwnSource(), err)
+}
+
+func (s Settings) checkNotOwnSource() error {
+	for _, d := range s.destinations() {
+		if d.Queue == s.From.Queue && d.ContextName() == s.From.ContextName() {
 			return invalid("%s is the node's own source, so each message would come back for ever", d)
 		}
 	}
-	_, _, err := s.expressions()
-	return err
+	return nil
 }
 
 // expressions are nil where they are not set.

@@ -17,7 +17,7 @@ const (
 const sendCommand command[sendArgs, []uint64] = "send"
 
 type sendArgs struct {
-	Subject  string        `json:"subject"`
+	Override
 	Messages []sendMessage `json:"messages"`
 }
 
@@ -31,6 +31,11 @@ type sendMessage struct {
 // It returns one outcome for each message up to the first that failed. A
 // certified message's Sequence is its number, given once it is in the ledger.
 func (c *Client) Send(ctx context.Context, name, subject string, messages []backend.Message) []backend.Sent {
+	return c.SendAs(ctx, name, Override{Subject: subject}, messages)
+}
+
+// SendAs is Send with another subject or exchange than the node's.
+func (c *Client) SendAs(ctx context.Context, name string, override Override, messages []backend.Message) []backend.Sent {
 	var outcomes []backend.Sent
 	for len(outcomes) < len(messages) {
 		rest := messages[len(outcomes):]
@@ -38,7 +43,7 @@ func (c *Client) Send(ctx context.Context, name, subject string, messages []back
 			err := invalid("the message has %d bytes, and a node takes at most %d MiB", size, MaxMessageBytes>>20)
 			return append(outcomes, backend.Sent{Err: err})
 		}
-		seqnos, err := ask(ctx, c, name, sendCommand, sendArgs{subject, firstRequest(rest)})
+		seqnos, err := ask(ctx, c, name, sendCommand, sendArgs{override, firstRequest(rest)})
 		for _, seqno := range seqnos {
 			var sent backend.Sent
 			if seqno > 0 {

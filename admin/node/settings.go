@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"qdesk/admin/activity"
-	"qdesk/admin/intake"
 	"qdesk/backend"
 	"qdesk/codec/subject"
 )
@@ -49,7 +48,7 @@ const (
 	ConfirmAuto ConfirmMode = "auto"
 	// ConfirmOnSuccess confirms once `to` has the message.
 	ConfirmOnSuccess ConfirmMode = "on_success"
-	// ConfirmOnSuccessAndFailure confirms once `to` or `failure` has it.
+	// ConfirmOnSuccessAndFailure confirms once `to`, `failure` or `catch` has it.
 	ConfirmOnSuccessAndFailure ConfirmMode = "on_success_and_failure"
 	// ConfirmManual passes the receipt on with the message, for its consumer to confirm.
 	ConfirmManual ConfirmMode = "manual"
@@ -70,6 +69,18 @@ type Settings struct {
 	Ledger   string             `yaml:"ledger"`
 	Advisory activity.Selection `yaml:"advisory"`
 
+	// Context carries a reliable node's subject, in place of the engine.
+	Context string `yaml:"context"`
+	// Folder is that of the settings file. Programs run in it.
+	Folder string `yaml:"-"`
+
+	Exchange       Exchange   `yaml:"exchange"`
+	Field          string     `yaml:"field"`
+	DatetimeFormat string     `yaml:"datetime_format"`
+	Encoding       string     `yaml:"encoding"`
+	Parse          Parser     `yaml:"parse"`
+	EventQueue     QueueLimit `yaml:"event_queue"`
+
 	LedgerMaxBytes    int64         `yaml:"ledger_max_bytes"`
 	AddListeners      []string      `yaml:"add_listeners"`
 	DisallowListeners []string      `yaml:"disallow_listeners"`
@@ -82,6 +93,7 @@ type Settings struct {
 	Confirm    ConfirmMode  `yaml:"confirm"`
 	To         *Destination `yaml:"to"`
 	Failure    *Destination `yaml:"failure"`
+	Catch      *Destination `yaml:"catch"`
 
 	MaxMessages  int           `yaml:"max_messages"`
 	Workers      int           `yaml:"workers"`
@@ -108,18 +120,23 @@ func (s Settings) Validate() error {
 		return invalid("a node needs a kind: %s, %s or %s", Input, Output, Receive)
 	}
 	err := cmp.Or(
+		s.checkContext(),
 		oneOf("kind", s.Kind, Input, Output, Receive),
 		oneOf("delivery", s.Delivery, Reliable, Certified),
 		oneOf("ledger", s.Ledger, fileLedger, memoryLedger),
 		oneOf("confirm", s.Confirm, ConfirmAuto, ConfirmOnSuccess, ConfirmOnSuccessAndFailure, ConfirmManual),
+		oneOf("parse", s.Parse, ParseXML, ParseJSON, ParseCSV, ParseNone),
 		s.Advisory.Validate(),
+		s.EventQueue.Validate(),
 		s.checkKeysApply(),
 	)
 	switch {
 	case err != nil:
 		return err
-	case s.Confirm == ConfirmOnSuccessAndFailure && s.Failure == nil:
+	case s.Confirm == ConfirmOnSuccessAndFailure && s.Failure == nil && s.Catch == nil:
 		return invalid("confirm: %s needs a failure destination", s.Confirm)
+	case s.Catch != nil && s.Catch.Reply:
+		return invalid("catch cannot be a reply: name a queue, a topic or a file")
 	case s.Failure != nil && s.Failure.Reply:
 		return invalid("failure cannot be a reply: name a queue, a topic or a file")
 	case s.Kind == Receive:
@@ -129,9 +146,27 @@ func (s Settings) Validate() error {
 	case s.Delivery == Certified && s.CMName == "":
 		return invalid("certified delivery needs a cm_name, by which the other side knows this node")
 	case s.Kind == Output:
-		return s.validateOutput()
+		return cmp.Or(s.validateExchange(), s.validateOutput())
 	}
-	return s.validateInput()
+	return cmp.Or(s.validateExchange(), s.validateInput())
+}
+
+// checkContext keeps all but reliable delivery on the engine.
+func (s Settings) checkContext() error {
+	if s.ContextName() != localContext && (s.CMName != "" || cmp.Or(s.Delivery, Reliable) != Reliable) {
+		return backend.Errorf(backend.Invalid, "a node on context %s can only be reliable: TIBCO's certified protocol is unpublished, "+
+			"so certified delivery and distributed queues run on qdesk's engine alone", s.Context).
+			WithHint("leave out context, or delivery and cm_name")
+	}
+	return nil
+}
+
+// ContextName is the context that carries the node's subject, which is local by default.
+func (s Settings) ContextName() string { return cmp.Or(s.Context, localContext) }
+
+// destinations are those of `to`, `failure` and `catch` that are set.
+func (s Settings) destinations() []*Destination {
+	return slices.DeleteFunc([]*Destination{s.To, s.Failure, s.Catch}, func(d *Destination) bool { return d == nil })
 }
 
 // checkKeysApply refuses a key that would do nothing, since its author expects something of it.
@@ -157,7 +192,14 @@ func (s Settings) checkKeysApply() error {
 		{"request_old", s.RequestOld != nil, in, true},
 		{"confirm", s.Confirm != "", delivering, false},
 		{"to", s.To != nil, delivering, false},
-		{"failure", s.Failure != nil, delivering, false},
+		{"catch", s.Catch != nil, in, false},
+		{"context", s.Context != "", subjects, false},
+		{"exchange", s.Exchange != "", subjects, false},
+		{"field", s.Field != "", subjects, false},
+		{"datetime_format", s.DatetimeFormat != "", subjects, false},
+		{"encoding", s.Encoding != "", subjects, false},
+		{"parse", s.Parse != "", in, false},
+		{"event_queue", s.EventQueue != QueueLimit{}, in, false},
 		{"confirm: manual", s.Confirm == ConfirmManual, receive, false},
 		{"reply", s.To != nil && s.To.Reply, receive, false},
 		{"max_messages", s.MaxMessages != 0, receive, false},
@@ -179,6 +221,12 @@ func (s Settings) checkKeysApply() error {
 }
 
 func (s Settings) validateOutput() error {
+	if s.Failure != nil && s.From == nil {
+		return invalid("an output node's failure needs from: `node send` reports its own failures")
+	}
+	if err := s.checkNotOwnSource(); err != nil {
+		return err
+	}
 	if err := subject.ValidateLiteral(s.Subject); err != nil || s.Delivery != Certified {
 		return invalidSubject(err)
 	}
@@ -192,8 +240,8 @@ func (s Settings) validateInput() error {
 	if s.To == nil {
 		return invalid("an input node needs somewhere to deliver, such as to: {queue: NAME}")
 	}
-	for _, d := range []*Destination{s.To, s.Failure} {
-		if d != nil && d.Topic != "" && d.ContextName() == localContext && subject.Match(s.Subject, d.Topic) {
+	for _, d := range s.destinations() {
+		if d.Topic != "" && d.ContextName() == s.ContextName() && subject.Match(s.Subject, d.Topic) {
 			return invalid("topic %s matches the node's own subject %s, so each message would come back for ever", d.Topic, s.Subject)
 		}
 	}
@@ -206,16 +254,27 @@ func (s Settings) validateInput() error {
 // Contexts names the contexts that the node writes to or takes messages from.
 func (s Settings) Contexts() []string {
 	var names []string
+	if s.Kind == Output && s.Context != "" {
+		names = append(names, s.Context)
+	}
 	if s.From != nil {
 		names = append(names, s.From.ContextName())
 	}
-	for _, d := range []*Destination{s.To, s.Failure} {
-		if d != nil && d.File == "" && !d.Reply {
+	for _, d := range s.destinations() {
+		if !d.onMachine() && !d.Reply {
 			names = append(names, d.ContextName())
 		}
 	}
 	slices.Sort(names)
 	return slices.Compact(names)
+}
+
+// DangerOn is what the node does to a context: an input node only listens on its own.
+func (s Settings) DangerOn(context string) backend.Danger {
+	if context == s.Context && context != localContext && !slices.Contains(s.Contexts(), context) {
+		return backend.Read
+	}
+	return backend.Write
 }
 
 // DiscardsAtStart says what starting the node throws away, or "" if nothing.
@@ -243,6 +302,10 @@ func (s Settings) Describe() Status {
 			status.Details.Add(name, value)
 		}
 	}
+	add("context", backend.Text(s.Context), s.Context != "")
+	add("exchange", backend.Text(string(s.exchange())), s.Exchange != "")
+	add("field", backend.Text(s.Field), s.Field != "")
+	add("parse", backend.Text(string(s.Parse)), s.Parse != "")
 	add("ledger", backend.Text(cmp.Or(s.Ledger, fileLedger)), status.HasLedger())
 	add("time_limit", backend.Text(s.TimeLimit.String()), s.TimeLimit > 0)
 	add("request_old", backend.Bool(s.requestsOld()), s.Kind == Input && s.Delivery == Certified)
@@ -250,76 +313,11 @@ func (s Settings) Describe() Status {
 	add("from", backend.Text(fmt.Sprint(s.From)), s.From != nil)
 	add("to", backend.Text(fmt.Sprint(s.To)), s.To != nil)
 	add("failure", backend.Text(fmt.Sprint(s.Failure)), s.Failure != nil)
+	add("catch", backend.Text(fmt.Sprint(s.Catch)), s.Catch != nil)
 	if s.Kind == Receive {
 		s.describeReceive(&status)
 	}
 	return status
-}
-
-// Source is a queue that feeds an output or receive node.
-type Source struct {
-	Context string `yaml:"context"`
-	Queue   string `yaml:"queue"`
-}
-
-// Validate requires the queue.
-func (s Source) Validate() error {
-	if s.Queue == "" {
-		return invalid("from needs a queue")
-	}
-	return nil
-}
-
-// ContextName is the queue's context, which is local by default.
-func (s Source) ContextName() string { return cmp.Or(s.Context, localContext) }
-
-func (s Source) String() string { return fmt.Sprintf("queue %s on %s", s.Queue, s.ContextName()) }
-
-// Destination is where a node delivers: one of a queue, a topic, a file and a reply.
-type Destination struct {
-	Context string       `yaml:"context"`
-	Queue   string       `yaml:"queue"`
-	Topic   string       `yaml:"topic"`
-	File    backend.Path `yaml:"file"`
-	// Reply is the queue that each message names, on the context that it came from.
-	Reply bool `yaml:"reply"`
-}
-
-// Validate requires exactly one place.
-func (d Destination) Validate() error {
-	places := slices.DeleteFunc([]string{d.Queue, d.Topic, string(d.File)}, func(place string) bool { return place == "" })
-	switch {
-	case d.Reply && d != Destination{Reply: true}:
-		return invalid("reply takes no other key: each request names its queue, on the context that it came from")
-	case !d.Reply && len(places) != 1:
-		return invalid("a destination needs exactly one of queue, topic and file")
-	case d.File != "" && d.Context != "":
-		return invalid("a file is on the node's machine, and has no context")
-	case d.Topic != "" && d.ContextName() == localContext:
-		return invalidSubject(subject.ValidateLiteral(d.Topic))
-	}
-	return nil
-}
-
-// ContextName is the queue's or topic's context, which is local by default.
-func (d Destination) ContextName() string { return cmp.Or(d.Context, localContext) }
-
-// place is the queue or topic that a message goes to.
-func (d Destination) place(message backend.Message) string {
-	replyTo, _ := message.Attribute(intake.ReplyToAttribute)
-	return cmp.Or(d.Queue, d.Topic, replyTo)
-}
-
-func (d Destination) String() string {
-	switch {
-	case d.Reply:
-		return "the requester's reply queue"
-	case d.File != "":
-		return "file " + string(d.File)
-	case d.Topic != "":
-		return fmt.Sprintf("topic %s on %s", d.Topic, d.ContextName())
-	}
-	return Source{d.Context, d.Queue}.String()
 }
 
 // oneOf accepts the empty value too, which stands for the default.

@@ -1,0 +1,106 @@
+package actions
+
+import (
+	"context"
+	"fmt"
+
+	"qdesk/admin"
+	"qdesk/admin/node"
+	"qdesk/backend"
+)
+
+var propertyLayout = admin.Layout[node.Property]{
+	{Title: "NODE", Cell: func(p node.Property) string { return p.Node }},
+	{Title: "GROUP", Cell: func(p node.Property) string { return p.Group }},
+	{Title: "NAME", Cell: func(p node.Property) string { return p.Name }},
+	{Title: "VALUE", Cell: func(p node.Property) string {
+		if !p.Value.Known() {
+			return admin.CountCell(backend.Count{})
+		}
+		return p.Value.String()
+	}},
+}
+
+var nodeReport = &admin.Action{
+	Command: "node report", Label: "report", On: onNode,
+	Summary:  "Report input and output nodes as mqsireportproperties does",
+	Help:     "The groups are Transport, Queue, Listener or Sender, Messages, Advisory, Correspondent and Trace.",
+	Examples: []string{"node report", "node report --kind input", "node report orders-out -o json"},
+	Params: []admin.Param{
+		{Name: "node", Type: admin.NodeName, Positional: true, Help: "the node"},
+		{Name: "kind", Choices: []string{string(node.Input), string(node.Output)}, Advanced: true, Help: "only nodes of this kind"},
+	},
+	Available: nodeIs(hasSubject),
+	Plan: func(_ context.Context, call *admin.Call) (admin.Plan, error) {
+		return admin.Plan{Targets: nodeTarget("nodes", backend.Read), Effect: "report on nodes", Run: func(ctx context.Context) error {
+			statuses, err := reportedNodes(ctx, call)
+			if err != nil {
+				return err
+			}
+			var properties []node.Property
+			for _, status := range statuses {
+				properties = append(properties, status.Properties()...)
+			}
+			return call.Show(propertyLayout.List(properties))
+		}}, nil
+	},
+}
+
+func hasSubject(status node.Status) string {
+	if status.Kind != node.Input && status.Kind != node.Output {
+		return "this is not an input or output node"
+	}
+	return ""
+}
+
+func reportedNodes(ctx context.Context, call *admin.Call) ([]node.Status, error) {
+	if call.Args.Text("node") == "" {
+		return listNodes(ctx, call)
+	}
+	_, status, err := askNode(ctx, call)
+	if reason := hasSubject(status); err == nil && reason != "" {
+		err = backend.Errorf(backend.Invalid, "%s: %s", status.Name, reason)
+	}
+	return []node.Status{status}, err
+}
+
+var nodeTrace = &admin.Action{
+	Command: "node trace", Label: "trace", On: onNode,
+	Summary:  "Switch a running node's user or service trace",
+	Help:     "A trace goes to the activity log, with source TRACE, until the node stops. It never holds a body or an attribute.",
+	Examples: []string{"node trace billing-in --user --service", "node trace billing-in --off"},
+	Params: []admin.Param{
+		nodeParam,
+		{Name: "user", Type: admin.Bool, Help: "follow each message to its outcome"},
+		{Name: "service", Type: admin.Bool, Help: "show the node's own steps, and how long they take"},
+		{Name: "off", Type: admin.Bool, Help: "switch off the traces named, or both"},
+	},
+	Available: nodeIs(hasSubject, running),
+	Plan:      planNodeTrace,
+}
+
+func planNodeTrace(ctx context.Context, call *admin.Call) (admin.Plan, error) {
+	which, off := node.Trace{User: call.Args.Bool("user"), Service: call.Args.Bool("service")}, call.Args.Bool("off")
+	position := "on"
+	if off {
+		position = "off"
+	}
+	if which == (node.Trace{}) {
+		if !off {
+			return admin.Plan{}, backend.Errorf(backend.Invalid, "there is nothing to change").WithHint("give --user, --service or --off")
+		}
+		which = node.Trace{User: true, Service: true}
+	}
+	client, status, err := askRunningNode(ctx, call, hasSubject)
+	name := status.Name
+	return admin.Plan{
+		Targets: nodeTarget(name, backend.Write), Node: name, Undo: "node trace", Effect: fmt.Sprintf("switch %s the %s of %s", position, which, name),
+		Run: func(ctx context.Context) error {
+			now, err := client.SwitchTrace(ctx, name, which, !off)
+			if err != nil {
+				return err
+			}
+			return nodeDone(call, name, fmt.Sprintf("%s logs %s", name, now))
+		},
+	}, err
+}

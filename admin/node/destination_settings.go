@@ -1,0 +1,92 @@
+package node
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"qdesk/admin/intake"
+	"qdesk/backend"
+	"qdesk/codec/subject"
+)
+
+// Source is a queue that feeds an output or receive node.
+type Source struct {
+	Context string `yaml:"context"`
+	Queue   string `yaml:"queue"`
+}
+
+// Validate requires the queue.
+func (s Source) Validate() error {
+	if s.Queue == "" {
+		return invalid("from needs a queue")
+	}
+	return nil
+}
+
+// ContextName is the queue's context, which is local by default.
+func (s Source) ContextName() string { return cmp.Or(s.Context, localContext) }
+
+func (s Source) String() string { return fmt.Sprintf("queue %s on %s", s.Queue, s.ContextName()) }
+
+// Destination is where a node delivers: one of a queue, a topic, a file, a program and a reply.
+type Destination struct {
+	Context string       `yaml:"context"`
+	Queue   string       `yaml:"queue"`
+	Topic   string       `yaml:"topic"`
+	File    backend.Path `yaml:"file"`
+	// Exec is a program and its arguments. It is run for each message, for at most Timeout.
+	Exec    []string      `yaml:"exec"`
+	Timeout time.Duration `yaml:"timeout"`
+	// Reply is the queue that each message names, on the context that it came from.
+	Reply bool `yaml:"reply"`
+}
+
+// Validate requires exactly one place.
+func (d Destination) Validate() error {
+	places := slices.DeleteFunc([]string{d.Queue, d.Topic, string(d.File)}, func(place string) bool { return place == "" })
+	if len(d.Exec) > 0 {
+		places = append(places, d.Exec[0])
+	}
+	switch {
+	case d.Timeout != 0 && len(d.Exec) == 0:
+		return invalid("timeout is a key of exec")
+	case d.Timeout < 0 || d.Timeout > maxProgramTimeout:
+		return invalid("timeout must be at most %s, and more than 0, not %s", maxProgramTimeout, d.Timeout)
+	case d.Reply && (len(places) > 0 || d.Context != ""):
+		return invalid("reply takes no other key: each request names its queue, on the context that it came from")
+	case !d.Reply && len(places) != 1:
+		return invalid("a destination needs exactly one of queue, topic, file and exec")
+	case d.onMachine() && d.Context != "":
+		return invalid("a file or a program is on the node's machine, and has no context")
+	case d.Topic != "" && d.ContextName() == localContext:
+		return invalidSubject(subject.ValidateLiteral(d.Topic))
+	}
+	return nil
+}
+
+func (d Destination) onMachine() bool { return d.File != "" || len(d.Exec) > 0 }
+
+// ContextName is the queue's or topic's context, which is local by default.
+func (d Destination) ContextName() string { return cmp.Or(d.Context, localContext) }
+
+// place is the queue or topic that a message goes to.
+func (d Destination) place(message backend.Message) string {
+	replyTo, _ := message.Attribute(intake.ReplyToAttribute)
+	return cmp.Or(d.Queue, d.Topic, replyTo)
+}
+
+func (d Destination) String() string {
+	switch {
+	case d.Reply:
+		return "the requester's reply queue"
+	case len(d.Exec) > 0:
+		return "program " + d.Exec[0] // its arguments may hold a secret
+	case d.File != "":
+		return "file " + string(d.File)
+	case d.Topic != "":
+		return fmt.Sprintf("topic %s on %s", d.Topic, d.ContextName())
+	}
+	return Source{d.Context, d.Queue}.String()
+}

@@ -1,0 +1,172 @@
+package node
+
+import (
+	"cmp"
+	"strings"
+
+	"qdesk/codec/subject"
+	"qdesk/codec/tibrv"
+)
+
+// Exchange is how a body becomes a TibrvMsg on output, or a TibrvMsg a body on input. It is read in any case.
+type Exchange string
+
+// The exchanges.
+const (
+	// NoExchange passes the body unchanged, as the empty Exchange does.
+	NoExchange Exchange = "none"
+
+	BLOBToRVBinary Exchange = "BLOBToRVBinary"
+	BLOBToRVString Exchange = "BLOBToRVString"
+	BLOBToRVXML    Exchange = "BLOBToRVXML"
+	XMLToRVMessage Exchange = "XMLToRVMessage"
+
+	RVBinaryToBLOB Exchange = "RVBinaryToBLOB"
+	RVStringToBLOB Exchange = "RVStringToBLOB"
+	RVXMLToBLOB    Exchange = "RVXMLToBLOB"
+	RVMessageToXML Exchange = "RVMessageToXML"
+)
+
+// Exchanges lists those of a kind of node.
+func Exchanges(kind Kind) []Exchange {
+	if kind == Output {
+		return []Exchange{BLOBToRVBinary, BLOBToRVString, BLOBToRVXML, XMLToRVMessage, NoExchange}
+	}
+	return []Exchange{RVBinaryToBLOB, RVStringToBLOB, RVXMLToBLOB, RVMessageToXML, NoExchange}
+}
+
+// fieldTypes has the exchanges that carry the body in one field.
+var fieldTypes = map[Exchange]tibrv.Type{
+	BLOBToRVBinary: tibrv.TypeOpaque, BLOBToRVString: tibrv.TypeString, BLOBToRVXML: tibrv.TypeXML,
+	RVBinaryToBLOB: tibrv.TypeOpaque, RVStringToBLOB: tibrv.TypeString, RVXMLToBLOB: tibrv.TypeXML,
+}
+
+// exchange is the node's exchange as its constant spells it. An unknown one stays as it was written.
+func (s Settings) exchange() Exchange {
+	for _, known := range Exchanges(s.Kind) {
+		if strings.EqualFold(string(known), string(s.Exchange)) {
+			return known
+		}
+	}
+	return cmp.Or(s.Exchange, NoExchange)
+}
+
+func (s Settings) format() tibrv.Format {
+	return tibrv.Format{Datetime: s.DatetimeFormat, Encoding: s.Encoding}
+}
+
+func (s Settings) validateExchange() error {
+	exchange := s.exchange()
+	_, hasField := fieldTypes[exchange]
+	switch err := oneOf("exchange", exchange, Exchanges(s.Kind)...); {
+	case err != nil:
+		return invalid("%w, which are those of an %s node", err, s.Kind)
+	case hasField && s.Field == "":
+		return invalid("exchange %s needs a field: the name of the TibrvMsg field that holds the body", exchange)
+	case !hasField && s.Field != "":
+		return invalid("field names where an exchange keeps the body, and exchange %s has no use for it", exchange)
+	case s.Kind == Input && exchange == NoExchange && s.format() != (tibrv.Format{}):
+		return invalid("datetime_format and encoding need an exchange")
+	}
+	if err := s.format().Validate(); err != nil {
+		return invalid("%w", err)
+	}
+	_, err := s.fieldName()
+	return err
+}
+
+// fieldName is the field's name as it is on the wire.
+func (s Settings) fieldName() (string, error) {
+	name, err := s.format().EncodeString(s.Field)
+	if err == nil {
+		_, err = tibrv.Append(nil, tibrv.Message{tibrv.Opaque(name, nil)})
+	}
+	if err != nil {
+		return "", invalid("field: %w", err)
+	}
+	return name, nil
+}
+
+// pack applies an output node's exchange to a body.
+func (s Settings) pack(body []byte) ([]byte, error) {
+	if s.exchange() == NoExchange {
+		return body, nil
+	}
+	message, err := s.compose(body)
+	if err == nil {
+		body, err = tibrv.Append(nil, message)
+	}
+	if err != nil {
+		return nil, invalid("%s: %w", s.exchange(), err)
+	}
+	return body, nil
+}
+
+func (s Settings) compose(body []byte) (tibrv.Message, error) {
+	name, err := s.format().EncodeString(s.Field)
+	if err != nil {
+		return nil, err
+	}
+	switch fieldTypes[s.exchange()] {
+	case tibrv.TypeOpaque:
+		return tibrv.Message{tibrv.Opaque(name, body)}, nil
+	case tibrv.TypeString:
+		text, err := s.format().EncodeString(string(body))
+		return tibrv.Message{tibrv.String(name, text)}, err
+	case tibrv.TypeXML:
+		return tibrv.Message{tibrv.XMLField(name, body)}, ParseXML.check(body)
+	default:
+		return s.format().FromXML(body)
+	}
+}
+
+// unpack applies an input node's exchange, and then its parser, to a body.
+func (s Settings) unpack(body []byte) (_ []byte, err error) {
+	if s.exchange() != NoExchange {
+		if body, err = s.extract(body); err != nil {
+			return nil, invalid("%s: %w", s.exchange(), err)
+		}
+	}
+	return body, s.Parse.check(body)
+}
+
+func (s Settings) extract(body []byte) ([]byte, error) {
+	message, err := tibrv.Decode(body)
+	if err != nil {
+		return nil, err
+	}
+	want, hasField := fieldTypes[s.exchange()]
+	if !hasField {
+		return s.format().ToXML(message)
+	}
+	name, err := s.format().EncodeString(s.Field)
+	switch field, found := message.Get(name); {
+	case err != nil:
+		return nil, err
+	case !found:
+		return nil, invalid("the message has no field %q", s.Field)
+	case field.Type != want:
+		return nil, invalid("field %q is of type %s, not %s", s.Field, field.Type, want)
+	case want == tibrv.TypeString:
+		text, err := s.format().DecodeString(field.Text())
+		return []byte(text), err
+	default:
+		return field.Bytes(), nil
+	}
+}
+
+// Override replaces some of an output node's settings for the messages of one send.
+type Override struct {
+	Subject  string   `json:"subject"`
+	Exchange Exchange `json:"exchange,omitempty"`
+	Field    string   `json:"field,omitempty"`
+}
+
+// apply keeps the node's field only for an exchange that has a use for one.
+func (o Override) apply(s Settings) (Settings, error) {
+	s.Subject, s.Exchange = cmp.Or(o.Subject, s.Subject), cmp.Or(o.Exchange, s.Exchange)
+	if _, hasField := fieldTypes[s.exchange()]; !hasField || o.Field != "" {
+		s.Field = o.Field
+	}
+	return s, cmp.Or(invalidSubject(subject.ValidateLiteral(s.Subject)), s.validateExchange())
+}

@@ -1,0 +1,94 @@
+package node
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"qdesk/admin/certified"
+	"qdesk/backend"
+)
+
+// route makes one attempt at `to`, and turns to `failure` or `catch` when that seems hopeless.
+// It returns nil when the message is dealt with, which those two achieve only if failureCounts.
+func (in *input) route(ctx context.Context, delivery certified.Delivery, failureCounts bool) error {
+	s, id := in.node.settings, in.current.messageID
+	message := labelled(delivery)
+	body, err := s.unpack(message.Body)
+	if err != nil {
+		return in.divert(ctx, in.failure, message, invalid("convert %s: %w", id, err), failureCounts)
+	}
+	message.Body = body
+	if err = in.to.deliver(ctx, message); err == nil {
+		in.delivered.Add(1)
+		in.retrier.succeeded()
+		in.node.traceUser("DELIVERED", "%s, of %d bytes, went to %s", id, len(body), s.To)
+		return nil
+	}
+	err = fmt.Errorf("deliver %s to %s: %w", id, s.To, err)
+	if in.current.attempts++; backend.KindOf(err) != backend.Invalid && in.current.attempts < attemptsBeforeFailure {
+		return err
+	}
+	return in.divert(ctx, in.catch, message, err, failureCounts)
+}
+
+// divert gives the message in hand to a terminal other than `to`, once.
+func (in *input) divert(ctx context.Context, aside *wire, message backend.Message, cause error, counts bool) error {
+	if aside == nil || in.current.copied {
+		return cause
+	}
+	if err := aside.divert(ctx, message, cause); err != nil {
+		return err
+	}
+	in.current.copied = true
+	in.failed.Add(1)
+	in.node.traceUser("DIVERTED", "%s went to %s", in.current.messageID, aside.destination)
+	if !counts {
+		return cause
+	}
+	in.retrier.reset()
+	return nil
+}
+
+// wire is a terminal of an input or output node, with what it is connected to.
+type wire struct {
+	node *Node
+	// advisory is logged for each message that is diverted here.
+	advisory    string
+	destination *Destination
+	terminal    terminal
+}
+
+// openWire returns nil for a terminal that the settings leave out.
+func (n *Node) openWire(ctx context.Context, key, advisory string, destination *Destination) (*wire, error) {
+	if destination == nil {
+		return nil, nil //nolint:nilnil // An absent terminal is no error.
+	}
+	opened, err := n.openTerminal(ctx, *destination)
+	if err != nil {
+		return nil, fmt.Errorf("%s %s: %w", key, destination, err)
+	}
+	return &wire{n, advisory, destination, opened}, nil
+}
+
+// deliver is one attempt, with a time limit of its own: a `to` that hangs must not use up that of `catch`.
+func (w *wire) deliver(ctx context.Context, message backend.Message) error {
+	ctx, cancel := attempt(ctx)
+	defer cancel()
+	began := time.Now()
+	err := w.terminal.store(ctx, message)
+	w.node.traceService("STORE", "%s answered in %s, stored: %t", w.destination, time.Since(began).Round(time.Microsecond), err == nil)
+	return err
+}
+
+// divert delivers a message with the reason why it came here, and warns of it.
+func (w *wire) divert(ctx context.Context, message backend.Message, cause error) error {
+	others := slices.DeleteFunc(slices.Clone(message.Attributes), func(a backend.Attribute) bool { return a.Name == ErrorAttribute })
+	message.Attributes = append(others, backend.TextAttribute(ErrorAttribute, cause.Error()))
+	if err := w.deliver(ctx, message); err != nil {
+		return fmt.Errorf("%s; and to %s: %w", cause.Error(), w.destination, err)
+	}
+	w.node.announce(backend.ClassWarn, w.advisory, fmt.Sprintf("%s; it went to %s", cause, w.destination), nil)
+	return nil
+}
