@@ -43,7 +43,7 @@ var topicTail = &admin.Action{
 }
 
 func planTopicPublish(ctx context.Context, call *admin.Call) (admin.Plan, error) {
-	draft, err := newDraft(call)
+	draft, err := newTopicDraft(ctx, call)
 	if err != nil {
 		return admin.Plan{}, err
 	}

@@ -40,7 +40,7 @@ func topicActions(drivers []backend.Driver) admin.Table {
 		Examples: []string{"topic inquire ORDERS.NEW"},
 		Params:   []admin.Param{topicParam},
 		Plan:     planTopicInquire,
-	}, topicPublish, topicTail, topicSubscriptions, topicSubscribe, topicUnsubscribe, topicSweep, {
+	}, topicPublish, topicRequest, topicTail, topicSubscriptions, topicSubscribe, topicUnsubscribe, topicSweep, {
 		Command: "topic create", Label: "create", Key: "a", On: onTopic, Creates: true,
 		Summary:   "Create a topic",
 		Examples:  []string{"topic create alerts -c prod"},

@@ -5,6 +5,7 @@ import (
 	"qdesk/backend"
 	"qdesk/backend/aws"
 	"qdesk/backend/nats"
+	"qdesk/backend/rv"
 )
 
 // Drivers returns every driver of the default build.
@@ -12,5 +13,6 @@ func Drivers() []backend.Driver {
 	return []backend.Driver{
 		aws.Driver,
 		nats.Driver,
+		rv.Driver,
 	}
 }

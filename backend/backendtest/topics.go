@@ -23,6 +23,8 @@ var topicCases = []testCase{
 	{"PublishToNobody", has[backend.Publisher], publishToNobody},
 	{"Tail", has[tailingSystem], tail},
 	{"CancelTail", has[tailingSystem], cancelTail},
+	{"RequestAndReply", has[backend.Requester], requestAndReply},
+	{"RequestUnanswered", has[backend.Requester], requestUnanswered},
 }
 
 // topic names a topic, and creates it where topics are created.
@@ -79,6 +81,9 @@ func publishToNobody(f *fixture) {
 
 func tail(f *fixture) {
 	topic, other, message := f.topic(), f.topic(), f.messageWithAttributes()
+	if has[backend.BodyOnlyPublisher](f.conn) {
+		message = backend.Message{Body: message.Body}
+	}
 	tails := []backend.Tail{f.tail(topic), f.another().tail(topic)}
 	publisher := as[backend.Publisher](f.another())
 	_, err := publisher.Publish(f.Context(), other, numbered(1)[0])
@@ -104,5 +109,36 @@ func cancelTail(f *fixture) {
 	defer cancel()
 	if got, err := tail.Next(ctx); err == nil {
 		f.Errorf("a silent topic gave %q", got.Body)
+	}
+}
+
+func requestAndReply(f *fixture) {
+	topic, server := f.topic(), f.another()
+	requests, publisher := server.tail(topic), as[backend.Publisher](server)
+	ctx, cancel := context.WithTimeout(f.Context(), patience)
+	defer cancel()
+	served := make(chan error, 1)
+	go func() {
+		request, err := requests.Next(ctx)
+		if err == nil {
+			_, err = publisher.Publish(ctx, request.Details.Get(backend.ReplyDetail).String(), backend.Message{Body: append([]byte("re: "), request.Body...)})
+		}
+		served <- err
+	}()
+	reply, err := as[backend.Requester](f).Request(ctx, topic, backend.Message{Body: []byte("ping")}, patience)
+	f.must(<-served, err)
+	if string(reply.Body) != "re: ping" {
+		f.Errorf("the reply is %q", reply.Body)
+	}
+}
+
+func requestUnanswered(f *fixture) {
+	unheard, ignored := f.topic(), f.topic()
+	f.tail(ignored)
+	for _, topic := range []string{unheard, ignored} {
+		_, err := as[backend.Requester](f).Request(f.Context(), topic, numbered(1)[0], 50*time.Millisecond)
+		if backend.KindOf(err) != backend.NoMessage {
+			f.Errorf("error %v of kind %q, want no message", err, backend.KindOf(err))
+		}
 	}
 }

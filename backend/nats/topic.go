@@ -40,6 +40,9 @@ func topicRecord(name string) string { return topicRecordPrefix + encodeName(nam
 
 // rememberTopic lists a topic that was used. The use stands even where the list cannot be written.
 func (c *Conn) rememberTopic(ctx context.Context, name string) {
+	if strings.HasPrefix(name, inboxPrefix) {
+		return
+	}
 	if err := c.appendRecords(ctx, topicStream, &nats.Msg{Subject: topicRecord(name)}); err != nil {
 		c.log.Debug("list a topic", "topic", name, "error", err)
 	}
@@ -136,22 +139,27 @@ func (c *Conn) DeleteTopic(ctx context.Context, name string) error {
 
 // Publish reaches whoever listens now. Nothing is stored, and there is no id.
 func (c *Conn) Publish(ctx context.Context, topic string, message backend.Message) (string, error) {
+	return "", c.publish(ctx, topic, message, "")
+}
+
+func (c *Conn) publish(ctx context.Context, topic string, message backend.Message, reply string) error {
 	if err := checkLiteral(topic); err != nil {
-		return "", err
+		return err
 	}
 	msg, err := encodeMessage(TopicSubject(topic), message)
 	if err != nil {
-		return "", err
+		return err
 	}
+	msg.Reply = reply
 	err = c.awaitConnection(ctx)
 	if err == nil {
 		err = c.publishAndFlush(ctx, msg)
 	}
 	if err != nil {
-		return "", translateChange(err, "publish on topic %q", topic)
+		return translateChange(err, "publish on topic %q", topic)
 	}
 	c.rememberTopic(ctx, topic)
-	return "", nil
+	return nil
 }
 
 func (c *Conn) publishAndFlush(ctx context.Context, msg *nats.Msg) error {

@@ -1,0 +1,66 @@
+package actions
+
+import (
+	"context"
+
+	"qdesk/admin"
+	"qdesk/backend"
+)
+
+const requestOnTopics = "send requests on topics"
+
+var topicRequest = &admin.Action{
+	Command: "topic request", Label: "request", Key: "A", On: onTopic,
+	Summary: "Publish a request, and wait for the first reply",
+	Help: "A listener finds the subject to answer on in details.reply_subject, and replies with topic publish. " +
+		"With no reply within the wait, the exit code is 5.",
+	Examples: []string{"topic request PRICES.ASK 'sku 7' --wait 2s"},
+	Params: []admin.Param{
+		topicParam, bodyParam,
+		{Name: "wait", Type: admin.Duration, Default: "10s", Help: "how long to wait for the reply"},
+		attrParam, fileParam,
+	},
+	Streams:   true,
+	Available: admin.Needs[backend.Requester](requestOnTopics),
+	Plan:      planTopicRequest,
+}
+
+func planTopicRequest(ctx context.Context, call *admin.Call) (admin.Plan, error) {
+	draft, err := newTopicDraft(ctx, call)
+	if err != nil {
+		return admin.Plan{}, err
+	}
+	requester, err := admin.Capability[backend.Requester](ctx, call, requestOnTopics)
+	topic := call.Args.Text("topic")
+	run := func(ctx context.Context) error {
+		for request, err := range draft.messages() {
+			if err != nil {
+				return err
+			}
+			reply, err := requester.Request(ctx, topic, request.Message, call.Args.Duration("wait"))
+			if err != nil {
+				return err
+			}
+			call.Report("a request on " + topic + " was answered")
+			if err := call.Show(admin.Object(reply)); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	return admin.Plan{Targets: call.Target(topic, backend.Write), Effect: "publish a request on " + where(call, topic), Run: run}, err
+}
+
+// newTopicDraft refuses the parts of a message that the system would leave out.
+func newTopicDraft(ctx context.Context, call *admin.Call) (draft, error) {
+	d, err := newDraft(call)
+	if err != nil || len(d.template.Attributes) == 0 && d.template.GroupID == "" && d.template.DedupID == "" {
+		return d, err
+	}
+	publisher, err := admin.Capability[backend.Publisher](ctx, call, "publish")
+	if bodyOnly, is := publisher.(backend.BodyOnlyPublisher); is {
+		return d, backend.Errorf(backend.Invalid, "--attr, --group and --dedup-id cannot travel: %s", bodyOnly.WhyBodyOnly()).
+			WithHint("put the values in the body")
+	}
+	return d, err
+}

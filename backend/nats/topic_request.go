@@ -1,0 +1,44 @@
+package nats
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/nats-io/nats.go"
+
+	"qdesk/backend"
+)
+
+// inboxPrefix starts the topics that carry replies. They are never listed.
+const inboxPrefix = "_INBOX."
+
+var _ backend.Requester = (*Conn)(nil)
+
+// Request names a topic for the reply, so that qdesk can answer by publishing, and any NATS program by responding.
+func (c *Conn) Request(ctx context.Context, topic string, message backend.Message, wait time.Duration) (backend.Message, error) {
+	inbox := inboxPrefix + rand.Text()
+	replies, err := c.Tail(ctx, inbox)
+	if err != nil {
+		return backend.Message{}, err
+	}
+	defer replies.Close()
+	message.Details = slices.Concat(backend.Fields{{Name: backend.ReplyDetail, Value: backend.Text(inbox)}}, message.Details)
+	if err := c.publish(ctx, topic, message, TopicSubject(inbox)); err != nil {
+		return backend.Message{}, err
+	}
+	waiting, cancel := context.WithTimeout(ctx, wait)
+	defer cancel()
+	reply, err := replies.Next(waiting)
+	switch {
+	case err == nil:
+		return reply, nil
+	case errors.Is(err, nats.ErrNoResponders):
+		return reply, backend.Errorf(backend.NoMessage, "nobody listens on %s, so no reply will come", topic)
+	case ctx.Err() == nil && waiting.Err() != nil:
+		return reply, backend.Errorf(backend.NoMessage, "the request was sent on %s, but no reply came within %s", topic, wait)
+	}
+	return reply, backend.Errorf(backend.Unknown, "the request was sent on %s, but the wait for its reply was cut short: %w", topic, err)
+}

@@ -1,0 +1,101 @@
+package rv
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"qdesk/backend"
+	"qdesk/codec/subject"
+	"qdesk/codec/tibrv"
+)
+
+// maxSendLength bounds a subject's bytes plus its number of elements.
+const maxSendLength = 196
+
+var (
+	_ backend.Publisher         = (*Conn)(nil)
+	_ backend.BodyOnlyPublisher = (*Conn)(nil)
+	_ backend.Requester         = (*Conn)(nil)
+)
+
+// WhyBodyOnly says why attributes and ids are left out.
+func (c *Conn) WhyBodyOnly() string {
+	return "a Rendezvous message has only a subject, a reply subject and a body"
+}
+
+// Publish returns once the daemon has taken the message. There is no id.
+func (c *Conn) Publish(ctx context.Context, topic string, message backend.Message) (string, error) {
+	reply := message.Details.Get(backend.ReplyDetail).String()
+	if reply != "" {
+		if err := checkSendable(reply); err != nil {
+			return "", fmt.Errorf("the reply subject: %w", err)
+		}
+	}
+	s, err := c.sessionFor(topic)
+	if err != nil {
+		return "", err
+	}
+	return "", c.publish(ctx, s, tibrv.Frame{Kind: dataFrame, Subject: topic, Reply: reply, Body: message.Body})
+}
+
+// Request publishes with an inbox as the reply subject. Nothing tells whether anybody listens.
+func (c *Conn) Request(ctx context.Context, topic string, message backend.Message, wait time.Duration) (backend.Message, error) {
+	s, err := c.sessionFor(topic)
+	if err != nil {
+		return backend.Message{}, err
+	}
+	box := s.openInbox()
+	defer box.close()
+	if err := c.publish(ctx, s, tibrv.Frame{Kind: dataFrame, Subject: topic, Reply: box.subject, Body: message.Body}); err != nil {
+		return backend.Message{}, err
+	}
+	reply, err := box.await(ctx, wait)
+	switch {
+	case errors.Is(err, errSilence):
+		return backend.Message{}, backend.Errorf(backend.NoMessage, "the request was sent on %s, but no reply came within %s", topic, wait)
+	case err != nil:
+		return backend.Message{}, backend.Errorf(backend.Unknown, "the request was sent on %s, but the wait for its reply was cut short: %w", topic, err)
+	}
+	return reply.message(), nil
+}
+
+func (c *Conn) sessionFor(topic string) (*session, error) {
+	if err := checkSendable(topic); err != nil {
+		return nil, err
+	}
+	return c.current()
+}
+
+func (c *Conn) publish(ctx context.Context, s *session, f tibrv.Frame) error {
+	if err := s.send(ctx, f); err != nil {
+		return fmt.Errorf("publish on %q: %w", f.Subject, err)
+	}
+	if err := s.flush(ctx); err != nil {
+		return backend.Errorf(backend.Unknown, "the message for %q was sent, but the daemon did not confirm it: %w", f.Subject, err)
+	}
+	c.seen.note(f.Subject)
+	return nil
+}
+
+// checkSendable refuses what a Rendezvous program may not send on.
+func checkSendable(literal string) error {
+	if err := subject.ValidateLiteral(literal); err != nil {
+		return backend.Errorf(backend.Invalid, "%w", err)
+	}
+	if isReserved(literal) && !strings.HasPrefix(literal, inboxPrefix) {
+		return backend.Errorf(backend.Invalid, "subject %q is reserved for Rendezvous itself", literal).
+			WithHint("of the subjects that start with _, a program may send only under _INBOX. and _LOCAL.")
+	}
+	if limit := maxSendLength - strings.Count(literal, ".") - 1; len(literal) > limit {
+		return backend.Errorf(backend.Invalid, "the subject is %d bytes long, and with that many elements the limit for sending is %d", len(literal), limit)
+	}
+	return nil
+}
+
+// isReserved tells Rendezvous's own subjects, inboxes among them, from those of programs.
+func isReserved(name string) bool {
+	return strings.HasPrefix(name, "_") && !strings.HasPrefix(name, "_LOCAL.")
+}
