@@ -51,7 +51,7 @@ func nodeActions() admin.Table {
 		Examples: []string{"node status orders-out"},
 		Params:   []admin.Param{{Name: "node", Type: admin.NodeName, Positional: true, Help: "the node"}, kindParam},
 		Plan:     planNodeStatus,
-	}, nodeRun, nodeStart, nodeStop, nodeSend, nodeReport, nodeTrace, {
+	}, nodeRun, nodeStart, nodeStop, nodeSend, nodeReport, nodeTrace, nodeMembers, {
 		Command: "node advisory", Aliases: []string{"advisory"}, Label: "advisories", Key: "v", On: onNode,
 		Summary:  "Choose the advisories that a running node logs",
 		Help:     "The choice lasts until the node stops. The advisory key of its settings makes one for good.",

@@ -24,6 +24,8 @@ type ListenerConfig struct {
 	RequestOld bool
 	// Memory listeners end their agreements at Close, unless they request old messages.
 	Memory bool
+	// Leased says that the caller holds a lease on the name, so a holder that does not answer is passed over.
+	Leased bool
 	// Advise is as in [SenderConfig].
 	Advise func(backend.Entry)
 }
@@ -90,7 +92,7 @@ func OpenListener(ctx context.Context, store backend.LedgerStore, config Listene
 }
 
 func (l *Listener) open(ctx context.Context) (err error) {
-	if err := l.checkFree(ctx); err != nil {
+	if err := l.checkFree(ctx); err != nil && (!l.config.Leased || errors.Is(err, ErrCollision)) {
 		return err
 	}
 	if l.stopAnswering, err = l.serve(ctx, unknownQuestion); err != nil {

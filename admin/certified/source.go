@@ -29,6 +29,8 @@ type source struct {
 	// delivered gives the position of each subject's last certified delivery,
 	// and afterGap that of the last one that followed a gap.
 	delivered, afterGap map[string]uint64
+	// passed gives each subject's last message that NextAhead returned.
+	passed map[string]mark
 
 	// certified gives where each agreement began; wanted are the matching subjects that have none.
 	certified map[string]mark
@@ -47,7 +49,7 @@ type span struct{ begin, delivered uint64 }
 func newSource(l *Listener, sender string) *source {
 	return &source{
 		records: newRecords(l.store, sender), listener: l,
-		delivered: map[string]uint64{}, afterGap: map[string]uint64{},
+		delivered: map[string]uint64{}, afterGap: map[string]uint64{}, passed: map[string]mark{},
 		certified: map[string]mark{}, wanted: map[string]bool{}, ended: map[string]span{},
 	}
 }
@@ -92,6 +94,7 @@ func (s *source) review(name string) {
 		delete(s.wanted, name)
 		delete(s.delivered, name)
 		delete(s.afterGap, name)
+		delete(s.passed, name)
 	case agreed:
 		if !was || begin != previous {
 			l.registrationCertified(s.name, name, s.confirmed(s.agreement(name)).Seqno+1)
@@ -244,7 +247,7 @@ func (s *source) behind(label backend.Label) bool { return label.Revision > s.re
 // reached gives each subject's last message in the batch so far.
 func (s *source) deliver(delivery Delivery, reached map[string]mark) {
 	name, at := delivery.Subject, delivery.mark
-	previous := later(s.confirmed(s.agreement(name)), reached[name])
+	previous := later(s.confirmed(s.agreement(name)), later(s.passed[name], reached[name]))
 	if at.Seqno > previous.Seqno+1 && at.Position > s.afterGap[name] {
 		s.listener.deliveryUnavailable(s.name, Range{Subject: name, First: previous.Seqno + 1, Last: at.Seqno - 1})
 		s.afterGap[name] = at.Position

@@ -137,7 +137,7 @@ func (n *Node) startWorker(ctx context.Context) (_ worker, err error) {
 			return nil, fmt.Errorf("context %s: %w", name, err)
 		}
 	}
-	return starters[n.settings.Kind](ctx, n)
+	return n.settings.starter()(ctx, n)
 }
 
 func (n *Node) claim(ctx context.Context) (backend.NodeLease, error) {

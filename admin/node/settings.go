@@ -35,6 +35,8 @@ const (
 	Reliable Delivery = "reliable"
 	// Certified messages stay in the sender's ledger until every listener has confirmed them.
 	Certified Delivery = "certified"
+	// DistributedQueue makes the input nodes that share a cm_name one certified listener.
+	DistributedQueue Delivery = "distributed_queue"
 	// AtLeastOnce is how a receive node delivers. It is shown, and cannot be chosen.
 	AtLeastOnce Delivery = "at_least_once"
 )
@@ -95,6 +97,14 @@ type Settings struct {
 	Failure    *Destination `yaml:"failure"`
 	Catch      *Destination `yaml:"catch"`
 
+	// A member of a distributed queue has these. The numbers are 1 unless set.
+	WorkerWeight        *int          `yaml:"worker_weight"`
+	WorkerTasks         *int          `yaml:"worker_tasks"`
+	SchedulerWeight     *int          `yaml:"scheduler_weight"`
+	SchedulerHeartbeat  time.Duration `yaml:"scheduler_heartbeat"`
+	SchedulerActivation time.Duration `yaml:"scheduler_activation"`
+	CompleteTime        time.Duration `yaml:"complete_time"`
+
 	MaxMessages  int           `yaml:"max_messages"`
 	Workers      int           `yaml:"workers"`
 	Hold         time.Duration `yaml:"hold"`
@@ -122,13 +132,14 @@ func (s Settings) Validate() error {
 	err := cmp.Or(
 		s.checkContext(),
 		oneOf("kind", s.Kind, Input, Output, Receive),
-		oneOf("delivery", s.Delivery, Reliable, Certified),
+		oneOf("delivery", s.Delivery, Reliable, Certified, DistributedQueue),
 		oneOf("ledger", s.Ledger, fileLedger, memoryLedger),
 		oneOf("confirm", s.Confirm, ConfirmAuto, ConfirmOnSuccess, ConfirmOnSuccessAndFailure, ConfirmManual),
 		oneOf("parse", s.Parse, ParseXML, ParseJSON, ParseCSV, ParseNone),
 		s.Advisory.Validate(),
 		s.EventQueue.Validate(),
 		s.checkKeysApply(),
+		s.validateMember(),
 	)
 	switch {
 	case err != nil:
@@ -181,7 +192,7 @@ func (s Settings) checkKeysApply() error {
 	}{
 		{"subject", s.Subject != "", subjects, false},
 		{"delivery", s.Delivery != "", subjects, false},
-		{"cm_name", s.CMName != "", subjects, true},
+		{"cm_name", s.CMName != "", subjects, s.Delivery != DistributedQueue},
 		{"ledger", s.Ledger != "", subjects, true},
 		{"ledger_max_bytes", s.LedgerMaxBytes != 0, out, true},
 		{"add_listeners", len(s.AddListeners) > 0, out, true},

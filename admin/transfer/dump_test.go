@@ -40,7 +40,7 @@ func TestABadLineIsNamed(t *testing.T) {
 		`7`:                             "line 3: it is not a message",
 		`null`:                          "line 3: a message needs",
 		`{"order":7}`:                   `line 3: a message has no key "order"`,
-		`{"body":"a","attrs":[]}`:   `line 3: a message has no key "attrs"`,
+		`{"body":"a","attrs":[]}`:       `line 3: a message has no key "attrs"`,
 		`{"body_base64":"!"}`:           "line 3: ",
 		`{"version":2,"payload":"a"}`:   "line 3: it is in format 2",
 		"{\"body\":\"caf\xe9\"}":        "line 3 is not UTF-8",

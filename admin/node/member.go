@@ -1,0 +1,156 @@
+package node
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"qdesk/admin/distributed"
+	"qdesk/backend"
+)
+
+const (
+	defaultHeartbeat  = time.Second
+	defaultActivation = 3500 * time.Millisecond
+)
+
+func (s Settings) memberConfig() distributed.Config {
+	one := new(1)
+	return distributed.Config{Group: s.CMName, Profile: distributed.Profile{
+		Subject: s.Subject, CompleteTime: s.CompleteTime,
+		WorkerWeight: *cmp.Or(s.WorkerWeight, one), WorkerTasks: *cmp.Or(s.WorkerTasks, one), SchedulerWeight: *cmp.Or(s.SchedulerWeight, one),
+		Heartbeat: cmp.Or(s.SchedulerHeartbeat, defaultHeartbeat), Activation: cmp.Or(s.SchedulerActivation, defaultActivation),
+	}}
+}
+
+func (s Settings) validateMember() error {
+	given := cmp.Or(s.WorkerWeight, s.WorkerTasks, s.SchedulerWeight) != nil || cmp.Or(s.SchedulerHeartbeat, s.SchedulerActivation, s.CompleteTime) != 0
+	switch {
+	case s.Delivery != DistributedQueue && given:
+		return invalid("the worker_ and scheduler_ keys and complete_time need delivery: %s", DistributedQueue)
+	case s.Delivery != DistributedQueue:
+		return nil
+	case s.Kind != Input:
+		return invalid("only an input node can be a member of a distributed queue")
+	case s.CMName == "":
+		return invalid("a distributed queue needs a cm_name, which its members share")
+	case s.Subject == "":
+		return nil // refused as for any node
+	}
+	return s.memberConfig().Validate()
+}
+
+func (s Settings) starter() func(context.Context, *Node) (worker, error) {
+	if s.Delivery == DistributedQueue {
+		return startMember
+	}
+	return starters[s.Kind]
+}
+
+// member is an input node in a distributed queue. It runs an input for each task that it may hold.
+type member struct {
+	*distributed.Member
+	inputs []*input
+}
+
+func startMember(ctx context.Context, n *Node) (worker, error) {
+	store, err := ledgerStore(n.host.Engine)
+	if err != nil {
+		return nil, err
+	}
+	config := n.settings.memberConfig()
+	config.Name, config.Advise = n.name, n.advise
+	m := &member{inputs: make([]*input, config.WorkerTasks)}
+	to, failure, err := n.openDestinations(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if m.Member, err = distributed.Join(ctx, store, config); err != nil {
+		return nil, err
+	}
+	for i, slot := range m.Slots() {
+		m.inputs[i] = &input{node: n, retrier: retrier{node: n, name: "DESTINATION"}, inlet: slotInlet{slot}, to: to, failure: divertOnce(slot, failure)}
+	}
+	return m, nil
+}
+
+// slotInlet leaves dropping and closing to the member.
+type slotInlet struct{ *distributed.Slot }
+
+func (slotInlet) Dropped() int64 { return 0 }
+func (slotInlet) Close() error   { return nil }
+
+// onceTerminal keeps a task that goes from member to member from leaving a copy at each turn.
+type onceTerminal struct {
+	slot *distributed.Slot
+	terminal
+}
+
+func divertOnce(slot *distributed.Slot, t terminal) terminal {
+	if t == nil {
+		return nil
+	}
+	return onceTerminal{slot, t}
+}
+
+func (o onceTerminal) store(ctx context.Context, message backend.Message) error {
+	return o.slot.DivertOnce(func() error { return o.terminal.store(ctx, message) })
+}
+
+func (m *member) run(ctx context.Context) error {
+	group, ctx := errgroup.WithContext(ctx)
+	for _, in := range m.inputs {
+		group.Go(func() error { return in.run(ctx) })
+	}
+	<-ctx.Done()
+	return group.Wait()
+}
+
+func (m *member) report(_ context.Context, status *Status) {
+	var received, delivered, confirmed, failed, retries int64
+	for _, in := range m.inputs {
+		received += in.received.Load()
+		delivered += in.delivered.Load()
+		confirmed += in.confirmed.Load()
+		failed += in.failed.Load()
+		retries += in.retrier.total.Load()
+	}
+	now := m.Report()
+	status.Counters.Add(CounterReceived, backend.Int(received))
+	status.Counters.Add(CounterDelivered, backend.Int(delivered))
+	status.Counters.Add(CounterConfirmed, backend.Int(confirmed))
+	status.Counters.Add(CounterFailed, backend.Int(failed))
+	status.Counters.Add(CounterRetries, backend.Int(retries))
+	status.Counters.Add(CounterDropped, backend.Int(m.Dropped()))
+	status.Counters.Add(CounterHeld, backend.Int(now.Held))
+	status.Details.Add("role", backend.Text(string(now.Role)))
+	status.Details.Add("worker_weight", backend.Int(now.WorkerWeight))
+	status.Details.Add("worker_tasks", backend.Int(now.WorkerTasks))
+	status.Details.Add("scheduler_weight", backend.Int(now.SchedulerWeight))
+	status.Error = cmp.Or(status.Error, backend.OptionalText(m.Trouble()))
+}
+
+func (m *member) close() error { return m.Close() }
+
+// Members lists the distributed queue that a node belongs to, whether or not the node is running.
+func (c *Client) Members(ctx context.Context, name string) ([]distributed.Report, error) {
+	status, err := c.Describe(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	if status.Delivery != DistributedQueue {
+		return nil, invalid("%s is not a member of a distributed queue", name)
+	}
+	store, err := ledgerStore(c.engine)
+	if err != nil {
+		return nil, err
+	}
+	members, err := distributed.Members(ctx, store, string(status.CMName))
+	if err != nil {
+		return nil, fmt.Errorf("list the members of %s: %w", status.CMName, err)
+	}
+	return members, nil
+}
