@@ -68,7 +68,8 @@ func (id messageID) String() string {
 	return fmt.Sprintf("%s %d", id.subject, id.seqno)
 }
 
-func startInput(ctx context.Context, n *Node) (_ worker, err error) {
+// wiredInput returns an input that lacks only its inlet.
+func wiredInput(ctx context.Context, n *Node) (_ *input, err error) {
 	in := &input{node: n, retrier: retrier{node: n, name: "DESTINATION"}}
 	if in.to, err = n.openWire(ctx, "to", "", n.settings.To); err != nil {
 		return nil, err
@@ -80,6 +81,14 @@ func startInput(ctx context.Context, n *Node) (_ worker, err error) {
 		return nil, err
 	}
 	in.failure, in.catch = cmp.Or(in.failure, in.catch), cmp.Or(in.catch, in.failure)
+	return in, nil
+}
+
+func startInput(ctx context.Context, n *Node) (worker, error) {
+	in, err := wiredInput(ctx, n)
+	if err != nil {
+		return nil, err
+	}
 	if in.inlet, err = openInlet(ctx, n); err != nil {
 		return nil, err
 	}

@@ -37,6 +37,8 @@ func (s Settings) validateMember() error {
 		return invalid("only an input node can be a member of a distributed queue")
 	case s.CMName == "":
 		return invalid("a distributed queue needs a cm_name, which its members share")
+	case s.EventQueue != QueueLimit{}:
+		return invalid("a member of a distributed queue has no event_queue: worker_tasks bounds what it holds")
 	case s.Subject == "":
 		return nil // refused as for any node
 	}
@@ -64,7 +66,7 @@ func startMember(ctx context.Context, n *Node) (worker, error) {
 	config := n.settings.memberConfig()
 	config.Name, config.Advise = n.name, n.advise
 	m := &member{inputs: make([]*input, config.WorkerTasks)}
-	to, failure, err := n.openDestinations(ctx)
+	wired, err := wiredInput(ctx, n)
 	if err != nil {
 		return nil, err
 	}
@@ -72,7 +74,10 @@ func startMember(ctx context.Context, n *Node) (worker, error) {
 		return nil, err
 	}
 	for i, slot := range m.Slots() {
-		m.inputs[i] = &input{node: n, retrier: retrier{node: n, name: "DESTINATION"}, inlet: slotInlet{slot}, to: to, failure: divertOnce(slot, failure)}
+		m.inputs[i] = &input{
+			node: n, retrier: retrier{node: n, name: wired.retrier.name}, inlet: slotInlet{slot},
+			to: wired.to, failure: divertOnce(slot, wired.failure), catch: divertOnce(slot, wired.catch),
+		}
 	}
 	return m, nil
 }
@@ -89,11 +94,13 @@ type onceTerminal struct {
 	terminal
 }
 
-func divertOnce(slot *distributed.Slot, t terminal) terminal {
-	if t == nil {
+func divertOnce(slot *distributed.Slot, w *wire) *wire {
+	if w == nil {
 		return nil
 	}
-	return onceTerminal{slot, t}
+	once := *w
+	once.terminal = onceTerminal{slot, w.terminal}
+	return &once
 }
 
 func (o onceTerminal) store(ctx context.Context, message backend.Message) error {
