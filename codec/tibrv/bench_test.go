@@ -55,17 +55,19 @@ func sampleOf(m Message) (s sample) {
 	return s
 }
 
-// fastest is the best of several rounds, which other work on the machine disturbs least.
-func fastest(work func()) float64 {
-	best := time.Hour
-	for range 20 {
-		began := time.Now()
-		for range 5_000 {
-			work()
+// speedup compares the best of many alternating rounds, which other work on the machine disturbs least.
+func speedup(baseline, ours func()) float64 {
+	best := [2]time.Duration{time.Hour, time.Hour}
+	for range 40 {
+		for i, work := range []func(){baseline, ours} {
+			began := time.Now()
+			for range 5_000 {
+				work()
+			}
+			best[i] = min(best[i], time.Since(began))
 		}
-		best = min(best, time.Since(began))
 	}
-	return float64(best)
+	return float64(best[0]) / float64(best[1])
 }
 
 // Each codec encodes from, and decodes to, its natural form: a Message, or a struct. Decoding also reads every value.
@@ -73,12 +75,11 @@ func BenchmarkAgainstJSON(b *testing.B) {
 	want := order()
 	message := want.message()
 	wire, document := must(Append(nil, message)), must(json.Marshal(want))
-	var got sample
-	decode := fastest(func() { got = sampleOf(must(Decode(wire))) })
-	if !reflect.DeepEqual(got, want) {
-		b.Fatalf("decoded %+v", got)
+	var ours, theirs sample
+	b.ReportMetric(speedup(func() { theirs = fromJSON[sample](document) }, func() { ours = sampleOf(must(Decode(wire))) }), "decode-speedup-ratio")
+	if !reflect.DeepEqual(ours, want) || !reflect.DeepEqual(theirs, want) {
+		b.Fatalf("decoded %+v and %+v", ours, theirs)
 	}
 	buffer, encoder := make([]byte, 0, len(wire)), json.NewEncoder(io.Discard) // neither allocates its output
-	b.ReportMetric(fastest(func() { got = fromJSON[sample](document) })/decode, "decode-speedup-ratio")
-	b.ReportMetric(fastest(func() { _ = encoder.Encode(&want) })/fastest(func() { must(Append(buffer, message)) }), "encode-speedup-ratio")
+	b.ReportMetric(speedup(func() { _ = encoder.Encode(&want) }, func() { must(Append(buffer, message)) }), "encode-speedup-ratio")
 }
