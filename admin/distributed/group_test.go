@@ -245,3 +245,17 @@ func TestDifferingMembersAreWarnedOf(t *testing.T) {
 	g.sendSingly(1)
 	g.expectWorked("timing", 1)
 }
+
+// A frozen process keeps its connection, and so its hold on the listener's name.
+func TestSchedulerPassesOverAFrozenListener(t *testing.T) {
+	g := newGroup(t)
+	stop, err := g.store.Answer(t.Context(), "listener GROUP", func([]byte) []byte {
+		<-t.Context().Done()
+		return nil
+	})
+	g.check(err)
+	defer stop()
+	g.send(1)
+	g.join(profile("heir", 1, 1, 1), succeed)
+	g.expectWorked("heir", 1)
+}

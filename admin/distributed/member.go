@@ -88,7 +88,7 @@ func (m *Member) beat(ctx context.Context) error {
 	if err := m.elect(ctx, others); err != nil && !errors.Is(err, backend.ErrLedgerChanged) {
 		return err
 	}
-	live := append(others, m.config.Profile)
+	live := slices.Concat(others, []Profile{m.config.Profile})
 	if s := m.scheduler.Load(); s != nil {
 		s.setWorkers(live)
 	}
