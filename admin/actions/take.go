@@ -52,7 +52,8 @@ func newTaker(ctx context.Context, call *admin.Call, queue string) (_ *taker, er
 	case call.Args.Duration(pollingParam.Name) < minPollingInterval:
 		return nil, backend.Errorf(backend.Invalid, "--polling-interval must be %s or more", minPollingInterval)
 	}
-	if t.receiver, err = admin.Capability[backend.Receiver](ctx, call, takeMessages); err == nil && !t.manual {
+	// A manual take keeps its copies now too, since a later confirm has only receipts.
+	if t.receiver, err = admin.Capability[backend.Receiver](ctx, call, takeMessages); err == nil {
 		t.bin, err = call.OpenBin(trash.QueueOrigin(call.Context, queue))
 	}
 	return t, err
