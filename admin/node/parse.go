@@ -8,7 +8,6 @@ import (
 	"errors"
 	"io"
 
-	"qdesk/codec/body"
 	"qdesk/codec/textfile"
 )
 
@@ -33,21 +32,23 @@ func (p Parser) check(data []byte) error {
 	if check == nil {
 		return nil
 	}
-	text, err := io.ReadAll(textfile.NewReader(bytes.NewReader(data)))
-	if err == nil {
-		err = check(text)
-	}
-	if err != nil {
+	if err := check(data); err != nil {
 		return invalid("the body is not well-formed %s: %w", p, err)
 	}
 	return nil
 }
 
-func checkJSON(text []byte) error { return json.Unmarshal(text, new(json.RawMessage)) }
+func checkJSON(data []byte) error {
+	text, err := io.ReadAll(textfile.NewReader(bytes.NewReader(data)))
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(text, new(json.RawMessage))
+}
 
 // checkCSV requires at least one record, and as many fields in each as in the first.
-func checkCSV(text []byte) error {
-	reader := csv.NewReader(bytes.NewReader(text))
+func checkCSV(data []byte) error {
+	reader := csv.NewReader(textfile.NewReader(bytes.NewReader(data)))
 	reader.ReuseRecord = true
 	if _, err := reader.Read(); errors.Is(err, io.EOF) {
 		return errors.New("it has no record")
@@ -63,9 +64,8 @@ func checkCSV(text []byte) error {
 	}
 }
 
-func checkXML(text []byte) error {
-	// Bytes of a declared code page are not markup, and the decoder reads only UTF-8.
-	decoder := body.XMLDecoder(bytes.ToValidUTF8(text, []byte("x")))
+func checkXML(data []byte) error {
+	decoder := textfile.NewXMLDecoder(bytes.NewReader(data))
 	depth, roots := 0, 0
 	for {
 		token, err := decoder.Token()

@@ -1,0 +1,7 @@
+#!/bin/sh
+# Stops the samples' nodes. Their queues stay.
+. "$(dirname "$0")/common.sh"
+
+for node in producer $subscribers; do
+  qdesk node stop "$node" >/dev/null
+done
