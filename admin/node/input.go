@@ -33,8 +33,6 @@ const (
 	attemptsBeforeFailure = 3
 	// confirmEvery bounds the work that a crash makes a listener repeat.
 	confirmEvery = 100 * time.Millisecond
-	// replySubjectDetail is where a daemon's messages have their reply subject.
-	replySubjectDetail = "reply_subject"
 )
 
 // input delivers what it hears, one message at a time and in order.
@@ -218,7 +216,7 @@ func (in *input) confirm(ctx context.Context, deliveries ...certified.Delivery) 
 // from. They replace those of any node that it passed before.
 func labelled(delivery certified.Delivery) backend.Message {
 	message := portable(delivery.Message)
-	reply := delivery.Message.Details.Get(replySubjectDetail)
+	reply := delivery.Message.Details.Get(backend.ReplyDetail)
 	message.Attributes = slices.DeleteFunc(slices.Clone(message.Attributes), func(a backend.Attribute) bool {
 		return slices.Contains([]string{SubjectAttribute, SenderAttribute, SeqnoAttribute, ErrorAttribute}, a.Name)
 	})

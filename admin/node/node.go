@@ -254,6 +254,9 @@ func (n *Node) status(ctx context.Context, _ none) (Status, error) {
 	status.Details.Add("started_at", backend.Time(n.since))
 	status.Details.Add("trace_user", backend.Bool(n.traces.user.Load()))
 	status.Details.Add("trace_service", backend.Bool(n.traces.service.Load()))
+	if daemon, is := n.transport.(backend.DaemonClient); is {
+		status.Details = append(status.Details, daemon.Transport()...)
+	}
 	n.worker.report(ctx, &status)
 	return status, nil
 }

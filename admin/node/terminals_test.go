@@ -174,8 +174,11 @@ func (r *rig) fromSQS(bodies ...string) (*awstest.Server, backend.Conn, node.Set
 	for _, body := range bodies {
 		server.Put("orders", awstest.Message{Body: body})
 	}
-	conn, err := (&aws.Settings{}).Open(r.Context(), slog.New(slog.DiscardHandler))
+	settings, dummy := aws.Driver.NewSettings().(*aws.Settings), backend.Secret{Literal: "test"}
+	settings.Region, settings.Endpoint, settings.KeyID, settings.Secret = awstest.Region, server.URL, dummy, dummy
+	conn, err := settings.Open(r.Context(), slog.New(slog.DiscardHandler))
 	r.check(err)
+	r.Cleanup(func() { r.check(conn.Close()) })
 	out := sender()
 	out.From = &node.Source{Context: "far", Queue: "orders"}
 	return server, conn, out

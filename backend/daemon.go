@@ -1,0 +1,7 @@
+package backend
+
+// DaemonClient is a connection to a Rendezvous daemon.
+type DaemonClient interface {
+	// Transport returns the daemon, network and service in use, under those names. It does no I/O.
+	Transport() Fields
+}
