@@ -37,6 +37,8 @@ type Core struct {
 	nodes    nodeState
 	events   eventCopiers
 	links    map[string]*link
+	// clusterMirror is nil with the embedded engine.
+	clusterMirror *clusterMirror
 
 	mu        sync.Mutex
 	logWriter *activity.Writer
@@ -55,6 +57,9 @@ func New(options Options) *Core {
 	for _, settings := range options.Settings.Contexts {
 		core.links[settings.Name] = newLink(settings, core.Logger(settings.Type))
 	}
+	if cluster := core.links[options.Settings.Engine]; cluster != nil {
+		core.links[config.Local], core.clusterMirror = cluster, newClusterMirror(cluster)
+	}
 	return core
 }
 
@@ -71,6 +76,13 @@ func (c *Core) Logger(component string) *slog.Logger { return c.log.With("compon
 func (c *Core) Contexts(caller Caller) []config.Context {
 	return slices.DeleteFunc(slices.Clone(c.settings.Contexts), func(settings config.Context) bool {
 		return !caller.MayUse(settings.Name)
+	})
+}
+
+// DistinctContexts is Contexts without a second name for the engine, so that nothing is listed twice.
+func (c *Core) DistinctContexts(caller Caller) []config.Context {
+	return slices.DeleteFunc(c.Contexts(caller), func(settings config.Context) bool {
+		return settings.Name == c.settings.Engine && caller.MayUse(config.Local)
 	})
 }
 
@@ -144,6 +156,9 @@ func (c *Core) Close() error {
 	c.feeds.close()
 	c.events.close()
 	c.nodes.stopHosted()
+	if c.clusterMirror != nil {
+		c.clusterMirror.close()
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.logWriter != nil {

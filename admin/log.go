@@ -15,16 +15,23 @@ import (
 const mirrorPatience = time.Second
 
 // mirror copies a call's records into the activity log. With no engine running it does nothing.
-type mirror struct{ writer *activity.Writer }
+type mirror struct {
+	writer *activity.Writer
+	// background is set when the call does not wait for its records to be stored.
+	background bool
+}
 
 func (c *Core) openMirror(ctx context.Context) mirror {
+	if c.clusterMirror != nil {
+		return mirror{writer: c.clusterMirror.open(), background: true}
+	}
 	ctx, cancel := context.WithTimeout(ctx, mirrorPatience)
 	defer cancel()
 	writer, err := c.runningLog(ctx)
 	if err != nil {
 		c.Logger("admin").Debug("the activity log is not being written", "error", err)
 	}
-	return mirror{writer}
+	return mirror{writer: writer}
 }
 
 func (m mirror) add(entry backend.Entry) {
@@ -34,7 +41,7 @@ func (m mirror) add(entry backend.Entry) {
 }
 
 func (m mirror) close() {
-	if m.writer == nil {
+	if m.writer == nil || m.background {
 		return
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), mirrorPatience)

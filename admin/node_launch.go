@@ -1,6 +1,7 @@
 package admin
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"os"
@@ -42,6 +43,25 @@ func (c *Core) NodeSettings(name string) (node.Settings, error) {
 		return settings, node.Unknown(name)
 	}
 	return settings, nil
+}
+
+// CheckNodeIsHere refuses to start a node that only another machine's settings describe, and says which.
+func (c *Core) CheckNodeIsHere(ctx context.Context, caller Caller, name string) error {
+	if _, configured := c.settings.Nodes[name]; configured || c.settings.Engine == "" || !caller.MayUse(config.Local) {
+		return nil
+	}
+	directory, err := EngineAs[backend.NodeDirectory](ctx, c)
+	if err != nil {
+		return err
+	}
+	record, err := directory.NodeRecord(ctx, name)
+	if backend.KindOf(err) == backend.NotFound {
+		return node.Unknown(name)
+	} else if err != nil {
+		return err
+	}
+	return backend.Errorf(backend.Invalid, "node %s is not in these settings: it was last started on %s", name, cmp.Or(record.Machine, "another machine")).
+		WithHint("run `qdesk node start %s` there, or copy its entry under nodes: into these settings", name)
 }
 
 // HostNode runs a node in this process, until it is stopped or the core is

@@ -43,7 +43,9 @@ func (c *Core) nodeClient(ctx context.Context) (*node.Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	return node.NewClient(engine, c.settings.Nodes)
+	client, err := node.NewClient(engine, c.settings.Nodes)
+	client.Shared = c.settings.Engine != ""
+	return client, err
 }
 
 // WatchNodes follows every node, by name, with live counters. It has one snapshot.

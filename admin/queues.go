@@ -35,7 +35,7 @@ func (c *Core) ListQueues(ctx context.Context, caller Caller, name string) ([]ba
 // WatchQueues follows the queues of every context that the caller may use.
 func (c *Core) WatchQueues(ctx context.Context, caller Caller) *Watch[backend.Queue] {
 	var sources []Source[backend.Queue]
-	for _, settings := range c.Contexts(caller) {
+	for _, settings := range c.DistinctContexts(caller) {
 		sources = append(sources, c.queueSource(settings.Name))
 	}
 	return WatchSources(ctx, c, sources...)

@@ -24,7 +24,7 @@ func (c *Core) ListTopics(ctx context.Context, caller Caller, name string) ([]ba
 // WatchTopics follows the topics of every context that the caller may use.
 func (c *Core) WatchTopics(ctx context.Context, caller Caller) *Watch[backend.Topic] {
 	var sources []Source[backend.Topic]
-	for _, settings := range c.Contexts(caller) {
+	for _, settings := range c.DistinctContexts(caller) {
 		sources = append(sources, c.topicSource(settings.Name))
 	}
 	return WatchSources(ctx, c, sources...)

@@ -64,7 +64,7 @@ type Ledger interface {
 	Purge(ctx context.Context, subject string, through uint64) error
 
 	// Records returns the records written after a revision, oldest first, each
-	// key's latest only. A replica may lag.
+	// key's latest only. It never lags.
 	Records(ctx context.Context, after uint64) ([]LedgerRecord, error)
 	// Write stores records and sets their new revisions. Each succeeds or fails
 	// alone. The error wraps [ErrLedgerChanged] when a guard did not hold.

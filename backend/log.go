@@ -23,6 +23,7 @@ type Source string
 const (
 	SourceSystem Source = "SYSTEM"
 	SourceRVCM   Source = "RVCM"
+	SourceNATS   Source = "NATS"
 	SourceAdmin  Source = "ADMIN"
 )
 

@@ -27,6 +27,8 @@ type NodeRecord struct {
 	Name string `json:"name"`
 	// Host holds the lease. It is nil after a release, and stays set when the host dies.
 	Host *NodeHost `json:"host"`
+	// Machine is where the node was last hosted, and so where its settings are.
+	Machine string `json:"machine"`
 	// Description is what the last host said of the node, for readers without its settings.
 	Description json.RawMessage `json:"description"`
 	// Since is when the lease was last claimed or released.

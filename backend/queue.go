@@ -31,6 +31,9 @@ type Queue struct {
 	MaxReceives     Count        `json:"max_receives"`
 
 	Details Fields `json:"details"`
+
+	// ViewOnly is the refusal that any change to the queue would get, or nil. Plans give it before anything is done.
+	ViewOnly error `json:"-"`
 }
 
 // QueueInquirer reads one queue. Every system with queues is one.

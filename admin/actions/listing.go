@@ -22,7 +22,7 @@ func planListing[T any](
 	plan := admin.Plan{Effect: "list the " + what, Targets: call.Target(what, backend.Read)}
 	if call.Args.Bool(allContextsParam.Name) {
 		plan.Targets = nil
-		for _, settings := range call.Core.Contexts(call.Caller) {
+		for _, settings := range call.Core.DistinctContexts(call.Caller) {
 			plan.Targets = append(plan.Targets, admin.Target{Context: settings.Name, Object: what})
 		}
 	}

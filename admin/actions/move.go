@@ -63,7 +63,7 @@ func planBetweenQueues(verb string, danger backend.Danger) func(context.Context,
 		if err != nil {
 			return admin.Plan{}, err
 		}
-		if sink.Info.Name == t.source.Name && toContext == call.Context {
+		if sink.Info.Name == t.source.Name && call.Core.Settings().Canonical(toContext) == call.Core.Settings().Canonical(call.Context) {
 			return admin.Plan{}, backend.Errorf(backend.Invalid, "%s is both the source and the destination", t.source.Name)
 		}
 		if t.job.Sink = sink; t.job.Remove {

@@ -123,8 +123,11 @@ func runNodes(ctx context.Context, call *admin.Call, names []string) error {
 	return errors.Join(failures...)
 }
 
-func planNodeStart(_ context.Context, call *admin.Call) (admin.Plan, error) {
+func planNodeStart(ctx context.Context, call *admin.Call) (admin.Plan, error) {
 	name := call.Args.Text("node")
+	if err := call.Core.CheckNodeIsHere(ctx, call.Caller, name); err != nil {
+		return admin.Plan{}, err
+	}
 	plan, err := planHosting(call, name)
 	plan.Effect = "start " + name
 	plan.Run = func(ctx context.Context) error {

@@ -1,6 +1,7 @@
 package actions
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -132,7 +133,7 @@ func administeredQueue(ctx context.Context, call *admin.Call) (backend.QueueAdmi
 		return nil, backend.Queue{}, err
 	}
 	queue, err := inquireQueue(ctx, call, call.Args.Text("queue"))
-	return system, queue, err
+	return system, queue, cmp.Or(err, queue.ViewOnly)
 }
 
 func (s optionSet) planQueueSet(ctx context.Context, call *admin.Call) (admin.Plan, error) {

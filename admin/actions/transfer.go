@@ -81,6 +81,9 @@ func planFromQueue(ctx context.Context, call *admin.Call, danger backend.Danger)
 	if err != nil {
 		return nil, err
 	}
+	if danger > backend.Read && source.Info.ViewOnly != nil {
+		return nil, source.Info.ViewOnly
+	}
 	t.job.Source, t.job.Remove, t.source = source.Source, danger > backend.Read, source.Info
 	t.total = backend.Count{N: transfer.Total(source.Info), Known: source.Info.Depth.Known}
 	t.plan.Targets = call.Target(queue, max(danger, source.Cost.Danger))
@@ -104,6 +107,9 @@ func (t *transferPlan) destination(ctx context.Context, contextName, queue strin
 	sink, err := transfer.ToQueue(ctx, conn, queue, t.sinkOptions())
 	if err != nil {
 		return nil, err
+	}
+	if sink.Info.ViewOnly != nil {
+		return nil, sink.Info.ViewOnly
 	}
 	if t.source.Name != "" && sink.Info.FIFO && !t.source.FIFO && sink.Group == "" {
 		return nil, backend.Errorf(backend.Invalid, "%s is FIFO and needs a group for each message, and %s is not", queue, t.source.Name).

@@ -21,10 +21,15 @@ const (
 	closeTimeout = 3 * time.Second
 )
 
+// Appender is the part of a [backend.LogStore] that a Writer needs.
+type Appender interface {
+	AppendLog(ctx context.Context, entries []backend.Entry) error
+}
+
 // Writer stores entries in the background, so that logging never slows
 // delivery. Its methods may be called concurrently.
 type Writer struct {
-	store backend.LogStore
+	store Appender
 	wake  chan struct{}
 	// turn is held while writing, which keeps batches in order.
 	turn chan struct{}
@@ -38,7 +43,7 @@ type Writer struct {
 }
 
 // NewWriter starts a Writer. Close ends it.
-func NewWriter(store backend.LogStore) *Writer {
+func NewWriter(store Appender) *Writer {
 	ctx, stop := context.WithCancel(context.Background())
 	w := &Writer{store: store, wake: make(chan struct{}, 1), turn: make(chan struct{}, 1), stop: stop, done: make(chan struct{})}
 	go w.run(ctx)

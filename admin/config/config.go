@@ -35,7 +35,9 @@ const (
 
 // Settings are the whole settings file.
 type Settings struct {
-	Version  int                      `yaml:"version"`
+	Version int `yaml:"version"`
+	// Engine names the nats context that stands in for the embedded engine, if any does.
+	Engine   string                   `yaml:"engine"`
 	Embedded Embedded                 `yaml:"embedded_engine"`
 	Nodes    map[string]node.Settings `yaml:"nodes"`
 	Trash    trash.Limits             `yaml:"trash"`
@@ -99,7 +101,10 @@ func Parse(r io.Reader, paths Paths, drivers []backend.Driver) (*Settings, error
 	}
 	local := Context{Name: Local, Type: nats.Driver.Type, Connection: embeddedConnection{settings.EngineConfig()}}
 	settings.Contexts, err = d.decodeContexts(deferred.Contexts.node, local, drivers)
-	return settings, err
+	if err != nil {
+		return nil, err
+	}
+	return settings, d.moveEngine(settings, entries)
 }
 
 func (d *decoder) parse(r io.Reader) (ast.Node, error) {

@@ -3,6 +3,8 @@ package config
 import (
 	"context"
 	"log/slog"
+	"slices"
+	"strings"
 	"time"
 
 	"qdesk/backend"
@@ -30,7 +32,43 @@ func (s *Settings) EngineConfig() engine.Config {
 // EngineMayBeRunning reports whether the engine can be reached without starting it.
 func (s *Settings) EngineMayBeRunning() bool {
 	_, running := engine.PID(s.Paths.Engine())
-	return running
+	return running || s.Engine != ""
+}
+
+// Canonical gives one name to the engine's context, which has two when it is a cluster.
+func (s *Settings) Canonical(context string) string {
+	if s.Engine != "" && context == s.Engine {
+		return Local
+	}
+	return context
+}
+
+// moveEngine makes the local context a second name of the one that `engine` names.
+func (d *decoder) moveEngine(settings *Settings, top []entry) error {
+	if settings.Engine == "" || settings.Engine == Local {
+		settings.Engine = ""
+		return nil
+	}
+	key, _ := find(top, "engine")
+	hint := "add a context of type nats, or remove engine to use the embedded one"
+	var clusters []string
+	for _, context := range settings.Contexts[1:] {
+		if context.Type == nats.Driver.Type {
+			clusters = append(clusters, context.Name)
+			hint = "the contexts of type nats are: " + strings.Join(clusters, ", ")
+		}
+	}
+	i := slices.IndexFunc(settings.Contexts, func(context Context) bool { return context.Name == settings.Engine })
+	if i < 0 {
+		return d.errorAt(key.at, "engine names the context %q, and there is none", settings.Engine).WithHint("%s", hint)
+	}
+	local := settings.Contexts[i]
+	if local.Type != nats.Driver.Type {
+		return d.errorAt(key.at, "engine needs a context of type nats, and %s is of type %s", local.Name, local.Type).WithHint("%s", hint)
+	}
+	local.Name = Local
+	settings.Contexts[0] = local
+	return nil
 }
 
 // embeddedConnection is the settings of the local context.

@@ -26,6 +26,9 @@ const (
 
 // Client finds nodes through the engine and talks to them, wherever they run.
 type Client struct {
+	// Shared says that other machines use the engine, so a stopped node with no settings here is listed too.
+	Shared bool
+
 	engine     backend.Conn
 	directory  backend.NodeDirectory
 	configured map[string]Settings
@@ -48,7 +51,7 @@ func (c *Client) List(ctx context.Context) ([]Status, error) {
 		records[name] = backend.NodeRecord{Name: name}
 	}
 	for _, record := range stored {
-		if _, configured := c.configured[record.Name]; configured || record.Host != nil {
+		if _, configured := c.configured[record.Name]; configured || record.Host != nil || c.Shared {
 			records[record.Name] = record
 		}
 	}

@@ -2,7 +2,7 @@
 //
 // A queue is a work-queue stream with one durable consumer; delivery is at
 // least once. A topic is a plain NATS subject under "rv.". Every stream that
-// qdesk makes is named QDESK_…, and other streams are left alone.
+// qdesk makes is named QDESK_…, and other streams are only ever read.
 package nats
 
 import (

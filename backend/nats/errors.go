@@ -17,6 +17,8 @@ import (
 
 // JetStream's codes that the client has no name for.
 const (
+	codeNoLeader         jetstream.ErrorCode = 10008
+	codeStreamOffline    jetstream.ErrorCode = 10118
 	codeSequenceNotFound jetstream.ErrorCode = 10043
 	codeMessageTooLarge  jetstream.ErrorCode = 10054
 	codeDeleteFailed     jetstream.ErrorCode = 10057
@@ -68,7 +70,7 @@ func translate(err error, format string, args ...any) error {
 		described.Kind, described.Hint = backend.Denied, "check the context's credentials and their permissions"
 	case errors.Is(err, jetstream.ErrJetStreamNotEnabled) || errors.Is(err, jetstream.ErrJetStreamNotEnabledForAccount):
 		described.Kind, described.Hint = backend.Unsupported, "enable JetStream for this account"
-	case isAny(err, unreachableErrors) || isNetwork:
+	case isAny(err, unreachableErrors) || isNetwork || code == codeNoLeader || code == codeStreamOffline:
 		described.Kind, described.Hint = backend.Unreachable, "check that the server runs, with JetStream, and can be reached"
 	}
 	return described

@@ -49,7 +49,7 @@ func (l *ledger) Create(ctx context.Context, config backend.LedgerConfig) error 
 	settings := jetstream.StreamConfig{
 		Name: l.stream, Subjects: []string{l.natsSubject(">")}, Replicas: l.conn.replicas,
 		MaxBytes: cmp.Or(config.MaxBytes, -1), Discard: jetstream.DiscardNew, AllowDirect: true,
-		// Message ids only chain a window; none is ever sent twice.
+		// Message ids chain a window. Positions, not this window, keep a repeated message out.
 		Duplicates: time.Second,
 	}
 	if config.Memory {
@@ -114,15 +114,21 @@ func (l *ledger) Append(ctx context.Context, last uint64, messages []backend.Led
 		}
 		window = append(window, msg)
 	}
-	if stored, err := l.conn.storeAll(ctx, l.stream, window); err != nil {
-		return len(stored), l.writeError(err)
+	if stored, err := l.storeWindow(ctx, last, window); err != nil {
+		return stored, l.writeError(err)
 	}
 	return len(window), unfit
 }
 
+// isUnexpected reports whether a write was refused because its expectation did not hold.
+func isUnexpected(err error) bool {
+	code := apiCode(err)
+	return code == codeWrongLastID || code == codeWrongLastSequence || code == codeSequenceInProgress
+}
+
 func (l *ledger) writeError(err error) error {
 	switch code := apiCode(err); {
-	case code == codeWrongLastID || code == codeWrongLastSequence || code == codeSequenceInProgress:
+	case isUnexpected(err):
 		err = backend.ErrLedgerChanged
 	case code == codeStoreFailed && (strings.Contains(err.Error(), "maximum bytes") || strings.Contains(err.Error(), "too large")):
 		err = backend.ErrLedgerFull
@@ -149,7 +155,7 @@ func (l *ledger) Read(ctx context.Context, pattern string, after uint64, limit i
 	for i, reply := range replies {
 		messages[i] = decodeLabelled(l.subjectOf(reply.Header.Get(jetstream.SubjectHeader)), reply.Header, reply.Data)
 		// The stream's own word, so that a reader moves past even a message with no label.
-		messages[i].Label.Position, _ = strconv.ParseUint(reply.Header.Get(jetstream.SequenceHeader), 10, 64)
+		messages[i].Label.Position = sequenceOf(reply)
 	}
 	return messages, translate(err, "read the ledger of %s", l.sender)
 }
@@ -168,16 +174,12 @@ func (l *ledger) Last(ctx context.Context, subject string) (backend.LedgerMessag
 }
 
 func (l *ledger) get(ctx context.Context, request streamRequest) (backend.LedgerMessage, error) {
-	reply, err := l.conn.callStream(ctx, "MSG.GET", l.stream, request)
-	var header nats.Header
-	if err == nil {
-		header, err = nats.DecodeHeadersMsg(reply.Message.Header)
-	}
+	stored, err := l.conn.leaderMessage(ctx, l.stream, request)
 	if err != nil {
 		return backend.LedgerMessage{}, translate(err, "read the ledger of %s", l.sender)
 	}
-	message := decodeLabelled(l.subjectOf(reply.Message.Subject), header, reply.Message.Data)
-	message.StoredAt = reply.Message.Time
+	message := decodeLabelled(l.subjectOf(stored.Subject), stored.Header, stored.Data)
+	message.StoredAt = stored.storedAt
 	return message, nil
 }
 

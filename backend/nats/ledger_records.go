@@ -39,27 +39,25 @@ func (c *Conn) LedgerNames(ctx context.Context, key string) ([]string, error) {
 }
 
 func (l *ledger) Records(ctx context.Context, after uint64) ([]backend.LedgerRecord, error) {
-	var records []backend.LedgerRecord
-	for {
-		replies, err := l.conn.readAfter(ctx, recordStream, l.recordSubject("*"), after, recordBatch)
-		if apiCode(err) == jetstream.JSErrCodeStreamNotFound {
-			return nil, nil
-		} else if err != nil {
-			return nil, translate(err, "read the ledger of %s", l.sender)
-		}
-		for _, reply := range replies {
-			after, _ = strconv.ParseUint(reply.Header.Get(jetstream.SequenceHeader), 10, 64)
-			key := decodeName(strings.TrimPrefix(reply.Header.Get(jetstream.SubjectHeader), l.recordSubject("")))
-			records = append(records, backend.LedgerRecord{Key: key, Value: reply.Data, Revision: after})
-		}
-		if n := len(replies); n == 0 || n < recordBatch && replies[n-1].Header.Get("Nats-Num-Pending") == "0" {
-			return records, nil
-		}
+	replies, err := l.conn.readRecords(ctx, recordStream, l.recordSubject("*"), after)
+	if err != nil {
+		return nil, translate(err, "read the ledger of %s", l.sender)
 	}
+	var records []backend.LedgerRecord
+	for _, reply := range replies {
+		key := decodeName(strings.TrimPrefix(reply.Header.Get(jetstream.SubjectHeader), l.recordSubject("")))
+		records = append(records, backend.LedgerRecord{Key: key, Value: reply.Data, Revision: sequenceOf(reply)})
+	}
+	return records, nil
 }
 
 func (l *ledger) Write(ctx context.Context, records []backend.LedgerRecord) error {
-	write := func() error { return l.writeRecords(ctx, records) }
+	once := func(ctx context.Context) error { return l.writeRecords(ctx, records) }
+	write := func() error { return l.conn.acrossFailover(ctx, once) }
+	// A guarded write that had landed would be refused the second time, as if someone else had made it.
+	if slices.ContainsFunc(records, func(record backend.LedgerRecord) bool { return record.Guarded }) {
+		write = func() error { return once(ctx) }
+	}
 	err := retryUnheard(write)
 	if apiCode(err) == jetstream.JSErrCodeStreamNotFound {
 		if err = l.conn.createRecordStream(ctx); err == nil {

@@ -5,6 +5,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
@@ -17,6 +20,9 @@ var _ backend.NodeDirectory = (*Conn)(nil)
 const (
 	nodeBucket        = "qdesk_nodes"
 	nodeRecordVersion = 1
+	// The bucket is read as the stream that it is: a plain get may be answered by a replica that lags.
+	nodeStream    = "KV_" + nodeBucket
+	nodeKeyPrefix = "$KV." + nodeBucket + "."
 )
 
 // storedNode is a record with the revision that a change to it must expect.
@@ -29,52 +35,31 @@ type storedNode struct {
 
 // NodeRecords returns every record, and creates nothing.
 func (c *Conn) NodeRecords(ctx context.Context) ([]backend.NodeRecord, error) {
-	bucket, err := c.js.KeyValue(ctx, nodeBucket)
-	if errors.Is(err, jetstream.ErrBucketNotFound) {
-		return nil, nil
-	}
+	msgs, err := c.readRecords(ctx, nodeStream, nodeKeyPrefix+">", 0)
 	if err != nil {
 		return nil, directoryError(err)
 	}
-	watcher, err := bucket.WatchAll(ctx, jetstream.IgnoreDeletes())
-	if err != nil {
-		return nil, directoryError(err)
-	}
-	defer watcher.Stop() //nolint:errcheck // the server drops an abandoned watcher by itself
-	var records []backend.NodeRecord
-	for {
-		select {
-		case <-ctx.Done():
-			return nil, directoryError(ctx.Err())
-		case entry, open := <-watcher.Updates():
-			if !open {
-				return nil, directoryError(errors.New("the listing was cut short"))
-			}
-			if entry == nil {
-				return records, nil
-			}
-			stored, err := decodeNode(entry)
-			if err != nil {
-				return nil, err
-			}
-			records = append(records, stored.NodeRecord)
+	latest := map[string]backend.NodeRecord{}
+	for _, msg := range msgs {
+		name := strings.TrimPrefix(msg.Header.Get(jetstream.SubjectHeader), nodeKeyPrefix)
+		stored, err := decodeNode(name, msg.Data, sequenceOf(msg))
+		if err != nil {
+			return nil, err
+		}
+		if stored.Version > 0 {
+			latest[name] = stored.NodeRecord
 		}
 	}
+	return slices.Collect(maps.Values(latest)), nil
 }
 
 // NodeRecord returns one record.
 func (c *Conn) NodeRecord(ctx context.Context, name string) (backend.NodeRecord, error) {
-	var stored storedNode
-	bucket, err := c.js.KeyValue(ctx, nodeBucket)
-	switch {
-	case err == nil:
-		if stored, err = loadNode(ctx, bucket, name); err != nil {
-			return backend.NodeRecord{}, err
-		}
-	case !errors.Is(err, jetstream.ErrBucketNotFound):
-		return backend.NodeRecord{}, directoryError(err)
+	stored, err := c.loadNode(ctx, name)
+	if err != nil {
+		return backend.NodeRecord{}, err
 	}
-	if stored.revision == 0 {
+	if stored.Version == 0 {
 		return backend.NodeRecord{}, backend.Errorf(backend.NotFound, "node %s has never run", name)
 	}
 	return stored.NodeRecord, nil
@@ -98,7 +83,7 @@ func (c *Conn) changeIdleNode(ctx context.Context, bucketName, name string, chan
 		return nil, directoryError(err)
 	}
 	for {
-		stored, err := loadNode(ctx, bucket, name)
+		stored, err := c.loadNode(ctx, name)
 		if err != nil {
 			return nil, err
 		}
@@ -114,25 +99,29 @@ func (c *Conn) changeIdleNode(ctx context.Context, bucketName, name string, chan
 	}
 }
 
-// loadNode returns a record of revision 0 for a node that has none.
-func loadNode(ctx context.Context, bucket jetstream.KeyValue, name string) (storedNode, error) {
-	entry, err := bucket.Get(ctx, name)
-	if errors.Is(err, jetstream.ErrKeyNotFound) || errors.Is(err, jetstream.ErrInvalidKey) {
-		return storedNode{NodeRecord: backend.NodeRecord{Name: name}}, nil
-	}
-	if err != nil {
+// loadNode returns a record of version 0 for a node that has none.
+func (c *Conn) loadNode(ctx context.Context, name string) (storedNode, error) {
+	msg, err := c.leaderMessage(ctx, nodeStream, streamRequest{LastOn: nodeKeyPrefix + name})
+	if err != nil && !isAny(err, notFoundErrors) {
 		return storedNode{}, directoryError(err)
 	}
-	return decodeNode(entry)
+	if msg.Subject != nodeKeyPrefix+name {
+		return decodeNode(name, nil, 0)
+	}
+	return decodeNode(name, msg.Data, msg.sequence)
 }
 
-func decodeNode(entry jetstream.KeyValueEntry) (storedNode, error) {
-	stored := storedNode{revision: entry.Revision()}
-	if err := json.Unmarshal(entry.Value(), &stored); err != nil {
-		return stored, backend.Errorf(backend.Failed, "read the record of node %s: %w", entry.Key(), err)
+// decodeNode takes an empty value, which a deleted key has, for no record.
+func decodeNode(name string, value []byte, revision uint64) (storedNode, error) {
+	stored := storedNode{NodeRecord: backend.NodeRecord{Name: name}, revision: revision}
+	if len(value) == 0 {
+		return stored, nil
+	}
+	if err := json.Unmarshal(value, &stored); err != nil {
+		return stored, backend.Errorf(backend.Failed, "read the record of node %s: %w", name, err)
 	}
 	if stored.Version > nodeRecordVersion {
-		return stored, backend.Errorf(backend.Failed, "the record of node %s was written by a newer qdesk", entry.Key()).
+		return stored, backend.Errorf(backend.Failed, "the record of node %s was written by a newer qdesk", name).
 			WithHint("upgrade qdesk on this machine")
 	}
 	return stored, nil

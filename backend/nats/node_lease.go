@@ -25,6 +25,10 @@ const (
 	hostProbe = 250 * time.Millisecond
 )
 
+// callHeader names a request. A probe that has it asks after that request, and
+// gets it back if the host is not working on it: a server that died took the request or its answer.
+const callHeader = "Qdesk-Call"
+
 // hostSubject takes a host's requests. An empty request is a probe, and gets an empty reply.
 func hostSubject(host backend.NodeHost) string { return "qdesk.host." + host.ID }
 
@@ -37,6 +41,8 @@ type nodeLease struct {
 	requests *nats.Subscription
 	// answering is read-locked by every answer under way, and locked for good by Release.
 	answering sync.RWMutex
+	// calls holds the names of the requests being answered.
+	calls     sync.Map
 	lost      chan struct{}
 	stopWatch context.CancelFunc
 }
@@ -64,7 +70,7 @@ func (c *Conn) claim(ctx context.Context, bucket string, claim backend.NodeClaim
 		return nil, directoryError(err)
 	}
 	lease.bucket, err = c.changeIdleNode(ctx, bucket, claim.Name, func(record *backend.NodeRecord) {
-		*record = backend.NodeRecord{Name: claim.Name, Host: &lease.host, Description: claim.Description}
+		*record = backend.NodeRecord{Name: claim.Name, Host: &lease.host, Machine: lease.host.Machine, Description: claim.Description}
 	})
 	if err != nil {
 		_ = lease.requests.Unsubscribe() // fails only on a closed connection
@@ -77,12 +83,19 @@ func (c *Conn) claim(ctx context.Context, bucket string, claim backend.NodeClaim
 
 // answer drops a reply that cannot be sent: the caller then learns that the outcome is unknown.
 func (l *nodeLease) answer(request *nats.Msg, answer func([]byte) []byte) {
+	call := request.Header.Get(callHeader)
 	if len(request.Data) == 0 || !l.answering.TryRLock() {
-		_ = request.Respond(nil)
+		reply := &nats.Msg{}
+		if _, known := l.calls.Load(call); !known {
+			reply.Header = request.Header
+		}
+		_ = request.RespondMsg(reply)
 		return
 	}
+	l.calls.Store(call, true)
 	go func() {
 		defer l.answering.RUnlock()
+		defer l.calls.Delete(call)
 		_ = request.Respond(answer(request.Data))
 	}()
 }
@@ -102,13 +115,9 @@ func (l *nodeLease) watch(ctx context.Context) {
 }
 
 func (l *nodeLease) isLost(ctx context.Context) bool {
-	stored, err := loadNode(ctx, l.bucket, l.name)
-	if err == nil {
-		return !l.holds(stored)
-	}
-	// With the store wiped, nobody could find this host again, even to stop it.
-	_, err = l.conn.js.KeyValue(ctx, l.bucket.Bucket())
-	return errors.Is(err, jetstream.ErrBucketNotFound)
+	// A wiped store loses the lease too: nobody could find this host again, even to stop it.
+	stored, err := l.conn.loadNode(ctx, l.name)
+	return err == nil && !l.holds(stored)
 }
 
 func (l *nodeLease) holds(stored storedNode) bool {
@@ -121,7 +130,7 @@ func (l *nodeLease) Release(ctx context.Context, ending backend.NodeEnding) erro
 	l.stopWatch()
 	l.answering.Lock()
 	defer l.requests.Unsubscribe() //nolint:errcheck // fails only on a closed connection
-	stored, err := loadNode(ctx, l.bucket, l.name)
+	stored, err := l.conn.loadNode(ctx, l.name)
 	if err != nil || !l.holds(stored) {
 		return err
 	}
@@ -132,7 +141,7 @@ func (l *nodeLease) Release(ctx context.Context, ending backend.NodeEnding) erro
 // awaitHostGone returns nil once the host has been absent or silent for long enough to lose its lease.
 func (c *Conn) awaitHostGone(ctx context.Context, name string, host backend.NodeHost) error {
 	for began := time.Now(); ; {
-		err := c.probeHost(ctx, host, hostSilence)
+		_, err := c.probeHost(ctx, host, nil, hostSilence)
 		switch {
 		case err == nil:
 			return &backend.NodeTakenError{Name: name, Host: host}
@@ -149,21 +158,20 @@ func (c *Conn) awaitHostGone(ctx context.Context, name string, host backend.Node
 	}
 }
 
-func (c *Conn) probeHost(ctx context.Context, host backend.NodeHost, wait time.Duration) error {
+func (c *Conn) probeHost(ctx context.Context, host backend.NodeHost, call nats.Header, wait time.Duration) (*nats.Msg, error) {
 	ctx, cancel := context.WithTimeout(ctx, wait)
 	defer cancel()
-	_, err := c.nc.RequestWithContext(ctx, hostSubject(host), nil)
-	return err
+	return c.nc.RequestMsgWithContext(ctx, &nats.Msg{Subject: hostSubject(host), Header: call})
 }
 
 // CallNode sends one request to a host.
 func (c *Conn) CallNode(ctx context.Context, host backend.NodeHost, request []byte) ([]byte, error) {
 	ctx, giveUp := context.WithCancelCause(ctx)
 	defer giveUp(nil)
-	reconnects := c.nc.Stats().Reconnects
-	go func() { giveUp(c.awaitAnswerLost(ctx, host, reconnects)) }()
+	reconnects, call := c.nc.Stats().Reconnects, nats.Header{callHeader: {rand.Text()}}
+	go func() { giveUp(c.awaitAnswerLost(ctx, host, call, reconnects)) }()
 
-	reply, err := c.nc.RequestWithContext(ctx, hostSubject(host), request)
+	reply, err := c.nc.RequestMsgWithContext(ctx, &nats.Msg{Subject: hostSubject(host), Header: call, Data: request})
 	switch {
 	case err == nil && len(reply.Data) > 0:
 		return reply.Data, nil
@@ -178,8 +186,9 @@ func (c *Conn) CallNode(ctx context.Context, host backend.NodeHost, request []by
 }
 
 // awaitAnswerLost returns once no answer can be expected, so that a caller need not sit out its time limit.
-func (c *Conn) awaitAnswerLost(ctx context.Context, host backend.NodeHost, reconnects uint64) error {
-	for {
+func (c *Conn) awaitAnswerLost(ctx context.Context, host backend.NodeHost, call nats.Header, reconnects uint64) error {
+	// The first denial may have crossed the answer.
+	for denials := 0; denials < 2; {
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
@@ -188,8 +197,13 @@ func (c *Conn) awaitAnswerLost(ctx context.Context, host backend.NodeHost, recon
 		if c.nc.Stats().Reconnects != reconnects {
 			return errors.New("the connection to the engine broke")
 		}
-		if errors.Is(c.probeHost(ctx, host, hostProbe), nats.ErrNoResponders) {
+		reply, err := c.probeHost(ctx, host, call, hostProbe)
+		if errors.Is(err, nats.ErrNoResponders) {
 			return errors.New("it has gone")
 		}
+		if err == nil && reply.Header.Get(callHeader) != "" {
+			denials++
+		}
 	}
+	return errors.New("the request or its answer was lost on the way")
 }

@@ -36,6 +36,8 @@ func queueSubject(queue string) string { return queueSubjectPrefix + encodeName(
 
 func checkQueueName(name string) error {
 	switch {
+	case strings.HasPrefix(name, existingPrefix):
+		return errViewOnly(name)
 	case name == "":
 		return backend.Errorf(backend.Invalid, "the queue's name is empty")
 	case len(encodeName(name)) > maxEncodedQueueName:

@@ -17,6 +17,9 @@ const concurrentInquiries = 16
 
 // InquireQueue returns a queue's figures and options.
 func (c *Conn) InquireQueue(ctx context.Context, name string) (backend.Queue, error) {
+	if strings.HasPrefix(name, existingPrefix) {
+		return c.inquireExisting(ctx, name)
+	}
 	stream, err := c.queueStream(ctx, name)
 	if err != nil {
 		return backend.Queue{}, err
@@ -36,11 +39,13 @@ func (c *Conn) InquireQueue(ctx context.Context, name string) (backend.Queue, er
 // ListQueues takes one request for every 256 queues. Only a queue that holds
 // messages costs one more, to tell those in flight.
 func (c *Conn) ListQueues(ctx context.Context) ([]backend.Queue, error) {
-	var streams []*jetstream.StreamInfo
-	lister := c.js.ListStreams(ctx, jetstream.WithStreamListSubject(queueSubjectPrefix+"*"))
+	var streams, existing []*jetstream.StreamInfo
+	lister := c.js.ListStreams(ctx)
 	for stream := range lister.Info() {
 		if strings.HasPrefix(stream.Config.Name, queueStreamPrefix) && len(stream.Config.Subjects) == 1 {
 			streams = append(streams, stream)
+		} else if !isOwnStream(stream.Config.Name) {
+			existing = append(existing, stream)
 		}
 	}
 	if err := lister.Err(); err != nil {
@@ -62,7 +67,15 @@ func (c *Conn) ListQueues(ctx context.Context) ([]backend.Queue, error) {
 			return err
 		})
 	}
+	others := make([][]backend.Queue, len(existing))
+	for i, stream := range existing {
+		group.Go(func() (err error) {
+			others[i], err = c.listExisting(ctx, stream)
+			return err
+		})
+	}
 	err := group.Wait()
+	queues = append(queues, slices.Concat(others...)...)
 	slices.SortFunc(queues, func(a, b backend.Queue) int { return strings.Compare(a.Name, b.Name) })
 	if err != nil {
 		return queues, backend.Errorf(backend.Partial, "some queues' figures are missing: %w", err)
@@ -72,16 +85,22 @@ func (c *Conn) ListQueues(ctx context.Context) ([]backend.Queue, error) {
 
 // describeQueue gives what the stream alone tells, as if nothing were in flight.
 func (c *Conn) describeQueue(name string, stream *jetstream.StreamInfo) backend.Queue {
-	config, state := stream.Config, stream.State
 	queue := backend.Queue{
-		Name: name, Depth: backend.CountOf(state.Msgs), InFlight: backend.CountOf(0), Delayed: backend.CountOf(0),
+		Name: name, Depth: backend.CountOf(stream.State.Msgs), InFlight: backend.CountOf(0), Delayed: backend.CountOf(0),
 		MaxMessageSize: backend.CountOf(c.nc.MaxPayload()),
 	}
+	if limit := stream.Config.MaxMsgSize; limit > 0 {
+		queue.MaxMessageSize.N = min(queue.MaxMessageSize.N, int64(limit))
+	}
+	describeStore(&queue, stream)
+	return queue
+}
+
+// describeStore adds the limits and figures that every stream has.
+func describeStore(queue *backend.Queue, stream *jetstream.StreamInfo) {
+	config, state := stream.Config, stream.State
 	if config.MaxMsgs > 0 {
 		queue.MaxDepth = backend.CountOf(config.MaxMsgs)
-	}
-	if config.MaxMsgSize > 0 {
-		queue.MaxMessageSize.N = min(queue.MaxMessageSize.N, int64(config.MaxMsgSize))
 	}
 	if config.MaxAge > 0 {
 		queue.RetentionSeconds = backend.CountOf(config.MaxAge / time.Second)
@@ -94,7 +113,6 @@ func (c *Conn) describeQueue(name string, stream *jetstream.StreamInfo) backend.
 	queue.Details.Add("bytes", backend.Uint(state.Bytes))
 	queue.Details.Add("last_sequence", backend.Uint(state.LastSeq))
 	queue.Details.Add("replicas", backend.Int(config.Replicas))
-	return queue
 }
 
 // countMessages splits the stored messages into ready and in flight. It

@@ -65,6 +65,9 @@ func queuedMessage(msg *nats.Msg, sequence uint64, storedAt time.Time) backend.M
 
 // Browse reads the store itself, so no reader is affected. Receive counts are unknown to it.
 func (c *Conn) Browse(ctx context.Context, queue string) iter.Seq2[backend.Message, error] {
+	if strings.HasPrefix(queue, existingPrefix) {
+		return c.browseExisting(ctx, queue)
+	}
 	return func(yield func(backend.Message, error) bool) {
 		stream, err := c.queueStream(ctx, queue)
 		if err != nil {

@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nkeys"
@@ -13,7 +14,11 @@ import (
 	"qdesk/backend"
 )
 
-const maxReplicas = 5
+const (
+	maxReplicas = 5
+	// clusterPing finds a server that went without closing its connections, after two are missed.
+	clusterPing = 5 * time.Second
+)
 
 // Driver serves contexts of type nats. Its options are also those of the local context.
 var Driver = backend.Driver{
@@ -91,11 +96,11 @@ func (s *Settings) Open(ctx context.Context, log *slog.Logger) (backend.Conn, er
 	if s.CertFile != "" {
 		options = append(options, nats.ClientCert(string(s.CertFile), string(s.KeyFile)))
 	}
-	conn, err := connect(ctx, s.URL, s.Replicas, log, options)
+	conn, err := connect(ctx, s.URL, s.Replicas, log, append(options, nats.PingInterval(clusterPing)))
 	if err != nil {
 		return nil, translate(err, "connect to %s", s.URL)
 	}
-	return conn, nil
+	return Cluster{conn}, nil
 }
 
 func (s *Settings) login(ctx context.Context) ([]nats.Option, error) {

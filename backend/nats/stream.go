@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"strconv"
 	"time"
 
@@ -43,15 +42,8 @@ func (c *Conn) scanPage(ctx context.Context, stream, subject string, from scanSt
 			return page, err
 		}
 		// Any replica may have answered, and one that lags must not end a scan early.
-		leader := c.pipeline(ctx, []*nats.Msg{{
-			Subject: jetstream.DefaultAPIPrefix + "STREAM.MSG.GET." + stream,
-			Data:    fmt.Appendf(nil, `{"seq":%d,"next_by_subj":%q}`, from.Sequence, subject),
-		}})[0]
-		if errors.Is(leader.err, jetstream.ErrMsgNotFound) {
-			return nil, nil
-		}
-		if leader.err != nil {
-			return nil, leader.err
+		if more, err := c.leaderHas(ctx, stream, subject, from.Sequence); !more {
+			return nil, err
 		}
 		time.Sleep(replicaLag)
 	}
