@@ -59,7 +59,7 @@ func (c *Core) ReadLog(ctx context.Context, caller Caller, query backend.LogQuer
 			return
 		}
 		if query.Follow {
-			for _, settings := range c.Contexts(caller) {
+			for _, settings := range c.DistinctContexts(caller) {
 				defer c.events.want(c, settings)()
 			}
 		}

@@ -20,10 +20,12 @@ var _ backend.NodeDirectory = (*Conn)(nil)
 const (
 	nodeBucket        = "qdesk_nodes"
 	nodeRecordVersion = 1
-	// The bucket is read as the stream that it is: a plain get may be answered by a replica that lags.
-	nodeStream    = "KV_" + nodeBucket
-	nodeKeyPrefix = "$KV." + nodeBucket + "."
 )
+
+// A bucket is read as the stream that it is, because a plain get may be answered by a replica that lags.
+func bucketStream(bucket string) string { return "KV_" + bucket }
+
+func keySubject(bucket, key string) string { return "$KV." + bucket + "." + key }
 
 // storedNode is a record with the revision that a change to it must expect.
 type storedNode struct {
@@ -35,13 +37,13 @@ type storedNode struct {
 
 // NodeRecords returns every record, and creates nothing.
 func (c *Conn) NodeRecords(ctx context.Context) ([]backend.NodeRecord, error) {
-	msgs, err := c.readRecords(ctx, nodeStream, nodeKeyPrefix+">", 0)
+	msgs, err := c.readRecords(ctx, bucketStream(nodeBucket), keySubject(nodeBucket, ">"), 0)
 	if err != nil {
 		return nil, directoryError(err)
 	}
 	latest := map[string]backend.NodeRecord{}
 	for _, msg := range msgs {
-		name := strings.TrimPrefix(msg.Header.Get(jetstream.SubjectHeader), nodeKeyPrefix)
+		name := strings.TrimPrefix(msg.Header.Get(jetstream.SubjectHeader), keySubject(nodeBucket, ""))
 		stored, err := decodeNode(name, msg.Data, sequenceOf(msg))
 		if err != nil {
 			return nil, err
@@ -55,7 +57,7 @@ func (c *Conn) NodeRecords(ctx context.Context) ([]backend.NodeRecord, error) {
 
 // NodeRecord returns one record.
 func (c *Conn) NodeRecord(ctx context.Context, name string) (backend.NodeRecord, error) {
-	stored, err := c.loadNode(ctx, name)
+	stored, err := c.loadNode(ctx, nodeBucket, name)
 	if err != nil {
 		return backend.NodeRecord{}, err
 	}
@@ -83,7 +85,7 @@ func (c *Conn) changeIdleNode(ctx context.Context, bucketName, name string, chan
 		return nil, directoryError(err)
 	}
 	for {
-		stored, err := c.loadNode(ctx, name)
+		stored, err := c.loadNode(ctx, bucket.Bucket(), name)
 		if err != nil {
 			return nil, err
 		}
@@ -100,12 +102,12 @@ func (c *Conn) changeIdleNode(ctx context.Context, bucketName, name string, chan
 }
 
 // loadNode returns a record of version 0 for a node that has none.
-func (c *Conn) loadNode(ctx context.Context, name string) (storedNode, error) {
-	msg, err := c.leaderMessage(ctx, nodeStream, streamRequest{LastOn: nodeKeyPrefix + name})
+func (c *Conn) loadNode(ctx context.Context, bucket, name string) (storedNode, error) {
+	msg, err := c.leaderMessage(ctx, bucketStream(bucket), streamRequest{LastOn: keySubject(bucket, name)})
 	if err != nil && !isAny(err, notFoundErrors) {
 		return storedNode{}, directoryError(err)
 	}
-	if msg.Subject != nodeKeyPrefix+name {
+	if msg.Subject != keySubject(bucket, name) {
 		return decodeNode(name, nil, 0)
 	}
 	return decodeNode(name, msg.Data, msg.sequence)

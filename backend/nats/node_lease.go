@@ -116,7 +116,7 @@ func (l *nodeLease) watch(ctx context.Context) {
 
 func (l *nodeLease) isLost(ctx context.Context) bool {
 	// A wiped store loses the lease too: nobody could find this host again, even to stop it.
-	stored, err := l.conn.loadNode(ctx, l.name)
+	stored, err := l.conn.loadNode(ctx, l.bucket.Bucket(), l.name)
 	return err == nil && !l.holds(stored)
 }
 
@@ -130,7 +130,7 @@ func (l *nodeLease) Release(ctx context.Context, ending backend.NodeEnding) erro
 	l.stopWatch()
 	l.answering.Lock()
 	defer l.requests.Unsubscribe() //nolint:errcheck // fails only on a closed connection
-	stored, err := l.conn.loadNode(ctx, l.name)
+	stored, err := l.conn.loadNode(ctx, l.bucket.Bucket(), l.name)
 	if err != nil || !l.holds(stored) {
 		return err
 	}

@@ -70,7 +70,8 @@ func TestLogins(t *testing.T) {
 			conn, err := login.settings.Open(t.Context(), log)
 			u.must(err)
 			defer conn.Close()
-			u.conn, _ = conn.(*nats.Conn)
+			cluster, _ := conn.(nats.Cluster)
+			u.conn = cluster.Conn
 			u.create("q", nil, "body")
 			u.holds("q", "body")
 
