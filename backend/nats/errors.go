@@ -2,9 +2,11 @@ package nats
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"net"
 	"slices"
 	"strconv"
@@ -61,7 +63,13 @@ func translate(err error, format string, args ...any) error {
 		described.VendorCode = strconv.Itoa(int(code))
 	}
 	_, isNetwork := errors.AsType[net.Error](err)
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	_, unreadable := errors.AsType[*fs.PathError](err)
 	switch {
+	case untrusted:
+		described.Kind, described.Hint = backend.Denied, "ca_file names the authority that signed the server's certificate, which must hold the url's host"
+	case unreadable:
+		described.Kind, described.Hint = backend.Invalid, "check the files that the context names"
 	case isAny(err, notFoundErrors) || code == codeSequenceNotFound:
 		described.Kind = backend.NotFound
 	case isAny(err, invalidErrors) || code == codeMessageTooLarge || code == codeHeaderTooLarge:

@@ -65,20 +65,20 @@ func startProcesses(t *testing.T) (servers map[string]serverProcess, urls string
 		if err := os.WriteFile(file, []byte(config), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		command := exec.CommandContext(t.Context(), must(os.Executable()))
+		command := exec.CommandContext(context.WithoutCancel(t.Context()), must(os.Executable())) // the nodes stop first
 		command.Env, command.Stderr = append(os.Environ(), serverConfigVariable+"="+file), os.Stderr
 		must(command.StdinPipe())
 		if err := command.Start(); err != nil {
 			t.Fatal(err)
 		}
-		t.Cleanup(func() { _ = command.Wait() })
+		t.Cleanup(func() { _, _ = command.Process.Kill(), command.Wait() })
 		servers[name] = serverProcess{fmt.Sprint("nats://127.0.0.1:", port), command.Process}
 		urls += "," + servers[name].url
 	}
 	return servers, urls[1:]
 }
 
-// openCluster connects to one of the servers, and learns of the others from it.
+// openCluster connects to any one of the servers, so the kill may take the connection too.
 func openCluster(t *testing.T, url string, replicas int) (cluster nats.Cluster) {
 	backendtest.Eventually(t, "a connection", func() bool {
 		conn, err := (&nats.Settings{URL: url, Replicas: replicas}).Open(t.Context(), slog.New(slog.DiscardHandler))
