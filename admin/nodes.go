@@ -61,12 +61,25 @@ func (c *Core) WatchNodes(ctx context.Context, caller Caller) *Watch[node.Status
 	})
 }
 
-// WatchLedger follows a node's ledger, a row for each subject, whether the node
+// LedgerItem is a subject of a ledger, or else the name of a listener that it has disallowed.
+type LedgerItem struct {
+	certified.LedgerRow
+	Disallowed string
+}
+
+// WatchLedger follows a node's ledger, subjects and then bans, whether the node
 // runs or not. It has one snapshot, and writes nothing to the activity log.
-func (c *Core) WatchLedger(ctx context.Context, caller Caller, name string) *Watch[certified.LedgerRow] {
-	return watchEngine(ctx, c, caller, "ledger/"+name, func(ctx context.Context, client *node.Client) ([]certified.LedgerRow, error) {
+func (c *Core) WatchLedger(ctx context.Context, caller Caller, name string) *Watch[LedgerItem] {
+	return watchEngine(ctx, c, caller, "ledger/"+name, func(ctx context.Context, client *node.Client) ([]LedgerItem, error) {
 		ledger, err := client.Review(ctx, name, "")
-		return ledger.Rows, err
+		var items []LedgerItem
+		for _, row := range ledger.Rows {
+			items = append(items, LedgerItem{LedgerRow: row})
+		}
+		for _, listener := range ledger.Disallowed {
+			items = append(items, LedgerItem{Disallowed: listener})
+		}
+		return items, err
 	})
 }
 

@@ -112,6 +112,8 @@ type Label struct {
 	Total uint64
 	// Revision is that of the subject's record when the message was sent.
 	Revision uint64
+	// Expires ends the message's own time limit, in Unix milliseconds. It is 0 if there is none.
+	Expires uint64
 }
 
 // LedgerMessage is a message in a ledger, or a plain copy of one.

@@ -38,6 +38,8 @@ type Table[T any] struct {
 	Marked func(*T) bool
 	// KeepOrder turns sorting off, for rows whose order has a meaning.
 	KeepOrder bool
+	// Chosen, unless empty, are the titles of the columns to show, whatever their From and Below.
+	Chosen []string
 
 	columns  []Column[T]
 	identity func(*T) string
@@ -47,6 +49,7 @@ type Table[T any] struct {
 	cursor, top, page int
 	filter            string
 	terms             []term
+	within            func(*T) bool
 	sortColumn        int // -1 keeps the order given
 	reversed          bool
 	widths            []int // the widest cell seen in each column, so that columns do not jump
@@ -117,6 +120,17 @@ func (t *Table[T]) SetFilter(filter string) {
 	}
 }
 
+// Narrow hides the rows that are not picked, whatever the filter.
+func (t *Table[T]) Narrow(picks func(*T) bool) {
+	t.within = picks
+	t.arrange()
+}
+
+// Shows reports whether a column was last drawn.
+func (t *Table[T]) Shows(title string) bool {
+	return slices.ContainsFunc(t.visible, func(column int) bool { return t.columns[column].Title == title })
+}
+
 // arrange filters and sorts, and reports whether the selected row is still there.
 func (t *Table[T]) arrange() bool {
 	selected, screenRow := t.Selected(), t.cursor-t.top
@@ -158,6 +172,9 @@ func (t *Table[T]) appendMatches(matches, rows []*T) []*T {
 }
 
 func (t *Table[T]) passes(row *T) bool {
+	if t.within != nil && !t.within(row) {
+		return false
+	}
 	for i := range t.terms {
 		if t.contains(row, &t.terms[i]) == t.terms[i].negated {
 			return false

@@ -138,14 +138,15 @@ func (t *Table[T]) layout(width int) []int {
 		if column.Shrink > 0 {
 			widths[i] = min(widths[i], column.Shrink)
 		}
-		if width >= column.From && (column.Below == 0 || width < column.Below) {
+		suits := width >= column.From && (column.Below == 0 || width < column.Below)
+		if len(t.Chosen) == 0 && suits || slices.Contains(t.Chosen, column.Title) {
 			t.visible = append(t.visible, i)
 			room -= widths[i] + columnGap
 		}
 	}
 	for room += columnGap; room < 0; {
 		least := slices.MaxFunc(t.visible, func(a, b int) int { return t.columns[a].Priority - t.columns[b].Priority })
-		if t.columns[least].Priority == 0 {
+		if t.columns[least].Priority == 0 || len(t.Chosen) > 0 {
 			break
 		}
 		t.visible = slices.DeleteFunc(t.visible, func(column int) bool { return column == least })

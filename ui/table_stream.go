@@ -14,6 +14,9 @@ func NewStream[T any](columns []Column[T], limit int) *Table[T] {
 	return table
 }
 
+// Spare keeps a flood of other rows from pushing out the ones picked.
+func (t *Table[T]) Spare(picks func(*T) bool) { t.rows.spare, t.waiting.spare = picks, picks }
+
 func (t *Table[T]) isStream() bool { return t.rows.limit > 0 }
 
 // Following reports whether the cursor rides on the newest row.
@@ -48,9 +51,12 @@ func (t *Table[T]) admit(rows []*T) {
 		}
 		excess -= len(part)
 	}
+	t.rows.add(rows...)
+	spared := t.appendMatches(nil, t.rows.items[:max(t.Len()-t.rows.limit, 0)])
+	gone -= len(spared)
 	clear(t.shown[:gone])
 	t.shown = t.shown[gone:]
-	t.rows.add(rows...)
+	copy(t.shown, spared)
 	t.moveTo(len(t.shown))
 }
 

@@ -61,14 +61,23 @@ func NewBatcher[T any](ctx context.Context, shell *Shell, limit int, deliver fun
 	return b
 }
 
+// Spare is as [Table.Spare], for the items that wait.
+func (b *Batcher[T]) Spare(picks func(*T) bool) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.pending.spare = picks
+}
+
 // Add never blocks. It keeps items; dropped counts those lost before they got here.
 func (b *Batcher[T]) Add(items []T, dropped int64) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.dropped += dropped
+	added := make([]*T, len(items))
 	for i := range items {
-		b.dropped += int64(b.pending.add(&items[i]))
+		added[i] = &items[i]
 	}
+	b.dropped += int64(b.pending.add(added...))
 	select {
 	case b.wake <- struct{}{}:
 	default:

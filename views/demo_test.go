@@ -142,3 +142,22 @@ func TestRandomKeysAndSizesNeverCrash(t *testing.T) {
 		return strings.Contains(screen, "Nodes (5)")
 	})
 }
+
+func TestLedgerShowsBansAndSweeps(t *testing.T) {
+	t.Parallel()
+	_, console := openIncident(t)
+	console.Press("esc")
+	console.Command("ledger disallow-listener orders-out SPY")
+	console.WaitFor("[ Cancel ]")
+	console.Press("tab", "enter")
+	console.WaitForMatch(`✗ SPY +0 +disallowed`)
+	console.Press("G", "u")
+	console.WaitFor("qdesk ledger allow-listener orders-out SPY")
+	console.Press("tab", "enter")
+	console.WaitFor("Done: allowed SPY")
+	console.WaitGone("✗ SPY")
+	console.Press("w")
+	console.WaitFor("only the subjects that match")
+	console.Type("REPLY.>\r")
+	console.WaitForMatch(`no subject to sweep|forgot 0 spent subjects`)
+}

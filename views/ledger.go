@@ -13,19 +13,19 @@ import (
 	"qdesk/ui"
 )
 
-// ledgerLine is a subject, or one of the listeners under it.
+// ledgerLine is a subject, one of the listeners under it, or a disallowed listener.
 type ledgerLine struct {
-	*certified.LedgerRow
+	*admin.LedgerItem
 	// listener is nil on the subject's own line.
 	listener *certified.ListenerRow
 	last     bool
 }
 
-func ledgerLines(rows []certified.LedgerRow) []ledgerLine {
+func ledgerLines(rows []admin.LedgerItem) []ledgerLine {
 	var lines []ledgerLine
 	for i := range rows {
 		row := &rows[i]
-		lines = append(lines, ledgerLine{LedgerRow: row})
+		lines = append(lines, ledgerLine{LedgerItem: row})
 		for j := range row.Listeners {
 			lines = append(lines, ledgerLine{row, &row.Listeners[j], j == len(row.Listeners)-1})
 		}
@@ -35,6 +35,8 @@ func ledgerLines(rows []certified.LedgerRow) []ledgerLine {
 
 func (l *ledgerLine) label() string {
 	switch {
+	case l.Disallowed != "":
+		return "✗ " + l.Disallowed
 	case l.listener == nil:
 		return l.Subject
 	case l.last:
@@ -45,6 +47,9 @@ func (l *ledgerLine) label() string {
 
 // path tells a line from all others. Neither part can hold a space.
 func (l *ledgerLine) path() string {
+	if l.Disallowed != "" {
+		return " " + l.Disallowed
+	}
 	if l.listener == nil {
 		return l.Subject
 	}
@@ -60,6 +65,8 @@ func (l *ledgerLine) held() uint64 {
 
 func (l *ledgerLine) note() (string, themes.Tone) {
 	switch {
+	case l.Disallowed != "":
+		return "disallowed", themes.Warn
 	case l.listener == nil && len(l.Listeners) == 0:
 		return "no listeners", themes.Muted
 	case l.listener == nil:
@@ -73,6 +80,11 @@ func (l *ledgerLine) note() (string, themes.Tone) {
 }
 
 func (l *ledgerLine) object(nodeName string) object {
+	if l.Disallowed != "" {
+		target := named(admin.OnListener, config.Local, l.Disallowed)
+		target.args["node"] = []string{nodeName}
+		return target
+	}
 	target := named(admin.OnSubject, config.Local, l.Subject)
 	if l.listener != nil {
 		target = named(admin.OnListener, config.Local, l.listener.Name)
@@ -84,7 +96,7 @@ func (l *ledgerLine) object(nodeName string) object {
 
 // ledgerFigure is a column that is blank on the lines that it does not apply to.
 func ledgerFigure(title string, priority int, ofListener bool, figure func(*ledgerLine) uint64, format func(int64) string) ui.Column[ledgerLine] {
-	applies := func(l *ledgerLine) bool { return (l.listener != nil) == ofListener }
+	applies := func(l *ledgerLine) bool { return l.Disallowed == "" && (l.listener != nil) == ofListener }
 	count := func(l *ledgerLine) backend.Count {
 		if !applies(l) {
 			return backend.Count{}
@@ -104,9 +116,9 @@ func ledgerFigure(title string, priority int, ofListener bool, figure func(*ledg
 func newLedger(c *console, nodeName string) ui.Screen {
 	held := countColumn("HELD", 0, func(l *ledgerLine) backend.Count { return backend.CountOf(l.held()) }, ui.Grouped)
 	held.Tone = func(l *ledgerLine) themes.Tone { return backlogTone(l.held() > 0) }
-	screen := newWatched(c, listing[certified.LedgerRow, ledgerLine]{
+	screen := newWatched(c, listing[admin.LedgerItem, ledgerLine]{
 		title: "Ledger of " + nodeName, kind: admin.OnSubject, rows: ledgerLines, parent: admin.Args{"node": {nodeName}},
-		watch: func(ctx context.Context) *admin.Watch[certified.LedgerRow] {
+		watch: func(ctx context.Context) *admin.Watch[admin.LedgerItem] {
 			return c.core.WatchLedger(ctx, c.caller, nodeName)
 		},
 		columns: []ui.Column[ledgerLine]{
@@ -119,7 +131,12 @@ func newLedger(c *console, nodeName string) ui.Screen {
 		note:   (*ledgerLine).note,
 		key:    func(l *ledgerLine) (string, string) { return config.Local, l.path() },
 		object: func(l *ledgerLine) object { return l.object(nodeName) },
-		extra:  func(l *ledgerLine) []ui.Binding { return []ui.Binding{c.heldBinding(nodeName, l)} },
+		extra: func(l *ledgerLine) []ui.Binding {
+			if l.Disallowed != "" {
+				return nil
+			}
+			return []ui.Binding{c.heldBinding(nodeName, l)}
+		},
 		notice: func() string {
 			if status, _ := c.core.KnownNode(nodeName); status.State == node.Stopped || status.State == node.Failed {
 				return nodeName + " is not running: its ledger can be read, but not changed"

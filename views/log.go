@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"qdesk/admin"
+	"qdesk/admin/activity"
 	"qdesk/backend"
 	"qdesk/themes"
 	"qdesk/ui"
@@ -54,16 +55,21 @@ func newLog(c *console) *logScreen {
 		{Title: "SOURCE", Priority: 3, From: 120, Text: func(e *entry) string { return string(e.Source) }},
 		{Title: "CONTEXT", Priority: 4, From: 160, Text: func(e *entry) string { return string(e.Context) }},
 		{Title: "NODE", Priority: 1, Shrink: 11, Text: func(e *entry) string { return string(e.Node) }},
+		{Title: "TASK", Priority: 5, From: 220, Shrink: 15, Text: func(e *entry) string { return string(e.Task) }},
 		{Title: "NAME", Priority: 2, From: wideLog, Shrink: 26, Prose: true, Text: func(e *entry) string { return e.Name }, Tone: nameTone},
 		{Title: "SUMMARY", From: wideLog, Shrink: 40, Prose: true, Text: func(e *entry) string { return e.Summary }},
 		{Title: "EVENT", Below: wideLog, Shrink: 40, Prose: true, Text: event},
 	}
-	return &logScreen{Table: ui.NewStream(columns, logLimit), console: c, pane: ui.NewStream(columns, paneLimit)}
+	l := &logScreen{Table: ui.NewStream(columns, logLimit), console: c, pane: ui.NewStream(columns, paneLimit)}
+	l.Spare(isAdmin)
+	return l
 }
+
+func isAdmin(entry *backend.Entry) bool { return entry.Source == backend.SourceAdmin }
 
 // event is an entry in few words. An advisory's summary stands alone; a command's needs its name.
 func event(entry *backend.Entry) string {
-	if entry.Source == backend.SourceAdmin || entry.Summary == "" {
+	if isAdmin(entry) || entry.Summary == "" {
 		return entry.Name + "  " + entry.Summary
 	}
 	return entry.Summary
@@ -91,7 +97,7 @@ func classTone(entry *backend.Entry) themes.Tone {
 }
 
 func nameTone(entry *backend.Entry) themes.Tone {
-	if entry.Source == backend.SourceAdmin {
+	if isAdmin(entry) {
 		return themes.Accent
 	}
 	return themes.Plain
@@ -105,6 +111,7 @@ func (l *logScreen) follow(ctx context.Context, read logReader) {
 		l.Append(entries, dropped)
 		l.pane.Append(entries[max(len(entries)-paneLimit, 0):], l.Dropped()-l.pane.Dropped())
 	})
+	batcher.Spare(isAdmin)
 	shell.Go(func() {
 		for query := (backend.LogQuery{Last: logHistory, Follow: true}); ctx.Err() == nil; {
 			for batch, err := range read(ctx, query) {
@@ -127,7 +134,11 @@ func (l *logScreen) follow(ctx context.Context, read logReader) {
 
 func (*logScreen) Title() string { return "Log" }
 
-func (*logScreen) Start(context.Context) {}
+// Start narrows the view to the console's scope. An entry of no context concerns them all.
+func (l *logScreen) Start(context.Context) {
+	scope := backend.OptionalText(l.console.scope)
+	l.Narrow(func(entry *backend.Entry) bool { return scope == "" || entry.Context == "" || entry.Context == scope })
+}
 
 func (l *logScreen) selection() object { return object{kind: admin.OnLog, none: true} }
 
@@ -149,7 +160,7 @@ func (l *logScreen) Bindings() []ui.Binding {
 	}
 	save := l.console.bind(l.saveAction(), object{suggested: admin.Args{"file": {time.Now().Format("qdesk-log-20060102-150405.jsonl")}}}, draft.isIncomplete)
 	class := ui.Binding{Keys: []string{"w"}, Hint: "class", Help: "Show warnings and errors, then errors, then all", Do: l.nextClass}
-	return slices.Concat(l.Table.Bindings(), bindings, []ui.Binding{class, save}, l.console.actionBindings(l.selection()))
+	return slices.Concat(l.Table.Bindings(), bindings, []ui.Binding{class, l.columnsBinding(), save}, l.console.actionBindings(l.selection()))
 }
 
 // setTerm replaces the filter's term for one column. An empty value removes it.
@@ -232,6 +243,9 @@ func describeEntry(entry *backend.Entry) ui.Document {
 		string(entry.Context), string(entry.Node), string(entry.Task),
 	}, " ")), " "))
 	text.Add("", themes.Plain, entry.Summary)
+	if meaning := activity.Explain(*entry); meaning != "" {
+		text.Add("", themes.Muted, meaning)
+	}
 	return append(text, describeFields(entry.Fields)...)
 }
 
@@ -254,7 +268,14 @@ func (l *logScreen) Draw(width, height int) []ui.Line {
 			{Text: "Advisories of running nodes, and every command that changes something, appear here as they happen."},
 		}
 	})
-	heading := ui.Spread(l.Heading("Log", l.Len()), append(l.state(l.Table).Clip(width*2/3), ui.Space(1)), width)
+	title, count := "Log", l.Len()
+	if scope := l.console.scope; scope != "" && l.Filter() == "" {
+		title, count = "Log of "+scope, len(l.Rows())
+		if count == 0 {
+			body = ui.Centre([]ui.Line{{ui.Muted("Nothing has happened in " + scope + ". :ctx all shows every context.")}}, width, room)
+		}
+	}
+	heading := ui.Spread(l.Heading(title, count), append(l.state(l.Table).Clip(width*2/3), ui.Space(1)), width)
 	return slices.Concat([]ui.Line{heading}, ui.Fill(body, room), detail)
 }
 

@@ -3,6 +3,7 @@ package views
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -62,5 +63,50 @@ func TestRemoteCallerCannotSaveTheLog(t *testing.T) {
 	console.WaitFor("Not allowed")
 	if _, err := os.Stat(file); !os.IsNotExist(err) {
 		t.Errorf("the file was made: %v", err)
+	}
+}
+
+func TestLogExplainsNarrowsAndChoosesColumns(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, (&remote{}).as("prod"))
+	here, there := advisory(backend.ClassError, "out", "happened here"), advisory(backend.ClassError, "out", "happened there")
+	here.Context, there.Context = "local", "prod"
+	w.log(here, there)
+	console := w.open(standard)
+	console.Press("5")
+	console.WaitFor("Log (2)", "the listeners named will not get them")
+	console.Command("ctx prod")
+	console.WaitFor("Log of prod (1)", "happened there")
+	console.WaitGone("happened here")
+	console.Command("ctx all")
+	console.WaitFor("Log (2)", "happened here")
+
+	console.Press("C")
+	console.WaitFor("task")
+	console.Press("space", "tab", "tab", "tab", "space", "enter")
+	console.WaitForMatch(`\n CLASS +CONTEXT +NODE +SUMMARY`)
+}
+
+func TestFloodOfAdvisoriesLeavesAdminEntries(t *testing.T) {
+	t.Parallel()
+	log := newLog(&console{})
+	command := &backend.Entry{Source: backend.SourceAdmin, Name: "expireMessages"}
+	flood := func() {
+		for range 3 {
+			entries := make([]*backend.Entry, logLimit*2/3)
+			for i := range entries {
+				entries[i] = &backend.Entry{Source: backend.SourceRVCM}
+			}
+			log.Append(entries, 0)
+		}
+	}
+	log.Append([]*backend.Entry{{Source: backend.SourceRVCM}, command}, 0)
+	flood()
+	log.SetFollowing(false)
+	log.Append([]*backend.Entry{command}, 0)
+	flood()
+	log.SetFollowing(true)
+	if rows := log.Rows(); len(rows) != logLimit+2 || rows[0] != command || rows[1] != command || !slices.Equal(rows, log.All()) {
+		t.Errorf("%d rows, starting with %+v", len(rows), rows[0])
 	}
 }

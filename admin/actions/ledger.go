@@ -9,12 +9,16 @@ import (
 
 	"qdesk/admin"
 	"qdesk/admin/certified"
+	"qdesk/admin/node"
 	"qdesk/backend"
 )
 
 var (
-	listenerParam = admin.Param{Name: "listener", Positional: true, Required: true, Help: "the listener's correspondent name (its cm_name)"}
-	subjectParam  = admin.Param{Name: "subject", Positional: true, Required: true, Help: "the subject, without wildcards"}
+	listenerParam  = admin.Param{Name: "listener", Positional: true, Required: true, Help: "the listener's correspondent name (its cm_name)"}
+	subjectParam   = admin.Param{Name: "subject", Positional: true, Required: true, Help: "the subject, without wildcards"}
+	timeLimitParam = admin.Param{
+		Name: "time-limit", Type: admin.Duration, Advanced: true, Help: "expire the message if it is unconfirmed for this long, instead of the node's time_limit",
+	}
 
 	inLedger       = []admin.ObjectKind{admin.OnSubject, admin.OnListener}
 	onNodeOrLedger = []admin.ObjectKind{admin.OnNode, admin.OnSubject, admin.OnListener}
@@ -94,6 +98,17 @@ func ledgerActions() admin.Table {
 			nodeParam, subjectParam, {Name: "force", Type: admin.Bool, Help: "drop the messages that are still held"}, admin.NoTrashParam,
 		},
 		Available: changeable, Plan: planLedgerChange(certified.OpRemoveSendState, explainRemoveSendState),
+	}, {
+		Command: "ledger sweep", Label: "sweep", Key: "w", On: inLedger,
+		Summary: "Forget the spent subjects: those with nothing held",
+		Help: "Their numbering restarts at 1. A subject stays if it holds messages, is sent on after the effect was shown, " +
+			"or has an agreement that would not come back by itself.",
+		Examples: []string{"ledger sweep orders-out --dry-run", "ledger sweep orders-out 'REPLY.>' --idle 7d"},
+		Params: []admin.Param{
+			nodeParam, {Name: "pattern", Positional: true, Default: ">", Help: "only the subjects that match; wildcards work"},
+			{Name: "idle", Type: admin.Duration, Help: "only the subjects with no message for this long"},
+		},
+		Available: changeable, Plan: planLedgerSweep,
 	}}
 }
 
@@ -130,4 +145,16 @@ func reportLedgerRow(call *admin.Call, row certified.LedgerRow) {
 		backend.Field{Name: "total_size", Value: backend.Uint(row.TotalSize)},
 		backend.Field{Name: "listeners", Value: backend.Document(listeners)},
 	)
+}
+
+func checkTimeLimit(call *admin.Call, status node.Status) error {
+	switch {
+	case !call.Args.Has(timeLimitParam.Name):
+		return nil
+	case !status.HasLedger():
+		return backend.Errorf(backend.Invalid, "--time-limit needs a certified node, and %s holds no messages", status.Name)
+	case call.Args.Duration(timeLimitParam.Name) <= 0:
+		return backend.Errorf(backend.Invalid, "--time-limit must be above 0").WithHint("leave it out for the node's time_limit")
+	}
+	return nil
 }

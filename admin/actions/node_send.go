@@ -43,6 +43,7 @@ var nodeSend = &admin.Action{
 		nodeParam, bodyParam, {Name: "subject", Help: "send on this subject instead of the node's"}, attrParam, fileParam, linesParam,
 		{Name: "exchange", Choices: outputExchanges(), Advanced: true, Help: "convert with this exchange instead of the node's"},
 		{Name: "field", Advanced: true, Help: "put the body in this field instead of the node's"},
+		timeLimitParam,
 	},
 	Streams:   true,
 	Available: nodeIs(isOutput, running),
@@ -67,11 +68,15 @@ func planNodeSend(ctx context.Context, call *admin.Call) (admin.Plan, error) {
 		}
 	}
 	client, status, err := askRunningNode(ctx, call, isOutput)
+	err = cmp.Or(err, checkTimeLimit(call, status))
 	name, on := status.Name, cmp.Or(call.Args.Text("subject"), status.Subject)
 	override := node.Override{Subject: on, Exchange: node.Exchange(call.Args.Text("exchange")), Field: call.Args.Text("field")}
 	to := outlet[sentOnSubject]{
 		draft: draft, name: on, layout: sentOnSubjectLayout,
 		send: func(ctx context.Context, messages []backend.Message) ([]backend.Sent, error) {
+			for i := range messages {
+				node.LimitTime(&messages[i], call.Args.Duration(timeLimitParam.Name))
+			}
 			return client.SendAs(ctx, name, override, messages), nil
 		},
 		receipt: func(sent backend.Sent, line int) sentOnSubject {

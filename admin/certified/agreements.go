@@ -18,6 +18,7 @@ const stepTimeout = 30 * time.Second
 func (s *Sender) changeSubject(name string, change func(*sendState)) backend.LedgerRecord {
 	changed := *s.subjects[name]
 	changed.Sent, changed.Agreements = s.counters[name].sent, map[string]mark{}
+	changed.SentAt = s.counters[name].sentAt
 	maps.Copy(changed.Agreements, s.subjects[name].Agreements)
 	change(&changed)
 	return backend.LedgerRecord{Key: subjectPrefix + name, Value: encode(changed), Revision: changed.revision, Guarded: true}
@@ -221,6 +222,12 @@ func (s *Sender) register(ctx context.Context, r registration) error {
 }
 
 func (s *Sender) cancel(ctx context.Context, listener, pattern string) error {
+	// Guarded, and first: a successor that is persistent may just have taken the name.
+	if revision, ok := s.transient[listener]; ok {
+		if err := s.write(ctx, backend.LedgerRecord{Key: transientPrefix + listener, Revision: revision, Guarded: true}); err != nil {
+			return err
+		}
+	}
 	if err := s.dropRegistrations(ctx, func(r registration) bool { return r.Listener == listener }); err != nil {
 		return err
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"time"
 
 	"qdesk/backend"
 )
@@ -19,6 +20,8 @@ const (
 	OpAllowListener    Op = "allowListener"
 	OpExpireMessages   Op = "expireMessages"
 	OpRemoveSendState  Op = "removeSendState"
+	// OpSweep is removeSendState for many spent subjects. Rendezvous has no such call.
+	OpSweep Op = "sweep"
 )
 
 // Command is a change to a ledger, for [Sender.Preview] and [Sender.Apply].
@@ -30,6 +33,10 @@ type Command struct {
 	Force    bool   `json:"force,omitempty"`
 	// Copied, unless nil, defers a command that would drop any later message.
 	Copied *Copied `json:"copied,omitempty"`
+	// Idle is how long a sweep's subjects must have gone without a message.
+	Idle time.Duration `json:"idle,omitempty"`
+	// Only, unless nil, keeps a sweep to these subjects of a preview, if they are unchanged.
+	Only *Swept `json:"only,omitempty"`
 }
 
 // AddListener makes an agreement in advance, so that holding starts with the next message.
@@ -75,6 +82,8 @@ func (c Command) Validate() error {
 		return validateSubject(c.Subject)
 	case OpRemoveSendState:
 		return validateSubject(c.Subject)
+	case OpSweep:
+		return validatePattern(c.Subject)
 	}
 	return backend.Errorf(backend.Invalid, "%q is not a ledger command", c.Op)
 }
@@ -129,6 +138,8 @@ type Effect struct {
 	Closed []Agreement `json:"closed"`
 	// Online says whether the listener that the command names is running.
 	Online bool `json:"online"`
+	// Swept is set by a sweep alone.
+	Swept Swept `json:"swept,omitzero"`
 }
 
 func (e *Effect) drop(r Range) {
@@ -211,6 +222,8 @@ func (s *Sender) plan(ctx context.Context, c Command, effect *Effect) (act func(
 		if s.disallowed(c.Listener) {
 			act = func() error { return s.allow(ctx, c.Listener) }
 		}
+	case OpSweep:
+		act = s.planSweep(ctx, c, effect)
 	default:
 		return s.planOnSubject(ctx, c, effect)
 	}

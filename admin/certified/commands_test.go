@@ -18,7 +18,7 @@ func TestRemoveListenerFreesOnlyTheNamedSubject(t *testing.T) {
 	data, err := json.Marshal(effect)
 	w.check(err)
 	const run = `"subject":"A","seqno_begin":1,"seqno_end":3,"messages":3,"bytes":12`
-	equal(t, string(data), `{"changes":true,"messages":3,"bytes":12,"dropped":[{`+run+`}],"unconfirmed":[{"listener":"BILLING",`+run+
+	equal(t, string(data), `{"changes":true,"deferred":false,"messages":3,"bytes":12,"dropped":[{`+run+`}],"unconfirmed":[{"listener":"BILLING",`+run+
 		`,"online":false}],"closed":[{"listener":"BILLING","subject":"A"}],"online":false}`)
 	w.send(s, "A")
 	equal(t, w.review(), "A 4/0, B 2/2 BILLING:0+2")

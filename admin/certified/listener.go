@@ -22,7 +22,8 @@ type ListenerConfig struct {
 	Pattern string
 	// RequestOld takes up what was held for the name before this open. Without it that backlog is given up.
 	RequestOld bool
-	// Memory listeners end their agreements at Close, unless they request old messages.
+	// Memory listeners start out knowing no sender. Unless they request old
+	// messages they are transient: their agreements end with their process.
 	Memory bool
 	// Leased says that the caller holds a lease on the name, so a holder that does not answer is passed over.
 	Leased bool
@@ -34,6 +35,8 @@ type ListenerConfig struct {
 func (c ListenerConfig) Validate() error {
 	return cmp.Or(ValidateName(c.Name), validatePattern(c.Pattern))
 }
+
+func (c ListenerConfig) transient() bool { return c.Memory && !c.RequestOld }
 
 // Delivery is a message as a listener gets it.
 type Delivery struct {
@@ -136,7 +139,7 @@ func (l *Listener) Close() error {
 	defer l.release()
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if !l.config.Memory || l.config.RequestOld {
+	if !l.config.transient() {
 		return nil
 	}
 	var failed error

@@ -109,7 +109,12 @@ type presence struct {
 
 // checkFree fails with a collision if another process answers to the name.
 func (p *presence) checkFree(ctx context.Context) error {
-	a, err := ask(ctx, p.store, p.address, question{Verb: verbClaim, Holder: p.holder})
+	claim := question{Verb: verbClaim, Holder: p.holder}
+	a, err := ask(ctx, p.store, p.address, claim)
+	if kind := backend.KindOf(err); kind == backend.Unknown || kind == backend.Unreachable {
+		// Just after an engine restart, the first request can be what finds the connection broken.
+		a, err = ask(ctx, p.store, p.address, claim)
+	}
 	switch {
 	case backend.KindOf(err) == backend.NotFound:
 		return nil
@@ -153,10 +158,14 @@ func unknownQuestion(q question) error {
 const pingTimeout = 500 * time.Millisecond
 
 func online(ctx context.Context, store backend.LedgerStore, address string) bool {
+	return ping(ctx, store, address) == nil
+}
+
+func ping(ctx context.Context, store backend.LedgerStore, address string) error {
 	ctx, cancel := context.WithTimeout(ctx, pingTimeout)
 	defer cancel()
 	_, err := ask(ctx, store, address, question{Verb: verbPing})
-	return err == nil
+	return err
 }
 
 // The causes that callers tell apart, with errors.Is.

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"qdesk/backend"
 	"qdesk/codec/subject"
@@ -19,6 +20,8 @@ const (
 	headKey       = "head"
 	subjectPrefix = "subject\n"
 	confirmPrefix = "confirm\n"
+	// A listener keeps this record while its agreements are to end with its process.
+	transientPrefix = "transient\n"
 )
 
 // mark is a point in one subject's run of messages. The difference between two
@@ -66,6 +69,10 @@ type sendState struct {
 	Expired mark `json:"expired"`
 	// Agreements give, by listener, the last message before its agreement began.
 	Agreements map[string]mark `json:"agreements"`
+	// SentAt is no earlier than the sending of Sent.
+	SentAt time.Time `json:"sent_at,omitzero"`
+	// OwnLimits is set before the subject's first message with a time limit of its own.
+	OwnLimits bool `json:"own_limits,omitempty"`
 
 	revision uint64
 }
@@ -95,12 +102,14 @@ type records struct {
 	headRevision  uint64
 	subjects      map[string]*sendState
 	confirmations map[Agreement]confirmation
+	// transient gives the revision of each listener's record of that kind.
+	transient map[string]uint64
 }
 
 func newRecords(store backend.LedgerStore, sender string) *records {
 	return &records{
 		name: sender, ledger: store.Ledger(sender),
-		subjects: map[string]*sendState{}, confirmations: map[Agreement]confirmation{},
+		subjects: map[string]*sendState{}, confirmations: map[Agreement]confirmation{}, transient: map[string]uint64{},
 	}
 }
 
@@ -140,6 +149,11 @@ func (r *records) apply(record backend.LedgerRecord) error {
 			return err
 		}
 		r.subjects[name] = state
+	}
+	if listener, ok := strings.CutPrefix(record.Key, transientPrefix); ok {
+		if r.transient[listener] = record.Revision; len(record.Value) == 0 {
+			delete(r.transient, listener)
+		}
 	}
 	if agreement, ok := confirmedIn(record); ok {
 		if len(record.Value) == 0 {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"time"
 
 	"qdesk/backend"
 )
@@ -169,6 +170,10 @@ func (s *Sender) loadCounters(ctx context.Context) error {
 		if known := s.counters[name]; known != nil {
 			loaded.sent, loaded.reported = later(last, known.sent), known.reported
 		}
+		loaded.sentAt = s.subjects[name].SentAt
+		if loaded.sentAt.IsZero() || s.subjects[name].Sent != loaded.sent {
+			loaded.sentAt = time.Now()
+		}
 		counters[name] = loaded
 	}
 	s.counters, s.purged = counters, 0
@@ -200,7 +205,7 @@ func (s *Sender) applyConfig(ctx context.Context) error {
 			}
 		}
 	}
-	if err := s.sweep(ctx); err != nil {
+	if err := s.expireOverdue(ctx); err != nil {
 		return err
 	}
 	return s.trim(ctx, true)

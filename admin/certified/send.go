@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"qdesk/backend"
 )
@@ -20,6 +21,8 @@ const (
 type Outgoing struct {
 	Subject string
 	Message backend.Message
+	// TimeLimit, if above 0, replaces the sender's for this message.
+	TimeLimit time.Duration
 }
 
 // Send stores the messages in order and returns their sequence numbers. With
@@ -133,7 +136,10 @@ func (s *Sender) prepare(ctx context.Context, messages []Outgoing, makeRoom bool
 			names = append(names, message.Subject)
 		}
 	}
-	return s.addSubjects(ctx, names)
+	if err := s.addSubjects(ctx, names); err != nil {
+		return err
+	}
+	return s.noteOwnLimits(ctx, messages)
 }
 
 func (s *Sender) label(messages []Outgoing) []backend.LedgerMessage {
@@ -148,6 +154,9 @@ func (s *Sender) label(messages []Outgoing) []backend.LedgerMessage {
 			Sender: s.config.Name, Seqno: previous.Seqno + 1, Position: s.last + uint64(i) + 1,
 			Total: previous.Total + uint64(message.Message.Size()), Revision: s.subjects[message.Subject].revision,
 		}
+		if message.TimeLimit > 0 {
+			label.Expires = uint64(time.Now().Add(message.TimeLimit).UnixMilli()) + 1
+		}
 		reached[message.Subject] = markOf(label)
 		labelled[i] = backend.LedgerMessage{Subject: message.Subject, Label: label, Message: message.Message}
 	}
@@ -155,11 +164,12 @@ func (s *Sender) label(messages []Outgoing) []backend.LedgerMessage {
 }
 
 func (s *Sender) count(stored []backend.LedgerMessage) {
+	now := time.Now()
 	for _, message := range stored {
 		counter := s.counters[message.Subject]
 		if counter.gone >= counter.sent.Position {
 			counter.gone = message.Label.Position - 1
 		}
-		counter.sent, s.last = markOf(message.Label), message.Label.Position
+		counter.sent, counter.sentAt, s.last = markOf(message.Label), now, message.Label.Position
 	}
 }

@@ -17,6 +17,7 @@ const (
 	DefaultMaxBytes        = 1 << 30
 	DefaultMemoryMaxBytes  = 128 << 20
 	DefaultNoResponseEvery = 10 * time.Second
+	DefaultAbsenceLimit    = 30 * time.Second
 )
 
 // SenderConfig describes a certified sender.
@@ -27,13 +28,16 @@ type SenderConfig struct {
 	// AddListeners and DisallowListeners are applied at every open.
 	AddListeners      []Agreement
 	DisallowListeners []string
-	// TimeLimit is how long a message is held unconfirmed; 0 is for ever.
+	// TimeLimit is how long a message is held unconfirmed, unless it has a limit of its own; 0 is for ever.
 	TimeLimit time.Duration
 	// MaxBytes is the ledger's size limit, the engine's overhead included; 0 is the default for its kind.
 	MaxBytes int64
 	// NoResponseEvery is how long a listener may confirm nothing of its backlog
 	// before each DELIVERY.NO_RESPONSE; 0 is DefaultNoResponseEvery.
 	NoResponseEvery time.Duration
+	// AbsenceLimit is how long the process of a listener that is not persistent
+	// may be gone before its agreements end; 0 is DefaultAbsenceLimit.
+	AbsenceLimit time.Duration
 	// Advise gets the advisories. It may be nil. It is called from several
 	// goroutines, and must neither block nor call the sender.
 	Advise func(backend.Entry)
@@ -41,7 +45,7 @@ type SenderConfig struct {
 
 // Validate checks the settings without any I/O.
 func (c SenderConfig) Validate() error {
-	if c.TimeLimit < 0 || c.MaxBytes < 0 || c.NoResponseEvery < 0 {
+	if c.TimeLimit < 0 || c.MaxBytes < 0 || c.NoResponseEvery < 0 || c.AbsenceLimit < 0 {
 		return backend.Errorf(backend.Invalid, "a time limit, size limit or interval of %s is negative", c.Name)
 	}
 	for _, name := range append([]string{c.Name}, c.DisallowListeners...) {
@@ -87,19 +91,24 @@ type Sender struct {
 	purged uint64
 	// silent gives, by listener, since when it has confirmed nothing of its backlog.
 	silent map[string]time.Time
+	// absent gives, by transient listener, since when no process has held its name.
+	absent map[string]time.Time
 }
 
 // counter is what a running sender knows of a subject beyond its record.
 type counter struct {
 	sent mark
+	// sentAt is no earlier than the sending of sent.
+	sentAt time.Time
 	// gone is a position through which the log has no message of the subject.
 	gone uint64
 	// lingering is how far the subject was freed at the previous trim.
 	lingering uint64
 	// reported is the last message that an advisory has accounted for.
 	reported mark
-	// due is a time before which no message reaches the time limit.
-	due time.Time
+	// due is when the oldest message held, the one after position dueAfter, reaches its time limit.
+	due      time.Time
+	dueAfter uint64
 }
 
 // OpenSender takes the name and opens its ledger, making it if need be. If a
@@ -113,6 +122,7 @@ func OpenSender(ctx context.Context, store backend.LedgerStore, config SenderCon
 	}
 	config.MaxBytes = cmp.Or(config.MaxBytes, DefaultMaxBytes)
 	config.NoResponseEvery = cmp.Or(config.NoResponseEvery, DefaultNoResponseEvery)
+	config.AbsenceLimit = cmp.Or(config.AbsenceLimit, DefaultAbsenceLimit)
 	s := &Sender{
 		presence: &presence{newAdviser(config.Advise), store, config.Name, senderAddress(config.Name), newHolder()},
 		config:   config, records: newRecords(store, config.Name),

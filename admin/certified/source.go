@@ -75,7 +75,10 @@ func (s *source) refresh(ctx context.Context) error {
 	for _, name := range changed {
 		s.review(name)
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	return s.declareTransience(ctx)
 }
 
 // review brings what the listener believes of a subject into line with its record.
@@ -96,6 +99,9 @@ func (s *source) review(name string) {
 		delete(s.afterGap, name)
 		delete(s.passed, name)
 	case agreed:
+		if _, met := s.ended[name]; l.config.Memory && !was && !met && !s.wanted[name] {
+			l.discovery(s.name, name)
+		}
 		if !was || begin != previous {
 			l.registrationCertified(s.name, name, s.confirmed(s.agreement(name)).Seqno+1)
 			s.certified[name], s.newlyCertified = begin, true

@@ -43,12 +43,15 @@ func (s *Sender) upkeep(ctx context.Context, trim bool) error {
 		if s.advising() {
 			s.reportProgress()
 		}
-		if err := s.sweep(ctx); err != nil || !trim {
+		if err := s.expireOverdue(ctx); err != nil || !trim {
 			return err
 		}
 		// An idle sender would not otherwise notice that a memory log went with the engine.
 		if _, err := s.ledger.Info(ctx); err != nil {
 			s.stale = true
+			return err
+		}
+		if err := s.endAbsent(ctx); err != nil {
 			return err
 		}
 		return s.trim(ctx, false)
@@ -134,40 +137,6 @@ func (s *Sender) trim(ctx context.Context, now bool) error {
 			counter.gone = through
 		}
 		counter.lingering = through
-	}
-	return nil
-}
-
-// sweep expires the messages that have reached the time limit.
-func (s *Sender) sweep(ctx context.Context) error {
-	limit := s.config.TimeLimit
-	if limit == 0 {
-		return nil
-	}
-	now := time.Now()
-	overdue := func(m backend.LedgerMessage) bool { return !m.StoredAt.Add(limit).After(now) }
-	for name, counter := range s.counters {
-		if now.Before(counter.due) || s.held(name).Messages == 0 {
-			continue
-		}
-		freed := s.freed(name, counter.sent, "")
-		oldest, err := s.ledger.First(ctx, name, freed.Position)
-		if backend.KindOf(err) == backend.NotFound {
-			continue
-		} else if err != nil {
-			return err
-		}
-		if !overdue(oldest) {
-			counter.due = oldest.StoredAt.Add(limit)
-			continue
-		}
-		cut, err := bisect(ctx, s.ledger, name, markOf(oldest.Label), counter.sent.Position, overdue)
-		if err != nil {
-			return err
-		}
-		if err := s.expire(ctx, name, cut, "time limit"); err != nil {
-			return err
-		}
 	}
 	return nil
 }

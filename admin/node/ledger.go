@@ -48,7 +48,7 @@ func openLedger(ctx context.Context, n *Node) (outlet, error) {
 func (l ledgerOutlet) send(ctx context.Context, subject string, messages []backend.Message) ([]uint64, error) {
 	outgoing := make([]certified.Outgoing, len(messages))
 	for i, message := range messages {
-		outgoing[i] = certified.Outgoing{Subject: subject, Message: message}
+		outgoing[i] = certified.Outgoing{Subject: subject, Message: message, TimeLimit: timeLimitOf(message)}
 	}
 	return l.sender.Send(ctx, outgoing)
 }

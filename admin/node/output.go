@@ -77,6 +77,7 @@ func (o *output) answerSend(ctx context.Context, args sendArgs) ([]uint64, error
 	messages := make([]backend.Message, len(args.Messages))
 	for i, message := range args.Messages {
 		messages[i] = backend.Message{Body: message.Body, Attributes: message.Attributes}
+		LimitTime(&messages[i], message.TimeLimit)
 	}
 	seqnos, err := o.emit(ctx, settings, messages)
 	if err != nil {

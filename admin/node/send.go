@@ -3,6 +3,7 @@ package node
 import (
 	"context"
 	"strconv"
+	"time"
 
 	"qdesk/backend"
 )
@@ -25,6 +26,7 @@ type sendArgs struct {
 type sendMessage struct {
 	Body       []byte              `json:"body"`
 	Attributes []backend.Attribute `json:"attributes"`
+	TimeLimit  time.Duration       `json:"time_limit,omitempty"`
 }
 
 // Send has a running output node send messages in order, and never tries twice.
@@ -68,7 +70,7 @@ func firstRequest(messages []backend.Message) []sendMessage {
 		if size += message.Size(); size > requestBytes && len(request) > 0 {
 			break
 		}
-		request = append(request, sendMessage{message.Body, message.Attributes})
+		request = append(request, sendMessage{message.Body, message.Attributes, timeLimitOf(message)})
 	}
 	return request
 }

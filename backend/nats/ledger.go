@@ -205,7 +205,11 @@ func encodeLabelled(natsSubject string, message backend.LedgerMessage) (*nats.Ms
 		return nil, err
 	}
 	label := message.Label
-	msg.Header.Set(labelHeader, fmt.Sprintf("%s %d %d %d %d", encodeName(label.Sender), label.Seqno, label.Position, label.Total, label.Revision))
+	text := fmt.Sprintf("%s %d %d %d %d", encodeName(label.Sender), label.Seqno, label.Position, label.Total, label.Revision)
+	if label.Expires != 0 {
+		text += " " + strconv.FormatUint(label.Expires, 10)
+	}
+	msg.Header.Set(labelHeader, text)
 	return msg, nil
 }
 
@@ -222,6 +226,9 @@ func decodeLabelled(subject string, header nats.Header, body []byte) backend.Led
 		if *field, err = strconv.ParseUint(text, 10, 64); err != nil {
 			return message
 		}
+	}
+	if expires, _, _ := strings.Cut(rest, " "); expires != "" {
+		label.Expires, _ = strconv.ParseUint(expires, 10, 63) // unreadable is none, or the far future
 	}
 	message.Label = label
 	return message

@@ -1,0 +1,24 @@
+package certified
+
+import (
+	"context"
+	"time"
+)
+
+// Look is one poll of Next, made now: it returns what there is to deliver, and never waits.
+func (l *Listener) Look(ctx context.Context) (all []Delivery, err error) {
+	l.polled = time.Time{}
+	for _, src := range l.sources {
+		src.asked = time.Time{}
+	}
+	for {
+		batch, more, err := l.collect(ctx)
+		all = append(all, batch...)
+		if err != nil || !more || len(batch) > 0 && batch[len(batch)-1].Certified {
+			return all, err
+		}
+	}
+}
+
+// Kill ends a listener as the death of its process would: it tells nobody.
+func (l *Listener) Kill() { l.release() }

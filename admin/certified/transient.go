@@ -1,0 +1,56 @@
+package certified
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"qdesk/backend"
+)
+
+// declareTransience tells the sender whether this listener's agreements end
+// with its process. It goes through a record, so that a persistent successor
+// can take it back while the sender is down.
+func (s *source) declareTransience(ctx context.Context) error {
+	config := s.listener.config
+	record := backend.LedgerRecord{Key: transientPrefix + config.Name}
+	switch _, declared := s.transient[config.Name]; {
+	case declared == config.transient(), !declared && len(s.certified) == 0:
+		return nil
+	case !declared:
+		record.Value = encode(registration{config.Name, config.Pattern, s.listener.holder})
+	}
+	written := []backend.LedgerRecord{record}
+	if err := s.ledger.Write(ctx, written); err != nil {
+		return err
+	}
+	return s.apply(written[0])
+}
+
+// endAbsent does for a transient listener that was killed what its Close would have done.
+func (s *Sender) endAbsent(ctx context.Context) error {
+	before, absent := s.absent, map[string]time.Time{}
+	s.absent = absent
+	for _, listener := range slices.Sorted(maps.Keys(s.transient)) {
+		// Only "nobody is there" counts: a frozen process may wake, and the engine may be at fault.
+		if backend.KindOf(ping(ctx, s.store, listenerAddress(listener))) != backend.NotFound {
+			continue
+		}
+		if absent[listener] = before[listener]; absent[listener].IsZero() {
+			absent[listener] = time.Now()
+		}
+		if time.Since(absent[listener]) < s.config.AbsenceLimit {
+			continue
+		}
+		var effect Effect
+		s.planEnd(s.recordedAgreements(listener), &effect)
+		if err := s.cancel(ctx, listener, ">"); err != nil {
+			return err
+		}
+		for _, loss := range effect.Unconfirmed {
+			s.deliveryFailed(loss.Range, []string{listener}, "the listener's memory ledger ended")
+		}
+	}
+	return nil
+}
