@@ -75,7 +75,8 @@ func (c Cluster) Events(ctx context.Context) iter.Seq2[backend.Entry, error] {
 		check := time.NewTicker(outageCheck)
 		defer check.Stop()
 		for !c.nc.IsClosed() {
-			entry, found := backend.Entry{}, false
+			var entry backend.Entry
+			var found bool
 			select {
 			case <-ctx.Done():
 				return

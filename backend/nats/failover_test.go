@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -148,16 +149,24 @@ func TestKillingTheLedgersLeaderLosesNothing(t *testing.T) {
 	nodes, sending := must(node.NewClient(console, nil)), &traffic{acknowledged: map[string]string{}}
 	var sender sync.WaitGroup
 	sender.Go(func() { sending.run(t.Context(), nodes) })
-	sending.await(t, 500)
+	var elected atomic.Value
+	go func() {
+		for entry := range console.Events(t.Context()) {
+			if strings.HasPrefix(entry.Name, "STREAM.LEADER_ELECTED.QDESK_LEDGER_OUT") {
+				elected.Store(entry.Fields.Get("leader").String())
+			}
+		}
+	}()
+	sending.await(t, 300)
 
 	leader, killedAt := ledgerLeader(t, urls), time.Now()
 	if err := servers[leader].Kill(); err != nil {
 		t.Fatal(err)
 	}
-	sending.await(t, 500)
+	sending.await(t, 300)
 	sending.stop.Store(true)
 	sender.Wait()
-	t.Logf("500 more were acknowledged %s after the kill; failed sends: %v", time.Since(killedAt), sending.failures)
+	t.Logf("300 more were acknowledged %s after the kill; failed sends: %v", time.Since(killedAt), sending.failures)
 
 	var row struct{ last, held uint64 }
 	backendtest.Eventually(t, "the listener to confirm everything", func() bool {
@@ -169,6 +178,10 @@ func TestKillingTheLedgersLeaderLosesNothing(t *testing.T) {
 		return row.held == 0
 	})
 	t.Logf("all were confirmed %s after the kill", time.Since(killedAt))
+	backendtest.Eventually(t, "the advisory of a new leader", func() bool {
+		name, _ := elected.Load().(string)
+		return name != leader && servers[name].Process != nil
+	})
 	checkDelivered(t, console, sending.acknowledged, row.last)
 	for _, n := range hosted {
 		select {

@@ -63,7 +63,11 @@ func (c *Conn) queueStream(ctx context.Context, queue string) (jetstream.Stream,
 	if err := checkQueueName(queue); err != nil {
 		return nil, err
 	}
-	stream, err := c.js.Stream(ctx, queueStreamName(queue))
+	var stream jetstream.Stream
+	err := c.acrossFailover(ctx, func(ctx context.Context) (err error) {
+		stream, err = c.js.Stream(ctx, queueStreamName(queue))
+		return err
+	})
 	return stream, queueError(err, "look up", queue)
 }
 
