@@ -2,6 +2,8 @@ package node
 
 import (
 	"context"
+	"fmt"
+	"math"
 
 	"qdesk/admin/certified"
 	"qdesk/admin/intake"
@@ -80,5 +82,9 @@ func (*reliableInlet) Confirm(context.Context, ...certified.Delivery) error { re
 func (r *reliableInlet) Close() error {
 	r.stop()
 	<-r.stopped
+	if left := len(r.queue.pop(math.MaxInt)); left > 0 {
+		r.queue.node.announce(backend.ClassError, "DESTINATION.LOST",
+			fmt.Sprintf("the node ended with reliable messages in its event queue, and they are lost: %d", left), nil)
+	}
 	return r.Tail.Close()
 }

@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -152,6 +153,24 @@ func TestLimitPolicies(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestStopSaysHowManyReliableMessagesWereWaiting(t *testing.T) {
+	r := newRig(t)
+	r.down.Store(true)
+	r.start("out", node.Settings{Kind: node.Output, Subject: "A.X"})
+	in := r.start("in", node.Settings{Kind: node.Input, Subject: "A.X", To: &node.Destination{Queue: "to"}})
+	r.send("in hand", "1", "2")
+	r.awaitRetries(1)
+	r.awaitDetail("in", "queue_count", "2")
+	r.check(in.Stop())
+	for batch, err := range r.conn.ReadLog(t.Context(), backend.LogQuery{}) {
+		r.check(err)
+		if slices.ContainsFunc(batch.Entries, func(e backend.Entry) bool { return strings.HasSuffix(e.Summary, "they are lost: 2") }) {
+			return
+		}
+	}
+	t.Error("the loss was not logged")
 }
 
 func TestDiscardedCertifiedMessagesComeAgainInOrder(t *testing.T) {

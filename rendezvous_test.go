@@ -1,13 +1,17 @@
 package main
 
 import (
+	"bytes"
 	"encoding/json"
+	"errors"
+	"os"
 	"path/filepath"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"qdesk/backend"
+	"qdesk/backend/rv/rvtest"
 )
 
 func TestRendezvousExamples(t *testing.T) {
@@ -22,6 +26,22 @@ func TestRendezvousExamples(t *testing.T) {
 	params.Setup = func(env *testscript.Env) error {
 		env.Setenv("EXAMPLES", examples)
 		return setUpScript(env)
+	}
+	testscript.Run(t, params)
+}
+
+func TestNodesOnADaemon(t *testing.T) {
+	t.Parallel()
+	daemon := rvtest.Start(t)
+	params := scriptParams("")
+	params.Files = []string{"testdata/daemon/nodes.txtar"}
+	params.Setup = func(env *testscript.Env) error {
+		path := filepath.Join(env.WorkDir, "home", "config.yaml")
+		settings, err := os.ReadFile(path)
+		if err != nil {
+			return err
+		}
+		return errors.Join(os.WriteFile(path, bytes.ReplaceAll(settings, []byte("DAEMON"), []byte(daemon.Address)), 0o600), setUpScript(env))
 	}
 	testscript.Run(t, params)
 }
