@@ -84,8 +84,8 @@ func (w *wire) deliver(ctx context.Context, message backend.Message) error {
 
 // divert delivers a message with the reason why it came here, and warns of it.
 func (w *wire) divert(ctx context.Context, message backend.Message, cause error) error {
-	others := slices.DeleteFunc(slices.Clone(message.Attributes), func(a backend.Attribute) bool { return a.Name == ErrorAttribute })
-	message.Attributes = append(others, backend.TextAttribute(ErrorAttribute, cause.Error()))
+	message.Attributes = slices.DeleteFunc(slices.Clone(message.Attributes), func(a backend.Attribute) bool { return a.Name == ErrorAttribute })
+	message.Attributes = append(message.Attributes, backend.TextAttribute(ErrorAttribute, cause.Error()))
 	if err := w.deliver(ctx, message); err != nil {
 		return fmt.Errorf("%s; and to %s: %w", cause.Error(), w.destination, err)
 	}
