@@ -93,6 +93,8 @@ func (w *world) listener(name, pattern string) *certified.Listener {
 func (w *world) listenerWith(config certified.ListenerConfig) *certified.Listener {
 	w.t.Helper()
 	config.Advise = w.advise
+	// A round trip on the sender's connection: copies of earlier sends must not reach the new listener.
+	_, _ = w.store.Ledger(senderName).Info(w.t.Context())
 	l, err := certified.OpenListener(w.t.Context(), w.engine.Connect(), config)
 	w.check(err)
 	w.t.Cleanup(func() { _ = l.Close() })

@@ -146,3 +146,17 @@ func TestEveryAdvisoryHasItsClassAndFields(t *testing.T) {
 	holder, _, _ := strings.Cut(both[1], " also claims")
 	equal(t, strings.HasPrefix(holder, "pid ") && strings.Contains(err.Error(), holder), true)
 }
+
+func TestStalledListenerLearnsOfASubjectForgottenBeforeARestart(t *testing.T) {
+	w := newWorld(t)
+	s := w.sender(held("BILLING A"))
+	l := w.listener("BILLING", "A")
+	w.send(s, "A")
+	w.apply(s, certified.RemoveSendState("A", true))
+	w.check(s.Close())
+	w.sender(held())
+	batch, err := l.Look(t.Context())
+	w.check(err)
+	equal(t, slices.ContainsFunc(batch, func(d certified.Delivery) bool { return d.Certified }), false)
+	equal(t, len(w.advisories("REGISTRATION.NOT_CERTIFIED.A")), 1)
+}

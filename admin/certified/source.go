@@ -39,8 +39,10 @@ type source struct {
 	ended map[string]span
 	// newlyCertified is set until the copies from before a new agreement have been heard.
 	newlyCertified bool
-	asked          time.Time
-	unanswered     int
+	// reconciled is the sender's holder when the records were last read in full.
+	reconciled string
+	asked      time.Time
+	unanswered int
 }
 
 // span is the positions after begin, through delivered.
@@ -66,6 +68,11 @@ func (s *source) refresh(ctx context.Context) error {
 		}
 		return s.apply(record)
 	})
+	if err == nil && s.reconciled != s.head.Holder {
+		var gone []string
+		gone, err = s.reconcile(ctx, holder == "")
+		changed = append(changed, gone...)
+	}
 	if banned != s.disallowed(s.listener.config.Name) {
 		changed = append(changed, s.matching(s.listener.config.Pattern)...)
 	}
@@ -79,6 +86,29 @@ func (s *source) refresh(ctx context.Context) error {
 		return err
 	}
 	return s.declareTransience(ctx)
+}
+
+// reconcile drops the records that are gone, and returns their subjects. A sender
+// that starts erases the traces of removals, which a stalled listener has not seen.
+func (s *source) reconcile(ctx context.Context, justRead bool) (gone []string, err error) {
+	if !justRead {
+		current := newRecords(s.listener.store, s.name)
+		if err := current.sync(ctx); err != nil {
+			return nil, err
+		}
+		if current.headRevision < s.headRevision {
+			return nil, backend.Errorf(backend.Unreachable, "the engine's copy of the ledger of %s is behind", s.name)
+		}
+		for _, name := range s.matching(s.listener.config.Pattern) {
+			if current.subjects[name] == nil && s.subjects[name].revision <= current.revision {
+				delete(s.subjects, name)
+				gone = append(gone, name)
+			}
+		}
+		s.transient = current.transient
+	}
+	s.reconciled = s.head.Holder
+	return gone, nil
 }
 
 // review brings what the listener believes of a subject into line with its record.
