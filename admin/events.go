@@ -40,6 +40,9 @@ type eventCopier struct {
 
 // want keeps a context's copier running until the returned function is called. It does no I/O.
 func (e *eventCopiers) want(core *Core, settings config.Context) (done func()) {
+	if settings.Name == core.settings.Engine {
+		settings = core.links[config.Local].settings // one cluster under two names is copied once
+	}
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if e.closed {

@@ -29,7 +29,7 @@ const (
 
 // summaries go by the start of an advisory's name. {field} stands for a field's value.
 var summaries = []struct{ name, text string }{
-	{connected, "connected to the daemon at {daemon}"},
+	{connected, "connected to the daemon"},
 	{disconnected, "lost the daemon, and what is published meanwhile is missed: {reason}"},
 	{reconnectFailed, "still trying: {reason}"},
 	{slowConsumer, "{dropped} messages were dropped: they came faster than they were read"},
