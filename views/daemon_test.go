@@ -29,9 +29,10 @@ func TestTailADaemonThroughAnOutage(t *testing.T) {
 	console.WaitFor("ORDERS.NEW", "order 7")
 
 	daemon.Stop()
-	console.WaitFor("lost the daemon")
 	daemon.Resume()
 	backendtest.Eventually(t, "the tail to listen again", bothListen)
 	daemon.Publish("ORDERS.NEW", []byte("order 8"))
 	console.WaitFor("order 8")
+	console.Press("5")
+	console.WaitFor("lost the daemon")
 }
