@@ -50,7 +50,7 @@ var _ backend.EventSource = (*Conn)(nil)
 func (c *Conn) Events(ctx context.Context) iter.Seq2[backend.Entry, error] {
 	return func(yield func(backend.Entry, error) bool) {
 		t, s, err := c.listen(ctx, systemAdvisories)
-		defer t.Close()
+		defer t.Close() //nolint:staticcheck // there is a tail during an outage too
 		if err == nil {
 			err = s.flush(ctx)
 		}
