@@ -156,7 +156,7 @@ func TestLedgerShowsBansAndSweeps(t *testing.T) {
 	console.Press("tab", "enter")
 	console.WaitFor("Done: allowed SPY")
 	console.WaitGone("✗ SPY")
-	console.Press("w")
+	console.Press("W")
 	console.WaitFor("only the subjects that match")
 	console.Type("REPLY.>\r")
 	console.WaitForMatch(`no subject to sweep|forgot 0 spent subjects`)

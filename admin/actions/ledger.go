@@ -99,7 +99,7 @@ func ledgerActions() admin.Table {
 		},
 		Available: changeable, Plan: planLedgerChange(certified.OpRemoveSendState, explainRemoveSendState),
 	}, {
-		Command: "ledger sweep", Label: "sweep", Key: "w", On: inLedger,
+		Command: "ledger sweep", Label: "sweep", Key: "W", On: inLedger,
 		Summary: "Forget the spent subjects: those with nothing held",
 		Help: "Their numbering restarts at 1. A subject stays if it holds messages, is sent on after the effect was shown, " +
 			"or has an agreement that would not come back by itself.",
