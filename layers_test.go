@@ -17,7 +17,7 @@ import (
 var layers = []string{
 	".", "cli", "views", "ui", "themes",
 	"admin/demo", "admin/actions", "admin", "admin/config", "admin/node", "admin/distributed", "admin/intake", "admin/transfer", "admin/certified", "admin/activity", "admin/audit", "admin/trash", "admin/search",
-	"backend/all", "backend/aws", "backend/nats", "backend/rv", "backend/backendtest", "backend", "codec",
+	"backend/all", "backend/ibmmq", "backend/aws", "backend/nats", "backend/rv", "backend/backendtest", "backend", "codec",
 }
 
 func layerOf(pkg string) int {

@@ -1,0 +1,137 @@
+// Package verbs mirrors the MQI calls that qdesk makes. It is the whole seam
+// between our logic and IBM's client library: an implementation passes each
+// call straight on and decides nothing. Option values are MQ's own.
+package verbs
+
+import (
+	"fmt"
+	"time"
+
+	"qdesk/codec/mq"
+)
+
+// Error is a call's completion code and reason. A warning is an Error too.
+type Error struct {
+	Verb    string
+	Warning bool
+	Reason  mq.Reason
+}
+
+func (e *Error) Error() string { return fmt.Sprintf("%s: reason %d", e.Verb, e.Reason) }
+
+// Target says how to reach a queue manager as a client: by Channel and Connection, or by CCDT.
+type Target struct {
+	QueueManager        string
+	Channel, Connection string
+	CCDT                string
+	User, Password      string
+	// Cipher turns TLS on.
+	Cipher, PeerName, CertificateLabel   string
+	KeyRepository, KeyRepositoryPassword string
+	MaxMessageLength                     int32
+}
+
+// Connect is MQCONNX. Like every call here it blocks, and cannot be cancelled.
+type Connect func(Target) (Conn, error)
+
+// Conn is one connection and one unit of work. One goroutine at a time uses it and its objects.
+type Conn interface {
+	Open(descriptor ObjectDescriptor, options OpenOptions) (Object, error)
+	// Subscribe is MQSUB of a managed, non-durable subscription to new publications.
+	Subscribe(topicString string) (subscription, queue Object, err error)
+	Commit() error
+	Back() error
+	// Disconnect commits what is outstanding.
+	Disconnect() error
+}
+
+// ObjectDescriptor names a queue or, with TopicString, a topic.
+type ObjectDescriptor struct {
+	Queue, QueueManager string
+	// DynamicName is the pattern for the queue that opening a model queue makes.
+	DynamicName string
+	TopicString string
+}
+
+// Object is an open queue, topic or subscription.
+type Object interface {
+	// Name is the queue's name: the new one, if a model queue was opened.
+	Name() string
+	// Get fills in the descriptor and returns the message's whole length, which may exceed the buffer's.
+	Get(descriptor *mq.Descriptor, options GetOptions, buffer []byte) (length int, err error)
+	// Put fills in the descriptor's id and context.
+	Put(descriptor *mq.Descriptor, options PutOptions, data []byte) error
+	Close() error
+}
+
+// OpenOptions are MQOO_ values.
+type OpenOptions int32
+
+// The open options.
+const (
+	OpenInputAsQueue    OpenOptions = 1
+	OpenInputShared     OpenOptions = 2
+	OpenInputExclusive  OpenOptions = 4
+	OpenBrowse          OpenOptions = 8
+	OpenOutput          OpenOptions = 16
+	OpenSaveAllContext  OpenOptions = 128
+	OpenPassAllContext  OpenOptions = 512
+	OpenSetAllContext   OpenOptions = 2048
+	OpenFailIfQuiescing OpenOptions = 8192
+)
+
+// GetFlags are MQGMO_ values.
+type GetFlags int32
+
+// The get options.
+const (
+	GetWait              GetFlags = 1
+	GetSyncpoint         GetFlags = 2
+	GetNoSyncpoint       GetFlags = 4
+	GetBrowseFirst       GetFlags = 16
+	GetBrowseNext        GetFlags = 32
+	GetAcceptTruncated   GetFlags = 64
+	GetUnderCursor       GetFlags = 256
+	GetBrowseUnderCursor GetFlags = 2048
+	GetFailIfQuiescing   GetFlags = 8192
+	GetConvert           GetFlags = 16384
+	GetPropertiesAsRFH2  GetFlags = 33554432
+)
+
+// Match are MQMO_ values: which ids of the descriptor choose the message.
+type Match int32
+
+// The match options.
+const (
+	MatchMsgID    Match = 1
+	MatchCorrelID Match = 2
+)
+
+// GetOptions are a version 2 MQGMO.
+type GetOptions struct {
+	Flags GetFlags
+	Match Match
+	Wait  time.Duration
+}
+
+// PutFlags are MQPMO_ values.
+type PutFlags int32
+
+// The put options.
+const (
+	PutSyncpoint       PutFlags = 2
+	PutNoSyncpoint     PutFlags = 4
+	PutNewMsgID        PutFlags = 64
+	PutPassAllContext  PutFlags = 512
+	PutSetAllContext   PutFlags = 2048
+	PutFailIfQuiescing PutFlags = 8192
+	// PutSyncResponse overrides a queue whose default is to answer before it has the message.
+	PutSyncResponse PutFlags = 131072
+)
+
+// PutOptions are an MQPMO.
+type PutOptions struct {
+	Flags PutFlags
+	// Context is the queue whose last get gives the context, with PutPassAllContext.
+	Context Object
+}
