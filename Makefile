@@ -1,11 +1,22 @@
 GO            ?= go
 GOLANGCI_LINT ?= golangci-lint
 TESTFLAGS     ?=
+NATIVE        := backend/ibmmq/native
 
-.PHONY: build test lint bench install
+.PHONY: build build-mq test test-mq lint bench install
 
 build:
 	CGO_ENABLED=0 $(GO) build -trimpath -o qdesk .
+
+# The same program with IBM's MQ client, which must be installed.
+build-mq:
+	cd $(NATIVE) && $(GO) mod tidy && CGO_ENABLED=1 $(GO) build -trimpath -o $(CURDIR)/qdesk .
+
+# The conformance suite on a real queue manager: over REST if QDESK_MQ_URL is set, over MQI if QDESK_MQ_CHANNEL is.
+test-mq:
+	@test -n "$$QDESK_MQ_URL$$QDESK_MQ_CHANNEL" || { echo "set QDESK_MQ_URL or QDESK_MQ_CHANNEL; see docs/ibm-mq-native.md" >&2; exit 2; }
+	test -z "$$QDESK_MQ_URL" || $(GO) test -count=1 -tags livemq -run RealQueueManager ./backend/ibmmq
+	test -z "$$QDESK_MQ_CHANNEL" || (cd $(NATIVE) && $(GO) mod tidy && CGO_ENABLED=1 $(GO) test -count=1 -tags livemq .)
 
 test:
 	$(GO) test $(TESTFLAGS) ./...

@@ -15,7 +15,7 @@ import (
 // layers lists the packages from the top down. A package belongs to its longest
 // listed prefix, and may import its own layer and those below.
 var layers = []string{
-	".", "cli", "views", "ui", "themes",
+	".", "backend/ibmmq/native", "cli", "views", "ui", "themes",
 	"admin/demo", "admin/actions", "admin", "admin/config", "admin/node", "admin/distributed", "admin/intake", "admin/transfer", "admin/certified", "admin/activity", "admin/audit", "admin/trash", "admin/search",
 	"backend/all", "backend/ibmmq", "backend/aws", "backend/nats", "backend/rv", "backend/backendtest", "backend", "codec",
 }
