@@ -26,6 +26,8 @@ type Message struct {
 	// Details are special to the system. When sending, a driver keeps the ones
 	// that it can write (a trace header, a descriptor) and ignores the rest.
 	Details Fields
+	// Unreadable says why the body could not be read. Such a message can be listed, and nothing more.
+	Unreadable error
 }
 
 // Attribute types. Each may carry a suffix, as in Number.int or Binary.gz.

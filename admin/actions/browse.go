@@ -37,7 +37,7 @@ func planQueueBrowse(ctx context.Context, call *admin.Call) (admin.Plan, error) 
 	t.plan.Effect = "browse " + where(call, t.source.Name)
 	t.plan.Run = func(ctx context.Context) error {
 		var seen look
-		t.job.Sink = transfer.SinkFunc(seen.add)
+		t.job.Sink, t.job.TakesUnreadable = transfer.SinkFunc(seen.add), true
 		counts, err := t.run(ctx)
 		if err != nil && len(seen.messages) == 0 && backend.KindOf(err) != backend.Partial {
 			return err

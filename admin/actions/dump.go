@@ -20,7 +20,7 @@ var queueDump = &admin.Action{
 	Examples: []string{"queue dump orders orders.jsonl", "queue dump orders - --grep refund | jq .body"},
 	Params: withParams([]admin.Param{
 		queueParam, {Name: "file", Type: admin.OutputFile, Positional: true, Required: true, Help: "the new file; - is standard output"},
-	}),
+	}, lossyParam),
 	Streams: true,
 	Plan:    planQueueDump,
 }
@@ -42,6 +42,9 @@ var queueLoad = &admin.Action{
 func planQueueDump(ctx context.Context, call *admin.Call) (admin.Plan, error) {
 	t, err := planFromQueue(ctx, call, backend.Read)
 	if err != nil {
+		return admin.Plan{}, err
+	}
+	if err := t.admitLoss(t.from, true); err != nil {
 		return admin.Plan{}, err
 	}
 	name := call.Args.Text("file")

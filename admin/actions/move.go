@@ -23,7 +23,7 @@ var queueMove = &admin.Action{
 		"queue move orders-dlq orders -c prod --rate 50",
 		`queue move orders parked -c prod --to-context local --jq '.customer == 7'`,
 	},
-	Params:  withParams([]admin.Param{queueParam, destinationParam, toContextParam}, fillerGroupParam),
+	Params:  withParams([]admin.Param{queueParam, destinationParam, toContextParam}, fillerGroupParam, lossyParam),
 	Streams: true,
 	Plan:    planBetweenQueues("move", backend.Write),
 }
@@ -59,6 +59,12 @@ func planBetweenQueues(verb string, danger backend.Danger) func(context.Context,
 			return admin.Plan{}, err
 		}
 		toContext, to := cmp.Or(call.Args.Text("to-context"), call.Context), call.Args.Text("destination")
+		if err := t.admitLoss(t.from, t.job.Remove); err != nil {
+			return admin.Plan{}, err
+		}
+		if toContext == call.Context {
+			t.relocate()
+		}
 		sink, err := t.destination(ctx, toContext, to)
 		if err != nil {
 			return admin.Plan{}, err
@@ -97,6 +103,11 @@ func planQueueRedrive(ctx context.Context, call *admin.Call) (admin.Plan, error)
 	if err != nil {
 		return admin.Plan{}, err
 	}
+	if lossy, loses := conn.(backend.Lossy); loses {
+		return admin.Plan{}, backend.Errorf(backend.Unsupported, "this connection cannot read dead letters whole: it loses %s", lossy.Loses()).
+			WithHint("use the native build (make build-mq), or queue move --lossy for a queue of plain text messages")
+	}
+	t.relocate()
 	sink := &transfer.Redrive{Conn: conn, System: system, Options: t.sinkOptions(), From: t.source.Name, To: call.Args.Text("to")}
 	back := "the queues that they came from"
 	if sink.To != "" {

@@ -29,6 +29,8 @@ var (
 	toContextParam   = admin.Param{Name: "to-context", Type: admin.ContextName, Help: "the destination's context, if it is another"}
 	fillerGroupParam = admin.Param{Name: "group", Advanced: true, Help: "the group for messages that have none, which a FIFO destination needs"}
 
+	lossyParam = admin.Param{Name: "lossy", Type: admin.Bool, Systems: []string{"ibmmq"}, Help: "go ahead although part of each message is lost"}
+
 	choosingParams = []admin.Param{grepParam, jqParam, limitParam, idsParam, rateParam, scanHoldParam}
 )
 
@@ -42,6 +44,8 @@ type transferPlan struct {
 	// source is the queue being read, if it is one, and total how many messages are expected.
 	source backend.Queue
 	total  backend.Count
+	// from is the source's connection, if it is a queue.
+	from backend.Conn
 }
 
 // newTransfer reads the parameters that choose messages: id, grep, jq, limit and rate.
@@ -84,6 +88,7 @@ func planFromQueue(ctx context.Context, call *admin.Call, danger backend.Danger)
 	if danger > backend.Read && source.Info.ViewOnly != nil {
 		return nil, source.Info.ViewOnly
 	}
+	t.from = conn
 	t.job.Source, t.job.Remove, t.source = source.Source, danger > backend.Read, source.Info
 	t.total = backend.Count{N: transfer.Total(source.Info), Known: source.Info.Depth.Known}
 	t.plan.Targets = call.Target(queue, max(danger, source.Cost.Danger))
@@ -94,6 +99,29 @@ func planFromQueue(ctx context.Context, call *admin.Call, danger backend.Danger)
 		t.plan.Warnings = append(t.plan.Warnings, fmt.Sprintf("The %d in flight are included; their readers may also finish them.", source.Info.InFlight.N))
 	}
 	return t, nil
+}
+
+// admitLoss names what a connection drops from each message. Where that is a
+// loss for good, the operator must have asked for it.
+func (t *transferPlan) admitLoss(conn backend.Conn, forGood bool) error {
+	lossy, loses := conn.(backend.Lossy)
+	if !loses {
+		return nil
+	}
+	if forGood && !t.call.Args.Bool(lossyParam.Name) {
+		return backend.Errorf(backend.Invalid, "this would lose %s", lossy.Loses()).
+			WithHint("--lossy goes ahead; the native build (make build-mq) loses nothing")
+	}
+	if warning := "This loses " + lossy.Loses() + "."; !slices.Contains(t.plan.Warnings, warning) {
+		t.plan.Warnings = append(t.plan.Warnings, warning)
+	}
+	return nil
+}
+
+// relocate has the sink move each message in one transaction, where the source's system can.
+func (t *transferPlan) relocate() {
+	_, can := t.from.(backend.Relocator)
+	t.job.SinkRemoves = can && t.job.Remove
 }
 
 const minHold = time.Second
@@ -119,11 +147,16 @@ func (t *transferPlan) destination(ctx context.Context, contextName, queue strin
 		t.plan.Warnings = append(t.plan.Warnings, queue+" is not FIFO, and may not deliver the messages in order.")
 	}
 	t.plan.Targets = append(t.plan.Targets, admin.Target{Context: contextName, Object: queue, Danger: backend.Write})
-	return sink, nil
+	_, hasDescriptors := t.from.(backend.Relocator)
+	return sink, t.admitLoss(conn, hasDescriptors && t.job.Remove)
 }
 
 func (t *transferPlan) sinkOptions() transfer.SinkOptions {
-	return transfer.SinkOptions{Group: t.call.Args.Text("group"), Ordered: t.source.FIFO}
+	options := transfer.SinkOptions{Group: t.call.Args.Text("group"), Ordered: t.source.FIFO}
+	if t.job.SinkRemoves {
+		options.From = t.source.Name
+	}
+	return options
 }
 
 // chosen says which messages the transfer takes, such as "up to 5 matching messages of 88".

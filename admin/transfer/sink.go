@@ -6,7 +6,6 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
-	"slices"
 	"sync"
 
 	"qdesk/backend"
@@ -14,9 +13,9 @@ import (
 
 // QueueSink is a queue of any system as the destination of one job.
 type QueueSink struct {
-	Info   backend.Queue
-	sender backend.Sender
-	queue  string
+	Info  backend.Queue
+	put   func(context.Context, []backend.Message) []error
+	queue string
 	SinkOptions
 	// job makes deduplication ids that are the same on a retry and new for each job.
 	job string
@@ -32,11 +31,14 @@ type SinkOptions struct {
 	Group string
 	// Ordered says that the source is FIFO, so the order of its groups counts wherever they go.
 	Ordered bool
+	// From makes the sink take each message off that queue of the same system,
+	// in the transaction that puts it. The system must be a [backend.Relocator].
+	From string
 }
 
 // ToQueue inquires a destination, so that one that cannot work is found before the source is touched.
 func ToQueue(ctx context.Context, conn backend.Conn, queue string, options SinkOptions) (*QueueSink, error) {
-	sender, err := backend.As[backend.Sender](conn, "put messages")
+	put, err := putter(conn, options.From, queue)
 	if err != nil {
 		return nil, err
 	}
@@ -45,7 +47,25 @@ func ToQueue(ctx context.Context, conn backend.Conn, queue string, options SinkO
 		return nil, err
 	}
 	info, err := inquirer.InquireQueue(ctx, queue)
-	return &QueueSink{Info: info, sender: sender, queue: queue, SinkOptions: options, job: rand.Text(), stopped: map[string]bool{}}, err
+	return &QueueSink{Info: info, put: put, queue: queue, SinkOptions: options, job: rand.Text(), stopped: map[string]bool{}}, err
+}
+
+func putter(conn backend.Conn, from, to string) (func(context.Context, []backend.Message) []error, error) {
+	if from != "" {
+		relocator, err := backend.As[backend.Relocator](conn, "move messages in a transaction")
+		return func(ctx context.Context, messages []backend.Message) []error {
+			return explainGone(relocator.Relocate(ctx, from, to, messages), takenMeanwhile)
+		}, err
+	}
+	sender, err := backend.As[backend.Sender](conn, "put messages")
+	return func(ctx context.Context, messages []backend.Message) []error {
+		sent, err := sender.Send(ctx, to, messages)
+		errs := repeat(err, len(messages))
+		for i, outcome := range sent {
+			errs[i] = cmp.Or(err, outcome.Err)
+		}
+		return errs
+	}, err
 }
 
 // Store sends the messages in order. Each needs an ID that is unique within the job.
@@ -104,12 +124,8 @@ func (s *QueueSink) send(ctx context.Context, messages []backend.Message, places
 	for i, place := range places {
 		outgoing[i] = s.fit(messages[place])
 	}
-	sent, err := s.sender.Send(ctx, s.queue, outgoing)
-	if err != nil {
-		sent = slices.Repeat([]backend.Sent{{Err: err}}, len(places))
-	}
-	for i, place := range places {
-		errs[place] = sent[i].Err
+	for i, err := range s.put(ctx, outgoing) {
+		errs[places[i]] = err
 	}
 }
 

@@ -53,10 +53,12 @@ func browsed(conn backend.Conn, browser backend.Browser, queue string) Source {
 		for i, message := range messages {
 			ids[i] = message.ID
 		}
-		return explainGone(system.Remove(ctx, queue, ids), "a reader took it meanwhile")
+		return explainGone(system.Remove(ctx, queue, ids), takenMeanwhile)
 	}
 	return listed{func(ctx context.Context) iter.Seq2[backend.Message, error] { return browser.Browse(ctx, queue) }, remove}
 }
+
+const takenMeanwhile = "a reader took it meanwhile"
 
 // explainGone keeps a message that somebody else has now from stopping the job.
 func explainGone(errs []error, reason string) []error {

@@ -70,6 +70,10 @@ type Job struct {
 	Sink Sink
 	// Remove takes each message out of the source once the sink has it.
 	Remove bool
+	// SinkRemoves says that the sink does that itself: see [SinkOptions.From].
+	SinkRemoves bool
+	// TakesUnreadable lets through messages whose content the source could not read. Only a look may want them.
+	TakesUnreadable bool
 	// Match chooses messages; nil chooses all. It may be called concurrently.
 	Match func(backend.Message) bool
 	// Limit is the most messages to choose, and Rate the most in a second; 0 is no bound.
@@ -140,13 +144,15 @@ func (r *run) process(ctx context.Context, batch []backend.Message, remove remov
 	defer cancel()
 	tally := Counts{Read: int64(len(batch)), Skipped: int64(len(batch) - len(chosen))}
 
-	stored := chosen
-	if r.Sink != nil && len(chosen) > 0 {
-		stored = r.succeeded(chosen, r.Sink.Store(ctx, chosen), "was not sent")
+	stored := r.readable(chosen)
+	if r.Sink != nil && len(stored) > 0 {
+		stored = r.succeeded(stored, r.Sink.Store(ctx, stored), "was not sent")
 		tally.Sent = int64(len(stored))
 	}
 	if r.Remove && len(stored) > 0 {
-		removed = r.succeeded(stored, remove(ctx, stored), "could not be removed")
+		if removed = stored; !r.SinkRemoves {
+			removed = r.succeeded(stored, remove(ctx, stored), "could not be removed")
+		}
 		tally.Deleted = int64(len(removed))
 	}
 	if tally.Failed = int64(len(chosen) - len(stored)); r.Sink == nil {
@@ -154,6 +160,17 @@ func (r *run) process(ctx context.Context, batch []backend.Message, remove remov
 	}
 	r.add(tally)
 	return removed
+}
+
+// readable keeps an empty stand-in from being sent, and its original from being removed.
+func (r *run) readable(messages []backend.Message) []backend.Message {
+	errs := make([]error, len(messages))
+	for i, message := range messages {
+		if message.Unreadable != nil && !r.TakesUnreadable {
+			errs[i] = backend.Errorf(backend.Invalid, "%w", message.Unreadable)
+		}
+	}
+	return r.succeeded(messages, errs, "was left alone")
 }
 
 // choose applies the filter, the limit and the rate.

@@ -1,0 +1,130 @@
+// Package mqmsg turns an MQ descriptor and data into a backend.Message and back.
+//
+// A message's Body is its data exactly, headers included, and the detail `mqmd`
+// holds its descriptor, so that a dump or a stay on another system loses
+// nothing. Attributes are the usr properties of its RFH2. The exception is an
+// RFH2 that holds nothing else, as qdesk writes for attributes: it is taken off
+// on reading and written again on putting.
+package mqmsg
+
+import (
+	"encoding/hex"
+	"slices"
+	"unicode/utf8"
+
+	"qdesk/backend"
+	"qdesk/codec/mq"
+)
+
+// Names of a message's details.
+const (
+	DescriptorDetail = "mqmd"
+	ReasonDetail     = "dead_letter_reason"
+)
+
+// FromMQ makes a message of what a get returned. It keeps data.
+func FromMQ(md mq.Descriptor, data []byte) backend.Message {
+	parts, _ := mq.Unwrap(md, data) // a damaged header stays in the body, to be looked at
+	attributes, complete := attributesOf(parts)
+	if complete && holdsOnlyAttributes(parts) {
+		setContent(&md, parts.Content)
+		data = parts.Body
+	}
+	return message(md, data, parts, attributes)
+}
+
+func message(md mq.Descriptor, data []byte, parts mq.Message, attributes []backend.Attribute) backend.Message {
+	m := backend.Message{
+		ID: md.MsgID.String(), Body: data, Attributes: attributes, SentAt: md.PutAt(), ReceiveCount: backend.CountOf(md.BackoutCount),
+	}
+	if dead, isDead := parts.DeadLetter(); isDead {
+		m.Details.Add(ReasonDetail, backend.Text(dead.Reason.String()))
+		m.Details.Add(backend.DeadLetterSourceDetail, backend.Text(destination(dead)))
+	}
+	m.Details = append(m.Details, readable(md)...)
+	m.Details.Add(DescriptorDetail, backend.Text(hex.EncodeToString(md.Bytes())))
+	return m
+}
+
+func holdsOnlyAttributes(parts mq.Message) bool {
+	if len(parts.Headers) != 1 {
+		return false
+	}
+	header, isRFH2 := parts.Headers[0].(mq.RFH2)
+	return isRFH2 && header.Flags == 0 && len(header.Folders) == 1 && mq.FolderName(header.Folders[0]) == usrFolder
+}
+
+func setContent(md *mq.Descriptor, content mq.Content) {
+	md.Format, md.Encoding, md.CCSID = content.Format, content.Encoding, content.CCSID
+}
+
+// destination is where a dead letter was going, as QUEUE@QMGR.
+func destination(dead mq.DeadLetter) string {
+	if dead.DestQMgr == "" {
+		return dead.DestQ
+	}
+	return dead.DestQ + "@" + dead.DestQMgr
+}
+
+// ToMQ returns what to put. HasContext says that the descriptor is one that MQ
+// gave, whose id and context should be kept.
+func ToMQ(m backend.Message) (md mq.Descriptor, data []byte, hasContext bool, err error) {
+	md, hasContext, err = descriptorOf(m)
+	if err != nil {
+		return md, nil, false, err
+	}
+	parts, _ := mq.Unwrap(md, m.Body)
+	carried, _ := attributesOf(parts)
+	missing := slices.DeleteFunc(slices.Clone(m.Attributes), func(a backend.Attribute) bool {
+		return slices.ContainsFunc(carried, func(b backend.Attribute) bool { return a.Name == b.Name && string(a.Value) == string(b.Value) })
+	})
+	if len(missing) == 0 {
+		return md, m.Body, hasContext, nil
+	}
+	folder, err := folderOf(missing)
+	if err != nil {
+		return md, nil, false, err
+	}
+	header := mq.RFH2{Content: md.Content(), Folders: []string{folder}}
+	md.Format, md.CCSID = mq.FormatRFH2, mq.CCSIDUTF8
+	return md, append(header.Bytes(md.Encoding, md.CCSID), m.Body...), hasContext, nil
+}
+
+func descriptorOf(m backend.Message) (md mq.Descriptor, stored bool, err error) {
+	if detail := m.Details.Get(DescriptorDetail); detail.Known() {
+		raw, err := hex.DecodeString(detail.String())
+		if err == nil {
+			md, err = mq.ParseDescriptor(raw)
+		}
+		if err != nil {
+			return md, false, backend.Errorf(backend.Invalid, "its %s detail is not a descriptor: %w", DescriptorDetail, err)
+		}
+		return md, true, nil
+	}
+	if md = mq.NewDescriptor(); utf8.Valid(m.Body) {
+		md.Format = mq.FormatString
+	}
+	return md, false, applyDetails(&md, m.Details)
+}
+
+// Describe returns the descriptor that goes with a message's Body, if the message came from MQ or says how to read it.
+func Describe(m backend.Message) (md mq.Descriptor, data []byte, ok bool) {
+	md, stored, err := descriptorOf(m)
+	return md, m.Body, err == nil && (stored || m.Details.Get(ccsidDetail).Known())
+}
+
+// Revive takes the dead-letter header off a message, and returns where it was
+// going, as QUEUE@QMGR. A message without one comes back as it is.
+func Revive(m backend.Message) (revived backend.Message, queue string, err error) {
+	md, data, ok := Describe(m)
+	if !ok || md.Format != mq.FormatDead {
+		return m, "", m.Unreadable
+	}
+	dead, rest, err := mq.ParseDeadLetter(data, md.CCSID)
+	if err != nil {
+		return m, "", backend.Errorf(backend.Invalid, "its dead-letter header cannot be read: %w", err)
+	}
+	setContent(&md, dead.Content)
+	parts, _ := mq.Unwrap(md, rest)
+	return message(md, rest, parts, m.Attributes), destination(dead), nil
+}
