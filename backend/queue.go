@@ -116,6 +116,14 @@ type Receiver interface {
 	Extend(ctx context.Context, queue string, receipts []string, hold time.Duration) []error
 }
 
+// TransactionalReceiver is a Receiver whose hold is an open transaction. The hold
+// ends with the Conn that took it, a receipt is good on that Conn alone, and a
+// browse does not see a held message.
+type TransactionalReceiver interface {
+	// WhyHoldsEnd is a sentence for the operator who wants a hold to outlast the process.
+	WhyHoldsEnd() string
+}
+
 // Browser is a system where looking at messages changes nothing.
 type Browser interface {
 	// Browse yields the messages stored when it began, oldest first, held ones

@@ -53,9 +53,14 @@ func newTaker(ctx context.Context, call *admin.Call, queue string) (_ *taker, er
 		return nil, backend.Errorf(backend.Invalid, "--polling-interval must be %s or more", minPollingInterval)
 	}
 	// A manual take keeps its copies now too, since a later confirm has only receipts.
-	if t.receiver, err = admin.Capability[backend.Receiver](ctx, call, takeMessages); err == nil {
-		t.bin, err = call.OpenBin(trash.QueueOrigin(call.Context, queue))
+	if t.receiver, err = admin.Capability[backend.Receiver](ctx, call, takeMessages); err != nil {
+		return nil, err
 	}
+	if system, holdsEnd := t.receiver.(backend.TransactionalReceiver); holdsEnd && t.manual {
+		return nil, backend.Errorf(backend.Unsupported, "--manual cannot work here: %s", system.WhyHoldsEnd()).
+			WithHint("look with queue browse, which changes nothing, or get without --manual")
+	}
+	t.bin, err = call.OpenBin(trash.QueueOrigin(call.Context, queue))
 	return t, err
 }
 

@@ -196,7 +196,12 @@ func heldIsHidden(f *fixture) {
 func confirmFromElsewhere(f *fixture) {
 	queue := f.queue(numbered(2)...)
 	held := f.receive(queue, 1, longHold)
-	f.mustAll(1, as[backend.Receiver](f.another()).Confirm(f.Context(), queue, receipts(held)))
+	errs := as[backend.Receiver](f.another()).Confirm(f.Context(), queue, receipts(held))
+	if f.TransactionalHold {
+		f.wantNotFound("confirm from another connection", errs[0])
+		errs = as[backend.Receiver](f).Confirm(f.Context(), queue, receipts(held))
+	}
+	f.mustAll(1, errs)
 	f.waitForDepth(queue, 1, 0)
 }
 
@@ -253,13 +258,16 @@ func browseIsHarmless(f *fixture) {
 	messages := append(numbered(3), f.messageWithAttributes())
 	queue := f.queue(messages...)
 	f.receive(queue, 1, longHold)
+	if f.TransactionalHold {
+		messages = messages[1:]
+	}
 	for range 2 {
 		got, err := f.browse(queue)
 		f.must(err)
 		if !slices.Equal(bodies(got), bodies(messages)) {
 			f.Fatalf("browsed %q, want %q", bodies(got), bodies(messages))
 		}
-		f.wantMessage(got[3], messages[3])
+		f.wantMessage(got[len(got)-1], messages[len(got)-1])
 		if text := strings.Join(receipts(got), ""); text != "" {
 			f.Errorf("a browse gave receipts: %s", text)
 		}

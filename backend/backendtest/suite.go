@@ -31,6 +31,9 @@ type Traits struct {
 	KeepsIDs bool
 	// FixedHold systems ignore ReceiveOptions.Hold and the hold given to Extend.
 	FixedHold bool
+	// TransactionalHold systems hold a message in an open transaction: a browse
+	// does not see it, and no other connection can use its receipt.
+	TransactionalHold bool
 	// Skips maps a case to the reason why this peer cannot show it.
 	Skips map[string]string
 }
