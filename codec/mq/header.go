@@ -24,9 +24,10 @@ func (d Descriptor) Content() Content { return Content{d.Format, d.Encoding, d.C
 type Header interface {
 	// Next describes what follows the header.
 	Next() Content
+	Field() Field
 }
 
-// Next makes a Header of whatever embeds a Content.
+// Next describes what follows the header that embeds c.
 func (c Content) Next() Content { return c }
 
 // DeadLetter is an MQDLH: why a message could not be delivered, and where it was going.

@@ -1,0 +1,191 @@
+package mq
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strconv"
+)
+
+// Reading is a message made readable, as far as it could be.
+type Reading struct {
+	Message
+	// Data is the body, converted to UTF-8 if it is text.
+	Data []byte
+	// Kind names a body that has Fields: "PCF", "JMS map" or "JMS stream".
+	Kind   string
+	Fields []Field
+	// Summary is an event in one sentence.
+	Summary string
+	// Problem says what could not be read. The rest is still of use.
+	Problem error
+
+	members []Property
+}
+
+// Read takes a message apart for display and search. Unless ccsid is 0, the
+// body is read as text in that character set, whatever the message says.
+func Read(md Descriptor, data []byte, ccsid int32) Reading {
+	var r Reading
+	r.Message, r.Problem = Unwrap(md, data)
+	r.Data, r.CCSID = r.Body, cmp.Or(ccsid, r.CCSID)
+	switch domain := r.domain(); {
+	case r.Problem != nil:
+	case r.Format == FormatEvent || r.Format == FormatAdmin || r.Format == FormatPCF:
+		r.readPCF()
+	case domain == "jms_map":
+		r.readJMS("JMS map")
+	case domain == "jms_stream":
+		r.readJMS("JMS stream")
+	case r.Format == FormatString || domain == "jms_text" || ccsid != 0:
+		r.readText()
+	}
+	return r
+}
+
+// domain is the kind of body that an mcd folder names, such as jms_map.
+func (m Message) domain() string {
+	for _, header := range slices.Backward(m.Headers) {
+		if h, ok := header.(RFH2); ok {
+			properties, _ := h.Properties("mcd") // a damaged folder names none
+			if at := slices.IndexFunc(properties, func(p Property) bool { return p.Name == "Msd" }); at >= 0 {
+				return properties[at].Value
+			}
+		}
+	}
+	return ""
+}
+
+// readText leaves UTF-8 as it is, so that bytes which only claim to be text still show as bytes.
+func (r *Reading) readText() {
+	if isUTF8(r.CCSID) {
+		return
+	}
+	var text string
+	if text, r.Problem = r.Text(); r.Problem == nil {
+		r.Data = []byte(text)
+	}
+}
+
+func (r *Reading) readJMS(kind string) {
+	if r.readText(); r.Problem != nil {
+		return
+	}
+	members, err := ParseJMSBody(string(r.Data))
+	if err != nil {
+		r.Problem = fmt.Errorf("bad %s: %w", kind, err)
+		return
+	}
+	r.Kind, r.Fields, r.members = kind, propertyFields(members), members
+}
+
+func (r *Reading) readPCF() {
+	var p PCF
+	if p, r.Problem = ParsePCF(r.Body, r.CCSID); r.Problem != nil {
+		return
+	}
+	r.Kind, r.Fields = "PCF", p.Fields()
+	if p.Type == PCFEvent {
+		r.Summary = DescribeEvent(p).Summary
+	}
+}
+
+// Searchable is the body as a search should see it: Data, or JSON for a body that has Fields.
+// A JMS body keeps its numbers and booleans; PCF values are the words shown.
+func (r Reading) Searchable() []byte {
+	if r.Kind == "" {
+		return r.Data
+	}
+	var value any
+	switch r.Kind {
+	case "PCF":
+		value = fieldsObject(r.Fields)
+	case "JMS map":
+		object := map[string]any{}
+		for _, p := range r.members {
+			object[p.Name] = p.jsonValue()
+		}
+		value = object
+	default:
+		list := []any{}
+		for _, p := range r.members {
+			list = append(list, p.jsonValue())
+		}
+		value = list
+	}
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(value) // it holds only strings, valid numbers and booleans
+	return bytes.TrimSpace(out.Bytes())
+}
+
+// fieldsObject gathers the values of a repeated name in an array.
+func fieldsObject(fields []Field) map[string]any {
+	object := map[string]any{}
+	for _, f := range fields {
+		var value any = f.Value
+		if f.Children != nil {
+			value = fieldsObject(f.Children)
+		}
+		switch earlier := object[f.Name].(type) {
+		case nil:
+			object[f.Name] = value
+		case []any:
+			object[f.Name] = append(earlier, value)
+		default:
+			object[f.Name] = []any{earlier, value}
+		}
+	}
+	return object
+}
+
+func (p Property) jsonValue() any {
+	switch p.Type {
+	case "boolean":
+		if value, err := strconv.ParseBool(p.Value); err == nil {
+			return value
+		}
+	case "i1", "i2", "i4", "i8", "int", "r4", "r8":
+		if _, err := strconv.ParseFloat(p.Value, 64); err == nil && json.Valid([]byte(p.Value)) {
+			return json.Number(p.Value)
+		}
+	}
+	if p.Null {
+		return nil
+	}
+	return p.Value
+}
+
+// HeaderFields are the headers in words, outermost first.
+func (m Message) HeaderFields() []Field {
+	fields := make([]Field, len(m.Headers))
+	for i, header := range m.Headers {
+		fields[i] = header.Field()
+	}
+	return fields
+}
+
+// StartsWithDescriptor reports whether data starts as an MQMD does.
+func StartsWithDescriptor(data []byte) bool { return structMD.leads(data) }
+
+// DetectFormat names the header or PCF that data starts with, or FormatNone.
+func DetectFormat(data []byte) string {
+	for format, s := range map[string]structure{FormatDead: structDLH, FormatRFH2: structRFH2, FormatTransmit: structXQH} {
+		if s.leads(data) {
+			return format
+		}
+	}
+	if _, ok := pcfEncoding(data); ok {
+		return FormatPCF
+	}
+	return FormatNone
+}
+
+// leads also wants the zeros of a version number, which text that starts with the same letters lacks.
+func (s structure) leads(data []byte) bool {
+	found, _ := s.starts(data)
+	return found && len(data) >= 8 && data[5] == 0 && data[6] == 0
+}
