@@ -30,6 +30,14 @@ type Queue struct {
 	DeadLetterQueue OptionalText `json:"dead_letter_queue"`
 	MaxReceives     Count        `json:"max_receives"`
 
+	// Type is given where a system has several kinds of queue, such as local and alias.
+	Type    OptionalText `json:"type"`
+	Writers Count        `json:"writers"`
+	// Inhibited is what the queue refuses: "put", "get" or "put, get".
+	Inhibited OptionalText `json:"inhibited"`
+	// System marks the system's own queues, which lists hide until they are asked for.
+	System bool `json:"system"`
+
 	Details Fields `json:"details"`
 
 	// ViewOnly is the refusal that any change to the queue would get, or nil. Plans give it before anything is done.
@@ -66,6 +74,29 @@ type QueueAdmin interface {
 	SetQueueCost(current Queue, options Options) Cost
 	DeleteQueue(ctx context.Context, name string) error
 	PurgeQueue(ctx context.Context, name string) error
+}
+
+// QueueHandle is one program's hold on a queue.
+type QueueHandle struct {
+	Application string       `json:"application"`
+	User        OptionalText `json:"user"`
+	PID         Count        `json:"pid"`
+	// Access is what the queue is open for, such as "input (shared), browse".
+	Access     string       `json:"access"`
+	Channel    OptionalText `json:"channel"`
+	Connection OptionalText `json:"connection"`
+	Details    Fields       `json:"details"`
+}
+
+// HandleLister is a system that knows who has a queue open.
+type HandleLister interface {
+	QueueHandles(ctx context.Context, name string) ([]QueueHandle, error)
+}
+
+// Inhibitor is a system whose queues can refuse puts or gets.
+type Inhibitor interface {
+	// InhibitOptions are the options with which SetQueue does that. Nil leaves a side as it is.
+	InhibitOptions(put, get *bool) Options
 }
 
 // SlowPurger is a system whose purge does more, or takes longer, than its name says.

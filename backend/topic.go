@@ -12,7 +12,15 @@ type Topic struct {
 	Context     string       `json:"context"`
 	Subscribers Count        `json:"subscribers"`
 	Error       OptionalText `json:"error"`
-	Details     Fields       `json:"details"`
+	// System marks the system's own topics, which lists hide until they are asked for.
+	System  bool   `json:"system"`
+	Details Fields `json:"details"`
+}
+
+// TopicTreeReader is a system whose topics form a tree, with levels separated by a slash.
+type TopicTreeReader interface {
+	// TopicTree returns every node, used or not, each parent before its children.
+	TopicTree(ctx context.Context) ([]Topic, error)
 }
 
 // TopicLister reads topics.
@@ -116,6 +124,8 @@ type Subscription struct {
 	Endpoint string `json:"endpoint"`
 	// Filter is the system's own selector or filter policy.
 	Filter OptionalText `json:"filter"`
+	// Backlog counts the messages that wait at the endpoint.
+	Backlog Count `json:"backlog"`
 	// Error says why the filter and details are not known.
 	Error   OptionalText `json:"error"`
 	Details Fields       `json:"details"`

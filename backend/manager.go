@@ -1,0 +1,37 @@
+package backend
+
+import "context"
+
+// Manager is the state of a queue manager.
+type Manager struct {
+	Name string `json:"name"`
+	// Context is filled in by the core.
+	Context         string       `json:"context"`
+	Status          OptionalText `json:"status"`
+	Connections     Count        `json:"connections"`
+	DeadLetterQueue OptionalText `json:"dead_letter_queue"`
+	Details         Fields       `json:"details"`
+}
+
+// ManagerInquirer is a system whose queues belong to a queue manager.
+type ManagerInquirer interface {
+	// InquireManager may return what it has together with a Partial error.
+	InquireManager(ctx context.Context) (Manager, error)
+}
+
+// TypedCommand is one command in a system's own language, read but not yet run.
+type TypedCommand struct {
+	// Shown is the command without its passwords.
+	Shown string
+	// Object is what the command is aimed at.
+	Object string
+	Danger Danger
+	// Run returns what the system printed, without passwords, even with an error.
+	Run func(ctx context.Context) (lines []string, err error)
+}
+
+// Interpreter is a system with a command language of its own.
+type Interpreter interface {
+	// ReadCommand does no I/O. It refuses text that is not exactly one command.
+	ReadCommand(text string) (TypedCommand, error)
+}
