@@ -3,6 +3,7 @@ package mqsc
 import (
 	"cmp"
 	"strconv"
+	"strings"
 
 	"qdesk/backend"
 	"qdesk/codec/mq"
@@ -43,8 +44,8 @@ func kindOf(reason mq.Reason) backend.Kind {
 // ReasonError is the error for a reason code. what is the object or the attempt, such as "open queue A".
 func ReasonError(reason mq.Reason, what string) *backend.Error {
 	code := strconv.Itoa(int(reason))
-	return backend.Errorf(kindOf(reason), "%s: %s", what, code).
-		WithVendorCode(code)
+	return backend.Errorf(kindOf(reason), "%s: %s", what, strings.TrimSpace(code+" "+reason.Name())).
+		WithVendorCode(code).WithHint("%s", reason.Hint())
 }
 
 // MatchedNothing reports whether the failure is MQ's way of giving an empty list.
