@@ -24,6 +24,7 @@ const (
 	SourceSystem Source = "SYSTEM"
 	SourceRVCM   Source = "RVCM"
 	SourceNATS   Source = "NATS"
+	SourceMQ     Source = "MQ"
 	SourceAdmin  Source = "ADMIN"
 )
 

@@ -1,0 +1,146 @@
+// Package rest reaches a queue manager through mqweb, IBM MQ's web server: MQSC
+// for administration, and the messaging API for text messages.
+//
+// REST has no transactions and no locks. A receive browses, and only a confirm
+// deletes, by id. A request that changes something is sent again only if it
+// never left; one whose reply is lost fails as [backend.Unknown].
+package rest
+
+import (
+	"context"
+	"errors"
+	"net"
+	"net/http"
+	"net/url"
+	"regexp"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"qdesk/backend"
+	"qdesk/backend/ibmmq/mqsc"
+)
+
+// Client is one queue manager behind one mqweb server.
+type Client struct {
+	config           Config
+	root             string
+	transport        *http.Transport
+	admin, messaging *session
+	// version is the API version that the server has answered to, or 0.
+	version atomic.Int32
+	holds   holds
+	// tails has a *tail as key for each one that is open.
+	tails         sync.Map
+	watchInterval time.Duration
+}
+
+var _ interface {
+	mqsc.Commander
+	backend.Conn
+	backend.Sender
+	backend.Receiver
+	backend.Browser
+	backend.Remover
+	backend.Publisher
+	backend.Tailer
+	backend.EventSource
+	backend.Lossy
+} = (*Client)(nil)
+
+const (
+	connectTimeout = 10 * time.Second
+	// idleTimeout is below the server's, since a request on a connection that it has just closed is in doubt.
+	idleTimeout = 20 * time.Second
+	// cleanUpTimeout bounds what is done after the caller's context has ended.
+	cleanUpTimeout = 15 * time.Second
+)
+
+// New reads the certificate files. It sends nothing.
+func New(config Config) (*Client, error) {
+	if err := config.Validate(); err != nil {
+		return nil, err
+	}
+	if config.Login == LoginToken && config.User == "" {
+		return nil, backend.Errorf(backend.Invalid, "login: token needs a user and a password")
+	}
+	tlsConfig, err := config.tlsConfig()
+	if err != nil {
+		return nil, err
+	}
+	c := &Client{config: config, root: config.Address(), watchInterval: 15 * time.Second, transport: &http.Transport{
+		Proxy:           http.ProxyFromEnvironment,
+		DialContext:     (&net.Dialer{Timeout: connectTimeout}).DialContext,
+		TLSClientConfig: tlsConfig, TLSHandshakeTimeout: connectTimeout,
+		IdleConnTimeout: idleTimeout, MaxIdleConnsPerHost: 8,
+	}}
+	c.holds.until = map[heldMessage]time.Time{}
+	c.admin = c.newSession(config.User, config.Password)
+	c.messaging = c.admin
+	if config.MessagingUser != "" {
+		c.messaging = c.newSession(config.MessagingUser, config.MessagingPassword)
+	}
+	return c, nil
+}
+
+// Close removes what open tails have made, and ends the logins.
+func (c *Client) Close() error {
+	var errs []error
+	for open := range c.tails.Range {
+		errs = append(errs, open.(*tail).Close())
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
+	defer cancel()
+	c.admin.logOut(ctx)
+	c.messaging.logOut(ctx)
+	c.transport.CloseIdleConnections()
+	return errors.Join(errs...)
+}
+
+// Loses names what the messaging API neither shows nor takes.
+func (c *Client) Loses() string {
+	return "the message id, put time, user and application, backout count, message type, report options, " +
+		"group, character set and any JMS header; line ends in the body may change"
+}
+
+var objectName = regexp.MustCompile(`^[A-Za-z0-9._/%]{1,48}$`)
+
+// escapeDots is for the names in which mqweb wants a dot encoded too.
+func escapeDots(name string) string { return strings.ReplaceAll(url.PathEscape(name), ".", "%2E") }
+
+// isRelative reports whether a web server would take a name for a step in the path.
+func isRelative(name string) bool { return name == "." || name == ".." }
+
+func (c *Client) messagingPath() string {
+	return "/messaging/qmgr/" + escapeDots(c.config.QueueManager)
+}
+
+func (c *Client) queuePath(queue string) (string, error) {
+	if !objectName.MatchString(queue) || isRelative(queue) {
+		return "", backend.Errorf(backend.Invalid, "%q is not a queue name", queue).
+			WithHint("a name has up to 48 letters, digits and . _ / %%")
+	}
+	return c.messagingPath() + "/queue/" + url.PathEscape(queue), nil
+}
+
+func (c *Client) topicPath(topic string) (string, error) {
+	levels := strings.Split(topic, "/")
+	for i, level := range levels {
+		if topic == "" || isRelative(level) {
+			return "", backend.Errorf(backend.Invalid, "the topic string %q cannot be written in a URL", topic)
+		}
+		levels[i] = escapeDots(level)
+	}
+	return c.messagingPath() + "/topic/" + strings.Join(levels, "/"), nil
+}
+
+// pause waits, and returns the context's error if that ends first.
+func pause(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(d):
+		return nil
+	}
+}

@@ -1,0 +1,187 @@
+package rest
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"net/http"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"qdesk/backend"
+	"qdesk/backend/ibmmq/mqsc"
+)
+
+const (
+	tailPrefix = "QDESK.TAIL."
+	// tailLife makes MQ end the subscription of a tail that was killed.
+	tailLife     = 12 * time.Hour
+	tailMaxDepth = 100_000
+	// What waits for a slow reader is bounded in number and in size.
+	tailBuffer      = 1000
+	tailBufferBytes = 32 << 20
+)
+
+// TailCost tells of the objects that a tail needs, since REST cannot subscribe.
+func (c *Client) TailCost() backend.Cost {
+	return backend.Cost{Danger: backend.Write, Warning: fmt.Sprintf(
+		"A tail over REST defines a queue and a durable subscription named %s*, and deletes them when it ends. "+
+			"If qdesk is killed the queue stays, and collects publications for up to %.0f hours; "+
+			"once it holds %d, publishers can fail or their messages go to the dead-letter queue.", tailPrefix, tailLife.Hours(), tailMaxDepth)}
+}
+
+// tail empties its queue in the background, so that a slow reader never fills it.
+type tail struct {
+	client      *Client
+	name, topic string
+	waiting     chan backend.Message
+	// err is why waiting was closed.
+	err                   error
+	waitingBytes, dropped atomic.Int64
+	close                 func() error
+}
+
+// Tail defines a queue and subscribes it to the topic string.
+func (c *Client) Tail(ctx context.Context, topic string) (backend.Tail, error) {
+	t := &tail{client: c, name: tailPrefix + rand.Text()[:16], topic: topic, waiting: make(chan backend.Message, tailBuffer)}
+	running, stop := context.WithTimeoutCause(context.WithoutCancel(ctx), tailLife,
+		backend.Errorf(backend.Failed, "a tail over REST ends after %.0f hours", tailLife.Hours()).WithHint("start it again"))
+	if err := t.define(ctx); err != nil {
+		stop()
+		return nil, err
+	}
+	removed := make(chan error, 1)
+	t.close = sync.OnceValue(func() error {
+		stop()
+		defer c.tails.Delete(t)
+		return <-removed
+	})
+	c.tails.Store(t, nil)
+	go func() {
+		if t.err = t.pump(running); running.Err() != nil {
+			t.err = context.Cause(running)
+		}
+		removed <- t.remove()
+		close(t.waiting)
+	}()
+	return t, nil
+}
+
+func (t *tail) define(ctx context.Context) error {
+	err := t.client.change(ctx, "define", "qlocal", t.name,
+		mqsc.Param{Key: "descr", Value: "Made by qdesk topic tail, and deleted when that ends"},
+		mqsc.Param{Key: "maxdepth", Kind: mqsc.Number, Value: strconv.Itoa(tailMaxDepth)},
+		mqsc.Param{Key: "maxmsgl", Kind: mqsc.Number, Value: strconv.Itoa(100 << 20)})
+	if err != nil && backend.KindOf(err) != backend.Unknown {
+		return err
+	}
+	// The queue is read once first, so that no subscription is made for a user who cannot empty it.
+	if err == nil {
+		_, err = t.client.list(ctx, t.name, 1)
+	}
+	if err == nil {
+		err = t.client.change(ctx, "define", "sub", t.name,
+			mqsc.Param{Key: "topicstr", Value: t.topic}, mqsc.Param{Key: "dest", Value: t.name},
+			mqsc.Param{Key: "expiry", Kind: mqsc.Number, Value: strconv.Itoa(int(tailLife.Seconds()) * 10)})
+	}
+	if err != nil {
+		if left := t.remove(); left != nil {
+			return backend.Describe(err).WithHint("%s", backend.Describe(left).Hint)
+		}
+	}
+	return err
+}
+
+// remove deletes the subscription first, since one without its queue would fail publishers.
+func (t *tail) remove() error {
+	ctx, cancel := context.WithTimeout(context.Background(), cleanUpTimeout)
+	defer cancel()
+	err := t.delete(ctx, "sub")
+	if err == nil {
+		err = t.delete(ctx, "qlocal", mqsc.Param{Key: "purge", Kind: mqsc.Flag})
+	}
+	if err != nil {
+		return backend.Describe(fmt.Errorf("clean up after the tail: %w", err)).
+			WithHint("remove what is left with DELETE SUB('%[1]s') and DELETE QLOCAL('%[1]s') PURGE", t.name)
+	}
+	return nil
+}
+
+// delete is safe to repeat, as the object is ours alone. mqweb may still have the queue open for a cancelled request.
+func (t *tail) delete(ctx context.Context, qualifier string, params ...mqsc.Param) error {
+	for attempt := 1; ; attempt++ {
+		err := t.client.change(ctx, "delete", qualifier, t.name, params...)
+		if err == nil || backend.KindOf(err) == backend.NotFound {
+			return nil
+		}
+		if attempt == 4 || backend.KindOf(err) == backend.Denied || pause(ctx, pollInterval) != nil {
+			return err
+		}
+	}
+}
+
+// pump runs until the context ends or a request fails.
+func (t *tail) pump(ctx context.Context) error {
+	// Messages that are not text cannot be removed, and are shown once.
+	stuck := map[string]bool{}
+	for {
+		listed, err := t.client.list(ctx, t.name, len(stuck)+firstListLimit)
+		idle := true
+		for i := 0; err == nil && i < len(listed); i++ {
+			if !stuck[listed[i].ID] {
+				idle, err = false, t.take(ctx, listed[i], stuck)
+			}
+		}
+		if err == nil && idle {
+			err = pause(ctx, pollInterval)
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+func (t *tail) take(ctx context.Context, s summary, stuck map[string]bool) error {
+	message, err := t.client.fetch(ctx, http.MethodDelete, t.name, s)
+	if backend.KindOf(err) == backend.Unknown {
+		t.dropped.Add(1)
+		return pause(ctx, pollInterval)
+	}
+	if err != nil || message == nil {
+		return err
+	}
+	if message.Unreadable != nil {
+		stuck[s.ID] = true
+	}
+	// REST does not tell which topic matched a wildcard.
+	if !strings.ContainsAny(t.topic, "#+") {
+		message.Details.Add(backend.TopicDetail, backend.Text(t.topic))
+	}
+	if len(t.waiting) == cap(t.waiting) || t.waitingBytes.Load() > tailBufferBytes {
+		t.dropped.Add(1)
+		return nil
+	}
+	t.waitingBytes.Add(int64(message.Size()))
+	t.waiting <- *message
+	return nil
+}
+
+func (t *tail) Next(ctx context.Context) (backend.Message, error) {
+	select {
+	case <-ctx.Done():
+		return backend.Message{}, ctx.Err()
+	case message, open := <-t.waiting:
+		if !open {
+			return message, t.err
+		}
+		t.waitingBytes.Add(-int64(message.Size()))
+		return message, nil
+	}
+}
+
+func (t *tail) Dropped() int64 { return t.dropped.Load() }
+
+func (t *tail) Close() error { return t.close() }
