@@ -1,0 +1,67 @@
+package mqi
+
+import (
+	"context"
+
+	"qdesk/backend"
+	"qdesk/backend/ibmmq/mqi/verbs"
+	"qdesk/backend/retry"
+)
+
+// Config is the settings of a client connection.
+type Config struct {
+	Channel    string `yaml:"channel"`
+	Connection string `yaml:"connection"`
+	// CCDT is the path or URL of a channel table, which stands in for the channel's settings.
+	CCDT string `yaml:"ccdt"`
+
+	Cipher                string         `yaml:"cipher"`
+	PeerName              string         `yaml:"peer_name"`
+	CertificateLabel      string         `yaml:"certificate_label"`
+	KeyRepository         backend.Path   `yaml:"key_repository"`
+	KeyRepositoryPassword backend.Secret `yaml:"key_repository_password"`
+
+	// KeepContext, unless it is false, makes a message that came from MQ keep who put it, and when.
+	KeepContext *bool `yaml:"keep_context"`
+
+	// The driver supplies the rest, from keys that both transports share.
+	QueueManager string         `yaml:"-"`
+	User         string         `yaml:"-"`
+	Password     backend.Secret `yaml:"-"`
+	Retry        retry.Policy   `yaml:"-"`
+	Events       EventMode      `yaml:"-"`
+}
+
+// Given reports whether the settings ask for a client connection.
+func (c Config) Given() bool { return c.Channel != "" || c.Connection != "" || c.CCDT != "" }
+
+// Validate checks the keys against each other.
+func (c Config) Validate() error {
+	switch {
+	case c.CCDT != "" && c.Channel+c.Connection+c.Cipher+c.PeerName != "":
+		return backend.Errorf(backend.Invalid, "ccdt defines the channel, so channel, connection, cipher and peer_name would be ignored: leave them out")
+	case c.CCDT == "" && (c.Channel == "" || c.Connection == ""):
+		return backend.Errorf(backend.Invalid, `a client connection needs both channel and connection, such as "mq.example.com(1414)", or a ccdt`)
+	case c.CCDT == "" && c.Cipher == "" && c.PeerName+c.CertificateLabel+string(c.KeyRepository) != "":
+		return backend.Errorf(backend.Invalid, "peer_name, certificate_label and key_repository need a cipher, such as ANY_TLS12_OR_HIGHER: without one there is no TLS")
+	}
+	return nil
+}
+
+func (c Config) keepsContext() bool { return c.KeepContext == nil || *c.KeepContext }
+
+// target fetches the secrets anew, so that a reconnection picks up rotated ones.
+func (c Config) target(ctx context.Context) (verbs.Target, error) {
+	password, err := c.Password.Reveal(ctx)
+	if err != nil {
+		return verbs.Target{}, err
+	}
+	keyPassword, err := c.KeyRepositoryPassword.Reveal(ctx)
+	return verbs.Target{
+		QueueManager: c.QueueManager, Channel: c.Channel, Connection: c.Connection, CCDT: c.CCDT,
+		User: c.User, Password: password,
+		Cipher: c.Cipher, PeerName: c.PeerName, CertificateLabel: c.CertificateLabel,
+		KeyRepository: string(c.KeyRepository), KeyRepositoryPassword: keyPassword,
+		MaxMessageLength: maxMessage,
+	}, err
+}

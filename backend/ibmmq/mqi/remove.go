@@ -1,0 +1,138 @@
+package mqi
+
+import (
+	"context"
+	"fmt"
+
+	"qdesk/backend"
+	"qdesk/backend/ibmmq/mqi/verbs"
+	"qdesk/backend/ibmmq/mqmsg"
+	"qdesk/codec/mq"
+)
+
+const openToTake = verbs.OpenBrowse | verbs.OpenInputShared
+
+// Remove deletes the very messages that this client browsed under the ids. It
+// refuses an id under which it has browsed different messages, or none.
+func (c *Client) Remove(ctx context.Context, name string, ids []string) []error {
+	what := "remove from " + name
+	var queue verbs.Object
+	return c.eachInUnit(ctx, what, len(ids), func(s *session) (err error) {
+		queue, err = s.openQueue(ctx, name, openToTake)
+		return err
+	}, func(s *session, i int) error {
+		_, err := c.take(ctx, s, queue, name, ids[i], func(stored) bool { return false })
+		return err
+	})
+}
+
+// Relocate gets each message and puts it in a unit of work of its own, so that
+// one that does not fit is backed out alone. To may be QUEUE@QMGR.
+func (c *Client) Relocate(ctx context.Context, from, to string, messages []backend.Message) []error {
+	what := fmt.Sprintf("move from %s to %s", from, to)
+	var source, target verbs.Object
+	var save, pass verbs.OpenOptions
+	if c.config.keepsContext() {
+		save, pass = verbs.OpenSaveAllContext, verbs.OpenPassAllContext
+	}
+	return c.eachInUnit(ctx, what, len(messages), func(s *session) (err error) {
+		if source, err = s.openQueue(ctx, from, openToTake|save); err == nil {
+			target, err = s.openOutput(ctx, destination(to), pass, what)
+		}
+		return err
+	}, func(s *session, i int) error {
+		descriptor, data, _, err := mqmsg.ToMQ(messages[i])
+		if err != nil {
+			return err
+		}
+		given := stored{descriptor, data}
+		original, err := c.take(ctx, s, source, from, messages[i].ID, given.cameFrom)
+		if err != nil {
+			return err
+		}
+		if given.is(original.message()) {
+			given = original // to the byte, and with the expiry that is left now
+		}
+		options := verbs.PutOptions{Flags: verbs.PutSyncpoint}
+		if pass != 0 {
+			options = verbs.PutOptions{Flags: verbs.PutSyncpoint | verbs.PutPassAllContext, Context: source}
+		}
+		_, err = s.put(ctx, target, given, options)
+		return explainChange(err, what)
+	})
+}
+
+// cameFrom reports whether m is the original itself, or that dead letter revived.
+func (m stored) cameFrom(original stored) bool {
+	if m.is(original.message()) {
+		return true
+	}
+	revived, _, err := mqmsg.Revive(original.message())
+	return err == nil && m.is(revived)
+}
+
+// is reports whether m is what would be put for the message.
+func (m stored) is(message backend.Message) bool {
+	descriptor, data, _, err := mqmsg.ToMQ(message)
+	return err == nil && m.fingerprint() == stored{descriptor, data}.fingerprint()
+}
+
+func (m stored) message() backend.Message { return mqmsg.FromMQ(m.descriptor, m.data) }
+
+// eachInUnit runs n steps, and commits each that succeeds. It stops at a failure that is not the one message's own.
+func (c *Client) eachInUnit(ctx context.Context, what string, n int, prepare func(*session) error, step func(s *session, i int) error) []error {
+	outcomes := make([]error, n)
+	err := c.briefly(ctx, what, prepare, func(s *session) {
+		for i := range n {
+			if outcomes[i] = explain(step(s, i), what); outcomes[i] == nil {
+				outcomes[i] = explainChange(s.commit(ctx), what)
+			}
+			_ = s.back(ctx) // if this fails the session ends, and the next step says so
+			if kind := backend.KindOf(outcomes[i]); kind != "" && kind != backend.Invalid && kind != backend.NotFound {
+				copy(outcomes[i+1:], sameOutcome(notTried(outcomes[i]), n-i-1))
+				return
+			}
+		}
+	})
+	if err != nil {
+		return sameOutcome(err, n)
+	}
+	return outcomes
+}
+
+// take gets, under syncpoint, the message that was browsed under an id or else
+// one that is recognised. A get by id alone would take whichever comes first,
+// so it browses those with the id, and takes the one under the cursor.
+func (c *Client) take(ctx context.Context, s *session, queue verbs.Object, name, id string, recognised func(stored) bool) (none stored, err error) {
+	match := mq.NewDescriptor()
+	if match.MsgID, err = mq.ParseID(id); err != nil {
+		return none, backend.Errorf(backend.Invalid, "%w", err)
+	}
+	if match.MsgID == (mq.ID{}) {
+		return none, backend.Errorf(backend.Invalid, "a message id of all zeros is refused: MQ would take it to mean any message")
+	}
+	browsed, seen := c.browsed.lookup(name, match.MsgID)
+	gone := backend.Errorf(backend.NotFound, "message %s is no longer on %s", id, name)
+	missed := gone
+	for move := verbs.GetBrowseFirst; ; move = verbs.GetBrowseNext {
+		candidate, err := s.get(ctx, queue, match, verbs.GetOptions{Flags: move, Match: verbs.MatchMsgID})
+		switch {
+		case isNoMessage(err):
+			return none, missed
+		case err != nil:
+			return none, err
+		case candidate.fingerprint() == browsed || recognised(candidate):
+			taken, err := s.get(ctx, queue, mq.NewDescriptor(), verbs.GetOptions{Flags: verbs.GetUnderCursor | verbs.GetSyncpoint})
+			if isTaken(err) {
+				return none, gone
+			}
+			return taken, err
+		case !seen:
+			missed = backend.Errorf(backend.Invalid, "message %s stays on %s: it was not browsed, and an id alone may name another", id, name).
+				WithHint("browse the queue again")
+		case browsed == ambiguous:
+			missed = backend.Errorf(backend.Invalid, "message %s stays on %s: different messages have had this id", id, name).
+				WithHint("move it within the queue manager, or take it with queue get")
+		}
+	}
+}

@@ -1,0 +1,129 @@
+package mqi
+
+import (
+	"context"
+	"sync/atomic"
+	"time"
+
+	"qdesk/backend"
+	"qdesk/backend/ibmmq/mqi/verbs"
+	"qdesk/codec/mq"
+)
+
+// What a tail keeps for a slow reader.
+const (
+	tailMessages = 1024
+	tailBytes    = 32 << 20
+)
+
+// TailCost is nothing: the queue manager removes the subscription and its queue with the connection.
+func (*Client) TailCost() backend.Cost { return backend.Cost{} }
+
+// Tail subscribes to a topic string, and again after an outage. What is published meanwhile is missed.
+func (c *Client) Tail(ctx context.Context, topic string) (backend.Tail, error) {
+	t := &tail{client: c, topic: topic, messages: make(chan stored, tailMessages), done: make(chan struct{})}
+	if err := t.subscribe(ctx); err != nil {
+		return nil, err
+	}
+	ctx, t.stop = context.WithCancel(c.alive)
+	go func() {
+		defer close(t.done)
+		t.err = explain(t.pump(ctx), "tail "+topic)
+		close(t.messages)
+	}()
+	return t, nil
+}
+
+type tail struct {
+	client  *Client
+	topic   string
+	session *session
+	queue   verbs.Object
+
+	messages       chan stored
+	bytes, dropped atomic.Int64
+	// err may be read once messages is closed.
+	err  error
+	stop context.CancelFunc
+	done chan struct{}
+}
+
+func (t *tail) subscribe(ctx context.Context) (err error) {
+	t.session, err = t.client.begin(ctx, "subscribe to "+t.topic, func(s *session) (err error) {
+		t.queue, err = s.subscribe(ctx, t.topic)
+		return err
+	})
+	return err
+}
+
+// pump keeps the subscription's queue empty, since a full one can make publishers fail.
+func (t *tail) pump(ctx context.Context) error {
+	for {
+		// The get is left to finish its slice, so that the subscription is gone when Close returns.
+		message, err := t.session.await(t.client.alive, t.queue, mq.NewDescriptor(), verbs.GetOptions{Flags: verbs.GetNoSyncpoint}, time.Now().Add(waitSlice))
+		switch {
+		case ctx.Err() != nil:
+			t.client.release(t.session)
+			return ctx.Err()
+		case err == nil:
+			t.keep(message)
+		case !isNoMessage(err):
+			if t.client.release(t.session); !isBroken(err) {
+				return err
+			}
+			if err := t.subscribe(ctx); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+func (t *tail) keep(message stored) {
+	if len(t.messages) == tailMessages || t.bytes.Load() >= tailBytes {
+		t.dropped.Add(1)
+		return
+	}
+	t.bytes.Add(int64(len(message.data)))
+	t.messages <- message
+}
+
+func (t *tail) Next(ctx context.Context) (backend.Message, error) {
+	select {
+	case got, open := <-t.messages:
+		if !open {
+			return backend.Message{}, t.err
+		}
+		t.bytes.Add(-int64(len(got.data)))
+		message := got.message()
+		message.Details.Add(backend.TopicDetail, backend.Text(publishedOn(got, t.topic)))
+		return message, nil
+	case <-ctx.Done():
+		return backend.Message{}, ctx.Err()
+	}
+}
+
+// publishedOn is the topic that a publication names, which tells more than a wildcard does.
+func publishedOn(message stored, subscribed string) string {
+	parts, _ := mq.Unwrap(message.descriptor, message.data) // a damaged header names no topic
+	for _, header := range parts.Headers {
+		rfh2, _ := header.(mq.RFH2)
+		properties, _ := rfh2.Properties("mqps")
+		for _, property := range properties {
+			if property.Name == "Top" {
+				return property.Value
+			}
+		}
+	}
+	return subscribed
+}
+
+func (t *tail) Dropped() int64 { return t.dropped.Load() }
+
+func (t *tail) Close() error {
+	t.stop()
+	select {
+	case <-t.done:
+	case <-time.After(tidyPatience): // a verb hangs; the subscription ends with its connection
+	}
+	return nil
+}
