@@ -17,7 +17,7 @@ var (
 
 // messageReasons are the reasons behind MQ's messages, which text output does not give.
 var messageReasons = map[string]mq.Reason{
-	"AMQ8096": NoSubscription, "AMQ8135": notAuthorized, "AMQ8143": queueNotEmpty, "AMQ8147": UnknownObject,
+	"AMQ8135": notAuthorized, "AMQ8143": queueNotEmpty, "AMQ8147": UnknownObject,
 	"AMQ8148": objectInUse, "AMQ8149": objectDamaged, "AMQ8150": AlreadyExists, "AMQ8227": channelNotFound,
 	"AMQ8420": noChannelStatus, "CSQM125": UnknownObject,
 }
