@@ -27,7 +27,7 @@ const (
 
 // bareID is an id as qdesk shows it, whichever version wrote it.
 func bareID(id string) string {
-	if parsed, err := mq.ParseID(strings.TrimPrefix(id, "ID:")); err == nil {
+	if parsed, err := mq.ParseID(id); err == nil {
 		return parsed.String()
 	}
 	return id
@@ -42,9 +42,8 @@ func wireID(id string, version int32) string {
 
 // selectingID checks that an id chooses one message.
 func selectingID(text string) (string, error) {
-	digits := strings.TrimPrefix(text, "ID:")
-	id, err := mq.ParseID(digits)
-	if err != nil || len(digits) != 2*len(id) {
+	id, err := mq.ParseID(text)
+	if err != nil {
 		return "", backend.Errorf(backend.Invalid, "%.60q is not a message id of 48 hex digits", text)
 	}
 	if id == (mq.ID{}) {
@@ -54,10 +53,9 @@ func selectingID(text string) (string, error) {
 }
 
 func addCorrelationID(details *backend.Fields, text string) {
-	digits := strings.TrimPrefix(text, "ID:")
-	switch id, err := mq.ParseID(digits); {
+	switch id, err := mq.ParseID(text); {
 	case text == "":
-	case err != nil || len(digits) != 2*len(id):
+	case err != nil:
 		details.Add(textCorrelationDetail, backend.Text(text))
 	case id != mq.ID{}:
 		details.Add("correlation_id", backend.Text(id.String()))
