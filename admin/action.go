@@ -17,6 +17,7 @@ const (
 	OnMessage      ObjectKind = "message"
 	OnTopic        ObjectKind = "topic"
 	OnSubscription ObjectKind = "subscription"
+	OnChannel      ObjectKind = "channel"
 	OnNode         ObjectKind = "node"
 	OnSubject      ObjectKind = "subject"
 	OnListener     ObjectKind = "listener"
@@ -49,6 +50,8 @@ type Action struct {
 	// Streams marks an action that runs until it is stopped or its input ends,
 	// so that no default time-out applies to it.
 	Streams bool
+	// Verbatim marks an action whose one argument is, at the console's prompt, the rest of the line with its quotes.
+	Verbatim bool
 	// LocalOnly actions are refused to remote callers.
 	LocalOnly bool
 

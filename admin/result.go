@@ -1,7 +1,9 @@
 package admin
 
 import (
+	"cmp"
 	"encoding/json"
+	"slices"
 	"strconv"
 
 	"qdesk/backend"
@@ -35,13 +37,18 @@ type Result interface {
 type Column[T any] struct {
 	Title string
 	Cell  func(T) string
+	// Has, if set, leaves the column out of a list in which no item has it.
+	Has func(T) bool
 }
 
 // Layout is how a type of item is shown as a table.
 type Layout[T any] []Column[T]
 
 // List is a whole list of items.
-func (l Layout[T]) List(items []T) Result { return result[T]{List, l, items} }
+func (l Layout[T]) List(items []T) Result {
+	shown := slices.DeleteFunc(slices.Clone(l), func(c Column[T]) bool { return c.Has != nil && !slices.ContainsFunc(items, c.Has) })
+	return result[T]{List, shown, items}
+}
 
 // Stream is the next items of a list that goes on.
 func (l Layout[T]) Stream(items ...T) Result { return result[T]{Stream, l, items} }
@@ -125,6 +132,9 @@ func CountCell(count backend.Count) string {
 	}
 	return strconv.FormatInt(count.N, 10)
 }
+
+// TextCell is text that may be unknown, as a table cell.
+func TextCell(text backend.OptionalText) string { return cmp.Or(string(text), backend.UnknownText) }
 
 // Plural is a count with its noun, such as "1 message" or "88 messages".
 func Plural[N ~int | ~int64 | ~uint64](n N, noun string) string {

@@ -15,6 +15,8 @@ import (
 var nouns = map[string]string{
 	"queue":   "List, inspect and change queues; put, get and browse messages",
 	"topic":   "List, inspect and change topics; publish and tail",
+	"channel": "List, start, stop and ping IBM MQ channels",
+	"qmgr":    "Show an IBM MQ queue manager",
 	"node":    "Run, stop and feed input and output nodes",
 	"ledger":  "Review and administer certified-delivery ledgers",
 	"trash":   "List and restore the messages that qdesk has removed",

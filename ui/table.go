@@ -22,6 +22,8 @@ type Column[T any] struct {
 	Priority int
 	// From and Below, if set, bound the widths of the table at which the column is shown.
 	From, Below int
+	// Has, if set, hides the column while no row of a snapshot has it.
+	Has func(*T) bool
 	// Shrink, if set, is the width that the column gives way to before any other is dropped.
 	Shrink int
 	// Prose is cut at its end. Other text is a name, and is cut in the middle.
@@ -52,8 +54,9 @@ type Table[T any] struct {
 	within            func(*T) bool
 	sortColumn        int // -1 keeps the order given
 	reversed          bool
-	widths            []int // the widest cell seen in each column, so that columns do not jump
-	visible           []int // the columns last drawn
+	widths            []int        // the widest cell seen in each column, so that columns do not jump
+	absent            map[int]bool // the columns that no row has
+	visible           []int        // the columns last drawn
 
 	paused  bool
 	waiting window[*T] // what arrived while paused
@@ -70,6 +73,10 @@ func (t *Table[T]) Replace(rows []T) {
 	t.rows.items = make([]*T, len(rows))
 	for i := range rows {
 		t.rows.items[i] = &rows[i]
+	}
+	t.absent = map[int]bool{}
+	for i, column := range t.columns {
+		t.absent[i] = column.Has != nil && !slices.ContainsFunc(t.rows.items, column.Has)
 	}
 	t.arrange()
 }

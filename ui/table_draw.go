@@ -138,7 +138,7 @@ func (t *Table[T]) layout(width int) []int {
 		if column.Shrink > 0 {
 			widths[i] = min(widths[i], column.Shrink)
 		}
-		suits := width >= column.From && (column.Below == 0 || width < column.Below)
+		suits := !t.absent[i] && width >= column.From && (column.Below == 0 || width < column.Below)
 		if len(t.Chosen) == 0 && suits || slices.Contains(t.Chosen, column.Title) {
 			t.visible = append(t.visible, i)
 			room -= widths[i] + columnGap

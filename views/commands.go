@@ -37,6 +37,7 @@ func (c commands) builtins() []builtin {
 	}
 	return append(all,
 		builtin{"ctx [NAME]", "Show one context, or all", nil, c.setScope},
+		builtin{"channels", "Show IBM MQ channels, live", nil, c.showChannels},
 		builtin{"trash", "Show what qdesk has removed, to restore it", nil, c.showTrash},
 		builtin{"last", "Show again the messages last taken from a queue", nil, c.showTaken},
 		builtin{"help", "Show the keys and commands", nil, func([]string) { c.shell.ToggleHelp() }},
@@ -65,6 +66,9 @@ func (c commands) showTaken([]string) {
 }
 
 func (c commands) Execute(line string) {
+	if c.runVerbatim(line) {
+		return
+	}
 	words, err := admin.SplitWords(line)
 	if err != nil {
 		c.shell.Say(themes.Bad, sentence(err))

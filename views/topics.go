@@ -20,6 +20,7 @@ func newTopics(c *console) *watched[backend.Topic, backend.Topic] {
 			countColumn("SUBSCRIBERS", 1, func(t *topic) backend.Count { return t.Subscribers }, ui.Grouped),
 		},
 		note:   func(t *topic) (string, themes.Tone) { return string(t.Error), themes.Bad },
+		system: func(t topic) bool { return t.System },
 		key:    func(t *topic) (string, string) { return t.Context, t.Name },
 		object: func(t *topic) object { return named(admin.OnTopic, t.Context, t.Name) },
 		empty: func() ui.Document {

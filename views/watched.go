@@ -24,6 +24,8 @@ type listing[S, R any] struct {
 	// key is a row's context and its name there, which together tell it from all others.
 	key    func(*R) (context, name string)
 	object func(*R) object
+	// system, if set, picks the system's own objects, which are hidden until asked for.
+	system func(S) bool
 	// parent is what is known with no row selected.
 	parent admin.Args
 	// extra, if set, gives the keys for a row that are not actions.
@@ -44,6 +46,8 @@ type watched[S, R any] struct {
 	snapshots []admin.Snapshot[S]
 	scope     string
 	count     int
+	// hasSystem says that there are objects for showSystem to show.
+	hasSystem, showSystem bool
 }
 
 func newWatched[S, R any](c *console, spec listing[S, R]) *watched[S, R] {
@@ -92,6 +96,9 @@ func (w *watched[S, R]) show(snapshots []admin.Snapshot[S]) {
 		parts[i] = snapshots[i].Rows
 	}
 	all := slices.Concat(parts...)
+	if w.hasSystem = w.system != nil && slices.ContainsFunc(all, w.system); w.hasSystem && !w.showSystem {
+		all = slices.DeleteFunc(all, w.system)
+	}
 	w.snapshots, w.count = snapshots, len(all)
 	w.Replace(w.rows(all))
 }
@@ -146,6 +153,12 @@ func (w *watched[S, R]) Bindings() []ui.Binding {
 	own := []ui.Binding{{Keys: []string{"ctrl+r"}, Help: "Refresh now", Do: w.feed.Refresh}}
 	if len(w.troubles()) > 0 {
 		own = append(own, ui.Binding{Keys: []string{"!"}, Hint: "why", Help: "Read the errors in full", Do: w.explainTroubles})
+	}
+	if w.hasSystem {
+		own = append(own, ui.Binding{Keys: []string{"."}, Hint: "system", Help: "Show or hide the system's own objects", Do: func() {
+			w.showSystem = !w.showSystem
+			w.show(w.snapshots)
+		}})
 	}
 	var extra []ui.Binding
 	if row := w.Selected(); row != nil {

@@ -15,6 +15,8 @@ func Table(drivers []backend.Driver) admin.Table {
 		queueActions(drivers),
 		messageActions(),
 		topicActions(drivers),
+		channelActions(),
+		admin.Table{managerStatus, mqsc},
 		nodeActions(),
 		ledgerActions(),
 		trashActions(),

@@ -1,6 +1,7 @@
 package actions
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,12 +14,33 @@ import (
 
 var allContextsParam = admin.Param{Name: "all-contexts", Type: admin.Bool, Help: "list every context, not just one"}
 
+var systemParam = admin.Param{Name: "system", Type: admin.Bool, Help: "include the system's own objects, such as SYSTEM.*"}
+
+// lister reads the rows of one context.
+type lister[T any] func(ctx context.Context, caller admin.Caller, context string) ([]T, error)
+
+// hidingSystem leaves out the system's own objects unless the call asks for them.
+func hidingSystem[T any](call *admin.Call, list lister[T], isSystem func(T) bool) lister[T] {
+	if call.Args.Bool(systemParam.Name) {
+		return list
+	}
+	return func(ctx context.Context, caller admin.Caller, name string) ([]T, error) {
+		rows, err := list(ctx, caller, name)
+		return slices.DeleteFunc(rows, isSystem), err
+	}
+}
+
+// showDespitePartial shows a result unless its error left nothing to show, and returns the error.
+func showDespitePartial(call *admin.Call, result admin.Result, err error) error {
+	if err != nil && backend.KindOf(err) != backend.Partial {
+		return err
+	}
+	return cmp.Or(call.Show(result), err)
+}
+
 // planListing lists the call's context, or all of them at once. Rows that were
 // read are shown even when others could not be.
-func planListing[T any](
-	call *admin.Call, what string, layout admin.Layout[T],
-	list func(ctx context.Context, caller admin.Caller, context string) ([]T, error),
-) admin.Plan {
+func planListing[T any](call *admin.Call, what string, layout admin.Layout[T], list lister[T]) admin.Plan {
 	plan := admin.Plan{Effect: "list the " + what, Targets: call.Target(what, backend.Read)}
 	if call.Args.Bool(allContextsParam.Name) {
 		plan.Targets = nil

@@ -23,8 +23,16 @@ var queueLayout = admin.Layout[backend.Queue]{
 	{Title: "DEPTH", Cell: func(q backend.Queue) string { return admin.CountCell(q.Depth) }},
 	{Title: "IN FLIGHT", Cell: func(q backend.Queue) string { return admin.CountCell(q.InFlight) }},
 	{Title: "DELAYED", Cell: func(q backend.Queue) string { return admin.CountCell(q.Delayed) }},
+	{Title: "TYPE", Has: hasType, Cell: func(q backend.Queue) string { return string(q.Type) }},
+	{Title: "MAX DEPTH", Has: hasType, Cell: func(q backend.Queue) string { return admin.CountCell(q.MaxDepth) }},
+	{Title: "READERS", Has: hasType, Cell: func(q backend.Queue) string { return admin.CountCell(q.Readers) }},
+	{Title: "WRITERS", Has: hasType, Cell: func(q backend.Queue) string { return admin.CountCell(q.Writers) }},
+	{Title: "OLDEST (S)", Has: hasType, Cell: func(q backend.Queue) string { return admin.CountCell(q.OldestSeconds) }},
+	{Title: "INHIBITED", Has: hasType, Cell: func(q backend.Queue) string { return string(q.Inhibited) }},
 	{Title: "ERROR", Cell: func(q backend.Queue) string { return string(q.Error) }},
 }
+
+func hasType(queue backend.Queue) bool { return queue.Type != "" }
 
 func queueActions(drivers []backend.Driver) admin.Table {
 	options := newOptionSet(drivers, func(d backend.Driver) []backend.Option { return d.QueueOptions })
@@ -32,7 +40,7 @@ func queueActions(drivers []backend.Driver) admin.Table {
 	return admin.Table{{
 		Command: "queue list", Summary: "List queues with their depths",
 		Examples: []string{"queue list", "queue list -c prod -o json", "queue list --all-contexts"},
-		Params:   []admin.Param{allContextsParam},
+		Params:   []admin.Param{allContextsParam, systemParam},
 		Plan:     planQueueList,
 	}, {
 		Command: "queue inquire", Label: "inquire", Key: "d", On: onQueue,
@@ -67,7 +75,7 @@ func queueActions(drivers []backend.Driver) admin.Table {
 		Examples:  []string{"queue delete orders"},
 		Params:    []admin.Param{queueParam},
 		Available: canAdminister, Plan: planQueueDelete,
-	}}
+	}, queueHandles, queueInhibit}
 }
 
 func planQueueList(_ context.Context, call *admin.Call) (admin.Plan, error) {
@@ -78,7 +86,7 @@ func planQueueList(_ context.Context, call *admin.Call) (admin.Plan, error) {
 		}
 		return queues, err
 	}
-	return planListing(call, "queues", queueLayout, list), nil
+	return planListing(call, "queues", queueLayout, hidingSystem(call, list, func(q backend.Queue) bool { return q.System })), nil
 }
 
 // inquireQueue reads a queue of the call's context.
@@ -141,6 +149,10 @@ func (s optionSet) planQueueSet(ctx context.Context, call *admin.Call) (admin.Pl
 	if len(options) == 0 {
 		return admin.Plan{}, backend.Errorf(backend.Invalid, "there is nothing to change").WithHint("qdesk queue set --help lists the settings")
 	}
+	return planQueueChange(ctx, call, options, changes)
+}
+
+func planQueueChange(ctx context.Context, call *admin.Call, options backend.Options, changes string) (admin.Plan, error) {
 	system, current, err := administeredQueue(ctx, call)
 	if err != nil {
 		return admin.Plan{}, err

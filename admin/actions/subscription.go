@@ -22,6 +22,8 @@ var canSubscribe = admin.Needs[backend.Subscriber](manageSubscriptions)
 var subscriptionLayout = admin.Layout[backend.Subscription]{
 	{Title: "PROTOCOL", Cell: func(s backend.Subscription) string { return s.Protocol }},
 	{Title: "ENDPOINT", Cell: func(s backend.Subscription) string { return s.Endpoint }},
+	{Title: "BACKLOG", Cell: func(s backend.Subscription) string { return admin.CountCell(s.Backlog) },
+		Has: func(s backend.Subscription) bool { return s.Backlog.Known }},
 	{Title: "FILTER", Cell: filterCell},
 	{Title: "ID", Cell: func(s backend.Subscription) string { return s.ID }},
 }
@@ -77,10 +79,7 @@ func planSubscriptions(ctx context.Context, call *admin.Call) (admin.Plan, error
 		Targets: call.Target(topic, backend.Read), Effect: "list the subscriptions of " + where(call, topic),
 		Run: func(ctx context.Context) error {
 			subscriptions, err := system.Subscriptions(ctx, topic)
-			if err != nil {
-				return err
-			}
-			return call.Show(subscriptionLayout.List(subscriptions))
+			return showDespitePartial(call, subscriptionLayout.List(subscriptions), err)
 		},
 	}, err
 }

@@ -30,9 +30,9 @@ func topicActions(drivers []backend.Driver) admin.Table {
 	return admin.Table{{
 		Command: "topic list", Summary: "List topics",
 		Examples: []string{"topic list", "topic list -c prod"},
-		Params:   []admin.Param{allContextsParam},
+		Params:   []admin.Param{allContextsParam, systemParam},
 		Plan: func(_ context.Context, call *admin.Call) (admin.Plan, error) {
-			return planListing(call, "topics", topicLayout, call.Core.ListTopics), nil
+			return planListing(call, "topics", topicLayout, hidingSystem(call, call.Core.ListTopics, isSystemTopic)), nil
 		},
 	}, {
 		Command: "topic inquire", Label: "inquire", Key: "d", On: onTopic,
@@ -40,7 +40,7 @@ func topicActions(drivers []backend.Driver) admin.Table {
 		Examples: []string{"topic inquire ORDERS.NEW"},
 		Params:   []admin.Param{topicParam},
 		Plan:     planTopicInquire,
-	}, topicPublish, topicRequest, topicTail, topicSubscriptions, topicSubscribe, topicUnsubscribe, topicSweep, {
+	}, topicTree, topicPublish, topicRequest, topicTail, topicSubscriptions, topicSubscribe, topicUnsubscribe, topicSweep, {
 		Command: "topic create", Label: "create", Key: "a", On: onTopic, Creates: true,
 		Summary:   "Create a topic",
 		Examples:  []string{"topic create alerts -c prod"},

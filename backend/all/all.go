@@ -4,6 +4,7 @@ package all
 import (
 	"qdesk/backend"
 	"qdesk/backend/aws"
+	"qdesk/backend/ibmmq"
 	"qdesk/backend/nats"
 	"qdesk/backend/rv"
 )
@@ -12,6 +13,7 @@ import (
 func Drivers() []backend.Driver {
 	return []backend.Driver{
 		aws.Driver,
+		ibmmq.Driver,
 		nats.Driver,
 		rv.Driver,
 	}

@@ -1,0 +1,97 @@
+package actions
+
+import (
+	"context"
+	"fmt"
+
+	"qdesk/admin"
+	"qdesk/backend"
+)
+
+const haveChannels = "have channels"
+
+var channelLayout = admin.Layout[backend.Channel]{
+	{Title: "CONTEXT", Cell: func(c backend.Channel) string { return c.Context }},
+	{Title: "NAME", Cell: func(c backend.Channel) string { return c.Name }},
+	{Title: "TYPE", Cell: func(c backend.Channel) string { return c.Type }},
+	{Title: "STATUS", Cell: func(c backend.Channel) string { return admin.TextCell(c.Status) }},
+	{Title: "INSTANCES", Cell: func(c backend.Channel) string { return admin.CountCell(c.Instances) }},
+	{Title: "MESSAGES", Cell: func(c backend.Channel) string { return admin.CountCell(c.Messages) }},
+	{Title: "CONNECTION", Cell: func(c backend.Channel) string { return string(c.Connection) }},
+}
+
+// channelChange is a command that is sent to one channel.
+type channelChange struct {
+	verb, done, undo, warning string
+	send                      func(backend.ChannelAdmin, context.Context, string) error
+}
+
+func channelActions() admin.Table {
+	start := channelChange{verb: "start", done: "asked %s to start", undo: "channel stop", send: backend.ChannelAdmin.StartChannel}
+	stop := channelChange{verb: "stop", done: "asked %s to stop", undo: "channel start", send: backend.ChannelAdmin.StopChannel,
+		warning: "It stays stopped until it is started. Its messages wait, and its clients are cut off: qdesk too, if it uses this channel."}
+	ping := channelChange{verb: "ping", done: "%s answered", send: backend.ChannelAdmin.PingChannel}
+	return admin.Table{{
+		Command: "channel list", Summary: "List channels with their status",
+		Examples: []string{"channel list -c qm1"},
+		Params:   []admin.Param{allContextsParam, systemParam},
+		Plan:     planChannelList,
+	},
+		channelAction("inquire", "d", "Show everything about a channel", planChannelInquire),
+		channelAction("start", "s", "Start a channel", start.plan),
+		channelAction("stop", "S", "Stop a channel, after its current batch", stop.plan),
+		channelAction("ping", "p", "Test an idle sender channel's way to its partner", ping.plan),
+	}
+}
+
+func channelAction(verb, key, summary string, plan func(context.Context, *admin.Call) (admin.Plan, error)) *admin.Action {
+	return &admin.Action{
+		Command: "channel " + verb, Label: verb, Key: key, On: []admin.ObjectKind{admin.OnChannel}, Summary: summary,
+		Examples: []string{"channel " + verb + " TO.QM2 -c qm1"},
+		Params:   []admin.Param{{Name: "channel", Positional: true, Required: true, Help: "the channel"}},
+		Plan:     plan,
+	}
+}
+
+func planChannelList(ctx context.Context, call *admin.Call) (admin.Plan, error) {
+	if !call.Args.Bool(allContextsParam.Name) {
+		if _, err := admin.Capability[backend.ChannelAdmin](ctx, call, haveChannels); err != nil {
+			return admin.Plan{}, err
+		}
+	}
+	list := hidingSystem(call, call.Core.ListChannels, func(c backend.Channel) bool { return c.System })
+	return planListing(call, "channels", channelLayout, list), nil
+}
+
+func inquireChannel(ctx context.Context, call *admin.Call) (backend.ChannelAdmin, backend.Channel, error) {
+	system, err := admin.Capability[backend.ChannelAdmin](ctx, call, haveChannels)
+	if err != nil {
+		return nil, backend.Channel{}, err
+	}
+	channel, err := system.InquireChannel(ctx, call.Args.Text("channel"))
+	channel.Context = call.Context
+	return system, channel, err
+}
+
+func planChannelInquire(ctx context.Context, call *admin.Call) (admin.Plan, error) {
+	_, channel, err := inquireChannel(ctx, call)
+	return admin.Plan{
+		Targets: call.Target(channel.Name, backend.Read), Effect: "inquire " + where(call, channel.Name),
+		Run: func(context.Context) error { return call.Show(admin.Object(channel)) },
+	}, err
+}
+
+func (c channelChange) plan(ctx context.Context, call *admin.Call) (admin.Plan, error) {
+	system, channel, err := inquireChannel(ctx, call)
+	return admin.Plan{
+		Targets: call.Target(channel.Name, backend.Write), Undo: c.undo,
+		Effect:   fmt.Sprintf("%s the channel %s (status: %s)", c.verb, where(call, channel.Name), admin.TextCell(channel.Status)),
+		Warnings: warnings(backend.Cost{Warning: c.warning}), Ask: c.warning != "",
+		Run: func(ctx context.Context) error {
+			if err := c.send(system, ctx, channel.Name); err != nil {
+				return err
+			}
+			return call.Done(channel.Name, c.done, channel.Name)
+		},
+	}, err
+}
