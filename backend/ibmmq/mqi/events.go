@@ -55,8 +55,11 @@ type feed struct {
 	seen map[fingerprint]bool
 	// earlier is seen as it was before the present walk of the queue began.
 	earlier map[fingerprint]bool
-	walked  int
-	noted   mq.Reason
+	// walked is the size of seen at the end of the last walk.
+	walked int
+	// last is the event most recently got.
+	last  fingerprint
+	noted mq.Reason
 
 	queue   verbs.Object
 	move    verbs.GetFlags
@@ -168,7 +171,7 @@ func (r *eventReader) announce() error {
 	wasAnnounced, wasAway := r.announced, r.away
 	r.announced, r.away = true, false
 	switch {
-	case wasAway:
+	case wasAway && wasAnnounced:
 		return r.note(backend.ClassInfo, "EVENTS.RESUMED", "the queue manager is back")
 	case wasAnnounced:
 		return nil
@@ -224,8 +227,8 @@ func (r *eventReader) getNext(ctx context.Context, f *feed) error {
 		return err
 	}
 	// An event whose commit was lost comes again, and is then the first.
-	if mark := event.fingerprint(); !f.earlier[mark] {
-		f.earlier = map[fingerprint]bool{mark: true}
+	if mark := event.fingerprint(); mark != f.last {
+		f.last = mark
 		if err := r.emit(entryOf(f.name, event)); err != nil {
 			return err
 		}
