@@ -89,3 +89,26 @@ func TestEventsAreConsumedOnRequest(t *testing.T) {
 	want("EVENTS.STARTED", "taking")
 	r.wantBodies(mqtest.PerformanceEvents)
 }
+
+// TestForgettingEventsRepeatsNone reads enough events to make the reader walk the queue again.
+func TestForgettingEventsRepeatsNone(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, mqi.Config{})
+	r.raiseFull("OLD")
+	want, _ := r.events()
+	want("EVENTS.STARTED", "")
+	for range 10_010 {
+		r.raiseFull("MANY")
+	}
+	for range 10_010 {
+		want("Q_FULL", "MANY")
+	}
+	gets := r.qm.Calls(mqtest.VerbGet)
+	go func() {
+		for r.qm.Calls(mqtest.VerbGet) < gets+10_010 && t.Context().Err() == nil {
+			time.Sleep(10 * time.Millisecond)
+		}
+		r.raiseFull("LAST")
+	}()
+	want("Q_FULL", "LAST")
+}

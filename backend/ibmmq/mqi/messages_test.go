@@ -148,6 +148,7 @@ func TestRelocateLeavesWhatDoesNotFit(t *testing.T) {
 	r.qm.Must(t, "ALTER QLOCAL(B) MAXMSGL(5)")
 	r.qm.PutText(t, "A", "a", "too long", "b")
 	messages := r.browse("A")
+	r.wantKind(backend.Invalid, r.Relocate(t.Context(), "A", "MISSING", messages)...)
 	messages[2].Body = []byte("new")
 	errs := r.Relocate(t.Context(), "A", "B", messages)
 	r.must(errs[0], errs[2])

@@ -36,10 +36,13 @@ func (c *Client) Relocate(ctx context.Context, from, to string, messages []backe
 		save, pass = verbs.OpenSaveAllContext, verbs.OpenPassAllContext
 	}
 	return c.eachInUnit(ctx, what, len(messages), func(s *session) (err error) {
-		if source, err = s.openQueue(ctx, from, openToTake|save); err == nil {
-			target, err = s.openOutput(ctx, destination(to), pass, what)
+		if source, err = s.openQueue(ctx, from, openToTake|save); err != nil {
+			return err
 		}
-		return err
+		if target, err = s.openOutput(ctx, destination(to), pass, what); isBroken(err) {
+			return err
+		}
+		return staysPut(explain(err, what))
 	}, func(s *session, i int) error {
 		descriptor, data, _, err := mqmsg.ToMQ(messages[i])
 		if err != nil {
@@ -58,8 +61,18 @@ func (c *Client) Relocate(ctx context.Context, from, to string, messages []backe
 			options = verbs.PutOptions{Flags: verbs.PutSyncpoint | verbs.PutPassAllContext, Context: source}
 		}
 		_, err = s.put(ctx, target, given, options)
-		return explainChange(err, what)
+		return staysPut(explainChange(err, what))
 	})
+}
+
+// staysPut keeps a missing destination from reading as a message that is gone.
+func staysPut(err error) error {
+	if backend.KindOf(err) != backend.NotFound {
+		return err
+	}
+	failure := backend.Describe(err)
+	failure.Kind = backend.Invalid
+	return failure
 }
 
 // cameFrom reports whether m is the original itself, or that dead letter revived.
