@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"strings"
 
-	"qdesk/backend"
 	"qdesk/codec/body"
+	"qdesk/codec/mq"
 	"qdesk/codec/tibrv"
 	"qdesk/themes"
 	"qdesk/ui"
@@ -37,18 +37,27 @@ type reading struct {
 	body.Content
 	// outline gives the content as a tree. It is nil, or returns nil, where there is none.
 	outline func() []ui.Node
+	// headers are those in front of an IBM MQ body.
+	headers []mq.Field
 }
 
 // readBody is the one place where the console decodes a body. A format with
 // fields of its own is added here, as a name and an outline.
-func readBody(message *backend.Message, form bodyForm) reading {
+func readBody(message *localCopy, form bodyForm) reading {
 	switch form {
 	case rawForm:
 		return reading{Content: body.Content{Data: message.Body, Format: body.Detect(message.Body)}}
 	case hexForm:
 		return reading{Content: body.Content{Data: message.Body, Format: body.Binary}}
 	}
-	r := reading{Content: body.Unwrap(message.Body)}
+	if parts, isMQ := message.mqReading(); isMQ {
+		return readMQ(parts)
+	}
+	return readData(message.Body)
+}
+
+func readData(data []byte) reading {
+	r := reading{Content: body.Unwrap(data)}
 	if tibrv.IsMessage(r.Data) {
 		return readTibrv(r)
 	}

@@ -14,6 +14,7 @@ import (
 
 	"qdesk/admin"
 	"qdesk/admin/config"
+	"qdesk/admin/search"
 	"qdesk/backend"
 	"qdesk/codec/body"
 	"qdesk/themes"
@@ -28,6 +29,8 @@ type localCopy struct {
 	queue *backend.Queue
 	// cell is the start of the unwrapped body, once it has been drawn.
 	cell string
+	// ccsid is the character set that the operator chose for an IBM MQ body, or 0.
+	ccsid int32
 }
 
 // receives is the receive count, against the limit where there is one.
@@ -52,7 +55,11 @@ func (m *localCopy) timeLeft() string {
 
 func (m *localCopy) bodyCell() string {
 	if m.cell == "" {
-		data := body.Unwrap(m.Body).Data
+		data := m.Body
+		if parts, isMQ := m.mqReading(); isMQ {
+			data = mqCell(parts)
+		}
+		data = body.Unwrap(data).Data
 		m.cell = cmp.Or(tibrvCell(data), string(data[:min(len(data), cellLimit)]))
 	}
 	return m.cell
@@ -60,7 +67,7 @@ func (m *localCopy) bodyCell() string {
 
 // searchText is what the filter reads beyond the cells.
 func (m *localCopy) searchText() string {
-	content := body.Unwrap(m.Body)
+	content := search.Content(*m.Message)
 	if len(content.Layers) == 0 && len(m.Attributes) == 0 {
 		return string(m.Body)
 	}
@@ -139,7 +146,7 @@ func (m *localCopy) describe(envelope *body.Envelope) ui.Document {
 
 // pane is the message under its list: one line of facts, one of attributes, and the body.
 func (m *localCopy) pane(form bodyForm, width, height int) []ui.Line {
-	content := readBody(m.Message, form)
+	content := readBody(m, form)
 	var facts ui.Line
 	fact := func(label string, tone themes.Tone, value string) {
 		if value != "" {
@@ -153,7 +160,7 @@ func (m *localCopy) pane(form bodyForm, width, height int) []ui.Line {
 	fact("dead letter from", themes.Plain, source[strings.LastIndex(source, ":")+1:])
 	lines := slices.DeleteFunc([]ui.Line{facts, attributesLine(append(published(content.Envelope), m.Attributes...))},
 		func(line ui.Line) bool { return len(line) == 0 })
-	lines = append(lines, ui.OutlineLines(content.nodes(width-2, previewLimit), width-2, height)...)
+	lines = append(lines, ui.OutlineLines(append(content.nodes(width-2, previewLimit), mqNodes(content.headers)...), width-2, height)...)
 
 	note := ui.Line{ui.Text(themes.Key, content.steps(form))}
 	if len(lines) >= height {
@@ -164,12 +171,15 @@ func (m *localCopy) pane(form bodyForm, width, height int) []ui.Line {
 
 func (c *console) openMessage(m *localCopy, form bodyForm) {
 	page := ui.NewOutline(strings.TrimSpace("Message "+m.ID), func(width int) []ui.Node {
-		content := readBody(m.Message, form)
+		content := readBody(m, form)
 		text := m.describe(content.Envelope)
-		text.Section("Body, " + ui.Bytes(len(m.Body)) + " · " + content.steps(form))
-		return append(ui.Leaves(text.Lines(width)), content.nodes(width, pageLimit)...)
+		var heading ui.Document
+		heading.Section("Body, " + ui.Bytes(len(m.Body)) + " · " + content.steps(form))
+		nodes := append(ui.Leaves(text.Lines(width)), mqNodes(content.headers)...)
+		return slices.Concat(nodes, ui.Leaves(append([]ui.Line{nil}, heading.Lines(width)...)), content.nodes(width, pageLimit))
 	})
 	page.Extra = append(c.exportBindings(m), formBinding(&form, page.Rebuild))
+	page.Extra = append(page.Extra, c.ccsidBindings(m, page.Rebuild)...)
 	c.shell.Push(page)
 }
 

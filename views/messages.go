@@ -37,6 +37,7 @@ func messageColumns(first []resultRow) []ui.Column[resultRow] {
 			return clock(m.SentAt)
 		})},
 		{Title: "TOPIC", Shrink: 20, Text: text(func(m *localCopy) string { return m.Details.Get(backend.TopicDetail).String() })},
+		{Title: "REASON", Shrink: 18, Text: text(func(m *localCopy) string { return strings.Replace(deadLetterReason(m.Message), "MQRC_", "", 1) })},
 		{Title: "GROUP", Priority: 4, Shrink: 12, Text: text(func(m *localCopy) string { return m.GroupID })},
 		{
 			Title: "RECEIVES", Priority: 3, Text: text(func(m *localCopy) string { count, _ := m.receives(); return count }),
@@ -67,7 +68,7 @@ func (j *job) knownQueue() *backend.Queue {
 func (s *resultScreen) messageBindings(m *localCopy) []ui.Binding {
 	c := s.job.console
 	open := ui.Binding{Keys: []string{enterKey}, Hint: "open", Help: "Read the message in full", Do: func() { c.openMessage(m, s.form) }}
-	return append([]ui.Binding{open, formBinding(&s.form, func() {}), s.findBinding(), s.groupBinding()}, c.exportBindings(m)...)
+	return slices.Concat([]ui.Binding{open, formBinding(&s.form, func() {}), s.findBinding(), s.groupBinding()}, c.exportBindings(m), c.ccsidBindings(m, func() {}))
 }
 
 // messageSelection is the selected and the marked messages of a queue.
@@ -87,6 +88,7 @@ type paneKey struct {
 	form          bodyForm
 	width, height int
 	timeLeft      string
+	ccsid         int32
 }
 
 func (s *resultScreen) drawMessage(width, height int) []ui.Line {
@@ -99,7 +101,7 @@ func (s *resultScreen) drawMessage(width, height int) []ui.Line {
 	} else {
 		height = max(height/2, height-s.Len()-2)
 	}
-	if key := (paneKey{row.message, s.form, width, height, row.message.timeLeft()}); key != s.paneKey {
+	if key := (paneKey{row.message, s.form, width, height, row.message.timeLeft(), row.message.ccsid}); key != s.paneKey {
 		s.paneKey, s.pane = key, row.message.pane(s.form, width, height)
 	}
 	return s.pane

@@ -79,10 +79,18 @@ func (s *resultScreen) groupBinding() ui.Binding {
 	const bySource = "source queue"
 	return ui.Binding{Keys: []string{"b"}, Hint: "group", Help: "Group by source queue or a field", Do: func() {
 		var form *ui.Form
-		form = ui.NewForm("Group the messages shown", []ui.Field{
+		fields := []ui.Field{
 			{Name: "by", Placeholder: bySource, Help: "A jq expression, such as .error or $attributes.region; empty for the queue that a dead letter came from"},
-		}, func(values []string) {
-			key := keyOf(s.sourceQueue)
+		}
+		if offered := deadLetterFields(s.Rows()); offered != nil {
+			fields[0].Placeholder, fields[0].Help = "", "A jq expression, such as .error or $attributes.region; empty to choose below"
+			fields = append(fields, offered...)
+		}
+		form = ui.NewForm("Group the messages shown", fields, func(values []string) {
+			key, by := keyOf(s.sourceQueue), bySource
+			if len(values) > 1 {
+				key, by = deadLetterKey(values[1]), values[1]
+			}
 			if values[0] != "" {
 				field, err := search.CompileField(values[0])
 				if err != nil {
@@ -92,7 +100,7 @@ func (s *resultScreen) groupBinding() ui.Binding {
 				key = func(_ context.Context, message backend.Message) string { return field.Of(message) }
 			}
 			s.sortInto(form, key, func(groups map[string][]resultRow) {
-				s.job.console.shell.Push(newGroups(s, cmp.Or(values[0], bySource), groups))
+				s.job.console.shell.Push(newGroups(s, cmp.Or(values[0], by), groups))
 			})
 		})
 		s.job.console.shell.Open(form)

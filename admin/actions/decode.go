@@ -16,12 +16,17 @@ import (
 
 var decode = &admin.Action{
 	Command: "decode", Summary: "Print a file of message bytes readably",
-	Help:     "With --as tibrv, the file holds Rendezvous messages or daemon frames, one after another; each is printed as RvXML.",
-	Examples: []string{"decode --as tibrv message.bin", "decode --as tibrv --hex - < frame.hex"},
+	Help: "With --as tibrv, the file holds Rendezvous messages or daemon frames, one after another; each is printed as RvXML. " +
+		"With --as mq, it holds one IBM MQ message; without --format, a leading descriptor, header or PCF is recognised.",
+	Examples: []string{"decode --as tibrv message.bin", "decode --as tibrv --hex - < frame.hex", "decode --as mq dead-letter.bin", "decode --as mq --format MQSTR --ccsid 500 body.bin"},
 	Params: []admin.Param{
 		{Name: "file", Type: admin.InputFile, Positional: true, Required: true, Help: "the file; - is standard input"},
-		{Name: "as", Required: true, Choices: []string{"tibrv"}, Help: "what the bytes are"},
+		{Name: "as", Required: true, Choices: []string{"tibrv", "mq"}, Help: "what the bytes are"},
 		{Name: "hex", Type: admin.Bool, Help: "the file holds hex digits"},
+		{Name: "format", Advanced: true, Help: "mq: the descriptor's format, such as MQDEAD, MQHRF2 or MQSTR"},
+		{Name: "encoding", Type: admin.Int, Min: 1, Max: 0xFFF, Advanced: true, Help: "mq: the descriptor's encoding: 273 is big-endian, 546 (the default) little-endian"},
+		{Name: "ccsid", Type: admin.Int, Min: 1, Max: 0xFFFF, Advanced: true, Help: "mq: the descriptor's character set (default 1208)"},
+		{Name: "body-ccsid", Type: admin.Int, Min: 1, Max: 0xFFFF, Advanced: true, Help: "mq: read the body as text in this character set, whatever the headers say"},
 		{Name: "datetime-format", Advanced: true, Help: "tibrv: how to write times, such as dd.MM.yyyy HH:mm:ss"},
 		{Name: "string-encoding", Advanced: true, Help: "tibrv: the character set of strings (default UTF-8)"},
 	},
@@ -35,11 +40,18 @@ func planDecode(_ context.Context, call *admin.Call) (admin.Plan, error) {
 		if err != nil {
 			return err
 		}
-		page, err := decodeTibrv(call.Args, data)
-		if err != nil {
-			return backend.Errorf(backend.Invalid, "%s: %w", name, err)
+		decoder := decodeTibrv
+		if call.Args.Text("as") == "mq" {
+			decoder = decodeMQ
 		}
-		return call.Show(admin.Object(page))
+		page, problem := decoder(call.Args, data)
+		if page.Text != "" {
+			err = call.Show(admin.Object(page))
+		}
+		if problem != nil {
+			return backend.Errorf(backend.Invalid, "%s: %w", name, problem)
+		}
+		return err
 	}
 	return admin.Plan{Effect: "decode " + name, Run: run}, nil
 }

@@ -43,7 +43,7 @@ func (q *Query) Match(message backend.Message) bool {
 	if q == nil {
 		return true
 	}
-	content := body.Unwrap(message.Body)
+	content := Content(message)
 	if q.pattern != nil && !q.grep(message, content) {
 		return false
 	}
@@ -93,5 +93,5 @@ func (f *Field) Of(message backend.Message) string {
 	if f == nil {
 		return ""
 	}
-	return textOf(f.program.first(message, body.Unwrap(message.Body), func(value any) bool { return value != nil }))
+	return textOf(f.program.first(message, Content(message), func(value any) bool { return value != nil }))
 }
