@@ -60,9 +60,9 @@ func (r rig) wantBodies(queue string, want ...string) {
 	}
 }
 
-func (r rig) browse(queue string) (messages []backend.Message) {
+func (r rig) browseA() (messages []backend.Message) {
 	r.Helper()
-	for message, err := range r.Browse(r.Context(), queue) {
+	for message, err := range r.Browse(r.Context(), "A") {
 		r.must(err)
 		messages = append(messages, message)
 	}

@@ -18,10 +18,12 @@ type EventMode string
 
 // The modes. The zero mode browses.
 const (
-	// BrowseEvents leaves events for the monitoring tools that consume them.
-	BrowseEvents EventMode = "browse"
-	// GetEvents consumes them, each once its entry has been handed over.
-	GetEvents EventMode = "get"
+	// EventsBrowse leaves events for the monitoring tools that consume them.
+	EventsBrowse EventMode = "browse"
+	// EventsGet consumes them, each once its entry has been handed over.
+	EventsGet EventMode = "get"
+	// EventsOff reads none.
+	EventsOff EventMode = "off"
 )
 
 const (
@@ -70,6 +72,10 @@ type feed struct {
 // there already, so that a restart repeats none; after an outage it catches up.
 func (c *Client) Events(ctx context.Context) iter.Seq2[backend.Entry, error] {
 	return func(yield func(backend.Entry, error) bool) {
+		if c.config.Events == EventsOff {
+			<-ctx.Done()
+			return
+		}
 		if !c.events.reading.TryLock() {
 			yield(backend.Entry{}, backend.Errorf(backend.Failed, "the events of this connection are being read already"))
 			return
@@ -175,7 +181,7 @@ func (r *eventReader) announce() error {
 		return r.note(backend.ClassInfo, "EVENTS.RESUMED", "the queue manager is back")
 	case wasAnnounced:
 		return nil
-	case r.client.config.Events == GetEvents:
+	case r.client.config.Events == EventsGet:
 		return r.note(backend.ClassInfo, "EVENTS.STARTED", "taking events off the event queues")
 	}
 	return r.note(backend.ClassInfo, "EVENTS.STARTED", "browsing the event queues for new events; older ones are not shown")
@@ -200,7 +206,7 @@ func (r *eventReader) poll(ctx context.Context, f *feed) (more bool, err error) 
 		return false, nil
 	}
 	options, next := verbs.OpenBrowse, r.browseNext
-	if r.client.config.Events == GetEvents {
+	if r.client.config.Events == EventsGet {
 		options, next = verbs.OpenInputShared, r.getNext
 	}
 	if f.queue == nil {

@@ -78,7 +78,7 @@ func TestBrowsedEventsAreNeverRepeated(t *testing.T) {
 
 func TestEventsAreConsumedOnRequest(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, mqi.Config{Events: mqi.GetEvents})
+	r := newRig(t, mqi.Config{Events: mqi.EventsGet})
 	r.raiseFull("FIRST")
 	r.raiseFull("SECOND")
 	r.qm.Inject(mqtest.Fault{Verb: mqtest.VerbCommit})

@@ -29,7 +29,7 @@ func TestMessagesLongerThanTheBuffer(t *testing.T) {
 		r, body := newRig(t, mqi.Config{}), strings.Repeat("0123456789", size/10+1)[:size]
 		r.qm.Must(t, "ALTER QMGR MAXMSGL(104857600)", "ALTER QLOCAL(A) MAXMSGL(104857600)", "ALTER QLOCAL(B) MAXMSGL(104857600)")
 		r.must(r.send("A", texts("first", body, "last")...)...)
-		r.must(r.Relocate(t.Context(), "A", "B", r.browse("A"))...)
+		r.must(r.Relocate(t.Context(), "A", "B", r.browseA())...)
 		r.wantBodies("B", "first", body, "last")
 		r.receive("B")
 		if got := r.receive("B"); string(got.Body) != body {
@@ -58,8 +58,8 @@ func TestSendFailures(t *testing.T) {
 
 func TestContextIsKeptOrRefused(t *testing.T) {
 	for name, carry := range map[string]func(rig) []error{
-		"send":     func(r rig) []error { return r.send("B", r.browse("A")...) },
-		"relocate": func(r rig) []error { return r.Relocate(r.Context(), "A", "B@"+mqtest.Name, r.browse("A")) },
+		"send":     func(r rig) []error { return r.send("B", r.browseA()...) },
+		"relocate": func(r rig) []error { return r.Relocate(r.Context(), "A", "B@"+mqtest.Name, r.browseA()) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t, mqi.Config{})
@@ -111,7 +111,7 @@ func TestRemoveTakesOnlyWhatWasBrowsed(t *testing.T) {
 	remove := func(ids ...string) []error { return r.Remove(t.Context(), "A", ids) }
 	r.qm.Put(t, "A", fromBilling(), []byte("browsed"))
 	r.wantKind(backend.Invalid, remove(mq.ID{}.String(), "", "xyz", id[0])...)
-	r.browse("A")
+	r.browseA()
 
 	urgent := fromBilling()
 	urgent.Priority = 9
@@ -121,7 +121,7 @@ func TestRemoveTakesOnlyWhatWasBrowsed(t *testing.T) {
 	r.wantBodies("A", "namesake")
 
 	r.qm.Put(t, "A", fromBilling(), []byte("third"))
-	both := r.browse("A")
+	both := r.browseA()
 	r.wantKind(backend.Invalid, remove(id...)...)
 	r.must(r.Relocate(t.Context(), "A", "B", both[1:])...)
 	r.wantBodies("A", "namesake")
@@ -134,7 +134,7 @@ func TestRelocateRevivesDeadLettersThatShareAnID(t *testing.T) {
 	md.Format = mq.FormatDead
 	r.qm.Put(t, "A", md, slices.Concat(header, []byte("one")))
 	r.qm.Put(t, "A", md, slices.Concat(header, []byte("two")))
-	revived, _, err := mqmsg.Revive(r.browse("A")[1])
+	revived, _, err := mqmsg.Revive(r.browseA()[1])
 	r.must(err)
 	r.must(r.Relocate(t.Context(), "A", "B", []backend.Message{revived})...)
 	r.wantBodies("B", "two")
@@ -147,7 +147,7 @@ func TestRelocateLeavesWhatDoesNotFit(t *testing.T) {
 	r := newRig(t, mqi.Config{})
 	r.qm.Must(t, "ALTER QLOCAL(B) MAXMSGL(5)")
 	r.qm.PutText(t, "A", "a", "too long", "b")
-	messages := r.browse("A")
+	messages := r.browseA()
 	r.wantKind(backend.Invalid, r.Relocate(t.Context(), "A", "MISSING", messages)...)
 	messages[2].Body = []byte("new")
 	errs := r.Relocate(t.Context(), "A", "B", messages)
@@ -195,7 +195,7 @@ func TestConnectionLostAtEveryVerb(t *testing.T) {
 				t.Run(fmt.Sprint(relocate, verb, fault.Nth, fault.After), func(t *testing.T) {
 					r := newRig(t, mqi.Config{Retry: retry.Policy{Mode: retry.InfiniteRetry}})
 					r.qm.PutText(t, "A", bodies...)
-					messages, before := r.browse("A"), r.qm.Calls(verb)
+					messages, before := r.browseA(), r.qm.Calls(verb)
 					r.qm.Inject(fault)
 					var errs []error
 					if relocate {
