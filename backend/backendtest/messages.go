@@ -100,6 +100,9 @@ func (f *fixture) messageWithAttributes() backend.Message {
 		backend.TextAttribute("zone", "é: 100% +1\nsecond line"),
 		backend.TextAttribute("Status", "404"),
 	}}
+	if f.PlainAttributes {
+		message.Attributes[0].Value = []byte(`e: 100% +1, "second"`)
+	}
 	if !f.TextAttributesOnly {
 		message.Attributes = append(message.Attributes,
 			backend.Attribute{Name: "count", Type: backend.NumberType, Value: []byte("12345678901234567890")},
@@ -187,7 +190,12 @@ func heldIsHidden(f *fixture) {
 	queue := f.queue(numbered(2)...)
 	first := f.receive(queue, 1, longHold)
 	f.waitForDepth(queue, 1, 1)
-	f.wantBodies(append(first, f.another().receive(queue, 1, longHold)...), numbered(2))
+	other := f.another()
+	if f.LocalHold {
+		f.wantBodies(other.receive(queue, 1, longHold), first)
+		other = f
+	}
+	f.wantBodies(append(first, other.receive(queue, 1, longHold)...), numbered(2))
 	if got := f.receiveOnce(queue, backend.ReceiveOptions{Max: 2}); len(got) > 0 {
 		f.Errorf("received %q while it was held", bodies(got))
 	}

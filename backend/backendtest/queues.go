@@ -59,6 +59,9 @@ func (f *fixture) send(queue string, messages []backend.Message) []backend.Sent 
 // waitForDepth waits because some systems' figures lag. In flight is checked where it is known.
 func (f *fixture) waitForDepth(name string, depth, inFlight int64) {
 	f.Helper()
+	if f.LocalHold {
+		depth, inFlight = depth+inFlight, 0
+	}
 	Eventually(f, fmt.Sprintf("depth %d with %d in flight", depth, inFlight), func() bool {
 		queue, err := as[backend.QueueInquirer](f).InquireQueue(f.Context(), name)
 		f.must(err)

@@ -34,6 +34,11 @@ type Traits struct {
 	// TransactionalHold systems hold a message in an open transaction: a browse
 	// does not see it, and no other connection can use its receipt.
 	TransactionalHold bool
+	// LocalHold systems hold a message only within the connection that received
+	// it: it counts in the depth until it is confirmed, and other readers can take it.
+	LocalHold bool
+	// PlainAttributes are one line of ASCII at most.
+	PlainAttributes bool
 	// Skips maps a case to the reason why this peer cannot show it.
 	Skips map[string]string
 }

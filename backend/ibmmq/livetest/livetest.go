@@ -27,7 +27,7 @@ type transport struct {
 var (
 	overREST = transport{
 		[]string{"url", "login", "cert_file", "key_file", "ca_file", "messaging_user", "messaging_password", "gateway"},
-		backendtest.Traits{Ordered: true, FixedHold: true},
+		backendtest.Traits{Ordered: true, TextAttributesOnly: true, PlainAttributes: true, LocalHold: true},
 	}
 	overMQI = transport{
 		[]string{"channel", "connection", "ccdt", "cipher", "peer_name", "certificate_label", "key_repository", "key_repository_password"},
