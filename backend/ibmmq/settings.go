@@ -5,10 +5,13 @@
 package ibmmq
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
+	"reflect"
 
 	"qdesk/backend"
+	"qdesk/backend/ibmmq/mqi"
 	"qdesk/backend/ibmmq/mqi/verbs"
 	"qdesk/backend/ibmmq/rest"
 	"qdesk/backend/retry"
@@ -27,12 +30,16 @@ func DriverWith(connect verbs.Connect) backend.Driver {
 	}
 }
 
-// Settings are the keys of an ibmmq context.
+const noEvents mqi.EventMode = "off"
+
+// Settings are the keys of an ibmmq context. It has those of one transport.
 type Settings struct {
 	QueueManager string         `yaml:"queue_manager"`
 	User         string         `yaml:"user"`
 	Password     backend.Secret `yaml:"password"`
+	Events       mqi.EventMode  `yaml:"events"`
 	REST         rest.Config    `yaml:",inline"`
+	MQI          mqi.Config     `yaml:",inline"`
 	Retry        retry.Policy   `yaml:",inline"`
 
 	connect verbs.Connect
@@ -40,30 +47,61 @@ type Settings struct {
 
 // Validate implements [backend.Settings].
 func (s *Settings) Validate() error {
-	if s.QueueManager == "" {
+	isREST := s.REST.URL != ""
+	switch events := cmp.Or(s.Events, mqi.BrowseEvents); {
+	case s.QueueManager == "":
 		return backend.Errorf(backend.Invalid, "queue_manager is missing")
+	case isREST == s.MQI.Given():
+		return backend.Errorf(backend.Invalid, "give either url, for REST, or channel and connection (or ccdt), for a client connection")
+	case isREST && !reflect.ValueOf(s.MQI).IsZero():
+		return backend.Errorf(backend.Invalid, "cipher, peer_name, certificate_label, key_repository and keep_context are for a client connection, not for url")
+	case !isREST && !reflect.ValueOf(s.REST).IsZero():
+		return backend.Errorf(backend.Invalid, "login, cert_file, key_file, ca_file, messaging_user and gateway are for url, not for a client connection")
+	case s.Password.Given() && s.User == "":
+		return backend.Errorf(backend.Invalid, "a password needs a user")
+	case events != mqi.BrowseEvents && events != mqi.GetEvents && events != noEvents:
+		return backend.Errorf(backend.Invalid, "events must be browse, get or off, not %q", events)
+	case isREST && events == mqi.GetEvents:
+		return backend.Errorf(backend.Invalid, "REST cannot read event messages, so events cannot be get")
+	case isREST:
+		return cmp.Or(s.REST.Validate(), s.Retry.Validate())
 	}
-	if err := s.Retry.Validate(); err != nil {
-		return err
-	}
-	return s.REST.Validate()
+	return cmp.Or(s.MQI.Validate(), s.Retry.Validate())
 }
 
 // Address implements [backend.Settings].
-func (s *Settings) Address() string { return s.QueueManager + " at " + s.REST.Address() }
+func (s *Settings) Address() string {
+	switch {
+	case s.MQI.CCDT != "":
+		// The table's URL may hold a password.
+		return s.QueueManager + " by channel table"
+	case s.MQI.Given():
+		return s.QueueManager + " at " + s.MQI.Connection + " by " + s.MQI.Channel
+	}
+	return s.QueueManager + " at " + s.REST.Address()
+}
 
-// Open implements [backend.Settings].
+// Open does no I/O: a transport connects when it is first used.
 func (s *Settings) Open(context.Context, *slog.Logger) (backend.Conn, error) {
+	if s.MQI.Given() {
+		return s.openMQI()
+	}
 	config := s.REST
 	config.QueueManager, config.User, config.Password, config.Retry = s.QueueManager, s.User, s.Password, s.Retry
 	client, err := rest.New(config)
 	if err != nil {
 		return nil, err
 	}
-	return restConn{&administration{commander: client, manager: s.QueueManager}, client}, nil
+	return restConn{&administration{commander: client, manager: s.QueueManager}, client, s.Events}, nil
 }
 
-type restConn struct {
-	*administration
-	*rest.Client
+func (s *Settings) openMQI() (backend.Conn, error) {
+	if s.connect == nil {
+		return nil, backend.Errorf(backend.Unsupported, "this build of qdesk has no IBM MQ client, which a context with a channel or a ccdt needs").
+			WithHint("run `make build-mq` on a machine with IBM's client, or give the context the url of an mqweb server")
+	}
+	config := s.MQI
+	config.QueueManager, config.User, config.Password, config.Retry, config.Events = s.QueueManager, s.User, s.Password, s.Retry, s.Events
+	client := mqi.New(s.connect, config)
+	return mqiConn{&administration{commander: client, manager: s.QueueManager}, client, s.Events}, nil
 }

@@ -1,0 +1,60 @@
+package ibmmq
+
+import (
+	"context"
+	"iter"
+
+	"qdesk/backend"
+	"qdesk/backend/ibmmq/mqi"
+	"qdesk/backend/ibmmq/rest"
+)
+
+// administrator is what both kinds of connection can do.
+type administrator interface {
+	backend.QueueLister
+	backend.QueueInquirer
+	backend.QueueAdmin
+	backend.SlowPurger
+	backend.HandleLister
+	backend.Inhibitor
+	backend.TopicLister
+	backend.TopicAdmin
+	backend.TopicTreeReader
+	backend.Subscriber
+	backend.ChannelAdmin
+	backend.ManagerInquirer
+	backend.Interpreter
+	backend.DeadLetterer
+}
+
+var _, _ administrator = mqiConn{}, restConn{}
+
+type mqiConn struct {
+	*administration
+	*mqi.Client
+	events mqi.EventMode
+}
+
+type restConn struct {
+	*administration
+	*rest.Client
+	events mqi.EventMode
+}
+
+// Events implements [backend.EventSource].
+func (c mqiConn) Events(ctx context.Context) iter.Seq2[backend.Entry, error] {
+	return eventsOf(ctx, c.Client, c.events)
+}
+
+// Events implements [backend.EventSource].
+func (c restConn) Events(ctx context.Context) iter.Seq2[backend.Entry, error] {
+	return eventsOf(ctx, c.Client, c.events)
+}
+
+// eventsOf asks the server nothing when events are off.
+func eventsOf(ctx context.Context, source backend.EventSource, mode mqi.EventMode) iter.Seq2[backend.Entry, error] {
+	if mode == noEvents {
+		return func(func(backend.Entry, error) bool) { <-ctx.Done() }
+	}
+	return source.Events(ctx)
+}
