@@ -1,0 +1,50 @@
+package views
+
+import (
+	"strings"
+	"testing"
+
+	"qdesk/admin"
+	"qdesk/admin/config"
+	"qdesk/backend/all"
+	"qdesk/backend/ibmmq/rest/resttest"
+)
+
+func TestOnCallForAQueueManager(t *testing.T) {
+	t.Parallel()
+	server := resttest.Start(t)
+	manager := server.Manager
+	manager.Must(t, "DEFINE QLOCAL(ORDERS) MAXDEPTH(10) PUT(DISABLED)", "DEFINE QLOCAL('orders') DESCR('the small one')",
+		"DEFINE CHANNEL(TO.QM2) CHLTYPE(SDR) CONNAME('far(1414)') XMITQ(QM2)")
+	manager.PutText(t, "ORDERS", "one", "two")
+	manager.SetChannelStatus(t, "TO.QM2", "RETRYING")
+	settings, err := config.Parse(strings.NewReader("contexts:\n  qm1: "+server.Settings()), config.InHome(t.TempDir()), all.Drivers())
+	check(t, err)
+	console := newWorld(t, func(options *admin.Options) { options.Settings.Contexts = settings.Contexts }).open(standard)
+
+	console.WaitFor("Queues (2)", "WRITERS", "put inhibited")
+	console.WaitForMatch(`▌qm1 +ORDERS +local +2 +10 `)
+	console.Press(".")
+	console.WaitFor("SYSTEM.")
+	console.Press(".")
+	console.WaitFor("Queues (2)")
+
+	// The quotes reach MQ, which would otherwise fold the name into the other queue's.
+	console.Command("mqsc DISPLAY QLOCAL('orders')")
+	console.WaitFor("DESCR(the small one)")
+	t.Log(console.Screen())
+	console.Press("esc")
+	console.Command("mqsc CLEAR QLOCAL(ORDERS)")
+	console.WaitFor("[ Cancel ]", "CLEAR QLOCAL(ORDERS) on qm1")
+	console.Press("enter")
+	console.WaitFor("nothing was changed")
+	if bodies := manager.Bodies(t, "ORDERS"); len(bodies) != 2 {
+		t.Fatalf("ORDERS holds %q", bodies)
+	}
+
+	console.Command("channels")
+	console.WaitForMatch(`▌qm1 +TO.QM2 +sdr +retrying`)
+	console.Press("S")
+	agree(console)
+	console.WaitForMatch(`▌qm1 +TO.QM2 +sdr +stopped`)
+}
