@@ -32,29 +32,18 @@ var _, _ administrator = mqiConn{}, restConn{}
 type mqiConn struct {
 	*administration
 	*mqi.Client
-	events mqi.EventMode
 }
 
 type restConn struct {
 	*administration
 	*rest.Client
-	events mqi.EventMode
+	eventsOff bool
 }
 
-// Events implements [backend.EventSource].
-func (c mqiConn) Events(ctx context.Context) iter.Seq2[backend.Entry, error] {
-	return eventsOf(ctx, c.Client, c.events)
-}
-
-// Events implements [backend.EventSource].
+// Events asks the server nothing when events are off.
 func (c restConn) Events(ctx context.Context) iter.Seq2[backend.Entry, error] {
-	return eventsOf(ctx, c.Client, c.events)
-}
-
-// eventsOf asks the server nothing when events are off.
-func eventsOf(ctx context.Context, source backend.EventSource, mode mqi.EventMode) iter.Seq2[backend.Entry, error] {
-	if mode == noEvents {
+	if c.eventsOff {
 		return func(func(backend.Entry, error) bool) { <-ctx.Done() }
 	}
-	return source.Events(ctx)
+	return c.Client.Events(ctx)
 }

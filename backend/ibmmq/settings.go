@@ -30,8 +30,6 @@ func DriverWith(connect verbs.Connect) backend.Driver {
 	}
 }
 
-const noEvents mqi.EventMode = "off"
-
 // Settings are the keys of an ibmmq context. It has those of one transport.
 type Settings struct {
 	QueueManager string         `yaml:"queue_manager"`
@@ -48,7 +46,7 @@ type Settings struct {
 // Validate implements [backend.Settings].
 func (s *Settings) Validate() error {
 	isREST := s.REST.URL != ""
-	switch events := cmp.Or(s.Events, mqi.BrowseEvents); {
+	switch events := cmp.Or(s.Events, mqi.EventsBrowse); {
 	case s.QueueManager == "":
 		return backend.Errorf(backend.Invalid, "queue_manager is missing")
 	case isREST == s.MQI.Given():
@@ -59,9 +57,9 @@ func (s *Settings) Validate() error {
 		return backend.Errorf(backend.Invalid, "login, cert_file, key_file, ca_file, messaging_user and gateway are for url, not for a client connection")
 	case s.Password.Given() && s.User == "":
 		return backend.Errorf(backend.Invalid, "a password needs a user")
-	case events != mqi.BrowseEvents && events != mqi.GetEvents && events != noEvents:
+	case events != mqi.EventsBrowse && events != mqi.EventsGet && events != mqi.EventsOff:
 		return backend.Errorf(backend.Invalid, "events must be browse, get or off, not %q", events)
-	case isREST && events == mqi.GetEvents:
+	case isREST && events == mqi.EventsGet:
 		return backend.Errorf(backend.Invalid, "REST cannot read event messages, so events cannot be get")
 	case isREST:
 		return cmp.Or(s.REST.Validate(), s.Retry.Validate())
@@ -92,7 +90,7 @@ func (s *Settings) Open(context.Context, *slog.Logger) (backend.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	return restConn{&administration{commander: client, manager: s.QueueManager}, client, s.Events}, nil
+	return restConn{&administration{commander: client, manager: s.QueueManager}, client, s.Events == mqi.EventsOff}, nil
 }
 
 func (s *Settings) openMQI() (backend.Conn, error) {
@@ -103,5 +101,5 @@ func (s *Settings) openMQI() (backend.Conn, error) {
 	config := s.MQI
 	config.QueueManager, config.User, config.Password, config.Retry, config.Events = s.QueueManager, s.User, s.Password, s.Retry, s.Events
 	client := mqi.New(s.connect, config)
-	return mqiConn{&administration{commander: client, manager: s.QueueManager}, client, s.Events}, nil
+	return mqiConn{&administration{commander: client, manager: s.QueueManager}, client}, nil
 }
