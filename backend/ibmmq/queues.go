@@ -28,6 +28,9 @@ func (a *administration) ListQueues(ctx context.Context) ([]backend.Queue, error
 
 // InquireQueue still gives the definition where the status is refused.
 func (a *administration) InquireQueue(ctx context.Context, name string) (backend.Queue, error) {
+	if queue, manager, addressed := strings.Cut(name, "@"); addressed {
+		return a.inquireAddressed(ctx, queue, manager)
+	}
 	definition, err := a.queueDefinition(ctx, name)
 	if err != nil {
 		return backend.Queue{}, err
