@@ -93,7 +93,7 @@ var hello = backend.Message{Body: []byte("hello")}
 
 func TestAnyPastedURLWorks(t *testing.T) {
 	for pasted, root := range map[string]string{
-		" mq:9443 ":                                    "https://mq:9443",
+		"mq:9443":                                      "https://mq:9443",
 		"https://mq:9443/ibmmq/console/#/manage":       "https://mq:9443",
 		"https://mq/ibmmq/console/login.html?x=1":      "https://mq",
 		"http://mq:9080/ibmmq/rest":                    "http://mq:9080",
@@ -101,7 +101,7 @@ func TestAnyPastedURLWorks(t *testing.T) {
 		"https://gate/ibmmq/ibmmq/rest/v2/":            "https://gate/ibmmq",
 		"https://[::1]:9443/team/":                     "https://[::1]:9443/team",
 	} {
-		want(t, pasted, rest.Config{URL: pasted}.Address(), root)
+		want(t, pasted, rest.Config{URL: " " + pasted + "\n"}.Address(), root)
 	}
 	for _, bad := range []string{"", "ftp://mq", "mq(1414) x", "https://ops:" + resttest.Password + "@mq"} {
 		wantError(t, rest.Config{URL: bad}.Validate(), backend.Invalid, "url")
