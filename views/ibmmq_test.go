@@ -32,7 +32,6 @@ func TestOnCallForAQueueManager(t *testing.T) {
 	// The quotes reach MQ, which would otherwise fold the name into the other queue's.
 	console.Command("mqsc DISPLAY QLOCAL('orders')")
 	console.WaitFor("DESCR(the small one)")
-	t.Log(console.Screen())
 	console.Press("esc")
 	console.Command("mqsc CLEAR QLOCAL(ORDERS)")
 	console.WaitFor("[ Cancel ]", "CLEAR QLOCAL(ORDERS) on qm1")

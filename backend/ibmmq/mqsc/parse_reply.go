@@ -44,7 +44,7 @@ func ParseText(lines []string) Reply {
 			rest, expectRow, inRow = rest[at[0]:], false, true
 		}
 		if inRow {
-			readPairs(rest, &reply.Rows[len(reply.Rows)-1])
+			readPairs(rest, strings.HasPrefix(line, "   "+rest), &reply.Rows[len(reply.Rows)-1])
 		}
 	}
 	return reply
@@ -57,7 +57,10 @@ func failureOf(id, severity string) (mq.Reason, bool) {
 	return commandFailed, strings.ContainsAny(severity, "EST")
 }
 
-func readPairs(line string, row *backend.Fields) {
+// columnWidth is the room of the first of the two columns in which runmqsc prints indented lines.
+const columnWidth = 40
+
+func readPairs(line string, inColumns bool, row *backend.Fields) {
 	for {
 		found := nextKeyword.FindStringSubmatch(line)
 		if found == nil {
@@ -66,7 +69,7 @@ func readPairs(line string, row *backend.Fields) {
 		line = line[len(found[0]):]
 		value := backend.Bool(true)
 		if found[2] == "(" {
-			end := valueEnd(line)
+			end := valueEnd(line, func(at int) bool { return !inColumns || len(found[1])+at+len("() ") == columnWidth })
 			value, line = ParseValue(line[:end]), line[min(end+1, len(line)):]
 		}
 		row.Add(strings.ToLower(found[1]), value)
@@ -75,7 +78,8 @@ func readPairs(line string, row *backend.Fields) {
 
 // valueEnd finds the bracket that closes a value. Values are printed as they are, so a
 // description's brackets need not balance: then the end of the column decides.
-func valueEnd(text string) int {
+// oneBlankEnds says where a single blank may follow the bracket.
+func valueEnd(text string, oneBlankEnds func(at int) bool) int {
 	depth := 1
 	for i, c := range text {
 		if c == '(' {
@@ -86,7 +90,7 @@ func valueEnd(text string) int {
 		}
 		depth--
 		rest := text[i+1:]
-		if rest == "" || nextKeyword.MatchString(rest) && (strings.HasPrefix(rest, "  ") || depth <= 0 && rest[0] == ' ') {
+		if rest == "" || nextKeyword.MatchString(rest) && (strings.HasPrefix(rest, "  ") || depth <= 0 && rest[0] == ' ' && oneBlankEnds(i)) {
 			return i
 		}
 	}
