@@ -1,6 +1,9 @@
 package backend
 
-import "context"
+import (
+	"context"
+	"regexp"
+)
 
 // Manager is the state of a queue manager.
 type Manager struct {
@@ -18,6 +21,9 @@ type ManagerInquirer interface {
 	// InquireManager may return what it has together with a Partial error.
 	InquireManager(ctx context.Context) (Manager, error)
 }
+
+// SecretKeyword matches the keywords of a typed command whose values are passwords or keys.
+var SecretKeyword = regexp.MustCompile(`(?i)password|pwd|passphrase|sslcryp|initkey`)
 
 // TypedCommand is one command in a system's own language, read but not yet run.
 type TypedCommand struct {

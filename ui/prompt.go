@@ -37,6 +37,11 @@ func (s *Shell) openPrompt() {
 	s.input.changed()
 }
 
+// Forget takes a line out of the prompt's history.
+func (s *Shell) Forget(line string) {
+	s.history = slices.DeleteFunc(s.history, func(old string) bool { return old == line })
+}
+
 func (s *Shell) openFilter(screen Filterable) {
 	s.input = &inputLine{filtered: screen}
 	s.input.set(screen.Filter())
@@ -65,7 +70,8 @@ func (l *inputLine) press(s *Shell, key tea.KeyPressMsg) {
 	case "enter":
 		s.input = nil
 		if line := strings.TrimSpace(l.value()); l.filtered == nil && line != "" {
-			s.history = append(slices.DeleteFunc(s.history, func(old string) bool { return old == line }), line)
+			s.Forget(line)
+			s.history = append(s.history, line)
 			s.history = s.history[max(len(s.history)-historyLimit, 0):]
 			l.commands.Execute(line)
 		}

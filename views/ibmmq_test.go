@@ -41,6 +41,16 @@ func TestOnCallForAQueueManager(t *testing.T) {
 		t.Fatalf("ORDERS holds %q", bodies)
 	}
 
+	// A password is neither in the dialog nor recalled.
+	console.Command("mqsc ALTER CHL(TO.QM2) PASSWORD('hunter2')")
+	console.WaitFor("[ Cancel ]", "PASSWORD(…)")
+	console.Press("enter")
+	console.WaitGone("[ Cancel ]")
+	console.Press(":", "up")
+	console.WaitFor("mqsc CLEAR QLOCAL(ORDERS)")
+	console.Press("esc")
+	console.WaitGone("mqsc CLEAR QLOCAL(ORDERS)")
+
 	console.Command("channels")
 	console.WaitForMatch(`▌qm1 +TO.QM2 +sdr +retrying`)
 	console.Press("S")

@@ -5,6 +5,7 @@ import (
 	"regexp"
 
 	"qdesk/admin"
+	"qdesk/backend"
 )
 
 // verbatimLine is a command's word, perhaps a context, and the rest as it was typed.
@@ -20,6 +21,9 @@ func (c *console) runVerbatim(line string) bool {
 	action, _ := c.core.Actions().Find(parts[1:2])
 	if action == nil || !action.Verbatim {
 		return false
+	}
+	if backend.SecretKeyword.MatchString(line) {
+		c.shell.Forget(line)
 	}
 	d := draft{action: action, context: cmp.Or(parts[2], c.scope), args: admin.Args{}}
 	if screen, ok := c.shell.Top().(selector); ok && d.context == "" {

@@ -12,10 +12,8 @@ import (
 )
 
 var (
-	// secretKey matches the attributes that hold a password or a key.
-	secretKey = regexp.MustCompile(`(?i)password|pwd|passphrase|sslcryp|initkey`)
-	// secretPair is such an attribute with its value.
-	secretPair = regexp.MustCompile(`(?i)(\w*(?:` + secretKey.String() + `)\w* *)\((?:'[^']*'|\([^'()]*\)|[^'()])*\)`)
+	// secretPair is an attribute that holds a password or a key, with its value.
+	secretPair = regexp.MustCompile(`(?i)(\w*(?:` + backend.SecretKeyword.String() + `)\w* *)\((?:'[^']*'|\([^'()]*\)|[^'()])*\)`)
 	messageID  = regexp.MustCompile(`^\s*(AMQ\d{4}|CSQ\w{4})\w?\b`)
 
 	// changingVerbs lose no messages by themselves. Any other verb but DISPLAY is taken to.
