@@ -40,6 +40,12 @@ type Settings interface {
 	Open(ctx context.Context, log *slog.Logger) (Conn, error)
 }
 
+// SelfChanging is Settings under which a connection changes its system without being asked to.
+type SelfChanging interface {
+	// ChangingKey names the key that does so, or is "". It cannot go with read_only.
+	ChangingKey() string
+}
+
 // Conn is an open context. What it can do is the set of capability interfaces
 // that it implements.
 type Conn interface {

@@ -1,5 +1,3 @@
-//go:build livemq
-
 package livetest_test
 
 import (
