@@ -13,7 +13,11 @@ func guardRequest(request Request) error {
 		return backend.Errorf(backend.Denied, "it runs only on the server's own terminal")
 	}
 	for _, param := range request.Action.Params {
-		for _, value := range request.Args[param.Name] {
+		values := request.Args[param.Name]
+		if len(values) == 0 && param.Default != "" {
+			values = []string{param.Default}
+		}
+		for _, value := range values {
 			if param.ReachesHost(value) {
 				return backend.Errorf(backend.Denied, "%s would reach the server's own files, programs or secrets", param.Display()).
 					WithHint("for a file, give - and use standard input or output")

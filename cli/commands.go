@@ -18,6 +18,7 @@ var nouns = map[string]string{
 	"channel": "List, start, stop and ping IBM MQ channels",
 	"qmgr":    "Show an IBM MQ queue manager",
 	"node":    "Run, stop and feed input and output nodes",
+	"sink":    "Turn typed rows into messages, as a connections.xml says",
 	"ledger":  "Review and administer certified-delivery ledgers",
 	"trash":   "List and restore the messages that qdesk has removed",
 	"context": "Show the named connections",

@@ -18,6 +18,7 @@ func Table(drivers []backend.Driver) admin.Table {
 		channelActions(),
 		admin.Table{managerStatus, mqsc},
 		nodeActions(),
+		admin.Table{sinkCheck},
 		ledgerActions(),
 		trashActions(),
 		logActions(),

@@ -1,0 +1,84 @@
+package sinkdoc
+
+import (
+	"bytes"
+	"io"
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/charmap"
+
+	"qdesk/codec/textfile"
+)
+
+const (
+	maxBindingsBytes = 32 << 20
+	propertySpace    = " \t\f"
+)
+
+// property is a value of a Java properties file. The libraries for that format do not keep its line.
+type property struct {
+	place
+	value string
+}
+
+var (
+	lineEnds     = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+	propertyName = regexp.MustCompile(`^((?:\\.|[^\\=: \t\f])*)[ \t\f]*[=:]?[ \t\f]*`)
+	escapes      = regexp.MustCompile(`(?:\\u[0-9A-Fa-f]{4})+|\\.`)
+)
+
+// readProperties reads Java's ISO 8859-1, and the UTF-8 or UTF-16 that an editor may have made of it.
+func (r *report) readProperties(file string, data []byte) map[string]property {
+	// Reading from memory cannot fail, and every byte is a character of ISO 8859-1.
+	data, _ = io.ReadAll(textfile.NewReader(bytes.NewReader(data)))
+	if !utf8.Valid(data) {
+		data, _ = charmap.ISO8859_1.NewDecoder().Bytes(data)
+	}
+	properties := map[string]property{}
+	var entry strings.Builder
+	at, number := place{file: file}, 0
+	for line := range strings.SplitSeq(lineEnds.Replace(string(data))+"\n", "\n") {
+		number++
+		line = strings.TrimLeft(line, propertySpace)
+		if entry.Len() == 0 {
+			if at.line = number; line == "" || line[0] == '#' || line[0] == '!' {
+				continue
+			}
+		}
+		if backslashes := len(line) - len(strings.TrimRight(line, `\`)); backslashes%2 == 1 {
+			entry.WriteString(line[:len(line)-1])
+			continue
+		}
+		entry.WriteString(line)
+		name := propertyName.FindStringSubmatch(entry.String())
+		properties[r.unescapeProperty(name[1], at)] = property{at, r.unescapeProperty(entry.String()[len(name[0]):], at)}
+		entry.Reset()
+	}
+	return properties
+}
+
+func (r *report) unescapeProperty(text string, at place) string {
+	broken := false
+	text = escapes.ReplaceAllStringFunc(text, func(escape string) string {
+		if escape[1] != 'u' {
+			if i := strings.IndexByte("tnrf", escape[1]); i >= 0 {
+				return "\t\n\r\f"[i : i+1]
+			}
+			return escape[1:]
+		}
+		var units []uint16
+		for digits := range strings.SplitSeq(escape[2:], `\u`) {
+			unit, err := strconv.ParseUint(digits, 16, 16)
+			units, broken = append(units, uint16(unit)), broken || err != nil
+		}
+		return string(utf16.Decode(units))
+	})
+	if broken {
+		r.addf(at, `a \u is not followed by four hex digits`)
+	}
+	return text
+}
