@@ -1,0 +1,115 @@
+package rows
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"qdesk/codec/tuple"
+)
+
+var errAmbiguous = errors.New("could have a decimal mark or a thousands separator: give --decimal point or --decimal comma")
+
+// numbers parses the cells that are not text. A file has one decimal mark,
+// which the first number that can be read only one way reveals.
+type numbers struct {
+	// mark is '.', ',' or, while unknown, 0.
+	mark byte
+	// assumesPoint reads the float 1.234 as written, which is right where commas separate cells.
+	assumesPoint bool
+}
+
+// The groups are the sign, the whole part, the fraction and the exponent.
+var (
+	withPoint = regexp.MustCompile(`^([-+]?)(\d*|[1-9]\d{0,2}(?:[, ']\d{3})+)(?:\.(\d*))?([eE][-+]?\d+)?$`)
+	withComma = regexp.MustCompile(`^([-+]?)(\d*|[1-9]\d{0,2}(?:[. ']\d{3})+)(?:,(\d*))?([eE][-+]?\d+)?$`)
+
+	typography = strings.NewReplacer("\u2212", "-", "\u00a0", " ", "\u202f", " ", "\u2009", " ", "\u2019", "'")
+	ungrouped  = strings.NewReplacer(",", "", ".", "", " ", "", "'", "")
+)
+
+func (n *numbers) parse(t tuple.Type, cell string) (tuple.Value, error) {
+	if n.mark == '.' || !t.IsFloat() || !strings.Contains(cell, ".") {
+		if value, err := tuple.ParseValue(t, n.plain(t, cell)); err == nil {
+			return value, nil
+		}
+	}
+	cell = strings.TrimSpace(cell)
+	switch {
+	case t == tuple.Blob:
+		return tuple.ParseValue(t, cell)
+	case cell == "":
+		return tuple.Value{}, fmt.Errorf("the cell is empty, and %s needs a value", t)
+	case t == tuple.Boolean:
+		return parseBoolean(cell)
+	}
+	return n.parseWritten(t, cell)
+}
+
+// plain spares the usual decimal comma the regular expressions.
+func (n *numbers) plain(t tuple.Type, cell string) string {
+	if n.mark == ',' && t.IsFloat() {
+		return strings.Replace(cell, ",", ".", 1)
+	}
+	return cell
+}
+
+func parseBoolean(cell string) (tuple.Value, error) {
+	switch strings.ToLower(cell) {
+	case "true", "yes", "y":
+		return tuple.Value{Int: 1}, nil
+	case "false", "no", "n":
+		return tuple.Value{}, nil
+	}
+	return tuple.ParseValue(tuple.Boolean, cell)
+}
+
+// parseWritten reads a number as people write it.
+func (n *numbers) parseWritten(t tuple.Type, cell string) (tuple.Value, error) {
+	text := typography.Replace(cell)
+	point, comma := withPoint.FindStringSubmatch(text), withComma.FindStringSubmatch(text)
+	if point == nil && comma == nil || !strings.ContainsAny(text, "0123456789") {
+		return tuple.Value{}, fmt.Errorf("%.40q is not a value of %s", cell, t)
+	}
+	if n.mark == 0 && strings.ContainsAny(text, ".,") {
+		switch {
+		case comma == nil, point != nil && n.assumesPoint && t.IsFloat() && strings.Contains(text, "."):
+			n.mark = '.'
+		case point == nil:
+			n.mark = ','
+		default:
+			return tuple.Value{}, fmt.Errorf("%.40q %w", cell, errAmbiguous)
+		}
+	}
+	parts := point
+	if n.mark == ',' {
+		parts = comma
+	}
+	if parts == nil {
+		return tuple.Value{}, fmt.Errorf("%.40q is not a number where the decimal mark is %q; --decimal sets the mark", cell, n.mark)
+	}
+	whole, fraction, exponent := parts[1]+ungrouped.Replace(parts[2]), parts[3], parts[4]
+	switch {
+	case t.IsFloat():
+		return tuple.ParseValue(t, strings.TrimSuffix(whole+"."+fraction, ".")+exponent)
+	case exponent != "": // a spreadsheet that writes 1.23457E+11 has dropped digits
+		return tuple.Value{}, fmt.Errorf("%.40q has an exponent and may have lost digits; %s needs them all written out", cell, t)
+	case strings.Trim(fraction, "0") != "":
+		return tuple.Value{}, fmt.Errorf("%.40q is not a whole number, which %s needs", cell, t)
+	}
+	return tuple.ParseValue(t, whole)
+}
+
+// looksLike reports whether a cell is meant as a value of t, even one out of range. Text proves nothing.
+func looksLike(t tuple.Type, cell string) bool {
+	cell = typography.Replace(strings.TrimSpace(cell))
+	switch {
+	case t == tuple.RString, cell == "":
+		return false
+	case t.IsInteger(), t.IsFloat():
+		return strings.ContainsAny(cell, "0123456789") && (withPoint.MatchString(cell) || withComma.MatchString(cell))
+	}
+	_, err := new(numbers).parse(t, cell)
+	return err == nil
+}

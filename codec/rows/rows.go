@@ -1,0 +1,154 @@
+// Package rows streams typed rows from CSV, TSV and JSON Lines as people save
+// them. It never reads ahead of the row it returns, so it can follow a pipe.
+package rows
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"qdesk/codec/tuple"
+)
+
+// Limits of the input.
+const (
+	MaxRowBytes  = 16 << 20
+	MaxColumns   = 16384
+	MaxTitleRows = 20
+)
+
+// Record is one row of the input.
+type Record struct {
+	// Row is overwritten by the next call of Next, and is nil if Err is set.
+	Row tuple.Row
+	// Line is where the row starts, from 1.
+	Line int
+	// Raw is the row's text, without its line ending.
+	Raw string
+	// Err says why this row alone is bad. It names the column but not the line.
+	Err error
+}
+
+// A format turns lines into rows.
+type format interface {
+	// read fills row from the next record.
+	read(row tuple.Row) (Record, error)
+}
+
+// Reader reads the rows of one input.
+type Reader struct {
+	schema  tuple.Schema
+	options Options
+	lines   *lines
+	format  format
+	row     tuple.Row
+	halt    error
+}
+
+// NewReader checks the options. It reads nothing until Next is called.
+func NewReader(r io.Reader, schema tuple.Schema, options Options) (*Reader, error) {
+	options, err := options.normalized()
+	if err != nil {
+		return nil, err
+	}
+	return &Reader{schema: schema, options: options, lines: newLines(r, options.Encoding), row: make(tuple.Row, len(schema))}, nil
+}
+
+// Next returns the next row, or io.EOF. Any other error is about the input as
+// a whole, names its line, and is returned again by every later call.
+func (r *Reader) Next() (record Record, err error) {
+	if r.format == nil && r.halt == nil {
+		r.format, r.halt = r.start()
+	}
+	if r.halt != nil {
+		return Record{}, r.halt
+	}
+	if record, r.halt = r.format.read(r.row); r.halt == nil && record.Err == nil {
+		record.Row = r.row
+	}
+	return record, r.halt
+}
+
+// Offset is how many bytes have been taken from the input, for showing
+// progress. It runs ahead of the rows by a buffer.
+func (r *Reader) Offset() int64 { return r.lines.input.count }
+
+// Notes says what has been skipped or assumed so far, one sentence each.
+func (r *Reader) Notes() []string { return r.lines.notes }
+
+func (r *Reader) start() (format, error) {
+	if err := r.lines.skip(r.options.SkipRows); err != nil {
+		return nil, err
+	}
+	first, err := r.lines.nextFilled()
+	if err != nil {
+		return nil, err
+	}
+	r.lines.unread(first)
+	text := strings.TrimSpace(first.text)
+	switch {
+	case strings.Contains(text, "\x00"):
+		return nil, fmt.Errorf("line %d is not text: save a workbook as CSV, unpack an archive, or name the encoding with --encoding", first.number)
+	case r.options.Format == "csv", r.options.Format == "tsv":
+	case text == "{", text == "[", strings.HasPrefix(text, "[{"):
+		return nil, fmt.Errorf("line %d starts a JSON document, but JSON Lines has one whole object on each line: convert it with jq -c, or give --format csv", first.number)
+	case r.options.Format == "jsonl", text[0] == '{':
+		return &jsonLines{r.lines, newNames(r.schema)}, nil
+	}
+	if len(r.schema) == 0 {
+		return &bareLines{r.lines, r.options.Header == "yes"}, nil
+	}
+	return startTable(r.lines, r.schema, r.options)
+}
+
+// bareLines reads a schema without columns, where each line stands for a row.
+type bareLines struct {
+	lines    *lines
+	atHeader bool
+}
+
+func (b *bareLines) read(row tuple.Row) (Record, error) {
+	next, err := b.lines.nextFilled()
+	if err == nil && b.atHeader {
+		b.atHeader = false
+		return b.read(row)
+	}
+	return Record{Line: next.number, Raw: next.text}, err
+}
+
+// ParseMessage reads every row of a message body; each record has its own Row.
+// A JSON object may span lines here. A body of one line is a row unless it is
+// the header, and since a message has no notes, a title is an error.
+func ParseMessage(body []byte, schema tuple.Schema, options Options) ([]Record, error) {
+	trimmed := bytes.TrimSpace(body)
+	var compact bytes.Buffer
+	switch {
+	case !bytes.ContainsAny(trimmed, "\r\n"):
+		options.isOneLine = true
+	case trimmed[0] == '{' && options.SkipRows == 0 && json.Compact(&compact, trimmed) == nil:
+		body = compact.Bytes()
+	}
+	options.refusesTitles = true
+	reader, err := NewReader(bytes.NewReader(body), schema, options)
+	if err != nil {
+		return nil, err
+	}
+	var records []Record
+	for {
+		record, err := reader.Next()
+		switch {
+		case errors.Is(err, io.EOF) && len(records) == 0:
+			return nil, errors.New("the message holds no row")
+		case errors.Is(err, io.EOF):
+			return records, nil
+		case err != nil:
+			return nil, err
+		}
+		record.Row = slices.Clone(record.Row)
+		records = append(records, record)
+	}
+}
