@@ -34,7 +34,7 @@ type TopicLister interface {
 type TopicAdmin interface {
 	// CreateTopic succeeds if the topic exists.
 	CreateTopic(ctx context.Context, name string, options Options) (Topic, error)
-	// DeleteTopic removes the topic and its subscriptions. A missing topic is NotFound.
+	// DeleteTopic removes the topic, and its subscriptions where they belong to it. A missing topic is NotFound.
 	DeleteTopic(ctx context.Context, name string) error
 }
 

@@ -49,7 +49,7 @@ var topicSubscriptions = &admin.Action{
 var topicSubscribe = &admin.Action{
 	Command: "topic subscribe", Label: "subscribe", Key: "b", On: []admin.ObjectKind{admin.OnTopic, admin.OnSubscription},
 	Summary: "Send a topic's messages to a queue",
-	Help:    "The queue's policy gains a statement that admits the topic, and keeps all that it has.",
+	Help:    "On SNS, the queue's policy gains a statement that admits the topic, and keeps all that it has.",
 	Examples: []string{
 		"topic subscribe alerts --queue pager -c prod",
 		`topic subscribe alerts --queue pager -c prod --raw --filter '{"level":["error"]}'`,
@@ -57,7 +57,7 @@ var topicSubscribe = &admin.Action{
 	Params: []admin.Param{
 		topicParam,
 		{Name: "queue", Type: admin.QueueName, Required: true, Help: "the queue that gets the messages"},
-		{Name: "filter", Help: "deliver only what matches this filter policy, given as JSON"},
+		{Name: "filter", Help: "deliver only what matches this: a filter policy in JSON on SNS, a selector on IBM MQ"},
 		{Name: "filter-on-body", Type: admin.Bool, Help: "match the filter against the body, not the attributes"},
 		{Name: "raw", Type: admin.Bool, Help: "deliver the message without an envelope"},
 	},

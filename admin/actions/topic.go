@@ -54,7 +54,7 @@ func topicActions(drivers []backend.Driver) admin.Table {
 		Available: admin.Needs[backend.TopicSetter](changeTopics), Plan: options.planTopicSet,
 	}, {
 		Command: "topic delete", Label: "delete", Key: "ctrl+d", On: onTopic,
-		Summary:   "Delete a topic and its subscriptions",
+		Summary:   "Delete a topic; on SNS its subscriptions go too",
 		Examples:  []string{"topic delete alerts -c prod"},
 		Params:    []admin.Param{topicParam},
 		Available: canAdminister, Plan: planTopicDelete,

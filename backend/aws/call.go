@@ -42,16 +42,6 @@ func do[In, Out, Option any](ctx context.Context, c *conn, r request, call opera
 	return out, failure
 }
 
-// pause waits, and reports whether the context is still live.
-func pause(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
-	}
-}
-
 // optional leaves empty text out of a request.
 func optional(text string) *string {
 	if text == "" {

@@ -83,7 +83,7 @@ func (c *conn) queueSteps(name, url string, wanted changes) []step {
 // changedQueue reads a queue back. Failing to does not undo the change, so it is no error.
 func (c *conn) changedQueue(ctx context.Context, name string) backend.Queue {
 	queue, err := c.inquireQueue(ctx, name)
-	if backend.KindOf(err) == backend.NotFound && pause(ctx, newQueueDelay) {
+	if backend.KindOf(err) == backend.NotFound && backend.Pause(ctx, newQueueDelay) == nil {
 		queue, err = c.inquireQueue(ctx, name)
 	}
 	if err != nil {

@@ -39,7 +39,7 @@ func (c *conn) receive(ctx context.Context, queue string, options backend.Receiv
 		if err != nil || len(messages) > 0 || !time.Now().Before(end) {
 			return messages, err
 		}
-		if !pause(ctx, min(time.Until(nextPoll), time.Until(end))) {
+		if backend.Pause(ctx, min(time.Until(nextPoll), time.Until(end))) != nil {
 			return nil, c.describe("get from queue "+queue, ctx.Err())
 		}
 	}

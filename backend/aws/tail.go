@@ -106,7 +106,7 @@ func (t *tail) tags() map[string]string {
 // keepLease ends the tail before a lease that cannot be renewed runs out, so a sweep never meets a live one.
 func (t *tail) keepLease(renewal, lease time.Duration) {
 	url, _ := t.queueURLs.get(t.name)
-	for renewed := time.Now(); pause(t.leased, renewal); {
+	for renewed := time.Now(); backend.Pause(t.leased, renewal) == nil; {
 		ctx, cancel := context.WithTimeout(t.leased, renewal)
 		_, err := do(ctx, t.conn, changing("renew the lease of", t.name), t.sqs.TagQueue, &sqs.TagQueueInput{QueueUrl: &url, Tags: t.tags()})
 		cancel()

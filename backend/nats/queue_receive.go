@@ -19,6 +19,8 @@ const (
 	maxReceiveBytes    = 2 * engine.MaxPayload
 	// longestPull cuts a long wait into requests, so that silence means trouble.
 	longestPull = answerTimeout / 3
+	// shortestWait covers the moment between a put's acknowledgement and its readers hearing of it.
+	shortestWait = 50 * time.Millisecond
 	// tidyTimeout bounds the work for messages that have arrived when a caller gives up.
 	tidyTimeout = 2 * time.Second
 
@@ -58,7 +60,7 @@ func (c *Conn) Receive(ctx context.Context, queue string, options backend.Receiv
 
 func (c *Conn) pull(ctx context.Context, readers *jetstream.ConsumerInfo, options backend.ReceiveOptions) ([]*nats.Msg, error) {
 	subject := jetstream.DefaultAPIPrefix + "CONSUMER.MSG.NEXT." + readers.Stream + "." + readers.Name
-	batch, deadline := min(max(options.Max, 1), maxReceiveMessages), time.Now().Add(options.Wait)
+	batch, deadline := min(max(options.Max, 1), maxReceiveMessages), time.Now().Add(max(options.Wait, shortestWait))
 	msgs, err := c.gather(ctx, subject, fmt.Appendf(nil, `{"batch":%d,"max_bytes":%d,"no_wait":true}`, batch, maxReceiveBytes), batch)
 	for len(msgs) == 0 && err == nil {
 		left := time.Until(deadline)

@@ -133,18 +133,9 @@ func (r *eventReader) run(ctx context.Context) (err error) {
 				return err
 			}
 		}
-		if err := pause(ctx); err != nil {
+		if err := backend.Pause(ctx, eventPoll); err != nil {
 			return err
 		}
-	}
-}
-
-func pause(ctx context.Context) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(eventPoll):
-		return nil
 	}
 }
 
@@ -166,7 +157,7 @@ func (r *eventReader) follow(ctx context.Context) error {
 			return err
 		}
 		if !busy {
-			if err := pause(ctx); err != nil {
+			if err := backend.Pause(ctx, eventPoll); err != nil {
 				return err
 			}
 		}

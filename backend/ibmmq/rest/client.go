@@ -134,13 +134,3 @@ func (c *Client) topicPath(topic string) (string, error) {
 	}
 	return c.messagingPath() + "/topic/" + strings.Join(levels, "/"), nil
 }
-
-// pause waits, and returns the context's error if that ends first.
-func pause(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(d):
-		return nil
-	}
-}

@@ -53,7 +53,7 @@ func (c *Client) Events(ctx context.Context) iter.Seq2[backend.Entry, error] {
 					}
 				}
 			}
-			if pause(ctx, c.watchInterval) != nil {
+			if backend.Pause(ctx, c.watchInterval) != nil {
 				return
 			}
 		}

@@ -65,7 +65,7 @@ func (c *Client) Receive(ctx context.Context, queue string, options backend.Rece
 		}
 		left := time.Until(deadline)
 		if err == nil && left > 0 {
-			err = pause(ctx, min(left, pollInterval))
+			err = backend.Pause(ctx, min(left, pollInterval))
 		}
 		if err != nil || left <= 0 {
 			return nil, err

@@ -117,7 +117,7 @@ func (t *tail) delete(ctx context.Context, qualifier string, params ...mqsc.Para
 		if err == nil || backend.KindOf(err) == backend.NotFound {
 			return nil
 		}
-		if attempt == 4 || backend.KindOf(err) == backend.Denied || pause(ctx, pollInterval) != nil {
+		if attempt == 4 || backend.KindOf(err) == backend.Denied || backend.Pause(ctx, pollInterval) != nil {
 			return err
 		}
 	}
@@ -136,7 +136,7 @@ func (t *tail) pump(ctx context.Context) error {
 			}
 		}
 		if err == nil && idle {
-			err = pause(ctx, pollInterval)
+			err = backend.Pause(ctx, pollInterval)
 		}
 		if err != nil {
 			return err
@@ -148,7 +148,7 @@ func (t *tail) take(ctx context.Context, s summary, stuck map[string]bool) error
 	message, err := t.client.fetch(ctx, http.MethodDelete, t.name, s)
 	if backend.KindOf(err) == backend.Unknown {
 		t.dropped.Add(1)
-		return pause(ctx, pollInterval)
+		return backend.Pause(ctx, pollInterval)
 	}
 	if err != nil || message == nil {
 		return err

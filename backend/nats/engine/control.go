@@ -66,7 +66,7 @@ func Stop(dir string) error {
 	}
 	for holdsStore(dir, pid) {
 		askToStop(ctx, dir)
-		if sleep(ctx, pollInterval) != nil {
+		if backend.Pause(ctx, pollInterval) != nil {
 			return backend.Errorf(backend.Failed, "the engine (process %d) did not stop within %s", pid, startTimeout).
 				WithHint("see %s", filepath.Join(dir, logFile))
 		}
@@ -96,13 +96,4 @@ func holdsStore(dir string, pid int) bool {
 	defer lock.Close()
 	free, err := lock.TryRLock()
 	return err == nil && !free
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(d):
-		return nil
-	}
 }

@@ -58,7 +58,7 @@ func Dial(ctx context.Context, config Config) (net.Conn, error) {
 			}
 			child, respawnAt = nil, time.Now().Add(respawnDelay)
 		}
-		if err := sleep(ctx, pollInterval); err != nil {
+		if err := backend.Pause(ctx, pollInterval); err != nil {
 			return nil, backend.Errorf(backend.Unreachable, "wait for the engine in %s to start: %w", config.Dir, err).
 				WithHint("see %s", filepath.Join(config.Dir, logFile))
 		}
@@ -99,7 +99,7 @@ func (p *Process) hasExited() bool {
 // alone, a slow one could take the lock after that engine has been stopped.
 func awaitLoser(ctx context.Context, dir string, child *Process) {
 	for child != nil && !child.hasExited() {
-		if pid, _ := readNumber(filepath.Join(dir, pidFile)); pid == child.PID || sleep(ctx, pollInterval) != nil {
+		if pid, _ := readNumber(filepath.Join(dir, pidFile)); pid == child.PID || backend.Pause(ctx, pollInterval) != nil {
 			return
 		}
 	}
