@@ -50,10 +50,16 @@ func readBody(message *localCopy, form bodyForm) reading {
 	case hexForm:
 		return reading{Content: body.Content{Data: message.Body, Format: body.Binary}}
 	}
+	var r reading
 	if parts, isMQ := message.mqReading(); isMQ {
-		return readMQ(parts)
+		r = readMQ(parts)
+	} else {
+		r = readData(message.Body)
 	}
-	return readData(message.Body)
+	if message.rowDecoder() != nil {
+		return r.asRow(message)
+	}
+	return r
 }
 
 func readData(data []byte) reading {

@@ -31,6 +31,9 @@ type job struct {
 	// queue is the queue that the job is about, as far as it is known. It is only read.
 	queue *backend.Queue
 
+	// rows says how the bodies of its messages are read.
+	rows rowChoice
+
 	screen  *resultScreen
 	objects []admin.Result
 	note    string

@@ -31,6 +31,8 @@ type localCopy struct {
 	cell string
 	// ccsid is the character set that the operator chose for an IBM MQ body, or 0.
 	ccsid int32
+	// rows is shared by the messages of one list. It may be nil.
+	rows *rowChoice
 }
 
 // receives is the receive count, against the limit where there is one.
@@ -54,6 +56,9 @@ func (m *localCopy) timeLeft() string {
 }
 
 func (m *localCopy) bodyCell() string {
+	if cell := m.rowCell(); cell != "" {
+		return cell
+	}
 	if m.cell == "" {
 		data := m.Body
 		if parts, isMQ := m.mqReading(); isMQ {
@@ -180,6 +185,7 @@ func (c *console) openMessage(m *localCopy, form bodyForm) {
 	})
 	page.Extra = append(c.exportBindings(m), formBinding(&form, page.Rebuild))
 	page.Extra = append(page.Extra, c.ccsidBindings(m, page.Rebuild)...)
+	page.Extra = append(page.Extra, c.rowBindings(m, page.Rebuild)...)
 	c.shell.Push(page)
 }
 

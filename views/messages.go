@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"qdesk/admin"
+	"qdesk/admin/actions"
 	"qdesk/admin/config"
 	"qdesk/backend"
 	"qdesk/themes"
@@ -68,7 +69,8 @@ func (j *job) knownQueue() *backend.Queue {
 func (s *resultScreen) messageBindings(m *localCopy) []ui.Binding {
 	c := s.job.console
 	open := ui.Binding{Keys: []string{enterKey}, Hint: "open", Help: "Read the message in full", Do: func() { c.openMessage(m, s.form) }}
-	return slices.Concat([]ui.Binding{open, formBinding(&s.form, func() {}), s.findBinding(), s.groupBinding()}, c.exportBindings(m), c.ccsidBindings(m, func() {}))
+	return slices.Concat([]ui.Binding{open, formBinding(&s.form, func() {}), s.findBinding(), s.groupBinding()}, c.exportBindings(m),
+		c.ccsidBindings(m, func() {}), c.rowBindings(m, func() {}))
 }
 
 // messageSelection is the selected and the marked messages of a queue.
@@ -89,6 +91,7 @@ type paneKey struct {
 	width, height int
 	timeLeft      string
 	ccsid         int32
+	rows          *actions.RowDecoder
 }
 
 func (s *resultScreen) drawMessage(width, height int) []ui.Line {
@@ -101,7 +104,7 @@ func (s *resultScreen) drawMessage(width, height int) []ui.Line {
 	} else {
 		height = max(height/2, height-s.Len()-2)
 	}
-	if key := (paneKey{row.message, s.form, width, height, row.message.timeLeft(), row.message.ccsid}); key != s.paneKey {
+	if key := (paneKey{row.message, s.form, width, height, row.message.timeLeft(), row.message.ccsid, row.message.rowDecoder()}); key != s.paneKey {
 		s.paneKey, s.pane = key, row.message.pane(s.form, width, height)
 	}
 	return s.pane

@@ -79,7 +79,7 @@ func (j *job) rowsOf(result admin.Result) []resultRow {
 	rows := make([]resultRow, result.Len())
 	for i := range rows {
 		if rows[i] = (resultRow{result: result, index: i, rowState: &rowState{}}); areMessages {
-			rows[i].id, rows[i].message = messages[i].ID, &localCopy{Message: &messages[i], queue: j.queue}
+			rows[i].id, rows[i].message = messages[i].ID, &localCopy{Message: &messages[i], queue: j.queue, rows: &j.rows}
 		} else {
 			rows[i].cells = result.Cells(i)
 		}

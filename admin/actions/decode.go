@@ -17,11 +17,15 @@ import (
 var decode = &admin.Action{
 	Command: "decode", Summary: "Print a file of message bytes readably",
 	Help: "With --as tibrv, the file holds Rendezvous messages or daemon frames, one after another; each is printed as RvXML. " +
-		"With --as mq, it holds one IBM MQ message; without --format, a leading descriptor, header or PCF is recognised.",
-	Examples: []string{"decode --as tibrv message.bin", "decode --as tibrv --hex - < frame.hex", "decode --as mq dead-letter.bin", "decode --as mq --format MQSTR --ccsid 500 body.bin"},
-	Params: []admin.Param{
+		"With --as mq, it holds one IBM MQ message; without --format, a leading descriptor, header or PCF is recognised. " +
+		"With --as bytes, it holds the body of one bytes message of a sink, which is read by its access specification.",
+	Examples: []string{
+		"decode --as tibrv message.bin", "decode --as tibrv --hex - < frame.hex", "decode --as mq dead-letter.bin", "decode --as mq --format MQSTR --ccsid 500 body.bin",
+		"decode --as bytes --connection-document etc/connections.xml --access orders body.bin",
+	},
+	Params: append([]admin.Param{
 		{Name: "file", Type: admin.InputFile, Positional: true, Required: true, Help: "the file; - is standard input"},
-		{Name: "as", Required: true, Choices: []string{"tibrv", "mq"}, Help: "what the bytes are"},
+		{Name: "as", Required: true, Choices: []string{"tibrv", "mq", "bytes"}, Help: "what the bytes are"},
 		{Name: "hex", Type: admin.Bool, Help: "the file holds hex digits"},
 		{Name: "format", Advanced: true, Help: "mq: the descriptor's format, such as MQDEAD, MQHRF2 or MQSTR"},
 		{Name: "encoding", Type: admin.Int, Min: 1, Max: 0xFFF, Advanced: true, Help: "mq: the descriptor's encoding: 273 is big-endian, 546 (the default) little-endian"},
@@ -29,7 +33,8 @@ var decode = &admin.Action{
 		{Name: "body-ccsid", Type: admin.Int, Min: 1, Max: 0xFFFF, Advanced: true, Help: "mq: read the body as text in this character set, whatever the headers say"},
 		{Name: "datetime-format", Advanced: true, Help: "tibrv: how to write times, such as dd.MM.yyyy HH:mm:ss"},
 		{Name: "string-encoding", Advanced: true, Help: "tibrv: the character set of strings (default UTF-8)"},
-	},
+		{Name: "little-endian", Type: admin.Bool, Advanced: true, Help: "bytes: numbers have their low byte first, as under MQ encoding 546"},
+	}, RowDecoderParams(false)...),
 	Plan: planDecode,
 }
 
@@ -41,8 +46,15 @@ func planDecode(_ context.Context, call *admin.Call) (admin.Plan, error) {
 			return err
 		}
 		decoder := decodeTibrv
-		if call.Args.Text("as") == "mq" {
+		switch call.Args.Text("as") {
+		case "mq":
 			decoder = decodeMQ
+		case "bytes":
+			rows, err := NewRowDecoder(call.Args)
+			if err != nil {
+				return err
+			}
+			decoder = rows.page
 		}
 		page, problem := decoder(call.Args, data)
 		if page.Text != "" {

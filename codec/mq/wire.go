@@ -12,9 +12,14 @@ type byteOrder interface {
 	binary.AppendByteOrder
 }
 
-func orderOf(encoding int32) byteOrder {
+// IsLittleEndian reports whether an encoding puts a number's low byte first.
+func IsLittleEndian(encoding int32) bool {
 	const integers, reversed = 0x00F, 2
-	if encoding&integers == reversed {
+	return encoding&integers == reversed
+}
+
+func orderOf(encoding int32) byteOrder {
+	if IsLittleEndian(encoding) {
 		return binary.LittleEndian
 	}
 	return binary.BigEndian

@@ -1,0 +1,37 @@
+package views
+
+import (
+	"testing"
+
+	"qdesk/backend"
+	"qdesk/backend/ibmmq/mqmsg"
+	"qdesk/codec/mq"
+)
+
+const sampleDocument = "../examples/sink/etc/connections.xml"
+
+func TestBytesBodiesAreReadAsFieldsByTheirAccessSpecification(t *testing.T) {
+	t.Parallel()
+	reversed := mq.NewDescriptor()
+	reversed.Encoding = 546
+	console := worldWith(t,
+		backend.Message{Body: []byte("\x00\x00\x00\x01boiler\x3f\xc0\x00\x00")},
+		mqmsg.FromMQ(reversed, []byte("\x02\x00\x00\x00cellar\x00\x00\xc0\x3f")),
+		backend.Message{Body: []byte("short")},
+	).browse(3)
+	console.Press("B")
+	console.WaitFor("connection-document")
+	console.Type(sampleDocument + "\treadings\r")
+	console.WaitFor("id=1 site=boiler celsius=1.5", "id=2 site=cellar celsius=1.5", "row of readings")
+	console.Press("j", "j")
+	console.WaitFor("does not fit access readings")
+}
+
+func TestARemoteUserCannotNameAConnectionDocument(t *testing.T) {
+	t.Parallel()
+	w := worldWith(t, backend.Message{Body: []byte("a")})
+	w.caller.Remote = true
+	console := w.browse(1)
+	console.Press("B")
+	console.WaitFor("runs only on the server's own terminal")
+}
