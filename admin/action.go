@@ -114,6 +114,8 @@ type Target struct {
 	Context string         `json:"context"`
 	Object  string         `json:"object"`
 	Danger  backend.Danger `json:"danger"`
+	// Unlisted marks a system that is reached without the settings. Context only labels it.
+	Unlisted bool `json:"-"`
 }
 
 // Plan is what an action would do with its arguments. The guard, the dialog,
@@ -140,6 +142,8 @@ type Plan struct {
 	Logged bool
 
 	Run func(ctx context.Context) error
+	// Rehearse, if set, is what --dry-run shows in place of the plan. It changes nothing.
+	Rehearse func(ctx context.Context) error
 }
 
 // Danger is the greatest danger to any target.

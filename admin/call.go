@@ -57,6 +57,7 @@ type Call struct {
 
 	// report is set while a logged action runs.
 	report func(backend.Entry)
+	mirror mirror
 }
 
 // Target names an object of the call's context.
@@ -109,6 +110,9 @@ func (c *Call) Report(summary string, fields ...backend.Field) {
 		c.report(backend.Entry{Class: backend.ClassInfo, Summary: summary, Fields: fields})
 	}
 }
+
+// Log writes an event that a running action saw into the activity log, if the engine is up.
+func (c *Call) Log(entry backend.Entry) { c.mirror.add(entry) }
 
 // Done reports and shows a change that has nothing more to show.
 func (c *Call) Done(object, format string, args ...any) error {

@@ -1,6 +1,7 @@
 package admin
 
 import (
+	"qdesk/admin/config"
 	"qdesk/backend"
 )
 
@@ -29,7 +30,7 @@ func guardRequest(request Request) error {
 
 // Permit returns why the caller may not do something that dangerous on a context, or nil.
 func (c *Core) Permit(caller Caller, target Target) error {
-	info, err := c.Context(caller, target.Context)
+	info, err := c.contextOf(caller, target)
 	switch {
 	case err != nil:
 		return err
@@ -44,6 +45,16 @@ func (c *Core) Permit(caller Caller, target Target) error {
 			WithHint("to allow changes, remove read_only from it in the settings")
 	}
 	return nil
+}
+
+func (c *Core) contextOf(caller Caller, target Target) (config.Context, error) {
+	if !target.Unlisted {
+		return c.Context(caller, target.Context)
+	}
+	if caller.Remote || caller.Contexts != nil {
+		return config.Context{}, backend.Errorf(backend.Denied, "%s may use only the contexts in the settings", caller.User)
+	}
+	return config.Context{Name: target.Context}, nil
 }
 
 func (c *Core) guardPlan(caller Caller, plan Plan) error {

@@ -57,6 +57,7 @@ func (r *recorder) begin(ctx context.Context) error {
 	r.started = time.Now()
 	r.mirror = r.call.Core.openMirror(ctx)
 	r.log("start", backend.Entry{Class: backend.ClassInfo, Summary: r.record.User + " started: " + cmp.Or(r.plan.Effect, r.record.Command)})
+	r.call.mirror = r.mirror
 	r.call.report = func(entry backend.Entry) {
 		r.summary = entry.Summary
 		r.log("result", entry)

@@ -124,12 +124,16 @@ type DryRun struct {
 	Undo     backend.OptionalText `json:"undo"`
 }
 
-// DryRun describes the plan without running it.
-func (p *Prepared) DryRun() Result {
-	return Object(DryRun{
+// DryRun shows the plan, or its rehearsal, without running it.
+func (p *Prepared) DryRun(ctx context.Context) error {
+	if p.Rehearse != nil {
+		p.call.Notef("dry run: %s", p.Effect)
+		return p.call.failure(p.Rehearse(ctx))
+	}
+	return p.call.Show(Object(DryRun{
 		Command: p.CommandLine(), Effect: p.Effect, Danger: p.Danger(), Undo: backend.OptionalText(p.Undo),
 		Targets: append([]Target{}, p.Targets...), Warnings: append([]string{}, p.Warnings...),
-	})
+	}))
 }
 
 // Audit returns the audit file.

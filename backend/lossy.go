@@ -8,6 +8,12 @@ type Lossy interface {
 	Loses() string
 }
 
+// TextOnly is the Settings or Conn of a system whose bodies are text, and never empty.
+type TextOnly interface {
+	// WhyTextOnly is a clause for the operator who wants to send anything else.
+	WhyTextOnly() string
+}
+
 // Relocator is a system that can move a message between two of its own queues
 // in one transaction, so that it is neither lost nor repeated.
 type Relocator interface {

@@ -155,7 +155,7 @@ func (in *invocation) runAction(ctx context.Context, core *admin.Core, action *a
 	}
 	if in.flags.dryRun {
 		notePreview(prepared.Plan, out)
-		return out.Show(prepared.DryRun())
+		return prepared.DryRun(ctx)
 	}
 	return prepared.Run(ctx, in.confirm(ctx, prepared.Plan, out))
 }

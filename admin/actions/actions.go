@@ -18,7 +18,7 @@ func Table(drivers []backend.Driver) admin.Table {
 		channelActions(),
 		admin.Table{managerStatus, mqsc},
 		nodeActions(),
-		admin.Table{sinkCheck},
+		admin.Table{sinkCheck, sinkRun(drivers)},
 		ledgerActions(),
 		trashActions(),
 		logActions(),

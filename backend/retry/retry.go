@@ -47,13 +47,19 @@ func (p Policy) Validate() error {
 	return nil
 }
 
+type onceKey struct{}
+
+// Once returns a context under which every policy makes a single attempt. It is
+// for a caller with a policy of its own, which a connection's would multiply.
+func Once(ctx context.Context) context.Context { return context.WithValue(ctx, onceKey{}, true) }
+
 // Do calls attempt until it succeeds, fails with a kind other than Unreachable,
 // or the policy or the context ends. It returns the last attempt's error.
 // onRetry, which may be nil, hears before each wait how many attempts have failed.
 func (p Policy) Do(ctx context.Context, attempt func(context.Context) error, onRetry func(failed int, err error)) error {
 	for failed := 1; ; failed++ {
 		err := attempt(ctx)
-		if backend.KindOf(err) != backend.Unreachable || !p.allowsAfter(failed) || ctx.Err() != nil {
+		if backend.KindOf(err) != backend.Unreachable || !p.allowsAfter(failed) || ctx.Err() != nil || ctx.Value(onceKey{}) != nil {
 			return err
 		}
 		if onRetry != nil {

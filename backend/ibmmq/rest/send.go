@@ -18,6 +18,7 @@ import (
 // Send puts each message with a request of its own. After a failure that is
 // not the message's own fault it tries no more, so that the order is kept.
 func (c *Client) Send(ctx context.Context, queue string, messages []backend.Message) ([]backend.Sent, error) {
+	queue = strings.TrimSuffix(queue, "@"+c.config.QueueManager)
 	path, err := c.queuePath(queue)
 	if err != nil {
 		return nil, err

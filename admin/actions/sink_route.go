@@ -1,0 +1,81 @@
+package actions
+
+import (
+	"cmp"
+	"context"
+
+	"qdesk/admin"
+	"qdesk/admin/config"
+	"qdesk/admin/sink"
+	"qdesk/admin/sinkdoc"
+	"qdesk/backend"
+	"qdesk/backend/ibmmq"
+)
+
+// sinkRoute is the system that a run sends to: a context, or a document's connection factory.
+type sinkRoute struct {
+	call *admin.Call
+	// name stands for it in the audit record and the log; place also says where it is.
+	name, place string
+	settings    backend.Settings
+	viaFactory  bool
+	// guarded are the read-only contexts of the factory's queue manager. A document is no way around them.
+	guarded []string
+}
+
+func contextRoute(call *admin.Call) (sinkRoute, error) {
+	settings, err := call.Core.Context(call.Caller, call.Context)
+	if err != nil {
+		return sinkRoute{}, err
+	}
+	route := sinkRoute{call: call, name: call.Context, place: call.Context, settings: settings.Connection}
+	if call.Context != config.Local {
+		route.place += " (" + settings.Connection.Address() + ")"
+	}
+	return route, nil
+}
+
+func factoryRoute(call *admin.Call, resolved sinkdoc.Resolved, drivers []backend.Driver) (sinkRoute, error) {
+	settings, err := sink.FactorySettings(resolved, drivers)
+	if err != nil {
+		return sinkRoute{}, err
+	}
+	route := sinkRoute{
+		call: call, name: "jndi:" + cmp.Or(settings.QueueManager, resolved.Connection), place: settings.Address(), settings: settings, viaFactory: true,
+	}
+	for _, listed := range call.Core.Settings().Contexts {
+		if other, isMQ := listed.Connection.(*ibmmq.Settings); isMQ && listed.ReadOnly && mayBeSameManager(settings, other) {
+			route.guarded = append(route.guarded, listed.Name)
+		}
+	}
+	return route, nil
+}
+
+// mayBeSameManager goes by the address only for a factory that takes whichever queue manager answers.
+func mayBeSameManager(factory, other *ibmmq.Settings) bool {
+	if factory.QueueManager != "" {
+		return factory.QueueManager == other.QueueManager
+	}
+	return factory.MQI.Connection == other.MQI.Connection && factory.MQI.CCDT == other.MQI.CCDT
+}
+
+func (r sinkRoute) targets(object string) []admin.Target {
+	targets := []admin.Target{{Context: r.name, Object: object, Danger: backend.Write, Unlisted: r.viaFactory}}
+	for _, name := range r.guarded {
+		targets = append(targets, admin.Target{Context: name, Object: object, Danger: backend.Write})
+	}
+	return targets
+}
+
+// open does no I/O; connect may.
+func (r sinkRoute) open(ctx context.Context) (connect func(context.Context) (backend.Conn, error), disconnect func(), _ error) {
+	if !r.viaFactory {
+		return func(ctx context.Context) (backend.Conn, error) { return r.call.Conn(ctx, r.name) }, func() {}, nil
+	}
+	conn, err := r.settings.Open(ctx, r.call.Core.Logger("ibmmq"))
+	if backend.KindOf(err) == backend.Unsupported {
+		err = backend.Errorf(backend.Unsupported, "this build of qdesk has no IBM MQ client, which the document's connection factory needs").
+			WithHint("run `make build-mq` on a machine with IBM's client; or name an ibmmq context with -c; or try it on a local queue with --queue")
+	}
+	return func(context.Context) (backend.Conn, error) { return conn, nil }, func() { _ = conn.Close() }, err
+}
