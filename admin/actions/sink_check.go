@@ -37,6 +37,9 @@ func sinkRequest(call *admin.Call) (sinkdoc.Request, error) {
 		return request, backend.Errorf(backend.Invalid, "--connection-document must name a file, not standard input")
 	case args.Has("queue") && args.Has("topic"):
 		return request, backend.Errorf(backend.Invalid, "give --queue or --topic, not both")
+	case !request.SkipJNDI && (args.Has("queue") || args.Has("topic")):
+		// An unset shell variable must not send rows to the document's own destination.
+		return request, backend.Errorf(backend.Invalid, "--queue and --topic must have a value")
 	case request.SkipJNDI:
 		return request, nil
 	}

@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"qdesk/codec/mq"
 )
 
 // Delivery says whether a message outlives a restart of its queue manager.
@@ -66,9 +68,10 @@ var options = []option{
 		d.Encoding = n
 		return n == bigEndian || n == littleEndian
 	}},
-	{"CCSID", "CCS", "a character set number, such as 1208", func(d *Destination, n int) bool {
+	{"CCSID", "CCS", "a character set that qdesk can write, such as 1208", func(d *Destination, n int) bool {
 		d.CCSID = n
-		return n > 0 && n <= 0xFFFF
+		_, err := mq.EncodeText(int32(n), bigEndian, "a")
+		return n > 0 && n <= 0xFFFF && err == nil
 	}},
 	{"persistence", "PER", "2 (persistent), 1 (not), -1 (as the queue) or -2 (as delivery_mode)", func(d *Destination, n int) bool {
 		d.delivery = map[int]Delivery{2: Persistent, 1: NonPersistent, -1: AsQueue}[n]

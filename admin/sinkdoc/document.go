@@ -28,7 +28,7 @@ func open(request Request) *document {
 	d.connections = root.all("connection_specifications", connectionRule.name)
 	d.accesses = root.all("access_specifications", accessRule.name)
 	isForeign := map[string]bool{}
-	for _, connection := range d.connections {
+	for _, connection := range slices.Backward(d.connections) { // of two with one name, the first counts
 		d.foreign[connection] = foreignElement(connection) != nil
 		isForeign[connection.get("name")] = d.foreign[connection]
 	}

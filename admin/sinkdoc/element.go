@@ -65,7 +65,9 @@ func (e *element) first(name string) *element {
 	return nil
 }
 
-// readFile returns errors that read on from the file's name.
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
+// readFile undoes a byte order mark and UTF-16, and ends every line with \n. Its errors read on from the file's name.
 func readFile(name string, limit int64) ([]byte, error) {
 	info, err := os.Stat(name)
 	switch {
@@ -86,7 +88,8 @@ func readFile(name string, limit int64) ([]byte, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot be read: %w", errors.Unwrap(err))
 	}
-	return data, nil
+	data, err = io.ReadAll(textfile.NewReader(bytes.NewReader(data)))
+	return []byte(lineEnds.Replace(string(data))), err
 }
 
 // readDocument returns the root element, or nil once it has reported why not.

@@ -1,8 +1,6 @@
 package sinkdoc
 
 import (
-	"bytes"
-	"io"
 	"regexp"
 	"strconv"
 	"strings"
@@ -10,8 +8,6 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/charmap"
-
-	"qdesk/codec/textfile"
 )
 
 const (
@@ -26,22 +22,19 @@ type property struct {
 }
 
 var (
-	lineEnds     = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 	propertyName = regexp.MustCompile(`^((?:\\.|[^\\=: \t\f])*)[ \t\f]*[=:]?[ \t\f]*`)
 	escapes      = regexp.MustCompile(`(?:\\u[0-9A-Fa-f]{4})+|\\.`)
 )
 
 // readProperties reads Java's ISO 8859-1, and the UTF-8 or UTF-16 that an editor may have made of it.
 func (r *report) readProperties(file string, data []byte) map[string]property {
-	// Reading from memory cannot fail, and every byte is a character of ISO 8859-1.
-	data, _ = io.ReadAll(textfile.NewReader(bytes.NewReader(data)))
 	if !utf8.Valid(data) {
-		data, _ = charmap.ISO8859_1.NewDecoder().Bytes(data)
+		data, _ = charmap.ISO8859_1.NewDecoder().Bytes(data) // every byte is a character there
 	}
 	properties := map[string]property{}
 	var entry strings.Builder
 	at, number := place{file: file}, 0
-	for line := range strings.SplitSeq(lineEnds.Replace(string(data))+"\n", "\n") {
+	for line := range strings.SplitSeq(string(data)+"\n", "\n") {
 		number++
 		line = strings.TrimLeft(line, propertySpace)
 		if entry.Len() == 0 {
