@@ -50,7 +50,7 @@ func startTable(lines *lines, schema tuple.Schema, options Options) (*table, err
 		}
 		o.titles = append(o.titles, row)
 	}
-	return nil, o.noHeader(o.titles[0])
+	return nil, o.noHeader(o.titles[0], o.titles[0].number)
 }
 
 // nextRow passes over rows of only separators, and obeys Excel's sep= line.
@@ -115,10 +115,14 @@ func (o *opening) consider(row line) (*table, error) {
 		return o.byName(row, asHeader)
 	case o.options.Header == "" && len(o.titles) == 0 && (asData.typed > 0 || o.options.isOneLine):
 		return o.byPosition(row, asData, all)
+	case len(o.titles) > 0 && o.options.Format == "" && strings.HasPrefix(row.text, `{"`):
+		return nil, fmt.Errorf("line %d looks like JSON Lines, but the lines above it do not: give --skip-rows %d, or --format csv", row.number, row.number-1)
 	case asData.typed == 0 && len(asHeader.missing)*2 <= len(o.schema):
-		return nil, o.noHeader(row)
+		return nil, o.noHeader(row, row.number)
+	case asData.typed > 0 && len(o.titles) > 0:
+		return nil, o.noHeader(o.titles[0], row.number-1)
 	case asData.typed > 0, asData.fits && filled(asData.cells) > 1 && !slices.ContainsFunc(o.schema, isTyped):
-		return nil, o.noHeader(append(o.titles, row)[0])
+		return nil, o.noHeader(row, row.number)
 	}
 	return nil, nil
 }
@@ -138,7 +142,8 @@ func compareAsData(a, b reading) int {
 }
 
 // noHeader explains why the table cannot start at row, or at a title that is closer to a header.
-func (o *opening) noHeader(row line) error {
+// It suggests dropping skip lines.
+func (o *opening) noHeader(row line, skip int) error {
 	missing := o.names.match(nil).missing
 	for _, candidate := range append([]line{row}, o.titles...) {
 		all, _ := o.readings(candidate.text) // it has been read before
@@ -148,7 +153,7 @@ func (o *opening) noHeader(row line) error {
 			}
 		}
 	}
-	byPosition := fmt.Sprintf("--header no --skip-rows %d", row.number)
+	byPosition := fmt.Sprintf("--header no --skip-rows %d", max(skip, row.number))
 	list := strings.Join(missing, ", ")
 	if len(missing) < len(o.schema) || o.options.Header == "yes" {
 		return fmt.Errorf("line %d: the header has no column %s; add it, or give %s to match columns by position", row.number, list, byPosition)
@@ -177,7 +182,7 @@ func (o *opening) byPosition(first line, r reading, all []reading) (*table, erro
 		switch {
 		case r.fits && other.delimiter != r.delimiter && compareAsData(r, other) == 0:
 			return nil, fmt.Errorf("line %d: the separator could be %q or %q: choose with --delimiter", first.number, r.delimiter, other.delimiter)
-		case !r.fits && len(other.cells) > len(r.cells):
+		case !r.fits && strings.Count(first.text, string(rune(other.delimiter))) > strings.Count(first.text, string(rune(r.delimiter))):
 			r = other
 		}
 	}
@@ -197,12 +202,24 @@ func (o *opening) newTable(top line, r reading) *table {
 		t.numbers.mark = o.options.Decimal[0]
 	}
 	// In a file typed as "a, b, c" the spaces belong to the separator.
-	separator := string(rune(r.delimiter))
-	if len(r.cells) > 1 && strings.Count(top.text, separator+" ") >= len(r.cells)-1 && !slices.ContainsFunc(r.cells[1:], func(cell string) bool {
-		return !strings.HasPrefix(cell, " ") && !strings.Contains(top.text, separator+` "`+cell)
-	}) {
+	if isSpaced(top.text, r.delimiter) {
 		t.trims = true
 		o.lines.note("line %d has a space after each separator, so spaces around unquoted cells are dropped", top.number)
 	}
 	return t
+}
+
+// isSpaced reports whether a space follows every separator outside quotes.
+func isSpaced(text string, delimiter byte) (spaced bool) {
+	inQuotes := false
+	for i := range len(text) {
+		if text[i] == '"' {
+			inQuotes = !inQuotes
+		} else if text[i] == delimiter && !inQuotes {
+			if spaced = strings.HasPrefix(text[i+1:], " "); !spaced {
+				break
+			}
+		}
+	}
+	return spaced
 }

@@ -91,7 +91,7 @@ func (r *Reader) start() (format, error) {
 	r.lines.unread(first)
 	text := strings.TrimSpace(first.text)
 	switch {
-	case strings.Contains(text, "\x00"):
+	case strings.ContainsAny(text[:min(len(text), 4)], "\x00\x03\x1f"): // as UTF-32, zip and gzip start
 		return nil, fmt.Errorf("line %d is not text: save a workbook as CSV, unpack an archive, or name the encoding with --encoding", first.number)
 	case r.options.Format == "csv", r.options.Format == "tsv":
 	case text == "{", text == "[", strings.HasPrefix(text, "[{"):
