@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"net/url"
+	"slices"
 	"strings"
 
 	"qdesk/admin"
@@ -58,7 +59,7 @@ var sinkCheck = &admin.Action{
 	Command: "sink check", Summary: "Check a connections.xml and its JNDI bindings, and show what they resolve to",
 	Help:     "Every problem is listed with its file and line. Without --connection and --access the whole document is checked. Nothing is connected to.",
 	Examples: []string{"sink check", "sink check --access orders --schema 'int32 id, rstring name'", "sink check --connection-document app/etc/connections.xml --queue ORDERS"},
-	Params:   sinkDocumentParams,
+	Params:   slices.Concat(sinkDocumentParams, sinkRetryParams),
 	Plan:     planSinkCheck,
 }
 
@@ -66,7 +67,7 @@ func planSinkCheck(_ context.Context, call *admin.Call) (admin.Plan, error) {
 	request, err := sinkRequest(call)
 	run := func(context.Context) error {
 		all, problems := sinkdoc.Check(request)
-		if len(problems) > 0 {
+		if problems = append(problems, retryProblems(call.Args)...); len(problems) > 0 {
 			return cmp.Or(call.Show(sinkProblemLayout.List(problems)), error(backend.Errorf(backend.Invalid, "found %s", admin.Plural(len(problems), "problem"))))
 		}
 		checked := make([]checkedAccess, len(all))
@@ -76,6 +77,16 @@ func planSinkCheck(_ context.Context, call *admin.Call) (admin.Plan, error) {
 		return call.Show(checkedAccessLayout.List(checked))
 	}
 	return admin.Plan{Effect: "check " + request.Document, Run: run}, err
+}
+
+// retryProblems tries each flag alone with the policy, so that one mistake does not hide the other.
+func retryProblems(args admin.Args) (problems []sinkdoc.Problem) {
+	for _, name := range []string{"reconnection-bound", "period"} {
+		if _, err := sinkPolicy(admin.Args{name: args[name], "reconnection-policy": args["reconnection-policy"]}); err != nil {
+			problems = append(problems, sinkdoc.Problem{File: "--" + name, Text: err.Error()})
+		}
+	}
+	return problems
 }
 
 var sinkProblemLayout = admin.Layout[sinkdoc.Problem]{

@@ -27,6 +27,9 @@ var sinkRunParams = []admin.Param{
 	{Name: "encoding", Advanced: true, Help: "the input's character set, such as windows-1252 (default: detected)"},
 	{Name: "header", Choices: []string{"yes", "no"}, Advanced: true, Help: "whether the first row names the columns (default: detected)"},
 	{Name: "skip-rows", Type: admin.Int, Advanced: true, Help: "lines to pass over first, such as a title"},
+}
+
+var sinkRetryParams = []admin.Param{
 	{
 		Name: "reconnection-policy", Choices: []string{string(retry.NoRetry), string(retry.BoundedRetry), string(retry.InfiniteRetry)},
 		Advanced: true, Help: "how often to try to connect (default: BoundedRetry)",
@@ -44,7 +47,7 @@ func sinkRun(drivers []backend.Driver) *admin.Action {
 			"sink run rows.csv --queue orders", "sink run rows.csv --access orders --dry-run",
 			"-c qm1 sink run rows.csv --access orders --checkpoint rows.checkpoint --errors rows.errors.csv",
 		},
-		Params: slices.Concat(sinkRunParams, sinkDocumentParams),
+		Params: slices.Concat(sinkRunParams, sinkRetryParams, sinkDocumentParams),
 		// A document, even the default one, is a file of this machine and holds passwords.
 		Streams: true, LocalOnly: true,
 		Plan: func(_ context.Context, call *admin.Call) (admin.Plan, error) { return planSinkRun(call, drivers) },
