@@ -29,19 +29,18 @@ type element struct {
 	hasText    bool
 }
 
-func (e *element) lookUp(name string) (value string, found bool) {
+func (e *element) exact(name string) string {
 	for _, attribute := range e.attributes {
 		if attribute.Name == (xml.Name{Local: name}) {
-			return attribute.Value, true
+			return attribute.Value
 		}
 	}
-	return "", false
+	return ""
 }
 
 // get is an attribute without the white space around it.
 func (e *element) get(name string) string {
-	value, _ := e.lookUp(name)
-	return strings.TrimSpace(value)
+	return strings.TrimSpace(e.exact(name))
 }
 
 // all returns the descendants at the end of a path of names.

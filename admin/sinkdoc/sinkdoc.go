@@ -111,7 +111,7 @@ func (d *document) resolve(connection, access *element) Resolved {
 		resolved.Connection, xms = connection.get("name"), connection.first("XMS")
 	}
 	if xms != nil {
-		if password, _ := xms.lookUp("password"); password != "" && xms.get("user") != "" {
+		if password := xms.exact("password"); password != "" && xms.get("user") != "" {
 			resolved.User, resolved.Password = xms.get("user"), backend.Secret{Literal: password}
 		}
 		if d.request.NeedFactory && !d.request.SkipJNDI {
