@@ -47,7 +47,9 @@ func attempt(t *testing.T, core *Core, caller Caller, args Args, confirmed bool,
 }
 
 func TestGuard(t *testing.T) {
-	on := func(context string, danger backend.Danger) Target { return Target{context, "q", danger} }
+	on := func(context string, danger backend.Danger) Target {
+		return Target{Context: context, Object: "q", Danger: danger}
+	}
 	read, write, destroy := on("test", backend.Read), on("test", backend.Write), on("test", backend.Destroy)
 	owner, remote := Caller{Role: Admin}, Caller{Role: Admin, Remote: true}
 	for name, c := range map[string]struct {
@@ -88,7 +90,7 @@ func TestGuard(t *testing.T) {
 func TestAuditHoldsNoContentOrSecret(t *testing.T) {
 	core := newCore(t)
 	args := Args{"body": {"hunter2"}, "password": {"hunter2"}, "file": {"it's"}}
-	if _, err := attempt(t, core, Caller{Role: Admin}, args, false, Target{"test", "q", backend.Write}); err != nil {
+	if _, err := attempt(t, core, Caller{Role: Admin}, args, false, Target{Context: "test", Object: "q", Danger: backend.Write}); err != nil {
 		t.Fatal(err)
 	}
 	records, _ := os.ReadFile(core.audit.Path)
@@ -102,7 +104,7 @@ func TestNothingRunsUnaudited(t *testing.T) {
 	if err := os.Mkdir(core.audit.Path, 0o700); err != nil {
 		t.Fatal(err)
 	}
-	if ran, err := attempt(t, core, Caller{Role: Admin}, nil, true, Target{"test", "q", backend.Write}); ran || err == nil {
+	if ran, err := attempt(t, core, Caller{Role: Admin}, nil, true, Target{Context: "test", Object: "q", Danger: backend.Write}); ran || err == nil {
 		t.Errorf("ran %v, error %v", ran, err)
 	}
 }

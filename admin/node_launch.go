@@ -12,6 +12,7 @@ import (
 
 	"qdesk/admin/config"
 	"qdesk/admin/node"
+	"qdesk/admin/sinkdoc"
 	"qdesk/backend"
 	"qdesk/backend/nats/engine"
 )
@@ -78,6 +79,9 @@ func (c *Core) HostNode(ctx context.Context, caller Caller, name string) (*node.
 		}
 		return c.Conn(ctx, caller, context)
 	}}
+	host.Factory = func(ctx context.Context, resolved sinkdoc.Resolved) (backend.Conn, error) {
+		return c.openNodeFactory(ctx, caller, resolved)
+	}
 	if host.Engine, err = host.Contexts(ctx, config.Local); err != nil {
 		return nil, err
 	}

@@ -2,6 +2,7 @@ package views
 
 import (
 	"context"
+	"strings"
 
 	"qdesk/admin"
 	"qdesk/admin/config"
@@ -24,7 +25,7 @@ func newNodes(c *console) *watched[node.Status, node.Status] {
 		columns: []ui.Column[status]{
 			{Title: "NAME", Shrink: 18, Text: func(s *status) string { return s.Name }},
 			{Title: "KIND", Priority: 2, Text: func(s *status) string { return string(s.Kind) }},
-			{Title: "STATE", Text: func(s *status) string { return string(s.State) }, Tone: stateTone},
+			{Title: "STATE", Text: stateText, Tone: stateTone},
 			{Title: "SUBJECT", Priority: 1, Shrink: 16, Text: func(s *status) string { return s.Subject }},
 			{Title: "DELIVERY", Priority: 5, Text: func(s *status) string { return string(s.Delivery) }},
 			{Title: "CM NAME", Priority: 7, Text: func(s *status) string { return string(s.CMName) }},
@@ -34,7 +35,7 @@ func newNodes(c *console) *watched[node.Status, node.Status] {
 			countColumn("FAILED", 6, counter(node.CounterFailed), ui.Grouped),
 			held,
 		},
-		note:   func(s *status) (string, themes.Tone) { return string(s.Error), themes.Bad },
+		note:   nodeNote,
 		key:    func(s *status) (string, string) { return config.Local, s.Name },
 		object: func(s *status) object { return named(admin.OnNode, config.Local, s.Name) },
 		extra: func(s *status) []ui.Binding {
@@ -54,7 +55,31 @@ func newNodes(c *console) *watched[node.Status, node.Status] {
 	})
 }
 
+// nodeNote is what a node is stuck on, and a sink's metrics, which no other kind has a column for.
+func nodeNote(status *node.Status) (string, themes.Tone) {
+	var parts []string
+	for _, name := range []string{node.CounterConnectionAttempts, node.CounterFailedInserts, node.CounterTruncatedInserts} {
+		if count := status.Counter(name); count.Known {
+			parts = append(parts, name+" "+ui.Grouped(count.N))
+		}
+	}
+	if status.Error != "" {
+		return strings.Join(append([]string{string(status.Error)}, parts...), " · "), themes.Bad
+	}
+	return strings.Join(parts, " · "), themes.Muted
+}
+
+func stateText(status *node.Status) string {
+	if status.Reconnecting {
+		return "reconnecting"
+	}
+	return string(status.State)
+}
+
 func stateTone(status *node.Status) themes.Tone {
+	if status.Reconnecting {
+		return themes.Warn
+	}
 	switch status.State {
 	case node.Running:
 		return themes.Good

@@ -16,7 +16,7 @@ import (
 
 var (
 	nodeParam = admin.Param{Name: "node", Type: admin.NodeName, Positional: true, Required: true, Help: "the node"}
-	kindParam = admin.Param{Name: "kind", Choices: []string{string(node.Input), string(node.Output), string(node.Receive)}, Advanced: true, Help: "only nodes of this kind"}
+	kindParam = admin.Param{Name: "kind", Choices: []string{string(node.Input), string(node.Output), string(node.Receive), string(node.Sink)}, Advanced: true, Help: "only nodes of this kind"}
 	onNode    = []admin.ObjectKind{admin.OnNode}
 )
 

@@ -72,6 +72,9 @@ func planHosting(call *admin.Call, names ...string) (admin.Plan, error) {
 				plan.Targets = append(plan.Targets, target)
 			}
 		}
+		if settings.UsesFactory() {
+			plan.Targets = append(plan.Targets, admin.Target{Context: "jndi:" + settings.Connection, Object: name, Danger: backend.Write, Unlisted: true})
+		}
 		if warning := settings.DiscardsAtStart(); warning != "" {
 			plan.Warnings = append(plan.Warnings, warning)
 		}

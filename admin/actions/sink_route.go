@@ -1,15 +1,14 @@
 package actions
 
 import (
-	"cmp"
 	"context"
+	"slices"
 
 	"qdesk/admin"
 	"qdesk/admin/config"
 	"qdesk/admin/sink"
 	"qdesk/admin/sinkdoc"
 	"qdesk/backend"
-	"qdesk/backend/ibmmq"
 )
 
 // sinkRoute is the system that a run sends to: a context, or a document's connection factory.
@@ -19,8 +18,8 @@ type sinkRoute struct {
 	name, place string
 	settings    backend.Settings
 	viaFactory  bool
-	// guarded are the read-only contexts of the factory's queue manager. A document is no way around them.
-	guarded []string
+	// guarded is what the guard must allow, still without an object.
+	guarded []admin.Target
 }
 
 func contextRoute(call *admin.Call) (sinkRoute, error) {
@@ -28,7 +27,7 @@ func contextRoute(call *admin.Call) (sinkRoute, error) {
 	if err != nil {
 		return sinkRoute{}, err
 	}
-	route := sinkRoute{call: call, name: call.Context, place: call.Context, settings: settings.Connection}
+	route := sinkRoute{call: call, name: call.Context, place: call.Context, settings: settings.Connection, guarded: call.Target("", backend.Write)}
 	if call.Context != config.Local {
 		route.place += " (" + settings.Connection.Address() + ")"
 	}
@@ -40,29 +39,14 @@ func factoryRoute(call *admin.Call, resolved sinkdoc.Resolved, drivers []backend
 	if err != nil {
 		return sinkRoute{}, err
 	}
-	route := sinkRoute{
-		call: call, name: "jndi:" + cmp.Or(settings.QueueManager, resolved.Connection), place: settings.Address(), settings: settings, viaFactory: true,
-	}
-	for _, listed := range call.Core.Settings().Contexts {
-		if other, isMQ := listed.Connection.(*ibmmq.Settings); isMQ && listed.ReadOnly && mayBeSameManager(settings, other) {
-			route.guarded = append(route.guarded, listed.Name)
-		}
-	}
-	return route, nil
-}
-
-// mayBeSameManager goes by the address only for a factory that takes whichever queue manager answers.
-func mayBeSameManager(factory, other *ibmmq.Settings) bool {
-	if factory.QueueManager != "" {
-		return factory.QueueManager == other.QueueManager
-	}
-	return factory.MQI.Connection == other.MQI.Connection && factory.MQI.CCDT == other.MQI.CCDT
+	guarded := call.Core.FactoryTargets(settings, resolved.Connection)
+	return sinkRoute{call: call, name: guarded[0].Context, place: settings.Address(), settings: settings, viaFactory: true, guarded: guarded}, nil
 }
 
 func (r sinkRoute) targets(object string) []admin.Target {
-	targets := []admin.Target{{Context: r.name, Object: object, Danger: backend.Write, Unlisted: r.viaFactory}}
-	for _, name := range r.guarded {
-		targets = append(targets, admin.Target{Context: name, Object: object, Danger: backend.Write})
+	targets := slices.Clone(r.guarded)
+	for i := range targets {
+		targets[i].Object = object
 	}
 	return targets
 }

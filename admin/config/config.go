@@ -45,6 +45,8 @@ type Settings struct {
 	// Contexts are in the file's order, after Local.
 	Contexts []Context `yaml:"-"`
 	Paths    Paths     `yaml:"-"`
+	// Drivers are those that the settings were read with.
+	Drivers []backend.Driver `yaml:"-"`
 }
 
 // Context is one named connection.
@@ -88,7 +90,7 @@ func Parse(r io.Reader, paths Paths, drivers []backend.Driver) (*Settings, error
 	if err := d.checkVersion(entries); err != nil {
 		return nil, err
 	}
-	settings := &Settings{Paths: paths}
+	settings := &Settings{Paths: paths, Drivers: drivers}
 	var deferred struct {
 		Contexts undecoded `yaml:"contexts"`
 	}

@@ -4,6 +4,8 @@ import (
 	"context"
 
 	"qdesk/admin/certified"
+	"qdesk/admin/intake"
+	"qdesk/backend"
 )
 
 // inlet is how an input node's messages arrive. Its contract is that of [certified.Listener].
@@ -26,6 +28,27 @@ func openInlet(ctx context.Context, n *Node) (inlet, error) {
 		return limitedInlet{listener, n.events}, err
 	}
 	return openReliableInlet(ctx, n)
+}
+
+// confirmPatiently waits out an engine restart, because giving up would deliver the messages twice.
+func confirmPatiently(ctx context.Context, from inlet, deliveries ...certified.Delivery) error {
+	ctx, cancel := attempt(ctx)
+	defer cancel()
+	for {
+		err := from.Confirm(ctx, deliveries...)
+		if kind := backend.KindOf(err); kind != backend.Unreachable && kind != backend.Unknown || !intake.Pause(ctx, firstBackOff) {
+			return err
+		}
+	}
+}
+
+// reportDrops logs what an inlet has dropped beyond the count reported, which it moves on.
+func (n *Node) reportDrops(from inlet, reported *int64) {
+	if dropped := from.Dropped(); dropped > *reported {
+		n.announce(backend.ClassError, "CLIENT.SLOWCONSUMER", "uncertified messages came faster than they could be delivered, and were dropped",
+			backend.Fields{{Name: "dropped", Value: backend.Int(dropped - *reported)}})
+		*reported = dropped
+	}
 }
 
 func (s Settings) listenerConfig() certified.ListenerConfig {

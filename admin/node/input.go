@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"qdesk/admin/certified"
-	"qdesk/admin/intake"
 	"qdesk/backend"
 )
 
@@ -111,11 +110,7 @@ func (in *input) run(ctx context.Context) error {
 		if err != nil {
 			in.retrier.failed(ctx, err)
 		}
-		if dropped := in.inlet.Dropped(); dropped > in.reportedDrops {
-			in.node.announce(backend.ClassError, "CLIENT.SLOWCONSUMER", "uncertified messages came faster than they could be delivered, and were dropped",
-				backend.Fields{{Name: "dropped", Value: backend.Int(dropped - in.reportedDrops)}})
-			in.reportedDrops = dropped
-		}
+		in.node.reportDrops(in.inlet, &in.reportedDrops)
 	}
 	return nil
 }
@@ -193,23 +188,16 @@ func (in *input) insist(ctx context.Context, delivery certified.Delivery) {
 	}
 }
 
-// confirm waits out an engine restart, because giving up would deliver the messages twice.
 func (in *input) confirm(ctx context.Context, deliveries ...certified.Delivery) error {
 	if len(deliveries) == 0 || !deliveries[0].Certified {
 		return nil
 	}
-	ctx, cancel := attempt(ctx)
-	defer cancel()
-	for {
-		err := in.inlet.Confirm(ctx, deliveries...)
-		if err == nil {
-			in.confirmed.Add(int64(len(deliveries)))
-			in.node.traceService("CONFIRM", "messages confirmed to their sender: %d", len(deliveries))
-		}
-		if kind := backend.KindOf(err); kind != backend.Unreachable && kind != backend.Unknown || !intake.Pause(ctx, firstBackOff) {
-			return err
-		}
+	err := confirmPatiently(ctx, in.inlet, deliveries...)
+	if err == nil {
+		in.confirmed.Add(int64(len(deliveries)))
+		in.node.traceService("CONFIRM", "messages confirmed to their sender: %d", len(deliveries))
 	}
+	return err
 }
 
 // labelled is a delivery's message with the attributes that say where it came

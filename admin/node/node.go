@@ -19,6 +19,7 @@ import (
 
 	"qdesk/admin/activity"
 	"qdesk/admin/intake"
+	"qdesk/admin/sinkdoc"
 	"qdesk/backend"
 )
 
@@ -34,6 +35,8 @@ type Host struct {
 	// EngineName is the engine's context, which log entries name.
 	EngineName string
 	Contexts   Contexts
+	// Factory opens the connection factory of a sink's document, under the guard. The node closes it.
+	Factory func(context.Context, sinkdoc.Resolved) (backend.Conn, error)
 }
 
 // worker is the part of a running node that depends on its kind.
@@ -51,6 +54,7 @@ var starters = map[Kind]func(context.Context, *Node) (worker, error){
 	Output:  startOutput,
 	Input:   startInput,
 	Receive: startReceive,
+	Sink:    startSink,
 }
 
 // Node is a node that this process hosts.

@@ -10,6 +10,7 @@ import (
 
 	"qdesk/admin/activity"
 	"qdesk/backend"
+	"qdesk/backend/retry"
 	"qdesk/codec/subject"
 )
 
@@ -24,6 +25,8 @@ const (
 	Input Kind = "input"
 	// Receive nodes take messages off a queue and deliver them.
 	Receive Kind = "receive"
+	// Sink nodes turn rows into messages, as a connection document describes them.
+	Sink Kind = "sink"
 )
 
 // Delivery is a node's quality of service.
@@ -71,7 +74,7 @@ type Settings struct {
 	Ledger   string             `yaml:"ledger"`
 	Advisory activity.Selection `yaml:"advisory"`
 
-	// Context carries a reliable node's subject, in place of the engine.
+	// Context carries a reliable node's subject, in place of the engine. A sink's is where it sends.
 	Context string `yaml:"context"`
 	// Folder is that of the settings file. Programs run in it.
 	Folder string `yaml:"-"`
@@ -112,6 +115,20 @@ type Settings struct {
 	ContentDedup bool          `yaml:"content_dedup"`
 	SequenceKey  string        `yaml:"sequence_key"`
 	JobID        string        `yaml:"job_id"`
+
+	ConnectionDocument backend.Path   `yaml:"connection_document"`
+	Connection         string         `yaml:"connection"`
+	Access             string         `yaml:"access"`
+	Schema             string         `yaml:"schema"`
+	Event              string         `yaml:"event"`
+	Format             string         `yaml:"format"`
+	Delimiter          string         `yaml:"delimiter"`
+	Decimal            string         `yaml:"decimal"`
+	Header             string         `yaml:"header"`
+	SkipRows           int            `yaml:"skip_rows"`
+	ReconnectionPolicy retry.Mode     `yaml:"reconnection_policy"`
+	ReconnectionBound  *int           `yaml:"reconnection_bound"`
+	Period             *time.Duration `yaml:"period"`
 }
 
 var namePattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$`)
@@ -127,11 +144,11 @@ func ValidateName(name string) error {
 // Validate checks the keys against each other, without any I/O.
 func (s Settings) Validate() error {
 	if s.Kind == "" {
-		return invalid("a node needs a kind: %s, %s or %s", Input, Output, Receive)
+		return invalid("a node needs a kind: %s, %s, %s or %s", Input, Output, Receive, Sink)
 	}
 	err := cmp.Or(
 		s.checkContext(),
-		oneOf("kind", s.Kind, Input, Output, Receive),
+		oneOf("kind", s.Kind, Input, Output, Receive, Sink),
 		oneOf("delivery", s.Delivery, Reliable, Certified, DistributedQueue),
 		oneOf("ledger", s.Ledger, fileLedger, memoryLedger),
 		oneOf("confirm", s.Confirm, ConfirmAuto, ConfirmOnSuccess, ConfirmOnSuccessAndFailure, ConfirmManual),
@@ -152,6 +169,8 @@ func (s Settings) Validate() error {
 		return invalid("failure cannot be a reply: name a queue, a topic or a file")
 	case s.Kind == Receive:
 		return s.validateReceive()
+	case s.Kind == Sink:
+		return s.validateSink()
 	case s.Subject == "":
 		return invalid("a node needs a subject")
 	case s.Delivery == Certified && s.CMName == "":
@@ -173,42 +192,51 @@ func (s Settings) checkContext() error {
 }
 
 // ContextName is the context that carries the node's subject, which is local by default.
-func (s Settings) ContextName() string { return cmp.Or(s.Context, localContext) }
+func (s Settings) ContextName() string {
+	if s.Kind == Sink {
+		return localContext
+	}
+	return cmp.Or(s.Context, localContext)
+}
 
 // destinations are those of `to`, `failure` and `catch` that are set.
 func (s Settings) destinations() []*Destination {
 	return slices.DeleteFunc([]*Destination{s.To, s.Failure, s.Catch}, func(d *Destination) bool { return d == nil })
 }
 
+// settingsKey says whether a key is given, which kinds take it, and whether it needs certified delivery.
+type settingsKey struct {
+	name      string
+	given     bool
+	kinds     []Kind
+	certified bool
+}
+
 // checkKeysApply refuses a key that would do nothing, since its author expects something of it.
 func (s Settings) checkKeysApply() error {
 	in, out, receive := []Kind{Input}, []Kind{Output}, []Kind{Receive}
 	subjects, delivering := []Kind{Input, Output}, []Kind{Input, Receive}
-	for _, key := range []struct {
-		name      string
-		given     bool
-		kinds     []Kind
-		certified bool
-	}{
-		{"subject", s.Subject != "", subjects, false},
-		{"delivery", s.Delivery != "", subjects, false},
-		{"cm_name", s.CMName != "", subjects, s.Delivery != DistributedQueue},
-		{"ledger", s.Ledger != "", subjects, true},
+	listening, subjectsAndSink := []Kind{Input, Sink}, []Kind{Input, Output, Sink}
+	for _, key := range append(s.sinkKeys(), []settingsKey{
+		{"subject", s.Subject != "", subjectsAndSink, false},
+		{"delivery", s.Delivery != "", subjectsAndSink, false},
+		{"cm_name", s.CMName != "", subjectsAndSink, s.Delivery != DistributedQueue},
+		{"ledger", s.Ledger != "", subjectsAndSink, true},
 		{"ledger_max_bytes", s.LedgerMaxBytes != 0, out, true},
 		{"add_listeners", len(s.AddListeners) > 0, out, true},
 		{"disallow_listeners", len(s.DisallowListeners) > 0, out, true},
 		{"time_limit", s.TimeLimit != 0, out, true},
 		{"no_response_every", s.NoResponseEvery != 0, out, true},
-		{"from", s.From != nil, []Kind{Output, Receive}, false},
-		{"request_old", s.RequestOld != nil, in, true},
+		{"from", s.From != nil, []Kind{Output, Receive, Sink}, false},
+		{"request_old", s.RequestOld != nil, listening, true},
 		{"confirm", s.Confirm != "", delivering, false},
-		{"to", s.To != nil, delivering, false},
+		{"to", s.To != nil, []Kind{Input, Receive, Sink}, false},
 		{"catch", s.Catch != nil, in, false},
-		{"context", s.Context != "", subjects, false},
+		{"context", s.Context != "", subjectsAndSink, false},
 		{"exchange", s.Exchange != "", subjects, false},
 		{"field", s.Field != "", subjects, false},
 		{"datetime_format", s.DatetimeFormat != "", subjects, false},
-		{"encoding", s.Encoding != "", subjects, false},
+		{"encoding", s.Encoding != "", subjectsAndSink, false},
 		{"parse", s.Parse != "", in, false},
 		{"event_queue", s.EventQueue != QueueLimit{}, in, false},
 		{"confirm: manual", s.Confirm == ConfirmManual, receive, false},
@@ -220,7 +248,7 @@ func (s Settings) checkKeysApply() error {
 		{"content_dedup", s.ContentDedup, receive, false},
 		{"sequence_key", s.SequenceKey != "", receive, false},
 		{"job_id", s.JobID != "", receive, false},
-	} {
+	}...) {
 		switch {
 		case key.given && !slices.Contains(key.kinds, s.Kind):
 			return invalid("%s is a key of %s nodes, and this node's kind is %s", key.name, joined(key.kinds, " and "), s.Kind)
@@ -245,11 +273,15 @@ func (s Settings) validateOutput() error {
 }
 
 func (s Settings) validateInput() error {
-	if err := subject.ValidatePattern(s.Subject); err != nil {
-		return invalidSubject(err)
-	}
 	if s.To == nil {
 		return invalid("an input node needs somewhere to deliver, such as to: {queue: NAME}")
+	}
+	return s.validateListening()
+}
+
+func (s Settings) validateListening() error {
+	if err := subject.ValidatePattern(s.Subject); err != nil {
+		return invalidSubject(err)
 	}
 	for _, d := range s.destinations() {
 		if d.Topic != "" && d.ContextName() == s.ContextName() && subject.Match(s.Subject, d.Topic) {
@@ -265,7 +297,7 @@ func (s Settings) validateInput() error {
 // Contexts names the contexts that the node writes to or takes messages from.
 func (s Settings) Contexts() []string {
 	var names []string
-	if s.Kind == Output && s.Context != "" {
+	if (s.Kind == Output || s.Kind == Sink) && s.Context != "" {
 		names = append(names, s.Context)
 	}
 	if s.From != nil {
@@ -290,7 +322,7 @@ func (s Settings) DangerOn(context string) backend.Danger {
 
 // DiscardsAtStart says what starting the node throws away, or "" if nothing.
 func (s Settings) DiscardsAtStart() string {
-	if s.Kind == Input && s.Delivery == Certified && !s.requestsOld() {
+	if s.Kind != Output && s.Delivery == Certified && !s.requestsOld() {
 		return fmt.Sprintf("request_old is false: senders drop whatever they hold for %s.", s.CMName)
 	}
 	return ""
@@ -319,14 +351,17 @@ func (s Settings) Describe() Status {
 	add("parse", backend.Text(string(s.Parse)), s.Parse != "")
 	add("ledger", backend.Text(cmp.Or(s.Ledger, fileLedger)), status.HasLedger())
 	add("time_limit", backend.Text(s.TimeLimit.String()), s.TimeLimit > 0)
-	add("request_old", backend.Bool(s.requestsOld()), s.Kind == Input && s.Delivery == Certified)
-	add("confirm", backend.Text(string(s.confirmMode())), s.To != nil)
+	add("request_old", backend.Bool(s.requestsOld()), s.Kind != Output && s.Delivery == Certified)
+	add("confirm", backend.Text(string(s.confirmMode())), s.To != nil && s.Kind != Sink)
 	add("from", backend.Text(fmt.Sprint(s.From)), s.From != nil)
 	add("to", backend.Text(fmt.Sprint(s.To)), s.To != nil)
 	add("failure", backend.Text(fmt.Sprint(s.Failure)), s.Failure != nil)
 	add("catch", backend.Text(fmt.Sprint(s.Catch)), s.Catch != nil)
 	if s.Kind == Receive {
 		s.describeReceive(&status)
+	}
+	if s.Kind == Sink {
+		s.describeSink(&status)
 	}
 	return status
 }

@@ -21,7 +21,7 @@ const (
 
 // The names of the counters. They count from the node's start.
 const (
-	// CounterSent counts an output node's messages.
+	// CounterSent counts an output or sink node's messages.
 	CounterSent = "sent"
 	// CounterHeld is the number of messages in a ledger now, or that a receive node has in hand.
 	CounterHeld = "held"
@@ -39,6 +39,12 @@ const (
 	CounterRetries = "retries"
 	// CounterDropped counts the reliable messages that came faster than they could be delivered.
 	CounterDropped = "dropped"
+	// CounterConnectionAttempts counts a sink's attempts to connect, those that worked included.
+	CounterConnectionAttempts = "nConnectionAttempts"
+	// CounterFailedInserts counts the rows that a sink could not send.
+	CounterFailedInserts = "nFailedInserts"
+	// CounterTruncatedInserts counts the rows of which a sink cut a value to its length.
+	CounterTruncatedInserts = "nTruncatedInserts"
 )
 
 // Status is what is known of one node at one moment.
@@ -53,6 +59,8 @@ type Status struct {
 	CMName backend.OptionalText `json:"cm_name"`
 	// Error says why the node failed, or what a running node is stuck on.
 	Error backend.OptionalText `json:"error"`
+	// Reconnecting is set while a running sink has no connection and will try again. Error says why.
+	Reconnecting bool `json:"reconnecting,omitempty"`
 	// Counters are empty unless the node is running.
 	Counters backend.Fields `json:"counters"`
 	Details  backend.Fields `json:"details"`

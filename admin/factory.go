@@ -1,0 +1,43 @@
+package admin
+
+import (
+	"cmp"
+	"context"
+
+	"qdesk/admin/sink"
+	"qdesk/admin/sinkdoc"
+	"qdesk/backend"
+	"qdesk/backend/ibmmq"
+)
+
+// FactoryTargets is what the guard sees of a document's connection factory: the factory
+// itself, and then each read-only context of its queue manager, since a document is no way around one.
+func (c *Core) FactoryTargets(factory *ibmmq.Settings, connection string) []Target {
+	targets := []Target{{Context: "jndi:" + cmp.Or(factory.QueueManager, connection), Danger: backend.Write, Unlisted: true}}
+	for _, listed := range c.settings.Contexts {
+		if other, isMQ := listed.Connection.(*ibmmq.Settings); isMQ && listed.ReadOnly && mayBeSameManager(factory, other) {
+			targets = append(targets, Target{Context: listed.Name, Danger: backend.Write})
+		}
+	}
+	return targets
+}
+
+// mayBeSameManager goes by the address only for a factory that takes whichever queue manager answers.
+func mayBeSameManager(factory, other *ibmmq.Settings) bool {
+	if factory.QueueManager != "" {
+		return factory.QueueManager == other.QueueManager
+	}
+	return factory.MQI.Connection == other.MQI.Connection && factory.MQI.CCDT == other.MQI.CCDT
+}
+
+// openNodeFactory opens a sink node's own connection, once the guard allows it.
+func (c *Core) openNodeFactory(ctx context.Context, caller Caller, resolved sinkdoc.Resolved) (backend.Conn, error) {
+	factory, err := sink.FactorySettings(resolved, c.settings.Drivers)
+	if err != nil {
+		return nil, err
+	}
+	if err := c.guardPlan(caller, Plan{Targets: c.FactoryTargets(factory, resolved.Connection)}); err != nil {
+		return nil, err
+	}
+	return factory.Open(ctx, c.Logger("ibmmq"))
+}

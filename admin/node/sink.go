@@ -1,0 +1,217 @@
+package node
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"sync/atomic"
+
+	"qdesk/admin/certified"
+	"qdesk/admin/sinkdoc"
+	"qdesk/backend"
+	"qdesk/codec/rows"
+	"qdesk/codec/tuple"
+)
+
+// sinkWorker turns each message of its source into rows, and each row into a message, in order.
+type sinkWorker struct {
+	node   *Node
+	inlet  inlet
+	to     *sinkConnection
+	schema tuple.Schema
+	// failure is nil if the node has none.
+	failure        terminal
+	source, divert retrier
+	reportedDrops  int64
+
+	received, confirmed, failed atomic.Int64
+}
+
+// badRow is a row that can never be sent, with the one reason.
+type badRow struct {
+	text   []byte
+	reason error
+}
+
+func startSink(ctx context.Context, n *Node) (_ worker, err error) {
+	s := n.settings
+	resolved, problems := sinkdoc.Resolve(s.sinkRequest())
+	if len(problems) > 0 {
+		return nil, sinkdoc.Error(problems)
+	}
+	w := &sinkWorker{
+		node: n, schema: resolved.Layout.Columns(),
+		source: retrier{node: n, name: "SOURCE"}, divert: retrier{node: n, name: "DESTINATION"},
+	}
+	if s.Failure != nil {
+		if w.failure, err = n.openTerminal(ctx, *s.Failure); err != nil {
+			return nil, fmt.Errorf("failure %s: %w", s.Failure, err)
+		}
+	}
+	if w.to, err = n.connectSink(ctx, resolved); err != nil {
+		return nil, err
+	}
+	if w.inlet, err = n.openSinkInlet(ctx); err != nil {
+		return nil, errors.Join(err, w.to.close())
+	}
+	return w, nil
+}
+
+func (w *sinkWorker) run(ctx context.Context) error {
+	if err := w.to.await(); err != nil && ctx.Err() == nil {
+		return err
+	}
+	for ctx.Err() == nil {
+		batch, err := w.inlet.Next(ctx)
+		if errors.Is(err, certified.ErrClosed) {
+			return err
+		}
+		if err != nil {
+			w.source.failed(ctx, fmt.Errorf("read %s: %w", w.node.settings.Describe().Subject, err))
+			continue
+		}
+		w.source.succeeded()
+		if err := w.work(ctx, batch); err != nil && ctx.Err() == nil {
+			return err
+		}
+		w.node.reportDrops(w.inlet, &w.reportedDrops)
+	}
+	return nil
+}
+
+// work stops at the first message that it cannot finish. That one and the rest stay with their source, if it holds them.
+func (w *sinkWorker) work(ctx context.Context, batch []certified.Delivery) error {
+	for i, delivery := range batch {
+		err := ctx.Err()
+		if err == nil {
+			w.received.Add(1)
+			err = w.pass(ctx, delivery)
+		}
+		if err != nil {
+			w.abandon(batch[i:])
+			return err
+		}
+		if delivery.Certified {
+			w.confirm(ctx, delivery)
+		}
+	}
+	return nil
+}
+
+func (w *sinkWorker) confirm(ctx context.Context, delivery certified.Delivery) {
+	if err := confirmPatiently(ctx, w.inlet, delivery); err != nil {
+		w.node.announce(backend.ClassWarn, "SOURCE.CONFIRM", fmt.Sprintf("the rows of %s are sent, but it may come again: %s", origin(delivery), err), nil)
+		return
+	}
+	w.confirmed.Add(1)
+}
+
+func (w *sinkWorker) abandon(left []certified.Delivery) {
+	for _, delivery := range left {
+		if !delivery.Certified {
+			w.node.announce(backend.ClassError, "DESTINATION.LOST",
+				fmt.Sprintf("the node ended before every row of %s was sent; no sender holds it, so the rest are lost", origin(delivery)), nil)
+		}
+	}
+}
+
+// pass returns nil once every row of a message is sent or set aside. Rows that do not fit
+// are dealt with first, so that a node that halts on one has sent nothing that would be repeated.
+func (w *sinkWorker) pass(ctx context.Context, delivery certified.Delivery) error {
+	body := delivery.Message.Body
+	records, err := rows.ParseMessage(body, w.schema, w.node.settings.rowOptions())
+	if err != nil {
+		records = []rows.Record{{Raw: string(body), Err: err}}
+	}
+	var fit []rows.Record
+	var values []tuple.Row
+	for _, record := range records {
+		if record.Err == nil {
+			fit, values = append(fit, record), append(values, record.Row)
+			continue
+		}
+		w.to.writer.CountFailed()
+		if err := w.setAside(ctx, delivery, rowOf(record, record.Err)); err != nil {
+			return err
+		}
+	}
+	rejected, done, halt := w.to.write(ctx, values)
+	for i, reason := range rejected[:done] {
+		if reason != nil {
+			if err := w.setAside(ctx, delivery, rowOf(fit[i], reason)); err != nil {
+				return cmp.Or(halt, err)
+			}
+		}
+	}
+	if halt != nil && done < len(fit) {
+		return fmt.Errorf("line %d of %s is next: %w", fit[done].Line, origin(delivery), halt)
+	}
+	return halt
+}
+
+func rowOf(record rows.Record, reason error) badRow {
+	if record.Line > 0 {
+		reason = fmt.Errorf("line %d: %w", record.Line, reason)
+	}
+	return badRow{[]byte(record.Raw), reason}
+}
+
+// setAside gives a row to `failure`. If that cannot be, the node halts for a message
+// that its source holds, and for any other logs the loss and goes on.
+func (w *sinkWorker) setAside(ctx context.Context, delivery certified.Delivery, row badRow) error {
+	cause := fmt.Sprintf("%s: %s", origin(delivery), row.reason)
+	err := errors.New("the node has no failure to put it in")
+	if w.failure != nil {
+		err = w.storeFailure(ctx, backend.Message{Body: row.text, Attributes: []backend.Attribute{backend.TextAttribute(FailureAttribute, cause)}})
+	}
+	switch {
+	case err == nil:
+		w.node.announce(backend.ClassWarn, "DESTINATION.FAILURE", fmt.Sprintf("%s; it went to %s", cause, w.node.settings.Failure), nil)
+	case delivery.Certified:
+		return backend.Errorf(backend.Invalid, "%s; %w, so the message stays at its source", cause, err).
+			WithHint("give the node a failure that takes it, such as failure: {queue: NAME}, or remove the message; then start the node again")
+	default:
+		w.node.announce(backend.ClassError, "DESTINATION.LOST", fmt.Sprintf("%s; %s, and no sender holds it, so it is lost", cause, err), nil)
+	}
+	w.failed.Add(1)
+	return nil
+}
+
+// storeFailure waits out an outage of `failure`, but not a refusal.
+func (w *sinkWorker) storeFailure(ctx context.Context, message backend.Message) error {
+	for {
+		trying, cancel := attempt(ctx)
+		err := w.failure.store(trying, message)
+		cancel()
+		if err == nil {
+			w.divert.succeeded()
+			return nil
+		}
+		if err = fmt.Errorf("failure %s: %w", w.node.settings.Failure, err); backend.KindOf(err) == backend.Invalid || !w.divert.failed(ctx, err) {
+			w.divert.reset()
+			return err
+		}
+	}
+}
+
+// origin names a source message in a reason.
+func origin(delivery certified.Delivery) string {
+	if delivery.Subject == "" {
+		return "message " + delivery.Message.ID
+	}
+	return messageID{delivery.Sender, delivery.Subject, delivery.Seqno}.String()
+}
+
+func (w *sinkWorker) report(_ context.Context, status *Status) {
+	w.to.report(status)
+	status.Counters.Add(CounterReceived, backend.Int(w.received.Load()))
+	status.Counters.Add(CounterConfirmed, backend.Int(w.confirmed.Load()))
+	status.Counters.Add(CounterFailed, backend.Int(w.failed.Load()))
+	if w.node.settings.From == nil {
+		status.Counters.Add(CounterDropped, backend.Int(w.inlet.Dropped()))
+		w.node.events.report(status)
+	}
+}
+
+func (w *sinkWorker) close() error { return errors.Join(w.inlet.Close(), w.to.close()) }
