@@ -175,12 +175,12 @@ func TestAHaltFailsTheSinkAndLeavesTheMessage(t *testing.T) {
 		t.Run(want, func(t *testing.T) {
 			r := newSinkRig(t)
 			r.settings.ReconnectionPolicy, r.settings.ReconnectionBound = retry.BoundedRetry, new(2)
-			r.startSink()
+			hosted := r.startSink()
 			c.cause(r)
 			r.feed(c.body)
-			backendtest.Eventually(t, "the node to fail", func() bool { return r.status("in").State == node.Failed })
-			if why := string(r.status("in").Error); !strings.Contains(why, want) {
-				t.Errorf("it failed with %q", why)
+			<-hosted.Done()
+			if status := r.status("in"); status.State != node.Failed || !strings.Contains(string(status.Error), want) {
+				t.Errorf("it is %s, with %q", status.State, status.Error)
 			}
 			r.awaitQueue("from", c.body)
 			r.awaitMQ()
