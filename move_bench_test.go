@@ -20,7 +20,7 @@ import (
 
 // mainWithPeak is the program, which then prints the most memory that it took from the system.
 func mainWithPeak() {
-	code := cli.Main(all.Drivers())
+	code := cli.Main(append(all.Drivers(), discardDriver))
 	var stats runtime.MemStats
 	runtime.ReadMemStats(&stats)
 	fmt.Println(stats.Sys)

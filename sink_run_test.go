@@ -2,9 +2,11 @@ package main
 
 import (
 	"bytes"
+	"context"
 	"encoding/binary"
 	"encoding/json"
 	"fmt"
+	"log/slog"
 	"math/rand/v2"
 	"os"
 	"os/exec"
@@ -26,7 +28,7 @@ const numbersDocument = `<st:connections xmlns:st="http://www.ibm.com/xmlns/prod
 <access_specifications><access_specification name="a"><destination identifier="D" message_class="bytes"/><uses_connection connection="c"/>
 <native_schema><attribute name="id" type="Int"/></native_schema></access_specification></access_specifications></st:connections>`
 
-// sinkFolder is a home with the local queue q, a document, and numbered rows.
+// sinkFolder is a home with a document and numbered rows.
 type sinkFolder string
 
 func newSinkFolder(tb testing.TB, rows int, isBad func(row int) bool) sinkFolder {
@@ -40,8 +42,7 @@ func newSinkFolder(tb testing.TB, rows int, isBad func(row int) bool) sinkFolder
 		fmt.Fprintln(&input, row)
 	}
 	f := sinkFolder(home)
-	must(tb, os.WriteFile(f.path("rows.csv"), input.Bytes(), 0o600), os.WriteFile(f.path("c.xml"), []byte(numbersDocument), 0o600),
-		f.command("qdesk", "queue create q").Run())
+	must(tb, os.WriteFile(f.path("rows.csv"), input.Bytes(), 0o600), os.WriteFile(f.path("c.xml"), []byte(numbersDocument), 0o600))
 	return f
 }
 
@@ -65,6 +66,7 @@ func TestSinkOutlivesKillNine(t *testing.T) {
 	const rows, batch, kills = 4000, 10, 6
 	isBad := func(row int) bool { return row%17 == 0 }
 	f := newSinkFolder(t, rows, isBad)
+	must(t, f.command("qdesk", "queue create q").Run())
 	line := fmt.Sprint("sink run rows.csv --connection-document c.xml --queue q --checkpoint checkpoint --errors errors.csv --batch ", batch)
 	random := rand.New(rand.NewPCG(envNumber(t, "QDESK_KILL_SEED", 1), 0))
 	interrupted := 0
@@ -110,10 +112,28 @@ func TestSinkOutlivesKillNine(t *testing.T) {
 	}
 }
 
+// discard is a system that takes every message at once, so that a million rows need no million writes to disk.
+type discard struct{}
+
+var discardDriver = backend.Driver{Type: "discard", NewSettings: func() backend.Settings { return &discard{} }}
+
+func (*discard) Validate() error { return nil }
+
+func (*discard) Address() string { return "nowhere" }
+
+func (*discard) Close() error { return nil }
+
+func (d *discard) Open(context.Context, *slog.Logger) (backend.Conn, error) { return d, nil }
+
+func (*discard) Send(_ context.Context, _ string, messages []backend.Message) ([]backend.Sent, error) {
+	return make([]backend.Sent, len(messages)), nil
+}
+
 func BenchmarkSinkMemory(b *testing.B) {
 	peak := func(rows int) float64 {
 		f := newSinkFolder(b, rows, func(int) bool { return false })
-		return peakMemory(b, f.command("qdesk-with-peak", "sink run rows.csv --connection-document c.xml --queue q --batch 1000"))
+		must(b, os.WriteFile(f.path("config.yaml"), []byte("contexts: {away: {type: discard}}"), 0o600))
+		return peakMemory(b, f.command("qdesk-with-peak", "-c away sink run rows.csv --connection-document c.xml --queue q"))
 	}
 	small, large := peak(100_000), peak(1_000_000)
 	b.ReportMetric(large/small, "peak-memory-ratio")

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"hash"
 	"io"
 	"iter"
@@ -56,7 +57,7 @@ func (r *Run) Remaining(reader *rows.Reader) (iter.Seq2[Input, error], error) {
 	first := r.Next
 	for range first - 1 {
 		record, err := reader.Next()
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			return nil, r.checkpoint.errChangedInput()
 		} else if err != nil {
 			return nil, err
@@ -71,7 +72,7 @@ func (r *Run) Remaining(reader *rows.Reader) (iter.Seq2[Input, error], error) {
 			record, err := reader.Next()
 			record.Row = slices.Clone(record.Row)
 			notes := reader.Notes()
-			if err == io.EOF || !yield(Input{record, number, reader.Offset(), notes[told:]}, err) || err != nil {
+			if errors.Is(err, io.EOF) || !yield(Input{record, number, reader.Offset(), notes[told:]}, err) || err != nil {
 				return
 			}
 			told = len(notes)
@@ -101,13 +102,14 @@ func (r *Run) Deliver(ctx context.Context, writer *Writer, batch []Input, keep f
 	var rejects []Reject
 	for i, input := range batch {
 		reason := input.Err
-		if reason != nil {
-			writer.CountFailed()
-		} else if len(refusals) > 0 {
-			reason, refusals = refusals[0], refusals[1:]
-		} else {
+		if reason == nil && len(refusals) == 0 {
 			batch, r.NextLine = batch[:i], input.Line
 			break
+		}
+		if reason != nil {
+			writer.CountFailed()
+		} else {
+			reason, refusals = refusals[0], refusals[1:]
 		}
 		if reason != nil {
 			rejects = append(rejects, input.Reject(reason))
