@@ -41,6 +41,8 @@ type Settings struct {
 	Embedded Embedded                 `yaml:"embedded_engine"`
 	Nodes    map[string]node.Settings `yaml:"nodes"`
 	Trash    trash.Limits             `yaml:"trash"`
+	// SSH is nil when nobody is to be served.
+	SSH *SSH `yaml:"ssh"`
 
 	// Contexts are in the file's order, after Local.
 	Contexts []Context `yaml:"-"`
