@@ -25,6 +25,8 @@ type Options struct {
 	Log *slog.Logger
 	// Launcher starts nodes; nil gives each a background process.
 	Launcher NodeLauncher
+	// Jobs lets the transfers that consoles start outlive them, as under qdesk serve.
+	Jobs bool
 }
 
 // Core is safe for concurrent use by any number of callers.
