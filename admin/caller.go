@@ -56,3 +56,7 @@ func LocalCaller() Caller {
 func (c Caller) MayUse(context string) bool {
 	return c.Contexts == nil || slices.Contains(c.Contexts, context)
 }
+
+func (c Caller) mayUseAll(contexts []string) bool {
+	return !slices.ContainsFunc(contexts, func(context string) bool { return !c.MayUse(context) })
+}

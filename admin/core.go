@@ -38,7 +38,9 @@ type Core struct {
 	feeds    feeds
 	nodes    nodeState
 	events   eventCopiers
-	links    map[string]*link
+	// refusedLogins paces the records of strangers.
+	refusedLogins refusedLogins
+	links         map[string]*link
 	// clusterMirror is nil with the embedded engine.
 	clusterMirror *clusterMirror
 

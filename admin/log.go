@@ -4,6 +4,7 @@ import (
 	"context"
 	"iter"
 	"slices"
+	"strings"
 	"time"
 
 	"qdesk/admin/activity"
@@ -64,9 +65,9 @@ func (c *Core) ReadLog(ctx context.Context, caller Caller, query backend.LogQuer
 			}
 		}
 		for batch, err := range store.ReadLog(ctx, query) {
-			if caller.Contexts != nil {
+			if caller.Contexts != nil || caller.Role != Admin {
 				batch.Entries = slices.DeleteFunc(slices.Clone(batch.Entries), func(entry backend.Entry) bool {
-					return !caller.MayUse(EntryContext(entry))
+					return !c.maySeeEntry(caller, entry)
 				})
 			}
 			if !yield(batch, err) {
@@ -74,6 +75,17 @@ func (c *Core) ReadLog(ctx context.Context, caller Caller, query backend.LogQuer
 			}
 		}
 	}
+}
+
+// contextsField lists, with spaces, the contexts of a command that touched several.
+const contextsField = "contexts"
+
+func (c *Core) maySeeEntry(caller Caller, entry backend.Entry) bool {
+	if entry.Source == backend.SourceAdmin && entry.Name == loginAction {
+		return caller.Role == Admin || entry.Fields.Get("user").String() == caller.User
+	}
+	contexts := append(strings.Fields(entry.Fields.Get(contextsField).String()), EntryContext(entry))
+	return caller.mayUseAll(contexts) && c.maySeeNode(caller, string(entry.Node))
 }
 
 // EntryContext is the context that a log entry belongs to.

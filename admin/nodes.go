@@ -1,9 +1,11 @@
 package admin
 
 import (
+	"cmp"
 	"context"
 	"iter"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -35,7 +37,21 @@ func (c *Core) Nodes(ctx context.Context, caller Caller) (*node.Client, error) {
 	if _, err := c.Context(caller, config.Local); err != nil {
 		return nil, err
 	}
-	return c.nodeClient(ctx)
+	client, err := c.nodeClient(ctx)
+	if err == nil {
+		client.Hides = func(name string) bool { return !c.maySeeNode(caller, name) }
+	}
+	return client, err
+}
+
+// maySeeNode reports whether all the contexts that a node reads or writes are
+// the caller's. Those of a node with no settings here are not known. No name is no node.
+func (c *Core) maySeeNode(caller Caller, name string) bool {
+	if name == "" || caller.Contexts == nil {
+		return true
+	}
+	settings, configured := c.Settings().Nodes[name]
+	return configured && caller.mayUseAll(append(settings.Contexts(), config.Local, cmp.Or(settings.Context, config.Local)))
 }
 
 func (c *Core) nodeClient(ctx context.Context) (*node.Client, error) {
@@ -86,15 +102,17 @@ func (c *Core) WatchLedger(ctx context.Context, caller Caller, name string) *Wat
 func watchEngine[T any](ctx context.Context, c *Core, caller Caller, key string, fetch func(context.Context, *node.Client) ([]T, error)) *Watch[T] {
 	source := Source[T]{Key: key, Context: config.Local, Interval: nodesInterval}
 	source.Fetch = func(ctx context.Context, _ Poll) ([]T, error) {
-		client, err := c.nodeClient(ctx)
+		client, err := c.Nodes(ctx, caller)
 		if err != nil {
 			return nil, err
 		}
 		return fetch(ctx, client)
 	}
-	if _, refusal := c.Context(caller, config.Local); refusal != nil {
-		source.Key += "/refused/" + caller.User
-		source.Fetch = func(context.Context, Poll) ([]T, error) { return nil, refusal }
+	// Callers see different nodes, so they share a poller only with those who see the same.
+	if !caller.MayUse(config.Local) {
+		source.Key += " refused " + caller.User
+	} else if caller.Contexts != nil {
+		source.Key += " for " + strings.Join(caller.Contexts, " ")
 	}
 	return WatchSources(ctx, c, source)
 }

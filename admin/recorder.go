@@ -3,8 +3,8 @@ package admin
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"slices"
+	"strings"
 	"time"
 
 	"qdesk/admin/audit"
@@ -24,8 +24,8 @@ type recorder struct {
 
 func newRecorder(call *Call, plan Plan) *recorder {
 	record := audit.Record{
-		ID: rand.Text()[:12], User: call.Caller.User, Origin: call.Caller.Origin, Role: string(call.Caller.Role),
-		Action: call.Action.Command, Command: call.CommandLine(), Danger: plan.Danger().String(), Effect: plan.Effect,
+		ID: newRecordID(), User: call.Caller.User, Origin: call.Caller.Origin, Role: string(call.Caller.Role),
+		Action: call.Action.Command, Command: call.CommandLine(), Danger: plan.Danger().String(), Effect: plan.Effect, Node: plan.Node,
 	}
 	for _, target := range plan.Targets {
 		record.Targets = append(record.Targets, audit.Target{Context: target.Context, Object: target.Object})
@@ -109,5 +109,12 @@ func (r *recorder) log(phase string, entry backend.Entry) {
 		{Name: "command", Value: backend.Text(r.record.Command)},
 		{Name: "audit_id", Value: backend.Text(r.record.ID)},
 	})
+	var contexts []string
+	for _, target := range r.record.Targets {
+		contexts = append(contexts, target.Context)
+	}
+	if contexts = slices.Compact(contexts); len(contexts) > 1 {
+		entry.Fields.Add(contextsField, backend.Text(strings.Join(contexts, " ")))
+	}
 	r.mirror.add(entry)
 }

@@ -17,16 +17,20 @@ func (c *Core) Trash() *trash.Trash { return trash.New(c.settings.Paths.Trash(),
 // return some together with a Partial error.
 func (c *Core) TrashEntries(caller Caller) ([]trash.Entry, error) {
 	entries, err := c.Trash().List()
-	return slices.DeleteFunc(entries, func(entry trash.Entry) bool { return !caller.MayUse(entry.Context) }), err
+	return slices.DeleteFunc(entries, func(entry trash.Entry) bool { return !c.maySeeTrash(caller, entry) }), err
 }
 
 // TrashEntry returns one entry. That of a context which the caller may not use does not exist.
 func (c *Core) TrashEntry(caller Caller, id string) (trash.Entry, error) {
 	entry, err := c.Trash().Entry(id)
-	if err == nil && !caller.MayUse(entry.Context) {
+	if err == nil && !c.maySeeTrash(caller, entry) {
 		return trash.Entry{}, trash.NoEntry(id)
 	}
 	return entry, err
+}
+
+func (c *Core) maySeeTrash(caller Caller, entry trash.Entry) bool {
+	return caller.MayUse(entry.Context) && c.maySeeNode(caller, string(entry.Node))
 }
 
 // OpenBin returns the place for copies of what the call removes, or nil if the

@@ -22,6 +22,7 @@ func Table(drivers []backend.Driver) admin.Table {
 		ledgerActions(),
 		trashActions(),
 		logActions(),
+		admin.Table{auditShow},
 		admin.Table{decode},
 		contextActions(),
 	)

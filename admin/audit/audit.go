@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/gofrs/flock"
+
 	"qdesk/backend"
 )
 
@@ -44,6 +46,7 @@ type Record struct {
 	Command string   `json:"command"`
 	Danger  string   `json:"danger"`
 	Targets []Target `json:"targets"`
+	Node    string   `json:"node,omitempty"`
 	Effect  string   `json:"effect,omitempty"`
 	// Outcome is "done" or an error kind.
 	Outcome string `json:"outcome,omitempty"`
@@ -51,7 +54,11 @@ type Record struct {
 }
 
 // File is an audit file, which need not exist yet.
-type File struct{ Path string }
+type File struct {
+	Path string
+	// MaxBytes is the size at which it rotates; 0 is 16 MiB.
+	MaxBytes int64
+}
 
 // Append returns once the record is on disk.
 func (f *File) Append(record Record) error {
@@ -63,6 +70,13 @@ func (f *File) Append(record Record) error {
 	if err := os.MkdirAll(filepath.Dir(f.Path), 0o700); err != nil {
 		return err
 	}
+	lock := flock.New(f.Path+".lock", flock.SetPermissions(0o600))
+	if err := lock.Lock(); err != nil {
+		return err
+	}
+	defer lock.Close()
+	// A file that cannot be put aside, as when Windows has it open for a reader, can still grow.
+	_ = f.rotate()
 	file, err := os.OpenFile(f.Path, os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o600)
 	if err != nil {
 		return err

@@ -28,6 +28,8 @@ const (
 type Client struct {
 	// Shared says that other machines use the engine, so a stopped node with no settings here is listed too.
 	Shared bool
+	// Hides, if set, names the nodes that do not exist for this client.
+	Hides func(name string) bool
 
 	engine     backend.Conn
 	directory  backend.NodeDirectory
@@ -55,6 +57,7 @@ func (c *Client) List(ctx context.Context) ([]Status, error) {
 			records[record.Name] = record
 		}
 	}
+	maps.DeleteFunc(records, func(name string, _ backend.NodeRecord) bool { return c.hides(name) })
 	statuses := make([]Status, len(records))
 	var group errgroup.Group
 	group.SetLimit(statusesAtOnce)
@@ -95,6 +98,8 @@ func (c *Client) FailureSince(ctx context.Context, name string, since time.Time)
 	return nil
 }
 
+func (c *Client) hides(name string) bool { return c.Hides != nil && c.Hides(name) }
+
 func (c *Client) settingsOf(name string) *Settings {
 	if settings, configured := c.configured[name]; configured {
 		return &settings
@@ -103,7 +108,7 @@ func (c *Client) settingsOf(name string) *Settings {
 }
 
 func (c *Client) record(ctx context.Context, name string) (backend.NodeRecord, error) {
-	if ValidateName(name) != nil {
+	if ValidateName(name) != nil || c.hides(name) {
 		return backend.NodeRecord{}, Unknown(name)
 	}
 	record, err := c.directory.NodeRecord(ctx, name)
@@ -142,6 +147,9 @@ func (c *Client) statusOf(ctx context.Context, record backend.NodeRecord) Status
 	// The host may have let go, in good order, since the record was read.
 	if newer, err := c.directory.NodeRecord(ctx, record.Name); err == nil && newer.Host == nil {
 		return idleStatus(newer, settings)
+	}
+	if errors.Is(err, errEnding) {
+		record.Host = nil
 	}
 	status = idleStatus(record, settings)
 	if !errors.Is(err, backend.ErrNoHost) {
@@ -183,7 +191,8 @@ func (c *Client) Stop(ctx context.Context, name, by string) error {
 		if record.Host != nil {
 			_, err = stopCommand.call(ctx, c.directory, *record.Host, by)
 		}
-		if record.Host == nil || errors.Is(err, backend.ErrNoHost) {
+		// A host that stops may take its answer with it. The record says how things stand.
+		if record.Host == nil || errors.Is(err, backend.ErrNoHost) || backend.KindOf(err) == backend.Unknown {
 			err = c.directory.EndNode(ctx, name, backend.NodeEnding{StoppedBy: by})
 		}
 		if _, stillThere := errors.AsType[*backend.NodeTakenError](err); err != nil && !stillThere {

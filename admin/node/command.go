@@ -90,10 +90,13 @@ func (c command[Args, Result]) call(ctx context.Context, directory backend.NodeD
 		return result, backend.Errorf(backend.Unknown, "read the answer of %s: %w", host, err)
 	}
 	if answer.Ending {
-		return result, backend.Errorf(backend.Unreachable, "%w", backend.ErrNoHost)
+		return result, errEnding
 	}
 	if answer.Error != nil {
 		return result, answer.Error
 	}
 	return result, nil
 }
+
+// errEnding is the answer of a host that is stopping in good order.
+var errEnding error = backend.Errorf(backend.Unreachable, "%w", backend.ErrNoHost)
