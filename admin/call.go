@@ -34,7 +34,7 @@ type Output interface {
 type Request struct {
 	Action *Action
 	Caller Caller
-	// Context is the one the action works on. Empty is local, except that
+	// Context is the one the action works on. Empty is the caller's default, except that
 	// the log then covers every context.
 	Context string
 	Args    Args
@@ -132,6 +132,9 @@ func (c *Call) Open(name string) (io.ReadCloser, error) {
 		}
 		return io.NopCloser(c.Stdin), nil
 	}
+	if c.Caller.Remote {
+		return nil, errReachesHost(name)
+	}
 	file, err := os.Open(config.ExpandHome(name))
 	if err != nil {
 		return nil, backend.Errorf(backend.Invalid, "%w", err)
@@ -153,6 +156,9 @@ func (c *Call) Create(name string) (io.WriteCloser, error) {
 			return nil, backend.Errorf(backend.Invalid, "there is no standard output here").WithHint("name a file")
 		}
 		return unclosed{c.Stdout}, nil
+	}
+	if c.Caller.Remote {
+		return nil, errReachesHost(name)
 	}
 	file, err := os.OpenFile(config.ExpandHome(name), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if os.IsExist(err) {

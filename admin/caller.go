@@ -5,6 +5,7 @@ import (
 	"os/user"
 	"slices"
 
+	"qdesk/admin/config"
 	"qdesk/backend"
 )
 
@@ -50,6 +51,15 @@ func LocalCaller() Caller {
 		name = current.Username
 	}
 	return Caller{User: name, Origin: "local", Role: Admin}
+}
+
+// DefaultContext is where a command that names no context works: local, or
+// for a caller who may not use that, the first in their list.
+func (c Caller) DefaultContext() string {
+	if c.MayUse(config.Local) || len(c.Contexts) == 0 {
+		return config.Local
+	}
+	return c.Contexts[0]
 }
 
 // MayUse reports whether the caller may see the context at all.

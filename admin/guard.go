@@ -7,6 +7,10 @@ import (
 
 // guardRequest refuses what the caller may not even plan.
 func guardRequest(request Request) error {
+	// A plan without targets meets no other check of the role.
+	if role := request.Caller.Role; !role.Allows(backend.Read) {
+		return backend.Errorf(backend.Denied, "the role %q may do nothing", role)
+	}
 	if !request.Caller.Remote {
 		return nil
 	}
@@ -20,12 +24,16 @@ func guardRequest(request Request) error {
 		}
 		for _, value := range values {
 			if param.ReachesHost(value) {
-				return backend.Errorf(backend.Denied, "%s would reach the server's own files, programs or secrets", param.Display()).
-					WithHint("for a file, give - and use standard input or output")
+				return errReachesHost(param.Display())
 			}
 		}
 	}
 	return nil
+}
+
+func errReachesHost(what string) error {
+	return backend.Errorf(backend.Denied, "%s would reach the server's own files, programs or secrets", what).
+		WithHint("for a file, give - and use standard input or output")
 }
 
 // Permit returns why the caller may not do something that dangerous on a context, or nil.

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"qdesk/admin/audit"
-	"qdesk/admin/config"
 	"qdesk/backend"
 )
 
@@ -25,7 +24,7 @@ type Prepared struct {
 // Prepare plans a request. It changes nothing, and audits a refusal.
 func (c *Core) Prepare(ctx context.Context, request Request) (*Prepared, error) {
 	call := &Call{Request: request, Core: c, AllContexts: request.Context == ""}
-	call.Context = cmp.Or(call.Context, config.Local)
+	call.Context = cmp.Or(call.Context, request.Caller.DefaultContext())
 	ctx, cancel := context.WithTimeout(ctx, cmp.Or(request.Timeout, DefaultTimeout))
 	defer cancel()
 

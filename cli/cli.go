@@ -16,6 +16,7 @@ import (
 	"qdesk/admin/config"
 	"qdesk/backend"
 	"qdesk/backend/nats/engine"
+	"qdesk/ui"
 )
 
 // terminal is where one run of the command line reads and writes.
@@ -24,6 +25,9 @@ type terminal struct {
 	stdout, stderr io.Writer
 	// Which of the three a person is at.
 	stdinIsTTY, stdoutIsTTY, stderrIsTTY bool
+	environ                              []string
+	// resizes is set for a remote terminal, which sends bare keys.
+	resizes <-chan ui.Size
 }
 
 // invocation is one run of the command line.
@@ -33,6 +37,8 @@ type invocation struct {
 	actions admin.Table
 	caller  admin.Caller
 	flags   globalFlags
+	// shared is the server's core, in a remote session.
+	shared *admin.Core
 }
 
 // Main runs the process's command line and returns its exit code.
@@ -50,6 +56,7 @@ func Main(drivers []backend.Driver) int {
 		terminal: terminal{
 			stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr,
 			stdinIsTTY: term.IsTerminal(os.Stdin.Fd()), stdoutIsTTY: term.IsTerminal(os.Stdout.Fd()), stderrIsTTY: term.IsTerminal(os.Stderr.Fd()),
+			environ: os.Environ(),
 		},
 		drivers: drivers, actions: actions.Table(drivers), caller: admin.LocalCaller(),
 		flags: globalFlags{context: os.Getenv("QDESK_CONTEXT")},
@@ -59,7 +66,10 @@ func Main(drivers []backend.Driver) int {
 
 func (in *invocation) execute(ctx context.Context, args []string) int {
 	root := in.rootCommand()
-	root.SetArgs(args)
+	if in.caller.Remote {
+		restrictToRemote(root)
+	}
+	root.SetArgs(append([]string{}, args...)) // for nil, cobra would take the process's own
 	err := root.ExecuteContext(ctx)
 	if err == nil {
 		return 0
@@ -73,6 +83,9 @@ func (in *invocation) execute(ctx context.Context, args []string) int {
 // withCore runs something on a core made from the settings. Diagnostics go to
 // defaultLog unless --log-file is given.
 func (in *invocation) withCore(defaultLog io.Writer, use func(*admin.Core) error) error {
+	if in.shared != nil {
+		return use(in.shared)
+	}
 	paths, err := config.FindPaths(in.flags.config)
 	if err != nil {
 		return err

@@ -43,8 +43,8 @@ func (in *invocation) rootCommand() *cobra.Command {
 	for _, action := range in.actions {
 		in.addAction(root, action)
 	}
-	root.AddCommand(in.demoCommand(), in.versionCommand())
-	return root
+	root.AddCommand(in.demoCommand(), forRemoteUsers(in.versionCommand()))
+	return forRemoteUsers(root)
 }
 
 func flagError(cmd *cobra.Command, err error) error {
@@ -91,7 +91,7 @@ func nounCommand(root *cobra.Command, noun string) *cobra.Command {
 		Use: noun, Short: nouns[noun], Args: refuseUnknownCommand, SuggestionsMinimumDistance: 2,
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	root.AddCommand(command)
+	root.AddCommand(forRemoteUsers(command))
 	return command
 }
 
@@ -113,7 +113,7 @@ func (in *invocation) actionCommand(action *admin.Action) *cobra.Command {
 	}
 	command.Flags().SortFlags = false
 	action.BindFlags(command.Flags(), args)
-	return command
+	return forRemoteUsers(command)
 }
 
 func longHelp(action *admin.Action) string {
@@ -144,6 +144,11 @@ func (in *invocation) effectiveCaller() admin.Caller {
 }
 
 func (in *invocation) runAction(ctx context.Context, core *admin.Core, action *admin.Action, args admin.Args) error {
+	if in.resizes != nil {
+		var stop func()
+		ctx, in.stdin, stop = newKeyboard(ctx, in.stdin, in.stderr)
+		defer stop()
+	}
 	out := &printer{terminal: in.terminal, format: in.flags.output}
 	defer out.clearProgress()
 	prepared, err := core.Prepare(ctx, admin.Request{

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -63,6 +62,6 @@ func (in *invocation) showConsole(ctx context.Context, core *admin.Core, greetin
 	}
 	return views.Run(ctx, views.Options{
 		Core: core, Caller: caller, Context: in.flags.context, Greeting: greeting,
-		Input: in.stdin, Output: in.stdout, Environ: os.Environ(),
+		Input: in.stdin, Output: in.stdout, Environ: in.environ, Resizes: in.resizes,
 	})
 }

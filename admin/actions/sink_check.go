@@ -60,7 +60,9 @@ var sinkCheck = &admin.Action{
 	Help:     "Every problem is listed with its file and line. Without --connection and --access the whole document is checked. Nothing is connected to.",
 	Examples: []string{"sink check", "sink check --access orders --schema 'int32 id, rstring name'", "sink check --connection-document app/etc/connections.xml --queue ORDERS"},
 	Params:   slices.Concat(sinkDocumentParams, sinkRetryParams),
-	Plan:     planSinkCheck,
+	// A document names further files of this machine.
+	LocalOnly: true,
+	Plan:      planSinkCheck,
 }
 
 func planSinkCheck(_ context.Context, call *admin.Call) (admin.Plan, error) {
