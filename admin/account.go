@@ -7,7 +7,7 @@ func (c *Core) Account(name string) backend.Account {
 	if holder, ok := c.openConn(name).(backend.AccountHolder); ok {
 		return holder.Account()
 	}
-	if link := c.links[name]; link != nil {
+	if link := c.current.Load().links[name]; link != nil {
 		if holder, ok := link.settings.Connection.(backend.AccountHolder); ok {
 			return holder.Account()
 		}

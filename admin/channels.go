@@ -28,7 +28,7 @@ func (c *Core) WatchChannels(ctx context.Context, caller Caller) *Watch[backend.
 
 func (c *Core) channelSource(name string) Source[backend.Channel] {
 	fetch := func(ctx context.Context, _ Poll) ([]backend.Channel, error) {
-		conn, err := c.links[name].open(ctx)
+		conn, err := c.link(name).open(ctx)
 		system, hasChannels := conn.(backend.ChannelAdmin)
 		if !hasChannels {
 			return nil, err

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"qdesk/admin/activity"
 	"qdesk/admin/audit"
@@ -31,16 +32,16 @@ type Options struct {
 
 // Core is safe for concurrent use by any number of callers.
 type Core struct {
-	settings *config.Settings
-	actions  Table
-	log      *slog.Logger
-	audit    *audit.File
-	feeds    feeds
-	nodes    nodeState
-	events   eventCopiers
+	// current is replaced whole by Reload.
+	current atomic.Pointer[generation]
+	actions Table
+	log     *slog.Logger
+	audit   *audit.File
+	feeds   feeds
+	nodes   nodeState
+	events  eventCopiers
 	// refusedLogins paces the records of strangers.
 	refusedLogins refusedLogins
-	links         map[string]*link
 	// clusterMirror is nil with the embedded engine.
 	clusterMirror *clusterMirror
 
@@ -51,24 +52,22 @@ type Core struct {
 // New makes a core. It connects to nothing until asked.
 func New(options Options) *Core {
 	core := &Core{
-		settings: options.Settings, actions: options.Actions, log: options.Log,
+		actions: options.Actions, log: options.Log,
 		audit: &audit.File{Path: options.Settings.Paths.Audit()},
-		links: map[string]*link{}, nodes: nodeState{launch: options.Launcher},
+		nodes: nodeState{launch: options.Launcher},
 	}
 	if core.log == nil {
 		core.log = slog.New(slog.DiscardHandler)
 	}
-	for _, settings := range options.Settings.Contexts {
-		core.links[settings.Name] = newLink(settings, core.Logger(settings.Type))
-	}
-	if cluster := core.links[options.Settings.Engine]; cluster != nil {
-		core.links[config.Local], core.clusterMirror = cluster, newClusterMirror(cluster)
+	core.current.Store(core.newGeneration(options.Settings, nil))
+	if options.Settings.Engine != "" {
+		core.clusterMirror = newClusterMirror(core.link(config.Local))
 	}
 	return core
 }
 
-// Settings returns the settings, which nobody may change.
-func (c *Core) Settings() *config.Settings { return c.settings }
+// Settings returns the settings, which nobody may change. After a reload it returns others.
+func (c *Core) Settings() *config.Settings { return c.current.Load().settings }
 
 // Actions returns the action table.
 func (c *Core) Actions() Table { return c.actions }
@@ -78,7 +77,7 @@ func (c *Core) Logger(component string) *slog.Logger { return c.log.With("compon
 
 // Contexts returns the contexts that the caller may use, local first.
 func (c *Core) Contexts(caller Caller) []config.Context {
-	return slices.DeleteFunc(slices.Clone(c.settings.Contexts), func(settings config.Context) bool {
+	return slices.DeleteFunc(slices.Clone(c.Settings().Contexts), func(settings config.Context) bool {
 		return !caller.MayUse(settings.Name)
 	})
 }
@@ -86,7 +85,7 @@ func (c *Core) Contexts(caller Caller) []config.Context {
 // DistinctContexts is Contexts without a second name for the engine, so that nothing is listed twice.
 func (c *Core) DistinctContexts(caller Caller) []config.Context {
 	return slices.DeleteFunc(c.Contexts(caller), func(settings config.Context) bool {
-		return settings.Name == c.settings.Engine && caller.MayUse(config.Local)
+		return settings.Name == c.Settings().Engine && caller.MayUse(config.Local)
 	})
 }
 
@@ -111,21 +110,18 @@ func (c *Core) Conn(ctx context.Context, caller Caller, name string) (backend.Co
 	if _, err := c.Context(caller, name); err != nil {
 		return nil, err
 	}
-	return c.links[name].open(ctx)
+	return c.link(name).open(ctx)
 }
 
 // openConn returns a context's connection if it is open already, and nil if not.
 func (c *Core) openConn(name string) backend.Conn {
-	if link := c.links[name]; link != nil {
-		return link.current()
-	}
-	return nil
+	return c.link(name).current()
 }
 
 // EngineAs returns a capability of the engine, which it starts if need be. It
 // is for the core's own work: whoever calls it has checked the caller.
 func EngineAs[T any](ctx context.Context, core *Core) (T, error) {
-	conn, err := core.links[config.Local].open(ctx)
+	conn, err := core.link(config.Local).open(ctx)
 	if err != nil {
 		var none T
 		return none, err
@@ -135,7 +131,7 @@ func EngineAs[T any](ctx context.Context, core *Core) (T, error) {
 
 // runningLog returns the writer of the activity log, without starting an engine for it.
 func (c *Core) runningLog(ctx context.Context) (*activity.Writer, error) {
-	if c.openConn(config.Local) == nil && !c.settings.EngineMayBeRunning() {
+	if c.openConn(config.Local) == nil && !c.Settings().EngineMayBeRunning() {
 		return nil, errors.New("the engine is not running")
 	}
 	return c.LogWriter(ctx)
@@ -169,7 +165,7 @@ func (c *Core) Close() error {
 		c.logWriter.Close()
 	}
 	var errs []error
-	for _, link := range c.links {
+	for _, link := range c.current.Load().links {
 		errs = append(errs, link.close())
 	}
 	return errors.Join(errs...)

@@ -40,8 +40,8 @@ type eventCopier struct {
 
 // want keeps a context's copier running until the returned function is called. It does no I/O.
 func (e *eventCopiers) want(core *Core, settings config.Context) (done func()) {
-	if settings.Name == core.settings.Engine {
-		settings = core.links[config.Local].settings // one cluster under two names is copied once
+	if settings.Name == core.Settings().Engine {
+		settings = core.link(config.Local).settings // one cluster under two names is copied once
 	}
 	e.mu.Lock()
 	defer e.mu.Unlock()
@@ -82,7 +82,7 @@ func (e *eventCopiers) close() {
 func (c *eventCopier) run(ctx context.Context) {
 	for pause := claimEvents; ; {
 		began := time.Now()
-		conn, err := c.core.links[c.context.Name].open(ctx)
+		conn, err := c.core.link(c.context.Name).open(ctx)
 		if source, hasEvents := conn.(backend.EventSource); hasEvents {
 			err = c.copyUnderLease(ctx, source)
 		} else if err == nil {

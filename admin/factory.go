@@ -14,7 +14,7 @@ import (
 // itself, and then each read-only context of its queue manager, since a document is no way around one.
 func (c *Core) FactoryTargets(factory *ibmmq.Settings, connection string) []Target {
 	targets := []Target{{Context: "jndi:" + cmp.Or(factory.QueueManager, connection), Danger: backend.Write, Unlisted: true}}
-	for _, listed := range c.settings.Contexts {
+	for _, listed := range c.Settings().Contexts {
 		if other, isMQ := listed.Connection.(*ibmmq.Settings); isMQ && listed.ReadOnly && mayBeSameManager(factory, other) {
 			targets = append(targets, Target{Context: listed.Name, Danger: backend.Write})
 		}
@@ -32,12 +32,17 @@ func mayBeSameManager(factory, other *ibmmq.Settings) bool {
 
 // openNodeFactory opens a sink node's own connection, once the guard allows it.
 func (c *Core) openNodeFactory(ctx context.Context, caller Caller, resolved sinkdoc.Resolved) (backend.Conn, error) {
-	factory, err := sink.FactorySettings(resolved, c.settings.Drivers)
+	factory, err := c.permittedFactory(caller, resolved)
 	if err != nil {
 		return nil, err
 	}
-	if err := c.guardPlan(caller, Plan{Targets: c.FactoryTargets(factory, resolved.Connection)}); err != nil {
+	return factory.Open(ctx, c.Logger("ibmmq"))
+}
+
+func (c *Core) permittedFactory(caller Caller, resolved sinkdoc.Resolved) (*ibmmq.Settings, error) {
+	factory, err := sink.FactorySettings(resolved, c.Settings().Drivers)
+	if err != nil {
 		return nil, err
 	}
-	return factory.Open(ctx, c.Logger("ibmmq"))
+	return factory, c.guardPlan(caller, Plan{Targets: c.FactoryTargets(factory, resolved.Connection)})
 }

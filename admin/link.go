@@ -18,6 +18,8 @@ type link struct {
 	// turn is a lock that a waiter can give up on.
 	turn chan struct{}
 	conn atomic.Pointer[backend.Conn]
+	// retired is set once the settings no longer describe this connection.
+	retired atomic.Bool
 }
 
 func newLink(settings config.Context, log *slog.Logger) *link {
@@ -44,12 +46,28 @@ func (l *link) open(ctx context.Context) (backend.Conn, error) {
 	if conn := l.current(); conn != nil {
 		return conn, nil
 	}
+	if l.retired.Load() {
+		return nil, l.errRetired()
+	}
 	conn, err := l.settings.Connection.Open(ctx, l.log)
 	if err != nil {
 		return nil, fmt.Errorf("context %s: %w", l.settings.Name, err)
 	}
 	l.conn.Store(&conn)
+	if l.retired.Load() {
+		_ = l.close() // it was never used
+		return nil, l.errRetired()
+	}
 	return conn, nil
+}
+
+func (l *link) errRetired() error {
+	return backend.Errorf(backend.NotFound, "the context %s was changed or removed when the settings were reloaded", l.settings.Name)
+}
+
+func (l *link) retire() error {
+	l.retired.Store(true)
+	return l.close()
 }
 
 func (l *link) close() error {

@@ -3,11 +3,10 @@ package admin
 import (
 	"cmp"
 	"context"
-	"maps"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
-	"sync"
 	"time"
 
 	"qdesk/admin/config"
@@ -39,7 +38,7 @@ func LaunchInProcess(ctx context.Context, core *Core, caller Caller, name string
 
 // NodeSettings returns the settings of a node that this machine can host.
 func (c *Core) NodeSettings(name string) (node.Settings, error) {
-	settings, configured := c.settings.Nodes[name]
+	settings, configured := c.Settings().Nodes[name]
 	if !configured {
 		return settings, node.Unknown(name)
 	}
@@ -48,7 +47,7 @@ func (c *Core) NodeSettings(name string) (node.Settings, error) {
 
 // CheckNodeIsHere refuses to start a node that only another machine's settings describe, and says which.
 func (c *Core) CheckNodeIsHere(ctx context.Context, caller Caller, name string) error {
-	if _, configured := c.settings.Nodes[name]; configured || c.settings.Engine == "" || !caller.MayUse(config.Local) {
+	if _, configured := c.Settings().Nodes[name]; configured || c.Settings().Engine == "" || !caller.MayUse(config.Local) {
 		return nil
 	}
 	directory, err := EngineAs[backend.NodeDirectory](ctx, c)
@@ -72,41 +71,36 @@ func (c *Core) HostNode(ctx context.Context, caller Caller, name string) (*node.
 	if err != nil {
 		return nil, err
 	}
+	hosted, configured := &hostedNode{}, settings
+	hosted.require("", func() bool { return reflect.DeepEqual(configured, c.Settings().Nodes[name]) })
 	settings.Folder = filepath.Dir(c.Settings().Paths.Settings)
 	host := node.Host{EngineName: config.Local, Contexts: func(ctx context.Context, context string) (backend.Conn, error) {
-		if err := c.Permit(caller, Target{Context: context, Object: name, Danger: settings.DangerOn(context)}); err != nil {
+		target, link := Target{Context: context, Object: name, Danger: settings.DangerOn(context)}, c.link(context)
+		if err := c.Permit(caller, target); err != nil {
 			return nil, err
 		}
+		hosted.require(context, func() bool { return c.link(context) == link && c.Permit(caller, target) == nil })
 		return c.Conn(ctx, caller, context)
 	}}
 	host.Factory = func(ctx context.Context, resolved sinkdoc.Resolved) (backend.Conn, error) {
+		hosted.require("jndi:", func() bool {
+			_, err := c.permittedFactory(caller, resolved)
+			return err == nil
+		})
 		return c.openNodeFactory(ctx, caller, resolved)
 	}
 	if host.Engine, err = host.Contexts(ctx, config.Local); err != nil {
 		return nil, err
 	}
-	hosted, err := host.Start(ctx, name, settings)
-	if err != nil {
+	if hosted.Node, err = host.Start(ctx, name, settings); err != nil {
 		return nil, err
 	}
-	c.nodes.mu.Lock()
-	defer c.nodes.mu.Unlock()
-	if c.nodes.hosted == nil {
-		c.nodes.hosted = map[string]*node.Node{}
+	c.nodes.add(name, hosted)
+	if hosted.outdated() {
+		_ = hosted.Stop() // a failure is in the node's record and in the log
+		return nil, backend.Errorf(backend.Failed, "the settings of node %s changed while it started", name).WithHint("start it again")
 	}
-	c.nodes.hosted[name] = hosted
-	return hosted, nil
-}
-
-func (n *nodeState) stopHosted() {
-	n.mu.Lock()
-	hosted := maps.Clone(n.hosted)
-	n.mu.Unlock()
-	var group sync.WaitGroup
-	for _, running := range hosted {
-		group.Go(func() { _ = running.Stop() }) // a failure is in the node's record and in the log
-	}
-	group.Wait()
+	return hosted.Node, nil
 }
 
 // launchInBackground runs `node run` in a process of its own, which outlives this one.
@@ -116,10 +110,10 @@ func (c *Core) launchInBackground(ctx context.Context, name string) error {
 		return err
 	}
 	args := []string{"node", "run", name, "--context", config.Local}
-	if c.settings.Paths.Named {
-		args = append(args, "--config", c.settings.Paths.Settings)
+	if c.Settings().Paths.Named {
+		args = append(args, "--config", c.Settings().Paths.Settings)
 	}
-	logPath, began := filepath.Join(c.settings.Paths.State, "nodes", name+".log"), time.Now()
+	logPath, began := filepath.Join(c.Settings().Paths.State, "nodes", name+".log"), time.Now()
 	process, err := engine.Detach(args, os.Environ(), logPath)
 	if err != nil {
 		return err

@@ -28,7 +28,7 @@ type nodeState struct {
 	mu       sync.Mutex
 	listed   []node.Status
 	listedAt time.Time
-	hosted   map[string]*node.Node
+	hosted   map[string]*hostedNode
 }
 
 // Nodes returns the client that talks to nodes, for a caller who may use the
@@ -59,8 +59,8 @@ func (c *Core) nodeClient(ctx context.Context) (*node.Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	client, err := node.NewClient(engine, c.settings.Nodes)
-	client.Shared = c.settings.Engine != ""
+	client, err := node.NewClient(engine, c.Settings().Nodes)
+	client.Shared = c.Settings().Engine != ""
 	return client, err
 }
 
@@ -136,6 +136,6 @@ func (c *Core) KnownNode(name string) (node.Status, bool) {
 	if i >= 0 && time.Since(c.nodes.listedAt) < nodesFresh {
 		return c.nodes.listed[i], true
 	}
-	settings, configured := c.settings.Nodes[name]
+	settings, configured := c.Settings().Nodes[name]
 	return settings.Describe(), configured
 }

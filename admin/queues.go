@@ -44,7 +44,7 @@ func (c *Core) WatchQueues(ctx context.Context, caller Caller) *Watch[backend.Qu
 func (c *Core) queueSource(name string) Source[backend.Queue] {
 	var billed billedQueues
 	fetch := func(ctx context.Context, poll Poll) ([]backend.Queue, error) {
-		conn, err := c.links[name].open(ctx)
+		conn, err := c.link(name).open(ctx)
 		if err != nil {
 			return nil, err
 		}

@@ -32,7 +32,7 @@ func (c *Core) WatchTopics(ctx context.Context, caller Caller) *Watch[backend.To
 
 func (c *Core) topicSource(name string) Source[backend.Topic] {
 	fetch := func(ctx context.Context, _ Poll) ([]backend.Topic, error) {
-		conn, err := c.links[name].open(ctx)
+		conn, err := c.link(name).open(ctx)
 		lister, hasTopics := conn.(backend.TopicLister)
 		if !hasTopics {
 			return nil, err

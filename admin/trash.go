@@ -11,7 +11,7 @@ import (
 var NoTrashParam = Param{Name: "no-trash", Type: Bool, Advanced: true, Help: "keep no copy in the trash, so that there is no undo"}
 
 // Trash returns the trash. Whoever shows an entry checks the caller against its context.
-func (c *Core) Trash() *trash.Trash { return trash.New(c.settings.Paths.Trash(), c.settings.Trash) }
+func (c *Core) Trash() *trash.Trash { return trash.New(c.Settings().Paths.Trash(), c.Settings().Trash) }
 
 // TrashEntries lists the entries of the caller's contexts, newest first. It may
 // return some together with a Partial error.

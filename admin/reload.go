@@ -1,0 +1,96 @@
+package admin
+
+import (
+	"context"
+	"reflect"
+	"slices"
+
+	"qdesk/admin/config"
+	"qdesk/backend"
+)
+
+// generation is one reading of the settings, with the connections that it describes. It never changes.
+type generation struct {
+	settings *config.Settings
+	links    map[string]*link
+}
+
+// newGeneration takes over each earlier link that still leads to the same place.
+func (c *Core) newGeneration(settings *config.Settings, earlier map[string]*link) *generation {
+	links := map[string]*link{}
+	for _, context := range settings.Contexts {
+		kept := earlier[context.Name]
+		if kept == nil || !reflect.DeepEqual(kept.settings.Connection, context.Connection) {
+			kept = newLink(context, c.Logger(context.Type))
+		}
+		links[context.Name] = kept
+	}
+	if settings.Engine != "" {
+		links[config.Local] = links[settings.Engine]
+	}
+	return &generation{settings, links}
+}
+
+// link returns a context's link. That of a context that a reload has removed refuses to open.
+func (c *Core) link(name string) *link {
+	if found := c.current.Load().links[name]; found != nil {
+		return found
+	}
+	gone := newLink(config.Context{Name: name}, c.log)
+	gone.retired.Store(true)
+	return gone
+}
+
+// Reload takes over new settings, and returns the keys whose change waits for a restart.
+// It stops the hosted nodes that they outdate, and starts none. Calls must not overlap.
+func (c *Core) Reload(settings *config.Settings) (needRestart []string) {
+	old := c.current.Load()
+	needRestart = keepEngine(settings, old.settings)
+	next := c.newGeneration(settings, old.links)
+	c.current.Store(next)
+	// Nodes go first, to release what they hold while their connections are open.
+	c.nodes.stopThose((*hostedNode).outdated)
+	for name, link := range old.links {
+		if next.links[name] == link {
+			continue
+		}
+		if err := link.retire(); err != nil {
+			c.Logger("admin").Warn("a replaced connection did not close cleanly", "context", name, "error", err)
+		}
+	}
+	return needRestart
+}
+
+// keepEngine puts the running engine into the next settings, since leases and
+// ledgers cannot move under their nodes. It returns the keys that it overrode.
+func keepEngine(next, old *config.Settings) (overridden []string) {
+	running := old.Contexts[0]
+	switch {
+	case next.Engine == old.Engine && reflect.DeepEqual(next.Contexts[0].Connection, running.Connection):
+		return nil
+	case next.Engine == "" && old.Engine == "":
+		overridden = []string{"embedded_engine"}
+	default:
+		overridden = []string{"engine"}
+	}
+	next.Engine, next.Embedded, next.Contexts[0] = old.Engine, old.Embedded, running
+	if old.Engine == "" {
+		return overridden
+	}
+	running.Name = old.Engine
+	if i := slices.IndexFunc(next.Contexts, func(context config.Context) bool { return context.Name == old.Engine }); i < 0 {
+		next.Contexts = append(next.Contexts, running)
+	} else {
+		running.ReadOnly, next.Contexts[0].ReadOnly = next.Contexts[i].ReadOnly, next.Contexts[i].ReadOnly
+		next.Contexts[i] = running
+	}
+	return overridden
+}
+
+// Announce writes an entry about this process to the activity log, if the engine takes it soon.
+func (c *Core) Announce(ctx context.Context, entry backend.Entry) {
+	entry.Source, entry.Context = backend.SourceSystem, config.Local
+	mirror := c.openMirror(ctx)
+	defer mirror.close()
+	mirror.add(entry)
+}

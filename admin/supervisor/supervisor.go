@@ -1,0 +1,134 @@
+// Package supervisor keeps the engine and the configured nodes running, in the process of a core.
+package supervisor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+	"time"
+
+	"qdesk/admin"
+	"qdesk/admin/intake"
+	"qdesk/admin/node"
+	"qdesk/backend"
+)
+
+const (
+	// lookInterval is how soon a node without a host is noticed.
+	lookInterval = 500 * time.Millisecond
+	firstDelay   = time.Second
+	// longestDelay is also how long a node has to run for its failures to be forgotten.
+	longestDelay = time.Minute
+	startTimeout = time.Minute
+)
+
+type supervisor struct {
+	core   *admin.Core
+	caller admin.Caller
+	log    *slog.Logger
+}
+
+// Run hosts nodes as the caller until ctx ends, following the core's settings
+// as they change. The nodes run on until the core is closed.
+func Run(ctx context.Context, core *admin.Core, caller admin.Caller) {
+	s := supervisor{core: core, caller: caller, log: core.Logger("serve")}
+	var keepers sync.WaitGroup
+	defer keepers.Wait()
+	// Each node has a keeper of its own, so that a slow start delays no other.
+	kept := map[string]context.CancelFunc{}
+	for {
+		configured := core.Settings().Nodes
+		for name := range configured {
+			if kept[name] == nil {
+				keeping, stop := context.WithCancel(ctx)
+				kept[name] = stop
+				keepers.Go(func() { s.keep(keeping, name) })
+			}
+		}
+		for name, stop := range kept {
+			if _, still := configured[name]; !still {
+				stop()
+				delete(kept, name)
+			}
+		}
+		// An open connection keeps the embedded engine from idling out, and starts it again if it dies.
+		if _, err := core.Nodes(ctx, caller); err != nil {
+			s.log.Debug("the engine is away", "error", err)
+		}
+		if !intake.Pause(ctx, lookInterval) {
+			return
+		}
+	}
+}
+
+func (s supervisor) keep(ctx context.Context, name string) {
+	var delay time.Duration
+	for ctx.Err() == nil {
+		if !s.needsHost(ctx, name) {
+			intake.Pause(ctx, lookInterval)
+			continue
+		}
+		began := time.Now()
+		err := s.host(ctx, name)
+		if _, taken := errors.AsType[*backend.NodeTakenError](err); taken || err == nil || ctx.Err() != nil {
+			delay = 0
+			intake.Pause(ctx, lookInterval)
+			continue
+		}
+		delay = nextDelay(delay, time.Since(began))
+		s.log.Error("a node has failed", "node", name, "retry_in", delay, "error", err)
+		s.core.Announce(ctx, backend.Entry{
+			Class: backend.ClassWarn, Name: "NODE.RESTART", Node: backend.OptionalText(name),
+			Summary: fmt.Sprintf("starting again in %s: %v", delay, err),
+		})
+		s.backOff(ctx, delay)
+	}
+}
+
+// needsHost is false while the engine is away, since an operator's stop cannot be ruled out.
+func (s supervisor) needsHost(ctx context.Context, name string) bool {
+	if _, err := s.core.NodeSettings(name); err != nil {
+		return false
+	}
+	nodes, err := s.core.Nodes(ctx, s.caller)
+	if err != nil {
+		return false
+	}
+	status, err := nodes.Status(ctx, name)
+	return err == nil && status.State != node.Running && status.Details.Get("stopped_by").String() == ""
+}
+
+// host runs a node until it ends, and returns why it failed, if it did.
+func (s supervisor) host(ctx context.Context, name string) error {
+	starting, cancel := context.WithTimeout(ctx, startTimeout)
+	defer cancel()
+	hosted, err := s.core.HostNode(starting, s.caller, name)
+	if err != nil {
+		return err
+	}
+	select {
+	case <-hosted.Done():
+		return hosted.Wait()
+	case <-ctx.Done():
+		return nil
+	}
+}
+
+// backOff ends early on a reload, which may have brought the cure.
+func (s supervisor) backOff(ctx context.Context, delay time.Duration) {
+	settings, until := s.core.Settings(), time.Now().Add(delay)
+	for time.Now().Before(until) && s.core.Settings() == settings {
+		if !intake.Pause(ctx, lookInterval) {
+			return
+		}
+	}
+}
+
+func nextDelay(last, ran time.Duration) time.Duration {
+	if ran > longestDelay {
+		return firstDelay
+	}
+	return min(max(2*last, firstDelay), longestDelay)
+}
