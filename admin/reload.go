@@ -20,7 +20,7 @@ func (c *Core) newGeneration(settings *config.Settings, earlier map[string]*link
 	links := map[string]*link{}
 	for _, context := range settings.Contexts {
 		kept := earlier[context.Name]
-		if kept == nil || !reflect.DeepEqual(kept.settings.Connection, context.Connection) {
+		if kept == nil || !sameConnection(kept.settings.Connection, context.Connection) {
 			kept = newLink(context, c.Logger(context.Type))
 		}
 		links[context.Name] = kept
@@ -66,7 +66,7 @@ func (c *Core) Reload(settings *config.Settings) (needRestart []string) {
 func keepEngine(next, old *config.Settings) (overridden []string) {
 	running := old.Contexts[0]
 	switch {
-	case next.Engine == old.Engine && reflect.DeepEqual(next.Contexts[0].Connection, running.Connection):
+	case next.Engine == old.Engine && sameConnection(next.Contexts[0].Connection, running.Connection):
 		return nil
 	case next.Engine == "" && old.Engine == "":
 		overridden = []string{"embedded_engine"}
@@ -93,4 +93,18 @@ func (c *Core) Announce(ctx context.Context, entry backend.Entry) {
 	mirror := c.openMirror(ctx)
 	defer mirror.close()
 	mirror.add(entry)
+}
+
+// sameConnection compares what the file says. A driver's own function among the fields never equals itself.
+func sameConnection(a, b backend.Settings) bool {
+	x, y := reflect.ValueOf(a), reflect.ValueOf(b)
+	if x.Type() != y.Type() || x.Kind() != reflect.Pointer {
+		return reflect.DeepEqual(a, b)
+	}
+	for field, value := range x.Elem().Fields() {
+		if field.IsExported() && !reflect.DeepEqual(value.Interface(), y.Elem().FieldByIndex(field.Index).Interface()) {
+			return false
+		}
+	}
+	return true
 }

@@ -97,7 +97,7 @@ func (s supervisor) needsHost(ctx context.Context, name string) bool {
 		return false
 	}
 	status, err := nodes.Status(ctx, name)
-	return err == nil && status.State != node.Running && status.Details.Get("stopped_by").String() == ""
+	return err == nil && status.State != node.Running && !status.Details.Get("stopped_by").Known()
 }
 
 // host runs a node until it ends, and returns why it failed, if it did.
