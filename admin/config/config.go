@@ -108,6 +108,9 @@ func Parse(r io.Reader, paths Paths, drivers []backend.Driver) (*Settings, error
 	if err != nil {
 		return nil, err
 	}
+	if err := d.checkUserContexts(settings, entries); err != nil {
+		return nil, err
+	}
 	return settings, d.moveEngine(settings, entries)
 }
 

@@ -37,7 +37,8 @@ type Options struct {
 	// StateDir holds the host key, unless the settings name one.
 	StateDir string
 	Handler  Handler
-	// OnLogin hears once of each connection's login. Refusal is nil if it was accepted.
+	// OnLogin hears once of each connection that tried to log in. Refusal is nil if
+	// it was accepted. The user of a refused one is empty: a login name proves nothing.
 	OnLogin func(user, origin string, refusal error)
 	Log     *slog.Logger
 }
