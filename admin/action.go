@@ -22,6 +22,7 @@ const (
 	OnSubject      ObjectKind = "subject"
 	OnListener     ObjectKind = "listener"
 	OnTrash        ObjectKind = "trash"
+	OnJob          ObjectKind = "job"
 	OnLog          ObjectKind = "log"
 )
 
@@ -140,6 +141,9 @@ type Plan struct {
 	Node string
 	// Logged puts a read into the activity log, as every change is.
 	Logged bool
+	// Source is what a transfer reads. It marks a plan that can run as a job,
+	// with nobody watching: all that it shows is its counts.
+	Source *Target
 
 	Run func(ctx context.Context) error
 	// Rehearse, if set, is what --dry-run shows in place of the plan. It changes nothing.

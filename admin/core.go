@@ -40,6 +40,7 @@ type Core struct {
 	feeds   feeds
 	nodes   nodeState
 	events  eventCopiers
+	jobs    jobs
 	// refusedLogins paces the records of strangers.
 	refusedLogins refusedLogins
 	// clusterMirror is nil with the embedded engine.
@@ -56,6 +57,7 @@ func New(options Options) *Core {
 		audit: &audit.File{Path: options.Settings.Paths.Audit()},
 		nodes: nodeState{launch: options.Launcher},
 	}
+	core.jobs.enabled = options.Jobs
 	if core.log == nil {
 		core.log = slog.New(slog.DiscardHandler)
 	}
@@ -151,8 +153,9 @@ func (c *Core) LogWriter(ctx context.Context) (*activity.Writer, error) {
 	return c.logWriter, nil
 }
 
-// Close stops all polling and the nodes that it hosts, and closes every connection.
+// Close cancels the jobs and waits for them, stops all polling and the nodes that it hosts, and closes every connection.
 func (c *Core) Close() error {
+	c.jobs.close()
 	c.feeds.close()
 	c.events.close()
 	c.nodes.stopHosted()

@@ -73,6 +73,9 @@ func (r *recorder) end(err error) {
 	entry := backend.Entry{Class: backend.ClassInfo, Summary: "done in " + time.Since(r.started).Round(time.Millisecond).String()}
 	if err != nil {
 		outcome, detail = string(backend.KindOf(err)), err.Error()
+		if r.plan.Source != nil && r.summary != "" {
+			detail += " (" + r.summary + ")" // nobody may have been there to see a transfer's counts
+		}
 		entry = backend.Entry{Class: backend.ClassError, Summary: outcome + ": " + detail}
 		if backend.KindOf(err) == backend.NoMessage {
 			entry = backend.Entry{Class: backend.ClassInfo, Summary: detail}

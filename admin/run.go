@@ -19,6 +19,9 @@ const DefaultTimeout = time.Minute
 type Prepared struct {
 	Plan
 	call *Call
+	// relay is nil where no jobs are kept. Rivals are the jobs that the plan warns of.
+	relay  *relay
+	rivals []*Job
 }
 
 // Prepare plans a request. It changes nothing, and audits a refusal.
@@ -28,6 +31,11 @@ func (c *Core) Prepare(ctx context.Context, request Request) (*Prepared, error) 
 	ctx, cancel := context.WithTimeout(ctx, cmp.Or(request.Timeout, DefaultTimeout))
 	defer cancel()
 
+	prepared := &Prepared{call: call}
+	if c.KeepsJobs() {
+		prepared.relay = &relay{output: request.Output}
+		call.Output = prepared.relay
+	}
 	plan, err := c.plan(ctx, call)
 	if backend.KindOf(err) == backend.Denied {
 		newRecorder(call, plan).refuse(err)
@@ -35,7 +43,10 @@ func (c *Core) Prepare(ctx context.Context, request Request) (*Prepared, error) 
 	if err != nil {
 		return nil, call.failure(err)
 	}
-	return &Prepared{plan, call}, nil
+	if prepared.Plan = plan; prepared.IsJob() {
+		prepared.warnOfRivals()
+	}
+	return prepared, nil
 }
 
 func (c *Core) plan(ctx context.Context, call *Call) (Plan, error) {
@@ -63,14 +74,34 @@ func (p *Prepared) CommandLine() string { return p.call.CommandLine() }
 
 // Run carries out the plan, once. Confirmed says that the operator has seen the
 // plan and agreed; without it a plan that needs confirmation is refused.
+// A job is listed while it runs, and ends with ctx.
 func (p *Prepared) Run(ctx context.Context, confirmed bool) error {
+	if err := p.checkConfirmed(confirmed); err != nil {
+		return err
+	}
+	if !p.IsJob() {
+		return p.run(ctx)
+	}
+	job, err := p.call.Core.jobs.admit(ctx, p)
+	if err != nil {
+		return p.call.failure(err)
+	}
+	p.runJob(job)
+	return job.err
+}
+
+func (p *Prepared) checkConfirmed(confirmed bool) error {
+	if confirmed || !p.NeedsConfirmation() {
+		return nil
+	}
+	err := errNotConfirmed(p.Plan)
+	newRecorder(p.call, p.Plan).refuse(err)
+	return p.call.failure(err)
+}
+
+func (p *Prepared) run(ctx context.Context) error {
 	call := p.call
 	recorder := newRecorder(call, p.Plan)
-	if p.NeedsConfirmation() && !confirmed {
-		err := errNotConfirmed(p.Plan)
-		recorder.refuse(err)
-		return call.failure(err)
-	}
 	if err := recorder.begin(ctx); err != nil {
 		return call.failure(err)
 	}
@@ -82,6 +113,9 @@ func (p *Prepared) Run(ctx context.Context, confirmed bool) error {
 	log := call.Core.Logger("admin").With("command", p.CommandLine())
 	log.Debug("start", "effect", p.Effect)
 	err := p.Plan.Run(ctx)
+	if cause := context.Cause(ctx); p.IsJob() && err != nil && cause != nil && !errors.Is(cause, ctx.Err()) {
+		err = fmt.Errorf("%s: %w", cause.Error(), err)
+	}
 	log.Debug("end", slog.Any("error", err))
 
 	recorder.end(err)

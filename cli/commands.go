@@ -21,6 +21,7 @@ var nouns = map[string]string{
 	"sink":    "Turn typed rows into messages, as a connections.xml says",
 	"ledger":  "Review and administer certified-delivery ledgers",
 	"trash":   "List and restore the messages that qdesk has removed",
+	"job":     "List and cancel the transfers that run under qdesk serve",
 	"context": "Show the named connections",
 }
 

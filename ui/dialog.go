@@ -114,6 +114,8 @@ type Progress struct {
 	// Total is 0 when it is not known.
 	Done, Total int64
 	Cancel      func()
+	// Leave, if set, lets the operator go while the work carries on.
+	Leave func()
 
 	cancelled bool
 	due       bool
@@ -142,6 +144,8 @@ func (p *Progress) press(_ *Shell, key tea.KeyPressMsg) {
 	if key.String() == "esc" {
 		p.cancelled = true
 		p.Cancel()
+	} else if key.String() == "b" && p.Leave != nil && !p.cancelled {
+		p.Leave()
 	}
 }
 
@@ -159,6 +163,9 @@ func (p *Progress) draw(width, _ int) box {
 		lines = append(lines, Line{Plain(Grouped(p.Done) + " so far")})
 	}
 	keys := hints("esc", "cancel")
+	if p.Leave != nil {
+		keys = hints("b", "leave it running", "esc", "cancel")
+	}
 	if p.cancelled {
 		keys = Line{Text(themes.Warn, "Cancelling…")}
 	}

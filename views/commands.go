@@ -39,6 +39,7 @@ func (c commands) builtins() []builtin {
 		builtin{"ctx [NAME]", "Show one context, or all", nil, c.setScope},
 		builtin{"channels", "Show IBM MQ channels, live", nil, c.showChannels},
 		builtin{"trash", "Show what qdesk has removed, to restore it", nil, c.showTrash},
+		builtin{"jobs", "Show the transfers that run on this server, live", nil, c.showJobs},
 		builtin{"last", "Show again the messages last taken from a queue", nil, c.showTaken},
 		builtin{"help", "Show the keys and commands", nil, func([]string) { c.shell.ToggleHelp() }},
 		builtin{"quit", "Leave qdesk; :q does too", []string{"q", "q!"}, func([]string) { c.shell.Quit() }})

@@ -150,6 +150,10 @@ func (j *job) confirmation() *ui.Confirm {
 func (j *job) run(confirmed bool) {
 	c := j.console
 	j.showProgress(capitalised(j.plan.Effect))
+	if j.plan.IsJob() {
+		j.detach(confirmed)
+		return
+	}
 	c.shell.Go(func() {
 		err := j.plan.Run(j.ctx, confirmed)
 		c.shell.Post(c.ctx, func() { j.end(err) })

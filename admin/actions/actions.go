@@ -21,6 +21,7 @@ func Table(drivers []backend.Driver) admin.Table {
 		admin.Table{sinkCheck, sinkRun(drivers)},
 		ledgerActions(),
 		trashActions(),
+		jobActions(),
 		logActions(),
 		admin.Table{auditShow},
 		admin.Table{decode},

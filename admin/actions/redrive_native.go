@@ -41,6 +41,7 @@ func planNativeRedrive(ctx context.Context, call *admin.Call) (admin.Plan, error
 	}
 	plan := admin.Plan{
 		Targets: call.Target(r.queue, backend.Write), Ask: true, Run: r.watch,
+		Source:   &admin.Target{Context: call.Context, Object: queue.Name},
 		Warnings: []string{"Stopping qdesk cancels the redrive. What has moved by then stays moved."},
 	}
 	if r.task.State.Active() {

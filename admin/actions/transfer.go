@@ -180,7 +180,7 @@ func (t *transferPlan) chosen() string {
 
 // finish completes the plan: it runs the job and shows the counts.
 func (t *transferPlan) finish(effect string) admin.Plan {
-	t.plan.Effect = effect
+	t.plan.Effect, t.plan.Source = effect, &admin.Target{Context: t.call.Context, Object: t.source.Name}
 	t.plan.Run = func(ctx context.Context) error { return t.show(t.run(ctx)) }
 	return t.plan
 }

@@ -115,7 +115,7 @@ func (r restoration) planToQueue(ctx context.Context, call *admin.Call) (admin.P
 	}
 	r.job.Source, r.job.Sink = transfer.FromMessages(r.numbered()), sink
 	to := fmt.Sprintf("%s (%s)", queue, contextName)
-	r.plan.Effect = r.effect(to)
+	r.plan.Effect, r.plan.Source = r.effect(to), &admin.Target{Context: r.entry.Context, Object: "trash " + r.entry.ID}
 	r.plan.Run = func(ctx context.Context) error { return r.runMarked(ctx, to) }
 	return r.plan, nil
 }

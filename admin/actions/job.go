@@ -1,0 +1,79 @@
+package actions
+
+import (
+	"context"
+	"fmt"
+
+	"qdesk/admin"
+	"qdesk/backend"
+)
+
+var jobLayout = admin.Layout[admin.JobInfo]{
+	{Title: "ID", Cell: func(j admin.JobInfo) string { return j.ID }},
+	{Title: "OWNER", Cell: func(j admin.JobInfo) string { return j.Owner }},
+	{Title: "SOURCE", Cell: func(j admin.JobInfo) string { return j.Context + "/" + j.Source }},
+	{Title: "STATE", Cell: func(j admin.JobInfo) string { return string(j.State) }},
+	{Title: "PROGRESS", Cell: admin.JobInfo.Progress},
+	{Title: "STARTED", Cell: func(j admin.JobInfo) string { return timeCell(j.Started) }},
+	{Title: "COMMAND", Cell: func(j admin.JobInfo) string { return j.Command }},
+}
+
+func jobActions() admin.Table {
+	return admin.Table{{
+		Command:  "job list",
+		Summary:  "List the transfers that run on this server, and those that ended lately",
+		Examples: []string{"job list", "job list -c prod -o json"},
+		Plan:     planJobList,
+	}, {
+		Command: "job cancel", Label: "cancel job", Key: "ctrl+d", On: []admin.ObjectKind{admin.OnJob},
+		Summary:  "Stop a job, and release the messages that it holds",
+		Help:     "Only its owner or an admin may. What the job has already done stays done.",
+		Examples: []string{"job cancel k3xq7m2a"},
+		Params:   []admin.Param{{Name: "id", Positional: true, Required: true, Help: "a job from job list"}},
+		Plan:     planJobCancel,
+	}}
+}
+
+func planJobList(_ context.Context, call *admin.Call) (admin.Plan, error) {
+	if !call.Core.KeepsJobs() {
+		return admin.Plan{}, admin.ErrNoJobs
+	}
+	scope := call.Context
+	if call.AllContexts {
+		scope = ""
+	}
+	return admin.Plan{Effect: "list the jobs", Run: func(context.Context) error {
+		return call.Show(jobLayout.List(call.Core.Jobs(call.Caller, scope)))
+	}}, nil
+}
+
+func planJobCancel(_ context.Context, call *admin.Call) (admin.Plan, error) {
+	job, err := call.Core.Job(call.Caller, call.Args.Text("id"))
+	if err != nil {
+		return admin.Plan{}, err
+	}
+	info := job.Info()
+	switch {
+	case call.Caller.User != info.Owner && call.Caller.Role != admin.Admin:
+		return admin.Plan{}, backend.Errorf(backend.Denied, "job %s belongs to %s; only its owner or an admin may cancel it", info.ID, info.Owner)
+	case info.Ended != nil:
+		return admin.Plan{}, backend.Errorf(backend.Invalid, "job %s has ended already: %s", info.ID, info.State)
+	}
+	return admin.Plan{
+		Targets: job.Changes(),
+		Effect:  fmt.Sprintf("cancel job %s of %s: %s", info.ID, info.Owner, info.Command),
+		Undo:    "start it again; what it has done stays done",
+		Run: func(ctx context.Context) error {
+			job.Cancel(call.Caller.User)
+			select {
+			case <-job.Done():
+			case <-ctx.Done():
+				return backend.Errorf(backend.Unknown, "job %s was told to stop, and has not ended yet", info.ID).WithHint("job list shows when it has")
+			}
+			ended := job.Info()
+			summary := fmt.Sprintf("job %s ended as %s, having read %s", ended.ID, ended.State, ended.Progress())
+			call.Report(summary)
+			return call.Show(admin.Object(admin.Done{Context: ended.Context, Object: ended.Source, Summary: summary}))
+		},
+	}, nil
+}
