@@ -86,6 +86,11 @@ func (in *invocation) withCore(defaultLog io.Writer, use func(*admin.Core) error
 	if in.shared != nil {
 		return use(in.shared)
 	}
+	return in.withCoreOf(admin.Options{}, defaultLog, use)
+}
+
+// withCoreOf completes the options with the settings, the actions and the log.
+func (in *invocation) withCoreOf(options admin.Options, defaultLog io.Writer, use func(*admin.Core) error) error {
 	paths, err := config.FindPaths(in.flags.config)
 	if err != nil {
 		return err
@@ -99,7 +104,8 @@ func (in *invocation) withCore(defaultLog io.Writer, use func(*admin.Core) error
 		return err
 	}
 	defer closeLog()
-	core := admin.New(admin.Options{Settings: settings, Actions: in.actions, Log: log})
+	options.Settings, options.Actions, options.Log = settings, in.actions, log
+	core := admin.New(options)
 	defer core.Close()
 	return use(core)
 }

@@ -44,7 +44,7 @@ func (in *invocation) rootCommand() *cobra.Command {
 	for _, action := range in.actions {
 		in.addAction(root, action)
 	}
-	root.AddCommand(in.demoCommand(), forRemoteUsers(in.versionCommand()))
+	root.AddCommand(in.demoCommand(), in.serveCommand(), forRemoteUsers(in.versionCommand()))
 	return forRemoteUsers(root)
 }
 

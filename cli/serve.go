@@ -1,0 +1,155 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"qdesk/admin"
+	"qdesk/admin/config"
+	"qdesk/admin/supervisor"
+	"qdesk/backend"
+	"qdesk/codec/safetext"
+	"qdesk/ui/sshd"
+)
+
+// sessionPatience is how long sessions get to release what they hold.
+const sessionPatience = 20 * time.Second
+
+func (in *invocation) serveCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "serve",
+		Short:   "Keep the configured nodes running, and serve the console over SSH",
+		Long:    "Keep the configured nodes running and, when the settings have ssh:, serve the console and the commands over SSH.\nSIGHUP reloads the settings. SIGTERM stops cleanly.",
+		Example: examples([]string{"serve", "serve --config /etc/qdesk/config.yaml"}),
+		Args:    refuseUnknownCommand,
+		RunE:    func(cmd *cobra.Command, _ []string) error { return in.runServe(cmd.Context()) },
+	}
+}
+
+func (in *invocation) runServe(ctx context.Context) error {
+	// Ignore takes SIGHUP away from Main, for which it is an interrupt.
+	signal.Ignore(syscall.SIGHUP)
+	hangups := make(chan os.Signal, 1)
+	signal.Notify(hangups, syscall.SIGHUP)
+
+	options := admin.Options{Launcher: admin.LaunchInProcess, Jobs: true}
+	return in.withCoreOf(options, in.stderr, func(core *admin.Core) error {
+		return (&server{in: in, core: core}).run(ctx, hangups)
+	})
+}
+
+// server is one run of `qdesk serve`.
+type server struct {
+	in   *invocation
+	core *admin.Core
+	// ssh is nil while the settings ask for none. started is what it began with.
+	ssh     *sshd.Server
+	started config.SSH
+}
+
+func (s *server) run(ctx context.Context, hangups <-chan os.Signal) error {
+	caller := s.in.effectiveCaller()
+	if _, err := s.applySSH(s.core.Settings()); err != nil {
+		return err
+	}
+	// A cluster that is away may come back. An embedded engine that cannot start needs a person.
+	if _, err := s.core.Nodes(ctx, caller); err != nil && ctx.Err() == nil {
+		if s.core.Settings().Engine == "" {
+			s.stopSSH()
+			return err
+		}
+		s.core.Logger("serve").Error("the engine is away; the nodes start when it answers", "error", err)
+	}
+	var supervising sync.WaitGroup
+	supervising.Go(func() { supervisor.Run(ctx, s.core, caller) })
+	s.announce(ctx, backend.ClassInfo, "SERVE.START", fmt.Sprintf("serving as process %d", os.Getpid()))
+	for {
+		select {
+		case <-hangups:
+			s.reload(ctx)
+		case <-ctx.Done():
+			s.stopSSH()
+			supervising.Wait()
+			s.announce(context.WithoutCancel(ctx), backend.ClassInfo, "SERVE.STOP", "stopping")
+			return nil
+		}
+	}
+}
+
+// reload applies all of the settings file, or none of it.
+func (s *server) reload(ctx context.Context) {
+	var needRestart []string
+	paths := s.core.Settings().Paths
+	paths.Named = true // a file that has gone is a mistake, not an order to stop everything
+	settings, err := config.Load(paths, s.in.drivers)
+	if err == nil {
+		settings.Paths = s.core.Settings().Paths
+		needRestart, err = s.applySSH(settings)
+	}
+	if err != nil {
+		s.announce(ctx, backend.ClassError, "SERVE.RELOAD_FAILED", "the old settings stay: "+err.Error())
+		return
+	}
+	class, summary := backend.ClassInfo, "settings reloaded"
+	if needRestart = append(needRestart, s.core.Reload(settings)...); len(needRestart) > 0 {
+		class, summary = backend.ClassWarn, summary+"; a restart is needed for "+strings.Join(needRestart, ", ")
+	}
+	s.announce(ctx, class, "SERVE.RELOAD", summary)
+}
+
+// applySSH starts, changes or stops the SSH server. After an error it is as it was.
+func (s *server) applySSH(settings *config.Settings) (needRestart []string, err error) {
+	switch {
+	case settings.SSH == nil:
+		s.stopSSH()
+		return nil, nil
+	case s.ssh == nil:
+		return nil, s.startSSH(settings)
+	}
+	if settings.SSH.Address() != s.started.Address() {
+		needRestart = append(needRestart, "ssh.listen")
+	}
+	if settings.SSH.HostKeyFile != s.started.HostKeyFile {
+		needRestart = append(needRestart, "ssh.host_key_file")
+	}
+	return needRestart, s.ssh.Reload(*settings.SSH)
+}
+
+func (s *server) startSSH(settings *config.Settings) error {
+	listening, err := sshd.Listen(sshd.Options{
+		Settings: *settings.SSH, StateDir: settings.Paths.State,
+		Handler: s.in.remoteHandler(s.core), OnLogin: s.core.RecordLogin, Log: s.core.Logger("ssh"),
+	})
+	if err != nil {
+		return err
+	}
+	s.ssh, s.started = listening, *settings.SSH
+	fmt.Fprintf(s.in.stderr, "listening for SSH on %s with the host key %s\n", listening.Addr(), listening.Fingerprint())
+	return nil
+}
+
+func (s *server) stopSSH() {
+	if s.ssh == nil {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), sessionPatience)
+	defer cancel()
+	if err := s.ssh.Shutdown(ctx); err != nil {
+		s.core.Logger("serve").Error("some sessions did not end in time", "error", err)
+	}
+	s.ssh = nil
+}
+
+// announce tells both the activity log and whoever reads the server's output.
+func (s *server) announce(ctx context.Context, class backend.Class, name, summary string) {
+	s.core.Announce(ctx, backend.Entry{Class: class, Name: name, Summary: summary})
+	fmt.Fprintln(s.in.stderr, safetext.Line(summary))
+}
