@@ -18,7 +18,9 @@ const (
 	// A finished job is listed for keepJobsFor, unless keptJobs newer ones have finished.
 	keepJobsFor = 24 * time.Hour
 	keptJobs    = 100
-	jobsPoll    = 500 * time.Millisecond
+	// reloadPatience keeps a command whose reader has stalled from holding up a reload.
+	reloadPatience = 30 * time.Second
+	jobsPoll       = 500 * time.Millisecond
 )
 
 // ErrNoJobs is the answer of a core that keeps no jobs.
@@ -104,6 +106,24 @@ func (s *jobs) admit(ctx context.Context, p *Prepared) (*Job, error) {
 	s.all = append(s.all, job)
 	s.running.Add(1)
 	return job, nil
+}
+
+// stopOn cancels the jobs that touch a replaced context, and waits for them.
+func (s *jobs) stopOn(replaced func(context string) bool) {
+	outdated := slices.DeleteFunc(s.list(), func(job *Job) bool {
+		return !slices.ContainsFunc(job.targets, func(t Target) bool { return replaced(t.Context) })
+	})
+	for _, job := range outdated {
+		job.cancel(errors.New("cancelled because a reload changed one of its contexts"))
+	}
+	patience := time.After(reloadPatience)
+	for _, job := range outdated {
+		select {
+		case <-job.done:
+		case <-patience:
+			return
+		}
+	}
 }
 
 // close cancels every job, and waits until each has released what it held.

@@ -48,7 +48,8 @@ func (c *Core) Reload(settings *config.Settings) (needRestart []string) {
 	needRestart = keepEngine(settings, old.settings)
 	next := c.newGeneration(settings, old.links)
 	c.current.Store(next)
-	// Nodes go first, to release what they hold while their connections are open.
+	// Jobs and nodes go first, to release what they hold while their connections are open.
+	c.jobs.stopOn(func(name string) bool { return next.links[name] != old.links[name] })
 	c.nodes.stopThose((*hostedNode).outdated)
 	for name, link := range old.links {
 		if next.links[name] == link {

@@ -153,6 +153,21 @@ func TestClosingTheCoreWaitsForItsJobs(t *testing.T) {
 	team.expectAudit("the server is stopping")
 }
 
+func TestAReloadStopsOnlyTheJobsOfAChangedContext(t *testing.T) {
+	t.Parallel()
+	team := newTeam(t, true, 500)
+	team.startMove(team.login("ann", admin.Operator))
+	settings := *team.core.Settings()
+	team.core.Reload(new(settings))
+	if job := team.core.Jobs(admin.LocalCaller(), "")[0]; job.State != admin.JobRunning {
+		t.Fatalf("the same settings left the job %s", job.State)
+	}
+	settings.Contexts = settings.Contexts[:1]
+	team.core.Reload(&settings)
+	team.expectStoppedEarly(500)
+	team.expectAudit("a reload changed")
+}
+
 func TestNothingOutlivesALocalConsole(t *testing.T) {
 	t.Parallel()
 	team := newTeam(t, false, 500)
