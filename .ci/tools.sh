@@ -23,6 +23,16 @@ find_linter() {
 		GOBIN=$dir/bin go install "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$lint_version"
 }
 
+# find_ssh puts the OpenSSH client on the PATH: Debian's where we may install it, or else conda-forge's.
+find_ssh() {
+	command -v ssh >/dev/null && return
+	if [ "$(id -u)" = 0 ] && apt-get update -qq && apt-get install -y -qq --no-install-recommends openssh-client; then
+		return
+	fi
+	[ -x "$cache/openssh/bin/ssh" ] || conda_install "$cache/openssh" openssh
+	PATH=$PATH:$cache/openssh/bin
+}
+
 # try_moto PROGRAM LOG starts moto on a loopback port that the system picks, and reads the port from its log.
 try_moto() {
 	command -v "$1" >/dev/null || return 1
