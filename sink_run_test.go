@@ -125,6 +125,8 @@ func (*discard) Close() error { return nil }
 
 func (d *discard) Open(context.Context, *slog.Logger) (backend.Conn, error) { return d, nil }
 
+var _ backend.Sender = (*discard)(nil)
+
 func (*discard) Send(_ context.Context, _ string, messages []backend.Message) ([]backend.Sent, error) {
 	return make([]backend.Sent, len(messages)), nil
 }

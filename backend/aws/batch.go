@@ -49,7 +49,7 @@ func (c *conn) runBatch(ctx context.Context, what string, call batchCall, places
 				again = append(again, place)
 			}
 		}
-		if len(again) == 0 || retries == 0 || backend.Pause(ctx, backoff) != nil {
+		if goOn := len(again) > 0 && retries > 0 && backend.Pause(ctx, backoff) == nil; !goOn {
 			return nil
 		}
 		places, retries = again, retries-1

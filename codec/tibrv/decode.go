@@ -212,7 +212,8 @@ func (d *decoder) elements(payload string, t Type) (elements []Field, err error)
 	}
 	elements = make([]Field, count)
 	for i := range elements {
-		element, ended := &elements[i], true
+		element := &elements[i]
+		var ended bool
 		if element.Nameless, element.Type = true, t; t == TypeMsg {
 			element.nested, payload, err = d.message(payload)
 		} else if element.data, payload, ended = strings.Cut(payload, "\x00"); !ended {

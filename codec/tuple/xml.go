@@ -59,7 +59,8 @@ func wbeType(t Type) string {
 
 func (c *Codec) appendXML(dst []byte, row Row) (body []byte, truncated bool, err error) {
 	before, after := c.envelope()
-	body = append(dst, before...)
+	body = dst
+	body = append(body, before...)
 	for _, f := range c.fields {
 		value := row[f.column]
 		if f.HasLength && len(value.Text) > f.Length && c.Class != WBE && c.Class != WBE22 {
