@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"qdesk/admin"
-	"qdesk/admin/config"
 	"qdesk/themes"
 	"qdesk/ui"
 )
@@ -65,7 +64,7 @@ func (c *console) launch(d draft, needsForm bool) {
 		choice := ui.Field{Name: "context", Help: "Where to do it", Choices: contexts, Value: cmp.Or(d.context, contexts[0])}
 		fields, first = slices.Insert(fields, 0, choice), 1
 	} else {
-		title += " · " + cmp.Or(d.context, config.Local)
+		title += " · " + cmp.Or(d.context, c.caller.DefaultContext())
 	}
 	if d.fixed.Has("id") {
 		title += "/" + d.fixed.Text("queue") + " · message " + d.fixed.Text("id")

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"qdesk/admin"
-	"qdesk/admin/config"
 	"qdesk/admin/transfer"
 	"qdesk/backend"
 	"qdesk/themes"
@@ -52,7 +51,7 @@ func (c *console) startJob(d draft, form *ui.Form) {
 	j := &job{console: c, draft: d, form: form}
 	j.queue = j.knownQueue()
 	j.ctx, j.cancel = context.WithCancel(c.ctx)
-	j.showProgress("Asking " + cmp.Or(d.context, config.Local) + "…")
+	j.showProgress("Asking " + cmp.Or(d.context, c.caller.DefaultContext()) + "…")
 	request := admin.Request{Action: d.action, Caller: c.caller, Context: d.context, Args: d.args, Output: j}
 	c.shell.Go(func() {
 		plan, err := c.core.Prepare(j.ctx, request)

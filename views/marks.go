@@ -7,7 +7,6 @@ import (
 	"unicode/utf8"
 
 	"qdesk/admin"
-	"qdesk/admin/config"
 	"qdesk/backend"
 	"qdesk/ui"
 )
@@ -114,7 +113,7 @@ func (j *job) updateList(err error) {
 		return
 	}
 	listed := list.job.draft
-	if d.args.Text("queue") != listed.args.Text("queue") || cmp.Or(d.context, config.Local) != cmp.Or(listed.context, config.Local) {
+	if d.args.Text("queue") != listed.args.Text("queue") || cmp.Or(d.context, j.console.caller.DefaultContext()) != cmp.Or(listed.context, j.console.caller.DefaultContext()) {
 		return
 	}
 	ids := d.args["id"]

@@ -7,7 +7,6 @@ import (
 
 	"qdesk/admin"
 	"qdesk/admin/actions"
-	"qdesk/admin/config"
 	"qdesk/backend"
 	"qdesk/themes"
 	"qdesk/ui"
@@ -57,7 +56,7 @@ func messageColumns(first []resultRow) []ui.Column[resultRow] {
 
 // knownQueue is the job's queue as the Queues view last saw it. Nothing is asked of the system.
 func (j *job) knownQueue() *backend.Queue {
-	context, name := cmp.Or(j.draft.context, config.Local), j.draft.args.Text("queue")
+	context, name := cmp.Or(j.draft.context, j.console.caller.DefaultContext()), j.draft.args.Text("queue")
 	for _, snapshot := range j.console.queues.snapshots {
 		if at := slices.IndexFunc(snapshot.Rows, func(q backend.Queue) bool { return q.Context == context && q.Name == name }); at >= 0 {
 			return &snapshot.Rows[at]

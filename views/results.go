@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"qdesk/admin"
-	"qdesk/admin/config"
 	"qdesk/admin/trash"
 	"qdesk/backend"
 	"qdesk/themes"
@@ -159,7 +158,7 @@ func (s *resultScreen) reloadBindings() []ui.Binding {
 		return nil
 	}
 	reload := ui.Binding{Keys: []string{"ctrl+r"}, Hint: "reload", Help: "Read again", Do: s.reload}
-	if s.title == messagesTitle && d.args.Has("queue") && admin.Needs[backend.Browser]("")(c.core, cmp.Or(d.context, config.Local), nil) != nil {
+	if s.title == messagesTitle && d.args.Has("queue") && admin.Needs[backend.Browser]("")(c.core, cmp.Or(d.context, c.caller.DefaultContext()), nil) != nil {
 		reload.Unavailable = "a look here receives the messages; to look again, go back and open the queue"
 	} else if s.job.changes() {
 		return nil
