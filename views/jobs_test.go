@@ -17,6 +17,9 @@ import (
 	"qdesk/ui/uitest"
 )
 
+// backlog is more messages than a slow move gets through in a test.
+const backlog = 500
+
 // team is a core that several people use, and a queue of theirs that is slow to move.
 type team struct {
 	world
@@ -55,9 +58,9 @@ func (m team) expectAudit(pattern string) {
 }
 
 // expectStoppedEarly checks that some of the messages stayed, and that none is held or lost.
-func (m team) expectStoppedEarly(messages int) {
+func (m team) expectStoppedEarly() {
 	m.t.Helper()
-	if left, moved := m.server.Counts("orders"), m.server.Counts("parked"); left.Visible == 0 || left != (awstest.Counts{Visible: messages - moved.Visible}) {
+	if left, moved := m.server.Counts("orders"), m.server.Counts("parked"); left.Visible == 0 || left != (awstest.Counts{Visible: backlog - moved.Visible}) {
 		m.t.Fatalf("%+v stayed and %+v moved", left, moved)
 	}
 }
@@ -83,7 +86,7 @@ func TestAMoveOutlivesItsConsole(t *testing.T) {
 
 func TestASecondJobWarnsAndTheOwnerCancels(t *testing.T) {
 	t.Parallel()
-	team := newTeam(t, true, 500)
+	team := newTeam(t, true, backlog)
 	ann, bob := team.login("ann", admin.Operator), team.login("bob", admin.Operator)
 	team.startMove(ann)
 	ann.WaitFor("leave it running")
@@ -100,14 +103,14 @@ func TestASecondJobWarnsAndTheOwnerCancels(t *testing.T) {
 	ann.Press("ctrl+d")
 	agree(ann)
 	ann.WaitForMatch(id + ` +ann .* cancelled +\d`)
-	team.expectStoppedEarly(500)
+	team.expectStoppedEarly()
 	team.expectAudit(`"queue move".*cancelled by ann.*\d+ (sent|moved)`)
 	team.expectAudit(`"ann".*"job cancel"`)
 }
 
 func TestWhoSeesAndCancelsAJob(t *testing.T) {
 	t.Parallel()
-	team := newTeam(t, true, 500)
+	team := newTeam(t, true, backlog)
 	team.startMove(team.login("ann", admin.Operator))
 	id := team.core.Jobs(admin.LocalCaller(), "")[0].ID
 
@@ -128,34 +131,34 @@ func TestWhoSeesAndCancelsAJob(t *testing.T) {
 	root.WaitForMatch(id + ` +ann +prod/orders +running`)
 	root.Command("job cancel " + id)
 	root.WaitFor("ended as cancelled")
-	team.expectStoppedEarly(500)
+	team.expectStoppedEarly()
 }
 
 func TestEscapeCancelsAJob(t *testing.T) {
 	t.Parallel()
-	team := newTeam(t, true, 500)
+	team := newTeam(t, true, backlog)
 	ann := team.login("ann", admin.Operator)
 	team.startMove(ann)
 	ann.Press("esc")
 	ann.WaitFor("cancelled by ann")
-	team.expectStoppedEarly(500)
+	team.expectStoppedEarly()
 }
 
 func TestClosingTheCoreWaitsForItsJobs(t *testing.T) {
 	t.Parallel()
-	team := newTeam(t, true, 500)
+	team := newTeam(t, true, backlog)
 	ann := team.login("ann", admin.Operator)
 	team.startMove(ann)
 	ann.Press("ctrl+c")
 	ann.WaitForExit()
 	check(t, team.core.Close())
-	team.expectStoppedEarly(500)
+	team.expectStoppedEarly()
 	team.expectAudit("the server is stopping")
 }
 
 func TestAReloadStopsOnlyTheJobsOfAChangedContext(t *testing.T) {
 	t.Parallel()
-	team := newTeam(t, true, 500)
+	team := newTeam(t, true, backlog)
 	team.startMove(team.login("ann", admin.Operator))
 	settings := *team.core.Settings()
 	team.core.Reload(new(settings))
@@ -164,13 +167,13 @@ func TestAReloadStopsOnlyTheJobsOfAChangedContext(t *testing.T) {
 	}
 	settings.Contexts = settings.Contexts[:1]
 	team.core.Reload(&settings)
-	team.expectStoppedEarly(500)
+	team.expectStoppedEarly()
 	team.expectAudit("a reload changed")
 }
 
 func TestNothingOutlivesALocalConsole(t *testing.T) {
 	t.Parallel()
-	team := newTeam(t, false, 500)
+	team := newTeam(t, false, backlog)
 	console := team.open(standard)
 	console.Command("job list")
 	console.WaitFor("jobs live in qdesk serve")
@@ -179,6 +182,6 @@ func TestNothingOutlivesALocalConsole(t *testing.T) {
 	team.startMove(console)
 	console.Press("ctrl+c")
 	console.WaitForExit()
-	team.expectStoppedEarly(500)
+	team.expectStoppedEarly()
 	team.expectAudit(`"` + string(backend.Partial) + `"`)
 }
