@@ -19,10 +19,10 @@ import (
 	"qdesk/ui"
 )
 
-func (h *host) expectBodies(queue string, want ...string) {
+func (h *host) expectOrders(want ...string) {
 	h.t.Helper()
-	if got := h.aws.Bodies(queue); !slices.Equal(got, want) {
-		h.t.Fatalf("%s holds %q, want %q", queue, got, want)
+	if got := h.aws.Bodies("orders"); !slices.Equal(got, want) {
+		h.t.Fatalf("orders holds %q, want %q", got, want)
 	}
 }
 
@@ -56,7 +56,7 @@ func TestOnlyAWholeTypedBodyIsSent(t *testing.T) {
 	ended := h.onPTY("operator", "queue put orders - -c prod")
 	ended.answer("one\rtwo\x04\x04", "two")
 	ended.expectExit(0)
-	h.expectBodies("orders", "one\ntwo")
+	h.expectOrders("one\ntwo")
 }
 
 func TestInputCutOffByADisconnectIsNotSent(t *testing.T) {
@@ -74,7 +74,7 @@ func TestInputCutOffByADisconnectIsNotSent(t *testing.T) {
 		check(t, client.Close())
 		eventually(t, "the command to end", func() bool { return h.sessions.Load() == 0 })
 	}
-	h.expectBodies("orders")
+	h.expectOrders()
 }
 
 func TestConcurrentSessionsKeepTheirOwnArguments(t *testing.T) {
@@ -101,7 +101,7 @@ func TestAUserWithoutLocalWorksOnTheirFirstContext(t *testing.T) {
 	console.WaitForMatch(`test +orders +1`)
 	console.Command("queue put orders two")
 	console.WaitFor("Done: put")
-	h.expectBodies("orders", "one", "two")
+	h.expectOrders("one", "two")
 }
 
 func TestTheServersEnvironmentDoesNotShowThrough(t *testing.T) {
@@ -151,7 +151,7 @@ func TestResizePasteAndKeysThatCouldReachTheServer(t *testing.T) {
 	console.WaitFor(`one\n\ttwo`)
 	console.Press("ctrl+v", "ctrl+e", "!", "enter")
 	console.WaitFor("Done: put")
-	h.expectBodies("orders", "one\n\ttwo!")
+	h.expectOrders("one\n\ttwo!")
 	if _, err := os.Stat(ran); !os.IsNotExist(err) {
 		t.Fatalf("a program of the server ran: %v", err)
 	}
