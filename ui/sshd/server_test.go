@@ -282,7 +282,7 @@ type mutedSocket struct {
 
 func (s mutedSocket) Write(data []byte) (int, error) {
 	if s.muted.Err() != nil {
-		return len(data), nil
+		return len(data), nil //nolint:nilerr // The loss is silent.
 	}
 	return s.Conn.Write(data)
 }
