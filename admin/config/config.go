@@ -56,6 +56,8 @@ type Context struct {
 	Name     string `yaml:"-"`
 	Type     string `yaml:"type"`
 	ReadOnly bool   `yaml:"read_only"`
+	// Production makes every front end say so wherever the context is shown or touched.
+	Production bool `yaml:"production"`
 	// Trash is on unless set to false.
 	Trash *bool `yaml:"trash"`
 	// Connection holds the keys that belong to the type.
