@@ -23,6 +23,7 @@ const (
 	OnListener     ObjectKind = "listener"
 	OnTrash        ObjectKind = "trash"
 	OnJob          ObjectKind = "job"
+	OnFinding      ObjectKind = "finding"
 	OnLog          ObjectKind = "log"
 )
 

@@ -41,6 +41,7 @@ type Core struct {
 	nodes   nodeState
 	events  eventCopiers
 	jobs    jobs
+	history queueHistory
 	// refusedLogins paces the records of strangers.
 	refusedLogins refusedLogins
 	// clusterMirror is nil with the embedded engine.

@@ -41,6 +41,10 @@ type Source[T any] struct {
 	Interval time.Duration
 	// Fetch is never called concurrently. It may return rows with a Partial error.
 	Fetch func(ctx context.Context, poll Poll) ([]T, error)
+	// Start, if set, comes before the first Fetch, with a context that lasts as long as the poller.
+	Start func(ctx context.Context)
+	// RowsWithError marks a source whose rows are current even when Fetch fails.
+	RowsWithError bool
 }
 
 // Watch is one console's view of some sources. It ends with the context it was made with.
@@ -118,6 +122,9 @@ func (f *feed[T]) refresh() { signal(f.wake) }
 func (f *feed[T]) stop() { f.cancel() }
 
 func (f *feed[T]) run(ctx context.Context) {
+	if f.source.Start != nil {
+		f.source.Start(ctx)
+	}
 	for forced := false; ; {
 		f.poll(ctx, forced)
 		select {
@@ -145,6 +152,8 @@ func (f *feed[T]) poll(ctx context.Context, forced bool) {
 	f.latest.Err = err
 	if err == nil || backend.KindOf(err) == backend.Partial {
 		f.latest.Rows, f.latest.At = rows, time.Now()
+	} else if f.source.RowsWithError {
+		f.latest.Rows = rows
 	}
 	for watch := range f.watchers {
 		signal(watch.changed)

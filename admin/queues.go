@@ -18,7 +18,9 @@ const (
 	// screen are read often and the rest rarely.
 	visibleInterval = 5 * time.Second
 	hiddenInterval  = 5 * time.Minute
-	namesInterval   = time.Minute
+	// deadLetterInterval is for dead-letter queues off screen, where a first message is news.
+	deadLetterInterval = 15 * time.Second
+	namesInterval      = time.Minute
 	// figureWorkers is how many queues are asked about at once.
 	figureWorkers = 48
 )
@@ -49,11 +51,17 @@ func (c *Core) queueSource(name string) Source[backend.Queue] {
 			return nil, err
 		}
 		var queues []backend.Queue
+		now := time.Now()
+		readAt := func(int) time.Time { return now }
 		switch system := conn.(type) {
 		case backend.QueueLister:
 			queues, err = system.ListQueues(ctx)
 		case backend.QueueNamer:
-			queues, err = billed.poll(ctx, system, poll, time.Now())
+			queues, err = billed.poll(ctx, system, poll, now)
+			readAt = func(row int) time.Time { return billed.rows[row].readAt }
+		}
+		if wholeFailure(err) == nil {
+			c.history.record(name, queues, readAt)
 		}
 		for i := range queues {
 			queues[i].Context = name
@@ -85,11 +93,16 @@ func (b *billedQueues) poll(ctx context.Context, system backend.QueueNamer, poll
 		b.rename(names)
 		b.namesAt = now
 	}
+	deadLetterQueues := map[string]bool{}
+	for _, row := range b.rows {
+		deadLetterQueues[string(row.queue.DeadLetterQueue)] = true
+	}
 	var due []*billedRow
 	for i := range b.rows {
 		row := &b.rows[i]
 		age := now.Sub(row.readAt)
-		if age >= hiddenInterval || (slices.Contains(poll.Visible, row.queue.Name) && (poll.Forced || age >= visibleInterval)) {
+		if age >= hiddenInterval || (deadLetterQueues[row.queue.Name] && (poll.Forced || age >= deadLetterInterval)) ||
+			(slices.Contains(poll.Visible, row.queue.Name) && (poll.Forced || age >= visibleInterval)) {
 			due = append(due, row)
 		}
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/goccy/go-yaml/ast"
 	"github.com/goccy/go-yaml/parser"
 
+	"qdesk/admin/findings"
 	"qdesk/admin/node"
 	"qdesk/admin/trash"
 	"qdesk/backend"
@@ -41,6 +42,7 @@ type Settings struct {
 	Embedded Embedded                 `yaml:"embedded_engine"`
 	Nodes    map[string]node.Settings `yaml:"nodes"`
 	Trash    trash.Limits             `yaml:"trash"`
+	Findings findings.Thresholds      `yaml:"findings"`
 	// SSH is nil when nobody is to be served.
 	SSH *SSH `yaml:"ssh"`
 

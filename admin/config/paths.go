@@ -68,6 +68,9 @@ func (p Paths) Audit() string { return filepath.Join(p.State, "audit.jsonl") }
 // Trash is the folder of the trash.
 func (p Paths) Trash() string { return filepath.Join(p.State, "trash") }
 
+// Mutes is the file of the muted findings.
+func (p Paths) Mutes() string { return filepath.Join(p.State, "mutes.json") }
+
 // ExpandHome replaces a leading ~ as a shell would have.
 func ExpandHome(path string) string {
 	rest, found := strings.CutPrefix(path, "~")

@@ -1,0 +1,45 @@
+package findings
+
+import "qdesk/backend"
+
+func unreachable(s State, _ Thresholds) []Finding {
+	if s.Err == nil {
+		return nil
+	}
+	f := Finding{Severity: Critical, Object: s.Context, Summary: "unreachable", Evidence: s.Err.Error(), Fix: []string{"context", "test", s.Context}}
+	if backend.KindOf(s.Err) == backend.Denied {
+		f.Summary = "refuses access"
+	}
+	return []Finding{f}
+}
+
+func channelRetrying(s State, _ Thresholds) (found []Finding) {
+	for _, c := range s.Channels {
+		if c.Status != backend.ChannelRetrying {
+			continue
+		}
+		evidence := "it cannot reach its partner"
+		if c.Connection != "" {
+			evidence += " at " + string(c.Connection)
+		}
+		for _, q := range s.Queues {
+			if q.Name == string(c.TransmissionQueue) && q.Depth.Known {
+				evidence += "; " + messages(q.Depth.N) + " waiting on " + q.Name
+			}
+		}
+		found = append(found, Finding{Severity: Warning, Object: c.Name, Summary: "retrying", Evidence: evidence, Fix: []string{"channel", "ping", c.Name}})
+	}
+	return found
+}
+
+func noSubscriber(s State, _ Thresholds) (found []Finding) {
+	for _, t := range s.Topics {
+		if !s.IsEngine && !t.System && t.Subscribers.Known && t.Subscribers.N == 0 {
+			found = append(found, Finding{
+				Severity: Info, Object: t.Name, Summary: "no subscriber", Evidence: "0 subscriptions, so what is published reaches nobody",
+				Fix: []string{"topic", "inquire", t.Name},
+			})
+		}
+	}
+	return found
+}

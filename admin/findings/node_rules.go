@@ -1,0 +1,94 @@
+package findings
+
+import (
+	"fmt"
+	"strings"
+
+	"qdesk/admin/certified"
+	"qdesk/admin/node"
+)
+
+func nodeFailed(s State, _ Thresholds) (found []Finding) {
+	for _, n := range s.Nodes {
+		if n.State == node.Failed {
+			found = append(found, Finding{
+				Severity: Critical, Object: n.Name, Summary: "failed", Evidence: string(n.Error), Fix: []string{"node", "start", n.Name},
+			})
+		}
+	}
+	return found
+}
+
+func sinkRetrying(s State, _ Thresholds) (found []Finding) {
+	for _, n := range s.Nodes {
+		if n.Reconnecting {
+			found = append(found, Finding{
+				Severity: Warning, Object: n.Name, Summary: "has no connection and is retrying", Evidence: string(n.Error),
+				Fix: []string{"node", "status", n.Name},
+			})
+		}
+	}
+	return found
+}
+
+func listenerOffline(s State, _ Thresholds) (found []Finding) {
+	for _, b := range backlogs(s, func(a agreement) bool { return !a.online }) {
+		f := b.finding("is offline")
+		for _, n := range s.Nodes {
+			if n.Kind == node.Input && n.State != node.Running && string(n.CMName) == b.listener {
+				f.Fix = []string{"node", "start", n.Name}
+				f.Evidence += fmt.Sprintf("; its node %s is %s", n.Name, n.State)
+				break
+			}
+		}
+		found = append(found, f)
+	}
+	return found
+}
+
+func listenerStalled(s State, limits Thresholds) (found []Finding) {
+	stalled := func(a agreement) bool { return a.online && s.Now.Sub(s.stalledSince[a]) >= limits.ConfirmWithin }
+	for _, b := range backlogs(s, stalled) {
+		f := b.finding("is not confirming")
+		f.Evidence += "; it is online, and has confirmed none for " + span(limits.ConfirmWithin) + " or more"
+		found = append(found, f)
+	}
+	return found
+}
+
+// backlog is what one sender holds for one listener.
+type backlog struct {
+	sender, listener string
+	subjects         []string
+	held             int64
+}
+
+// backlogs sums up the chosen agreements that have messages waiting.
+func backlogs(s State, chosen func(agreement) bool) map[[2]string]backlog {
+	all := map[[2]string]backlog{}
+	add := func(sender, subject string, listener certified.ListenerRow) {
+		if listener.Unconfirmed > 0 && chosen(agreementOf(sender, subject, listener)) {
+			key := [2]string{sender, listener.Name}
+			all[key] = backlog{sender, listener.Name, append(all[key].subjects, subject), all[key].held + int64(listener.Unconfirmed)}
+		}
+	}
+	for sender, rows := range s.Ledgers {
+		for _, row := range rows {
+			for _, listener := range row.Listeners {
+				add(sender, row.Subject, listener)
+			}
+		}
+	}
+	return all
+}
+
+func (b backlog) finding(problem string) Finding {
+	where := strings.Join(b.subjects, ", ")
+	if len(b.subjects) > 2 {
+		where = fmt.Sprintf("%d subjects", len(b.subjects))
+	}
+	return Finding{
+		Severity: Warning, Object: b.sender, part: "/" + b.listener, Summary: "listener " + b.listener + " " + problem,
+		Evidence: messages(b.held) + " held on " + where, Fix: []string{"ledger", "review", b.sender},
+	}
+}
