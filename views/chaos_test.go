@@ -1,0 +1,102 @@
+package views
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"qdesk/admin"
+	"qdesk/admin/config"
+	"qdesk/backend"
+	"qdesk/backend/all"
+	"qdesk/backend/aws/awstest"
+	"qdesk/ui"
+)
+
+// destroyWatch counts the plans that would destroy something, and those of them that ran.
+type destroyWatch struct{ planned, ran atomic.Int32 }
+
+func (d *destroyWatch) install(options *admin.Options) {
+	for i, action := range options.Actions {
+		watched := *action
+		watched.Plan = func(ctx context.Context, call *admin.Call) (admin.Plan, error) {
+			plan, err := action.Plan(ctx, call)
+			if run := plan.Run; err == nil && plan.Danger() == backend.Destroy {
+				d.planned.Add(1)
+				plan.Run = func(ctx context.Context) error { d.ran.Add(1); return run(ctx) }
+			}
+			return plan, err
+		}
+		options.Actions[i] = &watched
+	}
+}
+
+// flakyAWS is a context on which one request in four goes wrong.
+func flakyAWS(t *testing.T, seed uint64) (*awstest.Server, func(*admin.Options)) {
+	server := awstest.Start(t)
+	server.SetMaxWait(time.Millisecond)
+	server.CreateQueue("dead", nil)
+	server.CreateQueue("work", map[string]string{"RedrivePolicy": awstest.RedrivePolicy("dead", 1000)})
+	server.Seed("work", 20)
+	var mu sync.Mutex
+	random := rand.New(rand.NewPCG(seed, 0))
+	faults := [16]awstest.Fault{awstest.Fail(500, "InternalError"), awstest.LoseReply(), awstest.ExpiredToken(), awstest.Fail(403, "AccessDenied")}
+	server.Inject(func(awstest.Request) awstest.Fault {
+		mu.Lock()
+		defer mu.Unlock()
+		return faults[random.IntN(len(faults))]
+	})
+	settings, err := config.Parse(strings.NewReader("contexts:\n  sqs: "+server.SettingsYAML("retries: 0")), config.InHome(t.TempDir()), all.Drivers())
+	check(t, err)
+	return server, func(options *admin.Options) {
+		options.Settings.Contexts = append(options.Settings.Contexts, settings.Contexts[1])
+	}
+}
+
+// The keys are any that an operator might hit, except those that leave a dialog's Cancel or quit.
+var chaosKeys = strings.Fields(`enter enter enter enter enter esc esc space space up down pgdown j k g G 1 2 2 2 3 4 5 ? / : ! . o O n N w
+	a b c d e f i m p r s t v x y A C D I L M R U W X X X ctrl+d ctrl+d ctrl+d ctrl+r ctrl+u ctrl+w 漢 '`)
+
+func TestRandomKeysResizesAndFaultsDestroyNothing(t *testing.T) {
+	for seed := range uint64(2) {
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+			t.Parallel()
+			var destroys destroyWatch
+			server, withAWS := flakyAWS(t, seed)
+			w := newWorld(t, withAWS, destroys.install)
+			w.caller.Remote = true // so that no form can name a file
+			w.queue("orders", "one", `{"two":2}`, "\x1b[2J")
+			console := w.open(standard)
+			random := rand.New(rand.NewPCG(seed, 1))
+			settle := func() {
+				console.Resize(standard)
+				console.WaitUntil("to take keys again", func(screen string) bool {
+					console.Press("esc", "2")
+					return strings.Contains(screen, " Queues (") && !strings.Contains(screen, "╭")
+				})
+			}
+			for round := range 40 {
+				// Every few rounds start from a dialog that one wrong key must not get through.
+				if round%8 == 0 {
+					settle()
+					console.Command("queue " + []string{"purge orders", "delete orders", "delete-messages orders --limit 1"}[round/8%3])
+					console.WaitFor("Cancel")
+				}
+				for range 25 {
+					console.Press(chaosKeys[random.IntN(len(chaosKeys))])
+				}
+				console.Resize(ui.Size{Width: 30 + random.IntN(130), Height: 8 + random.IntN(40)})
+			}
+			server.Heal()
+			settle()
+			if planned, ran := destroys.planned.Load(), destroys.ran.Load(); planned < 5 || ran > 0 {
+				t.Errorf("%d plans to destroy were shown, and %d ran", planned, ran)
+			}
+		})
+	}
+}
