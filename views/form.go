@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"qdesk/admin"
+	"qdesk/admin/config"
 	"qdesk/themes"
 	"qdesk/ui"
 )
@@ -54,7 +55,7 @@ func (c *console) launch(d draft, needsForm bool) {
 		c.startJob(d, nil)
 		return
 	}
-	params := slices.DeleteFunc(c.formParams(d.action), func(p admin.Param) bool { return d.fixed.Has(p.Name) })
+	params := slices.DeleteFunc(c.formParams(d.action), func(p admin.Param) bool { return d.fixed.Has(p.Name) || !c.mayApply(d, p) })
 	fields := make([]ui.Field, len(params))
 	for i, param := range params {
 		fields[i] = d.field(param)
@@ -88,6 +89,14 @@ func (c *console) launch(d draft, needsForm bool) {
 		form.Focus(first + open)
 	}
 	c.shell.Open(form)
+}
+
+// mayApply is false for a parameter that no context which the form could use would take.
+func (c *console) mayApply(d draft, param admin.Param) bool {
+	chosen := cmp.Or(d.context, c.caller.DefaultContext())
+	return param.Systems == nil || slices.ContainsFunc(c.core.Contexts(c.caller), func(settings config.Context) bool {
+		return (d.askContext || settings.Name == chosen) && param.AppliesTo(settings.Type)
+	})
 }
 
 // formParams puts the advanced parameters last, and leaves out what the guard would refuse a remote caller.
