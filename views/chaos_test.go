@@ -73,19 +73,30 @@ func TestRandomKeysResizesAndFaultsDestroyNothing(t *testing.T) {
 			w.queue("orders", "one", `{"two":2}`, "\x1b[2J")
 			console := w.open(standard)
 			random := rand.New(rand.NewPCG(seed, 1))
-			settle := func() {
+			// Earlier keys may still be opening things, so the way back is tried until it shows.
+			reach := func(command string, arrived func(screen string) bool) {
 				console.Resize(standard)
-				console.WaitUntil("to take keys again", func(screen string) bool {
-					console.Press("esc", "2")
-					return strings.Contains(screen, " Queues (") && !strings.Contains(screen, "╭")
+				var tried time.Time
+				console.WaitUntil("to take :"+command, func(screen string) bool {
+					if !tried.IsZero() && arrived(screen) {
+						return true
+					}
+					if time.Since(tried) > time.Second {
+						console.Press("esc", "esc", "esc", "esc", "esc", ":")
+						console.Paste(command) // typed, its q could quit
+						console.Press("enter")
+						tried = time.Now()
+					}
+					return false
 				})
 			}
 			for round := range 40 {
 				// Every few rounds start from a dialog that one wrong key must not get through.
 				if round%8 == 0 {
-					settle()
-					console.Command("queue " + []string{"purge orders", "delete orders", "delete-messages orders --limit 1"}[round/8%3])
-					console.WaitFor("Cancel")
+					before, verb := destroys.planned.Load(), []string{"purge orders", "delete orders", "delete-messages orders --limit 1"}[round/8%3]
+					reach("queue "+verb, func(screen string) bool {
+						return destroys.planned.Load() > before && strings.Contains(screen, "Cancel")
+					})
 				}
 				for range 25 {
 					console.Press(chaosKeys[random.IntN(len(chaosKeys))])
@@ -93,7 +104,7 @@ func TestRandomKeysResizesAndFaultsDestroyNothing(t *testing.T) {
 				console.Resize(ui.Size{Width: 30 + random.IntN(130), Height: 8 + random.IntN(40)})
 			}
 			server.Heal()
-			settle()
+			reach("log", func(screen string) bool { return strings.Contains(screen, " Log (") && !strings.Contains(screen, "╭") })
 			if planned, ran := destroys.planned.Load(), destroys.ran.Load(); planned < 5 || ran > 0 {
 				t.Errorf("%d plans to destroy were shown, and %d ran", planned, ran)
 			}
