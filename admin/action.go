@@ -160,5 +160,14 @@ func (p Plan) Danger() backend.Danger {
 	return danger
 }
 
+// Contexts are those of the targets.
+func (p Plan) Contexts() []string {
+	contexts := make([]string, len(p.Targets))
+	for i, target := range p.Targets {
+		contexts[i] = target.Context
+	}
+	return contexts
+}
+
 // NeedsConfirmation reports whether the operator must agree first.
 func (p Plan) NeedsConfirmation() bool { return p.Ask || p.Danger() == backend.Destroy }

@@ -109,7 +109,7 @@ func (r Request) CommandLine() string {
 			if standard, _ := param.canonical(param.Default); param.Default != "" && !param.Positional && value == standard {
 				continue
 			}
-			if param.isPrivate() && (param.Type != Body || value != Stdio) {
+			if param.IsPrivate() && (param.Type != Body || value != Stdio) {
 				value = "…"
 			}
 			switch {

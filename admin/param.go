@@ -134,7 +134,8 @@ func (p Param) ReachesHost(value string) bool {
 	return false
 }
 
-func (p Param) isPrivate() bool { return p.Type == Content || p.Type == Body || p.Type == Secret }
+// IsPrivate reports whether the value must never be recorded.
+func (p Param) IsPrivate() bool { return p.Type == Content || p.Type == Body || p.Type == Secret }
 
 // Args are the values given for an action's parameters, by name. In a [Call]
 // they have been checked, and defaults are filled in.

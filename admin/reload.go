@@ -83,6 +83,7 @@ func keepEngine(next, old *config.Settings) (overridden []string) {
 		next.Contexts = append(next.Contexts, running)
 	} else {
 		running.ReadOnly, next.Contexts[0].ReadOnly = next.Contexts[i].ReadOnly, next.Contexts[i].ReadOnly
+		running.Production, next.Contexts[0].Production = next.Contexts[i].Production, next.Contexts[i].Production
 		next.Contexts[i] = running
 	}
 	return overridden

@@ -69,6 +69,11 @@ func (c *Core) plan(ctx context.Context, call *Call) (Plan, error) {
 	return plan, c.guardPlan(call.Caller, plan)
 }
 
+// Production names the production contexts that the plan touches.
+func (p *Prepared) Production() []string {
+	return p.call.Core.Settings().ProductionAmong(p.Contexts()...)
+}
+
 // CommandLine is the shell command that does the same.
 func (p *Prepared) CommandLine() string { return p.call.CommandLine() }
 

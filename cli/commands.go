@@ -163,5 +163,5 @@ func (in *invocation) runAction(ctx context.Context, core *admin.Core, action *a
 		notePreview(prepared.Plan, out)
 		return prepared.DryRun(ctx)
 	}
-	return prepared.Run(ctx, in.confirm(ctx, prepared.Plan, out))
+	return prepared.Run(ctx, in.confirm(ctx, prepared, out))
 }

@@ -14,9 +14,13 @@ import (
 
 // confirm shows a plan's warnings, and reports whether the operator agreed to
 // it. With nobody to ask, only what destroys needs --yes.
-func (in *invocation) confirm(ctx context.Context, plan admin.Plan, out admin.Output) bool {
+func (in *invocation) confirm(ctx context.Context, prepared *admin.Prepared, out admin.Output) bool {
+	plan := prepared.Plan
 	asking := plan.NeedsConfirmation() && !in.flags.yes && in.stdinIsTTY && in.stderrIsTTY
 	if asking {
+		if names := prepared.Production(); len(names) > 0 {
+			out.Note("PRODUCTION: " + strings.Join(names, ", "))
+		}
 		out.Note("This will " + plan.Effect + ".")
 	}
 	notePreview(plan, out)

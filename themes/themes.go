@@ -24,6 +24,7 @@ const (
 	Key     // in a body: a field's name or a tag
 	Quoted  // in a body: a string
 	Literal // in a body: a number, true, false or null
+	Alarm   // the badge and banner of production
 	toneCount
 )
 
@@ -39,21 +40,13 @@ type Theme struct {
 	normal, selected [toneCount]string
 }
 
-// Neutral reads on any background. It serves until the terminal tells its own.
-func Neutral() Theme { return New(neutral()) }
-
-// Dark is for dark backgrounds.
-func Dark() Theme { return New(dark()) }
-
-// Light is for light backgrounds.
-func Light() Theme { return New(light()) }
-
 // NoColour uses only bold and reverse.
 func NoColour() Theme { return New(Palette{}) }
 
 // xterm is one of the 256 standard colours, which look the same in every terminal's scheme.
 type xterm = ansi.IndexedColor
 
+// neutral reads on any background.
 func neutral() Palette {
 	return Palette{Muted: xterm(243), Accent: xterm(32), Good: xterm(28), Warn: xterm(166), Bad: xterm(160)}
 }
@@ -70,7 +63,7 @@ func light() Palette {
 func New(palette Palette) Theme {
 	colours := [toneCount]color.Color{
 		Muted: palette.Muted, Accent: palette.Accent, Good: palette.Good, Warn: palette.Warn, Bad: palette.Bad,
-		Key: palette.Accent, Quoted: palette.Good, Literal: palette.Warn,
+		Key: palette.Accent, Quoted: palette.Good, Literal: palette.Warn, Alarm: palette.Bad,
 	}
 	var theme Theme
 	for tone := range toneCount {
@@ -78,7 +71,7 @@ func New(palette Palette) Theme {
 		switch tone {
 		case Strong, Accent, Bad:
 			style = style.Bold()
-		case Inverse:
+		case Inverse, Alarm:
 			style = style.Bold().Reverse(true)
 		}
 		selected := append(ansi.Style{}, style...).Reverse(true)

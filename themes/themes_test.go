@@ -39,3 +39,13 @@ func TestColoursReadOnTheirBackgrounds(t *testing.T) {
 		}
 	}
 }
+
+func TestHighContrastIsHigh(t *testing.T) {
+	for background, palette := range map[color.Color]Palette{color.Black: brightOnDark(), color.White: deepOnLight()} {
+		for _, colour := range []color.Color{palette.Accent, palette.Good, palette.Warn, palette.Bad} {
+			if got := contrast(colour, background); got < 7 {
+				t.Errorf("colour %v has a contrast of %.1f on %v, want 7", colour, got, background)
+			}
+		}
+	}
+}

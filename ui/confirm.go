@@ -16,9 +16,10 @@ type Choice struct {
 
 // Confirm asks before something is done. It opens on Cancel, and no single key says yes.
 type Confirm struct {
-	Title string
-	Tone  themes.Tone
-	Text  Document
+	Title  string
+	Banner string
+	Tone   themes.Tone
+	Text   Document
 	// TypeName, if set, must be typed before Yes can be chosen.
 	TypeName string
 	Yes      Choice

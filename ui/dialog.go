@@ -13,6 +13,8 @@ import (
 type Dialog interface {
 	press(s *Shell, key tea.KeyPressMsg)
 	paste(text string)
+	// banner is a warning to stand above the content, or "".
+	banner() string
 	// draw returns the content, within width and height.
 	draw(width, height int) box
 }
@@ -36,7 +38,7 @@ const dialogWidth = 100
 // overlay draws a dialog in the middle of the screen, and mutes what is behind it.
 func overlay(screen []Line, dialog Dialog, width int) {
 	inner := min(width-2, dialogWidth) - 4
-	content := dialog.draw(inner, len(screen)-3)
+	content := drawWithBanner(dialog, inner, len(screen)-3)
 	title := Line{Text(content.tone, "╭─ "), Text(themes.Strong, content.title)}.Clip(inner + 2)
 	framed := []Line{append(title, Space(1), repeat(content.tone, "─", inner+2-title.Width()), Text(content.tone, "╮"))}
 	for _, line := range content.lines {
@@ -85,9 +87,10 @@ func (sc *scroller) fit(text, controls []Line, height int) []Line {
 
 // Notice is something that must be read, such as a failure.
 type Notice struct {
-	Title string
-	Tone  themes.Tone
-	Text  Document
+	Title  string
+	Banner string
+	Tone   themes.Tone
+	Text   Document
 
 	scroller
 }
@@ -109,8 +112,9 @@ func (n *Notice) draw(width, height int) box {
 
 // Progress holds the keys while an action runs, and lets the operator cancel it.
 type Progress struct {
-	Title string
-	Note  string
+	Title  string
+	Banner string
+	Note   string
 	// Total is 0 when it is not known.
 	Done, Total int64
 	Cancel      func()

@@ -27,6 +27,9 @@ type Field struct {
 
 // Form asks for several values at once. Enter submits it from any field.
 type Form struct {
+	// Banner, if set, gives a warning for the values as they stand, or "".
+	Banner func(values []string) string
+
 	title   string
 	fields  []Field
 	editors []editor
@@ -98,11 +101,15 @@ func (f *Form) finish() {
 		f.focus = missing
 		return
 	}
+	f.submit(f.values())
+}
+
+func (f *Form) values() []string {
 	values := make([]string, len(f.fields))
 	for i := range values {
 		values[i] = f.editors[i].value()
 	}
-	f.submit(values)
+	return values
 }
 
 func (f *Form) paste(text string) {

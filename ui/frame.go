@@ -87,6 +87,9 @@ func (s *Shell) lastHints() Line {
 	if len(s.stack) > 1 {
 		return hints("esc", "back", "?", "help")
 	}
+	if _, ok := s.Top().(Filterable); ok {
+		return hints("/", "filter", "?", "help")
+	}
 	return hint("?", "help")
 }
 

@@ -38,8 +38,16 @@ func (s *Shell) openPrompt() {
 }
 
 // Forget takes a line out of the prompt's history.
-func (s *Shell) Forget(line string) {
-	s.history = slices.DeleteFunc(s.history, func(old string) bool { return old == line })
+func (s *Shell) Forget(line string) { s.History = without(s.History, line) }
+
+// Remember makes a line the newest of a history, which holds each once and is bounded.
+func Remember(history []string, line string) []string {
+	history = append(without(history, line), line)
+	return history[max(len(history)-historyLimit, 0):]
+}
+
+func without(history []string, line string) []string {
+	return slices.DeleteFunc(history, func(old string) bool { return old == line })
 }
 
 func (s *Shell) openFilter(screen Filterable) {
@@ -70,16 +78,14 @@ func (l *inputLine) press(s *Shell, key tea.KeyPressMsg) {
 	case "enter":
 		s.input = nil
 		if line := strings.TrimSpace(l.value()); l.filtered == nil && line != "" {
-			s.Forget(line)
-			s.history = append(s.history, line)
-			s.history = s.history[max(len(s.history)-historyLimit, 0):]
+			s.History = Remember(s.History, line)
 			l.commands.Execute(line)
 		}
 	case "tab":
 		l.complete()
 	case "up", "down", "pgup", "pgdown":
 		if l.filtered == nil {
-			l.recall(s.history, name == "up")
+			l.recall(s.History, name == "up")
 		} else if binding, found := bound(s.Top().Bindings(), name); found {
 			binding.Do()
 		}

@@ -11,7 +11,6 @@ import (
 	"errors"
 	"io"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -50,7 +49,7 @@ type Tab struct {
 type Terminal struct {
 	Input  io.Reader
 	Output io.Writer
-	// Environ is the user's environment, as KEY=value: TERM, COLORTERM and NO_COLOR count.
+	// Environ is the user's environment, as KEY=value: TERM, COLORTERM, NO_COLOR and the locale count.
 	Environ []string
 	// Resizes brings the size, first and at each change, of a terminal that is
 	// not the process's own. Such a console leaves the process's signals alone.
@@ -67,22 +66,29 @@ type Shell struct {
 	Badge func() Line
 	// Commands serves the `:` prompt.
 	Commands Commands
+	// Extra, if set, gives more keys for whatever screen is shown.
+	Extra func() []Binding
+	// History is the prompt's earlier lines, oldest first.
+	History []string
+	// ASCII draws without Unicode. A locale that lacks it does the same.
+	ASCII bool
 
 	ctx     context.Context
 	program *tea.Program
 	tasks   sync.WaitGroup
 	effects []tea.Cmd
 
-	theme    themes.Theme
-	noColour bool
-	size     Size
-	sized    func()
+	theme      themes.Theme
+	scheme     themes.Scheme
+	background background
+	noColour   bool
+	size       Size
+	sized      func()
 
 	tab     int
 	stack   []layer
 	dialogs []Dialog
 	input   *inputLine
-	history []string
 	status  Line
 }
 
@@ -97,11 +103,9 @@ func (s *Shell) Run(ctx context.Context, terminal Terminal, started func(context
 	ctx, stop := context.WithCancel(ctx)
 	defer s.tasks.Wait()
 	defer stop()
-	s.ctx, s.theme = ctx, themes.Neutral()
+	s.ctx, s.ASCII = ctx, s.ASCII || terminal.lacksUnicode()
 	s.program = tea.NewProgram(model{s}, s.programOptions(terminal)...)
-	if s.noColour {
-		s.theme = themes.NoColour()
-	}
+	s.chooseTheme()
 	// The program announces its first size by itself; a resize must not overtake that.
 	s.sized = sync.OnceFunc(func() { s.Go(func() { s.relay(terminal.Resizes) }) })
 	started(ctx)
@@ -128,10 +132,7 @@ func (s *Shell) programOptions(terminal Terminal) []tea.ProgramOption {
 			tea.WithColorProfile(colorprofile.Env(terminal.Environ)))
 	}
 	// The library reads NO_COLOR as a boolean; the convention is any non-empty value.
-	s.noColour = slices.ContainsFunc(terminal.Environ, func(entry string) bool {
-		value, found := strings.CutPrefix(entry, "NO_COLOR=")
-		return found && value != ""
-	})
+	s.noColour = terminal.variable("NO_COLOR") != ""
 	return options
 }
 
@@ -177,9 +178,10 @@ func (m model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		m.size = Size(msg)
 		m.sized()
 	case tea.BackgroundColorMsg:
-		if m.theme = themes.Light(); msg.IsDark() {
-			m.theme = themes.Dark()
+		if m.background = lightBackground; msg.IsDark() {
+			m.background = darkBackground
 		}
+		m.chooseTheme()
 	}
 	effects := tea.Batch(m.effects...)
 	m.effects = nil
@@ -187,7 +189,11 @@ func (m model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 }
 
 func (m model) View() tea.View {
-	view := tea.NewView(paint(&m.theme, m.draw(), m.size.Width))
+	frame := paint(&m.theme, m.draw(), m.size.Width)
+	if m.ASCII {
+		frame = asciiGlyphs.Replace(frame)
+	}
+	view := tea.NewView(frame)
 	view.AltScreen = true
 	return view
 }
@@ -228,11 +234,18 @@ func (s *Shell) paste(text string) {
 // bindings are the top screen's keys and then the shell's.
 func (s *Shell) bindings() []Binding {
 	bindings := s.Top().Bindings()
+	if s.Extra != nil {
+		bindings = append(bindings, s.Extra()...)
+	}
 	general := func(hint, help string, do func(), keys ...string) {
 		bindings = append(bindings, Binding{Keys: keys, Hint: hint, Help: help, Group: generalGroup, Do: do})
 	}
 	if screen, ok := s.Top().(Filterable); ok {
-		general("filter", "Filter: words, patterns, !not, column:word", func() { s.openFilter(screen) }, "/")
+		label := "filter"
+		if len(s.stack) == 1 {
+			label = "" // it is among the last hints
+		}
+		general(label, "Filter: words, patterns, !not, column:word", func() { s.openFilter(screen) }, "/")
 	}
 	general("", "Clear the filter, or go back", s.escape, "esc")
 	general("command", "Run a command; tab completes", s.openPrompt, ":")
@@ -264,6 +277,15 @@ func (s *Shell) leave() {
 
 // Top is the screen being shown.
 func (s *Shell) Top() Screen { return s.stack[len(s.stack)-1].screen }
+
+// Screens are those that are open, the top one last.
+func (s *Shell) Screens() []Screen {
+	screens := make([]Screen, len(s.stack))
+	for i, layer := range s.stack {
+		screens[i] = layer.screen
+	}
+	return screens
+}
 
 // Push opens a screen over the present one, which keeps running.
 func (s *Shell) Push(screen Screen) {

@@ -58,6 +58,10 @@ type Table[T any] struct {
 	absent            map[int]bool // the columns that no row has
 	visible           []int        // the columns last drawn
 
+	// wide shows every column in full, from the cell at left.
+	wide bool
+	left int
+
 	paused  bool
 	waiting window[*T] // what arrived while paused
 	dropped int64
@@ -266,7 +270,7 @@ func (t *Table[T]) move(by int) {
 
 // Bindings are the keys that move and sort.
 func (t *Table[T]) Bindings() []Binding {
-	bindings := moveBindings(t.page, t.move)
+	bindings := append(moveBindings(t.page, t.move), t.wideBindings()...)
 	if t.isStream() {
 		label := "follow"
 		if t.Following() {

@@ -15,6 +15,9 @@ const (
 // Heading is a table's title line: its name, its count, and the filter with its matches.
 func (t *Table[T]) Heading(title string, count int) Line {
 	line := Line{Space(1), Text(themes.Strong, title), Muted(" (" + Grouped(count) + ")")}
+	if t.wide {
+		line = append(line, Text(themes.Accent, "  ‹ wide ›"))
+	}
 	if t.filter != "" {
 		line = append(line, Space(2), Text(themes.Accent, "/"+t.filter), Muted("  "+Grouped(len(t.shown))+" match"))
 	}
@@ -83,6 +86,9 @@ func (t *Table[T]) draw(rows []*T, width int) []Line {
 		}
 		lines[i] = line
 	}
+	if t.wide {
+		t.pan(lines, width)
+	}
 	return lines
 }
 
@@ -132,6 +138,9 @@ func (c *Column[T]) place(line Line, cell Span, width int) Line {
 
 // layout chooses the visible columns and returns the width of each.
 func (t *Table[T]) layout(width int) []int {
+	if t.wide {
+		width = wideWidth
+	}
 	widths, room := slices.Clone(t.widths), width-2
 	t.visible = t.visible[:0]
 	for i, column := range t.columns {

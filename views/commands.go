@@ -41,6 +41,8 @@ func (c commands) builtins() []builtin {
 		builtin{"trash", "Show what qdesk has removed, to restore it", nil, c.showTrash},
 		builtin{"jobs", "Show the transfers that run on this server, live", nil, c.showJobs},
 		builtin{"last", "Show again the messages last taken from a queue", nil, c.showTaken},
+		builtin{"theme NAME", "Change the colours until this console ends", nil, c.setTheme},
+		builtin{"export [FILE]", "Export the table as shown, as CSV", nil, c.export},
 		builtin{"help", "Show the keys and commands", nil, func([]string) { c.shell.ToggleHelp() }},
 		builtin{"quit", "Leave qdesk; :q does too", []string{"q", "q!"}, func([]string) { c.shell.Quit() }})
 }
@@ -83,28 +85,33 @@ func (c commands) Execute(line string) {
 	for _, command := range c.builtins() {
 		named := strings.EqualFold(words[0], command.name()) || slices.Contains(command.aliases, words[0])
 		if named && (action == nil || len(words) == 1) {
+			if len(words) <= 2 && command.name() != "quit" {
+				c.keep(line)
+			}
 			command.run(words[1:])
 			return
 		}
 	}
-	c.runWords(words)
+	if d, understood := c.runWords(words); understood && !d.holdsContent() {
+		c.keep(line)
+	}
 }
 
 // runWords runs an action from its words. With no arguments, it acts on the selected object.
-func (c *console) runWords(words []string) {
+func (c *console) runWords(words []string) (d draft, understood bool) {
 	action, rest := c.core.Actions().Find(words)
 	if action == nil {
 		c.shell.Say(themes.Bad, "There is no command \""+strings.Join(words[:min(len(words), 2)], " ")+"\"; tab completes, and :help lists them all")
-		return
+		return d, false
 	}
 	if screen, ok := c.shell.Top().(selector); ok && len(rest) == 0 {
 		if target := screen.selection(); slices.Contains(action.On, target.kind) {
-			d := c.draftFor(action, target)
+			d = c.draftFor(action, target)
 			c.launch(d, d.hasOpenQuestions())
-			return
+			return d, true
 		}
 	}
-	d := draft{action: action, context: c.scope, args: admin.Args{}, spelledOut: true}
+	d = draft{action: action, context: c.scope, args: admin.Args{}, spelledOut: true}
 	if screen, ok := c.shell.Top().(selector); ok {
 		d.list = screen.selection().list
 	}
@@ -120,9 +127,10 @@ func (c *console) runWords(words []string) {
 	}
 	if err != nil {
 		c.shell.Say(themes.Bad, sentence(err))
-		return
+		return d, false
 	}
 	c.launch(d, d.isIncomplete())
+	return d, true
 }
 
 func (c commands) Help() ui.Document {
@@ -152,6 +160,8 @@ func (c commands) Complete(line string) (words []string, usage string) {
 		words = c.argumentWords(action, rest, partial)
 	case slices.Equal(before, []string{"ctx"}):
 		words = append(c.contextNames(), allContexts)
+	case slices.Equal(before, []string{"theme"}):
+		words = c.themeNames()
 	default:
 		words = c.commandWords(before)
 	}

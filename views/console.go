@@ -44,6 +44,9 @@ type console struct {
 	names map[admin.ParamType]func() []string
 	// taken is the last messages that an action took from a queue, or nil.
 	taken *resultScreen
+	keys  keymap
+	// kept are the prompt's lines that later runs may recall.
+	kept []string
 }
 
 // Run shows the console until the user quits or ctx ends. It returns once
@@ -54,7 +57,22 @@ func Run(ctx context.Context, options Options) error {
 			return err
 		}
 	}
+	keys, err := newKeymap(options.Core.Actions(), options.Core.Settings().UI.Keys)
+	if err != nil {
+		return err
+	}
 	c := newConsole(options)
+	if c.keys = keys; !c.caller.Remote {
+		path := c.core.Settings().Paths.History()
+		if c.shell.History, err = readHistory(path); err != nil {
+			options.Greeting = "The prompt's history is not kept: " + err.Error()
+		}
+		defer func() {
+			if err := addToHistory(path, c.kept); err != nil {
+				c.core.Logger("console").Warn("the prompt's history was not saved", "error", err)
+			}
+		}()
+	}
 	return c.run(ctx, options, func(ctx context.Context, query backend.LogQuery) logBatches {
 		return c.core.ReadLog(ctx, c.caller, query)
 	})
@@ -71,8 +89,9 @@ func newConsole(options Options) *console {
 	}
 	c.shell = &ui.Shell{
 		Tabs:  []ui.Tab{{Key: "2", Screen: queues}, {Key: "3", Screen: topics}, {Key: "4", Screen: nodes}, {Key: "5", Screen: c.log}},
-		Badge: c.badge, Commands: commands{c},
+		Badge: c.badge, Commands: commands{c}, Extra: c.csvBindings, ASCII: c.core.Settings().UI.ASCII,
 	}
+	c.useTheme(c.core.Settings().UI.Theme)
 	return c
 }
 
@@ -86,9 +105,9 @@ func (c *console) run(ctx context.Context, options Options, read logReader) erro
 }
 
 func (c *console) badge() ui.Line {
-	var line ui.Line
+	line := c.productionBadge()
 	if c.caller.ReadOnly || !c.caller.Role.Allows(backend.Write) {
-		line = ui.Line{ui.Text(themes.Warn, "read-only"), ui.Muted(" · ")}
+		line = append(line, ui.Text(themes.Warn, "read-only"), ui.Muted(" · "))
 	}
 	if c.scope == "" {
 		return append(line, ui.Muted("all contexts"))

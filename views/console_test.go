@@ -121,7 +121,7 @@ func TestAnyNoColorValueTurnsColourOff(t *testing.T) {
 
 func TestActionKeysClashWithNothing(t *testing.T) {
 	t.Parallel()
-	reserved := strings.Fields("esc j k g G q ? / : ! 1 2 3 4 5 tab space c y n N o O w ctrl+r ctrl+c ctrl+w ctrl+s")
+	reserved := strings.Fields("esc j k g G q ? / : ! 1 2 3 4 5 tab space c y n N o O w ctrl+r ctrl+c ctrl+w ctrl+s ctrl+a ctrl+e")
 	taken := map[admin.ObjectKind][]string{}
 	for _, action := range actions.Table(all.Drivers()) {
 		for _, kind := range action.On {

@@ -24,6 +24,8 @@ type draft struct {
 	spelledOut bool
 	// list is the screen whose rows the action is about, or nil.
 	list *resultScreen
+	// several, unless empty, are the marked objects that the action takes in place of args.
+	several []object
 	// refusal says why the action cannot be started on the selected row.
 	refusal string
 }
@@ -49,6 +51,10 @@ func (d draft) hasOpenQuestions() bool {
 func (c *console) launch(d draft, needsForm bool) {
 	if d.refusal != "" {
 		c.shell.Say(themes.Warn, "Not now: "+d.refusal)
+		return
+	}
+	if len(d.several) > 0 {
+		c.startBulk(d.action, d.several)
 		return
 	}
 	if !needsForm {
@@ -88,6 +94,7 @@ func (c *console) launch(d draft, needsForm bool) {
 	if open := slices.IndexFunc(params, func(p admin.Param) bool { return !d.args.Has(p.Name) }); open >= 0 {
 		form.Focus(first + open)
 	}
+	form.Banner = c.formBanner(d, params)
 	c.shell.Open(form)
 }
 

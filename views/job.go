@@ -60,7 +60,7 @@ func (c *console) startJob(d draft, form *ui.Form) {
 }
 
 func (j *job) showProgress(note string) {
-	j.progress = &ui.Progress{Title: j.draft.action.Command, Note: note, Cancel: j.cancel}
+	j.progress = &ui.Progress{Title: j.draft.action.Command, Banner: j.banner(), Note: note, Cancel: j.cancel}
 	j.console.shell.OpenProgress(j.progress)
 }
 
@@ -86,9 +86,11 @@ func (j *job) planned(plan *admin.Prepared, err error) {
 
 // needsDialog asks more often than a script would be asked: one stray key never
 // changes anything, and a change to a node or its ledger shows its effect first.
+// So does a change to production, unless a form has shown the banner.
 func (j *job) needsDialog() bool {
 	administersNode := j.plan.Node != "" && !sends(j.draft.action)
-	return j.plan.NeedsConfirmation() || len(j.plan.Warnings) > 0 || j.changes() && (!j.draft.spelledOut || administersNode)
+	unwarned := j.form == nil && j.banner() != ""
+	return j.plan.NeedsConfirmation() || len(j.plan.Warnings) > 0 || j.changes() && (!j.draft.spelledOut || administersNode || unwarned)
 }
 
 // title names the action and what it is aimed at.
@@ -125,7 +127,7 @@ func (j *job) confirmation() *ui.Confirm {
 		j.closeDialogs()
 	}
 	dialog := &ui.Confirm{
-		Title: j.title(), Tone: tone, Text: text, TypeName: plan.TypeToConfirm,
+		Title: j.title(), Banner: j.banner(), Tone: tone, Text: text, TypeName: plan.TypeToConfirm,
 		Yes: ui.Choice{Label: capitalised(cmp.Or(action.Label, action.Command)), Do: func() { j.run(true) }},
 		Cancel: func() {
 			abandon()
@@ -189,7 +191,7 @@ func (j *job) end(err error) {
 		shell.Say(themes.Warn, sentence(err))
 	default:
 		title := cmp.Or(failureTitles[kind], "Failed")
-		shell.Open(&ui.Notice{Title: title, Tone: themes.Bad, Text: slices.Concat(explain(err), j.describeObjects(), j.notes)})
+		shell.Open(&ui.Notice{Title: title, Banner: j.banner(), Tone: themes.Bad, Text: slices.Concat(explain(err), j.describeObjects(), j.notes)})
 	}
 }
 

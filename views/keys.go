@@ -22,6 +22,8 @@ type object struct {
 	none bool
 	// marked name the marked rows, for the parameters that take several values.
 	marked admin.Args
+	// several are the marked queues, topics or nodes.
+	several []object
 	// list is the screen whose rows an action may remove, and message the one selected there. Each may be nil.
 	list    *resultScreen
 	message *backend.Message
@@ -55,6 +57,9 @@ func sends(action *admin.Action) bool {
 func (c *console) draftFor(action *admin.Action, target object) draft {
 	d := draft{action: action, context: target.context, args: fill(action, target.args), suggested: fill(action, target.suggested)}
 	d.aimAtRows(target)
+	if slices.Contains(bulkCommands, action.Command) {
+		d.several = target.several
+	}
 	if action.Creates && !target.none {
 		// The selected row only hints where the new object belongs.
 		delete(d.args, string(target.kind))
@@ -70,7 +75,7 @@ func (c *console) draftFor(action *admin.Action, target object) draft {
 func (c *console) actionBindings(target object) []ui.Binding {
 	var bindings []ui.Binding
 	for _, action := range c.core.Actions().On(target.kind) {
-		if action.Key == "" {
+		if c.keys.of(action) == "" {
 			continue
 		}
 		needsForm := draft.hasOpenQuestions
@@ -91,10 +96,13 @@ func (c *console) actionBindings(target object) []ui.Binding {
 func (c *console) bind(action *admin.Action, target object, needsForm func(draft) bool) ui.Binding {
 	d := c.draftFor(action, target)
 	binding := ui.Binding{
-		Keys: []string{action.Key}, Hint: action.Label, Help: action.Summary, Group: ui.ActionGroup,
+		Keys: []string{c.keys.of(action)}, Hint: action.Label, Help: action.Summary, Group: ui.ActionGroup,
 		Do: func() { c.launch(d, needsForm(d)) },
 	}
 	switch {
+	case len(d.several) > 0:
+		binding.Hint += " " + ui.Grouped(len(d.several))
+		binding.Help += " (each marked row)"
 	case d.refusal != "":
 		binding.Unavailable = d.refusal
 	case action.LocalOnly && c.caller.Remote:

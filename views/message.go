@@ -208,9 +208,16 @@ func (c *console) exportBindings(m *localCopy) []ui.Binding {
 
 // saveBodyAction passes the core's guard, which keeps a remote caller from the server's files.
 func saveBodyAction(data []byte) *admin.Action {
+	action := saveFileAction("save the body", admin.Plural(len(data), "byte"), "A new file for the body, as it is stored", data)
+	action.Label, action.Summary, action.Key = "save", "Save the body's exact bytes to a file", "ctrl+s"
+	return action
+}
+
+// saveFileAction writes data to a new file, through the guard that keeps remote users from this machine's files.
+func saveFileAction(command, what, help string, data []byte) *admin.Action {
 	return &admin.Action{
-		Command: "save the body", Label: "save", Summary: "Save the body's exact bytes to a file", Key: "ctrl+s", LocalOnly: true,
-		Params: []admin.Param{{Name: "file", Type: admin.OutputFile, Positional: true, Required: true, Help: "A new file for the body, as it is stored"}},
+		Command: command, LocalOnly: true,
+		Params: []admin.Param{{Name: "file", Type: admin.OutputFile, Positional: true, Required: true, Help: help}},
 		Plan: func(_ context.Context, call *admin.Call) (admin.Plan, error) {
 			return admin.Plan{Run: func(context.Context) error {
 				name := call.Args.Text("file")
@@ -222,7 +229,7 @@ func saveBodyAction(data []byte) *admin.Action {
 				if err := errors.Join(err, file.Close()); err != nil {
 					return err
 				}
-				return call.Done(name, "saved %s to %s", admin.Plural(len(data), "byte"), name)
+				return call.Done(name, "saved %s to %s", what, name)
 			}}, nil
 		},
 	}

@@ -46,16 +46,18 @@ type watched[S, R any] struct {
 	snapshots []admin.Snapshot[S]
 	scope     string
 	count     int
+	marks     map[rowKey]bool
 	// hasSystem says that there are objects for showSystem to show.
 	hasSystem, showSystem bool
 }
 
 func newWatched[S, R any](c *console, spec listing[S, R]) *watched[S, R] {
-	w := &watched[S, R]{listing: spec, console: c, scope: c.scope}
-	w.Table = ui.NewTable(append(spec.columns, w.noteColumn()), func(row *R) string {
+	w := &watched[S, R]{listing: spec, console: c, scope: c.scope, marks: map[rowKey]bool{}}
+	w.Table = ui.NewTable(slices.Insert(append(spec.columns, w.noteColumn()), 1, productionColumn(c, spec.key)), func(row *R) string {
 		context, name := spec.key(row)
 		return context + "\x00" + name
 	})
+	w.Marked = w.isMarked
 	w.Stale = func(row *R) bool {
 		context, _ := spec.key(row)
 		return w.staleNote(context) != ""
@@ -68,6 +70,7 @@ func asRows[T any](rows []T) []T { return rows }
 func (w *watched[S, R]) Title() string { return w.title }
 
 func (w *watched[S, R]) Start(ctx context.Context) {
+	clear(w.marks) // nobody saw what became of their rows meanwhile
 	feed := w.watch(ctx)
 	if w.feed = feed; w.scope != w.console.scope {
 		w.scope, w.snapshots = w.console.scope, nil
@@ -101,6 +104,7 @@ func (w *watched[S, R]) show(snapshots []admin.Snapshot[S]) {
 	}
 	w.snapshots, w.count = snapshots, len(all)
 	w.Replace(w.rows(all))
+	w.dropDeadMarks()
 }
 
 func failed[S any](snapshot admin.Snapshot[S]) bool {
@@ -143,10 +147,14 @@ func (w *watched[S, R]) names() []string {
 }
 
 func (w *watched[S, R]) selection() object {
+	target := object{kind: w.kind, args: w.parent, none: true}
 	if row := w.Selected(); row != nil {
-		return w.object(row)
+		target = w.object(row)
 	}
-	return object{kind: w.kind, args: w.parent, none: true}
+	for _, row := range w.markedRows() {
+		target.several = append(target.several, w.object(row))
+	}
+	return target
 }
 
 func (w *watched[S, R]) Bindings() []ui.Binding {
@@ -167,7 +175,7 @@ func (w *watched[S, R]) Bindings() []ui.Binding {
 		}
 		own = append(own, w.console.copyBinding("the name", func() string { return w.object(row).name }))
 	}
-	return slices.Concat(extra, w.console.actionBindings(w.selection()), own, w.Table.Bindings())
+	return slices.Concat(extra, w.console.actionBindings(w.selection()), own, w.markBindings(), w.Table.Bindings())
 }
 
 func (w *watched[S, R]) troubles() []admin.Snapshot[S] {
@@ -247,7 +255,7 @@ func (w *watched[S, R]) Draw(width, height int) []ui.Line {
 			return w.empty()
 		})
 		w.reportVisible()
-		heading := ui.Spread(w.Heading(w.title, w.count), append(w.Position(), freshness...), width)
+		heading := ui.Spread(append(w.Heading(w.title, w.count), w.marksNote()...), append(w.Position(), freshness...), width)
 		return slices.Concat([]ui.Line{heading}, troubles, body)
 	})
 }

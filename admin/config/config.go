@@ -43,6 +43,7 @@ type Settings struct {
 	Nodes    map[string]node.Settings `yaml:"nodes"`
 	Trash    trash.Limits             `yaml:"trash"`
 	Findings findings.Thresholds      `yaml:"findings"`
+	UI       UI                       `yaml:"ui"`
 	// SSH is nil when nobody is to be served.
 	SSH *SSH `yaml:"ssh"`
 
@@ -69,6 +70,17 @@ type Context struct {
 // KeepsTrash reports whether messages removed from the context are copied to the trash.
 func (c Context) KeepsTrash() bool { return c.Trash == nil || *c.Trash }
 
+// ProductionAmong returns those of the named contexts that are production, each once.
+func (s *Settings) ProductionAmong(names ...string) []string {
+	var found []string
+	for i := range s.Contexts {
+		if context := &s.Contexts[i]; context.Production && slices.Contains(names, context.Name) {
+			found = append(found, context.Name)
+		}
+	}
+	return found
+}
+
 // Load reads the settings file. One that nobody named need not exist.
 func Load(paths Paths, drivers []backend.Driver) (*Settings, error) {
 	file, err := os.Open(paths.Settings)
@@ -84,7 +96,7 @@ func Load(paths Paths, drivers []backend.Driver) (*Settings, error) {
 
 // Parse reads settings as if they were the file at paths.Settings.
 func Parse(r io.Reader, paths Paths, drivers []backend.Driver) (*Settings, error) {
-	d := &decoder{file: paths.Settings, anchors: map[string]ast.Node{}}
+	d := newDecoder(paths.Settings)
 	root, err := d.parse(r)
 	if err != nil {
 		return nil, err
@@ -105,6 +117,9 @@ func Parse(r io.Reader, paths Paths, drivers []backend.Driver) (*Settings, error
 		return nil, err
 	}
 	if err := d.checkNodeNames(entries); err != nil {
+		return nil, err
+	}
+	if err := d.readTheme(&settings.UI, entries); err != nil {
 		return nil, err
 	}
 	local := Context{Name: Local, Type: nats.Driver.Type, Connection: embeddedConnection{settings.EngineConfig()}}

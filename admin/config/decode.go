@@ -27,6 +27,8 @@ type decoder struct {
 	depth   int
 }
 
+func newDecoder(file string) *decoder { return &decoder{file: file, anchors: map[string]ast.Node{}} }
+
 // entry is one key of a mapping.
 type entry struct {
 	key   string

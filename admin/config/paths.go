@@ -65,6 +65,9 @@ func (p Paths) Engine() string { return filepath.Join(p.State, "engine") }
 // Audit is the audit file.
 func (p Paths) Audit() string { return filepath.Join(p.State, "audit.jsonl") }
 
+// History is the file of the console's prompt lines.
+func (p Paths) History() string { return filepath.Join(p.State, "history.json") }
+
 // Trash is the folder of the trash.
 func (p Paths) Trash() string { return filepath.Join(p.State, "trash") }
 
