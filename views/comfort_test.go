@@ -90,7 +90,7 @@ func TestBulkPurgeAsksOnceAndAuditsEach(t *testing.T) {
 	w.expectBodies("alpha")
 	w.expectBodies("beta")
 	w.expectBodies("gamma", "4")
-	records, err := w.core.ReadAudit(w.caller, audit.Query{})
+	records, err := w.core.ReadAudit(w.caller, audit.Query{Last: 100, Match: func(audit.Record) bool { return true }})
 	check(t, err)
 	encoded, err := backend.MarshalJSON(records)
 	check(t, err)
