@@ -52,7 +52,7 @@ func (r *serveRig) sshExits(code int, key, line, stdin string) (stdout, stderr s
 }
 
 func (r *serveRig) sshConsole(key string) *uitest.Console {
-	return uitest.Start(r.t, ui.Size{Width: 100, Height: 30}, func(ctx context.Context, terminal ui.Terminal) error {
+	console := uitest.Start(r.t, ui.Size{Width: 100, Height: 30}, func(ctx context.Context, terminal ui.Terminal) error {
 		command := r.ssh(ctx, key)
 		screen, err := pty.StartWithSize(command, &pty.Winsize{Cols: 100, Rows: 30})
 		if err != nil {
@@ -64,6 +64,9 @@ func (r *serveRig) sshConsole(key string) *uitest.Console {
 		_ = command.Wait()                      // the test ends this connection by force
 		return nil
 	})
+	console.WaitFor("Overview")
+	console.Press("2")
+	return console
 }
 
 func TestServeWithOpenSSH(t *testing.T) {

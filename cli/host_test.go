@@ -24,6 +24,7 @@ import (
 	"qdesk/ui"
 	"qdesk/ui/sshd"
 	"qdesk/ui/sshd/sshtest"
+	"qdesk/ui/uitest"
 )
 
 const hostSettings = `
@@ -109,6 +110,16 @@ func eventually(t testing.TB, what string, holds func() bool) {
 }
 
 func (h *host) dial(user string) *sshtest.Client { return sshtest.Dial(h.t, h.address, h.keys[user]) }
+
+// openQueues starts a user's console and goes to Queues.
+func (h *host) openQueues(user string, environ ...string) *uitest.Console {
+	h.t.Helper()
+	console := h.dial(user).Console(standard, environ...)
+	console.WaitFor("Overview")
+	console.Press("2")
+	console.WaitFor("Queues (")
+	return console
+}
 
 // expect runs a command without a terminal, checks its exit code and a part of its stderr, and returns its stdout.
 func (h *host) expect(user, line, stdin string, code int, complaint string) string {

@@ -97,7 +97,7 @@ func TestAUserWithoutLocalWorksOnTheirFirstContext(t *testing.T) {
 	t.Parallel()
 	h := newHost(t)
 	h.expect("outsider", "queue put orders one", "", 0, "")
-	console := h.dial("outsider").Console(standard)
+	console := h.openQueues("outsider")
 	console.WaitForMatch(`test +orders +1`)
 	console.Command("queue put orders two")
 	console.WaitFor("Done: put")
@@ -118,7 +118,7 @@ func TestTheServersEnvironmentDoesNotShowThrough(t *testing.T) {
 
 	trueColour, anyColour := regexp.MustCompile(`[\[;]38;2;`), regexp.MustCompile(`[\[;](38;|3[0-7][;m]|9[0-7][;m])`)
 	for variable, want := range map[string][2]bool{"LANG=C.UTF-8": {true, false}, "NO_COLOR=yes": {false, false}} {
-		console := h.dial("viewer").Console(standard, variable)
+		console := h.openQueues("viewer", variable)
 		console.WaitFor("all contexts", "mine")
 		if got := [2]bool{anyColour.MatchString(console.Output()), trueColour.MatchString(console.Output())}; got != want {
 			t.Errorf("with %s, colour and true colour are %v, want %v", variable, got, want)
@@ -136,7 +136,7 @@ func TestResizePasteAndKeysThatCouldReachTheServer(t *testing.T) {
 	t.Setenv("EDITOR", "editor")
 	t.Setenv("VISUAL", "editor")
 	h := newHost(t)
-	console := h.dial("outsider").Console(standard)
+	console := h.openQueues("outsider")
 	console.WaitForMatch(`▌test +orders +0`)
 	console.Resize(ui.Size{Width: 140, Height: 30})
 	console.WaitUntil("to fill the new size", func(screen string) bool {
@@ -162,7 +162,7 @@ func TestEscapeSequencesArriveAsText(t *testing.T) {
 	h := newHost(t)
 	h.expect("admin", "queue create evil", "", 0, "")
 	h.expect("admin", "queue put evil -", "A\x1b]52;c;eA==\a\x1bPq\x1b\\\u009b8m\u202eZ", 0, "")
-	console := h.dial("viewer").Console(standard)
+	console := h.openQueues("viewer")
 	console.WaitForMatch(`▌local +evil +1`)
 	console.Press("enter")
 	console.WaitFor("]52;c;eA==")
@@ -200,7 +200,8 @@ func TestADisconnectReleasesMessagesAndGoroutines(t *testing.T) {
 		},
 		"console": func() *pty {
 			console := h.onPTY("outsider", "")
-			console.waitFor("replies")
+			console.waitFor("Overview")
+			console.answer("2", "replies")
 			console.answer("\r", "Cancel")
 			console.answer("\t\r", "")
 			return console
@@ -224,7 +225,7 @@ var onlyAnAge = regexp.MustCompile(`^([0-9]+s?|[\s\x08])*$`)
 func TestAnIdleScreenSendsOnlyItsAge(t *testing.T) {
 	t.Parallel()
 	h := newHost(t)
-	console := h.dial("outsider").Console(standard)
+	console := h.openQueues("outsider")
 	console.WaitFor("logged in", "s ago")
 	console.WaitForMatch(`orders +0 .*\n.*replies +0 `)
 	before := len(console.Output())

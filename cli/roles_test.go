@@ -121,7 +121,7 @@ func TestWhoMayCancelAJob(t *testing.T) {
 	h := newHost(t)
 	h.aws.Seed("orders", 300)
 	for _, canceller := range []string{"operator", "admin"} {
-		console := h.dial("operator").Console(standard)
+		console := h.openQueues("operator")
 		console.WaitFor("replies")
 		console.Command("ctx prod")
 		console.WaitFor("context prod")

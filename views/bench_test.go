@@ -18,7 +18,6 @@ import (
 type rig struct {
 	*console
 	b      *testing.B
-	queues *watched[backend.Queue, backend.Queue]
 }
 
 func newRig(b *testing.B, rows int, read logReader) rig {
@@ -31,13 +30,13 @@ func newRig(b *testing.B, rows int, read logReader) rig {
 	resizes := make(chan ui.Size, 1)
 	options := Options{Core: w.core, Caller: w.caller, Context: "prod", Input: input, Output: io.Discard, Resizes: resizes}
 	r := rig{console: newConsole(options), b: b}
-	r.queues = r.shell.Tabs[0].Screen.(*watched[backend.Queue, backend.Queue])
 	ended := make(chan error)
 	go func() { ended <- r.run(b.Context(), options, read) }()
 	b.Cleanup(func() { check(b, <-ended) })
 	for range 3 { // the last fits only once the console runs
 		resizes <- ui.Size{Width: 160, Height: 50}
 	}
+	r.do(func() { r.shell.OpenTab(1) })
 	for loaded := false; !loaded; time.Sleep(time.Millisecond) {
 		r.do(func() { loaded = r.queues.Len() == rows })
 	}

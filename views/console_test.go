@@ -64,14 +64,16 @@ func TestTinyTerminalTakesNoKeys(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
 	w.queue("orders")
-	console := w.open(ui.Size{Width: 20, Height: 5})
+	console := w.start(ui.Size{Width: 20, Height: 5})
 	console.WaitFor("Terminal too small", "need 40x12")
 	console.Type(":q") // at a prompt, this would only be text
 	console.WaitForExit()
 
-	console = w.open(ui.Size{Width: 20, Height: 5})
+	console = w.start(ui.Size{Width: 20, Height: 5})
 	console.Resize(ui.Size{Width: 40, Height: 12})
-	console.WaitFor("orders")
+	console.WaitFor("Overview")
+	console.Press("2")
+	console.WaitFor("▌local", "orders")
 	console.Press("X")
 	console.WaitFor("Type orders", "[ Cancel ]")
 }
@@ -83,7 +85,7 @@ func TestOutsideTextStaysText(t *testing.T) {
 	w := newWorld(t, prod.as("prod"))
 	w.queue("orders", hostile)
 	w.log(backend.Entry{Time: time.Now(), Class: backend.ClassWarn, Source: backend.SourceRVCM, Name: "N", Summary: hostile})
-	console := w.open(ui.Size{Width: 200, Height: 60})
+	console := w.start(ui.Size{Width: 200, Height: 60})
 	shown := func(times int) {
 		t.Helper()
 		console.WaitUntil("to show the text escaped", func(screen string) bool {

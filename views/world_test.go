@@ -52,7 +52,17 @@ func check(t testing.TB, err error) {
 	}
 }
 
+// open starts a console and goes to Queues, where most stories begin.
 func (w world) open(size ui.Size, environ ...string) *uitest.Console {
+	w.t.Helper()
+	console := w.start(size, environ...)
+	console.Press("2")
+	console.WaitFor("Queues (")
+	return console
+}
+
+// start leaves a new console on its first screen.
+func (w world) start(size ui.Size, environ ...string) *uitest.Console {
 	w.t.Helper()
 	console := uitest.Start(w.t, size, func(ctx context.Context, terminal ui.Terminal) error {
 		return Run(ctx, Options{
