@@ -29,7 +29,8 @@ func firstConsole(b *testing.B) (h *host, console *pty, requests <-chan int) {
 
 func (h *host) attach() *pty {
 	console := h.onPTY("outsider", "")
-	console.waitFor("queue-0")
+	console.waitFor("Overview")
+	console.answer("2", "queue-0")
 	return console
 }
 

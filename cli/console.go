@@ -13,7 +13,7 @@ import (
 	"qdesk/views"
 )
 
-const demoGreeting = "Demo: BILLING is down. Press 4, then enter on orders-out, to see its backlog."
+const demoGreeting = "Demo: BILLING is down. Press enter to see its backlog, or f to mend it."
 
 func (in *invocation) needTerminal() error {
 	if in.stdinIsTTY && in.stdoutIsTTY {

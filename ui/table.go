@@ -51,7 +51,7 @@ type Table[T any] struct {
 	cursor, top, page int
 	filter            string
 	terms             []term
-	within            func(*T) bool
+	within, sought    func(*T) bool
 	sortColumn        int // -1 keeps the order given
 	reversed          bool
 	widths            []int        // the widest cell seen in each column, so that columns do not jump
@@ -83,6 +83,18 @@ func (t *Table[T]) Replace(rows []T) {
 		t.absent[i] = column.Has != nil && !slices.ContainsFunc(t.rows.items, column.Has)
 	}
 	t.arrange()
+	if t.sought != nil {
+		t.Seek(t.sought)
+	}
+}
+
+// Seek puts the cursor on the first row that is picked: now, or in the first
+// snapshot that has one, unless the user has moved by then.
+func (t *Table[T]) Seek(picks func(*T) bool) {
+	t.sought = picks
+	if at := slices.IndexFunc(t.shown, picks); at >= 0 {
+		t.cursor, t.sought = at, nil
+	}
 }
 
 // Selected returns the row under the cursor, or nil.
@@ -262,6 +274,7 @@ func (t *Table[T]) moveTo(row int) { t.cursor = max(min(row, len(t.shown)-1), 0)
 
 // move goes by so many rows. Leaving the end of a stream pauses it, and jumping to the end resumes it.
 func (t *Table[T]) move(by int) {
+	t.sought = nil
 	t.moveTo(t.cursor + by)
 	if t.isStream() && (by < 0 || by == toEnd) {
 		t.SetFollowing(by == toEnd)

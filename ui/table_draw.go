@@ -58,6 +58,9 @@ func underCursor(line Line, width int) Line {
 	return line
 }
 
+// DrawAll returns the column titles and every row, without a cursor.
+func (t *Table[T]) DrawAll(width int) []Line { return t.draw(t.shown, width) }
+
 // DrawLast returns the newest rows alone, without titles or cursor.
 func (t *Table[T]) DrawLast(width, height int) []Line {
 	return t.draw(t.shown[max(len(t.shown)-height, 0):], width)[1:]

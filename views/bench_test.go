@@ -17,7 +17,7 @@ import (
 // rig is a real console at 160x50 whose output goes nowhere.
 type rig struct {
 	*console
-	b      *testing.B
+	b *testing.B
 }
 
 func newRig(b *testing.B, rows int, read logReader) rig {

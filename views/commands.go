@@ -115,22 +115,24 @@ func (c *console) runWords(words []string) (d draft, understood bool) {
 	if screen, ok := c.shell.Top().(selector); ok {
 		d.list = screen.selection().list
 	}
-	flags := pflag.NewFlagSet(action.Command, pflag.ContinueOnError)
-	flags.SetOutput(io.Discard)
-	flags.StringVarP(&d.context, "context", "c", d.context, "")
-	action.BindFlags(flags, d.args)
-	err := flags.Parse(rest)
-	if err != nil {
-		err = backend.Errorf(backend.Invalid, "%s: %w", action.Command, err).WithHint("usage: %s", action.Usage())
-	} else {
-		err = action.BindWords(flags.Args(), d.args)
-	}
-	if err != nil {
+	if err := d.bindWords(rest); err != nil {
 		c.shell.Say(themes.Bad, sentence(err))
 		return d, false
 	}
 	c.launch(d, d.isIncomplete())
 	return d, true
+}
+
+// bindWords takes the flags and arguments that follow a command's name.
+func (d *draft) bindWords(words []string) error {
+	flags := pflag.NewFlagSet(d.action.Command, pflag.ContinueOnError)
+	flags.SetOutput(io.Discard)
+	flags.StringVarP(&d.context, "context", "c", d.context, "")
+	d.action.BindFlags(flags, d.args)
+	if err := flags.Parse(words); err != nil {
+		return backend.Errorf(backend.Invalid, "%s: %w", d.action.Command, err).WithHint("usage: %s", d.action.Usage())
+	}
+	return d.action.BindWords(flags.Args(), d.args)
 }
 
 func (c commands) Help() ui.Document {

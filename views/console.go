@@ -88,7 +88,10 @@ func newConsole(options Options) *console {
 		admin.ContextName: c.contextNames,
 	}
 	c.shell = &ui.Shell{
-		Tabs:  []ui.Tab{{Key: "2", Screen: queues}, {Key: "3", Screen: topics}, {Key: "4", Screen: nodes}, {Key: "5", Screen: c.log}},
+		Tabs: []ui.Tab{
+			{Key: "1", Screen: newOverview(c)}, {Key: "2", Screen: queues}, {Key: "3", Screen: topics},
+			{Key: "4", Screen: nodes}, {Key: "5", Screen: c.log},
+		},
 		Badge: c.badge, Commands: commands{c}, Extra: c.csvBindings, ASCII: c.core.Settings().UI.ASCII,
 	}
 	c.useTheme(c.core.Settings().UI.Theme)

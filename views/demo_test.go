@@ -15,13 +15,18 @@ import (
 	"qdesk/ui/uitest"
 )
 
-// openIncident goes from the demo's first screen to the ledger with the backlog.
-func openIncident(t *testing.T) (world, *uitest.Console) {
+func newDemo(t *testing.T) world {
 	t.Helper()
 	running, err := demo.Start(t.Context(), all.Drivers())
 	check(t, err)
 	t.Cleanup(func() { check(t, running.Close()) })
-	w := world{t, running.Core(), admin.LocalCaller()}
+	return world{t, running.Core(), admin.LocalCaller()}
+}
+
+// openIncident goes from the demo's queues to the ledger with the backlog.
+func openIncident(t *testing.T) (world, *uitest.Console) {
+	t.Helper()
+	w := newDemo(t)
 	console := w.open(standard)
 	console.WaitFor("shipping")
 	console.Press("4")
@@ -128,7 +133,7 @@ func TestRandomKeysAndSizesNeverCrash(t *testing.T) {
 	w, _ := openIncident(t)
 	w.caller.Remote, w.caller.ReadOnly = true, true
 	console := w.open(standard)
-	keys := strings.Fields("enter enter enter esc esc tab space up down left pgdown j k g G 2 3 4 5 ? / : ! o O n w s d p a e r R X 漢 ' ctrl+r ctrl+u")
+	keys := strings.Fields("enter enter enter esc esc tab space up down left pgdown j k g G f 1 2 3 4 5 ? / : ! o O n w s d p a e r R X 漢 ' ctrl+r ctrl+u")
 	random := rand.New(rand.NewPCG(1, 2))
 	for round := range 150 {
 		console.Resize(ui.Size{Width: 38 + random.IntN(1+round), Height: 11 + random.IntN(1+round/4)})

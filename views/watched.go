@@ -93,7 +93,7 @@ func (w *watched[S, R]) Start(ctx context.Context) {
 func (w *watched[S, R]) show(snapshots []admin.Snapshot[S]) {
 	parts := make([][]S, len(snapshots))
 	for i := range snapshots {
-		if snapshots[i].At.IsZero() && i < len(w.snapshots) {
+		if snapshots[i].At.IsZero() && len(snapshots[i].Rows) == 0 && i < len(w.snapshots) {
 			snapshots[i].Rows, snapshots[i].At = w.snapshots[i].Rows, w.snapshots[i].At
 		}
 		parts[i] = snapshots[i].Rows

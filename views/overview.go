@@ -1,0 +1,151 @@
+package views
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"qdesk/admin"
+	"qdesk/admin/findings"
+	"qdesk/themes"
+	"qdesk/ui"
+)
+
+const (
+	// evidenceRows is the height of the pane under the findings, with its rule.
+	evidenceRows = 7
+	// activityFrom is the height from which the Overview can spare room for the activity pane.
+	activityFrom = 32
+)
+
+// overview is the opening screen: how each context is, what is wrong, and what to do about it.
+type overview struct {
+	*watched[findings.Finding, findings.Finding]
+	// steered is set by the first key. Until then the cursor stays on the worst finding, whichever context answers last.
+	steered bool
+}
+
+func newOverview(c *console) *overview {
+	type finding = findings.Finding
+	screen := newWatched(c, listing[finding, finding]{
+		title: "Overview", kind: admin.OnFinding, rows: findings.Rank,
+		watch:  func(ctx context.Context) *admin.Watch[finding] { return c.core.WatchFindings(ctx, c.scoped()) },
+		key:    func(f *finding) (string, string) { return f.Context, f.ID },
+		object: func(f *finding) object { return named(admin.OnFinding, f.Context, f.ID) },
+		extra:  func(f *finding) []ui.Binding { return []ui.Binding{c.visitBinding(f), c.fixBinding(f)} },
+	})
+	// The summary takes the place of the usual note, so the table is the screen's own.
+	screen.Table = ui.NewTable(findingColumns(), func(f *finding) string { return f.ID })
+	screen.KeepOrder = true
+	screen.Stale = (*finding).Muted
+	return &overview{watched: screen}
+}
+
+func findingColumns() []ui.Column[findings.Finding] {
+	type finding = findings.Finding
+	return []ui.Column[finding]{
+		{Title: "SEVERITY", Text: severityText, Tone: severityTone},
+		{Title: "CONTEXT", Shrink: 10, Priority: 1, Text: func(f *finding) string { return f.Context }},
+		{Title: "OBJECT", Shrink: 16, Text: func(f *finding) string { return f.Object }},
+		{Title: "SINCE", Priority: 2, Text: func(f *finding) string { return ui.Age(time.Since(f.Since)) }},
+		{Title: "SUMMARY", Shrink: 24, Prose: true, Text: func(f *finding) string { return f.Summary }, Tone: func(f *finding) themes.Tone {
+			if f.Muted() {
+				return themes.Muted
+			}
+			return themes.Plain
+		}},
+	}
+}
+
+func severityText(f *findings.Finding) string {
+	if f.Muted() {
+		return "muted"
+	}
+	return f.Severity.String()
+}
+
+func severityTone(f *findings.Finding) themes.Tone {
+	switch {
+	case f.Muted():
+		return themes.Muted
+	case f.Severity == findings.Critical:
+		return themes.Bad
+	case f.Severity == findings.Warning:
+		return themes.Warn
+	}
+	return themes.Plain
+}
+
+func (o *overview) Bindings() []ui.Binding {
+	bindings := o.watched.Bindings()
+	for i, binding := range bindings {
+		bindings[i].Do = func() {
+			o.steered = true
+			binding.Do()
+		}
+	}
+	return bindings
+}
+
+func (o *overview) Draw(width, height int) []ui.Line {
+	if !o.steered {
+		o.Seek(func(*findings.Finding) bool { return true })
+	}
+	draw := func(height int) []ui.Line {
+		health := o.healthLines(width, max(height/3, 2))
+		return append(health, o.findingLines(width, height-len(health))...)
+	}
+	if height < activityFrom {
+		return draw(height)
+	}
+	return o.console.log.under(width, height, draw)
+}
+
+func (o *overview) findingLines(width, height int) []ui.Line {
+	var evidence []ui.Line
+	if selected := o.Selected(); selected != nil && height >= evidenceRows+4 {
+		evidence = evidenceLines(selected, width, max(evidenceRows, min(height/3, 2*evidenceRows)))
+	}
+	rows := height - 2 - len(evidence)
+	body := ui.Fill(drawRows(o.Table, width, rows, o.calm), rows)
+	heading := ui.Spread(o.Heading("Findings", o.count), o.Position(), width)
+	return slices.Concat([]ui.Line{nil, heading}, body, evidence)
+}
+
+// describeFinding puts the command before the evidence, which a small pane may cut.
+func describeFinding(f *findings.Finding) ui.Document {
+	text := ui.Document{{Text: capitalised(f.Summary), Tone: themes.Strong}}
+	if len(f.Fix) > 0 {
+		text.Add("f runs", themes.Accent, "qdesk "+admin.JoinWords(f.Fix))
+	}
+	if f.Muted() {
+		text.Add("Muted", themes.Muted, "for another "+ui.Age(time.Until(f.MutedUntil)))
+	}
+	text.Add("Evidence", themes.Plain, f.Evidence)
+	return text
+}
+
+func evidenceLines(f *findings.Finding, width, height int) []ui.Line {
+	rule := ui.Rule(string(f.Kind)+" "+f.Object, ui.Line{ui.Muted(f.Rule)}, width)
+	return ui.Fill(append([]ui.Line{rule}, ui.Indent(describeFinding(f).Lines(width-2), 1)...), height)
+}
+
+// calm stands in for an empty list. It says that nothing is wrong only once every context has answered.
+func (o *overview) calm() ui.Document {
+	c := o.console
+	switch settings := c.core.Settings(); {
+	case slices.ContainsFunc(o.snapshots, admin.Snapshot[findings.Finding].Loading):
+		return ui.Document{{Text: "Nothing found so far; waiting for the contexts above.", Tone: themes.Muted}}
+	case len(o.troubles()) > 0:
+		return ui.Document{{Text: "Not everything could be checked. Press ! for the errors in full."}}
+	case len(settings.Contexts) == 1 && len(settings.Nodes) == 0 && !c.caller.Remote:
+		return c.advice("No systems are set up yet.",
+			ui.Paragraph{Label: ":context add", Text: "connects SQS and SNS, IBM MQ or NATS"},
+			ui.Paragraph{Label: "2", Text: "shows the queues of the built-in engine"})
+	}
+	return ui.Document{
+		{Text: "Nothing is wrong.", Tone: themes.Good}, {},
+		{Label: "2 3 4 5", Text: "show the queues, topics, nodes and log"},
+		{Label: "qdesk check", Text: "makes the same checks from cron or monitoring"},
+	}
+}

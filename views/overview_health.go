@@ -1,0 +1,107 @@
+package views
+
+import (
+	"slices"
+	"time"
+
+	"qdesk/admin"
+	"qdesk/admin/findings"
+	"qdesk/backend"
+	"qdesk/themes"
+	"qdesk/ui"
+)
+
+// health is one context's last check.
+type health admin.Snapshot[findings.Finding]
+
+func (h *health) state() (string, themes.Tone) {
+	switch kind := backend.KindOf(h.Err); {
+	case h.Err == nil && h.At.IsZero():
+		return "waiting", themes.Muted
+	case h.Err == nil:
+		return "reachable", themes.Good
+	case kind == backend.Partial:
+		return "partial", themes.Warn
+	case kind == backend.Unreachable:
+		return "unreachable", themes.Bad
+	}
+	return "failing", themes.Bad
+}
+
+func (h *health) age() string {
+	if h.At.IsZero() {
+		return backend.UnknownText
+	}
+	return ui.Age(time.Since(h.At)) + " ago"
+}
+
+// open counts the findings that are not muted, in the tone of the worst.
+func (h *health) open() (string, themes.Tone) {
+	open := slices.DeleteFunc(slices.Clone(h.Rows), findings.Finding.Muted)
+	switch {
+	case len(open) > 0:
+		return ui.Grouped(len(open)), severityTone(&open[0])
+	case h.At.IsZero():
+		return backend.UnknownText, themes.Muted
+	}
+	return "0", themes.Muted
+}
+
+func healthColumn(title string, cell func(*health) (string, themes.Tone)) ui.Column[health] {
+	return ui.Column[health]{
+		Title: title,
+		Text:  func(h *health) string { text, _ := cell(h); return text },
+		Tone:  func(h *health) themes.Tone { _, tone := cell(h); return tone },
+	}
+}
+
+func (c *console) healthColumns() []ui.Column[health] {
+	account := func(h *health) string { return c.core.Account(h.Context).String() }
+	production := func(h *health) bool {
+		settings, _ := c.core.Context(c.caller, h.Context)
+		return settings.Production
+	}
+	name := healthColumn("CONTEXT", func(h *health) (string, themes.Tone) {
+		if production(h) {
+			return h.Context + " PRODUCTION", themes.Bad
+		}
+		return h.Context, themes.Plain
+	})
+	return []ui.Column[health]{
+		name,
+		healthColumn("STATE", (*health).state),
+		{Title: "CHECKED", Priority: 1, Text: (*health).age},
+		healthColumn("FINDINGS", (*health).open),
+		{Title: "ACCOUNT", Priority: 2, Shrink: 14, Text: account, Has: func(h *health) bool { return account(h) != "" }},
+		{Title: "ERROR", Priority: 3, Shrink: 12, Prose: true, Has: func(h *health) bool { return h.Err != nil }, Text: func(h *health) string {
+			if h.Err == nil {
+				return ""
+			}
+			return sentence(h.Err)
+		}},
+	}
+}
+
+// healthLines list the contexts. When not all fit, those that answer well give way.
+func (o *overview) healthLines(width, height int) []ui.Line {
+	var ailing, well, rows []health
+	for _, snapshot := range o.snapshots {
+		if rows = append(rows, health(snapshot)); snapshot.Err != nil || snapshot.Loading() {
+			ailing = append(ailing, health(snapshot))
+		} else {
+			well = append(well, health(snapshot))
+		}
+	}
+	var more []ui.Line
+	if len(rows) >= height {
+		rows = slices.Concat(ailing, well)[:height-2]
+		note := " and " + ui.Counted(len(o.snapshots)-len(rows), "more context")
+		if len(ailing) <= len(rows) {
+			note += ", reachable"
+		}
+		more = []ui.Line{{ui.Muted(note)}}
+	}
+	table := ui.NewTable(o.console.healthColumns(), func(h *health) string { return h.Context })
+	table.Replace(rows)
+	return append(table.DrawAll(width), more...)
+}
