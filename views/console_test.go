@@ -85,7 +85,7 @@ func TestOutsideTextStaysText(t *testing.T) {
 	w := newWorld(t, prod.as("prod"))
 	w.queue("orders", hostile)
 	w.log(backend.Entry{Time: time.Now(), Class: backend.ClassWarn, Source: backend.SourceRVCM, Name: "N", Summary: hostile})
-	console := w.start(ui.Size{Width: 200, Height: 60})
+	console := w.open(ui.Size{Width: 200, Height: 60})
 	shown := func(times int) {
 		t.Helper()
 		console.WaitUntil("to show the text escaped", func(screen string) bool {

@@ -114,7 +114,7 @@ func (o *overview) findingLines(width, height int) []ui.Line {
 
 // describeFinding puts the command before the evidence, which a small pane may cut.
 func describeFinding(f *findings.Finding) ui.Document {
-	text := ui.Document{{Text: capitalised(f.Summary), Tone: themes.Strong}}
+	text := ui.Document{{Text: f.Object + ": " + f.Summary, Tone: themes.Strong}}
 	if len(f.Fix) > 0 {
 		text.Add("f runs", themes.Accent, "qdesk "+admin.JoinWords(f.Fix))
 	}

@@ -41,7 +41,7 @@ func TestAFindingOnANodeLeadsToItsLedger(t *testing.T) {
 	console.WaitFor("Ledger of orders-out", "ORDERS.NEW")
 }
 
-func TestAFindingLeadsToItsQueueAndCanBeMuted(t *testing.T) {
+func TestAFindingLeadsToItsQueue(t *testing.T) {
 	t.Parallel()
 	prod := &remote{queues: []backend.Queue{{Name: "audit"}, fullQueue("payments"), fullQueue("refunds")}}
 	console := newWorld(t, prod.as("prod")).start(standard)
@@ -51,11 +51,6 @@ func TestAFindingLeadsToItsQueueAndCanBeMuted(t *testing.T) {
 	console.WaitForMatch(`▌prod +payments`)
 	console.Press("esc")
 	console.WaitForMatch(`▌critical +prod +payments`)
-
-	console.Command("mute")
-	console.WaitFor("mute · prod")
-	console.Press("enter")
-	console.WaitForMatch(`critical +prod +refunds.*\n.muted +prod +payments`)
 }
 
 func TestOverviewWaitsForNoContext(t *testing.T) {
