@@ -35,7 +35,7 @@ func newOverview(c *console) *overview {
 		extra:  func(f *finding) []ui.Binding { return []ui.Binding{c.visitBinding(f), c.fixBinding(f)} },
 	})
 	// The summary takes the place of the usual note, so the table is the screen's own.
-	screen.Table = ui.NewTable(findingColumns(), func(f *finding) string { return f.ID })
+	screen.Table = ui.NewTable(slices.Insert(findingColumns(), 2, productionColumn(c, screen.key)), func(f *finding) string { return f.ID })
 	screen.KeepOrder = true
 	screen.Stale = (*finding).Muted
 	return &overview{watched: screen}

@@ -57,18 +57,9 @@ func healthColumn(title string, cell func(*health) (string, themes.Tone)) ui.Col
 
 func (c *console) healthColumns() []ui.Column[health] {
 	account := func(h *health) string { return c.core.Account(h.Context).String() }
-	production := func(h *health) bool {
-		settings, _ := c.core.Context(c.caller, h.Context)
-		return settings.Production
-	}
-	name := healthColumn("CONTEXT", func(h *health) (string, themes.Tone) {
-		if production(h) {
-			return h.Context + " PRODUCTION", themes.Bad
-		}
-		return h.Context, themes.Plain
-	})
 	return []ui.Column[health]{
-		name,
+		{Title: "CONTEXT", Shrink: 16, Text: func(h *health) string { return h.Context }},
+		productionColumn(c, func(h *health) (string, string) { return h.Context, "" }),
 		healthColumn("STATE", (*health).state),
 		{Title: "CHECKED", Priority: 1, Text: (*health).age},
 		healthColumn("FINDINGS", (*health).open),

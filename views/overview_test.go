@@ -60,7 +60,7 @@ func TestOverviewWaitsForNoContext(t *testing.T) {
 		options.Settings.Contexts[1].Production = true
 	})
 	console := w.start(standard)
-	console.WaitForMatch(`local +reachable +\d+s ago +0 *\n live PRODUCTION +unreachable.*\n silent +waiting`)
+	console.WaitForMatch(`local +reachable +\d+s ago +0 *\n live +PROD +unreachable.*\n silent +waiting`)
 	if strings.Contains(console.Screen(), "Nothing is wrong") {
 		t.Errorf("all is called well:\n%s", console.Screen())
 	}
