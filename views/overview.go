@@ -14,8 +14,8 @@ import (
 const (
 	// evidenceRows is the height of the pane under the findings, with its rule.
 	evidenceRows = 7
-	// activityFrom is the height from which the Overview can spare room for the activity pane.
-	activityFrom = 32
+	// The activity pane is shown from a height of activityFrom, plus a line for each context and finding up to rowsFirst.
+	activityFrom, rowsFirst = 20, 12
 )
 
 // overview is the opening screen: how each context is, what is wrong, and what to do about it.
@@ -95,7 +95,7 @@ func (o *overview) Draw(width, height int) []ui.Line {
 		health := o.healthLines(width, max(height/3, 2))
 		return append(health, o.findingLines(width, height-len(health))...)
 	}
-	if height < activityFrom {
+	if height < activityFrom+min(len(o.snapshots)+o.count, rowsFirst) {
 		return draw(height)
 	}
 	return o.console.log.under(width, height, draw)
