@@ -2,15 +2,17 @@ GO            ?= go
 GOLANGCI_LINT ?= golangci-lint
 TESTFLAGS     ?=
 NATIVE        := backend/ibmmq/native
+VERSION       ?= $(shell git describe --tags --always --dirty 2>/dev/null)
+STAMP          = -X qdesk/cli.version=$(VERSION)
 
-.PHONY: build build-mq test test-mq lint bench install
+.PHONY: build build-mq test test-mq lint bench docs install dist
 
 build:
-	CGO_ENABLED=0 $(GO) build -trimpath -o qdesk .
+	CGO_ENABLED=0 $(GO) build -trimpath -ldflags '$(STAMP)' -o qdesk .
 
 # The same program with IBM's MQ client, which must be installed.
 build-mq:
-	cd $(NATIVE) && $(GO) mod tidy && CGO_ENABLED=1 $(GO) build -trimpath -o $(CURDIR)/qdesk .
+	cd $(NATIVE) && $(GO) mod tidy && CGO_ENABLED=1 $(GO) build -trimpath -ldflags '$(STAMP)' -o $(CURDIR)/qdesk .
 
 # The conformance suite on a real queue manager: over REST if QDESK_MQ_URL is set, over MQI if QDESK_MQ_CHANNEL or QDESK_MQ_CCDT is.
 test-mq:
@@ -29,5 +31,11 @@ lint:
 bench:
 	$(GO) test -p 1 -run '^$$' -bench . -benchtime=1x -timeout 30m ./...
 
+docs:
+	$(GO) run ./packaging/reference docs/reference
+
 install:
-	CGO_ENABLED=0 $(GO) install -trimpath .
+	CGO_ENABLED=0 $(GO) install -trimpath -ldflags '$(STAMP)' .
+
+dist:
+	GO='$(GO)' packaging/dist.sh '$(VERSION)' '-s -w $(STAMP)'
