@@ -1,6 +1,7 @@
 GO            ?= go
 GOLANGCI_LINT ?= golangci-lint
 TESTFLAGS     ?=
+REFERENCE     := docs/reference
 NATIVE        := backend/ibmmq/native
 VERSION       ?= $(shell git describe --tags --always --dirty 2>/dev/null)
 STAMP          = -X qdesk/cli.version=$(VERSION)
@@ -32,7 +33,7 @@ bench:
 	$(GO) test -p 1 -run '^$$' -bench . -benchtime=1x -timeout 30m ./...
 
 docs:
-	$(GO) run ./packaging/reference docs/reference
+	$(GO) run ./packaging/reference $(REFERENCE)
 
 install:
 	CGO_ENABLED=0 $(GO) install -trimpath -ldflags '$(STAMP)' .

@@ -1,6 +1,7 @@
 package trash
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"time"
@@ -18,6 +19,11 @@ type Limits struct {
 	// MaxAge counts from an entry's last message.
 	MaxAge  time.Duration `yaml:"max_age"`
 	MaxSize Size          `yaml:"max_size"`
+}
+
+// OrDefaults fills in the limits that were left out.
+func (l Limits) OrDefaults() Limits {
+	return Limits{MaxAge: cmp.Or(l.MaxAge, defaultMaxAge), MaxSize: cmp.Or(l.MaxSize, defaultMaxSize)}
 }
 
 // Size is a number of bytes, written as 1GiB, 500MB or 4096.

@@ -6,7 +6,6 @@
 package trash
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -36,7 +35,7 @@ type Trash struct {
 
 // New names a trash. Nothing is made until a message is kept.
 func New(dir string, limits Limits) *Trash {
-	return &Trash{dir, Limits{MaxAge: cmp.Or(limits.MaxAge, defaultMaxAge), MaxSize: cmp.Or(limits.MaxSize, defaultMaxSize)}}
+	return &Trash{dir, limits.OrDefaults()}
 }
 
 // Limits returns the limits in force, with defaults filled in.
