@@ -44,7 +44,7 @@ type Settings struct {
 	Trash    trash.Limits             `yaml:"trash"`
 	Findings findings.Thresholds      `yaml:"findings"`
 	UI       UI                       `yaml:"ui"`
-	// SSH is nil when nobody is to be served.
+	// SSH is left out when nobody is to be served.
 	SSH *SSH `yaml:"ssh"`
 
 	// Contexts are in the file's order, after Local.

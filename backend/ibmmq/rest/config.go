@@ -21,7 +21,7 @@ const (
 type Config struct {
 	// URL is any address on the mqweb server: its root, the console or an API resource.
 	URL string `yaml:"url"`
-	// Login is LoginBasic, which is the default, or LoginToken.
+	// Login is basic, which is the default, or token.
 	Login    string       `yaml:"login"`
 	CertFile backend.Path `yaml:"cert_file"`
 	KeyFile  backend.Path `yaml:"key_file"`
