@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"qdesk/backend"
 )
@@ -99,14 +100,15 @@ func (s SSH) Validate() error {
 }
 
 var (
-	userName = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.@+-]{0,127}$`)
+	// The length is checked apart: a counted repeat of these classes takes megabytes to compile, at every start.
+	userName = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.@+-]*$`)
 	roles    = []string{"viewer", "operator", "admin"}
 )
 
 // Validate insists on a role and contexts, since any default would grant something unasked.
 func (u SSHUser) Validate() error {
 	switch {
-	case !userName.MatchString(u.Name):
+	case !userName.MatchString(u.Name) || utf8.RuneCountInString(u.Name) > 128:
 		return fmt.Errorf("a user's name is up to 128 letters, digits and . _ @ + -, not %q", u.Name)
 	case !slices.Contains(roles, u.Role):
 		return fmt.Errorf("the role of %s must be one of %s, not %q", u.Name, strings.Join(roles, ", "), u.Role)
