@@ -154,7 +154,7 @@ func heapAfterTraffic(b *testing.B, core *admin.Core, rounds int) float64 {
 			must(b, sent.Err)
 		}
 		for _, queue := range []string{"billing", "shipping", "prices"} {
-			messages, err := queues.Receive(ctx, queue, backend.ReceiveOptions{Max: 2 * len(batch), Wait: time.Second})
+			messages, err := queues.Receive(ctx, queue, backend.ReceiveOptions{Max: 2 * len(batch), Wait: 100 * time.Millisecond})
 			must(b, err)
 			var receipts []string
 			for _, message := range messages {

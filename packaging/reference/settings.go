@@ -63,14 +63,16 @@ func (c fieldComments) keysUnder(prefix string, value reflect.Value) [][]string 
 	return rows
 }
 
-// withDefaults follows a pointer, and has a type with an OrDefaults method fill itself in.
+// withDefaults follows a pointer, and has a type that knows its defaults fill them in.
 func withDefaults(value reflect.Value) reflect.Value {
 	if value.Kind() == reflect.Pointer && value.IsNil() {
 		value = reflect.Zero(value.Type().Elem())
 	}
 	value = reflect.Indirect(value)
-	if fill := value.MethodByName("OrDefaults"); fill.IsValid() {
-		return fill.Call(nil)[0]
+	for _, name := range []string{"OrDefaults", "WithDefaults"} {
+		if fill := value.MethodByName(name); fill.IsValid() {
+			return fill.Call(nil)[0]
+		}
 	}
 	return value
 }
