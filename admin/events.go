@@ -57,6 +57,7 @@ func (e *eventCopiers) want(core *Core, settings config.Context) (done func()) {
 		}
 		e.wanted[settings.Name] = copier
 		e.running.Go(func() { copier.run(ctx) })
+		e.running.Go(func() { core.logFindings(ctx, settings) })
 	}
 	copier.followers++
 	return func() {
@@ -84,7 +85,9 @@ func (c *eventCopier) run(ctx context.Context) {
 		began := time.Now()
 		conn, err := c.core.link(c.context.Name).open(ctx)
 		if source, hasEvents := conn.(backend.EventSource); hasEvents {
-			err = c.copyUnderLease(ctx, source)
+			err = c.core.underLease(ctx, "events", c.context, func(ctx context.Context, add func(backend.Entry)) error {
+				return c.copy(ctx, source, add)
+			})
 		} else if err == nil {
 			return
 		}
@@ -105,23 +108,25 @@ func (c *eventCopier) run(ctx context.Context) {
 	}
 }
 
-func (c *eventCopier) copyUnderLease(ctx context.Context, source backend.EventSource) error {
-	roster, err := EngineAs[backend.DutyRoster](ctx, c.core)
+// underLease lets one process at a time do a duty that writes about a context to the activity log.
+func (c *Core) underLease(ctx context.Context, duty string, settings config.Context, do func(context.Context, func(backend.Entry)) error) error {
+	roster, err := EngineAs[backend.DutyRoster](ctx, c)
 	if err != nil {
 		return err
 	}
-	writer, err := c.core.LogWriter(ctx)
+	writer, err := c.LogWriter(ctx)
 	if err != nil {
 		return err
 	}
 	// The address is part of the name because two settings files may give one name to different systems.
-	lease, err := roster.ClaimDuty(ctx, "events "+c.context.Name+" "+c.context.Connection.Address())
+	lease, err := roster.ClaimDuty(ctx, duty+" "+settings.Name+" "+settings.Connection.Address())
 	if err != nil {
 		return err
 	}
 	defer func() {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), mirrorPatience)
 		defer cancel()
+		_ = writer.Flush(ctx)                        // the next holder reads what this one wrote
 		_ = lease.Release(ctx, backend.NodeEnding{}) // the next holder takes over unaided
 	}()
 	ctx, stop := context.WithCancel(ctx)
@@ -133,7 +138,7 @@ func (c *eventCopier) copyUnderLease(ctx context.Context, source backend.EventSo
 		case <-ctx.Done():
 		}
 	}()
-	return c.copy(ctx, source, writer.Add)
+	return do(ctx, writer.Add)
 }
 
 func (c *eventCopier) copy(ctx context.Context, source backend.EventSource, add func(backend.Entry)) error {

@@ -58,7 +58,7 @@ type observer struct {
 
 func (o *observer) start(ctx context.Context) {
 	o.queues = WatchSources(ctx, o.core, o.core.queueSource(o.context))
-	o.topics = WatchSources(ctx, o.core, o.core.topicSource(o.context))
+	o.topics = WatchSources(ctx, o.core, o.core.countedTopicSource(o.context))
 	o.channels = WatchSources(ctx, o.core, o.core.channelSource(o.context))
 	if o.context != config.Local {
 		return
@@ -86,8 +86,8 @@ func (o *observer) fetch(ctx context.Context, poll Poll) ([]findings.Finding, er
 	defer cancel()
 	topics := loaded(ctx, o.topics)
 	state.Topics, state.Channels = topics.Rows, loaded(ctx, o.channels).Rows
-	if state.Err == nil && len(state.Queues) == 0 && backend.KindOf(topics.Err) == backend.Unreachable {
-		state.Err = topics.Err // a system without queues is asked nothing else
+	if state.Err == nil {
+		state.Err = silence(state, topics.Err)
 	}
 	if o.nodes != nil {
 		state.Nodes = loaded(ctx, o.nodes).Rows
@@ -110,6 +110,14 @@ func (c *Core) newState(name string) findings.State {
 		History: func(queue string) []findings.Sample { return c.QueueHistory(name, queue) },
 		Ledgers: map[string][]certified.LedgerRow{},
 	}
+}
+
+// silence is the error of the topic listing, where that alone can show a system without queues to be away.
+func silence(state findings.State, topicsErr error) error {
+	if len(state.Queues) == 0 && backend.KindOf(topicsErr) == backend.Unreachable {
+		return topicsErr
+	}
+	return nil
 }
 
 // loaded returns the snapshot of a watch's one source, once it has been polled or ctx has ended.

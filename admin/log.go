@@ -51,7 +51,7 @@ func (m mirror) close() {
 }
 
 // ReadLog yields the entries of the activity log that the caller may see.
-// While anyone follows it, the events of their contexts are copied into it.
+// While anyone follows it, the events and findings of their contexts are copied into it.
 func (c *Core) ReadLog(ctx context.Context, caller Caller, query backend.LogQuery) iter.Seq2[backend.LogBatch, error] {
 	return func(yield func(backend.LogBatch, error) bool) {
 		store, err := EngineAs[backend.LogStore](ctx, c)

@@ -18,8 +18,9 @@ const (
 	Denied      Kind = "denied"     // credentials, role, read-only, not confirmed
 	NoMessage   Kind = "no_message" // nothing arrived within the wait
 	Unreachable Kind = "unreachable"
-	Partial     Kind = "partial" // some of the work was done; the result says how much
-	Unknown     Kind = "unknown" // a change was sent and no answer came: it may have happened
+	Partial     Kind = "partial"  // some of the work was done; the result says how much
+	Unknown     Kind = "unknown"  // a change was sent and no answer came: it may have happened
+	HasFindings Kind = "findings" // a check ran to its end, and found something wrong
 )
 
 // Error says what was tried, on what, why it failed and what to do next.

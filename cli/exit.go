@@ -19,6 +19,7 @@ var exitCodes = map[backend.Kind]int{
 	backend.NoMessage:   5,
 	backend.Unreachable: 6,
 	backend.Partial:     7,
+	backend.HasFindings: 8,
 	backend.Unknown:     9,
 }
 

@@ -38,6 +38,10 @@ const (
 )
 
 var tour = []step{
+	{danger: read, line: "check -c prod"},
+	{danger: write, line: "mute prod/dead-letters/orders -c prod"},
+	{danger: write, line: "unmute prod/dead-letters/orders -c prod"},
+
 	{danger: write, line: "queue create orders -c local"},
 	{danger: write, line: "queue create spare -c local"},
 	{danger: write, line: "queue put orders - --lines -c local", stdin: "a\nb\nc\nd\ne\nf\ng\nh\n"},

@@ -70,6 +70,7 @@ func (s *server) run(ctx context.Context, hangups <-chan os.Signal) error {
 	}
 	var supervising sync.WaitGroup
 	supervising.Go(func() { supervisor.Run(ctx, s.core, caller) })
+	supervising.Go(func() { s.core.LogFindings(ctx, caller) })
 	s.announce(ctx, backend.ClassInfo, "SERVE.START", fmt.Sprintf("serving as process %d", os.Getpid()))
 	for {
 		select {

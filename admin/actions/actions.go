@@ -12,6 +12,7 @@ import (
 // Table returns every action, in the order that help lists them.
 func Table(drivers []backend.Driver) admin.Table {
 	return slices.Concat(
+		findingActions(),
 		queueActions(drivers),
 		messageActions(),
 		topicActions(drivers),

@@ -1,0 +1,156 @@
+package admin
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+
+	"qdesk/admin/config"
+	"qdesk/admin/findings"
+	"qdesk/admin/intake"
+	"qdesk/backend"
+)
+
+const (
+	findingStarted = "FINDING.START"
+	findingEnded   = "FINDING.END"
+	findingField   = "finding"
+	// claimFindings is the pause between two tries for the lease.
+	claimFindings = time.Second
+	// findingsRecalled is how far back in the log a new holder of the lease looks for findings that have not ended.
+	findingsRecalled = 20_000
+)
+
+// LogFindings writes the start and end of the findings of the caller's contexts into the
+// activity log until ctx ends, whether anybody follows the log or not. It follows reloads.
+func (c *Core) LogFindings(ctx context.Context, caller Caller) {
+	var running sync.WaitGroup
+	defer running.Wait()
+	var current *config.Settings
+	stop := func() {}
+	for {
+		if settings := c.Settings(); settings != current {
+			stop()
+			generation, cancel := context.WithCancel(ctx)
+			current, stop = settings, cancel
+			for _, each := range c.DistinctContexts(caller) {
+				running.Go(func() { c.logFindings(generation, each) })
+			}
+		}
+		if !intake.Pause(ctx, claimFindings) {
+			stop()
+			return
+		}
+	}
+}
+
+// logFindings logs one context's findings whenever this process holds the lease to do so.
+func (c *Core) logFindings(ctx context.Context, settings config.Context) {
+	for refused := false; intake.Pause(ctx, claimFindings); {
+		// Repeated logins can lock an account, so after a refusal wait until something else has opened the context.
+		if refused && c.openConn(settings.Name) == nil {
+			continue
+		}
+		err := c.underLease(ctx, "findings", settings, func(ctx context.Context, add func(backend.Entry)) error {
+			return c.journalFindings(ctx, settings.Name, add)
+		})
+		refused = backend.KindOf(err) == backend.Denied
+	}
+}
+
+func (c *Core) journalFindings(ctx context.Context, name string, add func(backend.Entry)) error {
+	j := findingJournal{add: add, open: map[string]backend.Entry{}, goneAt: map[string]time.Time{}}
+	if err := j.recall(ctx, c, name); err != nil {
+		return err
+	}
+	watch := WatchSources(ctx, c, c.findingSource(Caller{}, name))
+	for {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-watch.Changed():
+		}
+		snapshot := watch.Snapshots()[0]
+		if backend.KindOf(snapshot.Err) == backend.Denied && c.openConn(name) == nil {
+			j.update(snapshot, 0)
+			return snapshot.Err
+		}
+		if !snapshot.Loading() {
+			j.update(snapshot, c.Settings().Findings.WithDefaults().LogAfter)
+		}
+	}
+}
+
+// findingJournal knows which findings the log shows as started and not ended.
+type findingJournal struct {
+	add    func(backend.Entry)
+	open   map[string]backend.Entry
+	goneAt map[string]time.Time
+}
+
+func (j findingJournal) recall(ctx context.Context, core *Core, name string) error {
+	store, err := EngineAs[backend.LogStore](ctx, core)
+	if err != nil {
+		return err
+	}
+	for batch, err := range store.ReadLog(ctx, backend.LogQuery{Last: findingsRecalled}) {
+		if err != nil {
+			return err
+		}
+		for _, entry := range batch.Entries {
+			switch id := entry.Fields.Get(findingField).String(); {
+			case string(entry.Context) != name:
+			case entry.Name == findingStarted:
+				j.open[id] = entry
+			case entry.Name == findingEnded:
+				delete(j.open, id)
+			}
+		}
+	}
+	return nil
+}
+
+// update logs what has been so for the settling time, which keeps a flicker out of the log.
+func (j findingJournal) update(snapshot Snapshot[findings.Finding], settling time.Duration) {
+	present := map[string]bool{}
+	for _, f := range snapshot.Rows {
+		present[f.ID] = true
+		if _, logged := j.open[f.ID]; !logged && time.Since(f.Since) >= settling {
+			j.open[f.ID] = startEntry(f)
+			j.add(j.open[f.ID])
+		}
+	}
+	for id, start := range j.open {
+		switch goneAt, wasGone := j.goneAt[id]; {
+		case present[id] || snapshot.Err != nil: // what cannot be seen has not ended
+			delete(j.goneAt, id)
+		case !wasGone:
+			j.goneAt[id] = time.Now()
+		case time.Since(goneAt) >= settling:
+			j.add(endEntry(start))
+			delete(j.open, id)
+			delete(j.goneAt, id)
+		}
+	}
+}
+
+func startEntry(f findings.Finding) backend.Entry {
+	entry := backend.Entry{
+		Class:  [...]backend.Class{backend.ClassInfo, backend.ClassWarn, backend.ClassError}[f.Severity],
+		Source: backend.SourceSystem, Name: findingStarted, Context: backend.OptionalText(f.Context),
+		Summary: fmt.Sprintf("%s: %s (%s)", f.Object, f.Summary, f.Evidence),
+	}
+	if f.Kind == findings.OnNode {
+		entry.Node = backend.OptionalText(f.Object)
+	}
+	entry.Fields.Add(findingField, backend.Text(f.ID))
+	return entry
+}
+
+func endEntry(start backend.Entry) backend.Entry {
+	what, _, _ := strings.Cut(start.Summary, " (")
+	start.Time, start.Class, start.Name, start.Summary = time.Time{}, backend.ClassInfo, findingEnded, "ended: "+what
+	return start
+}
