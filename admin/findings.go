@@ -87,7 +87,7 @@ func (o *observer) fetch(ctx context.Context, poll Poll) ([]findings.Finding, er
 	topics := loaded(ctx, o.topics)
 	state.Topics, state.Channels = topics.Rows, loaded(ctx, o.channels).Rows
 	if state.Err == nil {
-		state.Err = silence(state, topics.Err)
+		state.Err = outageOf(state, topics.Err)
 	}
 	if o.nodes != nil {
 		state.Nodes = loaded(ctx, o.nodes).Rows
@@ -112,8 +112,8 @@ func (c *Core) newState(name string) findings.State {
 	}
 }
 
-// silence is the error of the topic listing, where that alone can show a system without queues to be away.
-func silence(state findings.State, topicsErr error) error {
+// outageOf is the error of the topic listing, where that alone can show a system without queues to be away.
+func outageOf(state findings.State, topicsErr error) error {
 	if len(state.Queues) == 0 && backend.KindOf(topicsErr) == backend.Unreachable {
 		return topicsErr
 	}

@@ -103,7 +103,7 @@ func (c *Core) readState(ctx context.Context, caller Caller, name string) (findi
 	}
 	if !state.IsEngine {
 		state.Topics, err = c.ListTopics(ctx, caller, name)
-		if state.Err = silence(state, err); state.Err == nil {
+		if state.Err = outageOf(state, err); state.Err == nil {
 			note(err)
 		}
 		subscriberCounts{}.fill(ctx, c.openConn(name), state.Topics, false)
