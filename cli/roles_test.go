@@ -72,6 +72,7 @@ var tour = []step{
 	{danger: read, line: "topic inquire alerts -c prod"},
 	{danger: write, line: "topic subscribe alerts --queue orders -c prod"},
 	{danger: read, line: "topic subscriptions alerts -c prod"},
+	{danger: read, line: "flow --topic alerts -c prod"},
 	{danger: write, line: "topic publish alerts hello -c prod"},
 	{danger: destroy, line: "topic unsubscribe $1 -c prod", from: "topic subscriptions alerts -c prod -o json", pick: firstID},
 	{danger: write, line: "topic sweep -c prod"},

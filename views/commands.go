@@ -38,6 +38,7 @@ func (c commands) builtins() []builtin {
 	return append(all,
 		builtin{"ctx [NAME]", "Show one context, or all", nil, c.setScope},
 		builtin{"channels", "Show IBM MQ channels, live", nil, c.showChannels},
+		builtin{"flow", "Show the whole map of what feeds what", nil, c.showFlow},
 		builtin{"trash", "Show what qdesk has removed, to restore it", nil, c.showTrash},
 		builtin{"jobs", "Show the transfers that run on this server, live", nil, c.showJobs},
 		builtin{"last", "Show again the messages last taken from a queue", nil, c.showTaken},

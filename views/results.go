@@ -83,6 +83,8 @@ func (s *resultScreen) layOut(result admin.Result, rows []resultRow) {
 	}
 	if s.shape = result.Shape(); s.shape == admin.Stream {
 		s.Table = ui.NewStream(columns, streamLimit)
+	} else if isFlow(result) {
+		s.Table = newFlowTable(columns)
 	} else {
 		s.Table = newResultTable(columns)
 	}

@@ -20,6 +20,7 @@ func Table(drivers []backend.Driver) admin.Table {
 		admin.Table{managerStatus, mqsc},
 		nodeActions(),
 		admin.Table{sinkCheck, sinkRun(drivers)},
+		admin.Table{flowMap},
 		ledgerActions(),
 		trashActions(),
 		jobActions(),

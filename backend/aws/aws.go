@@ -19,6 +19,7 @@ import (
 	sdk "github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/aws/ratelimit"
 	"github.com/aws/aws-sdk-go-v2/aws/retry"
+	"github.com/aws/aws-sdk-go-v2/service/cloudwatch"
 	"github.com/aws/aws-sdk-go-v2/service/sns"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
@@ -46,6 +47,7 @@ type conn struct {
 	sqs         *sqs.Client
 	sns         *sns.Client
 	sts         *sts.Client
+	cloudwatch  *cloudwatch.Client
 	account     atomic.Pointer[string]
 
 	// What follows saves requests, each of which is billed.
@@ -70,6 +72,7 @@ var _ interface {
 	backend.Tailer
 	backend.TailSweeper
 	backend.SlowPurger
+	backend.MetricReader
 	backend.AccountHolder
 	backend.AccountFinder
 	backend.ErrorCoder
@@ -94,6 +97,7 @@ func (s *Settings) Open(ctx context.Context, log *slog.Logger) (backend.Conn, er
 	cfg.HTTPClient, cfg.Credentials = c.http, c.credentials
 	c.sqs = sqs.NewFromConfig(cfg, func(o *sqs.Options) { s.overrideEndpoint(&o.BaseEndpoint) })
 	c.sns = sns.NewFromConfig(cfg, func(o *sns.Options) { s.overrideEndpoint(&o.BaseEndpoint) })
+	c.cloudwatch = cloudwatch.NewFromConfig(cfg, func(o *cloudwatch.Options) { s.overrideEndpoint(&o.BaseEndpoint) })
 	c.sts = s.stsClient(cfg)
 	return c, nil
 }

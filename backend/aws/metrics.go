@@ -1,0 +1,76 @@
+package aws
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	sdk "github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/cloudwatch"
+	"github.com/aws/aws-sdk-go-v2/service/cloudwatch/types"
+
+	"qdesk/backend"
+)
+
+// queueMetrics says where each measure comes from. CloudWatch's value is divided by per.
+var queueMetrics = []struct {
+	measure         backend.Measure
+	name, statistic string
+	per             float64
+}{
+	{backend.OldestAge, "ApproximateAgeOfOldestMessage", "Maximum", 1},
+	{backend.SendRate, "NumberOfMessagesSent", "Sum", backend.MetricPeriod.Seconds()},
+	{backend.DeleteRate, "NumberOfMessagesDeleted", "Sum", backend.MetricPeriod.Seconds()},
+}
+
+// QueueMetrics makes one request, whose single page holds weeks of points.
+func (c *conn) QueueMetrics(ctx context.Context, queue string, from, to time.Time) ([]backend.Metric, error) {
+	in := &cloudwatch.GetMetricDataInput{StartTime: &from, EndTime: &to, ScanBy: types.ScanByTimestampAscending}
+	for _, source := range queueMetrics {
+		in.MetricDataQueries = append(in.MetricDataQueries, types.MetricDataQuery{
+			Id: sdk.String(string(source.measure)),
+			MetricStat: &types.MetricStat{
+				Period: sdk.Int32(int32(backend.MetricPeriod.Seconds())), Stat: &source.statistic,
+				Metric: &types.Metric{
+					Namespace: sdk.String("AWS/SQS"), MetricName: &source.name,
+					Dimensions: []types.Dimension{{Name: sdk.String("QueueName"), Value: sdk.String(bareName(queue))}},
+				},
+			},
+		})
+	}
+	out, err := do(ctx, c, reading("read the CloudWatch metrics of", queue), c.cloudwatch.GetMetricData, in)
+	if err != nil {
+		return nil, namingPermission(err)
+	}
+	metrics := make([]backend.Metric, len(queueMetrics))
+	for i, source := range queueMetrics {
+		metrics[i].Measure = source.measure
+		for _, result := range out.MetricDataResults {
+			if sdk.ToString(result.Id) != string(source.measure) {
+				continue
+			}
+			if result.StatusCode == types.StatusCodeForbidden {
+				return nil, errNoMetricPermission()
+			}
+			for j := range min(len(result.Timestamps), len(result.Values)) {
+				metrics[i].Points = append(metrics[i].Points, backend.Point{At: result.Timestamps[j], Value: result.Values[j] / source.per})
+			}
+		}
+	}
+	return metrics, nil
+}
+
+// namingPermission leaves alone a refusal that a new login would mend.
+func namingPermission(err error) error {
+	code := backend.Describe(err).VendorCode
+	if !slices.Contains([]string{"AccessDenied", "AccessDeniedException"}, code) {
+		return err
+	}
+	refusal := errNoMetricPermission()
+	refusal.VendorCode = code
+	return refusal
+}
+
+func errNoMetricPermission() *backend.Error {
+	return backend.Errorf(backend.Denied, "the permission cloudwatch:GetMetricData is missing")
+}
