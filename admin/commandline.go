@@ -89,7 +89,7 @@ func (v flagValue) Type() string {
 		return "DURATION"
 	case InputFile, OutputFile:
 		return "FILE"
-	case ContextName, QueueName, TopicName, NodeName:
+	case ContextName, QueueName, TopicName, NodeName, Variable:
 		return "NAME"
 	}
 	return "TEXT"

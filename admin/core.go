@@ -46,6 +46,8 @@ type Core struct {
 	refusedLogins refusedLogins
 	// clusterMirror is nil with the embedded engine.
 	clusterMirror *clusterMirror
+	// adding lets one context be added at a time.
+	adding sync.Mutex
 
 	mu        sync.Mutex
 	logWriter *activity.Writer

@@ -37,6 +37,8 @@ const (
 	Program
 	// Secret is never shown or recorded. Remote callers may not give one.
 	Secret
+	// Variable names an environment variable of this machine. Remote callers may not give one.
+	Variable
 )
 
 // Stdio is the file name that stands for the caller's own input or output.
@@ -54,6 +56,8 @@ type Param struct {
 	Default    string
 	// Choices are matched in any case.
 	Choices []string
+	// Suggest, if set, finds likely values on this machine. Others are valid too.
+	Suggest func() []string
 	// Min and Max bound an Int; a Max of 0 is no bound.
 	Min, Max int64
 	// Advanced parameters are left out of a form until the operator asks for more.
@@ -65,6 +69,14 @@ type Param struct {
 // AppliesTo reports whether a context of that type takes the parameter.
 func (p Param) AppliesTo(contextType string) bool {
 	return p.Systems == nil || slices.Contains(p.Systems, contextType)
+}
+
+// Offered returns the values that a form and completion offer.
+func (p Param) Offered() []string {
+	if p.Suggest != nil {
+		return p.Suggest()
+	}
+	return p.Choices
 }
 
 // Display is the parameter as it is written on a command line.
@@ -128,7 +140,7 @@ func (p Param) ReachesHost(value string) bool {
 	switch p.Type {
 	case InputFile, OutputFile:
 		return value != Stdio
-	case Program, Secret:
+	case Program, Secret, Variable:
 		return true
 	}
 	return false

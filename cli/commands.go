@@ -22,7 +22,7 @@ var nouns = map[string]string{
 	"ledger":  "Review and administer certified-delivery ledgers",
 	"trash":   "List and restore the messages that qdesk has removed",
 	"job":     "List and cancel the transfers that run under qdesk serve",
-	"context": "Show the named connections",
+	"context": "List, add and test the named connections",
 }
 
 func (in *invocation) rootCommand() *cobra.Command {
@@ -45,6 +45,12 @@ func (in *invocation) rootCommand() *cobra.Command {
 		in.addAction(root, action)
 	}
 	root.AddCommand(in.demoCommand(), in.serveCommand(), forRemoteUsers(in.versionCommand()))
+	in.addCompletion(root)
+	lendExamples(root)
+	if !in.caller.Remote {
+		root.InitDefaultHelpCmd()
+		nounCommand(root, "help").Example = examples([]string{"help queue move"})
+	}
 	return forRemoteUsers(root)
 }
 
@@ -114,6 +120,7 @@ func (in *invocation) actionCommand(action *admin.Action) *cobra.Command {
 	}
 	command.Flags().SortFlags = false
 	action.BindFlags(command.Flags(), args)
+	in.completeAction(command, action, args)
 	return forRemoteUsers(command)
 }
 

@@ -48,7 +48,6 @@ func (in *invocation) remoteHandler(core *admin.Core) sshd.Handler {
 
 // restrictToRemote leaves a command tree only what is marked for remote users.
 func restrictToRemote(root *cobra.Command) {
-	root.InitDefaultCompletionCmd()
 	for _, command := range slices.Clone(root.Commands()) {
 		if !isForRemoteUsers(command) {
 			root.RemoveCommand(command)

@@ -240,5 +240,8 @@ func (c commands) valueWords(param admin.Param) []string {
 	if names := c.names[param.Type]; names != nil {
 		words = append(words, names()...)
 	}
-	return append(words, param.Choices...)
+	if c.caller.Remote {
+		return append(words, param.Choices...)
+	}
+	return append(words, param.Offered()...)
 }

@@ -57,7 +57,8 @@ func (c *console) launch(d draft, needsForm bool) {
 		c.startBulk(d.action, d.several)
 		return
 	}
-	if !needsForm {
+	// What the guard will refuse gets no form, which could offer what is on the server.
+	if !needsForm || d.action.LocalOnly && c.caller.Remote {
 		c.startJob(d, nil)
 		return
 	}
@@ -127,7 +128,7 @@ func (d draft) field(param admin.Param) ui.Field {
 		Required: param.Required && param.Default == "", Exact: param.Type == admin.Body, Secret: param.Type == admin.Secret,
 		Value: cmp.Or(d.args.Text(param.Name), d.suggested.Text(param.Name)),
 	}
-	choices := param.Choices
+	choices := param.Offered()
 	if param.Type == admin.Bool {
 		choices = []string{"true", "false"}
 	}

@@ -81,6 +81,7 @@ func (c *console) advice(headline string, steps ...ui.Paragraph) ui.Document {
 		text.Add(":ctx all", themes.Plain, "shows the other contexts too")
 	}
 	if !c.caller.Remote {
+		text.Add(":context add", themes.Plain, "connects to SQS, IBM MQ, Rendezvous or NATS")
 		text = append(text, ui.Paragraph{},
 			ui.Paragraph{Text: "Your systems and nodes go in " + c.core.Settings().Paths.Settings, Tone: themes.Muted},
 			ui.Paragraph{Text: "To look around with live traffic, run: qdesk demo", Tone: themes.Muted})

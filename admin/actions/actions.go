@@ -28,5 +28,6 @@ func Table(drivers []backend.Driver) admin.Table {
 		admin.Table{auditShow},
 		admin.Table{decode},
 		contextActions(),
+		admin.Table{contextAdd(drivers), contextTest},
 	)
 }

@@ -90,17 +90,22 @@ func (s *Settings) Open(ctx context.Context, log *slog.Logger) (backend.Conn, er
 	if err != nil {
 		return nil, err
 	}
+	options = append(options, s.tlsOptions()...)
+	conn, err := connect(ctx, s.URL, s.Replicas, log, append(options, nats.PingInterval(clusterPing)))
+	if err != nil {
+		return nil, translate(err, "connect to %s", s.URL)
+	}
+	return Cluster{conn}, nil
+}
+
+func (s *Settings) tlsOptions() (options []nats.Option) {
 	if s.CAFile != "" {
 		options = append(options, nats.RootCAs(string(s.CAFile)))
 	}
 	if s.CertFile != "" {
 		options = append(options, nats.ClientCert(string(s.CertFile), string(s.KeyFile)))
 	}
-	conn, err := connect(ctx, s.URL, s.Replicas, log, append(options, nats.PingInterval(clusterPing)))
-	if err != nil {
-		return nil, translate(err, "connect to %s", s.URL)
-	}
-	return Cluster{conn}, nil
+	return options
 }
 
 func (s *Settings) login(ctx context.Context) ([]nats.Option, error) {
