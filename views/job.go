@@ -156,8 +156,15 @@ func (j *job) run(confirmed bool) {
 		return
 	}
 	c.shell.Go(func() {
+		known := len(c.contextNames())
 		err := j.plan.Run(j.ctx, confirmed)
-		c.shell.Post(c.ctx, func() { j.end(err) })
+		gainedContext := j.changes() && len(c.contextNames()) > known
+		c.shell.Post(c.ctx, func() {
+			if gainedContext {
+				c.shell.RestartTab() // a screen polls the contexts that it started with
+			}
+			j.end(err)
+		})
 	})
 }
 

@@ -50,7 +50,9 @@ func TestIBMMQ(t *testing.T) {
 	config, settings := mqweb.Config(), ibmmq.Driver.NewSettings().(*ibmmq.Settings)
 	settings.QueueManager, settings.User, settings.Password, settings.REST = config.QueueManager, config.User, config.Password, config
 	expect(t, settings, "ok skipped ok ok ok ok", "")
-	settings.User = "stranger"
+	settings.User = "no-role"
+	expect(t, settings, "ok skipped ok ok ok failed", backend.Denied)
+	settings.Password.Literal = "wrong"
 	expect(t, settings, "ok skipped ok ok failed", backend.Denied)
 	settings.REST.CAFile = ""
 	expect(t, settings, "ok skipped ok failed", backend.Denied)

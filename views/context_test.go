@@ -1,0 +1,38 @@
+package views
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"qdesk/admin"
+	"qdesk/backend/aws/awstest"
+	"qdesk/ui"
+)
+
+func TestAnAddedContextIsOnScreenAtOnce(t *testing.T) {
+	t.Setenv("AWS_PROFILE", "")
+	t.Setenv("AWS_EC2_METADATA_DISABLED", "true")
+	t.Setenv("AWS_CONFIG_FILE", filepath.Join(t.TempDir(), "none"))
+	t.Setenv("AWS_SHARED_CREDENTIALS_FILE", filepath.Join(t.TempDir(), "none"))
+	service := awstest.Start(t)
+	service.CreateQueue("invoices", nil)
+	key := filepath.Join(t.TempDir(), "key")
+	check(t, os.WriteFile(key, []byte("test"), 0o600))
+	console := newWorld(t).open(ui.Size{Width: 80, Height: 24})
+	console.Press("2")
+	console.WaitFor(":context add")
+	console.Command("context add")
+	console.WaitFor("queue-manager")
+	t.Log(console.Screen())
+	console.Press("esc")
+	console.WaitGone("queue-manager")
+	console.Command(admin.JoinWords([]string{
+		"context", "add", "prod", "--type", "aws", "--region", awstest.Region, "--endpoint", service.URL,
+		"--set", "key_id_file=" + key, "--set", "secret_file=" + key,
+	}))
+	console.WaitFor("invoices")
+	console.Command("context test prod")
+	console.WaitFor("may list the queues")
+	t.Log(console.Screen())
+}
