@@ -24,7 +24,6 @@ func TestAnAddedContextIsOnScreenAtOnce(t *testing.T) {
 	console.WaitFor(":context add")
 	console.Command("context add")
 	console.WaitFor("queue-manager")
-	t.Log(console.Screen())
 	console.Press("esc")
 	console.WaitGone("queue-manager")
 	console.Command(admin.JoinWords([]string{
@@ -34,5 +33,4 @@ func TestAnAddedContextIsOnScreenAtOnce(t *testing.T) {
 	console.WaitFor("invoices")
 	console.Command("context test prod")
 	console.WaitFor("may list the queues")
-	t.Log(console.Screen())
 }
