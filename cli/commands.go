@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"strings"
 	"time"
@@ -46,7 +47,6 @@ func (in *invocation) rootCommand() *cobra.Command {
 	}
 	root.AddCommand(in.demoCommand(), in.serveCommand(), forRemoteUsers(in.versionCommand()))
 	in.addCompletion(root)
-	lendExamples(root)
 	if !in.caller.Remote {
 		root.InitDefaultHelpCmd()
 		nounCommand(root, "help").Example = examples([]string{"help queue move"})
@@ -77,7 +77,9 @@ func (in *invocation) addAction(root *cobra.Command, action *admin.Action) {
 	command := in.actionCommand(action)
 	command.Aliases = action.Aliases
 	if noun, _, isGrouped := strings.Cut(action.Command, " "); isGrouped {
-		nounCommand(root, noun).AddCommand(command)
+		group := nounCommand(root, noun)
+		group.AddCommand(command)
+		group.Example = cmp.Or(group.Example, command.Example)
 	} else {
 		root.AddCommand(command)
 	}

@@ -32,7 +32,9 @@ var completionExamples = map[string]string{
 // addCompletion adds the completion command, and completes the global flags.
 func (in *invocation) addCompletion(root *cobra.Command) {
 	root.InitDefaultCompletionCmd()
-	for _, shell := range nounCommand(root, "completion").Commands() {
+	completion := nounCommand(root, "completion")
+	completion.Example = examples([]string{completionExamples["bash"]})
+	for _, shell := range completion.Commands() {
 		shell.Example = examples([]string{completionExamples[shell.Name()]})
 	}
 	in.completeFlag(root, admin.Param{Name: "context", Type: admin.ContextName}, nil)
@@ -132,16 +134,4 @@ func (in *invocation) nodeNames(ctx context.Context, core *admin.Core) ([]string
 		names = append(names, statuses[i].Name)
 	}
 	return names, err
-}
-
-// lendExamples gives a command that only groups others an example from each of its first few.
-func lendExamples(root *cobra.Command) {
-	for _, group := range root.Commands() {
-		var lines []string
-		for _, command := range group.Commands() {
-			first, _, _ := strings.Cut(command.Example, "\n")
-			lines = append(lines, first)
-		}
-		group.Example = cmp.Or(group.Example, strings.Join(lines[:min(len(lines), 4)], "\n"))
-	}
 }
