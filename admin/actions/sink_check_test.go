@@ -11,19 +11,16 @@ import (
 func TestRemoteCallerCannotReachAConnectionDocument(t *testing.T) {
 	core := admin.New(admin.Options{Settings: &config.Settings{Paths: config.InHome(t.TempDir()), Contexts: []config.Context{{Name: config.Local}}}})
 	t.Cleanup(func() { _ = core.Close() })
-	for name, c := range map[string]struct {
-		args admin.Args
-		want backend.Kind
-	}{
-		"default":        {nil, backend.Denied},
-		"no values":      {admin.Args{"connection-document": {}}, backend.Denied},
-		"empty":          {admin.Args{"connection-document": {""}}, backend.Denied},
-		"named":          {admin.Args{"connection-document": {"other.xml"}}, backend.Denied},
-		"standard input": {admin.Args{"connection-document": {admin.Stdio}}, backend.Invalid},
+	for name, args := range map[string]admin.Args{
+		"default":        nil,
+		"no values":      {"connection-document": {}},
+		"empty":          {"connection-document": {""}},
+		"named":          {"connection-document": {"other.xml"}},
+		"standard input": {"connection-document": {admin.Stdio}},
 	} {
-		_, err := core.Prepare(t.Context(), admin.Request{Action: sinkCheck, Caller: admin.Caller{Role: admin.Admin, Remote: true}, Args: c.args})
-		if err == nil || backend.KindOf(err) != c.want {
-			t.Errorf("%s: got %v, want an error of the kind %v", name, err, c.want)
+		_, err := core.Prepare(t.Context(), admin.Request{Action: sinkCheck, Caller: admin.Caller{Role: admin.Admin, Remote: true}, Args: args})
+		if backend.KindOf(err) != backend.Denied {
+			t.Errorf("%s: got %v, want a refusal", name, err)
 		}
 	}
 	if _, err := core.Prepare(t.Context(), admin.Request{Action: sinkCheck, Caller: admin.Caller{Role: admin.Viewer}}); err != nil {
