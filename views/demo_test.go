@@ -123,7 +123,7 @@ func TestStoppedNodeSaysWhyItsLedgerCannotChange(t *testing.T) {
 	console.Command("node stop orders-out")
 	console.WaitFor("[ Cancel ]")
 	console.Press("tab", "enter")
-	console.WaitFor("orders-out is not running")
+	console.WaitFor("orders-out is not running", "Done: stop")
 	console.Press("e")
 	console.WaitForMatch(`Not now: .*stopped`)
 }
