@@ -33,6 +33,8 @@ func TestAnMQDeadLetterIsConvertedAndItsReasonNamed(t *testing.T) {
 	console := worldWith(t, deadLetter(t, mq.ReasonQueueFull, "ORDERS.IN", "Grüße", 273)).browse(1)
 	console.WaitFor("REASON", "2053 Q_FULL", "Grüße", "Dead-letter › CCSID 273 › text")
 	console.Press("enter")
+	console.WaitFor("fold all")
+	console.Press("G")
 	console.WaitFor("Dead-letter header", "reason 2053 MQRC_Q_FULL")
 }
 
