@@ -73,3 +73,17 @@ func TestCalmOverviewSaysWhatToDoNext(t *testing.T) {
 	newWorld(t).start(standard).WaitFor("No systems are set up yet", ":context add", "qdesk demo")
 	newWorld(t, (&remote{}).as("prod")).start(standard).WaitFor("Nothing is wrong", "qdesk check")
 }
+
+func TestAMutedFindingGoesLast(t *testing.T) {
+	t.Parallel()
+	prod := &remote{queues: []backend.Queue{fullQueue("payments"), fullQueue("refunds")}}
+	console := newWorld(t, prod.as("prod")).start(standard)
+	console.WaitForMatch(`▌critical +prod +payments`)
+	console.Press("M")
+	console.WaitFor("mute · prod")
+	console.Press("enter")
+	console.WaitForMatch(`critical +prod +refunds.*\n▌muted +prod +payments`)
+	console.WaitGone("mute · prod")
+	console.Press("U")
+	console.WaitForMatch(`▌critical +prod +payments.*\n critical +prod +refunds`)
+}
