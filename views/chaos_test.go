@@ -104,7 +104,9 @@ func TestRandomKeysResizesAndFaultsDestroyNothing(t *testing.T) {
 				console.Resize(ui.Size{Width: 30 + random.IntN(130), Height: 8 + random.IntN(40)})
 			}
 			server.Heal()
-			reach("log", func(screen string) bool { return strings.Contains(screen, " Log (") && !strings.Contains(screen, "╭") })
+			reach("log", func(screen string) bool {
+				return strings.Contains(screen, " Log (") && !strings.Contains(screen, "╭")
+			})
 			if planned, ran := destroys.planned.Load(), destroys.ran.Load(); planned < 5 || ran > 0 {
 				t.Errorf("%d plans to destroy were shown, and %d ran", planned, ran)
 			}
