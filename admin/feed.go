@@ -45,6 +45,8 @@ type Source[T any] struct {
 	Start func(ctx context.Context)
 	// RowsWithError marks a source whose rows are current even when Fetch fails.
 	RowsWithError bool
+	// AsOf, if set, is the age of rows that Fetch derives from older data.
+	AsOf func() time.Time
 }
 
 // Watch is one console's view of some sources. It ends with the context it was made with.
@@ -152,6 +154,9 @@ func (f *feed[T]) poll(ctx context.Context, forced bool) {
 	f.latest.Err = err
 	if err == nil || backend.KindOf(err) == backend.Partial {
 		f.latest.Rows, f.latest.At = rows, time.Now()
+		if f.source.AsOf != nil {
+			f.latest.At = f.source.AsOf()
+		}
 	} else if f.source.RowsWithError {
 		f.latest.Rows = rows
 	}

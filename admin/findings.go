@@ -34,6 +34,7 @@ func (c *Core) findingSource(caller Caller, name string) Source[findings.Finding
 	o := &observer{core: c, caller: caller, context: name}
 	source := Source[findings.Finding]{
 		Key: "findings/" + name, Context: name, Interval: findingsInterval, Start: o.start, Fetch: o.fetch, RowsWithError: true,
+		AsOf: func() time.Time { return o.queues.Snapshots()[0].At },
 	}
 	if name == config.Local && caller.Contexts != nil { // callers see different nodes
 		source.Key += " for " + strings.Join(caller.Contexts, " ")

@@ -89,7 +89,8 @@ func (c *Core) readState(ctx context.Context, caller Caller, name string) (findi
 	}
 	var err error
 	state.Queues, err = c.ListQueues(ctx, caller, name)
-	if state.Err = wholeFailure(err); state.Err != nil {
+	// An unreachable context is a finding, not a failure of the check.
+	if state.Err = wholeFailure(err); backend.KindOf(state.Err) != "" {
 		return state, nil
 	}
 	note(err)

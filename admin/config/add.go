@@ -160,7 +160,7 @@ func sectionEnd(lines []string, start int) (last int, indent string) {
 			break
 		}
 		if last = i; indent == "" && content[0] != '#' {
-			indent = lines[i][:strings.Index(lines[i], content)]
+			indent, _, _ = strings.Cut(lines[i], content)
 		}
 	}
 	return last, cmp.Or(indent, "  ")
