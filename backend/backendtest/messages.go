@@ -226,14 +226,7 @@ func release(f *fixture) {
 	f.waitForDepth(queue, 0, 2)
 }
 
-func (f *fixture) needChosenHold() {
-	if f.FixedHold {
-		f.Skip("the system does not let a reader choose the hold")
-	}
-}
-
 func holdRunsOut(f *fixture) {
-	f.needChosenHold()
 	queue := f.queue(numbered(1)...)
 	held := f.receive(queue, 1, time.Second)
 	f.waitForDepth(queue, 1, 0)
@@ -241,7 +234,6 @@ func holdRunsOut(f *fixture) {
 }
 
 func extend(f *fixture) {
-	f.needChosenHold()
 	queue := f.queue(numbered(2)...)
 	held := f.receive(queue, 2, 2*time.Second)
 	f.mustAll(1, as[backend.Receiver](f).Extend(f.Context(), queue, receipts(held[:1]), longHold))
@@ -296,5 +288,7 @@ func remove(f *fixture) {
 	f.mustAll(1, remover.Remove(f.Context(), queue, middle))
 	f.wantNotFound("remove again", remover.Remove(f.Context(), queue, middle)[0])
 	f.waitForDepth(queue, 2, 0)
-	f.wantBodies(f.receive(queue, 2, longHold), []backend.Message{found[0], found[2]})
+	if !f.LaggingRemoval {
+		f.wantBodies(f.receive(queue, 2, longHold), []backend.Message{found[0], found[2]})
+	}
 }

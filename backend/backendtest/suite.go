@@ -29,8 +29,6 @@ type Traits struct {
 	TextAttributesOnly bool
 	// KeepsIDs systems return group and dedup ids on any queue.
 	KeepsIDs bool
-	// FixedHold systems ignore ReceiveOptions.Hold and the hold given to Extend.
-	FixedHold bool
 	// TransactionalHold systems hold a message in an open transaction: a browse
 	// does not see it, and no other connection can use its receipt.
 	TransactionalHold bool
@@ -39,8 +37,8 @@ type Traits struct {
 	LocalHold bool
 	// PlainAttributes are one line of ASCII at most.
 	PlainAttributes bool
-	// Skips maps a case to the reason why this peer cannot show it.
-	Skips map[string]string
+	// LaggingRemoval systems may still deliver a message just after its removal, as a replica does.
+	LaggingRemoval bool
 }
 
 // testCase runs on connections for which applies is true.
@@ -64,9 +62,6 @@ func Run(t *testing.T, traits Traits) {
 				continue
 			}
 			t.Run(c.name, func(t *testing.T) {
-				if reason, skip := traits.Skips[c.name]; skip {
-					t.Skip(reason)
-				}
 				c.run(&fixture{T: t, Traits: traits, conn: traits.Connect(t)})
 			})
 		}

@@ -63,6 +63,6 @@ func TestConformanceOnThreeReplicas(t *testing.T) {
 	})
 	backendtest.Run(t, backendtest.Traits{
 		Connect: connect, AnyBody: true, Ordered: true, OrderedAttributes: true, KeepsIDs: true,
-		Skips: map[string]string{"Remove": "a replica can deliver a message just after its removal"},
+		LaggingRemoval: true,
 	})
 }

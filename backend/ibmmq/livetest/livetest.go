@@ -31,7 +31,7 @@ var (
 	}
 	overMQI = transport{
 		[]string{"channel", "connection", "ccdt", "cipher", "peer_name", "certificate_label", "key_repository", "key_repository_password"},
-		backendtest.Traits{AnyBody: true, Ordered: true, OrderedAttributes: true, FixedHold: true, TransactionalHold: true},
+		backendtest.Traits{AnyBody: true, Ordered: true, OrderedAttributes: true, TransactionalHold: true},
 	}
 )
 
