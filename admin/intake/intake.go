@@ -99,14 +99,7 @@ func Failures(outcomes []error) []error {
 }
 
 // Pause waits, and reports whether ctx is still alive.
-func Pause(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
-	}
-}
+func Pause(ctx context.Context, d time.Duration) bool { return backend.Pause(ctx, d) == nil }
 
 // Lingering returns a context that ends some time after parent, for work that should not be cut off halfway.
 func Lingering(parent context.Context, extra time.Duration) (context.Context, context.CancelFunc) {

@@ -95,12 +95,6 @@ func (s *Server) Counts(name string) (counts Counts) {
 	return counts
 }
 
-// QueueAttributes returns every attribute of a queue.
-func (s *Server) QueueAttributes(name string) (all map[string]string) {
-	s.withQueue(name, func(q *queue) { all = q.allAttributes() })
-	return all
-}
-
 // Queues returns the names of all queues, sorted.
 func (s *Server) Queues() []string {
 	defer s.lock()()

@@ -98,12 +98,6 @@ func (s *Server) SetMaxWait(d time.Duration) {
 	s.maxWait = d
 }
 
-// SetInFlightLimit replaces AWS's 120,000 messages in flight on one queue.
-func (s *Server) SetInFlightLimit(n int) {
-	defer s.lock()()
-	s.inFlightLimit = n
-}
-
 // Requests counts the requests so far for an operation, such as "ReceiveMessage", or for [AnyOp].
 func (s *Server) Requests(op string) int {
 	defer s.lock()()
