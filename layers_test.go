@@ -17,7 +17,7 @@ import (
 var layers = []string{
 	".", "backend/ibmmq/native", "cli", "views", "ui", "themes",
 	"admin/demo", "admin/supervisor", "admin/actions", "admin", "admin/flow", "admin/config", "admin/findings", "admin/node", "admin/distributed", "admin/intake", "admin/transfer", "admin/certified", "admin/activity", "admin/audit", "admin/trash", "admin/search", "admin/sink", "admin/sinkdoc",
-	"backend/all", "backend/ibmmq", "backend/aws", "backend/nats", "backend/rv", "backend/backendtest", "backend", "codec",
+	"backend/all", "backend/ibmmq", "backend/aws", "backend/nats", "backend/rv", "backend/backendtest", "backend", "codec", "durable",
 }
 
 func layerOf(pkg string) int {

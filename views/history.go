@@ -12,6 +12,7 @@ import (
 
 	"qdesk/admin"
 	"qdesk/backend"
+	"qdesk/durable"
 	"qdesk/ui"
 )
 
@@ -60,16 +61,7 @@ func addToHistory(path string, added []string) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	next, err := os.CreateTemp(filepath.Dir(path), "history-*")
-	if err != nil {
-		return err
-	}
-	defer func() { _ = os.Remove(next.Name()) }() // it is gone already if all went well
-	_, err = next.Write(data)
-	if err := errors.Join(err, next.Close()); err != nil {
-		return err
-	}
-	return os.Rename(next.Name(), path)
+	return durable.Replace(path, data)
 }
 
 // credentials finds a password by its name, or a login inside an address.

@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"qdesk/backend"
+	"qdesk/durable"
 )
 
 // Key is one key of a new context.
@@ -186,35 +187,11 @@ func (a *Addition) Write() error {
 	if !bytes.Equal(current, a.before) {
 		return backend.Errorf(backend.Failed, "%s was changed meanwhile", a.path).WithHint("nothing was added; try again")
 	}
-	if err := replaceFile(a.path, a.after); err != nil {
+	if err = os.MkdirAll(filepath.Dir(a.path), 0o700); err == nil {
+		err = durable.Replace(a.path, a.after)
+	}
+	if err != nil {
 		return backend.Errorf(backend.Failed, "write the settings: %w", err)
 	}
 	return nil
-}
-
-// replaceFile keeps the file's mode, and a link that leads to it.
-func replaceFile(path string, content []byte) error {
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
-	}
-	mode := fs.FileMode(0o600)
-	if info, err := os.Stat(path); err == nil {
-		mode = info.Mode().Perm()
-	}
-	if mode&0o200 == 0 {
-		return &fs.PathError{Op: "replace", Path: path, Err: fs.ErrPermission}
-	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	file, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".*")
-	if err != nil {
-		return err
-	}
-	defer func() { _ = os.Remove(file.Name()) }()
-	_, err = file.Write(content)
-	if err := errors.Join(err, file.Chmod(mode), file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), path)
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"qdesk/backend"
+	"qdesk/durable"
 )
 
 const (
@@ -70,8 +71,5 @@ func SetMute(ctx context.Context, path, id string, until time.Time) error {
 	if err != nil {
 		return err
 	}
-	if err := os.WriteFile(path+".new", content, 0o600); err != nil {
-		return err
-	}
-	return os.Rename(path+".new", path)
+	return durable.Replace(path, content)
 }

@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime"
 
 	"qdesk/admin/intake"
 	"qdesk/backend"
+	"qdesk/durable"
 )
 
 // terminal is an open Destination.
@@ -127,7 +127,7 @@ func (f fileTerminal) append(line []byte) (err error) {
 		return err
 	}
 	if info.Size() == 0 {
-		err = syncFolder(filepath.Dir(string(f)))
+		err = durable.SyncFolder(filepath.Dir(string(f)))
 	} else {
 		// A crash or a full disk may have cut the last line short. It must not swallow this one.
 		last := make([]byte, 1)
@@ -142,16 +142,4 @@ func (f fileTerminal) append(line []byte) (err error) {
 		return err
 	}
 	return file.Sync()
-}
-
-// syncFolder makes a new file's name survive a power loss. Windows has no such call, and needs none.
-func syncFolder(path string) error {
-	if runtime.GOOS == "windows" {
-		return nil
-	}
-	folder, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(folder.Sync(), folder.Close())
 }

@@ -6,9 +6,9 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
 
 	"qdesk/backend"
+	"qdesk/durable"
 )
 
 const (
@@ -85,25 +85,8 @@ func (c *Checkpoint) save() error {
 	if err != nil {
 		return err
 	}
-	file, err := os.OpenFile(c.path+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err == nil {
-		_, err = file.Write(append(content, '\n'))
-		err = errors.Join(err, file.Sync(), file.Close())
-	}
-	if err == nil {
-		err = os.Rename(file.Name(), c.path)
-	}
-	if err != nil {
+	if err := durable.Replace(c.path, append(content, '\n')); err != nil {
 		return backend.Errorf(backend.Failed, "write the checkpoint: %w", err)
 	}
-	syncFolderOf(c.path)
 	return nil
-}
-
-// syncFolderOf makes a new name outlast a power cut, where the system can: Windows cannot.
-func syncFolderOf(path string) {
-	if folder, err := os.Open(filepath.Dir(path)); err == nil {
-		_ = folder.Sync()
-		_ = folder.Close()
-	}
 }

@@ -6,10 +6,12 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"strconv"
 
 	"qdesk/backend"
 	"qdesk/codec/safetext"
+	"qdesk/durable"
 )
 
 const rejectsHeader = "row,line,reason,input\n"
@@ -40,7 +42,7 @@ func OpenRejects(path string) (*RejectsFile, error) {
 		_ = file.Close()
 		return nil, err
 	}
-	syncFolderOf(path)
+	_ = durable.SyncFolder(filepath.Dir(path)) // not every file system can
 	return &RejectsFile{file}, nil
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"qdesk/backend"
+	"qdesk/durable"
 )
 
 // maxAllowance is how much a bin may write before it measures the trash again,
@@ -175,19 +176,11 @@ func (b *Bin) create() error {
 	if err != nil {
 		return errors.Join(err, writing.Unlock())
 	}
-	syncFolders(filepath.Join(t.dir, entry.ID), t.dir, filepath.Dir(t.dir))
+	for _, folder := range []string{filepath.Join(t.dir, entry.ID), t.dir, filepath.Dir(t.dir)} {
+		_ = durable.SyncFolder(folder) // not every file system can
+	}
 	b.entry, b.file, b.writing = entry, file, writing
 	return nil
-}
-
-// syncFolders makes new names outlast a power cut, on the systems that can.
-func syncFolders(paths ...string) {
-	for _, path := range paths {
-		if folder, err := os.Open(path); err == nil {
-			_ = folder.Sync()
-			_ = folder.Close()
-		}
-	}
 }
 
 // Close ends the entry. What was kept is safe even if it fails or is never called.

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"qdesk/backend"
+	"qdesk/durable"
 )
 
 // version is the format of an entry.
@@ -76,16 +77,7 @@ func (t *Trash) save(entry Entry) error {
 	if err != nil {
 		return err
 	}
-	path := t.path(entry.ID, entryFile)
-	file, err := os.OpenFile(path+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
-		return err
-	}
-	_, err = file.Write(append(content, '\n'))
-	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), path)
+	return durable.Replace(t.path(entry.ID, entryFile), append(content, '\n'))
 }
 
 // update changes an entry's description.

@@ -17,6 +17,7 @@ import (
 
 	"qdesk/backend"
 	"qdesk/codec/textfile"
+	"qdesk/durable"
 )
 
 const (
@@ -96,7 +97,6 @@ func loadHostKey(path string) (gossh.Signer, error) {
 	return gossh.ParsePrivateKey(content)
 }
 
-// makeHostKey writes beside the path first, so that a crash leaves no half key.
 func makeHostKey(path string) error {
 	_, key, err := ed25519.GenerateKey(nil)
 	if err != nil {
@@ -109,13 +109,5 @@ func makeHostKey(path string) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	file, err := os.CreateTemp(filepath.Dir(path), ".host-key-*")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(file.Name())
-	if err := errors.Join(pem.Encode(file, block), file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), path)
+	return durable.Replace(path, pem.EncodeToMemory(block))
 }

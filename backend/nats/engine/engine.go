@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"qdesk/backend"
+	"qdesk/durable"
 )
 
 // Config says where and how an engine runs.
@@ -80,13 +81,5 @@ func writeNumber(path string, n int) error {
 	if current, err := readNumber(path); err == nil && current == n {
 		return nil
 	}
-	file, err := os.OpenFile(path+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
-		return err
-	}
-	_, err = fmt.Fprintln(file, n)
-	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), path)
+	return durable.Replace(path, fmt.Appendln(nil, n))
 }
