@@ -39,7 +39,11 @@ var (
 
 // Selection is the advisories that a node writes. Values are read in any case, and empty means all.
 type Selection struct {
+	// Types are the sources to log: none, system, cm or all.
+	// Default: `all`
 	Types string `json:"types" yaml:"types"`
+	// Level is the least serious class to log: error, warn or all.
+	// Default: `all`
 	Level string `json:"level" yaml:"level"`
 }
 

@@ -36,15 +36,22 @@ const (
 
 // Settings are the whole settings file.
 type Settings struct {
+	// Version is the format of the file.
+	// Default: `1`
 	Version int `yaml:"version"`
 	// Engine names the nats context that stands in for the embedded engine, if any does.
-	Engine   string                   `yaml:"engine"`
-	Embedded Embedded                 `yaml:"embedded_engine"`
-	Nodes    map[string]node.Settings `yaml:"nodes"`
-	Trash    trash.Limits             `yaml:"trash"`
-	Findings findings.Thresholds      `yaml:"findings"`
-	UI       UI                       `yaml:"ui"`
-	// SSH is left out when nobody is to be served.
+	Engine string `yaml:"engine"`
+	// Embedded tunes the embedded engine. A change counts from its next start.
+	Embedded Embedded `yaml:"embedded_engine"`
+	// Nodes are the running endpoints, by name.
+	Nodes map[string]node.Settings `yaml:"nodes"`
+	// Trash bounds the copies that are kept of removed messages.
+	Trash trash.Limits `yaml:"trash"`
+	// Findings are the thresholds of the Overview and of `check`.
+	Findings findings.Thresholds `yaml:"findings"`
+	// UI is how the console looks, and which keys run its actions.
+	UI UI `yaml:"ui"`
+	// SSH is how `qdesk serve` lets people in. Without it nobody is served.
 	SSH *SSH `yaml:"ssh"`
 
 	// Contexts are in the file's order, after Local.
@@ -56,12 +63,15 @@ type Settings struct {
 
 // Context is one named connection.
 type Context struct {
-	Name     string `yaml:"-"`
-	Type     string `yaml:"type"`
-	ReadOnly bool   `yaml:"read_only"`
+	Name string `yaml:"-"`
+	// Type is the kind of system, which decides the other keys. It is required.
+	Type string `yaml:"type"`
+	// ReadOnly refuses every change on the context, to every role.
+	ReadOnly bool `yaml:"read_only"`
 	// Production makes every front end say so wherever the context is shown or touched.
 	Production bool `yaml:"production"`
-	// Trash is on unless set to false.
+	// Trash keeps a copy of each message that is removed from the context.
+	// Default: `true`
 	Trash *bool `yaml:"trash"`
 	// Connection holds the keys that belong to the type.
 	Connection backend.Settings `yaml:"-"`

@@ -14,9 +14,11 @@ import (
 
 // Embedded tunes the embedded engine. A change counts from its next start.
 type Embedded struct {
-	// Fsync is on unless set to false, which is faster and loses the last sends in a power cut.
+	// Fsync puts each send on disk before it is answered. Without it sends are faster, and a power cut loses the last.
+	// Default: `true`
 	Fsync *bool `yaml:"fsync"`
 	// IdleExit is how long the engine stays after its last client has gone.
+	// Default: `5m`
 	IdleExit time.Duration `yaml:"idle_exit"`
 }
 

@@ -19,39 +19,58 @@ const AllContexts = "*"
 
 // SSH is how `qdesk serve` lets people in.
 type SSH struct {
-	Listen      string       `yaml:"listen"`
+	// Listen is the address and port.
+	// Default: `127.0.0.1:2222`
+	Listen string `yaml:"listen"`
+	// HostKeyFile is the server's private key, which is made if it is missing.
+	// Default: `ssh_host_ed25519_key` in the state folder
 	HostKeyFile backend.Path `yaml:"host_key_file"`
-	// CAKeys and CAKeysFile hold the authorities whose user certificates are trusted.
-	CAKeys     []string     `yaml:"ca_keys"`
+	// CAKeys are the public keys of the authorities whose user certificates are trusted.
+	CAKeys []string `yaml:"ca_keys"`
+	// CAKeysFile holds more of them, one a line.
 	CAKeysFile backend.Path `yaml:"ca_keys_file"`
-	Users      []SSHUser    `yaml:"users"`
-	Limits     SSHLimits    `yaml:"limits"`
+	// Users are the people who may log in.
+	Users []SSHUser `yaml:"users"`
+	// Limits bound what clients may cost.
+	Limits SSHLimits `yaml:"limits"`
 }
 
 // SSHUser is one person, known by public key or by a certificate's principal.
 type SSHUser struct {
-	Name     string       `yaml:"name"`
-	Role     string       `yaml:"role"`
-	Keys     []string     `yaml:"keys"`
+	// Name is the user in the audit, and a certificate's principal. It is required.
+	Name string `yaml:"name"`
+	// Role is viewer, operator or admin. It is required.
+	Role string `yaml:"role"`
+	// Keys are the user's public keys, as in authorized_keys.
+	Keys []string `yaml:"keys"`
+	// KeysFile holds more of them, one a line.
 	KeysFile backend.Path `yaml:"keys_file"`
-	Contexts []string     `yaml:"contexts"`
+	// Contexts are those that the user may use, or "*" for all. They are required.
+	Contexts []string `yaml:"contexts"`
 }
 
 // SSHLimits bound what clients may cost. Zero is the default, never "no limit".
 type SSHLimits struct {
+	// Handshake is how long a client may take to log in.
 	Handshake time.Duration `yaml:"handshake"`
-	Idle      time.Duration `yaml:"idle"`
+	// Idle is how long a connection may have no input, unless it runs a command without a terminal.
+	Idle time.Duration `yaml:"idle"`
 	// Stall is how long a client may leave output unread, or a keep-alive unanswered.
-	Stall       time.Duration `yaml:"stall"`
-	Connections uint16        `yaml:"connections"`
+	Stall time.Duration `yaml:"stall"`
+	// Connections counts all of the server's, those still logging in included.
+	Connections uint16 `yaml:"connections"`
 	// Sessions counts those of one connection.
-	Sessions     uint16 `yaml:"sessions"`
+	Sessions uint16 `yaml:"sessions"`
+	// CommandBytes bounds a command line.
 	CommandBytes uint32 `yaml:"command_bytes"`
 	// EnvBytes bounds the value of one variable.
-	EnvBytes   uint16 `yaml:"env_bytes"`
-	StdinBytes int64  `yaml:"stdin_bytes"`
-	Columns    uint16 `yaml:"columns"`
-	Rows       uint16 `yaml:"rows"`
+	EnvBytes uint16 `yaml:"env_bytes"`
+	// StdinBytes bounds a session's input.
+	StdinBytes int64 `yaml:"stdin_bytes"`
+	// Columns is the greatest width at which a console is drawn.
+	Columns uint16 `yaml:"columns"`
+	// Rows is the greatest height at which a console is drawn.
+	Rows uint16 `yaml:"rows"`
 }
 
 // OrDefaults fills in the limits that were left out.

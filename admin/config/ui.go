@@ -16,7 +16,8 @@ var ThemeNames = []string{"auto", "dark", "light", "high-contrast"}
 
 // UI is how the console looks, and which keys run its actions.
 type UI struct {
-	// Theme is one of ThemeNames, or the path of a theme file.
+	// Theme is auto, dark, light, high-contrast, or the path of a theme file.
+	// Default: `auto`
 	Theme string `yaml:"theme"`
 	// Keys gives actions other keys, by their commands.
 	Keys map[string]string `yaml:"keys"`

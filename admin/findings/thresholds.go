@@ -10,9 +10,10 @@ import (
 type Thresholds struct {
 	// NearFullPercent is the share of its maximum depth at which a queue is nearly full.
 	NearFullPercent uint32 `yaml:"near_full_percent"`
-	// A queue is growing once it has gained GrowthMessages within GrowthWindow.
-	GrowthMessages uint32        `yaml:"growth_messages"`
-	GrowthWindow   time.Duration `yaml:"growth_window"`
+	// GrowthMessages is how many a queue must gain within GrowthWindow to count as growing.
+	GrowthMessages uint32 `yaml:"growth_messages"`
+	// GrowthWindow is the time over which growth is measured.
+	GrowthWindow time.Duration `yaml:"growth_window"`
 	// ConfirmWithin is how long an online listener may confirm nothing while messages wait.
 	ConfirmWithin time.Duration `yaml:"confirm_within"`
 	// LogAfter is how long a finding must last, or be gone, before the activity log says so.

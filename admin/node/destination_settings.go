@@ -13,8 +13,11 @@ import (
 
 // Source is a queue that feeds an output or receive node.
 type Source struct {
+	// Context is that of the queue.
+	// Default: `local`
 	Context string `yaml:"context"`
-	Queue   string `yaml:"queue"`
+	// Queue is the queue to read. It is required.
+	Queue string `yaml:"queue"`
 }
 
 // Validate requires the queue.
@@ -32,14 +35,21 @@ func (s Source) String() string { return fmt.Sprintf("queue %s on %s", s.Queue, 
 
 // Destination is where a node delivers: one of a queue, a topic, a file, a program and a reply.
 type Destination struct {
-	Context string       `yaml:"context"`
-	Queue   string       `yaml:"queue"`
-	Topic   string       `yaml:"topic"`
-	File    backend.Path `yaml:"file"`
-	// Exec is a program and its arguments. It is run for each message, for at most Timeout.
-	Exec    []string      `yaml:"exec"`
+	// Context is that of Queue or Topic.
+	// Default: `local`
+	Context string `yaml:"context"`
+	// Queue is a queue to put each message on. Give one of Queue, Topic, File, Exec and Reply.
+	Queue string `yaml:"queue"`
+	// Topic is a topic to publish each message on.
+	Topic string `yaml:"topic"`
+	// File gets one JSON message a line.
+	File backend.Path `yaml:"file"`
+	// Exec is a program and its arguments. It is run for each message, with the body as its input.
+	Exec []string `yaml:"exec"`
+	// Timeout bounds one run of Exec, at up to an hour.
+	// Default: `30s`
 	Timeout time.Duration `yaml:"timeout"`
-	// Reply is the queue that each message names, on the context that it came from.
+	// Reply delivers to the queue that each message names. Only a receive node's `to` takes it.
 	Reply bool `yaml:"reply"`
 }
 

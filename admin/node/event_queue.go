@@ -37,9 +37,13 @@ const (
 
 // QueueLimit bounds the messages that an input node has heard and not yet begun to deliver.
 type QueueLimit struct {
-	Policy    LimitPolicy `yaml:"limit_policy"`
-	MaxEvents int         `yaml:"max_events"`
+	// Policy says which messages go when the queue is full: discard_none, discard_new, discard_first or discard_last.
+	// Default: `discard_none`
+	Policy LimitPolicy `yaml:"limit_policy"`
+	// MaxEvents is how many messages may wait, up to 65,536. A policy that discards needs it.
+	MaxEvents int `yaml:"max_events"`
 	// DiscardAmount is how many waiting messages go at once.
+	// Default: `1`
 	DiscardAmount int `yaml:"discard_amount"`
 }
 

@@ -67,11 +67,19 @@ const (
 
 // Settings are the keys of one node. Empty values stand for the defaults.
 type Settings struct {
-	Kind     Kind               `yaml:"kind"`
-	Subject  string             `yaml:"subject"`
-	Delivery Delivery           `yaml:"delivery"`
-	CMName   string             `yaml:"cm_name"`
-	Ledger   string             `yaml:"ledger"`
+	// Kind is input, output, receive or sink. It is required.
+	Kind Kind `yaml:"kind"`
+	// Subject is what an output node sends on, or an input or sink node listens on, with * and > as wildcards.
+	Subject string `yaml:"subject"`
+	// Delivery is reliable, certified or, for an input node, distributed_queue.
+	// Default: `reliable`
+	Delivery Delivery `yaml:"delivery"`
+	// CMName is the correspondent name of a certified node or of a distributed queue.
+	CMName string `yaml:"cm_name"`
+	// Ledger is where a certified node keeps its state: file or memory.
+	// Default: `file`
+	Ledger string `yaml:"ledger"`
+	// Advisory chooses what the node writes to the activity log.
 	Advisory activity.Selection `yaml:"advisory"`
 
 	// Context carries a reliable node's subject, in place of the engine. A sink's is where it sends.
@@ -79,56 +87,128 @@ type Settings struct {
 	// Folder is that of the settings file. Programs run in it.
 	Folder string `yaml:"-"`
 
-	Exchange       Exchange   `yaml:"exchange"`
-	Field          string     `yaml:"field"`
-	DatetimeFormat string     `yaml:"datetime_format"`
-	Encoding       string     `yaml:"encoding"`
-	Parse          Parser     `yaml:"parse"`
-	EventQueue     QueueLimit `yaml:"event_queue"`
+	// Exchange converts between a body and a TibrvMsg, such as BLOBToRVString or RVMessageToXML. Without it the body passes unchanged.
+	Exchange Exchange `yaml:"exchange"`
+	// Field names the TibrvMsg field that holds the body under Exchange.
+	Field string `yaml:"field"`
+	// DatetimeFormat is a Java pattern for the times in RvXML.
+	// Default: ISO 8601
+	DatetimeFormat string `yaml:"datetime_format"`
+	// Encoding is the character set of a TibrvMsg's strings, or of a sink's rows.
+	// Default: `UTF-8`; detected for a sink
+	Encoding string `yaml:"encoding"`
+	// Parse makes an input node refuse a body that is not well-formed: xml, json, csv or none.
+	// Default: `none`
+	Parse Parser `yaml:"parse"`
+	// EventQueue bounds the messages that an input node has heard and not yet delivered.
+	EventQueue QueueLimit `yaml:"event_queue"`
 
-	LedgerMaxBytes    int64         `yaml:"ledger_max_bytes"`
-	AddListeners      []string      `yaml:"add_listeners"`
-	DisallowListeners []string      `yaml:"disallow_listeners"`
-	TimeLimit         time.Duration `yaml:"time_limit"`
-	NoResponseEvery   time.Duration `yaml:"no_response_every"`
-	From              *Source       `yaml:"from"`
+	// LedgerMaxBytes is the size at which a certified sender's ledger refuses sends.
+	// Default: 1 GiB; 128 MiB for a memory ledger
+	LedgerMaxBytes int64 `yaml:"ledger_max_bytes"`
+	// AddListeners are the listeners that a certified sender holds messages for before they first run.
+	AddListeners []string `yaml:"add_listeners"`
+	// DisallowListeners are the listeners that a certified sender bans at every start.
+	DisallowListeners []string `yaml:"disallow_listeners"`
+	// TimeLimit is how long a certified sender holds a message that is not confirmed.
+	// Default: no limit
+	TimeLimit time.Duration `yaml:"time_limit"`
+	// NoResponseEvery is how often a certified sender warns of a listener that confirms nothing.
+	// Default: `10s`
+	NoResponseEvery time.Duration `yaml:"no_response_every"`
+	// From is the queue that feeds an output, receive or sink node.
+	From *Source `yaml:"from"`
 
-	// RequestOld is true unless set: coming back must not throw a backlog away by default.
-	RequestOld *bool        `yaml:"request_old"`
-	Confirm    ConfirmMode  `yaml:"confirm"`
-	To         *Destination `yaml:"to"`
-	Failure    *Destination `yaml:"failure"`
-	Catch      *Destination `yaml:"catch"`
+	// RequestOld takes up what senders hold for a certified listener. With false, each start gives that up.
+	// Default: `true`
+	RequestOld *bool `yaml:"request_old"`
+	// Confirm says when a message is confirmed or deleted: on_success, on_success_and_failure,
+	// auto (input nodes) or manual (receive nodes).
+	// Default: `on_success`; `on_success_and_failure` for a receive node with Failure
+	Confirm ConfirmMode `yaml:"confirm"`
+	// To is where an input, receive or sink node delivers.
+	To *Destination `yaml:"to"`
+	// Failure takes the messages or rows that cannot be converted, parsed or sent.
+	Failure *Destination `yaml:"failure"`
+	// Catch takes the messages of an input node that To did not take.
+	Catch *Destination `yaml:"catch"`
 
-	// A member of a distributed queue has these. The numbers are 1 unless set.
-	WorkerWeight        *int          `yaml:"worker_weight"`
-	WorkerTasks         *int          `yaml:"worker_tasks"`
-	SchedulerWeight     *int          `yaml:"scheduler_weight"`
-	SchedulerHeartbeat  time.Duration `yaml:"scheduler_heartbeat"`
+	// WorkerWeight ranks a member of a distributed queue: the available one of greatest weight gets a task.
+	// Default: `1`
+	WorkerWeight *int `yaml:"worker_weight"`
+	// WorkerTasks is how many tasks a member works on at once, up to 256. With 0 it only schedules.
+	// Default: `1`
+	WorkerTasks *int `yaml:"worker_tasks"`
+	// SchedulerWeight ranks a member for the role of scheduler. With 0 it never has it.
+	// Default: `1`
+	SchedulerWeight *int `yaml:"scheduler_weight"`
+	// SchedulerHeartbeat is how often a member reports.
+	// Default: `1s`
+	SchedulerHeartbeat time.Duration `yaml:"scheduler_heartbeat"`
+	// SchedulerActivation is the silence after which a member counts as gone.
+	// Default: `3.5s`
 	SchedulerActivation time.Duration `yaml:"scheduler_activation"`
-	CompleteTime        time.Duration `yaml:"complete_time"`
+	// CompleteTime is how long a member may take over a task before it is handed out again.
+	// Default: no limit
+	CompleteTime time.Duration `yaml:"complete_time"`
 
-	MaxMessages  int           `yaml:"max_messages"`
-	Workers      int           `yaml:"workers"`
-	Hold         time.Duration `yaml:"hold"`
-	Create       bool          `yaml:"create"`
-	ContentDedup bool          `yaml:"content_dedup"`
-	SequenceKey  string        `yaml:"sequence_key"`
-	JobID        string        `yaml:"job_id"`
+	// MaxMessages is the most messages in one job of a receive node, up to 10.
+	// Default: `1`
+	MaxMessages int `yaml:"max_messages"`
+	// Workers is how many jobs a receive node delivers at once, up to 64.
+	// Default: `4`
+	Workers int `yaml:"workers"`
+	// Hold is how long a receive node first hides a message, and waits for a manual confirm.
+	// Default: `30s`
+	Hold time.Duration `yaml:"hold"`
+	// Create makes a receive node create its From queue if that is missing.
+	Create bool `yaml:"create"`
+	// ContentDedup gives a FIFO queue that Create makes content-based deduplication.
+	ContentDedup bool `yaml:"content_dedup"`
+	// SequenceKey is a jq expression. A receive node's jobs with the same key run in order.
+	// Default: the message's group
+	SequenceKey string `yaml:"sequence_key"`
+	// JobID is a jq expression that names a receive node's job after its first message.
+	// Default: `NODE-1`, `NODE-2`, ...
+	JobID string `yaml:"job_id"`
 
-	ConnectionDocument backend.Path   `yaml:"connection_document"`
-	Connection         string         `yaml:"connection"`
-	Access             string         `yaml:"access"`
-	Schema             string         `yaml:"schema"`
-	Event              string         `yaml:"event"`
-	Format             string         `yaml:"format"`
-	Delimiter          string         `yaml:"delimiter"`
-	Decimal            string         `yaml:"decimal"`
-	Header             string         `yaml:"header"`
-	SkipRows           int            `yaml:"skip_rows"`
-	ReconnectionPolicy retry.Mode     `yaml:"reconnection_policy"`
-	ReconnectionBound  *int           `yaml:"reconnection_bound"`
-	Period             *time.Duration `yaml:"period"`
+	// ConnectionDocument is a sink node's connections.xml.
+	// Default: `etc/connections.xml`
+	ConnectionDocument backend.Path `yaml:"connection_document"`
+	// Connection names a connection specification of the document. A sink node needs it.
+	Connection string `yaml:"connection"`
+	// Access names an access specification of the document. A sink node needs it.
+	Access string `yaml:"access"`
+	// Schema is the columns of a sink's rows, such as "int32 id, rstring name".
+	// Default: the native schema
+	Schema string `yaml:"schema"`
+	// Event names a sink's wbe or wbe22 event.
+	// Default: the access's name
+	Event string `yaml:"event"`
+	// Format is that of a sink's rows: csv, tsv or jsonl.
+	// Default: detected
+	Format string `yaml:"format"`
+	// Delimiter stands between the fields of a sink's rows.
+	// Default: detected
+	Delimiter string `yaml:"delimiter"`
+	// Decimal is the decimal mark in a sink's rows: a point or a comma.
+	// Default: detected
+	Decimal string `yaml:"decimal"`
+	// Header says whether a sink's first row names the columns: yes or no.
+	// Default: detected
+	Header string `yaml:"header"`
+	// SkipRows is how many lines a sink passes over at the start of each message.
+	// Default: `0`
+	SkipRows int `yaml:"skip_rows"`
+	// ReconnectionPolicy says how often a sink tries to connect: NoRetry, BoundedRetry or InfiniteRetry.
+	// Default: `BoundedRetry`
+	ReconnectionPolicy retry.Mode `yaml:"reconnection_policy"`
+	// ReconnectionBound counts all of a sink's attempts. It needs ReconnectionPolicy to be given as BoundedRetry.
+	// Default: `5`
+	ReconnectionBound *int `yaml:"reconnection_bound"`
+	// Period is a sink's wait between two attempts. It needs ReconnectionPolicy to be given.
+	// Default: `1m`
+	Period *time.Duration `yaml:"period"`
 }
 
 var namePattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$`)

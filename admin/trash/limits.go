@@ -16,9 +16,10 @@ const (
 
 // Limits are the `trash` settings. A zero value stands for the default.
 type Limits struct {
-	// MaxAge counts from an entry's last message.
-	MaxAge  time.Duration `yaml:"max_age"`
-	MaxSize Size          `yaml:"max_size"`
+	// MaxAge is how long an entry is kept after its last message.
+	MaxAge time.Duration `yaml:"max_age"`
+	// MaxSize bounds all entries together. The oldest make room.
+	MaxSize Size `yaml:"max_size"`
 }
 
 // OrDefaults fills in the limits that were left out.

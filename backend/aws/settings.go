@@ -16,28 +16,43 @@ import (
 // Settings are the keys of an aws context. With no key and no profile, the
 // SDK's default chain finds the credentials.
 type Settings struct {
-	Region  string `yaml:"region"`
+	// Region is the AWS region.
+	// Default: `AWS_REGION`, or the profile's
+	Region string `yaml:"region"`
+	// Profile is one of the AWS configuration files. Without it or KeyID, the SDK's default chain finds credentials.
 	Profile string `yaml:"profile"`
 	// Endpoint takes the place of AWS's addresses for SQS, SNS and STS.
 	Endpoint string `yaml:"endpoint"`
 
-	KeyID        backend.Secret `yaml:"key_id"`
-	Secret       backend.Secret `yaml:"secret"`
+	// KeyID is the id of an access key, in place of Profile.
+	KeyID backend.Secret `yaml:"key_id"`
+	// Secret is the secret of that access key.
+	Secret backend.Secret `yaml:"secret"`
+	// SessionToken goes with a temporary access key.
 	SessionToken backend.Secret `yaml:"session_token"`
 
 	// RoleARN is assumed with the credentials that the other keys give.
-	RoleARN         string `yaml:"role_arn"`
+	RoleARN string `yaml:"role_arn"`
+	// RoleSessionName names the session under RoleARN.
+	// Default: `qdesk`
 	RoleSessionName string `yaml:"role_session_name"`
-	ExternalID      string `yaml:"external_id"`
+	// ExternalID is passed on when RoleARN is assumed.
+	ExternalID string `yaml:"external_id"`
 
+	// ConnectTimeout bounds making a connection, and again its TLS handshake.
 	ConnectTimeout time.Duration `yaml:"connect_timeout"`
 	// RequestTimeout bounds one attempt. A long poll gets its wait on top.
 	RequestTimeout time.Duration `yaml:"request_timeout"`
-	Retries        int           `yaml:"retries"`
-	MaxConnections int           `yaml:"max_connections"`
-	// Proxy is a secret because its URL may hold a password.
-	Proxy  backend.Secret `yaml:"proxy"`
-	CAFile backend.Path   `yaml:"ca_file"`
+	// Retries counts the attempts after the first, up to 20.
+	Retries int `yaml:"retries"`
+	// MaxConnections bounds the connections to each host, at up to 2,048.
+	MaxConnections int `yaml:"max_connections"`
+	// Proxy is an http, https or socks5 URL. It is a secret because it may hold a password.
+	// Default: `HTTPS_PROXY`
+	Proxy backend.Secret `yaml:"proxy"`
+	// CAFile holds the certificates to trust, in PEM.
+	// Default: the system's
+	CAFile backend.Path `yaml:"ca_file"`
 }
 
 const (

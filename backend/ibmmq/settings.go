@@ -32,13 +32,18 @@ func DriverWith(connect verbs.Connect) backend.Driver {
 
 // Settings are the keys of an ibmmq context. It has those of one transport.
 type Settings struct {
-	QueueManager string         `yaml:"queue_manager"`
-	User         string         `yaml:"user"`
-	Password     backend.Secret `yaml:"password"`
-	Events       mqi.EventMode  `yaml:"events"`
-	REST         rest.Config    `yaml:",inline"`
-	MQI          mqi.Config     `yaml:",inline"`
-	Retry        retry.Policy   `yaml:",inline"`
+	// QueueManager is the queue manager's name, which is case-sensitive.
+	QueueManager string `yaml:"queue_manager"`
+	// User is who logs in.
+	User string `yaml:"user"`
+	// Password is that of User.
+	Password backend.Secret `yaml:"password"`
+	// Events says how event queues are read: browse, get (which consumes them; not over REST) or off.
+	// Default: `browse`
+	Events mqi.EventMode `yaml:"events"`
+	REST   rest.Config   `yaml:",inline"`
+	MQI    mqi.Config    `yaml:",inline"`
+	Retry  retry.Policy  `yaml:",inline"`
 
 	connect verbs.Connect
 }

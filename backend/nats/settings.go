@@ -30,16 +30,24 @@ var Driver = backend.Driver{
 // Settings are the keys of a nats context.
 type Settings struct {
 	// URL is one server, or several separated by commas.
-	URL       string         `yaml:"url"`
-	CredsFile backend.Path   `yaml:"creds_file"`
-	User      string         `yaml:"user"`
-	Password  backend.Secret `yaml:"password"`
-	Token     backend.Secret `yaml:"token"`
+	URL string `yaml:"url"`
+	// CredsFile is a credentials file. Give one of CredsFile, User, Token and NKey, or none.
+	CredsFile backend.Path `yaml:"creds_file"`
+	// User is who logs in, with Password.
+	User string `yaml:"user"`
+	// Password is that of User.
+	Password backend.Secret `yaml:"password"`
+	// Token is an authentication token.
+	Token backend.Secret `yaml:"token"`
 	// NKey is a user's seed.
-	NKey     backend.Secret `yaml:"nkey"`
-	CAFile   backend.Path   `yaml:"ca_file"`
-	CertFile backend.Path   `yaml:"cert_file"`
-	KeyFile  backend.Path   `yaml:"key_file"`
+	NKey backend.Secret `yaml:"nkey"`
+	// CAFile holds the certificates to trust, in PEM.
+	// Default: the system's
+	CAFile backend.Path `yaml:"ca_file"`
+	// CertFile is a client certificate, in PEM.
+	CertFile backend.Path `yaml:"cert_file"`
+	// KeyFile is the private key of CertFile.
+	KeyFile backend.Path `yaml:"key_file"`
 	// Replicas is how many servers hold each stream that qdesk creates.
 	Replicas int `yaml:"replicas"`
 }

@@ -27,10 +27,14 @@ const (
 
 // Policy says how a connection is tried again. The zero Policy is BoundedRetry with the defaults.
 type Policy struct {
+	// Mode is NoRetry, BoundedRetry or InfiniteRetry.
+	// Default: `BoundedRetry`
 	Mode Mode `yaml:"reconnection_policy"`
 	// Bound counts all the attempts of BoundedRetry, the first included.
+	// Default: `5`
 	Bound int `yaml:"reconnection_bound"`
 	// Period is the wait between two attempts.
+	// Default: `1s`
 	Period time.Duration `yaml:"period"`
 }
 

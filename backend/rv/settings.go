@@ -32,9 +32,14 @@ var Driver = backend.Driver{Type: "rv", NewSettings: func() backend.Settings { r
 
 // Settings are the keys of an rv context: the three parameters of a transport.
 type Settings struct {
-	// Daemon is the only one that is dialled. The other two go to the daemon as text.
-	Daemon  string `yaml:"daemon"`
+	// Daemon is the address that is dialled, such as tcp:host:7500.
+	// Default: port 7500 on this machine
+	Daemon string `yaml:"daemon"`
+	// Service is the UDP port or service name that the daemon is asked for.
+	// Default: `rendezvous`, else `7500`
 	Service string `yaml:"service"`
+	// Network is "interface;groups;send address", which goes to the daemon as text.
+	// Default: the daemon's primary interface
 	Network string `yaml:"network"`
 }
 

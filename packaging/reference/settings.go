@@ -1,9 +1,11 @@
 package main
 
 import (
+	"cmp"
 	"encoding"
 	"fmt"
 	"reflect"
+	"regexp"
 	"strings"
 	"time"
 
@@ -13,7 +15,10 @@ import (
 
 const settingsIntroduction = "Every key of the settings file. `NAME` is a name of your choice, and `[]` an item of a list. " +
 	"A secret also has the forms `_env`, `_file` and `_command`.\n\n" +
-	"A default that is not shown is empty, or depends on other keys: see the page of the system, or [nodes](../nodes.md)."
+	"[Nodes](../nodes.md) and the page of each system say which keys go together."
+
+// defaultMark starts the last line of a field's comment, for a default that no value holds.
+const defaultMark = "\nDefault: "
 
 func settingsPage(drivers []backend.Driver) (*page, error) {
 	defaults, err := config.Parse(strings.NewReader(""), config.Paths{}, drivers)
@@ -25,20 +30,34 @@ func settingsPage(drivers []backend.Driver) (*page, error) {
 		return nil, err
 	}
 	p := newPage("Settings", settingsIntroduction)
+	var undescribed []string
 	section := func(title, prefix string, value reflect.Value) {
+		var rows [][]string
+		for _, key := range comments.keysUnder(prefix, value) {
+			rows = append(rows, []string{code(key.name), key.typeName, key.byDefault, key.meaning})
+			if key.meaning == "" {
+				undescribed = append(undescribed, key.name)
+			}
+		}
 		p.block("## " + title)
-		p.table([]string{"Key", "Type", "Default", "Notes"}, comments.keysUnder(prefix, value))
+		p.table([]string{"Key", "Type", "Default", "Meaning"}, rows)
 	}
 	section("General", "", reflect.ValueOf(defaults))
 	section("Every context", "contexts.NAME", reflect.ValueOf(config.Context{}))
 	for _, driver := range drivers {
 		section("Contexts of type "+driver.Type, "contexts.NAME", reflect.ValueOf(driver.NewSettings()))
 	}
+	if len(undescribed) > 0 {
+		return nil, fmt.Errorf("the fields of these keys need a doc comment: %s", strings.Join(undescribed, ", "))
+	}
 	return p, nil
 }
 
-// keysUnder returns a row for each key that the value holds, however deep.
-func (c fieldComments) keysUnder(prefix string, value reflect.Value) [][]string {
+// settingsKey is one row of the page, in Markdown but for its name.
+type settingsKey struct{ name, typeName, byDefault, meaning string }
+
+// keysUnder returns each key that the value holds, however deep.
+func (c fieldComments) keysUnder(prefix string, value reflect.Value) []settingsKey {
 	value = withDefaults(value)
 	switch {
 	case typeName(value.Type()) != section:
@@ -48,19 +67,20 @@ func (c fieldComments) keysUnder(prefix string, value reflect.Value) [][]string 
 	case value.Kind() == reflect.Slice:
 		return c.keysUnder(prefix+"[]", reflect.Zero(value.Type().Elem()))
 	}
-	var rows [][]string
+	var keys []settingsKey
 	for field, held := range value.Fields() {
 		name, option, _ := strings.Cut(field.Tag.Get("yaml"), ",")
 		switch {
 		case option == "inline":
-			rows = append(rows, c.keysUnder(prefix, held)...)
+			keys = append(keys, c.keysUnder(prefix, held)...)
 		case name != "" && name != "-":
 			key := strings.TrimPrefix(prefix+"."+name, ".")
-			rows = append(rows, []string{code(key), typeName(field.Type), code(defaultOf(held)), c.of(value.Type(), field.Name)})
-			rows = append(rows, c.keysUnder(key, held)...)
+			meaning, stated, _ := strings.Cut(c.of(value.Type(), field.Name), defaultMark)
+			keys = append(keys, settingsKey{key, typeName(field.Type), cmp.Or(code(defaultOf(held)), stated), meaning})
+			keys = append(keys, c.keysUnder(key, held)...)
 		}
 	}
-	return rows
+	return keys
 }
 
 // withDefaults follows a pointer, and has a type that knows its defaults fill them in.
@@ -78,11 +98,14 @@ func withDefaults(value reflect.Value) reflect.Value {
 }
 
 func defaultOf(value reflect.Value) string {
-	if value.IsZero() || typeName(value.Type()) == section {
+	if value.IsZero() && value.Kind() != reflect.Bool || typeName(value.Type()) == section {
 		return ""
 	}
-	return fmt.Sprint(reflect.Indirect(value).Interface())
+	return zeroUnits.ReplaceAllString(fmt.Sprint(reflect.Indirect(value).Interface()), "$1$2")
 }
+
+// zeroUnits finds the end of a duration such as 8h0m0s or 2m0s.
+var zeroUnits = regexp.MustCompile(`(h)0m0s$|(m)0s$`)
 
 // section is the type of a key that holds other keys.
 const section = "section"

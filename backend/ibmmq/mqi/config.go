@@ -10,18 +10,26 @@ import (
 
 // Config is the settings of a client connection.
 type Config struct {
-	Channel    string `yaml:"channel"`
+	// Channel is the server-connection channel of a client connection, which needs the native build.
+	Channel string `yaml:"channel"`
+	// Connection is where Channel listens, as host(port).
 	Connection string `yaml:"connection"`
 	// CCDT is the path or URL of a channel table, which stands in for the channel's settings.
 	CCDT string `yaml:"ccdt"`
 
-	Cipher                string         `yaml:"cipher"`
-	PeerName              string         `yaml:"peer_name"`
-	CertificateLabel      string         `yaml:"certificate_label"`
-	KeyRepository         backend.Path   `yaml:"key_repository"`
+	// Cipher is the channel's cipher specification, and turns TLS on.
+	Cipher string `yaml:"cipher"`
+	// PeerName is the distinguished name that the queue manager's certificate must match.
+	PeerName string `yaml:"peer_name"`
+	// CertificateLabel chooses the client's certificate in KeyRepository.
+	CertificateLabel string `yaml:"certificate_label"`
+	// KeyRepository is the key store for TLS.
+	KeyRepository backend.Path `yaml:"key_repository"`
+	// KeyRepositoryPassword opens KeyRepository.
 	KeyRepositoryPassword backend.Secret `yaml:"key_repository_password"`
 
-	// KeepContext, unless it is false, makes a message that came from MQ keep who put it, and when.
+	// KeepContext makes a message that came from MQ keep who put it, and when.
+	// Default: `true`
 	KeepContext *bool `yaml:"keep_context"`
 
 	// The driver supplies the rest, from keys that both transports share.

@@ -21,13 +21,19 @@ const (
 type Config struct {
 	// URL is any address on the mqweb server: its root, the console or an API resource.
 	URL string `yaml:"url"`
-	// Login is basic, which is the default, or token.
-	Login    string       `yaml:"login"`
+	// Login is basic, or token to log in once and use the cookie.
+	// Default: `basic`
+	Login string `yaml:"login"`
+	// CertFile is a client certificate for mqweb, in PEM.
 	CertFile backend.Path `yaml:"cert_file"`
-	KeyFile  backend.Path `yaml:"key_file"`
-	CAFile   backend.Path `yaml:"ca_file"`
+	// KeyFile is the private key of CertFile.
+	KeyFile backend.Path `yaml:"key_file"`
+	// CAFile holds the certificates to trust for mqweb, in PEM.
+	// Default: the system's
+	CAFile backend.Path `yaml:"ca_file"`
 	// MessagingUser is a second login, since mqweb's admin roles do not count for messaging.
-	MessagingUser     string         `yaml:"messaging_user"`
+	MessagingUser string `yaml:"messaging_user"`
+	// MessagingPassword is that of MessagingUser.
 	MessagingPassword backend.Secret `yaml:"messaging_password"`
 	// Gateway is the queue manager beside mqweb that passes commands on to a remote one.
 	Gateway string `yaml:"gateway"`
