@@ -3,37 +3,21 @@ package certified
 import (
 	"fmt"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"qdesk/backend"
 )
 
-// adviser raises the advisories of one correspondent.
+// adviser raises the advisories of one correspondent. Without advise, none is worked out at all.
 type adviser struct {
-	sink atomic.Pointer[func(backend.Entry)]
+	advise func(backend.Entry)
 }
 
-func newAdviser(advise func(backend.Entry)) *adviser {
-	a := &adviser{}
-	a.SetAdvise(advise)
-	return a
-}
-
-// SetAdvise changes where advisories go. With nil, none is worked out at all.
-func (a *adviser) SetAdvise(advise func(backend.Entry)) {
-	if advise == nil {
-		a.sink.Store(nil)
-		return
-	}
-	a.sink.Store(&advise)
-}
-
-func (a *adviser) advising() bool { return a.sink.Load() != nil }
+func (a *adviser) advising() bool { return a.advise != nil }
 
 func (a *adviser) raise(class backend.Class, name, summary string, fields ...backend.Field) {
-	if advise := a.sink.Load(); advise != nil {
-		(*advise)(backend.Entry{
+	if a.advising() {
+		a.advise(backend.Entry{
 			Time: time.Now(), Class: class, Source: backend.SourceRVCM, Task: "AdvisoryMessage",
 			Name: name, Summary: summary, Fields: fields,
 		})

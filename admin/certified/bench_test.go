@@ -40,9 +40,12 @@ func benchmarkSendAndConfirm(b *testing.B, sync bool, windows int) {
 	w.engine.Config.NoSync = !sync
 	w.engine.Restart()
 	w.store = w.engine.Connect()
-	s, l := w.sender(certified.SenderConfig{Name: senderName, AddListeners: held("BILLING A").AddListeners}), w.listener("BILLING", "A")
-	s.SetAdvise(nil)
-	l.SetAdvise(nil)
+	s, err := certified.OpenSender(b.Context(), w.store, certified.SenderConfig{Name: senderName, AddListeners: held("BILLING A").AddListeners})
+	w.check(err)
+	defer s.Close()
+	l, err := certified.OpenListener(b.Context(), w.engine.Connect(), certified.ListenerConfig{Name: "BILLING", Pattern: "A", RequestOld: true})
+	w.check(err)
+	defer l.Close()
 	bare := newBareStream(w)
 	messages := slices.Repeat([]certified.Outgoing{{Subject: "A", Message: backend.Message{Body: benchBody}}}, benchWindow)
 

@@ -14,12 +14,19 @@ type Op string
 
 // The commands that change a ledger.
 const (
-	OpAddListener      Op = "addListener"
-	OpRemoveListener   Op = "removeListener"
+	// OpAddListener makes an agreement in advance, so that holding starts with the next message.
+	OpAddListener Op = "addListener"
+	// OpRemoveListener ends one agreement. A listener that is running registers again.
+	OpRemoveListener Op = "removeListener"
+	// OpDisallowListener ends all of a listener's agreements and refuses it new ones.
 	OpDisallowListener Op = "disallowListener"
-	OpAllowListener    Op = "allowListener"
-	OpExpireMessages   Op = "expireMessages"
-	OpRemoveSendState  Op = "removeSendState"
+	// OpAllowListener lifts a ban.
+	OpAllowListener Op = "allowListener"
+	// OpExpireMessages drops a subject's messages numbered Seqno or lower, for all listeners.
+	OpExpireMessages Op = "expireMessages"
+	// OpRemoveSendState forgets a subject and its agreements, so that numbering
+	// restarts at 1. It takes Force to drop messages that are still held.
+	OpRemoveSendState Op = "removeSendState"
 	// OpSweep is removeSendState for many spent subjects. Rendezvous has no such call.
 	OpSweep Op = "sweep"
 )
@@ -39,33 +46,9 @@ type Command struct {
 	Only *Swept `json:"only,omitempty"`
 }
 
-// AddListener makes an agreement in advance, so that holding starts with the next message.
+// AddListener is the command [OpAddListener].
 func AddListener(listener, subject string) Command {
 	return Command{Op: OpAddListener, Listener: listener, Subject: subject}
-}
-
-// RemoveListener ends one agreement. A listener that is running registers again.
-func RemoveListener(listener, subject string) Command {
-	return Command{Op: OpRemoveListener, Listener: listener, Subject: subject}
-}
-
-// DisallowListener ends all of a listener's agreements and refuses it new ones.
-func DisallowListener(listener string) Command {
-	return Command{Op: OpDisallowListener, Listener: listener}
-}
-
-// AllowListener lifts a ban.
-func AllowListener(listener string) Command { return Command{Op: OpAllowListener, Listener: listener} }
-
-// ExpireMessages drops a subject's messages numbered seqno or lower, for all listeners.
-func ExpireMessages(subject string, seqno uint64) Command {
-	return Command{Op: OpExpireMessages, Subject: subject, Seqno: seqno}
-}
-
-// RemoveSendState forgets a subject and its agreements, so that numbering
-// restarts at 1. It takes force to drop messages that are still held.
-func RemoveSendState(subject string, force bool) Command {
-	return Command{Op: OpRemoveSendState, Subject: subject, Force: force}
 }
 
 // Validate checks the command without any I/O.

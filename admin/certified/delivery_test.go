@@ -279,7 +279,7 @@ func TestMessageMissingFromTheStoreIsUnavailable(t *testing.T) {
 	equal(t, w.advisories("DELIVERY.UNAVAILABLE.A"), []string{senderName + " no longer has A 1"})
 }
 
-func TestNoResponseRepeatsUntilSwitchedOff(t *testing.T) {
+func TestNoResponseRepeats(t *testing.T) {
 	w := newWorld(t)
 	config := held("BILLING A", "BILLING B")
 	config.NoResponseEvery = time.Millisecond
@@ -287,9 +287,6 @@ func TestNoResponseRepeatsUntilSwitchedOff(t *testing.T) {
 	w.send(s, "A B A")
 	backendtest.Eventually(t, "two warnings", func() bool { return len(w.advisories("DELIVERY.NO_RESPONSE.BILLING")) >= 2 })
 	w.awaitAdvisory("DELIVERY.NO_RESPONSE.BILLING", "BILLING has 3 unconfirmed")
-	s.SetAdvise(nil)
-	w.apply(s, certified.ExpireMessages("A", 2))
-	equal(t, len(w.advisories("DELIVERY.FAILED.A")), 0)
 }
 
 func TestRegistrationWaitsForAStoppedSender(t *testing.T) {

@@ -83,7 +83,7 @@ func OpenListener(ctx context.Context, store backend.LedgerStore, config Listene
 		return nil, err
 	}
 	l := &Listener{
-		presence: &presence{newAdviser(config.Advise), store, config.Name, listenerAddress(config.Name), newHolder()},
+		presence: &presence{adviser{config.Advise}, store, config.Name, listenerAddress(config.Name), newHolder()},
 		config:   config, copies: newCopies(), sources: map[string]*source{},
 	}
 	l.closed, l.close = context.WithCancel(context.Background())

@@ -100,7 +100,7 @@ func ask(ctx context.Context, store backend.LedgerStore, address string, q quest
 // presence is a correspondent's hold on its name. It ends with the process's
 // connection, so a successor never waits for a dead holder.
 type presence struct {
-	*adviser
+	adviser
 	store   backend.LedgerStore
 	name    string
 	address string

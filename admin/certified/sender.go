@@ -124,7 +124,7 @@ func OpenSender(ctx context.Context, store backend.LedgerStore, config SenderCon
 	config.NoResponseEvery = cmp.Or(config.NoResponseEvery, DefaultNoResponseEvery)
 	config.AbsenceLimit = cmp.Or(config.AbsenceLimit, DefaultAbsenceLimit)
 	s := &Sender{
-		presence: &presence{newAdviser(config.Advise), store, config.Name, senderAddress(config.Name), newHolder()},
+		presence: &presence{adviser{config.Advise}, store, config.Name, senderAddress(config.Name), newHolder()},
 		config:   config, records: newRecords(store, config.Name),
 		done: make(chan struct{}), turn: make(chan struct{}, 1), silent: map[string]time.Time{},
 	}

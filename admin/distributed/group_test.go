@@ -208,7 +208,7 @@ func TestFailingTaskStopsNoOtherAndIsWarnedOf(t *testing.T) {
 	g.expectWorked("only", 1499)
 	g.awaitAdvisory("QUEUE.TASK.STALLED.GROUP T.A 2 from OUT")
 	g.awaitConfirmed(1)
-	_, err := g.sender.Apply(t.Context(), certified.ExpireMessages("T.A", 2))
+	_, err := g.sender.Apply(t.Context(), certified.Command{Op: certified.OpExpireMessages, Subject: "T.A", Seqno: 2})
 	g.check(err)
 	g.awaitConfirmed(1500)
 	g.await("no false gap", func() bool { return !g.advised("DELIVERY.UNAVAILABLE") })

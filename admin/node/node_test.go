@@ -58,7 +58,7 @@ func TestOnSuccessHoldsARefusedMessageUntilItIsExpired(t *testing.T) {
 	r.awaitQueue("failed", "poison")
 	r.awaitHeld(2)
 
-	_, err := r.nodes.Apply(t.Context(), "out", certified.ExpireMessages("A.X", 2))
+	_, err := r.nodes.Apply(t.Context(), "out", certified.Command{Op: certified.OpExpireMessages, Subject: "A.X", Seqno: 2})
 	r.check(err)
 	r.awaitQueue("to", "1", "3")
 	r.awaitHeld(0)
@@ -70,7 +70,7 @@ func TestTroubleEndsWhenTheWholeBacklogIsExpired(t *testing.T) {
 	r.start("in", listener(node.ConfirmOnSuccess, ""))
 	r.send("poison")
 	r.awaitRetries(1)
-	_, err := r.nodes.Apply(t.Context(), "out", certified.ExpireMessages("A.X", 1))
+	_, err := r.nodes.Apply(t.Context(), "out", certified.Command{Op: certified.OpExpireMessages, Subject: "A.X", Seqno: 1})
 	r.check(err)
 	backendtest.Eventually(t, "the error to clear", func() bool { return r.status("in").Error == "" })
 }
