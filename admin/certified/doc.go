@@ -2,10 +2,10 @@
 // (RVCM), over a [backend.LedgerStore].
 //
 // A [Sender] numbers its messages by subject and stores them in its ledger.
-// Beside the ledger are three kinds of record: the head (who holds the name,
-// bans, registered patterns), one for each subject (its agreements and how far
-// it has expired), and one for each agreement (how far the listener has
-// confirmed). A [Listener] writes the last kind, and the sender the others.
+// Beside the ledger are records. The sender writes the head (who holds the name,
+// bans, registered patterns) and one for each subject (its agreements and how
+// far it has expired). A [Listener] writes one for each agreement (how far it
+// has confirmed), and one more if its agreements are to end with its process.
 //
 // The records alone say which messages are held, and for whom. Removing the
 // others from the store is housekeeping that can be repeated at any time, so a

@@ -191,6 +191,11 @@ func (r *records) decode(record backend.LedgerRecord, into any) error {
 	return nil
 }
 
+// lagError is for a replica that answered with older records than are known to exist.
+func (r *records) lagError() error {
+	return backend.Errorf(backend.Unreachable, "the engine's copy of the ledger of %s is behind", r.name).WithHint("try again")
+}
+
 // confirmedIn returns the agreement that a record is the confirmation of, if it is one.
 func confirmedIn(record backend.LedgerRecord) (Agreement, bool) {
 	rest, ok := strings.CutPrefix(record.Key, confirmPrefix)

@@ -71,6 +71,7 @@ func (s *Sender) endPreviousLedger(ctx context.Context) error {
 	if err != nil && backend.KindOf(err) != backend.NotFound {
 		return err
 	}
+	wasFile := err == nil && !info.Memory
 	if !info.Memory && !s.config.Memory {
 		return nil
 	}
@@ -78,7 +79,7 @@ func (s *Sender) endPreviousLedger(ctx context.Context) error {
 		return err
 	}
 	for name := range s.subjects {
-		if held := s.held(name); held.Messages > 0 && err == nil && !info.Memory {
+		if held := s.held(name); held.Messages > 0 && wasFile {
 			return backend.Errorf(backend.Invalid, "its file ledger still holds %s, which a memory ledger would lose", held).
 				WithHint("keep `ledger: file` until the listeners have confirmed, or expire the messages")
 		}
@@ -162,7 +163,7 @@ func (s *Sender) loadCounters(ctx context.Context) error {
 		return err
 	}
 	if s.revision < s.headRevision {
-		return backend.Errorf(backend.Unreachable, "the engine's copy of the ledger is behind").WithHint("try again")
+		return s.lagError()
 	}
 	counters := make(map[string]*counter, len(sent))
 	for name, last := range sent {

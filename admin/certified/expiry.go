@@ -1,7 +1,9 @@
 package certified
 
 import (
+	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"qdesk/backend"
@@ -94,4 +96,50 @@ func (s *Sender) lastOverdue(ctx context.Context, name string, first mark, now t
 		}
 	}
 	return cut, nil
+}
+
+// expire stops holding a subject's messages up to cut, for every listener.
+func (s *Sender) expire(ctx context.Context, name string, cut mark, reason string) error {
+	if cut.Position <= s.subjects[name].Expired.Position {
+		return nil
+	}
+	s.reportComplete(name)
+	losses := s.losses(s.agreements(name), cut)
+	if err := s.write(ctx, s.changeSubject(name, func(state *sendState) { state.Expired = cut })); err != nil {
+		return err
+	}
+	s.counters[name].reported = later(s.counters[name].reported, cut)
+
+	// Each advisory covers a run that the same listeners have not confirmed.
+	slices.SortStableFunc(losses, func(a, b Loss) int { return cmp.Compare(a.First, b.First) })
+	var listeners []string
+	for i, loss := range losses {
+		listeners = append(listeners, loss.Listener)
+		run := loss.Range
+		if i+1 < len(losses) {
+			run.Last = losses[i+1].First - 1
+		}
+		if run.Last >= run.First {
+			s.deliveryFailed(run, listeners, reason)
+		}
+	}
+	return nil
+}
+
+// bisect returns a subject's last message, up to a position, for which within
+// holds, or from if there is none after it. within must hold for a leading run only.
+func bisect(ctx context.Context, ledger backend.Ledger, name string, from mark, end uint64, within func(backend.LedgerMessage) bool) (mark, error) {
+	for from.Position < end {
+		middle := from.Position + (end-from.Position)/2
+		message, err := ledger.First(ctx, name, middle)
+		switch {
+		case err != nil && backend.KindOf(err) != backend.NotFound:
+			return from, err
+		case err == nil && within(message):
+			from = markOf(message.Label)
+		default:
+			end = middle
+		}
+	}
+	return from, nil
 }
