@@ -86,3 +86,8 @@ type Cost struct {
 	// Warning tells the operator, in a sentence, before it happens.
 	Warning string
 }
+
+// Suggester is Settings that know likely values for some of their keys, from this machine's files.
+type Suggester interface {
+	Suggest(key string) []string
+}

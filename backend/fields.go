@@ -183,3 +183,13 @@ func (t OptionalText) MarshalJSON() ([]byte, error) {
 	}
 	return Text(string(t)).MarshalJSON()
 }
+
+// MarshalJSON is json.Marshal without the escaping of <, > and &, which makes
+// XML bodies and wildcard subjects unreadable.
+func MarshalJSON[T any](value T) ([]byte, error) {
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(value)
+	return bytes.TrimSuffix(out.Bytes(), []byte("\n")), err
+}

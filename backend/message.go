@@ -1,7 +1,6 @@
 package backend
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"strings"
@@ -163,14 +162,4 @@ func eitherBytes(text *string, data []byte) []byte {
 		return []byte(*text)
 	}
 	return data
-}
-
-// MarshalJSON is json.Marshal without the escaping of <, > and &, which makes
-// XML bodies and wildcard subjects unreadable.
-func MarshalJSON[T any](value T) ([]byte, error) {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(value)
-	return bytes.TrimSuffix(out.Bytes(), []byte("\n")), err
 }

@@ -167,3 +167,29 @@ type Remover interface {
 	// Remove returns one error, or nil, for each id: NotFound if it is gone already.
 	Remove(ctx context.Context, queue string, ids []string) []error
 }
+
+// QueueNames lists the names of a system's queues in the cheapest way that it has.
+func QueueNames(ctx context.Context, conn Conn) ([]string, error) {
+	if namer, ok := conn.(QueueNamer); ok {
+		return namer.QueueNames(ctx)
+	}
+	lister, err := As[QueueLister](conn, "list queues")
+	if err != nil {
+		return nil, err
+	}
+	queues, err := lister.ListQueues(ctx)
+	names := make([]string, len(queues))
+	for i := range queues {
+		names[i] = queues[i].Name
+	}
+	return names, err
+}
+
+// Relocator is a system that can move a message between two of its own queues
+// in one transaction, so that it is neither lost nor repeated.
+type Relocator interface {
+	// Relocate takes browsed messages off one queue and puts each, as given, on
+	// another. It returns one error, or nil, for each: NotFound if it is gone
+	// already, Invalid if it does not fit and stays, Unknown if the commit got no answer.
+	Relocate(ctx context.Context, from, to string, messages []Message) []error
+}

@@ -56,8 +56,3 @@ func HTTPRoute(address *url.URL, transport *http.Transport) (Route, error) {
 	}
 	return Route{Servers: []Server{server}}, nil
 }
-
-// Suggester is Settings that know likely values for some of their keys, from this machine's files.
-type Suggester interface {
-	Suggest(key string) []string
-}

@@ -24,26 +24,17 @@ const answerTimeout = 15 * time.Second
 
 // Conn is a connection to the embedded engine or to a NATS cluster.
 type Conn struct {
-	nc       *nats.Conn
-	js       jetstream.JetStream
+	nc *nats.Conn
+	js jetstream.JetStream
+	// replicas is how many servers hold each stream that the Conn creates.
 	replicas int
 	log      *slog.Logger
 	// embedded is true of the local engine, which answers more than a cluster does.
 	embedded bool
-	// ensured holds the names of the internal streams that are known to exist.
+	// ensured holds the names of the journals that are known to exist.
 	ensured sync.Map
 	// stopDialing ends a reconnection that is under way.
 	stopDialing context.CancelFunc
-}
-
-// Wrap makes a Conn of an open connection, and closes it in Close. What the
-// Conn creates has that many replicas.
-func Wrap(nc *nats.Conn, replicas int, log *slog.Logger) (*Conn, error) {
-	js, err := jetstream.New(nc)
-	if err != nil {
-		return nil, err
-	}
-	return &Conn{nc: nc, js: js, replicas: replicas, log: log, stopDialing: func() {}}, nil
 }
 
 // OpenLocal connects to the embedded engine. With start, it starts the engine
@@ -124,7 +115,12 @@ func connect(ctx context.Context, url string, replicas int, log *slog.Logger, op
 		if connected.err != nil {
 			return nil, connected.err
 		}
-		return Wrap(connected.nc, replicas, log)
+		js, err := jetstream.New(connected.nc)
+		if err != nil {
+			connected.nc.Close()
+			return nil, err
+		}
+		return &Conn{nc: connected.nc, js: js, replicas: replicas, log: log, stopDialing: func() {}}, nil
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}

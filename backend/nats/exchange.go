@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -204,4 +205,37 @@ func statusError(header nats.Header) error {
 	default:
 		return fmt.Errorf("the server answered %s %s", status, header.Get("Description"))
 	}
+}
+
+// firstReply sends one request. Unlike the client's own call, it ends as soon as the connection breaks.
+func (c *Conn) firstReply(ctx context.Context, natsSubject string, data []byte) ([]byte, error) {
+	box, err := c.openMailbox(ctx, "")
+	if err != nil {
+		return nil, err
+	}
+	defer box.close()
+	if err := c.nc.PublishRequest(natsSubject, box.subject, data); err != nil {
+		return nil, err
+	}
+	msg, err := box.next(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return msg.Data, nil
+}
+
+// roundTrip returns once the server has dealt with all that was sent. A server
+// refuses a subject out of band, in words that hold operation.
+func (c *Conn) roundTrip(ctx context.Context, operation string) error {
+	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
+	defer cancel()
+	if err := c.nc.FlushWithContext(ctx); errors.Is(err, nats.ErrConnectionClosed) {
+		return errInterrupted
+	} else if err != nil {
+		return err
+	}
+	if err := c.nc.LastError(); errors.Is(err, nats.ErrPermissionViolation) && strings.Contains(err.Error(), operation) {
+		return err
+	}
+	return nil
 }

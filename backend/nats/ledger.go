@@ -24,7 +24,8 @@ const (
 	codeSequenceInProgress jetstream.ErrorCode = 10164
 )
 
-// labelHeader is a stored format: sender, seqno, position, total and revision, with spaces between.
+// labelHeader is a stored format: sender, seqno, position, total, revision and
+// the end of the message's own time limit if it has one, with spaces between.
 const labelHeader = "Qdesk-Label"
 
 // ledger is a stream on cm.<sender>.> whose sequence is the position. It has
@@ -42,7 +43,7 @@ func (c *Conn) Ledger(sender string) backend.Ledger {
 }
 
 func (l *ledger) natsSubject(pattern string) string {
-	return "cm." + l.token + "." + EscapeSubject(pattern)
+	return "cm." + l.token + "." + escapeSubject(pattern)
 }
 
 func (l *ledger) Create(ctx context.Context, config backend.LedgerConfig) error {
@@ -138,7 +139,7 @@ func (l *ledger) writeError(err error) error {
 
 func (l *ledger) Announce(messages []backend.LedgerMessage) error {
 	for _, message := range messages {
-		msg, err := encodeLabelled(TopicSubject(message.Subject), message)
+		msg, err := encodeLabelled(topicSubject(message.Subject), message)
 		if err == nil {
 			err = l.conn.nc.PublishMsg(msg)
 		}
@@ -162,7 +163,7 @@ func (l *ledger) Read(ctx context.Context, pattern string, after uint64, limit i
 
 func (l *ledger) subjectOf(natsSubject string) string {
 	_, escaped, _ := strings.Cut(strings.TrimPrefix(natsSubject, "cm."), ".")
-	return UnescapeSubject(escaped)
+	return unescapeSubject(escaped)
 }
 
 func (l *ledger) First(ctx context.Context, subject string, after uint64) (backend.LedgerMessage, error) {

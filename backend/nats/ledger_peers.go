@@ -57,8 +57,8 @@ func (c *Conn) Overhear(ctx context.Context, pattern string, hear func(backend.L
 	}
 	o := &overhearing{}
 	var err error
-	o.subscription, err = c.subscribeNow(ctx, TopicSubject(pattern), func(msg *nats.Msg) {
-		hear(decodeLabelled(TopicOf(msg.Subject), msg.Header, msg.Data))
+	o.subscription, err = c.subscribeNow(ctx, topicSubject(pattern), func(msg *nats.Msg) {
+		hear(decodeLabelled(topicOf(msg.Subject), msg.Header, msg.Data))
 		o.heard.Add(1)
 	})
 	if err != nil {

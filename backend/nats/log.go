@@ -44,9 +44,9 @@ func (c *Conn) AppendLog(ctx context.Context, entries []backend.Entry) error {
 			advisories = append(advisories, &nats.Msg{Subject: advisoryStream.Subjects[0], Data: data})
 		}
 	}
-	err := c.appendRecords(ctx, adminStream, admin...)
+	err := c.appendJournal(ctx, adminStream, admin...)
 	if err == nil {
-		err = c.appendRecords(ctx, advisoryStream, advisories...)
+		err = c.appendJournal(ctx, advisoryStream, advisories...)
 	}
 	if err == nil {
 		err = c.nc.Publish(logAppendedSubject, nil)

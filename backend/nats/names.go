@@ -49,18 +49,18 @@ var (
 	subjectUnescaper = strings.NewReplacer("%25", "%", "%20", " ")
 )
 
-// EscapeSubject spells a valid Rendezvous subject or pattern as NATS tokens, element for element.
-func EscapeSubject(rendezvous string) string { return subjectEscaper.Replace(rendezvous) }
+// escapeSubject spells a valid Rendezvous subject or pattern as NATS tokens, element for element.
+func escapeSubject(rendezvous string) string { return subjectEscaper.Replace(rendezvous) }
 
-// UnescapeSubject undoes EscapeSubject.
-func UnescapeSubject(tokens string) string { return subjectUnescaper.Replace(tokens) }
+// unescapeSubject undoes escapeSubject.
+func unescapeSubject(tokens string) string { return subjectUnescaper.Replace(tokens) }
 
-// TopicSubject is the NATS subject that carries a valid Rendezvous subject or pattern.
-func TopicSubject(rendezvous string) string { return topicPrefix + EscapeSubject(rendezvous) }
+// topicSubject is the NATS subject that carries a valid Rendezvous subject or pattern.
+func topicSubject(rendezvous string) string { return topicPrefix + escapeSubject(rendezvous) }
 
-// TopicOf undoes TopicSubject.
-func TopicOf(natsSubject string) string {
-	return UnescapeSubject(strings.TrimPrefix(natsSubject, topicPrefix))
+// topicOf undoes topicSubject.
+func topicOf(natsSubject string) string {
+	return unescapeSubject(strings.TrimPrefix(natsSubject, topicPrefix))
 }
 
 // checkLiteral refuses, as Invalid, what cannot be sent on. NATS itself would accept a wildcard.

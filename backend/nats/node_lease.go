@@ -101,12 +101,7 @@ func (l *nodeLease) answer(request *nats.Msg, answer func([]byte) []byte) {
 }
 
 func (l *nodeLease) watch(ctx context.Context) {
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(hostProbe):
-		}
+	for backend.Pause(ctx, hostProbe) == nil {
 		if l.isLost(ctx) {
 			close(l.lost)
 			return
@@ -189,10 +184,8 @@ func (c *Conn) CallNode(ctx context.Context, host backend.NodeHost, request []by
 func (c *Conn) awaitAnswerLost(ctx context.Context, host backend.NodeHost, call nats.Header, reconnects uint64) error {
 	// The first denial may have crossed the answer.
 	for denials := 0; denials < 2; {
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(hostProbe):
+		if err := backend.Pause(ctx, hostProbe); err != nil {
+			return err
 		}
 		if c.nc.Stats().Reconnects != reconnects {
 			return errors.New("the connection to the engine broke")

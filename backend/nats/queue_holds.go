@@ -37,7 +37,7 @@ func (c *Conn) recordHold(ctx context.Context, readers *jetstream.ConsumerInfo, 
 	}
 	data, err := json.Marshal(record)
 	if err == nil {
-		err = c.appendRecords(ctx, holdStream, &nats.Msg{Subject: holdSubject(readers), Data: data})
+		err = c.appendJournal(ctx, holdStream, &nats.Msg{Subject: holdSubject(readers), Data: data})
 	}
 	if err != nil {
 		c.log.Debug("record a hold", "stream", readers.Stream, "error", err)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"iter"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -97,7 +98,7 @@ func (c *Conn) Browse(ctx context.Context, queue string) iter.Seq2[backend.Messa
 func (c *Conn) Remove(ctx context.Context, queue string, ids []string) []error {
 	readers, err := c.queueReaders(ctx, queue, defaultLimits)
 	if err != nil {
-		return repeatError(err, len(ids))
+		return slices.Repeat([]error{err}, len(ids))
 	}
 	errs, requests, sequences := make([]error, len(ids)), make([]*nats.Msg, len(ids)), make([]uint64, len(ids))
 	for i, id := range ids {
@@ -131,12 +132,4 @@ func isMissingMessage(err error) bool {
 	code := apiCode(err)
 	return code == codeSequenceNotFound ||
 		code == codeDeleteFailed && (strings.Contains(err.Error(), "EOF") || strings.Contains(err.Error(), "no message found"))
-}
-
-func repeatError(err error, n int) []error {
-	errs := make([]error, n)
-	for i := range errs {
-		errs[i] = err
-	}
-	return errs
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -116,7 +117,7 @@ type acknowledgement func(visibility time.Duration) (body string, until time.Tim
 func (c *Conn) acknowledge(ctx context.Context, queue string, receipts []string, verb string, ack acknowledgement) []error {
 	readers, err := c.queueReaders(ctx, queue, defaultLimits)
 	if err != nil {
-		return repeatError(err, len(receipts))
+		return slices.Repeat([]error{err}, len(receipts))
 	}
 	body, until := ack(readers.Config.AckWait)
 	errs, requests, record := make([]error, len(receipts)), make([]*nats.Msg, len(receipts)), holdRecord{Until: until}

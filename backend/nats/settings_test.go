@@ -90,12 +90,12 @@ func TestTopicsOnASharedServer(t *testing.T) {
 	s := startLoopbackServer(t, &server.Options{Users: []*server.User{
 		{Username: "ops", Permissions: &server.Permissions{Publish: denied, Subscribe: denied}},
 	}})
-	u := queueUser{T: t}
-	nc, err := client.Connect(s.ClientURL(), client.UserInfo("ops", ""), client.ErrorHandler(func(*client.Conn, *client.Subscription, error) {}))
+	conn := must((&nats.Settings{URL: s.ClientURL(), User: "ops", Replicas: 1}).Open(t.Context(), slog.New(slog.DiscardHandler)))
+	defer conn.Close()
+	u := queueUser{t, conn.(nats.Cluster).Conn}
+	nc, err := client.Connect(s.ClientURL(), client.UserInfo("ops", ""))
 	u.must(err)
-	u.conn, err = nats.Wrap(nc, 1, slog.New(slog.DiscardHandler))
-	u.must(err)
-	defer u.conn.Close()
+	defer nc.Close()
 
 	_, err = u.conn.Publish(t.Context(), "PAYROLL", backend.Message{})
 	u.refused(err, backend.Denied, "PAYROLL")

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -43,7 +42,7 @@ func (c *Conn) rememberTopic(ctx context.Context, name string) {
 	if strings.HasPrefix(name, inboxPrefix) {
 		return
 	}
-	if err := c.appendRecords(ctx, topicStream, &nats.Msg{Subject: topicRecord(name)}); err != nil {
+	if err := c.appendJournal(ctx, topicStream, &nats.Msg{Subject: topicRecord(name)}); err != nil {
 		c.log.Debug("list a topic", "topic", name, "error", err)
 	}
 }
@@ -83,9 +82,9 @@ func (c *Conn) findTopics(ctx context.Context, filter string) ([]backend.Topic, 
 		return nil, err
 	}
 	var topics []backend.Topic
-	for record := range maps.Keys(info.State.Subjects) {
+	for record := range info.State.Subjects {
 		name := decodeName(strings.TrimPrefix(record, topicRecordPrefix))
-		topics = append(topics, backend.Topic{Name: name, Details: backend.Fields{{Name: "nats_subject", Value: backend.Text(TopicSubject(name))}}})
+		topics = append(topics, backend.Topic{Name: name, Details: backend.Fields{{Name: "nats_subject", Value: backend.Text(topicSubject(name))}}})
 	}
 	slices.SortFunc(topics, func(a, b backend.Topic) int { return strings.Compare(a.Name, b.Name) })
 	c.countSubscribers(ctx, topics)
@@ -99,7 +98,7 @@ func (c *Conn) countSubscribers(ctx context.Context, topics []backend.Topic) {
 	}
 	subjects := make([]string, len(topics))
 	for i, topic := range topics {
-		subjects[i] = TopicSubject(topic.Name)
+		subjects[i] = topicSubject(topic.Name)
 	}
 	request, _ := json.Marshal(subjects) // strings always encode
 	ctx, cancel := context.WithTimeout(ctx, interestTimeout)
@@ -119,7 +118,7 @@ func (c *Conn) CreateTopic(ctx context.Context, name string, _ backend.Options) 
 	if err := checkLiteral(name); err != nil {
 		return backend.Topic{}, err
 	}
-	if err := c.appendRecords(ctx, topicStream, &nats.Msg{Subject: topicRecord(name)}); err != nil {
+	if err := c.appendJournal(ctx, topicStream, &nats.Msg{Subject: topicRecord(name)}); err != nil {
 		return backend.Topic{}, translateChange(err, "create topic %q", name)
 	}
 	return c.InquireTopic(ctx, name)
@@ -146,7 +145,7 @@ func (c *Conn) publish(ctx context.Context, topic string, message backend.Messag
 	if err := checkLiteral(topic); err != nil {
 		return err
 	}
-	msg, err := encodeMessage(TopicSubject(topic), message)
+	msg, err := encodeMessage(topicSubject(topic), message)
 	if err != nil {
 		return err
 	}
@@ -167,20 +166,4 @@ func (c *Conn) publishAndFlush(ctx context.Context, msg *nats.Msg) error {
 		return err
 	}
 	return c.roundTrip(ctx, "Publish to "+strconv.Quote(msg.Subject))
-}
-
-// roundTrip returns once the server has dealt with all that was sent. A server
-// refuses a subject out of band, in words that hold operation.
-func (c *Conn) roundTrip(ctx context.Context, operation string) error {
-	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
-	defer cancel()
-	if err := c.nc.FlushWithContext(ctx); errors.Is(err, nats.ErrConnectionClosed) {
-		return errInterrupted
-	} else if err != nil {
-		return err
-	}
-	if err := c.nc.LastError(); errors.Is(err, nats.ErrPermissionViolation) && strings.Contains(err.Error(), operation) {
-		return err
-	}
-	return nil
 }

@@ -26,7 +26,7 @@ func (c *Conn) Request(ctx context.Context, topic string, message backend.Messag
 	}
 	defer replies.Close()
 	message.Details = slices.Concat(backend.Fields{{Name: backend.ReplyDetail, Value: backend.Text(inbox)}}, message.Details)
-	if err := c.publish(ctx, topic, message, TopicSubject(inbox)); err != nil {
+	if err := c.publish(ctx, topic, message, topicSubject(inbox)); err != nil {
 		return backend.Message{}, err
 	}
 	waiting, cancel := context.WithTimeout(ctx, wait)

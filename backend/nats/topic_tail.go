@@ -31,7 +31,7 @@ func (c *Conn) Tail(ctx context.Context, topic string) (backend.Tail, error) {
 	if err := checkPattern(topic); err != nil {
 		return nil, err
 	}
-	sub, err := c.nc.SubscribeSync(TopicSubject(topic))
+	sub, err := c.nc.SubscribeSync(topicSubject(topic))
 	if err != nil {
 		return nil, translate(err, "tail topic %q", topic)
 	}
@@ -63,7 +63,7 @@ func (t *topicTail) Next(ctx context.Context) (backend.Message, error) {
 	}
 	message := decodeMessage(msg.Header, msg.Data)
 	message.Details = slices.DeleteFunc(message.Details, func(field backend.Field) bool { return field.Name == backend.TopicDetail })
-	message.Details.Add(backend.TopicDetail, backend.Text(TopicOf(msg.Subject)))
+	message.Details.Add(backend.TopicDetail, backend.Text(topicOf(msg.Subject)))
 	return message, nil
 }
 

@@ -69,9 +69,7 @@ func (p Policy) Do(ctx context.Context, attempt func(context.Context) error, onR
 		if onRetry != nil {
 			onRetry(failed, err)
 		}
-		select {
-		case <-time.After(cmp.Or(p.Period, DefaultPeriod)):
-		case <-ctx.Done():
+		if backend.Pause(ctx, cmp.Or(p.Period, DefaultPeriod)) != nil {
 			return err
 		}
 	}

@@ -61,6 +61,17 @@ func (c *Conn) Close() error {
 	return nil
 }
 
+var _ backend.DaemonClient = (*Conn)(nil)
+
+// Transport returns the three parameters as they were resolved.
+func (c *Conn) Transport() backend.Fields {
+	return backend.Fields{
+		{Name: "daemon", Value: backend.Text("tcp:" + c.transport.address)},
+		{Name: "network", Value: backend.Text(c.transport.network)},
+		{Name: "service", Value: backend.Text(c.transport.service)},
+	}
+}
+
 func (c *Conn) maintain(ctx context.Context, s *session) {
 	for {
 		err := s.serve(ctx, c.deliver)
@@ -82,10 +93,8 @@ func (c *Conn) maintain(ctx context.Context, s *session) {
 // redial returns nil when ctx ends. Only an outage's first failure is raised.
 func (c *Conn) redial(ctx context.Context) *session {
 	for pause := firstRedial; ; pause = min(2*pause, slowestRedial) {
-		select {
-		case <-ctx.Done():
+		if backend.Pause(ctx, pause) != nil {
 			return nil
-		case <-time.After(pause):
 		}
 		s, err := c.transport.dial(ctx)
 		if err == nil {

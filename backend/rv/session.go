@@ -65,14 +65,9 @@ func (s *session) serve(ctx context.Context, deliver func(frame)) error {
 }
 
 func (s *session) probe() {
-	for {
-		select {
-		case <-s.life.Done():
-			return
-		case <-time.After(probeEvery):
-			if err := s.flush(s.life); err != nil {
-				s.end(err)
-			}
+	for backend.Pause(s.life, probeEvery) == nil {
+		if err := s.flush(s.life); err != nil {
+			s.end(err)
 		}
 	}
 }

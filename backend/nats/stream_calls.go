@@ -13,24 +13,7 @@ import (
 	"qdesk/backend"
 )
 
-// firstReply sends one request. Unlike the client's own call, it ends as soon as the connection breaks.
-func (c *Conn) firstReply(ctx context.Context, natsSubject string, data []byte) ([]byte, error) {
-	box, err := c.openMailbox(ctx, "")
-	if err != nil {
-		return nil, err
-	}
-	defer box.close()
-	if err := c.nc.PublishRequest(natsSubject, box.subject, data); err != nil {
-		return nil, err
-	}
-	msg, err := box.next(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return msg.Data, nil
-}
-
-// streamReply holds the parts of JetStream's replies that ledgers use.
+// streamReply holds the parts of JetStream's replies that callStream's callers use.
 type streamReply struct {
 	Error  *jetstream.APIError `json:"error"`
 	Config struct {
@@ -46,7 +29,7 @@ type streamReply struct {
 	} `json:"message"`
 }
 
-// streamRequest holds the parts of JetStream's requests that ledgers use.
+// streamRequest holds the parts of JetStream's requests that callStream and direct gets use.
 type streamRequest struct {
 	Sequence uint64 `json:"seq,omitempty"`
 	NextOn   string `json:"next_by_subj,omitempty"`

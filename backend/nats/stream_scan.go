@@ -83,38 +83,3 @@ func lastValue(header nats.Header, key string) string {
 	}
 	return values[len(values)-1]
 }
-
-// appendRecords stores messages in one of the streams in which qdesk keeps its
-// own records, and creates it first if need be. Such a stream drops its oldest
-// records at its limits, and does not wait for the disk.
-func (c *Conn) appendRecords(ctx context.Context, config jetstream.StreamConfig, records ...*nats.Msg) error {
-	if len(records) == 0 {
-		return nil
-	}
-	if err := c.ensureRecordStream(ctx, config); err != nil {
-		return err
-	}
-	for _, r := range c.pipeline(ctx, records) {
-		if r.err != nil {
-			c.ensured.Delete(config.Name)
-			return r.err
-		}
-	}
-	return nil
-}
-
-func (c *Conn) ensureRecordStream(ctx context.Context, config jetstream.StreamConfig) error {
-	if _, known := c.ensured.Load(config.Name); known {
-		return nil
-	}
-	config.Replicas, config.AllowDirect = c.replicas, true
-	if c.replicas == 1 { // the server offers this for unreplicated streams only
-		config.PersistMode = jetstream.AsyncPersistMode
-	}
-	// A stream that is there keeps its limits, whoever set them.
-	if _, err := c.js.CreateStream(ctx, config); err != nil && !errors.Is(err, jetstream.ErrStreamNameAlreadyInUse) {
-		return err
-	}
-	c.ensured.Store(config.Name, true)
-	return nil
-}

@@ -1,0 +1,44 @@
+package nats
+
+import (
+	"context"
+	"errors"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+// appendJournal stores records in the log, the holds or the list of topics, and
+// creates the stream first if need be. Unlike a queue or a ledger, a journal
+// drops its oldest records at its limits, and does not wait for the disk.
+func (c *Conn) appendJournal(ctx context.Context, config jetstream.StreamConfig, records ...*nats.Msg) error {
+	if len(records) == 0 {
+		return nil
+	}
+	if err := c.ensureJournal(ctx, config); err != nil {
+		return err
+	}
+	for _, r := range c.pipeline(ctx, records) {
+		if r.err != nil {
+			c.ensured.Delete(config.Name)
+			return r.err
+		}
+	}
+	return nil
+}
+
+func (c *Conn) ensureJournal(ctx context.Context, config jetstream.StreamConfig) error {
+	if _, known := c.ensured.Load(config.Name); known {
+		return nil
+	}
+	config.Replicas, config.AllowDirect = c.replicas, true
+	if c.replicas == 1 { // the server offers this for unreplicated streams only
+		config.PersistMode = jetstream.AsyncPersistMode
+	}
+	// A stream that is there keeps its limits, whoever set them.
+	if _, err := c.js.CreateStream(ctx, config); err != nil && !errors.Is(err, jetstream.ErrStreamNameAlreadyInUse) {
+		return err
+	}
+	c.ensured.Store(config.Name, true)
+	return nil
+}
