@@ -62,6 +62,7 @@ func (p programTerminal) store(_ context.Context, message backend.Message) error
 	command.Dir, command.Env = p.folder, environment(message.Attributes)
 	command.Stdin, command.Stderr = bytes.NewReader(message.Body), &stderr
 	command.WaitDelay = time.Second // a child of the program may keep its pipes open
+	killWithChildren(command)
 	err := command.Run()
 	if command.ProcessState != nil && command.ProcessState.Success() {
 		return nil
