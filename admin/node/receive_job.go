@@ -93,7 +93,7 @@ func (r *receiver) deliver(ctx context.Context, j *job) error {
 		case err == nil:
 			stored = append(stored, first...)
 		default:
-			if err = r.divert(ctx, j, err); err == nil {
+			if err = r.divert(j, err); err == nil {
 				stored = append(stored, first...)
 			} else if !r.setAside(ctx, j, err) {
 				return err
@@ -118,11 +118,14 @@ func (r *receiver) storeInTo(ctx context.Context, j *job) error {
 }
 
 // divert turns to `failure` when `to` seems hopeless. It returns nil if the message may now be deleted.
-func (r *receiver) divert(ctx context.Context, j *job, cause error) error {
+func (r *receiver) divert(j *job, cause error) error {
 	s := r.node.settings
 	if r.failure == nil || j.copied || backend.KindOf(cause) != backend.Invalid && j.attempts < attemptsBeforeFailure {
 		return cause
 	}
+	// A time limit of its own: a `to` that hangs has used up the job's.
+	ctx, cancel := attempt(r.node.life)
+	defer cancel()
 	if err := r.store(ctx, r.failure, j, r.outgoing(j, s.Failure), backend.TextAttribute(FailureAttribute, cause.Error())); err != nil {
 		return fmt.Errorf("%s; and to %s: %w", cause.Error(), s.Failure, err)
 	}
@@ -153,7 +156,8 @@ func (r *receiver) store(ctx context.Context, to terminal, j *job, message backe
 		labels = append(labels, backend.TextAttribute(JobAttribute, j.id))
 	}
 	err := to.store(ctx, withAttributes(message, labels...))
-	if backend.KindOf(err) == backend.Invalid && len(labels) > 0 {
+	// A program has room for any, and has acted on the message by the time it refuses.
+	if _, isProgram := to.(programTerminal); backend.KindOf(err) == backend.Invalid && len(labels) > 0 && !isProgram {
 		return to.store(ctx, message)
 	}
 	return err

@@ -3,6 +3,8 @@ package node_test
 import (
 	"context"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -118,6 +120,49 @@ func TestFailureTakesWhatToRefuses(t *testing.T) {
 				t.Errorf("the reason is %q", why)
 			}
 		})
+	}
+}
+
+// timedQueues is faultyQueues that reports the deadline of each send.
+type timedQueues struct {
+	*nats.Conn
+	deadlines chan time.Time
+}
+
+func (q timedQueues) Send(ctx context.Context, queue string, messages []backend.Message) ([]backend.Sent, error) {
+	deadline, _ := ctx.Deadline()
+	q.deadlines <- deadline
+	return faultyQueues{q.Conn, new(atomic.Bool)}.Send(ctx, queue, messages)
+}
+
+func TestAHangingToCannotUseUpTheTimeOfFailure(t *testing.T) {
+	r := newRig(t)
+	for _, queue := range []string{"to", "bad"} {
+		_, err := r.conn.CreateQueue(t.Context(), queue, nil)
+		r.check(err)
+	}
+	timed := timedQueues{r.conn, make(chan time.Time, 2)}
+	r.startOn(timed, "in", relay(func(s *node.Settings) {
+		s.To.Context, s.Failure = "far", &node.Destination{Context: "far", Queue: "bad"}
+	}))
+	r.feed("poison")
+	r.awaitQueue("bad", "poison")
+	if to, failure := <-timed.deadlines, <-timed.deadlines; !failure.After(to) {
+		t.Errorf("to had until %s, and failure until %s", to, failure)
+	}
+}
+
+func TestAProgramThatRefusesIsNotRunAgainWithoutTheJobID(t *testing.T) {
+	r := newRig(t)
+	folder := t.TempDir()
+	r.start("in", relay(func(s *node.Settings) {
+		s.Folder, s.JobID, s.Failure = folder, ".", &node.Destination{Queue: "bad"}
+		s.To = &node.Destination{Exec: []string{"sh", "-c", `echo "job $QDESK_ATTR_QDESK_JOB_ID" >> runs; exit 65`}}
+	}))
+	r.feed("apple")
+	r.awaitQueue("bad", "apple")
+	if runs, err := os.ReadFile(filepath.Join(folder, "runs")); string(runs) != "job apple\n" {
+		t.Errorf("the program ran for %q, %v", runs, err)
 	}
 }
 
