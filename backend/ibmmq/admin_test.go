@@ -266,7 +266,10 @@ func TestTypedCommands(t *testing.T) {
 			_, err := s.ReadCommand(text)
 			wantKind(t, err, backend.Invalid)
 		}
-		for _, text := range []string{"ALTER CHL(A) PASSWORD('hun)''ter2')", "ALTER AUTHINFO(A) ldappwd (hunter2) NONSENSE", "ALTER QMGR KEYRPWD('hunter2')"} {
+		for _, text := range []string{
+			"ALTER CHL(A) PASSWORD('hun)''ter2')", "ALTER AUTHINFO(A) ldappwd (hunter2) NONSENSE", "ALTER QMGR KEYRPWD('hunter2')",
+			"ALTER CHL(A) PASSWORD\t('hunter2')",
+		} {
 			command, err := s.ReadCommand(text)
 			must(t, err)
 			lines, err := command.Run(t.Context())

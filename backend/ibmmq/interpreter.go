@@ -13,7 +13,7 @@ import (
 
 var (
 	// secretPair is an attribute that holds a password or a key, with its value.
-	secretPair = regexp.MustCompile(`(?i)(\w*(?:` + backend.SecretKeyword.String() + `)\w* *)\((?:'[^']*'|\([^'()]*\)|[^'()])*\)`)
+	secretPair = regexp.MustCompile(`(?i)(\w*(?:` + backend.SecretKeyword.String() + `)\w*\s*)\((?:'[^']*'|\([^'()]*\)|[^'()])*\)`)
 	messageID  = regexp.MustCompile(`^\s*(AMQ\d{4}|CSQ\w{4})\w?\b`)
 
 	// changingVerbs lose no messages by themselves. Any other verb but DISPLAY is taken to.
