@@ -42,9 +42,10 @@ func attributesOf(parts mq.Message) (attributes []backend.Attribute, complete bo
 		attribute := backend.TextAttribute(property.Name, property.Value)
 		known, isKnown := attributeTypes[property.Type]
 		if property.Type == hexType {
-			var err error
-			attribute.Value, err = hex.DecodeString(property.Value)
-			isKnown = err == nil
+			decoded, err := hex.DecodeString(property.Value)
+			if isKnown = err == nil; isKnown {
+				attribute.Value = decoded
+			}
 		}
 		if complete = complete && isKnown && !property.Null; isKnown {
 			attribute.Type = known

@@ -57,3 +57,16 @@ func TestADeadLetterKeepsEverythingAndRevivesWithoutItsHeader(t *testing.T) {
 		t.Errorf("reason %q", reason)
 	}
 }
+
+func TestAPropertyThatOnlyClaimsToBeHexShowsWhole(t *testing.T) {
+	md := mq.NewDescriptor()
+	data := mq.RFH2{Content: md.Content(), Folders: []string{"<usr><a dt='bin.hex'>41zz</a></usr>"}}.Bytes(md.Encoding, md.CCSID)
+	md.Format = mq.FormatRFH2
+	got := FromMQ(md, data)
+	if want := []backend.Attribute{backend.TextAttribute("a", "41zz")}; !reflect.DeepEqual(got.Attributes, want) {
+		t.Errorf("got %q, want %q", got.Attributes, want)
+	}
+	if _, again, _, err := ToMQ(got); !bytes.Equal(again, data) {
+		t.Errorf("put again as %q (%v)", again, err)
+	}
+}
