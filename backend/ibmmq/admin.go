@@ -10,6 +10,7 @@ import (
 
 	"qdesk/backend"
 	"qdesk/backend/ibmmq/mqsc"
+	"qdesk/codec/mq"
 )
 
 // administration is everything that is done with MQSC commands, whichever transport carries them.
@@ -58,7 +59,7 @@ func (a *administration) one(ctx context.Context, what string, command mqsc.Comm
 		return nil, err
 	}
 	if len(rows) == 0 {
-		return nil, mqsc.ReasonError(mqsc.UnknownObject, what)
+		return nil, mqsc.ReasonError(mq.ReasonUnknownObjectName, what)
 	}
 	return rows[0], nil
 }

@@ -9,6 +9,7 @@ import (
 
 	"qdesk/backend"
 	"qdesk/backend/ibmmq/mqsc"
+	"qdesk/codec/mq"
 )
 
 // ListChannels includes the channels that have a status but no definition, as a cluster's senders do.
@@ -23,7 +24,7 @@ func (a *administration) InquireChannel(ctx context.Context, name string) (backe
 	}
 	channels, err := a.channels(ctx, name)
 	if len(channels) == 0 {
-		return backend.Channel{}, cmp.Or[error](err, mqsc.ReasonError(mqsc.UnknownObject, "channel "+name))
+		return backend.Channel{}, cmp.Or[error](err, mqsc.ReasonError(mq.ReasonUnknownObjectName, "channel "+name))
 	}
 	return channels[0], nil
 }

@@ -7,6 +7,7 @@ import (
 
 	"qdesk/backend"
 	"qdesk/backend/ibmmq/mqsc"
+	"qdesk/codec/mq"
 )
 
 // Subscriptions lists those that get a topic's messages. The topic # lists all.
@@ -67,7 +68,7 @@ func (a *administration) subscriptions(ctx context.Context, wanted func(backend.
 func (a *administration) InquireSubscription(ctx context.Context, id string) (backend.Subscription, error) {
 	found, err := a.subscriptions(ctx, func(s backend.Subscription) bool { return s.ID == id })
 	if len(found) == 0 {
-		return backend.Subscription{}, cmp.Or[error](err, mqsc.ReasonError(mqsc.NoSubscription, "subscription "+id))
+		return backend.Subscription{}, cmp.Or[error](err, mqsc.ReasonError(mq.ReasonNoSubscription, "subscription "+id))
 	}
 	return found[0], nil
 }

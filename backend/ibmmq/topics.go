@@ -9,6 +9,7 @@ import (
 
 	"qdesk/backend"
 	"qdesk/backend/ibmmq/mqsc"
+	"qdesk/codec/mq"
 )
 
 // objectDetail names the topic object of a topic string that has one.
@@ -59,7 +60,7 @@ func (a *administration) InquireTopic(ctx context.Context, name string) (backend
 	if i := slices.IndexFunc(topics, func(t backend.Topic) bool { return t.Name == name }); i >= 0 {
 		return topics[i], nil
 	}
-	return backend.Topic{}, cmp.Or[error](err, mqsc.ReasonError(mqsc.UnknownObject, "topic "+name).
+	return backend.Topic{}, cmp.Or[error](err, mqsc.ReasonError(mq.ReasonUnknownObjectName, "topic "+name).
 		WithHint("a topic goes by its topic string, not the name of its object; qdesk topic tree shows them"))
 }
 

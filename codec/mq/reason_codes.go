@@ -82,6 +82,7 @@ const (
 	ReasonUnknownXmitQueue          Reason = 2196
 	ReasonUnknownDefXmitQueue       Reason = 2197
 	ReasonConnectionQuiescing       Reason = 2202
+	ReasonConnectionStopping        Reason = 2203
 	ReasonMsgTooBigForChannel       Reason = 2218
 	ReasonCallInProgress            Reason = 2219
 	ReasonQueueManagerActive        Reason = 2222
@@ -90,6 +91,7 @@ const (
 	ReasonQueueDepthLow             Reason = 2225
 	ReasonQueueServiceIntervalHigh  Reason = 2226
 	ReasonQueueServiceIntervalOk    Reason = 2227
+	ReasonConnectionError           Reason = 2273
 	ReasonChannelStoppedByUser      Reason = 2279
 	ReasonChannelStarted            Reason = 2282
 	ReasonChannelStopped            Reason = 2283
@@ -125,6 +127,7 @@ const (
 	ReasonCommandFailed             Reason = 3008
 	ReasonChlStatusNotFound         Reason = 3065
 	ReasonNoneFound                 Reason = 3200
+	ReasonTopicStringNotFound       Reason = 3308
 	ReasonObjectAlreadyExists       Reason = 4001
 	ReasonObjectWrongType           Reason = 4002
 	ReasonObjectOpen                Reason = 4004
@@ -215,6 +218,7 @@ var reasons = map[Reason]struct{ name, hint string }{
 	ReasonUnknownXmitQueue:          {"MQRC_UNKNOWN_XMIT_Q", "the remote queue names a transmission queue that does not exist"},
 	ReasonUnknownDefXmitQueue:       {"MQRC_UNKNOWN_DEF_XMIT_Q", "the queue manager's DEFXMITQ does not exist"},
 	ReasonConnectionQuiescing:       {"MQRC_CONNECTION_QUIESCING", "the connection is being closed; connect again later"},
+	ReasonConnectionStopping:        {"MQRC_CONNECTION_STOPPING", "the connection is being closed; connect again later"},
 	ReasonMsgTooBigForChannel:       {"MQRC_MSG_TOO_BIG_FOR_CHANNEL", "raise MAXMSGL on both ends of the channel"},
 	ReasonCallInProgress:            {"MQRC_CALL_IN_PROGRESS", "two calls used one connection at once"},
 	ReasonQueueManagerActive:        {"MQRC_Q_MGR_ACTIVE", ""},
@@ -223,6 +227,7 @@ var reasons = map[Reason]struct{ name, hint string }{
 	ReasonQueueDepthLow:             {"MQRC_Q_DEPTH_LOW", ""},
 	ReasonQueueServiceIntervalHigh:  {"MQRC_Q_SERVICE_INTERVAL_HIGH", "nothing read the queue within QSVCINT; check its readers"},
 	ReasonQueueServiceIntervalOk:    {"MQRC_Q_SERVICE_INTERVAL_OK", ""},
+	ReasonConnectionError:           {"MQRC_CONNECTION_ERROR", ""},
 	ReasonChannelStoppedByUser:      {"MQRC_CHANNEL_STOPPED_BY_USER", "an operator stopped the channel; start it when it is wanted again"},
 	ReasonChannelStarted:            {"MQRC_CHANNEL_STARTED", ""},
 	ReasonChannelStopped:            {"MQRC_CHANNEL_STOPPED", "check the channel's status and the error log at both ends"},
@@ -258,6 +263,7 @@ var reasons = map[Reason]struct{ name, hint string }{
 	ReasonCommandFailed:             {"MQRCCF_COMMAND_FAILED", "the reasons are in the command's other replies"},
 	ReasonChlStatusNotFound:         {"MQRCCF_CHL_STATUS_NOT_FOUND", "the channel is inactive, which is not a fault"},
 	ReasonNoneFound:                 {"MQRCCF_NONE_FOUND", "nothing matched"},
+	ReasonTopicStringNotFound:       {"MQRCCF_TOPIC_STRING_NOT_FOUND", ""},
 	ReasonObjectAlreadyExists:       {"MQRCCF_OBJECT_ALREADY_EXISTS", "alter the object, or replace it"},
 	ReasonObjectWrongType:           {"MQRCCF_OBJECT_WRONG_TYPE", "an object of that name exists with another type"},
 	ReasonObjectOpen:                {"MQRCCF_OBJECT_OPEN", "a program has the object open; list its handles"},

@@ -10,24 +10,11 @@ import (
 	"qdesk/codec/mq"
 )
 
-const (
-	reasonConnectionStopping mq.Reason = 2203
-	reasonConnectionError    mq.Reason = 2273
-)
-
 // brokenReasons say that a connection is of no more use: broken, closed, interrupted, or being shut down.
 var brokenReasons = []mq.Reason{
 	mq.ReasonConnectionBroken, mq.ReasonHconnError, mq.ReasonCallInterrupted, mq.ReasonReconnectFailed,
 	mq.ReasonQueueManagerNotAvailable, mq.ReasonQueueManagerQuiescing, mq.ReasonQueueManagerStopping,
-	mq.ReasonConnectionQuiescing, reasonConnectionStopping, reasonConnectionError,
-}
-
-// reasonOf is 0 for an error that is not MQ's.
-func reasonOf(err error) mq.Reason {
-	if failure, ok := errors.AsType[*verbs.Error](err); ok {
-		return failure.Reason
-	}
-	return 0
+	mq.ReasonConnectionQuiescing, mq.ReasonConnectionStopping, mq.ReasonConnectionError,
 }
 
 func isWarning(err error) bool {
@@ -35,12 +22,14 @@ func isWarning(err error) bool {
 	return ok && failure.Warning
 }
 
-func isBroken(err error) bool { return slices.Contains(brokenReasons, reasonOf(err)) }
+func isBroken(err error) bool { return slices.Contains(brokenReasons, verbs.ReasonOf(err)) }
 
-func isNoMessage(err error) bool { return reasonOf(err) == mq.ReasonNoMsgAvailable }
+func isNoMessage(err error) bool { return verbs.ReasonOf(err) == mq.ReasonNoMsgAvailable }
 
 // isTaken reports that the message under the cursor went to another reader.
-func isTaken(err error) bool { return isNoMessage(err) || reasonOf(err) == mq.ReasonNoMsgUnderCursor }
+func isTaken(err error) bool {
+	return isNoMessage(err) || verbs.ReasonOf(err) == mq.ReasonNoMsgUnderCursor
+}
 
 // explain describes the failure of a step that changed nothing. What is a verb phrase.
 func explain(err error, what string) error {
@@ -48,7 +37,7 @@ func explain(err error, what string) error {
 		return err
 	}
 	failure := backend.Describe(backend.Errorf(backend.KindOf(err), "%s: %w", what, err))
-	if reason := reasonOf(err); reason != 0 {
+	if reason := verbs.ReasonOf(err); reason != 0 {
 		failure = mqsc.ReasonError(reason, what)
 	}
 	if isBroken(err) || errors.Is(err, errEnded) {

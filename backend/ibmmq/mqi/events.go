@@ -180,7 +180,7 @@ func (r *eventReader) announce() error {
 
 // setAside turns one queue's own failure into a note, made once.
 func (r *eventReader) setAside(f *feed, err error) error {
-	reason := reasonOf(err)
+	reason := verbs.ReasonOf(err)
 	if reason == mq.ReasonNone || isBroken(err) {
 		return err
 	}

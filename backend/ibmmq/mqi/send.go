@@ -84,7 +84,7 @@ func (c *Client) send(ctx context.Context, to verbs.ObjectDescriptor, what strin
 // openOutput tells a lack of authority over context from a lack of authority to put.
 func (s *session) openOutput(ctx context.Context, to verbs.ObjectDescriptor, authority verbs.OpenOptions, what string) (verbs.Object, error) {
 	object, err := s.open(ctx, to, verbs.OpenOutput|authority)
-	if authority == 0 || reasonOf(err) != mq.ReasonNotAuthorized {
+	if authority == 0 || verbs.ReasonOf(err) != mq.ReasonNotAuthorized {
 		return object, err
 	}
 	if _, err := s.open(ctx, to, verbs.OpenOutput); err != nil {
@@ -106,14 +106,14 @@ func (s *session) putUnit(ctx context.Context, object verbs.Object, messages []o
 	for size := 0; done < len(messages) && len(unit) < unitMessages && size < unitBytes && stop == nil; done++ {
 		message := messages[done]
 		id, err := s.put(ctx, object, message.stored, verbs.PutOptions{Flags: message.flags})
-		if reasonOf(err) == mq.ReasonSyncpointLimitReached && len(unit) > 0 {
+		if verbs.ReasonOf(err) == mq.ReasonSyncpointLimitReached && len(unit) > 0 {
 			break
 		}
 		switch message.outcome.Err = explainChange(err, what); {
 		case err == nil:
 			message.outcome.ID, unit, size = id.String(), append(unit, message), size+len(message.data)
 		case backend.KindOf(message.outcome.Err) != backend.Invalid:
-			stop, backedOut = message.outcome.Err, s.alive.Err() != nil || reasonOf(err) == mq.ReasonBackedOut
+			stop, backedOut = message.outcome.Err, s.alive.Err() != nil || verbs.ReasonOf(err) == mq.ReasonBackedOut
 		}
 	}
 	if backedOut { // a commit would succeed, with nothing in it

@@ -142,7 +142,7 @@ func (s *session) get(ctx context.Context, queue verbs.Object, match mq.Descript
 	for buffer := s.buffer; ; {
 		descriptor, length, err := s.getInto(ctx, queue, match, options, buffer)
 		switch {
-		case reasonOf(err) == mq.ReasonTruncatedMsgFailed && length > len(buffer) && length <= maxMessage:
+		case verbs.ReasonOf(err) == mq.ReasonTruncatedMsgFailed && length > len(buffer) && length <= maxMessage:
 			buffer = make([]byte, length)
 		case err != nil && (!isWarning(err) || length > len(buffer)):
 			return stored{}, err
@@ -205,7 +205,7 @@ func (s *session) put(ctx context.Context, object verbs.Object, message stored, 
 func (s *session) commit(ctx context.Context) error {
 	err := s.do(ctx, s.conn.Commit)
 	s.uncommitted = err != nil
-	if reason := reasonOf(err); reason != 0 && reason != mq.ReasonBackedOut {
+	if reason := verbs.ReasonOf(err); reason != 0 && reason != mq.ReasonBackedOut {
 		return unansweredError{err} // only one failure says what became of the work
 	}
 	return err

@@ -17,9 +17,15 @@ var (
 
 // messageReasons are the reasons behind MQ's messages, which text output does not give.
 var messageReasons = map[string]mq.Reason{
-	"AMQ8135": notAuthorized, "AMQ8143": queueNotEmpty, "AMQ8147": UnknownObject,
-	"AMQ8148": objectInUse, "AMQ8149": objectDamaged, "AMQ8150": AlreadyExists, "AMQ8227": channelNotFound,
-	"AMQ8420": noChannelStatus, "CSQM125": UnknownObject,
+	"AMQ8135": mq.ReasonNotAuthorized,
+	"AMQ8143": mq.ReasonQueueNotEmpty,
+	"AMQ8147": mq.ReasonUnknownObjectName,
+	"AMQ8148": mq.ReasonObjectInUse,
+	"AMQ8149": mq.ReasonObjectDamaged,
+	"AMQ8150": mq.ReasonObjectAlreadyExists,
+	"AMQ8227": mq.ReasonChannelNotFound,
+	"AMQ8420": mq.ReasonChlStatusNotFound,
+	"CSQM125": mq.ReasonUnknownObjectName,
 }
 
 // ParseText reads what MQ prints for one command. An element of lines may itself hold several lines.
@@ -54,7 +60,7 @@ func failureOf(id, severity string) (mq.Reason, bool) {
 	if reason, known := messageReasons[id]; known {
 		return reason, true
 	}
-	return commandFailed, strings.ContainsAny(severity, "EST")
+	return mq.ReasonCommandFailed, strings.ContainsAny(severity, "EST")
 }
 
 // columnWidth is the room of the first of the two columns in which runmqsc prints indented lines.

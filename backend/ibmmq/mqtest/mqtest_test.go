@@ -1,7 +1,6 @@
 package mqtest_test
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"testing"
@@ -35,16 +34,9 @@ func (c client) another() client {
 	return c
 }
 
-func reasonOf(err error) mq.Reason {
-	if failure, ok := errors.AsType[*verbs.Error](err); ok {
-		return failure.Reason
-	}
-	return 0
-}
-
 func (c client) want(err error, reason mq.Reason) {
 	c.t.Helper()
-	if reasonOf(err) != reason {
+	if verbs.ReasonOf(err) != reason {
 		c.t.Fatalf("got %v, want reason %d", err, reason)
 	}
 }

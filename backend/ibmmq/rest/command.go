@@ -13,10 +13,7 @@ import (
 	"qdesk/codec/mq"
 )
 
-const (
-	completionFailed              = 2
-	reasonCommandFailed mq.Reason = 3008
-)
+const completionFailed = 2
 
 type commandRequest struct {
 	Type       string         `json:"type"`
@@ -121,7 +118,7 @@ func (r commandReply) reply() mqsc.Reply {
 	if len(reply.Failures) == 0 && *r.Completion == completionFailed {
 		reply.Failures = []mqsc.Failure{{Reason: r.Reason, Message: clip(strings.Join(reply.Text, " "))}}
 	}
-	if own := slices.DeleteFunc(slices.Clone(reply.Failures), func(f mqsc.Failure) bool { return f.Reason == reasonCommandFailed }); len(own) > 0 {
+	if own := slices.DeleteFunc(slices.Clone(reply.Failures), func(f mqsc.Failure) bool { return f.Reason == mq.ReasonCommandFailed }); len(own) > 0 {
 		reply.Failures = own
 	}
 	return reply

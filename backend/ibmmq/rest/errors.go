@@ -28,8 +28,6 @@ const (
 	notTextID        = "MQWB0309E"
 	unknownManagerID = "MQWB0009E"
 	noContactID      = "MQWB0004E"
-
-	reasonConnectionBroken mq.Reason = 2009
 )
 
 // problem is one item of mqweb's error reply.
@@ -100,7 +98,7 @@ func (c *Client) refusal(r request, reply *response) *backend.Error {
 	}
 	failure.Message += ": " + clip(p.Message)
 	switch {
-	case r.changes && (p.Reason == reasonConnectionBroken || (p.Reason == 0 && reply.status == http.StatusInternalServerError)):
+	case r.changes && (p.Reason == mq.ReasonConnectionBroken || (p.Reason == 0 && reply.status == http.StatusInternalServerError)):
 		failure.Kind, failure.Hint = backend.Unknown, doubtHint
 	case !r.isMessaging():
 	case p.Reason == 0 && reply.status == http.StatusForbidden:

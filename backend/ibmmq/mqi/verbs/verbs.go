@@ -4,6 +4,7 @@
 package verbs
 
 import (
+	"errors"
 	"fmt"
 	"time"
 
@@ -18,6 +19,14 @@ type Error struct {
 }
 
 func (e *Error) Error() string { return fmt.Sprintf("%s: reason %d", e.Verb, e.Reason) }
+
+// ReasonOf is 0 for an error that is not MQ's.
+func ReasonOf(err error) mq.Reason {
+	if failure, ok := errors.AsType[*Error](err); ok {
+		return failure.Reason
+	}
+	return 0
+}
 
 // Target says how to reach a queue manager as a client: by Channel and Connection, or by CCDT.
 type Target struct {
@@ -94,7 +103,6 @@ const (
 	GetUnderCursor       GetFlags = 256
 	GetBrowseUnderCursor GetFlags = 2048
 	GetFailIfQuiescing   GetFlags = 8192
-	GetConvert           GetFlags = 16384
 	GetPropertiesAsRFH2  GetFlags = 33554432
 )
 

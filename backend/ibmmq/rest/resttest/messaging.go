@@ -26,13 +26,6 @@ var (
 	errNotText   = errors.New("the message is not text")
 )
 
-func reasonOf(err error) mq.Reason {
-	if failure, ok := errors.AsType[*verbs.Error](err); ok {
-		return failure.Reason
-	}
-	return 0
-}
-
 // connected gives a request a connection of its own, and turns its error into a reply.
 // The ids MQWB0300E and MQWB0301E are made up: no recording shows those replies.
 func (s *Server) connected(serve func(call, verbs.Conn) error) func(call) {
@@ -42,7 +35,7 @@ func (s *Server) connected(serve func(call, verbs.Conn) error) func(call) {
 			err = serve(c, conn)
 			_, _ = conn.Back(), conn.Disconnect() // a fault may have broken the connection
 		}
-		switch reason := reasonOf(err); {
+		switch reason := verbs.ReasonOf(err); {
 		case err == nil:
 		case errors.Is(err, errNotText):
 			c.refuse(http.StatusNotImplemented, "MQWB0309E", 0, "The message type is unsupported.")
@@ -181,7 +174,7 @@ func get(c call, conn verbs.Conn) error {
 	for buffer := make([]byte, 4096); ; {
 		md := mq.Descriptor{MsgID: id}
 		length, err := queue.Get(&md, verbs.GetOptions{Flags: flags, Match: verbs.MatchMsgID}, buffer)
-		if reasonOf(err) == 2080 {
+		if verbs.ReasonOf(err) == 2080 {
 			buffer = make([]byte, length)
 			continue
 		}
@@ -242,7 +235,7 @@ func list(c call, conn verbs.Conn) error {
 	for len(messages) < limit {
 		var md mq.Descriptor
 		_, err := queue.Get(&md, verbs.GetOptions{Flags: verbs.GetBrowseNext | verbs.GetAcceptTruncated}, nil)
-		if reason := reasonOf(err); reason == 2033 || reason == 2016 {
+		if reason := verbs.ReasonOf(err); reason == 2033 || reason == 2016 {
 			break
 		} else if err != nil && reason != 2079 {
 			return err
