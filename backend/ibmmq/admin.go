@@ -2,7 +2,6 @@ package ibmmq
 
 import (
 	"context"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -22,17 +21,6 @@ type administration struct {
 	mu          sync.Mutex
 	deadQueue   string
 	deadQueueAt time.Time
-}
-
-// objectName has no room for a wildcard, so a command on one name reaches one object.
-var objectName = regexp.MustCompile(`^[A-Za-z0-9._/%]{1,48}$`)
-
-func checkName(kind, name string) error {
-	if objectName.MatchString(name) {
-		return nil
-	}
-	return backend.Errorf(backend.Invalid, "%q cannot be the name of an IBM MQ %s", name, kind).
-		WithHint("a name has up to 48 letters, digits and . _ / %%, and no wildcard")
 }
 
 func isSystemName(name string) bool {

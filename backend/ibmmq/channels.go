@@ -19,7 +19,7 @@ func (a *administration) ListChannels(ctx context.Context) ([]backend.Channel, e
 
 // InquireChannel implements [backend.ChannelAdmin].
 func (a *administration) InquireChannel(ctx context.Context, name string) (backend.Channel, error) {
-	if err := checkName("channel", name); err != nil {
+	if err := mqsc.CheckName("channel", name); err != nil {
 		return backend.Channel{}, err
 	}
 	channels, err := a.channels(ctx, name)
@@ -91,7 +91,7 @@ func (a *administration) PingChannel(ctx context.Context, name string) error {
 }
 
 func (a *administration) onChannel(ctx context.Context, verb, name string) error {
-	if err := checkName("channel", name); err != nil {
+	if err := mqsc.CheckName("channel", name); err != nil {
 		return err
 	}
 	_, err := a.run(ctx, verb+" the channel "+name, mqsc.Command{Verb: verb, Qualifier: "channel", Name: name})

@@ -89,7 +89,7 @@ func paramsOf(attributes []attribute, objectType string, options backend.Options
 			return nil, backend.Errorf(backend.Invalid, "--%s is for queues of type %s, and this one is %s",
 				attribute.Name, strings.Join(attribute.types, " or "), objectType)
 		case attribute.namesObject && value != "":
-			if err := checkName("object", value); err != nil {
+			if err := mqsc.CheckName("object", value); err != nil {
 				return nil, err
 			}
 		case attribute.Type == backend.IntOption:

@@ -46,8 +46,24 @@ func (a *administration) InquireQueue(ctx context.Context, name string) (backend
 	return queue, nil
 }
 
+// inquireAddressed reads QUEUE@QMGR, which is how a dead letter names its
+// destination. Of another queue manager's queue only the name can be known.
+func (a *administration) inquireAddressed(ctx context.Context, queue, manager string) (backend.Queue, error) {
+	if err := cmp.Or(mqsc.CheckName("queue", queue), mqsc.CheckName("queue manager", manager)); err != nil {
+		return backend.Queue{}, err
+	}
+	own, err := a.one(ctx, "the queue manager", display("qmgr", ""))
+	if err != nil {
+		return backend.Queue{}, err
+	}
+	if text(own, "qmname") == manager {
+		return a.InquireQueue(ctx, queue)
+	}
+	return backend.Queue{Name: queue + "@" + manager, Type: "remote"}, nil
+}
+
 func (a *administration) queueDefinition(ctx context.Context, name string) (backend.Fields, error) {
-	if err := checkName("queue", name); err != nil {
+	if err := mqsc.CheckName("queue", name); err != nil {
 		return nil, err
 	}
 	return a.one(ctx, "queue "+name, display("queue", name))

@@ -84,6 +84,14 @@ func (s *Settings) Address() string {
 	return s.QueueManager + " at " + s.REST.Address()
 }
 
+// ChangingKey names the one setting that takes messages unasked.
+func (s *Settings) ChangingKey() string {
+	if s.Events == mqi.EventsGet {
+		return "events: get"
+	}
+	return ""
+}
+
 // Open does no I/O: a transport connects when it is first used.
 func (s *Settings) Open(context.Context, *slog.Logger) (backend.Conn, error) {
 	if s.MQI.Given() {

@@ -70,7 +70,7 @@ func (a *administration) CreateTopic(ctx context.Context, name string, options b
 	if !given {
 		object = name
 	}
-	if err := checkName("topic object", object); err != nil {
+	if err := mqsc.CheckName("topic object", object); err != nil {
 		return backend.Topic{}, backend.Describe(err).WithHint("give --object a name of up to 48 letters, digits and . _ / %%")
 	}
 	params, err := paramsOf(topicAttributes, "topic", options)

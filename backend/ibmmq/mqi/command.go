@@ -3,7 +3,6 @@ package mqi
 import (
 	"cmp"
 	"context"
-	"regexp"
 	"strings"
 	"time"
 
@@ -28,8 +27,6 @@ const (
 	replyPatience = 30 * time.Second
 )
 
-var displayText = regexp.MustCompile(`(?i)^\s*dis(play)?\s`)
-
 // Run implements [mqsc.Commander].
 func (c *Client) Run(ctx context.Context, command mqsc.Command) (mqsc.Reply, error) {
 	text, err := command.Text()
@@ -43,7 +40,7 @@ func (c *Client) Run(ctx context.Context, command mqsc.Command) (mqsc.Reply, err
 func (c *Client) RunText(ctx context.Context, text string) (reply mqsc.Reply, failure error) {
 	const what = "run a command"
 	var line commandLine
-	isDisplay := displayText.MatchString(text)
+	isDisplay := mqsc.IsDisplayText(text)
 	err := c.briefly(ctx, what, func(s *session) (err error) {
 		if line, err = s.openCommandLine(ctx); err != nil || !isDisplay {
 			return err

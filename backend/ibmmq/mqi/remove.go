@@ -3,10 +3,12 @@ package mqi
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"qdesk/backend"
 	"qdesk/backend/ibmmq/mqi/verbs"
 	"qdesk/backend/ibmmq/mqmsg"
+	"qdesk/backend/ibmmq/transport"
 	"qdesk/codec/mq"
 )
 
@@ -102,13 +104,13 @@ func (c *Client) eachInUnit(ctx context.Context, what string, n int, prepare fun
 			}
 			_ = s.back(ctx) // if this fails the session ends, and the next step says so
 			if kind := backend.KindOf(outcomes[i]); kind != "" && kind != backend.Invalid && kind != backend.NotFound {
-				copy(outcomes[i+1:], sameOutcome(notTried(outcomes[i]), n-i-1))
+				copy(outcomes[i+1:], slices.Repeat([]error{transport.NotTried(outcomes[i])}, n-i-1))
 				return
 			}
 		}
 	})
 	if err != nil {
-		return sameOutcome(err, n)
+		return slices.Repeat([]error{err}, n)
 	}
 	return outcomes
 }
@@ -118,11 +120,8 @@ func (c *Client) eachInUnit(ctx context.Context, what string, n int, prepare fun
 // so it browses those with the id, and takes the one under the cursor.
 func (c *Client) take(ctx context.Context, s *session, queue verbs.Object, name, id string, recognised func(stored) bool) (none stored, err error) {
 	match := mq.NewDescriptor()
-	if match.MsgID, err = mq.ParseID(id); err != nil {
-		return none, backend.Errorf(backend.Invalid, "%w", err)
-	}
-	if match.MsgID == (mq.ID{}) {
-		return none, backend.Errorf(backend.Invalid, "a message id of all zeros is refused: MQ would take it to mean any message")
+	if match.MsgID, err = transport.SelectingID(id); err != nil {
+		return none, err
 	}
 	browsed, seen := c.browsed.lookup(name, match.MsgID)
 	gone := backend.Errorf(backend.NotFound, "message %s is no longer on %s", id, name)

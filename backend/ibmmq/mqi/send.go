@@ -2,12 +2,12 @@ package mqi
 
 import (
 	"context"
-	"slices"
 	"strings"
 
 	"qdesk/backend"
 	"qdesk/backend/ibmmq/mqi/verbs"
 	"qdesk/backend/ibmmq/mqmsg"
+	"qdesk/backend/ibmmq/transport"
 	"qdesk/codec/mq"
 )
 
@@ -70,7 +70,7 @@ func (c *Client) send(ctx context.Context, to verbs.ObjectDescriptor, what strin
 		for len(ready) > 0 {
 			done, err := s.putUnit(ctx, object, ready, what)
 			if ready = ready[done:]; err != nil {
-				fail(ready, notTried(err))
+				fail(ready, transport.NotTried(err))
 				return
 			}
 		}
@@ -130,14 +130,3 @@ func fail(messages []outgoing, err error) {
 		*message.outcome = backend.Sent{Err: err}
 	}
 }
-
-// notTried is the outcome of the messages behind one that failed. Theirs is not unknown.
-func notTried(cause error) error {
-	if backend.KindOf(cause) != backend.Unknown {
-		return cause
-	}
-	return backend.Errorf(backend.Unreachable, "not tried, since an earlier message got no answer").
-		WithVendorCode(backend.Describe(cause).VendorCode)
-}
-
-func sameOutcome(err error, n int) []error { return slices.Repeat([]error{err}, n) }

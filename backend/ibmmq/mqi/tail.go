@@ -2,18 +2,12 @@ package mqi
 
 import (
 	"context"
-	"sync/atomic"
 	"time"
 
 	"qdesk/backend"
 	"qdesk/backend/ibmmq/mqi/verbs"
+	"qdesk/backend/ibmmq/transport"
 	"qdesk/codec/mq"
-)
-
-// What a tail keeps for a slow reader.
-const (
-	tailMessages = 1024
-	tailBytes    = 32 << 20
 )
 
 // TailCost is nothing: the queue manager removes the subscription and its queue with the connection.
@@ -21,29 +15,25 @@ func (*Client) TailCost() backend.Cost { return backend.Cost{} }
 
 // Tail subscribes to a topic string, and again after an outage. What is published meanwhile is missed.
 func (c *Client) Tail(ctx context.Context, topic string) (backend.Tail, error) {
-	t := &tail{client: c, topic: topic, messages: make(chan stored, tailMessages), done: make(chan struct{})}
+	t := &tail{client: c, topic: topic, Backlog: transport.NewBacklog(), done: make(chan struct{})}
 	if err := t.subscribe(ctx); err != nil {
 		return nil, err
 	}
 	ctx, t.stop = context.WithCancel(c.alive)
 	go func() {
 		defer close(t.done)
-		t.err = explain(t.pump(ctx), "tail "+topic)
-		close(t.messages)
+		t.End(explain(t.pump(ctx), "tail "+topic))
 	}()
 	return t, nil
 }
 
 type tail struct {
+	*transport.Backlog
 	client  *Client
 	topic   string
 	session *session
 	queue   verbs.Object
 
-	messages       chan stored
-	bytes, dropped atomic.Int64
-	// err may be read once messages is closed.
-	err  error
 	stop context.CancelFunc
 	done chan struct{}
 }
@@ -56,17 +46,19 @@ func (t *tail) subscribe(ctx context.Context) (err error) {
 	return err
 }
 
-// pump keeps the subscription's queue empty, since a full one can make publishers fail.
+// pump keeps the subscription's queue empty, until the context ends or a get fails for good.
 func (t *tail) pump(ctx context.Context) error {
 	for {
 		// The get is left to finish its slice, so that the subscription is gone when Close returns.
-		message, err := t.session.await(t.client.alive, t.queue, mq.NewDescriptor(), verbs.GetOptions{Flags: verbs.GetNoSyncpoint}, time.Now().Add(waitSlice))
+		got, err := t.session.await(t.client.alive, t.queue, mq.NewDescriptor(), verbs.GetOptions{Flags: verbs.GetNoSyncpoint}, time.Now().Add(waitSlice))
 		switch {
 		case ctx.Err() != nil:
 			t.client.release(t.session)
 			return ctx.Err()
 		case err == nil:
-			t.keep(message)
+			message := got.message()
+			message.Details.Add(backend.TopicDetail, backend.Text(publishedOn(got, t.topic)))
+			t.Keep(message)
 		case !isNoMessage(err):
 			if t.client.release(t.session); !isBroken(err) {
 				return err
@@ -75,30 +67,6 @@ func (t *tail) pump(ctx context.Context) error {
 				return err
 			}
 		}
-	}
-}
-
-func (t *tail) keep(message stored) {
-	if len(t.messages) == tailMessages || t.bytes.Load() >= tailBytes {
-		t.dropped.Add(1)
-		return
-	}
-	t.bytes.Add(int64(len(message.data)))
-	t.messages <- message
-}
-
-func (t *tail) Next(ctx context.Context) (backend.Message, error) {
-	select {
-	case got, open := <-t.messages:
-		if !open {
-			return backend.Message{}, t.err
-		}
-		t.bytes.Add(-int64(len(got.data)))
-		message := got.message()
-		message.Details.Add(backend.TopicDetail, backend.Text(publishedOn(got, t.topic)))
-		return message, nil
-	case <-ctx.Done():
-		return backend.Message{}, ctx.Err()
 	}
 }
 
@@ -116,8 +84,6 @@ func publishedOn(message stored, subscribed string) string {
 	}
 	return subscribed
 }
-
-func (t *tail) Dropped() int64 { return t.dropped.Load() }
 
 func (t *tail) Close() error {
 	t.stop()

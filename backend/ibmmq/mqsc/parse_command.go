@@ -58,6 +58,12 @@ func ParseCommand(text string) (Command, error) {
 	return command, nil
 }
 
+// IsDisplayText reports whether a typed command is known to change nothing, and so may be sent twice.
+func IsDisplayText(text string) bool {
+	command, err := ParseCommand(text)
+	return err == nil && command.IsDisplay()
+}
+
 func readValue(text string) (ParamKind, string) {
 	if quoted := quotedText.FindStringSubmatch(text); quoted != nil {
 		return Quoted, strings.ReplaceAll(quoted[1], "''", "'")

@@ -16,15 +16,6 @@ type Item struct {
 	Lines  []string
 }
 
-// Run runs a command. One that mqsc would not send is refused as a syntax error.
-func (m *QueueManager) Run(command mqsc.Command) mqsc.Reply {
-	text, err := command.Text()
-	if err != nil {
-		return replyOf(badSyntax(err.Error()))
-	}
-	return m.RunText(text)
-}
-
 // RunText runs a command written as MQSC.
 func (m *QueueManager) RunText(text string) mqsc.Reply { return replyOf(m.Answer(text)) }
 

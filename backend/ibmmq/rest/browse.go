@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"qdesk/backend"
+	"qdesk/backend/ibmmq/transport"
 	"qdesk/codec/mq"
 )
 
@@ -80,9 +81,11 @@ func (c *Client) byID(ctx context.Context, method, queue, id string) (*backend.M
 	if err != nil {
 		return nil, err
 	}
-	if id, err = selectingID(id); err != nil {
+	selecting, err := transport.SelectingID(id)
+	if err != nil {
 		return nil, err
 	}
+	id = selecting.String()
 	r := request{what: "browse " + queue, method: method, path: path + "/message", finish: func(out *http.Request, version int32) error {
 		out.URL.RawQuery = "messageId=" + wireID(id, version)
 		return nil
@@ -102,7 +105,7 @@ func (c *Client) byID(ctx context.Context, method, queue, id string) (*backend.M
 
 // fetch is byID for a listed message. One that REST cannot read stays on the queue, and comes back Unreadable.
 func (c *Client) fetch(ctx context.Context, method, queue string, s summary) (*backend.Message, error) {
-	if _, err := selectingID(s.ID); err != nil {
+	if _, err := transport.SelectingID(s.ID); err != nil {
 		return new(s.unreadable("it has no id to ask for")), nil //nolint:nilerr // the message says what is wrong
 	}
 	if !slices.Contains(neverText, s.Format) {
@@ -160,35 +163,4 @@ func (c *Client) summaries(ctx context.Context, queue string) iter.Seq2[summary,
 		}
 		yield(summary{}, backend.Errorf(backend.Partial, "browse %s: over REST qdesk reads the first %d messages only", queue, maxListLimit).WithHint(nativeHint))
 	}
-}
-
-// Remove deletes each message by its id.
-func (c *Client) Remove(ctx context.Context, queue string, ids []string) []error {
-	errs := make([]error, len(ids))
-	for i, id := range ids {
-		if i > 0 && isOutage(errs[i-1]) {
-			errs[i] = notTried(errs[i-1])
-			continue
-		}
-		removed, err := c.byID(ctx, http.MethodDelete, queue, id)
-		if err == nil && removed == nil {
-			err = backend.Errorf(backend.NotFound, "message %s is no longer on %s", id, queue).
-				WithHint("it expired or another reader took it, which REST cannot prevent")
-		}
-		errs[i] = err
-	}
-	return errs
-}
-
-// isOutage reports whether the rest of a batch would only wait to fail in the same way.
-func isOutage(err error) bool {
-	return slices.Contains([]backend.Kind{backend.Unreachable, backend.Unknown, backend.Denied}, backend.KindOf(err))
-}
-
-// notTried is the outcome of what follows a failure in a batch. It is never in doubt.
-func notTried(cause error) error {
-	if backend.KindOf(cause) == backend.Unknown {
-		return backend.Errorf(backend.Unreachable, "not tried, since an earlier request got no answer")
-	}
-	return cause
 }

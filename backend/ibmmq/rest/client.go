@@ -12,7 +12,6 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"regexp"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -104,8 +103,6 @@ func (c *Client) Loses() string {
 		"group, character set and any JMS header; line ends in the body may change"
 }
 
-var objectName = regexp.MustCompile(`^[A-Za-z0-9._/%]{1,48}$`)
-
 // escapeDots is for the names in which mqweb wants a dot encoded too.
 func escapeDots(name string) string { return strings.ReplaceAll(url.PathEscape(name), ".", "%2E") }
 
@@ -117,9 +114,11 @@ func (c *Client) messagingPath() string {
 }
 
 func (c *Client) queuePath(queue string) (string, error) {
-	if !objectName.MatchString(queue) || isRelative(queue) {
-		return "", backend.Errorf(backend.Invalid, "%q is not a queue name", queue).
-			WithHint("a name has up to 48 letters, digits and . _ / %%")
+	if err := mqsc.CheckName("queue", queue); err != nil {
+		return "", err
+	}
+	if isRelative(queue) {
+		return "", backend.Errorf(backend.Invalid, "the queue name %q cannot be written in a URL", queue)
 	}
 	return c.messagingPath() + "/queue/" + url.PathEscape(queue), nil
 }

@@ -72,9 +72,8 @@ func jsonValue(param mqsc.Param) backend.Value {
 
 // RunText sends a command as it was typed.
 func (c *Client) RunText(ctx context.Context, text string) (mqsc.Reply, error) {
-	parsed, err := mqsc.ParseCommand(text)
 	body := commandRequest{Type: "runCommand", Parameters: backend.Fields{{Name: "command", Value: backend.Text(text)}}}
-	return c.command(ctx, request{what: "run the MQSC command", changes: err != nil || !parsed.IsDisplay()}, body)
+	return c.command(ctx, request{what: "run the MQSC command", changes: !mqsc.IsDisplayText(text)}, body)
 }
 
 func (c *Client) command(ctx context.Context, r request, body commandRequest) (mqsc.Reply, error) {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"qdesk/backend"
+	"qdesk/backend/ibmmq/mqsc"
 	"qdesk/backend/retry"
 )
 
@@ -57,7 +58,7 @@ func (c Config) Validate() error {
 		return backend.Errorf(backend.Invalid, "cert_file and key_file go together")
 	case (c.MessagingUser != "") != c.MessagingPassword.Given():
 		return backend.Errorf(backend.Invalid, "messaging_user and messaging_password go together")
-	case c.Gateway != "" && !objectName.MatchString(c.Gateway):
+	case c.Gateway != "" && !mqsc.IsName(c.Gateway):
 		return backend.Errorf(backend.Invalid, "gateway %q is not a queue manager's name", c.Gateway)
 	}
 	return nil

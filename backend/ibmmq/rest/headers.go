@@ -40,18 +40,6 @@ func wireID(id string, version int32) string {
 	return id
 }
 
-// selectingID checks that an id chooses one message.
-func selectingID(text string) (string, error) {
-	id, err := mq.ParseID(text)
-	if err != nil {
-		return "", backend.Errorf(backend.Invalid, "%.60q is not a message id of 48 hex digits", text)
-	}
-	if id == (mq.ID{}) {
-		return "", backend.Errorf(backend.Invalid, "an all-zero message id is refused: MQ takes it to mean any message")
-	}
-	return id.String(), nil
-}
-
 func addCorrelationID(details *backend.Fields, text string) {
 	switch id, err := mq.ParseID(text); {
 	case text == "":

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"qdesk/backend"
+	"qdesk/backend/ibmmq/transport"
 )
 
 const (
@@ -125,9 +126,9 @@ func (c *Client) Extend(_ context.Context, queue string, receipts []string, hold
 func eachHold(queue string, receipts []string, change func(heldMessage)) []error {
 	errs := make([]error, len(receipts))
 	for i, receipt := range receipts {
-		var id string
-		if id, errs[i] = selectingID(receipt); errs[i] == nil {
-			change(heldMessage{queue, id})
+		id, err := transport.SelectingID(receipt)
+		if errs[i] = err; err == nil {
+			change(heldMessage{queue, id.String()})
 		}
 	}
 	return errs

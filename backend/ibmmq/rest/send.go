@@ -12,6 +12,7 @@ import (
 	"qdesk/backend"
 	"qdesk/backend/ibmmq/mqmsg"
 	"qdesk/backend/ibmmq/mqsc"
+	"qdesk/backend/ibmmq/transport"
 	"qdesk/codec/mq"
 )
 
@@ -28,7 +29,7 @@ func (c *Client) Send(ctx context.Context, queue string, messages []backend.Mess
 	var stopped error
 	for i, message := range messages {
 		if stopped != nil {
-			sent[i].Err = notTried(stopped)
+			sent[i].Err = transport.NotTried(stopped)
 			continue
 		}
 		id, err := c.put(ctx, "put a message on "+queue, path, message, persistence)
@@ -105,7 +106,7 @@ func outgoingOf(message backend.Message) (outgoing, error) {
 		return o, cannotWrite("a message of format %q, only MQSTR", md.Format)
 	case !readsAsUTF8(md, message.Body):
 		return o, cannotWrite("text in CCSID %d", md.CCSID)
-	case slices.ContainsFunc([]string{md.ReplyToQ, md.ReplyToQMgr}, func(name string) bool { return name != "" && !objectName.MatchString(name) }):
+	case slices.ContainsFunc([]string{md.ReplyToQ, md.ReplyToQMgr}, func(name string) bool { return name != "" && !mqsc.IsName(name) }):
 		return o, cannotWrite("the reply queue %q", strings.TrimSuffix(md.ReplyToQ+"@"+md.ReplyToQMgr, "@"))
 	case !fitsHeader(o.textCorrelation):
 		return o, cannotWrite("the correlation id %.60q", o.textCorrelation)

@@ -1,7 +1,6 @@
 package rest
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"io"
@@ -128,9 +127,9 @@ func (s *session) exchange(ctx context.Context, version int32, r request) (*resp
 	if in.StatusCode == http.StatusUnauthorized {
 		s.revealed.Store(nil)
 	}
-	var body bytes.Buffer
-	if _, err := io.Copy(&body, http.MaxBytesReader(nil, in.Body, maxReplySize)); err != nil {
+	body, err := io.ReadAll(http.MaxBytesReader(nil, in.Body, maxReplySize))
+	if err != nil {
 		return nil, s.client.transportError(r, err, true)
 	}
-	return &response{status: in.StatusCode, header: in.Header, body: body.Bytes()}, nil
+	return &response{status: in.StatusCode, header: in.Header, body: body}, nil
 }

@@ -1,6 +1,7 @@
 package rest
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"fmt"
@@ -8,11 +9,11 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"qdesk/backend"
 	"qdesk/backend/ibmmq/mqsc"
+	"qdesk/backend/ibmmq/transport"
 )
 
 const (
@@ -20,9 +21,6 @@ const (
 	// tailLife makes MQ end the subscription of a tail that was killed.
 	tailLife     = 12 * time.Hour
 	tailMaxDepth = 100_000
-	// What waits for a slow reader is bounded in number and in size.
-	tailBuffer      = 1000
-	tailBufferBytes = 32 << 20
 )
 
 // TailCost tells of the objects that a tail needs, since REST cannot subscribe.
@@ -35,18 +33,15 @@ func (c *Client) TailCost() backend.Cost {
 
 // tail empties its queue in the background, so that a slow reader never fills it.
 type tail struct {
+	*transport.Backlog
 	client      *Client
 	name, topic string
-	waiting     chan backend.Message
-	// err is why waiting was closed.
-	err                   error
-	waitingBytes, dropped atomic.Int64
-	close                 func() error
+	close       func() error
 }
 
 // Tail defines a queue and subscribes it to the topic string.
 func (c *Client) Tail(ctx context.Context, topic string) (backend.Tail, error) {
-	t := &tail{client: c, name: tailPrefix + rand.Text()[:16], topic: topic, waiting: make(chan backend.Message, tailBuffer)}
+	t := &tail{client: c, name: tailPrefix + rand.Text()[:16], topic: topic, Backlog: transport.NewBacklog()}
 	running, stop := context.WithTimeoutCause(context.WithoutCancel(ctx), tailLife,
 		backend.Errorf(backend.Failed, "a tail over REST ends after %.0f hours", tailLife.Hours()).WithHint("start it again"))
 	if err := t.define(ctx); err != nil {
@@ -61,11 +56,10 @@ func (c *Client) Tail(ctx context.Context, topic string) (backend.Tail, error) {
 	})
 	c.tails.Store(t, nil)
 	go func() {
-		if t.err = t.pump(running); running.Err() != nil {
-			t.err = context.Cause(running)
-		}
+		failure := t.pump(running)
+		ending := cmp.Or(context.Cause(running), failure)
 		removed <- t.remove()
-		close(t.waiting)
+		t.End(ending)
 	}()
 	return t, nil
 }
@@ -147,7 +141,7 @@ func (t *tail) pump(ctx context.Context) error {
 func (t *tail) take(ctx context.Context, s summary, stuck map[string]bool) error {
 	message, err := t.client.fetch(ctx, http.MethodDelete, t.name, s)
 	if backend.KindOf(err) == backend.Unknown {
-		t.dropped.Add(1)
+		t.CountDrop()
 		return backend.Pause(ctx, pollInterval)
 	}
 	if err != nil || message == nil {
@@ -160,28 +154,8 @@ func (t *tail) take(ctx context.Context, s summary, stuck map[string]bool) error
 	if !strings.ContainsAny(t.topic, "#+") {
 		message.Details.Add(backend.TopicDetail, backend.Text(t.topic))
 	}
-	if len(t.waiting) == cap(t.waiting) || t.waitingBytes.Load() > tailBufferBytes {
-		t.dropped.Add(1)
-		return nil
-	}
-	t.waitingBytes.Add(int64(message.Size()))
-	t.waiting <- *message
+	t.Keep(*message)
 	return nil
 }
-
-func (t *tail) Next(ctx context.Context) (backend.Message, error) {
-	select {
-	case <-ctx.Done():
-		return backend.Message{}, ctx.Err()
-	case message, open := <-t.waiting:
-		if !open {
-			return message, t.err
-		}
-		t.waitingBytes.Add(-int64(message.Size()))
-		return message, nil
-	}
-}
-
-func (t *tail) Dropped() int64 { return t.dropped.Load() }
 
 func (t *tail) Close() error { return t.close() }
