@@ -199,7 +199,7 @@ func (o *opening) newTable(top line, r reading) *table {
 	t := &table{lines: o.lines, names: o.names, topCells: len(r.cells), splitter: splitter{delimiter: r.delimiter}}
 	t.numbers.assumesPoint = r.delimiter == ','
 	if o.options.Decimal != "" {
-		t.numbers.mark = o.options.Decimal[0]
+		t.numbers.mark.char = o.options.Decimal[0]
 	}
 	// In a file typed as "a, b, c" the spaces belong to the separator.
 	if isSpaced(top.text, r.delimiter) {

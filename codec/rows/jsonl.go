@@ -88,5 +88,5 @@ func parseJSON(t tuple.Type, raw json.RawMessage) (tuple.Value, error) {
 	case t == tuple.RString:
 		return tuple.Value{Text: text}, nil
 	}
-	return (&numbers{mark: '.'}).parse(t, text)
+	return (&numbers{mark: decimalMark{char: '.'}}).parse(t, text)
 }

@@ -1,7 +1,6 @@
 package rows
 
 import (
-	"errors"
 	"fmt"
 	"regexp"
 	"strings"
@@ -9,15 +8,15 @@ import (
 	"qdesk/codec/tuple"
 )
 
-var errAmbiguous = errors.New("could have a decimal mark or a thousands separator: give --decimal point or --decimal comma")
-
-// numbers parses the cells that are not text. A file has one decimal mark,
-// which the first number that can be read only one way reveals.
+// numbers parses the cells that are not text.
 type numbers struct {
-	// mark is '.', ',' or, while unknown, 0.
-	mark byte
+	mark decimalMark
 	// assumesPoint reads the float 1.234 as written, which is right where commas separate cells.
 	assumesPoint bool
+	// line is that of the row being parsed.
+	line int
+	// warning tells of the first number whose value rests on an unconfirmed mark.
+	warning string
 }
 
 // The groups are the sign, the whole part, the fraction and the exponent.
@@ -30,7 +29,7 @@ var (
 )
 
 func (n *numbers) parse(t tuple.Type, cell string) (tuple.Value, error) {
-	if n.mark == '.' || !t.IsFloat() || !strings.Contains(cell, ".") {
+	if n.mayBePlain(t, cell) {
 		if value, err := tuple.ParseValue(t, n.plain(t, cell)); err == nil {
 			return value, nil
 		}
@@ -47,9 +46,17 @@ func (n *numbers) parse(t tuple.Type, cell string) (tuple.Value, error) {
 	return n.parseWritten(t, cell)
 }
 
+// mayBePlain is false for a cell that has to be weighed against the decimal mark.
+func (n *numbers) mayBePlain(t tuple.Type, cell string) bool {
+	if n.mark.unconfirmed {
+		return !strings.ContainsAny(cell, ".,")
+	}
+	return n.mark.char == '.' || !t.IsFloat() || !strings.Contains(cell, ".")
+}
+
 // plain spares the usual decimal comma the regular expressions.
 func (n *numbers) plain(t tuple.Type, cell string) string {
-	if n.mark == ',' && t.IsFloat() {
+	if n.mark.char == ',' && t.IsFloat() {
 		return strings.Replace(cell, ",", ".", 1)
 	}
 	return cell
@@ -72,23 +79,35 @@ func (n *numbers) parseWritten(t tuple.Type, cell string) (tuple.Value, error) {
 	if point == nil && comma == nil || !strings.ContainsAny(text, "0123456789") {
 		return tuple.Value{}, fmt.Errorf("%.40q is not a value of %s", cell, t)
 	}
-	if n.mark == 0 && strings.ContainsAny(text, ".,") {
-		switch {
-		case comma == nil, point != nil && n.assumesPoint && t.IsFloat() && strings.Contains(text, "."):
-			n.mark = '.'
-		case point == nil:
-			n.mark = ','
-		default:
-			return tuple.Value{}, fmt.Errorf("%.40q %w", cell, errAmbiguous)
-		}
+	isDoubtful := false
+	switch {
+	case !strings.ContainsAny(text, ".,"):
+	case point == nil:
+		n.mark.observe(',', cell, n.line)
+	case comma == nil, n.assumesPoint && n.mark.char != ',' && t.IsFloat() && strings.Contains(text, "."):
+		n.mark.observe('.', cell, n.line)
+	case n.mark.char == 0, n.mark.outvoted:
+		return tuple.Value{}, fmt.Errorf("%.40q %w", cell, errAmbiguous)
+	default:
+		isDoubtful = n.mark.unconfirmed
 	}
 	parts := point
-	if n.mark == ',' {
+	if n.mark.char == ',' {
 		parts = comma
 	}
 	if parts == nil {
-		return tuple.Value{}, fmt.Errorf("%.40q is not a number where the decimal mark is %q; --decimal sets the mark", cell, n.mark)
+		return tuple.Value{}, fmt.Errorf("%.40q is not a number where %s; --decimal sets the mark", cell, n.mark.describe())
 	}
+	value, err := valueOf(t, cell, parts)
+	if err == nil && isDoubtful && n.warning == "" {
+		n.warning = fmt.Sprintf("line %d: %.40q is read as %s, taking it that %s; if that number is mistyped, give --decimal",
+			n.line, cell, value.Format(t), n.mark.describe())
+	}
+	return value, err
+}
+
+// valueOf takes the groups of withPoint or withComma.
+func valueOf(t tuple.Type, cell string, parts []string) (tuple.Value, error) {
 	whole, fraction, exponent := parts[1]+ungrouped.Replace(parts[2]), parts[3], parts[4]
 	switch {
 	case t.IsFloat():

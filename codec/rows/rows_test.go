@@ -122,6 +122,10 @@ func TestNothingIsMisread(t *testing.T) {
 		{"float64 f, int32 n", "1.234;1\n", Options{Decimal: "comma"}, []string{"1234|1"}},
 		{"float64 f, int32 n", "1.234,1\n\"1,5\",1\n", Options{}, []string{"1.234|1", "bad 2: column f: …--decimal…"}},
 		{"float64 f, float64 g", "1,234;0,5\n", Options{}, []string{"1.234|0.5"}},
+		{"float64 f, int32 n", "1.5;1\n2,5;2\n3,5;3\n4,125;4\n", Options{}, []string{
+			"1.5|1", `bad 2: …"1.5" on line 1…`, `bad 3: …"1.5" on line 1…`, "halt line 4: column f: …--decimal…"}},
+		{"float64 f, int32 n", "1.5;1\n2,5;2\n3.125;3\n", Options{}, []string{"1.5|1", "bad 2: …", "3.125|3"}},
+		{"float64 f, int32 n", "1.5;1\n2.5;2\n3,5;3\n4,5;4\n5.125;5\n", Options{}, []string{"1.5|1", "2.5|2", "bad 3: …", "bad 4: …", "5.125|5"}},
 		{pair, "1,é\n2,\xe9\n", Options{}, []string{"1|é", "bad 2: …--encoding"}},
 		{pair, "1,\xe9\n2,é\n", Options{}, []string{"1|é", "bad 2: …--encoding"}},
 		{pair, "1,\xc8\xe2\xe0\xed\n", Options{}, []string{"bad 1: …--encoding"}},
@@ -161,6 +165,22 @@ func TestSkippedTitlesAndGuessesAreNoted(t *testing.T) {
 	readAll(reader)
 	if notes := reader.Notes(); !slices.EqualFunc(notes, []string{`skipped line 1…"Staff"`, "line 3 …Windows-1252…"}, matches) {
 		t.Errorf("notes: %q", notes)
+	}
+}
+
+func TestANumberThatRestsOnOneOtherRowIsNoted(t *testing.T) {
+	for text, want := range map[string][]string{
+		"1.5;1\n2,345;2\n3,456;3\n": {`line 2: "2,345" is read as 2345…"1.5" on line 1…--decimal…`},
+		"\"1,5\",1\n2.345,2\n":      {`line 2: "2.345" is read as 2345…"1,5" on line 1…`},
+		"1,234;0,5\n":               {`line 1: "1,234" is read as 1.234…"0,5" on line 1…`},
+		"1,5;1\n2,5;2\n3,456;3\n":   nil,
+		"1.234,1\n2.345,2\n":        nil,
+	} {
+		reader := open(strings.NewReader(text), "float64 f, float64 g", Options{})
+		readAll(reader)
+		if notes := reader.Notes(); !slices.EqualFunc(notes, want, matches) {
+			t.Errorf("%q: notes %q, want %q", text, notes, want)
+		}
 	}
 }
 

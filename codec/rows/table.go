@@ -44,7 +44,7 @@ func (t *table) read(row tuple.Row) (Record, error) {
 		case len(t.cells) > 1 && filled(t.cells) == 0:
 			continue
 		default:
-			problem = t.convert(next.text, row)
+			problem = t.convert(next, row)
 		}
 		if problem != nil {
 			if err := t.halts(problem); err != nil {
@@ -68,7 +68,7 @@ func (t *table) halts(problem error) error {
 	return nil
 }
 
-func (t *table) convert(text string, row tuple.Row) error {
+func (t *table) convert(next line, row tuple.Row) error {
 	count := len(t.cells)
 	if t.firstCells == 0 {
 		t.firstCells = count
@@ -76,13 +76,17 @@ func (t *table) convert(text string, row tuple.Row) error {
 	switch {
 	case count < t.width, count > t.width && (filled(t.cells) > t.width || count != t.topCells && count != t.firstCells):
 		return t.wrongCount()
-	case t.width > 1 && text == t.header:
+	case t.width > 1 && next.text == t.header:
 		return errors.New("the row repeats the header")
 	}
-	wasOpen := t.numbers.mark == 0
+	wasOpen, hadWarned := t.numbers.mark.char == 0, t.numbers.warning != ""
+	t.numbers.line = next.number
 	err := t.parse(row)
-	if err != nil && wasOpen && t.numbers.mark != 0 {
-		return t.parse(row) // a later cell has shown the decimal mark
+	if err != nil && wasOpen && t.numbers.mark.char != 0 {
+		err = t.parse(row) // a later cell has shown the decimal mark
+	}
+	if !hadWarned && t.numbers.warning != "" {
+		t.lines.note("%s", t.numbers.warning)
 	}
 	return err
 }
