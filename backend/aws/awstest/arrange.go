@@ -125,17 +125,6 @@ func (s *Server) Subscribe(topicName, queueName string, settings map[string]stri
 	})
 }
 
-// Subscriptions returns the attributes of each of a topic's subscriptions, oldest first.
-func (s *Server) Subscriptions(topicName string) (all []map[string]string) {
-	defer s.lock()()
-	if t := s.topics[TopicARN(topicName)]; t != nil {
-		for _, arn := range t.subscriptionARNs() {
-			all = append(all, s.subscriptions[arn].allAttributes())
-		}
-	}
-	return all
-}
-
 // Published returns what SNS has accepted, for any target, without duplicates that it dropped.
 func (s *Server) Published() []Publication {
 	defer s.lock()()

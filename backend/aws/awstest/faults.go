@@ -14,11 +14,6 @@ const AnyOp = "*"
 type Request struct {
 	// Op is AWS's name for the operation.
 	Op string
-	// N counts the server's requests for Op, from 1.
-	N int
-	// KeyID is the access key that signed it.
-	KeyID string
-	Body  []byte
 }
 
 // Fault is what goes wrong with one request. The zero Fault is none.
@@ -115,7 +110,6 @@ func (s *Server) admit(r Request) (fault Fault) {
 	s.mu.Lock()
 	s.requests[AnyOp]++
 	s.requests[r.Op]++
-	r.N = s.requests[r.Op]
 	hooks, latency := s.hooks, s.latency
 	s.mu.Unlock()
 	for _, hook := range hooks {

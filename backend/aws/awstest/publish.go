@@ -23,10 +23,7 @@ type Publication struct {
 	// Target is a topic's ARN, a mobile endpoint's ARN or a phone number.
 	Target             string
 	Subject, Structure string
-	entryID            string
 }
-
-func (p Publication) id() string { return p.entryID }
 
 func publicationOf(in form) Publication {
 	p := Publication{
@@ -34,7 +31,7 @@ func publicationOf(in form) Publication {
 			Body: in.get("Message"), GroupID: in.get("MessageGroupId"), DedupID: in.get("MessageDeduplicationId"),
 			Attributes: map[string]Attribute{},
 		},
-		Subject: in.get("Subject"), Structure: in.get("MessageStructure"), entryID: in.get("Id"),
+		Subject: in.get("Subject"), Structure: in.get("MessageStructure"),
 	}
 	for _, a := range in.members("MessageAttributes.entry", ".Name") {
 		binary, _ := base64.StdEncoding.DecodeString(a.get(".Value.BinaryValue")) // a bad value is refused as empty
@@ -84,22 +81,6 @@ func (s *Server) publish(_ call, in form) (object, error) {
 	p.ID, p.SentAt = uuid(s.nextSerial()), s.now()
 	s.published = append(s.published, p)
 	return object{"MessageId": p.ID}, nil
-}
-
-func (t *topic) publishBatch(c call, in form) (object, error) {
-	var entries []Publication
-	total := 0
-	for _, member := range in.members("PublishBatchRequestEntries.member", ".Id") {
-		p := publicationOf(form{member.values, member.prefix + "."})
-		entries, total = append(entries, p), total+p.size()
-	}
-	if total > t.attributes.number("MaximumMessageSize") {
-		return nil, refuse("BatchRequestTooLong", "The length of all the messages put together is more than the limit.")
-	}
-	return runBatch(c, entries, func(p Publication) (object, error) {
-		reply, err := t.publish(p)
-		return reply, asSNSError(err)
-	})
 }
 
 func (t *topic) publish(p Publication) (object, error) {

@@ -68,13 +68,10 @@ var queryOperations = map[string]queryOperation{
 	"UntagResource":             onTopic((*topic).retag),
 	"ListTagsForResource":       onTopic((*topic).listTags),
 	"Publish":                   (*Server).publish,
-	"PublishBatch":              onTopic((*topic).publishBatch),
 	"Subscribe":                 onTopic((*topic).subscribe),
 	"Unsubscribe":               onSubscription((*subscription).unsubscribe),
-	"ListSubscriptions":         (*Server).listSubscriptions,
 	"ListSubscriptionsByTopic":  onTopic((*topic).listSubscriptions),
 	"GetSubscriptionAttributes": onSubscription((*subscription).getAttributes),
-	"SetSubscriptionAttributes": onSubscription((*subscription).setAttribute),
 	"GetCallerIdentity":         (*Server).callerIdentity,
 	"AssumeRole":                (*Server).assumeRole,
 }
@@ -146,9 +143,6 @@ func (*Server) callerIdentity(call, form) (object, error) {
 	return object{"Account": Account, "Arn": "arn:aws:iam::" + Account + ":user/test", "UserId": "test"}, nil
 }
 
-// AssumedKeyID is the access key that AssumeRole hands out.
-const AssumedKeyID = "assumed"
-
 func (*Server) assumeRole(_ call, in form) (object, error) {
 	_, role, isRole := strings.Cut(in.get("RoleArn"), ":role/")
 	if !isRole || len(in.get("RoleSessionName")) < 2 {
@@ -157,7 +151,7 @@ func (*Server) assumeRole(_ call, in form) (object, error) {
 	return object{
 		"AssumedRoleUser": object{"Arn": "arn:aws:sts::" + Account + ":assumed-role/" + role + "/" + in.get("RoleSessionName")},
 		"Credentials": object{
-			"AccessKeyId": AssumedKeyID, "SecretAccessKey": "test", "SessionToken": "test",
+			"AccessKeyId": "assumed", "SecretAccessKey": "test", "SessionToken": "test",
 			// The client judges this by its own clock.
 			"Expiration": time.Now().Add(time.Hour).UTC().Format(time.RFC3339),
 		},

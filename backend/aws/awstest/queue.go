@@ -31,8 +31,7 @@ type queue struct {
 // QueueARN is the ARN that a queue of this name has.
 func QueueARN(name string) string { return queueARNPrefix + name }
 
-// QueueURL is the URL that a queue of this name has.
-func (s *Server) QueueURL(name string) string { return s.URL + "/" + Account + "/" + name }
+func (s *Server) queueURL(name string) string { return s.URL + "/" + Account + "/" + name }
 
 func isFIFO(name string) bool { return strings.HasSuffix(name, ".fifo") }
 
@@ -92,7 +91,7 @@ func (s *Server) createQueue(in createQueueInput) (object, error) {
 	} else if differing := existing.attributes.firstDifference(q.attributes, given); differing != "" {
 		return nil, refuse("QueueNameExists", "A queue already exists with the same name and a different value for attribute %s.", differing)
 	}
-	return object{"QueueUrl": s.QueueURL(name)}, nil
+	return object{"QueueUrl": s.queueURL(name)}, nil
 }
 
 func (s *Server) getQueueURL(in struct{ QueueName, QueueOwnerAWSAccountID string }) (object, error) {
@@ -100,7 +99,7 @@ func (s *Server) getQueueURL(in struct{ QueueName, QueueOwnerAWSAccountID string
 		in.QueueName = ""
 	}
 	_, err := s.queueNamed(in.QueueName)
-	return object{"QueueUrl": s.QueueURL(in.QueueName)}, err
+	return object{"QueueUrl": s.queueURL(in.QueueName)}, err
 }
 
 type listInput struct {
@@ -122,7 +121,7 @@ func (s *Server) queuePage(key string, in listInput, wanted func(*queue) bool) (
 	var urls []string
 	for name, q := range s.queues {
 		if wanted(q) {
-			urls = append(urls, s.QueueURL(name))
+			urls = append(urls, s.queueURL(name))
 		}
 	}
 	urls, next := page(urls, in.NextToken, size)

@@ -12,6 +12,7 @@ import (
 const (
 	maxWaitSeconds = 20
 	maxHoldSeconds = 43_200
+	maxInFlight    = 120_000
 )
 
 type receiveInput struct {
@@ -36,7 +37,7 @@ func (q *queue) receive(c call, in receiveInput) (object, error) {
 		return object{}, err
 	}
 	s := q.server
-	if !q.fifo && wait == 0 && q.inFlight >= s.inFlightLimit {
+	if !q.fifo && wait == 0 && q.inFlight >= maxInFlight {
 		return nil, refuse("OverLimit", "The queue has too many messages in flight.")
 	}
 	deadline := s.now().Add(min(time.Duration(wait)*time.Second, s.maxWait))
@@ -98,7 +99,7 @@ func (q *queue) takeOnce(attemptID string, limit int, hold time.Duration) []*sto
 // take receives as much of one lane as it can before turning to the next. It
 // leaves the messages detached, for the caller to hide.
 func (q *queue) take(limit int, now time.Time) (taken []*stored) {
-	limit = min(limit, q.server.inFlightLimit-q.inFlight)
+	limit = min(limit, maxInFlight-q.inFlight)
 	for len(taken) < limit && q.open.Len() > 0 {
 		for l := q.open.first(); len(taken) < limit && l.ready.Len() > 0; {
 			m := l.ready.first()

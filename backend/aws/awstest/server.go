@@ -33,7 +33,6 @@ type Server struct {
 	skew          time.Duration
 	latency       time.Duration
 	maxWait       time.Duration
-	inFlightLimit int
 	serial        int64
 	hooks         []Hook
 	requests      map[string]int
@@ -48,7 +47,7 @@ type Server struct {
 // Start runs a server until the test ends.
 func Start(tb testing.TB) *Server {
 	s := &Server{
-		tb: tb, maxWait: maxWaitSeconds * time.Second, inFlightLimit: 120_000,
+		tb: tb, maxWait: maxWaitSeconds * time.Second,
 		requests: map[string]int{}, queues: map[string]*queue{}, deletedAt: map[string]time.Time{},
 		topics: map[string]*topic{}, subscriptions: map[string]*subscription{},
 	}
@@ -132,9 +131,8 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 		return // the client has gone
 	}
 	wire := protocolOf(r, body)
-	credential, signed := strings.CutPrefix(r.Header.Get("Authorization"), "AWS4-HMAC-SHA256 Credential=")
-	keyID, _, _ := strings.Cut(credential, "/")
-	fault := s.admit(Request{Op: wire.op(), KeyID: keyID, Body: body})
+	signed := strings.HasPrefix(r.Header.Get("Authorization"), "AWS4-HMAC-SHA256 Credential=")
+	fault := s.admit(Request{Op: wire.op()})
 
 	var reply any
 	switch {

@@ -108,10 +108,6 @@ func (sub *subscription) configure(changes attributes) error {
 	return nil
 }
 
-func (sub *subscription) setAttribute(in form) (object, error) {
-	return object{}, sub.configure(in.attributeChange())
-}
-
 func (sub *subscription) unsubscribe(form) (object, error) {
 	delete(sub.topic.server.subscriptions, sub.arn)
 	return object{}, nil
@@ -131,10 +127,6 @@ func (sub *subscription) allAttributes() attributes {
 
 func (sub *subscription) getAttributes(form) (object, error) {
 	return object{"Attributes": sub.allAttributes()}, nil
-}
-
-func (s *Server) listSubscriptions(_ call, in form) (object, error) {
-	return snsList("Subscriptions", slices.Collect(maps.Keys(s.subscriptions)), in, s.listedSubscription), nil
 }
 
 func (t *topic) listSubscriptions(_ call, in form) (object, error) {
