@@ -48,7 +48,7 @@ func (c *conn) DeadLetterSources(ctx context.Context, queue string) ([]string, e
 
 // Revive names the source by its ARN, unless its bare name is known to mean the same queue.
 func (c *conn) Revive(message backend.Message) (backend.Message, string, error) {
-	source := message.Details.Get(DeadLetterSourceDetail).String()
+	source := message.Details.Get(backend.DeadLetterSourceDetail).String()
 	if parsed, err := arn.Parse(source); err == nil && parsed.Region == c.region {
 		if own, _ := c.queueURLs.get(parsed.Resource); strings.HasSuffix(own, "/"+parsed.AccountID+"/"+parsed.Resource) {
 			source = parsed.Resource

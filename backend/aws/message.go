@@ -11,15 +11,11 @@ import (
 	"qdesk/backend"
 )
 
-// Entries of a message's details.
+// The X-Ray header is the only one of a message's details that can be sent again.
 const (
-	// TraceHeaderDetail is the X-Ray header, the only detail that can be sent again.
-	TraceHeaderDetail = "trace_header"
-	// DeadLetterSourceDetail is the ARN of the queue that a dead letter came from.
-	DeadLetterSourceDetail = backend.DeadLetterSourceDetail
+	traceHeaderDetail    = "trace_header"
+	traceHeaderAttribute = string(types.MessageSystemAttributeNameAWSTraceHeader)
 )
-
-const traceHeaderAttribute = string(types.MessageSystemAttributeNameAWSTraceHeader)
 
 func messageOf(received types.Message) backend.Message {
 	system := attributes(received.Attributes)
@@ -46,8 +42,8 @@ func messageOf(received types.Message) backend.Message {
 			message.Details.Add(detail, backend.Text(system[name]))
 		}
 	}
-	addText(TraceHeaderDetail, traceHeaderAttribute)
-	addText(DeadLetterSourceDetail, "DeadLetterQueueSourceArn")
+	addText(traceHeaderDetail, traceHeaderAttribute)
+	addText(backend.DeadLetterSourceDetail, "DeadLetterQueueSourceArn")
 	addText("sender_id", "SenderId")
 	message.Details.Add("first_received_at", backend.Time(system.time("ApproximateFirstReceiveTimestamp", time.Millisecond)))
 	return message
@@ -63,7 +59,7 @@ func entryOf(id *string, message backend.Message, fifo bool) types.SendMessageBa
 			return types.MessageAttributeValue{DataType: dataType, StringValue: text, BinaryValue: binary}
 		}),
 	}
-	if header := message.Details.Get(TraceHeaderDetail).String(); header != "" {
+	if header := message.Details.Get(traceHeaderDetail).String(); header != "" {
 		entry.MessageSystemAttributes = map[string]types.MessageSystemAttributeValue{
 			traceHeaderAttribute: {DataType: new(backend.StringType), StringValue: &header},
 		}

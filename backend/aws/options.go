@@ -1,6 +1,7 @@
 package aws
 
 import (
+	"encoding/json"
 	"slices"
 	"strconv"
 	"strings"
@@ -151,4 +152,13 @@ func tagsOf(options backend.Options) (map[string]string, error) {
 		tags[key] = value
 	}
 	return tags, nil
+}
+
+// jsonObject returns the text compacted, since AWS counts white space against its limits.
+func jsonObject(what, text string) (string, error) {
+	text = strings.TrimPrefix(text, byteOrderMark)
+	if err := json.Unmarshal([]byte(text), new(map[string]json.RawMessage)); err != nil {
+		return "", invalid("%s must be a JSON object: %w", what, err)
+	}
+	return backend.Document([]byte(text)).String(), nil
 }

@@ -52,15 +52,22 @@ func (c *conn) inquireQueue(ctx context.Context, name string) (backend.Queue, er
 	if err != nil {
 		return backend.Queue{}, err
 	}
-	account := found.details("QueueArn").Get("account").String()
-	queue := queueOf(c.shortestAddress(ctx, name, account), url, found)
-	var tags map[string]string
-	out, err := do(ctx, c, reading("read the tags of queue", name), c.sqs.ListQueueTags, &sqs.ListQueueTagsInput{QueueUrl: &url})
-	if err == nil {
-		tags = out.Tags
-	}
+	queue := queueOf(c.shortestAddress(ctx, name, accountOf(found["QueueArn"])), url, found)
+	tags, err := c.queueTags(ctx, name)
 	addTags(&queue.Details, tags, err)
 	return queue, nil
+}
+
+func (c *conn) queueTags(ctx context.Context, name string) (map[string]string, error) {
+	url, err := c.queueURL(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	out, err := do(ctx, c, reading("read the tags of queue", name), c.sqs.ListQueueTags, &sqs.ListQueueTagsInput{QueueUrl: &url})
+	if err != nil {
+		return nil, err
+	}
+	return out.Tags, nil
 }
 
 func (c *conn) queueAttributes(ctx context.Context, name string) (url string, found attributes, err error) {

@@ -1,16 +1,11 @@
 package aws
 
 import (
-	"cmp"
 	"context"
-	"os"
-	"regexp"
-	"slices"
 	"strings"
 
 	sdk "github.com/aws/aws-sdk-go-v2/aws"
 	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
-	"github.com/aws/aws-sdk-go-v2/config"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 
 	"qdesk/backend"
@@ -37,30 +32,4 @@ func (s *Settings) Route(ctx context.Context) (backend.Route, error) {
 		return strings.HasPrefix(failure.VendorCode, "AccessDenied") && failure.Code != codeCredentials
 	}
 	return route, err
-}
-
-var (
-	configProfile      = regexp.MustCompile(`(?m)^\x{feff}?[ \t]*\[[ \t]*(?:profile[ \t]+"?([\w.@+/:-]+)"?|(default))[ \t]*\]`)
-	credentialsProfile = regexp.MustCompile(`(?m)^\x{feff}?[ \t]*\[[ \t]*([\w.@+/:-]+)[ \t]*\]`)
-)
-
-// Suggest implements [backend.Suggester]: the names of the profiles in the AWS files, and nothing else of them.
-func (*Settings) Suggest(key string) []string {
-	if key != "profile" {
-		return nil
-	}
-	names := slices.Concat(
-		sectionNames(cmp.Or(os.Getenv("AWS_CONFIG_FILE"), config.DefaultSharedConfigFilename()), configProfile),
-		sectionNames(cmp.Or(os.Getenv("AWS_SHARED_CREDENTIALS_FILE"), config.DefaultSharedCredentialsFilename()), credentialsProfile),
-	)
-	slices.Sort(names)
-	return slices.Compact(names)
-}
-
-func sectionNames(path string, header *regexp.Regexp) (names []string) {
-	content, _ := os.ReadFile(path) // a file that cannot be read has nothing to offer
-	for _, match := range header.FindAllStringSubmatch(string(content), -1) {
-		names = append(names, cmp.Or(match[1:]...))
-	}
-	return names
 }

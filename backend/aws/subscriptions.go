@@ -2,7 +2,6 @@ package aws
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"strings"
 
@@ -195,13 +194,4 @@ func (c *conn) unsubscribe(ctx context.Context, id string) error {
 	}
 	_, err := do(ctx, c, changing("remove subscription", id), c.sns.Unsubscribe, &sns.UnsubscribeInput{SubscriptionArn: &id})
 	return err
-}
-
-// jsonObject returns the text compacted, since AWS counts white space against its limits.
-func jsonObject(what, text string) (string, error) {
-	text = strings.TrimPrefix(text, byteOrderMark)
-	if err := json.Unmarshal([]byte(text), new(map[string]json.RawMessage)); err != nil {
-		return "", invalid("%s must be a JSON object: %w", what, err)
-	}
-	return backend.Document([]byte(text)).String(), nil
 }

@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"github.com/gofrs/flock"
 
 	"qdesk/backend"
@@ -68,19 +67,15 @@ func (c *conn) Tails(ctx context.Context) ([]backend.TailTrace, error) {
 
 // readTail returns NotFound for a queue that is gone, or that no tail made.
 func (c *conn) readTail(ctx context.Context, name string) (queue tailQueue, live bool, err error) {
-	url, err := c.queueURL(ctx, name)
+	tags, err := c.queueTags(ctx, name)
 	if err != nil {
 		return queue, false, err
 	}
-	out, err := do(ctx, c, reading("read the tags of queue", name), c.sqs.ListQueueTags, &sqs.ListQueueTagsInput{QueueUrl: &url})
-	if err != nil {
-		return queue, false, err
-	}
-	until, err := time.Parse(time.RFC3339, out.Tags[tailLeaseTag])
-	if err != nil || out.Tags[tailVersionTag] != tailVersion {
+	until, err := time.Parse(time.RFC3339, tags[tailLeaseTag])
+	if err != nil || tags[tailVersionTag] != tailVersion {
 		return queue, false, backend.Errorf(backend.NotFound, "%s is not the queue of a tail", name)
 	}
-	queue = tailQueue{name: name, topic: out.Tags[tailTopicTag]}
+	queue = tailQueue{name: name, topic: tags[tailTopicTag]}
 	if here, alive := queue.holder(); here {
 		return queue, alive, nil
 	}

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"encoding/base64"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -20,6 +18,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"qdesk/backend"
+	"qdesk/codec/body"
 )
 
 const (
@@ -153,34 +152,21 @@ func (t *tail) Close() error {
 	return nil
 }
 
-// envelope is how SNS wraps a message for a queue.
-type envelope struct {
-	MessageID         string `json:"MessageId"`
-	TopicARN          string `json:"TopicArn"`
-	Subject, Message  string
-	SequenceNumber    json.Number
-	Timestamp         time.Time
-	MessageAttributes map[string]struct{ Type, Value string }
-}
-
 // unwrapped is the message as it was published. What is no envelope is shown as it came.
 func unwrapped(received backend.Message) backend.Message {
-	var e envelope
-	if json.Unmarshal(received.Body, &e) != nil || e.TopicARN == "" {
+	e := body.ReadEnvelope(received.Body)
+	if e == nil {
 		received.Receipt = ""
 		return received
 	}
+	sentAt, _ := time.Parse(time.RFC3339, e.Timestamp) // unknown on failure
 	message := backend.Message{
-		ID: e.MessageID, Body: []byte(e.Message), SentAt: e.Timestamp,
+		ID: e.MessageID, Body: []byte(*e.Message), SentAt: sentAt,
 		GroupID: received.GroupID, DedupID: received.DedupID, Sequence: e.SequenceNumber.String(),
 	}
 	for _, name := range slices.Sorted(maps.Keys(e.MessageAttributes)) {
 		wrapped := e.MessageAttributes[name]
-		attribute := backend.Attribute{Name: name, Type: wrapped.Type, Value: []byte(wrapped.Value)}
-		if decoded, err := base64.StdEncoding.DecodeString(wrapped.Value); err == nil && attribute.BaseType() == backend.BinaryType {
-			attribute.Value = decoded
-		}
-		message.Attributes = append(message.Attributes, attribute)
+		message.Attributes = append(message.Attributes, backend.Attribute{Name: name, Type: wrapped.Type, Value: wrapped.Bytes()})
 	}
 	message.Details.Add(backend.TopicDetail, backend.Text(bareName(e.TopicARN)))
 	if e.Subject != "" {

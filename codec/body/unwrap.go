@@ -50,6 +50,7 @@ type Envelope struct {
 	TopicARN          string `json:"TopicArn"`
 	Subject           string
 	Timestamp         string
+	SequenceNumber    json.Number
 	Message           *string
 	MessageAttributes map[string]EnvelopeAttribute
 }
@@ -96,7 +97,7 @@ func peel(data []byte, room int) ([]byte, Layer, *Envelope, error) {
 		inner, err := inflate(data, room)
 		return inner, Gzip, nil, err
 	}
-	if envelope := readEnvelope(data); envelope != nil {
+	if envelope := ReadEnvelope(data); envelope != nil {
 		return []byte(*envelope.Message), SNS, envelope, nil
 	}
 	if inner, ok := decodeBase64(data); ok {
@@ -119,7 +120,8 @@ func inflate(data []byte, room int) ([]byte, error) {
 	return inner, err
 }
 
-func readEnvelope(data []byte) *Envelope {
+// ReadEnvelope returns nil if data is not an SNS notification.
+func ReadEnvelope(data []byte) *Envelope {
 	if !bytes.Contains(data, []byte(`"TopicArn"`)) {
 		return nil
 	}
