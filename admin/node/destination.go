@@ -12,7 +12,7 @@ import (
 	"qdesk/durable"
 )
 
-// terminal is an open Destination.
+// terminal is an open Destination. The word is that of IBM's broker, whose nodes have Out, Failure and Catch terminals.
 type terminal interface {
 	// store returns nil once the message is safe. An Invalid error means that it can never go there.
 	store(ctx context.Context, message backend.Message) error
@@ -90,6 +90,22 @@ func (q queueTerminal) store(ctx context.Context, message backend.Message) error
 		return err
 	}
 	return sent[0].Err
+}
+
+// replyTerminal answers each request with the message itself, on the queue that it names.
+type replyTerminal struct{ sender backend.Sender }
+
+func (t replyTerminal) store(ctx context.Context, message backend.Message) error {
+	queue, _ := message.Attribute(intake.ReplyToAttribute)
+	if queue == "" {
+		return invalid("it has no %s attribute", intake.ReplyToAttribute)
+	}
+	message.Attributes = without(message.Attributes, intake.ReplyToAttribute)
+	err := queueTerminal{t.sender, queue}.store(ctx, message)
+	if backend.KindOf(err) == backend.NotFound {
+		return invalid("%w", err) // the requester has gone, and waiting will not bring it back
+	}
+	return err
 }
 
 type topicTerminal struct {

@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"strconv"
 	"sync/atomic"
 	"time"
 
@@ -198,28 +196,6 @@ func (in *input) confirm(ctx context.Context, deliveries ...certified.Delivery) 
 		in.node.traceService("CONFIRM", "messages confirmed to their sender: %d", len(deliveries))
 	}
 	return err
-}
-
-// labelled is a delivery's message with the attributes that say where it came
-// from. They replace those of any node that it passed before.
-func labelled(delivery certified.Delivery) backend.Message {
-	message := portable(delivery.Message)
-	reply := delivery.Message.Details.Get(backend.ReplyDetail)
-	message.Attributes = slices.DeleteFunc(slices.Clone(message.Attributes), func(a backend.Attribute) bool {
-		return slices.Contains([]string{SubjectAttribute, SenderAttribute, SeqnoAttribute, ErrorAttribute}, a.Name)
-	})
-	message.Attributes = append(message.Attributes, backend.TextAttribute(SubjectAttribute, delivery.Subject))
-	if _, named := message.Attribute(ReplySubjectAttribute); reply.Known() && !named {
-		message.Attributes = append(message.Attributes, backend.TextAttribute(ReplySubjectAttribute, reply.String()))
-	}
-	if delivery.Sender != "" {
-		message.Attributes = append(message.Attributes, backend.TextAttribute(SenderAttribute, delivery.Sender))
-	}
-	if delivery.Certified {
-		message.Sequence = strconv.FormatUint(delivery.Seqno, 10)
-		message.Attributes = append(message.Attributes, backend.Attribute{Name: SeqnoAttribute, Type: backend.NumberType, Value: []byte(message.Sequence)})
-	}
-	return message
 }
 
 func (in *input) report(_ context.Context, status *Status) {

@@ -49,14 +49,6 @@ type worker interface {
 	close() error
 }
 
-// starters ready each kind of worker, and add the commands that it answers.
-var starters = map[Kind]func(context.Context, *Node) (worker, error){
-	Output:  startOutput,
-	Input:   startInput,
-	Receive: startReceive,
-	Sink:    startSink,
-}
-
 // Node is a node that this process hosts.
 type Node struct {
 	name     string
@@ -134,6 +126,7 @@ func (h Host) Start(ctx context.Context, name string, settings Settings) (*Node,
 	return n, nil
 }
 
+// startWorker readies the node's kind of worker, which adds the commands that it answers.
 func (n *Node) startWorker(ctx context.Context) (_ worker, err error) {
 	n.transport = n.host.Engine
 	if name := n.settings.ContextName(); name != localContext {
@@ -141,7 +134,17 @@ func (n *Node) startWorker(ctx context.Context) (_ worker, err error) {
 			return nil, fmt.Errorf("context %s: %w", name, err)
 		}
 	}
-	return n.settings.starter()(ctx, n)
+	switch s := n.settings; {
+	case s.Kind == Output:
+		return startOutput(ctx, n)
+	case s.Kind == Receive:
+		return startReceive(ctx, n)
+	case s.Kind == Sink:
+		return startSink(ctx, n)
+	case s.Delivery == DistributedQueue:
+		return startMember(ctx, n)
+	}
+	return startInput(ctx, n)
 }
 
 func (n *Node) claim(ctx context.Context) (backend.NodeLease, error) {

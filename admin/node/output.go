@@ -5,12 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"sync"
 	"sync/atomic"
 	"time"
 
-	"qdesk/admin/certified"
 	"qdesk/backend"
 )
 
@@ -48,25 +45,13 @@ func startOutput(ctx context.Context, n *Node) (_ worker, err error) {
 	}
 	open := openReliableOutlet
 	if n.settings.Delivery == Certified {
-		open = openLedger
+		open = openLedgerOutlet
 	}
 	if o.outlet, err = open(ctx, n); err != nil {
 		return nil, err
 	}
 	sendCommand.handle(n.handlers, o.answerSend)
 	return o, nil
-}
-
-func (s Source) open(ctx context.Context, contexts Contexts) (backend.Receiver, error) {
-	conn, err := contexts(ctx, s.ContextName())
-	if err != nil {
-		return nil, err
-	}
-	receiver, err := backend.As[backend.Receiver](conn, "get messages from queues")
-	if err != nil {
-		return nil, err
-	}
-	return receiver, ensureQueue(ctx, conn, s.ContextName(), s.Queue)
 }
 
 func (o *output) answerSend(ctx context.Context, args sendArgs) ([]uint64, error) {
@@ -174,12 +159,6 @@ func (o *output) passOn(ctx context.Context, messages []backend.Message) (int, e
 	return done, nil
 }
 
-// portable leaves out what only the message's old place could make sense of.
-// A deduplication id goes too: ids of different senders could clash and drop a message.
-func portable(message backend.Message) backend.Message {
-	return backend.Message{Body: message.Body, Attributes: message.Attributes, GroupID: message.GroupID}
-}
-
 func (o *output) report(ctx context.Context, status *Status) {
 	status.Counters.Add(CounterSent, backend.Int(o.sent.Load()))
 	o.outlet.report(ctx, status)
@@ -187,59 +166,4 @@ func (o *output) report(ctx context.Context, status *Status) {
 	if o.source != nil {
 		status.Counters.Add(CounterRetries, backend.Int(o.retrier.total.Load()))
 	}
-}
-
-// reliableOutlet publishes to whoever is listening, and keeps nothing.
-type reliableOutlet struct {
-	node               *Node
-	publisher          backend.Publisher
-	warnedOfAttributes *sync.Once
-}
-
-func openReliableOutlet(_ context.Context, n *Node) (outlet, error) {
-	publisher, err := backend.As[backend.Publisher](n.transport, "publish")
-	return reliableOutlet{n, publisher, new(sync.Once)}, err
-}
-
-func (r reliableOutlet) send(ctx context.Context, subject string, messages []backend.Message) ([]uint64, error) {
-	for i, message := range messages {
-		if reply, named := message.Attribute(ReplySubjectAttribute); named {
-			message.Details = backend.Fields{{Name: backend.ReplyDetail, Value: backend.Text(reply)}}
-		}
-		r.warnOfAttributes(message)
-		if _, err := r.publisher.Publish(ctx, subject, message); err != nil {
-			return make([]uint64, i), err
-		}
-	}
-	return make([]uint64, len(messages)), nil
-}
-
-// warnOfAttributes says once that the context cannot carry a message's attributes.
-func (r reliableOutlet) warnOfAttributes(message backend.Message) {
-	bodyOnly, drops := r.publisher.(backend.BodyOnlyPublisher)
-	if drops && slices.ContainsFunc(message.Attributes, func(a backend.Attribute) bool { return a.Name != ReplySubjectAttribute }) {
-		r.warnedOfAttributes.Do(func() {
-			r.node.announce(backend.ClassWarn, "ATTRIBUTES.DROPPED", "messages are sent without their attributes: "+bodyOnly.WhyBodyOnly(), nil)
-		})
-	}
-}
-
-func (reliableOutlet) run(ctx context.Context) error {
-	<-ctx.Done()
-	return nil
-}
-
-func (reliableOutlet) report(context.Context, *Status) {}
-
-func (reliableOutlet) close() error { return nil }
-
-func (s Settings) senderConfig() certified.SenderConfig {
-	config := certified.SenderConfig{
-		Name: s.CMName, Memory: s.Ledger == memoryLedger, DisallowListeners: s.DisallowListeners,
-		TimeLimit: s.TimeLimit, MaxBytes: s.LedgerMaxBytes, NoResponseEvery: s.NoResponseEvery,
-	}
-	for _, listener := range s.AddListeners {
-		config.AddListeners = append(config.AddListeners, certified.Agreement{Listener: listener, Subject: s.Subject})
-	}
-	return config
 }

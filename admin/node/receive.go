@@ -61,20 +61,6 @@ func startReceive(ctx context.Context, n *Node) (_ worker, err error) {
 	return r, nil
 }
 
-func (n *Node) openSource(ctx context.Context) (backend.Receiver, error) {
-	from := n.settings.From
-	if n.settings.Create {
-		conn, err := n.host.Contexts(ctx, from.ContextName())
-		if err != nil {
-			return nil, err
-		}
-		if _, err := intake.CreateMissing(ctx, conn, from.Queue, n.settings.ContentDedup); err != nil {
-			return nil, err
-		}
-	}
-	return from.open(ctx, n.host.Contexts)
-}
-
 func (r *receiver) run(ctx context.Context) error {
 	defer r.running.Wait()
 	s := r.node.settings

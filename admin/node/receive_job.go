@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -204,34 +203,6 @@ func digest(parts ...string) string {
 	return fmt.Sprintf("%x", sha256.Sum256([]byte(strings.Join(parts, "\x00"))))
 }
 
-// withAttributes replaces any attributes of the same names.
-func withAttributes(message backend.Message, attributes ...backend.Attribute) backend.Message {
-	for _, attribute := range attributes {
-		message.Attributes = append(without(message.Attributes, attribute.Name), attribute)
-	}
-	return message
-}
-
-func without(attributes []backend.Attribute, name string) []backend.Attribute {
-	return slices.DeleteFunc(slices.Clone(attributes), func(a backend.Attribute) bool { return a.Name == name })
-}
-
 func shortened(text string, most int) string {
 	return strings.ToValidUTF8(text[:min(len(text), most)], "")
-}
-
-// replyTerminal answers each request with the message itself, on the queue that it names.
-type replyTerminal struct{ sender backend.Sender }
-
-func (t replyTerminal) store(ctx context.Context, message backend.Message) error {
-	queue, _ := message.Attribute(intake.ReplyToAttribute)
-	if queue == "" {
-		return invalid("it has no %s attribute", intake.ReplyToAttribute)
-	}
-	message.Attributes = without(message.Attributes, intake.ReplyToAttribute)
-	err := queueTerminal{t.sender, queue}.store(ctx, message)
-	if backend.KindOf(err) == backend.NotFound {
-		return invalid("%w", err) // the requester has gone, and waiting will not bring it back
-	}
-	return err
 }

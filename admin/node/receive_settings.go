@@ -38,15 +38,6 @@ func (s Settings) validateReceive() error {
 	return cmp.Or(s.checkNotOwnSource(), err)
 }
 
-func (s Settings) checkNotOwnSource() error {
-	for _, d := range s.destinations() {
-		if d.Queue == s.From.Queue && d.ContextName() == s.From.ContextName() {
-			return invalid("%s is the node's own source, so each message would come back for ever", d)
-		}
-	}
-	return nil
-}
-
 // expressions are nil where they are not set.
 func (s Settings) expressions() (key, jobID *search.Field, err error) {
 	if s.SequenceKey != "" {

@@ -4,11 +4,15 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"time"
 
 	"qdesk/admin/certified"
 	"qdesk/admin/intake"
 	"qdesk/backend"
 )
+
+// roomPoll is how often a full event queue is looked at.
+const roomPoll = 20 * time.Millisecond
 
 // reliableInlet hears what is published while it listens, and has nothing to confirm.
 // It fills the event queue while the node delivers.
@@ -43,7 +47,7 @@ func (r *reliableInlet) listen(ctx context.Context) {
 	defer close(r.stopped)
 	for ctx.Err() == nil {
 		if !r.queue.hasRoom() {
-			intake.Pause(ctx, stopPoll)
+			intake.Pause(ctx, roomPoll)
 			continue
 		}
 		message, err := r.Tail.Next(ctx)

@@ -3,7 +3,6 @@ package node
 import (
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	"qdesk/admin/certified"
@@ -84,9 +83,7 @@ func (w *wire) deliver(ctx context.Context, message backend.Message) error {
 
 // divert delivers a message with the reason why it came here, and warns of it.
 func (w *wire) divert(ctx context.Context, message backend.Message, cause error) error {
-	message.Attributes = slices.DeleteFunc(slices.Clone(message.Attributes), func(a backend.Attribute) bool { return a.Name == ErrorAttribute })
-	message.Attributes = append(message.Attributes, backend.TextAttribute(ErrorAttribute, cause.Error()))
-	if err := w.deliver(ctx, message); err != nil {
+	if err := w.deliver(ctx, withAttributes(message, backend.TextAttribute(ErrorAttribute, cause.Error()))); err != nil {
 		return fmt.Errorf("%s; and to %s: %w", cause.Error(), w.destination, err)
 	}
 	w.node.announce(backend.ClassWarn, w.advisory, fmt.Sprintf("%s; it went to %s", cause, w.destination), nil)

@@ -1,6 +1,7 @@
 package node
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 
@@ -78,6 +79,35 @@ func (s Status) LedgerEndsWithNode() bool {
 func (s Status) Counter(name string) backend.Count {
 	n, known := s.Counters.Get(name).Int64()
 	return backend.Count{N: n, Known: known}
+}
+
+// Describe is the part of a node's status that its settings give.
+func (s Settings) Describe() Status {
+	status := Status{Kind: s.Kind, Subject: s.Subject, Delivery: cmp.Or(s.Delivery, Reliable), CMName: backend.OptionalText(s.CMName)}
+	add := func(name string, value backend.Value, applies bool) {
+		if applies {
+			status.Details.Add(name, value)
+		}
+	}
+	add("context", backend.Text(s.Context), s.Context != "")
+	add("exchange", backend.Text(string(s.exchange())), s.Exchange != "")
+	add("field", backend.Text(s.Field), s.Field != "")
+	add("parse", backend.Text(string(s.Parse)), s.Parse != "")
+	add("ledger", backend.Text(cmp.Or(s.Ledger, fileLedger)), status.HasLedger())
+	add("time_limit", backend.Text(s.TimeLimit.String()), s.TimeLimit > 0)
+	add("request_old", backend.Bool(s.requestsOld()), s.Kind != Output && s.Delivery == Certified)
+	add("confirm", backend.Text(string(s.confirmMode())), s.To != nil && s.Kind != Sink)
+	add("from", backend.Text(fmt.Sprint(s.From)), s.From != nil)
+	add("to", backend.Text(fmt.Sprint(s.To)), s.To != nil)
+	add("failure", backend.Text(fmt.Sprint(s.Failure)), s.Failure != nil)
+	add("catch", backend.Text(fmt.Sprint(s.Catch)), s.Catch != nil)
+	if s.Kind == Receive {
+		s.describeReceive(&status)
+	}
+	if s.Kind == Sink {
+		s.describeSink(&status)
+	}
+	return status
 }
 
 // describe reads the settings or, without any, what the node's last host left in the record.
