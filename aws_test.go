@@ -4,8 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"testing"
@@ -54,20 +52,13 @@ func setUpAWSScript(env *testscript.Env) error {
 	server := awstest.Start(env.T().(testing.TB))
 	server.SetMaxWait(50 * time.Millisecond)
 	env.Values[awsServerKey{}] = server
-	settings := filepath.Join(env.WorkDir, "aws.yaml")
-	env.Setenv("QDESK_CONFIG", settings)
-	env.Setenv("QDESK_CONTEXT", "aws")
 	env.Setenv("AWS_URL", server.URL)
-	err := os.WriteFile(settings, fmt.Appendf(nil, `contexts:
+	return setUpScriptWith(env, "aws", fmt.Sprintf(`contexts:
   aws: &aws %s
   aws-read-only: {<<: *aws, read_only: true}
   aws-no-retries: {<<: *aws, retries: 0}
   aws-profile: {type: aws, region: %s, endpoint: %q, profile: oncall}
-`, server.SettingsYAML(), awstest.Region, server.URL), 0o600)
-	if err != nil {
-		return err
-	}
-	return setUpScript(env)
+`, server.SettingsYAML(), awstest.Region, server.URL))
 }
 
 // awsScript is a running transcript and its server.

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net"
 	"os"
@@ -31,9 +32,12 @@ func TestCluster(t *testing.T) {
 		}
 		s.Start()
 		env.Defer(func() { s.Shutdown(); s.WaitForShutdown() })
+		if !s.ReadyForConnections(time.Minute) {
+			return errors.New("the server did not start")
+		}
 		silent, err := net.Listen("tcp", "127.0.0.1:0")
-		if err != nil || !s.ReadyForConnections(time.Minute) {
-			return fmt.Errorf("the servers did not start: %w", err)
+		if err != nil {
+			return err
 		}
 		env.Defer(func() { _ = silent.Close() })
 		env.Setenv("NATS_URL", s.ClientURL())

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"log/slog"
 	"math/rand/v2"
 	"os"
 	"os/exec"
@@ -21,7 +20,6 @@ import (
 	"qdesk/admin/node"
 	"qdesk/backend"
 	"qdesk/backend/backendtest"
-	"qdesk/backend/nats"
 	"qdesk/backend/nats/engine"
 	"qdesk/backend/nats/natstest"
 )
@@ -209,8 +207,7 @@ func (r *killRig) check(err error) {
 }
 
 func (r *killRig) run(name string) {
-	process := exec.Command("qdesk", "node", "run", name)
-	process.Env = append(os.Environ(), "QDESK_HOME="+r.paths.State, "QDESK_CONFIG=", "QDESK_CONTEXT=")
+	process := commandIn(r.paths.State, "qdesk", "node", "run", name)
 	process.Stderr = r.t.Output()
 	r.check(process.Start())
 	r.processes[name] = process
@@ -273,35 +270,4 @@ func (r *killRig) received(subject string) []receipt {
 		}
 	}
 	return receipts
-}
-
-// attachToNodes connects to a home's engine, if it runs, until ctx ends.
-func attachToNodes(ctx context.Context, paths config.Paths) (*node.Client, bool) {
-	conn, err := nats.OpenLocal(ctx, engine.Config{Dir: paths.Engine()}, false, slog.New(slog.DiscardHandler))
-	if err != nil {
-		return nil, false
-	}
-	context.AfterFunc(ctx, func() { _ = conn.Close() })
-	nodes, err := node.NewClient(conn, nil)
-	return nodes, err == nil
-}
-
-// stopNodes ends the nodes that a transcript left running, which would start the engine again.
-func stopNodes(paths config.Paths) {
-	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
-	defer cancel()
-	if nodes, running := attachToNodes(ctx, paths); running {
-		statuses, _ := nodes.List(ctx)
-		for _, status := range statuses {
-			_ = nodes.Stop(ctx, status.Name, "the test")
-		}
-	}
-}
-
-func envNumber(t *testing.T, name string, standard uint64) uint64 {
-	n, err := strconv.ParseUint(cmp.Or(os.Getenv(name), strconv.FormatUint(standard, 10)), 10, 64)
-	if err != nil {
-		t.Fatalf("%s: %v", name, err)
-	}
-	return n
 }

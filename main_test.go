@@ -54,6 +54,14 @@ func setUpScript(env *testscript.Env) error {
 	return nil
 }
 
+// setUpScriptWith also gives the transcript a default context, and these settings in the file CONTEXT.yaml.
+func setUpScriptWith(env *testscript.Env, context, settings string) error {
+	path := filepath.Join(env.WorkDir, context+".yaml")
+	env.Setenv("QDESK_CONFIG", path)
+	env.Setenv("QDESK_CONTEXT", context)
+	return errors.Join(os.WriteFile(path, []byte(settings), 0o600), setUpScript(env))
+}
+
 func exits(ts *testscript.TestScript, _ bool, args []string) {
 	want, err := strconv.Atoi(args[0])
 	ts.Check(err)
@@ -99,4 +107,13 @@ func capture(ts *testscript.TestScript, _ bool, args []string) {
 		ts.Fatalf("stdout does not match %s", args[1])
 	}
 	ts.Setenv(args[0], strings.TrimSpace(match[1]))
+}
+
+func must(tb testing.TB, errs ...error) {
+	tb.Helper()
+	for _, err := range errs {
+		if err != nil {
+			tb.Fatal(err)
+		}
+	}
 }

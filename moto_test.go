@@ -4,7 +4,6 @@ import (
 	"crypto/rand"
 	"fmt"
 	"os"
-	"path/filepath"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -19,18 +18,11 @@ func TestMotoTranscripts(t *testing.T) {
 	}
 	params := scriptParams("testdata/moto")
 	params.Setup = func(env *testscript.Env) error {
-		settings := filepath.Join(env.WorkDir, "moto.yaml")
-		env.Setenv("QDESK_CONFIG", settings)
-		env.Setenv("QDESK_CONTEXT", "moto")
 		env.Setenv("ID", "t"+rand.Text()[:8])
-		err := os.WriteFile(settings, fmt.Appendf(nil, `contexts:
+		return setUpScriptWith(env, "moto", fmt.Sprintf(`contexts:
   moto: &moto {type: aws, region: eu-north-1, endpoint: %q, key_id: test, secret: test}
   moto-read-only: {<<: *moto, read_only: true}
-`, endpoint), 0o600)
-		if err != nil {
-			return err
-		}
-		return setUpScript(env)
+`, endpoint))
 	}
 	testscript.Run(t, params)
 }

@@ -1,13 +1,7 @@
 package main
 
 import (
-	"fmt"
 	"log/slog"
-	"os"
-	"os/exec"
-	"runtime"
-	"strconv"
-	"strings"
 	"testing"
 	"time"
 
@@ -15,36 +9,7 @@ import (
 	"qdesk/admin/transfer"
 	"qdesk/backend"
 	"qdesk/backend/all"
-	"qdesk/cli"
 )
-
-// mainWithPeak is the program, which then prints the most memory that it took from the system.
-func mainWithPeak() {
-	code := cli.Main(append(all.Drivers(), discardDriver))
-	var stats runtime.MemStats
-	runtime.ReadMemStats(&stats)
-	fmt.Println(stats.Sys)
-	os.Exit(code)
-}
-
-// peakMemory runs a command of qdesk-with-peak.
-func peakMemory(b *testing.B, cmd *exec.Cmd) float64 {
-	output, err := cmd.Output()
-	must(b, err)
-	words := strings.Fields(string(output))
-	peak, err := strconv.ParseFloat(words[len(words)-1], 64)
-	must(b, err)
-	return peak
-}
-
-func must(tb testing.TB, errs ...error) {
-	tb.Helper()
-	for _, err := range errs {
-		if err != nil {
-			tb.Fatal(err)
-		}
-	}
-}
 
 func BenchmarkMove(b *testing.B) {
 	const messages = 2000

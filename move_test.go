@@ -37,8 +37,8 @@ func newAccount(tb testing.TB, queues ...string) account {
 }
 
 func (a account) command(program string, args ...string) *exec.Cmd {
-	cmd := exec.Command(program, args...)
-	cmd.Env = append(os.Environ(), "QDESK_HOME="+a.home, "QDESK_CONFIG=", "QDESK_CONTEXT=aws", "AWS_EC2_METADATA_DISABLED=true", "GORACE=atexit_sleep_ms=0")
+	cmd := commandIn(a.home, program, args...)
+	cmd.Env = append(cmd.Env, "QDESK_CONTEXT=aws")
 	return cmd
 }
 

@@ -2,8 +2,6 @@ package main
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -17,18 +15,12 @@ func TestMQTranscripts(t *testing.T) {
 	type serverKey struct{}
 	params := scriptParams("testdata/mq")
 	params.Setup = func(env *testscript.Env) error {
-		server, settings := resttest.Start(t), filepath.Join(env.WorkDir, "mq.yaml")
+		server := resttest.Start(t)
 		env.Values[serverKey{}] = server
-		env.Setenv("QDESK_CONFIG", settings)
-		env.Setenv("QDESK_CONTEXT", "qm1")
-		err := os.WriteFile(settings, fmt.Appendf(nil, `contexts:
+		return setUpScriptWith(env, "qm1", fmt.Sprintf(`contexts:
   qm1: %s
   native: {type: ibmmq, queue_manager: QM1, channel: OPS, connection: "127.0.0.1(1)"}
-`, server.Settings()), 0o600)
-		if err != nil {
-			return err
-		}
-		return setUpScript(env)
+`, server.Settings()))
 	}
 	params.Cmds["damage"] = func(ts *testscript.TestScript, _ bool, args []string) {
 		ts.Value(serverKey{}).(*resttest.Server).Manager.Damage(t, args[0])

@@ -2,7 +2,6 @@ package main
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"os"
 	"path/filepath"
@@ -10,25 +9,8 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"qdesk/backend"
 	"qdesk/backend/rv/rvtest"
 )
-
-func TestRendezvousExamples(t *testing.T) {
-	t.Parallel()
-	examples, err := filepath.Abs("examples/rendezvous")
-	if err != nil {
-		t.Fatal(err)
-	}
-	params := scriptParams("")
-	params.Files = []string{"testdata/examples/rendezvous.txtar"}
-	params.Cmds["body"] = nextBodyIs
-	params.Setup = func(env *testscript.Env) error {
-		env.Setenv("EXAMPLES", examples)
-		return setUpScript(env)
-	}
-	testscript.Run(t, params)
-}
 
 func TestNodesOnADaemon(t *testing.T) {
 	t.Parallel()
@@ -46,12 +28,11 @@ func TestNodesOnADaemon(t *testing.T) {
 	testscript.Run(t, params)
 }
 
-// nextBodyIs gets a queue's next message, and compares its body with a file.
-func nextBodyIs(ts *testscript.TestScript, _ bool, args []string) {
-	ts.Check(ts.Exec("qdesk", "queue", "get", args[0], "--wait", "20s", "-o", "jsonl"))
-	var message backend.Message
-	ts.Check(json.Unmarshal([]byte(ts.ReadFile("stdout")), &message))
-	if want := ts.ReadFile(args[1]); string(message.Body) != want {
-		ts.Fatalf("the body is\n%s\nwant\n%s", message.Body, want)
+// TestDaemonTranscripts runs testdata/rvd, each with a context floor on a test daemon of its own.
+func TestDaemonTranscripts(t *testing.T) {
+	params := scriptParams("testdata/rvd")
+	params.Setup = func(env *testscript.Env) error {
+		return setUpScriptWith(env, "local", "contexts:\n  floor: {type: rv, service: 7500, daemon: 'tcp:"+rvtest.Start(t).Address+"'}\n")
 	}
+	testscript.Run(t, params)
 }

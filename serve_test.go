@@ -61,9 +61,7 @@ func (r *serveRig) write(settings string) {
 }
 
 func (r *serveRig) qdesk(args ...string) *exec.Cmd {
-	command := exec.Command("qdesk", args...)
-	command.Env = append(os.Environ(), "QDESK_HOME="+r.paths.State, "QDESK_CONFIG=", "QDESK_CONTEXT=")
-	return command
+	return commandIn(r.paths.State, "qdesk", args...)
 }
 
 func (r *serveRig) run(args ...string) string {

@@ -49,8 +49,8 @@ func newSinkFolder(tb testing.TB, rows int, isBad func(row int) bool) sinkFolder
 func (f sinkFolder) path(name string) string { return filepath.Join(string(f), name) }
 
 func (f sinkFolder) command(program, line string) *exec.Cmd {
-	cmd := exec.Command(program, strings.Fields(line)...)
-	cmd.Dir, cmd.Env = string(f), append(os.Environ(), "QDESK_HOME="+string(f), "QDESK_CONFIG=", "QDESK_CONTEXT=", "GORACE=atexit_sleep_ms=0")
+	cmd := commandIn(string(f), program, strings.Fields(line)...)
+	cmd.Dir = string(f)
 	return cmd
 }
 

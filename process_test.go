@@ -1,0 +1,80 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"log/slog"
+	"os"
+	"os/exec"
+	"runtime"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"qdesk/admin/config"
+	"qdesk/admin/node"
+	"qdesk/backend/all"
+	"qdesk/backend/nats"
+	"qdesk/backend/nats/engine"
+	"qdesk/cli"
+)
+
+// commandIn is a program of TestMain, as a real process that knows only a home of the test's.
+func commandIn(home, program string, args ...string) *exec.Cmd {
+	command := exec.Command(program, args...)
+	command.Env = append(os.Environ(),
+		"QDESK_HOME="+home, "QDESK_CONFIG=", "QDESK_CONTEXT=", "AWS_EC2_METADATA_DISABLED=true", "GORACE=atexit_sleep_ms=0")
+	return command
+}
+
+// mainWithPeak is the program, which then prints the most memory that it took from the system.
+func mainWithPeak() {
+	code := cli.Main(append(all.Drivers(), discardDriver))
+	var stats runtime.MemStats
+	runtime.ReadMemStats(&stats)
+	fmt.Println(stats.Sys)
+	os.Exit(code)
+}
+
+// peakMemory runs a command of qdesk-with-peak.
+func peakMemory(b *testing.B, cmd *exec.Cmd) float64 {
+	output, err := cmd.Output()
+	must(b, err)
+	words := strings.Fields(string(output))
+	peak, err := strconv.ParseFloat(words[len(words)-1], 64)
+	must(b, err)
+	return peak
+}
+
+// attachToNodes connects to a home's engine, if it runs, until ctx ends.
+func attachToNodes(ctx context.Context, paths config.Paths) (*node.Client, bool) {
+	conn, err := nats.OpenLocal(ctx, engine.Config{Dir: paths.Engine()}, false, slog.New(slog.DiscardHandler))
+	if err != nil {
+		return nil, false
+	}
+	context.AfterFunc(ctx, func() { _ = conn.Close() })
+	nodes, err := node.NewClient(conn, nil)
+	return nodes, err == nil
+}
+
+// stopNodes ends the nodes that a transcript left running, which would start the engine again.
+func stopNodes(paths config.Paths) {
+	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
+	defer cancel()
+	if nodes, running := attachToNodes(ctx, paths); running {
+		statuses, _ := nodes.List(ctx)
+		for _, status := range statuses {
+			_ = nodes.Stop(ctx, status.Name, "the test")
+		}
+	}
+}
+
+func envNumber(t *testing.T, name string, standard uint64) uint64 {
+	n, err := strconv.ParseUint(cmp.Or(os.Getenv(name), strconv.FormatUint(standard, 10)), 10, 64)
+	if err != nil {
+		t.Fatalf("%s: %v", name, err)
+	}
+	return n
+}
