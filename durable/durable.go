@@ -32,6 +32,32 @@ func Replace(path string, content []byte) error {
 	return nil
 }
 
+// AppendLines adds lines, each with its line break, and returns once they are on disk. A new file is private. A last
+// line that a crash or a full disk cut short is ended first, so that it cannot swallow the next.
+func AppendLines(path string, lines []byte) (err error) {
+	file, err := os.OpenFile(path, os.O_RDWR|os.O_APPEND|os.O_CREATE, 0o600)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, file.Close()) }()
+	info, err := file.Stat()
+	if err != nil {
+		return err
+	}
+	var last [1]byte
+	if info.Size() == 0 {
+		_ = SyncFolder(filepath.Dir(path)) // as in Replace
+	} else if _, err := file.ReadAt(last[:], info.Size()-1); err != nil {
+		return err
+	} else if last[0] != '\n' {
+		lines = append([]byte{'\n'}, lines...)
+	}
+	if _, err := file.Write(lines); err != nil {
+		return err
+	}
+	return file.Sync()
+}
+
 // SyncFolder makes the new names in a folder outlast a power cut. Windows has no such call, and needs none.
 func SyncFolder(path string) error {
 	if runtime.GOOS == "windows" {

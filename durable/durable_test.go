@@ -56,3 +56,13 @@ func TestAReadOnlyFileIsLeftAlone(t *testing.T) {
 	}
 	wantFile(t, path, "old", 0o400)
 }
+
+func TestAppendLinesEndsALineThatWasCutShort(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "lines")
+	for _, lines := range []string{"", "one\n", "tw", "three\n"} {
+		if err := AppendLines(path, []byte(lines)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	wantFile(t, path, "one\ntw\nthree\n", 0o600)
+}

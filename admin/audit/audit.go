@@ -10,6 +10,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"qdesk/backend"
+	"qdesk/durable"
 )
 
 // version is the format of a record.
@@ -77,27 +78,5 @@ func (f *File) Append(record Record) error {
 	defer lock.Close()
 	// A file that cannot be put aside, as when Windows has it open for a reader, can still grow.
 	_ = f.rotate()
-	file, err := os.OpenFile(f.Path, os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o600)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	if endsMidLine(file) {
-		line = append([]byte{'\n'}, line...)
-	}
-	if _, err := file.Write(append(line, '\n')); err != nil {
-		return err
-	}
-	return file.Sync()
-}
-
-// endsMidLine finds the half record that a full disk leaves, which must not spoil the next one.
-func endsMidLine(file *os.File) bool {
-	info, err := file.Stat()
-	if err != nil || info.Size() == 0 {
-		return false
-	}
-	var last [1]byte
-	_, err = file.ReadAt(last[:], info.Size()-1)
-	return err == nil && last[0] != '\n'
+	return durable.AppendLines(f.Path, append(line, '\n'))
 }

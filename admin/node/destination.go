@@ -2,10 +2,7 @@ package node
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 
 	"qdesk/admin/intake"
 	"qdesk/backend"
@@ -42,8 +39,7 @@ func (n *Node) openTerminal(ctx context.Context, d Destination) (terminal, error
 		return n.openProgram(d)
 	}
 	if d.File != "" {
-		file := fileTerminal(d.File)
-		return file, file.create()
+		return fileTerminal(d.File), durable.AppendLines(string(d.File), nil)
 	}
 	conn, err := n.host.Contexts(ctx, d.ContextName())
 	if err != nil {
@@ -122,40 +118,10 @@ func (t topicTerminal) store(ctx context.Context, message backend.Message) error
 // message, so that the file can be rotated under a running node.
 type fileTerminal string
 
-func (f fileTerminal) create() error { return f.append(nil) }
-
 func (f fileTerminal) store(_ context.Context, message backend.Message) error {
 	line, err := backend.MarshalJSON(message)
 	if err != nil {
 		return err
 	}
-	return f.append(append(line, '\n'))
-}
-
-func (f fileTerminal) append(line []byte) (err error) {
-	file, err := os.OpenFile(string(f), os.O_RDWR|os.O_APPEND|os.O_CREATE, 0o600)
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, file.Close()) }()
-	info, err := file.Stat()
-	if err != nil {
-		return err
-	}
-	if info.Size() == 0 {
-		err = durable.SyncFolder(filepath.Dir(string(f)))
-	} else {
-		// A crash or a full disk may have cut the last line short. It must not swallow this one.
-		last := make([]byte, 1)
-		if _, err = file.ReadAt(last, info.Size()-1); last[0] != '\n' {
-			line = append([]byte{'\n'}, line...)
-		}
-	}
-	if err != nil {
-		return err
-	}
-	if _, err := file.Write(line); err != nil {
-		return err
-	}
-	return file.Sync()
+	return durable.AppendLines(string(f), append(line, '\n'))
 }
