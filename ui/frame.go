@@ -92,12 +92,3 @@ func (s *Shell) lastHints() Line {
 	}
 	return hint("?", "help")
 }
-
-// Centre places a few lines of text in the middle of an empty area.
-func Centre(lines []Line, width, height int) []Line {
-	widest := 0
-	for _, line := range lines {
-		widest = max(widest, line.Width())
-	}
-	return Fill(append(make([]Line, max(height-len(lines), 0)/2), Indent(lines, (width-widest)/2)...), height)
-}

@@ -183,25 +183,11 @@ func Fill(lines []Line, height int) []Line {
 	return append(lines, make([]Line, height-len(lines))...)
 }
 
-// paint turns lines into what the terminal gets.
-func paint(theme *themes.Theme, lines []Line, width int) string {
-	var out strings.Builder
-	out.Grow(len(lines) * width * 2)
-	for i, line := range lines {
-		if i > 0 {
-			out.WriteByte('\n')
-		}
-		open := ""
-		for _, span := range append(line.Clip(width), Span{}) {
-			if sequence := theme.Sequence(span.tone, span.selected); sequence != open {
-				if open != "" {
-					out.WriteString(ansi.ResetStyle)
-				}
-				out.WriteString(sequence)
-				open = sequence
-			}
-			out.WriteString(span.text)
-		}
+// Centre places a few lines of text in the middle of an empty area.
+func Centre(lines []Line, width, height int) []Line {
+	widest := 0
+	for _, line := range lines {
+		widest = max(widest, line.Width())
 	}
-	return out.String()
+	return Fill(append(make([]Line, max(height-len(lines), 0)/2), Indent(lines, (width-widest)/2)...), height)
 }

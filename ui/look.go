@@ -1,8 +1,9 @@
 package ui
 
 import (
-	"cmp"
 	"strings"
+
+	"github.com/charmbracelet/x/ansi"
 
 	"qdesk/themes"
 )
@@ -35,21 +36,6 @@ func (s *Shell) chooseTheme() {
 	}
 }
 
-func (t Terminal) variable(name string) string {
-	for _, entry := range t.Environ {
-		if value, found := strings.CutPrefix(entry, name+"="); found {
-			return value
-		}
-	}
-	return ""
-}
-
-// lacksUnicode trusts a terminal with no locale, as most are over SSH and on Windows.
-func (t Terminal) lacksUnicode() bool {
-	locale := strings.ToLower(cmp.Or(t.variable("LC_ALL"), t.variable("LC_CTYPE"), t.variable("LANG")))
-	return locale != "" && !strings.Contains(strings.ReplaceAll(locale, "-", ""), "utf8")
-}
-
 // asciiGlyphs gives each of the console's own glyphs a stand-in of one cell, so that no layout moves.
 var asciiGlyphs = strings.NewReplacer(
 	"▁", "_", "▂", ".", "▃", ",", "▄", "-", "▅", "=", "▆", "+", "▇", "*", "█", "#", "░", ".",
@@ -57,3 +43,26 @@ var asciiGlyphs = strings.NewReplacer(
 	"─", "-", "│", "|", "├", "+", "└", "`", "┤", "+", "╭", "+", "╮", "+", "╰", "+", "╯", "+",
 	"┌", "+", "┐", "+", "┘", "+", "–", "-", "…", "~", "·", "-", "•", "*", "✓", "*", "✗", "x", "≤", "<",
 )
+
+// paint turns lines into what the terminal gets.
+func paint(theme *themes.Theme, lines []Line, width int) string {
+	var out strings.Builder
+	out.Grow(len(lines) * width * 2)
+	for i, line := range lines {
+		if i > 0 {
+			out.WriteByte('\n')
+		}
+		open := ""
+		for _, span := range append(line.Clip(width), Span{}) {
+			if sequence := theme.Sequence(span.tone, span.selected); sequence != open {
+				if open != "" {
+					out.WriteString(ansi.ResetStyle)
+				}
+				out.WriteString(sequence)
+				open = sequence
+			}
+			out.WriteString(span.text)
+		}
+	}
+	return out.String()
+}

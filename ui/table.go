@@ -1,9 +1,7 @@
 package ui
 
 import (
-	"cmp"
 	"slices"
-	"strings"
 
 	"qdesk/themes"
 )
@@ -223,53 +221,6 @@ func (t *Table[T]) contains(row *T, term *term) bool {
 	return false
 }
 
-// sort reads each row's key once. Ties keep the order given, so equal rows never swap on a refresh.
-func (t *Table[T]) sort() {
-	if t.sortColumn < 0 {
-		return
-	}
-	type keyed struct {
-		row    *T
-		text   string
-		number int64
-		place  int
-	}
-	column, keys := t.columns[t.sortColumn], make([]keyed, len(t.shown))
-	for i, row := range t.shown {
-		keys[i] = keyed{row: row, place: i}
-		if column.Number != nil {
-			keys[i].number = column.Number(row)
-		} else {
-			keys[i].text = strings.ToLower(column.Text(row))
-		}
-	}
-	slices.SortFunc(keys, func(a, b keyed) int {
-		order := cmp.Or(cmp.Compare(b.number, a.number), strings.Compare(a.text, b.text))
-		if t.reversed {
-			order = -order
-		}
-		return cmp.Or(order, a.place-b.place)
-	})
-	for i, key := range keys {
-		t.shown[i] = key.row
-	}
-}
-
-// sortByNext moves the sort to the next column on screen, and after the last back to the order given.
-func (t *Table[T]) sortByNext() {
-	next := slices.IndexFunc(t.visible, func(column int) bool { return column > t.sortColumn })
-	t.sortColumn, t.reversed = -1, false
-	if next >= 0 {
-		t.sortColumn = t.visible[next]
-	}
-	t.arrange()
-}
-
-func (t *Table[T]) reverse() {
-	t.sortColumn, t.reversed = max(t.sortColumn, 0), !t.reversed
-	t.arrange()
-}
-
 func (t *Table[T]) moveTo(row int) { t.cursor = max(min(row, len(t.shown)-1), 0) }
 
 // move goes by so many rows. Leaving the end of a stream pauses it, and jumping to the end resumes it.
@@ -300,4 +251,19 @@ func (t *Table[T]) Bindings() []Binding {
 	return append(bindings,
 		Binding{Keys: []string{"o"}, Hint: "sort", Help: "Sort by the next column", Do: t.sortByNext},
 		Binding{Keys: []string{"O"}, Help: "Reverse the order", Do: t.reverse})
+}
+
+// Records are the table as shown, with no cell cut short: the titles, and then every row that passes the filter.
+func (t *Table[T]) Records() [][]string {
+	if len(t.shown) == 0 {
+		return nil
+	}
+	records := make([][]string, 1+len(t.shown))
+	for _, column := range t.visible {
+		records[0] = append(records[0], t.columns[column].Title)
+		for i, row := range t.shown {
+			records[1+i] = append(records[1+i], t.columns[column].Text(row))
+		}
+	}
+	return records
 }

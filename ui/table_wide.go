@@ -28,18 +28,3 @@ func (t *Table[T]) pan(lines []Line, width int) {
 		lines[i] = append(line[:1:1], line.cut(1+t.left, full)...).Clip(width)
 	}
 }
-
-// Records are the table as shown, with no cell cut short: the titles, and then every row that passes the filter.
-func (t *Table[T]) Records() [][]string {
-	if len(t.shown) == 0 {
-		return nil
-	}
-	records := make([][]string, 1+len(t.shown))
-	for _, column := range t.visible {
-		records[0] = append(records[0], t.columns[column].Title)
-		for i, row := range t.shown {
-			records[1+i] = append(records[1+i], t.columns[column].Text(row))
-		}
-	}
-	return records
-}

@@ -131,3 +131,16 @@ func hexLines(data []byte, width int) []ui.Line {
 	}
 	return lines
 }
+
+// limitedNodes keeps a huge array from holding up the screen.
+func limitedNodes(count int, node func(i int) ui.Node) []ui.Node {
+	const most = 2_000
+	var nodes []ui.Node
+	for i := range min(count, most) {
+		nodes = append(nodes, node(i))
+	}
+	if count > most {
+		nodes = append(nodes, ui.Node{Head: ui.Line{ui.Text(themes.Warn, fmt.Sprintf("and %d more; qdesk decode shows them all", count-most))}})
+	}
+	return nodes
+}

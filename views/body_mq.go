@@ -2,9 +2,7 @@ package views
 
 import (
 	"cmp"
-	"context"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -105,30 +103,4 @@ func (c *console) ccsidBindings(m *localCopy, changed func()) []ui.Binding {
 		})
 		c.shell.Open(form)
 	}}}
-}
-
-// The ways to group MQ dead letters.
-const byReason, byDestination, byBoth = "reason", "destination", "reason and destination"
-
-// deadLetterFields offers those ways when the rows hold a dead letter.
-func deadLetterFields(rows []*resultRow) []ui.Field {
-	if !slices.ContainsFunc(rows, func(row *resultRow) bool { return row.message != nil && deadLetterReason(row.message.Message) != "" }) {
-		return nil
-	}
-	return []ui.Field{{
-		Name: "dead letters by", Value: byBoth, Choices: []string{byBoth, byReason, byDestination}, Help: "Used unless a jq expression is given",
-	}}
-}
-
-func deadLetterKey(by string) keyOf {
-	return func(_ context.Context, message backend.Message) string {
-		reason, destination := deadLetterReason(&message), message.Details.Get(backend.DeadLetterSourceDetail).String()
-		switch {
-		case by == byDestination:
-			return destination
-		case by == byReason || reason == "":
-			return reason
-		}
-		return reason + " for " + destination
-	}
 }

@@ -49,19 +49,6 @@ func tibrvNode(head ui.Line, field tibrv.Field) ui.Node {
 	return ui.Node{Head: append(head, ui.Text(themes.Quoted, value))}
 }
 
-// limitedNodes keeps a huge array from holding up the screen.
-func limitedNodes(count int, node func(i int) ui.Node) []ui.Node {
-	const most = 2_000
-	var nodes []ui.Node
-	for i := range min(count, most) {
-		nodes = append(nodes, node(i))
-	}
-	if count > most {
-		nodes = append(nodes, ui.Node{Head: ui.Line{ui.Text(themes.Warn, fmt.Sprintf("and %d more; qdesk decode shows them all", count-most))}})
-	}
-	return nodes
-}
-
 // tibrvCell is a Rendezvous message's first fields on one line, or "" for any other body.
 func tibrvCell(data []byte) string {
 	if len(data) > previewLimit || !tibrv.IsMessage(data) {

@@ -2,7 +2,6 @@ package views
 
 import (
 	"io"
-	"maps"
 	"slices"
 	"strings"
 
@@ -150,98 +149,4 @@ func (c commands) Help() ui.Document {
 		text.Add(":"+action.Command, themes.Plain, summary)
 	}
 	return text
-}
-
-func (c commands) Complete(line string) (words []string, usage string) {
-	before, partial := strings.Fields(line), ""
-	if line != "" && !strings.HasSuffix(line, " ") && len(before) > 0 {
-		before, partial = before[:len(before)-1], before[len(before)-1]
-	}
-	action, rest := c.core.Actions().Find(before)
-	switch {
-	case action != nil:
-		words = c.argumentWords(action, rest, partial)
-	case slices.Equal(before, []string{"ctx"}):
-		words = append(c.contextNames(), allContexts)
-	case slices.Equal(before, []string{"theme"}):
-		words = c.themeNames()
-	default:
-		words = c.commandWords(before)
-	}
-	if action, _ := c.core.Actions().Find(strings.Fields(line)); action != nil {
-		usage = action.Usage() + " · " + action.Summary
-	}
-	seen := map[string]bool{}
-	return slices.DeleteFunc(words, func(word string) bool {
-		if len(word) < len(partial) || !strings.EqualFold(word[:len(partial)], partial) || seen[word] {
-			return true
-		}
-		seen[word] = true
-		return false
-	}), usage
-}
-
-// commandWords are the words that can follow the start of a command.
-func (c commands) commandWords(before []string) []string {
-	var words, aliases []string
-	if len(before) == 0 {
-		for _, command := range c.builtins() {
-			words = append(words, command.name())
-		}
-	}
-	for _, action := range c.core.Actions() {
-		spelling := strings.Fields(action.Command)
-		if len(spelling) > len(before) && slices.EqualFunc(spelling[:len(before)], before, strings.EqualFold) {
-			words = append(words, spelling[len(before)])
-		}
-		if len(before) == 0 {
-			aliases = append(aliases, action.Aliases...)
-		}
-	}
-	return append(words, aliases...)
-}
-
-// argumentWords are the flags or values that can come next.
-func (c commands) argumentWords(action *admin.Action, rest []string, partial string) []string {
-	flags := map[string]admin.Param{"--context": {Type: admin.ContextName}, "-c": {Type: admin.ContextName}}
-	var positional []admin.Param
-	for _, param := range action.Params {
-		if param.Positional {
-			positional = append(positional, param)
-		} else {
-			flags[param.Display()] = param
-		}
-	}
-	for i := 0; i < len(rest); i++ {
-		flag, isFlag := flags[rest[i]]
-		switch {
-		case !isFlag:
-			positional = positional[min(1, len(positional)):]
-		case flag.Type == admin.Bool:
-		case i == len(rest)-1:
-			return c.valueWords(flag)
-		default:
-			i++
-		}
-	}
-	if len(positional) == 0 || strings.HasPrefix(partial, "-") {
-		return slices.Sorted(maps.Keys(flags))
-	}
-	return c.valueWords(positional[0])
-}
-
-// valueWords are the known values of a parameter, the selected object's first.
-func (c commands) valueWords(param admin.Param) []string {
-	var words []string
-	if screen, ok := c.shell.Top().(selector); ok {
-		target := screen.selection()
-		words = slices.Concat(target.args[param.Name], target.suggested[param.Name])
-	}
-	if names := c.names[param.Type]; names != nil {
-		words = append(words, names()...)
-	}
-	if c.caller.Remote {
-		return append(words, param.Choices...)
-	}
-	return append(words, param.Offered()...)
 }

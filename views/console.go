@@ -138,23 +138,3 @@ func (c *console) contextNames() []string {
 	}
 	return names
 }
-
-// explain is an error with its codes and what to do next.
-func explain(err error) ui.Document {
-	described := backend.Describe(err)
-	var text ui.Document
-	text.Add("", themes.Plain, described.Message)
-	text.Add("Code", themes.Plain, described.Code)
-	text.Add("Vendor code", themes.Plain, described.VendorCode)
-	text.Add("Next", themes.Accent, described.Hint)
-	return text
-}
-
-// sentence is an error and its hint on one line.
-func sentence(err error) string {
-	described := backend.Describe(err)
-	if described.Hint == "" {
-		return described.Message
-	}
-	return described.Message + "; " + described.Hint
-}

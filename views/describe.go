@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"strings"
 
 	"qdesk/admin"
 	"qdesk/backend"
@@ -66,4 +67,40 @@ func indented(data []byte) string {
 		return string(data)
 	}
 	return out.String()
+}
+
+func capitalised(text string) string {
+	if text == "" || text[0] < 'a' || text[0] > 'z' {
+		return text
+	}
+	return strings.ToUpper(text[:1]) + text[1:]
+}
+
+// explain is an error with its codes and what to do next.
+func explain(err error) ui.Document {
+	described := backend.Describe(err)
+	var text ui.Document
+	text.Add("", themes.Plain, described.Message)
+	text.Add("Code", themes.Plain, described.Code)
+	text.Add("Vendor code", themes.Plain, described.VendorCode)
+	text.Add("Next", themes.Accent, described.Hint)
+	return text
+}
+
+// sentence is an error and its hint on one line.
+func sentence(err error) string {
+	described := backend.Describe(err)
+	if described.Hint == "" {
+		return described.Message
+	}
+	return described.Message + "; " + described.Hint
+}
+
+// showPage opens a page of text.
+func (c *console) showPage(title string, text ui.Document) {
+	page := ui.NewPager(title, text.Lines)
+	binding := c.copyBinding("the page", text.String)
+	binding.Hint = "copy"
+	page.Extra = []ui.Binding{binding}
+	c.shell.Push(page)
 }

@@ -2,10 +2,15 @@ package views
 
 import (
 	"bytes"
+	"context"
+	"encoding/base64"
 	"encoding/csv"
+	"errors"
 	"strings"
+	"unicode/utf8"
 
 	"qdesk/admin"
+	"qdesk/admin/config"
 	"qdesk/codec/safetext"
 	"qdesk/themes"
 	"qdesk/ui"
@@ -52,4 +57,43 @@ func encodeCSV(records [][]string) []byte {
 	var out bytes.Buffer
 	_ = csv.NewWriter(&out).WriteAll(records) // a buffer takes everything
 	return out.Bytes()
+}
+
+// exportBindings hand over the body as it is stored, whatever the screen shows.
+func (c *console) exportBindings(m *localCopy) []ui.Binding {
+	copyBody := c.copyBinding("the body", func() string { return string(m.Body) })
+	if !utf8.Valid(m.Body) {
+		copyBody = c.copyBinding("the body as base64", func() string { return base64.StdEncoding.EncodeToString(m.Body) })
+	}
+	copyBody.Hint = "copy"
+	return []ui.Binding{copyBody, c.bind(saveBodyAction(m.Body), object{context: config.Local}, draft.isIncomplete)}
+}
+
+// saveBodyAction passes the core's guard, which keeps a remote caller from the server's files.
+func saveBodyAction(data []byte) *admin.Action {
+	action := saveFileAction("save the body", admin.Plural(len(data), "byte"), "A new file for the body, as it is stored", data)
+	action.Label, action.Summary, action.Key = "save", "Save the body's exact bytes to a file", "ctrl+s"
+	return action
+}
+
+// saveFileAction writes data to a new file, through the guard that keeps remote users from this machine's files.
+func saveFileAction(command, what, help string, data []byte) *admin.Action {
+	return &admin.Action{
+		Command: command, LocalOnly: true,
+		Params: []admin.Param{{Name: "file", Type: admin.OutputFile, Positional: true, Required: true, Help: help}},
+		Plan: func(_ context.Context, call *admin.Call) (admin.Plan, error) {
+			return admin.Plan{Run: func(context.Context) error {
+				name := call.Args.Text("file")
+				file, err := call.Create(name)
+				if err != nil {
+					return err
+				}
+				_, err = file.Write(data)
+				if err := errors.Join(err, file.Close()); err != nil {
+					return err
+				}
+				return call.Done(name, "saved %s to %s", what, name)
+			}}, nil
+		},
+	}
 }

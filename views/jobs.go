@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"qdesk/admin"
-	"qdesk/backend"
 	"qdesk/themes"
 	"qdesk/ui"
 )
@@ -52,33 +51,4 @@ func (c commands) showJobs([]string) {
 			return ui.Document{{Text: "No jobs"}, {Text: "A move, copy, redrive, delete or restore is listed here.", Tone: themes.Muted}}
 		},
 	}))
-}
-
-// detach runs the plan under the core, where it outlives this console.
-func (j *job) detach(confirmed bool) {
-	c := j.console
-	started, err := j.plan.Start(confirmed)
-	if err != nil {
-		j.end(err)
-		return
-	}
-	name, end := "Job "+started.Info().ID, j.end
-	j.progress.Cancel = func() { started.Cancel(c.caller.User) }
-	j.progress.Leave = func() {
-		j.closeDialogs()
-		c.shell.Say(themes.Accent, name+" carries on; :jobs shows it")
-		// The operator is at other work by the time it ends, so no dialog takes the keys.
-		end = func(err error) {
-			defer j.cancel()
-			if j.updateList(err); err != nil {
-				c.shell.Say(themes.Bad, name+": "+backend.Describe(err).Message)
-			} else {
-				c.shell.Say(themes.Good, name+" is done: "+j.effect())
-			}
-		}
-	}
-	c.shell.Go(func() {
-		err := started.Follow(c.ctx)
-		c.shell.Post(c.ctx, func() { end(err) })
-	})
 }

@@ -75,17 +75,6 @@ func event(entry *backend.Entry) string {
 	return entry.Summary
 }
 
-// clock is a local time of day, with its date unless it is recent.
-func clock(t time.Time) string {
-	switch {
-	case t.IsZero():
-		return backend.UnknownText
-	case time.Since(t) > 12*time.Hour:
-		return t.Local().Format("Jan 02 15:04")
-	}
-	return t.Local().Format(time.TimeOnly)
-}
-
 func classTone(entry *backend.Entry) themes.Tone {
 	switch entry.Class {
 	case backend.ClassError:
@@ -161,40 +150,6 @@ func (l *logScreen) Bindings() []ui.Binding {
 	save := l.console.bind(l.saveAction(), object{suggested: admin.Args{"file": {time.Now().Format("qdesk-log-20060102-150405.jsonl")}}}, draft.isIncomplete)
 	class := ui.Binding{Keys: []string{"w"}, Hint: "class", Help: "Show warnings and errors, then errors, then all", Do: l.nextClass}
 	return slices.Concat(l.Table.Bindings(), bindings, []ui.Binding{class, l.columnsBinding(), save}, l.console.actionBindings(l.selection()))
-}
-
-// setTerm replaces the filter's term for one column. An empty value removes it.
-func (l *logScreen) setTerm(prefix, value string) {
-	terms := slices.DeleteFunc(strings.Fields(l.Filter()), func(term string) bool { return strings.HasPrefix(term, prefix) })
-	if value != "" {
-		terms = append(terms, prefix+value)
-	}
-	l.SetFilter(strings.Join(terms, " "))
-}
-
-func (l *logScreen) hasTerm(term string) bool {
-	return slices.Contains(strings.Fields(l.Filter()), term)
-}
-
-func (l *logScreen) toggle(key, what, prefix, value string) ui.Binding {
-	return ui.Binding{Keys: []string{key}, Hint: what, Help: "Show only " + what + ", or all again", Do: func() {
-		if l.hasTerm(prefix + value) {
-			l.setTerm(prefix, "")
-		} else {
-			l.setTerm(prefix, value)
-		}
-	}}
-}
-
-func (l *logScreen) nextClass() {
-	switch {
-	case l.hasTerm("class:warn|error"):
-		l.setTerm("class:", "error")
-	case l.hasTerm("class:error"):
-		l.setTerm("class:", "")
-	default:
-		l.setTerm("class:", "warn|error")
-	}
 }
 
 // saveAction writes what the view shows. It is an action so that it passes the
@@ -287,18 +242,4 @@ func drawPane(title string, text ui.Document, width, height int) []ui.Line {
 		more = ui.Line{ui.Muted("enter for more")}
 	}
 	return ui.Fill(append([]ui.Line{ui.Rule(title, more, width)}, lines...), height)
-}
-
-// under draws a screen with the activity pane below it, where there is room for both.
-func (l *logScreen) under(width, height int, draw func(height int) []ui.Line) []ui.Line {
-	if height < 14 {
-		return draw(height)
-	}
-	rows := min(height*3/10, 20)
-	entries := l.pane.DrawLast(width, rows)
-	if len(entries) == 0 {
-		entries = []ui.Line{{ui.Muted(" Nothing has happened yet.")}}
-	}
-	top := ui.Fill(draw(height-rows-1), height-rows-1)
-	return slices.Concat(top, []ui.Line{ui.Rule("Activity", l.state(l.pane), width)}, entries)
 }

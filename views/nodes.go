@@ -88,10 +88,3 @@ func stateTone(status *node.Status) themes.Tone {
 	}
 	return themes.Warn
 }
-
-func backlogTone(waiting bool) themes.Tone {
-	if waiting {
-		return themes.Warn
-	}
-	return themes.Muted
-}

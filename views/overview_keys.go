@@ -32,16 +32,6 @@ func (c *console) screenOf(f *findings.Finding) ui.Screen {
 	return ui.NewPager(f.Context, describeFinding(f).Lines)
 }
 
-// seeking makes a screen open with its cursor on one object, as soon as that is listed.
-func (w *watched[S, R]) seeking(context, name string) ui.Screen {
-	w.SetFilter("")
-	w.Seek(func(row *R) bool {
-		rowContext, rowName := w.key(row)
-		return rowContext == context && rowName == name
-	})
-	return w
-}
-
 // fixBinding starts the fitting action as its own key would: whatever changes anything asks first.
 func (c *console) fixBinding(f *findings.Finding) ui.Binding {
 	binding := ui.Binding{Keys: []string{"f"}, Help: "Run the fitting command; a change asks first"}

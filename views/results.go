@@ -2,6 +2,7 @@ package views
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"strconv"
 	"strings"
@@ -249,4 +250,10 @@ func (s *resultScreen) whyEmpty() ui.Document {
 		return ui.Document{{Text: "No " + strings.ToLower(s.title) + "."}}
 	}
 	return ui.Document{{Text: capitalised(s.job.note)}, {Text: "Messages appear here as they come; esc stops.", Tone: themes.Muted}}
+}
+
+func (s *resultScreen) Start(ctx context.Context) {
+	if s.whole == nil {
+		context.AfterFunc(ctx, s.job.cancel)
+	}
 }

@@ -2,12 +2,9 @@ package views
 
 import (
 	"context"
-	"fmt"
 	"slices"
-	"time"
 
 	"qdesk/admin"
-	"qdesk/backend"
 	"qdesk/themes"
 	"qdesk/ui"
 )
@@ -107,10 +104,6 @@ func (w *watched[S, R]) show(snapshots []admin.Snapshot[S]) {
 	w.dropDeadMarks()
 }
 
-func failed[S any](snapshot admin.Snapshot[S]) bool {
-	return snapshot.Err != nil && backend.KindOf(snapshot.Err) != backend.Partial
-}
-
 // noteColumn is the last column: a few words on a row's state, or the age of a stale row.
 func (w *watched[S, R]) noteColumn() ui.Column[R] {
 	note := func(row *R) (string, themes.Tone) {
@@ -125,16 +118,6 @@ func (w *watched[S, R]) noteColumn() ui.Column[R] {
 		Text: func(row *R) string { text, _ := note(row); return text },
 		Tone: func(row *R) themes.Tone { _, tone := note(row); return tone },
 	}
-}
-
-// staleNote is the age of a context's rows if its last poll failed, and otherwise "".
-func (w *watched[S, R]) staleNote(context string) string {
-	for _, snapshot := range w.snapshots {
-		if snapshot.Context == context && failed(snapshot) {
-			return "stale " + ui.Age(time.Since(snapshot.At))
-		}
-	}
-	return ""
 }
 
 func (w *watched[S, R]) names() []string {
@@ -178,69 +161,6 @@ func (w *watched[S, R]) Bindings() []ui.Binding {
 	return slices.Concat(extra, w.console.actionBindings(w.selection()), own, w.markBindings(), w.Table.Bindings())
 }
 
-func (w *watched[S, R]) troubles() []admin.Snapshot[S] {
-	return slices.DeleteFunc(slices.Clone(w.snapshots), func(s admin.Snapshot[S]) bool { return s.Err == nil })
-}
-
-func (w *watched[S, R]) explainTroubles() {
-	var text ui.Document
-	for _, snapshot := range w.troubles() {
-		text.Section(snapshot.Context)
-		text = append(text, explain(snapshot.Err)...)
-	}
-	w.console.showPage("Errors", text)
-}
-
-// troubleLimit keeps many failing contexts from pushing the healthy ones off the screen.
-const troubleLimit = 3
-
-func (w *watched[S, R]) troubleLines(width int) []ui.Line {
-	var lines []ui.Line
-	if w.notice != nil && w.notice() != "" {
-		lines = append(lines, ui.Line{ui.Text(themes.Warn, " ! "+w.notice())})
-	}
-	troubles := w.troubles()
-	for i, snapshot := range troubles {
-		if i == troubleLimit-1 && len(troubles) > troubleLimit {
-			return append(lines, ui.Line{ui.Text(themes.Bad, fmt.Sprintf(" ! %d more contexts have errors", len(troubles)-i))})
-		}
-		state := "has no data"
-		if !failed(snapshot) {
-			state = "is partial"
-		} else if !snapshot.At.IsZero() {
-			state = "is " + w.staleNote(snapshot.Context)
-		}
-		label, reason := ui.Line{ui.Text(themes.Bad, " ! "+snapshot.Context+" "+state+": ")}, ui.Line{ui.Plain(sentence(snapshot.Err))}
-		if room := width - label.Width() - 1; reason.Width() > room {
-			reason = ui.Line{ui.Plain(snapshot.Err.Error())}.ClipMiddle(room)
-		}
-		lines = append(lines, append(label, reason...))
-	}
-	return lines
-}
-
-// freshness is the age of the oldest data that is not marked stale, and who has yet to answer.
-func (w *watched[S, R]) freshness() (line ui.Line, loading bool) {
-	var oldest time.Time
-	var waiting []string
-	for _, snapshot := range w.snapshots {
-		if snapshot.Loading() {
-			waiting = append(waiting, snapshot.Context)
-		} else if !failed(snapshot) && (oldest.IsZero() || snapshot.At.Before(oldest)) {
-			oldest = snapshot.At
-		}
-	}
-	if len(waiting) == 1 {
-		line = ui.Line{ui.Text(themes.Warn, " waiting for "+waiting[0]+" ")}
-	} else if len(waiting) > 1 {
-		line = ui.Line{ui.Text(themes.Warn, " waiting for "+admin.Plural(len(waiting), "context")+" ")}
-	}
-	if !oldest.IsZero() {
-		line = append(line, ui.Muted(" "+ui.Age(time.Since(oldest))+" ago "))
-	}
-	return line, len(waiting) == len(w.snapshots)
-}
-
 func (w *watched[S, R]) Draw(width, height int) []ui.Line {
 	return w.console.log.under(width, height, func(height int) []ui.Line {
 		freshness, loading := w.freshness()
@@ -270,41 +190,12 @@ func (w *watched[S, R]) reportVisible() {
 	w.feed.SetVisible(visible)
 }
 
-// drawRows draws a table, or says why there is nothing in it.
-func drawRows[T any](table *ui.Table[T], width, height int, empty func() ui.Document) []ui.Line {
-	var text ui.Document
-	switch {
-	case len(table.Rows()) > 0:
-		return table.Draw(width, height)
-	case table.Len() > 0:
-		text = ui.Document{{Text: "Nothing matches /" + table.Filter()}, {Text: "esc clears the filter", Tone: themes.Muted}}
-	default:
-		text = empty()
-	}
-	return ui.Centre(text.Lines(min(width-4, 76)), width, height)
-}
-
-// countColumn shows a figure that may be unknown. Unknown sorts below 0.
-func countColumn[T any](title string, priority int, count func(*T) backend.Count, format func(int64) string) ui.Column[T] {
-	return ui.Column[T]{
-		Title: title, Priority: priority,
-		Text: func(row *T) string {
-			if figure := count(row); figure.Known {
-				return format(figure.N)
-			}
-			return backend.UnknownText
-		},
-		Number: func(row *T) int64 {
-			if figure := count(row); figure.Known {
-				return figure.N
-			}
-			return -1
-		},
-		Tone: func(row *T) themes.Tone {
-			if count(row).N == 0 {
-				return themes.Muted
-			}
-			return themes.Plain
-		},
-	}
+// seeking makes a screen open with its cursor on one object, as soon as that is listed.
+func (w *watched[S, R]) seeking(context, name string) ui.Screen {
+	w.SetFilter("")
+	w.Seek(func(row *R) bool {
+		rowContext, rowName := w.key(row)
+		return rowContext == context && rowName == name
+	})
+	return w
 }

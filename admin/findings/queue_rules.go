@@ -142,27 +142,3 @@ func deadLetterRetention(s State, _ Thresholds) (found []Finding) {
 	}
 	return found
 }
-
-func seconds(n int64) time.Duration { return time.Duration(n) * time.Second }
-
-func messages(n int64) string {
-	if n == 1 {
-		return "1 message"
-	}
-	return humanize.Comma(n) + " messages"
-}
-
-// span rounds up, so that a bound stays one.
-func span(d time.Duration) string {
-	const day = 24 * time.Hour
-	unit, name := time.Second, "s"
-	switch {
-	case d >= 2*day:
-		unit, name = day, "d"
-	case d >= 2*time.Hour:
-		unit, name = time.Hour, "h"
-	case d >= 2*time.Minute:
-		unit, name = time.Minute, "m"
-	}
-	return fmt.Sprintf("%d%s", int64((d+unit-1)/unit), name)
-}

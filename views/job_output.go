@@ -2,7 +2,6 @@ package views
 
 import (
 	"cmp"
-	"context"
 
 	"qdesk/admin"
 	"qdesk/backend"
@@ -66,12 +65,6 @@ func (j *job) openScreen() *resultScreen {
 		j.console.shell.Push(j.screen)
 	}
 	return j.screen
-}
-
-func (s *resultScreen) Start(ctx context.Context) {
-	if s.whole == nil {
-		context.AfterFunc(ctx, s.job.cancel)
-	}
 }
 
 func (j *job) rowsOf(result admin.Result) []resultRow {

@@ -1,13 +1,11 @@
 package views
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"qdesk/admin"
-	"qdesk/backend"
 	"qdesk/ui"
 )
 
@@ -96,33 +94,5 @@ func (s *resultScreen) remove(ids []string) {
 			row.gone = row.gone || removed[row.id]
 			return row.gone
 		})
-	}
-}
-
-// updateList brings the list that a job started from up to date, from the job's
-// own result. It never asks the queue, where a look may be a receive.
-func (j *job) updateList(err error) {
-	d, list := j.draft, j.draft.list
-	if list == nil || !j.changes() {
-		return
-	}
-	if list.title == trashTitle {
-		if err == nil && j.console.shell.Top() == list {
-			list.reload()
-		}
-		return
-	}
-	listed := list.job.draft
-	if d.args.Text("queue") != listed.args.Text("queue") || cmp.Or(d.context, j.console.caller.DefaultContext()) != cmp.Or(listed.context, j.console.caller.DefaultContext()) {
-		return
-	}
-	ids := d.args["id"]
-	counts, counted := j.counts()
-	replaced := !counted && err == nil && sends(d.action)
-	switch {
-	case len(ids) > 0 && (replaced || counts.Deleted == int64(len(ids))):
-		list.remove(ids)
-	case counts.Deleted > 0, backend.KindOf(err) == backend.Unknown, !counted && err == nil && j.plan.Danger() == backend.Destroy:
-		list.job.outdated = "Some of these messages may be gone since " + d.action.Command + " ran"
 	}
 }

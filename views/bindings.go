@@ -118,12 +118,3 @@ func (c *console) bind(action *admin.Action, target object, needsForm func(draft
 func (c *console) copyBinding(what string, text func() string) ui.Binding {
 	return ui.Binding{Keys: []string{"c", "y"}, Help: "Copy " + what, Do: func() { c.shell.Copy(what, text()) }}
 }
-
-// showPage opens a page of text.
-func (c *console) showPage(title string, text ui.Document) {
-	page := ui.NewPager(title, text.Lines)
-	binding := c.copyBinding("the page", text.String)
-	binding.Hint = "copy"
-	page.Extra = []ui.Binding{binding}
-	c.shell.Push(page)
-}

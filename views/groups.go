@@ -6,73 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	"qdesk/admin"
 	"qdesk/admin/search"
 	"qdesk/backend"
 	"qdesk/themes"
 	"qdesk/ui"
 )
-
-// keyOf sorts a message into a group. It runs in the background.
-type keyOf func(ctx context.Context, message backend.Message) string
-
-// sortInto groups the rows shown, away from the screen's goroutine, since a jq expression may be slow.
-func (s *resultScreen) sortInto(form *ui.Form, key keyOf, done func(groups map[string][]resultRow)) {
-	c, rows := s.job.console, slices.Clone(s.Rows())
-	ctx, cancel := context.WithCancel(c.ctx)
-	progress := &ui.Progress{Title: messagesTitle, Note: "Reading " + ui.Counted(len(rows), "message"), Cancel: cancel}
-	c.shell.OpenProgress(progress)
-	c.shell.Go(func() {
-		groups := map[string][]resultRow{}
-		for i := 0; i < len(rows) && ctx.Err() == nil; i++ {
-			name := key(ctx, *rows[i].message.Message)
-			groups[name] = append(groups[name], *rows[i])
-		}
-		c.shell.Post(c.ctx, func() {
-			defer cancel()
-			if c.shell.Close(progress); ctx.Err() == nil {
-				c.shell.Close(form)
-				done(groups)
-			}
-		})
-	})
-}
-
-// openPart shows some of the rows, on a screen that acts as the whole list does.
-func (s *resultScreen) openPart(what string, rows []resultRow) {
-	part := &resultScreen{
-		job: s.job, title: s.title, shape: admin.List, form: s.form, whole: s,
-		part: strings.TrimSpace(s.part + " · " + what), Table: newResultTable(messageColumns(rows)),
-	}
-	part.Replace(slices.DeleteFunc(slices.Clone(rows), func(row resultRow) bool { return row.gone }))
-	s.job.console.shell.Push(part)
-}
-
-func (s *resultScreen) findBinding() ui.Binding {
-	return ui.Binding{Keys: []string{"f"}, Hint: "find", Help: "Find messages by jq or a regular expression", Do: func() {
-		var form *ui.Form
-		form = ui.NewForm("Find among the messages shown", []ui.Field{
-			{Name: "jq", Help: `A test of the unwrapped body, such as .total > 100; $attributes and $message are there too`},
-			{Name: "grep", Help: "A regular expression, tried on the body, as stored and unwrapped, and on the attributes"},
-		}, func(values []string) {
-			query, err := search.Compile(values[1], values[0])
-			if err != nil {
-				form.Refuse(sentence(err))
-				return
-			}
-			const found = "found"
-			s.sortInto(form, func(_ context.Context, message backend.Message) string {
-				if query.Match(message) {
-					return found
-				}
-				return ""
-			}, func(groups map[string][]resultRow) {
-				s.openPart(strings.TrimSpace(strings.Join(values, " ")), groups[found])
-			})
-		})
-		s.job.console.shell.Open(form)
-	}}
-}
 
 func (s *resultScreen) groupBinding() ui.Binding {
 	const bySource = "source queue"
@@ -175,4 +113,30 @@ func (g *groupsScreen) Draw(width, height int) []ui.Line {
 	return append(head, drawRows(g.Table, width, height-len(head), func() ui.Document {
 		return ui.Document{{Text: "No groups.", Tone: themes.Muted}}
 	})...)
+}
+
+// The ways to group MQ dead letters.
+const byReason, byDestination, byBoth = "reason", "destination", "reason and destination"
+
+// deadLetterFields offers those ways when the rows hold a dead letter.
+func deadLetterFields(rows []*resultRow) []ui.Field {
+	if !slices.ContainsFunc(rows, func(row *resultRow) bool { return row.message != nil && deadLetterReason(row.message.Message) != "" }) {
+		return nil
+	}
+	return []ui.Field{{
+		Name: "dead letters by", Value: byBoth, Choices: []string{byBoth, byReason, byDestination}, Help: "Used unless a jq expression is given",
+	}}
+}
+
+func deadLetterKey(by string) keyOf {
+	return func(_ context.Context, message backend.Message) string {
+		reason, destination := deadLetterReason(&message), message.Details.Get(backend.DeadLetterSourceDetail).String()
+		switch {
+		case by == byDestination:
+			return destination
+		case by == byReason || reason == "":
+			return reason
+		}
+		return reason + " for " + destination
+	}
 }

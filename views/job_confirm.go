@@ -1,0 +1,65 @@
+package views
+
+import (
+	"cmp"
+	"strings"
+
+	"qdesk/backend"
+	"qdesk/themes"
+	"qdesk/ui"
+)
+
+// needsDialog asks more often than a script would be asked: one stray key never
+// changes anything, and a change to a node or its ledger shows its effect first.
+// So does a change to production, unless a form has shown the banner.
+func (j *job) needsDialog() bool {
+	administersNode := j.plan.Node != "" && !sends(j.draft.action)
+	unwarned := j.form == nil && j.banner() != ""
+	return j.plan.NeedsConfirmation() || len(j.plan.Warnings) > 0 || j.changes() && (!j.draft.spelledOut || administersNode || unwarned)
+}
+
+func (j *job) confirmation() *ui.Confirm {
+	plan, action := j.plan, j.draft.action
+	text := ui.Document{{Text: capitalised(plan.Effect), Tone: themes.Strong}}
+	for _, warning := range plan.Warnings {
+		text.Add("", themes.Warn, "! "+capitalised(warning))
+	}
+	text = append(text, describePreview(plan.Preview)...)
+	text = append(text, ui.Paragraph{})
+	for _, target := range plan.Targets {
+		text.Add("Target", themes.Plain, target.Object+" in context "+target.Context)
+	}
+	tone := themes.Warn
+	if plan.Danger() == backend.Destroy {
+		tone = themes.Bad
+	}
+	if text.Add("Undo", themes.Plain, plan.Undo); plan.Undo == "" && plan.Danger() == backend.Destroy {
+		text.Add("Undo", themes.Bad, "none: this cannot be taken back")
+	}
+	text.Add("Command", themes.Plain, plan.CommandLine())
+
+	abandon := func() {
+		j.cancel()
+		j.closeDialogs()
+	}
+	dialog := &ui.Confirm{
+		Title: j.title(), Banner: j.banner(), Tone: tone, Text: text, TypeName: plan.TypeToConfirm,
+		Yes: ui.Choice{Label: capitalised(cmp.Or(action.Label, action.Command)), Do: func() { j.run(true) }},
+		Cancel: func() {
+			abandon()
+			j.console.shell.Say(themes.Muted, "Cancelled; nothing was changed")
+		},
+	}
+	if other, _ := j.console.core.Actions().Find(plan.Instead); other != nil {
+		label := cmp.Or(other.Label, other.Command)
+		// A flag is what sets "purge --drain" apart from the purge being confirmed.
+		if flag, isFlag := strings.CutPrefix(plan.Instead[len(plan.Instead)-1], "--"); isFlag {
+			label = flag
+		}
+		dialog.Instead = ui.Choice{Label: capitalised(label) + " instead", Do: func() {
+			abandon()
+			j.console.runWords(plan.Instead)
+		}}
+	}
+	return dialog
+}

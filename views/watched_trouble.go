@@ -1,0 +1,89 @@
+package views
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"qdesk/admin"
+	"qdesk/backend"
+	"qdesk/themes"
+	"qdesk/ui"
+)
+
+func failed[S any](snapshot admin.Snapshot[S]) bool {
+	return snapshot.Err != nil && backend.KindOf(snapshot.Err) != backend.Partial
+}
+
+// staleNote is the age of a context's rows if its last poll failed, and otherwise "".
+func (w *watched[S, R]) staleNote(context string) string {
+	for _, snapshot := range w.snapshots {
+		if snapshot.Context == context && failed(snapshot) {
+			return "stale " + ui.Age(time.Since(snapshot.At))
+		}
+	}
+	return ""
+}
+
+func (w *watched[S, R]) troubles() []admin.Snapshot[S] {
+	return slices.DeleteFunc(slices.Clone(w.snapshots), func(s admin.Snapshot[S]) bool { return s.Err == nil })
+}
+
+func (w *watched[S, R]) explainTroubles() {
+	var text ui.Document
+	for _, snapshot := range w.troubles() {
+		text.Section(snapshot.Context)
+		text = append(text, explain(snapshot.Err)...)
+	}
+	w.console.showPage("Errors", text)
+}
+
+// troubleLimit keeps many failing contexts from pushing the healthy ones off the screen.
+const troubleLimit = 3
+
+func (w *watched[S, R]) troubleLines(width int) []ui.Line {
+	var lines []ui.Line
+	if w.notice != nil && w.notice() != "" {
+		lines = append(lines, ui.Line{ui.Text(themes.Warn, " ! "+w.notice())})
+	}
+	troubles := w.troubles()
+	for i, snapshot := range troubles {
+		if i == troubleLimit-1 && len(troubles) > troubleLimit {
+			return append(lines, ui.Line{ui.Text(themes.Bad, fmt.Sprintf(" ! %d more contexts have errors", len(troubles)-i))})
+		}
+		state := "has no data"
+		if !failed(snapshot) {
+			state = "is partial"
+		} else if !snapshot.At.IsZero() {
+			state = "is " + w.staleNote(snapshot.Context)
+		}
+		label, reason := ui.Line{ui.Text(themes.Bad, " ! "+snapshot.Context+" "+state+": ")}, ui.Line{ui.Plain(sentence(snapshot.Err))}
+		if room := width - label.Width() - 1; reason.Width() > room {
+			reason = ui.Line{ui.Plain(snapshot.Err.Error())}.ClipMiddle(room)
+		}
+		lines = append(lines, append(label, reason...))
+	}
+	return lines
+}
+
+// freshness is the age of the oldest data that is not marked stale, and who has yet to answer.
+func (w *watched[S, R]) freshness() (line ui.Line, loading bool) {
+	var oldest time.Time
+	var waiting []string
+	for _, snapshot := range w.snapshots {
+		if snapshot.Loading() {
+			waiting = append(waiting, snapshot.Context)
+		} else if !failed(snapshot) && (oldest.IsZero() || snapshot.At.Before(oldest)) {
+			oldest = snapshot.At
+		}
+	}
+	if len(waiting) == 1 {
+		line = ui.Line{ui.Text(themes.Warn, " waiting for "+waiting[0]+" ")}
+	} else if len(waiting) > 1 {
+		line = ui.Line{ui.Text(themes.Warn, " waiting for "+admin.Plural(len(waiting), "context")+" ")}
+	}
+	if !oldest.IsZero() {
+		line = append(line, ui.Muted(" "+ui.Age(time.Since(oldest))+" ago "))
+	}
+	return line, len(waiting) == len(w.snapshots)
+}
