@@ -23,9 +23,14 @@ const (
 // pollers that the lists share. Each snapshot's At and Err are its context's health; its
 // rows are ranked, and current even when Err is set.
 func (c *Core) WatchFindings(ctx context.Context, caller Caller) *Watch[findings.Finding] {
-	var sources []Source[findings.Finding]
+	return watchEach(ctx, c, caller, func(name string) Source[findings.Finding] { return c.findingSource(caller, name) })
+}
+
+// watchEach watches one source for each context that the caller may use.
+func watchEach[T any](ctx context.Context, c *Core, caller Caller, source func(context string) Source[T]) *Watch[T] {
+	var sources []Source[T]
 	for _, settings := range c.DistinctContexts(caller) {
-		sources = append(sources, c.findingSource(caller, settings.Name))
+		sources = append(sources, source(settings.Name))
 	}
 	return WatchSources(ctx, c, sources...)
 }

@@ -19,6 +19,11 @@ type subscriberCount struct {
 	readAt time.Time
 }
 
+// WatchSubscribers is [Core.WatchTopics] with the counts that a listing leaves out. Its rows can come much later.
+func (c *Core) WatchSubscribers(ctx context.Context, caller Caller) *Watch[backend.Topic] {
+	return watchEach(ctx, c, caller, c.countedTopicSource)
+}
+
 // countedTopicSource is the shared topic listing, with subscribers.
 func (c *Core) countedTopicSource(name string) Source[backend.Topic] {
 	var listing *Watch[backend.Topic]
@@ -37,10 +42,7 @@ func (c *Core) countedTopicSource(name string) Source[backend.Topic] {
 
 // fill sets the topics' counts, and returns those to remember. After a change it asks again about the topics that had none.
 func (old subscriberCounts) fill(ctx context.Context, conn backend.Conn, topics []backend.Topic, changed bool) subscriberCounts {
-	system, hasSubscriptions := conn.(interface {
-		backend.TopicLister
-		backend.Subscriber
-	})
+	system, hasSubscriptions := conn.(subscribable)
 	counts := subscriberCounts{}
 	for i, topic := range topics {
 		if !hasSubscriptions || topic.Subscribers.Known || topic.System || len(counts) == mostTopicsCounted {
@@ -48,10 +50,25 @@ func (old subscriberCounts) fill(ctx context.Context, conn backend.Conn, topics 
 		}
 		known := old[topic.Name]
 		if ctx.Err() == nil && (time.Since(known.readAt) >= hiddenInterval || (changed && known.count == backend.CountOf(0))) {
-			whole, _ := system.InquireTopic(ctx, topic.Name) // a failure leaves the count unknown
-			known = subscriberCount{whole.Subscribers, time.Now()}
+			known = subscriberCount{countSubscribers(ctx, system, topic.Name), time.Now()}
 		}
 		counts[topic.Name], topics[i].Subscribers = known, known.count
 	}
 	return counts
+}
+
+type subscribable interface {
+	backend.TopicLister
+	backend.Subscriber
+}
+
+// countSubscribers checks a count of 0 against the list: it raises a finding, and emulators of SNS always give it.
+// A failure leaves the count as it was.
+func countSubscribers(ctx context.Context, system subscribable, topic string) backend.Count {
+	whole, _ := system.InquireTopic(ctx, topic)
+	if whole.Subscribers != backend.CountOf(0) {
+		return whole.Subscribers
+	}
+	subscriptions, _ := system.Subscriptions(ctx, topic)
+	return backend.CountOf(len(slices.DeleteFunc(subscriptions, func(s backend.Subscription) bool { return s.Error != "" })))
 }

@@ -12,7 +12,9 @@ type Binding struct {
 	Keys []string
 	// Hint is the word shown at the foot of the screen. Without one the key is only in the help.
 	Hint string
-	Help string
+	// Common puts the hint before the others, for which a small screen may have no room.
+	Common bool
+	Help   string
 	// Group is the heading that the key stands under in the help; "" is the view's own.
 	Group string
 	// Unavailable says why the key does nothing now.
@@ -63,10 +65,21 @@ func hints(pairs ...string) Line {
 	return line
 }
 
+func (b Binding) hintRank() int {
+	switch {
+	case slices.Contains(b.Keys, "enter"):
+		return 0
+	case b.Common:
+		return 1
+	}
+	return 2
+}
+
 // hintLines fills height lines with as many hints as fit, and always ends with last.
 func hintLines(bindings []Binding, last Line, width, height int) []Line {
 	lines, row := make([]Line, height), 0
-	for _, binding := range bindings {
+	byRank := func(a, b Binding) int { return a.hintRank() - b.hintRank() }
+	for _, binding := range slices.SortedStableFunc(slices.Values(bindings), byRank) {
 		if binding.Hint == "" || binding.Unavailable != "" || len(binding.Keys) == 0 {
 			continue
 		}

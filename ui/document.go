@@ -15,14 +15,19 @@ type Paragraph struct {
 	Label string
 	Text  string
 	Tone  themes.Tone
+	// Typed marks a label that is a key to press or a command to type.
+	Typed bool
 }
 
 // Add appends a labelled value, unless it is empty.
 func (d *Document) Add(label string, tone themes.Tone, text string) {
 	if text != "" {
-		*d = append(*d, Paragraph{label, text, tone})
+		*d = append(*d, Paragraph{Label: label, Text: text, Tone: tone})
 	}
 }
+
+// Offer is a key or a command, and what it does.
+func Offer(typed, does string) Paragraph { return Paragraph{Label: typed, Text: does, Typed: true} }
 
 // Section starts a part with a blank line and a title.
 func (d *Document) Section(title string) {
@@ -44,7 +49,11 @@ func (d Document) Lines(width int) []Line {
 			lines = append(lines, Wrap(paragraph.Tone, paragraph.Text, width)...)
 			continue
 		}
-		label := Line{Muted(paragraph.Label)}.ClipMiddle(labelWidth)
+		tone := themes.Muted
+		if paragraph.Typed {
+			tone = themes.Accent
+		}
+		label := Line{Text(tone, paragraph.Label)}.ClipMiddle(labelWidth)
 		for _, line := range Wrap(paragraph.Tone, paragraph.Text, width-labelWidth-2) {
 			lines, label = append(lines, append(label.Fit(labelWidth+2), line...)), nil
 		}

@@ -23,6 +23,8 @@ type Field struct {
 	Secret bool
 	// Advanced fields come last, and show once the operator moves past the others.
 	Advanced bool
+	// Applies, if set, says from the values of all fields whether this one is asked. If not, it is submitted empty.
+	Applies func(values []string) bool
 }
 
 // Form asks for several values at once. Enter submits it from any field.
@@ -36,7 +38,7 @@ type Form struct {
 	submit  func(values []string)
 	focus   int
 	top     int
-	shown   int // how many fields have been revealed
+	shown   int // the fields before this index have been revealed
 	problem string
 }
 
@@ -55,19 +57,43 @@ func NewForm(title string, fields []Field, submit func(values []string)) *Form {
 	return form
 }
 
-// Focus moves to a field.
-func (f *Form) Focus(index int) { f.focus = index }
+// Focus moves to a field, if it is asked.
+func (f *Form) Focus(index int) {
+	if slices.Contains(f.asked(), index) {
+		f.focus = index
+	}
+}
 
 // Refuse shows why the values were not accepted.
 func (f *Form) Refuse(problem string) { f.problem = problem }
 
-func (f *Form) firstMissing() int {
+// asked returns the indexes of the fields that apply.
+func (f *Form) asked() (indexes []int) {
+	typed := make([]string, len(f.fields))
+	for i := range typed {
+		typed[i] = f.editors[i].value()
+	}
 	for i, field := range f.fields {
-		if field.Required && f.editors[i].value() == "" {
+		if field.Applies == nil || field.Applies(typed) {
+			indexes = append(indexes, i)
+		}
+	}
+	return indexes
+}
+
+func (f *Form) firstMissing() int {
+	for _, i := range f.asked() {
+		if f.fields[i].Required && f.editors[i].value() == "" {
 			return i
 		}
 	}
 	return -1
+}
+
+// step moves the focus through the fields that are asked, and round at the ends.
+func (f *Form) step(by int) {
+	asked := f.asked()
+	f.focus = asked[(slices.Index(asked, f.focus)+by+len(asked))%len(asked)]
 }
 
 func (f *Form) press(s *Shell, key tea.KeyPressMsg) {
@@ -79,9 +105,9 @@ func (f *Form) press(s *Shell, key tea.KeyPressMsg) {
 	case name == "enter":
 		f.finish()
 	case name == "tab", name == "down":
-		f.focus = (f.focus + 1) % len(f.fields)
+		f.step(1)
 	case name == "shift+tab", name == "up":
-		f.focus = (f.focus + len(f.fields) - 1) % len(f.fields)
+		f.step(-1)
 	case len(field.Choices) > 0:
 		at := max(slices.Index(field.Choices, editor.value()), 0)
 		step := map[string]int{"space": 1, "right": 1, "left": len(field.Choices) - 1}[name]
@@ -106,7 +132,7 @@ func (f *Form) finish() {
 
 func (f *Form) values() []string {
 	values := make([]string, len(f.fields))
-	for i := range values {
+	for _, i := range f.asked() {
 		values[i] = f.editors[i].value()
 	}
 	return values
@@ -132,18 +158,20 @@ func (f *Form) draw(width, height int) box {
 	if f.focus >= f.shown {
 		f.shown = len(f.fields)
 	}
-	room := min(max(height-len(note)-2, 1), f.shown)
-	f.top = max(min(f.top, f.focus, f.shown-room), f.focus-room+1)
+	asked := f.asked()
+	revealed, _ := slices.BinarySearch(asked, f.shown)
+	at, room := slices.Index(asked, f.focus), min(max(height-len(note)-2, 1), revealed)
+	f.top = max(min(f.top, at, revealed-room), at-room+1)
 	labelWidth := 0
 	for _, field := range f.fields {
 		labelWidth = max(labelWidth, len(field.Name)+5)
 	}
 	var lines []Line
-	for i := f.top; i < f.top+room; i++ {
+	for _, i := range asked[f.top : f.top+room] {
 		lines = append(lines, f.drawField(i, min(labelWidth, width/2), width))
 	}
 	var more Line
-	if below := len(f.fields) - f.top - room; below > 0 {
+	if below := len(asked) - f.top - room; below > 0 {
 		more = Line{Muted("  ↓ " + Counted(below, "more field"))}
 	}
 	return box{f.title, themes.Accent, slices.Concat(lines, []Line{more}, note, []Line{keys})}

@@ -2,18 +2,13 @@ package ui
 
 import (
 	"fmt"
-	"strconv"
 	"time"
+
+	"github.com/dustin/go-humanize"
 )
 
 // Grouped writes a number with commas between thousands.
-func Grouped[N ~int | ~int64 | ~uint64](n N) string {
-	digits := strconv.FormatInt(int64(n), 10)
-	for at := len(digits) - 3; at > 0 && digits[at-1] != '-'; at -= 3 {
-		digits = digits[:at] + "," + digits[at:]
-	}
-	return digits
-}
+func Grouped[N ~int | ~int64 | ~uint64](n N) string { return humanize.Comma(int64(n)) }
 
 // Counted writes a number with its noun, in the plural unless it is 1.
 func Counted[N ~int | ~int64 | ~uint64](n N, noun string) string {

@@ -2,6 +2,7 @@ package ui
 
 import (
 	"fmt"
+	"slices"
 
 	"qdesk/themes"
 )
@@ -27,33 +28,37 @@ func (s *Shell) draw() []Line {
 	return lines
 }
 
-// header holds the tabs, the trail of open screens and the badge. Tabs lose their names first.
+// header holds the tabs, the trail of open screens and the badge. When room is short the badge
+// takes its brief form, then the other tabs lose their names, and last the trail goes.
 func (s *Shell) header() Line {
-	badge := append(s.Badge(), Space(1))
-	line := s.tabs(true)
-	if line.Width()+badge.Width() >= s.size.Width {
-		line = s.tabs(false)
-	}
 	var trail Line
 	for _, layer := range s.stack[1:] {
 		trail = append(trail, Muted(" › "), Plain(layer.screen.Title()))
 	}
-	if line.Width()+trail.Width()+badge.Width() < s.size.Width {
-		line = append(line, trail...)
+	named, bare := s.tabs(true), s.tabs(false)
+	full, brief := s.Badge()
+	for _, left := range []Line{slices.Concat(named, trail), slices.Concat(bare, trail), named, bare} {
+		for _, badge := range []Line{full, brief} {
+			if left.Width()+columnGap+badge.Width() < s.size.Width {
+				return Spread(left, append(badge, Space(1)), s.size.Width)
+			}
+		}
 	}
-	return Spread(line, badge, s.size.Width)
+	return Spread(bare, append(brief, Space(1)), s.size.Width)
 }
 
 func (s *Shell) tabs(named bool) Line {
 	line := Line{Text(themes.Strong, " qdesk ")}
 	for i, tab := range s.Tabs {
-		switch {
-		case i == s.tab:
+		if i == s.tab {
 			line = append(line, Text(themes.Inverse, " "+tab.Key+" "+tab.Screen.Title()+" "))
-		case named:
-			line = append(line, hint(tab.Key, tab.Screen.Title())...)
-		default:
-			line = append(line, Text(themes.Accent, " "+tab.Key+" "))
+			continue
+		}
+		if line = append(line, Text(themes.Accent, " "+tab.Key+" ")); named {
+			line = append(line, Muted(tab.Screen.Title()+" "))
+		}
+		if tab.Alert != nil {
+			line = append(line, tab.Alert()...)
 		}
 	}
 	return line
@@ -81,14 +86,14 @@ func (s *Shell) foot() []Line {
 
 // lastHints are shown however little room there is: the way out, and the way to the other keys.
 func (s *Shell) lastHints() Line {
-	if screen, ok := s.Top().(Filterable); ok && screen.Filter() != "" {
+	screen, filters := s.Top().(Filterable)
+	switch {
+	case filters && screen.Filter() != "":
 		return hints("esc", "clear filter", "?", "help")
-	}
-	if len(s.stack) > 1 {
+	case len(s.stack) > 1:
 		return hints("esc", "back", "?", "help")
+	case filters:
+		return hints("/", "filter", ":", "command", "?", "help")
 	}
-	if _, ok := s.Top().(Filterable); ok {
-		return hints("/", "filter", "?", "help")
-	}
-	return hint("?", "help")
+	return hints(":", "command", "?", "help")
 }

@@ -45,7 +45,7 @@ func describeKeys(bindings []Binding) Document {
 			if binding.Unavailable != "" {
 				document.Add(keys, themes.Muted, binding.Help+" (not now: "+binding.Unavailable+")")
 			} else {
-				document.Add(keys, themes.Plain, binding.Help)
+				document = append(document, Offer(keys, binding.Help))
 			}
 		}
 	}

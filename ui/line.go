@@ -121,6 +121,14 @@ func (l Line) ClipMiddle(width int) Line {
 	return append(l.Clip(width-tail), l.cut(full-tail, full)...)
 }
 
+// trimmed is the line without the padding at its end.
+func (l Line) trimmed() Line {
+	for len(l) > 0 && strings.TrimSpace(l[len(l)-1].text) == "" {
+		l = l[:len(l)-1]
+	}
+	return l
+}
+
 // Spread puts right at the far end of left, which gives way when both do not fit.
 func Spread(left, right Line, width int) Line {
 	right = right.Clip(width)

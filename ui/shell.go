@@ -18,8 +18,8 @@ import (
 // Shell routes keys and draws the frame around the screens. Set its exported fields before Run.
 type Shell struct {
 	Tabs []Tab
-	// Badge is shown at the top right of every screen.
-	Badge func() Line
+	// Badge is shown at the top right of every screen, in full where there is room.
+	Badge func() (full, brief Line)
 	// Commands serves the `:` prompt.
 	Commands Commands
 	// Extra, if set, gives more keys for whatever screen is shown.
@@ -88,14 +88,13 @@ func (s *Shell) bindings() []Binding {
 		bindings = append(bindings, s.Extra()...)
 	}
 	general := func(hint, help string, do func(), keys ...string) {
+		if len(s.stack) == 1 {
+			hint = "" // a first screen has it among the last hints
+		}
 		bindings = append(bindings, Binding{Keys: keys, Hint: hint, Help: help, Group: generalGroup, Do: do})
 	}
 	if screen, ok := s.Top().(Filterable); ok {
-		label := "filter"
-		if len(s.stack) == 1 {
-			label = "" // it is among the last hints
-		}
-		general(label, "Filter: words, patterns, !not, column:word", func() { s.openFilter(screen) }, "/")
+		general("filter", "Filter: words, patterns, !not, column:word", func() { s.openFilter(screen) }, "/")
 	}
 	general("", "Clear the filter, or go back", s.escape, "esc")
 	general("command", "Run a command; tab completes", s.openPrompt, ":")

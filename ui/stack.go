@@ -28,6 +28,8 @@ type Filterable interface {
 type Tab struct {
 	Key    string
 	Screen Screen
+	// Alert, if set, gives what stands beside the tab while another is open.
+	Alert func() Line
 }
 
 type layer struct {

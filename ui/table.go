@@ -26,6 +26,8 @@ type Column[T any] struct {
 	Shrink int
 	// Prose is cut at its end. Other text is a name, and is cut in the middle.
 	Prose bool
+	// Pinned keeps the column in sight while wide mode moves to those after it.
+	Pinned bool
 }
 
 // Table is a list of rows with a cursor, a filter and an order. It holds either
@@ -245,7 +247,7 @@ func (t *Table[T]) Bindings() []Binding {
 			Do: func() { t.SetFollowing(t.paused) },
 		})
 	}
-	if t.KeepOrder {
+	if t.KeepOrder || t.Len() == 0 {
 		return bindings
 	}
 	return append(bindings,

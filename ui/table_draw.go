@@ -90,7 +90,7 @@ func (t *Table[T]) draw(rows []*T, width int) []Line {
 		lines[i] = line
 	}
 	if t.wide {
-		t.pan(lines, width)
+		t.pan(lines, widths, width)
 	}
 	return lines
 }

@@ -1,5 +1,7 @@
 package ui
 
+import "slices"
+
 const (
 	// wideWidth is room for every column of any table.
 	wideWidth = 1 << 16
@@ -20,11 +22,27 @@ func (t *Table[T]) wideBindings() []Binding {
 		Binding{Keys: []string{"left"}, Help: "To the left", Group: moveGroup, Do: func() { t.left = max(t.left-panStep, 0) }})
 }
 
-// pan moves lines of equal width sideways, behind their margin.
-func (t *Table[T]) pan(lines []Line, width int) {
+// pan moves lines of equal width sideways, behind their margin. Of the columns up to a pinned
+// one, the first step leaves only that, cut to a third of the screen.
+func (t *Table[T]) pan(lines []Line, widths []int, width int) {
 	full := lines[0].Width()
-	t.left = max(min(t.left, full-width), 0)
+	if t.left == 0 || full <= width {
+		t.left = 0
+		return
+	}
+	pinFrom, rest, pinWidth, moved := 1, 1, 0, t.left
+	for n, at := 0, 1; n < len(t.visible); n++ {
+		column := t.visible[n]
+		if at += widths[column] + columnGap; t.columns[column].Pinned {
+			pinFrom, rest, pinWidth, moved = at-widths[column]-columnGap, at, min(widths[column], width/3)+columnGap, t.left-panStep
+		}
+	}
+	excess := moved - max(full-rest-(width-1-pinWidth), 0)
+	if excess > 0 {
+		t.left, moved = t.left-excess, moved-excess
+	}
 	for i, line := range lines {
-		lines[i] = append(line[:1:1], line.cut(1+t.left, full)...).Clip(width)
+		pin := line.cut(pinFrom, rest).trimmed().ClipMiddle(pinWidth - columnGap).Fit(pinWidth)
+		lines[i] = slices.Concat(line[:1], pin, line.cut(rest+max(moved, 0), full)).Clip(width)
 	}
 }

@@ -10,6 +10,9 @@ import (
 
 const enterKey = "enter"
 
+// commonCommands keep their hints on a small screen.
+var commonCommands = []string{"queue inquire", "queue put", "queue move", "queue redrive", "queue purge"}
+
 // object is what the cursor is on, as the action table sees it.
 type object struct {
 	kind          admin.ObjectKind
@@ -86,8 +89,10 @@ func (c *console) actionBindings(target object) []ui.Binding {
 		if target.none && !action.Creates {
 			binding.Hint = ""
 		}
-		if bindings = append(bindings, binding); action.Key == enterKey {
-			bindings = append([]ui.Binding{binding}, bindings[:len(bindings)-1]...)
+		if action.Key == enterKey {
+			bindings = slices.Insert(bindings, 0, binding)
+		} else {
+			bindings = append(bindings, binding)
 		}
 	}
 	return bindings
@@ -97,7 +102,8 @@ func (c *console) bind(action *admin.Action, target object, needsForm func(draft
 	d := c.draftFor(action, target)
 	binding := ui.Binding{
 		Keys: []string{c.keys.of(action)}, Hint: action.Label, Help: action.Summary, Group: ui.ActionGroup,
-		Do: func() { c.launch(d, needsForm(d)) },
+		Common: slices.Contains(commonCommands, action.Command),
+		Do:     func() { c.launch(d, needsForm(d)) },
 	}
 	switch {
 	case len(d.several) > 0:
@@ -106,7 +112,7 @@ func (c *console) bind(action *admin.Action, target object, needsForm func(draft
 	case d.refusal != "":
 		binding.Unavailable = d.refusal
 	case action.LocalOnly && c.caller.Remote:
-		binding.Unavailable = action.Command + " runs only on the server's own terminal"
+		binding.Unavailable = notRemotely(action.Command)
 	case action.Available != nil && !d.askContext && len(target.args) > 0:
 		if err := action.Available(c.core, d.context, d.args); err != nil {
 			binding.Unavailable = sentence(err)
@@ -114,6 +120,8 @@ func (c *console) bind(action *admin.Action, target object, needsForm func(draft
 	}
 	return binding
 }
+
+func notRemotely(command string) string { return command + " runs only on the server's own terminal" }
 
 func (c *console) copyBinding(what string, text func() string) ui.Binding {
 	return ui.Binding{Keys: []string{"c", "y"}, Help: "Copy " + what, Do: func() { c.shell.Copy(what, text()) }}

@@ -121,7 +121,7 @@ func (b *bulk) confirm(cancelled bool) {
 		dialog.TypeName = count
 	}
 	b.banner = c.productionBanner(contexts...)
-	dialog.Banner, dialog.Yes = b.banner, ui.Choice{Label: capitalised(cmp.Or(b.action.Label, b.action.Command)) + " " + count, Do: b.run}
+	dialog.Banner, dialog.Yes = b.banner, ui.Choice{Label: verb(b.action) + " " + count, Do: b.run}
 	c.shell.Open(dialog)
 }
 

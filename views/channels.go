@@ -22,7 +22,7 @@ func newChannels(c *console) *watched[backend.Channel, backend.Channel] {
 		watch: func(ctx context.Context) *admin.Watch[channel] { return c.core.WatchChannels(ctx, c.scoped()) },
 		columns: []ui.Column[channel]{
 			{Title: "CONTEXT", Shrink: 12, Text: func(ch *channel) string { return ch.Context }},
-			{Title: "NAME", Text: func(ch *channel) string { return ch.Name }},
+			{Title: "NAME", Pinned: true, Text: func(ch *channel) string { return ch.Name }},
 			{Title: "TYPE", Priority: 1, Text: func(ch *channel) string { return ch.Type }},
 			{Title: "STATUS", Text: func(ch *channel) string { return admin.TextCell(ch.Status) }, Tone: channelTone},
 			countColumn("INSTANCES", 4, func(ch *channel) backend.Count { return ch.Instances }, ui.Grouped),

@@ -11,9 +11,7 @@ import (
 	"time"
 
 	"qdesk/admin"
-	"qdesk/admin/config"
 	"qdesk/backend"
-	"qdesk/backend/all"
 	"qdesk/backend/aws/awstest"
 	"qdesk/ui"
 )
@@ -51,11 +49,7 @@ func flakyAWS(t *testing.T, seed uint64) (*awstest.Server, func(*admin.Options))
 		defer mu.Unlock()
 		return faults[random.IntN(len(faults))]
 	})
-	settings, err := config.Parse(strings.NewReader("contexts:\n  sqs: "+server.SettingsYAML("retries: 0")), config.InHome(t.TempDir()), all.Drivers())
-	check(t, err)
-	return server, func(options *admin.Options) {
-		options.Settings.Contexts = append(options.Settings.Contexts, settings.Contexts[1])
-	}
+	return server, withContext(t, "sqs", server.SettingsYAML("retries: 0"))
 }
 
 // The keys are any that an operator might hit, except those that leave a dialog's Cancel or quit.

@@ -29,7 +29,7 @@ type chartScreen struct {
 }
 
 func (c *console) chartBindings(q *backend.Queue) []ui.Binding {
-	return []ui.Binding{{Keys: []string{"t"}, Hint: "chart", Help: "Chart the depth and rates over time", Do: func() {
+	return []ui.Binding{{Keys: []string{"t"}, Hint: "chart", Common: true, Help: "Chart the depth and rates over time", Do: func() {
 		c.shell.Push(&chartScreen{console: c, context: q.Context, queue: q.Name})
 	}}}
 }
@@ -42,18 +42,12 @@ func (s *chartScreen) Start(ctx context.Context) {
 	queues, metrics := c.core.WatchQueues(ctx, caller), c.core.WatchMetrics(ctx, c.caller, s.context, s.queue)
 	queues.SetVisible(map[string][]string{s.context: {s.queue}})
 	s.queues, s.metrics = queues, metrics
-	c.shell.Go(func() {
-		for {
-			select {
-			case <-queues.Changed():
-			case <-metrics.Changed():
-			case <-ctx.Done():
-				return
-			}
-			c.shell.Post(ctx, func() {}) // draws again
-		}
-	})
+	redraw := func() {} // any change is followed by a frame
+	onChange(ctx, c.shell, queues, redraw)
+	onChange(ctx, c.shell, metrics, redraw)
 }
+
+func (s *chartScreen) contexts() []string { return []string{s.context} }
 
 func (s *chartScreen) Bindings() []ui.Binding {
 	return []ui.Binding{{Keys: []string{"ctrl+r"}, Hint: "refresh", Help: "Read the depth now", Do: s.queues.Refresh}}
@@ -80,7 +74,8 @@ func (s *chartScreen) depthLines(steps, height int) []ui.Line {
 		return []ui.Line{{ui.Muted(" Waiting for two readings of the depth…")}}
 	}
 	first, last, rates := depths[0], depths[len(depths)-1], netRates(depths)
-	const titlesAndAxis = 4
+	const titlesAndAxis, tallest = 4, 32 // taller bars say no more
+	height = min(height, tallest)
 	rateHeight := max((height-titlesAndAxis)*2/5, 2)
 	depthHeight := max(height-titlesAndAxis-rateHeight, 2)
 	span := "over " + last.At.Sub(first.At).Round(time.Second).String()
@@ -88,7 +83,7 @@ func (s *chartScreen) depthLines(steps, height int) []ui.Line {
 		[]ui.Line{{ui.Plain(" Depth "), ui.Text(themes.Strong, whole(last.Value)), ui.Muted("  " + span)}},
 		resample(depths, first.At, last.At, steps, depthLasts).Chart(depthHeight, themes.Accent, whole),
 		[]ui.Line{{ui.Plain(" Net rate "), ui.Text(themes.Strong, perSecond(rates[len(rates)-1].Value)), ui.Muted("  arrivals less departures")}},
-		resample(rates, first.At, last.At, steps, depthLasts).Chart(rateHeight, themes.Plain, perSecond),
+		resample(rates, first.At, last.At, steps, depthLasts).Chart(rateHeight, themes.Muted, perSecond),
 		ui.TimeAxis(first.At, last.At, steps))
 }
 

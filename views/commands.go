@@ -57,7 +57,7 @@ func (c commands) setScope(args []string) {
 		return
 	}
 	c.scope = scope
-	c.shell.RestartTab()
+	c.contextsChanged()
 }
 
 func (c commands) showTaken([]string) {
@@ -139,14 +139,14 @@ func (c commands) Help() ui.Document {
 	var text ui.Document
 	text.Section("Commands")
 	for _, command := range c.builtins() {
-		text.Add(":"+command.usage, themes.Plain, command.help)
+		text = append(text, ui.Offer(":"+command.usage, command.help))
 	}
 	for _, action := range c.core.Actions() {
 		summary := action.Summary
 		if len(action.Aliases) > 0 {
 			summary += " (also :" + strings.Join(action.Aliases, ", :") + ")"
 		}
-		text.Add(":"+action.Command, themes.Plain, summary)
+		text = append(text, ui.Offer(":"+action.Command, summary))
 	}
 	return text
 }

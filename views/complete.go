@@ -93,8 +93,8 @@ func (c commands) valueWords(param admin.Param) []string {
 		target := screen.selection()
 		words = slices.Concat(target.args[param.Name], target.suggested[param.Name])
 	}
-	if names := c.names[param.Type]; names != nil {
-		words = append(words, names()...)
+	if words = append(words, c.lookout.names(param.Type)...); param.Type == admin.ContextName {
+		words = append(words, c.contextNames()...)
 	}
 	if c.caller.Remote {
 		return append(words, param.Choices...)

@@ -6,6 +6,7 @@ package views
 import (
 	"context"
 	"io"
+	"slices"
 
 	"qdesk/admin"
 	"qdesk/backend"
@@ -37,11 +38,10 @@ type console struct {
 	core   *admin.Core
 	caller admin.Caller
 	// scope is the one context shown, or "" for all.
-	scope  string
-	log    *logScreen
-	queues *watched[backend.Queue, backend.Queue]
-	// names gives the names last seen of each kind, for completion.
-	names map[admin.ParamType]func() []string
+	scope   string
+	lookout *lookout
+	log     *logScreen
+	queues  *watched[backend.Queue, backend.Queue]
 	// taken is the last messages that an action took from a queue, or nil.
 	taken *resultScreen
 	keys  keymap
@@ -80,17 +80,12 @@ func Run(ctx context.Context, options Options) error {
 
 func newConsole(options Options) *console {
 	c := &console{core: options.Core, caller: options.Caller, scope: options.Context}
-	c.log = newLog(c)
-	queues, topics, nodes := newQueues(c), newTopics(c), newNodes(c)
-	c.queues = queues
-	c.names = map[admin.ParamType]func() []string{
-		admin.QueueName: queues.names, admin.TopicName: topics.names, admin.NodeName: nodes.names,
-		admin.ContextName: c.contextNames,
-	}
+	c.log, c.queues = newLog(c), newQueues(c)
 	c.shell = &ui.Shell{
 		Tabs: []ui.Tab{
-			{Key: "1", Screen: newOverview(c)}, {Key: "2", Screen: queues}, {Key: "3", Screen: topics},
-			{Key: "4", Screen: nodes}, {Key: "5", Screen: c.log},
+			{Key: "1", Screen: newOverview(c), Alert: func() ui.Line { return c.lookout.alert() }},
+			{Key: "2", Screen: c.queues}, {Key: "3", Screen: newTopics(c)},
+			{Key: "4", Screen: newNodes(c)}, {Key: "5", Screen: c.log},
 		},
 		Badge: c.badge, Commands: commands{c}, Extra: c.csvBindings, ASCII: c.core.Settings().UI.ASCII,
 	}
@@ -102,24 +97,26 @@ func (c *console) run(ctx context.Context, options Options, read logReader) erro
 	terminal := ui.Terminal{Input: options.Input, Output: options.Output, Environ: options.Environ, Resizes: options.Resizes}
 	return c.shell.Run(ctx, terminal, func(ctx context.Context) {
 		c.ctx = ctx
+		c.lookOut()
 		c.shell.Say(themes.Accent, options.Greeting)
 		c.log.follow(ctx, read)
 	})
 }
 
-func (c *console) badge() ui.Line {
-	line := c.productionBadge()
+// badge says where a key would act. Its brief form leaves out only that the scope is every context.
+func (c *console) badge() (full, brief ui.Line) {
+	brief, gap := c.productionBadge(), " "
 	if c.caller.ReadOnly || !c.caller.Role.Allows(backend.Write) {
-		line = append(line, ui.Text(themes.Warn, "read-only"), ui.Muted(" · "))
+		brief, gap = append(brief, ui.Text(themes.Warn, " read-only")), " · "
 	}
 	if c.scope == "" {
-		return append(line, ui.Muted("all contexts"))
+		return slices.Concat(brief, ui.Line{ui.Muted(gap + "all contexts")}), brief
 	}
-	line = append(line, ui.Muted("context "), ui.Text(themes.Accent, c.scope))
+	brief = append(brief, ui.Muted(gap+"context "), ui.Text(themes.Accent, c.scope))
 	if account := c.core.Account(c.scope).String(); account != "" {
-		line = append(line, ui.Muted(" · "+account))
+		brief = append(brief, ui.Muted(" · "+account))
 	}
-	return line
+	return brief, brief
 }
 
 // scoped is the caller cut down to the scope, so that what is not shown is not polled.

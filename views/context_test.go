@@ -20,7 +20,6 @@ func TestAnAddedContextIsOnScreenAtOnce(t *testing.T) {
 	key := filepath.Join(t.TempDir(), "key")
 	check(t, os.WriteFile(key, []byte("test"), 0o600))
 	console := newWorld(t).open(ui.Size{Width: 80, Height: 24})
-	console.Press("2")
 	console.WaitFor(":context add")
 	console.Command("context add")
 	console.WaitFor("queue-manager")

@@ -96,11 +96,12 @@ func sentence(err error) string {
 	return described.Message + "; " + described.Hint
 }
 
-// showPage opens a page of text.
-func (c *console) showPage(title string, text ui.Document) {
+func (c *console) showPage(title string, text ui.Document) { c.shell.Push(c.newPage(title, text)) }
+
+func (c *console) newPage(title string, text ui.Document) *ui.Pager {
 	page := ui.NewPager(title, text.Lines)
 	binding := c.copyBinding("the page", text.String)
 	binding.Hint = "copy"
 	page.Extra = []ui.Binding{binding}
-	c.shell.Push(page)
+	return page
 }

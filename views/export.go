@@ -10,7 +10,6 @@ import (
 	"unicode/utf8"
 
 	"qdesk/admin"
-	"qdesk/admin/config"
 	"qdesk/codec/safetext"
 	"qdesk/themes"
 	"qdesk/ui"
@@ -41,7 +40,7 @@ func (c *console) export(words []string) {
 		c.shell.Copy(what, string(data))
 		return
 	}
-	d := draft{action: saveFileAction("export the table", what, "A new file for "+what, data), args: admin.Args{}}
+	d := draft{action: export{data, what, what}.action("export the table"), args: admin.Args{}}
 	if len(words) > 0 {
 		d.args["file"] = []string{strings.Join(words, " ")}
 	}
@@ -66,21 +65,34 @@ func (c *console) exportBindings(m *localCopy) []ui.Binding {
 		copyBody = c.copyBinding("the body as base64", func() string { return base64.StdEncoding.EncodeToString(m.Body) })
 	}
 	copyBody.Hint = "copy"
-	return []ui.Binding{copyBody, c.bind(saveBodyAction(m.Body), object{context: config.Local}, draft.isIncomplete)}
+	return []ui.Binding{copyBody, c.saveBinding("save the body", "Save the body's exact bytes to a file", nil, func() export {
+		return export{m.Body, admin.Plural(len(m.Body), "byte"), "the body, as it is stored"}
+	})}
 }
 
-// saveBodyAction passes the core's guard, which keeps a remote caller from the server's files.
-func saveBodyAction(data []byte) *admin.Action {
-	action := saveFileAction("save the body", admin.Plural(len(data), "byte"), "A new file for the body, as it is stored", data)
-	action.Label, action.Summary, action.Key = "save", "Save the body's exact bytes to a file", "ctrl+s"
-	return action
+// export is something on screen, as the bytes of a file.
+type export struct {
+	data []byte
+	// amount is for the outcome, as in "3 lines of the log", and content for the form.
+	amount, content string
 }
 
-// saveFileAction writes data to a new file, through the guard that keeps remote users from this machine's files.
-func saveFileAction(command, what, help string, data []byte) *admin.Action {
+// saveBinding asks for a file, and takes what goes into it when the key is pressed.
+func (c *console) saveBinding(command, help string, suggested admin.Args, take func() export) ui.Binding {
+	binding := ui.Binding{Keys: []string{"ctrl+s"}, Hint: "save", Help: help, Group: ui.ActionGroup, Do: func() {
+		c.launch(draft{action: take().action(command), args: admin.Args{}, suggested: suggested}, true)
+	}}
+	if c.caller.Remote {
+		binding.Unavailable = notRemotely(command)
+	}
+	return binding
+}
+
+// action writes a new file. As an action it passes the core's guard, which keeps a remote caller from the server's files.
+func (e export) action(command string) *admin.Action {
 	return &admin.Action{
 		Command: command, LocalOnly: true,
-		Params: []admin.Param{{Name: "file", Type: admin.OutputFile, Positional: true, Required: true, Help: help}},
+		Params: []admin.Param{{Name: "file", Type: admin.OutputFile, Positional: true, Required: true, Help: "A new file for " + e.content}},
 		Plan: func(_ context.Context, call *admin.Call) (admin.Plan, error) {
 			return admin.Plan{Run: func(context.Context) error {
 				name := call.Args.Text("file")
@@ -88,11 +100,11 @@ func saveFileAction(command, what, help string, data []byte) *admin.Action {
 				if err != nil {
 					return err
 				}
-				_, err = file.Write(data)
+				_, err = file.Write(e.data)
 				if err := errors.Join(err, file.Close()); err != nil {
 					return err
 				}
-				return call.Done(name, "saved %s to %s", what, name)
+				return call.Done(name, "saved %s to %s", e.amount, name)
 			}}, nil
 		},
 	}

@@ -1,6 +1,8 @@
 package views
 
 import (
+	"slices"
+
 	"qdesk/admin"
 	"qdesk/admin/flow"
 	"qdesk/ui"
@@ -18,9 +20,12 @@ func isFlow(result admin.Result) bool {
 }
 
 // newFlowTable keeps a tree readable: its lines stay in order, and are cut at their ends.
-func newFlowTable(columns []ui.Column[resultRow]) *ui.Table[resultRow] {
+func (c *console) newFlowTable(columns []ui.Column[resultRow]) *ui.Table[resultRow] {
 	columns[0].Shrink, columns[0].Prose = 40, true
-	table := newResultTable(columns)
+	table := newResultTable(slices.Insert(columns, 2, productionColumn(c, func(row *resultRow) []string {
+		edges, _ := admin.Items[flow.Edge](row.result)
+		return []string{edges[row.index].To.Context}
+	})))
 	table.KeepOrder = true
 	return table
 }

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"qdesk/admin"
-	"qdesk/admin/config"
 	"qdesk/themes"
 	"qdesk/ui"
 )
@@ -70,9 +69,12 @@ func (c *console) launch(d draft, needsForm bool) {
 	title, first := d.action.Command, 0
 	if contexts := c.contextNames(); d.askContext && len(contexts) > 1 {
 		choice := ui.Field{Name: "context", Help: "Where to do it", Choices: contexts, Value: cmp.Or(d.context, contexts[0])}
+		for i, param := range params {
+			fields[i].Applies = func(values []string) bool { return c.takes(values[0], param) }
+		}
 		fields, first = slices.Insert(fields, 0, choice), 1
-	} else {
-		title += " · " + cmp.Or(d.context, c.caller.DefaultContext())
+	} else if !d.action.LocalOnly {
+		title += " · " + c.contextOf(d)
 	}
 	if d.fixed.Has("id") {
 		title += "/" + d.fixed.Text("queue") + " · message " + d.fixed.Text("id")
@@ -101,11 +103,20 @@ func (c *console) launch(d draft, needsForm bool) {
 
 // mayApply is false for a parameter that no context which the form could use would take.
 func (c *console) mayApply(d draft, param admin.Param) bool {
-	chosen := cmp.Or(d.context, c.caller.DefaultContext())
-	return param.Systems == nil || slices.ContainsFunc(c.core.Contexts(c.caller), func(settings config.Context) bool {
-		return (d.askContext || settings.Name == chosen) && param.AppliesTo(settings.Type)
-	})
+	if d.askContext {
+		return slices.ContainsFunc(c.contextNames(), func(name string) bool { return c.takes(name, param) })
+	}
+	return c.takes(c.contextOf(d), param)
 }
+
+// takes reports whether a context is of a type that has the parameter.
+func (c *console) takes(context string, param admin.Param) bool {
+	settings, _ := c.core.Context(c.caller, context) // one that is refused has no type, and the guard says why
+	return param.AppliesTo(settings.Type)
+}
+
+// contextOf is the context that a draft would run on.
+func (c *console) contextOf(d draft) string { return cmp.Or(d.context, c.caller.DefaultContext()) }
 
 // formParams puts the advanced parameters last, and leaves out what the guard would refuse a remote caller.
 func (c *console) formParams(action *admin.Action) []admin.Param {

@@ -47,7 +47,7 @@ func (s *resultScreen) groupBinding() ui.Binding {
 // sourceQueue is where a dead letter came from, or "" where that is not known.
 func (s *resultScreen) sourceQueue(ctx context.Context, message backend.Message) string {
 	c := s.job.console
-	conn, _ := c.core.Conn(ctx, c.caller, cmp.Or(s.job.draft.context, c.caller.DefaultContext())) // without one, no source is known
+	conn, _ := c.core.Conn(ctx, c.caller, c.contextOf(s.job.draft)) // without one, no source is known
 	if system, ok := conn.(backend.DeadLetterer); ok {
 		if _, queue, err := system.Revive(message); err == nil {
 			return queue

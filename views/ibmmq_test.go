@@ -1,13 +1,10 @@
 package views
 
 import (
-	"strings"
 	"testing"
 
-	"qdesk/admin"
-	"qdesk/admin/config"
-	"qdesk/backend/all"
 	"qdesk/backend/ibmmq/rest/resttest"
+	"qdesk/ui"
 )
 
 func TestOnCallForAQueueManager(t *testing.T) {
@@ -18,9 +15,7 @@ func TestOnCallForAQueueManager(t *testing.T) {
 		"DEFINE CHANNEL(TO.QM2) CHLTYPE(SDR) CONNAME('far(1414)') XMITQ(QM2)")
 	manager.PutText(t, "ORDERS", "one", "two")
 	manager.SetChannelStatus(t, "TO.QM2", "RETRYING")
-	settings, err := config.Parse(strings.NewReader("contexts:\n  qm1: "+server.Settings()), config.InHome(t.TempDir()), all.Drivers())
-	check(t, err)
-	console := newWorld(t, func(options *admin.Options) { options.Settings.Contexts = settings.Contexts }).open(standard)
+	console := newWorld(t, withContext(t, "qm1", server.Settings())).open(ui.Size{Width: 90, Height: 24})
 
 	console.WaitFor("Queues (2)", "WRITERS", "put inhibited")
 	console.WaitForMatch(`▌qm1 +ORDERS +local +2 +10 `)

@@ -35,7 +35,7 @@ type job struct {
 	note    string
 	notes   ui.Document
 	// shortfall says why the list on the screen is not the whole.
-	shortfall string
+	shortfall error
 	// outdated says that some rows may be gone, and it is not known which.
 	outdated string
 	ended    bool
@@ -46,9 +46,9 @@ type job struct {
 
 func (c *console) startJob(d draft, form *ui.Form) {
 	j := &job{console: c, draft: d, form: form}
-	j.queue = j.knownQueue()
+	j.queue = c.lookout.queue(c.contextOf(d), d.args.Text("queue"))
 	j.ctx, j.cancel = context.WithCancel(c.ctx)
-	j.showProgress("Asking " + cmp.Or(d.context, c.caller.DefaultContext()) + "…")
+	j.showProgress("Asking " + c.contextOf(d) + "…")
 	request := admin.Request{Action: d.action, Caller: c.caller, Context: d.context, Args: d.args, Output: j}
 	c.shell.Go(func() {
 		plan, err := c.core.Prepare(j.ctx, request)
@@ -103,7 +103,7 @@ func (j *job) run(confirmed bool) {
 		gainedContext := j.changes() && len(c.contextNames()) > known
 		c.shell.Post(c.ctx, func() {
 			if gainedContext {
-				c.shell.RestartTab() // a screen polls the contexts that it started with
+				c.contextsChanged()
 			}
 			j.end(err)
 		})

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strings"
 
+	"qdesk/admin"
 	"qdesk/backend"
 	"qdesk/themes"
 	"qdesk/ui"
@@ -44,7 +45,7 @@ func (j *job) confirmation() *ui.Confirm {
 	}
 	dialog := &ui.Confirm{
 		Title: j.title(), Banner: j.banner(), Tone: tone, Text: text, TypeName: plan.TypeToConfirm,
-		Yes: ui.Choice{Label: capitalised(cmp.Or(action.Label, action.Command)), Do: func() { j.run(true) }},
+		Yes: ui.Choice{Label: verb(action), Do: func() { j.run(true) }},
 		Cancel: func() {
 			abandon()
 			j.console.shell.Say(themes.Muted, "Cancelled; nothing was changed")
@@ -62,4 +63,12 @@ func (j *job) confirmation() *ui.Confirm {
 		}}
 	}
 	return dialog
+}
+
+// verb is what a button calls an action. The label of enter names what opens, and not what is done.
+func verb(action *admin.Action) string {
+	if action.Key == enterKey {
+		return capitalised(action.Command[strings.LastIndex(action.Command, " ")+1:])
+	}
+	return capitalised(cmp.Or(action.Label, action.Command))
 }

@@ -31,18 +31,19 @@ func (j *job) end(err error) {
 	j.closeDialogs()
 	j.updateList(err)
 	if err != nil && j.screen != nil {
-		j.shortfall = sentence(err)
+		j.shortfall = err
 	}
 	switch {
 	case err == nil:
 		j.showOutcome()
-	case kind == backend.Partial && j.screen != nil && j.draft.action.Key == enterKey: // the screen says so, for as long as it is open
+	case kind == backend.NoMessage:
+		shell.Say(themes.Warn, sentence(err))
+	case j.screen != nil && !cancelled && (!j.changes() || kind == backend.Partial && j.draft.action.Key == enterKey):
+		// The screen says so for as long as it is open, and a dialog would only cover its rows.
 	case cancelled && j.changes():
 		shell.Say(themes.Warn, "Cancelled while running; check what was done: "+j.effect())
 	case cancelled:
 		shell.Say(themes.Muted, "Cancelled")
-	case kind == backend.NoMessage:
-		shell.Say(themes.Warn, sentence(err))
 	default:
 		title := cmp.Or(failureTitles[kind], "Failed")
 		shell.Open(&ui.Notice{Title: title, Banner: j.banner(), Tone: themes.Bad, Text: slices.Concat(explain(err), j.describeObjects(), j.notes)})
@@ -75,7 +76,7 @@ func (j *job) showOutcome() {
 	case len(j.objects) > 0:
 		text := describeResults(j.objects)
 		text.Add("Note", themes.Warn, j.note)
-		j.console.showPage(j.title(), text)
+		j.console.shell.Push(resultPage{j.console.newPage(j.title(), text), j})
 	case j.screen == nil:
 		j.console.shell.Say(themes.Plain, cmp.Or(j.note, "Done: "+j.plan.Effect))
 	}
@@ -120,7 +121,7 @@ func (j *job) updateList(err error) {
 		return
 	}
 	listed := list.job.draft
-	if d.args.Text("queue") != listed.args.Text("queue") || cmp.Or(d.context, j.console.caller.DefaultContext()) != cmp.Or(listed.context, j.console.caller.DefaultContext()) {
+	if d.args.Text("queue") != listed.args.Text("queue") || j.console.contextOf(d) != j.console.contextOf(listed) {
 		return
 	}
 	ids := d.args["id"]

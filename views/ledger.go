@@ -122,13 +122,14 @@ func newLedger(c *console, nodeName string) ui.Screen {
 			return c.core.WatchLedger(ctx, c.caller, nodeName)
 		},
 		columns: []ui.Column[ledgerLine]{
-			{Title: "SUBJECT / LISTENER", Shrink: 20, Text: (*ledgerLine).label, Search: (*ledgerLine).path},
+			{Title: "SUBJECT / LISTENER", Shrink: 20, Pinned: true, Text: (*ledgerLine).label, Search: (*ledgerLine).path},
 			ledgerFigure("LAST SENT", 1, false, func(l *ledgerLine) uint64 { return l.SeqnoLastSent }, ui.Grouped),
 			ledgerFigure("CONFIRMED", 2, true, func(l *ledgerLine) uint64 { return l.listener.LastConfirmed }, ui.Grouped),
 			held,
 			ledgerFigure("SIZE", 3, false, func(l *ledgerLine) uint64 { return l.TotalSize }, ui.Bytes),
 		},
 		note:   (*ledgerLine).note,
+		node:   func(*ledgerLine) string { return nodeName },
 		key:    func(l *ledgerLine) (string, string) { return config.Local, l.path() },
 		object: func(l *ledgerLine) object { return l.object(nodeName) },
 		extra: func(l *ledgerLine) []ui.Binding {
@@ -146,7 +147,7 @@ func newLedger(c *console, nodeName string) ui.Screen {
 		empty: func() ui.Document {
 			return ui.Document{
 				{Text: "The ledger has no subjects yet.", Tone: themes.Strong}, {},
-				{Label: ":node send " + nodeName + " hello", Text: "sends a first message"},
+				ui.Offer(":node send "+nodeName+" hello", "sends a first message"),
 			}
 		},
 	})

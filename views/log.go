@@ -1,9 +1,8 @@
 package views
 
 import (
-	"bufio"
+	"cmp"
 	"context"
-	"errors"
 	"iter"
 	"slices"
 	"strings"
@@ -21,10 +20,10 @@ const (
 	logLimit = 20_000
 	// logHistory is how many stored entries it starts with.
 	logHistory = 2_000
-	// paneLimit is more than any activity pane shows.
-	paneLimit = 64
 	// wideLog is the width from which an entry's name has a column of its own.
-	wideLog  = 110
+	wideLog = 110
+	// roomyLog is the width from which the context and the node have one each.
+	roomyLog = 160
 	logRetry = 2 * time.Second
 	fullTime = "2006-01-02 15:04:05.000 MST"
 )
@@ -34,12 +33,11 @@ type (
 	logReader  func(context.Context, backend.LogQuery) logBatches
 )
 
-// logScreen is the Log view. It also draws the activity pane under the other
-// tables, which always follows and has no filter.
+// logScreen is the Log view. It also feeds the activity pane, which always follows and has no filter.
 type logScreen struct {
 	*ui.Table[backend.Entry]
 	console *console
-	pane    *ui.Table[backend.Entry]
+	pane    *activityPane
 	// trouble is why the log is not being read, or nil.
 	trouble error
 }
@@ -53,14 +51,15 @@ func newLog(c *console) *logScreen {
 		},
 		{Title: "CLASS", Text: func(e *entry) string { return string(e.Class) }, Tone: classTone},
 		{Title: "SOURCE", Priority: 3, From: 120, Text: func(e *entry) string { return string(e.Source) }},
-		{Title: "CONTEXT", Priority: 4, From: 160, Text: func(e *entry) string { return string(e.Context) }},
-		{Title: "NODE", Priority: 1, Shrink: 11, Text: func(e *entry) string { return string(e.Node) }},
+		{Title: "CONTEXT", Priority: 4, From: roomyLog, Text: func(e *entry) string { return string(e.Context) }},
+		{Title: "WHERE", Priority: 1, Below: roomyLog, Shrink: 11, Text: func(e *entry) string { return string(cmp.Or(e.Node, e.Context)) }},
+		{Title: "NODE", Priority: 1, From: roomyLog, Shrink: 11, Text: func(e *entry) string { return string(e.Node) }},
 		{Title: "TASK", Priority: 5, From: 220, Shrink: 15, Text: func(e *entry) string { return string(e.Task) }},
 		{Title: "NAME", Priority: 2, From: wideLog, Shrink: 26, Prose: true, Text: func(e *entry) string { return e.Name }, Tone: nameTone},
 		{Title: "SUMMARY", From: wideLog, Shrink: 40, Prose: true, Text: func(e *entry) string { return e.Summary }},
 		{Title: "EVENT", Below: wideLog, Shrink: 40, Prose: true, Text: event},
 	}
-	l := &logScreen{Table: ui.NewStream(columns, logLimit), console: c, pane: ui.NewStream(columns, paneLimit)}
+	l := &logScreen{Table: ui.NewStream(columns, logLimit), console: c, pane: newActivityPane(columns)}
 	l.Spare(isAdmin)
 	return l
 }
@@ -98,7 +97,7 @@ func (l *logScreen) follow(ctx context.Context, read logReader) {
 	batcher := ui.NewBatcher(ctx, shell, logLimit, func(entries []*backend.Entry, dropped int64) {
 		l.trouble = nil
 		l.Append(entries, dropped)
-		l.pane.Append(entries[max(len(entries)-paneLimit, 0):], l.Dropped()-l.pane.Dropped())
+		l.pane.add(entries, l.Dropped()-l.pane.Dropped())
 	})
 	batcher.Spare(isAdmin)
 	shell.Go(func() {
@@ -113,10 +112,7 @@ func (l *logScreen) follow(ctx context.Context, read logReader) {
 				}
 				batcher.Add(batch.Entries, batch.Dropped)
 			}
-			select {
-			case <-time.After(logRetry):
-			case <-ctx.Done():
-			}
+			_ = backend.Pause(ctx, logRetry) // the loop ends with ctx
 		}
 	})
 }
@@ -147,56 +143,30 @@ func (l *logScreen) Bindings() []ui.Binding {
 			}),
 		}
 	}
-	save := l.console.bind(l.saveAction(), object{suggested: admin.Args{"file": {time.Now().Format("qdesk-log-20060102-150405.jsonl")}}}, draft.isIncomplete)
 	class := ui.Binding{Keys: []string{"w"}, Hint: "class", Help: "Show warnings and errors, then errors, then all", Do: l.nextClass}
-	return slices.Concat(l.Table.Bindings(), bindings, []ui.Binding{class, l.columnsBinding(), save}, l.console.actionBindings(l.selection()))
+	return slices.Concat(l.Table.Bindings(), bindings, []ui.Binding{class, l.columnsBinding(), l.saveBinding()}, l.console.actionBindings(l.selection()))
 }
 
-// saveAction writes what the view shows. It is an action so that it passes the
-// core's guard, which keeps a remote caller from the server's files.
-func (l *logScreen) saveAction() *admin.Action {
-	action := &admin.Action{
-		Command: "save the log", Label: "save", Summary: "Save the entries shown to a file", Key: "ctrl+s", LocalOnly: true,
-		Params: []admin.Param{{
-			Name: "file", Type: admin.OutputFile, Positional: true, Required: true,
-			Help: "A new file for the entries that pass the filter, one JSON object a line",
-		}},
-	}
-	action.Plan = func(_ context.Context, call *admin.Call) (admin.Plan, error) {
-		return admin.Plan{Run: func(ctx context.Context) error {
-			var entries []*backend.Entry
-			if err := l.console.shell.Call(ctx, func() { entries = slices.Clone(l.Rows()) }); err != nil {
-				return err
-			}
-			return saveEntries(call, entries)
-		}}, nil
-	}
-	return action
-}
-
-func saveEntries(call *admin.Call, entries []*backend.Entry) error {
-	name := call.Args.Text("file")
-	file, err := call.Create(name)
-	if err != nil {
-		return err
-	}
-	out := bufio.NewWriter(file)
-	for _, entry := range entries {
-		encoded, _ := backend.MarshalJSON(entry) // an entry that was decoded encodes
-		_, _ = out.Write(append(encoded, '\n'))  // Flush reports the first error
-	}
-	if err := errors.Join(out.Flush(), file.Close()); err != nil {
-		return err
-	}
-	return call.Done(name, "saved %s of the log to %s", admin.Plural(len(entries), "line"), name)
+// saveBinding writes the entries that are shown when its key is pressed.
+func (l *logScreen) saveBinding() ui.Binding {
+	suggested := admin.Args{"file": {time.Now().Format("qdesk-log-20060102-150405.jsonl")}}
+	return l.console.saveBinding("save the log", "Save the entries shown to a file", suggested, func() export {
+		var lines []byte
+		for _, entry := range l.Rows() {
+			encoded, _ := backend.MarshalJSON(entry) // an entry that was decoded encodes
+			lines = append(append(lines, encoded...), '\n')
+		}
+		return export{lines, admin.Plural(len(l.Rows()), "line") + " of the log", "the entries that pass the filter, one JSON object a line"}
+	})
 }
 
 func describeEntry(entry *backend.Entry) ui.Document {
 	var text ui.Document
-	text.Add("", classTone(entry), strings.Join(strings.Fields(strings.Join([]string{
+	origin := []string{
 		entry.Time.Local().Format(fullTime), string(entry.Class), string(entry.Source),
 		string(entry.Context), string(entry.Node), string(entry.Task),
-	}, " ")), " "))
+	}
+	text.Add("", classTone(entry), strings.Join(slices.DeleteFunc(origin, func(part string) bool { return part == "" }), " "))
 	text.Add("", themes.Plain, entry.Summary)
 	if meaning := activity.Explain(*entry); meaning != "" {
 		text.Add("", themes.Muted, meaning)

@@ -8,16 +8,17 @@ import (
 	"qdesk/ui"
 )
 
-// logColumns are those that the operator can choose, with what each shows.
-var logColumns = []struct{ name, help string }{
-	{"time", "when it happened"},
-	{"class", "INFO, WARN or ERROR"},
-	{"source", "what raised it, such as SYSTEM, RVCM or ADMIN"},
-	{"context", "the context that it concerns"},
-	{"node", "the node that it concerns"},
-	{"task", "AdvisoryMessage, or the command that wrote it"},
-	{"name", "the advisory's or the command's name"},
-	{"summary", "what happened"},
+// logColumns are those that the operator can choose, with what each shows and the title
+// that stands in for it on a narrow screen.
+var logColumns = []struct{ name, help, narrow string }{
+	{"time", "when it happened", ""},
+	{"class", "INFO, WARN or ERROR", ""},
+	{"source", "what raised it, such as SYSTEM, RVCM or ADMIN", ""},
+	{"context", "the context that it concerns", ""},
+	{"node", "the node that it concerns", "WHERE"},
+	{"task", "AdvisoryMessage, or the command that wrote it", ""},
+	{"name", "the advisory's or the command's name", ""},
+	{"summary", "what happened", "EVENT"},
 }
 
 // columnsBinding opens a form that starts from the columns on screen.
@@ -26,7 +27,7 @@ func (l *logScreen) columnsBinding() ui.Binding {
 	shown := admin.Args{}
 	for _, column := range logColumns {
 		action.Params = append(action.Params, admin.Param{Name: column.name, Type: admin.Bool, Default: "false", Help: column.help})
-		if l.Shows(strings.ToUpper(column.name)) || column.name == "summary" && l.Shows("EVENT") {
+		if l.Shows(strings.ToUpper(column.name)) || l.Shows(column.narrow) {
 			shown[column.name] = []string{"true"}
 		}
 	}

@@ -110,3 +110,16 @@ func TestFloodOfAdvisoriesLeavesAdminEntries(t *testing.T) {
 		t.Errorf("%d rows, starting with %+v", len(rows), rows[0])
 	}
 }
+
+func TestARepeatedAdvisoryTakesOneLineOfThePane(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	console := w.open(standard)
+	entry := backend.Entry{Time: time.Now(), Class: backend.ClassWarn, Source: "RVCM", Name: "DELIVERY.FAILED.A", Context: "prod", Summary: "a message expired"}
+	w.log(entry)
+	entry.Name, entry.Summary = "DELIVERY.NO_RESPONSE.BILLING", "BILLING is silent"
+	w.log(slices.Repeat([]backend.Entry{entry}, 30)...)
+	console.WaitForMatch(`prod +a message expired *\n.*prod +BILLING is silent \(30 in a row\)`)
+	console.Press("5")
+	console.WaitFor("Log (31)")
+}

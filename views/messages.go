@@ -1,7 +1,6 @@
 package views
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -52,17 +51,6 @@ func messageColumns(first []resultRow) []ui.Column[resultRow] {
 	return append(columns, countColumn("SIZE", 5, size, ui.Bytes), ui.Column[resultRow]{
 		Title: "BODY", Prose: true, Shrink: 36, Text: text((*localCopy).bodyCell), Search: text((*localCopy).searchText),
 	})
-}
-
-// knownQueue is the job's queue as the Queues view last saw it. Nothing is asked of the system.
-func (j *job) knownQueue() *backend.Queue {
-	context, name := cmp.Or(j.draft.context, j.console.caller.DefaultContext()), j.draft.args.Text("queue")
-	for _, snapshot := range j.console.queues.snapshots {
-		if at := slices.IndexFunc(snapshot.Rows, func(q backend.Queue) bool { return q.Context == context && q.Name == name }); at >= 0 {
-			return &snapshot.Rows[at]
-		}
-	}
-	return &backend.Queue{}
 }
 
 func (s *resultScreen) messageBindings(m *localCopy) []ui.Binding {

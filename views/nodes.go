@@ -23,7 +23,7 @@ func newNodes(c *console) *watched[node.Status, node.Status] {
 		title: "Nodes", kind: admin.OnNode, rows: asRows[status],
 		watch: func(ctx context.Context) *admin.Watch[status] { return c.core.WatchNodes(ctx, c.caller) },
 		columns: []ui.Column[status]{
-			{Title: "NAME", Shrink: 18, Text: func(s *status) string { return s.Name }},
+			{Title: "NAME", Pinned: true, Shrink: 18, Text: func(s *status) string { return s.Name }},
 			{Title: "KIND", Priority: 2, Text: func(s *status) string { return string(s.Kind) }},
 			{Title: "STATE", Text: stateText, Tone: stateTone},
 			{Title: "SUBJECT", Priority: 1, Shrink: 16, Text: func(s *status) string { return s.Subject }},
@@ -36,6 +36,7 @@ func newNodes(c *console) *watched[node.Status, node.Status] {
 			held,
 		},
 		note:   nodeNote,
+		node:   func(s *status) string { return s.Name },
 		key:    func(s *status) (string, string) { return config.Local, s.Name },
 		object: func(s *status) object { return named(admin.OnNode, config.Local, s.Name) },
 		extra: func(s *status) []ui.Binding {
@@ -50,7 +51,7 @@ func newNodes(c *console) *watched[node.Status, node.Status] {
 		},
 		empty: func() ui.Document {
 			return c.advice("No nodes yet.",
-				ui.Paragraph{Text: "A node sends or listens on a subject, or works through a queue. Declare one under nodes: in the settings, and it can be started from here."})
+				ui.Paragraph{Text: "A node sends or listens on a subject, or works through a queue. Declare one under nodes: in the settings, and it can be started from here."}, ui.Paragraph{})
 		},
 	})
 }

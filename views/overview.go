@@ -13,9 +13,9 @@ import (
 
 const (
 	// evidenceRows is the height of the pane under the findings, with its rule.
-	evidenceRows = 7
+	evidenceRows = 5
 	// The activity pane is shown from a height of activityFrom, plus a line for each context and finding up to rowsFirst.
-	activityFrom, rowsFirst = 20, 12
+	activityFrom, rowsFirst = 17, 12
 )
 
 // overview is the opening screen: how each context is, what is wrong, and what to do about it.
@@ -28,14 +28,18 @@ type overview struct {
 func newOverview(c *console) *overview {
 	type finding = findings.Finding
 	screen := newWatched(c, listing[finding, finding]{
-		title: "Overview", kind: admin.OnFinding, rows: findings.Rank,
+		title: "Overview", kind: admin.OnFinding, columns: findingColumns(), rows: findings.Rank,
 		watch:  func(ctx context.Context) *admin.Watch[finding] { return c.core.WatchFindings(ctx, c.scoped()) },
 		key:    func(f *finding) (string, string) { return f.Context, f.ID },
 		object: func(f *finding) object { return named(admin.OnFinding, f.Context, f.ID) },
-		extra:  func(f *finding) []ui.Binding { return []ui.Binding{c.visitBinding(f), c.fixBinding(f)} },
+		node: func(f *finding) string {
+			if f.Kind != findings.OnNode {
+				return ""
+			}
+			return f.Object
+		},
+		extra: func(f *finding) []ui.Binding { return []ui.Binding{c.visitBinding(f), c.fixBinding(f)} },
 	})
-	// The summary takes the place of the usual note, so the table is the screen's own.
-	screen.Table = ui.NewTable(slices.Insert(findingColumns(), 2, productionColumn(c, screen.key)), func(f *finding) string { return f.ID })
 	screen.KeepOrder = true
 	screen.Stale = (*finding).Muted
 	return &overview{watched: screen}
@@ -46,14 +50,18 @@ func findingColumns() []ui.Column[findings.Finding] {
 	return []ui.Column[finding]{
 		{Title: "SEVERITY", Text: severityText, Tone: severityTone},
 		{Title: "CONTEXT", Shrink: 10, Priority: 1, Text: func(f *finding) string { return f.Context }},
-		{Title: "OBJECT", Shrink: 16, Text: func(f *finding) string { return f.Object }},
+		{Title: "OBJECT", Shrink: 16, Pinned: true, Text: func(f *finding) string { return f.Object }},
 		{Title: "SINCE", Priority: 2, Text: func(f *finding) string { return ui.Age(time.Since(f.Since)) }},
-		{Title: "SUMMARY", Shrink: 24, Prose: true, Text: func(f *finding) string { return f.Summary }, Tone: func(f *finding) themes.Tone {
+		{Title: "SUMMARY", Shrink: 30, Prose: true, Text: func(f *finding) string { return f.Summary }, Tone: func(f *finding) themes.Tone {
 			if f.Muted() {
 				return themes.Muted
 			}
 			return themes.Plain
 		}},
+		{
+			Title: "EVIDENCE", From: 120, Priority: 3, Shrink: 30, Prose: true,
+			Text: func(f *finding) string { return f.Evidence }, Tone: func(*finding) themes.Tone { return themes.Muted },
+		},
 	}
 }
 
@@ -104,7 +112,7 @@ func (o *overview) Draw(width, height int) []ui.Line {
 func (o *overview) findingLines(width, height int) []ui.Line {
 	var evidence []ui.Line
 	if selected := o.Selected(); selected != nil && height >= evidenceRows+4 {
-		evidence = evidenceLines(selected, width, max(evidenceRows, min(height/3, 2*evidenceRows)))
+		evidence = evidenceLines(selected, width)
 	}
 	rows := height - 2 - len(evidence)
 	body := ui.Fill(drawRows(o.Table, width, rows, o.calm), rows)
@@ -114,7 +122,7 @@ func (o *overview) findingLines(width, height int) []ui.Line {
 
 // describeFinding puts the command before the evidence, which a small pane may cut.
 func describeFinding(f *findings.Finding) ui.Document {
-	text := ui.Document{{Text: f.Object + ": " + f.Summary, Tone: themes.Strong}}
+	var text ui.Document
 	if len(f.Fix) > 0 {
 		text.Add("f runs", themes.Accent, "qdesk "+admin.JoinWords(f.Fix))
 	}
@@ -125,9 +133,11 @@ func describeFinding(f *findings.Finding) ui.Document {
 	return text
 }
 
-func evidenceLines(f *findings.Finding, width, height int) []ui.Line {
-	rule := ui.Rule(string(f.Kind)+" "+f.Object, ui.Line{ui.Muted(f.Rule)}, width)
-	return ui.Fill(append([]ui.Line{rule}, ui.Indent(describeFinding(f).Lines(width-2), 1)...), height)
+func headline(f *findings.Finding) string { return f.Object + ": " + f.Summary }
+
+func evidenceLines(f *findings.Finding, width int) []ui.Line {
+	rule := ui.Rule(headline(f), ui.Line{ui.Muted(f.Rule)}, width)
+	return ui.Fill(append([]ui.Line{rule}, ui.Indent(describeFinding(f).Lines(width-2), 1)...), evidenceRows)
 }
 
 // calm stands in for an empty list. It says that nothing is wrong only once every context has answered.
@@ -139,13 +149,11 @@ func (o *overview) calm() ui.Document {
 	case len(o.troubles()) > 0:
 		return ui.Document{{Text: "Not everything could be checked. Press ! for the errors in full."}}
 	case len(settings.Contexts) == 1 && len(settings.Nodes) == 0 && !c.caller.Remote:
-		return c.advice("No systems are set up yet.",
-			ui.Paragraph{Label: ":context add", Text: "connects SQS and SNS, IBM MQ or NATS"},
-			ui.Paragraph{Label: "2", Text: "shows the queues of the built-in engine"})
+		return c.advice("No systems are set up yet.", ui.Offer("2", "shows the queues of the built-in engine"))
 	}
 	return ui.Document{
 		{Text: "Nothing is wrong.", Tone: themes.Good}, {},
-		{Label: "2 3 4 5", Text: "show the queues, topics, nodes and log"},
-		{Label: "qdesk check", Text: "makes the same checks from cron or monitoring"},
+		ui.Offer("2 3 4 5", "show the queues, topics, nodes and log"),
+		ui.Offer("qdesk check", "makes the same checks from cron or monitoring"),
 	}
 }

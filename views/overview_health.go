@@ -59,12 +59,12 @@ func (c *console) healthColumns() []ui.Column[health] {
 	account := func(h *health) string { return c.core.Account(h.Context).String() }
 	return []ui.Column[health]{
 		{Title: "CONTEXT", Shrink: 16, Text: func(h *health) string { return h.Context }},
-		productionColumn(c, func(h *health) (string, string) { return h.Context, "" }),
+		productionColumn(c, func(h *health) []string { return []string{h.Context} }),
 		healthColumn("STATE", (*health).state),
 		{Title: "CHECKED", Priority: 1, Text: (*health).age},
 		healthColumn("FINDINGS", (*health).open),
-		{Title: "ACCOUNT", Priority: 2, Shrink: 14, Text: account, Has: func(h *health) bool { return account(h) != "" }},
-		{Title: "ERROR", Priority: 3, Shrink: 12, Prose: true, Has: func(h *health) bool { return h.Err != nil }, Text: func(h *health) string {
+		{Title: "ACCOUNT", Priority: 2, Text: account, Has: func(h *health) bool { return account(h) != "" }},
+		{Title: "ERROR", Priority: 3, Shrink: 30, Prose: true, Has: func(h *health) bool { return h.Err != nil }, Text: func(h *health) string {
 			if h.Err == nil {
 				return ""
 			}

@@ -29,12 +29,14 @@ func (c *console) screenOf(f *findings.Finding) ui.Screen {
 		}
 		return newNodes(c).seeking(f.Context, f.Object)
 	}
-	return ui.NewPager(f.Context, describeFinding(f).Lines)
+	page := c.newPage(headline(f), describeFinding(f))
+	page.Extra = append([]ui.Binding{c.fixBinding(f)}, page.Extra...)
+	return page
 }
 
 // fixBinding starts the fitting action as its own key would: whatever changes anything asks first.
 func (c *console) fixBinding(f *findings.Finding) ui.Binding {
-	binding := ui.Binding{Keys: []string{"f"}, Help: "Run the fitting command; a change asks first"}
+	binding := ui.Binding{Keys: []string{"f"}, Common: true, Help: "Run the fitting command; a change asks first"}
 	action, rest := c.core.Actions().Find(f.Fix)
 	if action == nil {
 		binding.Unavailable = "no one command fits this finding; enter goes to the " + string(f.Kind)

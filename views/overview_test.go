@@ -6,6 +6,7 @@ import (
 
 	"qdesk/admin"
 	"qdesk/backend"
+	"qdesk/backend/ibmmq/rest/resttest"
 )
 
 func fullQueue(name string) backend.Queue {
@@ -70,7 +71,11 @@ func TestOverviewWaitsForNoContext(t *testing.T) {
 
 func TestCalmOverviewSaysWhatToDoNext(t *testing.T) {
 	t.Parallel()
-	newWorld(t).start(standard).WaitFor("No systems are set up yet", ":context add", "qdesk demo")
+	console := newWorld(t).start(standard)
+	console.WaitFor("No systems are set up yet", ":context add", "qdesk demo")
+	if screen := console.Screen(); strings.Count(screen, ":context add") > 1 {
+		t.Errorf("the advice is repeated:\n%s", screen)
+	}
 	newWorld(t, (&remote{}).as("prod")).start(standard).WaitFor("Nothing is wrong", "qdesk check")
 }
 
@@ -86,4 +91,37 @@ func TestAMutedFindingGoesLast(t *testing.T) {
 	console.WaitGone("mute · prod")
 	console.Press("U")
 	console.WaitForMatch(`▌critical +prod +payments.*\n critical +prod +refunds`)
+}
+
+func TestFindingsAreCountedAndKeptWhileAnotherViewIsOpen(t *testing.T) {
+	t.Parallel()
+	prod := &remote{queues: []backend.Queue{fullQueue("payments"), fullQueue("refunds")}}
+	console := newWorld(t, prod.as("prod")).start(standard)
+	console.WaitForMatch(`▌critical +prod +payments`)
+	console.Press("5")
+	console.WaitFor("1 Overview (2)")
+	console.Type(":queue inquire ref\t")
+	console.WaitFor(":queue inquire refunds")
+	prod.hold("payments", "refunds")
+	console.WaitGone("Overview (2)")
+}
+
+func TestFindingsLeadToTopicsChannelsAndContexts(t *testing.T) {
+	t.Parallel()
+	server := resttest.Start(t)
+	server.Manager.Must(t, "DEFINE CHANNEL(A.FIRST) CHLTYPE(SVRCONN)", "DEFINE CHANNEL(TO.QM2) CHLTYPE(SDR) CONNAME('far(1414)') XMITQ(QM2)",
+		"DEFINE TOPIC(NEWS) TOPICSTR('news')", "DEFINE TOPIC(PRICES) TOPICSTR('prices')")
+	server.Manager.SetChannelStatus(t, "TO.QM2", "RETRYING")
+	down := &remote{err: backend.Errorf(backend.Unreachable, "connection refused")}
+	console := newWorld(t, down.as("far"), withContext(t, "qm1", server.Settings())).start(standard)
+	console.WaitFor("Findings (4)")
+
+	console.Press("enter")
+	console.WaitFor("› far: unreachable", "connection refused")
+	console.Press("f")
+	console.WaitFor("Context test of far")
+	console.Press("1", "j", "enter")
+	console.WaitForMatch(`▌qm1 +TO.QM2 +sdr +retrying`)
+	console.Press("esc", "G", "enter")
+	console.WaitForMatch(`(?s)Topics \(2\).*▌qm1 +prices`)
 }

@@ -1,11 +1,11 @@
 package views
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
 	"qdesk/admin"
+	"qdesk/admin/config"
 	"qdesk/themes"
 	"qdesk/ui"
 )
@@ -19,29 +19,26 @@ func (c *console) productionBanner(contexts ...string) string {
 	return "PRODUCTION: " + strings.Join(names, ", ")
 }
 
-// productionBadge is shown while the scope, or what any open screen is about, is production.
+// located is a screen that knows which contexts it is about. Any other is about those of the screen under it.
+type located interface{ contexts() []string }
+
+// productionBadge is shown while the scope, or what the screen is about, is production.
 func (c *console) productionBadge() ui.Line {
-	contexts := []string{c.scope}
+	var about []string
 	for _, screen := range c.shell.Screens() {
-		switch screen := screen.(type) {
-		case *resultScreen:
-			contexts = append(contexts, screen.job.contexts()...)
-		case selector:
-			contexts = append(contexts, screen.selection().context)
+		if screen, ok := screen.(located); ok {
+			about = screen.contexts()
 		}
 	}
-	if c.productionBanner(contexts...) == "" {
+	if c.productionBanner(append(about, c.scope)...) == "" {
 		return nil
 	}
-	return ui.Line{ui.Text(themes.Alarm, " PRODUCTION "), ui.Space(1)}
+	return ui.Line{ui.Text(themes.Alarm, " PRODUCTION ")}
 }
 
 // productionColumn marks rows in words, and takes no room while none is production.
-func productionColumn[R any](c *console, key func(*R) (context, name string)) ui.Column[R] {
-	has := func(row *R) bool {
-		context, _ := key(row)
-		return len(c.core.Settings().ProductionAmong(context)) > 0
-	}
+func productionColumn[R any](c *console, contexts func(*R) []string) ui.Column[R] {
+	has := func(row *R) bool { return len(c.core.Settings().ProductionAmong(contexts(row)...)) > 0 }
 	return ui.Column[R]{
 		Title: "ENV", Has: has, Tone: func(*R) themes.Tone { return themes.Bad },
 		Text: func(row *R) string {
@@ -53,13 +50,49 @@ func productionColumn[R any](c *console, key func(*R) (context, name string)) ui
 	}
 }
 
+// nodeContexts are the engine and whatever a node reads from or writes to.
+func (c *console) nodeContexts(name string) []string {
+	settings := c.core.Settings().Nodes[name]
+	return append(settings.Contexts(), settings.Context, config.Local)
+}
+
+func (w *watched[S, R]) contextsOf(row *R) []string {
+	if w.node != nil && w.node(row) != "" {
+		return w.console.nodeContexts(w.node(row))
+	}
+	context, _ := w.key(row)
+	return []string{context}
+}
+
+func (w *watched[S, R]) contexts() (all []string) {
+	for _, row := range append(w.markedRows(), w.Selected()) {
+		if row != nil {
+			all = append(all, w.contextsOf(row)...)
+		}
+	}
+	return all
+}
+
+func (s *resultScreen) contexts() []string { return s.job.contexts() }
+
 // contexts are those that the job's plan touches or, until it has one, the one that it asks.
 func (j *job) contexts() []string {
-	if j.plan != nil {
-		return j.plan.Contexts()
+	switch {
+	case j.plan == nil:
+		return []string{j.console.contextOf(j.draft)}
+	case j.plan.Node != "":
+		return append(j.plan.Contexts(), j.console.nodeContexts(j.plan.Node)...)
 	}
-	return []string{cmp.Or(j.draft.context, j.console.caller.DefaultContext())}
+	return j.plan.Contexts()
 }
+
+// resultPage is what an action returned, as text.
+type resultPage struct {
+	*ui.Pager
+	job *job
+}
+
+func (p resultPage) contexts() []string { return p.job.contexts() }
 
 func (j *job) banner() string { return j.console.productionBanner(j.contexts()...) }
 
@@ -69,7 +102,7 @@ func (c *console) formBanner(d draft, params []admin.Param) func(values []string
 		first := len(values) - len(params)
 		contexts := slices.Clone(values[:first])
 		if first == 0 {
-			contexts = []string{cmp.Or(d.context, c.caller.DefaultContext())}
+			contexts = []string{c.contextOf(d)}
 		}
 		for i, param := range params {
 			if param.Type == admin.ContextName {

@@ -13,38 +13,52 @@ import (
 func newQueues(c *console) *watched[backend.Queue, backend.Queue] {
 	type queue = backend.Queue
 	seconds := func(n int64) string { return ui.Age(time.Duration(n) * time.Second) }
+	takesDeadLetters := map[rowKey]bool{}
+	rows := func(queues []queue) []queue {
+		clear(takesDeadLetters)
+		for _, q := range queues {
+			takesDeadLetters[rowKey{q.Context, string(q.DeadLetterQueue)}] = true
+		}
+		return queues
+	}
 	return newWatched(c, listing[queue, queue]{
-		title: "Queues", kind: admin.OnQueue, rows: asRows[queue],
+		title: "Queues", kind: admin.OnQueue, rows: rows,
 		watch: func(ctx context.Context) *admin.Watch[queue] { return c.core.WatchQueues(ctx, c.scoped()) },
 		columns: []ui.Column[queue]{
 			{Title: "CONTEXT", Shrink: 12, Text: func(q *queue) string { return q.Context }},
-			{Title: "NAME", Shrink: 28, Text: func(q *queue) string { return q.Name }},
-			{Title: "TYPE", Priority: 3, Has: func(q *queue) bool { return q.Type != "" }, Text: func(q *queue) string { return string(q.Type) }},
+			{Title: "NAME", Pinned: true, Shrink: 26, Text: func(q *queue) string { return q.Name }},
+			{Title: "TYPE", Priority: 4, Has: func(q *queue) bool { return q.Type != "" }, Text: func(q *queue) string { return string(q.Type) }},
 			countColumn("DEPTH", 0, func(q *queue) backend.Count { return q.Depth }, ui.Grouped),
-			sparseCount("MAX", 1, func(q *queue) backend.Count { return q.MaxDepth }),
-			applicableCount("IN FLIGHT", 1, func(q *queue) backend.Count { return q.InFlight }),
-			applicableCount("DELAYED", 4, func(q *queue) backend.Count { return q.Delayed }),
-			countColumn("READERS", 3, func(q *queue) backend.Count { return q.Readers }, ui.Grouped),
-			sparseCount("WRITERS", 3, func(q *queue) backend.Count { return q.Writers }),
-			countColumn("OLDEST", 2, func(q *queue) backend.Count { return q.OldestSeconds }, seconds),
+			sparseCount("MAX", 2, func(q *queue) backend.Count { return q.MaxDepth }, ui.Grouped),
+			applicableCount("IN FLIGHT", 2, func(q *queue) backend.Count { return q.InFlight }),
+			applicableCount("DELAYED", 5, func(q *queue) backend.Count { return q.Delayed }),
+			sparseCount("READERS", 4, func(q *queue) backend.Count { return q.Readers }, ui.Grouped),
+			sparseCount("WRITERS", 5, func(q *queue) backend.Count { return q.Writers }, ui.Grouped),
+			sparseCount("OLDEST", 3, func(q *queue) backend.Count { return q.OldestSeconds }, seconds),
 			c.trendColumn(),
+			{
+				Title: "DEAD LETTERS TO", Priority: 6, Has: func(q *queue) bool { return q.DeadLetterQueue != "" },
+				Text: func(q *queue) string { return string(q.DeadLetterQueue) }, Tone: func(*queue) themes.Tone { return themes.Muted },
+				// A filter for a dead-letter queue must not put the cursor on its source.
+				Search: func(*queue) string { return "" },
+			},
 		},
 		extra:  c.chartBindings,
-		note:   queueNote,
+		note:   func(q *queue) (string, themes.Tone) { return queueNote(q, takesDeadLetters[rowKey{q.Context, q.Name}]) },
 		system: func(q queue) bool { return q.System },
 		key:    func(q *queue) (string, string) { return q.Context, q.Name },
 		object: func(q *queue) object { return named(admin.OnQueue, q.Context, q.Name) },
 		empty: func() ui.Document {
 			return c.advice("No queues yet.",
-				ui.Paragraph{Label: ":queue create orders", Text: "makes a durable queue"},
-				ui.Paragraph{Label: ":queue put orders hello", Text: "puts a message on it"})
+				ui.Offer(":queue create orders", "makes a durable queue"),
+				ui.Offer(":queue put orders hello", "puts a message on it"))
 		},
 	})
 }
 
 // sparseCount is a column that is shown while some queue has the figure.
-func sparseCount(title string, priority int, count func(*backend.Queue) backend.Count) ui.Column[backend.Queue] {
-	column := countColumn(title, priority, count, ui.Grouped)
+func sparseCount(title string, priority int, count func(*backend.Queue) backend.Count, format func(int64) string) ui.Column[backend.Queue] {
+	column := countColumn(title, priority, count, format)
 	column.Has = func(q *backend.Queue) bool { return count(q).Known }
 	return column
 }
@@ -56,7 +70,7 @@ func applicableCount(title string, priority int, count func(*backend.Queue) back
 	return column
 }
 
-func queueNote(q *backend.Queue) (string, themes.Tone) {
+func queueNote(q *backend.Queue, takesDeadLetters bool) (string, themes.Tone) {
 	switch {
 	case q.Error != "":
 		return string(q.Error), themes.Bad
@@ -64,10 +78,8 @@ func queueNote(q *backend.Queue) (string, themes.Tone) {
 		return string(q.Inhibited) + " inhibited", themes.Warn
 	case q.MaxDepth.N > 0 && q.Depth.N >= q.MaxDepth.N:
 		return "full", themes.Bad
-	case q.Details.Get(backend.HoldsDeadLettersDetail).Known():
-		return "dead letters", themes.Muted
-	case q.DeadLetterQueue != "":
-		return "dead letters go to " + string(q.DeadLetterQueue), themes.Muted
+	case takesDeadLetters, q.Details.Get(backend.HoldsDeadLettersDetail).Known():
+		return "dead letters", backlogTone(q.Depth.N > 0)
 	case q.FIFO:
 		return "FIFO", themes.Muted
 	}

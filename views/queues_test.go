@@ -8,6 +8,7 @@ import (
 
 	"qdesk/admin"
 	"qdesk/backend"
+	"qdesk/backend/aws/awstest"
 	"qdesk/ui"
 )
 
@@ -208,4 +209,28 @@ func TestDeclaredActionShowsProgressAndCanBeCancelled(t *testing.T) {
 	console.WaitFor("40 drained", "40 of 1,000")
 	console.Press("esc")
 	console.WaitFor("Cancelled while running")
+}
+
+func TestADeadLetterQueueIsMarkedAndFoundByItsName(t *testing.T) {
+	t.Parallel()
+	prod := &remote{queues: []backend.Queue{
+		{Name: "payments-settlement-requests-eu-west-1", Depth: backend.CountOf(1), DeadLetterQueue: "rejects"},
+		{Name: "rejects", Depth: backend.CountOf(3)},
+	}}
+	console := newWorld(t, prod.as("prod")).open(standard)
+	console.WaitForMatch(`(?s)TREND.*rejects +3 .*dead letters`)
+	console.WaitForMatch(`\n enter messages `)
+	console.Type("/rejects\r")
+	console.WaitFor("1 match")
+}
+
+func TestAFormAsksOnlyWhatTheChosenContextTakes(t *testing.T) {
+	t.Parallel()
+	console := newWorld(t, withContext(t, "sqs", awstest.Start(t).SettingsYAML())).open(ui.Size{Width: 80, Height: 50})
+	console.WaitFor("No queues yet")
+	console.Press("a", "tab")
+	console.WaitFor("‹ local ›", "max-depth")
+	console.Press("shift+tab", "shift+tab", "space")
+	console.WaitFor("‹ sqs ›", "kms-key")
+	console.WaitGone("max-depth")
 }

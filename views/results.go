@@ -1,7 +1,6 @@
 package views
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strconv"
@@ -85,7 +84,7 @@ func (s *resultScreen) layOut(result admin.Result, rows []resultRow) {
 	if s.shape = result.Shape(); s.shape == admin.Stream {
 		s.Table = ui.NewStream(columns, streamLimit)
 	} else if isFlow(result) {
-		s.Table = newFlowTable(columns)
+		s.Table = s.job.console.newFlowTable(columns)
 	} else {
 		s.Table = newResultTable(columns)
 	}
@@ -150,6 +149,9 @@ func (s *resultScreen) Bindings() []ui.Binding {
 	if row != nil && target.kind == admin.OnMessage && s.shape != admin.Stream {
 		bindings = append(bindings, s.markBindings()...)
 	}
+	if err := s.job.shortfall; err != nil {
+		bindings = append(bindings, whyBinding(func() { c.showPage("Errors", append(explain(err), s.job.notes...)) }))
+	}
 	// Not all hints fit a small screen, and those of the actions matter most.
 	return slices.Concat(bindings, s.publishBindings(), c.actionBindings(target), later, s.reloadBindings(), s.Table.Bindings())
 }
@@ -161,7 +163,7 @@ func (s *resultScreen) reloadBindings() []ui.Binding {
 		return nil
 	}
 	reload := ui.Binding{Keys: []string{"ctrl+r"}, Hint: "reload", Help: "Read again", Do: s.reload}
-	if s.title == messagesTitle && d.args.Has("queue") && admin.Needs[backend.Browser]("")(c.core, cmp.Or(d.context, c.caller.DefaultContext()), nil) != nil {
+	if s.title == messagesTitle && d.args.Has("queue") && admin.Needs[backend.Browser]("")(c.core, c.contextOf(d), nil) != nil {
 		reload.Unavailable = "a look here receives the messages; to look again, go back and open the queue"
 	} else if s.job.changes() {
 		return nil
@@ -213,8 +215,13 @@ func (s *resultScreen) heading(width int) ui.Line {
 func (j *job) caveats(width int) []ui.Line {
 	const most = 3
 	var lines []ui.Line
-	if j.shortfall != "" {
-		lines = ui.Wrap(themes.Bad, "Partial: "+j.shortfall, width-2)
+	if j.shortfall != nil {
+		label := "Partial: "
+		// Messages that end in an error are only some. A report, such as that of context test, is whole.
+		if j.screen.title != messagesTitle && backend.KindOf(j.shortfall) != backend.Partial {
+			label = ""
+		}
+		lines = ui.Wrap(themes.Bad, label+sentence(j.shortfall), width-2)
 		lines = lines[:min(len(lines), most)]
 	}
 	if j.note != "" && (j.ended || j.screen.Len() > 0) {
@@ -242,7 +249,7 @@ func (s *resultScreen) Draw(width, height int) []ui.Line {
 
 func (s *resultScreen) whyEmpty() ui.Document {
 	switch {
-	case s.whole != nil, s.received > 0, s.job.shortfall != "":
+	case s.whole != nil, s.received > 0, s.job.shortfall != nil:
 		return ui.Document{{Text: "Nothing to show."}}
 	case s.title == trashTitle:
 		return ui.Document{{Text: "The trash is empty."}}

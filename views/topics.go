@@ -16,8 +16,8 @@ func newTopics(c *console) *watched[backend.Topic, backend.Topic] {
 		watch: func(ctx context.Context) *admin.Watch[topic] { return c.core.WatchTopics(ctx, c.scoped()) },
 		columns: []ui.Column[topic]{
 			{Title: "CONTEXT", Shrink: 12, Text: func(t *topic) string { return t.Context }},
-			{Title: "NAME", Shrink: 28, Text: func(t *topic) string { return t.Name }},
-			countColumn("SUBSCRIBERS", 1, func(t *topic) backend.Count { return t.Subscribers }, ui.Grouped),
+			{Title: "NAME", Pinned: true, Shrink: 28, Text: func(t *topic) string { return t.Name }},
+			countColumn("SUBSCRIBERS", 1, func(t *topic) backend.Count { return c.lookout.subscribers(t) }, ui.Grouped),
 		},
 		note:   func(t *topic) (string, themes.Tone) { return string(t.Error), themes.Bad },
 		system: func(t topic) bool { return t.System },
@@ -25,8 +25,8 @@ func newTopics(c *console) *watched[backend.Topic, backend.Topic] {
 		object: func(t *topic) object { return named(admin.OnTopic, t.Context, t.Name) },
 		empty: func() ui.Document {
 			return c.advice("No topics yet.",
-				ui.Paragraph{Label: ":topic create news", Text: "makes a topic"},
-				ui.Paragraph{Label: ":topic tail news", Text: "shows what is published on it"})
+				ui.Offer(":topic create news", "makes a topic"),
+				ui.Offer(":topic tail news", "shows what is published on it"))
 		},
 	})
 }

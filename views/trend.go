@@ -24,7 +24,7 @@ func (c *console) trendColumn() ui.Column[backend.Queue] {
 		}
 		return trend(c.depths(q.Context, q.Name))
 	}
-	return ui.Column[backend.Queue]{Title: "TREND", Priority: 4, Text: text, Tone: func(q *backend.Queue) themes.Tone {
+	return ui.Column[backend.Queue]{Title: "TREND", Priority: 1, Text: text, Tone: func(q *backend.Queue) themes.Tone {
 		if !q.Depth.Known || text(q) == flatTrend {
 			return themes.Muted
 		}

@@ -15,12 +15,15 @@ type listing[S, R any] struct {
 	title   string
 	kind    admin.ObjectKind
 	columns []ui.Column[R]
-	note    func(*R) (string, themes.Tone)
-	watch   func(context.Context) *admin.Watch[S]
-	rows    func([]S) []R
+	// note, if set, gives the last column.
+	note  func(*R) (string, themes.Tone)
+	watch func(context.Context) *admin.Watch[S]
+	rows  func([]S) []R
 	// key is a row's context and its name there, which together tell it from all others.
 	key    func(*R) (context, name string)
 	object func(*R) object
+	// node, if set, names the node that a row is about, or gives "".
+	node func(*R) string
 	// system, if set, picks the system's own objects, which are hidden until asked for.
 	system func(S) bool
 	// parent is what is known with no row selected.
@@ -50,7 +53,11 @@ type watched[S, R any] struct {
 
 func newWatched[S, R any](c *console, spec listing[S, R]) *watched[S, R] {
 	w := &watched[S, R]{listing: spec, console: c, scope: c.scope, marks: map[rowKey]bool{}}
-	w.Table = ui.NewTable(slices.Insert(append(spec.columns, w.noteColumn()), 1, productionColumn(c, spec.key)), func(row *R) string {
+	columns := slices.Insert(spec.columns, 1+max(slices.IndexFunc(spec.columns, isContextColumn), 0), productionColumn(c, w.contextsOf))
+	if spec.note != nil {
+		columns = append(columns, w.noteColumn())
+	}
+	w.Table = ui.NewTable(columns, func(row *R) string {
 		context, name := spec.key(row)
 		return context + "\x00" + name
 	})
@@ -61,6 +68,8 @@ func newWatched[S, R any](c *console, spec listing[S, R]) *watched[S, R] {
 	}
 	return w
 }
+
+func isContextColumn[R any](column ui.Column[R]) bool { return column.Title == "CONTEXT" }
 
 func asRows[T any](rows []T) []T { return rows }
 
@@ -73,11 +82,16 @@ func (w *watched[S, R]) Start(ctx context.Context) {
 		w.scope, w.snapshots = w.console.scope, nil
 	}
 	w.show(feed.Snapshots())
-	w.console.shell.Go(func() {
+	onChange(ctx, w.console.shell, feed, func() { w.show(feed.Snapshots()) })
+}
+
+// onChange runs changed on the screen's goroutine whenever a watch has news, until ctx ends.
+func onChange[T any](ctx context.Context, shell *ui.Shell, watch *admin.Watch[T], changed func()) {
+	shell.Go(func() {
 		for {
 			select {
-			case <-feed.Changed():
-				w.console.shell.Post(ctx, func() { w.show(feed.Snapshots()) })
+			case <-watch.Changed():
+				shell.Post(ctx, changed)
 			case <-ctx.Done():
 				return
 			}
@@ -90,8 +104,9 @@ func (w *watched[S, R]) Start(ctx context.Context) {
 func (w *watched[S, R]) show(snapshots []admin.Snapshot[S]) {
 	parts := make([][]S, len(snapshots))
 	for i := range snapshots {
-		if snapshots[i].At.IsZero() && len(snapshots[i].Rows) == 0 && i < len(w.snapshots) {
-			snapshots[i].Rows, snapshots[i].At = w.snapshots[i].Rows, w.snapshots[i].At
+		last := slices.IndexFunc(w.snapshots, func(old admin.Snapshot[S]) bool { return old.Context == snapshots[i].Context })
+		if snapshots[i].At.IsZero() && len(snapshots[i].Rows) == 0 && last >= 0 {
+			snapshots[i].Rows, snapshots[i].At = w.snapshots[last].Rows, w.snapshots[last].At
 		}
 		parts[i] = snapshots[i].Rows
 	}
@@ -120,15 +135,6 @@ func (w *watched[S, R]) noteColumn() ui.Column[R] {
 	}
 }
 
-func (w *watched[S, R]) names() []string {
-	var names []string
-	for _, row := range w.Rows() {
-		_, name := w.key(row)
-		names = append(names, name)
-	}
-	return names
-}
-
 func (w *watched[S, R]) selection() object {
 	target := object{kind: w.kind, args: w.parent, none: true}
 	if row := w.Selected(); row != nil {
@@ -143,7 +149,7 @@ func (w *watched[S, R]) selection() object {
 func (w *watched[S, R]) Bindings() []ui.Binding {
 	own := []ui.Binding{{Keys: []string{"ctrl+r"}, Help: "Refresh now", Do: w.feed.Refresh}}
 	if len(w.troubles()) > 0 {
-		own = append(own, ui.Binding{Keys: []string{"!"}, Hint: "why", Help: "Read the errors in full", Do: w.explainTroubles})
+		own = append(own, whyBinding(w.explainTroubles))
 	}
 	if w.hasSystem {
 		own = append(own, ui.Binding{Keys: []string{"."}, Hint: "system", Help: "Show or hide the system's own objects", Do: func() {

@@ -87,3 +87,7 @@ func (w *watched[S, R]) freshness() (line ui.Line, loading bool) {
 	}
 	return line, len(waiting) == len(w.snapshots)
 }
+
+func whyBinding(explain func()) ui.Binding {
+	return ui.Binding{Keys: []string{"!"}, Hint: "why", Common: true, Help: "Read the errors in full", Do: explain}
+}

@@ -147,3 +147,31 @@ func (r *remote) fail(err error) {
 	defer r.mu.Unlock()
 	r.err = err
 }
+
+func withUI(settings config.UI) func(*admin.Options) {
+	return func(options *admin.Options) { options.Settings.UI = settings }
+}
+
+func (r *remote) hold(names ...string) *remote {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.queues = nil
+	for _, name := range names {
+		r.queues = append(r.queues, backend.Queue{Name: name})
+	}
+	return r
+}
+
+func waitForOutput(console *uitest.Console, text string) {
+	console.WaitUntil("to be sent "+text, func(string) bool { return strings.Contains(console.Output(), text) })
+}
+
+// withContext adds a context from its settings, as a YAML mapping on one line.
+func withContext(t testing.TB, name, mapping string) func(*admin.Options) {
+	t.Helper()
+	settings, err := config.Parse(strings.NewReader("contexts:\n  "+name+": "+mapping), config.InHome(t.TempDir()), all.Drivers())
+	check(t, err)
+	return func(options *admin.Options) {
+		options.Settings.Contexts = append(options.Settings.Contexts, settings.Contexts[1])
+	}
+}

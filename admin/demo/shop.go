@@ -25,7 +25,7 @@ const (
 
 	tick = 500 * time.Millisecond
 	// workedDepth is where the shop's workers start on a queue that nodes fill, which bounds it.
-	workedDepth = 150
+	workedDepth = 40
 )
 
 var (
@@ -76,7 +76,7 @@ func (s *shop) setScene(ctx context.Context) error {
 	}
 	err := cmp.Or(
 		s.fillQueue(ctx, "orders", repeat(5, s.order)),
-		s.fillQueue(ctx, "orders-dlq", repeat(24, s.deadLetter)),
+		s.fillQueue(ctx, "orders-rejected", repeat(24, s.rejectedOrder)),
 		s.send(ctx, orderSender, newOrders, repeat(32, s.order)...),
 	)
 	if err != nil {
@@ -126,7 +126,7 @@ func (s *shop) work(ctx context.Context, name string) {
 	if err != nil || queue.Depth.N <= workedDepth {
 		return
 	}
-	messages, _ := s.engine.Receive(ctx, name, backend.ReceiveOptions{Max: workedDepth / 2, Wait: tick})
+	messages, _ := s.engine.Receive(ctx, name, backend.ReceiveOptions{Max: int(queue.Depth.N) / 2, Wait: tick})
 	receipts := make([]string, len(messages))
 	for i, message := range messages {
 		receipts[i] = message.Receipt
@@ -172,7 +172,7 @@ func (s *shop) order() backend.Message {
 	}
 }
 
-func (s *shop) deadLetter() backend.Message {
+func (s *shop) rejectedOrder() backend.Message {
 	message := s.order()
 	message.Attributes = append(message.Attributes,
 		backend.TextAttribute("error", s.pick(rejections)),

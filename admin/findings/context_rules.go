@@ -27,7 +27,7 @@ func channelRetrying(s State, _ Thresholds) (found []Finding) {
 				evidence += "; " + messages(q.Depth.N) + " waiting on " + q.Name
 			}
 		}
-		found = append(found, Finding{Severity: Warning, Object: c.Name, Summary: "retrying", Evidence: evidence, Fix: []string{"channel", "ping", c.Name}})
+		found = append(found, Finding{Severity: Warning, Object: c.Name, Summary: "channel is retrying", Evidence: evidence, Fix: []string{"channel", "ping", c.Name}})
 	}
 	return found
 }

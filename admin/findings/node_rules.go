@@ -12,7 +12,7 @@ func nodeFailed(s State, _ Thresholds) (found []Finding) {
 	for _, n := range s.Nodes {
 		if n.State == node.Failed {
 			found = append(found, Finding{
-				Severity: Critical, Object: n.Name, Summary: "failed", Evidence: string(n.Error), Fix: []string{"node", "start", n.Name},
+				Severity: Critical, Object: n.Name, Summary: "node has failed", Evidence: string(n.Error), Fix: []string{"node", "start", n.Name},
 			})
 		}
 	}

@@ -46,7 +46,7 @@ func queueGrowing(s State, limits Thresholds) (found []Finding) {
 			continue
 		}
 		f := Finding{
-			Severity: Warning, Object: q.Name, Summary: "growing", Fix: []string{"queue", "inquire", q.Name},
+			Severity: Warning, Object: q.Name, Summary: "depth is growing", Fix: []string{"queue", "inquire", q.Name},
 			Evidence: fmt.Sprintf("%s, up %s in %s%s", messages(q.Depth.N), humanize.Comma(t.change), span(t.over), t.outlook(q)),
 		}
 		if q.MaxDepth.N > 0 && t.timeFor(q.MaxDepth.N-q.Depth.N) < soon {
@@ -136,7 +136,7 @@ func deadLetterRetention(s State, _ Thresholds) (found []Finding) {
 			found = append(found, Finding{
 				Severity: Warning, Object: q.Name, Summary: "expires sooner than its source",
 				Evidence: fmt.Sprintf("keeps messages for %s, and %s for %s; a dead letter can expire as it arrives", span(kept), longest.Name, span(needed)),
-				Fix:      []string{"queue", "set", q.Name, "--retention", fmt.Sprintf("%ds", longest.RetentionSeconds.N)},
+				Fix:      []string{"queue", "set", q.Name, "--retention", exactSpan(needed)},
 			})
 		}
 	}

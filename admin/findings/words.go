@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"time"
 
+	"qdesk/backend"
+
 	"github.com/dustin/go-humanize"
 )
 
@@ -29,4 +31,12 @@ func span(d time.Duration) string {
 		unit, name = time.Minute, "m"
 	}
 	return fmt.Sprintf("%d%s", int64((d+unit-1)/unit), name)
+}
+
+// exactSpan is a duration for a command: short where that is exact.
+func exactSpan(d time.Duration) string {
+	if parsed, err := backend.ParseDuration(span(d)); err == nil && parsed == d {
+		return span(d)
+	}
+	return fmt.Sprintf("%ds", d/time.Second)
 }

@@ -1,0 +1,109 @@
+package views
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"qdesk/admin"
+	"qdesk/admin/findings"
+	"qdesk/admin/node"
+	"qdesk/backend"
+	"qdesk/ui"
+)
+
+// lookout keeps the scope checked whichever screen is open: findings keep their age, the header can count
+// them, and names are known before their view is visited. Its lists are those that the findings poll anyway.
+type lookout struct {
+	stop     context.CancelFunc
+	findings *admin.Watch[findings.Finding]
+	queues   *admin.Watch[backend.Queue]
+	topics   *admin.Watch[backend.Topic]
+	nodes    *admin.Watch[node.Status]
+}
+
+// lookOut starts on the scope as it is now. The old watches end last, so that pollers that are still needed go on.
+func (c *console) lookOut() {
+	if old := c.lookout; old != nil {
+		defer old.stop()
+	}
+	ctx, stop := context.WithCancel(c.ctx)
+	c.lookout = &lookout{
+		stop: stop, findings: c.core.WatchFindings(ctx, c.scoped()), queues: c.core.WatchQueues(ctx, c.scoped()),
+		topics: c.core.WatchSubscribers(ctx, c.scoped()), nodes: c.core.WatchNodes(ctx, c.caller),
+	}
+}
+
+// contextsChanged follows a new scope or a new context, since a screen polls the contexts that it started with.
+func (c *console) contextsChanged() {
+	c.lookOut()
+	c.shell.RestartTab()
+}
+
+// alert counts the findings that need a person, in the tone of the worst.
+func (l *lookout) alert() ui.Line {
+	var count int
+	var worst findings.Finding
+	for _, snapshot := range l.findings.Snapshots() {
+		for _, f := range snapshot.Rows {
+			if !f.Muted() && f.Severity > findings.Info {
+				count, worst.Severity = count+1, max(worst.Severity, f.Severity)
+			}
+		}
+	}
+	if count == 0 {
+		return nil
+	}
+	return ui.Line{ui.Text(severityTone(&worst), "("+ui.Grouped(count)+") ")}
+}
+
+func queueName(q *backend.Queue) string { return q.Name }
+func topicName(t *backend.Topic) string { return t.Name }
+
+// queue is a queue as it was last listed, or an empty one.
+func (l *lookout) queue(context, name string) *backend.Queue {
+	return rowNamed(l.queues, context, name, queueName)
+}
+
+// subscribers is a topic's count, also where its listing leaves that out.
+func (l *lookout) subscribers(topic *backend.Topic) backend.Count {
+	if topic.Subscribers.Known {
+		return topic.Subscribers
+	}
+	return rowNamed(l.topics, topic.Context, topic.Name, topicName).Subscribers
+}
+
+// names are those of the objects of one kind.
+func (l *lookout) names(kind admin.ParamType) []string {
+	switch kind {
+	case admin.QueueName:
+		return rowNames(l.queues, queueName)
+	case admin.TopicName:
+		return rowNames(l.topics, topicName)
+	case admin.NodeName:
+		return rowNames(l.nodes, func(status *node.Status) string { return status.Name })
+	}
+	return nil
+}
+
+func rowNames[T any](watch *admin.Watch[T], nameOf func(*T) string) (names []string) {
+	for _, snapshot := range watch.Snapshots() {
+		for i := range snapshot.Rows {
+			names = append(names, nameOf(&snapshot.Rows[i]))
+		}
+	}
+	return names
+}
+
+// rowNamed searches rows that are in the order of their names. Failing that, it returns an empty row.
+func rowNamed[T any](watch *admin.Watch[T], context, name string, nameOf func(*T) string) *T {
+	for _, snapshot := range watch.Snapshots() {
+		if snapshot.Context != context {
+			continue
+		}
+		if at, found := slices.BinarySearchFunc(snapshot.Rows, name, func(row T, name string) int { return cmp.Compare(nameOf(&row), name) }); found {
+			return &snapshot.Rows[at]
+		}
+	}
+	return new(T)
+}
