@@ -1,7 +1,6 @@
 package admin
 
 import (
-	"regexp"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -129,13 +128,4 @@ func (r Request) CommandLine() string {
 		words = append(words, "--")
 	}
 	return strings.Join(append(words, positional...), " ")
-}
-
-var plainWord = regexp.MustCompile(`^[A-Za-z0-9_.,:/=@%+…-]+$`)
-
-func shellQuote(word string) string {
-	if plainWord.MatchString(word) {
-		return word
-	}
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 }

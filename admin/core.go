@@ -134,14 +134,6 @@ func EngineAs[T any](ctx context.Context, core *Core) (T, error) {
 	return backend.As[T](conn, "serve as the engine")
 }
 
-// runningLog returns the writer of the activity log, without starting an engine for it.
-func (c *Core) runningLog(ctx context.Context) (*activity.Writer, error) {
-	if c.openConn(config.Local) == nil && !c.Settings().EngineMayBeRunning() {
-		return nil, errors.New("the engine is not running")
-	}
-	return c.LogWriter(ctx)
-}
-
 // LogWriter returns this process's writer of the activity log. The core closes it.
 func (c *Core) LogWriter(ctx context.Context) (*activity.Writer, error) {
 	store, err := EngineAs[backend.LogStore](ctx, c)

@@ -5,50 +5,10 @@ import (
 	"iter"
 	"slices"
 	"strings"
-	"time"
 
-	"qdesk/admin/activity"
 	"qdesk/admin/config"
 	"qdesk/backend"
 )
-
-// mirrorPatience is all the time that an engine in trouble may add to each end of an action.
-const mirrorPatience = time.Second
-
-// mirror copies a call's records into the activity log. With no engine running it does nothing.
-type mirror struct {
-	writer *activity.Writer
-	// background is set when the call does not wait for its records to be stored.
-	background bool
-}
-
-func (c *Core) openMirror(ctx context.Context) mirror {
-	if c.clusterMirror != nil {
-		return mirror{writer: c.clusterMirror.open(), background: true}
-	}
-	ctx, cancel := context.WithTimeout(ctx, mirrorPatience)
-	defer cancel()
-	writer, err := c.runningLog(ctx)
-	if err != nil {
-		c.Logger("admin").Debug("the activity log is not being written", "error", err)
-	}
-	return mirror{writer: writer}
-}
-
-func (m mirror) add(entry backend.Entry) {
-	if m.writer != nil {
-		m.writer.Add(entry)
-	}
-}
-
-func (m mirror) close() {
-	if m.writer == nil || m.background {
-		return
-	}
-	ctx, cancel := context.WithTimeout(context.Background(), mirrorPatience)
-	defer cancel()
-	_ = m.writer.Flush(ctx) // the audit file is the authority
-}
 
 // ReadLog yields the entries of the activity log that the caller may see.
 // While anyone follows it, the events and findings of their contexts are copied into it.

@@ -3,9 +3,7 @@ package admin
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"fmt"
-	"slices"
 	"sync"
 	"time"
 
@@ -66,20 +64,4 @@ func (c *Core) RecordLogin(user, origin string, refusal error) {
 	}
 	entry.Fields = backend.Fields{{Name: "user", Value: backend.Text(user)}, {Name: "origin", Value: backend.Text(origin)}}
 	c.openMirror(context.Background()).add(entry)
-}
-
-func newRecordID() string { return rand.Text()[:12] }
-
-// ReadAudit returns the records that the caller may see: those whose contexts
-// are all theirs. Other people's logins are for admins.
-func (c *Core) ReadAudit(caller Caller, query audit.Query) ([]audit.Record, error) {
-	match := query.Match
-	query.Match = func(record audit.Record) bool {
-		foreign := slices.ContainsFunc(record.Targets, func(target audit.Target) bool { return !caller.MayUse(target.Context) })
-		if record.Action == loginAction {
-			foreign = caller.Role != Admin && record.User != caller.User
-		}
-		return !foreign && c.maySeeNode(caller, record.Node) && match(record)
-	}
-	return c.audit.Read(query)
 }

@@ -3,6 +3,7 @@ package admin
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"slices"
 	"strings"
 	"time"
@@ -121,3 +122,5 @@ func (r *recorder) log(phase string, entry backend.Entry) {
 	}
 	r.mirror.add(entry)
 }
+
+func newRecordID() string { return rand.Text()[:12] }

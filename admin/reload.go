@@ -1,7 +1,6 @@
 package admin
 
 import (
-	"context"
 	"reflect"
 	"slices"
 
@@ -89,14 +88,6 @@ func keepEngine(next, old *config.Settings) (overridden []string) {
 	return overridden
 }
 
-// Announce writes an entry about this process to the activity log, if the engine takes it soon.
-func (c *Core) Announce(ctx context.Context, entry backend.Entry) {
-	entry.Source, entry.Context = backend.SourceSystem, config.Local
-	mirror := c.openMirror(ctx)
-	defer mirror.close()
-	mirror.add(entry)
-}
-
 // sameConnection compares what the file says. A driver's own function among the fields never equals itself.
 func sameConnection(a, b backend.Settings) bool {
 	x, y := reflect.ValueOf(a), reflect.ValueOf(b)
@@ -109,4 +100,18 @@ func sameConnection(a, b backend.Settings) bool {
 		}
 	}
 	return true
+}
+
+// AddContext writes a context into the settings file and takes it into use. Other
+// edits to the file are not taken over, so no connection, job or node is disturbed.
+func (c *Core) AddContext(addition *config.Addition) error {
+	c.adding.Lock()
+	defer c.adding.Unlock()
+	if err := addition.Write(); err != nil {
+		return err
+	}
+	next := *c.Settings()
+	next.Contexts = append(slices.Clone(next.Contexts), addition.Context)
+	c.Reload(&next)
+	return nil
 }

@@ -8,7 +8,6 @@ import (
 	"log/slog"
 	"time"
 
-	"qdesk/admin/audit"
 	"qdesk/backend"
 )
 
@@ -173,6 +172,3 @@ func (p *Prepared) DryRun(ctx context.Context) error {
 		Targets: append([]Target{}, p.Targets...), Warnings: append([]string{}, p.Warnings...),
 	}))
 }
-
-// Audit returns the audit file.
-func (c *Core) Audit() *audit.File { return c.audit }

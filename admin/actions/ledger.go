@@ -9,16 +9,12 @@ import (
 
 	"qdesk/admin"
 	"qdesk/admin/certified"
-	"qdesk/admin/node"
 	"qdesk/backend"
 )
 
 var (
-	listenerParam  = admin.Param{Name: "listener", Positional: true, Required: true, Help: "the listener's correspondent name (its cm_name)"}
-	subjectParam   = admin.Param{Name: "subject", Positional: true, Required: true, Help: "the subject, without wildcards"}
-	timeLimitParam = admin.Param{
-		Name: "time-limit", Type: admin.Duration, Advanced: true, Help: "expire the message if it is unconfirmed for this long, instead of the node's time_limit",
-	}
+	listenerParam = admin.Param{Name: "listener", Positional: true, Required: true, Help: "the listener's correspondent name (its cm_name)"}
+	subjectParam  = admin.Param{Name: "subject", Positional: true, Required: true, Help: "the subject, without wildcards"}
 
 	inLedger       = []admin.ObjectKind{admin.OnSubject, admin.OnListener}
 	onNodeOrLedger = []admin.ObjectKind{admin.OnNode, admin.OnSubject, admin.OnListener}
@@ -145,16 +141,4 @@ func reportLedgerRow(call *admin.Call, row certified.LedgerRow) {
 		backend.Field{Name: "total_size", Value: backend.Uint(row.TotalSize)},
 		backend.Field{Name: "listeners", Value: backend.Document(listeners)},
 	)
-}
-
-func checkTimeLimit(call *admin.Call, status node.Status) error {
-	switch {
-	case !call.Args.Has(timeLimitParam.Name):
-		return nil
-	case !status.HasLedger():
-		return backend.Errorf(backend.Invalid, "--time-limit needs a certified node, and %s holds no messages", status.Name)
-	case call.Args.Duration(timeLimitParam.Name) <= 0:
-		return backend.Errorf(backend.Invalid, "--time-limit must be above 0").WithHint("leave it out for the node's time_limit")
-	}
-	return nil
 }

@@ -3,7 +3,6 @@ package actions
 import (
 	"encoding/hex"
 	"strings"
-	"time"
 
 	"qdesk/admin"
 	"qdesk/backend"
@@ -43,11 +42,4 @@ func attributesCell(message backend.Message) string {
 		words[i] = name + "=" + value
 	}
 	return strings.Join(words, " ")
-}
-
-func timeCell(t time.Time) string {
-	if t.IsZero() {
-		return backend.UnknownText
-	}
-	return t.Local().Format(time.DateTime)
 }

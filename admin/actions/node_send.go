@@ -30,6 +30,10 @@ var sentOnSubjectLayout = admin.Layout[sentOnSubject]{
 	{Title: "LEDGER", Cell: func(s sentOnSubject) string { return string(s.Ledger) }},
 }
 
+var timeLimitParam = admin.Param{
+	Name: "time-limit", Type: admin.Duration, Advanced: true, Help: "expire the message if it is unconfirmed for this long, instead of the node's time_limit",
+}
+
 var nodeSend = &admin.Action{
 	Command: "node send", Label: "send", Key: "p", On: []admin.ObjectKind{admin.OnNode, admin.OnSubject},
 	Summary: "Send a message through a running output node",
@@ -91,4 +95,16 @@ func planNodeSend(ctx context.Context, call *admin.Call) (admin.Plan, error) {
 	return admin.Plan{
 		Targets: targets, Node: name, Effect: fmt.Sprintf("send %s on %s through %s", draft, on, name), Run: to.sendAll,
 	}, err
+}
+
+func checkTimeLimit(call *admin.Call, status node.Status) error {
+	switch {
+	case !call.Args.Has(timeLimitParam.Name):
+		return nil
+	case !status.HasLedger():
+		return backend.Errorf(backend.Invalid, "--time-limit needs a certified node, and %s holds no messages", status.Name)
+	case call.Args.Duration(timeLimitParam.Name) <= 0:
+		return backend.Errorf(backend.Invalid, "--time-limit must be above 0").WithHint("leave it out for the node's time_limit")
+	}
+	return nil
 }

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"qdesk/admin"
-	"qdesk/admin/config"
 	"qdesk/backend"
 )
 
@@ -67,12 +66,4 @@ func (s optionSet) given(call *admin.Call) (backend.Options, string) {
 		}
 	}
 	return options, strings.Join(words, ", ")
-}
-
-// where names an object with its context, unless that is local.
-func where(call *admin.Call, object string) string {
-	if call.Context == config.Local {
-		return object
-	}
-	return object + " on " + call.Context
 }

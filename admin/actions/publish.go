@@ -2,7 +2,6 @@ package actions
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"qdesk/admin"
@@ -27,19 +26,6 @@ var topicPublish = &admin.Action{
 	Streams:   true,
 	Available: admin.Needs[backend.Publisher]("publish"),
 	Plan:      planTopicPublish,
-}
-
-var topicTail = &admin.Action{
-	Command: "topic tail", Label: "tail", Key: "enter", On: onTopic,
-	Summary:  "Follow a topic's messages live",
-	Examples: []string{"topic tail 'ORDERS.>'", "topic tail ORDERS.NEW --count 5 -o json"},
-	Params: []admin.Param{
-		topicParam,
-		{Name: "count", Type: admin.Int, Min: 1, Advanced: true, Help: "stop after that many messages"},
-	},
-	Streams:   true,
-	Available: admin.Needs[backend.Tailer]("tail topics"),
-	Plan:      planTopicTail,
 }
 
 func planTopicPublish(ctx context.Context, call *admin.Call) (admin.Plan, error) {
@@ -88,46 +74,16 @@ func publisherFor(ctx context.Context, call *admin.Call) (publishFunc, error) {
 	}, err
 }
 
-func planTopicTail(ctx context.Context, call *admin.Call) (admin.Plan, error) {
-	tailer, err := admin.Capability[backend.Tailer](ctx, call, "tail topics")
-	if err != nil {
-		return admin.Plan{}, err
+// newTopicDraft refuses the parts of a message that the system would leave out.
+func newTopicDraft(ctx context.Context, call *admin.Call) (draft, error) {
+	d, err := newDraft(call)
+	if err != nil || len(d.template.Attributes) == 0 && d.template.GroupID == "" && d.template.DedupID == "" {
+		return d, err
 	}
-	topic, cost := call.Args.Text("topic"), tailer.TailCost()
-	return admin.Plan{
-		Targets: call.Target(topic, cost.Danger), Effect: "tail " + where(call, topic), Warnings: warnings(cost),
-		Run: func(ctx context.Context) error {
-			tail, err := tailer.Tail(ctx, topic)
-			if err != nil {
-				return err
-			}
-			call.Notef("listening on %s", topic)
-			return errors.Join(follow(ctx, call, tail), tail.Close())
-		},
-	}, nil
-}
-
-func follow(ctx context.Context, call *admin.Call, tail backend.Tail) error {
-	var reported int64
-	count := call.Args.Int("count")
-	for seen := 0; count == 0 || seen < count; seen++ {
-		message, err := tail.Next(ctx)
-		if err != nil && ctx.Err() != nil {
-			if count > 0 && errors.Is(ctx.Err(), context.DeadlineExceeded) {
-				return backend.Errorf(backend.NoMessage, "%d of %s came within --timeout", seen, admin.Plural(count, "message"))
-			}
-			return nil
-		}
-		if err != nil {
-			return err
-		}
-		if dropped := tail.Dropped(); dropped > reported {
-			call.Notef("%s dropped so far: they came faster than they could be shown", admin.Plural(dropped, "message"))
-			reported = dropped
-		}
-		if err := call.Show(tailLayout.Stream(message)); err != nil {
-			return err
-		}
+	publisher, err := admin.Capability[backend.Publisher](ctx, call, "publish")
+	if bodyOnly, is := publisher.(backend.BodyOnlyPublisher); is {
+		return d, backend.Errorf(backend.Invalid, "--attr, --group and --dedup-id cannot travel: %s", bodyOnly.WhyBodyOnly()).
+			WithHint("put the values in the body")
 	}
-	return nil
+	return d, err
 }

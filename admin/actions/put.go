@@ -8,24 +8,6 @@ import (
 	"qdesk/backend"
 )
 
-// sendBatch is how many lines are handed to a driver at once.
-const sendBatch = 100
-
-// accepted is a message that a system has taken.
-type accepted struct {
-	ID       backend.OptionalText `json:"id"`
-	Sequence backend.OptionalText `json:"sequence"`
-	Context  string               `json:"context"`
-	Queue    string               `json:"queue,omitempty"`
-	Topic    string               `json:"topic,omitempty"`
-	Line     int                  `json:"line,omitempty"`
-}
-
-var acceptedLayout = admin.Layout[accepted]{
-	{Title: "LINE", Cell: func(a accepted) string { return fmt.Sprint(a.Line) }},
-	{Title: "ID", Cell: func(a accepted) string { return string(a.ID) }},
-}
-
 var queuePut = &admin.Action{
 	Command: "queue put", Label: "put", Key: "p", On: []admin.ObjectKind{admin.OnQueue, admin.OnMessage},
 	Summary: "Put a message on a queue",
@@ -56,91 +38,4 @@ func planQueuePut(ctx context.Context, call *admin.Call) (admin.Plan, error) {
 			return draft.send(ctx, accepted{Context: call.Context, Queue: queue}, send)
 		},
 	}, err
-}
-
-type sendFunc func(ctx context.Context, messages []backend.Message) ([]backend.Sent, error)
-
-// outlet is where a draft goes, and how each message that got there is shown.
-type outlet[T any] struct {
-	draft
-	name   string
-	send   sendFunc
-	layout admin.Layout[T]
-	// receipt is given line 0 unless the draft has lines.
-	receipt func(sent backend.Sent, line int) T
-}
-
-// send sends the draft to a queue or topic.
-func (d draft) send(ctx context.Context, destination accepted, send sendFunc) error {
-	receipt := func(sent backend.Sent, line int) accepted {
-		destination.ID, destination.Sequence, destination.Line = backend.OptionalText(sent.ID), backend.OptionalText(sent.Sequence), line
-		return destination
-	}
-	return outlet[accepted]{d, destination.Queue + destination.Topic, send, acceptedLayout, receipt}.sendAll(ctx)
-}
-
-// sendAll stops after the first batch in which a message fails, and shows every one that was accepted.
-func (d outlet[T]) sendAll(ctx context.Context) error {
-	var total int64
-	var failure error
-	for batch, err := range batches(ctx, d.messages(), sendBatch) {
-		if failure = err; err != nil {
-			break
-		}
-		var taken []T
-		taken, failure = d.sendBatch(ctx, batch)
-		total += int64(len(taken))
-		if err := d.show(taken, total); failure == nil {
-			failure = err
-		}
-		if failure != nil {
-			break
-		}
-	}
-	if total > 0 {
-		d.call.Report(fmt.Sprintf("sent %s to %s", admin.Plural(total, "message"), d.name))
-	}
-	if failure != nil && total > 0 && backend.KindOf(failure) != backend.Unknown {
-		partial := backend.Describe(fmt.Errorf("stopped after %s: %w", admin.Plural(total, "message"), failure))
-		partial.Kind = backend.Partial
-		return partial
-	}
-	return failure
-}
-
-func (d outlet[T]) sendBatch(ctx context.Context, batch []numbered) (taken []T, failure error) {
-	messages := make([]backend.Message, len(batch))
-	for i, item := range batch {
-		messages[i] = item.Message
-	}
-	ctx, cancel := context.WithTimeout(ctx, admin.DefaultTimeout)
-	defer cancel()
-	outcomes, failure := d.send(ctx, messages)
-	for i, outcome := range outcomes {
-		line := 0
-		if d.lines {
-			line = batch[i].line
-		}
-		switch {
-		case outcome.Err == nil:
-			taken = append(taken, d.receipt(outcome, line))
-		case failure != nil:
-		case d.lines:
-			failure = fmt.Errorf("line %d: %w", batch[i].line, outcome.Err)
-		default:
-			failure = outcome.Err
-		}
-	}
-	return taken, failure
-}
-
-func (d outlet[T]) show(taken []T, total int64) error {
-	if len(taken) == 0 {
-		return nil
-	}
-	if !d.lines {
-		return d.call.Show(admin.Object(taken[0]))
-	}
-	d.call.Output.Progress(admin.Progress{Done: total, Text: admin.Plural(total, "message") + " sent"})
-	return d.call.Show(d.layout.Stream(taken...))
 }

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"qdesk/admin"
-	"qdesk/admin/transfer"
 	"qdesk/backend"
 )
 
@@ -170,25 +169,6 @@ func planQueueChange(ctx context.Context, call *admin.Call, options backend.Opti
 		plan.Undo = "queue set, with the old values"
 	}
 	return plan, nil
-}
-
-func warnings(cost backend.Cost) []string {
-	if cost.Warning == "" {
-		return nil
-	}
-	return []string{cost.Warning}
-}
-
-// contents says how many messages a queue holds, hidden ones included.
-func contents(queue backend.Queue) string {
-	if !queue.Depth.Known {
-		return "an unknown number of messages"
-	}
-	text := admin.Plural(transfer.Total(queue), "message")
-	if queue.InFlight.N > 0 {
-		text += fmt.Sprintf(" (%d in flight)", queue.InFlight.N)
-	}
-	return text
 }
 
 func planQueuePurge(ctx context.Context, call *admin.Call) (admin.Plan, error) {

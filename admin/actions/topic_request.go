@@ -50,17 +50,3 @@ func planTopicRequest(ctx context.Context, call *admin.Call) (admin.Plan, error)
 	}
 	return admin.Plan{Targets: call.Target(topic, backend.Write), Effect: "publish a request on " + where(call, topic), Run: run}, err
 }
-
-// newTopicDraft refuses the parts of a message that the system would leave out.
-func newTopicDraft(ctx context.Context, call *admin.Call) (draft, error) {
-	d, err := newDraft(call)
-	if err != nil || len(d.template.Attributes) == 0 && d.template.GroupID == "" && d.template.DedupID == "" {
-		return d, err
-	}
-	publisher, err := admin.Capability[backend.Publisher](ctx, call, "publish")
-	if bodyOnly, is := publisher.(backend.BodyOnlyPublisher); is {
-		return d, backend.Errorf(backend.Invalid, "--attr, --group and --dedup-id cannot travel: %s", bodyOnly.WhyBodyOnly()).
-			WithHint("put the values in the body")
-	}
-	return d, err
-}

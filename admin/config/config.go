@@ -4,12 +4,10 @@ package config
 
 import (
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -59,36 +57,6 @@ type Settings struct {
 	Paths    Paths     `yaml:"-"`
 	// Drivers are those that the settings were read with.
 	Drivers []backend.Driver `yaml:"-"`
-}
-
-// Context is one named connection.
-type Context struct {
-	Name string `yaml:"-"`
-	// Type is the kind of system, which decides the other keys. It is required.
-	Type string `yaml:"type"`
-	// ReadOnly refuses every change on the context, to every role.
-	ReadOnly bool `yaml:"read_only"`
-	// Production makes every front end say so wherever the context is shown or touched.
-	Production bool `yaml:"production"`
-	// Trash keeps a copy of each message that is removed from the context.
-	// Default: `true`
-	Trash *bool `yaml:"trash"`
-	// Connection holds the keys that belong to the type.
-	Connection backend.Settings `yaml:"-"`
-}
-
-// KeepsTrash reports whether messages removed from the context are copied to the trash.
-func (c Context) KeepsTrash() bool { return c.Trash == nil || *c.Trash }
-
-// ProductionAmong returns those of the named contexts that are production, each once.
-func (s *Settings) ProductionAmong(names ...string) []string {
-	var found []string
-	for i := range s.Contexts {
-		if context := &s.Contexts[i]; context.Production && slices.Contains(names, context.Name) {
-			found = append(found, context.Name)
-		}
-	}
-	return found
 }
 
 // Load reads the settings file. One that nobody named need not exist.
@@ -202,56 +170,4 @@ func find(entries []entry, key string) (entry, bool) {
 		return entry{}, false
 	}
 	return entries[i], true
-}
-
-var contextName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$`)
-
-func (d *decoder) decodeContexts(node ast.Node, local Context, drivers []backend.Driver) ([]Context, error) {
-	entries, err := d.entries("contexts", node)
-	if err != nil {
-		return nil, err
-	}
-	contexts := []Context{local}
-	for _, e := range entries {
-		if e.key == Local {
-			return nil, d.errorAt(e.at, "the name %s belongs to the engine", Local).WithHint("give this context another name")
-		}
-		if !contextName.MatchString(e.key) {
-			return nil, d.errorAt(e.at, "a context's name is up to 64 letters, digits, dots, dashes and underscores, not %q", e.key)
-		}
-		context, err := d.decodeContext(e, drivers)
-		if err != nil {
-			return nil, err
-		}
-		contexts = append(contexts, context)
-	}
-	return contexts, nil
-}
-
-func (d *decoder) decodeContext(e entry, drivers []backend.Driver) (Context, error) {
-	keys, err := d.entries("the context "+e.key, e.value)
-	if err != nil {
-		return Context{}, err
-	}
-	context := Context{Name: e.key}
-	problem, at := "has no type", e.at
-	if typeKey, found := find(keys, "type"); found {
-		if err := d.decode(typeKey, reflect.ValueOf(&context.Type).Elem()); err != nil {
-			return Context{}, err
-		}
-		problem, at = fmt.Sprintf("has the unknown type %q", context.Type), typeKey.at
-	}
-	var types []string
-	for _, driver := range drivers {
-		if driver.Type == context.Type {
-			context.Connection = driver.NewSettings()
-			err := d.decodeStructs(e, keys, reflect.ValueOf(&context).Elem(), reflect.ValueOf(context.Connection).Elem())
-			if changing, ok := context.Connection.(backend.SelfChanging); ok && err == nil && context.ReadOnly && changing.ChangingKey() != "" {
-				err = d.errorAt(e.at, "the context %s is read-only, and %s would change it", e.key, changing.ChangingKey())
-			}
-			return context, err
-		}
-		types = append(types, driver.Type)
-	}
-	return Context{}, d.errorAt(at, "the context %s %s; the types are %s", e.key, problem, strings.Join(types, ", "))
 }

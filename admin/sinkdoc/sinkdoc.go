@@ -163,3 +163,13 @@ func (d *document) layout(access, destination *element) tuple.Layout {
 	}
 	return layout
 }
+
+// LayoutOf is for a reader of messages, to whom no connection or destination matters.
+func LayoutOf(document, access, schema string) (tuple.Layout, []Problem) {
+	d := open(Request{Document: document, Access: access, Schema: schema, SkipJNDI: true})
+	if d.root == nil {
+		return tuple.Layout{}, d.sorted()
+	}
+	resolved := d.resolve(nil, d.choose("access", d.accesses, access, nil))
+	return resolved.Layout, d.sorted()
+}
