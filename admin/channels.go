@@ -11,19 +11,12 @@ const channelsInterval = 5 * time.Second
 
 // ListChannels returns every channel of one context, by name. A system without channels has none.
 func (c *Core) ListChannels(ctx context.Context, caller Caller, name string) ([]backend.Channel, error) {
-	if _, err := c.Context(caller, name); err != nil {
-		return nil, err
-	}
-	return c.channelSource(name).Fetch(ctx, Poll{})
+	return fetchOnce(ctx, c, caller, c.channelSource(name))
 }
 
 // WatchChannels follows the channels of every context that the caller may use.
 func (c *Core) WatchChannels(ctx context.Context, caller Caller) *Watch[backend.Channel] {
-	var sources []Source[backend.Channel]
-	for _, settings := range c.DistinctContexts(caller) {
-		sources = append(sources, c.channelSource(settings.Name))
-	}
-	return WatchSources(ctx, c, sources...)
+	return watchContexts(ctx, c, caller, c.channelSource)
 }
 
 func (c *Core) channelSource(name string) Source[backend.Channel] {

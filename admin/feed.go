@@ -66,6 +66,23 @@ func WatchSources[T any](ctx context.Context, core *Core, sources ...Source[T]) 
 	return watch
 }
 
+// watchContexts watches one source for each context that the caller may use.
+func watchContexts[T any](ctx context.Context, core *Core, caller Caller, sourceOf func(context string) Source[T]) *Watch[T] {
+	var sources []Source[T]
+	for _, settings := range core.DistinctContexts(caller) {
+		sources = append(sources, sourceOf(settings.Name))
+	}
+	return WatchSources(ctx, core, sources...)
+}
+
+// fetchOnce reads a source without a poller, if the caller may use its context.
+func fetchOnce[T any](ctx context.Context, core *Core, caller Caller, source Source[T]) ([]T, error) {
+	if _, err := core.Context(caller, source.Context); err != nil {
+		return nil, err
+	}
+	return source.Fetch(ctx, Poll{})
+}
+
 // Changed signals that Snapshots has something new. Signals that are not taken are merged.
 func (w *Watch[T]) Changed() <-chan struct{} { return w.changed }
 

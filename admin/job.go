@@ -88,7 +88,11 @@ func (j *Job) Info() JobInfo {
 }
 
 func (j *Job) visibleTo(caller Caller) bool {
-	return !slices.ContainsFunc(j.targets, func(t Target) bool { return !caller.MayUse(t.Context) })
+	return !j.touches(func(context string) bool { return !caller.MayUse(context) })
+}
+
+func (j *Job) touches(chosen func(context string) bool) bool {
+	return slices.ContainsFunc(j.targets, func(t Target) bool { return chosen(t.Context) })
 }
 
 // Changes returns the objects that the job changes, as the targets of a request to cancel it.

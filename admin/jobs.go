@@ -110,9 +110,7 @@ func (s *jobs) admit(ctx context.Context, p *Prepared) (*Job, error) {
 
 // stopOn cancels the jobs that touch a replaced context, and waits for them.
 func (s *jobs) stopOn(replaced func(context string) bool) {
-	outdated := slices.DeleteFunc(s.list(), func(job *Job) bool {
-		return !slices.ContainsFunc(job.targets, func(t Target) bool { return replaced(t.Context) })
-	})
+	outdated := slices.DeleteFunc(s.list(), func(job *Job) bool { return !job.touches(replaced) })
 	for _, job := range outdated {
 		job.cancel(errors.New("cancelled because a reload changed one of its contexts"))
 	}
@@ -145,7 +143,7 @@ func (c *Core) KeepsJobs() bool { return c.jobs.enabled }
 func (c *Core) Jobs(caller Caller, scope string) []JobInfo {
 	infos := []JobInfo{}
 	for _, job := range slices.Backward(c.jobs.list()) {
-		inScope := scope == "" || slices.ContainsFunc(job.targets, func(t Target) bool { return t.Context == scope })
+		inScope := scope == "" || job.touches(func(context string) bool { return context == scope })
 		if inScope && job.visibleTo(caller) {
 			infos = append(infos, job.Info())
 		}

@@ -28,19 +28,12 @@ const (
 // ListQueues returns every queue of one context with its figures, by name. A
 // queue that could not be read has its Error set.
 func (c *Core) ListQueues(ctx context.Context, caller Caller, name string) ([]backend.Queue, error) {
-	if _, err := c.Context(caller, name); err != nil {
-		return nil, err
-	}
-	return c.queueSource(name).Fetch(ctx, Poll{})
+	return fetchOnce(ctx, c, caller, c.queueSource(name))
 }
 
 // WatchQueues follows the queues of every context that the caller may use.
 func (c *Core) WatchQueues(ctx context.Context, caller Caller) *Watch[backend.Queue] {
-	var sources []Source[backend.Queue]
-	for _, settings := range c.DistinctContexts(caller) {
-		sources = append(sources, c.queueSource(settings.Name))
-	}
-	return WatchSources(ctx, c, sources...)
+	return watchContexts(ctx, c, caller, c.queueSource)
 }
 
 func (c *Core) queueSource(name string) Source[backend.Queue] {

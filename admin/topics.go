@@ -15,19 +15,12 @@ const remoteTopicsInterval = 30 * time.Second
 
 // ListTopics returns every topic of one context, by name.
 func (c *Core) ListTopics(ctx context.Context, caller Caller, name string) ([]backend.Topic, error) {
-	if _, err := c.Context(caller, name); err != nil {
-		return nil, err
-	}
-	return c.topicSource(name).Fetch(ctx, Poll{})
+	return fetchOnce(ctx, c, caller, c.topicSource(name))
 }
 
 // WatchTopics follows the topics of every context that the caller may use.
 func (c *Core) WatchTopics(ctx context.Context, caller Caller) *Watch[backend.Topic] {
-	var sources []Source[backend.Topic]
-	for _, settings := range c.DistinctContexts(caller) {
-		sources = append(sources, c.topicSource(settings.Name))
-	}
-	return WatchSources(ctx, c, sources...)
+	return watchContexts(ctx, c, caller, c.topicSource)
 }
 
 func (c *Core) topicSource(name string) Source[backend.Topic] {

@@ -3,11 +3,15 @@
 package actions
 
 import (
+	"context"
 	"slices"
 
 	"qdesk/admin"
 	"qdesk/backend"
 )
+
+// planner is an [admin.Action]'s Plan.
+type planner = func(context.Context, *admin.Call) (admin.Plan, error)
 
 // Table returns every action, in the order that help lists them.
 func Table(drivers []backend.Driver) admin.Table {

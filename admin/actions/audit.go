@@ -9,7 +9,6 @@ import (
 
 	"qdesk/admin"
 	"qdesk/admin/audit"
-	"qdesk/backend"
 )
 
 var auditLayout = admin.Layout[audit.Record]{
@@ -47,13 +46,10 @@ func planAudit(_ context.Context, call *admin.Call) (admin.Plan, error) {
 	}
 	run := func(context.Context) error {
 		records, err := call.Core.ReadAudit(call.Caller, query)
-		if err != nil && backend.KindOf(err) != backend.Partial {
-			return err
-		}
 		if len(records) == query.Last {
 			call.Notef("these are the newest %d; --limit shows more", query.Last)
 		}
-		return cmp.Or(call.Show(auditLayout.List(records)), err)
+		return showDespitePartial(call, auditLayout.List(records), err)
 	}
 	return admin.Plan{Effect: "read the audit", Run: run}, err
 }

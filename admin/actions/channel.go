@@ -44,7 +44,7 @@ func channelActions() admin.Table {
 	}
 }
 
-func channelAction(verb, key, summary string, plan func(context.Context, *admin.Call) (admin.Plan, error)) *admin.Action {
+func channelAction(verb, key, summary string, plan planner) *admin.Action {
 	return &admin.Action{
 		Command: "channel " + verb, Label: verb, Key: key, On: []admin.ObjectKind{admin.OnChannel}, Summary: summary,
 		Examples: []string{"channel " + verb + " TO.QM2 -c qm1"},

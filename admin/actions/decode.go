@@ -3,7 +3,6 @@ package actions
 import (
 	"bytes"
 	"context"
-	"encoding/binary"
 	"encoding/hex"
 	"fmt"
 	"io"
@@ -92,9 +91,9 @@ func decodeTibrv(args admin.Args, data []byte) (admin.Page, error) {
 	format := tibrv.Format{Datetime: args.Text("datetime-format"), Encoding: args.Text("string-encoding")}
 	var documents []byte
 	for offset := 0; offset == 0 || offset < len(data); {
-		frame := data[offset:]
-		if len(frame) >= tibrv.HeaderBytes {
-			frame = frame[:min(int64(len(frame)), max(int64(binary.BigEndian.Uint32(frame)), tibrv.HeaderBytes))]
+		frame, err := tibrv.Read(bytes.NewReader(data[offset:]))
+		if err != nil {
+			frame = data[offset:] // Decode says more exactly what is wrong with it
 		}
 		message, err := tibrv.Decode(frame)
 		if err != nil {

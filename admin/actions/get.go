@@ -131,7 +131,7 @@ func sizeOf(messages []backend.Message) (size int) {
 
 type settleFunc func(receiver backend.Receiver, ctx context.Context, queue string, receipts []string) []error
 
-func planSettle(verb, done string, settle settleFunc) func(context.Context, *admin.Call) (admin.Plan, error) {
+func planSettle(verb, done string, settle settleFunc) planner {
 	return func(ctx context.Context, call *admin.Call) (admin.Plan, error) {
 		receiver, err := admin.Capability[backend.Receiver](ctx, call, takeMessages)
 		queue, receipts := call.Args.Text("queue"), call.Args["receipt"]

@@ -46,7 +46,7 @@ type ledgerChanged struct {
 	Trash backend.OptionalText `json:"trash"`
 }
 
-func planLedgerChange(op certified.Op, explain func(ledgerChange) explanation) func(context.Context, *admin.Call) (admin.Plan, error) {
+func planLedgerChange(op certified.Op, explain func(ledgerChange) explanation) planner {
 	return func(ctx context.Context, call *admin.Call) (admin.Plan, error) {
 		args := call.Args
 		change := ledgerChange{node: args.Text("node"), Command: certified.Command{
@@ -85,7 +85,7 @@ func planLedgerChange(op certified.Op, explain func(ledgerChange) explanation) f
 func (c ledgerChange) apply(ctx context.Context, call *admin.Call, client *node.Client, explain func(ledgerChange) explanation) (err error) {
 	defer closeBin(call, c.bin)
 	if c.Changes {
-		if c.Effect, err = c.applyKeeping(ctx, client, c.bin); err != nil {
+		if c.Effect, err = c.applyKeeping(ctx, client); err != nil {
 			return err
 		}
 	}

@@ -29,9 +29,9 @@ func trashSize(effect certified.Effect) trash.Size {
 // applyKeeping copies what a command drops, and then applies it. The node defers
 // a command that would drop more than was copied, so none is missed however
 // much has been sent or confirmed since the preview.
-func (c ledgerChange) applyKeeping(ctx context.Context, client *node.Client, bin *trash.Bin) (certified.Effect, error) {
+func (c ledgerChange) applyKeeping(ctx context.Context, client *node.Client) (certified.Effect, error) {
 	command := c.asPreviewed()
-	if bin == nil {
+	if c.bin == nil {
 		return client.Apply(ctx, c.node, command)
 	}
 	copied := certified.Copied{}
@@ -48,7 +48,7 @@ func (c ledgerChange) applyKeeping(ctx context.Context, client *node.Client, bin
 			if run.First = max(run.First, copied[run.Subject]+1); run.First > run.Last {
 				continue
 			}
-			if err := c.keep(ctx, client, bin, run); err != nil {
+			if err := c.keep(ctx, client, run); err != nil {
 				return effect, err
 			}
 			copied[run.Subject] = run.Last
@@ -64,7 +64,7 @@ func (c ledgerChange) applyKeeping(ctx context.Context, client *node.Client, bin
 	return effect, err
 }
 
-func (c ledgerChange) keep(ctx context.Context, client *node.Client, bin *trash.Bin, run certified.Range) error {
+func (c ledgerChange) keep(ctx context.Context, client *node.Client, run certified.Range) error {
 	var batch []backend.Message
 	size := 0
 	for message, err := range client.Held(ctx, c.node, run) {
@@ -73,11 +73,11 @@ func (c ledgerChange) keep(ctx context.Context, client *node.Client, bin *trash.
 		}
 		batch = append(batch, message)
 		if size += message.Size() + labelBytes; size >= copyBatch {
-			if err := bin.Keep(batch); err != nil {
+			if err := c.bin.Keep(batch); err != nil {
 				return err
 			}
 			batch, size = nil, 0
 		}
 	}
-	return bin.Keep(batch)
+	return c.bin.Keep(batch)
 }

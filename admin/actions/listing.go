@@ -73,3 +73,18 @@ func planListing[T any](call *admin.Call, what string, layout admin.Layout[T], l
 	}
 	return plan
 }
+
+// planInquire shows the one object that a parameter names.
+func planInquire[T any](param admin.Param, inquire func(context.Context, *admin.Call, string) (T, error)) planner {
+	return func(_ context.Context, call *admin.Call) (admin.Plan, error) {
+		name := call.Args.Text(param.Name)
+		run := func(ctx context.Context) error {
+			object, err := inquire(ctx, call, name)
+			if err != nil {
+				return err
+			}
+			return call.Show(admin.Object(object))
+		}
+		return admin.Plan{Targets: call.Target(name, backend.Read), Effect: "inquire " + where(call, name), Run: run}, nil
+	}
+}

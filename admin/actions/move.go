@@ -52,7 +52,7 @@ var queueRedrive = &admin.Action{
 	Plan:      planQueueRedrive,
 }
 
-func planBetweenQueues(verb string, danger backend.Danger) func(context.Context, *admin.Call) (admin.Plan, error) {
+func planBetweenQueues(verb string, danger backend.Danger) planner {
 	return func(ctx context.Context, call *admin.Call) (admin.Plan, error) {
 		t, err := planFromQueue(ctx, call, danger)
 		if err != nil {

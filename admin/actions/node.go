@@ -75,6 +75,15 @@ func running(status node.Status) string {
 	return ""
 }
 
+func isNot(state node.State) nodeCondition {
+	return func(status node.Status) string {
+		if status.State == state {
+			return "the node is " + string(state)
+		}
+		return ""
+	}
+}
+
 func isOutput(status node.Status) string {
 	if status.Kind != node.Output {
 		return "this is not an output node"
@@ -197,6 +206,12 @@ func planNodeAdvisory(ctx context.Context, call *admin.Call) (admin.Plan, error)
 }
 
 func describeSelection(s activity.Selection) string {
-	parts := []string{"types " + s.Types, "level " + s.Level}
-	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return strings.HasSuffix(part, " ") }), " and ")
+	var parts []string
+	if s.Types != "" {
+		parts = append(parts, "types "+s.Types)
+	}
+	if s.Level != "" {
+		parts = append(parts, "level "+s.Level)
+	}
+	return strings.Join(parts, " and ")
 }

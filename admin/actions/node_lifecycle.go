@@ -24,32 +24,22 @@ var nodeRun = &admin.Action{
 
 var nodeStart = &admin.Action{
 	Command: "node start", Label: "start", Key: "s", On: onNode,
-	Summary:  "Start a node in the background",
-	Help:     "It returns once the node runs, or with the reason why it cannot.",
-	Examples: []string{"node start orders-out"},
-	Params:   []admin.Param{nodeParam},
-	Available: nodeIs(func(status node.Status) string {
-		if status.State == node.Running {
-			return "the node is running"
-		}
-		return ""
-	}),
-	Plan: planNodeStart,
+	Summary:   "Start a node in the background",
+	Help:      "It returns once the node runs, or with the reason why it cannot.",
+	Examples:  []string{"node start orders-out"},
+	Params:    []admin.Param{nodeParam},
+	Available: nodeIs(isNot(node.Running)),
+	Plan:      planNodeStart,
 }
 
 var nodeStop = &admin.Action{
 	Command: "node stop", Label: "stop", Key: "S", On: onNode,
-	Summary:  "Stop a node, wherever it runs",
-	Help:     "The node finishes the message in hand. A file ledger stays, and senders go on holding messages for a certified listener.",
-	Examples: []string{"node stop billing-in"},
-	Params:   []admin.Param{nodeParam},
-	Available: nodeIs(func(status node.Status) string {
-		if status.State == node.Stopped {
-			return "the node is stopped"
-		}
-		return ""
-	}),
-	Plan: planNodeStop,
+	Summary:   "Stop a node, wherever it runs",
+	Help:      "The node finishes the message in hand. A file ledger stays, and senders go on holding messages for a certified listener.",
+	Examples:  []string{"node stop billing-in"},
+	Params:    []admin.Param{nodeParam},
+	Available: nodeIs(isNot(node.Stopped)),
+	Plan:      planNodeStop,
 }
 
 // planHosting puts before the guard every context that the nodes would use.

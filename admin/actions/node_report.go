@@ -14,7 +14,7 @@ var propertyLayout = admin.Layout[node.Property]{
 	{Title: "NAME", Cell: func(p node.Property) string { return p.Name }},
 	{Title: "VALUE", Cell: func(p node.Property) string {
 		if !p.Value.Known() {
-			return admin.CountCell(backend.Count{})
+			return backend.UnknownText
 		}
 		return p.Value.String()
 	}},

@@ -46,7 +46,7 @@ func queueActions(drivers []backend.Driver) admin.Table {
 		Summary:  "Show everything about a queue",
 		Examples: []string{"queue inquire orders"},
 		Params:   []admin.Param{queueParam},
-		Plan:     planQueueInquire,
+		Plan:     planInquire(queueParam, inquireQueue),
 	}, {
 		Command: "queue create", Label: "create", Key: "a", On: onQueue, Creates: true,
 		Summary:   "Create a queue",
@@ -97,18 +97,6 @@ func inquireQueue(ctx context.Context, call *admin.Call, name string) (backend.Q
 	queue, err := inquirer.InquireQueue(ctx, name)
 	queue.Context = call.Context
 	return queue, err
-}
-
-func planQueueInquire(_ context.Context, call *admin.Call) (admin.Plan, error) {
-	name := call.Args.Text("queue")
-	run := func(ctx context.Context) error {
-		queue, err := inquireQueue(ctx, call, name)
-		if err != nil {
-			return err
-		}
-		return call.Show(admin.Object(queue))
-	}
-	return admin.Plan{Targets: call.Target(name, backend.Read), Effect: "inquire " + where(call, name), Run: run}, nil
 }
 
 func (s optionSet) planQueueCreate(ctx context.Context, call *admin.Call) (admin.Plan, error) {

@@ -104,10 +104,8 @@ func (r *nativeRedrive) watch(ctx context.Context) error {
 // poll follows the task to its end.
 func (r *nativeRedrive) poll(ctx context.Context) error {
 	for wait, misses := firstRedrivePoll, 0; r.task.State.Active(); wait = min(2*wait, lastRedrivePoll) {
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(wait):
+		if err := backend.Pause(ctx, wait); err != nil {
+			return err
 		}
 		task, err := r.system.LatestRedrive(ctx, r.queue)
 		if err == nil && task.State == "" {

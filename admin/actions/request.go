@@ -103,11 +103,7 @@ func newRequestDraft(call *admin.Call, correlation string) (draft, error) {
 
 // planLook refuses a missing reply queue before anything is sent, and says what looking for the reply costs.
 func (r *requesting) planLook(ctx context.Context, plan *admin.Plan) error {
-	inquirer, err := admin.Capability[backend.QueueInquirer](ctx, r.call, "inquire queues")
-	if err != nil {
-		return err
-	}
-	replies, err := inquirer.InquireQueue(ctx, r.queue)
+	replies, err := inquireQueue(ctx, r.call, r.queue)
 	if err != nil && backend.KindOf(err) != backend.Denied {
 		return err
 	}

@@ -39,7 +39,7 @@ func topicActions(drivers []backend.Driver) admin.Table {
 		Summary:  "Show everything about a topic",
 		Examples: []string{"topic inquire ORDERS.NEW"},
 		Params:   []admin.Param{topicParam},
-		Plan:     planTopicInquire,
+		Plan:     planInquire(topicParam, inquireTopic),
 	}, topicTree, topicPublish, topicRequest, topicTail, topicSubscriptions, topicSubscribe, topicUnsubscribe, topicSweep, {
 		Command: "topic create", Label: "create", Key: "a", On: onTopic, Creates: true,
 		Summary:   "Create a topic",
@@ -61,26 +61,14 @@ func topicActions(drivers []backend.Driver) admin.Table {
 	}}
 }
 
-func inquireTopic(ctx context.Context, call *admin.Call) (backend.Topic, error) {
+func inquireTopic(ctx context.Context, call *admin.Call, name string) (backend.Topic, error) {
 	lister, err := admin.Capability[backend.TopicLister](ctx, call, "list topics")
 	if err != nil {
 		return backend.Topic{}, err
 	}
-	topic, err := lister.InquireTopic(ctx, call.Args.Text("topic"))
+	topic, err := lister.InquireTopic(ctx, name)
 	topic.Context = call.Context
 	return topic, err
-}
-
-func planTopicInquire(_ context.Context, call *admin.Call) (admin.Plan, error) {
-	name := call.Args.Text("topic")
-	run := func(ctx context.Context) error {
-		topic, err := inquireTopic(ctx, call)
-		if err != nil {
-			return err
-		}
-		return call.Show(admin.Object(topic))
-	}
-	return admin.Plan{Targets: call.Target(name, backend.Read), Effect: "inquire " + where(call, name), Run: run}, nil
 }
 
 func (s optionSet) planTopicCreate(ctx context.Context, call *admin.Call) (admin.Plan, error) {
@@ -127,8 +115,8 @@ func planTopicDelete(ctx context.Context, call *admin.Call) (admin.Plan, error) 
 	if err != nil {
 		return admin.Plan{}, err
 	}
-	topic, err := inquireTopic(ctx, call)
 	name := call.Args.Text("topic")
+	topic, err := inquireTopic(ctx, call, name)
 	effect := "delete the topic " + where(call, name)
 	if topic.Subscribers.Known {
 		effect += fmt.Sprintf(", which has %s", admin.Plural(topic.Subscribers.N, "subscriber"))

@@ -67,14 +67,8 @@ func planTrashList(_ context.Context, call *admin.Call) (admin.Plan, error) {
 	}
 	return admin.Plan{Effect: "list the trash", Run: func(context.Context) error {
 		entries, err := call.Core.TrashEntries(call.Caller)
-		if err != nil && backend.KindOf(err) != backend.Partial {
-			return err
-		}
 		entries = slices.DeleteFunc(entries, func(e trash.Entry) bool { return !call.AllContexts && e.Context != call.Context })
-		if err := call.Show(trashLayout.List(entries)); err != nil {
-			return err
-		}
-		return err
+		return showDespitePartial(call, trashLayout.List(entries), err)
 	}}, nil
 }
 

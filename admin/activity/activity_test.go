@@ -104,7 +104,7 @@ func TestWriterKeepsAdminEntriesThroughAFloodAndAnOutage(t *testing.T) {
 		t.Fatalf("stored %d entries, want %d", len(entries), maxWaiting+2)
 	}
 	admin, report := entries[maxWaiting], entries[maxWaiting+1]
-	if admin.Name != "expireMessages" || report.Name != DroppedName || report.Fields.Get("dropped") != backend.Int(10) || writer.Dropped() != 10 {
+	if admin.Name != "expireMessages" || report.Name != DroppedName || report.Fields.Get("dropped") != backend.Int(10) {
 		t.Errorf("the log ends with %+v and %+v", admin, report)
 	}
 }

@@ -36,10 +36,11 @@ type Writer struct {
 	stop context.CancelFunc
 	done chan struct{}
 
-	mu                  sync.Mutex
-	waiting             batch
-	admin, advisories   int
-	dropped, unreported int64
+	mu                sync.Mutex
+	waiting           batch
+	admin, advisories int
+	// unreported counts the entries that found no room since the last report.
+	unreported int64
 }
 
 // NewWriter starts a Writer. Close ends it.
@@ -73,7 +74,6 @@ func (w *Writer) queue(entry backend.Entry) {
 		*count++
 		w.waiting.append(entry)
 	default:
-		w.dropped++
 		w.unreported++
 	}
 }
@@ -83,13 +83,6 @@ func (w *Writer) signal() {
 	case w.wake <- struct{}{}:
 	default:
 	}
-}
-
-// Dropped counts the entries that found no room.
-func (w *Writer) Dropped() int64 {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	return w.dropped
 }
 
 // Flush returns once everything added so far can be read. After an error the

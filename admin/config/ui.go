@@ -47,8 +47,7 @@ type Colour struct {
 // UnmarshalText reads 0 to 255, or #rrggbb.
 func (c *Colour) UnmarshalText(text []byte) error {
 	if n, err := strconv.ParseUint(string(text), 10, 8); err == nil {
-		index := uint8(n)
-		c.Index = &index
+		c.Index = new(uint8(n))
 		return nil
 	}
 	digits, isMix := strings.CutPrefix(string(text), "#")

@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"time"
 
@@ -113,11 +114,7 @@ func (b *Bin) Keep(messages []backend.Message) error {
 
 // Store is Keep in the shape of a transfer's sink.
 func (b *Bin) Store(_ context.Context, messages []backend.Message) []error {
-	errs, err := make([]error, len(messages)), b.Keep(messages)
-	for i := range errs {
-		errs[i] = err
-	}
-	return errs
+	return slices.Repeat([]error{b.Keep(messages)}, len(messages))
 }
 
 func (b *Bin) append(lines []byte, count int) error {

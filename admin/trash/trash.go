@@ -38,9 +38,6 @@ func New(dir string, limits Limits) *Trash {
 	return &Trash{dir, limits.OrDefaults()}
 }
 
-// Limits returns the limits in force, with defaults filled in.
-func (t *Trash) Limits() Limits { return t.limits }
-
 func (t *Trash) path(id, file string) string { return filepath.Join(t.dir, id, file) }
 
 func newLock(path string) *flock.Flock { return flock.New(path, flock.SetPermissions(0o600)) }

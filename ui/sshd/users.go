@@ -122,10 +122,10 @@ func (r *roster) stillGrants(l *login) bool {
 }
 
 func (l *login) permitsTerminal() bool {
-	certificate, ok := l.key.(*gossh.Certificate)
-	if ok {
-		_, ok = certificate.Extensions["permit-pty"]
-		return ok
+	certificate, isCertificate := l.key.(*gossh.Certificate)
+	if !isCertificate {
+		return true
 	}
-	return true
+	_, permitted := certificate.Extensions["permit-pty"]
+	return permitted
 }
