@@ -128,6 +128,13 @@ func (j *sinkJob) announce(entry backend.Entry) {
 }
 
 func (j *sinkJob) run(ctx context.Context) error {
+	if j.call.Args.Has("checkpoint") {
+		unlock, err := sink.LockCheckpoint(config.ExpandHome(j.call.Args.Text("checkpoint")))
+		if err != nil {
+			return err
+		}
+		defer unlock()
+	}
 	connect, disconnect, err := j.route.open(ctx)
 	if err != nil {
 		return err

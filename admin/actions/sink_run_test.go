@@ -2,7 +2,9 @@ package actions_test
 
 import (
 	"encoding/hex"
+	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -220,7 +222,39 @@ func TestSinkFactoryIsGuardedAndAudited(t *testing.T) {
 	r.caller.ReadOnly = true
 	r.run("", "b\n", nil, backend.Denied, "--read-only")
 	r.expectBodies("A", "a")
-	if audit, _ := os.ReadFile(r.core.Audit().Path); strings.Count(string(audit), `"jndi:QM1"`) != 3 {
+	if audit, _ := os.ReadFile(r.core.Settings().Paths.Audit()); strings.Count(string(audit), `"jndi:QM1"`) != 3 {
 		t.Errorf("want an intent, a result and a refusal:\n%s", audit)
 	}
+}
+
+func TestACheckpointServesOneRunAtATime(t *testing.T) {
+	r := newSinkRig(t, "")
+	r.document("queue:///A?targetClient=1", "text", wordSchema)
+	checkpoint := filepath.Join(r.dir, "checkpoint")
+	rows, feed := io.Pipe()
+	defer feed.Close()
+	action, _ := r.core.Actions().Find([]string{"sink", "run"})
+	first, err := r.core.Prepare(t.Context(), admin.Request{
+		Action: action, Caller: r.caller, Context: "mqi", Stdin: rows, Output: &sinkRig{},
+		Args: admin.Args{"header": {"no"}, "checkpoint": {checkpoint}, "connection-document": {filepath.Join(r.dir, "connections.xml")}},
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	ended := make(chan error, 1)
+	go func() {
+		defer rows.Close()
+		ended <- first.Run(t.Context(), false)
+	}()
+	// The write returns once the first run is reading.
+	if _, err := io.WriteString(feed, "a\n"); err != nil {
+		t.Fatal(err)
+	}
+	r.run("mqi", "a\nb\n", []string{"checkpoint=" + checkpoint}, backend.Failed, "another sink run is using the checkpoint")
+
+	if err := errors.Join(feed.Close(), <-ended); err != nil {
+		t.Fatal(err)
+	}
+	r.run("mqi", "a\nb\n", []string{"checkpoint=" + checkpoint}, "", `"skipped":1`)
+	r.expectBodies("A", "a", "b")
 }

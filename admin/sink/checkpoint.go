@@ -6,6 +6,9 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
+
+	"github.com/gofrs/flock"
 
 	"qdesk/backend"
 	"qdesk/durable"
@@ -30,6 +33,24 @@ type Checkpoint struct {
 	Failed     int64  `json:"failed"`
 
 	path string
+}
+
+// LockCheckpoint keeps other runs off the checkpoint at path, until unlock or the end of the process.
+// The lock is a file beside it, since the checkpoint itself is replaced at every batch.
+func LockCheckpoint(path string) (unlock func(), err error) {
+	target := path
+	if linked, err := filepath.EvalSymlinks(path); err == nil {
+		target = linked
+	}
+	lock := flock.New(target+".lock", flock.SetPermissions(0o600))
+	switch locked, err := lock.TryLock(); {
+	case err != nil:
+		return nil, backend.Errorf(backend.Failed, "write the checkpoint: %w", err)
+	case !locked:
+		return nil, backend.Errorf(backend.Failed, "another sink run is using the checkpoint %s, so nothing was sent", path).
+			WithHint("wait for it to end, or give each input a checkpoint of its own")
+	}
+	return func() { _ = lock.Close() }, nil
 }
 
 // LoadCheckpoint reads the file at path, and refuses one that belongs to another
