@@ -236,3 +236,14 @@ func TestAnIdleScreenSendsOnlyItsAge(t *testing.T) {
 		t.Fatalf("an idle screen sent %q", sent)
 	}
 }
+
+func TestAnEmptyNodeListDoesNotNameTheServersSettings(t *testing.T) {
+	t.Parallel()
+	h := newHost(t)
+	settings := *h.core.Settings()
+	settings.Nodes = nil
+	h.core.Reload(&settings)
+	if said := h.dial("admin").Run("node list", "").Stderr; said != "there are no nodes\n" {
+		t.Errorf("it says %q", said)
+	}
+}

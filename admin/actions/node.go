@@ -168,10 +168,18 @@ func planNodeStatus(_ context.Context, call *admin.Call) (admin.Plan, error) {
 			return err
 		}
 		if len(statuses) == 0 && !call.Args.Has("kind") {
-			call.Notef("there are no nodes; add one under nodes: in %s", call.Core.Settings().Paths.Settings)
+			noteNoNodes(call)
 		}
 		return call.Show(nodeLayout.List(statuses))
 	}}, nil
+}
+
+func noteNoNodes(call *admin.Call) {
+	if call.Caller.Remote {
+		call.Notef("there are no nodes")
+	} else {
+		call.Notef("there are no nodes; add one under nodes: in %s", call.Core.Settings().Paths.Settings)
+	}
 }
 
 // listNodes returns the nodes of the call's kind, or all.
