@@ -99,3 +99,15 @@ func TestCompletionOffersNothingThatAShellWouldRun(t *testing.T) {
 		t.Errorf("offered %q", offered)
 	}
 }
+
+func TestServeNamesTheLineOfABadKey(t *testing.T) {
+	settings := newHome(t)
+	for text, want := range map[string]string{
+		"\nssh:\n  users:\n    - {name: ann, role: admin, contexts: local}\n    - {name: bob, role: admin, contexts: local, keys: junk}": ":5: ssh: the user bob: key 1",
+		"\nssh:\n  users:\n    - name: ann\n      role: admin\n      contexts: qm9":                                                      ":4: ssh: the user ann names",
+		"\nssh:\n  ca_keys: junk": ":2: ssh: the certificate authorities",
+	} {
+		check(t, os.WriteFile(settings, []byte(text), 0o600))
+		runLocally(t, "serve", 2, settings+want)
+	}
+}

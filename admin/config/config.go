@@ -105,7 +105,7 @@ func Parse(r io.Reader, paths Paths, drivers []backend.Driver) (*Settings, error
 	if err != nil {
 		return nil, err
 	}
-	if err := d.checkUserContexts(settings, entries); err != nil {
+	if err := checkUserContexts(settings); err != nil {
 		return nil, err
 	}
 	return settings, d.moveEngine(settings, entries)

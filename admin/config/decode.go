@@ -42,12 +42,32 @@ type undecoded struct{ node ast.Node }
 // validator is a settings struct that checks itself once it is filled.
 type validator interface{ Validate() error }
 
-func (d *decoder) errorAt(node ast.Node, format string, args ...any) *backend.Error {
-	line := 1
-	if node != nil {
-		line = node.GetToken().Position.Line
+// Place is a line of the settings file. A struct that embeds one is told where it
+// was written, for the mistakes that are found only when it is used.
+type Place struct {
+	file string
+	line int
+}
+
+func (p *Place) setPlace(at Place) { *p = at }
+
+// Errorf makes an Invalid error that starts with the place, if there is one.
+func (p Place) Errorf(format string, args ...any) *backend.Error {
+	if p.line == 0 {
+		return backend.Errorf(backend.Invalid, format, args...)
 	}
-	return backend.Errorf(backend.Invalid, "%s:%d: %w", d.file, line, fmt.Errorf(format, args...))
+	return backend.Errorf(backend.Invalid, "%s:%d: %w", p.file, p.line, fmt.Errorf(format, args...))
+}
+
+func (d *decoder) placeOf(node ast.Node) Place {
+	if node == nil {
+		return Place{d.file, 1}
+	}
+	return Place{d.file, node.GetToken().Position.Line}
+}
+
+func (d *decoder) errorAt(node ast.Node, format string, args ...any) *backend.Error {
+	return d.placeOf(node).Errorf(format, args...)
 }
 
 // resolve looks through anchors, aliases and tags.

@@ -43,6 +43,9 @@ func (d *decoder) decodeStructs(parent entry, entries []entry, targets ...reflec
 		}
 	}
 	for _, target := range targets {
+		if placed, ok := target.Addr().Interface().(interface{ setPlace(Place) }); ok {
+			placed.setPlace(d.placeOf(parent.at))
+		}
 		if settings, ok := target.Addr().Interface().(validator); ok {
 			if err := settings.Validate(); err != nil {
 				located, inner := d.errorAt(parent.at, "%s: %w", parent.key, err), backend.Describe(err)

@@ -19,6 +19,7 @@ const AllContexts = "*"
 
 // SSH is how `qdesk serve` lets people in.
 type SSH struct {
+	Place
 	// Listen is the address and port.
 	// Default: `127.0.0.1:2222`
 	Listen string `yaml:"listen"`
@@ -37,6 +38,7 @@ type SSH struct {
 
 // SSHUser is one person, known by public key or by a certificate's principal.
 type SSHUser struct {
+	Place
 	// Name is the user in the audit, and a certificate's principal. It is required.
 	Name string `yaml:"name"`
 	// Role is viewer, operator or admin. It is required.
@@ -139,7 +141,7 @@ func (u SSHUser) Validate() error {
 	return nil
 }
 
-func (d *decoder) checkUserContexts(settings *Settings, top []entry) error {
+func checkUserContexts(settings *Settings) error {
 	if settings.SSH == nil {
 		return nil
 	}
@@ -147,11 +149,10 @@ func (d *decoder) checkUserContexts(settings *Settings, top []entry) error {
 	for _, context := range settings.Contexts {
 		known = append(known, context.Name)
 	}
-	key, _ := find(top, "ssh")
 	for _, user := range settings.SSH.Users {
 		for _, name := range user.Contexts {
 			if name != AllContexts && !slices.Contains(known, name) {
-				return d.errorAt(key.at, "ssh: the user %s names the context %q, and there is none", user.Name, name).
+				return user.Errorf("ssh: the user %s names the context %q, and there is none", user.Name, name).
 					WithHint("the contexts are %s; [%q] is all of them", strings.Join(known, ", "), AllContexts)
 			}
 		}

@@ -49,7 +49,7 @@ func Listen(options Options) (*Server, error) {
 		return nil, err
 	}
 	if users.admitsNobody() {
-		return nil, backend.Errorf(backend.Invalid, "ssh: there are no users with a key, so nobody could log in").
+		return nil, settings.Errorf("ssh: there are no users with a key, so nobody could log in").
 			WithHint("add one under ssh.users with a name, role, contexts and keys, or remove ssh")
 	}
 	path := cmp.Or(string(settings.HostKeyFile), filepath.Join(options.StateDir, hostKeyName))

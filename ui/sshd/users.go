@@ -10,7 +10,6 @@ import (
 
 	"qdesk/admin"
 	"qdesk/admin/config"
-	"qdesk/backend"
 )
 
 // roster is who may log in. It never changes; a reload makes another.
@@ -23,19 +22,19 @@ type roster struct {
 
 func newRoster(settings config.SSH) (*roster, error) {
 	if err := settings.Validate(); err != nil {
-		return nil, backend.Errorf(backend.Invalid, "ssh: %w", err)
+		return nil, settings.Errorf("ssh: %w", err)
 	}
 	r := &roster{users: map[string]admin.Caller{}, owners: map[string]string{}, authorities: map[string]bool{}}
 	authorities, err := readKeys(settings.CAKeys, settings.CAKeysFile)
 	if err != nil {
-		return nil, backend.Errorf(backend.Invalid, "ssh: the certificate authorities: %w", err)
+		return nil, settings.Errorf("ssh: the certificate authorities: %w", err)
 	}
 	for _, key := range authorities {
 		r.authorities[gossh.FingerprintSHA256(key)] = true
 	}
 	for _, user := range settings.Users {
 		if err := r.add(user); err != nil {
-			return nil, backend.Errorf(backend.Invalid, "ssh: the user %s: %w", user.Name, err)
+			return nil, user.Errorf("ssh: the user %s: %w", user.Name, err)
 		}
 	}
 	return r, nil
