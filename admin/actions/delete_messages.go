@@ -68,6 +68,7 @@ func planDiscard(ctx context.Context, call *admin.Call, effect string) (admin.Pl
 	}
 	if bin != nil {
 		t.job.Sink, t.plan.Undo = bin, bin.Undo()
+		t.warnOfLoss(t.from)
 	} else {
 		t.plan.Warnings = append(t.plan.Warnings, noUndo)
 	}

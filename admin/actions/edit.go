@@ -61,6 +61,7 @@ func planEdit(ctx context.Context, call *admin.Call) (admin.Plan, error) {
 	if e.transferPlan, err = planFromQueue(ctx, call, backend.Destroy); err != nil {
 		return admin.Plan{}, err
 	}
+	e.warnOfLoss(e.from)
 	toContext, toQueue := cmp.Or(args.Text("to-context"), call.Context), cmp.Or(args.Text("to"), e.queue)
 	if e.sink, err = e.destination(ctx, toContext, toQueue); err != nil {
 		return admin.Plan{}, err

@@ -25,6 +25,8 @@ type queueManager struct {
 	t      *testing.T
 	core   *admin.Core
 	counts transfer.Counts
+	// warnings are those of the last plan.
+	warnings []string
 }
 
 func newQueueManager(t *testing.T) *queueManager {
@@ -72,6 +74,7 @@ func (m *queueManager) run(context string, words ...string) error {
 	if err != nil {
 		return err
 	}
+	m.warnings = prepared.Warnings
 	return prepared.Run(m.t.Context(), true)
 }
 
@@ -158,6 +161,21 @@ func TestAConnectionLostMidMoveLosesNothing(t *testing.T) {
 					t.Errorf("%s to %s, after %t: B has %q", verb, to, after, moved)
 				}
 			}
+		}
+	}
+}
+
+func TestRESTSaysWhatTheTrashCannotKeep(t *testing.T) {
+	m := newQueueManager(t)
+	m.PutText(t, "A", "one", "two")
+	id := fmt.Sprintf("%x", m.Messages(t, "A")[0].Descriptor.MsgID[:])
+	for _, words := range [][]string{
+		{"queue", "edit", "A", id, "new", "to=B", "to-context=mqi"},
+		{"queue", "delete-messages", "A", "grep=two"},
+	} {
+		m.expect(m.run("rest", words...), "")
+		if !strings.Contains(strings.Join(m.warnings, " "), "This loses") {
+			t.Errorf("%q warns of %q", words, m.warnings)
 		}
 	}
 }

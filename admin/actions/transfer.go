@@ -101,21 +101,23 @@ func planFromQueue(ctx context.Context, call *admin.Call, danger backend.Danger)
 	return t, nil
 }
 
-// admitLoss names what a connection drops from each message. Where that is a
-// loss for good, the operator must have asked for it.
+// admitLoss is warnOfLoss, but where the loss is for good the operator must have asked for it.
 func (t *transferPlan) admitLoss(conn backend.Conn, forGood bool) error {
-	lossy, loses := conn.(backend.Lossy)
-	if !loses {
-		return nil
-	}
-	if forGood && !t.call.Args.Bool(lossyParam.Name) {
+	if lossy, loses := conn.(backend.Lossy); loses && forGood && !t.call.Args.Bool(lossyParam.Name) {
 		return backend.Errorf(backend.Invalid, "this would lose %s", lossy.Loses()).
 			WithHint("--lossy goes ahead; the native build (make build-mq) loses nothing")
 	}
-	if warning := "This loses " + lossy.Loses() + "."; !slices.Contains(t.plan.Warnings, warning) {
-		t.plan.Warnings = append(t.plan.Warnings, warning)
-	}
+	t.warnOfLoss(conn)
 	return nil
+}
+
+// warnOfLoss names what a connection drops from each message.
+func (t *transferPlan) warnOfLoss(conn backend.Conn) {
+	if lossy, loses := conn.(backend.Lossy); loses {
+		if warning := "This loses " + lossy.Loses() + "."; !slices.Contains(t.plan.Warnings, warning) {
+			t.plan.Warnings = append(t.plan.Warnings, warning)
+		}
+	}
 }
 
 // relocate has the sink move each message in one transaction, where the source's system can.
