@@ -28,7 +28,7 @@ func (in *invocation) confirm(ctx context.Context, prepared *admin.Prepared, out
 		out.Note("warning: " + warning)
 	}
 	if len(plan.Instead) > 0 {
-		out.Note("consider instead: qdesk " + strings.Join(plan.Instead, " "))
+		out.Note("consider instead: qdesk " + admin.JoinWords(plan.Instead))
 	}
 	if !asking {
 		return in.flags.yes || plan.Danger() < backend.Destroy
