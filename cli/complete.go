@@ -20,7 +20,7 @@ import (
 const completionTimeout = 2 * time.Second
 
 // inertWord is a name that no shell expands or runs, and that is not taken for a flag.
-var inertWord = regexp.MustCompile(`^\w[\w.:/@+-]*$`)
+var inertWord = regexp.MustCompile(`^[\pL\pN_][\pL\pM\pN_.:/@+-]*$`)
 
 var completionExamples = map[string]string{
 	"bash":       "completion bash > ~/.local/share/bash-completion/completions/qdesk",
@@ -39,6 +39,8 @@ func (in *invocation) addCompletion(root *cobra.Command) {
 	}
 	in.completeFlag(root, admin.Param{Name: "context", Type: admin.ContextName}, nil)
 	in.completeFlag(root, admin.Param{Name: "output", Choices: []string{"table", "json", "jsonl", "csv"}}, nil)
+	in.completeFlag(root, admin.Param{Name: "log-level", Choices: slices.Collect(maps.Keys(logLevels))}, nil)
+	in.completeFlag(root, admin.Param{Name: "timeout", Type: admin.Duration}, nil)
 }
 
 // completeAction completes an action's arguments and flags. Given holds the flags that are typed already.

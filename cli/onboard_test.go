@@ -4,6 +4,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -81,6 +82,8 @@ func TestAddTestAndComplete(t *testing.T) {
 		"context test ''":                        "down\nlocal\nprod\n",
 		"queue list -c p":                        "prod\n",
 		"context add x --profile ''":             "default\nold\noncall\n",
+		"queue list --log-level d":               "debug\n",
+		"queue list --timeout ''":                "",
 		"context add x --type n":                 "nats\n",
 		"queue purge -c prod --timeout 1m ''":    "orders\n",
 		"topic publish -c prod --timeout 1m ''":  "news\n",
@@ -109,5 +112,12 @@ func TestServeNamesTheLineOfABadKey(t *testing.T) {
 	} {
 		check(t, os.WriteFile(settings, []byte(text), 0o600))
 		runLocally(t, "serve", 2, settings+want)
+	}
+}
+
+func TestCompletionOffersNamesInAnyScript(t *testing.T) {
+	names := []string{"über", "注文"}
+	if offered, _ := new(invocation).complete(t.Context(), admin.Param{Choices: names}, "", ""); !slices.Equal(offered, names) {
+		t.Errorf("offered %q", offered)
 	}
 }
