@@ -9,7 +9,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -19,8 +18,6 @@ import (
 	"qdesk/admin"
 	"qdesk/admin/actions"
 	"qdesk/admin/config"
-	"qdesk/admin/demo"
-	"qdesk/backend"
 	"qdesk/backend/all"
 	"qdesk/backend/nats/engine"
 	"qdesk/backend/nats/natstest"
@@ -123,49 +120,4 @@ func BenchmarkFirstFrameWithASilentContextOverNone(b *testing.B) {
 	}
 	const oneContext = `contexts: {silent: {type: aws, region: us-east-1, endpoint: "http://%s", key_id: test, secret: test}}`
 	compareMedians(b, "first-frame", 11, with(fmt.Sprintf(oneContext, silent.Addr())), with(""))
-}
-
-// The heap includes the demo's engine and nodes, which are in this process.
-func BenchmarkHeapAfterLongTrafficOverShort(b *testing.B) {
-	const shortRounds, longRounds = 10, 100
-	running, err := demo.Start(b.Context(), all.Drivers())
-	must(b, err)
-	defer func() { must(b, running.Close()) }()
-	core := running.Core()
-	defer openConsole(b, core)()
-	must(b, core.LaunchNode(b.Context(), admin.LocalCaller(), "billing-in"))
-
-	short := heapAfterTraffic(b, core, shortRounds)
-	long := heapAfterTraffic(b, core, longRounds-shortRounds)
-	b.ReportMetric(long/(1<<20), "heap-MiB")
-	b.ReportMetric(long/short, "heap-ratio")
-}
-
-// heapAfterTraffic sends 100 certified and 100 reliable messages a round, and reads the queues that they reach.
-func heapAfterTraffic(b *testing.B, core *admin.Core, rounds int) float64 {
-	ctx := b.Context()
-	nodes, err := core.Nodes(ctx, admin.LocalCaller())
-	must(b, err)
-	queues, err := admin.EngineAs[backend.Receiver](ctx, core)
-	must(b, err)
-	batch := slices.Repeat([]backend.Message{{Body: []byte(`{"order":1,"product":"kettle","quantity":2}`)}}, 100)
-	for range rounds {
-		for _, sent := range slices.Concat(nodes.Send(ctx, "orders-out", "ORDERS.NEW", batch), nodes.Send(ctx, "prices-out", "PRICES.EUR", batch)) {
-			must(b, sent.Err)
-		}
-		for _, queue := range []string{"billing", "shipping", "prices"} {
-			messages, err := queues.Receive(ctx, queue, backend.ReceiveOptions{Max: 2 * len(batch), Wait: 100 * time.Millisecond})
-			must(b, err)
-			var receipts []string
-			for _, message := range messages {
-				receipts = append(receipts, message.Receipt)
-			}
-			must(b, queues.Confirm(ctx, queue, receipts)...)
-		}
-	}
-	var stats runtime.MemStats
-	runtime.GC()
-	runtime.GC() // pooled buffers outlive one collection
-	runtime.ReadMemStats(&stats)
-	return float64(stats.HeapAlloc)
 }
