@@ -6,9 +6,6 @@ import (
 	"qdesk/admin/audit"
 )
 
-// Audit returns the audit file.
-func (c *Core) Audit() *audit.File { return c.audit }
-
 // ReadAudit returns the records that the caller may see: those whose contexts
 // are all theirs. Other people's logins are for admins.
 func (c *Core) ReadAudit(caller Caller, query audit.Query) ([]audit.Record, error) {

@@ -41,7 +41,8 @@ type Core struct {
 	nodes   nodeState
 	events  eventCopiers
 	jobs    jobs
-	history queueHistory
+	depths  history
+	held    history
 	// refusedLogins paces the records of strangers.
 	refusedLogins refusedLogins
 	// clusterMirror is nil with the embedded engine.

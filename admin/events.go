@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"qdesk/admin/config"
-	"qdesk/admin/intake"
 	"qdesk/backend"
 )
 
@@ -99,7 +98,7 @@ func (c *eventCopier) run(ctx context.Context) {
 		}
 		// Repeated logins can lock an account, so after a refusal wait until something else has opened the context.
 		refused := conn == nil && backend.KindOf(err) == backend.Denied
-		for intake.Pause(ctx, pause) && refused && c.core.openConn(c.context.Name) == nil {
+		for backend.Pause(ctx, pause) == nil && refused && c.core.openConn(c.context.Name) == nil {
 			pause = claimEvents
 		}
 		if ctx.Err() != nil {

@@ -2,7 +2,6 @@ package admin
 
 import (
 	"context"
-	"strings"
 	"time"
 
 	"qdesk/admin/certified"
@@ -23,16 +22,7 @@ const (
 // pollers that the lists share. Each snapshot's At and Err are its context's health; its
 // rows are ranked, and current even when Err is set.
 func (c *Core) WatchFindings(ctx context.Context, caller Caller) *Watch[findings.Finding] {
-	return watchEach(ctx, c, caller, func(name string) Source[findings.Finding] { return c.findingSource(caller, name) })
-}
-
-// watchEach watches one source for each context that the caller may use.
-func watchEach[T any](ctx context.Context, c *Core, caller Caller, source func(context string) Source[T]) *Watch[T] {
-	var sources []Source[T]
-	for _, settings := range c.DistinctContexts(caller) {
-		sources = append(sources, source(settings.Name))
-	}
-	return WatchSources(ctx, c, sources...)
+	return watchContexts(ctx, c, caller, func(name string) Source[findings.Finding] { return c.findingSource(caller, name) })
 }
 
 func (c *Core) findingSource(caller Caller, name string) Source[findings.Finding] {
@@ -42,7 +32,7 @@ func (c *Core) findingSource(caller Caller, name string) Source[findings.Finding
 		AsOf: func() time.Time { return o.queues.Snapshots()[0].At },
 	}
 	if name == config.Local && caller.Contexts != nil { // callers see different nodes
-		source.Key += " for " + strings.Join(caller.Contexts, " ")
+		source.Key += " for " + nodeListing(caller)
 	}
 	return source
 }

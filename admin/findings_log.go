@@ -9,7 +9,6 @@ import (
 
 	"qdesk/admin/config"
 	"qdesk/admin/findings"
-	"qdesk/admin/intake"
 	"qdesk/backend"
 )
 
@@ -39,7 +38,7 @@ func (c *Core) LogFindings(ctx context.Context, caller Caller) {
 				running.Go(func() { c.logFindings(generation, each) })
 			}
 		}
-		if !intake.Pause(ctx, claimFindings) {
+		if backend.Pause(ctx, claimFindings) != nil {
 			stop()
 			return
 		}
@@ -48,7 +47,7 @@ func (c *Core) LogFindings(ctx context.Context, caller Caller) {
 
 // logFindings logs one context's findings whenever this process holds the lease to do so.
 func (c *Core) logFindings(ctx context.Context, settings config.Context) {
-	for refused := false; intake.Pause(ctx, claimFindings); {
+	for refused := false; backend.Pause(ctx, claimFindings) == nil; {
 		// Repeated logins can lock an account, so after a refusal wait until something else has opened the context.
 		if refused && c.openConn(settings.Name) == nil {
 			continue

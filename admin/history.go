@@ -2,6 +2,7 @@ package admin
 
 import (
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -10,41 +11,54 @@ import (
 )
 
 const (
-	// historySamples is how many depths are kept of each queue.
+	// historySamples is how many depths are kept of each queue or node.
 	historySamples = 120
 	// A depth read sooner than historySpacing after the last two replaces the last, so that forced polls do not crowd out the past.
 	historySpacing = time.Second
 )
 
-// queueHistory is the depths that the polls have seen, by context and queue.
-type queueHistory struct {
+// history is the depths that the polls have seen, by listing and name.
+type history struct {
 	mu      sync.Mutex
 	samples map[string]map[string][]findings.Sample
 }
 
 // QueueHistory returns the latest depths of a queue, oldest first. It does no I/O and checks no caller.
 func (c *Core) QueueHistory(context, name string) []findings.Sample {
-	c.history.mu.Lock()
-	defer c.history.mu.Unlock()
-	return slices.Clone(c.history.samples[context][name])
+	return c.depths.of(context, name)
 }
 
-// record adds what is new in a whole listing, and forgets the queues that have gone.
-func (h *queueHistory) record(context string, queues []backend.Queue, readAt func(row int) time.Time) {
+// HeldHistory is the same for the messages that a node holds.
+func (c *Core) HeldHistory(caller Caller, node string) []findings.Sample {
+	return c.held.of(nodeListing(caller), node)
+}
+
+// nodeListing tells apart the callers who see different nodes.
+func nodeListing(caller Caller) string { return strings.Join(caller.Contexts, " ") }
+
+func (h *history) of(listing, name string) []findings.Sample {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	kept := make(map[string][]findings.Sample, len(queues))
-	for i, queue := range queues {
-		samples := h.samples[context][queue.Name]
-		if queue.Depth.Known {
-			samples = withSample(samples, findings.Sample{At: readAt(i), Depth: queue.Depth.N})
+	return slices.Clone(h.samples[listing][name])
+}
+
+// record adds what is new in a whole listing of n rows, and forgets the names that have gone.
+func (h *history) record(listing string, n int, row func(i int) (name string, depth backend.Count, readAt time.Time)) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	kept := make(map[string][]findings.Sample, n)
+	for i := range n {
+		name, depth, readAt := row(i)
+		samples := h.samples[listing][name]
+		if depth.Known {
+			samples = withSample(samples, findings.Sample{At: readAt, Depth: depth.N})
 		}
-		kept[queue.Name] = samples
+		kept[name] = samples
 	}
 	if h.samples == nil {
 		h.samples = map[string]map[string][]findings.Sample{}
 	}
-	h.samples[context] = kept
+	h.samples[listing] = kept
 }
 
 func withSample(samples []findings.Sample, sample findings.Sample) []findings.Sample {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"iter"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -72,6 +71,9 @@ func (c *Core) WatchNodes(ctx context.Context, caller Caller) *Watch[node.Status
 			c.nodes.mu.Lock()
 			defer c.nodes.mu.Unlock()
 			c.nodes.listed, c.nodes.listedAt = statuses, time.Now()
+			c.held.record(nodeListing(caller), len(statuses), func(i int) (string, backend.Count, time.Time) {
+				return statuses[i].Name, statuses[i].Counter(node.CounterHeld), c.nodes.listedAt
+			})
 		}
 		return statuses, err
 	})
@@ -112,7 +114,7 @@ func watchEngine[T any](ctx context.Context, c *Core, caller Caller, key string,
 	if !caller.MayUse(config.Local) {
 		source.Key += " refused " + caller.User
 	} else if caller.Contexts != nil {
-		source.Key += " for " + strings.Join(caller.Contexts, " ")
+		source.Key += " for " + nodeListing(caller)
 	}
 	return WatchSources(ctx, c, source)
 }

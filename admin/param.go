@@ -64,6 +64,8 @@ type Param struct {
 	Advanced bool
 	// Systems are the types of context that take this parameter; nil is all of them.
 	Systems []string
+	// When, if set, says from a form's other values whether to ask for this one.
+	When func(Args) bool
 }
 
 // AppliesTo reports whether a context of that type takes the parameter.

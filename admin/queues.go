@@ -54,7 +54,7 @@ func (c *Core) queueSource(name string) Source[backend.Queue] {
 			readAt = func(row int) time.Time { return billed.rows[row].readAt }
 		}
 		if wholeFailure(err) == nil {
-			c.history.record(name, queues, readAt)
+			c.depths.record(name, len(queues), func(i int) (string, backend.Count, time.Time) { return queues[i].Name, queues[i].Depth, readAt(i) })
 		}
 		for i := range queues {
 			queues[i].Context = name

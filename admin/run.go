@@ -68,9 +68,17 @@ func (c *Core) plan(ctx context.Context, call *Call) (Plan, error) {
 	return plan, c.guardPlan(call.Caller, plan)
 }
 
-// Production names the production contexts that the plan touches.
+// Reach is the contexts of the plan's targets and, if it is about a node, those of the node.
+func (p *Prepared) Reach() []string {
+	if p.Node == "" {
+		return p.Contexts()
+	}
+	return append(p.Contexts(), p.call.Core.Settings().NodeContexts(p.Node)...)
+}
+
+// Production names the production contexts that the plan reaches.
 func (p *Prepared) Production() []string {
-	return p.call.Core.Settings().ProductionAmong(p.Contexts()...)
+	return p.call.Core.Settings().ProductionAmong(p.Reach()...)
 }
 
 // CommandLine is the shell command that does the same.

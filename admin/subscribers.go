@@ -21,7 +21,7 @@ type subscriberCount struct {
 
 // WatchSubscribers is [Core.WatchTopics] with the counts that a listing leaves out. Its rows can come much later.
 func (c *Core) WatchSubscribers(ctx context.Context, caller Caller) *Watch[backend.Topic] {
-	return watchEach(ctx, c, caller, c.countedTopicSource)
+	return watchContexts(ctx, c, caller, c.countedTopicSource)
 }
 
 // countedTopicSource is the shared topic listing, with subscribers.

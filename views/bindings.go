@@ -40,38 +40,9 @@ func named(kind admin.ObjectKind, context, name string) object {
 	return object{kind: kind, context: context, name: name, args: admin.Args{string(kind): {name}}}
 }
 
-// fill returns the values that the action has parameters for.
-func fill(action *admin.Action, values admin.Args) admin.Args {
-	args := admin.Args{}
-	for _, param := range action.Params {
-		if values.Has(param.Name) {
-			args[param.Name] = values[param.Name]
-		}
-	}
-	return args
-}
-
 // sends reports whether an action makes a new message.
 func sends(action *admin.Action) bool {
 	return slices.ContainsFunc(action.Params, func(p admin.Param) bool { return p.Type == admin.Body })
-}
-
-// draftFor starts a request on an object. The target is fixed here, whatever the cursor does later.
-func (c *console) draftFor(action *admin.Action, target object) draft {
-	d := draft{action: action, context: target.context, args: fill(action, target.args), suggested: fill(action, target.suggested)}
-	d.aimAtRows(target)
-	if slices.Contains(bulkCommands, action.Command) {
-		d.several = target.several
-	}
-	if action.Creates && !target.none {
-		// The selected row only hints where the new object belongs.
-		delete(d.args, string(target.kind))
-	}
-	d.askContext = (action.Creates || target.none) && (target.kind == admin.OnQueue || target.kind == admin.OnTopic)
-	if d.context == "" && d.askContext {
-		d.context = c.scope
-	}
-	return d
 }
 
 // actionBindings are the keys of every action on a kind of object.

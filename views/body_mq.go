@@ -16,11 +16,11 @@ import (
 
 // mqReading takes apart a message that came from IBM MQ.
 func (m *localCopy) mqReading() (parts mq.Reading, isMQ bool) {
-	md, data, isMQ := mqmsg.Describe(*m.Message)
+	md, isMQ := mqmsg.Describe(*m.Message)
 	if !isMQ {
 		return parts, false
 	}
-	return mq.Read(md, data, m.ccsid), true
+	return mq.Read(md, m.Body, m.ccsid), true
 }
 
 // readMQ shows the body behind a message's headers, converted, and the headers as a tree.
@@ -80,7 +80,7 @@ func deadLetterReason(message *backend.Message) string {
 
 // ccsidBindings let the operator correct a message that is wrong about its character set.
 func (c *console) ccsidBindings(m *localCopy, changed func()) []ui.Binding {
-	if _, _, isMQ := mqmsg.Describe(*m.Message); !isMQ {
+	if _, isMQ := mqmsg.Describe(*m.Message); !isMQ {
 		return nil
 	}
 	return []ui.Binding{{Keys: []string{"E"}, Hint: "CCSID", Help: "Read the body in another character set", Do: func() {

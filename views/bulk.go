@@ -107,7 +107,7 @@ func (b *bulk) confirm(cancelled bool) {
 			continue
 		}
 		planned++
-		typed, contexts = typed || s.plan.TypeToConfirm != "", append(contexts, s.plan.Contexts()...)
+		typed, contexts = typed || s.plan.TypeToConfirm != "", append(contexts, s.plan.Reach()...)
 		if s.plan.Danger() == backend.Destroy {
 			dialog.Tone = themes.Bad
 		}

@@ -66,7 +66,7 @@ func (s *chartScreen) Draw(width, height int) []ui.Line {
 }
 
 func (s *chartScreen) depthLines(steps, height int) []ui.Line {
-	depths := s.console.depths(s.context, s.queue)
+	depths := points(s.console.core.QueueHistory(s.context, s.queue))
 	if len(depths) > 0 {
 		depths = since(depths, depths[len(depths)-1].At.Add(-chartSpan))
 	}

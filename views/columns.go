@@ -64,3 +64,6 @@ func clock(t time.Time) string {
 	}
 	return t.Local().Format(time.TimeOnly)
 }
+
+// unsearched keeps a column from the filter.
+func unsearched[R any](*R) string { return "" }

@@ -1,14 +1,10 @@
 package views
 
 import (
-	"io"
 	"slices"
 	"strings"
 
-	"github.com/spf13/pflag"
-
 	"qdesk/admin"
-	"qdesk/backend"
 	"qdesk/themes"
 	"qdesk/ui"
 )
@@ -121,18 +117,6 @@ func (c *console) runWords(words []string) (d draft, understood bool) {
 	}
 	c.launch(d, d.isIncomplete())
 	return d, true
-}
-
-// bindWords takes the flags and arguments that follow a command's name.
-func (d *draft) bindWords(words []string) error {
-	flags := pflag.NewFlagSet(d.action.Command, pflag.ContinueOnError)
-	flags.SetOutput(io.Discard)
-	flags.StringVarP(&d.context, "context", "c", d.context, "")
-	d.action.BindFlags(flags, d.args)
-	if err := flags.Parse(words); err != nil {
-		return backend.Errorf(backend.Invalid, "%s: %w", d.action.Command, err).WithHint("usage: %s", d.action.Usage())
-	}
-	return d.action.BindWords(flags.Args(), d.args)
 }
 
 func (c commands) Help() ui.Document {

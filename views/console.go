@@ -57,7 +57,7 @@ func Run(ctx context.Context, options Options) error {
 			return err
 		}
 	}
-	keys, err := newKeymap(options.Core.Actions(), options.Core.Settings().UI.Keys)
+	keys, err := newKeymap(options.Core.Actions(), options.Core.Settings().UI)
 	if err != nil {
 		return err
 	}

@@ -22,13 +22,18 @@ func TestAnAddedContextIsOnScreenAtOnce(t *testing.T) {
 	console := newWorld(t).open(ui.Size{Width: 80, Height: 24})
 	console.WaitFor(":context add")
 	console.Command("context add")
-	console.WaitFor("queue-manager")
-	console.Press("esc")
+	console.WaitFor("name*", "production")
+	console.Type("prod\t")
+	console.Press("space", "space")
+	console.WaitFor("‹ ibmmq ›", "queue-manager")
+	console.Type("\thttps://left.behind") // a key of another type is not submitted
+	console.Press("shift+tab", "left")
+	console.WaitFor("‹ aws ›", "region")
 	console.WaitGone("queue-manager")
-	console.Command(admin.JoinWords([]string{
-		"context", "add", "prod", "--type", "aws", "--region", awstest.Region, "--endpoint", service.URL,
-		"--set", "key_id_file=" + key, "--set", "secret_file=" + key,
-	}))
+	console.Type("\t\t" + awstest.Region + "\t\t\t\t" + service.URL + "\t\t")
+	console.WaitFor("› set")
+	console.Paste(admin.JoinWords([]string{"key_id_file=" + key, "secret_file=" + key}))
+	console.Press("enter")
 	console.WaitFor("invoices")
 	console.Command("context test prod")
 	console.WaitFor("may list the queues")

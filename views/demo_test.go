@@ -166,3 +166,10 @@ func TestLedgerShowsBansAndSweeps(t *testing.T) {
 	console.Type("REPLY.>\r")
 	console.WaitForMatch(`no subject to sweep|forgot 0 spent subjects`)
 }
+
+func TestAGrowingLedgerShowsInTheTrendOfItsNode(t *testing.T) {
+	t.Parallel()
+	console := newDemo(t).start(standard)
+	console.Press("4")
+	console.WaitForMatch(`orders-out +output +running .*█ ↑`)
+}

@@ -6,61 +6,10 @@ import (
 	"slices"
 
 	"qdesk/admin"
-	"qdesk/themes"
 	"qdesk/ui"
 )
 
-// draft is a request that may still lack some values.
-type draft struct {
-	action          *admin.Action
-	context         string
-	args, suggested admin.Args
-	// fixed are values that the form neither shows nor changes.
-	fixed admin.Args
-	// askContext lets the form choose the context.
-	askContext bool
-	// spelledOut is set once the operator has typed or reviewed the values, and not merely pressed a key.
-	spelledOut bool
-	// list is the screen whose rows the action is about, or nil.
-	list *resultScreen
-	// several, unless empty, are the marked objects that the action takes in place of args.
-	several []object
-	// refusal says why the action cannot be started on the selected row.
-	refusal string
-}
-
-// isIncomplete reports whether the action cannot run as it stands.
-func (d draft) isIncomplete() bool {
-	hasFile := slices.ContainsFunc(d.action.Params, func(p admin.Param) bool { return p.Type == admin.InputFile && d.args.Has(p.Name) })
-	return slices.ContainsFunc(d.action.Params, func(p admin.Param) bool {
-		return !d.args.Has(p.Name) && (p.Required && p.Default == "" || p.Type == admin.Body && !hasFile)
-	})
-}
-
-// hasOpenQuestions reports whether a form would have anything to ask.
-// Once rows are chosen, the other ways to choose messages are not questions.
-func (d draft) hasOpenQuestions() bool {
-	return slices.ContainsFunc(d.action.Params, func(p admin.Param) bool {
-		chooses := slices.Contains([]string{"grep", "jq", "limit"}, p.Name)
-		return !d.args.Has(p.Name) && !p.Advanced && (!chooses || !d.args.Has("id"))
-	})
-}
-
-// launch runs a draft, after a form if it needs one.
-func (c *console) launch(d draft, needsForm bool) {
-	if d.refusal != "" {
-		c.shell.Say(themes.Warn, "Not now: "+d.refusal)
-		return
-	}
-	if len(d.several) > 0 {
-		c.startBulk(d.action, d.several)
-		return
-	}
-	// What the guard will refuse gets no form, which could offer what is on the server.
-	if !needsForm || d.action.LocalOnly && c.caller.Remote {
-		c.startJob(d, nil)
-		return
-	}
+func (c *console) openForm(d draft) {
 	params := slices.DeleteFunc(c.formParams(d.action), func(p admin.Param) bool { return d.fixed.Has(p.Name) || !c.mayApply(d, p) })
 	fields := make([]ui.Field, len(params))
 	for i, param := range params {
@@ -69,15 +18,24 @@ func (c *console) launch(d draft, needsForm bool) {
 	title, first := d.action.Command, 0
 	if contexts := c.contextNames(); d.askContext && len(contexts) > 1 {
 		choice := ui.Field{Name: "context", Help: "Where to do it", Choices: contexts, Value: cmp.Or(d.context, contexts[0])}
-		for i, param := range params {
-			fields[i].Applies = func(values []string) bool { return c.takes(values[0], param) }
-		}
 		fields, first = slices.Insert(fields, 0, choice), 1
 	} else if !d.action.LocalOnly {
 		title += " · " + c.contextOf(d)
 	}
 	if d.fixed.Has("id") {
 		title += "/" + d.fixed.Text("queue") + " · message " + d.fixed.Text("id")
+	}
+	for i, param := range params {
+		fields[first+i].Applies = func(values []string) bool {
+			if first > 0 && !c.takes(values[0], param) {
+				return false
+			}
+			if param.When == nil {
+				return true
+			}
+			args, _ := readAnswers(params, values[first:]) // what cannot be read is refused at the end
+			return param.When(args)
+		}
 	}
 
 	var form *ui.Form
@@ -114,9 +72,6 @@ func (c *console) takes(context string, param admin.Param) bool {
 	settings, _ := c.core.Context(c.caller, context) // one that is refused has no type, and the guard says why
 	return param.AppliesTo(settings.Type)
 }
-
-// contextOf is the context that a draft would run on.
-func (c *console) contextOf(d draft) string { return cmp.Or(d.context, c.caller.DefaultContext()) }
 
 // formParams puts the advanced parameters last, and leaves out what the guard would refuse a remote caller.
 func (c *console) formParams(action *admin.Action) []admin.Param {
@@ -156,19 +111,18 @@ func (d draft) field(param admin.Param) ui.Field {
 }
 
 // readAnswers turns a form's values into arguments. An empty field is not given at all.
-func readAnswers(params []admin.Param, values []string) (admin.Args, error) {
-	args := admin.Args{}
+func readAnswers(params []admin.Param, values []string) (args admin.Args, err error) {
+	args = admin.Args{}
 	for i, param := range params {
 		words := []string{values[i]}
 		if param.Repeated {
-			var err error
-			if words, err = admin.SplitWords(values[i]); err != nil {
-				return nil, err
-			}
+			var unreadable error
+			words, unreadable = admin.SplitWords(values[i])
+			err = cmp.Or(err, unreadable)
 		}
 		if values[i] != "" {
 			args[param.Name] = words
 		}
 	}
-	return args, nil
+	return args, err
 }

@@ -50,7 +50,7 @@ func (m team) startMove(console *uitest.Console) {
 
 func (m team) expectAudit(pattern string) {
 	m.t.Helper()
-	records, err := os.ReadFile(m.core.Audit().Path)
+	records, err := os.ReadFile(m.core.Settings().Paths.Audit())
 	check(m.t, err)
 	if !regexp.MustCompile(pattern).Match(records) {
 		m.t.Fatalf("the audit lacks %s:\n%s", pattern, records)

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"qdesk/admin"
+	"qdesk/admin/config"
 	"qdesk/backend"
 )
 
@@ -31,7 +32,9 @@ var (
 )
 
 // newKeymap checks the settings' keys together, so that two actions can swap theirs.
-func newKeymap(actions admin.Table, wanted map[string]string) (keymap, error) {
+func newKeymap(actions admin.Table, settings config.UI) (keymap, error) {
+	keyError := func(format string, args ...any) *backend.Error { return settings.Errorf("ui.keys: "+format, args...) }
+	wanted := settings.Keys
 	keys, commands := keymap{}, slices.Sorted(maps.Keys(wanted))
 	rebound := make([]*admin.Action, len(commands))
 	for i, command := range commands {
@@ -67,8 +70,4 @@ func newKeymap(actions admin.Table, wanted map[string]string) (keymap, error) {
 func isReserved(key string, action *admin.Action) bool {
 	return slices.Contains(reservedKeys, key) || key != action.Key &&
 		slices.ContainsFunc(action.On, func(kind admin.ObjectKind) bool { return slices.Contains(reservedOn[kind], key) })
-}
-
-func keyError(format string, args ...any) *backend.Error {
-	return backend.Errorf(backend.Invalid, "ui.keys in the settings: "+format, args...)
 }

@@ -28,10 +28,16 @@ func TestWrongKeysAreRefused(t *testing.T) {
 		`no action "queue burn"`: {"queue burn": "z"}, "reserved": {"queue purge": "q"}, "is not a key": {"queue purge": "ctrl-p"},
 		"queue purge and queue put would both be p": {"queue purge": "p"}, "cannot be given a key": {"queue browse": "z"},
 	} {
-		if _, err := newKeymap(table, keys); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := newKeymap(table, config.UI{Keys: keys}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%v: got %v, want %q", keys, err, want)
 		}
 	}
-	_, err := newKeymap(table, map[string]string{"queue purge": "d", "queue inquire": "X"})
+	_, err := newKeymap(table, config.UI{Keys: map[string]string{"queue purge": "d", "queue inquire": "X"}})
 	check(t, err)
+
+	settings, err := config.Parse(strings.NewReader("# mine\n\nui: {keys: {queue purge: q}}"), config.InHome(t.TempDir()), all.Drivers())
+	check(t, err)
+	if _, err := newKeymap(table, settings.UI); err == nil || !strings.Contains(err.Error(), "config.yaml:3: ui.keys") {
+		t.Errorf("got %v, want the line", err)
+	}
 }

@@ -6,6 +6,7 @@ import (
 
 	"qdesk/admin"
 	"qdesk/admin/config"
+	"qdesk/admin/findings"
 	"qdesk/admin/node"
 	"qdesk/backend"
 	"qdesk/themes"
@@ -24,16 +25,17 @@ func newNodes(c *console) *watched[node.Status, node.Status] {
 		watch: func(ctx context.Context) *admin.Watch[status] { return c.core.WatchNodes(ctx, c.caller) },
 		columns: []ui.Column[status]{
 			{Title: "NAME", Pinned: true, Shrink: 18, Text: func(s *status) string { return s.Name }},
-			{Title: "KIND", Priority: 2, Text: func(s *status) string { return string(s.Kind) }},
+			{Title: "KIND", Priority: 1, Text: func(s *status) string { return string(s.Kind) }},
 			{Title: "STATE", Text: stateText, Tone: stateTone},
-			{Title: "SUBJECT", Priority: 1, Shrink: 16, Text: func(s *status) string { return s.Subject }},
+			{Title: "SUBJECT", Priority: 3, Shrink: 16, Text: func(s *status) string { return s.Subject }},
 			{Title: "DELIVERY", Priority: 5, Text: func(s *status) string { return string(s.Delivery) }},
 			{Title: "CM NAME", Priority: 7, Text: func(s *status) string { return string(s.CMName) }},
 			countColumn("PID", 8, func(s *status) backend.Count { return s.PID }, func(n int64) string { return backend.Int(n).String() }),
-			countColumn("SENT", 3, counter(node.CounterSent), ui.Grouped),
+			countColumn("SENT", 4, counter(node.CounterSent), ui.Grouped),
 			countColumn("RECEIVED", 4, counter(node.CounterReceived), ui.Grouped),
 			countColumn("FAILED", 6, counter(node.CounterFailed), ui.Grouped),
 			held,
+			trendColumn(2, counter(node.CounterHeld), func(s *status) []findings.Sample { return c.core.HeldHistory(c.caller, s.Name) }),
 		},
 		note:   nodeNote,
 		node:   func(s *status) string { return s.Name },

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"qdesk/admin"
-	"qdesk/admin/config"
 	"qdesk/themes"
 	"qdesk/ui"
 )
@@ -50,15 +49,9 @@ func productionColumn[R any](c *console, contexts func(*R) []string) ui.Column[R
 	}
 }
 
-// nodeContexts are the engine and whatever a node reads from or writes to.
-func (c *console) nodeContexts(name string) []string {
-	settings := c.core.Settings().Nodes[name]
-	return append(settings.Contexts(), settings.Context, config.Local)
-}
-
 func (w *watched[S, R]) contextsOf(row *R) []string {
 	if w.node != nil && w.node(row) != "" {
-		return w.console.nodeContexts(w.node(row))
+		return w.console.core.Settings().NodeContexts(w.node(row))
 	}
 	context, _ := w.key(row)
 	return []string{context}
@@ -77,13 +70,10 @@ func (s *resultScreen) contexts() []string { return s.job.contexts() }
 
 // contexts are those that the job's plan touches or, until it has one, the one that it asks.
 func (j *job) contexts() []string {
-	switch {
-	case j.plan == nil:
+	if j.plan == nil {
 		return []string{j.console.contextOf(j.draft)}
-	case j.plan.Node != "":
-		return append(j.plan.Contexts(), j.console.nodeContexts(j.plan.Node)...)
 	}
-	return j.plan.Contexts()
+	return j.plan.Reach()
 }
 
 // resultPage is what an action returned, as text.

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"qdesk/admin"
+	"qdesk/admin/findings"
 	"qdesk/backend"
 	"qdesk/themes"
 	"qdesk/ui"
@@ -12,6 +13,7 @@ import (
 
 func newQueues(c *console) *watched[backend.Queue, backend.Queue] {
 	type queue = backend.Queue
+	depth := func(q *queue) backend.Count { return q.Depth }
 	seconds := func(n int64) string { return ui.Age(time.Duration(n) * time.Second) }
 	takesDeadLetters := map[rowKey]bool{}
 	rows := func(queues []queue) []queue {
@@ -28,19 +30,19 @@ func newQueues(c *console) *watched[backend.Queue, backend.Queue] {
 			{Title: "CONTEXT", Shrink: 12, Text: func(q *queue) string { return q.Context }},
 			{Title: "NAME", Pinned: true, Shrink: 26, Text: func(q *queue) string { return q.Name }},
 			{Title: "TYPE", Priority: 4, Has: func(q *queue) bool { return q.Type != "" }, Text: func(q *queue) string { return string(q.Type) }},
-			countColumn("DEPTH", 0, func(q *queue) backend.Count { return q.Depth }, ui.Grouped),
+			countColumn("DEPTH", 0, depth, ui.Grouped),
 			sparseCount("MAX", 2, func(q *queue) backend.Count { return q.MaxDepth }, ui.Grouped),
 			applicableCount("IN FLIGHT", 2, func(q *queue) backend.Count { return q.InFlight }),
 			applicableCount("DELAYED", 5, func(q *queue) backend.Count { return q.Delayed }),
 			sparseCount("READERS", 4, func(q *queue) backend.Count { return q.Readers }, ui.Grouped),
 			sparseCount("WRITERS", 5, func(q *queue) backend.Count { return q.Writers }, ui.Grouped),
 			sparseCount("OLDEST", 3, func(q *queue) backend.Count { return q.OldestSeconds }, seconds),
-			c.trendColumn(),
+			trendColumn(1, depth, func(q *queue) []findings.Sample { return c.core.QueueHistory(q.Context, q.Name) }),
 			{
 				Title: "DEAD LETTERS TO", Priority: 6, Has: func(q *queue) bool { return q.DeadLetterQueue != "" },
 				Text: func(q *queue) string { return string(q.DeadLetterQueue) }, Tone: func(*queue) themes.Tone { return themes.Muted },
 				// A filter for a dead-letter queue must not put the cursor on its source.
-				Search: func(*queue) string { return "" },
+				Search: unsearched[queue],
 			},
 		},
 		extra:  c.chartBindings,

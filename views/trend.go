@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"qdesk/admin/findings"
 	"qdesk/backend"
 	"qdesk/themes"
 	"qdesk/ui"
@@ -17,28 +18,28 @@ const (
 	flatTrend = "──────── →"
 )
 
-func (c *console) trendColumn() ui.Column[backend.Queue] {
-	text := func(q *backend.Queue) string {
-		if !q.Depth.Known {
+// trendColumn draws the history of a figure, in the rows that have it now.
+func trendColumn[R any](priority int, figure func(*R) backend.Count, history func(*R) []findings.Sample) ui.Column[R] {
+	text := func(row *R) string {
+		if !figure(row).Known {
 			return backend.UnknownText
 		}
-		return trend(c.depths(q.Context, q.Name))
+		return trend(points(history(row)))
 	}
-	return ui.Column[backend.Queue]{Title: "TREND", Priority: 1, Text: text, Tone: func(q *backend.Queue) themes.Tone {
-		if !q.Depth.Known || text(q) == flatTrend {
+	return ui.Column[R]{Title: "TREND", Priority: priority, Text: text, Search: unsearched[R], Tone: func(row *R) themes.Tone {
+		if !figure(row).Known || text(row) == flatTrend {
 			return themes.Muted
 		}
 		return themes.Accent
 	}}
 }
 
-func (c *console) depths(context, queue string) []backend.Point {
-	samples := c.core.QueueHistory(context, queue)
-	points := make([]backend.Point, len(samples))
+func points(samples []findings.Sample) []backend.Point {
+	all := make([]backend.Point, len(samples))
 	for i, sample := range samples {
-		points[i] = backend.Point{At: sample.At, Value: float64(sample.Depth)}
+		all[i] = backend.Point{At: sample.At, Value: float64(sample.Depth)}
 	}
-	return points
+	return all
 }
 
 // trend is a sparkline of the latest depths, and an arrow from the first of them to the last.

@@ -13,20 +13,24 @@ import (
 
 // commonKeys are the keys that have a flag of their own, named as the key is but with dashes.
 var commonKeys = []admin.Param{
-	{Name: "profile", Help: "aws: a profile from this machine's AWS files"},
-	{Name: "region", Help: "aws: the region, if the profile has none"},
-	{Name: "url", Help: "ibmmq: the address of mqweb; nats: the servers"},
-	{Name: "queue-manager", Help: "ibmmq: the queue manager's name"},
-	{Name: "user", Help: "ibmmq, nats: who logs in"},
-	{Name: "password-env", Type: admin.Variable, Help: "ibmmq, nats: the variable that holds the password"},
-	{Name: "daemon", Help: "rv: the daemon, such as tcp:host:7500"},
-	{Name: "password-file", Type: admin.InputFile, Advanced: true, Help: "ibmmq, nats: the file that holds the password"},
-	{Name: "ca-file", Type: admin.InputFile, Advanced: true, Help: "aws, ibmmq, nats: the authorities to trust, as PEM"},
-	{Name: "endpoint", Advanced: true, Help: "aws: an address in place of AWS's own"},
-	{Name: "role-arn", Advanced: true, Help: "aws: a role to assume"},
-	{Name: "creds-file", Type: admin.InputFile, Advanced: true, Help: "nats: a credentials file"},
-	{Name: "service", Advanced: true, Help: "rv: the UDP service"},
-	{Name: "network", Advanced: true, Help: "rv: the network parameter"},
+	{Name: "profile", When: ofType("aws"), Help: "aws: a profile from this machine's AWS files"},
+	{Name: "region", When: ofType("aws"), Help: "aws: the region, if the profile has none"},
+	{Name: "url", When: ofType("ibmmq", "nats"), Help: "ibmmq: the address of mqweb; nats: the servers"},
+	{Name: "queue-manager", When: ofType("ibmmq"), Help: "ibmmq: the queue manager's name"},
+	{Name: "user", When: ofType("ibmmq", "nats"), Help: "ibmmq, nats: who logs in"},
+	{Name: "password-env", When: ofType("ibmmq", "nats"), Type: admin.Variable, Help: "ibmmq, nats: the variable that holds the password"},
+	{Name: "daemon", When: ofType("rv"), Help: "rv: the daemon, such as tcp:host:7500"},
+	{Name: "password-file", When: ofType("ibmmq", "nats"), Type: admin.InputFile, Advanced: true, Help: "ibmmq, nats: the file that holds the password"},
+	{Name: "ca-file", When: ofType("aws", "ibmmq", "nats"), Type: admin.InputFile, Advanced: true, Help: "aws, ibmmq, nats: the authorities to trust, as PEM"},
+	{Name: "endpoint", When: ofType("aws"), Advanced: true, Help: "aws: an address in place of AWS's own"},
+	{Name: "role-arn", When: ofType("aws"), Advanced: true, Help: "aws: a role to assume"},
+	{Name: "creds-file", When: ofType("nats"), Type: admin.InputFile, Advanced: true, Help: "nats: a credentials file"},
+	{Name: "service", When: ofType("rv"), Advanced: true, Help: "rv: the UDP service"},
+	{Name: "network", When: ofType("rv"), Advanced: true, Help: "rv: the network parameter"},
+}
+
+func ofType(types ...string) func(admin.Args) bool {
+	return func(args admin.Args) bool { return slices.Contains(types, args.Text("type")) }
 }
 
 func keyOf(param admin.Param) string { return strings.ReplaceAll(param.Name, "-", "_") }

@@ -184,7 +184,7 @@ func (r *requesting) pickReply(ctx context.Context, deadline time.Time) (found b
 		if !time.Now().Before(deadline) || err != nil && !r.waitOut(ctx, err, time.Until(deadline)) {
 			return false, err
 		}
-		if !intake.Pause(ctx, lookEvery) {
+		if backend.Pause(ctx, lookEvery) != nil {
 			return false, ctx.Err()
 		}
 	}
@@ -223,7 +223,7 @@ func (r *requesting) receiveReply(ctx context.Context, deadline time.Time) (foun
 			r.note(cmp.Or(r.intake.Release(ctx, others)...))
 			others = nil
 			// Their owners get a turn. Its length varies, so that two requesters do not keep in step.
-			intake.Pause(ctx, lookEvery+mathrand.N(time.Second/2))
+			_ = backend.Pause(ctx, lookEvery+mathrand.N(time.Second/2))
 		}
 	}
 }

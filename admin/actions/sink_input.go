@@ -172,8 +172,8 @@ func (j *sinkJob) composeAll(batch []sink.Input) (messages []backend.Message, re
 // rehearsedBody is the whole body without MQ's header: in hex for the class bytes, else as text.
 func (j *sinkJob) rehearsedBody(message backend.Message) string {
 	body := message.Body
-	if descriptor, data, isMQ := mqmsg.Describe(message); isMQ {
-		body = mq.Read(descriptor, data, 0).Data
+	if descriptor, isMQ := mqmsg.Describe(message); isMQ {
+		body = mq.Read(descriptor, body, 0).Data
 	}
 	if j.config.Resolved.Layout.Class == tuple.Bytes {
 		return hex.EncodeToString(body)

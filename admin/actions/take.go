@@ -127,7 +127,7 @@ func (t *taker) waitOut(ctx context.Context, err error, limit time.Duration) boo
 		t.away = true
 		t.call.Notef("%v; trying again every %s", err, interval)
 	}
-	return intake.Pause(ctx, min(interval, limit))
+	return backend.Pause(ctx, min(interval, limit)) == nil
 }
 
 func isOutage(err error) bool {

@@ -31,6 +31,11 @@ type Context struct {
 // KeepsTrash reports whether messages removed from the context are copied to the trash.
 func (c Context) KeepsTrash() bool { return c.Trash == nil || *c.Trash }
 
+// NodeContexts are the engine, and those that a node listens on, reads from or writes to.
+func (s *Settings) NodeContexts(name string) []string {
+	return append(s.Nodes[name].Contexts(), s.Nodes[name].Context, Local)
+}
+
 // ProductionAmong returns those of the named contexts that are production, each once.
 func (s *Settings) ProductionAmong(names ...string) []string {
 	var found []string

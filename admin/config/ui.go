@@ -16,6 +16,7 @@ var ThemeNames = []string{"auto", "dark", "light", "high-contrast"}
 
 // UI is how the console looks, and which keys run its actions.
 type UI struct {
+	Place
 	// Theme is auto, dark, light, high-contrast, or the path of a theme file.
 	// Default: `auto`
 	Theme string `yaml:"theme"`

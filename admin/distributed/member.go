@@ -10,7 +10,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"qdesk/admin/intake"
 	"qdesk/backend"
 )
 
@@ -70,7 +69,7 @@ func (m *Member) enter(ctx context.Context) error {
 
 func (m *Member) keepBeating(life context.Context) {
 	defer close(m.stopped)
-	for intake.Pause(life, m.config.Heartbeat) {
+	for backend.Pause(life, m.config.Heartbeat) == nil {
 		ctx, cancel := context.WithTimeout(context.Background(), callTimeout)
 		if err := m.beat(ctx); err != nil {
 			m.trouble.Store(new("send a heartbeat: " + err.Error()))

@@ -90,7 +90,7 @@ func (s *scheduler) listen(ctx context.Context) bool {
 		cancel()
 		s.noteListening(err)
 		tried()
-		if s.listener = listener; err == nil || !intake.Pause(ctx, s.config.Activation) {
+		if s.listener = listener; err == nil || backend.Pause(ctx, s.config.Activation) != nil {
 			return err == nil
 		}
 	}
@@ -111,7 +111,7 @@ func (s *scheduler) run(ctx context.Context) {
 	var helpers sync.WaitGroup
 	helpers.Go(func() { s.read(ctx) })
 	helpers.Go(func() {
-		for intake.Pause(ctx, tick) {
+		for backend.Pause(ctx, tick) == nil {
 			s.confirm()
 			s.watch()
 		}
@@ -152,7 +152,7 @@ func (s *scheduler) read(ctx context.Context) {
 		reported = dropped
 		var full bool
 		if s.with(func(b *board) { full = b.full() }); full {
-			intake.Pause(ctx, tick)
+			_ = backend.Pause(ctx, tick)
 			continue
 		}
 		batch, err := s.listener.NextAhead(ctx)
@@ -162,7 +162,7 @@ func (s *scheduler) read(ctx context.Context) {
 			}
 		})
 		if s.noteListening(err); err != nil {
-			intake.Pause(ctx, s.config.Heartbeat)
+			_ = backend.Pause(ctx, s.config.Heartbeat)
 		}
 	}
 }

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"qdesk/admin/intake"
 	"qdesk/backend"
 )
 
@@ -41,7 +40,7 @@ func (s *scheduler) follow(ctx context.Context, a assignment) {
 				b.giveBack(a.task, time.Now())
 			}
 		})
-		if err == nil && !now.Busy || err != nil && (!member || !intake.Pause(ctx, s.config.Heartbeat)) {
+		if err == nil && !now.Busy || err != nil && (!member || backend.Pause(ctx, s.config.Heartbeat) != nil) {
 			return
 		}
 		// Only a busy slot is worth waiting on.

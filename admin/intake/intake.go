@@ -98,9 +98,6 @@ func Failures(outcomes []error) []error {
 	return slices.DeleteFunc(outcomes, func(err error) bool { return err == nil })
 }
 
-// Pause waits, and reports whether ctx is still alive.
-func Pause(ctx context.Context, d time.Duration) bool { return backend.Pause(ctx, d) == nil }
-
 // Lingering returns a context that ends some time after parent, for work that should not be cut off halfway.
 func Lingering(parent context.Context, extra time.Duration) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancel(context.WithoutCancel(parent))

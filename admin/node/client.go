@@ -12,7 +12,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"qdesk/admin/activity"
-	"qdesk/admin/intake"
 	"qdesk/backend"
 )
 
@@ -198,7 +197,7 @@ func (c *Client) Stop(ctx context.Context, name, by string) error {
 		if _, stillThere := errors.AsType[*backend.NodeTakenError](err); err != nil && !stillThere {
 			return fmt.Errorf("stop node %s: %w", name, err)
 		}
-		if !intake.Pause(ctx, stopPoll) {
+		if backend.Pause(ctx, stopPoll) != nil {
 			return backend.Errorf(backend.Unknown, "node %s was told to stop, and has not yet: %w", name, ctx.Err())
 		}
 	}

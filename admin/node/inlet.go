@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"qdesk/admin/certified"
-	"qdesk/admin/intake"
 	"qdesk/backend"
 )
 
@@ -36,7 +35,7 @@ func confirmPatiently(ctx context.Context, from inlet, deliveries ...certified.D
 	defer cancel()
 	for {
 		err := from.Confirm(ctx, deliveries...)
-		if kind := backend.KindOf(err); kind != backend.Unreachable && kind != backend.Unknown || !intake.Pause(ctx, firstBackOff) {
+		if kind := backend.KindOf(err); kind != backend.Unreachable && kind != backend.Unknown || backend.Pause(ctx, firstBackOff) != nil {
 			return err
 		}
 	}

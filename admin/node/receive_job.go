@@ -64,7 +64,7 @@ func (r *receiver) work(ctx context.Context, j *job) {
 		r.retries.Add(1)
 		j.trouble.Store(&err)
 		r.warn("DESTINATION.RETRY", err.Error()+"; trying again, and later messages with its key wait", j.fields())
-		intake.Pause(ctx, backOff(j.attempts))
+		_ = backend.Pause(ctx, backOff(j.attempts))
 	}
 	r.mu.Lock()
 	r.lastJobID = j.id

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"qdesk/admin/certified"
-	"qdesk/admin/intake"
 	"qdesk/backend"
 )
 
@@ -47,7 +46,7 @@ func (r *reliableInlet) listen(ctx context.Context) {
 	defer close(r.stopped)
 	for ctx.Err() == nil {
 		if !r.queue.hasRoom() {
-			intake.Pause(ctx, roomPoll)
+			_ = backend.Pause(ctx, roomPoll)
 			continue
 		}
 		message, err := r.Tail.Next(ctx)

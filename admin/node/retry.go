@@ -44,7 +44,7 @@ func (r *retrier) failed(ctx context.Context, err error) bool {
 		fields := backend.Fields{{Name: "attempts", Value: backend.Int(r.failures)}}
 		r.node.announce(backend.ClassWarn, r.name+".RETRY", err.Error()+"; trying again, and later messages wait", fields)
 	}
-	return intake.Pause(ctx, backOff(r.failures))
+	return backend.Pause(ctx, backOff(r.failures)) == nil
 }
 
 func backOff(failures int) time.Duration { return min(firstBackOff<<min(failures-1, 10), maxBackOff) }

@@ -13,11 +13,11 @@ const mqLayer body.Layer = "MQ"
 // Content is what a message holds under its wrappings. For a message from
 // IBM MQ, that is the body behind its headers, in UTF-8.
 func Content(message backend.Message) body.Content {
-	md, data, isMQ := mqmsg.Describe(message)
+	md, isMQ := mqmsg.Describe(message)
 	if !isMQ {
 		return body.Unwrap(message.Body)
 	}
-	content := body.Unwrap(mq.Read(md, data, 0).Searchable())
+	content := body.Unwrap(mq.Read(md, message.Body, 0).Searchable())
 	content.Layers = append([]body.Layer{mqLayer}, content.Layers...)
 	return content
 }

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"qdesk/admin"
-	"qdesk/admin/intake"
 	"qdesk/admin/node"
 	"qdesk/backend"
 )
@@ -57,7 +56,7 @@ func Run(ctx context.Context, core *admin.Core, caller admin.Caller) {
 		if _, err := core.Nodes(ctx, caller); err != nil {
 			s.log.Debug("the engine is away", "error", err)
 		}
-		if !intake.Pause(ctx, lookInterval) {
+		if backend.Pause(ctx, lookInterval) != nil {
 			return
 		}
 	}
@@ -67,14 +66,14 @@ func (s supervisor) keep(ctx context.Context, name string) {
 	var delay time.Duration
 	for ctx.Err() == nil {
 		if !s.needsHost(ctx, name) {
-			intake.Pause(ctx, lookInterval)
+			_ = backend.Pause(ctx, lookInterval)
 			continue
 		}
 		began := time.Now()
 		err := s.host(ctx, name)
 		if _, taken := errors.AsType[*backend.NodeTakenError](err); taken || err == nil || ctx.Err() != nil {
 			delay = 0
-			intake.Pause(ctx, lookInterval)
+			_ = backend.Pause(ctx, lookInterval)
 			continue
 		}
 		delay = nextDelay(delay, time.Since(began))
@@ -120,7 +119,7 @@ func (s supervisor) host(ctx context.Context, name string) error {
 func (s supervisor) backOff(ctx context.Context, delay time.Duration) {
 	settings, until := s.core.Settings(), time.Now().Add(delay)
 	for time.Now().Before(until) && s.core.Settings() == settings {
-		if !intake.Pause(ctx, lookInterval) {
+		if backend.Pause(ctx, lookInterval) != nil {
 			return
 		}
 	}

@@ -108,19 +108,19 @@ func descriptorOf(m backend.Message) (md mq.Descriptor, stored bool, err error) 
 }
 
 // Describe returns the descriptor that goes with a message's Body, if the message came from MQ or says how to read it.
-func Describe(m backend.Message) (md mq.Descriptor, data []byte, ok bool) {
+func Describe(m backend.Message) (md mq.Descriptor, ok bool) {
 	md, stored, err := descriptorOf(m)
-	return md, m.Body, err == nil && (stored || m.Details.Get(ccsidDetail).Known())
+	return md, err == nil && (stored || m.Details.Get(ccsidDetail).Known())
 }
 
 // Revive takes the dead-letter header off a message, and returns where it was
 // going, as QUEUE@QMGR. A message without one comes back as it is.
 func Revive(m backend.Message) (revived backend.Message, queue string, err error) {
-	md, data, ok := Describe(m)
+	md, ok := Describe(m)
 	if !ok || md.Format != mq.FormatDead {
 		return m, "", m.Unreadable
 	}
-	dead, rest, err := mq.ParseDeadLetter(data, md.CCSID)
+	dead, rest, err := mq.ParseDeadLetter(m.Body, md.CCSID)
 	if err != nil {
 		return m, "", backend.Errorf(backend.Invalid, "its dead-letter header cannot be read: %w", err)
 	}

@@ -1,0 +1,111 @@
+package views
+
+import (
+	"cmp"
+	"io"
+	"slices"
+
+	"github.com/spf13/pflag"
+
+	"qdesk/admin"
+	"qdesk/backend"
+	"qdesk/themes"
+)
+
+// draft is a request that may still lack some values.
+type draft struct {
+	action          *admin.Action
+	context         string
+	args, suggested admin.Args
+	// fixed are values that the form neither shows nor changes.
+	fixed admin.Args
+	// askContext lets the form choose the context.
+	askContext bool
+	// spelledOut is set once the operator has typed or reviewed the values, and not merely pressed a key.
+	spelledOut bool
+	// list is the screen whose rows the action is about, or nil.
+	list *resultScreen
+	// several, unless empty, are the marked objects that the action takes in place of args.
+	several []object
+	// refusal says why the action cannot be started on the selected row.
+	refusal string
+}
+
+// isIncomplete reports whether the action cannot run as it stands.
+func (d draft) isIncomplete() bool {
+	hasFile := slices.ContainsFunc(d.action.Params, func(p admin.Param) bool { return p.Type == admin.InputFile && d.args.Has(p.Name) })
+	return slices.ContainsFunc(d.action.Params, func(p admin.Param) bool {
+		return !d.args.Has(p.Name) && (p.Required && p.Default == "" || p.Type == admin.Body && !hasFile)
+	})
+}
+
+// hasOpenQuestions reports whether a form would have anything to ask.
+// Once rows are chosen, the other ways to choose messages are not questions.
+func (d draft) hasOpenQuestions() bool {
+	return slices.ContainsFunc(d.action.Params, func(p admin.Param) bool {
+		chooses := slices.Contains([]string{"grep", "jq", "limit"}, p.Name)
+		return !d.args.Has(p.Name) && !p.Advanced && (!chooses || !d.args.Has("id"))
+	})
+}
+
+// contextOf is the context that a draft would run on.
+func (c *console) contextOf(d draft) string { return cmp.Or(d.context, c.caller.DefaultContext()) }
+
+// draftFor starts a request on an object. The target is fixed here, whatever the cursor does later.
+func (c *console) draftFor(action *admin.Action, target object) draft {
+	d := draft{action: action, context: target.context, args: fill(action, target.args), suggested: fill(action, target.suggested)}
+	d.aimAtRows(target)
+	if slices.Contains(bulkCommands, action.Command) {
+		d.several = target.several
+	}
+	if action.Creates && !target.none {
+		// The selected row only hints where the new object belongs.
+		delete(d.args, string(target.kind))
+	}
+	d.askContext = (action.Creates || target.none) && (target.kind == admin.OnQueue || target.kind == admin.OnTopic)
+	if d.context == "" && d.askContext {
+		d.context = c.scope
+	}
+	return d
+}
+
+// fill returns the values that the action has parameters for.
+func fill(action *admin.Action, values admin.Args) admin.Args {
+	args := admin.Args{}
+	for _, param := range action.Params {
+		if values.Has(param.Name) {
+			args[param.Name] = values[param.Name]
+		}
+	}
+	return args
+}
+
+// bindWords takes the flags and arguments that follow a command's name.
+func (d *draft) bindWords(words []string) error {
+	flags := pflag.NewFlagSet(d.action.Command, pflag.ContinueOnError)
+	flags.SetOutput(io.Discard)
+	flags.StringVarP(&d.context, "context", "c", d.context, "")
+	d.action.BindFlags(flags, d.args)
+	if err := flags.Parse(words); err != nil {
+		return backend.Errorf(backend.Invalid, "%s: %w", d.action.Command, err).WithHint("usage: %s", d.action.Usage())
+	}
+	return d.action.BindWords(flags.Args(), d.args)
+}
+
+// launch runs a draft, after a form if it needs one.
+func (c *console) launch(d draft, needsForm bool) {
+	if d.refusal != "" {
+		c.shell.Say(themes.Warn, "Not now: "+d.refusal)
+		return
+	}
+	if len(d.several) > 0 {
+		c.startBulk(d.action, d.several)
+		return
+	}
+	// What the guard will refuse gets no form, which could offer what is on the server.
+	if !needsForm || d.action.LocalOnly && c.caller.Remote {
+		c.startJob(d, nil)
+		return
+	}
+	c.openForm(d)
+}
