@@ -163,3 +163,16 @@ func eitherBytes(text *string, data []byte) []byte {
 	}
 	return data
 }
+
+// DumpLines is messages as a dump or the trash keeps them: one JSON object a line, without the receipts, which will have lapsed.
+func DumpLines(messages []Message) (lines []byte, err error) {
+	for _, message := range messages {
+		message.Receipt = ""
+		line, err := message.MarshalJSON()
+		if err != nil {
+			return nil, err
+		}
+		lines = append(append(lines, line...), '\n')
+	}
+	return lines, nil
+}

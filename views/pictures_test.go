@@ -11,7 +11,6 @@ import (
 	"qdesk/admin"
 	"qdesk/admin/config"
 	"qdesk/backend"
-	"qdesk/backend/aws"
 	"qdesk/backend/aws/awstest"
 	"qdesk/ui"
 )
@@ -92,12 +91,7 @@ func TestAChartSaysWhyItHasNoMetrics(t *testing.T) {
 func TestFlowLeadsFromATopicToADeadLetterQueue(t *testing.T) {
 	t.Parallel()
 	server := awstest.Start(t)
-	settings := aws.Driver.NewSettings().(*aws.Settings)
-	settings.Region, settings.Endpoint = awstest.Region, server.URL
-	settings.KeyID, settings.Secret = backend.Secret{Literal: "test"}, backend.Secret{Literal: "test"}
-	w := newWorld(t, func(options *admin.Options) {
-		options.Settings.Contexts = append(options.Settings.Contexts, config.Context{Name: "prod", Type: "aws", Connection: settings})
-	})
+	w := newWorld(t, withContext(t, "prod", server.SettingsYAML()))
 	conn, err := w.core.Conn(t.Context(), w.caller, "prod")
 	check(t, err)
 	_, err = conn.(backend.TopicAdmin).CreateTopic(t.Context(), "alerts", nil)

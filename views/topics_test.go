@@ -3,10 +3,7 @@ package views
 import (
 	"testing"
 
-	"qdesk/admin"
-	"qdesk/admin/config"
 	"qdesk/backend"
-	"qdesk/backend/aws"
 	"qdesk/backend/aws/awstest"
 )
 
@@ -14,12 +11,7 @@ func TestUnsubscribeFromATopicsSubscriptions(t *testing.T) {
 	t.Parallel()
 	server := awstest.Start(t)
 	server.CreateQueue("pager", nil)
-	settings := aws.Driver.NewSettings().(*aws.Settings)
-	settings.Region, settings.Endpoint = awstest.Region, server.URL
-	settings.KeyID, settings.Secret = backend.Secret{Literal: "test"}, backend.Secret{Literal: "test"}
-	w := newWorld(t, func(options *admin.Options) {
-		options.Settings.Contexts = append(options.Settings.Contexts, config.Context{Name: "prod", Type: "aws", Connection: settings})
-	})
+	w := newWorld(t, withContext(t, "prod", server.SettingsYAML()))
 	conn, err := w.core.Conn(t.Context(), w.caller, "prod")
 	check(t, err)
 	_, err = conn.(backend.TopicAdmin).CreateTopic(t.Context(), "alerts", nil)

@@ -29,18 +29,13 @@ const (
 func ToDump(w io.Writer) Sink {
 	var mu sync.Mutex
 	return SinkFunc(func(_ context.Context, messages []backend.Message) error {
-		var lines []byte
-		for _, message := range messages {
-			message.Receipt = ""
-			line, err := message.MarshalJSON()
-			if err != nil {
-				return err
-			}
-			lines = append(append(lines, line...), '\n')
+		lines, err := backend.DumpLines(messages)
+		if err != nil {
+			return err
 		}
 		mu.Lock()
 		defer mu.Unlock()
-		_, err := w.Write(lines)
+		_, err = w.Write(lines)
 		return err
 	})
 }

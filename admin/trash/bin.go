@@ -80,20 +80,8 @@ func (b *Bin) Fits(size Size) error {
 
 // SizeOf is the room that messages take in the trash.
 func SizeOf(messages ...backend.Message) Size {
-	lines, _ := encode(messages) // what cannot be encoded is refused by Keep
+	lines, _ := backend.DumpLines(messages) // what cannot be encoded is refused by Keep
 	return Size(len(lines))
-}
-
-func encode(messages []backend.Message) (lines []byte, err error) {
-	for _, message := range messages {
-		message.Receipt = ""
-		line, err := message.MarshalJSON()
-		if err != nil {
-			return nil, err
-		}
-		lines = append(append(lines, line...), '\n')
-	}
-	return lines, nil
 }
 
 // Keep returns nil once all the messages are safely on disk. After an error
@@ -102,7 +90,7 @@ func (b *Bin) Keep(messages []backend.Message) error {
 	if b == nil || len(messages) == 0 {
 		return nil
 	}
-	lines, err := encode(messages)
+	lines, err := backend.DumpLines(messages)
 	if err == nil {
 		err = b.append(lines, len(messages))
 	}
