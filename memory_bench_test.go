@@ -55,19 +55,23 @@ func BenchmarkMemoryAfterLongTrafficOverShort(b *testing.B) {
 	b.ReportMetric(longPeak/shortPeak, "engine-peak-ratio")
 }
 
-// carry sends messages of 1 KiB, half of them certified. It takes each batch off
-// its queue before it sends the next, since a backlog is memory that is meant to be held.
+// carry sends messages of 1 KiB, half of them certified, and logs a line for each. It takes each batch
+// off its queue before it sends the next, since a backlog is memory that is meant to be held.
 func carry(b *testing.B, core *admin.Core, messages int) {
 	ctx := b.Context()
 	nodes, err := core.Nodes(ctx, admin.LocalCaller())
 	must(b, err)
 	queues, err := admin.EngineAs[backend.Receiver](ctx, core)
 	must(b, err)
+	log, err := admin.EngineAs[backend.LogStore](ctx, core)
+	must(b, err)
 	batch := slices.Repeat([]backend.Message{{Body: bytes.Repeat([]byte("x"), 1<<10)}}, 100)
 	for range messages / (2 * len(batch)) {
 		for _, sent := range slices.Concat(nodes.Send(ctx, "orders-out", "", batch), nodes.Send(ctx, "prices-out", "", batch)) {
 			must(b, sent.Err)
 		}
+		entry := backend.Entry{Time: time.Now(), Class: backend.ClassInfo, Source: backend.SourceSystem, Name: "TRAFFIC", Summary: "a message was sent"}
+		must(b, log.AppendLog(ctx, slices.Repeat([]backend.Entry{entry}, 2*len(batch))))
 		for _, queue := range []string{"billing", "prices"} {
 			for left := len(batch); left > 0; {
 				received, err := queues.Receive(ctx, queue, backend.ReceiveOptions{Max: left, Wait: time.Minute})
