@@ -21,6 +21,8 @@ const (
 	windowBytes    = 8 << 20
 	// connectionCheck is how soon a waiting call notices that its answer was lost with the connection.
 	connectionCheck = 100 * time.Millisecond
+	// spareAnswers is room for the statuses that come besides a call's answers.
+	spareAnswers = 64
 
 	statusHeader = "Status"
 	unsentHeader = "Nats-Pending-Messages"
@@ -30,19 +32,22 @@ const (
 type mailbox struct {
 	nc         *nats.Conn
 	sub        *nats.Subscription
+	answers    chan *nats.Msg
 	subject    string
 	reconnects uint64
 }
 
-// openMailbox listens on a new inbox, with suffix appended. It first waits out
-// a reconnection, so that a call that fails here has certainly sent nothing.
-func (c *Conn) openMailbox(ctx context.Context, suffix string) (*mailbox, error) {
+// openMailbox listens on a new inbox, with suffix appended, for so many answers. It first
+// waits out a reconnection, so that a call that fails here has certainly sent nothing.
+func (c *Conn) openMailbox(ctx context.Context, suffix string, expected int) (*mailbox, error) {
 	if err := c.awaitConnection(ctx); err != nil {
 		return nil, err
 	}
 	box := &mailbox{nc: c.nc, subject: c.nc.NewInbox(), reconnects: c.nc.Stats().Reconnects}
+	// The client's own synchronous subscription would allocate half a megabyte for each call.
+	box.answers = make(chan *nats.Msg, expected+spareAnswers)
 	var err error
-	box.sub, err = c.nc.SubscribeSync(box.subject + suffix)
+	box.sub, err = c.nc.ChanSubscribe(box.subject+suffix, box.answers)
 	return box, err
 }
 
@@ -62,18 +67,23 @@ func (b *mailbox) close() { _ = b.sub.Unsubscribe() } // it fails only when the 
 
 func (b *mailbox) next(ctx context.Context) (*nats.Msg, error) {
 	for start := time.Now(); ; {
-		msg, err := b.sub.NextMsg(connectionCheck)
+		select {
+		case msg := <-b.answers:
+			if len(msg.Data) == 0 && !isStored(msg) && msg.Header.Get(statusHeader) == "503" {
+				return nil, nats.ErrNoResponders
+			}
+			return msg, nil
+		case <-time.After(connectionCheck):
+		}
 		switch {
-		case errors.Is(err, nats.ErrConnectionClosed):
+		case b.nc.IsClosed():
 			return nil, errInterrupted
-		case !errors.Is(err, nats.ErrTimeout):
-			return msg, err
 		case ctx.Err() != nil:
 			return nil, ctx.Err()
 		case !b.nc.IsConnected() || b.nc.Stats().Reconnects != b.reconnects:
 			return nil, errInterrupted
 		case time.Since(start) > answerTimeout:
-			return nil, err
+			return nil, nats.ErrTimeout
 		}
 	}
 }
@@ -111,7 +121,7 @@ func (c *Conn) pipeline(ctx context.Context, requests []*nats.Msg) []reply {
 
 // exchangeWindow fills in every reply. Its error says that the pipeline must not go on.
 func (c *Conn) exchangeWindow(ctx context.Context, requests []*nats.Msg, replies []reply) error {
-	box, err := c.openMailbox(ctx, ".*")
+	box, err := c.openMailbox(ctx, ".*", len(requests))
 	if err != nil {
 		failAll(replies, err)
 		return err
@@ -168,7 +178,7 @@ func parseReply(data []byte) (r reply) {
 // gather sends one request that is answered by up to limit messages, and by a
 // status if there are fewer. It returns what came, even with an error.
 func (c *Conn) gather(ctx context.Context, subject string, request []byte, limit int) ([]*nats.Msg, error) {
-	box, err := c.openMailbox(ctx, "")
+	box, err := c.openMailbox(ctx, "", limit)
 	if err != nil {
 		return nil, err
 	}
@@ -182,8 +192,7 @@ func (c *Conn) gather(ctx context.Context, subject string, request []byte, limit
 		if err != nil {
 			return msgs, err
 		}
-		// A stored message has a receipt or a sequence number, whatever its own headers say.
-		if msg.Reply != "" || msg.Header.Get(jetstream.SequenceHeader) != "" {
+		if isStored(msg) {
 			msgs = append(msgs, msg)
 			continue
 		}
@@ -195,6 +204,11 @@ func (c *Conn) gather(ctx context.Context, subject string, request []byte, limit
 		limit -= unsent
 	}
 	return msgs, nil
+}
+
+// isStored tells a message from a status: it has a receipt or a sequence number, whatever its own headers say.
+func isStored(msg *nats.Msg) bool {
+	return msg.Reply != "" || msg.Header.Get(jetstream.SequenceHeader) != ""
 }
 
 // statusError is nil for the statuses that only say "no more for now".
@@ -209,7 +223,7 @@ func statusError(header nats.Header) error {
 
 // firstReply sends one request. Unlike the client's own call, it ends as soon as the connection breaks.
 func (c *Conn) firstReply(ctx context.Context, natsSubject string, data []byte) ([]byte, error) {
-	box, err := c.openMailbox(ctx, "")
+	box, err := c.openMailbox(ctx, "", 1)
 	if err != nil {
 		return nil, err
 	}
