@@ -30,9 +30,9 @@ nodes:
 `
 
 // The console and the nodes are in this process, and the engine in its own, as they are under qdesk serve.
-// The short run is long enough to fill the console's log, and to turn over the engine's blocks.
+// The short run is long enough to turn over the engine's log, which grows until it holds 100,000 advisories.
 func BenchmarkMemoryAfterLongTrafficOverShort(b *testing.B) {
-	const short, long = 30_000, 300_000
+	const short, long = 200_000, 1_000_000
 	paths := config.InHome(natstest.Dir(b))
 	b.Cleanup(func() { must(b, engine.Stop(paths.Engine())) })
 	settings, err := config.Parse(strings.NewReader(trafficSettings), paths, all.Drivers())
