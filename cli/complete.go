@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -20,7 +21,7 @@ import (
 const completionTimeout = 2 * time.Second
 
 // inertWord is a name that no shell expands or runs, and that is not taken for a flag.
-var inertWord = regexp.MustCompile(`^[\pL\pN_][\pL\pM\pN_.:/@+-]*$`)
+var inertWord = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL\pN_][\pL\pM\pN_.:/@+-]*$`) })
 
 var completionExamples = map[string]string{
 	"bash":       "completion bash > ~/.local/share/bash-completion/completions/qdesk",
@@ -92,7 +93,7 @@ func (in *invocation) complete(ctx context.Context, param admin.Param, otherCont
 		})
 	}
 	values = slices.DeleteFunc(slices.Sorted(slices.Values(values)), func(value string) bool {
-		return !strings.HasPrefix(value, typed) || !inertWord.MatchString(value)
+		return !strings.HasPrefix(value, typed) || !inertWord().MatchString(value)
 	})
 	return slices.Compact(values), cobra.ShellCompDirectiveNoFileComp
 }

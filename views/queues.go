@@ -19,7 +19,9 @@ func newQueues(c *console) *watched[backend.Queue, backend.Queue] {
 	rows := func(queues []queue) []queue {
 		clear(takesDeadLetters)
 		for _, q := range queues {
-			takesDeadLetters[rowKey{q.Context, string(q.DeadLetterQueue)}] = true
+			if q.DeadLetterQueue != "" {
+				takesDeadLetters[rowKey{q.Context, string(q.DeadLetterQueue)}] = true
+			}
 		}
 		return queues
 	}
@@ -73,6 +75,7 @@ func applicableCount(title string, priority int, count func(*backend.Queue) back
 }
 
 func queueNote(q *backend.Queue, takesDeadLetters bool) (string, themes.Tone) {
+	takesDeadLetters = takesDeadLetters || q.Details.Get(backend.HoldsDeadLettersDetail).Known()
 	switch {
 	case q.Error != "":
 		return string(q.Error), themes.Bad
@@ -80,8 +83,10 @@ func queueNote(q *backend.Queue, takesDeadLetters bool) (string, themes.Tone) {
 		return string(q.Inhibited) + " inhibited", themes.Warn
 	case q.MaxDepth.N > 0 && q.Depth.N >= q.MaxDepth.N:
 		return "full", themes.Bad
-	case takesDeadLetters, q.Details.Get(backend.HoldsDeadLettersDetail).Known():
-		return "dead letters", backlogTone(q.Depth.N > 0)
+	case takesDeadLetters && q.Depth.N+q.InFlight.N > 0:
+		return "dead letters", themes.Warn
+	case takesDeadLetters:
+		return "DLQ", themes.Muted
 	case q.FIFO:
 		return "FIFO", themes.Muted
 	}

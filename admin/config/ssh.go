@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 	"unicode/utf8"
 
@@ -122,14 +123,14 @@ func (s SSH) Validate() error {
 
 var (
 	// The length is checked apart: a counted repeat of these classes takes megabytes to compile, at every start.
-	userName = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.@+-]*$`)
+	userName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL\pN_][\pL\pN_.@+-]*$`) })
 	roles    = []string{"viewer", "operator", "admin"}
 )
 
 // Validate insists on a role and contexts, since any default would grant something unasked.
 func (u SSHUser) Validate() error {
 	switch {
-	case !userName.MatchString(u.Name) || utf8.RuneCountInString(u.Name) > 128:
+	case !userName().MatchString(u.Name) || utf8.RuneCountInString(u.Name) > 128:
 		return fmt.Errorf("a user's name is up to 128 letters, digits and . _ @ + -, not %q", u.Name)
 	case !slices.Contains(roles, u.Role):
 		return fmt.Errorf("the role of %s must be one of %s, not %q", u.Name, strings.Join(roles, ", "), u.Role)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -189,7 +190,7 @@ func (r *receiver) outgoing(j *job, to *Destination) backend.Message {
 		}
 		return out
 	}
-	if out.GroupID = cmp.Or(out.GroupID, j.key, r.node.name); !groupPattern.MatchString(out.GroupID) {
+	if out.GroupID = cmp.Or(out.GroupID, j.key, r.node.name); !groupPattern().MatchString(out.GroupID) {
 		out.GroupID = digest(out.GroupID)
 	}
 	// The same after a retry or a crash, and unlike any id that the destination has seen for another message.
@@ -197,7 +198,7 @@ func (r *receiver) outgoing(j *job, to *Destination) backend.Message {
 	return out
 }
 
-var groupPattern = regexp.MustCompile(`^[!-~]{1,128}$`)
+var groupPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[!-~]{1,128}$`) })
 
 func digest(parts ...string) string {
 	return fmt.Sprintf("%x", sha256.Sum256([]byte(strings.Join(parts, "\x00"))))

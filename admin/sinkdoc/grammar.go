@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 )
 
 const (
@@ -37,7 +38,7 @@ var (
 		{name: "access_specifications", children: []rule{accessRule}},
 	}}
 
-	ncName = regexp.MustCompile(`^[\pL_][\pL\pN\pM_.·-]*$`)
+	ncName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL_][\pL\pN\pM_.·-]*$`) })
 )
 
 // checkRoot reports whether the document is worth reading further.
@@ -111,7 +112,7 @@ func (d *document) checkAttributes(e *element, r rule) {
 func (d *document) checkValue(e *element, name string) {
 	switch value := e.get(name); name {
 	case "name", "connection":
-		if value != "" && e.name.Local != "attribute" && !ncName.MatchString(value) {
+		if value != "" && e.name.Local != "attribute" && !ncName().MatchString(value) {
 			d.addf(e.place, "%q is not a name that XML allows", value)
 		}
 	case "length":

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"qdesk/backend"
 )
@@ -22,7 +23,7 @@ var (
 	// sharedOptions are those of queues and topics that are no attribute.
 	sharedOptions = []backend.Option{tagOption, untagOption, labelOption, accountOption, actionOption, revokeOption}
 
-	labelPattern   = regexp.MustCompile(`^[A-Za-z0-9_-]{1,80}$`)
+	labelPattern   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[A-Za-z0-9_-]{1,80}$`) })
 	accountPattern = regexp.MustCompile(`^\d{12}$`)
 	actionPattern  = regexp.MustCompile(`^([A-Za-z]+|\*)$`)
 )
@@ -63,7 +64,7 @@ func permissionOf(options backend.Options) (permission, error) {
 		return p, nil
 	case !labelled || p.accounts == nil || p.actions == nil:
 		return p, invalid("%s, %s and %s go together", labelOption.Name, accountOption.Name, actionOption.Name).WithHint("give all three, or none")
-	case !labelPattern.MatchString(label):
+	case !labelPattern().MatchString(label):
 		return p, invalid("%s is 1 to 80 letters, digits, hyphens and underscores, not %q", labelOption.Name, label)
 	case len(p.actions) > maxPermissionActions:
 		return p, invalid("a permission has at most %d actions, not %d", maxPermissionActions, len(p.actions))

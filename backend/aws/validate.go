@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"qdesk/backend"
@@ -29,7 +30,7 @@ var (
 	reservedNamePattern  = regexp.MustCompile(`(?i)^(aws|amazon)\.`)
 	attributeTypePattern = regexp.MustCompile(`^(String|Number|Binary)(\..+)?$`)
 	numberPattern        = regexp.MustCompile(`^[+-]?(\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?$`)
-	idPattern            = regexp.MustCompile(`^[!-~]{0,128}$`)
+	idPattern            = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[!-~]{0,128}$`) })
 )
 
 // checkForQueue says why SQS would refuse or alter the message. The SDK cannot
@@ -51,9 +52,9 @@ func checkMessage(message backend.Message, fifo bool, limit int) error {
 		return invalid("the message is too large: %d bytes with its attributes, and the limit is %d", message.Size(), limit)
 	case fifo && message.GroupID == "":
 		return invalid("a FIFO queue or topic needs a group id").WithHint("give one with --group")
-	case !idPattern.MatchString(message.GroupID):
+	case !idPattern().MatchString(message.GroupID):
 		return invalid("a group id is at most 128 ASCII letters, digits and punctuation marks, with no space")
-	case fifo && !idPattern.MatchString(message.DedupID):
+	case fifo && !idPattern().MatchString(message.DedupID):
 		return invalid("a deduplication id is at most 128 ASCII letters, digits and punctuation marks, with no space")
 	}
 	seen := map[string]bool{}

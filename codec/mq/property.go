@@ -7,6 +7,7 @@ import (
 	"io"
 	"regexp"
 	"strings"
+	"sync"
 	"unicode/utf8"
 )
 
@@ -28,7 +29,7 @@ const (
 )
 
 var (
-	xmlName    = regexp.MustCompile(`^[\pL_][\pL\pN_.-]*$`)
+	xmlName    = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL_][\pL\pN_.-]*$`) })
 	xmlEscaper = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", "\r", "&#xD;")
 )
 
@@ -54,10 +55,10 @@ func BuildFolder(name string, properties []Property) (string, error) {
 
 func (p Property) check() error {
 	// The parser knows fewer letters than Unicode does, and what is written must read back.
-	if _, err := xml.NewDecoder(strings.NewReader("<" + p.Name + ">")).RawToken(); err != nil || !xmlName.MatchString(p.Name) {
+	if _, err := xml.NewDecoder(strings.NewReader("<" + p.Name + ">")).RawToken(); err != nil || !xmlName().MatchString(p.Name) {
 		return fmt.Errorf("%q cannot name an MQ property: start with a letter, and use letters, digits, '_', '-' and '.'", p.Name)
 	}
-	if p.Type != "" && !xmlName.MatchString(p.Type) {
+	if p.Type != "" && !xmlName().MatchString(p.Type) {
 		return fmt.Errorf("property %s: %q is not a type", p.Name, p.Type)
 	}
 	if !utf8.ValidString(p.Value) || strings.ContainsFunc(p.Value, outsideXML) {

@@ -96,7 +96,7 @@ func (l Layout) Check() (problems []Problem) {
 		whole("the class %s needs a native schema, or a schema of the rows", l.Class)
 	case l.Class == Text && (len(sent) != 1 || sent[0].Type != RString.Native()):
 		whole("the class text takes exactly one attribute, a String")
-	case (l.Class == WBE || l.Class == WBE22) && !identifier.MatchString(l.Event):
+	case (l.Class == WBE || l.Class == WBE22) && !identifier().MatchString(l.Event):
 		whole("%q cannot name an event, which is an XML element", l.Event)
 	}
 	columns := l.Columns()
@@ -153,7 +153,7 @@ func (l Layout) checkLength(attribute Attribute) string {
 
 func (l Layout) checkName(i int) string {
 	sent := l.sent()
-	if !identifier.MatchString(sent[i].Name) {
+	if !identifier().MatchString(sent[i].Name) {
 		return "has a name that XML does not allow"
 	}
 	if slices.ContainsFunc(sent[:i], func(a Attribute) bool { return a.Name == sent[i].Name }) {

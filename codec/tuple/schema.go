@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // Type is the type of a row's column.
@@ -88,7 +89,7 @@ func (s Schema) Index(name string) int {
 	return slices.IndexFunc(s, func(column Column) bool { return column.Name == name })
 }
 
-var identifier = regexp.MustCompile(`^[\pL_][\pL\pN_.-]*$`)
+var identifier = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL_][\pL\pN_.-]*$`) })
 
 // ParseSchema reads a list such as "int32 id, rstring fname", with or without tuple<> around it.
 func ParseSchema(text string) (Schema, error) {
@@ -113,7 +114,7 @@ func ParseSchema(text string) (Schema, error) {
 
 func parseColumn(text string) (Column, error) {
 	words := strings.Fields(text)
-	if len(words) != 2 || !identifier.MatchString(words[1]) {
+	if len(words) != 2 || !identifier().MatchString(words[1]) {
 		return Column{}, fmt.Errorf("%q is not a type and a name, such as int32 id", strings.TrimSpace(text))
 	}
 	var names []string
