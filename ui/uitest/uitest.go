@@ -41,6 +41,12 @@ func Start(t testing.TB, size ui.Size, run func(context.Context, ui.Terminal) er
 		t: t, emulator: vt.NewSafeEmulator(size.Width, size.Height), keys: keys,
 		resizes: make(chan ui.Size, 1), ended: make(chan struct{}),
 	}
+	// A frame that was drawn before a resize can set a scrolling region past the new bottom.
+	// Terminals put up with that, and the emulator would panic.
+	c.emulator.RegisterCsiHandler('r', func(params ansi.Params) (ignored bool) {
+		bottom, _, _ := params.Param(1, 0)
+		return bottom > c.emulator.Emulator.Height() // a handler runs under the emulator's lock
+	})
 	c.resizes <- size
 	go func() {
 		// The emulator blocks until its answers to the program's queries are read.
