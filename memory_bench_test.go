@@ -32,7 +32,7 @@ nodes:
 // The console and the nodes are in this process, and the engine in its own, as they are under qdesk serve.
 // The short run is long enough to turn over the engine's log, which grows until it holds 100,000 advisories.
 func BenchmarkMemoryAfterLongTrafficOverShort(b *testing.B) {
-	const short, long = 200_000, 1_000_000
+	const short, long, window = 250_000, 1_000_000, 100_000
 	paths := config.InHome(natstest.Dir(b))
 	b.Cleanup(func() { must(b, engine.Stop(paths.Engine())) })
 	settings, err := config.Parse(strings.NewReader(trafficSettings), paths, all.Drivers())
@@ -45,12 +45,23 @@ func BenchmarkMemoryAfterLongTrafficOverShort(b *testing.B) {
 	defer openConsole(b, core)()
 	enginePID, _ := engine.PID(paths.Engine())
 
-	carry(b, core, short)
-	shortHeap, shortPeak := liveHeap(), peakOf(b, enginePID)
-	carry(b, core, long-short)
-	longHeap, longPeak := liveHeap(), peakOf(b, enginePID)
+	// The engine's memory rises and falls with its buffers and collections, so one reading would say little.
+	meanResident := func() (mean float64) {
+		const readings = 100
+		for range readings {
+			carry(b, core, window/readings)
+			mean += memoryOf(b, enginePID, "VmRSS") / readings
+		}
+		return mean
+	}
+	carry(b, core, short-window)
+	shortResident, shortHeap, shortPeak := meanResident(), liveHeap(), memoryOf(b, enginePID, "VmHWM")
+	carry(b, core, long-short-window)
+	longResident, longHeap, longPeak := meanResident(), liveHeap(), memoryOf(b, enginePID, "VmHWM")
 	b.ReportMetric(longHeap/(1<<20), "heap-MiB")
 	b.ReportMetric(longHeap/shortHeap, "heap-ratio")
+	b.ReportMetric(longResident/(1<<20), "engine-mean-MiB")
+	b.ReportMetric(longResident/shortResident, "engine-mean-ratio")
 	b.ReportMetric(longPeak/(1<<20), "engine-peak-MiB")
 	b.ReportMetric(longPeak/shortPeak, "engine-peak-ratio")
 }
@@ -97,14 +108,14 @@ func liveHeap() float64 {
 	return float64(stats.HeapAlloc)
 }
 
-// peakOf is the most memory that a process has had resident, or NaN on a system without Linux's /proc.
-func peakOf(b *testing.B, pid int) float64 {
+// memoryOf is a figure of a process's status in Linux's /proc, in bytes. On another system it is NaN.
+func memoryOf(b *testing.B, pid int, figure string) float64 {
 	if runtime.GOOS != "linux" {
 		return math.NaN()
 	}
 	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
 	must(b, err)
-	_, rest, _ := strings.Cut(string(status), "VmHWM:")
+	_, rest, _ := strings.Cut(string(status), figure+":")
 	var kibibytes float64
 	_, err = fmt.Sscan(rest, &kibibytes)
 	must(b, err)
