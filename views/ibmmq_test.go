@@ -19,6 +19,9 @@ func TestOnCallForAQueueManager(t *testing.T) {
 
 	console.WaitFor("Queues (2)", "WRITERS", "put inhibited")
 	console.WaitForMatch(`▌qm1 +ORDERS +local +2 +10 `)
+	console.Resize(standard)
+	console.WaitGone("WRITERS")
+	console.WaitFor("TREND", "put inhibited")
 	console.Press(".")
 	console.WaitFor("SYSTEM.")
 	console.Press(".")

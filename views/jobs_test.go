@@ -3,14 +3,12 @@ package views
 import (
 	"os"
 	"regexp"
-	"strings"
 	"testing"
 	"time"
 
 	"qdesk/admin"
 	"qdesk/admin/config"
 	"qdesk/backend"
-	"qdesk/backend/all"
 	"qdesk/backend/aws/awstest"
 	"qdesk/backend/backendtest"
 	"qdesk/ui"
@@ -33,9 +31,7 @@ func newTeam(t *testing.T, keepsJobs bool, messages int) team {
 	server.CreateQueue("orders", nil)
 	server.CreateQueue("parked", nil)
 	server.Seed("orders", messages)
-	settings, err := config.Parse(strings.NewReader("contexts:\n  prod: "+server.SettingsYAML()), config.InHome(t.TempDir()), all.Drivers())
-	check(t, err)
-	return team{newWorld(t, func(options *admin.Options) { options.Settings.Contexts, options.Jobs = settings.Contexts, keepsJobs }), server}
+	return team{newWorld(t, withContext(t, "prod", server.SettingsYAML()), func(options *admin.Options) { options.Jobs = keepsJobs }), server}
 }
 
 func (m team) login(user string, role admin.Role, contexts ...string) *uitest.Console {

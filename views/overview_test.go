@@ -93,7 +93,7 @@ func TestAMutedFindingGoesLast(t *testing.T) {
 	console.WaitForMatch(`▌critical +prod +payments.*\n critical +prod +refunds`)
 }
 
-func TestFindingsAreCountedAndKeptWhileAnotherViewIsOpen(t *testing.T) {
+func TestFindingsAreCountedAndNamesKnownWhileAnotherViewIsOpen(t *testing.T) {
 	t.Parallel()
 	prod := &remote{queues: []backend.Queue{fullQueue("payments"), fullQueue("refunds")}}
 	console := newWorld(t, prod.as("prod")).start(standard)

@@ -6,9 +6,6 @@ import (
 	"testing"
 	"time"
 
-	"qdesk/admin"
-	"qdesk/admin/config"
-	"qdesk/backend/all"
 	"qdesk/backend/aws/awstest"
 	"qdesk/ui/uitest"
 )
@@ -17,9 +14,7 @@ import (
 func openSQS(t *testing.T, server *awstest.Server, queue string) *uitest.Console {
 	t.Helper()
 	server.SetMaxWait(20 * time.Millisecond)
-	settings, err := config.Parse(strings.NewReader("contexts:\n  prod: "+server.SettingsYAML()), config.InHome(t.TempDir()), all.Drivers())
-	check(t, err)
-	console := newWorld(t, func(options *admin.Options) { options.Settings.Contexts = settings.Contexts }).open(standard)
+	console := newWorld(t, withContext(t, "prod", server.SettingsYAML())).open(standard)
 	console.WaitForMatch(`▌prod +` + queue + ` +\d`)
 	return console
 }

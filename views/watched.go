@@ -199,9 +199,6 @@ func (w *watched[S, R]) reportVisible() {
 // seeking makes a screen open with its cursor on one object, as soon as that is listed.
 func (w *watched[S, R]) seeking(context, name string) ui.Screen {
 	w.SetFilter("")
-	w.Seek(func(row *R) bool {
-		rowContext, rowName := w.key(row)
-		return rowContext == context && rowName == name
-	})
+	w.Seek(func(row *R) bool { return w.keyOf(row) == rowKey{context, name} })
 	return w
 }

@@ -122,7 +122,7 @@ func (s SSH) Validate() error {
 }
 
 var (
-	// The length is checked apart: a counted repeat of these classes takes megabytes to compile, at every start.
+	// The length is checked apart: a counted repeat of these classes takes megabytes to compile.
 	userName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL\pN_][\pL\pN_.@+-]*$`) })
 	roles    = []string{"viewer", "operator", "admin"}
 )
