@@ -25,6 +25,9 @@ type Message struct {
 	// Details are special to the system. When sending, a driver keeps the ones
 	// that it can write (a trace header, a descriptor) and ignores the rest.
 	Details Fields
+	// Durable asks a system that has the choice to keep the message across a restart,
+	// whatever its destination's default. A persistence in Details overrides it. It is not stored.
+	Durable bool
 	// Unreadable says why the body could not be read. Such a message can be listed, and nothing more.
 	Unreadable error
 }

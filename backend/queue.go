@@ -42,6 +42,8 @@ type Queue struct {
 
 	// ViewOnly is the refusal that any change to the queue would get, or nil. Plans give it before anything is done.
 	ViewOnly error `json:"-"`
+	// KeepsNothing is the refusal for a queue that accepts messages and does not keep them, or nil.
+	KeepsNothing error `json:"-"`
 }
 
 // QueueInquirer reads one queue. Every system with queues is one.
@@ -111,6 +113,8 @@ type Sent struct {
 	// Err is nil only if the system has stored the message. Its kind is Invalid
 	// when this message can never go there, and Unknown when no answer came.
 	Err error
+	// Repeated says that an earlier try got no answer, so the system may have the message twice.
+	Repeated bool
 }
 
 // Sender puts messages on a queue.
@@ -192,4 +196,17 @@ type Relocator interface {
 	// another. It returns one error, or nil, for each: NotFound if it is gone
 	// already, Invalid if it does not fit and stays, Unknown if the commit got no answer.
 	Relocate(ctx context.Context, from, to string, messages []Message) []error
+}
+
+// Clock is a system that stamps messages by a clock which may differ from this machine's.
+type Clock interface {
+	// Now is no earlier than the stamp of any message that the system has now, and close to
+	// its present time. It goes by the last reply, and does no I/O.
+	Now() time.Time
+}
+
+// Reporter is a system that tells a message's sender when the message is put or taken, if the sender asked.
+type Reporter interface {
+	// Reports says which of the two a move or a delete of a browsed message would set off. It does no I/O.
+	Reports(message Message) (onPut, onRemoval bool)
 }

@@ -78,12 +78,6 @@ type Requester interface {
 	Request(ctx context.Context, topic string, message Message, wait time.Duration) (Message, error)
 }
 
-// BodyOnlyPublisher is a Publisher that leaves out a message's attributes and ids.
-type BodyOnlyPublisher interface {
-	// WhyBodyOnly is a sentence for the operator who tries to send them.
-	WhyBodyOnly() string
-}
-
 // Tailer follows a topic live.
 type Tailer interface {
 	// Tail returns once it is listening, so a message published afterwards arrives.

@@ -80,9 +80,9 @@ func newTopicDraft(ctx context.Context, call *admin.Call) (draft, error) {
 	if err != nil || len(d.template.Attributes) == 0 && d.template.GroupID == "" && d.template.DedupID == "" {
 		return d, err
 	}
-	publisher, err := admin.Capability[backend.Publisher](ctx, call, "publish")
-	if bodyOnly, is := publisher.(backend.BodyOnlyPublisher); is {
-		return d, backend.Errorf(backend.Invalid, "--attr, --group and --dedup-id cannot travel: %s", bodyOnly.WhyBodyOnly()).
+	conn, err := call.Conn(ctx, call.Context)
+	if drops := backend.DropsOf(conn); drops.Topic&backend.AttributesPart != 0 {
+		return d, backend.Errorf(backend.Invalid, "--attr, --group and --dedup-id cannot travel: %s", drops.Why).
 			WithHint("put the values in the body")
 	}
 	return d, err

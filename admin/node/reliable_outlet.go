@@ -35,10 +35,10 @@ func (r reliableOutlet) send(ctx context.Context, subject string, messages []bac
 
 // warnOfAttributes says once that the context cannot carry a message's attributes.
 func (r reliableOutlet) warnOfAttributes(message backend.Message) {
-	bodyOnly, drops := r.publisher.(backend.BodyOnlyPublisher)
-	if drops && slices.ContainsFunc(message.Attributes, func(a backend.Attribute) bool { return a.Name != ReplySubjectAttribute }) {
+	drops := backend.DropsOf(r.publisher)
+	if drops.Topic&backend.AttributesPart != 0 && slices.ContainsFunc(message.Attributes, func(a backend.Attribute) bool { return a.Name != ReplySubjectAttribute }) {
 		r.warnedOfAttributes.Do(func() {
-			r.node.announce(backend.ClassWarn, "ATTRIBUTES.DROPPED", "messages are sent without their attributes: "+bodyOnly.WhyBodyOnly(), nil)
+			r.node.announce(backend.ClassWarn, "ATTRIBUTES.DROPPED", "messages are sent without their attributes: "+drops.Why, nil)
 		})
 	}
 }

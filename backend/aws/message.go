@@ -12,10 +12,12 @@ import (
 )
 
 // The X-Ray header is the only one of a message's details that can be sent again.
-const (
-	traceHeaderDetail    = "trace_header"
-	traceHeaderAttribute = string(types.MessageSystemAttributeNameAWSTraceHeader)
-)
+const traceHeaderAttribute = string(types.MessageSystemAttributeNameAWSTraceHeader)
+
+// Drops leaves the trace header out of a publish, where it is an HTTP header and not the message's.
+func (c *conn) Drops() backend.Drops {
+	return backend.Drops{Queue: backend.DescriptorPart, Topic: backend.DescriptorPart | backend.TracePart, Why: "AWS has no place for it"}
+}
 
 func messageOf(received types.Message) backend.Message {
 	system := attributes(received.Attributes)
@@ -42,7 +44,7 @@ func messageOf(received types.Message) backend.Message {
 			message.Details.Add(detail, backend.Text(system[name]))
 		}
 	}
-	addText(traceHeaderDetail, traceHeaderAttribute)
+	addText(backend.TraceHeaderDetail, traceHeaderAttribute)
 	addText(backend.DeadLetterSourceDetail, "DeadLetterQueueSourceArn")
 	addText("sender_id", "SenderId")
 	message.Details.Add("first_received_at", backend.Time(system.time("ApproximateFirstReceiveTimestamp", time.Millisecond)))
@@ -59,7 +61,7 @@ func entryOf(id *string, message backend.Message, fifo bool) types.SendMessageBa
 			return types.MessageAttributeValue{DataType: dataType, StringValue: text, BinaryValue: binary}
 		}),
 	}
-	if header := message.Details.Get(traceHeaderDetail).String(); header != "" {
+	if header := message.Details.Get(backend.TraceHeaderDetail).String(); header != "" {
 		entry.MessageSystemAttributes = map[string]types.MessageSystemAttributeValue{
 			traceHeaderAttribute: {DataType: new(backend.StringType), StringValue: &header},
 		}

@@ -97,13 +97,13 @@ func TestMotoKeepsEveryPartOfAMessage(t *testing.T) {
 	const header = "Root=1-5759e988-bd862e3fe1be46a994272793"
 	message := backend.Message{Body: []byte("x"), GroupID: "tenant", Attributes: []backend.Attribute{
 		{Name: "a", Type: "Number.int", Value: []byte("7")}, {Name: "b", Type: "Binary.gz", Value: []byte{0, 0xff}},
-	}, Details: backend.Fields{{Name: traceHeaderDetail, Value: backend.Text(header)}}}
+	}, Details: backend.Fields{{Name: backend.TraceHeaderDetail, Value: backend.Text(header)}}}
 	sent, err := c.Send(t.Context(), queue, []backend.Message{message})
 	must(t, err)
 	wantKinds(t, sent, "")
 	got, err := c.Receive(t.Context(), queue, backend.ReceiveOptions{Max: 1})
 	if err != nil || len(got) != 1 || !reflect.DeepEqual(got[0].Attributes, message.Attributes) || got[0].GroupID != "tenant" ||
-		got[0].Details.Get(traceHeaderDetail).String() != header || time.Since(got[0].SentAt).Abs() > time.Hour {
+		got[0].Details.Get(backend.TraceHeaderDetail).String() != header || time.Since(got[0].SentAt).Abs() > time.Hour {
 		t.Errorf("got %+v: %v", got, err)
 	}
 }

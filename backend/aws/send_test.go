@@ -174,7 +174,7 @@ func TestABatchKeepsTheTraceHeaderAndDropsAStandardDedupID(t *testing.T) {
 	p := script(t, func(_ int, call wireCall) answer { return accept(call, nil) })
 	messages := texts("a", "b")
 	messages[0].DedupID = "from-a-fifo-queue"
-	messages[0].Details.Add(traceHeaderDetail, backend.Text("Root=1"))
+	messages[0].Details.Add(backend.TraceHeaderDetail, backend.Text("Root=1"))
 	_, err := p.open(t).Send(t.Context(), p.queue("q"), messages)
 	must(t, err)
 	if entry := p.seen()[0].Entries[0]; entry.MessageSystemAttributes["AWSTraceHeader"].StringValue != "Root=1" || entry.MessageDeduplicationID != "" {

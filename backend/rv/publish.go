@@ -16,14 +16,14 @@ import (
 const maxSendLength = 196
 
 var (
-	_ backend.Publisher         = (*Conn)(nil)
-	_ backend.BodyOnlyPublisher = (*Conn)(nil)
-	_ backend.Requester         = (*Conn)(nil)
+	_ backend.Publisher = (*Conn)(nil)
+	_ backend.Dropper   = (*Conn)(nil)
+	_ backend.Requester = (*Conn)(nil)
 )
 
-// WhyBodyOnly says why attributes and ids are left out.
-func (c *Conn) WhyBodyOnly() string {
-	return "a Rendezvous message has only a subject, a reply subject and a body"
+// Drops is everything but the body.
+func (c *Conn) Drops() backend.Drops {
+	return backend.Drops{Topic: backend.AllParts, Why: "a Rendezvous message has only a subject, a reply subject and a body"}
 }
 
 // Publish returns once the daemon has taken the message. There is no id.

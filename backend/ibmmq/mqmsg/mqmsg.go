@@ -18,7 +18,7 @@ import (
 
 // Names of a message's details.
 const (
-	DescriptorDetail = "mqmd"
+	DescriptorDetail = backend.DescriptorDetail
 	ReasonDetail     = "dead_letter_reason"
 )
 
