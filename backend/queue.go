@@ -168,8 +168,8 @@ type Browser interface {
 
 // Remover deletes messages that a browse found, without touching the others.
 type Remover interface {
-	// Remove returns one error, or nil, for each id: NotFound if it is gone already.
-	Remove(ctx context.Context, queue string, ids []string) []error
+	// Remove returns one error, or nil, for each message: NotFound if it is gone already.
+	Remove(ctx context.Context, queue string, messages []Message) []error
 }
 
 // QueueNames lists the names of a system's queues in the cheapest way that it has.

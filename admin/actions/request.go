@@ -179,7 +179,7 @@ func (r *requesting) pickReply(ctx context.Context, deadline time.Time) (found b
 			}
 			ctx, cancel := intake.Lingering(ctx, settleTimeout)
 			defer cancel()
-			return true, r.removed(1, intake.Failures(r.picker.Remove(ctx, r.queue, []string{reply[0].ID})))
+			return true, r.removed(1, intake.Failures(r.picker.Remove(ctx, r.queue, reply[:1])))
 		}
 		if !time.Now().Before(deadline) || err != nil && !r.waitOut(ctx, err, time.Until(deadline)) {
 			return false, err

@@ -49,11 +49,7 @@ func browsed(conn backend.Conn, browser backend.Browser, queue string) Source {
 		if err != nil {
 			return repeat(err, len(messages))
 		}
-		ids := make([]string, len(messages))
-		for i, message := range messages {
-			ids[i] = message.ID
-		}
-		return explainGone(system.Remove(ctx, queue, ids), takenMeanwhile)
+		return explainGone(system.Remove(ctx, queue, messages), takenMeanwhile)
 	}
 	return listed{func(ctx context.Context) iter.Seq2[backend.Message, error] { return browser.Browse(ctx, queue) }, remove}
 }

@@ -284,7 +284,7 @@ func remove(f *fixture) {
 	queue, remover := f.queue(numbered(3)...), as[backend.Remover](f)
 	found, err := f.browse(queue)
 	f.must(err)
-	middle := []string{found[1].ID}
+	middle := found[1:2]
 	f.mustAll(1, remover.Remove(f.Context(), queue, middle))
 	f.wantNotFound("remove again", remover.Remove(f.Context(), queue, middle)[0])
 	f.waitForDepth(queue, 2, 0)

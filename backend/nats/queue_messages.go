@@ -95,7 +95,11 @@ func (c *Conn) Browse(ctx context.Context, queue string) iter.Seq2[backend.Messa
 }
 
 // Remove deletes messages by id, held ones too.
-func (c *Conn) Remove(ctx context.Context, queue string, ids []string) []error {
+func (c *Conn) Remove(ctx context.Context, queue string, messages []backend.Message) []error {
+	ids := make([]string, len(messages))
+	for i, message := range messages {
+		ids[i] = message.ID
+	}
 	readers, err := c.queueReaders(ctx, queue, defaultLimits)
 	if err != nil {
 		return slices.Repeat([]error{err}, len(ids))

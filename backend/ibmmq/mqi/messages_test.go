@@ -108,7 +108,12 @@ func TestBrowseEndsOnAQueueThatGrows(t *testing.T) {
 
 func TestRemoveTakesOnlyWhatWasBrowsed(t *testing.T) {
 	r, id := newRig(t, mqi.Config{}), []string{fromBilling().MsgID.String()}
-	remove := func(ids ...string) []error { return r.Remove(t.Context(), "A", ids) }
+	remove := func(ids ...string) (errs []error) {
+		for _, id := range ids {
+			errs = append(errs, r.Remove(t.Context(), "A", []backend.Message{{ID: id}})...)
+		}
+		return errs
+	}
 	r.qm.Put(t, "A", fromBilling(), []byte("browsed"))
 	r.wantKind(backend.Invalid, remove(mq.ID{}.String(), "", "xyz", id[0])...)
 	r.browseA()

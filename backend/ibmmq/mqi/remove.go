@@ -16,14 +16,14 @@ const openToTake = verbs.OpenBrowse | verbs.OpenInputShared
 
 // Remove deletes the very messages that this client browsed under the ids. It
 // refuses an id under which it has browsed different messages, or none.
-func (c *Client) Remove(ctx context.Context, name string, ids []string) []error {
+func (c *Client) Remove(ctx context.Context, name string, messages []backend.Message) []error {
 	what := "remove from " + name
 	var queue verbs.Object
-	return c.eachInUnit(ctx, what, len(ids), func(s *session) (err error) {
+	return c.eachInUnit(ctx, what, len(messages), func(s *session) (err error) {
 		queue, err = s.openQueue(ctx, name, openToTake)
 		return err
 	}, func(s *session, i int) error {
-		_, err := c.take(ctx, s, queue, name, ids[i], func(stored) bool { return false })
+		_, err := c.take(ctx, s, queue, name, messages[i].ID, func(stored) bool { return false })
 		return err
 	})
 }

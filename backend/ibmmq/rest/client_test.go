@@ -176,7 +176,7 @@ func TestFallsBackToVersion2(t *testing.T) {
 		server := start(t, resttest.WithoutV3)
 		client := connect(t, server, func(c *rest.Config) { c.Login = login })
 		must(t, send(t, client, hello))
-		must(t, client.Remove(t.Context(), "Q", []string{browse(t, client)[0].ID})...)
+		must(t, client.Remove(t.Context(), "Q", browse(t, client))...)
 		wantError(t, send(t, client, backend.Message{Attributes: []backend.Attribute{backend.TextAttribute("a", "b")}}), backend.Invalid, "9.2.5")
 		want(t, "bodies", server.Manager.Bodies(t, "Q"), nil)
 	}
@@ -221,7 +221,7 @@ func TestOnlyWhatIsSafeIsRetried(t *testing.T) {
 		wantError(t, sent[1].Err, backend.Unreachable, "not tried")
 
 		server.Inject(fault)
-		errs := client.Remove(t.Context(), "Q", []string{ids[0].String(), ids[1].String()})
+		errs := client.Remove(t.Context(), "Q", []backend.Message{{ID: ids[0].String()}, {ID: ids[1].String()}})
 		wantError(t, errs[0], backend.Unknown)
 		wantError(t, errs[1], backend.Unreachable, "not tried")
 		want(t, "bodies", server.Manager.Bodies(t, "Q"), []string{"second", "hello"})

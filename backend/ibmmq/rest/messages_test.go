@@ -102,7 +102,7 @@ func TestZeroIDIsRefused(t *testing.T) {
 	server := start(t)
 	server.Manager.PutText(t, "Q", "precious")
 	zero := mq.ID{}.String()
-	for _, err := range connect(t, server).Remove(t.Context(), "Q", []string{zero, "ID:" + zero, ""}) {
+	for _, err := range connect(t, server).Remove(t.Context(), "Q", []backend.Message{{ID: zero}, {ID: "ID:" + zero}, {}}) {
 		wantError(t, err, backend.Invalid)
 	}
 	want(t, "requests", server.Requests("", ""), 0)

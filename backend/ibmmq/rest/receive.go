@@ -104,7 +104,7 @@ func (c *Client) receiveReady(ctx context.Context, queue string, options backend
 
 // Confirm deletes the messages. NotFound means that another reader was quicker.
 func (c *Client) Confirm(ctx context.Context, queue string, receipts []string) []error {
-	errs := c.Remove(ctx, queue, receipts)
+	errs := c.remove(ctx, queue, receipts)
 	for i, receipt := range receipts {
 		if errs[i] == nil {
 			c.holds.release(heldMessage{queue, bareID(receipt)})

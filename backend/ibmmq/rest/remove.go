@@ -10,7 +10,15 @@ import (
 )
 
 // Remove deletes each message by its id.
-func (c *Client) Remove(ctx context.Context, queue string, ids []string) []error {
+func (c *Client) Remove(ctx context.Context, queue string, messages []backend.Message) []error {
+	ids := make([]string, len(messages))
+	for i, message := range messages {
+		ids[i] = message.ID
+	}
+	return c.remove(ctx, queue, ids)
+}
+
+func (c *Client) remove(ctx context.Context, queue string, ids []string) []error {
 	errs := make([]error, len(ids))
 	for i, id := range ids {
 		if i > 0 && isOutage(errs[i-1]) {
