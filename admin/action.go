@@ -127,12 +127,15 @@ type Plan struct {
 	// Effect is one sentence, with exact counts where they are known.
 	Effect   string
 	Warnings []string
-	// Preview is lines for the operator to read before agreeing, such as a diff.
-	// It alone may hold content, so it is never audited or logged.
+	// Messages is how many the action would take or send, where a look has told.
+	Messages backend.Count
+	// Filter is the flags that choose them, and Preview is lines for the operator to read before
+	// agreeing, such as a diff. These two alone may hold content, so they are never audited or logged.
+	Filter  string
 	Preview []string
 	// Undo says how to take the action back; empty means that nothing can.
 	Undo string
-	// Ask wants a confirmation even though nothing is destroyed.
+	// Ask wants consent even though nothing is destroyed. The warnings say to what.
 	Ask bool
 	// TypeToConfirm is a name that the operator types instead of answering yes.
 	TypeToConfirm string

@@ -54,6 +54,8 @@ type Call struct {
 	// AllContexts is set when the caller chose no context.
 	AllContexts bool
 
+	// lifetime ends when the call is interrupted.
+	lifetime context.Context
 	// report is set while a logged action runs.
 	report func(backend.Entry)
 	mirror mirror

@@ -1,20 +1,29 @@
 package admin
 
 import (
+	"context"
+	"errors"
 	"io"
+	"io/fs"
 	"os"
+	"time"
 
 	"qdesk/admin/config"
 	"qdesk/backend"
+	"qdesk/durable"
 )
 
-// Open opens the value of an InputFile parameter.
+// signalLag is how much later than the end of a pipe the interrupt that caused it may be noticed.
+const signalLag = 10 * time.Millisecond
+
+// Open opens the value of an InputFile parameter. Once the call is interrupted, a pipe gives that error and not its end:
+// an interrupt also stops the program that writes it, so what came may be only a part.
 func (c *Call) Open(name string) (io.ReadCloser, error) {
 	if name == Stdio {
 		if c.Stdin == nil {
 			return nil, backend.Errorf(backend.Invalid, "there is no standard input here").WithHint("name a file")
 		}
-		return io.NopCloser(c.Stdin), nil
+		return interruptible(c.lifetime, io.NopCloser(c.Stdin)), nil
 	}
 	if c.Caller.Remote {
 		return nil, errReachesHost(name)
@@ -23,7 +32,26 @@ func (c *Call) Open(name string) (io.ReadCloser, error) {
 	if err != nil {
 		return nil, backend.Errorf(backend.Invalid, "%w", err)
 	}
+	if !c.IsRegularFile(name) {
+		return interruptible(c.lifetime, file), nil
+	}
 	return file, nil
+}
+
+// interruptible leaves a read that is under way to end by itself.
+func interruptible(ctx context.Context, input io.ReadCloser) io.ReadCloser {
+	reader, writer := io.Pipe()
+	forget := context.AfterFunc(ctx, func() { writer.CloseWithError(ctx.Err()) })
+	go func() {
+		defer input.Close()
+		defer forget()
+		_, err := io.Copy(writer, input)
+		if err == nil {
+			err = backend.Pause(ctx, signalLag)
+		}
+		writer.CloseWithError(err)
+	}()
+	return reader
 }
 
 // IsRegularFile reports whether the value of an InputFile parameter can be read more than once.
@@ -32,38 +60,33 @@ func (*Call) IsRegularFile(name string) bool {
 	return name != Stdio && err == nil && info.Mode().IsRegular()
 }
 
-// Create makes the value of an OutputFile parameter, private to the user. It
-// never replaces a file, which might be the only copy of some messages.
-func (c *Call) Create(name string) (io.WriteCloser, error) {
+// Save writes the value of an OutputFile parameter, private to the user. It never replaces a file, which
+// might be the only copy of some messages. The file gets its name only once write has succeeded.
+func (c *Call) Save(name string, write func(io.Writer) error) error {
 	if name == Stdio {
 		if c.Stdout == nil {
-			return nil, backend.Errorf(backend.Invalid, "there is no standard output here").WithHint("name a file")
+			return backend.Errorf(backend.Invalid, "there is no standard output here").WithHint("name a file")
 		}
-		return unclosed{c.Stdout}, nil
+		return write(c.Stdout)
 	}
 	if c.Caller.Remote {
-		return nil, errReachesHost(name)
+		return errReachesHost(name)
 	}
-	file, err := os.OpenFile(config.ExpandHome(name), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	if os.IsExist(err) {
-		return nil, backend.Errorf(backend.Invalid, "%s exists already", name).WithHint("choose another name, or remove the file first")
+	file, err := durable.Begin(config.ExpandHome(name))
+	if errors.Is(err, fs.ErrExist) {
+		return backend.Errorf(backend.Invalid, "%s exists already", name).WithHint("choose another name, or remove the file first")
 	}
 	if err != nil {
-		return nil, backend.Errorf(backend.Invalid, "%w", err)
+		return backend.Errorf(backend.Invalid, "%w", err)
 	}
-	return syncedFile{file}, nil
-}
-
-type unclosed struct{ io.Writer }
-
-func (unclosed) Close() error { return nil }
-
-type syncedFile struct{ *os.File }
-
-func (f syncedFile) Close() error {
-	syncErr := f.Sync()
-	if err := f.File.Close(); err != nil {
-		return err
+	if err = write(file); err == nil {
+		err = file.Finish()
 	}
-	return syncErr
+	if err == nil {
+		return nil
+	}
+	if part := file.Abandon(); part != "" {
+		c.Notef("%s was not made, since it would not be whole; what was written is in %s", name, part)
+	}
+	return err
 }

@@ -1,6 +1,8 @@
 package admin
 
 import (
+	"strings"
+
 	"qdesk/admin/config"
 	"qdesk/backend"
 )
@@ -74,6 +76,11 @@ func (c *Core) guardPlan(caller Caller, plan Plan) error {
 	return nil
 }
 
+// errNotConfirmed gives the facts that a dialog would have shown.
 func errNotConfirmed(plan Plan) error {
-	return backend.Errorf(backend.Denied, "not confirmed: %s", plan.Effect).WithHint("nothing was changed; --yes confirms")
+	facts := plan.Effect
+	if len(plan.Warnings) > 0 {
+		facts += ". " + strings.Join(plan.Warnings, " ")
+	}
+	return backend.Errorf(backend.Denied, "not confirmed: %s", facts).WithHint("nothing was changed; --yes confirms")
 }

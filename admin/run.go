@@ -25,7 +25,7 @@ type Prepared struct {
 
 // Prepare plans a request. It changes nothing, and audits a refusal.
 func (c *Core) Prepare(ctx context.Context, request Request) (*Prepared, error) {
-	call := &Call{Request: request, Core: c, AllContexts: request.Context == ""}
+	call := &Call{Request: request, Core: c, AllContexts: request.Context == "", lifetime: ctx}
 	call.Context = cmp.Or(call.Context, request.Caller.DefaultContext())
 	ctx, cancel := context.WithTimeout(ctx, cmp.Or(request.Timeout, DefaultTimeout))
 	defer cancel()
@@ -122,6 +122,7 @@ func (p *Prepared) run(ctx context.Context) error {
 		ctx, cancel = context.WithTimeout(ctx, timeout)
 		defer cancel()
 	}
+	call.lifetime = ctx
 	log := call.Core.Logger("admin").With("command", p.CommandLine())
 	log.Debug("start", "effect", p.Effect)
 	err := p.Plan.Run(ctx)
@@ -167,6 +168,10 @@ type DryRun struct {
 	Targets  []Target             `json:"targets"`
 	Warnings []string             `json:"warnings"`
 	Undo     backend.OptionalText `json:"undo"`
+	Filter   backend.OptionalText `json:"filter"`
+	Messages backend.Count        `json:"messages"`
+	// NeedsConsent says that a script would need --yes.
+	NeedsConsent bool `json:"needs_consent"`
 }
 
 // DryRun shows the plan, or its rehearsal, without running it.
@@ -178,5 +183,6 @@ func (p *Prepared) DryRun(ctx context.Context) error {
 	return p.call.Show(Object(DryRun{
 		Command: p.CommandLine(), Effect: p.Effect, Danger: p.Danger(), Undo: backend.OptionalText(p.Undo),
 		Targets: append([]Target{}, p.Targets...), Warnings: append([]string{}, p.Warnings...),
+		Filter: backend.OptionalText(p.Filter), Messages: p.Messages, NeedsConsent: p.NeedsConfirmation(),
 	}))
 }

@@ -12,6 +12,7 @@ package backend
 import (
 	"context"
 	"log/slog"
+	"time"
 )
 
 // LevelTrace is the log level below debug.
@@ -85,6 +86,8 @@ type Cost struct {
 	Danger Danger
 	// Warning tells the operator, in a sentence, before it happens.
 	Warning string
+	// Retention is set by a change after which older messages are discarded.
+	Retention time.Duration
 }
 
 // Suggester is Settings that know likely values for some of their keys, from this machine's files.

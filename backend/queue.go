@@ -78,6 +78,12 @@ type QueueAdmin interface {
 	PurgeQueue(ctx context.Context, name string) error
 }
 
+// Sealer is a [QueueAdmin] and [Claimer] whose queues can be emptied for certain.
+type Sealer interface {
+	// SealQueue makes a queue refuse puts, or take them again. Setting the queue unseals it too.
+	SealQueue(ctx context.Context, name string, sealed bool) error
+}
+
 // QueueHandle is one program's hold on a queue.
 type QueueHandle struct {
 	Application string       `json:"application"`
@@ -200,13 +206,20 @@ type Relocator interface {
 
 // Clock is a system that stamps messages by a clock which may differ from this machine's.
 type Clock interface {
-	// Now is no earlier than the stamp of any message that the system has now, and close to
-	// its present time. It goes by the last reply, and does no I/O.
+	// Now is the system's present time, within a second or two. It goes by the last reply, and does no I/O.
 	Now() time.Time
 }
 
-// Reporter is a system that tells a message's sender when the message is put or taken, if the sender asked.
+// NowOn is the time by which a connection, or a capability of one, stamps messages.
+func NowOn[System any](system System) time.Time {
+	if clock, has := any(system).(Clock); has {
+		return clock.Now()
+	}
+	return time.Now()
+}
+
+// Reporter is a system that tells a message's sender when the message is taken off a queue, if the sender asked.
 type Reporter interface {
-	// Reports says which of the two a move or a delete of a browsed message would set off. It does no I/O.
-	Reports(message Message) (onPut, onRemoval bool)
+	// ReportsRemoval says whether a move or a delete of a browsed message would do that. It does no I/O.
+	ReportsRemoval(message Message) bool
 }

@@ -8,12 +8,11 @@ import (
 	"strings"
 
 	"qdesk/admin"
-	"qdesk/backend"
 	"qdesk/codec/safetext"
 )
 
 // confirm shows a plan's warnings, and reports whether the operator agreed to
-// it. With nobody to ask, only what destroys needs --yes.
+// it. With nobody to ask, only --yes agrees.
 func (in *invocation) confirm(ctx context.Context, prepared *admin.Prepared, out admin.Output) bool {
 	plan := prepared.Plan
 	asking := plan.NeedsConfirmation() && !in.flags.yes && in.stdinIsTTY && in.stderrIsTTY
@@ -22,16 +21,21 @@ func (in *invocation) confirm(ctx context.Context, prepared *admin.Prepared, out
 			out.Note("PRODUCTION: " + strings.Join(names, ", "))
 		}
 		out.Note("This will " + plan.Effect + ".")
+		if plan.Filter != "" {
+			out.Note("Filter: " + plan.Filter)
+		}
 	}
 	notePreview(plan, out)
-	for _, warning := range plan.Warnings {
-		out.Note("warning: " + warning)
+	if refusalSaysThem := plan.NeedsConfirmation() && !asking && !in.flags.yes; !refusalSaysThem {
+		for _, warning := range plan.Warnings {
+			out.Note("warning: " + warning)
+		}
 	}
 	if len(plan.Instead) > 0 {
 		out.Note("consider instead: qdesk " + admin.JoinWords(plan.Instead))
 	}
 	if !asking {
-		return in.flags.yes || plan.Danger() < backend.Destroy
+		return in.flags.yes
 	}
 	out.Note("Undo: " + cmp.Or(plan.Undo, "none"))
 	if plan.TypeToConfirm != "" {

@@ -5,7 +5,7 @@ import (
 	"context"
 	"encoding/base64"
 	"encoding/csv"
-	"errors"
+	"io"
 	"strings"
 	"unicode/utf8"
 
@@ -96,12 +96,11 @@ func (e export) action(command string) *admin.Action {
 		Plan: func(_ context.Context, call *admin.Call) (admin.Plan, error) {
 			return admin.Plan{Run: func(context.Context) error {
 				name := call.Args.Text("file")
-				file, err := call.Create(name)
-				if err != nil {
+				write := func(file io.Writer) error {
+					_, err := file.Write(e.data)
 					return err
 				}
-				_, err = file.Write(e.data)
-				if err := errors.Join(err, file.Close()); err != nil {
+				if err := call.Save(name, write); err != nil {
 					return err
 				}
 				return call.Done(name, "saved %s to %s", e.amount, name)

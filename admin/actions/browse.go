@@ -34,6 +34,10 @@ func planQueueBrowse(ctx context.Context, call *admin.Call) (admin.Plan, error) 
 	if err != nil {
 		return admin.Plan{}, err
 	}
+	if t.mayDeadLetter() {
+		t.job.Planned.N = t.total.N
+	}
+	t.tellFilter()
 	t.plan.Effect = "browse " + where(call, t.source.Name)
 	t.plan.Run = func(ctx context.Context) error {
 		var seen look
@@ -45,7 +49,7 @@ func planQueueBrowse(ctx context.Context, call *admin.Call) (admin.Plan, error) 
 		if err == nil && len(seen.messages) == t.job.Limit && (counts.Read < t.total.N || !t.total.Known || t.job.Match != nil && counts.Skipped > 0) {
 			call.Notef("these are the first %d; %s holds more", t.job.Limit, t.source.Name)
 		}
-		if isReceive := len(t.plan.Warnings) > 0; isReceive {
+		if t.received {
 			seen.sortBySending()
 		}
 		return cmp.Or(call.Show(messageLayout.List(seen.messages)), err)

@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"qdesk/admin"
-	"qdesk/admin/transfer"
 	"qdesk/admin/trash"
 	"qdesk/backend"
 )
@@ -22,7 +21,7 @@ var queueDeleteMessages = &admin.Action{
 	Params: []admin.Param{
 		queueParam,
 		{Name: "id", Positional: true, Repeated: true, Help: "the id of a message"},
-		grepParam, jqParam, limitParam, rateParam, scanHoldParam, admin.NoTrashParam,
+		grepParam, jqParam, limitParam, rateParam, scanHoldParam, inFlightParam, admin.NoTrashParam,
 	},
 	Streams: true,
 	Plan:    planDeleteMessages,
@@ -37,91 +36,66 @@ func planDeleteMessages(ctx context.Context, call *admin.Call) (admin.Plan, erro
 	return planDiscard(ctx, call, "delete %s from %s")
 }
 
-// drainInstead is the command that a plain purge offers, where there is a trash.
-func drainInstead(call *admin.Call) []string {
-	if bin, _ := call.OpenBin(trash.Origin{}); bin == nil {
-		return nil
-	}
-	return []string{"queue", "purge", call.Args.Text("queue"), "-c", call.Context, "--drain"}
-}
-
-// planDrain is a purge that can be undone.
-func planDrain(ctx context.Context, call *admin.Call) (admin.Plan, error) {
-	plan, err := planDiscard(ctx, call, "drain %s from %s to the trash")
-	if err == nil && plan.Undo == "" {
-		err = backend.Errorf(backend.Invalid, "the context %s has the trash switched off", call.Context).WithHint("purge without --drain")
-	}
-	plan.TypeToConfirm = call.Args.Text("queue")
-	return plan, err
-}
-
-// planDiscard plans a move into the trash. Effect takes the messages and the queue.
-func planDiscard(ctx context.Context, call *admin.Call, effect string) (admin.Plan, error) {
+// planToTrash starts the plan of a move into the trash, or to nowhere if no copy is wanted.
+func planToTrash(ctx context.Context, call *admin.Call) (*transferPlan, error) {
 	t, err := planFromQueue(ctx, call, backend.Destroy)
 	if err != nil {
-		return admin.Plan{}, err
+		return nil, err
 	}
-	queue := call.Args.Text("queue")
-	bin, err := call.OpenBin(trash.QueueOrigin(call.Context, queue))
+	if t.bin, err = call.OpenBin(trash.QueueOrigin(call.Context, call.Args.Text("queue"))); err != nil {
+		return nil, err
+	}
+	if t.bin == nil {
+		t.warn(noUndo)
+		return t, nil
+	}
+	t.job.Sink, t.plan.Undo = t.bin, t.bin.Undo()
+	t.warnOfLoss(t.from)
+	if t.received && t.mayOverflow() {
+		t.warn("Their size is unknown until they are received. If the trash fills, the rest stay on the queue.")
+	}
+	return t, nil
+}
+
+// planDiscard plans the deletion of chosen messages. Effect takes the messages and the queue.
+func planDiscard(ctx context.Context, call *admin.Call, effect string) (admin.Plan, error) {
+	t, err := planToTrash(ctx, call)
 	if err != nil {
 		return admin.Plan{}, err
 	}
-	if bin != nil {
-		t.job.Sink, t.plan.Undo = bin, bin.Undo()
-		t.warnOfLoss(t.from)
-	} else {
-		t.plan.Warnings = append(t.plan.Warnings, noUndo)
+	if err := t.survey(ctx); err != nil {
+		return admin.Plan{}, err
 	}
-	chosen := t.chosen()
-	if canLookHarmlessly(ctx, call) {
-		chosen, err = t.measure(ctx, bin)
-	} else if bin != nil && t.mayOverflow(bin) {
-		t.plan.Warnings = append(t.plan.Warnings, "Their size is unknown until they are received. If the trash fills, the rest stay on the queue.")
-	}
-	plan := t.finish(fmt.Sprintf(effect, chosen, where(call, queue)))
+	plan := t.finish(fmt.Sprintf(effect, t.chosen(), where(call, call.Args.Text("queue"))))
 	run := plan.Run
 	plan.Run = func(ctx context.Context) error {
-		defer closeBin(call, bin)
+		defer closeBin(call, t.bin)
 		return run(ctx)
 	}
-	return plan, err
+	return plan, t.keepToCensus()
 }
 
-func canLookHarmlessly(ctx context.Context, call *admin.Call) bool {
-	_, err := admin.Capability[backend.Browser](ctx, call, "browse")
-	return err == nil
-}
-
-// measure counts the chosen messages and checks that they fit in the trash. It
-// then limits the job to that many, which is what the operator agrees to.
-func (t *transferPlan) measure(ctx context.Context, bin *trash.Bin) (chosen string, err error) {
-	var size trash.Size
-	counts, err := transfer.Run(ctx, transfer.Job{
-		Source: t.job.Source, Match: t.job.Match, Limit: t.job.Limit,
-		Sink: transfer.SinkFunc(func(_ context.Context, messages []backend.Message) error {
-			size += trash.SizeOf(messages...) // a browse has one batch at a time
-			return nil
-		}),
-	})
-	switch {
-	case err != nil:
-		// Nothing has been done, however far the count came.
-		return "", backend.Errorf(backend.Failed, "count the messages: %w", err).WithHint("on a deep queue, raise --timeout or give --limit")
-	case t.call.Args.Has("id") && counts.Sent == 0:
-		return "", backend.Errorf(backend.NotFound, "none of the chosen messages is on %s", t.source.Name)
-	case counts.Sent == 0:
+// keepToCensus limits the job to as many messages as were counted, which is what the operator agrees to.
+func (t *transferPlan) keepToCensus() error {
+	switch c := t.census; {
+	case c == nil:
+	case !c.whole:
+		return backend.Errorf(backend.Failed, "the messages could not be counted in time").WithHint("on a deep queue, raise --timeout or give --limit")
+	case t.call.Args.Has("id") && c.chosen == 0:
+		return backend.Errorf(backend.NotFound, "none of the chosen messages is on %s", t.source.Name)
+	case c.chosen == 0:
 		t.job.Match = func(backend.Message) bool { return false }
 	case !t.call.Args.Has("id"):
-		t.job.Limit = int(counts.Sent)
+		t.job.Limit = int(c.chosen)
 	}
-	return admin.Plural(counts.Sent, "message"), bin.Fits(size)
+	return nil
 }
 
 // mayOverflow reports whether the messages would not fit if each were as large as the queue allows.
-func (t *transferPlan) mayOverflow(bin *trash.Bin) bool {
+func (t *transferPlan) mayOverflow() bool {
 	most := t.total.N
 	if t.job.Limit > 0 {
 		most = min(most, int64(t.job.Limit))
 	}
-	return bin.Fits(trash.Size(most*t.source.MaxMessageSize.N)) != nil
+	return t.bin.Fits(trash.Size(most*t.source.MaxMessageSize.N)) != nil
 }

@@ -33,7 +33,7 @@ var queueEdit = &admin.Action{
 		{Name: "to", Type: admin.QueueName, Help: "the queue for the copy, if it is another"},
 		toContextParam, fillerGroupParam,
 		{Name: "old-body", Type: admin.Content, Advanced: true, Help: "the body as it is now, for a diff where a look is a receive"},
-		scanHoldParam, admin.NoTrashParam,
+		scanHoldParam, inFlightParam, admin.NoTrashParam,
 	},
 	Streams: true,
 	Plan:    planEdit,
@@ -48,7 +48,6 @@ type edit struct {
 	hasBody    bool
 	attributes []backend.Attribute
 	sink       *transfer.QueueSink
-	bin        *trash.Bin
 }
 
 func planEdit(ctx context.Context, call *admin.Call) (admin.Plan, error) {
@@ -142,7 +141,7 @@ func (e *edit) edited(message backend.Message) backend.Message {
 
 // preview never receives: where it would have to, it goes by what the caller says the body is.
 func (e *edit) preview(ctx context.Context) ([]string, error) {
-	if !canLookHarmlessly(ctx, e.call) {
+	if e.received {
 		if !e.call.Args.Has("old-body") {
 			return nil, nil
 		}
@@ -152,6 +151,9 @@ func (e *edit) preview(ctx context.Context) ([]string, error) {
 	original, err := e.take(ctx)
 	if err != nil {
 		return nil, err
+	}
+	if e.reports(original.Message) {
+		e.warn("Its sender has asked to be told of delivery. Taking the original off %s tells it so.", e.queue)
 	}
 	return diffMessages(original.Message, e.edited(original.Message)), e.bin.Fits(trash.SizeOf(original.Message))
 }
@@ -199,13 +201,25 @@ func (e *edit) swap(ctx context.Context, original *transfer.Taken) error {
 		}
 	}
 	defer closeBin(e.call, e.bin)
-	if err := e.bin.Keep([]backend.Message{original.Message}); err != nil {
+	stored, err := original.Replace(ctx, e.job.Claim, func() error {
+		if err := e.bin.Keep([]backend.Message{original.Message}); err != nil {
+			return err
+		}
+		if err := e.sink.Store(ctx, []backend.Message{replacement})[0]; err != nil {
+			return fmt.Errorf("send the copy (the original stays on %s): %w", e.queue, err)
+		}
+		return nil
+	})
+	if !stored {
 		return err
 	}
-	if err := e.sink.Store(ctx, []backend.Message{replacement})[0]; err != nil {
-		return fmt.Errorf("send the copy (the original stays on %s): %w", e.queue, err)
+	for _, loss := range e.job.Tally.Losses() {
+		e.call.Output.Note(loss)
 	}
-	if err := original.Remove(ctx); err != nil {
+	if e.job.Tally.Repeated() > 0 {
+		e.call.Notef("a reply was lost and the copy was sent again, so it may be on %s twice", e.to)
+	}
+	if err != nil {
 		return backend.Errorf(backend.Partial, "the copy is on %s, but the original could not be removed: %w", e.to, err).
 			WithHint("do not edit it again; if it is still there, use queue delete-messages")
 	}

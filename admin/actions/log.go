@@ -92,18 +92,13 @@ func readLog(ctx context.Context, call *admin.Call, query backend.LogQuery, filt
 
 func saveLog(ctx context.Context, call *admin.Call, query backend.LogQuery, filter activity.Filter) error {
 	name := call.Args.Text("file")
-	file, err := call.Create(name)
-	if err != nil {
-		return err
-	}
 	saved := 0
-	err = readLog(ctx, call, query, filter, func(entries []backend.Entry) error {
-		saved += len(entries)
-		return writeJSONLines(file, entries)
+	err := call.Save(name, func(file io.Writer) error {
+		return readLog(ctx, call, query, filter, func(entries []backend.Entry) error {
+			saved += len(entries)
+			return writeJSONLines(file, entries)
+		})
 	})
-	if closeErr := file.Close(); err == nil {
-		err = closeErr
-	}
 	if err != nil || name == admin.Stdio {
 		return err
 	}

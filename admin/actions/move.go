@@ -23,7 +23,7 @@ var queueMove = &admin.Action{
 		"queue move orders-dlq orders -c prod --rate 50",
 		`queue move orders parked -c prod --to-context local --jq '.customer == 7'`,
 	},
-	Params:  withParams([]admin.Param{queueParam, destinationParam, toContextParam}, fillerGroupParam, lossyParam),
+	Params:  withParams([]admin.Param{queueParam, destinationParam, toContextParam}, fillerGroupParam, lossyParam, inFlightParam),
 	Streams: true,
 	Plan:    planBetweenQueues("move", backend.Write),
 }
@@ -41,6 +41,7 @@ var queueCopy = &admin.Action{
 var queueRedrive = &admin.Action{
 	Command: "queue redrive", Label: "redrive", Key: "R", On: onQueueOrMessage,
 	Summary:  "Send dead letters back to the queues that they came from",
+	Help:     "One that does not say where it came from stays, and is named, unless --to is given.",
 	Examples: []string{"queue redrive orders-dlq -c prod", "queue redrive orders-dlq -c prod --grep timeout --rate 10"},
 	Params: withParams([]admin.Param{
 		queueParam, {Name: "to", Type: admin.QueueName, Help: "send them all to this queue instead"},
@@ -74,6 +75,9 @@ func planBetweenQueues(verb string, danger backend.Danger) planner {
 		}
 		if t.job.Sink = sink; t.job.Remove {
 			t.plan.Undo = "move them back"
+		}
+		if err := t.survey(ctx); err != nil {
+			return admin.Plan{}, err
 		}
 		if toContext != call.Context {
 			to += " on " + toContext
@@ -109,16 +113,16 @@ func planQueueRedrive(ctx context.Context, call *admin.Call) (admin.Plan, error)
 	}
 	t.relocate()
 	sink := &transfer.Redrive{Conn: conn, System: system, Options: t.sinkOptions(), From: t.source.Name, To: call.Args.Text("to")}
-	back := "the queues that they came from"
-	if sink.To != "" {
-		back = sink.To
-		_, err = t.destination(ctx, call.Context, sink.To)
-	} else if sources, _ := system.DeadLetterSources(ctx, t.source.Name); len(sources) > 0 {
+	if sink.To == "" {
 		// A role that may not list the sources can still redrive what names its own.
-		if back = strings.Join(sources, " or "); len(sources) == 1 {
-			sink.Fallback = sources[0]
-		}
+		sink.Likely, _ = system.DeadLetterSources(ctx, t.source.Name)
+	} else if _, err := t.destination(ctx, call.Context, sink.To); err != nil {
+		return admin.Plan{}, err
 	}
-	t.job.Sink, t.plan.Undo = sink, "move them back"
-	return t.finish(fmt.Sprintf("redrive %s from %s to %s", t.chosen(), where(call, t.source.Name), back)), err
+	t.job.Sink, t.route, t.plan.Undo = sink, sink.Route, "move them back"
+	if err := t.survey(ctx); err != nil {
+		return admin.Plan{}, err
+	}
+	back := cmp.Or(sink.To, t.census.destinations(), strings.Join(sink.Likely, " or "), "the queues that they came from")
+	return t.finish(fmt.Sprintf("redrive %s from %s to %s", t.chosen(), where(call, t.source.Name), back)), nil
 }

@@ -57,14 +57,17 @@ func queueActions(drivers []backend.Driver) admin.Table {
 		Command: "queue set", Label: "set", Key: "e", On: onQueue,
 		Summary:   "Change a queue's settings",
 		Examples:  []string{"queue set orders --visibility 5m"},
-		Params:    slices.Concat([]admin.Param{queueParam}, options.params(false)),
+		Params:    slices.Concat([]admin.Param{queueParam}, options.params(false), []admin.Param{admin.NoTrashParam}),
+		Streams:   true,
 		Available: canAdminister, Plan: options.planQueueSet,
 	}, {
 		Command: "queue purge", Label: "purge", Key: "X", On: onQueue,
 		Summary:  "Remove every message from a queue",
-		Examples: []string{"queue purge orders --dry-run", "queue purge orders --drain", "queue purge orders --yes"},
+		Help:     "On the engine and NATS the messages go to the trash. Elsewhere only --drain keeps them.",
+		Examples: []string{"queue purge orders --dry-run", "queue purge orders -c prod --drain", "queue purge orders --yes"},
 		Params: []admin.Param{
-			queueParam, {Name: "drain", Type: admin.Bool, Advanced: true, Help: "move the messages to the trash, which is slower and can be undone"}, admin.NoTrashParam,
+			queueParam, {Name: "drain", Type: admin.Bool, Advanced: true, Help: "move the messages to the trash, which is slower and can be undone"},
+			inFlightParam, admin.NoTrashParam,
 		},
 		Streams:   true,
 		Available: canAdminister, Plan: planQueuePurge,
@@ -72,7 +75,9 @@ func queueActions(drivers []backend.Driver) admin.Table {
 		Command: "queue delete", Label: "delete", Key: "ctrl+d", On: onQueue,
 		Summary:   "Delete a queue and its messages",
 		Examples:  []string{"queue delete orders"},
-		Params:    []admin.Param{queueParam},
+		Help:      "On the engine and NATS the messages go to the trash first.",
+		Params:    []admin.Param{queueParam, admin.NoTrashParam},
+		Streams:   true,
 		Available: canAdminister, Plan: planQueueDelete,
 	}, queueHandles, queueInhibit}
 }
@@ -149,53 +154,17 @@ func planQueueChange(ctx context.Context, call *admin.Call, options backend.Opti
 		Targets: call.Target(name, max(backend.Write, cost.Danger)), Warnings: warnings(cost),
 		Effect: fmt.Sprintf("set %s: %s", where(call, name), changes),
 		Run: func(ctx context.Context) error {
+			ctx, cancel := briefly(ctx, call)
+			defer cancel()
 			queue, err := system.SetQueue(ctx, name, options)
 			return showChangedQueue(call, "changed", queue, err)
 		},
+	}
+	if cost.Retention > 0 {
+		return planExpiry(ctx, call, system, current, cost.Retention, plan)
 	}
 	if cost.Danger < backend.Destroy {
 		plan.Undo = "queue set, with the old values"
 	}
 	return plan, nil
-}
-
-func planQueuePurge(ctx context.Context, call *admin.Call) (admin.Plan, error) {
-	if call.Args.Bool("drain") && !call.Args.Bool(admin.NoTrashParam.Name) {
-		return planDrain(ctx, call)
-	}
-	system, queue, err := administeredQueue(ctx, call)
-	name := call.Args.Text("queue")
-	var cost backend.Cost
-	if slow, ok := system.(backend.SlowPurger); ok {
-		cost = slow.PurgeCost()
-	}
-	return admin.Plan{
-		Warnings: append(warnings(cost), noUndo), Instead: drainInstead(call),
-		Targets: call.Target(name, backend.Destroy), TypeToConfirm: queue.Name,
-		Effect: fmt.Sprintf("purge %s: it holds %s now", where(call, name), contents(queue)),
-		Run: func(ctx context.Context) error {
-			ctx, cancel := context.WithTimeout(ctx, max(call.Timeout, admin.DefaultTimeout)) // only a drain streams
-			defer cancel()
-			if err := system.PurgeQueue(ctx, name); err != nil {
-				return err
-			}
-			return call.Done(name, "purged %s, which held %s", name, contents(queue))
-		},
-	}, err
-}
-
-func planQueueDelete(ctx context.Context, call *admin.Call) (admin.Plan, error) {
-	system, queue, err := administeredQueue(ctx, call)
-	name := call.Args.Text("queue")
-	return admin.Plan{
-		Targets: call.Target(name, backend.Destroy), TypeToConfirm: queue.Name,
-		Warnings: []string{noUndo},
-		Effect:   fmt.Sprintf("delete the queue %s, with %s", where(call, name), contents(queue)),
-		Run: func(ctx context.Context) error {
-			if err := system.DeleteQueue(ctx, name); err != nil {
-				return err
-			}
-			return call.Done(name, "deleted %s, which held %s", name, contents(queue))
-		},
-	}, err
 }

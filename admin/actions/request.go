@@ -10,6 +10,7 @@ import (
 
 	"qdesk/admin"
 	"qdesk/admin/intake"
+	"qdesk/admin/transfer"
 	"qdesk/backend"
 )
 
@@ -19,6 +20,8 @@ const (
 	// Elsewhere, other people's replies are released once a look finds no more, or after holdOthersFor.
 	holdOthersFor = 5 * time.Second
 	replyBatch    = 10
+
+	receivedOnce = "Other replies are received once, and stay hidden until the request ends."
 )
 
 var queueRequest = &admin.Action{
@@ -111,12 +114,11 @@ func (r *requesting) planLook(ctx context.Context, plan *admin.Plan) error {
 	switch r.picker, _ = r.receiver.(picker); {
 	case r.picker != nil:
 	case err != nil:
-		r.receiveOnce = true
-		warn("the redrive policy of %s cannot be read: other replies on it are received once, and stay hidden until the request ends", r.queue)
+		r.receiveOnce, plan.Ask = true, true
+		warn("The redrive policy of %s cannot be read, so looking for the reply may send other replies to a dead-letter queue. %s", r.queue, receivedOnce)
 	case replies.DeadLetterQueue != "":
 		r.receiveOnce, plan.Ask = true, true
-		warn("other replies on %s are received once, and stay hidden until the request ends; one that is received more than %s times goes to %s",
-			r.queue, admin.CountCell(replies.MaxReceives), replies.DeadLetterQueue)
+		warn("%s %s", transfer.ReceiveLimit(replies), receivedOnce)
 	default:
 		warn("a look is a receive: other replies on %s are hidden for a few seconds at a time, and their receive counts rise", r.queue)
 	}
@@ -155,6 +157,9 @@ func (r *requesting) send(ctx context.Context) error {
 		}
 		if sent[0].Err != nil {
 			return sent[0].Err
+		}
+		if sent[0].Repeated {
+			r.call.Notef("a reply of the service was lost and the request was sent again, so it may be on %s twice", queue)
 		}
 	}
 	r.call.Report("sent a request to " + queue)

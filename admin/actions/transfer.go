@@ -3,6 +3,7 @@ package actions
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"qdesk/admin"
 	"qdesk/admin/search"
 	"qdesk/admin/transfer"
+	"qdesk/admin/trash"
 	"qdesk/backend"
 )
 
@@ -24,7 +26,11 @@ var (
 	// scanHoldParam is the hold of a look that is a receive.
 	scanHoldParam = admin.Param{
 		Name: "hold", Type: admin.Duration, Advanced: true,
-		Help: "on SQS, how long messages stay hidden if qdesk is killed (default 30s)",
+		Help: "how long messages stay hidden if qdesk is killed (default 30s on SQS, 10s on NATS)",
+	}
+	inFlightParam = admin.Param{
+		Name: "in-flight", Type: admin.Bool, Advanced: true, Systems: []string{"nats"},
+		Help: "also take messages that a reader holds, though it may finish them too",
 	}
 	toContextParam   = admin.Param{Name: "to-context", Type: admin.ContextName, Help: "the destination's context, if it is another"}
 	fillerGroupParam = admin.Param{Name: "group", Advanced: true, Help: "the group for messages that have none, which a FIFO destination needs"}
@@ -46,12 +52,22 @@ type transferPlan struct {
 	total  backend.Count
 	// from is the source's connection, if it is a queue.
 	from backend.Conn
+	// received says that a look at the source is a receive.
+	received bool
+	// route is nil unless the messages go to queues, and bin unless they go to the trash.
+	route route
+	bin   *trash.Bin
+	// census is nil unless the plan has looked at the messages.
+	census *census
 }
 
 // newTransfer reads the parameters that choose messages: id, grep, jq, limit and rate.
 func newTransfer(call *admin.Call) (*transferPlan, error) {
 	query, err := search.Compile(call.Args.Text("grep"), call.Args.Text("jq"))
-	t := &transferPlan{call: call, job: transfer.Job{Limit: call.Args.Int("limit"), Rate: call.Args.Int("rate"), Note: call.Output.Note}}
+	t := &transferPlan{call: call, job: transfer.Job{
+		Limit: call.Args.Int("limit"), Rate: call.Args.Int("rate"), Note: call.Output.Note, Tally: &transfer.Tally{},
+		Claim: backend.ClaimOptions{Hold: call.Args.Duration("hold"), InFlight: call.Args.Bool(inFlightParam.Name)},
+	}}
 	ids := map[string]bool{}
 	for _, id := range call.Args["id"] {
 		ids[id] = true
@@ -72,6 +88,12 @@ func planFromQueue(ctx context.Context, call *admin.Call, danger backend.Danger)
 	if err != nil {
 		return nil, err
 	}
+	for _, filter := range []admin.Param{grepParam, jqParam} {
+		// A script's variable that was never set must not widen a removal to every message.
+		if danger > backend.Read && call.Args.Has(filter.Name) && call.Args.Text(filter.Name) == "" {
+			return nil, backend.Errorf(backend.Invalid, "%s is empty, so it would choose every message", filter.Display())
+		}
+	}
 	hold := call.Args.Duration("hold")
 	if call.Args.Has("hold") && hold < minHold {
 		return nil, backend.Errorf(backend.Invalid, "--hold must be at least %s", minHold)
@@ -88,17 +110,31 @@ func planFromQueue(ctx context.Context, call *admin.Call, danger backend.Danger)
 	if danger > backend.Read && source.Info.ViewOnly != nil {
 		return nil, source.Info.ViewOnly
 	}
-	t.from = conn
+	t.from, t.received = conn, source.Received
 	t.job.Source, t.job.Remove, t.source = source.Source, danger > backend.Read, source.Info
 	t.total = backend.Count{N: transfer.Total(source.Info), Known: source.Info.Depth.Known}
 	t.plan.Targets = call.Target(queue, max(danger, source.Cost.Danger))
-	if leavesSome := !t.job.Remove || t.job.Match != nil; leavesSome {
+	switch leavesSome := !t.job.Remove || t.job.Match != nil; {
+	case leavesSome:
 		t.plan.Warnings, t.plan.Ask = warnings(source.Cost), source.Cost.Danger > backend.Read
+	case t.mayDeadLetter():
+		t.plan.Warnings, t.plan.Ask = []string{transfer.ReceiveLimit(t.source)}, true
 	}
-	if t.job.Remove && source.Cost.Warning == "" && source.Info.InFlight.N > 0 {
-		t.plan.Warnings = append(t.plan.Warnings, fmt.Sprintf("The %d in flight are included; their readers may also finish them.", source.Info.InFlight.N))
+	if _, holds := conn.(backend.Claimer); holds && t.job.Remove && source.Info.InFlight.N > 0 {
+		if t.job.Claim.InFlight {
+			t.warn("The %d in flight are included; their readers may also finish them.", source.Info.InFlight.N)
+		} else {
+			t.warn("The %d in flight stay with their readers.", source.Info.InFlight.N)
+		}
 	}
 	return t, nil
+}
+
+// mayDeadLetter reports whether reading the source can send messages to its dead-letter queue.
+func (t *transferPlan) mayDeadLetter() bool { return t.received && t.source.DeadLetterQueue != "" }
+
+func (t *transferPlan) warn(format string, args ...any) {
+	t.plan.Warnings = append(t.plan.Warnings, fmt.Sprintf(format, args...))
 }
 
 // admitLoss is warnOfLoss, but where the loss is for good the operator must have asked for it.
@@ -138,8 +174,8 @@ func (t *transferPlan) destination(ctx context.Context, contextName, queue strin
 	if err != nil {
 		return nil, err
 	}
-	if sink.Info.ViewOnly != nil {
-		return nil, sink.Info.ViewOnly
+	t.route = func(_ context.Context, message backend.Message) (backend.Message, *transfer.QueueSink, error) {
+		return message, sink, nil
 	}
 	if t.source.Name != "" && sink.Info.FIFO && !t.source.FIFO && sink.Group == "" {
 		return nil, backend.Errorf(backend.Invalid, "%s is FIFO and needs a group for each message, and %s is not", queue, t.source.Name).
@@ -154,23 +190,63 @@ func (t *transferPlan) destination(ctx context.Context, contextName, queue strin
 }
 
 func (t *transferPlan) sinkOptions() transfer.SinkOptions {
-	options := transfer.SinkOptions{Group: t.call.Args.Text("group"), Ordered: t.source.FIFO}
+	options := transfer.SinkOptions{Group: t.call.Args.Text("group"), Ordered: t.source.FIFO, Tally: t.job.Tally}
+	if t.received {
+		options.Salt = rand.Text() // a message whose hold ran out comes again, under its id
+	}
 	if t.job.SinkRemoves {
 		options.From = t.source.Name
 	}
 	return options
 }
 
-// chosen says which messages the transfer takes, such as "up to 5 matching messages of 88".
+// survey looks at the messages where it may, and puts what it learns into the plan. The destination is set by then.
+func (t *transferPlan) survey(ctx context.Context) error {
+	if err := t.takeCensus(ctx); err != nil {
+		return err
+	}
+	t.tellCensus()
+	t.tellFilter()
+	// A look that harms nothing is not to blame for what readers take meanwhile.
+	if !t.job.Remove && !t.mayDeadLetter() {
+		return nil
+	}
+	switch {
+	case t.census != nil && t.census.whole:
+		t.job.Planned = transfer.Planned{N: t.census.chosen, Matches: true}
+	case t.job.Limit > 0 && t.job.Match == nil:
+		t.job.Planned.N = min(t.total.N, int64(t.job.Limit))
+	default:
+		t.job.Planned.N = t.total.N
+	}
+	return nil
+}
+
+func (t *transferPlan) tellFilter() {
+	var words []string
+	for _, filter := range []admin.Param{grepParam, jqParam} {
+		if text := t.call.Args.Text(filter.Name); text != "" {
+			words = append(words, filter.Display(), text)
+		}
+	}
+	t.plan.Filter = admin.JoinWords(words)
+}
+
+// chosen says which messages the transfer takes, such as "5 messages (the matches among 88)".
 func (t *transferPlan) chosen() string {
 	all := "all messages"
 	if t.total.Known {
 		all = admin.Plural(t.total.N, "message")
 	}
-	var words []string
-	if ids := t.call.Args["id"]; len(ids) > 0 {
+	switch c := t.census; {
+	case c != nil && t.plan.Filter != "":
+		return fmt.Sprintf("%s (the matches among %d)", t.atLeast(c.chosen), c.read)
+	case c != nil && c.whole:
+		return t.atLeast(c.chosen)
+	case t.call.Args.Has("id"):
 		return admin.Plural(t.job.Limit, "chosen message")
 	}
+	var words []string
 	if t.job.Limit > 0 && (!t.total.Known || int64(t.job.Limit) < t.total.N) {
 		words = append(words, fmt.Sprintf("up to %d of", t.job.Limit))
 	}

@@ -71,6 +71,9 @@ func (p Paths) History() string { return filepath.Join(p.State, "history.json") 
 // Trash is the folder of the trash.
 func (p Paths) Trash() string { return filepath.Join(p.State, "trash") }
 
+// Loads is the folder that says how far unfinished loads have come.
+func (p Paths) Loads() string { return filepath.Join(p.State, "loads") }
+
 // Mutes is the file of the muted findings.
 func (p Paths) Mutes() string { return filepath.Join(p.State, "mutes.json") }
 

@@ -20,7 +20,8 @@ const MaxRunTime = time.Second
 // program is a jq expression. Compiled with no options but its variables, it
 // has an empty environment, and neither inputs nor modules.
 type program struct {
-	code *gojq.Code
+	parsed *gojq.Query
+	code   *gojq.Code
 	// usesMessage spares the other expressions a second copy of each message.
 	usesMessage bool
 }
@@ -35,7 +36,7 @@ func compileProgram(source string) (*program, error) {
 		return nil, backend.Errorf(backend.Invalid, "%q is not a jq expression: %w", source, err).
 			WithHint(`write it like .status == "failed" or $attributes.region == "eu"`)
 	}
-	return &program{code: code, usesMessage: strings.Contains(source, "$message")}, nil
+	return &program{parsed: parsed, code: code, usesMessage: strings.Contains(source, "$message")}, nil
 }
 
 // first returns the first output that is wanted, or nil.

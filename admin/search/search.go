@@ -33,6 +33,9 @@ func Compile(grep, jq string) (*Query, error) {
 		if query.program, err = compileProgram(jq); err != nil {
 			return nil, err
 		}
+		if err := refuseAssignment(query.program.parsed); err != nil {
+			return nil, err
+		}
 	}
 	return query, nil
 }

@@ -32,8 +32,16 @@ type Holds struct {
 	// extending is locked while an extension is on its way.
 	extending sync.Mutex
 
-	mu   sync.Mutex
-	byID map[string]*held
+	mu    sync.Mutex
+	byKey map[string]*held
+}
+
+// key tells held messages apart. Where a hold is a transaction, no message comes twice but several may share an id.
+func (h *Holds) key(message backend.Message) string {
+	if _, transactional := h.receiver.(backend.TransactionalReceiver); transactional {
+		return message.Receipt
+	}
+	return message.ID
 }
 
 type held struct {
@@ -44,7 +52,7 @@ type held struct {
 // NewHolds extends messages that were received with that hold, until Close.
 func NewHolds(receiver backend.Receiver, queue string, hold time.Duration) *Holds {
 	ctx, stop := context.WithCancel(context.Background())
-	h := &Holds{receiver: receiver, queue: queue, hold: hold, stop: stop, stopped: make(chan struct{}), byID: map[string]*held{}}
+	h := &Holds{receiver: receiver, queue: queue, hold: hold, stop: stop, stopped: make(chan struct{}), byKey: map[string]*held{}}
 	go h.keep(ctx)
 	return h
 }
@@ -56,10 +64,10 @@ func (h *Holds) Add(messages []backend.Message) (fresh []backend.Message) {
 	defer h.mu.Unlock()
 	now := time.Now()
 	for _, message := range messages {
-		if h.byID[message.ID] == nil {
+		if h.byKey[h.key(message)] == nil {
 			fresh = append(fresh, message)
 		}
-		h.byID[message.ID] = &held{receipt: message.Receipt, group: message.GroupID, since: now, renewAt: now.Add(h.hold / 3)}
+		h.byKey[h.key(message)] = &held{receipt: message.Receipt, group: message.GroupID, since: now, renewAt: now.Add(h.hold / 3)}
 	}
 	return fresh
 }
@@ -70,8 +78,8 @@ func (h *Holds) Receipts(messages []backend.Message) []string {
 	defer h.mu.Unlock()
 	receipts := make([]string, len(messages))
 	for i, message := range messages {
-		if receipts[i] = message.Receipt; h.byID[message.ID] != nil {
-			receipts[i] = h.byID[message.ID].receipt
+		if receipts[i] = message.Receipt; h.byKey[h.key(message)] != nil {
+			receipts[i] = h.byKey[h.key(message)].receipt
 		}
 	}
 	return receipts
@@ -82,7 +90,7 @@ func (h *Holds) Forget(messages []backend.Message) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	for _, message := range messages {
-		delete(h.byID, message.ID)
+		delete(h.byKey, h.key(message))
 	}
 }
 
@@ -99,7 +107,7 @@ func (h *Holds) Surrender(messages []backend.Message) []string {
 func (h *Holds) Len() int {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	return len(h.byID)
+	return len(h.byKey)
 }
 
 // Groups counts the groups of the held messages.
@@ -107,7 +115,7 @@ func (h *Holds) Groups() int {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	groups := map[string]bool{}
-	for _, message := range h.byID {
+	for _, message := range h.byKey {
 		groups[message.group] = true
 	}
 	return len(groups)
@@ -135,7 +143,7 @@ func (h *Holds) extend() {
 	var receipts []string
 	now, extension := time.Now(), h.hold
 	h.mu.Lock()
-	for _, message := range h.byID {
+	for _, message := range h.byKey {
 		if now.After(message.renewAt) {
 			due, receipts = append(due, message), append(receipts, message.receipt)
 			extension = max(extension, min(now.Sub(message.since), longestExtension))
@@ -162,11 +170,11 @@ func (h *Holds) Close() error {
 	<-h.stopped // an extension that came after the release would hide the message again
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	receipts := make([]string, 0, len(h.byID))
-	for _, message := range h.byID {
+	receipts := make([]string, 0, len(h.byKey))
+	for _, message := range h.byKey {
 		receipts = append(receipts, message.receipt)
 	}
-	clear(h.byID)
+	clear(h.byKey)
 	errs := inChunks(receipts, func(ctx context.Context, chunk []string) []error { return h.receiver.Release(ctx, h.queue, chunk) })
 	errs = slices.DeleteFunc(errs, func(err error) bool { return err == nil || backend.KindOf(err) == backend.NotFound })
 	if len(errs) > 0 {

@@ -23,8 +23,8 @@ const (
 	maxPollers = 32
 	// maxHeld stays below the 120,000 in flight at which SQS stops answering other readers too.
 	maxHeld = 100_000
-	// clockSlack allows for a server whose clock is ahead of ours.
-	clockSlack = 5 * time.Second
+	// clockSlack allows for a server's time that is known only to the second.
+	clockSlack = 2 * time.Second
 )
 
 // receiveCost is what it does to a queue when a look is a receive.
@@ -36,9 +36,15 @@ func receiveCost(queue backend.Queue) backend.Cost {
 	}
 	if queue.DeadLetterQueue != "" {
 		cost.Danger = backend.Write
-		cost.Warning += fmt.Sprintf(" After %s receives a message goes to %s.", queue.MaxReceives.Value(), queue.DeadLetterQueue)
+		cost.Warning += " " + ReceiveLimit(queue)
 	}
 	return cost
+}
+
+// ReceiveLimit is the sentence that says what qdesk's own receives do to a queue with a dead-letter queue.
+func ReceiveLimit(queue backend.Queue) string {
+	return fmt.Sprintf("The receive limit of %s is %s: a message that has reached it goes to %s when qdesk next receives it, unseen.",
+		queue.Name, queue.MaxReceives.Value(), queue.DeadLetterQueue)
 }
 
 // received is a queue that can be read only by receiving. Every message is
@@ -66,7 +72,7 @@ func (q *received) feed(ctx context.Context, r *run) error {
 	if err != nil {
 		return err
 	}
-	s := &scan{received: q, run: r, holds: NewHolds(q.receiver, q.queue, q.hold), cutoff: time.Now().Add(clockSlack)}
+	s := &scan{received: q, run: r, holds: NewHolds(q.receiver, q.queue, q.hold), cutoff: backend.NowOn(q.receiver).Add(clockSlack)}
 	defer func() {
 		if err := s.holds.Close(); err != nil {
 			r.notef("%v", err)
@@ -75,11 +81,28 @@ func (q *received) feed(ctx context.Context, r *run) error {
 			r.notef("left alone: %d that arrived after the start", late)
 		}
 	}()
+	if before.DeadLetterQueue != "" {
+		defer s.watchDeadLetters(ctx, string(before.DeadLetterQueue))()
+	}
 	s.drain(ctx, before)
 	if r.isOver(ctx) {
 		return nil
 	}
 	return s.account(ctx, before)
+}
+
+// watchDeadLetters returns what to call at the end, to say where the messages went that the scan never got.
+func (s *scan) watchDeadLetters(ctx context.Context, queue string) func() {
+	before, errBefore := s.inquirer.InquireQueue(ctx, queue)
+	return func() {
+		s.whereUnseenWent = fmt.Sprintf("they had reached the receive limit and went to %s, or a reader took them", queue)
+		if errBefore != nil || s.unseen() == 0 {
+			return
+		}
+		if now, err := s.inquirer.InquireQueue(ctx, queue); err == nil {
+			s.whereUnseenWent += fmt.Sprintf("; %s has grown by %d", queue, max(0, Total(now)-Total(before)))
+		}
+	}
 }
 
 // drain polls in rounds. A worker leaves its round when it gets nothing new,
@@ -134,7 +157,7 @@ func (s *scan) poll(ctx context.Context) bool {
 	if len(batch) == 0 {
 		return false
 	}
-	s.holds.Forget(s.process(ctx, batch, s.confirm))
+	s.holds.Forget(s.process(ctx, batch, remover(s.confirm).claim))
 	return true
 }
 

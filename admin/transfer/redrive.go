@@ -3,6 +3,8 @@ package transfer
 import (
 	"cmp"
 	"context"
+	"fmt"
+	"strings"
 	"sync"
 
 	"qdesk/backend"
@@ -15,11 +17,19 @@ type Redrive struct {
 	Options SinkOptions
 	// From is the dead-letter queue.
 	From string
-	// To, if set, takes every message. Fallback takes those that do not say where they came from.
-	To, Fallback string
+	// To, if set, takes every message.
+	To string
+	// Likely are the queues that are known to send dead letters here. Others may too, so they are only a hint.
+	Likely []string
 
 	mu    sync.Mutex
-	sinks map[string]*QueueSink
+	sinks map[string]destination
+}
+
+// destination is a queue that dead letters name, or why they cannot go there.
+type destination struct {
+	sink *QueueSink
+	err  error
 }
 
 // Store keeps the order of the messages for each destination.
@@ -27,11 +37,7 @@ func (r *Redrive) Store(ctx context.Context, messages []backend.Message) []error
 	errs := make([]error, len(messages))
 	places, revived := map[*QueueSink][]int{}, map[*QueueSink][]backend.Message{}
 	for i, dead := range messages {
-		message, origin, err := r.System.Revive(dead)
-		var sink *QueueSink
-		if err == nil {
-			sink, err = r.sinkFor(ctx, origin)
-		}
+		message, sink, err := r.Route(ctx, dead)
 		if errs[i] = err; err == nil {
 			places[sink], revived[sink] = append(places[sink], i), append(revived[sink], message)
 		}
@@ -44,16 +50,40 @@ func (r *Redrive) Store(ctx context.Context, messages []backend.Message) []error
 	return errs
 }
 
-func (r *Redrive) sinkFor(ctx context.Context, origin string) (*QueueSink, error) {
-	queue := cmp.Or(r.To, origin, r.Fallback)
+// Route returns a dead letter as it would be sent, and where to. An Invalid error says why it cannot be.
+func (r *Redrive) Route(ctx context.Context, dead backend.Message) (backend.Message, *QueueSink, error) {
+	message, origin, err := r.System.Revive(dead)
+	if err != nil {
+		return message, nil, err
+	}
+	sink, err := r.sinkFor(ctx, cmp.Or(r.To, origin))
+	return message, sink, err
+}
+
+func (r *Redrive) sinkFor(ctx context.Context, queue string) (*QueueSink, error) {
 	if queue == "" {
-		return nil, backend.Errorf(backend.Invalid, "it does not say which queue it came from").WithHint("name a queue with --to")
+		err := backend.Errorf(backend.Invalid, "it does not say which queue it came from").WithHint("name a queue with --to")
+		if len(r.Likely) > 0 {
+			err.Hint += fmt.Sprintf("; %s takes the dead letters of %s", r.From, strings.Join(r.Likely, ", "))
+		}
+		return nil, err
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if sink := r.sinks[queue]; sink != nil {
-		return sink, nil
+	found, known := r.sinks[queue]
+	if !known {
+		if found.sink, found.err = r.open(ctx, queue); found.err != nil && backend.KindOf(found.err) != backend.Invalid {
+			return nil, found.err // it may pass
+		}
+		if r.sinks == nil {
+			r.sinks = map[string]destination{}
+		}
+		r.sinks[queue] = found
 	}
+	return found.sink, found.err
+}
+
+func (r *Redrive) open(ctx context.Context, queue string) (*QueueSink, error) {
 	sink, err := ToQueue(ctx, r.Conn, queue, r.Options)
 	switch {
 	case backend.KindOf(err) == backend.NotFound:
@@ -63,9 +93,5 @@ func (r *Redrive) sinkFor(ctx context.Context, origin string) (*QueueSink, error
 	case sink.Info.Name == r.From:
 		return nil, backend.Errorf(backend.Invalid, "it would go back to %s itself", r.From)
 	}
-	if r.sinks == nil {
-		r.sinks = map[string]*QueueSink{}
-	}
-	r.sinks[queue] = sink
 	return sink, nil
 }

@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
+	"slices"
 	"sync"
 
 	"qdesk/backend"
@@ -14,11 +15,11 @@ import (
 // QueueSink is a queue of any system as the destination of one job.
 type QueueSink struct {
 	Info  backend.Queue
-	put   func(context.Context, []backend.Message) []error
+	put   putFunc
 	queue string
 	SinkOptions
-	// job makes deduplication ids that are the same on a retry and new for each job.
-	job string
+	// Drops is what the queue has no place for.
+	Drops backend.Drops
 
 	mu sync.Mutex
 	// stopped are the groups in which a message stayed behind: later ones must not overtake it.
@@ -34,7 +35,14 @@ type SinkOptions struct {
 	// From makes the sink take each message off that queue of the same system,
 	// in the transaction that puts it. The system must be a [backend.Relocator].
 	From string
+	// Salt, with a message's ID, makes its deduplication id, so that a message that is stored twice arrives
+	// once. It is for a source whose ids are unique. Without one, each message gets a new deduplication id.
+	Salt string
+	// Tally, if set, counts what became of the messages that were stored.
+	Tally *Tally
 }
+
+type putFunc func(context.Context, []backend.Message) []backend.Sent
 
 // ToQueue inquires a destination, so that one that cannot work is found before the source is touched.
 func ToQueue(ctx context.Context, conn backend.Conn, queue string, options SinkOptions) (*QueueSink, error) {
@@ -47,33 +55,39 @@ func ToQueue(ctx context.Context, conn backend.Conn, queue string, options SinkO
 		return nil, err
 	}
 	info, err := inquirer.InquireQueue(ctx, queue)
-	return &QueueSink{Info: info, put: put, queue: queue, SinkOptions: options, job: rand.Text(), stopped: map[string]bool{}}, err
+	if err = cmp.Or(err, info.ViewOnly, info.KeepsNothing); err != nil {
+		return nil, err
+	}
+	return &QueueSink{Info: info, put: put, queue: queue, SinkOptions: options, Drops: backend.DropsOf(conn), stopped: map[string]bool{}}, nil
 }
 
-func putter(conn backend.Conn, from, to string) (func(context.Context, []backend.Message) []error, error) {
+func putter(conn backend.Conn, from, to string) (putFunc, error) {
 	if from != "" {
 		relocator, err := backend.As[backend.Relocator](conn, "move messages in a transaction")
-		return func(ctx context.Context, messages []backend.Message) []error {
-			return explainGone(relocator.Relocate(ctx, from, to, messages), takenMeanwhile)
+		return func(ctx context.Context, messages []backend.Message) []backend.Sent {
+			sent := make([]backend.Sent, len(messages))
+			for i, err := range explainRefusals(relocator.Relocate(ctx, from, to, messages)) {
+				sent[i].Err = err
+			}
+			return sent
 		}, err
 	}
 	sender, err := backend.As[backend.Sender](conn, "put messages")
-	return func(ctx context.Context, messages []backend.Message) []error {
+	return func(ctx context.Context, messages []backend.Message) []backend.Sent {
 		sent, err := sender.Send(ctx, to, messages)
-		errs := repeat(err, len(messages))
-		for i, outcome := range sent {
-			errs[i] = cmp.Or(err, outcome.Err)
+		if err != nil {
+			return slices.Repeat([]backend.Sent{{Err: err}}, len(messages))
 		}
-		return errs
+		return sent
 	}, err
 }
 
-// Store sends the messages in order. Each needs an ID that is unique within the job.
+// Store sends the messages in order.
 func (s *QueueSink) Store(ctx context.Context, messages []backend.Message) []error {
 	errs := make([]error, len(messages))
 	var places []int
 	for i, message := range messages {
-		if errs[i] = s.check(message); errs[i] == nil {
+		if errs[i] = s.Check(message); errs[i] == nil {
 			places = append(places, i)
 		}
 		s.stopGroup(message, errs[i])
@@ -88,14 +102,15 @@ func (s *QueueSink) Store(ctx context.Context, messages []backend.Message) []err
 		failedBefore = failedBefore || backend.KindOf(errs[i]) == backend.Invalid
 		// A message that a driver held back is no reason to stop the other groups.
 		if errs[i] != nil && backend.KindOf(errs[i]) == backend.Failed {
-			errs[i] = cmp.Or(s.check(messages[i]), errs[i])
+			errs[i] = cmp.Or(s.Check(messages[i]), errs[i])
 		}
 		s.stopGroup(messages[i], errs[i])
 	}
 	return errs
 }
 
-func (s *QueueSink) check(message backend.Message) error {
+// Check returns why a message cannot go to the queue, as far as that is known without sending it.
+func (s *QueueSink) Check(message backend.Message) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	switch limit := s.Info.MaxMessageSize; {
@@ -124,16 +139,19 @@ func (s *QueueSink) send(ctx context.Context, messages []backend.Message, places
 	for i, place := range places {
 		outgoing[i] = s.fit(messages[place])
 	}
-	for i, err := range s.put(ctx, outgoing) {
-		errs[places[i]] = err
+	for i, sent := range s.put(ctx, outgoing) {
+		if errs[places[i]] = sent.Err; sent.Err == nil {
+			s.Tally.Add(messages[places[i]], s.Drops, sent.Repeated)
+		}
 	}
 }
 
 // fit never passes on a message's own deduplication id to a FIFO queue: one
 // that has seen it in the last five minutes accepts the message and drops it.
+// And a message that was stored somewhere stays durable, whatever the queue's default.
 func (s *QueueSink) fit(message backend.Message) backend.Message {
-	if s.Info.FIFO {
-		sum := sha256.Sum256([]byte(s.job + message.ID))
+	if message.Durable = true; s.Info.FIFO {
+		sum := sha256.Sum256([]byte(cmp.Or(s.Salt, rand.Text()) + message.ID))
 		message.GroupID, message.DedupID = cmp.Or(message.GroupID, s.Group), hex.EncodeToString(sum[:16])
 	}
 	return message

@@ -3,6 +3,7 @@ package transfer
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"iter"
 	"time"
@@ -22,6 +23,8 @@ type QueueSource struct {
 	Info backend.Queue
 	// Cost is what reading it does to the messages that stay.
 	Cost backend.Cost
+	// Received says that the queue is read by receiving, so that not even a plan may look at it.
+	Received bool
 }
 
 // FromQueue inquires a queue, and chooses the gentlest way to read it. Hold
@@ -40,21 +43,40 @@ func FromQueue(ctx context.Context, conn backend.Conn, queue string, hold time.D
 	}
 	receiver, err := backend.As[backend.Receiver](conn, "read messages")
 	source := &received{receiver: receiver, inquirer: inquirer, queue: queue, hold: cmp.Or(hold, DefaultHold)}
-	return QueueSource{Source: source, Info: info, Cost: receiveCost(info)}, err
+	return QueueSource{Source: source, Info: info, Cost: receiveCost(info), Received: true}, err
 }
 
 func browsed(conn backend.Conn, browser backend.Browser, queue string) Source {
-	remove := func(ctx context.Context, messages []backend.Message) []error {
-		system, err := backend.As[backend.Remover](conn, "remove single messages")
-		if err != nil {
-			return repeat(err, len(messages))
+	source := listed{read: func(ctx context.Context) iter.Seq2[backend.Message, error] { return browser.Browse(ctx, queue) }}
+	switch system := conn.(type) {
+	case backend.Claimer:
+		source.claim = func(ctx context.Context, messages []backend.Message, options backend.ClaimOptions) (backend.Claim, error) {
+			return system.Claim(ctx, queue, messages, options)
 		}
-		return explainGone(system.Remove(ctx, queue, messages), takenMeanwhile)
+	case backend.Remover:
+		source.claim = remover(func(ctx context.Context, messages []backend.Message) []error {
+			return system.Remove(ctx, queue, messages)
+		}).claim
 	}
-	return listed{func(ctx context.Context) iter.Seq2[backend.Message, error] { return browser.Browse(ctx, queue) }, remove}
+	return source
 }
 
 const takenMeanwhile = "a reader took it meanwhile"
+
+// errGone marks a message that somebody else took before the job had done anything with it.
+var errGone = errors.New(takenMeanwhile)
+
+// explainRefusals marks the messages that are gone, and says what to do about those in flight.
+func explainRefusals(errs []error) []error {
+	for i, err := range errs {
+		if backend.KindOf(err) == backend.NotFound {
+			errs[i] = backend.Errorf(backend.NotFound, "%w", errGone)
+		} else if errors.Is(err, backend.ErrInFlight) {
+			errs[i] = backend.Describe(err).WithHint("run it again when the reader is done; --in-flight takes it now, though the reader may finish it too")
+		}
+	}
+	return errs
+}
 
 // explainGone keeps a message that somebody else has now from stopping the job.
 func explainGone(errs []error, reason string) []error {
@@ -73,19 +95,20 @@ func FromMessages(messages iter.Seq2[backend.Message, error]) Source {
 
 // listed is a source that can be read from start to end without changing it. One batch at a time keeps its order.
 type listed struct {
-	read   func(context.Context) iter.Seq2[backend.Message, error]
-	remove remover
+	read func(context.Context) iter.Seq2[backend.Message, error]
+	// claim is nil where messages cannot be removed.
+	claim claimer
 }
 
 func (l listed) feed(ctx context.Context, r *run) error {
-	if r.Remove && l.remove == nil {
+	if r.Remove && l.claim == nil {
 		return backend.Errorf(backend.Unsupported, "messages cannot be removed from this source")
 	}
 	var batch []backend.Message
 	bytes := 0
 	flush := func() {
-		if len(batch) > 0 {
-			r.process(ctx, batch, l.remove)
+		if len(batch) > 0 && ctx.Err() == nil {
+			r.process(ctx, batch, l.claim)
 		}
 		batch, bytes = nil, 0
 	}

@@ -2,6 +2,7 @@ package transfer
 
 import (
 	"context"
+	"fmt"
 
 	"qdesk/backend"
 )
@@ -62,22 +63,40 @@ func (t *Taken) Check(ctx context.Context) error {
 	return err
 }
 
-// Remove takes the message out of its source.
-func (t *Taken) Remove(ctx context.Context) error {
+// Replace holds the message, calls store, and removes the message if that succeeds. Stored says that it did.
+func (t *Taken) Replace(ctx context.Context, options backend.ClaimOptions, store func() error) (stored bool, err error) {
 	messages := []backend.Message{t.Message}
+	claim, err := t.claim(ctx, options)
+	if err != nil {
+		return false, err
+	}
+	if refusal := explainRefusals(claim.Refusals())[0]; refusal != nil {
+		err = fmt.Errorf("message %s was left alone: %w", t.ID, refusal)
+	} else {
+		err = store()
+	}
+	if err != nil {
+		claim.Settle(ctx, nil)
+		return false, err
+	}
+	if err = claim.Settle(ctx, messages)[0]; err == nil && t.holds != nil {
+		t.holds.Forget(messages)
+	}
+	return true, err
+}
+
+func (t *Taken) claim(ctx context.Context, options backend.ClaimOptions) (backend.Claim, error) {
 	switch source := t.source.(type) {
 	case *received:
-		err := source.receiver.Confirm(ctx, source.queue, []string{t.Receipt})[0]
-		if err == nil {
-			t.holds.Forget(messages)
-		}
-		return err
+		return plainClaim{size: 1, remove: func(ctx context.Context, _ []backend.Message) []error {
+			return source.receiver.Confirm(ctx, source.queue, []string{t.Receipt})
+		}}, nil
 	case listed:
-		if source.remove != nil {
-			return source.remove(ctx, messages)[0]
+		if source.claim != nil {
+			return source.claim(ctx, []backend.Message{t.Message}, options)
 		}
 	}
-	return backend.Errorf(backend.Unsupported, "messages cannot be removed from this source")
+	return nil, backend.Errorf(backend.Unsupported, "messages cannot be removed from this source")
 }
 
 // Close releases the message, unless it was removed.

@@ -1,13 +1,14 @@
 // Package transfer takes messages from a [Source] to a [Sink], once, for every
 // system. Move, copy, redrive, dump, load, browse and delete are all one [Job].
 //
-// A message is removed from its source only after the sink has stored it, so a
-// failure at any point can duplicate a message but never lose one.
+// A message is held, then stored by the sink, and only then removed from its source.
+// So nobody else gets it meanwhile, and a failure at any point can repeat it but never lose it.
 package transfer
 
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -25,20 +26,6 @@ const (
 	// maxNamed is how many failed messages are named one by one.
 	maxNamed = 50
 )
-
-// Counts add up: Read is Sent + Skipped + Failed, with Deleted in place of Sent for a job with no sink.
-type Counts struct {
-	Read    int64 `json:"read"`
-	Sent    int64 `json:"sent"`
-	Deleted int64 `json:"deleted"`
-	// Skipped messages were not chosen, and Failed ones could not be sent. Both stay in the source.
-	Skipped int64 `json:"skipped"`
-	Failed  int64 `json:"failed"`
-}
-
-func (c Counts) String() string {
-	return fmt.Sprintf("%d read, %d sent, %d deleted, %d skipped, %d failed", c.Read, c.Sent, c.Deleted, c.Skipped, c.Failed)
-}
 
 // Sink is where messages go. It may be called concurrently.
 type Sink interface {
@@ -76,8 +63,18 @@ type Job struct {
 	TakesUnreadable bool
 	// Match chooses messages; nil chooses all. It may be called concurrently.
 	Match func(backend.Message) bool
+	// Refuse, if set, says why a chosen message must stay, with an Invalid error.
+	Refuse func(backend.Message) error
 	// Limit is the most messages to choose, and Rate the most in a second; 0 is no bound.
 	Limit, Rate int
+	// Planned, if set, makes a job that falls short of it end as Partial.
+	Planned Planned
+	// Claim is for a source that is browsed.
+	Claim backend.ClaimOptions
+	// Tally is that of the job's queue sinks, or nil.
+	Tally *Tally
+	// InDoubt is how many of the first messages an earlier run may have sent.
+	InDoubt int64
 
 	// Progress and Note may be nil. They are called one at a time.
 	Progress func(Counts)
@@ -95,6 +92,10 @@ func Run(ctx context.Context, job Job) (Counts, error) {
 	if err == nil && ctx.Err() != nil && !r.isFull() {
 		err = fmt.Errorf("stopped before the end: %w", ctx.Err())
 	}
+	r.counts.Unseen, r.counts.Repeated = r.unseen(), min(r.counts.Sent, job.Tally.Repeated()+job.InDoubt)
+	for _, loss := range job.Tally.Losses() {
+		r.notef("%s", loss)
+	}
 	return r.counts, r.outcome(err)
 }
 
@@ -109,6 +110,10 @@ type run struct {
 	// firstFailure is for the summary, fatal stops the job, and doubt is a send that got no answer.
 	firstFailure, fatal, doubt error
 	named                      int
+	// gone counts the chosen messages that somebody else took first.
+	gone int64
+	// whereUnseenWent is set by a source that knows.
+	whereUnseenWent string
 }
 
 // batchSize keeps a rate-limited job from sending in bursts.
@@ -134,40 +139,94 @@ func (r *run) notef(format string, args ...any) {
 	}
 }
 
+// claimer sets messages of a source aside, so that they can be stored and then removed.
+type claimer func(ctx context.Context, messages []backend.Message, options backend.ClaimOptions) (backend.Claim, error)
+
 // remover takes messages out of a source, and returns one error or nil for each.
 type remover func(ctx context.Context, messages []backend.Message) []error
 
-// process chooses, stores and removes one batch, and returns the messages that it removed.
-func (r *run) process(ctx context.Context, batch []backend.Message, remove remover) (removed []backend.Message) {
+// claim is for messages that are held already, or that their system cannot hold.
+func (remove remover) claim(_ context.Context, messages []backend.Message, _ backend.ClaimOptions) (backend.Claim, error) {
+	return plainClaim{remove, len(messages)}, nil
+}
+
+type plainClaim struct {
+	remove remover
+	size   int
+}
+
+func (c plainClaim) Refusals() []error { return make([]error, c.size) }
+
+func (c plainClaim) Settle(ctx context.Context, messages []backend.Message) []error {
+	if len(messages) == 0 {
+		return nil
+	}
+	return c.remove(ctx, messages)
+}
+
+// process chooses, holds, stores and removes one batch, and returns the messages that it removed.
+func (r *run) process(ctx context.Context, batch []backend.Message, setAside claimer) (removed []backend.Message) {
 	chosen := r.choose(ctx, batch)
+	inHand, gone := r.allowed(chosen), 0
+	var claim backend.Claim
+	if r.Remove && !r.SinkRemoves && len(inHand) > 0 {
+		claim, inHand, gone = r.claimBatch(ctx, inHand, setAside)
+	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), stepTimeout)
 	defer cancel()
-	tally := Counts{Read: int64(len(batch)), Skipped: int64(len(batch) - len(chosen))}
+	tally := Counts{Skipped: int64(len(batch) - len(chosen))}
 
-	stored := r.readable(chosen)
-	if r.Sink != nil && len(stored) > 0 {
-		stored = r.succeeded(stored, r.Sink.Store(ctx, stored), "was not sent")
-		tally.Sent = int64(len(stored))
+	if r.Sink != nil && len(inHand) > 0 {
+		var goneSince int
+		inHand, goneSince = r.present(inHand, r.Sink.Store(ctx, inHand), "was not sent")
+		tally.Sent, gone = int64(len(inHand)), gone+goneSince
 	}
-	if r.Remove && len(stored) > 0 {
-		if removed = stored; !r.SinkRemoves {
-			removed = r.succeeded(stored, remove(ctx, stored), "could not be removed")
-		}
-		tally.Deleted = int64(len(removed))
+	if claim != nil {
+		removed = r.succeeded(inHand, explainGone(claim.Settle(ctx, inHand), takenMeanwhile), "could not be removed")
+	} else if r.SinkRemoves {
+		removed = inHand
 	}
-	if tally.Failed = int64(len(chosen) - len(stored)); r.Sink == nil {
-		tally.Failed = int64(len(chosen) - len(removed))
+	if r.Sink == nil {
+		inHand = removed
 	}
-	r.add(tally)
+	tally.Read, tally.Deleted, tally.Failed = int64(len(batch)-gone), int64(len(removed)), int64(len(chosen)-gone-len(inHand))
+	r.add(tally, gone)
 	return removed
 }
 
-// readable keeps an empty stand-in from being sent, and its original from being removed.
-func (r *run) readable(messages []backend.Message) []backend.Message {
+// claimBatch returns a claim, or nil, with the messages that it holds and the number that are gone.
+func (r *run) claimBatch(ctx context.Context, messages []backend.Message, setAside claimer) (backend.Claim, []backend.Message, int) {
+	ctx, cancel := context.WithTimeout(ctx, stepTimeout)
+	defer cancel()
+	claim, err := setAside(ctx, messages, r.Claim)
+	if err != nil {
+		r.stop(fmt.Errorf("stopped before the end: %w", err))
+		return nil, nil, 0
+	}
+	held, gone := r.present(messages, explainRefusals(claim.Refusals()), "stays")
+	return claim, held, gone
+}
+
+// present is succeeded, but only counts the messages that somebody else has taken.
+func (r *run) present(messages []backend.Message, errs []error, failed string) (good []backend.Message, gone int) {
+	var others []backend.Message
+	var outcomes []error
+	for i, err := range errs {
+		if !errors.Is(err, errGone) {
+			others, outcomes = append(others, messages[i]), append(outcomes, err)
+		}
+	}
+	return r.succeeded(others, outcomes, failed), len(messages) - len(others)
+}
+
+// allowed also keeps an empty stand-in from being sent, and its original from being removed.
+func (r *run) allowed(messages []backend.Message) []backend.Message {
 	errs := make([]error, len(messages))
 	for i, message := range messages {
 		if message.Unreadable != nil && !r.TakesUnreadable {
 			errs[i] = backend.Errorf(backend.Invalid, "%w", message.Unreadable)
+		} else if r.Refuse != nil {
+			errs[i] = r.Refuse(message)
 		}
 	}
 	return r.succeeded(messages, errs, "was left alone")
@@ -181,8 +240,9 @@ func (r *run) choose(ctx context.Context, batch []backend.Message) []backend.Mes
 			matches = append(matches, message)
 		}
 	}
-	if r.Rate > 0 && r.limiter.WaitN(ctx, len(matches)) != nil {
-		r.stop(fmt.Errorf("stopped before the end: %w", context.Canceled))
+	// Nothing more is sent once the operator has said stop.
+	if ctx.Err() != nil || r.Rate > 0 && r.limiter.WaitN(ctx, len(matches)) != nil {
+		r.stop(fmt.Errorf("stopped before the end: %w", cmp.Or(ctx.Err(), context.DeadlineExceeded)))
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -230,36 +290,14 @@ func (r *run) stop(reason error) {
 	r.fatal = cmp.Or(r.fatal, reason)
 }
 
-func (r *run) add(tally Counts) {
+func (r *run) add(tally Counts, gone int) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	r.gone, r.chosen = r.gone+int64(gone), r.chosen-gone
 	c := &r.counts
 	c.Read, c.Sent, c.Deleted = c.Read+tally.Read, c.Sent+tally.Sent, c.Deleted+tally.Deleted
 	c.Skipped, c.Failed = c.Skipped+tally.Skipped, c.Failed+tally.Failed
 	if r.Progress != nil {
 		r.Progress(*c)
 	}
-}
-
-// outcome is the one error that says how the job ended.
-func (r *run) outcome(sourceErr error) error {
-	cause := cmp.Or(r.doubt, r.fatal, r.firstFailure, sourceErr)
-	if cause == nil {
-		return nil
-	}
-	if sourceErr != nil && backend.KindOf(cause) == backend.Invalid && r.counts.Failed > 0 {
-		cause = fmt.Errorf("%w; %w", cause, sourceErr)
-	}
-	failure := backend.Describe(cause)
-	switch c := r.counts; {
-	case r.doubt != nil && r.Remove:
-		failure.Hint = "nothing is lost; running it again finishes, and may repeat the messages in doubt"
-	case r.doubt != nil:
-	case c.Sent+c.Deleted > 0 || r.fatal == nil && c.Failed > 0:
-		failure.Kind = backend.Partial
-		if r.Remove && c.Sent > c.Deleted {
-			failure.Hint = fmt.Sprintf("%d sent but not removed; running it again finishes, and repeats those", c.Sent-c.Deleted)
-		}
-	}
-	return failure
 }

@@ -45,7 +45,11 @@ func (b *Bin) Undo() string {
 	if b == nil {
 		return ""
 	}
-	return "trash restore, from a copy kept for up to " + ageText(b.trash.limits.MaxAge)
+	undo := "trash restore, from a copy kept for " + ageText(b.trash.limits.MaxAge)
+	if b.entry.wasShown() {
+		undo += ", or until its room is needed"
+	}
+	return undo
 }
 
 func ageText(age time.Duration) string {
@@ -77,6 +81,9 @@ func (b *Bin) Fits(size Size) error {
 	}
 	return b.trash.locked(func() error { _, _, err := b.trash.victims(size); return err })
 }
+
+// Exceeds reports whether that many bytes are more than even an empty trash holds. It does no I/O.
+func (b *Bin) Exceeds(size Size) bool { return b != nil && size > b.trash.limits.MaxSize }
 
 // SizeOf is the room that messages take in the trash.
 func SizeOf(messages ...backend.Message) Size {

@@ -12,6 +12,7 @@ import (
 	"os"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"qdesk/backend"
@@ -23,7 +24,7 @@ const version = 1
 
 var idPattern = regexp.MustCompile(`^\d{8}-\d{6}-[0-9a-f]{4}$`)
 
-// Origin is where messages were removed from: a queue, or a node's ledger.
+// Origin is where messages were removed from: a queue, or a node. With both, the node had them for that queue.
 type Origin struct {
 	Context string               `json:"context"`
 	Queue   backend.OptionalText `json:"queue"`
@@ -33,14 +34,6 @@ type Origin struct {
 // QueueOrigin is a queue of a context.
 func QueueOrigin(context, queue string) Origin {
 	return Origin{Context: context, Queue: backend.OptionalText(queue)}
-}
-
-// Place names the queue or the ledger.
-func (o Origin) Place() string {
-	if o.Node != "" {
-		return "ledger of " + string(o.Node)
-	}
-	return string(o.Queue)
 }
 
 // Entry describes what one run of an action removed.
@@ -55,6 +48,22 @@ type Entry struct {
 	Bytes int64 `json:"bytes"`
 	// Restored is the last restore, if there was one.
 	Restored *Restore `json:"restored"`
+}
+
+// Place names the queue, the node or its ledger.
+func (e Entry) Place() string {
+	switch {
+	case e.Node == "":
+		return string(e.Queue)
+	case strings.HasPrefix(e.Action, "node "):
+		return "node " + string(e.Node)
+	}
+	return "ledger of " + string(e.Node)
+}
+
+// wasShown reports whether the operator was given the messages, so that the entry is only a spare copy.
+func (e Entry) wasShown() bool {
+	return slices.Contains([]string{"queue get", "queue receive", "queue request"}, e.Action)
 }
 
 // Restore records that an entry's messages were put somewhere.
@@ -92,7 +101,7 @@ func (t *Trash) update(id string, change func(*Entry)) error {
 	})
 }
 
-// MarkRestored records a restore, so that the next one can warn of duplicates. Nil clears the mark.
+// MarkRestored records a restore, for the list and for the next one. Nil clears the mark.
 func (t *Trash) MarkRestored(id string, restore *Restore) error {
 	return t.update(id, func(entry *Entry) { entry.Restored = restore })
 }

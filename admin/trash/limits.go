@@ -18,7 +18,7 @@ const (
 type Limits struct {
 	// MaxAge is how long an entry is kept after its last message.
 	MaxAge time.Duration `yaml:"max_age"`
-	// MaxSize bounds all entries together. The oldest make room.
+	// MaxSize bounds all entries together. Only copies of what get, receive and request printed make room.
 	MaxSize Size `yaml:"max_size"`
 }
 

@@ -25,6 +25,8 @@ const (
 	// lockFile guards the accounts in the trash's own folder. In an entry's, it
 	// is held by the writer, and so is freed by a crash.
 	lockFile = "lock"
+	// bookmarkFile says which of an entry's messages have been restored.
+	bookmarkFile = "restored.jsonl"
 )
 
 // Trash is one folder of entries.
@@ -39,6 +41,9 @@ func New(dir string, limits Limits) *Trash {
 }
 
 func (t *Trash) path(id, file string) string { return filepath.Join(t.dir, id, file) }
+
+// Bookmark is the path of the record of an entry's restores.
+func (t *Trash) Bookmark(entry Entry) string { return t.path(entry.ID, bookmarkFile) }
 
 func newLock(path string) *flock.Flock { return flock.New(path, flock.SetPermissions(0o600)) }
 
@@ -93,6 +98,12 @@ func (t *Trash) isBeingWritten(id string) bool {
 	return !free
 }
 
+// givesWay reports whether an entry may go before its time. One that cannot be read may not.
+func (t *Trash) givesWay(id string) bool {
+	entry, err := t.load(id)
+	return err == nil && entry.wasShown()
+}
+
 // victims picks the entries that must go for need more bytes to fit, and says
 // how much is spare after that.
 func (t *Trash) victims(need Size) (ids []string, spare Size, err error) {
@@ -106,20 +117,20 @@ func (t *Trash) victims(need Size) (ids []string, spare Size, err error) {
 	}
 	for _, used := range usages {
 		expired := time.Since(used.written) > t.limits.MaxAge
-		if (expired || (need > 0 && spare < 0)) && !t.isBeingWritten(used.id) {
+		if (expired || (need > 0 && spare < 0 && t.givesWay(used.id))) && !t.isBeingWritten(used.id) {
 			ids, spare = append(ids, used.id), spare+used.size
 		}
 	}
 	if need > 0 && spare < 0 {
 		return nil, 0, backend.Errorf(backend.Denied, "%s of messages will not fit in the trash, which has room for %s of its %s",
 			need, max(0, need+spare), t.limits.MaxSize).
-			WithHint("--no-trash removes them with no undo; or raise trash.max_size in the settings")
+			WithHint("--no-trash removes them with no undo; or raise trash.max_size in the settings, or remove an entry's folder")
 	}
 	return ids, spare, nil
 }
 
-// makeRoom removes what has expired, and then the oldest entries until need
-// more bytes fit. If they never would, it removes nothing. The caller holds the lock.
+// makeRoom removes what has expired, and then the oldest entries that give way
+// until need more bytes fit. If they never would, it removes nothing. The caller holds the lock.
 func (t *Trash) makeRoom(need Size) (spare Size, err error) {
 	ids, spare, err := t.victims(need)
 	for _, id := range ids {

@@ -154,7 +154,7 @@ func (c *conn) SetQueueCost(current backend.Queue, options backend.Options) back
 	if !given || current.RetentionSeconds.Known && keep >= time.Duration(current.RetentionSeconds.N)*time.Second {
 		return backend.Cost{}
 	}
-	return backend.Cost{Danger: backend.Destroy, Warning: fmt.Sprintf("SQS will delete every message on %s that is older than %s.", current.Name, keep)}
+	return backend.Cost{Danger: backend.Destroy, Retention: keep, Warning: fmt.Sprintf("SQS will delete every message on %s that is older than %s.", current.Name, keep)}
 }
 
 func (c *conn) deleteQueue(ctx context.Context, name string) error {

@@ -33,6 +33,7 @@ type Conn struct {
 	embedded bool
 	// ensured holds the names of the journals that are known to exist.
 	ensured sync.Map
+	clock   serverClock
 	// stopDialing ends a reconnection that is under way.
 	stopDialing context.CancelFunc
 }

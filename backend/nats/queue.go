@@ -68,6 +68,9 @@ func (c *Conn) queueStream(ctx context.Context, queue string) (jetstream.Stream,
 		stream, err = c.js.Stream(ctx, queueStreamName(queue))
 		return err
 	})
+	if err == nil {
+		c.clock.set(stream.CachedInfo().TimeStamp)
+	}
 	return stream, queueError(err, "look up", queue)
 }
 
@@ -91,6 +94,7 @@ func (c *Conn) queueReaders(ctx context.Context, queue string, limits queueLimit
 	if err != nil {
 		return nil, queueError(err, "look up", queue)
 	}
+	c.clock.set(consumer.CachedInfo().TimeStamp)
 	return consumer.CachedInfo(), nil
 }
 

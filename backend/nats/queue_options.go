@@ -81,5 +81,5 @@ func (c *Conn) SetQueueCost(current backend.Queue, options backend.Options) back
 	if kept := current.RetentionSeconds; retention <= 0 || kept.Known && retention >= time.Duration(kept.N)*time.Second {
 		return backend.Cost{}
 	}
-	return backend.Cost{Danger: backend.Destroy, Warning: fmt.Sprintf("Messages older than %s are discarded at once.", retention)}
+	return backend.Cost{Danger: backend.Destroy, Retention: retention, Warning: fmt.Sprintf("Messages older than %s are discarded at once.", retention)}
 }

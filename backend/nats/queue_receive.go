@@ -36,11 +36,10 @@ func ackHold(hold time.Duration) string { return fmt.Sprintf(`%s {"delay":%d}`, 
 
 // Receive takes what is ready, or else waits for one message.
 func (c *Conn) Receive(ctx context.Context, queue string, options backend.ReceiveOptions) ([]backend.Message, error) {
-	readers, err := c.queueReaders(ctx, queue, defaultLimits)
-	if err != nil {
+	readers, msgs, err := c.pullPastClaims(ctx, queue, options)
+	if readers == nil {
 		return nil, err
 	}
-	msgs, err := c.pull(ctx, readers, options)
 	if len(msgs) == 0 {
 		return nil, queueError(err, "receive from", queue)
 	}
@@ -57,6 +56,20 @@ func (c *Conn) Receive(ctx context.Context, queue string, options backend.Receiv
 	}
 	c.beginHold(ctx, readers, held, cmp.Or(options.Hold, readers.Config.AckWait))
 	return messages, nil
+}
+
+// pullPastClaims does not take a queue for empty while a claim has paused it.
+func (c *Conn) pullPastClaims(ctx context.Context, queue string, options backend.ReceiveOptions) (*jetstream.ConsumerInfo, []*nats.Msg, error) {
+	for began := time.Now(); ; options.Wait = 0 {
+		readers, err := c.queueReaders(ctx, queue, defaultLimits)
+		if err != nil {
+			return nil, nil, err
+		}
+		msgs, err := c.pull(ctx, readers, options)
+		if len(msgs) > 0 || err != nil || !readers.Paused || time.Since(began) > claimHold {
+			return readers, msgs, err
+		}
+	}
 }
 
 func (c *Conn) pull(ctx context.Context, readers *jetstream.ConsumerInfo, options backend.ReceiveOptions) ([]*nats.Msg, error) {
@@ -77,10 +90,10 @@ func (c *Conn) pull(ctx context.Context, readers *jetstream.ConsumerInfo, option
 func (c *Conn) beginHold(ctx context.Context, readers *jetstream.ConsumerInfo, held []receipt, hold time.Duration) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), tidyTimeout)
 	defer cancel()
-	record := holdRecord{Until: time.Now().Add(hold)}
+	record := holdRecord{Until: c.Now().Add(hold)}
 	var requests []*nats.Msg
 	for _, r := range held {
-		record.Sequences = append(record.Sequences, r.sequence)
+		record.Sequences, record.Deliveries = append(record.Sequences, r.sequence), append(record.Deliveries, r.delivery)
 		if hold != readers.Config.AckWait {
 			requests = append(requests, &nats.Msg{Subject: r.ackSubject(readers), Data: []byte(ackHold(hold))})
 		}
@@ -99,7 +112,7 @@ func (c *Conn) Confirm(ctx context.Context, queue string, receipts []string) []e
 // Release puts messages back at the head of the queue.
 func (c *Conn) Release(ctx context.Context, queue string, receipts []string) []error {
 	return c.acknowledge(ctx, queue, receipts, "release", func(time.Duration) (string, time.Time) {
-		return ackRelease, time.Now()
+		return ackRelease, c.Now()
 	})
 }
 
@@ -107,7 +120,7 @@ func (c *Conn) Release(ctx context.Context, queue string, receipts []string) []e
 func (c *Conn) Extend(ctx context.Context, queue string, receipts []string, hold time.Duration) []error {
 	return c.acknowledge(ctx, queue, receipts, "extend the hold of", func(visibility time.Duration) (string, time.Time) {
 		hold := cmp.Or(hold, visibility)
-		return ackHold(hold), time.Now().Add(hold)
+		return ackHold(hold), c.Now().Add(hold)
 	})
 }
 

@@ -38,6 +38,7 @@ type streamRequest struct {
 	MaxBytes int    `json:"max_bytes,omitempty"`
 	Filter   string `json:"filter,omitempty"`
 	Subjects string `json:"subjects_filter,omitempty"`
+	Deleted  bool   `json:"deleted_details,omitempty"`
 }
 
 func (r streamRequest) encode() []byte {

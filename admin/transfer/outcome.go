@@ -1,0 +1,86 @@
+package transfer
+
+import (
+	"cmp"
+	"fmt"
+
+	"qdesk/backend"
+)
+
+// Counts add up: Read is Sent + Skipped + Failed, with Deleted in place of Sent for a job with no sink.
+type Counts struct {
+	Read    int64 `json:"read"`
+	Sent    int64 `json:"sent"`
+	Deleted int64 `json:"deleted"`
+	// Skipped messages were not chosen, and Failed ones could not be sent. Both stay in the source.
+	Skipped int64 `json:"skipped"`
+	Failed  int64 `json:"failed"`
+	// Unseen messages were counted by the plan, and never came into the job's hands.
+	Unseen int64 `json:"unseen"`
+	// Repeated is how many of those sent may be at the destination twice.
+	Repeated int64 `json:"repeated"`
+}
+
+func (c Counts) String() string {
+	text := fmt.Sprintf("%d read, %d sent, %d deleted, %d skipped, %d failed", c.Read, c.Sent, c.Deleted, c.Skipped, c.Failed)
+	if c.Unseen > 0 {
+		text += fmt.Sprintf(", %d unseen", c.Unseen)
+	}
+	if c.Repeated > 0 {
+		text += fmt.Sprintf(", %d maybe twice", c.Repeated)
+	}
+	return text
+}
+
+// Planned is what a plan has told the operator that a job will come to.
+type Planned struct {
+	N int64
+	// Matches says that N counts only the messages that the job chooses.
+	Matches bool
+}
+
+// unseen is the shortfall against the plan.
+func (r *run) unseen() int64 {
+	if r.isFull() || r.Planned.N == 0 {
+		return 0
+	}
+	seen := r.counts.Read
+	if r.Planned.Matches {
+		seen -= r.counts.Skipped
+	}
+	return max(r.gone, r.Planned.N-seen)
+}
+
+func (r *run) errUnseen() error {
+	if r.counts.Unseen == 0 {
+		return nil
+	}
+	return backend.Errorf(backend.Partial, "%d of the messages had left the queue before this job came to them: %s",
+		r.counts.Unseen, cmp.Or(r.whereUnseenWent, "a reader or another job took them"))
+}
+
+// outcome is the one error that says how the job ended.
+func (r *run) outcome(sourceErr error) error {
+	if sourceErr == nil && r.fatal == nil {
+		sourceErr = r.errUnseen()
+	}
+	cause := cmp.Or(r.doubt, r.fatal, r.firstFailure, sourceErr)
+	if cause == nil {
+		return nil
+	}
+	if sourceErr != nil && backend.KindOf(cause) == backend.Invalid && r.counts.Failed > 0 {
+		cause = fmt.Errorf("%w; %w", cause, sourceErr)
+	}
+	failure := backend.Describe(cause)
+	switch c := r.counts; {
+	case r.doubt != nil && r.Remove:
+		failure.Hint = "nothing is lost; running it again finishes, and may repeat the messages in doubt"
+	case r.doubt != nil:
+	case c.Sent+c.Deleted > 0 || r.fatal == nil && c.Failed > 0:
+		failure.Kind = backend.Partial
+		if r.Remove && c.Sent > c.Deleted {
+			failure.Hint = fmt.Sprintf("%d sent but not removed; running it again finishes, and repeats those", c.Sent-c.Deleted)
+		}
+	}
+	return failure
+}

@@ -1,0 +1,309 @@
+package nats
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"qdesk/backend"
+)
+
+const (
+	// claimHold is how long the claim of a qdesk that was killed keeps a queue's readers waiting.
+	claimHold = 10 * time.Second
+	// claimPoll is the pause between looks at a claim that nobody gives up.
+	claimPoll = 100 * time.Millisecond
+	// readerPatience is how long after a delivery a claim waits for the reader to be done with it.
+	readerPatience = time.Second
+	// clockDoubt is how far the clocks of two servers that lead a stream in turn may differ.
+	clockDoubt = 100 * time.Millisecond
+	// replicaPatience bounds the wait for the readers' replica to learn of a removal.
+	replicaPatience = 250 * time.Millisecond
+)
+
+var _ backend.Claimer = (*Conn)(nil)
+
+// claim has a queue to itself for one batch. JetStream can hold a chosen message only by delivering
+// all before it, which would hide those, count against them and change their order. So a claim pauses
+// the readers instead, and keeps other claims out with a lock in the journal of holds. Both lapse by
+// themselves, and are renewed while the claim lasts.
+type claim struct {
+	conn  *Conn
+	queue string
+	hold  time.Duration
+	// readers and state are as they were once the readers had paused.
+	readers *jetstream.ConsumerInfo
+	state   jetstream.StreamState
+	// lock is the place of our last record in the journal, or 0 if another claim has taken over.
+	lock uint64
+	// pausedBefore ends a pause that was there before ours.
+	pausedBefore time.Time
+
+	stopRenewing func()
+	refusals     []error
+}
+
+// Claim sets browsed messages aside.
+func (c *Conn) Claim(ctx context.Context, queue string, messages []backend.Message, options backend.ClaimOptions) (backend.Claim, error) {
+	cl := &claim{conn: c, queue: queue, hold: cmp.Or(options.Hold, claimHold), stopRenewing: func() {}}
+	if err := cl.acquire(ctx); err != nil {
+		return nil, queueError(err, "hold messages of", queue)
+	}
+	err := cl.pause(ctx, c.Now().Add(cl.hold))
+	if err == nil {
+		cl.keepRenewing(ctx)
+		err = cl.sortOnceSettled(ctx, messages, options.InFlight)
+	}
+	if err != nil {
+		cl.release(ctx)
+		return nil, queueError(err, "hold messages of", queue)
+	}
+	return cl, nil
+}
+
+func (cl *claim) lockSubject() string { return holdSubject(cl.readers) + "-claim" }
+
+// acquire waits until the last claim has ended or lapsed.
+func (cl *claim) acquire(ctx context.Context) (err error) {
+	var changes chan *nats.Msg
+	for {
+		if cl.readers, err = cl.conn.queueReaders(ctx, cl.queue, defaultLimits); err != nil {
+			return err
+		}
+		if won, err := cl.tryLock(ctx); won || err != nil {
+			return err
+		}
+		// Hearing of a release at once gives a waiter a fair chance against a job that claims batch after batch.
+		if changes == nil {
+			changes = make(chan *nats.Msg, spareAnswers)
+			subscription, err := cl.conn.nc.ChanSubscribe(cl.lockSubject(), changes)
+			if err != nil {
+				return err
+			}
+			defer subscription.Unsubscribe() //nolint:errcheck // It fails only on a closed connection.
+		}
+		select {
+		case <-changes:
+		case <-time.After(claimPoll):
+		case <-ctx.Done():
+			return backend.Errorf(backend.Failed, "another job has it in hand: %w", ctx.Err())
+		}
+	}
+}
+
+func (cl *claim) tryLock(ctx context.Context) (won bool, err error) {
+	if err := cl.conn.ensureJournal(ctx, holdStream); err != nil {
+		return false, err
+	}
+	last, err := cl.conn.leaderMessage(ctx, holdStream.Name, streamRequest{LastOn: cl.lockSubject()})
+	if err != nil && !errors.Is(err, jetstream.ErrMsgNotFound) {
+		cl.conn.ensured.Delete(holdStream.Name)
+		return false, err
+	}
+	var record holdRecord
+	_ = json.Unmarshal(last.Data, &record) // no record, or a damaged one, holds nothing
+	if record.Until.After(cl.conn.Now()) {
+		return false, nil
+	}
+	cl.lock = last.sequence
+	if err := cl.writeLock(ctx, cl.conn.Now().Add(cl.hold)); err != nil || cl.lock == 0 {
+		return false, err
+	}
+	// The last claim may have ended since the readers were read.
+	if cl.readers.Paused {
+		if cl.readers, err = cl.conn.queueReaders(ctx, cl.queue, defaultLimits); err != nil {
+			return false, err
+		}
+	}
+	if cl.readers.Paused && cl.readers.Config.PauseUntil.After(record.Until.Add(time.Second)) {
+		cl.pausedBefore = *cl.readers.Config.PauseUntil
+	}
+	return true, nil
+}
+
+// writeLock follows our last record with another. If somebody else's came between, the lock is theirs.
+func (cl *claim) writeLock(ctx context.Context, until time.Time) error {
+	data, _ := json.Marshal(holdRecord{Until: until}) // plain fields always encode
+	header := nats.Header{jetstream.ExpectedLastSubjSeqHeader: {strconv.FormatUint(cl.lock, 10)}}
+	written := cl.conn.pipeline(ctx, []*nats.Msg{{Subject: cl.lockSubject(), Header: header, Data: data}})[0]
+	if written.err != nil && !isUnexpected(written.err) {
+		return written.err
+	}
+	cl.lock = written.Sequence
+	return nil
+}
+
+// pause returns once the readers are known to be paused until then: a cluster answers before it has acted.
+func (cl *claim) pause(ctx context.Context, until time.Time) error {
+	if until.Before(cl.pausedBefore) {
+		until = cl.pausedBefore
+	}
+	if _, err := cl.conn.js.PauseConsumer(ctx, cl.readers.Stream, cl.readers.Name, until); err != nil {
+		return err
+	}
+	for {
+		readers, err := cl.conn.queueReaders(ctx, cl.queue, defaultLimits)
+		if err != nil {
+			return err
+		}
+		if set := cmp.Or(readers.Config.PauseUntil, &time.Time{}); set.Equal(until) {
+			cl.readers = readers
+			return nil
+		}
+		if err := backend.Pause(ctx, replicaLag/5); err != nil {
+			return err
+		}
+	}
+}
+
+func (cl *claim) keepRenewing(ctx context.Context) {
+	ctx = context.WithoutCancel(ctx)
+	waiting, stop := context.WithCancel(ctx)
+	stopped, renewal := make(chan struct{}), *cl
+	go func() {
+		defer close(stopped)
+		for renewal.lock != 0 && backend.Pause(waiting, cl.hold/4) == nil {
+			// A renewal is not cut short, or it could land after the release.
+			renewing, cancel := context.WithTimeout(ctx, cl.hold)
+			until := cl.conn.Now().Add(cl.hold)
+			if renewal.writeLock(renewing, until) == nil && renewal.lock != 0 {
+				_ = renewal.pause(renewing, until) // the next round tries again
+			}
+			cancel()
+		}
+	}()
+	cl.stopRenewing = func() {
+		stop()
+		<-stopped
+		cl.lock = renewal.lock
+	}
+}
+
+// sortOnceSettled gives a reader that has just taken some of the messages a moment to finish them or give them back.
+func (cl *claim) sortOnceSettled(ctx context.Context, messages []backend.Message, takeInFlight bool) error {
+	for {
+		if err := cl.sort(ctx, messages, takeInFlight); err != nil {
+			return err
+		}
+		last := cl.readers.Delivered.Last
+		inFlight := slices.ContainsFunc(cl.refusals, func(err error) bool { return errors.Is(err, backend.ErrInFlight) })
+		if !inFlight || last == nil || cl.readers.TimeStamp.Sub(*last) > readerPatience {
+			return nil
+		}
+		if err := backend.Pause(ctx, replicaLag); err != nil {
+			return err
+		}
+		readers, err := cl.conn.queueReaders(ctx, cl.queue, defaultLimits)
+		if err != nil {
+			return err
+		}
+		cl.readers = readers
+	}
+}
+
+// sort finds which of the messages are gone, and which a reader has.
+func (cl *claim) sort(ctx context.Context, messages []backend.Message, takeInFlight bool) error {
+	stream, err := cl.conn.callStream(ctx, "INFO", cl.readers.Stream, streamRequest{Deleted: true})
+	if err != nil {
+		return err
+	}
+	cl.state, cl.refusals = stream.State, make([]error, len(messages))
+	var holds *holdJournal
+	for i, message := range messages {
+		sequence, _ := strconv.ParseUint(message.ID, 10, 64)
+		// A queue that was deleted and made again gives the same numbers to later messages.
+		if !cl.isStored(sequence) || message.SentAt.Before(cl.state.FirstTime.Add(-clockDoubt)) {
+			cl.refusals[i] = backend.Errorf(backend.NotFound, "message %s is no longer on queue %q", message.ID, cl.queue)
+		}
+		if cl.refusals[i] != nil || takeInFlight || sequence > cl.readers.Delivered.Stream {
+			continue
+		}
+		if holds == nil {
+			if holds, err = cl.conn.readHolds(ctx, cl.readers, cl.state.FirstTime); err != nil {
+				return err
+			}
+		}
+		if holds.mayBeHeld(sequence) {
+			cl.refusals[i] = backend.Errorf(backend.Invalid, "%w", backend.ErrInFlight)
+		}
+	}
+	return nil
+}
+
+func (cl *claim) isStored(sequence uint64) bool {
+	_, deleted := slices.BinarySearch(cl.state.Deleted, sequence)
+	return cl.state.Msgs > 0 && sequence >= cl.state.FirstSeq && sequence <= cl.state.LastSeq && !deleted
+}
+
+func (cl *claim) Refusals() []error { return cl.refusals }
+
+func (cl *claim) Settle(ctx context.Context, remove []backend.Message) (errs []error) {
+	defer cl.release(ctx)
+	if last, isHead := cl.head(remove); isHead {
+		// One request and one sync, where deletes take one of each for every message.
+		_, err := cl.conn.callStream(ctx, "PURGE", cl.readers.Stream, streamRequest{Sequence: last + 1})
+		errs = slices.Repeat([]error{translateChange(err, "remove messages from queue %q", cl.queue)}, len(remove))
+	} else if len(remove) > 0 {
+		errs = cl.conn.Remove(ctx, cl.queue, remove)
+	}
+	if cluster := cl.readers.Cluster; len(remove) > 0 && cluster != nil && len(cluster.Replicas) > 0 {
+		cl.awaitReplica(ctx)
+	}
+	return errs
+}
+
+// head reports whether the messages are several, and all that the queue has up to the last of them.
+func (cl *claim) head(messages []backend.Message) (last uint64, isHead bool) {
+	next := cl.state.FirstSeq
+	for _, message := range messages {
+		for next <= cl.state.LastSeq && !cl.isStored(next) {
+			next++
+		}
+		if message.ID != strconv.FormatUint(next, 10) {
+			return 0, false
+		}
+		last, next = next, next+1
+	}
+	return last, len(messages) > 1
+}
+
+// awaitReplica keeps the readers paused until their server has applied the removal, or it would deliver the messages still.
+func (cl *claim) awaitReplica(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, replicaPatience)
+	defer cancel()
+	for {
+		stream, err := cl.conn.callStream(ctx, "INFO", cl.readers.Stream, streamRequest{})
+		if err != nil {
+			return
+		}
+		readers, err := cl.conn.queueReaders(ctx, cl.queue, defaultLimits)
+		if err != nil || readers.NumPending+uint64(readers.NumAckPending) <= stream.State.Msgs { //nolint:gosec // A count.
+			return
+		}
+	}
+}
+
+// release lets the readers go on. If it fails, the claim lapses.
+func (cl *claim) release(ctx context.Context) {
+	cl.stopRenewing()
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), min(cl.hold, answerTimeout))
+	defer cancel()
+	// A claim that lapsed must not end the pause of the next.
+	if cl.lock == 0 || cl.writeLock(ctx, cl.conn.Now().Add(cl.hold)) != nil || cl.lock == 0 {
+		return
+	}
+	err := cl.pause(ctx, time.Time{})
+	if err == nil {
+		err = cl.writeLock(ctx, time.Time{})
+	}
+	if err != nil {
+		cl.conn.log.Debug("release a claim", "queue", cl.queue, "error", err)
+	}
+}
