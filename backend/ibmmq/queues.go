@@ -43,6 +43,7 @@ func (a *administration) InquireQueue(ctx context.Context, name string) (backend
 	if err != nil {
 		queue.Error = backend.OptionalText(err.Error())
 	}
+	queue.KeepsNothing = a.keepsNothing(ctx, definition)
 	return queue, nil
 }
 

@@ -14,52 +14,71 @@ import (
 const (
 	// depthPatience keeps a stopped command server from holding up a browse.
 	depthPatience = 3 * time.Second
-	// maxCounted ends a count that a fast writer keeps ahead of.
+	// maxCounted is the most of one priority that is browsed of a queue whose depth is not known.
 	maxCounted = 1_000_000
+	// censusLead is the least that the census counts before the first message is read,
+	// and censusPace how many more it counts for each one.
+	censusLead, censusPace = 200, 4
+	// maxReturned allows for messages that readers held at the start, and give back in front of the cursor.
+	maxReturned = 1000
 )
 
-// Browse yields messages in the order that a reader would get them, and no more
-// than the queue had at the start, so that it ends on a queue that is being filled.
+// Browse yields the messages that the queue had at the start, in the order that a reader
+// would get them. One cursor takes a census, and a second follows it to read the bodies.
 func (c *Client) Browse(ctx context.Context, name string) iter.Seq2[backend.Message, error] {
 	return func(yield func(backend.Message, error) bool) {
 		what := "browse " + name
-		var queue verbs.Object
+		present := &census{unclaimed: map[uint64]int{}}
+		var reader *cursor
 		s, err := c.begin(ctx, what, func(s *session) (err error) {
-			queue, err = s.openQueue(ctx, name, verbs.OpenBrowse)
+			if present.cursor, err = s.openCursor(ctx, name); err == nil {
+				reader, err = s.openCursor(ctx, name)
+			}
 			return err
 		})
 		if err == nil {
 			defer c.release(s)
-			err = c.browse(ctx, s, queue, name, func(message backend.Message) bool { return yield(message, nil) })
+			err = c.browse(ctx, present, reader, func(message backend.Message) bool { return yield(message, nil) })
 		}
-		if err != nil && !isNoMessage(err) {
+		if err != nil {
 			yield(backend.Message{}, explain(err, what))
 		}
 	}
 }
 
-func (c *Client) browse(ctx context.Context, s *session, queue verbs.Object, name string, yield func(backend.Message) bool) (err error) {
-	depth, known := c.depth(ctx, name)
+func (c *Client) browse(ctx context.Context, present *census, reader *cursor, yield func(backend.Message) bool) error {
+	depth, known := c.depth(ctx, reader.name)
 	if !known {
-		if depth, err = s.count(ctx, queue); err != nil {
-			return err
-		}
+		depth = maxCounted
 	}
-	move := verbs.GetBrowseFirst
-	// An empty queue is read once too, so that a get-inhibited one says so.
-	for range max(depth, 1) {
-		message, err := s.get(ctx, queue, mq.NewDescriptor(), verbs.GetOptions{Flags: move})
+	present.limit, reader.limit = depth, depth+maxReturned
+	// Without a depth, only a whole census keeps a job from meeting the messages that it puts itself.
+	began := time.Now()
+	err := present.countWhile(ctx, func(n int) bool { return !known || n < censusLead || time.Since(began) < c.headStart })
+	if err != nil {
+		return err
+	}
+	get := func(queue verbs.Object, move verbs.GetFlags) (stored, error) {
+		return reader.session.get(ctx, queue, mq.NewDescriptor(), verbs.GetOptions{Flags: move})
+	}
+	for !present.allClaimed() {
+		message, err := reader.next(ctx, get)
 		if err != nil {
 			return err
+		} else if message == nil {
+			break
 		}
-		c.browsed.add(name, message)
-		if !yield(message.message()) {
+		if wasThere, err := present.claim(ctx, message.descriptor); err != nil {
+			return err
+		} else if !wasThere {
+			continue
+		}
+		if c.browsed.add(reader.name, *message); !yield(message.message()) {
 			return nil
 		}
-		move = verbs.GetBrowseNext
 	}
-	if !known && depth == maxCounted {
-		return backend.Errorf(backend.Partial, "stopped after %d messages of %s, whose depth cannot be read", depth, name).
+	if !known && present.cut {
+		return backend.Errorf(backend.Partial, "stopped after %d messages of %s, whose depth cannot be read", depth, reader.name).
 			WithHint("name the local queue, as a user who may display it")
 	}
 	return nil
@@ -74,16 +93,4 @@ func (c *Client) depth(ctx context.Context, name string) (int64, bool) {
 		return 0, false
 	}
 	return reply.Rows[0].Get("curdepth").Int64()
-}
-
-// count walks the queue without fetching bodies.
-func (s *session) count(ctx context.Context, queue verbs.Object) (n int64, _ error) {
-	for move := verbs.GetBrowseFirst; n < maxCounted; move, n = verbs.GetBrowseNext, n+1 {
-		if _, err := s.peek(ctx, queue, move); isNoMessage(err) {
-			break
-		} else if err != nil {
-			return 0, err
-		}
-	}
-	return n, nil
 }

@@ -14,6 +14,7 @@ import (
 	"qdesk/backend"
 	"qdesk/backend/ibmmq/mqi/verbs"
 	"qdesk/backend/ibmmq/mqsc"
+	"qdesk/backend/ibmmq/transport"
 )
 
 const (
@@ -29,8 +30,9 @@ const (
 
 // Client is a pool of connections to one queue manager.
 type Client struct {
-	connect verbs.Connect
-	config  Config
+	connect   verbs.Connect
+	config    Config
+	headStart time.Duration
 
 	alive   context.Context
 	end     context.CancelFunc
@@ -54,6 +56,8 @@ var _ interface {
 	backend.Browser
 	backend.Remover
 	backend.Relocator
+	backend.Reporter
+	backend.Dropper
 	backend.Publisher
 	backend.Tailer
 	backend.EventSource
@@ -61,7 +65,7 @@ var _ interface {
 
 // New returns a client that connects when it is first used.
 func New(connect verbs.Connect, config Config) *Client {
-	c := &Client{connect: connect, config: config, brief: make(chan struct{}, maxBrief)}
+	c := &Client{connect: connect, config: config, headStart: transport.HeadStart, brief: make(chan struct{}, maxBrief)}
 	c.alive, c.end = context.WithCancel(context.Background())
 	return c
 }

@@ -27,7 +27,7 @@ func (m stored) fingerprint() fingerprint {
 // browsedGeneration is how many of the latest ids are sure to be remembered.
 const browsedGeneration = 500_000
 
-// browsedIDs remembers which message each browsed id stood for.
+// browsedIDs remembers which message each browsed id stood for, so that an edited one can be relocated.
 type browsedIDs struct {
 	mu            sync.Mutex
 	recent, older map[uint64]fingerprint

@@ -107,28 +107,26 @@ func TestBrowseEndsOnAQueueThatGrows(t *testing.T) {
 }
 
 func TestRemoveTakesOnlyWhatWasBrowsed(t *testing.T) {
-	r, id := newRig(t, mqi.Config{}), []string{fromBilling().MsgID.String()}
-	remove := func(ids ...string) (errs []error) {
-		for _, id := range ids {
-			errs = append(errs, r.Remove(t.Context(), "A", []backend.Message{{ID: id}})...)
-		}
-		return errs
-	}
+	r := newRig(t, mqi.Config{})
+	remove := func(messages ...backend.Message) []error { return r.Remove(t.Context(), "A", messages) }
 	r.qm.Put(t, "A", fromBilling(), []byte("browsed"))
-	r.wantKind(backend.Invalid, remove(mq.ID{}.String(), "", "xyz", id[0])...)
-	r.browseA()
+	r.wantKind(backend.Invalid, remove(backend.Message{ID: mq.ID{}.String()}, backend.Message{}, backend.Message{ID: "xyz"})...)
+	r.wantKind(backend.NotFound, remove(backend.Message{ID: fromBilling().MsgID.String()})...)
+	browsed := r.browseA()
 
 	urgent := fromBilling()
 	urgent.Priority = 9
 	r.qm.Put(t, "A", urgent, []byte("namesake"))
-	r.must(remove(id...)...)
-	r.wantKind(backend.NotFound, remove(id...)...)
+	r.must(remove(browsed...)...)
+	r.wantKind(backend.NotFound, remove(browsed...)...)
 	r.wantBodies("A", "namesake")
 
 	r.qm.Put(t, "A", fromBilling(), []byte("third"))
-	both := r.browseA()
-	r.wantKind(backend.Invalid, remove(id...)...)
-	r.must(r.Relocate(t.Context(), "A", "B", both[1:])...)
+	r.qm.Put(t, "A", fromBilling(), []byte("fourth"))
+	all := r.browseA()
+	r.must(remove(all[2])...)
+	r.must(r.Relocate(t.Context(), "A", "B", all[1:2])...)
+	r.wantKind(backend.NotFound, r.Relocate(t.Context(), "A", "B", all[1:])...)
 	r.wantBodies("A", "namesake")
 	r.wantBodies("B", "third")
 }

@@ -14,8 +14,7 @@ import (
 
 const openToTake = verbs.OpenBrowse | verbs.OpenInputShared
 
-// Remove deletes the very messages that this client browsed under the ids. It
-// refuses an id under which it has browsed different messages, or none.
+// Remove deletes the very messages that were browsed, whichever others have their ids.
 func (c *Client) Remove(ctx context.Context, name string, messages []backend.Message) []error {
 	what := "remove from " + name
 	var queue verbs.Object
@@ -23,7 +22,8 @@ func (c *Client) Remove(ctx context.Context, name string, messages []backend.Mes
 		queue, err = s.openQueue(ctx, name, openToTake)
 		return err
 	}, func(s *session, i int) error {
-		_, err := c.take(ctx, s, queue, name, messages[i].ID, func(stored) bool { return false })
+		digest := mqmsg.Digest(messages[i])
+		_, err := s.take(ctx, queue, name, messages[i].ID, func(m stored) bool { return mqmsg.Digest(m.message()) == digest })
 		return err
 	})
 }
@@ -51,12 +51,13 @@ func (c *Client) Relocate(ctx context.Context, from, to string, messages []backe
 			return err
 		}
 		given := stored{descriptor, data}
-		original, err := c.take(ctx, s, source, from, messages[i].ID, given.cameFrom)
+		original, err := c.takeOriginal(ctx, s, source, from, messages[i].ID, given)
 		if err != nil {
 			return err
 		}
 		if given.is(original.message()) {
 			given = original // to the byte, and with the expiry that is left now
+			given.descriptor.Report = descriptor.Report
 		}
 		options := verbs.PutOptions{Flags: verbs.PutSyncpoint}
 		if pass != 0 {
@@ -115,36 +116,39 @@ func (c *Client) eachInUnit(ctx context.Context, what string, n int, prepare fun
 	return outcomes
 }
 
-// take gets, under syncpoint, the message that was browsed under an id or else
-// one that is recognised. A get by id alone would take whichever comes first,
-// so it browses those with the id, and takes the one under the cursor.
-func (c *Client) take(ctx context.Context, s *session, queue verbs.Object, name, id string, recognised func(stored) bool) (none stored, err error) {
+// takeOriginal takes the message that given was made from. One that was edited
+// is known only by its id, so that must have stood for one message in every browse.
+func (c *Client) takeOriginal(ctx context.Context, s *session, queue verbs.Object, name, id string, given stored) (stored, error) {
+	original, err := s.take(ctx, queue, name, id, given.cameFrom)
+	if backend.KindOf(err) != backend.NotFound {
+		return original, err
+	}
+	selecting, _ := mq.ParseID(id) // take has read it
+	browsed, seen := c.browsed.lookup(name, selecting)
+	if !seen || browsed == ambiguous {
+		return original, err
+	}
+	return s.take(ctx, queue, name, id, func(m stored) bool { return m.fingerprint() == browsed })
+}
+
+// take gets, under syncpoint, the first message with an id that is recognised. A get by id alone would
+// take whichever comes first, so it browses those with the id, and takes the one under the cursor.
+func (s *session) take(ctx context.Context, queue verbs.Object, name, id string, recognised func(stored) bool) (none stored, err error) {
 	match := mq.NewDescriptor()
 	if match.MsgID, err = transport.SelectingID(id); err != nil {
 		return none, err
 	}
-	browsed, seen := c.browsed.lookup(name, match.MsgID)
-	gone := backend.Errorf(backend.NotFound, "message %s is no longer on %s", id, name)
-	missed := gone
 	for move := verbs.GetBrowseFirst; ; move = verbs.GetBrowseNext {
-		candidate, err := s.get(ctx, queue, match, verbs.GetOptions{Flags: move, Match: verbs.MatchMsgID})
-		switch {
-		case isNoMessage(err):
-			return none, missed
-		case err != nil:
-			return none, err
-		case candidate.fingerprint() == browsed || recognised(candidate):
-			taken, err := s.get(ctx, queue, mq.NewDescriptor(), verbs.GetOptions{Flags: verbs.GetUnderCursor | verbs.GetSyncpoint})
-			if isTaken(err) {
-				return none, gone
-			}
-			return taken, err
-		case !seen:
-			missed = backend.Errorf(backend.Invalid, "message %s stays on %s: it was not browsed, and an id alone may name another", id, name).
-				WithHint("browse the queue again")
-		case browsed == ambiguous:
-			missed = backend.Errorf(backend.Invalid, "message %s stays on %s: different messages have had this id", id, name).
-				WithHint("move it within the queue manager, or take it with queue get")
+		message, err := s.get(ctx, queue, match, verbs.GetOptions{Flags: move, Match: verbs.MatchMsgID})
+		if err == nil && !recognised(message) {
+			continue
 		}
+		if err == nil {
+			message, err = s.get(ctx, queue, mq.NewDescriptor(), verbs.GetOptions{Flags: verbs.GetUnderCursor | verbs.GetSyncpoint})
+		}
+		if isTaken(err) {
+			return none, backend.Errorf(backend.NotFound, "message %s is no longer on %s", id, name)
+		}
+		return message, err
 	}
 }

@@ -38,6 +38,17 @@ func (c *Client) Publish(ctx context.Context, topic string, message backend.Mess
 	return sent[0].ID, sent[0].Err
 }
 
+// Drops implements [backend.Dropper].
+func (*Client) Drops() backend.Drops {
+	const parts = backend.GroupPart | backend.TracePart
+	return backend.Drops{Queue: parts, Topic: parts, Why: "IBM MQ has no place for them"}
+}
+
+// Reports implements [backend.Reporter].
+func (*Client) Reports(message backend.Message) (onPut, onRemoval bool) {
+	return mqmsg.Reports(message)
+}
+
 // outgoing is a message that is ready to be put.
 type outgoing struct {
 	stored
@@ -81,9 +92,12 @@ func (c *Client) send(ctx context.Context, to verbs.ObjectDescriptor, what strin
 	return sent, nil
 }
 
-// openOutput tells a lack of authority over context from a lack of authority to put.
+// openOutput refuses a model queue, and tells a lack of authority over context from a lack of authority to put.
 func (s *session) openOutput(ctx context.Context, to verbs.ObjectDescriptor, authority verbs.OpenOptions, what string) (verbs.Object, error) {
 	object, err := s.open(ctx, to, verbs.OpenOutput|authority)
+	if err == nil && to.Queue != "" && object.Name() != to.Queue {
+		return nil, transport.ModelRefusal(to.Queue)
+	}
 	if authority == 0 || verbs.ReasonOf(err) != mq.ReasonNotAuthorized {
 		return object, err
 	}

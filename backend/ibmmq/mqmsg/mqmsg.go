@@ -73,6 +73,10 @@ func ToMQ(m backend.Message) (md mq.Descriptor, data []byte, hasContext bool, er
 	if err != nil {
 		return md, nil, false, err
 	}
+	if m.Durable && md.Persistence == mq.PersistenceAsQueue {
+		md.Persistence = mq.Persistent
+	}
+	spendArrivalReport(&md, m)
 	parts, _ := mq.Unwrap(md, m.Body)
 	carried, _ := attributesOf(parts)
 	missing := slices.DeleteFunc(slices.Clone(m.Attributes), func(a backend.Attribute) bool {
@@ -126,5 +130,10 @@ func Revive(m backend.Message) (revived backend.Message, queue string, err error
 	}
 	setContent(&md, dead.Content)
 	parts, _ := mq.Unwrap(md, rest)
-	return message(md, rest, parts, m.Attributes), destination(dead), nil
+	revived = message(md, rest, parts, m.Attributes)
+	revived.Durable = m.Durable
+	if md.Report&(mq.ReportArrival|mq.ReportDelivery) != 0 {
+		revived.Details.Add(revivedDetail, backend.Bool(true))
+	}
+	return revived, destination(dead), nil
 }

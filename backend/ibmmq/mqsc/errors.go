@@ -24,7 +24,7 @@ func kindOf(reason mq.Reason) backend.Kind {
 		mq.ReasonChannelNotAvailable, mq.ReasonHostNotAvailable, mq.ReasonStandbyQueueManager:
 		return backend.Unreachable
 	case mq.ReasonDataLengthError, mq.ReasonMsgTooBigForQueue, mq.ReasonMsgTooBigForQueueManager, mq.ReasonMsgTooBigForChannel,
-		mq.ReasonOptionNotValidForType, mq.ReasonTopicStringError, mq.ReasonUnknownChannelName:
+		mq.ReasonOptionNotValidForType, mq.ReasonTopicStringError, mq.ReasonUnknownChannelName, mq.ReasonPersistentNotAllowed:
 		return backend.Invalid
 	}
 	return backend.Failed

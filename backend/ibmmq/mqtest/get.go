@@ -106,7 +106,8 @@ func (h *handle) find(wanted mq.Descriptor, options verbs.GetOptions) *message {
 	}
 	for i < len(h.queue.messages) {
 		switch s := h.queue.messages[i]; {
-		case s.uncommitted, !matches(verbs.MatchMsgID, wanted.MsgID, s.Descriptor.MsgID),
+		case s.uncommitted, h.below > 0 && s.Descriptor.Priority >= h.below,
+			!matches(verbs.MatchMsgID, wanted.MsgID, s.Descriptor.MsgID),
 			!matches(verbs.MatchCorrelID, wanted.CorrelID, s.Descriptor.CorrelID):
 			i++
 		case s.expiry() == 0:
@@ -126,7 +127,10 @@ func (h *handle) deliver(found *message, flags verbs.GetFlags) {
 	}
 	h.queue.take(found)
 	h.queue.lastGet, h.context = time.Now(), &found.Descriptor
+	var unit *conn
 	if flags&verbs.GetSyncpoint != 0 {
-		h.c.record(change{queue: h.queue, message: found})
+		unit = h.c
+		unit.record(change{queue: h.queue, message: found})
 	}
+	h.c.m.confirmDelivery(found.Descriptor, unit)
 }

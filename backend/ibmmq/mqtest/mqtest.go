@@ -1,7 +1,8 @@
 // Package mqtest is an in-process queue manager for tests. It is our reading of
 // MQ's rules and reason codes, not MQ. It has no network, converts no data,
 // keeps message properties only as the RFH2 they came in, moves nothing over its
-// channels, and shows every attribute whichever ones a DISPLAY asks for.
+// channels, knows no selector but a bound on the priority, and shows every attribute
+// whichever ones a DISPLAY asks for.
 package mqtest
 
 import (

@@ -27,6 +27,8 @@ type handle struct {
 	exclusive, closed bool
 	cursor            *message
 	context           *mq.Descriptor
+	// below is the selector's bound on the priority, or 0.
+	below int32
 }
 
 func (h *handle) Name() string { return h.name }
@@ -53,6 +55,9 @@ func (h *handle) open(od verbs.ObjectDescriptor) mq.Reason {
 		h.has(verbs.OpenSaveAllContext) && !h.has(openInput) ||
 		h.has(verbs.OpenPassAllContext|verbs.OpenSetAllContext) && !h.has(verbs.OpenOutput) {
 		return optionsError
+	}
+	if _, err := fmt.Sscanf(od.Selector, "Root.MQMD.Priority < %d", &h.below); od.Selector != "" && err != nil {
+		return selectorSyntaxError
 	}
 	if reason := h.resolve(od); reason != 0 {
 		return reason
@@ -94,8 +99,11 @@ func (h *handle) resolve(od verbs.ObjectDescriptor) mq.Reason {
 			h.queue, h.topic = nil, topic.attrs["topicstr"]
 			return 0
 		}
-		if h.queue = m.objects["queue"][target]; h.queue == nil || h.queue.kind == "qalias" || h.queue.kind == "qmodel" {
+		if h.queue = m.objects["queue"][target]; h.queue == nil {
 			return unknownAliasBase
+		}
+		if h.queue.kind == "qalias" || h.queue.kind == "qmodel" {
+			return aliasBaseTypeError
 		}
 	}
 	if remote := h.queue.attrs; h.queue.kind == "qremote" {

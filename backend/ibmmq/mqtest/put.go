@@ -42,6 +42,7 @@ func (h *handle) route(md mq.Descriptor, data []byte, unit *conn) mq.Reason {
 	md = withDefaults(md, h.named.attrs)
 	if h.remoteManager != "" {
 		md, data = h.forTransmission(md, data)
+		md.Report &^= reportsOfDestination
 	}
 	if reason := h.c.m.admit(h.queue, md, len(data)); reason != 0 {
 		return reason
@@ -75,7 +76,7 @@ func checkDescriptor(md *mq.Descriptor) mq.Reason {
 		return priorityError
 	case md.Persistence < mq.NotPersistent || md.Persistence > mq.PersistenceAsQueue:
 		return persistenceError
-	case md.MsgType == mq.TypeRequest && md.ReplyToQ == "":
+	case (md.MsgType == mq.TypeRequest || md.Report&(reportCOA|reportCOD) != 0) && md.ReplyToQ == "":
 		return missingReplyQueue
 	}
 	return 0
@@ -128,6 +129,7 @@ func (m *QueueManager) store(q *object, md mq.Descriptor, data []byte, unit *con
 	if unit != nil {
 		unit.record(change{queue: q, message: stored, isPut: true})
 	}
+	m.confirmArrival(md, unit)
 	if len(q.messages)*100 >= q.attrs.number("maxdepth")*q.attrs.number("qdepthhi") {
 		m.performanceEvent(q, "qdphiev", depthHigh)
 	}

@@ -4,6 +4,7 @@ import "qdesk/codec/mq"
 
 // The numbers are stated here again, so that a wrong constant in the product fails a test.
 const (
+	aliasBaseTypeError   mq.Reason = 2001
 	backedOut            mq.Reason = 2003
 	connectionBroken     mq.Reason = 2009
 	dataLengthError      mq.Reason = 2010
@@ -50,6 +51,7 @@ const (
 	topicStringError     mq.Reason = 2425
 	noSubscription       mq.Reason = 2428
 	subscriptionInUse    mq.Reason = 2429
+	selectorSyntaxError  mq.Reason = 2459
 	publicationFailure   mq.Reason = 2502
 	subscribeInhibited   mq.Reason = 2503
 	commandUnknown       mq.Reason = 3007

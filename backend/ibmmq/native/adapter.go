@@ -54,6 +54,7 @@ type conn struct{ manager ibmmq.MQQueueManager }
 func (c *conn) Open(descriptor verbs.ObjectDescriptor, options verbs.OpenOptions) (verbs.Object, error) {
 	od := ibmmq.NewMQOD()
 	od.ObjectType, od.ObjectName, od.ObjectQMgrName = ibmmq.MQOT_Q, descriptor.Queue, descriptor.QueueManager
+	od.SelectionString = descriptor.Selector
 	if descriptor.DynamicName != "" {
 		od.DynamicQName = descriptor.DynamicName
 	}

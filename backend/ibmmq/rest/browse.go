@@ -2,92 +2,41 @@ package rest
 
 import (
 	"context"
-	"encoding/json"
 	"iter"
 	"net/http"
+	"net/url"
 	"slices"
-	"strconv"
-	"strings"
 
 	"qdesk/backend"
 	"qdesk/backend/ibmmq/transport"
 	"qdesk/codec/mq"
 )
 
-const (
-	// A list has no cursor. A short one comes first, so that a look at a deep queue is quick.
-	firstListLimit = 200
-	maxListLimit   = 100_000
-)
-
-// summary is one item of a message list.
-type summary struct {
-	ID            string `json:"messageId"`
-	CorrelationID string `json:"correlationId"`
-	Format        string `json:"format"`
+// selector is all that REST can choose a message by. It gets the first that matches.
+type selector struct {
+	id string
+	// correlation is optional.
+	correlation string
 }
 
-// neverText are formats that are not worth a request.
-var neverText = []string{mq.FormatDead, mq.FormatTransmit, mq.FormatEvent, mq.FormatAdmin, mq.FormatPCF}
-
-// unreadable stands for a message of which only the summary can be had.
-func (s summary) unreadable(why string) backend.Message {
-	message := backend.Message{ID: s.ID, Unreadable: backend.Errorf(backend.Unsupported, "REST cannot read message %s: %s", s.ID, why).WithHint(nativeHint)}
-	message.Details.Add("format", backend.Text(s.Format))
-	addCorrelationID(&message.Details, s.CorrelationID)
-	return message
-}
-
-// list summarises the first messages of a queue.
-func (c *Client) list(ctx context.Context, queue string, limit int) ([]summary, error) {
+// first browses (GET) or removes (DELETE) one message. It returns nil if there is none.
+func (c *Client) first(ctx context.Context, method, queue string, by selector) (*backend.Message, error) {
 	path, err := c.queuePath(queue)
 	if err != nil {
 		return nil, err
 	}
-	r := request{what: "browse " + queue, method: http.MethodGet, path: path + "/messagelist?limit=" + strconv.Itoa(limit)}
-	reply, err := c.do(ctx, r)
-	if err != nil || reply.status == http.StatusNoContent {
-		return nil, err
-	}
-	var decoded struct {
-		Messages []summary `json:"messages"`
-	}
-	if json.Unmarshal(reply.body, &decoded) != nil || decoded.Messages == nil {
-		return nil, c.strangeReply(r, reply)
-	}
-	for i, s := range decoded.Messages {
-		decoded.Messages[i].ID, decoded.Messages[i].Format = bareID(s.ID), strings.TrimSpace(s.Format)
-	}
-	return decoded.Messages, nil
-}
-
-// whyEmpty tells an empty queue from one whose gets are inhibited, which lists as empty too.
-func (c *Client) whyEmpty(ctx context.Context, queue string) error {
-	path, err := c.queuePath(queue)
-	if err == nil {
-		_, err = c.do(ctx, request{what: "browse " + queue, method: http.MethodGet, path: path + "/message"})
-	}
-	if isNotText(err) {
-		return nil
-	}
-	return err
-}
-
-func isNotText(err error) bool { return err != nil && backend.Describe(err).VendorCode == notTextID }
-
-// byID browses (GET) or removes (DELETE) one message. It returns nil if there is none.
-func (c *Client) byID(ctx context.Context, method, queue, id string) (*backend.Message, error) {
-	path, err := c.queuePath(queue)
+	selecting, err := transport.SelectingID(by.id)
 	if err != nil {
 		return nil, err
 	}
-	selecting, err := transport.SelectingID(id)
-	if err != nil {
-		return nil, err
-	}
-	id = selecting.String()
+	id := selecting.String()
 	r := request{what: "browse " + queue, method: method, path: path + "/message", finish: func(out *http.Request, version int32) error {
 		out.URL.RawQuery = "messageId=" + wireID(id, version)
+		if _, err := mq.ParseID(by.correlation); err == nil {
+			out.URL.RawQuery += "&correlationId=" + wireID(by.correlation, version)
+		} else if by.correlation != "" {
+			out.URL.RawQuery += "&correlationId=" + url.QueryEscape(by.correlation)
+		}
 		return nil
 	}}
 	if method == http.MethodDelete {
@@ -103,13 +52,13 @@ func (c *Client) byID(ctx context.Context, method, queue, id string) (*backend.M
 	return new(messageOf(reply)), nil
 }
 
-// fetch is byID for a listed message. One that REST cannot read stays on the queue, and comes back Unreadable.
-func (c *Client) fetch(ctx context.Context, method, queue string, s summary) (*backend.Message, error) {
+// fetch is first for a listed message. One that REST cannot read stays on the queue, and comes back Unreadable.
+func (c *Client) fetch(ctx context.Context, method, queue string, s summary, by selector) (*backend.Message, error) {
 	if _, err := transport.SelectingID(s.ID); err != nil {
 		return new(s.unreadable("it has no id to ask for")), nil //nolint:nilerr // the message says what is wrong
 	}
 	if !slices.Contains(neverText, s.Format) {
-		if message, err := c.byID(ctx, method, queue, s.ID); !isNotText(err) {
+		if message, err := c.first(ctx, method, queue, by); !isNotText(err) {
 			return message, err
 		}
 	}
@@ -119,48 +68,53 @@ func (c *Client) fetch(ctx context.Context, method, queue string, s summary) (*b
 // Browse lists the queue and then asks for each message, leaving out those taken meanwhile.
 func (c *Client) Browse(ctx context.Context, queue string) iter.Seq2[backend.Message, error] {
 	return func(yield func(backend.Message, error) bool) {
-		seen := map[string]bool{}
-		for s, err := range c.summaries(ctx, queue) {
+		b := browsing{client: c, queue: queue, asked: map[selector]bool{}, early: map[selector]bool{}}
+		for s, err := range c.summaries(ctx, queue, true) {
 			var message *backend.Message
-			if err == nil && seen[s.ID] {
-				message = new(s.unreadable("an earlier message has the same id"))
-			} else if err == nil {
-				message, err = c.fetch(ctx, http.MethodGet, queue, s)
+			if err == nil {
+				message, err = b.read(ctx, s)
 			}
 			if err != nil {
 				yield(backend.Message{}, err)
 				return
 			}
-			if seen[s.ID] = true; message != nil && !yield(*message, nil) {
+			if message != nil && !yield(*message, nil) {
 				return
 			}
 		}
 	}
 }
 
-// summaries yields each listed message once, asking for the long list only when the short one is used up.
-func (c *Client) summaries(ctx context.Context, queue string) iter.Seq2[summary, error] {
-	return func(yield func(summary, error) bool) {
-		given := map[summary]int{}
-		for _, limit := range []int{firstListLimit, maxListLimit} {
-			listed, err := c.list(ctx, queue, limit)
-			if err == nil && len(listed) == 0 {
-				err = c.whyEmpty(ctx, queue)
-			}
-			if err != nil {
-				yield(summary{}, err)
-				return
-			}
-			met := map[summary]int{}
-			for _, s := range listed {
-				if met[s]++; met[s] > given[s] && !yield(s, nil) {
-					return
-				}
-			}
-			if given = met; len(listed) < limit {
-				return
-			}
-		}
-		yield(summary{}, backend.Errorf(backend.Partial, "browse %s: over REST qdesk reads the first %d messages only", queue, maxListLimit).WithHint(nativeHint))
+// browsing is what one browse remembers, so that it gives no message twice where several have one id.
+type browsing struct {
+	client *Client
+	queue  string
+	asked  map[selector]bool
+	// early are the messages that came in place of one with their id that had gone.
+	early map[selector]bool
+}
+
+// read asks by id alone, and for a later message with the same id by its correlation id too.
+func (b browsing) read(ctx context.Context, s summary) (*backend.Message, error) {
+	var details backend.Fields
+	addCorrelationID(&details, s.CorrelationID)
+	byID, byBoth := selector{id: s.ID}, selector{s.ID, correlationOf(details)}
+	by := byID
+	if b.asked[byID] {
+		by = byBoth
 	}
+	switch {
+	case b.early[byBoth]:
+		delete(b.early, byBoth)
+		b.asked[byBoth] = true
+		return nil, nil
+	case b.asked[by]:
+		return new(s.unreadable("an earlier message has the same id, and must go first")), nil
+	}
+	b.asked[byID], b.asked[byBoth] = true, true
+	message, err := b.client.fetch(ctx, http.MethodGet, b.queue, s, by)
+	if message != nil && correlationOf(message.Details) != byBoth.correlation {
+		b.early[selector{s.ID, correlationOf(message.Details)}] = true
+	}
+	return message, err
 }

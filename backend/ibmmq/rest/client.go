@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"qdesk/backend"
+	"qdesk/backend/ibmmq/mqmsg"
 	"qdesk/backend/ibmmq/mqsc"
 )
 
@@ -33,6 +34,7 @@ type Client struct {
 	// tails has a *tail as key for each one that is open.
 	tails         sync.Map
 	watchInterval time.Duration
+	tailLease     time.Duration
 }
 
 var _ interface {
@@ -46,6 +48,8 @@ var _ interface {
 	backend.Tailer
 	backend.EventSource
 	backend.Lossy
+	backend.Dropper
+	backend.Reporter
 } = (*Client)(nil)
 
 const (
@@ -68,12 +72,13 @@ func New(config Config) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Client{config: config, root: config.Address(), watchInterval: 15 * time.Second, transport: &http.Transport{
+	c := &Client{config: config, root: config.Address(), transport: &http.Transport{
 		Proxy:           http.ProxyFromEnvironment,
 		DialContext:     (&net.Dialer{Timeout: connectTimeout}).DialContext,
 		TLSClientConfig: tlsConfig, TLSHandshakeTimeout: connectTimeout,
 		IdleConnTimeout: idleTimeout, MaxIdleConnsPerHost: 8,
 	}}
+	c.watchInterval, c.tailLease = 15*time.Second, tailLease
 	c.holds.until = map[heldMessage]time.Time{}
 	c.admin = c.newSession(config.User, config.Password)
 	c.messaging = c.admin
@@ -101,6 +106,22 @@ func (c *Client) Close() error {
 func (c *Client) Loses() string {
 	return "the message id, put time, user and application, backout count, message type, report options, " +
 		"group, character set and any JMS header; line ends in the body may change"
+}
+
+// Drops implements [backend.Dropper]. Of a descriptor only a few fields can be written.
+func (*Client) Drops() backend.Drops {
+	const parts = backend.GroupPart | backend.TracePart | backend.DescriptorPart
+	return backend.Drops{Queue: parts, Topic: parts, Why: "IBM MQ's REST API has no place for them"}
+}
+
+// Reports implements [backend.Reporter]. REST writes no report options, so a put sets off nothing.
+// Nor does it show them, so any message that has a queue for reports to go to counts as asking.
+func (*Client) Reports(message backend.Message) (onPut, onRemoval bool) {
+	if message.Details.Get(backend.DescriptorDetail).Known() {
+		_, onRemoval = mqmsg.Reports(message)
+		return false, onRemoval
+	}
+	return false, message.Details.Get("reply_to_queue").Known()
 }
 
 // escapeDots is for the names in which mqweb wants a dot encoded too.

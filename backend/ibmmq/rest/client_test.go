@@ -212,7 +212,9 @@ func TestRefusalsNameCauseAndNextStep(t *testing.T) {
 func TestOnlyWhatIsSafeIsRetried(t *testing.T) {
 	for _, fault := range []resttest.Fault{{After: true}, {After: true, Status: 504}, {After: true, Status: 200, Body: "<h1>Sign on</h1>"}} {
 		server := start(t)
-		client, ids := connect(t, server, retrying), server.Manager.PutText(t, "Q", "first", "second")
+		server.Manager.PutText(t, "Q", "first", "second")
+		client := connect(t, server, retrying)
+		browsed := browse(t, client)
 		fault.Path = "/message"
 		server.Inject(fault)
 		sent, err := client.Send(t.Context(), "Q", []backend.Message{hello, hello})
@@ -220,13 +222,14 @@ func TestOnlyWhatIsSafeIsRetried(t *testing.T) {
 		wantError(t, sent[0].Err, backend.Unknown, "look before")
 		wantError(t, sent[1].Err, backend.Unreachable, "not tried")
 
+		fault.Method = "DELETE"
 		server.Inject(fault)
-		errs := client.Remove(t.Context(), "Q", []backend.Message{{ID: ids[0].String()}, {ID: ids[1].String()}})
+		errs := client.Remove(t.Context(), "Q", browsed)
 		wantError(t, errs[0], backend.Unknown)
 		wantError(t, errs[1], backend.Unreachable, "not tried")
 		want(t, "bodies", server.Manager.Bodies(t, "Q"), []string{"second", "hello"})
 
-		fault.Path = "/mqsc"
+		fault.Method, fault.Path = "", "/mqsc"
 		server.Inject(fault)
 		_, err = client.RunText(t.Context(), "CLEAR QLOCAL(Q)")
 		wantError(t, err, backend.Unknown)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"qdesk/backend"
+	"qdesk/backend/ibmmq/mqmsg"
 	"qdesk/codec/mq"
 )
 
@@ -19,8 +20,6 @@ const (
 	headerPriority      = "ibm-mq-md-priority"
 	headerProperties    = "ibm-mq-usr"
 
-	// textCorrelationDetail holds a JMS correlation id that is free text.
-	textCorrelationDetail = "jms_correlation_id"
 	// A descriptor counts expiry in tenths of a second, and REST in milliseconds.
 	millisecondsPerTenth = 100
 )
@@ -44,10 +43,15 @@ func addCorrelationID(details *backend.Fields, text string) {
 	switch id, err := mq.ParseID(text); {
 	case text == "":
 	case err != nil:
-		details.Add(textCorrelationDetail, backend.Text(text))
+		details.Add(mqmsg.TextCorrelationDetail, backend.Text(text))
 	case id != mq.ID{}:
 		details.Add("correlation_id", backend.Text(id.String()))
 	}
+}
+
+// correlationOf is the reverse of addCorrelationID.
+func correlationOf(details backend.Fields) string {
+	return cmp.Or(details.Get("correlation_id").String(), details.Get(mqmsg.TextCorrelationDetail).String())
 }
 
 // messageOf gives details the names that package mqmsg reads. mqweb has turned the text into UTF-8.
@@ -57,6 +61,8 @@ func messageOf(reply *response) backend.Message {
 	m.Details.Add("format", backend.Text(mq.FormatString))
 	if persistence, known := map[string]string{"persistent": "persistent", "nonPersistent": "non_persistent"}[header.Get(headerPersistence)]; known {
 		m.Details.Add("persistence", backend.Text(persistence))
+	} else {
+		m.Durable = true // the guess that cannot cost the message
 	}
 	if priority, err := strconv.Atoi(header.Get(headerPriority)); err == nil {
 		m.Details.Add("priority", backend.Int(priority))

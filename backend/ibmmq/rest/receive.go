@@ -5,10 +5,12 @@ import (
 	"context"
 	"maps"
 	"net/http"
+	"strings"
 	"sync"
 	"time"
 
 	"qdesk/backend"
+	"qdesk/backend/ibmmq/mqmsg"
 	"qdesk/backend/ibmmq/transport"
 )
 
@@ -56,7 +58,7 @@ func (h *holds) forgetExpired() {
 }
 
 // Receive browses, so the messages stay on the queue until they are confirmed.
-// It passes over those that REST cannot read. A receipt is the message's id.
+// It passes over those that REST cannot read. A receipt is the message's id and digest.
 func (c *Client) Receive(ctx context.Context, queue string, options backend.ReceiveOptions) ([]backend.Message, error) {
 	c.holds.forgetExpired()
 	for deadline := time.Now().Add(options.Wait); ; {
@@ -76,7 +78,7 @@ func (c *Client) Receive(ctx context.Context, queue string, options backend.Rece
 
 func (c *Client) receiveReady(ctx context.Context, queue string, options backend.ReceiveOptions) ([]backend.Message, error) {
 	var messages []backend.Message
-	for s, err := range c.summaries(ctx, queue) {
+	for s, err := range c.summaries(ctx, queue, false) {
 		if err != nil {
 			return messages, err
 		}
@@ -84,7 +86,7 @@ func (c *Client) receiveReady(ctx context.Context, queue string, options backend
 		if !c.holds.take(held, options.Hold) {
 			continue
 		}
-		message, err := c.fetch(ctx, http.MethodGet, queue, s)
+		message, err := c.fetch(ctx, http.MethodGet, queue, s, selector{id: s.ID})
 		if err != nil || message == nil {
 			c.holds.release(held)
 		}
@@ -93,7 +95,7 @@ func (c *Client) receiveReady(ctx context.Context, queue string, options backend
 		}
 		// An unreadable message keeps its hold, so that each poll does not ask for it again.
 		if message != nil && message.Unreadable == nil {
-			message.Receipt = message.ID
+			message.Receipt = message.ID + "." + mqmsg.Digest(*message)
 			if messages = append(messages, *message); len(messages) >= options.Max {
 				break
 			}
@@ -102,12 +104,21 @@ func (c *Client) receiveReady(ctx context.Context, queue string, options backend
 	return messages, nil
 }
 
+func readReceipt(receipt string) wanted {
+	id, digest, _ := strings.Cut(receipt, ".")
+	return wanted{selector{id: id}, digest}
+}
+
 // Confirm deletes the messages. NotFound means that another reader was quicker.
 func (c *Client) Confirm(ctx context.Context, queue string, receipts []string) []error {
-	errs := c.remove(ctx, queue, receipts)
+	all := make([]wanted, len(receipts))
 	for i, receipt := range receipts {
+		all[i] = readReceipt(receipt)
+	}
+	errs := c.removeAll(ctx, queue, all)
+	for i, w := range all {
 		if errs[i] == nil {
-			c.holds.release(heldMessage{queue, bareID(receipt)})
+			c.holds.release(heldMessage{queue, bareID(w.id)})
 		}
 	}
 	return errs
@@ -126,7 +137,7 @@ func (c *Client) Extend(_ context.Context, queue string, receipts []string, hold
 func eachHold(queue string, receipts []string, change func(heldMessage)) []error {
 	errs := make([]error, len(receipts))
 	for i, receipt := range receipts {
-		id, err := transport.SelectingID(receipt)
+		id, err := transport.SelectingID(readReceipt(receipt).id)
 		if errs[i] = err; err == nil {
 			change(heldMessage{queue, id.String()})
 		}

@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"slices"
 	"strings"
-	"sync"
 	"unicode/utf8"
 
 	"qdesk/backend"
@@ -24,7 +23,10 @@ func (c *Client) Send(ctx context.Context, queue string, messages []backend.Mess
 	if err != nil {
 		return nil, err
 	}
-	persistence := sync.OnceValue(func() int32 { return c.defaultPersistence(ctx, "queue", queue) })
+	definition := c.definition(ctx, "queue", queue)
+	if transport.IsModel(definition) {
+		return nil, transport.ModelRefusal(queue)
+	}
 	sent := make([]backend.Sent, len(messages))
 	var stopped error
 	for i, message := range messages {
@@ -32,7 +34,7 @@ func (c *Client) Send(ctx context.Context, queue string, messages []backend.Mess
 			sent[i].Err = transport.NotTried(stopped)
 			continue
 		}
-		id, err := c.put(ctx, "put a message on "+queue, path, message, persistence)
+		id, err := c.put(ctx, "put a message on "+queue, path, message, func() backend.Fields { return definition })
 		if kind := backend.KindOf(err); err != nil && kind != backend.Invalid {
 			if stopped = err; i == 0 && kind != backend.Unknown {
 				return nil, err
@@ -49,16 +51,16 @@ func (c *Client) Publish(ctx context.Context, topic string, message backend.Mess
 	if err != nil {
 		return "", err
 	}
-	return c.put(ctx, "publish on "+topic, path, message, func() int32 { return c.defaultPersistence(ctx, "tpstatus", topic) })
+	return c.put(ctx, "publish on "+topic, path, message, func() backend.Fields { return c.definition(ctx, "tpstatus", topic) })
 }
 
-func (c *Client) put(ctx context.Context, what, path string, message backend.Message, defaultPersistence func() int32) (string, error) {
+func (c *Client) put(ctx context.Context, what, path string, message backend.Message, definition func() backend.Fields) (string, error) {
 	o, err := outgoingOf(message)
 	if err != nil {
 		return "", err
 	}
 	if o.descriptor.Persistence == mq.PersistenceAsQueue {
-		o.descriptor.Persistence = defaultPersistence()
+		o.descriptor.Persistence = defaultPersistence(definition())
 	}
 	r := request{
 		what: what, method: http.MethodPost, path: path + "/message", contentType: textType, body: o.body, changes: true,
@@ -74,11 +76,19 @@ func (c *Client) put(ctx context.Context, what, path string, message backend.Mes
 	return bareID(reply.header.Get(headerMessageID)), nil
 }
 
-// defaultPersistence asks the object. Where that fails, as for a user who may
-// only send, the message is persistent: that costs time, and the other could cost the message.
-func (c *Client) defaultPersistence(ctx context.Context, qualifier, name string) int32 {
+// definition displays an object. It is nil where that fails, as for a user who may only send.
+func (c *Client) definition(ctx context.Context, qualifier, name string) backend.Fields {
 	reply, err := c.run(ctx, mqsc.Command{Verb: "display", Qualifier: qualifier, Name: name}, true)
-	if err == nil && len(reply.Rows) == 1 && reply.Rows[0].Get("defpsist").String() == "NO" {
+	if err != nil || len(reply.Rows) != 1 {
+		return nil
+	}
+	return reply.Rows[0]
+}
+
+// defaultPersistence is persistent unless the object is known to say otherwise:
+// that costs time, and the other could cost the message.
+func defaultPersistence(definition backend.Fields) int32 {
+	if definition.Get("defpsist").String() == "NO" {
 		return mq.NotPersistent
 	}
 	return mq.Persistent
@@ -94,11 +104,11 @@ func outgoingOf(message backend.Message) (outgoing, error) {
 		return outgoing{}, cannotWrite("a message that it could not read")
 	}
 	// Without the attributes, the descriptor is the body's and not that of an RFH2 made for them.
-	md, _, _, err := mqmsg.ToMQ(backend.Message{Body: message.Body, Details: message.Details})
+	md, _, _, err := mqmsg.ToMQ(backend.Message{Body: message.Body, Details: message.Details, Durable: message.Durable})
 	if err != nil {
 		return outgoing{}, err
 	}
-	o := outgoing{body: message.Body, descriptor: md, textCorrelation: message.Details.Get(textCorrelationDetail).String()}
+	o := outgoing{body: message.Body, descriptor: md, textCorrelation: message.Details.Get(mqmsg.TextCorrelationDetail).String()}
 	switch {
 	case !utf8.Valid(message.Body):
 		return o, cannotWrite("a body that is not UTF-8 text")

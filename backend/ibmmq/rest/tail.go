@@ -17,9 +17,9 @@ import (
 )
 
 const (
-	tailPrefix = "QDESK.TAIL."
-	// tailLife makes MQ end the subscription of a tail that was killed.
-	tailLife     = 12 * time.Hour
+	tailLife = 12 * time.Hour
+	// tailLease makes MQ end the subscription of a tail that was killed. One that runs renews it.
+	tailLease    = 2 * time.Minute
 	tailMaxDepth = 100_000
 )
 
@@ -27,8 +27,8 @@ const (
 func (c *Client) TailCost() backend.Cost {
 	return backend.Cost{Danger: backend.Write, Warning: fmt.Sprintf(
 		"A tail over REST defines a queue and a durable subscription named %s*, and deletes them when it ends. "+
-			"If qdesk is killed the queue stays, and collects publications for up to %.0f hours; "+
-			"once it holds %d, publishers can fail or their messages go to the dead-letter queue.", tailPrefix, tailLife.Hours(), tailMaxDepth)}
+			"If qdesk is killed the queue stays, and the subscription expires after %.0f minutes.",
+		transport.TailPrefix, tailLease.Minutes())}
 }
 
 // tail empties its queue in the background, so that a slow reader never fills it.
@@ -37,11 +37,13 @@ type tail struct {
 	client      *Client
 	name, topic string
 	close       func() error
+	// began is no later than the subscription, and renewed is when its expiry was last set.
+	began, renewed time.Time
 }
 
 // Tail defines a queue and subscribes it to the topic string.
 func (c *Client) Tail(ctx context.Context, topic string) (backend.Tail, error) {
-	t := &tail{client: c, name: tailPrefix + rand.Text()[:16], topic: topic, Backlog: transport.NewBacklog()}
+	t := &tail{client: c, name: transport.TailPrefix + rand.Text()[:16], topic: topic, Backlog: transport.NewBacklog()}
 	running, stop := context.WithTimeoutCause(context.WithoutCancel(ctx), tailLife,
 		backend.Errorf(backend.Failed, "a tail over REST ends after %.0f hours", tailLife.Hours()).WithHint("start it again"))
 	if err := t.define(ctx); err != nil {
@@ -77,9 +79,9 @@ func (t *tail) define(ctx context.Context) error {
 		_, err = t.client.list(ctx, t.name, 1)
 	}
 	if err == nil {
+		t.began = time.Now()
 		err = t.client.change(ctx, "define", "sub", t.name,
-			mqsc.Param{Key: "topicstr", Value: t.topic}, mqsc.Param{Key: "dest", Value: t.name},
-			mqsc.Param{Key: "expiry", Kind: mqsc.Number, Value: strconv.Itoa(int(tailLife.Seconds()) * 10)})
+			mqsc.Param{Key: "topicstr", Value: t.topic}, mqsc.Param{Key: "dest", Value: t.name}, t.lease())
 	}
 	if err != nil {
 		if left := t.remove(); left != nil {
@@ -87,6 +89,24 @@ func (t *tail) define(ctx context.Context) error {
 		}
 	}
 	return err
+}
+
+// lease is an expiry one lease from now. MQ counts it from the subscription's creation, in tenths of a second.
+func (t *tail) lease() mqsc.Param {
+	t.renewed = time.Now()
+	tenths := (t.renewed.Sub(t.began) + t.client.tailLease) / (time.Second / 10)
+	return mqsc.Param{Key: "expiry", Kind: mqsc.Number, Value: strconv.FormatInt(int64(tenths), 10)}
+}
+
+// renew puts off the subscription's expiry when that is due. After a lost answer the next turn does it.
+func (t *tail) renew(ctx context.Context) error {
+	if time.Since(t.renewed) < t.client.tailLease/4 {
+		return nil
+	}
+	if err := t.client.change(ctx, "alter", "sub", t.name, t.lease()); backend.KindOf(err) != backend.Unknown {
+		return err
+	}
+	return nil
 }
 
 // remove deletes the subscription first, since one without its queue would fail publishers.
@@ -126,11 +146,11 @@ func (t *tail) pump(ctx context.Context) error {
 		idle := true
 		for i := 0; err == nil && i < len(listed); i++ {
 			if !stuck[listed[i].ID] {
-				idle, err = false, t.take(ctx, listed[i], stuck)
+				idle, err = false, cmp.Or(t.renew(ctx), t.take(ctx, listed[i], stuck))
 			}
 		}
 		if err == nil && idle {
-			err = backend.Pause(ctx, pollInterval)
+			err = cmp.Or(t.renew(ctx), backend.Pause(ctx, pollInterval))
 		}
 		if err != nil {
 			return err
@@ -139,7 +159,7 @@ func (t *tail) pump(ctx context.Context) error {
 }
 
 func (t *tail) take(ctx context.Context, s summary, stuck map[string]bool) error {
-	message, err := t.client.fetch(ctx, http.MethodDelete, t.name, s)
+	message, err := t.client.fetch(ctx, http.MethodDelete, t.name, s, selector{id: s.ID})
 	if backend.KindOf(err) == backend.Unknown {
 		t.CountDrop()
 		return backend.Pause(ctx, pollInterval)

@@ -60,6 +60,8 @@ type ObjectDescriptor struct {
 	// DynamicName is the pattern for the queue that opening a model queue makes.
 	DynamicName string
 	TopicString string
+	// Selector hides the messages that do not match it.
+	Selector string
 }
 
 // Object is an open queue, topic or subscription.

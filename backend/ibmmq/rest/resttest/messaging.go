@@ -163,6 +163,10 @@ func get(c call, conn verbs.Conn) error {
 	if err != nil {
 		return err
 	}
+	correlation, err := c.parseID(c.request.URL.Query().Get("correlationId"))
+	if err != nil {
+		return err
+	}
 	access, flags := verbs.OpenBrowse, verbs.GetBrowseFirst
 	if c.request.Method == http.MethodDelete {
 		access, flags = verbs.OpenInputShared, verbs.GetSyncpoint
@@ -172,8 +176,8 @@ func get(c call, conn verbs.Conn) error {
 		return err
 	}
 	for buffer := make([]byte, 4096); ; {
-		md := mq.Descriptor{MsgID: id}
-		length, err := queue.Get(&md, verbs.GetOptions{Flags: flags, Match: verbs.MatchMsgID}, buffer)
+		md := mq.Descriptor{MsgID: id, CorrelID: correlation}
+		length, err := queue.Get(&md, verbs.GetOptions{Flags: flags, Match: verbs.MatchMsgID | verbs.MatchCorrelID}, buffer)
 		if verbs.ReasonOf(err) == 2080 {
 			buffer = make([]byte, length)
 			continue

@@ -229,6 +229,8 @@ type Fault struct {
 	Body   string
 	// After does the request's work first, so that only its reply is lost.
 	After bool
+	// Before, if set, is all that the fault does: it runs ahead of the request, as another program might.
+	Before func()
 }
 
 // Inject arms a fault.
@@ -273,6 +275,10 @@ func (s *Server) record(line string) (due *Fault) {
 func (s *Server) withFaults(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		fault := s.record(r.Method + " " + r.URL.Path)
+		if fault != nil && fault.Before != nil {
+			fault.Before()
+			fault = nil
+		}
 		if fault == nil {
 			next.ServeHTTP(w, r)
 			return
