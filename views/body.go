@@ -2,6 +2,7 @@ package views
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"qdesk/codec/body"
@@ -39,19 +40,27 @@ type reading struct {
 	outline func() []ui.Node
 	// headers are those in front of an IBM MQ body.
 	headers []mq.Field
+	// stored is what Data was made from, and unwrapped says that more than a character set lies between them.
+	stored    dump
+	unwrapped bool
 }
 
 // readBody is the one place where the console decodes a body. A format with
 // fields of its own is added here, as a name and an outline.
 func readBody(message *localCopy, form bodyForm) reading {
-	switch form {
-	case rawForm:
-		return reading{Content: body.Content{Data: message.Body, Format: body.Detect(message.Body)}}
-	case hexForm:
-		return reading{Content: body.Content{Data: message.Body, Format: body.Binary}}
+	parts, isMQ := message.mqReading()
+	if form != decodedForm {
+		r := reading{Content: body.Content{Data: message.Body, Format: body.Binary}, stored: dumpOf(message.Body, mq.Content{})}
+		if form == rawForm {
+			r.Format = body.Detect(message.Body)
+		}
+		if isMQ {
+			r.stored.characters = parts.Characters
+		}
+		return r
 	}
 	var r reading
-	if parts, isMQ := message.mqReading(); isMQ {
+	if isMQ {
 		r = readMQ(parts)
 	} else {
 		r = readData(message.Body)
@@ -63,7 +72,8 @@ func readBody(message *localCopy, form bodyForm) reading {
 }
 
 func readData(data []byte) reading {
-	r := reading{Content: body.Unwrap(data)}
+	r := reading{Content: body.Unwrap(data), stored: dumpOf(data, mq.Content{})}
+	r.unwrapped = len(r.Layers) > 0
 	if tibrv.IsMessage(r.Data) {
 		return readTibrv(r)
 	}
@@ -97,39 +107,26 @@ func (r reading) nodes(width, limit int) []ui.Node {
 			return append(ui.Leaves(lines), nodes...)
 		}
 	}
-	data := r.Data[:min(len(r.Data), limit)]
-	if r.Format == body.Binary {
-		lines = append(lines, hexLines(data, width)...)
-	} else {
-		lines = append(lines, ui.Wrap(themes.Plain, strings.ToValidUTF8(string(data), ""), width)...)
+	if r.Format != body.Binary {
+		text := strings.ToValidUTF8(string(r.Data[:min(len(r.Data), limit)]), "")
+		return ui.Leaves(slices.Concat(lines, ui.Wrap(themes.Plain, text, width), cutNotice(len(r.Data), width, limit)))
 	}
-	if len(data) < len(r.Data) {
-		lines = append(lines, ui.Wrap(themes.Warn, "Only the first "+ui.Bytes(limit)+" are shown; c copies it all.", width)...)
-	}
-	return ui.Leaves(lines)
-}
-
-// hexLines puts bytes beside their text, as many to a line as the width allows.
-func hexLines(data []byte, width int) []ui.Line {
-	const margins = len("000000  ") + len(" ")
-	perLine := 16
-	for margins+4*perLine > width && perLine > 4 {
-		perLine /= 2
-	}
-	var lines []ui.Line
-	for at := 0; at < len(data); at += perLine {
-		part := data[at:min(at+perLine, len(data))]
-		text := []byte(string(part))
-		for i, b := range text {
-			if b < ' ' || b > '~' {
-				text[i] = '.'
-			}
-		}
-		lines = append(lines, ui.Line{
-			ui.Muted(fmt.Sprintf("%06x  ", at)), ui.Plain(fmt.Sprintf("% -*x ", 3*perLine, part)), ui.Text(themes.Quoted, string(text)),
+	nodes := ui.Leaves(append(lines, r.stored.lines(width, limit)...))
+	if r.unwrapped {
+		const indent = 4
+		nodes = append(nodes, ui.Node{
+			Head:     ui.Line{ui.Plain("Unwrapped, " + ui.Bytes(len(r.Data)))},
+			Children: ui.Leaves(dumpOf(r.Data, mq.Content{}).lines(width-indent, limit)),
 		})
 	}
-	return lines
+	return nodes
+}
+
+func cutNotice(size, width, limit int) []ui.Line {
+	if size <= limit {
+		return nil
+	}
+	return ui.Wrap(themes.Warn, "Only the first "+ui.Bytes(limit)+" are shown; c copies it all.", width)
 }
 
 // limitedNodes keeps a huge array from holding up the screen.

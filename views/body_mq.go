@@ -31,7 +31,7 @@ func readMQ(parts mq.Reading) reading {
 	} else {
 		r.outline = func() []ui.Node { return append([]ui.Node{}, mqNodes(parts.Fields)...) }
 	}
-	r.headers = parts.HeaderFields()
+	r.headers, r.stored = parts.HeaderFields(), dumpOf(parts.Body, parts.Content)
 	var layers []body.Layer
 	for _, header := range r.headers {
 		layers = append(layers, body.Layer(strings.TrimSuffix(header.Name, " header")))

@@ -2,7 +2,6 @@ package actions
 
 import (
 	"cmp"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"strings"
@@ -47,11 +46,21 @@ func decodeMQ(args admin.Args, data []byte) (admin.Page, error) {
 	case reading.Kind != "":
 		writeMQFields(&page, reading.Fields, "  ")
 	case body.Detect(reading.Data) == body.Binary:
-		page.WriteString(hex.Dump(reading.Data))
+		writeHex(&page, reading.Body, reading.Content.Characters(reading.Body))
 	default:
 		page.WriteString(strings.TrimSuffix(string(reading.Data), "\n") + "\n")
 	}
 	return admin.Page{Format: "mq", Text: page.String()}, reading.Problem
+}
+
+// writeHex is laid out as hex.Dump, whose text column knows only ASCII.
+func writeHex(page *strings.Builder, data []byte, text []rune) {
+	const perLine = 16
+	for at := 0; at < len(data); at += perLine {
+		middle, end := min(at+perLine/2, len(data)), min(at+perLine, len(data))
+		fmt.Fprintf(page, "%08x  %-24s %-24s |%s|\n",
+			at, fmt.Sprintf("% x", data[at:middle]), fmt.Sprintf("% x", data[middle:end]), string(text[at:end]))
+	}
 }
 
 // writeMQFields keeps each field to one line, so that a value cannot pass for another field.

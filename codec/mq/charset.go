@@ -110,14 +110,22 @@ func DecodeText(ccsid, encoding int32, data []byte) (string, error) {
 	return text.String(), nil
 }
 
-func decodeUTF16(encoding int32, data []byte) string {
+// markedEncoding is the byte order that a mark at the start of UTF-16 gives, or else the stated one.
+func markedEncoding(stated int32, data []byte) int32 {
 	switch string(data[:min(2, len(data))]) {
 	case "\xfe\xff":
-		encoding, data = EncodingBigEndian, data[2:]
+		return EncodingBigEndian
 	case "\xff\xfe":
-		encoding, data = EncodingLittleEndian, data[2:]
+		return EncodingLittleEndian
 	}
-	order := orderOf(encoding)
+	return stated
+}
+
+func decodeUTF16(encoding int32, data []byte) string {
+	order := orderOf(markedEncoding(encoding, data))
+	if len(data) >= 2 && order.Uint16(data) == '\ufeff' {
+		data = data[2:]
+	}
 	units := make([]uint16, 0, len(data)/2+1)
 	for ; len(data) >= 2; data = data[2:] {
 		units = append(units, order.Uint16(data))

@@ -111,7 +111,18 @@ type Message struct {
 // Unwrap follows the chain of headers at the start of data. At a header that it cannot read it returns
 // an error, with the headers so far and all that remains as the body. The body shares data's memory.
 func Unwrap(md Descriptor, data []byte) (Message, error) {
-	m := Message{Content: md.Content(), Body: data}
+	m, _, err := unwrap(md, data)
+	return m, err
+}
+
+// storedPart is a header or a body as it lies in a message's data.
+type storedPart struct {
+	Content
+	data []byte
+}
+
+func unwrap(md Descriptor, data []byte) (m Message, headers []storedPart, _ error) {
+	m = Message{Content: md.Content(), Body: data}
 	for {
 		var header Header
 		var rest []byte
@@ -124,14 +135,15 @@ func Unwrap(md Descriptor, data []byte) (Message, error) {
 		case FormatTransmit:
 			header, rest, err = parseTransmission(m.Body, m.CCSID)
 		default:
-			return m, nil
+			return m, headers, nil
 		}
 		if err != nil {
-			return m, err
+			return m, headers, err
 		}
 		if len(m.Headers) == maxHeaders {
-			return m, fmt.Errorf("the message has more than %d headers", maxHeaders)
+			return m, headers, fmt.Errorf("the message has more than %d headers", maxHeaders)
 		}
+		headers = append(headers, storedPart{m.Content, m.Body[:len(m.Body)-len(rest)]})
 		m = Message{Headers: append(m.Headers, header), Content: header.Next(), Body: rest}
 	}
 }

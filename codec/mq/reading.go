@@ -22,14 +22,15 @@ type Reading struct {
 	// Problem says what could not be read. The rest is still of use.
 	Problem error
 
-	members []Property
+	members       []Property
+	storedHeaders []storedPart
 }
 
 // Read takes a message apart for display and search. Unless ccsid is 0, the
 // body is read as text in that character set, whatever the message says.
 func Read(md Descriptor, data []byte, ccsid int32) Reading {
 	var r Reading
-	r.Message, r.Problem = Unwrap(md, data)
+	r.Message, r.storedHeaders, r.Problem = unwrap(md, data)
 	r.Data, r.CCSID = r.Body, cmp.Or(ccsid, r.CCSID)
 	switch domain := r.domain(); {
 	case r.Problem != nil:
