@@ -29,10 +29,10 @@ func send(t *testing.T, s system, queue string, message backend.Message) error {
 	return sent[0].Err
 }
 
-func wantBodies(t *testing.T, qm *mqtest.QueueManager, queue string, want ...string) {
+func wantOnQ(t *testing.T, qm *mqtest.QueueManager, want ...string) {
 	t.Helper()
-	if got := qm.Bodies(t, queue); !slices.Equal(got, want) {
-		t.Errorf("%s has %q, want %q", queue, got, want)
+	if got := qm.Bodies(t, "Q"); !slices.Equal(got, want) {
+		t.Errorf("Q has %q, want %q", got, want)
 	}
 }
 
@@ -75,7 +75,7 @@ func TestDurableMessagesSurviveARestart(t *testing.T) {
 		temporaryQueue(t, qm, "TEMP")
 		wantKind(t, send(t, s, "TEMP", backend.Message{Durable: true}), backend.Invalid, "PERSISTENT_NOT_ALLOWED")
 		qm.Stop()
-		wantBodies(t, qm, "Q", want...)
+		wantOnQ(t, qm, want...)
 	})
 }
 
@@ -114,7 +114,7 @@ func TestNothingIsPutOnAModelQueue(t *testing.T) {
 				wantKind(t, relocator.Relocate(t.Context(), "Q", name, messages)[0], backend.Invalid, "model")
 			}
 		}
-		wantBodies(t, qm, "Q", "precious")
+		wantOnQ(t, qm, "precious")
 	})
 }
 
@@ -158,12 +158,12 @@ func TestMessagesThatShareAnIDAreReadAndRemovedSingly(t *testing.T) {
 		remove := func(i int) error { return s.(backend.Remover).Remove(t.Context(), "Q", twins[i:i+1])[0] }
 		must(t, remove(2))
 		wantKind(t, remove(2), backend.NotFound)
-		wantBodies(t, qm, "Q", "a", "b")
+		wantOnQ(t, qm, "a", "b")
 		must(t, remove(0))
 		if remove(0) == nil {
 			t.Error("removed one message twice")
 		}
-		wantBodies(t, qm, "Q", "b")
+		wantOnQ(t, qm, "b")
 		must(t, remove(1))
 	})
 }
