@@ -50,6 +50,7 @@ func browsed(conn backend.Conn, browser backend.Browser, queue string) Source {
 	source := listed{read: func(ctx context.Context) iter.Seq2[backend.Message, error] { return browser.Browse(ctx, queue) }}
 	switch system := conn.(type) {
 	case backend.Claimer:
+		source.claimSize = system.ClaimSize()
 		source.claim = func(ctx context.Context, messages []backend.Message, options backend.ClaimOptions) (backend.Claim, error) {
 			return system.Claim(ctx, queue, messages, options)
 		}
@@ -98,11 +99,17 @@ type listed struct {
 	read func(context.Context) iter.Seq2[backend.Message, error]
 	// claim is nil where messages cannot be removed.
 	claim claimer
+	// claimSize is the most messages in one claim, or 0.
+	claimSize int
 }
 
 func (l listed) feed(ctx context.Context, r *run) error {
 	if r.Remove && l.claim == nil {
 		return backend.Errorf(backend.Unsupported, "messages cannot be removed from this source")
+	}
+	most := listedBatch
+	if r.Remove && !r.SinkRemoves {
+		most = min(most, cmp.Or(l.claimSize, most))
 	}
 	var batch []backend.Message
 	bytes := 0
@@ -119,7 +126,7 @@ func (l listed) feed(ctx context.Context, r *run) error {
 		}
 		batch, bytes = append(batch, message), bytes+len(message.Body)
 		// Reading no further than the limit could need keeps the counts exact.
-		if len(batch) >= r.batchSize(listedBatch) || bytes >= listedBatchBytes || len(batch) == r.Limit-r.chosen {
+		if len(batch) >= r.batchSize(most) || bytes >= listedBatchBytes || len(batch) == r.Limit-r.chosen {
 			if flush(); r.isOver(ctx) {
 				return nil
 			}

@@ -179,20 +179,23 @@ func TestReportsAreForetoldAndArrivalIsNotConfirmedAgain(t *testing.T) {
 		qm.PutText(t, "Q", "silent")
 		qm.Put(t, "Q", dead, mq.DeadLetter{Content: asking.Content()}.Bytes(dead.Encoding, dead.CCSID))
 
-		// move runs a move of one message, and checks both the forecast and the reports.
-		move := func(message backend.Message, how func([]backend.Message) error, want ...int32) {
+		// moveAs runs a move of one message, and checks both the forecast and the reports.
+		moveAs := func(original, message backend.Message, how func([]backend.Message) error, want ...int32) {
 			t.Helper()
-			onPut, onRemoval := s.(backend.Reporter).Reports(message)
+			onRemoval := s.(backend.Reporter).ReportsRemoval(original)
 			must(t, how([]backend.Message{message}))
 			var got []int32
 			for _, report := range qm.Messages(t, "REPORTS") {
 				got = append(got, report.Descriptor.Feedback)
 			}
-			if !slices.Equal(got, want) || onPut != slices.Contains(got, mqtest.FeedbackArrival) ||
-				onRemoval != slices.Contains(got, mqtest.FeedbackDelivery) {
-				t.Errorf("%.10q: reports %v, want %v; foretold %t, %t", message.Body, got, want, onPut, onRemoval)
+			if !slices.Equal(got, want) || onRemoval != slices.Contains(got, mqtest.FeedbackDelivery) {
+				t.Errorf("%.10q: reports %v, want %v; foretold %t", message.Body, got, want, onRemoval)
 			}
 			qm.Must(t, "CLEAR QLOCAL(REPORTS)")
+		}
+		move := func(message backend.Message, how func([]backend.Message) error, want ...int32) {
+			t.Helper()
+			moveAs(message, message, how, want...)
 		}
 		sendAndRemove := func(one []backend.Message) error {
 			must(t, send(t, s, "TO", one[0]))
@@ -210,9 +213,10 @@ func TestReportsAreForetoldAndArrivalIsNotConfirmedAgain(t *testing.T) {
 		qm.Put(t, "Q", asking, []byte("asks too"))
 		move(browse(t, s, "Q")[0], relocate, mqtest.FeedbackDelivery)
 		qm.Put(t, "Q", dead, browsed[2].Body)
-		revived, _, err := mqmsg.Revive(browse(t, s, "Q")[0])
+		letter := browse(t, s, "Q")[0]
+		revived, _, err := mqmsg.Revive(letter)
 		must(t, err)
-		move(revived, relocate, mqtest.FeedbackArrival)
+		moveAs(letter, revived, relocate, mqtest.FeedbackArrival)
 
 		var options []int32
 		for _, message := range qm.Messages(t, "TO") {

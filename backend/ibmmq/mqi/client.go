@@ -55,6 +55,7 @@ var _ interface {
 	backend.TransactionalReceiver
 	backend.Browser
 	backend.Remover
+	backend.Claimer
 	backend.Relocator
 	backend.Reporter
 	backend.Dropper

@@ -44,10 +44,8 @@ func (*Client) Drops() backend.Drops {
 	return backend.Drops{Queue: parts, Topic: parts, Why: "IBM MQ has no place for them"}
 }
 
-// Reports implements [backend.Reporter].
-func (*Client) Reports(message backend.Message) (onPut, onRemoval bool) {
-	return mqmsg.Reports(message)
-}
+// ReportsRemoval implements [backend.Reporter].
+func (*Client) ReportsRemoval(message backend.Message) bool { return mqmsg.ReportsRemoval(message) }
 
 // outgoing is a message that is ready to be put.
 type outgoing struct {

@@ -8,17 +8,10 @@ import (
 // revivedDetail marks a dead letter whose header was taken off. It has yet to arrive anywhere.
 const revivedDetail = "revived"
 
-// Reports says whether putting a message, as ToMQ gives it, confirms its arrival to its
-// sender, and whether taking the browsed original off its queue confirms its delivery.
-func Reports(m backend.Message) (onPut, onRemoval bool) {
+// ReportsRemoval says whether taking a browsed message off its queue confirms its delivery to its sender.
+func ReportsRemoval(m backend.Message) bool {
 	md, _, err := descriptorOf(m)
-	if err != nil {
-		return false, false
-	}
-	if m.Details.Get(revivedDetail).Known() {
-		return md.ConfirmsArrival(), false
-	}
-	return false, md.ConfirmsDelivery()
+	return err == nil && md.ConfirmsDelivery()
 }
 
 // spendArrivalReport keeps a message that has arrived once from telling its sender so again.

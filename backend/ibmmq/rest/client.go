@@ -18,7 +18,6 @@ import (
 	"time"
 
 	"qdesk/backend"
-	"qdesk/backend/ibmmq/mqmsg"
 	"qdesk/backend/ibmmq/mqsc"
 )
 
@@ -114,14 +113,10 @@ func (*Client) Drops() backend.Drops {
 	return backend.Drops{Queue: parts, Topic: parts, Why: "IBM MQ's REST API has no place for them"}
 }
 
-// Reports implements [backend.Reporter]. REST writes no report options, so a put sets off nothing.
-// Nor does it show them, so any message that has a queue for reports to go to counts as asking.
-func (*Client) Reports(message backend.Message) (onPut, onRemoval bool) {
-	if message.Details.Get(backend.DescriptorDetail).Known() {
-		_, onRemoval = mqmsg.Reports(message)
-		return false, onRemoval
-	}
-	return false, message.Details.Get("reply_to_queue").Known()
+// ReportsRemoval implements [backend.Reporter]. REST does not show report options,
+// so any message that has a queue for reports to go to counts as asking.
+func (*Client) ReportsRemoval(message backend.Message) bool {
+	return message.Details.Get("reply_to_queue").Known()
 }
 
 // escapeDots is for the names in which mqweb wants a dot encoded too.
