@@ -11,6 +11,7 @@ import (
 	"net"
 	"os"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -26,9 +27,11 @@ const answerTimeout = 15 * time.Second
 type Conn struct {
 	nc *nats.Conn
 	js jetstream.JetStream
-	// replicas is how many servers hold each stream that the Conn creates.
+	// replicas is how many servers hold each stream that the Conn creates. 0 leaves it to [Conn.replicate].
 	replicas int
-	log      *slog.Logger
+	// elects is set once it is known that a stream's leader may be replaced by another.
+	elects atomic.Bool
+	log    *slog.Logger
 	// embedded is true of the local engine, which answers more than a cluster does.
 	embedded bool
 	// ensured holds the names of the journals that are known to exist.
@@ -121,7 +124,10 @@ func connect(ctx context.Context, url string, replicas int, log *slog.Logger, op
 			connected.nc.Close()
 			return nil, err
 		}
-		return &Conn{nc: connected.nc, js: js, replicas: replicas, log: log, stopDialing: func() {}}, nil
+		conn := &Conn{nc: connected.nc, js: js, replicas: replicas, log: log, stopDialing: func() {}}
+		hasJetStream, _ := conn.nc.ConnectedServerJetStream()
+		conn.elects.Store(replicas > 1 || replicas == 0 && hasJetStream && conn.nc.ConnectedClusterName() != "")
+		return conn, nil
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}

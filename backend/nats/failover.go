@@ -31,10 +31,10 @@ func mayPass(err error) bool {
 }
 
 // acrossFailover repeats a request until a new leader has had time to answer it.
-// Without replicas none can come, and it tries once. Once a try has gone
+// Without elections none can come, and it tries once. Once a try has gone
 // unanswered, giving up reports that one, because it may have been carried out.
 func (c *Conn) acrossFailover(ctx context.Context, request func(context.Context) error) error {
-	if c.replicas == 1 {
+	if !c.elects.Load() {
 		return request(ctx)
 	}
 	var unanswered error
@@ -84,7 +84,7 @@ func (l *ledger) storeWindow(ctx context.Context, last uint64, window []*nats.Ms
 		repeated = true
 		return err
 	})
-	if err != nil && l.conn.replicas > 1 && (ctx.Err() != nil || mayPass(err)) {
+	if err != nil && l.conn.elects.Load() && (ctx.Err() != nil || mayPass(err)) {
 		// Whichever step failed last, messages may be on their way.
 		err = backend.Errorf(backend.Unknown, "the cluster did not answer: %w", err).WithHint("it may have happened: look before trying again")
 	}

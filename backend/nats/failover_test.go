@@ -139,10 +139,10 @@ func TestKillingTheLedgersLeaderLosesNothing(t *testing.T) {
 		return err == nil
 	})
 	hosted := []*node.Node{
-		startNode(t, openCluster(t, urls, 3), "out", node.Settings{
+		startNode(t, openCluster(t, urls, defaultReplicas), "out", node.Settings{
 			Kind: node.Output, Subject: "ORDERS.NEW", Delivery: node.Certified, CMName: "OUT", AddListeners: []string{"IN"},
 		}),
-		startNode(t, openCluster(t, urls, 3), "in", node.Settings{
+		startNode(t, openCluster(t, urls, defaultReplicas), "in", node.Settings{
 			Kind: node.Input, Subject: "ORDERS.>", Delivery: node.Certified, CMName: "IN", To: &node.Destination{Queue: "billing"},
 		}),
 	}

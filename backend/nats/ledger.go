@@ -48,7 +48,7 @@ func (l *ledger) natsSubject(pattern string) string {
 
 func (l *ledger) Create(ctx context.Context, config backend.LedgerConfig) error {
 	settings := jetstream.StreamConfig{
-		Name: l.stream, Subjects: []string{l.natsSubject(">")}, Replicas: l.conn.replicas,
+		Name: l.stream, Subjects: []string{l.natsSubject(">")},
 		MaxBytes: cmp.Or(config.MaxBytes, -1), Discard: jetstream.DiscardNew, AllowDirect: true,
 		// Message ids chain a window. Positions, not this window, keep a repeated message out.
 		Duplicates: time.Second,
@@ -56,15 +56,15 @@ func (l *ledger) Create(ctx context.Context, config backend.LedgerConfig) error 
 	if config.Memory {
 		settings.Storage = jetstream.MemoryStorage
 	}
-	stream, err := l.conn.js.Stream(ctx, l.stream)
+	stream, err := l.conn.findStream(ctx, l.stream)
 	switch {
 	case apiCode(err) == jetstream.JSErrCodeStreamNotFound:
 		if config.Base > 0 {
 			settings.FirstSeq = config.Base + 1
 		}
-		_, err = l.conn.js.CreateStream(ctx, settings)
+		err = l.conn.createStream(ctx, settings)
 	case err == nil && stream.CachedInfo().Config.MaxBytes != settings.MaxBytes:
-		// The server would make the stream fit by dropping its oldest messages.
+		// An old server would drop the oldest messages to fit. None can come meanwhile: the caller is the only writer.
 		if held := stream.CachedInfo().State.Bytes; config.MaxBytes > 0 && held > uint64(config.MaxBytes) {
 			return backend.Errorf(backend.Invalid, "the ledger of %s takes %d bytes, which is more than its new limit of %d", l.sender, held, config.MaxBytes).
 				WithHint("keep the old limit until the listeners have confirmed")

@@ -2,6 +2,7 @@ package nats
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strconv"
 	"strings"
@@ -83,9 +84,12 @@ func (l *ledger) writeRecords(ctx context.Context, records []backend.LedgerRecor
 }
 
 func (c *Conn) createRecordStream(ctx context.Context) error {
-	_, err := c.js.CreateStream(ctx, jetstream.StreamConfig{
-		Name: recordStream, Subjects: []string{recordPrefix + ">"}, MaxMsgsPerSubject: 1, AllowDirect: true, Replicas: c.replicas,
+	err := c.createStream(ctx, jetstream.StreamConfig{
+		Name: recordStream, Subjects: []string{recordPrefix + ">"}, MaxMsgsPerSubject: 1, AllowDirect: true,
 	})
+	if errors.Is(err, jetstream.ErrStreamNameAlreadyInUse) {
+		return nil // another process came first, with other replicas
+	}
 	return err
 }
 

@@ -79,7 +79,10 @@ func (c *Conn) EndNode(ctx context.Context, name string, ending backend.NodeEndi
 func (c *Conn) changeIdleNode(ctx context.Context, bucketName, name string, change func(*backend.NodeRecord)) (jetstream.KeyValue, error) {
 	bucket, err := c.js.KeyValue(ctx, bucketName)
 	if errors.Is(err, jetstream.ErrBucketNotFound) {
-		bucket, err = c.js.CreateKeyValue(ctx, jetstream.KeyValueConfig{Bucket: bucketName, Replicas: c.replicas})
+		err = c.replicate(func(replicas int) (err error) {
+			bucket, err = c.js.CreateKeyValue(ctx, jetstream.KeyValueConfig{Bucket: bucketName, Replicas: replicas})
+			return err
+		})
 	}
 	if err != nil {
 		return nil, directoryError(err)

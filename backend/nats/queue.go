@@ -63,11 +63,7 @@ func (c *Conn) queueStream(ctx context.Context, queue string) (jetstream.Stream,
 	if err := checkQueueName(queue); err != nil {
 		return nil, err
 	}
-	var stream jetstream.Stream
-	err := c.acrossFailover(ctx, func(ctx context.Context) (err error) {
-		stream, err = c.js.Stream(ctx, queueStreamName(queue))
-		return err
-	})
+	stream, err := c.findStream(ctx, queueStreamName(queue))
 	if err == nil {
 		c.clock.set(stream.CachedInfo().TimeStamp)
 	}
@@ -110,13 +106,13 @@ func (c *Conn) CreateQueue(ctx context.Context, name string, options backend.Opt
 		return backend.Queue{}, err
 	}
 	config := jetstream.StreamConfig{
-		Name: queueStreamName(name), Subjects: []string{queueSubject(name)}, Replicas: c.replicas,
+		Name: queueStreamName(name), Subjects: []string{queueSubject(name)},
 		Retention: jetstream.WorkQueuePolicy, AllowDirect: true,
 		// The default is to accept a message at the limit by dropping the oldest.
 		Discard: jetstream.DiscardNew,
 	}
 	limits.applyTo(&config)
-	if _, err := c.js.CreateStream(ctx, config); err != nil && !errors.Is(err, jetstream.ErrStreamNameAlreadyInUse) {
+	if err := c.createStream(ctx, config); err != nil && !errors.Is(err, jetstream.ErrStreamNameAlreadyInUse) {
 		return backend.Queue{}, translateChange(err, "create queue %q", name)
 	}
 	stream, readers, err := c.queueParts(ctx, name, limits)
@@ -145,18 +141,27 @@ func (c *Conn) queueParts(ctx context.Context, name string, limits queueLimits) 
 
 // SetQueue changes the options that are given.
 func (c *Conn) SetQueue(ctx context.Context, name string, options backend.Options) (backend.Queue, error) {
+	if _, err := c.queueStream(ctx, name); err != nil {
+		return backend.Queue{}, err
+	}
+	change := func(ctx context.Context) error { return c.changeQueue(ctx, name, options) }
+	if err := c.withStreamLock(ctx, queueStreamName(name), change); err != nil {
+		return backend.Queue{}, err
+	}
+	return c.InquireQueue(ctx, name)
+}
+
+func (c *Conn) changeQueue(ctx context.Context, name string, options backend.Options) error {
 	stream, readers, err := c.queueParts(ctx, name, defaultLimits)
 	if err != nil {
-		return backend.Queue{}, err
+		return err
 	}
 	limits, err := limitsOf(stream.Config, readers.Config.AckWait).with(options)
 	if err != nil {
-		return backend.Queue{}, err
+		return err
 	}
-	// The server would meet the new limit by deleting the oldest messages.
-	if limits.maxDepth > 0 && uint64(limits.maxDepth) < stream.State.Msgs {
-		return backend.Queue{}, backend.Errorf(backend.Invalid, "queue %q holds %d messages, more than a %s of %d", name, stream.State.Msgs, maxDepthOption, limits.maxDepth).
-			WithHint("get or move some first")
+	if err := checkMaxDepth(name, limits.maxDepth, stream, c.nc.ConnectedServerVersion()); err != nil {
+		return err
 	}
 	limits.applyTo(&stream.Config)
 	_, err = c.js.UpdateStream(ctx, stream.Config)
@@ -164,10 +169,7 @@ func (c *Conn) SetQueue(ctx context.Context, name string, options backend.Option
 		readers.Config.AckWait = limits.visibility
 		_, err = c.js.UpdateConsumer(ctx, stream.Config.Name, readers.Config)
 	}
-	if err != nil {
-		return backend.Queue{}, translateChange(err, "change queue %q", name)
-	}
-	return c.InquireQueue(ctx, name)
+	return translateChange(err, "change queue %q", name)
 }
 
 // DeleteQueue removes a queue with its messages.

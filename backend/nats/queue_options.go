@@ -2,6 +2,7 @@ package nats
 
 import (
 	"fmt"
+	"regexp"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
@@ -73,6 +74,25 @@ func (l queueLimits) applyTo(stream *jetstream.StreamConfig) {
 		stream.MaxMsgSize = int32(l.maxMessageSize) //nolint:gosec // with has checked the range.
 	}
 	stream.Duplicates = 0 // the server chooses a window that fits the retention
+}
+
+// trimmingVersion matches the releases of 2.10 that are not known to keep what is over a lowered limit.
+var trimmingVersion = regexp.MustCompile(`^2\.10\.[0-6](\D|$)`)
+
+// checkMaxDepth refuses a lower limit that the queue is over, or that could cost a message. Puts may pass
+// it before it holds: a server then keeps them all and refuses more, but an old one removes the oldest.
+func checkMaxDepth(queue string, limit int64, stream *jetstream.StreamInfo, serverVersion string) error {
+	switch current := stream.Config.MaxMsgs; {
+	case limit <= 0, current > 0 && limit >= current:
+		return nil
+	case uint64(limit) < stream.State.Msgs:
+		return backend.Errorf(backend.Invalid, "queue %q holds %d messages, more than a %s of %d", queue, stream.State.Msgs, maxDepthOption, limit).
+			WithHint("get or move some first")
+	case stream.TimeStamp.IsZero(), trimmingVersion.MatchString(serverVersion): // before 2.10 there is no time stamp
+		return backend.Errorf(backend.Unsupported, "this NATS server would remove messages of queue %q to meet a lower %s", queue, maxDepthOption).
+			WithHint("upgrade it to 2.10.7 or later, or create a queue with that limit and move the messages")
+	}
+	return nil
 }
 
 // SetQueueCost warns of a shorter retention. A depth limit below what the queue holds is refused instead.

@@ -23,7 +23,7 @@ const (
 // Driver serves contexts of type nats. Its options are also those of the local context.
 var Driver = backend.Driver{
 	Type:         "nats",
-	NewSettings:  func() backend.Settings { return &Settings{Replicas: 1} },
+	NewSettings:  func() backend.Settings { return &Settings{} },
 	QueueOptions: queueOptions,
 }
 
@@ -48,7 +48,8 @@ type Settings struct {
 	CertFile backend.Path `yaml:"cert_file"`
 	// KeyFile is the private key of CertFile.
 	KeyFile backend.Path `yaml:"key_file"`
-	// Replicas is how many servers hold each stream that qdesk creates.
+	// Replicas is how many servers hold each stream that qdesk creates, 1 to 5.
+	// Default: `3`, or as many as a smaller cluster has
 	Replicas int `yaml:"replicas"`
 }
 
@@ -67,7 +68,7 @@ func (s *Settings) Validate() error {
 		return backend.Errorf(backend.Invalid, "password needs a user")
 	case (s.CertFile == "") != (s.KeyFile == ""):
 		return backend.Errorf(backend.Invalid, "cert_file and key_file go together")
-	case s.Replicas < 1 || s.Replicas > maxReplicas:
+	case s.Replicas < 0 || s.Replicas > maxReplicas:
 		return backend.Errorf(backend.Invalid, "replicas is %d, and must be from 1 to %d", s.Replicas, maxReplicas)
 	}
 	return validateURLs(s.URL)

@@ -23,7 +23,7 @@ func TestValidateSettings(t *testing.T) {
 		"only one":           {Replicas: 1, URL: url, User: "ops", Token: secret},
 		"needs a user":       {Replicas: 1, URL: url, Password: secret},
 		"go together":        {Replicas: 1, URL: url, CertFile: "cert.pem"},
-		"from 1 to 5":        {URL: url},
+		"from 1 to 5":        {URL: url, Replicas: 6},
 	} {
 		if err := settings.Validate(); err == nil || !strings.Contains(err.Error(), words) || strings.Contains(err.Error(), "swordfish") {
 			t.Errorf("got %v, want %q and no secret", err, words)

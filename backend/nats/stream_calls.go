@@ -17,7 +17,8 @@ import (
 type streamReply struct {
 	Error  *jetstream.APIError `json:"error"`
 	Config struct {
-		Storage jetstream.StorageType `json:"storage"`
+		Storage  jetstream.StorageType `json:"storage"`
+		Replicas int                   `json:"num_replicas"`
 	} `json:"config"`
 	State   jetstream.StreamState `json:"state"`
 	Message struct {
@@ -59,7 +60,20 @@ func (c *Conn) callStream(ctx context.Context, verb, stream string, request stre
 		}
 		return err
 	})
+	c.noteReplicas(answer.Config.Replicas)
 	return answer, err
+}
+
+// findStream looks a stream up, and waits out an election.
+func (c *Conn) findStream(ctx context.Context, name string) (stream jetstream.Stream, err error) {
+	err = c.acrossFailover(ctx, func(ctx context.Context) (err error) {
+		stream, err = c.js.Stream(ctx, name)
+		return err
+	})
+	if err == nil {
+		c.noteReplicas(stream.CachedInfo().Config.Replicas)
+	}
+	return stream, err
 }
 
 // leaderMessage reads one message from the stream's leader, which never lags.

@@ -31,12 +31,9 @@ func (c *Conn) ensureJournal(ctx context.Context, config jetstream.StreamConfig)
 	if _, known := c.ensured.Load(config.Name); known {
 		return nil
 	}
-	config.Replicas, config.AllowDirect = c.replicas, true
-	if c.replicas == 1 { // the server offers this for unreplicated streams only
-		config.PersistMode = jetstream.AsyncPersistMode
-	}
+	config.AllowDirect, config.PersistMode = true, jetstream.AsyncPersistMode
 	// A stream that is there keeps its limits, whoever set them.
-	if _, err := c.js.CreateStream(ctx, config); err != nil && !errors.Is(err, jetstream.ErrStreamNameAlreadyInUse) {
+	if err := c.createStream(ctx, config); err != nil && !errors.Is(err, jetstream.ErrStreamNameAlreadyInUse) {
 		return err
 	}
 	c.ensured.Store(config.Name, true)
