@@ -38,18 +38,18 @@ func planTopicPublish(ctx context.Context, call *admin.Call) (admin.Plan, error)
 	publish := func(ctx context.Context, messages []backend.Message) ([]backend.Sent, error) {
 		var outcomes []backend.Sent
 		for _, message := range messages {
-			id, err := publishOne(ctx, topic, message)
-			if err != nil {
-				return outcomes, err
+			sent := publishOne(ctx, topic, message)
+			if sent.Err != nil {
+				return outcomes, sent.Err
 			}
-			outcomes = append(outcomes, backend.Sent{ID: id})
+			outcomes = append(outcomes, sent)
 		}
 		return outcomes, nil
 	}
 	return admin.Plan{
 		Targets: call.Target(topic, backend.Write), Effect: fmt.Sprintf("publish %s on %s", draft, where(call, topic)),
 		Run: func(ctx context.Context) error {
-			err := draft.send(ctx, accepted{Context: call.Context, Topic: topic}, publish)
+			err := draft.deliver(ctx, accepted{Context: call.Context, Topic: topic}, publish)
 			if err == nil {
 				noteSubscriptions(ctx, call, topic)
 			}
@@ -58,19 +58,20 @@ func planTopicPublish(ctx context.Context, call *admin.Call) (admin.Plan, error)
 	}, err
 }
 
-type publishFunc func(ctx context.Context, topic string, message backend.Message) (id string, err error)
+type publishFunc func(ctx context.Context, topic string, message backend.Message) backend.Sent
 
 func publisherFor(ctx context.Context, call *admin.Call) (publishFunc, error) {
 	if !call.Args.Has("subject") && !call.Args.Has("structure") {
 		publisher, err := admin.Capability[backend.Publisher](ctx, call, "publish")
-		if err != nil {
-			return nil, err
-		}
-		return publisher.Publish, nil
+		return func(ctx context.Context, topic string, message backend.Message) backend.Sent {
+			return backend.Publish(ctx, publisher, topic, message)
+		}, err
 	}
-	notifier, err := admin.Capability[backend.Notifier](ctx, call, "publish with --subject or --structure")
-	return func(ctx context.Context, topic string, message backend.Message) (string, error) {
-		return notifier.Notify(ctx, topic, backend.Notification{Message: message, Subject: call.Args.Text("subject"), PerProtocol: call.Args.Has("structure")})
+	notifier, err := admin.Capability[backend.NotificationSender](ctx, call, "publish with --subject or --structure")
+	return func(ctx context.Context, topic string, message backend.Message) backend.Sent {
+		return notifier.SendNotification(ctx, topic, backend.Notification{
+			Message: message, Subject: call.Args.Text("subject"), PerProtocol: call.Args.Has("structure"),
+		})
 	}, err
 }
 

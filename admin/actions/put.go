@@ -35,7 +35,7 @@ func planQueuePut(ctx context.Context, call *admin.Call) (admin.Plan, error) {
 	return admin.Plan{
 		Targets: call.Target(queue, backend.Write), Effect: fmt.Sprintf("put %s on %s", draft, where(call, queue)),
 		Run: func(ctx context.Context) error {
-			return draft.send(ctx, accepted{Context: call.Context, Queue: queue}, send)
+			return draft.deliver(ctx, accepted{Context: call.Context, Queue: queue}, send)
 		},
 	}, err
 }

@@ -36,7 +36,8 @@ type topicSender struct {
 
 func (t *topicSender) send(ctx context.Context, messages []backend.Message) (outcomes []backend.Sent, _ error) {
 	for _, message := range messages {
-		_, err := t.publisher.Publish(ctx, t.topic, message)
+		sent := backend.Publish(ctx, t.publisher, t.topic, message)
+		err := sent.Err
 		refused := backend.KindOf(err) == backend.Invalid
 		if refused && !t.isAtFault(message, err) {
 			if len(outcomes) == 0 {
@@ -45,7 +46,7 @@ func (t *topicSender) send(ctx context.Context, messages []backend.Message) (out
 			// Settle the rows before it; it comes first in the next send.
 			return append(outcomes, backend.Sent{Err: backend.Errorf(backend.Failed, "%w", err)}), nil
 		}
-		outcomes, t.proven = append(outcomes, backend.Sent{Err: err}), t.proven || err == nil
+		outcomes, t.proven = append(outcomes, sent), t.proven || err == nil
 		if err != nil && !refused {
 			break
 		}

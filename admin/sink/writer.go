@@ -18,6 +18,9 @@ import (
 // sendPatience is how long a send may go unanswered before its connection counts as broken.
 const sendPatience = 5 * time.Minute
 
+// dedupWindow is how long a FIFO queue or topic drops a message whose deduplication id it has seen.
+const dedupWindow = 5 * time.Minute
+
 // Config says what a Writer sends, and where.
 type Config struct {
 	Resolved sinkdoc.Resolved
@@ -31,12 +34,14 @@ type Config struct {
 	OnConnection func(backend.Entry)
 }
 
-// Metrics are a Writer's counters, under IBM's names.
+// Metrics are a Writer's counters, under IBM's names where it has one.
 type Metrics struct {
 	Sent               int64 `json:"sent"`
 	ConnectionAttempts int64 `json:"nConnectionAttempts"`
 	FailedInserts      int64 `json:"nFailedInserts"`
 	TruncatedInserts   int64 `json:"nTruncatedInserts"`
+	// Repeated counts the rows among Sent that may be there twice.
+	Repeated int64 `json:"repeated"`
 }
 
 // Fields are the metrics for a log entry.
@@ -46,6 +51,7 @@ func (m Metrics) Fields() backend.Fields {
 		{Name: "nConnectionAttempts", Value: backend.Int(m.ConnectionAttempts)},
 		{Name: "nFailedInserts", Value: backend.Int(m.FailedInserts)},
 		{Name: "nTruncatedInserts", Value: backend.Int(m.TruncatedInserts)},
+		{Name: "repeated", Value: backend.Int(m.Repeated)},
 	}
 }
 
@@ -94,6 +100,23 @@ type outgoing struct {
 	truncated bool
 	// refusal is why the row can never be sent.
 	refusal error
+	// maybeStoredAt is the start of the first send that stored the row, or may have.
+	maybeStoredAt time.Time
+	// repeated says that the row may have been stored by two.
+	repeated bool
+}
+
+// note takes the outcome of one send of the row, which began at that time.
+func (o *outgoing) note(sent backend.Sent, began time.Time) {
+	if sent.Err != nil && backend.KindOf(sent.Err) != backend.Unknown {
+		return
+	}
+	if o.maybeStoredAt.IsZero() {
+		o.maybeStoredAt = began
+	} else if o.message.DedupID == "" || time.Since(o.maybeStoredAt) >= dedupWindow {
+		o.repeated = true
+	}
+	o.repeated = o.repeated || sent.Repeated
 }
 
 // Write sends the rows, and sends again what was in flight when a connection broke.
@@ -173,15 +196,20 @@ func (w *Writer) connect(ctx context.Context) error {
 }
 
 func (w *Writer) deliver(ctx context.Context, batch []outgoing) (settled int, _ error) {
-	messages := make([]backend.Message, 0, len(batch))
-	for _, row := range batch {
+	messages, rows := make([]backend.Message, 0, len(batch)), make([]*outgoing, 0, len(batch))
+	for i, row := range batch {
 		if row.refusal == nil {
-			messages = append(messages, row.message)
+			messages, rows = append(messages, row.message), append(rows, &batch[i])
 		}
 	}
+	began := time.Now()
 	outcomes, err := w.send(ctx, messages)
 	if err != nil {
 		return 0, err
+	}
+	// Rows behind a failure are sent again with it, even those that were stored.
+	for i, outcome := range outcomes {
+		rows[i].note(outcome, began)
 	}
 	for i := range batch {
 		if row := &batch[i]; row.refusal == nil {
@@ -218,8 +246,11 @@ func (w *Writer) tally(row outgoing) {
 	}
 	if row.refusal != nil {
 		w.CountFailed()
-	} else {
-		w.count(&w.metrics.Sent)
+		return
+	}
+	w.count(&w.metrics.Sent)
+	if row.repeated {
+		w.count(&w.metrics.Repeated)
 	}
 }
 

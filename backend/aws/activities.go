@@ -63,11 +63,14 @@ func (c *conn) DeleteTopic(ctx context.Context, name string) error {
 }
 
 func (c *conn) Publish(ctx context.Context, topic string, message backend.Message) (string, error) {
-	return c.Notify(ctx, topic, backend.Notification{Message: message})
+	sent := c.SendNotification(ctx, topic, backend.Notification{Message: message})
+	return sent.ID, sent.Err
 }
 
-func (c *conn) Notify(ctx context.Context, target string, notification backend.Notification) (string, error) {
-	return perform(ctx, c, topicPublish, target, notification, c.publish)
+func (c *conn) SendNotification(ctx context.Context, target string, notification backend.Notification) backend.Sent {
+	sent, err := perform(ctx, c, topicPublish, target, notification, c.publish)
+	sent.Err = err
+	return sent
 }
 
 func (c *conn) Subscribe(ctx context.Context, topic string, options backend.SubscribeOptions) (backend.Subscription, error) {

@@ -2,6 +2,7 @@ package aws
 
 import (
 	"context"
+	"net/url"
 	"regexp"
 	"strings"
 
@@ -20,11 +21,7 @@ const (
 	maxTopicName = 256
 )
 
-var (
-	namePattern = regexp.MustCompile(`^[A-Za-z0-9_-]+(\.fifo)?$`)
-	// regionInHost matches sqs.REGION.amazonaws.com, its FIPS, VPC and dual-stack forms, and the older REGION.queue.amazonaws.com.
-	regionInHost = regexp.MustCompile(`(?:^|\.)([a-z]{2,4}(?:-[a-z]+)+-\d+)\.(?:(?:queue\.|vpce\.)?amazonaws\.com|api\.aws)`)
-)
+var namePattern = regexp.MustCompile(`^[A-Za-z0-9_-]+(\.fifo)?$`)
 
 func checkName(noun, name string, limit int) error {
 	if len(name) > limit || !namePattern.MatchString(name) {
@@ -40,20 +37,15 @@ func bareName(address string) string { return address[strings.LastIndexAny(addre
 // isFIFO goes by the name: a group id alone does not make a queue or topic FIFO.
 func isFIFO(address string) bool { return strings.HasSuffix(address, fifoSuffix) }
 
-// checkRegion keeps a request, which always goes to the context's region, from
-// reaching a namesake of the queue or topic that was meant.
-func (c *conn) checkRegion(address, region string) error {
-	if region != c.region {
-		return invalid("%s is in %s, and this context is in %s", address, region, c.region).
-			WithHint("use a context whose region is %s", region)
-	}
-	return nil
-}
-
 func (c *conn) parseARN(address, service string) (arn.ARN, error) {
 	parsed, err := arn.Parse(address)
-	if err != nil || parsed.Service != service {
+	switch partition := partitionOf(parsed.Region).name; {
+	case err != nil || parsed.Service != service:
 		return parsed, invalid("%q is not an ARN of %s", address, strings.ToUpper(service))
+	case parsed.Region == "" || !accountPattern.MatchString(parsed.AccountID):
+		return parsed, invalid("the ARN %q needs a region and an account of 12 digits", address)
+	case parsed.Partition != partition:
+		return parsed, invalid("%s is in the partition %s, and its region is in %s", address, parsed.Partition, partition)
 	}
 	return parsed, c.checkRegion(address, parsed.Region)
 }
@@ -63,47 +55,107 @@ func (c *conn) queueURL(ctx context.Context, address string) (string, error) {
 	if known, ok := c.queueURLs.get(address); ok {
 		return known, nil
 	}
+	var found string
+	var err error
 	if parsed, ok := parseURL(address, "http", "https"); ok {
-		if match := regionInHost.FindStringSubmatch(parsed.Host); match != nil {
-			if err := c.checkRegion(address, match[1]); err != nil {
-				return "", err
-			}
-		}
-		return address, checkName("queue", bareName(address), maxQueueName)
+		found, err = c.resolveURL(ctx, address, parsed)
+	} else if arn.IsARN(address) {
+		found, err = c.resolveARN(ctx, address)
+	} else if found, err = c.findQueue(ctx, address, address, ""); err == nil {
+		c.learnAccount(accountOf(found))
 	}
-	in := &sqs.GetQueueUrlInput{QueueName: &address}
-	if arn.IsARN(address) {
-		parsed, err := c.parseARN(address, "sqs")
-		if err != nil {
-			return "", err
-		}
-		in = &sqs.GetQueueUrlInput{QueueName: &parsed.Resource, QueueOwnerAWSAccountId: &parsed.AccountID}
-	}
-	if err := checkName("queue", *in.QueueName, maxQueueName); err != nil {
+	if err != nil {
 		return "", err
 	}
+	c.queueURLs.put(address, found)
+	return found, nil
+}
+
+// resolveURL makes sure that the URL is of this context's service, which ignores the host in it.
+func (c *conn) resolveURL(ctx context.Context, address string, parsed *url.URL) (string, error) {
+	name, account, region := bareName(address), accountOf(address), regionOfHost(parsed)
+	if !accountPattern.MatchString(account) {
+		account = ""
+	}
+	if region != "" {
+		if err := c.checkRegion(address, region); err != nil {
+			return "", err
+		}
+		if account == "" || parsed.RequestURI() != "/"+account+"/"+name || parsed.Fragment != "" {
+			return "", invalid("%q is not a queue's URL, which ends in /ACCOUNT/NAME", address)
+		}
+		// AWS checks the account itself, and another account may allow a send but no look-up.
+		if c.reachesAWS() {
+			return usualURL(address), checkName("queue", name, maxQueueName)
+		}
+	}
+	found, err := c.findQueue(ctx, address, name, account)
+	if err == nil && usualURL(found) != usualURL(address) {
+		err = errNamesake(address, found)
+	}
+	return found, err
+}
+
+func (c *conn) resolveARN(ctx context.Context, address string) (string, error) {
+	parsed, err := c.parseARN(address, "sqs")
+	if err != nil {
+		return "", err
+	}
+	found, err := c.findQueue(ctx, address, parsed.Resource, parsed.AccountID)
+	// An emulator may ignore the account that it is asked for.
+	if owner := accountOf(found); accountPattern.MatchString(owner) && owner != parsed.AccountID {
+		err = errNamesake(address, found)
+	}
+	return found, err
+}
+
+func errNamesake(address, found string) error {
+	return invalid("%s is not a queue of this context, whose queue of that name is %s", address, found).
+		WithHint("use the context that reaches it, or give this one's queue by its name")
+}
+
+// findQueue asks the service for a queue's URL. No account means the context's own.
+func (c *conn) findQueue(ctx context.Context, address, name, account string) (string, error) {
+	if err := checkName("queue", name, maxQueueName); err != nil {
+		return "", err
+	}
+	in := &sqs.GetQueueUrlInput{QueueName: &name, QueueOwnerAWSAccountId: optional(account)}
 	out, err := do(ctx, c, reading("find queue", address), c.sqs.GetQueueUrl, in)
 	if err != nil {
 		return "", err
 	}
-	if in.QueueOwnerAWSAccountId == nil {
-		c.learnAccount(accountOf(sdk.ToString(out.QueueUrl)))
-	}
-	c.queueURLs.put(address, sdk.ToString(out.QueueUrl))
 	return sdk.ToString(out.QueueUrl), nil
 }
 
-// shortestAddress is the queue's name, unless that would mean another queue,
-// as it does for one in another account.
-func (c *conn) shortestAddress(ctx context.Context, address, account string) string {
+// reachesAWS reports whether requests go to SQS itself, and not to an emulator or a gateway.
+func (c *conn) reachesAWS() bool {
+	endpoint := c.settings.sqsEndpoint(c.sqs.Options())
+	if endpoint == nil {
+		return true
+	}
+	parsed, ok := parseURL(*endpoint, "http", "https")
+	return ok && regionOfHost(parsed) != ""
+}
+
+// canonicalName is the same for every spelling of one queue, and differs between queues:
+// the bare name in the context's own account, and the usual URL in another.
+func (c *conn) canonicalName(ctx context.Context, address string) (string, error) {
 	name := bareName(address)
 	if name == address {
-		return name
+		return name, nil
 	}
-	if own, err := c.queueURL(ctx, name); err == nil && strings.HasSuffix(own, "/"+account+"/"+name) {
-		return name
+	found, err := c.queueURL(ctx, address)
+	if err != nil {
+		return "", err
 	}
-	return address
+	own, err := c.queueURL(ctx, name)
+	switch kind := backend.KindOf(err); {
+	case err == nil && usualURL(own) == usualURL(found):
+		return name, nil
+	case err == nil, kind == backend.NotFound, kind == backend.Denied:
+		return usualURL(found), nil
+	}
+	return "", err
 }
 
 // topicARN resolves a topic's name or ARN. It does not say that the topic exists.

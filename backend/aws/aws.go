@@ -2,7 +2,7 @@
 //
 // A queue is addressed by name, URL or ARN, and a topic by name or ARN, always
 // in the context's own region. Delivery is at least once: a request whose reply
-// is lost is sent again, which a standard queue stores twice. SQS has no
+// is lost is sent again, and the message is marked as Repeated. SQS has no
 // harmless look, so the driver is no [backend.Browser].
 //
 // Bodies and attributes travel as they are. What SQS would refuse or alter is
@@ -51,7 +51,7 @@ type conn struct {
 	account     atomic.Pointer[string]
 
 	// What follows saves requests, each of which is billed.
-	queueURLs  cache[string]    // by name or ARN
+	queueURLs  cache[string]    // by name, URL or ARN
 	queueARNs  cache[string]    // by name or URL
 	sizeLimits cache[sizeLimit] // by queue URL
 	topicARNs  cache[string]    // by name
@@ -67,7 +67,7 @@ var _ interface {
 	backend.TopicAdmin
 	backend.TopicSetter
 	backend.Publisher
-	backend.Notifier
+	backend.NotificationSender
 	backend.Subscriber
 	backend.Tailer
 	backend.TailSweeper
@@ -76,6 +76,8 @@ var _ interface {
 	backend.AccountHolder
 	backend.AccountFinder
 	backend.ErrorCoder
+	backend.Clock
+	backend.Dropper
 } = (*conn)(nil)
 
 // Open reads the AWS configuration files. It makes no request: credentials are
@@ -95,28 +97,14 @@ func (s *Settings) Open(ctx context.Context, log *slog.Logger) (backend.Conn, er
 	c.credentials = sdk.NewCredentialsCache(sdk.CredentialsProviderFunc(c.fetchCredentials),
 		func(o *sdk.CredentialsCacheOptions) { o.ExpiryWindow = time.Minute })
 	cfg.HTTPClient, cfg.Credentials = c.http, c.credentials
-	c.sqs = sqs.NewFromConfig(cfg, func(o *sqs.Options) { s.overrideEndpoint(&o.BaseEndpoint) })
-	c.sns = sns.NewFromConfig(cfg, func(o *sns.Options) { s.overrideEndpoint(&o.BaseEndpoint) })
-	c.cloudwatch = cloudwatch.NewFromConfig(cfg, func(o *cloudwatch.Options) { s.overrideEndpoint(&o.BaseEndpoint) })
-	c.sts = s.stsClient(cfg)
+	c.sqs, c.sns = sqs.NewFromConfig(cfg), sns.NewFromConfig(cfg)
+	c.sts, c.cloudwatch = sts.NewFromConfig(cfg), cloudwatch.NewFromConfig(cfg)
 	return c, nil
 }
 
 func (c *conn) Close() error {
 	c.http.client.CloseIdleConnections()
 	return nil
-}
-
-func (s *Settings) stsClient(cfg sdk.Config) *sts.Client {
-	return sts.NewFromConfig(cfg, func(o *sts.Options) { s.overrideEndpoint(&o.BaseEndpoint) })
-}
-
-// overrideEndpoint is applied to each client, because the SDK lets
-// AWS_ENDPOINT_URL_SQS and its kin win over an endpoint given to them all.
-func (s *Settings) overrideEndpoint(endpoint **string) {
-	if s.Endpoint != "" {
-		*endpoint = &s.Endpoint
-	}
 }
 
 func (s *Settings) retryer() sdk.Retryer {

@@ -13,6 +13,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/config"
 	"github.com/aws/aws-sdk-go-v2/credentials/processcreds"
 	"github.com/aws/aws-sdk-go-v2/credentials/stscreds"
+	"github.com/aws/aws-sdk-go-v2/service/sts"
 	"github.com/aws/smithy-go/logging"
 
 	"qdesk/backend"
@@ -38,6 +39,9 @@ func (s *Settings) load(ctx context.Context) (sdk.Config, error) {
 		// The SDK would write to stderr, across the screen.
 		config.WithLogger(logging.Nop{}),
 	}
+	if s.Endpoint != "" {
+		options = append(options, everyCallTo(s.Endpoint))
+	}
 	if s.KeyID.Given() {
 		options = append(options, config.WithCredentialsProvider(sdk.CredentialsProviderFunc(s.revealKey)))
 	}
@@ -56,6 +60,17 @@ func (s *Settings) load(ctx context.Context) (sdk.Config, error) {
 		return cfg, invalid("no AWS region is set").WithHint("give the context a region, or set one in its profile or in AWS_REGION")
 	}
 	return cfg, nil
+}
+
+// everyCallTo uses the SDK's older resolver, because its newer settings do not reach the clients
+// that it makes for a profile's role, web identity or SSO, and yield to AWS_ENDPOINT_URL_STS and its kin.
+//
+//nolint:staticcheck // See above.
+func everyCallTo(endpoint string) config.LoadOptionsFunc {
+	resolve := func(_, region string, _ ...any) (sdk.Endpoint, error) {
+		return sdk.Endpoint{URL: endpoint, SigningRegion: region, HostnameImmutable: true, Source: sdk.EndpointSourceCustom}, nil
+	}
+	return config.WithEndpointResolverWithOptions(sdk.EndpointResolverWithOptionsFunc(resolve))
 }
 
 func (s *Settings) revealKey(ctx context.Context) (key sdk.Credentials, err error) {
@@ -80,7 +95,7 @@ func (s *Settings) fetchCredentials(ctx context.Context) (sdk.Credentials, error
 	}
 	provider := cfg.Credentials
 	if s.RoleARN != "" {
-		provider = stscreds.NewAssumeRoleProvider(s.stsClient(cfg), s.RoleARN, func(o *stscreds.AssumeRoleOptions) {
+		provider = stscreds.NewAssumeRoleProvider(sts.NewFromConfig(cfg), s.RoleARN, func(o *stscreds.AssumeRoleOptions) {
 			o.RoleSessionName = cmp.Or(s.RoleSessionName, "qdesk")
 			o.ExternalID = optional(s.ExternalID)
 		})

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	sdk "github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/aws/arn"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 
 	"qdesk/backend"
@@ -49,7 +48,7 @@ func (c *conn) DeadLetterSources(ctx context.Context, queue string) ([]string, e
 // Revive names the source by its ARN, unless its bare name is known to mean the same queue.
 func (c *conn) Revive(message backend.Message) (backend.Message, string, error) {
 	source := message.Details.Get(backend.DeadLetterSourceDetail).String()
-	if parsed, err := arn.Parse(source); err == nil && parsed.Region == c.region {
+	if parsed, err := c.parseARN(source, "sqs"); err == nil {
 		if own, _ := c.queueURLs.get(parsed.Resource); strings.HasSuffix(own, "/"+parsed.AccountID+"/"+parsed.Resource) {
 			source = parsed.Resource
 		}
@@ -108,10 +107,14 @@ func (c *conn) LatestRedrive(ctx context.Context, queue string) (backend.Redrive
 		return backend.RedriveTask{}, err
 	}
 	latest := out.Results[0]
+	destination := sdk.ToString(latest.DestinationArn)
+	if queue == bareName(queue) && accountOf(destination) == accountOf(source) {
+		destination = bareName(destination)
+	}
 	return backend.RedriveTask{
 		Handle:      sdk.ToString(latest.TaskHandle),
 		State:       backend.RedriveState(strings.ToLower(sdk.ToString(latest.Status))),
-		Destination: backend.OptionalText(bareName(sdk.ToString(latest.DestinationArn))),
+		Destination: backend.OptionalText(destination),
 		Moved:       latest.ApproximateNumberOfMessagesMoved,
 		Total:       backend.Count{N: sdk.ToInt64(latest.ApproximateNumberOfMessagesToMove), Known: latest.ApproximateNumberOfMessagesToMove != nil},
 		Failure:     backend.OptionalText(sdk.ToString(latest.FailureReason)),

@@ -87,7 +87,7 @@ type wireCall struct {
 	form                    url.Values
 	Entries                 []wireEntry
 	MaxResults              int
-	NextToken               string
+	QueueName, NextToken    string
 	WaitTimeSeconds         int
 	ReceiveRequestAttemptID string `json:"ReceiveRequestAttemptId"`
 }
@@ -130,7 +130,7 @@ type peer struct {
 	calls []wireCall
 }
 
-// script numbers the calls from 0.
+// script numbers the calls from 0. It has every queue that is looked up, and leaves those calls out.
 func script(t *testing.T, respond func(n int, call wireCall) answer) *peer {
 	p := new(peer)
 	p.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -141,6 +141,10 @@ func script(t *testing.T, respond func(n int, call wireCall) answer) *peer {
 			call.action = call.form.Get("Action")
 		} else if err := json.Unmarshal(body, &call); err != nil {
 			t.Error(err)
+		}
+		if call.action == "GetQueueUrl" {
+			fmt.Fprintf(w, `{"QueueUrl": %q}`, p.queue(call.QueueName))
+			return
 		}
 		p.mu.Lock()
 		p.calls = append(p.calls, call)
@@ -165,5 +169,4 @@ func (p *peer) seen() []wireCall {
 
 func (p *peer) open(t *testing.T) *conn { return open(t, settingsFor(p.URL)) }
 
-// queue is a URL, which needs no look-up.
 func (p *peer) queue(name string) string { return p.URL + "/123456789012/" + name }

@@ -14,9 +14,13 @@ import (
 // The X-Ray header is the only one of a message's details that can be sent again.
 const traceHeaderAttribute = string(types.MessageSystemAttributeNameAWSTraceHeader)
 
-// Drops leaves the trace header out of a publish, where it is an HTTP header and not the message's.
+func traceHeaderOf(message backend.Message) string {
+	return message.Details.Get(backend.TraceHeaderDetail).String()
+}
+
+// Drops does not name the group, which standard queues and topics take too.
 func (c *conn) Drops() backend.Drops {
-	return backend.Drops{Queue: backend.DescriptorPart, Topic: backend.DescriptorPart | backend.TracePart, Why: "AWS has no place for it"}
+	return backend.Drops{Queue: backend.DescriptorPart, Topic: backend.DescriptorPart, Why: "AWS has no place for it"}
 }
 
 func messageOf(received types.Message) backend.Message {
@@ -61,7 +65,7 @@ func entryOf(id *string, message backend.Message, fifo bool) types.SendMessageBa
 			return types.MessageAttributeValue{DataType: dataType, StringValue: text, BinaryValue: binary}
 		}),
 	}
-	if header := message.Details.Get(backend.TraceHeaderDetail).String(); header != "" {
+	if header := traceHeaderOf(message); header != "" {
 		entry.MessageSystemAttributes = map[string]types.MessageSystemAttributeValue{
 			traceHeaderAttribute: {DataType: new(backend.StringType), StringValue: &header},
 		}

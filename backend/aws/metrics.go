@@ -25,15 +25,25 @@ var queueMetrics = []struct {
 
 // QueueMetrics makes one request, whose single page holds weeks of points.
 func (c *conn) QueueMetrics(ctx context.Context, queue string, from, to time.Time) ([]backend.Metric, error) {
-	in := &cloudwatch.GetMetricDataInput{StartTime: &from, EndTime: &to, ScanBy: types.ScanByTimestampAscending}
+	name, err := c.canonicalName(ctx, queue)
+	if err != nil {
+		return nil, err
+	}
+	// The caller's times are this machine's, and CloudWatch's are the service's.
+	ahead := time.Until(c.Now()).Round(backend.MetricPeriod)
+	in := &cloudwatch.GetMetricDataInput{
+		StartTime: new(from.Add(ahead)), EndTime: new(to.Add(ahead)), ScanBy: types.ScanByTimestampAscending,
+	}
 	for _, source := range queueMetrics {
 		in.MetricDataQueries = append(in.MetricDataQueries, types.MetricDataQuery{
 			Id: sdk.String(string(source.measure)),
+			// Without an account, CloudWatch answers for our own queue of that name.
+			AccountId: optional(accountOf(name)),
 			MetricStat: &types.MetricStat{
 				Period: sdk.Int32(int32(backend.MetricPeriod.Seconds())), Stat: &source.statistic,
 				Metric: &types.Metric{
 					Namespace: sdk.String("AWS/SQS"), MetricName: &source.name,
-					Dimensions: []types.Dimension{{Name: sdk.String("QueueName"), Value: sdk.String(bareName(queue))}},
+					Dimensions: []types.Dimension{{Name: sdk.String("QueueName"), Value: sdk.String(bareName(name))}},
 				},
 			},
 		})
@@ -53,7 +63,8 @@ func (c *conn) QueueMetrics(ctx context.Context, queue string, from, to time.Tim
 				return nil, errNoMetricPermission()
 			}
 			for j := range min(len(result.Timestamps), len(result.Values)) {
-				metrics[i].Points = append(metrics[i].Points, backend.Point{At: result.Timestamps[j], Value: result.Values[j] / source.per})
+				point := backend.Point{At: result.Timestamps[j].Add(-ahead), Value: result.Values[j] / source.per}
+				metrics[i].Points = append(metrics[i].Points, point)
 			}
 		}
 	}

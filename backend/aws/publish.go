@@ -12,6 +12,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws/arn"
 	"github.com/aws/aws-sdk-go-v2/service/sns"
 	"github.com/aws/aws-sdk-go-v2/service/sns/types"
+	smithyhttp "github.com/aws/smithy-go/transport/http"
 
 	"qdesk/backend"
 )
@@ -28,13 +29,13 @@ func isPhone(target string) bool { return strings.HasPrefix(target, "+") }
 
 func isEndpoint(target string) bool { return arn.IsARN(target) && strings.Contains(target, "/") }
 
-func (c *conn) publish(ctx context.Context, target string, n backend.Notification) (string, error) {
+func (c *conn) publish(ctx context.Context, target string, n backend.Notification) (backend.Sent, error) {
 	publishing := changing("publish to", target)
 	if n.PerProtocol {
 		n.Message.Body = []byte(strings.TrimPrefix(string(n.Message.Body), byteOrderMark))
 	}
 	if err := checkNotification(target, n); err != nil {
-		return "", backend.Describe(fmt.Errorf("%s: %w", publishing.what, err))
+		return backend.Sent{}, backend.Describe(fmt.Errorf("%s: %w", publishing.what, err))
 	}
 	in := &sns.PublishInput{
 		Message:                new(string(n.Message.Body)),
@@ -49,16 +50,24 @@ func (c *conn) publish(ctx context.Context, target string, n backend.Notificatio
 		in.MessageStructure = new("json")
 	}
 	if err := c.aim(ctx, in, target); err != nil {
-		return "", err
+		return backend.Sent{}, err
 	}
-	out, err := do(ctx, c, publishing, c.sns.Publish, in)
+	out, attempts, err := doCounting(ctx, c, publishing, c.sns.Publish, in, withTraceHeader(n.Message))
 	if err != nil {
-		return "", err
+		return backend.Sent{}, err
 	}
 	if out.MessageId == nil {
-		return "", noMessageID(publishing)
+		return backend.Sent{}, noMessageID(publishing)
 	}
-	return *out.MessageId, nil
+	return backend.Sent{ID: *out.MessageId, Repeated: attempts.repeated(isFIFO(target))}, nil
+}
+
+// withTraceHeader gives SNS the message's trace header, which it takes from the request and passes on to subscribers.
+func withTraceHeader(message backend.Message) func(*sns.Options) {
+	if header := traceHeaderOf(message); header != "" {
+		return sns.WithAPIOptions(smithyhttp.SetHeaderValue("X-Amzn-Trace-Id", header))
+	}
+	return sns.WithAPIOptions()
 }
 
 func (c *conn) aim(ctx context.Context, in *sns.PublishInput, target string) error {
@@ -83,6 +92,8 @@ func checkNotification(target string, n backend.Notification) error {
 		return invalid("an SMS holds %d characters, not %d", maxSMS, utf8.RuneCount(n.Message.Body))
 	case !utf8.ValidString(n.Subject) || utf8.RuneCountInString(n.Subject) > maxSubject || strings.ContainsFunc(n.Subject, unicode.IsControl):
 		return invalid("a subject is at most %d characters on one line", maxSubject)
+	case strings.ContainsFunc(traceHeaderOf(n.Message), unicode.IsControl):
+		return invalid("the trace header holds a control character")
 	case n.PerProtocol && len(n.Message.Attributes) > 0:
 		return invalid("SNS does not deliver attributes with a JSON structure").WithHint("leave out one or the other")
 	case n.PerProtocol:

@@ -52,7 +52,11 @@ func (c *conn) inquireQueue(ctx context.Context, name string) (backend.Queue, er
 	if err != nil {
 		return backend.Queue{}, err
 	}
-	queue := queueOf(c.shortestAddress(ctx, name, accountOf(found["QueueArn"])), url, found)
+	canonical, err := c.canonicalName(ctx, name)
+	if err != nil {
+		return backend.Queue{}, err
+	}
+	queue := queueOf(canonical, url, found)
 	tags, err := c.queueTags(ctx, name)
 	addTags(&queue.Details, tags, err)
 	return queue, nil

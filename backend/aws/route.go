@@ -1,6 +1,7 @@
 package aws
 
 import (
+	"cmp"
 	"context"
 	"strings"
 
@@ -11,15 +12,20 @@ import (
 	"qdesk/backend"
 )
 
+// sqsEndpoint is the context's endpoint, or else that of the environment or the profile. It is nil for AWS's own.
+func (s *Settings) sqsEndpoint(options sqs.Options) *string {
+	return cmp.Or(optional(s.Endpoint), options.BaseEndpoint)
+}
+
 // Route implements [backend.Router], with the address of SQS.
 func (s *Settings) Route(ctx context.Context) (backend.Route, error) {
 	cfg, err := s.load(ctx)
 	if err != nil {
 		return backend.Route{}, err
 	}
-	options := sqs.NewFromConfig(cfg, func(o *sqs.Options) { s.overrideEndpoint(&o.BaseEndpoint) }).Options()
+	options := sqs.NewFromConfig(cfg).Options()
 	endpoint, err := options.EndpointResolverV2.ResolveEndpoint(ctx, sqs.EndpointParameters{
-		Region: &options.Region, Endpoint: options.BaseEndpoint,
+		Region: &options.Region, Endpoint: s.sqsEndpoint(options),
 		UseFIPS:      new(options.EndpointOptions.UseFIPSEndpoint == sdk.FIPSEndpointStateEnabled),
 		UseDualStack: new(options.EndpointOptions.UseDualStackEndpoint == sdk.DualStackEndpointStateEnabled),
 	})

@@ -31,6 +31,8 @@ type sending struct {
 	messages []backend.Message
 	sent     []backend.Sent
 	errs     []error
+	// inDoubt marks the messages that a batch's lost reply may have stored, whatever a later reply says of them.
+	inDoubt []bool
 	// stopped holds the FIFO groups in which a message failed: later ones must not overtake it.
 	stopped map[string]bool
 }
@@ -41,14 +43,16 @@ func (c *conn) send(ctx context.Context, queue string, messages []backend.Messag
 		return nil, err
 	}
 	s := &sending{
-		conn: c, request: changing("put on queue", queue), url: url, fifo: isFIFO(url), limit: c.sizeLimitFor(ctx, url, messages),
+		conn: c, request: changing("put on queue", queue), url: url, fifo: isFIFO(url), limit: c.sizeLimitFor(ctx, queue, url, messages),
 		messages: messages, sent: make([]backend.Sent, len(messages)), errs: make([]error, len(messages)), stopped: map[string]bool{},
+		inDoubt: make([]bool, len(messages)),
 	}
 	if err := s.run(ctx); err != nil && !slices.ContainsFunc(s.errs, maybeStored) {
 		return nil, err
 	}
 	for place, err := range s.errs {
 		if s.sent[place].Err = numbered(queuePut.code, err); err != nil {
+			s.sent[place].Repeated = false
 			c.logOf(ctx).WarnContext(ctx, "not sent", "message", place+1, "error", err)
 		}
 	}
@@ -59,12 +63,12 @@ func maybeStored(err error) bool { return err == nil || backend.KindOf(err) == b
 
 // sizeLimitFor asks for the queue's own limit only when a message could be over
 // it. A role may be allowed to send but not to ask; SQS then has the last word.
-func (c *conn) sizeLimitFor(ctx context.Context, url string, messages []backend.Message) int {
+func (c *conn) sizeLimitFor(ctx context.Context, queue, url string, messages []backend.Message) int {
 	if !slices.ContainsFunc(messages, func(m backend.Message) bool { return m.Size() > minSizeLimit }) {
 		return maxMessageSize
 	}
 	if known, _ := c.sizeLimits.get(url); time.Since(known.readAt) > sizeLimitLife {
-		if _, _, err := c.queueAttributes(ctx, url); err != nil {
+		if _, _, err := c.queueAttributes(ctx, queue); err != nil {
 			c.sizeLimits.put(url, sizeLimit{readAt: time.Now()})
 		}
 	}
@@ -148,16 +152,25 @@ func (s *sending) sendBatch(ctx context.Context, batch []int) error {
 	case len(batch) == 1:
 		s.errs[batch[0]] = s.sendOne(ctx, batch[0])
 		return s.errs[batch[0]]
-	case s.fifo:
-		// A second try would put an entry behind those that followed it.
-		return s.runBatch(ctx, s.request.what, s.sendEntries, batch, s.errs, 0)
 	}
-	return s.runBatch(ctx, s.request.what, s.sendEntries, batch, s.errs, s.settings.Retries)
+	retries := s.settings.Retries
+	if s.fifo {
+		retries = 0 // a second try would put an entry behind those that followed it
+	}
+	err := s.runBatch(ctx, s.request.what, s.sendEntries, batch, s.errs, retries)
+	for _, place := range batch {
+		if s.inDoubt[place] && s.errs[place] != nil {
+			failure := backend.Describe(s.errs[place])
+			failure.Kind, failure.Hint = backend.Unknown, unknownHint
+			s.errs[place] = failure
+		}
+	}
+	return err
 }
 
 func (s *sending) sendOne(ctx context.Context, place int) error {
 	entry := entryOf(nil, s.messages[place], s.fifo)
-	out, err := do(ctx, s.conn, s.request, s.sqs.SendMessage, &sqs.SendMessageInput{
+	out, attempts, err := doCounting(ctx, s.conn, s.request, s.sqs.SendMessage, &sqs.SendMessageInput{
 		QueueUrl: &s.url, MessageBody: entry.MessageBody, MessageAttributes: entry.MessageAttributes,
 		MessageGroupId: entry.MessageGroupId, MessageDeduplicationId: entry.MessageDeduplicationId,
 		MessageSystemAttributes: entry.MessageSystemAttributes,
@@ -168,7 +181,7 @@ func (s *sending) sendOne(ctx context.Context, place int) error {
 	if out.MessageId == nil {
 		return noMessageID(s.request)
 	}
-	s.sent[place] = backend.Sent{ID: *out.MessageId, Sequence: sdk.ToString(out.SequenceNumber)}
+	s.sent[place] = backend.Sent{ID: *out.MessageId, Sequence: sdk.ToString(out.SequenceNumber), Repeated: attempts.repeated(s.fifo)}
 	return nil
 }
 
@@ -177,14 +190,18 @@ func (s *sending) sendEntries(ctx context.Context, places []int) (batchReply, er
 	for _, place := range places {
 		in.Entries = append(in.Entries, entryOf(entryID(place), s.messages[place], s.fifo))
 	}
-	out, err := do(ctx, s.conn, s.request, s.sqs.SendMessageBatch, in)
+	out, attempts, err := doCounting(ctx, s.conn, s.request, s.sqs.SendMessageBatch, in)
 	if err != nil {
 		return batchReply{}, err
+	}
+	for _, place := range places {
+		s.inDoubt[place] = s.inDoubt[place] || attempts.retriedInDoubt()
+		s.sent[place].Repeated = s.sent[place].Repeated || attempts.repeated(s.fifo)
 	}
 	reply := batchReply{failed: out.Failed}
 	for _, entry := range out.Successful {
 		if place, err := strconv.Atoi(sdk.ToString(entry.Id)); err == nil && slices.Contains(places, place) {
-			s.sent[place] = backend.Sent{ID: sdk.ToString(entry.MessageId), Sequence: sdk.ToString(entry.SequenceNumber)}
+			s.sent[place].ID, s.sent[place].Sequence = sdk.ToString(entry.MessageId), sdk.ToString(entry.SequenceNumber)
 			reply.succeeded = append(reply.succeeded, entry.Id)
 		}
 	}

@@ -21,7 +21,7 @@ type Settings struct {
 	Region string `yaml:"region"`
 	// Profile is one of the AWS configuration files. Without it or KeyID, the SDK's default chain finds credentials.
 	Profile string `yaml:"profile"`
-	// Endpoint takes the place of AWS's addresses for SQS, SNS and STS.
+	// Endpoint takes the place of AWS's addresses for every call, those that log in included.
 	Endpoint string `yaml:"endpoint"`
 
 	// KeyID is the id of an access key, in place of Profile.

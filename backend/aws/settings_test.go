@@ -132,15 +132,15 @@ func TestTheEndpointWinsOverTheEnvironmentAndTheProxyIsUsed(t *testing.T) {
 }
 
 func TestCAFile(t *testing.T) {
-	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "{}") }))
+	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, `{"QueueUrl": "q"}`) }))
 	defer server.Close()
 	s := settingsFor(server.URL)
 	s.Retries = 0
-	wantError(t, open(t, s).PurgeQueue(t.Context(), server.URL+"/1/q"), backend.Unreachable, "certificate")
+	wantError(t, open(t, s).PurgeQueue(t.Context(), "q"), backend.Unreachable, "certificate")
 
 	certificate := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
 	s.CAFile = backend.Path(writeFile(t, filepath.Join(t.TempDir(), "ca.pem"), byteOrderMark+string(certificate)))
-	must(t, open(t, s).PurgeQueue(t.Context(), server.URL+"/1/q"))
+	must(t, open(t, s).PurgeQueue(t.Context(), "q"))
 }
 
 func TestRequestTimeout(t *testing.T) {

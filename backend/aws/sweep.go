@@ -79,7 +79,7 @@ func (c *conn) readTail(ctx context.Context, name string) (queue tailQueue, live
 	if here, alive := queue.holder(); here {
 		return queue, alive, nil
 	}
-	return queue, c.http.serverTime().Before(until), nil
+	return queue, c.Now().Before(until), nil
 }
 
 func (c *conn) SweepTail(ctx context.Context, name string) error {

@@ -98,7 +98,7 @@ func (t *tail) open(account string) error {
 func (t *tail) tags() map[string]string {
 	return map[string]string{
 		tailVersionTag: tailVersion, tailTopicTag: t.topic,
-		tailLeaseTag: t.http.serverTime().Add(tailLease).UTC().Format(time.RFC3339),
+		tailLeaseTag: t.Now().Add(tailLease).UTC().Format(time.RFC3339),
 	}
 }
 
@@ -169,6 +169,9 @@ func unwrapped(received backend.Message) backend.Message {
 		message.Attributes = append(message.Attributes, backend.Attribute{Name: name, Type: wrapped.Type, Value: wrapped.Bytes()})
 	}
 	message.Details.Add(backend.TopicDetail, backend.Text(bareName(e.TopicARN)))
+	if header := received.Details.Get(backend.TraceHeaderDetail); header.Known() {
+		message.Details.Add(backend.TraceHeaderDetail, header)
+	}
 	if e.Subject != "" {
 		message.Details.Add("subject", backend.Text(e.Subject))
 	}

@@ -31,7 +31,7 @@ func tailAndSweep(t *testing.T, c *conn) {
 	}
 	running, crashed, far := start(), start(), start()
 	binary := backend.Attribute{Name: "b", Type: "Binary", Value: []byte{0, 0xff}}
-	_, err = c.Notify(ctx, topic, backend.Notification{Subject: "Disk", Message: backend.Message{Body: []byte(`"full"`), Attributes: []backend.Attribute{binary}}})
+	err = c.SendNotification(ctx, topic, backend.Notification{Subject: "Disk", Message: backend.Message{Body: []byte(`"full"`), Attributes: []backend.Attribute{binary}}}).Err
 	must(t, err)
 	got, err := running.Next(ctx)
 	must(t, err)
@@ -47,7 +47,7 @@ func tailAndSweep(t *testing.T, c *conn) {
 	wantError(t, c.SweepTail(ctx, running.name), backend.Failed, "is running")
 	wantError(t, c.SweepTail(ctx, far.name), backend.Failed, "is running")
 	must(t, c.SweepTail(ctx, crashed.name))
-	far.http.skew.Store(int64(-tailLease - time.Minute))
+	far.http.clock.learn(time.Now().Add(-tailLease-time.Minute), time.Now())
 	url, _ := c.queueURLs.get(far.name)
 	must(t, runSteps(ctx, c.queueSteps(far.name, url, changes{tags: far.tags()})))
 	must(t, c.SweepTail(ctx, far.name), running.Close())

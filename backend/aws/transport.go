@@ -46,11 +46,23 @@ func (s *Settings) buildableClient(ctx context.Context) (*awshttp.BuildableClien
 // exchange follows one call through all its attempts.
 type exchange struct {
 	// wait is how long the service was asked to hold the request.
-	wait time.Duration
-	// inDoubt is set once an attempt may have taken effect.
-	inDoubt atomic.Bool
-	count   atomic.Int32
+	wait  time.Duration
+	began time.Time
+	// effective counts the attempts that took effect, or may have.
+	effective atomic.Int32
+	count     atomic.Int32
 }
+
+// dedupWindow is how long a FIFO queue or topic remembers a deduplication id.
+const dedupWindow = 5 * time.Minute
+
+// repeated reports whether a send that has just been answered may have been stored by an earlier attempt as well.
+func (e *exchange) repeated(fifo bool) bool {
+	return e.retriedInDoubt() && (!fifo || time.Since(e.began) >= dedupWindow)
+}
+
+// retriedInDoubt reports whether an attempt before the one that was answered may have taken effect.
+func (e *exchange) retriedInDoubt() bool { return e.effective.Load() > 1 }
 
 type exchangeKey struct{}
 
@@ -58,12 +70,8 @@ type exchangeKey struct{}
 type httpClient struct {
 	client  *http.Client
 	timeout time.Duration
-	// skew is how far the service's clock was ahead of ours at its last reply.
-	skew atomic.Int64
+	clock   serviceClock
 }
-
-// serverTime is a clock on which all machines agree.
-func (h *httpClient) serverTime() time.Time { return time.Now().Add(time.Duration(h.skew.Load())) }
 
 // newHTTPClient takes over the transport of a client from buildableClient.
 func newHTTPClient(configured sdk.HTTPClient, timeout time.Duration) *httpClient {
@@ -89,7 +97,7 @@ func (h *httpClient) Do(request *http.Request) (*http.Response, error) {
 	response, err := h.roundTrip(request.WithContext(ctx))
 	refused := err == nil && response.StatusCode >= 300 && response.StatusCode < 500
 	if connected.Load() && !refused {
-		call.inDoubt.Store(true)
+		call.effective.Add(1)
 	}
 	return response, err
 }
@@ -104,12 +112,13 @@ func (h *httpClient) roundTrip(request *http.Request) (*http.Response, error) {
 			return nil, err
 		}
 	}
+	sent := time.Now()
 	response, err := h.client.Do(request)
 	if err != nil {
 		return nil, err
 	}
 	if date, err := http.ParseTime(response.Header.Get("Date")); err == nil {
-		h.skew.Store(int64(time.Until(date)))
+		h.clock.learn(date, sent)
 	}
 	if response.Body, err = inMemory(http.MaxBytesReader(nil, response.Body, maxReplySize)); err != nil {
 		return nil, err

@@ -61,9 +61,9 @@ func (p Publication) check(limit int) error {
 	return nil
 }
 
-func (s *Server) publish(_ call, in form) (object, error) {
+func (s *Server) publish(c call, in form) (object, error) {
 	p, phone := publicationOf(in), in.get("PhoneNumber")
-	p.Target = cmp.Or(in.get("TopicArn"), in.get("TargetArn"), phone)
+	p.Target, p.TraceHeader = cmp.Or(in.get("TopicArn"), in.get("TargetArn"), phone), c.traceHeader
 	switch {
 	case p.Target == "" || p.Target != in.get("TopicArn")+in.get("TargetArn")+phone:
 		return nil, badValue("Invalid parameter: give exactly one of TopicArn, TargetArn and PhoneNumber")
@@ -116,7 +116,7 @@ func (sub *subscription) deliver(p Publication) {
 	if q == nil || !q.admitsTopic(p.Target) || !sub.wants(p.Body, p.Attributes) {
 		return
 	}
-	m := Message{Body: p.Body, Attributes: p.Attributes, GroupID: p.GroupID}
+	m := Message{Body: p.Body, Attributes: p.Attributes, GroupID: p.GroupID, TraceHeader: p.TraceHeader}
 	if sub.attributes["RawMessageDelivery"] != "true" {
 		m.Body, m.Attributes = p.envelope(sub.arn), nil
 	}

@@ -75,8 +75,8 @@ func (s *Server) lock() (unlock func()) {
 
 func (s *Server) now() time.Time { return time.Now().Add(s.skew) }
 
-// Advance moves the server's clock, which also runs by itself. Holds, delays,
-// retention, deduplication, cool-downs, move tasks and long polls follow it.
+// Advance moves the server's clock, which also runs by itself; a negative d puts it behind this machine's.
+// Dates of replies, timestamps, holds, delays, retention, deduplication, cool-downs, move tasks and long polls follow it.
 func (s *Server) Advance(d time.Duration) {
 	defer s.lock()()
 	s.skew += d
@@ -114,6 +114,8 @@ func uuid(serial int64) string { return fmt.Sprintf("00000000-0000-4000-8000-%01
 type call struct {
 	ctx   context.Context
 	fault Fault
+	// traceHeader is the request's X-Amzn-Trace-Id.
+	traceHeader string
 }
 
 // protocol is one request in one of AWS's wire formats.
@@ -141,8 +143,9 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	case fault.Status != 0:
 		err = &apiError{fault.Status, fault.Code, "Injected fault: " + fault.Code + "."}
 	default:
-		reply, err = s.run(wire, call{r.Context(), fault})
+		reply, err = s.run(wire, call{r.Context(), fault, r.Header.Get("X-Amzn-Trace-Id")})
 	}
+	w.Header().Set("Date", s.date())
 	switch {
 	case fault.LoseReply:
 		panic(http.ErrAbortHandler)
@@ -151,6 +154,11 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	default:
 		wire.write(w, reply)
 	}
+}
+
+func (s *Server) date() string {
+	defer s.lock()()
+	return s.now().UTC().Format(http.TimeFormat)
 }
 
 func (s *Server) run(wire protocol, c call) (any, error) {

@@ -1,0 +1,44 @@
+package actions
+
+import (
+	"context"
+	"fmt"
+
+	"qdesk/admin"
+	"qdesk/backend"
+)
+
+// delivered is an accepted message.
+type delivered struct {
+	accepted
+	// Repeated is 1 if the message was sent again after a lost reply. It is a count, as in a transfer's result.
+	Repeated int `json:"repeated,omitempty"`
+}
+
+var deliveredLayout = admin.Layout[delivered]{
+	{Title: "LINE", Cell: func(d delivered) string { return fmt.Sprint(d.Line) }},
+	{Title: "ID", Cell: func(d delivered) string { return string(d.ID) }},
+}
+
+// deliver sends the draft to a queue or topic, and says how many messages may be there twice.
+func (d draft) deliver(ctx context.Context, destination accepted, send sendFunc) error {
+	var repeated int64
+	receipt := func(sent backend.Sent, line int) delivered {
+		row := delivered{accepted: destination}
+		row.ID, row.Sequence, row.Line = backend.OptionalText(sent.ID), backend.OptionalText(sent.Sequence), line
+		if sent.Repeated {
+			row.Repeated, repeated = 1, repeated+1
+		}
+		return row
+	}
+	err := outlet[delivered]{d, destination.Queue + destination.Topic, send, deliveredLayout, receipt}.sendAll(ctx)
+	noteRepeats(d.call, repeated)
+	return err
+}
+
+// noteRepeats tells the operator of messages that were sent again after a lost reply.
+func noteRepeats(call *admin.Call, repeated int64) {
+	if repeated > 0 {
+		call.Notef("%s may be there twice: a send got no clear answer, and was repeated", admin.Plural(repeated, "message"))
+	}
+}
