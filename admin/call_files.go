@@ -63,6 +63,15 @@ func (*Call) IsRegularFile(name string) bool {
 // Save writes the value of an OutputFile parameter, private to the user. It never replaces a file, which
 // might be the only copy of some messages. The file gets its name only once write has succeeded.
 func (c *Call) Save(name string, write func(io.Writer) error) error {
+	return c.save(name, durable.Begin, write)
+}
+
+// SaveAsItGrows is Save for a file that others read while it is written, so it has its name from the start.
+func (c *Call) SaveAsItGrows(name string, write func(io.Writer) error) error {
+	return c.save(name, durable.BeginNamed, write)
+}
+
+func (c *Call) save(name string, begin func(string) (*durable.NewFile, error), write func(io.Writer) error) error {
 	if name == Stdio {
 		if c.Stdout == nil {
 			return backend.Errorf(backend.Invalid, "there is no standard output here").WithHint("name a file")
@@ -72,7 +81,7 @@ func (c *Call) Save(name string, write func(io.Writer) error) error {
 	if c.Caller.Remote {
 		return errReachesHost(name)
 	}
-	file, err := durable.Begin(config.ExpandHome(name))
+	file, err := begin(config.ExpandHome(name))
 	if errors.Is(err, fs.ErrExist) {
 		return backend.Errorf(backend.Invalid, "%s exists already", name).WithHint("choose another name, or remove the file first")
 	}

@@ -59,11 +59,6 @@ type Notification struct {
 	PerProtocol bool `json:"per_protocol,omitempty"`
 }
 
-// Notifier is a Publisher that also takes notifications.
-type Notifier interface {
-	Notify(ctx context.Context, topic string, notification Notification) (id string, err error)
-}
-
 // TopicDetail names the entry of Message.Details that holds the topic a tailed message came on.
 const TopicDetail = "topic"
 

@@ -25,6 +25,12 @@ func Begin(path string) (*NewFile, error) {
 	return &NewFile{file, path}, err
 }
 
+// BeginNamed is Begin for a file that has its name at once.
+func BeginNamed(path string) (*NewFile, error) {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	return &NewFile{file, path}, err
+}
+
 func checkAbsent(path string) error {
 	if _, err := os.Lstat(path); err == nil {
 		return &fs.PathError{Op: "create", Path: path, Err: fs.ErrExist}
@@ -34,7 +40,7 @@ func checkAbsent(path string) error {
 
 // Finish syncs the file and names it, unless another has taken the name meanwhile.
 func (f *NewFile) Finish() error {
-	if err := errors.Join(f.Sync(), f.Close()); err != nil {
+	if err := errors.Join(f.Sync(), f.Close()); err != nil || f.Name() == f.path {
 		return err
 	}
 	// A link cannot replace a file, as a rename can, but not every file system has links.
@@ -48,9 +54,12 @@ func (f *NewFile) Finish() error {
 	return err
 }
 
-// Abandon returns the name of what was written, or removes an empty file and returns "".
+// Abandon returns the name of a partial file that is left, or "". It removes an empty one.
 func (f *NewFile) Abandon() string {
 	_, _ = f.Sync(), f.Close() // Finish may have closed it
+	if f.Name() == f.path {
+		return ""
+	}
 	if info, err := os.Stat(f.Name()); err == nil && info.Size() > 0 {
 		return f.Name()
 	}

@@ -34,7 +34,7 @@ func planQueueDump(ctx context.Context, call *admin.Call) (admin.Plan, error) {
 		return admin.Plan{}, err
 	}
 	name := call.Args.Text("file")
-	t.plan.Effect = fmt.Sprintf("dump %s of %s to %s", t.chosen(), where(call, t.source.Name), name)
+	t.setEffect(fmt.Sprintf("dump %s of %s to %s", t.chosen(), where(call, t.source.Name), name))
 	t.plan.Run = func(ctx context.Context) error { return t.save(ctx, name) }
 	return t.plan, nil
 }

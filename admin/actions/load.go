@@ -71,7 +71,7 @@ func planQueueLoad(ctx context.Context, call *admin.Call) (admin.Plan, error) {
 		what = t.remaining(earlier, t.census.chosen)
 	}
 	t.tellFilter()
-	t.plan.Effect = fmt.Sprintf("load %s from %s onto %s", what, l.name, where(call, queue))
+	t.setEffect(fmt.Sprintf("load %s from %s onto %s", what, l.name, where(call, queue)))
 	t.plan.Run = func(ctx context.Context) error {
 		return l.withDump(ctx, func(dump io.Reader) error { return l.send(ctx, dump) })
 	}

@@ -93,7 +93,7 @@ func readLog(ctx context.Context, call *admin.Call, query backend.LogQuery, filt
 func saveLog(ctx context.Context, call *admin.Call, query backend.LogQuery, filter activity.Filter) error {
 	name := call.Args.Text("file")
 	saved := 0
-	err := call.Save(name, func(file io.Writer) error {
+	err := call.SaveAsItGrows(name, func(file io.Writer) error {
 		return readLog(ctx, call, query, filter, func(entries []backend.Entry) error {
 			saved += len(entries)
 			return writeJSONLines(file, entries)

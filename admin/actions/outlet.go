@@ -21,11 +21,6 @@ type accepted struct {
 	Line     int                  `json:"line,omitempty"`
 }
 
-var acceptedLayout = admin.Layout[accepted]{
-	{Title: "LINE", Cell: func(a accepted) string { return fmt.Sprint(a.Line) }},
-	{Title: "ID", Cell: func(a accepted) string { return string(a.ID) }},
-}
-
 type sendFunc func(ctx context.Context, messages []backend.Message) ([]backend.Sent, error)
 
 // outlet is where a draft goes, and how each message that got there is shown.
@@ -36,15 +31,6 @@ type outlet[T any] struct {
 	layout admin.Layout[T]
 	// receipt is given line 0 unless the draft has lines.
 	receipt func(sent backend.Sent, line int) T
-}
-
-// send sends the draft to a queue or topic.
-func (d draft) send(ctx context.Context, destination accepted, send sendFunc) error {
-	receipt := func(sent backend.Sent, line int) accepted {
-		destination.ID, destination.Sequence, destination.Line = backend.OptionalText(sent.ID), backend.OptionalText(sent.Sequence), line
-		return destination
-	}
-	return outlet[accepted]{d, destination.Queue + destination.Topic, send, acceptedLayout, receipt}.sendAll(ctx)
 }
 
 // sendAll stops after the first batch in which a message fails, and shows every one that was accepted.

@@ -61,13 +61,19 @@ type transferPlan struct {
 	census *census
 }
 
+// everything is a transfer that chooses all of its source.
+func everything(call *admin.Call) *transferPlan {
+	return &transferPlan{call: call, job: transfer.Job{
+		Rate: call.Args.Int("rate"), Note: call.Output.Note, Tally: &transfer.Tally{},
+		Claim: backend.ClaimOptions{Hold: call.Args.Duration("hold"), InFlight: call.Args.Bool(inFlightParam.Name)},
+	}}
+}
+
 // newTransfer reads the parameters that choose messages: id, grep, jq, limit and rate.
 func newTransfer(call *admin.Call) (*transferPlan, error) {
 	query, err := search.Compile(call.Args.Text("grep"), call.Args.Text("jq"))
-	t := &transferPlan{call: call, job: transfer.Job{
-		Limit: call.Args.Int("limit"), Rate: call.Args.Int("rate"), Note: call.Output.Note, Tally: &transfer.Tally{},
-		Claim: backend.ClaimOptions{Hold: call.Args.Duration("hold"), InFlight: call.Args.Bool(inFlightParam.Name)},
-	}}
+	t := everything(call)
+	t.job.Limit = call.Args.Int("limit")
 	ids := map[string]bool{}
 	for _, id := range call.Args["id"] {
 		ids[id] = true
@@ -232,16 +238,14 @@ func (t *transferPlan) tellFilter() {
 	t.plan.Filter = admin.JoinWords(words)
 }
 
-// chosen says which messages the transfer takes, such as "5 messages (the matches among 88)".
+// chosen says which messages the transfer takes, such as "up to 5 of 88 messages".
 func (t *transferPlan) chosen() string {
 	all := "all messages"
 	if t.total.Known {
 		all = admin.Plural(t.total.N, "message")
 	}
 	switch c := t.census; {
-	case c != nil && t.plan.Filter != "":
-		return fmt.Sprintf("%s (the matches among %d)", t.atLeast(c.chosen), c.read)
-	case c != nil && c.whole:
+	case c != nil && (c.whole || t.plan.Filter != ""):
 		return t.atLeast(c.chosen)
 	case t.call.Args.Has("id"):
 		return admin.Plural(t.job.Limit, "chosen message")
@@ -256,9 +260,17 @@ func (t *transferPlan) chosen() string {
 	return strings.Join(append(words, all), " ")
 }
 
+// setEffect adds to an effect how many messages a filter was tried on.
+func (t *transferPlan) setEffect(effect string) {
+	if t.plan.Effect = effect; t.census != nil && t.plan.Filter != "" {
+		t.plan.Effect += fmt.Sprintf(", the matches among %d", t.census.read)
+	}
+}
+
 // finish completes the plan: it runs the job and shows the counts.
 func (t *transferPlan) finish(effect string) admin.Plan {
-	t.plan.Effect, t.plan.Source = effect, &admin.Target{Context: t.call.Context, Object: t.source.Name}
+	t.setEffect(effect)
+	t.plan.Source = &admin.Target{Context: t.call.Context, Object: t.source.Name}
 	t.plan.Run = func(ctx context.Context) error { return t.show(t.run(ctx)) }
 	return t.plan
 }
@@ -273,7 +285,7 @@ func (t *transferPlan) run(ctx context.Context) (transfer.Counts, error) {
 		t.call.Output.Progress(admin.Progress{Done: counts.Read, Total: total, Text: counts.String()})
 	}
 	counts, err := transfer.Run(ctx, t.job)
-	if found := counts.Read - counts.Skipped; err == nil && t.call.Args.Has("id") && found < int64(t.job.Limit) {
+	if found := counts.Read - counts.Skipped; err == nil && t.job.Match != nil && t.call.Args.Has("id") && found < int64(t.job.Limit) {
 		kind := backend.Partial
 		if found == 0 {
 			kind = backend.NotFound

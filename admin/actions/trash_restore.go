@@ -47,10 +47,7 @@ func planRestore(ctx context.Context, call *admin.Call) (admin.Plan, error) {
 	if err != nil {
 		return admin.Plan{}, err
 	}
-	t, err := newTransfer(call)
-	if err != nil {
-		return admin.Plan{}, err
-	}
+	t := everything(call)
 	t.total = backend.CountOf(entry.Messages)
 	r := restoration{transferPlan: t, entry: entry}
 	if call.Args.Has("file") {
@@ -69,7 +66,7 @@ func (r restoration) planToFile(call *admin.Call) (admin.Plan, error) {
 	}
 	name := call.Args.Text("file")
 	r.job.Source = transfer.FromMessages(call.Core.Trash().Messages(r.entry))
-	return admin.Plan{Effect: r.effect(r.chosen(), name), Run: func(ctx context.Context) error { return r.save(ctx, name) }}, nil
+	return admin.Plan{Effect: r.effect(admin.Plural(r.entry.Messages, "message"), name), Run: func(ctx context.Context) error { return r.save(ctx, name) }}, nil
 }
 
 // chooseQueue never guesses where -c and the entry disagree: either could be production.
@@ -77,7 +74,7 @@ func (r restoration) chooseQueue(call *admin.Call) (contextName, queue string, e
 	contextName, queue = cmp.Or(call.Args.Text("to-context"), r.entry.Context), cmp.Or(call.Args.Text("to"), string(r.entry.Queue))
 	switch {
 	case queue == "":
-		err = backend.Errorf(backend.Invalid, "the entry names no queue: it is from the %s", r.entry.Place()).WithHint("give --to QUEUE or --file FILE")
+		err = backend.Errorf(backend.Invalid, "messages cannot go back into the %s", r.entry.Place()).WithHint("give --to QUEUE or --file FILE")
 	case !call.AllContexts && call.Context != r.entry.Context && !call.Args.Has("to-context"):
 		err = backend.Errorf(backend.Invalid, "the entry is from the context %s, not %s", r.entry.Context, call.Context).
 			WithHint("--to-context says which of them to restore to")

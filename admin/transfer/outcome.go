@@ -16,9 +16,9 @@ type Counts struct {
 	Skipped int64 `json:"skipped"`
 	Failed  int64 `json:"failed"`
 	// Unseen messages were counted by the plan, and never came into the job's hands.
-	Unseen int64 `json:"unseen"`
+	Unseen int64 `json:"unseen,omitempty"`
 	// Repeated is how many of those sent may be at the destination twice.
-	Repeated int64 `json:"repeated"`
+	Repeated int64 `json:"repeated,omitempty"`
 }
 
 func (c Counts) String() string {

@@ -16,6 +16,7 @@ import (
 const (
 	queueStreamPrefix  = "QDESK_QUEUE_"
 	queueSubjectPrefix = "qdesk.queue."
+	sealedSuffix       = ".sealed"
 	// readersConsumer is the one consumer of a queue, which all readers share.
 	readersConsumer = "readers"
 	// incarnationKey, in that consumer's metadata, tells a queue from an earlier one of its name.
@@ -26,6 +27,7 @@ const (
 
 var (
 	_ backend.QueueAdmin    = (*Conn)(nil)
+	_ backend.Sealer        = (*Conn)(nil)
 	_ backend.QueueInquirer = (*Conn)(nil)
 	_ backend.QueueLister   = (*Conn)(nil)
 )
@@ -141,11 +143,8 @@ func (c *Conn) queueParts(ctx context.Context, name string, limits queueLimits) 
 
 // SetQueue changes the options that are given.
 func (c *Conn) SetQueue(ctx context.Context, name string, options backend.Options) (backend.Queue, error) {
-	if _, err := c.queueStream(ctx, name); err != nil {
-		return backend.Queue{}, err
-	}
 	change := func(ctx context.Context) error { return c.changeQueue(ctx, name, options) }
-	if err := c.withStreamLock(ctx, queueStreamName(name), change); err != nil {
+	if err := c.changeAlone(ctx, name, change); err != nil {
 		return backend.Queue{}, err
 	}
 	return c.InquireQueue(ctx, name)
@@ -164,12 +163,33 @@ func (c *Conn) changeQueue(ctx context.Context, name string, options backend.Opt
 		return err
 	}
 	limits.applyTo(&stream.Config)
+	stream.Config.Subjects = []string{queueSubject(name)}
 	_, err = c.js.UpdateStream(ctx, stream.Config)
 	if err == nil && readers.Config.AckWait != limits.visibility {
 		readers.Config.AckWait = limits.visibility
 		_, err = c.js.UpdateConsumer(ctx, stream.Config.Name, readers.Config)
 	}
 	return translateChange(err, "change queue %q", name)
+}
+
+// SealQueue moves the queue to a subject on which nobody puts.
+func (c *Conn) SealQueue(ctx context.Context, name string, sealed bool) error {
+	return c.changeAlone(ctx, name, func(ctx context.Context) error {
+		stream, err := c.queueStream(ctx, name)
+		if err != nil {
+			return err
+		}
+		config := stream.CachedInfo().Config
+		if config.Subjects = []string{queueSubject(name)}; sealed {
+			config.Subjects[0] += sealedSuffix
+		}
+		_, err = c.js.UpdateStream(ctx, config)
+		return translateChange(err, "change queue %q", name)
+	})
+}
+
+func isSealed(stream jetstream.StreamConfig) bool {
+	return len(stream.Subjects) == 1 && strings.HasSuffix(stream.Subjects[0], sealedSuffix)
 }
 
 // DeleteQueue removes a queue with its messages.

@@ -3,13 +3,11 @@ package nats
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"slices"
 	"strconv"
 	"time"
 
-	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"qdesk/backend"
@@ -18,8 +16,6 @@ import (
 const (
 	// claimHold is how long the claim of a qdesk that was killed keeps a queue's readers waiting.
 	claimHold = 10 * time.Second
-	// claimPoll is the pause between looks at a claim that nobody gives up.
-	claimPoll = 100 * time.Millisecond
 	// readerPatience is how long after a delivery a claim waits for the reader to be done with it.
 	readerPatience = time.Second
 	// clockDoubt is how far the clocks of two servers that lead a stream in turn may differ.
@@ -32,7 +28,7 @@ var _ backend.Claimer = (*Conn)(nil)
 
 // claim has a queue to itself for one batch. JetStream can hold a chosen message only by delivering
 // all before it, which would hide those, count against them and change their order. So a claim pauses
-// the readers instead, and keeps other claims out with a lock in the journal of holds. Both lapse by
+// the readers instead, and keeps other claims out with the queue's lock. Both lapse by
 // themselves, and are renewed while the claim lasts.
 type claim struct {
 	conn  *Conn
@@ -41,9 +37,8 @@ type claim struct {
 	// readers and state are as they were once the readers had paused.
 	readers *jetstream.ConsumerInfo
 	state   jetstream.StreamState
-	// lock is the place of our last record in the journal, or 0 if another claim has taken over.
-	lock uint64
-	// pausedBefore ends a pause that was there before ours.
+	lock    *queueLock
+	// pausedBefore is the end of a pause that somebody else had set, which stays.
 	pausedBefore time.Time
 
 	stopRenewing func()
@@ -56,10 +51,18 @@ func (*Conn) ClaimSize() int { return 100 }
 // Claim sets browsed messages aside.
 func (c *Conn) Claim(ctx context.Context, queue string, messages []backend.Message, options backend.ClaimOptions) (backend.Claim, error) {
 	cl := &claim{conn: c, queue: queue, hold: cmp.Or(options.Hold, claimHold), stopRenewing: func() {}}
-	if err := cl.acquire(ctx); err != nil {
+	var err error
+	if cl.lock, err = c.lockQueue(ctx, queue, cl.hold); err != nil {
 		return nil, queueError(err, "hold messages of", queue)
 	}
-	err := cl.pause(ctx, c.Now().Add(cl.hold))
+	if cl.readers, err = c.queueReaders(ctx, queue, defaultLimits); err != nil {
+		cl.lock.keep(ctx, time.Time{})
+		return nil, err
+	}
+	if cl.readers.Paused && cl.readers.Config.PauseUntil.After(cl.lock.lapsedAt.Add(cl.hold)) {
+		cl.pausedBefore = *cl.readers.Config.PauseUntil
+	}
+	err = cl.pause(ctx, c.Now().Add(cl.hold))
 	if err == nil {
 		cl.keepRenewing(ctx)
 		err = cl.sortOnceSettled(ctx, messages, options.InFlight)
@@ -69,78 +72,6 @@ func (c *Conn) Claim(ctx context.Context, queue string, messages []backend.Messa
 		return nil, queueError(err, "hold messages of", queue)
 	}
 	return cl, nil
-}
-
-func (cl *claim) lockSubject() string { return holdSubject(cl.readers) + "-claim" }
-
-// acquire waits until the last claim has ended or lapsed.
-func (cl *claim) acquire(ctx context.Context) (err error) {
-	var changes chan *nats.Msg
-	for {
-		if cl.readers, err = cl.conn.queueReaders(ctx, cl.queue, defaultLimits); err != nil {
-			return err
-		}
-		if won, err := cl.tryLock(ctx); won || err != nil {
-			return err
-		}
-		// Hearing of a release at once gives a waiter a fair chance against a job that claims batch after batch.
-		if changes == nil {
-			changes = make(chan *nats.Msg, spareAnswers)
-			subscription, err := cl.conn.nc.ChanSubscribe(cl.lockSubject(), changes)
-			if err != nil {
-				return err
-			}
-			defer subscription.Unsubscribe() //nolint:errcheck // It fails only on a closed connection.
-		}
-		select {
-		case <-changes:
-		case <-time.After(claimPoll):
-		case <-ctx.Done():
-			return backend.Errorf(backend.Failed, "another job has it in hand: %w", ctx.Err())
-		}
-	}
-}
-
-func (cl *claim) tryLock(ctx context.Context) (won bool, err error) {
-	if err := cl.conn.ensureJournal(ctx, holdStream); err != nil {
-		return false, err
-	}
-	last, err := cl.conn.leaderMessage(ctx, holdStream.Name, streamRequest{LastOn: cl.lockSubject()})
-	if err != nil && !errors.Is(err, jetstream.ErrMsgNotFound) {
-		cl.conn.ensured.Delete(holdStream.Name)
-		return false, err
-	}
-	var record holdRecord
-	_ = json.Unmarshal(last.Data, &record) // no record, or a damaged one, holds nothing
-	if record.Until.After(cl.conn.Now()) {
-		return false, nil
-	}
-	cl.lock = last.sequence
-	if err := cl.writeLock(ctx, cl.conn.Now().Add(cl.hold)); err != nil || cl.lock == 0 {
-		return false, err
-	}
-	// The last claim may have ended since the readers were read.
-	if cl.readers.Paused {
-		if cl.readers, err = cl.conn.queueReaders(ctx, cl.queue, defaultLimits); err != nil {
-			return false, err
-		}
-	}
-	if cl.readers.Paused && cl.readers.Config.PauseUntil.After(record.Until.Add(time.Second)) {
-		cl.pausedBefore = *cl.readers.Config.PauseUntil
-	}
-	return true, nil
-}
-
-// writeLock follows our last record with another. If somebody else's came between, the lock is theirs.
-func (cl *claim) writeLock(ctx context.Context, until time.Time) error {
-	data, _ := json.Marshal(holdRecord{Until: until}) // plain fields always encode
-	header := nats.Header{jetstream.ExpectedLastSubjSeqHeader: {strconv.FormatUint(cl.lock, 10)}}
-	written := cl.conn.pipeline(ctx, []*nats.Msg{{Subject: cl.lockSubject(), Header: header, Data: data}})[0]
-	if written.err != nil && !isUnexpected(written.err) {
-		return written.err
-	}
-	cl.lock = written.Sequence
-	return nil
 }
 
 // pause returns once the readers are known to be paused until then: a cluster answers before it has acted.
@@ -172,11 +103,11 @@ func (cl *claim) keepRenewing(ctx context.Context) {
 	stopped, renewal := make(chan struct{}), *cl
 	go func() {
 		defer close(stopped)
-		for renewal.lock != 0 && backend.Pause(waiting, cl.hold/4) == nil {
+		for backend.Pause(waiting, cl.hold/4) == nil {
 			// A renewal is not cut short, or it could land after the release.
 			renewing, cancel := context.WithTimeout(ctx, cl.hold)
 			until := cl.conn.Now().Add(cl.hold)
-			if renewal.writeLock(renewing, until) == nil && renewal.lock != 0 {
+			if renewal.lock.keep(renewing, until) {
 				_ = renewal.pause(renewing, until) // the next round tries again
 			}
 			cancel()
@@ -185,7 +116,6 @@ func (cl *claim) keepRenewing(ctx context.Context) {
 	cl.stopRenewing = func() {
 		stop()
 		<-stopped
-		cl.lock = renewal.lock
 	}
 }
 
@@ -299,14 +229,12 @@ func (cl *claim) release(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), min(cl.hold, answerTimeout))
 	defer cancel()
 	// A claim that lapsed must not end the pause of the next.
-	if cl.lock == 0 || cl.writeLock(ctx, cl.conn.Now().Add(cl.hold)) != nil || cl.lock == 0 {
+	if !cl.lock.keep(ctx, cl.conn.Now().Add(cl.hold)) {
 		return
 	}
-	err := cl.pause(ctx, time.Time{})
-	if err == nil {
-		err = cl.writeLock(ctx, time.Time{})
-	}
-	if err != nil {
+	if err := cl.pause(ctx, time.Time{}); err != nil {
 		cl.conn.log.Debug("release a claim", "queue", cl.queue, "error", err)
+		return
 	}
+	cl.lock.keep(ctx, time.Time{})
 }

@@ -55,7 +55,8 @@ func (c *Conn) ListQueues(ctx context.Context) ([]backend.Queue, error) {
 	var group errgroup.Group
 	group.SetLimit(concurrentInquiries)
 	for i, stream := range streams {
-		queues[i] = c.describeQueue(decodeName(strings.TrimPrefix(stream.Config.Subjects[0], queueSubjectPrefix)), stream)
+		subject := strings.TrimSuffix(stream.Config.Subjects[0], sealedSuffix)
+		queues[i] = c.describeQueue(decodeName(strings.TrimPrefix(subject, queueSubjectPrefix)), stream)
 		if stream.State.Msgs == 0 {
 			continue
 		}
@@ -91,6 +92,9 @@ func (c *Conn) describeQueue(name string, stream *jetstream.StreamInfo) backend.
 	}
 	if limit := stream.Config.MaxMsgSize; limit > 0 {
 		queue.MaxMessageSize.N = min(queue.MaxMessageSize.N, int64(limit))
+	}
+	if isSealed(stream.Config) {
+		queue.Inhibited = "put"
 	}
 	describeStore(&queue, stream)
 	return queue

@@ -27,6 +27,10 @@ func (c *Conn) Send(ctx context.Context, queue string, messages []backend.Messag
 	if err != nil {
 		return nil, err
 	}
+	if isSealed(stream.CachedInfo().Config) {
+		return nil, backend.Errorf(backend.Failed, "queue %q takes no more, since it is being deleted", queue).
+			WithHint("if that was cut short, `qdesk queue delete` finishes it, and `qdesk queue set` opens the queue again")
+	}
 	limits := c.describeQueue(queue, stream.CachedInfo())
 	sent, requests, subject := make([]backend.Sent, len(messages)), make([]*nats.Msg, len(messages)), queueSubject(queue)
 	for i, message := range messages {
