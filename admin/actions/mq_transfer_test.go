@@ -6,13 +6,17 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
+	"time"
 
 	"qdesk/admin"
 	"qdesk/admin/actions"
 	"qdesk/admin/config"
 	"qdesk/admin/transfer"
 	"qdesk/backend"
+	"qdesk/backend/aws"
+	"qdesk/backend/aws/awstest"
 	"qdesk/backend/ibmmq"
 	"qdesk/backend/ibmmq/mqtest"
 	"qdesk/backend/ibmmq/rest/resttest"
@@ -20,44 +24,64 @@ import (
 )
 
 // queueManager is one test queue manager under three contexts: mqi and mqi2 over the MQI, and rest.
+// The context aws has the queues plain and line.fifo.
 type queueManager struct {
 	*mqtest.QueueManager
+	AWS    *awstest.Server
 	t      *testing.T
 	core   *admin.Core
 	counts transfer.Counts
 	// warnings are those of the last plan.
 	warnings []string
+
+	mu           sync.Mutex
+	notes, shown []string
 }
 
 func newQueueManager(t *testing.T) *queueManager {
 	web := resttest.Start(t)
 	web.Manager.Must(t, "DEFINE QLOCAL(A) DEFPSIST(YES)", "DEFINE QLOCAL(B)", "DEFINE QLOCAL(DLQ)")
-	drivers := []backend.Driver{ibmmq.DriverWith(web.Manager.Connect)}
+	service := awstest.Start(t)
+	service.SetMaxWait(20 * time.Millisecond)
+	service.CreateQueue("plain", nil)
+	service.CreateQueue("line.fifo", nil)
+	drivers := []backend.Driver{ibmmq.DriverWith(web.Manager.Connect), aws.Driver}
 	settings, err := config.Parse(strings.NewReader(fmt.Sprintf(`contexts:
   mqi: &mqi {type: ibmmq, queue_manager: %s, channel: OPS, connection: "127.0.0.1(1414)", reconnection_policy: NoRetry}
   mqi2: *mqi
-  rest: %s`, mqtest.Name, web.Settings())), config.InHome(t.TempDir()), drivers)
+  aws: %s
+  rest: %s`, mqtest.Name, service.SettingsYAML(), web.Settings())), config.InHome(t.TempDir()), drivers)
 	if err != nil {
 		t.Fatal(err)
 	}
 	core := admin.New(admin.Options{Settings: settings, Actions: actions.Table(drivers)})
 	t.Cleanup(func() { _ = core.Close() })
-	return &queueManager{QueueManager: web.Manager, t: t, core: core}
+	return &queueManager{QueueManager: web.Manager, AWS: service, t: t, core: core}
 }
 
 func (m *queueManager) Show(result admin.Result) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	messages, _ := admin.Items[backend.Message](result)
+	for _, message := range messages {
+		m.shown = append(m.shown, string(message.Body))
+	}
 	if counts, ok := admin.Items[transfer.Counts](result); ok {
 		m.counts = counts[0]
 	}
 	return nil
 }
 
-func (*queueManager) Note(string) {}
+func (m *queueManager) Note(text string) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.notes = append(m.notes, text)
+}
 
 func (*queueManager) Progress(admin.Progress) {}
 
-// run takes positional words, and flags as NAME=VALUE.
-func (m *queueManager) run(context string, words ...string) error {
+// prepare takes positional words, and flags as NAME=VALUE.
+func (m *queueManager) prepare(context string, words ...string) (*admin.Prepared, error) {
 	action, rest := m.core.Actions().Find(words)
 	args := admin.Args{}
 	rest = slices.DeleteFunc(rest, func(word string) bool {
@@ -68,9 +92,13 @@ func (m *queueManager) run(context string, words ...string) error {
 		return isFlag
 	})
 	if err := action.BindWords(rest, args); err != nil {
-		return err
+		return nil, err
 	}
-	prepared, err := m.core.Prepare(m.t.Context(), admin.Request{Action: action, Caller: admin.LocalCaller(), Context: context, Args: args, Output: m})
+	return m.core.Prepare(m.t.Context(), admin.Request{Action: action, Caller: admin.LocalCaller(), Context: context, Args: args, Output: m})
+}
+
+func (m *queueManager) run(context string, words ...string) error {
+	prepared, err := m.prepare(context, words...)
 	if err != nil {
 		return err
 	}

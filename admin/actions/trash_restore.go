@@ -126,10 +126,10 @@ func (r restoration) planToQueue(ctx context.Context, call *admin.Call) (admin.P
 // repeats reports whether this restore would send what an earlier one did. One that was cut short can be
 // resumed by its bookmark, but a restore on a full disk, or by an earlier release, left none.
 func (r restoration) repeats(earlier *transfer.Bookmark) bool {
-	if earlier.Sent == 0 && earlier.InDoubt == 0 {
+	if !earlier.Begun {
 		return r.entry.Restored != nil
 	}
-	return earlier.Sent >= r.entry.Messages || r.call.Args.Bool(fromStartParam.Name)
+	return earlier.Sent >= r.entry.Messages || earlier.Sent > 0 && r.call.Args.Bool(fromStartParam.Name)
 }
 
 func restoredSentence(entry trash.Entry) string {
@@ -158,10 +158,12 @@ func (r restoration) send(ctx context.Context, sink *transfer.QueueSink, to stri
 			return err
 		}
 	}
-	// The mark comes first, so that a restore that is killed shows as one. A full disk must not stop it.
+	// The mark comes before the first message, so that a restore that is killed shows as one. A full disk must not stop it.
 	mark := &trash.Restore{Time: time.Now().UTC(), User: r.call.Caller.User, To: to}
-	_ = store.MarkRestored(r.entry.ID, mark)
-	counts, err := r.resume(ctx, bookmark, r.numbered(), sink)
+	counts, err := r.resume(ctx, bookmark, func(yield func(backend.Message, error) bool) {
+		_ = store.MarkRestored(r.entry.ID, mark)
+		r.numbered()(yield)
+	}, sink)
 	if mark.Complete = err == nil; counts.Sent == 0 && backend.KindOf(err) != backend.Unknown {
 		mark = r.entry.Restored
 	}

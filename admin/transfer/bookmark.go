@@ -24,6 +24,8 @@ const bookmarkVersion = 1
 // Bookmark records which messages of a file have been sent, so that a run that was cut short can be
 // finished without repeating them. On disk it is a line for each batch. Messages count from 1.
 type Bookmark struct {
+	// Begun says that there has been a run.
+	Begun bool
 	// Sent counts the messages that earlier runs have stored.
 	Sent int64
 	// InDoubt is the most messages that they may have stored besides.
@@ -67,6 +69,7 @@ func ReadBookmark(path string) (*Bookmark, error) {
 		if line.Version > 0 && running {
 			b.InDoubt += listedBatch
 		}
+		b.Begun = true
 		running, b.salt, b.InDoubt = !line.Ended, cmp.Or(line.Salt, b.salt), b.InDoubt+line.InDoubt
 		for _, sent := range line.Sent {
 			b.spans, b.Sent = append(b.spans, sent), b.Sent+sent[1]-sent[0]+1

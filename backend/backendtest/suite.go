@@ -56,7 +56,7 @@ func has[T any](conn backend.Conn) bool {
 // Run runs every case that applies to the driver.
 func Run(t *testing.T, traits Traits) {
 	probe := traits.Connect(t)
-	for _, cases := range [][]testCase{queueCases, messageCases, topicCases, logCases} {
+	for _, cases := range [][]testCase{queueCases, messageCases, claimCases, topicCases, logCases} {
 		for _, c := range cases {
 			if !c.applies(probe) {
 				continue

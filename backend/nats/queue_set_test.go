@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
-	"github.com/nats-io/nats.go/jetstream"
 
 	"qdesk/backend"
 )
@@ -76,12 +75,11 @@ func TestChangesAtOnceDoNotUndoEachOther(t *testing.T) {
 func TestTheLockOfAKilledChangeStopsNoPutAndRunsOut(t *testing.T) {
 	t.Parallel()
 	url, ctx := startLoopbackServer(t, &server.Options{}).ClientURL(), t.Context()
-	u, js := queueUser{t, openCluster(t, url, 1).Conn}, jetStreamAt(t, url)
+	u := queueUser{t, openCluster(t, url, 1).Conn}
 	u.create("q", nil)
 	const life = 300 * time.Millisecond
-	must(js.CreateStream(ctx, jetstream.StreamConfig{Name: "QDESK_LOCKS", Subjects: []string{"qdesk.locks.*"}, MaxAge: life}))
 	locked := time.Now()
-	must(js.Publish(ctx, "qdesk.locks."+must(js.StreamNameBySubject(ctx, "qdesk.queue.q")), nil))
+	must(u.conn.LockQueue(ctx, "q", life))
 
 	u.must(must(u.conn.Send(ctx, "q", make([]backend.Message, 1)))[0].Err)
 	must(u.conn.SetQueue(ctx, "q", backend.Options{"max-depth": {"5"}}))
