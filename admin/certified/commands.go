@@ -66,6 +66,9 @@ func (c Command) Validate() error {
 	case OpRemoveSendState:
 		return validateSubject(c.Subject)
 	case OpSweep:
+		if c.Idle < 0 {
+			return backend.Errorf(backend.Invalid, "a subject cannot have been idle for %s", c.Idle)
+		}
 		return validatePattern(c.Subject)
 	}
 	return backend.Errorf(backend.Invalid, "%q is not a ledger command", c.Op)
@@ -229,6 +232,11 @@ func (s *Sender) planOnSubject(ctx context.Context, c Command, effect *Effect) (
 			WithHint("review the ledger to see its subjects")
 	}
 	cut := s.counters[c.Subject].sent
+	if c.Op == OpExpireMessages && c.Seqno > cut.Seqno {
+		// Taken as "all", a slip of the hand would drop the whole backlog.
+		return nil, backend.Errorf(backend.Invalid, "%s %d was never sent: the last number is %d", c.Subject, c.Seqno, cut.Seqno).
+			WithHint("review the ledger to see what it holds")
+	}
 	freed := s.freed(c.Subject, cut, "")
 	if c.Op == OpExpireMessages && c.Seqno < cut.Seqno {
 		cut, err = bisect(ctx, s.ledger, c.Subject, freed, cut.Position, func(m backend.LedgerMessage) bool { return m.Label.Seqno <= c.Seqno })

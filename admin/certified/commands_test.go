@@ -97,8 +97,8 @@ func TestExpireMessages(t *testing.T) {
 	w.expect(l, "A5")
 	w.awaitAdvisory("DELIVERY.UNAVAILABLE.A", "A 3 to 4")
 
-	// A number not yet reached covers nothing that is sent later.
-	w.apply(s, certified.ExpireMessages("A", 99))
+	// The last number covers nothing that is sent later.
+	w.apply(s, certified.ExpireMessages("A", 5))
 	w.send(s, "A")
 	w.expect(l, "A6")
 }
@@ -138,6 +138,8 @@ func TestBadInputChangesNothing(t *testing.T) {
 	w.send(s, "A")
 	for command, want := range map[certified.Command]backend.Kind{
 		certified.ExpireMessages("A", 0):                    backend.Invalid,
+		certified.ExpireMessages("A", 2):                    backend.Invalid,
+		certified.Sweep(">", -1):                            backend.Invalid,
 		certified.ExpireMessages("*", 1):                    backend.Invalid,
 		certified.ExpireMessages("B", 1):                    backend.NotFound,
 		certified.RemoveSendState(">", true):                backend.Invalid,

@@ -157,6 +157,9 @@ func (m *model) apply(c certified.Command) bool {
 	case certified.OpAllowListener:
 		delete(m.banned, c.Listener)
 	case certified.OpExpireMessages:
+		if c.Seqno > m.sent[c.Subject] {
+			return false
+		}
 		for listener := range patterns {
 			m.release(listener, c.Subject, c.Seqno)
 		}
