@@ -1,6 +1,7 @@
 package admin
 
 import (
+	"log/slog"
 	"maps"
 	"sync"
 
@@ -10,6 +11,7 @@ import (
 // hostedNode is a node in this process, with what it took from the settings.
 type hostedNode struct {
 	*node.Node
+	log *slog.Logger
 
 	mu sync.Mutex
 	// premises say whether each thing that the node relies on still holds.
@@ -40,6 +42,19 @@ func (h *hostedNode) outdated() bool {
 	return false
 }
 
+// stop tells the process's own output of a backlog, since the engine, with the activity log, may be away.
+func (h *hostedNode) stop() {
+	select {
+	case <-h.Done():
+		return
+	default:
+	}
+	_ = h.Stop() // a failure is in the node's record and in the log
+	if left := h.Leftovers().String(); left != "" {
+		h.log.Error(left)
+	}
+}
+
 func (n *nodeState) add(name string, hosted *hostedNode) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
@@ -58,7 +73,7 @@ func (n *nodeState) stopThose(chosen func(*hostedNode) bool) {
 	var group sync.WaitGroup
 	for _, running := range hosted {
 		if chosen(running) {
-			group.Go(func() { _ = running.Stop() }) // a failure is in the node's record and in the log
+			group.Go(running.stop)
 		}
 	}
 	group.Wait()

@@ -12,6 +12,7 @@ import (
 	"qdesk/admin/config"
 	"qdesk/admin/node"
 	"qdesk/admin/sinkdoc"
+	"qdesk/admin/trash"
 	"qdesk/backend"
 	"qdesk/backend/nats/engine"
 )
@@ -71,7 +72,7 @@ func (c *Core) HostNode(ctx context.Context, caller Caller, name string) (*node.
 	if err != nil {
 		return nil, err
 	}
-	hosted, configured := &hostedNode{}, settings
+	hosted, configured := &hostedNode{log: c.Logger("nodes").With("node", name)}, settings
 	hosted.require("", func() bool { return reflect.DeepEqual(configured, c.Settings().Nodes[name]) })
 	settings.Folder = filepath.Dir(c.Settings().Paths.Settings)
 	host := node.Host{EngineName: config.Local, Contexts: func(ctx context.Context, context string) (backend.Conn, error) {
@@ -88,6 +89,15 @@ func (c *Core) HostNode(ctx context.Context, caller Caller, name string) (*node.
 			return err == nil
 		})
 		return c.openNodeFactory(ctx, caller, resolved)
+	}
+	host.OpenBin = func(origin trash.Origin, action string) *trash.Bin {
+		for _, name := range []string{settings.ContextName(), origin.Context} {
+			// A context that a reload has just removed still has its node's backlog kept.
+			if context, err := c.Context(caller, name); err == nil && !context.KeepsTrash() {
+				return nil
+			}
+		}
+		return c.Trash().Open(origin, action, caller.User)
 	}
 	if host.Engine, err = host.Contexts(ctx, config.Local); err != nil {
 		return nil, err

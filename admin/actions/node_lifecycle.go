@@ -1,6 +1,7 @@
 package actions
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -34,8 +35,9 @@ var nodeStart = &admin.Action{
 
 var nodeStop = &admin.Action{
 	Command: "node stop", Label: "stop", Key: "S", On: onNode,
-	Summary:   "Stop a node, wherever it runs",
-	Help:      "The node finishes the message in hand. A file ledger stays, and senders go on holding messages for a certified listener.",
+	Summary: "Stop a node, wherever it runs",
+	Help: "The node delivers what it can of its reliable messages for five seconds, and puts the rest in the trash. " +
+		"A file ledger stays, and senders go on holding messages for a certified listener.",
 	Examples:  []string{"node stop billing-in"},
 	Params:    []admin.Param{nodeParam},
 	Available: nodeIs(isNot(node.Stopped)),
@@ -85,6 +87,7 @@ func runNodes(ctx context.Context, call *admin.Call, names []string) error {
 	type ending struct {
 		name string
 		err  error
+		left node.Leftovers
 	}
 	ctx, stopAll := context.WithCancel(ctx)
 	defer stopAll()
@@ -103,15 +106,17 @@ func runNodes(ctx context.Context, call *admin.Call, names []string) error {
 		started++
 		call.Notef("%s is running, as process %d", name, os.Getpid())
 		context.AfterFunc(ctx, func() { _ = hosted.Stop() }) // Wait has the same error
-		go func() { endings <- ending{name, hosted.Wait()} }()
+		go func() { endings <- ending{name, hosted.Wait(), hosted.Leftovers()} }()
 	}
 	for range started {
-		if ended := <-endings; ended.err != nil {
+		ended := <-endings
+		if ended.err != nil {
 			failures = append(failures, ended.err)
 			call.Notef("%s has failed: %v", ended.name, ended.err)
 		} else {
 			call.Notef("%s has stopped", ended.name)
 		}
+		failures = append(failures, tellLeftovers(call, ended.name, ended.left))
 	}
 	return errors.Join(failures...)
 }
@@ -146,11 +151,17 @@ func planNodeStop(ctx context.Context, call *admin.Call) (admin.Plan, error) {
 	plan := admin.Plan{
 		Targets: nodeTarget(name, backend.Write), Node: name, Effect: "stop " + name, Undo: "node start",
 		Run: func(ctx context.Context) error {
-			if err := client.Stop(ctx, name, call.Caller.User); err != nil {
+			left, err := client.StopAndAccount(ctx, name, call.Caller.User)
+			lost := tellLeftovers(call, name, left)
+			if err != nil {
 				return err
 			}
-			return showChangedNode(ctx, call)
+			return cmp.Or(showChangedNode(ctx, call, left.Fields()...), lost)
 		},
+	}
+	if waiting := status.UnprotectedBacklog(); waiting > 0 {
+		plan.Targets, plan.Undo = nodeTarget(name, backend.Destroy), ""
+		plan.Effect = fmt.Sprintf("stop %s and lose what it cannot deliver of %s, since its context keeps no trash", name, admin.Plural(waiting, "waiting message"))
 	}
 	if held := status.Counter(node.CounterHeld); status.LedgerEndsWithNode() && (held.N > 0 || !held.Known) {
 		plan.Targets, plan.Undo = nodeTarget(name, backend.Destroy), ""
@@ -159,11 +170,25 @@ func planNodeStop(ctx context.Context, call *admin.Call) (admin.Plan, error) {
 	return plan, err
 }
 
-func showChangedNode(ctx context.Context, call *admin.Call) error {
+// tellLeftovers returns an error for messages that the trash should have taken and could not.
+func tellLeftovers(call *admin.Call, name string, left node.Leftovers) error {
+	switch {
+	case left.Refusal != "":
+		return backend.Errorf(backend.Partial, "%s: %s", name, left)
+	case left.Trashed > 0:
+		call.Notef("%s: %s; `qdesk trash restore %s` gets them back", name, left, left.Entries[0])
+	case left.Lost > 0:
+		call.Notef("%s: %s", name, left)
+	}
+	return nil
+}
+
+func showChangedNode(ctx context.Context, call *admin.Call, details ...backend.Field) error {
 	_, status, err := askNode(ctx, call)
 	if err != nil {
 		return err
 	}
-	call.Report(fmt.Sprintf("%s is %s", status.Name, status.State))
+	call.Report(fmt.Sprintf("%s is %s", status.Name, status.State), details...)
+	status.Details = append(status.Details, details...)
 	return call.Show(admin.Object(status))
 }

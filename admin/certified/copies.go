@@ -9,7 +9,7 @@ import (
 	"qdesk/backend"
 )
 
-// What a listener keeps of plain copies that wait for Next.
+// What a listener keeps of plain copies that wait for Next, and again of those that wait for Overflow.
 const (
 	maxCopies     = 65536
 	maxCopiesSize = 64 << 20
@@ -21,22 +21,28 @@ const (
 	maxShortcutSize = 8 << 20
 )
 
-// shortcut holds certified copies, which save reading the same messages from the ledger.
-type shortcut struct {
+// heap is copies in the order heard, with their size.
+type heap struct {
 	messages []backend.LedgerMessage
 	size     int
 }
 
+func (h heap) with(message backend.LedgerMessage) heap {
+	return heap{append(h.messages, message), h.size + message.Message.Size()}
+}
+
+func (h heap) below(messages, size int) bool { return len(h.messages) < messages && h.size < size }
+
 // copies gathers what a listener overhears.
 type copies struct {
-	arrived chan struct{}
-	dropped atomic.Int64
+	arrived, overflowed chan struct{}
+	dropped             atomic.Int64
 
-	mu        sync.Mutex
-	waiting   []backend.LedgerMessage
-	size      int
-	active    map[string]bool
-	shortcuts map[string]shortcut
+	mu              sync.Mutex
+	waiting, excess heap
+	active          map[string]bool
+	// shortcuts hold each sender's certified copies, which save reading the same messages from the ledger.
+	shortcuts map[string]heap
 	// certified gives the revision of a subject's record, while that holds an agreement with this listener.
 	certified map[senderSubject]uint64
 }
@@ -45,8 +51,8 @@ type senderSubject struct{ sender, subject string }
 
 func newCopies() *copies {
 	return &copies{
-		arrived: make(chan struct{}, 1), active: map[string]bool{},
-		shortcuts: map[string]shortcut{}, certified: map[senderSubject]uint64{},
+		arrived: make(chan struct{}, 1), overflowed: make(chan struct{}, 1), active: map[string]bool{},
+		shortcuts: map[string]heap{}, certified: map[senderSubject]uint64{},
 	}
 }
 
@@ -59,17 +65,23 @@ func (c *copies) hear(message backend.LedgerMessage) {
 	}
 	switch revision, known := c.certified[senderSubject{label.Sender, message.Subject}]; {
 	case known && revision == label.Revision:
-		if kept := c.shortcuts[label.Sender]; len(kept.messages) < maxShortcut && kept.size < maxShortcutSize {
-			c.shortcuts[label.Sender] = shortcut{append(kept.messages, message), kept.size + message.Message.Size()}
+		if kept := c.shortcuts[label.Sender]; kept.below(maxShortcut, maxShortcutSize) {
+			c.shortcuts[label.Sender] = kept.with(message)
 		}
-	case len(c.waiting) >= maxCopies || c.size >= maxCopiesSize:
-		c.dropped.Add(1)
+	case c.waiting.below(maxCopies, maxCopiesSize):
+		c.waiting = c.waiting.with(message)
+	case c.excess.below(maxCopies, maxCopiesSize):
+		c.excess = c.excess.with(message)
+		signal(c.overflowed)
 	default:
-		c.waiting = append(c.waiting, message)
-		c.size += message.Message.Size()
+		c.dropped.Add(1)
 	}
+	signal(c.arrived)
+}
+
+func signal(event chan<- struct{}) {
 	select {
-	case c.arrived <- struct{}{}:
+	case event <- struct{}{}:
 	default:
 	}
 }
@@ -85,20 +97,23 @@ func (c *copies) setCertified(sender, subject string, revision uint64) {
 	c.certified[senderSubject{sender, subject}] = revision
 }
 
-func (c *copies) take() []backend.LedgerMessage {
+func (c *copies) take() []backend.LedgerMessage       { return c.empty(&c.waiting) }
+func (c *copies) takeExcess() []backend.LedgerMessage { return c.empty(&c.excess) }
+
+func (c *copies) empty(h *heap) []backend.LedgerMessage {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	taken := c.waiting
-	c.waiting, c.size = nil, 0
+	taken := h.messages
+	*h = heap{}
 	return taken
 }
 
 func (c *copies) putBack(messages []backend.LedgerMessage) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.waiting = slices.Concat(messages, c.waiting)
+	c.waiting.messages = slices.Concat(messages, c.waiting.messages)
 	for _, message := range messages {
-		c.size += message.Message.Size()
+		c.waiting.size += message.Message.Size()
 	}
 }
 
@@ -118,7 +133,7 @@ func (c *copies) following(sender string, position uint64) (run []backend.Ledger
 	defer c.mu.Unlock()
 	kept := c.shortcuts[sender]
 	for len(kept.messages) > 0 && kept.messages[0].Label.Position <= position {
-		kept = shortcut{kept.messages[1:], kept.size - kept.messages[0].Message.Size()}
+		kept = heap{kept.messages[1:], kept.size - kept.messages[0].Message.Size()}
 	}
 	if c.shortcuts[sender] = kept; len(kept.messages) == 0 {
 		delete(c.shortcuts, sender)

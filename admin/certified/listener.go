@@ -29,6 +29,8 @@ type ListenerConfig struct {
 	Leased bool
 	// Advise is as in [SenderConfig].
 	Advise func(backend.Entry)
+	// Overflow takes the uncertified messages that find no room to wait for Next. Without it they are dropped.
+	Overflow func([]Delivery)
 }
 
 // Validate checks the settings without any I/O.
@@ -40,6 +42,8 @@ func (c ListenerConfig) transient() bool { return c.Memory && !c.RequestOld }
 
 // Delivery is a message as a listener gets it.
 type Delivery struct {
+	// ID is the same each time that this message comes, and is no other's, even after numbering restarts.
+	ID      string
 	Subject string
 	// Sender is empty for a message of a plain publisher.
 	Sender string
@@ -52,7 +56,14 @@ type Delivery struct {
 }
 
 func certifiedDelivery(m backend.LedgerMessage) Delivery {
-	return Delivery{Subject: m.Subject, Sender: m.Label.Sender, Seqno: m.Label.Seqno, Certified: true, Message: m.Message, mark: markOf(m.Label)}
+	id := m.Message.DedupID
+	if id == "" { // a ledger may hold messages that were stored without one
+		id = fmt.Sprint(m.Subject, m.Label)
+	}
+	return Delivery{
+		ID: id, Subject: m.Subject, Sender: m.Label.Sender, Seqno: m.Label.Seqno, Certified: true,
+		Message: m.Message, mark: markOf(m.Label),
+	}
 }
 
 // Listener receives on a pattern under a name. One goroutine calls Next and
@@ -66,6 +77,7 @@ type Listener struct {
 	stopAnswering func()
 	closed        context.Context
 	close         context.CancelFunc
+	background    sync.WaitGroup
 
 	// mu guards all that follows. Next does not hold it while it waits.
 	mu      sync.Mutex
@@ -91,6 +103,7 @@ func OpenListener(ctx context.Context, store backend.LedgerStore, config Listene
 		l.release()
 		return nil, fmt.Errorf("listen on %s as %s: %w", config.Pattern, config.Name, err)
 	}
+	l.background.Go(l.passOnExcess)
 	return l, nil
 }
 
@@ -137,6 +150,7 @@ func (l *Listener) Close() error {
 	}
 	l.close()
 	defer l.release()
+	l.background.Wait()
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if !l.config.transient() {
@@ -154,7 +168,7 @@ func (l *Listener) Close() error {
 	return failed
 }
 
-// Dropped counts the plain copies that came faster than Next took them. It costs no certified message.
+// Dropped counts the plain copies that came faster than Next and Overflow took them. It costs no certified message.
 func (l *Listener) Dropped() int64 { return l.copies.dropped.Load() }
 
 // Next waits for a batch of deliveries, in the order they were sent. Certified
@@ -234,7 +248,7 @@ func (l *Listener) uncertified(ctx context.Context) ([]Delivery, error) {
 				continue
 			}
 		}
-		batch = append(batch, Delivery{Subject: message.Subject, Sender: message.Label.Sender, Message: message.Message})
+		batch = append(batch, uncertifiedDelivery(message))
 	}
 	return batch, nil
 }

@@ -3,6 +3,7 @@ package certified
 import (
 	"bytes"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"slices"
@@ -158,6 +159,8 @@ func (s *Sender) label(messages []Outgoing) []backend.LedgerMessage {
 			label.Expires = uint64(time.Now().Add(message.TimeLimit).UnixMilli()) + 1
 		}
 		reached[message.Subject] = markOf(label)
+		// Only chance tells this message from one of another engine, or of a store that was replaced.
+		message.Message.DedupID = rand.Text()
 		labelled[i] = backend.LedgerMessage{Subject: message.Subject, Label: label, Message: message.Message}
 	}
 	return labelled

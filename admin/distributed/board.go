@@ -77,6 +77,16 @@ func (b *board) full() bool {
 	return len(b.waiting) >= maxWaiting || size >= maxWaitingSize
 }
 
+// uncertified returns the waiting tasks that no ledger holds.
+func (b *board) uncertified() (deliveries []certified.Delivery) {
+	for _, t := range b.waiting {
+		if !t.Certified {
+			deliveries = append(deliveries, t.Delivery)
+		}
+	}
+	return deliveries
+}
+
 // assignment is one turn of a task in a slot.
 type assignment struct {
 	task     *task

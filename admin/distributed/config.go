@@ -42,6 +42,9 @@ type Config struct {
 	Profile
 	// Advise takes the advisories, from any goroutine. It must not block.
 	Advise func(backend.Entry)
+	// Overflow takes the uncertified tasks for which a scheduler has no room, and
+	// Unassigned those that it still has when it ends. Both are required, and are called from any goroutine.
+	Overflow, Unassigned func([]certified.Delivery)
 }
 
 // Validate checks the settings without any I/O.
@@ -66,7 +69,7 @@ func (c Config) Validate() error {
 
 // listener always requests old messages: they are the tasks that the last scheduler left.
 func (c Config) listener() certified.ListenerConfig {
-	return certified.ListenerConfig{Name: c.Group, Pattern: c.Subject, RequestOld: true, Leased: true, Advise: c.Advise}
+	return certified.ListenerConfig{Name: c.Group, Pattern: c.Subject, RequestOld: true, Leased: true, Advise: c.Advise, Overflow: c.Overflow}
 }
 
 // raise makes an advisory whose name ends in the group's.

@@ -76,7 +76,7 @@ func (g *group) join(p distributed.Profile, do work) member {
 		g.mu.Lock()
 		defer g.mu.Unlock()
 		g.advisories = append(g.advisories, e.Name+" "+e.Summary)
-	}})
+	}, Overflow: g.wantNone, Unassigned: g.wantNone})
 	g.check(err)
 	ctx, cancel := context.WithCancel(context.Background())
 	var serving sync.WaitGroup
@@ -99,6 +99,13 @@ func (g *group) join(p distributed.Profile, do work) member {
 	})
 	g.Cleanup(leave)
 	return member{m, leave}
+}
+
+// wantNone takes the uncertified tasks that a scheduler gives up. These tests send none.
+func (g *group) wantNone(tasks []certified.Delivery) {
+	if len(tasks) > 0 {
+		g.Errorf("the scheduler gave up %v", tasks)
+	}
 }
 
 // send numbers the bodies from 1, like the ledger.

@@ -186,7 +186,7 @@ func (m *Member) Trouble() string {
 	return *cmp.Or(trouble, new(""))
 }
 
-// Dropped counts the uncertified messages that this member, as the scheduler, could not hand out.
+// Dropped counts the uncertified messages that this member, as the scheduler, could neither hand out nor pass to Overflow.
 func (m *Member) Dropped() int64 { return m.dropped.Load() }
 
 // Close leaves the group, once nothing serves the slots any more. Unfinished tasks go to other members.

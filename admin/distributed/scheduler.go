@@ -3,7 +3,6 @@ package distributed
 import (
 	"context"
 	"fmt"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -36,8 +35,9 @@ type scheduler struct {
 	listener *certified.Listener
 	turns    sync.WaitGroup
 	// wake says that a task or a slot has become available.
-	wake   chan struct{}
-	warned time.Time
+	wake          chan struct{}
+	warned        time.Time
+	reportedDrops int64
 
 	mu    sync.Mutex
 	board *board
@@ -133,23 +133,26 @@ func (s *scheduler) run(ctx context.Context) {
 	helpers.Wait()
 	s.turns.Wait()
 	s.confirm()
+	var left []certified.Delivery
+	s.with(func(b *board) { left = b.uncertified() })
+	left = append(left, s.listener.Rest()...)
 	_ = s.listener.Close() // fails only for a memory listener
-	s.drop(int64(len(slices.DeleteFunc(s.board.waiting, func(t *task) bool { return t.Certified }))), "the scheduler ended before a worker was free")
+	s.reportDrops()
+	s.config.Unassigned(left)
 }
 
-func (s *scheduler) drop(count int64, reason string) {
-	if count > 0 {
+func (s *scheduler) reportDrops() {
+	if count := s.listener.Dropped() - s.reportedDrops; count > 0 {
+		s.reportedDrops += count
 		s.dropped.Add(count)
-		s.config.raise(backend.ClassWarn, "SCHEDULER.OVERFLOW", fmt.Sprintf("uncertified tasks were dropped (%d): %s", count, reason))
+		s.config.raise(backend.ClassWarn, "SCHEDULER.OVERFLOW",
+			fmt.Sprintf("uncertified tasks were dropped (%d): they came faster than they could be handed out or set aside", count))
 	}
 }
 
 func (s *scheduler) read(ctx context.Context) {
-	var reported int64
 	for ctx.Err() == nil {
-		dropped := s.listener.Dropped()
-		s.drop(dropped-reported, "they came faster than the workers took them")
-		reported = dropped
+		s.reportDrops()
 		var full bool
 		if s.with(func(b *board) { full = b.full() }); full {
 			_ = backend.Pause(ctx, tick)

@@ -23,9 +23,6 @@ func (s *scheduler) follow(ctx context.Context, a assignment) {
 	}
 	for owned := true; ; q.Delivery = nil {
 		now, err := s.ask(ctx, a.slot, q)
-		if ctx.Err() != nil && err != nil {
-			return
-		}
 		late := a.limit > 0 && time.Since(began) >= a.limit
 		var member bool
 		s.change(func(b *board) {

@@ -181,24 +181,35 @@ func ask[Args, Result any](ctx context.Context, c *Client, name string, cmd comm
 // Stop returns once the node has let go of its lease, and has the operator's
 // name remembered. A failed node becomes a stopped one.
 func (c *Client) Stop(ctx context.Context, name, by string) error {
+	_, err := c.StopAndAccount(ctx, name, by)
+	return err
+}
+
+// StopAndAccount is Stop, and says what became of the node's backlog.
+func (c *Client) StopAndAccount(ctx context.Context, name, by string) (left Leftovers, _ error) {
 	by = cmp.Or(by, "an operator")
 	for {
 		record, err := c.record(ctx, name)
 		if err != nil || record.Host == nil && record.StoppedBy != "" {
-			return err
+			return left, err
 		}
 		if record.Host != nil {
-			_, err = stopCommand.call(ctx, c.directory, *record.Host, by)
+			var answer Leftovers
+			if answer, err = stopCommand.call(ctx, c.directory, *record.Host, by); answer.Trashed+answer.Lost > 0 {
+				left = answer
+			}
 		}
 		// A host that stops may take its answer with it. The record says how things stand.
-		if record.Host == nil || errors.Is(err, backend.ErrNoHost) || backend.KindOf(err) == backend.Unknown {
+		if ctx.Err() != nil {
+			err = nil
+		} else if record.Host == nil || errors.Is(err, backend.ErrNoHost) || backend.KindOf(err) == backend.Unknown {
 			err = c.directory.EndNode(ctx, name, backend.NodeEnding{StoppedBy: by})
 		}
 		if _, stillThere := errors.AsType[*backend.NodeTakenError](err); err != nil && !stillThere {
-			return fmt.Errorf("stop node %s: %w", name, err)
+			return left, fmt.Errorf("stop node %s: %w", name, err)
 		}
 		if backend.Pause(ctx, stopPoll) != nil {
-			return backend.Errorf(backend.Unknown, "node %s was told to stop, and has not yet: %w", name, ctx.Err())
+			return left, backend.Errorf(backend.Unknown, "node %s was told to stop, and has not yet: %w", name, ctx.Err())
 		}
 	}
 }

@@ -34,7 +34,7 @@ type command[Args, Result any] string
 // The commands that every node answers.
 const (
 	statusCommand   command[none, Status]                           = "status"
-	stopCommand     command[string, none]                           = "stop"
+	stopCommand     command[string, Leftovers]                      = "stop"
 	advisoryCommand command[activity.Selection, activity.Selection] = "advisory"
 )
 

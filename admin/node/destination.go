@@ -1,6 +1,7 @@
 package node
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -45,39 +46,49 @@ func (n *Node) openTerminal(ctx context.Context, d Destination) (terminal, error
 	if err != nil {
 		return nil, err
 	}
+	drops := backend.DropsOf(conn)
 	if d.Topic != "" {
 		publisher, err := backend.As[backend.Publisher](conn, "publish on topics")
-		return topicTerminal{publisher, d.Topic}, err
+		return topicTerminal{publisher, d.Topic, n.narrowsTo(d, drops.Topic, drops.Why)}, err
 	}
 	sender, err := backend.As[backend.Sender](conn, "put messages on queues")
 	if err != nil {
 		return nil, err
 	}
+	opened := queueTerminal{sender, d.Queue, n.narrowsTo(d, drops.Queue, drops.Why)}
 	if d.Reply {
-		return replyTerminal{sender}, nil
+		return replyTerminal{opened}, nil
 	}
-	return queueTerminal{sender, d.Queue}, ensureQueue(ctx, conn, d.ContextName(), d.Queue)
+	queue, err := ensureQueue(ctx, conn, d.ContextName(), d.Queue)
+	return opened, cmp.Or(err, queue.KeepsNothing)
+}
+
+func (n *Node) narrowsTo(d Destination, drops backend.Parts, why string) *narrows {
+	return &narrows{node: n, place: "for " + d.String(), drops: drops, why: why}
 }
 
 // ensureQueue creates a missing queue on the local context only: elsewhere a typing error must not make one.
-func ensureQueue(ctx context.Context, conn backend.Conn, contextName, queue string) error {
+// It returns what it learned of the queue, which may be nothing.
+func ensureQueue(ctx context.Context, conn backend.Conn, contextName, name string) (backend.Queue, error) {
 	if contextName == localContext {
-		_, err := intake.CreateMissing(ctx, conn, queue, false)
-		return err
+		_, err := intake.CreateMissing(ctx, conn, name, false)
+		return backend.Queue{}, err
 	}
 	inquirer, err := backend.As[backend.QueueInquirer](conn, "inquire queues")
 	if err != nil {
-		return err
+		return backend.Queue{}, err
 	}
-	if _, err = inquirer.InquireQueue(ctx, queue); backend.KindOf(err) == backend.Denied {
-		return nil // the right to put does not imply the right to inquire
+	queue, err := inquirer.InquireQueue(ctx, name)
+	if backend.KindOf(err) == backend.Denied {
+		return backend.Queue{}, nil // the right to put does not imply the right to inquire
 	}
-	return err
+	return queue, err
 }
 
 type queueTerminal struct {
-	sender backend.Sender
-	queue  string
+	sender  backend.Sender
+	queue   string
+	narrows *narrows
 }
 
 func (q queueTerminal) store(ctx context.Context, message backend.Message) error {
@@ -85,19 +96,21 @@ func (q queueTerminal) store(ctx context.Context, message backend.Message) error
 	if err != nil {
 		return err
 	}
+	if sent[0].Err == nil {
+		q.narrows.pass(message)
+	}
 	return sent[0].Err
 }
 
 // replyTerminal answers each request with the message itself, on the queue that it names.
-type replyTerminal struct{ sender backend.Sender }
+type replyTerminal struct{ queueTerminal }
 
 func (t replyTerminal) store(ctx context.Context, message backend.Message) error {
-	queue, _ := message.Attribute(intake.ReplyToAttribute)
-	if queue == "" {
+	if t.queue, _ = message.Attribute(intake.ReplyToAttribute); t.queue == "" {
 		return invalid("it has no %s attribute", intake.ReplyToAttribute)
 	}
 	message.Attributes = without(message.Attributes, intake.ReplyToAttribute)
-	err := queueTerminal{t.sender, queue}.store(ctx, message)
+	err := t.queueTerminal.store(ctx, message)
 	if backend.KindOf(err) == backend.NotFound {
 		return invalid("%w", err) // the requester has gone, and waiting will not bring it back
 	}
@@ -107,10 +120,14 @@ func (t replyTerminal) store(ctx context.Context, message backend.Message) error
 type topicTerminal struct {
 	publisher backend.Publisher
 	topic     string
+	narrows   *narrows
 }
 
 func (t topicTerminal) store(ctx context.Context, message backend.Message) error {
 	_, err := t.publisher.Publish(ctx, t.topic, message)
+	if err == nil {
+		t.narrows.pass(message)
+	}
 	return err
 }
 

@@ -29,10 +29,13 @@ const (
 // limitPolicies are in the order of Rendezvous's numbers for them.
 var limitPolicies = []LimitPolicy{DiscardNone, DiscardNew, DiscardFirst, DiscardLast}
 
-// Past these an event queue takes no more, whatever its policy, and the connection's own buffer fills.
+// maxEvents is the highest limit that a policy may have.
+const maxEvents = 65536
+
+// Past these an event queue takes no more, whatever its policy, and what arrives goes to the trash.
 const (
-	maxEvents     = 65536
-	maxEventBytes = 64 << 20
+	roomEvents = 81920
+	roomBytes  = 96 << 20
 )
 
 // QueueLimit bounds the messages that an input node has heard and not yet begun to deliver.
@@ -141,7 +144,7 @@ func (q *eventQueue) pop(n int) []certified.Delivery {
 func (q *eventQueue) hasRoom() bool {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	return len(q.waiting) <= maxEvents && q.bytes < maxEventBytes
+	return len(q.waiting) < roomEvents && q.bytes < roomBytes
 }
 
 func (q *eventQueue) report(status *Status) {

@@ -37,6 +37,7 @@ type programTerminal struct {
 	args    []string
 	folder  string
 	timeout time.Duration
+	narrows *narrows
 }
 
 func (n *Node) openProgram(d Destination) (terminal, error) {
@@ -49,7 +50,8 @@ func (n *Node) openProgram(d Destination) (terminal, error) {
 		return nil, invalid("%w", err)
 	}
 	path, err = filepath.Abs(path)
-	return programTerminal{n.life, path, d.Exec[1:], n.settings.Folder, cmp.Or(d.Timeout, attemptTimeout)}, err
+	narrows := n.narrowsTo(d, backend.AllParts&^backend.AttributesPart, "a program gets only a body and attributes")
+	return programTerminal{n.life, path, d.Exec[1:], n.settings.Folder, cmp.Or(d.Timeout, attemptTimeout), narrows}, err
 }
 
 func (p programTerminal) store(_ context.Context, message backend.Message) error {
@@ -65,6 +67,7 @@ func (p programTerminal) store(_ context.Context, message backend.Message) error
 	killWithChildren(command)
 	err := command.Run()
 	if command.ProcessState != nil && command.ProcessState.Success() {
+		p.narrows.pass(message)
 		return nil
 	}
 	if errors.Is(ctx.Err(), context.DeadlineExceeded) {

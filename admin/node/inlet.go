@@ -12,21 +12,23 @@ type inlet interface {
 	Next(ctx context.Context) ([]certified.Delivery, error)
 	Confirm(ctx context.Context, deliveries ...certified.Delivery) error
 	Dropped() int64
+	Rest() []certified.Delivery
 	Close() error
 }
 
-func openInlet(ctx context.Context, n *Node) (inlet, error) {
+// openInlet starts listening. overflow takes, on another goroutine, the uncertified messages that find no room.
+func openInlet(ctx context.Context, n *Node, overflow func([]certified.Delivery)) (inlet, error) {
 	if n.settings.Delivery == Certified {
 		store, err := ledgerStore(n.host.Engine)
 		if err != nil {
 			return nil, err
 		}
 		config := n.settings.listenerConfig()
-		config.Advise = n.advise
+		config.Advise, config.Overflow = n.advise, overflow
 		listener, err := certified.OpenListener(ctx, store, config)
 		return limitedInlet{listener, n.events}, err
 	}
-	return openReliableInlet(ctx, n)
+	return openReliableInlet(ctx, n, overflow)
 }
 
 // confirmPatiently waits out an engine restart, because giving up would deliver the messages twice.
@@ -44,7 +46,8 @@ func confirmPatiently(ctx context.Context, from inlet, deliveries ...certified.D
 // reportDrops logs what an inlet has dropped beyond the count reported, which it moves on.
 func (n *Node) reportDrops(from inlet, reported *int64) {
 	if dropped := from.Dropped(); dropped > *reported {
-		n.announce(backend.ClassError, "CLIENT.SLOWCONSUMER", "uncertified messages came faster than they could be delivered, and were dropped",
+		n.announce(backend.ClassError, "CLIENT.SLOWCONSUMER",
+			"uncertified messages came faster than they could be delivered or put in the trash, and were dropped",
 			backend.Fields{{Name: "dropped", Value: backend.Int(dropped - *reported)}})
 		*reported = dropped
 	}

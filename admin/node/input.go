@@ -39,12 +39,15 @@ type input struct {
 	// failure and catch stand in for each other, and are nil if the node has neither.
 	to, failure, catch *wire
 	retrier            retrier
+	drain              drain
 	// current is the message in hand. It is remembered because one that is not confirmed comes again.
 	current struct {
 		messageID
 		attempts int
 		// copied is set once `failure` or `catch` has it.
 		copied bool
+		// refused is set once it is known that `to` will never take it.
+		refused bool
 	}
 	reportedDrops int64
 
@@ -54,6 +57,10 @@ type input struct {
 type messageID struct {
 	sender, subject string
 	seqno           uint64
+}
+
+func idOf(delivery certified.Delivery) messageID {
+	return messageID{delivery.Sender, delivery.Subject, delivery.Seqno}
 }
 
 func (id messageID) String() string {
@@ -84,7 +91,7 @@ func startInput(ctx context.Context, n *Node) (worker, error) {
 	if err != nil {
 		return nil, err
 	}
-	if in.inlet, err = openInlet(ctx, n); err != nil {
+	if in.inlet, err = openInlet(ctx, n, in.overflow); err != nil {
 		return nil, err
 	}
 	in.announceListen("START", "listening on ")
@@ -97,6 +104,7 @@ func (in *input) announceListen(event, summary string) {
 }
 
 func (in *input) run(ctx context.Context) error {
+	defer func() { in.finish(ctx, in.inlet.Rest()) }()
 	for ctx.Err() == nil {
 		batch, err := in.next(ctx)
 		if errors.Is(err, certified.ErrClosed) {
@@ -111,6 +119,35 @@ func (in *input) run(ctx context.Context) error {
 		in.node.reportDrops(in.inlet, &in.reportedDrops)
 	}
 	return nil
+}
+
+// finish delivers what it can of an ending node's uncertified messages, and puts the rest in the trash.
+func (in *input) finish(ctx context.Context, rest []certified.Delivery) {
+	ctx = ended(ctx)
+	for _, delivery := range rest {
+		in.take(delivery)
+		in.insist(ctx, delivery)
+	}
+}
+
+func (in *input) overflow(deliveries []certified.Delivery) {
+	in.giveUp(trashOverflow, errOverflow, deliveries...)
+}
+
+// giveUp puts messages in the trash as `to` would have got them, so that they can be
+// restored there. One that cannot be converted goes as it came, to an entry of its own.
+func (in *input) giveUp(action string, cause error, deliveries ...certified.Delivery) {
+	for _, delivery := range deliveries {
+		p, err := in.prepare(delivery)
+		switch message := in.node.settings.To.fit(p); {
+		case err == nil:
+			in.node.lastResort.keep(action, message, cause)
+		case action == trashRefused: // the cause has err in it, and what `failure` said
+			in.node.lastResort.keep(trashMalformed, message, cause)
+		default:
+			in.node.lastResort.keep(trashMalformed, message, err)
+		}
+	}
 }
 
 // next also notices when the message that the node was stuck on does not come again, because it has expired.
@@ -162,28 +199,33 @@ func (in *input) work(ctx context.Context, batch []certified.Delivery) error {
 
 // take makes a delivery the message in hand, and counts it unless it was that already.
 func (in *input) take(delivery certified.Delivery) {
-	id := messageID{delivery.Sender, delivery.Subject, delivery.Seqno}
+	id := idOf(delivery)
 	if id != in.current.messageID || !delivery.Certified || in.retrier.failures == 0 {
-		in.current.messageID, in.current.attempts, in.current.copied = id, 0, false
+		in.current.messageID, in.current.attempts, in.current.copied, in.current.refused = id, 0, false, false
 		in.received.Add(1)
 		in.node.traceUser("RECEIVED", "received %s, of %d bytes", id, len(delivery.Message.Body))
 	}
 }
 
 // insist keeps trying a message that will not come again. One that can never
-// be stored is given up, or it would cost every message behind it.
+// be stored goes to the trash, or it would cost every message behind it.
 func (in *input) insist(ctx context.Context, delivery certified.Delivery) {
-	for {
-		err := in.route(ctx, delivery, true)
-		if err == nil {
+	for tries := 1; in.drain.allows(ctx); tries++ {
+		ending := ctx.Err() != nil
+		err := in.drain.timed(func() error { return in.route(ctx, delivery, true) })
+		switch {
+		case err == nil:
 			return
-		}
-		if backend.KindOf(err) == backend.Invalid || !in.retrier.failed(ctx, err) {
+		case backend.KindOf(err) == backend.Invalid, in.current.refused && (ending || tries >= attemptsBeforeFailure):
 			in.failed.Add(1)
-			in.node.announce(backend.ClassError, "DESTINATION.LOST", err.Error()+"; no sender holds it, so it is lost", nil)
+			in.retrier.reset()
+			in.giveUp(trashRefused, err, delivery)
 			return
 		}
+		in.drain.over = ending
+		in.retrier.failed(ctx, err)
 	}
+	in.giveUp(in.node.endingAction(), errEnded, delivery)
 }
 
 func (in *input) confirm(ctx context.Context, deliveries ...certified.Delivery) error {
@@ -212,5 +254,6 @@ func (in *input) report(_ context.Context, status *Status) {
 
 func (in *input) close() error {
 	defer in.announceListen("STOP", "no longer listening on ")
+	in.node.reportDrops(in.inlet, &in.reportedDrops)
 	return in.inlet.Close()
 }

@@ -3,10 +3,12 @@ package node
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 
 	"golang.org/x/sync/errgroup"
 
+	"qdesk/admin/certified"
 	"qdesk/admin/distributed"
 	"qdesk/backend"
 )
@@ -15,6 +17,9 @@ import (
 type member struct {
 	*distributed.Member
 	inputs []*input
+	// own delivers the uncertified tasks that the member still has, as the scheduler, when it stops.
+	own        *input
+	unassigned []certified.Delivery
 }
 
 func startMember(ctx context.Context, n *Node) (worker, error) {
@@ -29,6 +34,7 @@ func startMember(ctx context.Context, n *Node) (worker, error) {
 	if err != nil {
 		return nil, err
 	}
+	m.own, config.Overflow, config.Unassigned = wired, wired.overflow, m.takeUnassigned
 	if m.Member, err = distributed.Join(ctx, store, config); err != nil {
 		return nil, err
 	}
@@ -41,11 +47,26 @@ func startMember(ctx context.Context, n *Node) (worker, error) {
 	return m, nil
 }
 
+// takeUnassigned leaves delivering until the member has left, so that the next scheduler need not wait.
+func (m *member) takeUnassigned(tasks []certified.Delivery) {
+	switch n := m.own.node; {
+	case n.life.Err() == nil:
+		m.own.giveUp(trashResigned, errUnassigned, tasks...)
+	case len(m.inputs) == 0:
+		m.own.giveUp(n.endingAction(), errUnassigned, tasks...)
+	default:
+		m.unassigned = append(m.unassigned, tasks...)
+	}
+}
+
+var errUnassigned = errors.New("the scheduler ended before a worker was free")
+
 // slotInlet leaves dropping and closing to the member.
 type slotInlet struct{ *distributed.Slot }
 
-func (slotInlet) Dropped() int64 { return 0 }
-func (slotInlet) Close() error   { return nil }
+func (slotInlet) Dropped() int64             { return 0 }
+func (slotInlet) Rest() []certified.Delivery { return nil }
+func (slotInlet) Close() error               { return nil }
 
 // onceTerminal keeps a task that goes from member to member from leaving a copy at each turn.
 type onceTerminal struct {
@@ -99,7 +120,11 @@ func (m *member) report(_ context.Context, status *Status) {
 	status.Error = cmp.Or(status.Error, backend.OptionalText(m.Trouble()))
 }
 
-func (m *member) close() error { return m.Close() }
+func (m *member) close() error {
+	err := m.Close()
+	m.own.finish(m.own.node.life, m.unassigned)
+	return err
+}
 
 // Members lists the distributed queue that a node belongs to, whether or not the node is running.
 func (c *Client) Members(ctx context.Context, name string) ([]distributed.Report, error) {

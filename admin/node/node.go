@@ -20,6 +20,7 @@ import (
 	"qdesk/admin/activity"
 	"qdesk/admin/intake"
 	"qdesk/admin/sinkdoc"
+	"qdesk/admin/trash"
 	"qdesk/backend"
 )
 
@@ -37,6 +38,8 @@ type Host struct {
 	Contexts   Contexts
 	// Factory opens the connection factory of a sink's document, under the guard. The node closes it.
 	Factory func(context.Context, sinkdoc.Resolved) (backend.Conn, error)
+	// OpenBin begins a trash entry. It returns nil if the context of the origin, or of the node's subject, keeps no trash.
+	OpenBin func(origin trash.Origin, action string) *trash.Bin
 }
 
 // worker is the part of a running node that depends on its kind.
@@ -57,8 +60,10 @@ type Node struct {
 	since    time.Time
 
 	// transport carries the node's subject: the engine, unless the settings name a context.
-	transport backend.Conn
-	events    *eventQueue
+	transport  backend.Conn
+	events     *eventQueue
+	exchange   *narrows
+	lastResort *lastResort
 
 	log        *activity.Writer
 	traces     traces
@@ -76,8 +81,10 @@ type Node struct {
 	// serving is read-locked by each request, so that the worker closes after the last.
 	serving sync.RWMutex
 
-	done chan struct{}
-	err  error
+	// settled is closed once leftovers is set, and done once the lease is released too.
+	settled, done chan struct{}
+	leftovers     Leftovers
+	err           error
 }
 
 // stopOrder ends a node's life without an error. An operator's order is remembered.
@@ -97,11 +104,12 @@ func (h Host) Start(ctx context.Context, name string, settings Settings) (*Node,
 	}
 	n := &Node{
 		name: name, settings: settings, host: h, since: time.Now(),
-		handlers: handlers{}, ready: make(chan struct{}), done: make(chan struct{}),
+		handlers: handlers{}, ready: make(chan struct{}), settled: make(chan struct{}), done: make(chan struct{}),
 	}
 	n.life, n.end = context.WithCancelCause(context.WithoutCancel(ctx))
 	n.advisories.Store(&settings.Advisory)
 	n.events = &eventQueue{node: n, limit: settings.EventQueue}
+	n.exchange, n.lastResort = n.exchangeNarrows(), &lastResort{node: n, piles: map[string]*pile{}}
 	traceCommand.handle(n.handlers, n.traces.change)
 	statusCommand.handle(n.handlers, n.status)
 	stopCommand.handle(n.handlers, n.obeyStop)
@@ -111,6 +119,7 @@ func (h Host) Start(ctx context.Context, name string, settings Settings) (*Node,
 	if err != nil {
 		n.end(err)
 		close(n.ready)
+		close(n.settled)
 		return nil, err
 	}
 	n.log = activity.NewWriter(store)
@@ -184,6 +193,8 @@ func (n *Node) run(lease backend.NodeLease) {
 // finish logs and records why the node ended, and lets go of it.
 func (n *Node) finish(lease backend.NodeLease) {
 	defer close(n.done)
+	n.leftovers = n.lastResort.close()
+	close(n.settled)
 	var ending backend.NodeEnding
 	if order, ordered := errors.AsType[stopOrder](context.Cause(n.life)); ordered {
 		ending.StoppedBy = order.by
@@ -209,6 +220,12 @@ func (n *Node) Wait() error {
 	return n.err
 }
 
+// Leftovers waits for the node to end, and says what became of its backlog.
+func (n *Node) Leftovers() Leftovers {
+	<-n.settled
+	return n.leftovers
+}
+
 // Stop ends the node because its host is leaving, which is not remembered as an operator's stop.
 func (n *Node) Stop() error {
 	n.end(stopOrder{})
@@ -226,6 +243,10 @@ func (n *Node) dispatch(encoded []byte) reply {
 		return refusal(invalid("read a request to node %s: %w", n.name, err))
 	}
 	<-n.ready
+	if asked.Command == string(stopCommand) && asked.Version <= protocolVersion {
+		// Its answer waits for the worker to close, which waits for every other request.
+		return n.handlers[asked.Command](n.life, asked.Args)
+	}
 	n.serving.RLock()
 	defer n.serving.RUnlock()
 	handler, known := n.handlers[asked.Command]
@@ -264,13 +285,17 @@ func (n *Node) status(ctx context.Context, _ none) (Status, error) {
 	if daemon, is := n.transport.(backend.DaemonClient); is {
 		status.Details = append(status.Details, daemon.Transport()...)
 	}
+	if n.settings.Kind != Output && n.settings.Subject != "" {
+		status.Details.Add(keepsTrashDetail, backend.Bool(n.openBin(trashStopped) != nil))
+	}
 	n.worker.report(ctx, &status)
+	n.lastResort.report(&status)
 	return status, nil
 }
 
-func (n *Node) obeyStop(_ context.Context, by string) (none, error) {
+func (n *Node) obeyStop(_ context.Context, by string) (Leftovers, error) {
 	n.end(stopOrder{by})
-	return none{}, nil
+	return n.Leftovers(), nil
 }
 
 // selectAdvisories changes the parts of the selection that are given.

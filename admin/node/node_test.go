@@ -45,7 +45,7 @@ func TestAutoConfirmsBeforeTheMessageIsStored(t *testing.T) {
 	r.down.Store(false)
 	r.awaitQueue("to", "1", "3")
 	r.awaitHeld(0)
-	r.awaitEntry(backend.ClassError, "DESTINATION.LOST")
+	r.awaitTrash("node refused", "poison")
 }
 
 func TestOnSuccessHoldsARefusedMessageUntilItIsExpired(t *testing.T) {

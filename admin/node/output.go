@@ -36,7 +36,7 @@ type output struct {
 func startOutput(ctx context.Context, n *Node) (_ worker, err error) {
 	o := &output{node: n, retrier: retrier{node: n, name: "SOURCE"}}
 	if from := n.settings.From; from != nil {
-		if o.source, err = from.open(ctx, n.host.Contexts); err != nil {
+		if o.source, err = n.openSource(ctx); err != nil {
 			return nil, fmt.Errorf("from %s: %w", from, err)
 		}
 	}
@@ -76,10 +76,11 @@ func (o *output) emit(ctx context.Context, s Settings, messages []backend.Messag
 	var packed []backend.Message
 	var refused error
 	for _, message := range messages {
-		if message.Body, refused = s.pack(message.Body); refused != nil {
+		var body []byte
+		if body, refused = s.pack(message.Body); refused != nil {
 			break
 		}
-		packed = append(packed, message)
+		packed = append(packed, o.node.converted(s, message, body))
 	}
 	if len(packed) == 0 {
 		return nil, refused
@@ -129,7 +130,7 @@ func (o *output) forward(ctx context.Context) error {
 	}
 	receipts := make([]string, len(messages))
 	for i, message := range messages {
-		receipts[i], messages[i] = message.Receipt, portable(message)
+		receipts[i] = message.Receipt
 	}
 	done, err := o.passOn(ctx, messages)
 	return cmp.Or(err,
@@ -138,7 +139,12 @@ func (o *output) forward(ctx context.Context) error {
 }
 
 // passOn returns how many leading messages were sent or, if they never can be, went to `failure`.
-func (o *output) passOn(ctx context.Context, messages []backend.Message) (int, error) {
+func (o *output) passOn(ctx context.Context, taken []backend.Message) (int, error) {
+	messages := make([]backend.Message, len(taken))
+	for i, message := range taken {
+		messages[i] = portable(message)
+		messages[i].Durable = true
+	}
 	seqnos, err := o.emit(ctx, o.node.settings, messages)
 	done := len(seqnos)
 	if backend.KindOf(err) != backend.Invalid {
@@ -148,7 +154,8 @@ func (o *output) passOn(ctx context.Context, messages []backend.Message) (int, e
 	for ; done < len(messages); done++ {
 		_, err := o.emit(ctx, o.node.settings, messages[done:done+1])
 		if backend.KindOf(err) == backend.Invalid && o.failure != nil {
-			if err = o.failure.divert(ctx, messages[done], err); err == nil {
+			refused := parcel{messages[done], o.node.settings.Subject, o.node.queuedID(taken[done])}
+			if err = o.failure.divert(ctx, refused, err); err == nil {
 				o.failed.Add(1)
 			}
 		}

@@ -3,11 +3,8 @@ package node
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"fmt"
-	"regexp"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -179,29 +176,15 @@ func (r *receiver) outgoing(j *job, to *Destination) backend.Message {
 		return message
 	}
 	out := portable(message)
-	out.Details = message.Details
+	out.Details, out.Durable = message.Details, true
 	if to.Reply {
 		// In a group of its own, a reply is not hidden behind those that other requesters have yet to take.
-		out.GroupID, _ = message.Attribute(intake.CorrelationAttribute)
-	}
-	if !intake.IsFIFO(to.place(message)) {
-		if to.Reply {
-			out.GroupID = ""
+		out.GroupID = ""
+		if intake.IsFIFO(to.place(message)) {
+			out.GroupID, _ = message.Attribute(intake.CorrelationAttribute)
 		}
-		return out
 	}
-	if out.GroupID = cmp.Or(out.GroupID, j.key, r.node.name); !groupPattern().MatchString(out.GroupID) {
-		out.GroupID = digest(out.GroupID)
-	}
-	// The same after a retry or a crash, and unlike any id that the destination has seen for another message.
-	out.DedupID = digest(r.node.name, r.node.settings.From.String(), message.ID, message.SentAt.UTC().String())
-	return out
-}
-
-var groupPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[!-~]{1,128}$`) })
-
-func digest(parts ...string) string {
-	return fmt.Sprintf("%x", sha256.Sum256([]byte(strings.Join(parts, "\x00"))))
+	return to.fit(parcel{out, cmp.Or(j.key, r.node.name), r.node.queuedID(message)})
 }
 
 func shortened(text string, most int) string {

@@ -2,7 +2,7 @@ package node
 
 import (
 	"context"
-	"fmt"
+	"crypto/rand"
 	"math"
 	"time"
 
@@ -10,21 +10,27 @@ import (
 	"qdesk/backend"
 )
 
-// roomPoll is how often a full event queue is looked at.
-const roomPoll = 20 * time.Millisecond
+// A tail does not say what its buffer holds, so an ending node reads it in rounds, until
+// two in a row bring nothing. Rounds are counted, not time, so that a stalled process misses none.
+const (
+	restRound  = 25 * time.Millisecond
+	restRounds = 40
+)
 
 // reliableInlet hears what is published while it listens, and has nothing to confirm.
 // It fills the event queue while the node delivers.
 type reliableInlet struct {
 	backend.Tail
-	queue   *eventQueue
-	arrived chan struct{}
-	failed  chan error
-	stop    context.CancelFunc
-	stopped chan struct{}
+	queue    *eventQueue
+	overflow func([]certified.Delivery)
+	arrived  chan struct{}
+	failed   chan error
+	stop     context.CancelFunc
+	stopped  chan struct{}
+	closeErr error
 }
 
-func openReliableInlet(ctx context.Context, n *Node) (inlet, error) {
+func openReliableInlet(ctx context.Context, n *Node, overflow func([]certified.Delivery)) (inlet, error) {
 	tailer, err := backend.As[backend.Tailer](n.transport, "listen on subjects")
 	if err != nil {
 		return nil, err
@@ -37,7 +43,10 @@ func openReliableInlet(ctx context.Context, n *Node) (inlet, error) {
 		return nil, err
 	}
 	ctx, stop := context.WithCancel(context.WithoutCancel(ctx))
-	r := &reliableInlet{tail, n.events, make(chan struct{}, 1), make(chan error), stop, make(chan struct{})}
+	r := &reliableInlet{
+		Tail: tail, queue: n.events, overflow: overflow,
+		arrived: make(chan struct{}, 1), failed: make(chan error), stop: stop, stopped: make(chan struct{}),
+	}
 	go r.listen(ctx)
 	return r, nil
 }
@@ -45,11 +54,7 @@ func openReliableInlet(ctx context.Context, n *Node) (inlet, error) {
 func (r *reliableInlet) listen(ctx context.Context) {
 	defer close(r.stopped)
 	for ctx.Err() == nil {
-		if !r.queue.hasRoom() {
-			_ = backend.Pause(ctx, roomPoll)
-			continue
-		}
-		message, err := r.Tail.Next(ctx)
+		delivery, err := r.hear(ctx)
 		if err != nil {
 			select {
 			case r.failed <- err:
@@ -57,12 +62,21 @@ func (r *reliableInlet) listen(ctx context.Context) {
 			}
 			continue
 		}
-		r.queue.push(certified.Delivery{Subject: message.Details.Get(backend.TopicDetail).String(), Message: message})
+		if !r.queue.hasRoom() {
+			r.overflow([]certified.Delivery{delivery})
+			continue
+		}
+		r.queue.push(delivery)
 		select {
 		case r.arrived <- struct{}{}:
 		default:
 		}
 	}
+}
+
+func (r *reliableInlet) hear(ctx context.Context) (certified.Delivery, error) {
+	message, err := r.Tail.Next(ctx)
+	return certified.Delivery{ID: rand.Text(), Subject: message.Details.Get(backend.TopicDetail).String(), Message: message}, err
 }
 
 func (r *reliableInlet) Next(ctx context.Context) ([]certified.Delivery, error) {
@@ -82,12 +96,26 @@ func (r *reliableInlet) Next(ctx context.Context) ([]certified.Delivery, error) 
 
 func (*reliableInlet) Confirm(context.Context, ...certified.Delivery) error { return nil }
 
-func (r *reliableInlet) Close() error {
+// Rest returns the event queue, and then the subscription's buffer, which is smaller than the queue can be.
+func (r *reliableInlet) Rest() []certified.Delivery {
 	r.stop()
 	<-r.stopped
-	if left := len(r.queue.pop(math.MaxInt)); left > 0 {
-		r.queue.node.announce(backend.ClassError, "DESTINATION.LOST",
-			fmt.Sprintf("the node ended with reliable messages in its event queue, and they are lost: %d", left), nil)
+	var buffered []certified.Delivery
+	size := 0
+	for round, quiet := 0, 0; round < restRounds && quiet < 2; round++ {
+		ctx, cancel := context.WithTimeout(context.Background(), restRound)
+		for quiet++; len(buffered) < roomEvents && size < roomBytes; quiet = 0 {
+			delivery, err := r.hear(ctx)
+			if err != nil {
+				break
+			}
+			buffered, size = append(buffered, delivery), size+delivery.Message.Size()
+		}
+		cancel()
 	}
-	return r.Tail.Close()
+	r.closeErr = r.Tail.Close()
+	return append(r.queue.pop(math.MaxInt), buffered...)
 }
+
+// Close follows Rest, which has ended the subscription.
+func (r *reliableInlet) Close() error { return r.closeErr }

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"qdesk/admin/node"
+	"qdesk/admin/trash"
 	"qdesk/backend"
 	"qdesk/backend/backendtest"
 	"qdesk/backend/nats"
@@ -21,11 +22,13 @@ type rig struct {
 	nodes *node.Client
 	// down makes the queue "to" unreachable. It always refuses the body "poison".
 	down atomic.Bool
+	// trash is that of the nodes that the rig hosts. With nil they keep none.
+	trash *trash.Trash
 }
 
 func newRig(t *testing.T) *rig {
 	t.Parallel()
-	r := &rig{T: t, conn: natstest.Start(t)}
+	r := &rig{T: t, conn: natstest.Start(t), trash: trash.New(t.TempDir(), trash.Limits{})}
 	var err error
 	r.nodes, err = node.NewClient(r.conn, nil)
 	r.check(err)
@@ -57,6 +60,7 @@ func (r *rig) check(err error) {
 func (r *rig) start(name string, settings node.Settings) *node.Node {
 	r.Helper()
 	host := node.Host{Engine: r.conn, Contexts: func(context.Context, string) (backend.Conn, error) { return faultyQueues{r.conn, &r.down}, nil }}
+	host.OpenBin = r.openBin
 	hosted, err := host.Start(r.Context(), name, settings)
 	r.check(err)
 	r.Cleanup(func() { r.check(hosted.Stop()) })

@@ -1,6 +1,7 @@
 package node
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -13,16 +14,14 @@ import (
 // It returns nil when the message is dealt with, which those two achieve only if failureCounts.
 func (in *input) route(ctx context.Context, delivery certified.Delivery, failureCounts bool) error {
 	s, id := in.node.settings, in.current.messageID
-	message := labelled(delivery)
-	body, err := s.unpack(message.Body)
+	message, err := in.prepare(delivery)
 	if err != nil {
-		return in.divert(ctx, in.failure, message, invalid("convert %s: %w", id, err), failureCounts)
+		return in.divert(ctx, in.failure, message, err, failureCounts)
 	}
-	message.Body = body
 	if err = in.to.deliver(ctx, message); err == nil {
 		in.delivered.Add(1)
 		in.retrier.succeeded()
-		in.node.traceUser("DELIVERED", "%s, of %d bytes, went to %s", id, len(body), s.To)
+		in.node.traceUser("DELIVERED", "%s, of %d bytes, went to %s", id, len(message.Body), s.To)
 		return nil
 	}
 	err = fmt.Errorf("deliver %s to %s: %w", id, s.To, err)
@@ -32,8 +31,22 @@ func (in *input) route(ctx context.Context, delivery certified.Delivery, failure
 	return in.divert(ctx, in.catch, message, err, failureCounts)
 }
 
+// prepare labels and converts a message. With an error, its body is as it came.
+func (in *input) prepare(delivery certified.Delivery) (parcel, error) {
+	s := in.node.settings
+	// The members of a distributed queue must agree on an id, and two listeners must not.
+	p := parcel{Message: labelled(delivery), group: delivery.Subject, id: []string{cmp.Or(s.CMName, in.node.name), delivery.ID}}
+	body, err := s.unpack(p.Body)
+	if err != nil {
+		return p, invalid("convert %s: %w", idOf(delivery), err)
+	}
+	p.Message = in.node.converted(s, p.Message, body)
+	return p, nil
+}
+
 // divert gives the message in hand to a terminal other than `to`, once.
-func (in *input) divert(ctx context.Context, aside *wire, message backend.Message, cause error, counts bool) error {
+func (in *input) divert(ctx context.Context, aside *wire, message parcel, cause error, counts bool) error {
+	in.current.refused = backend.KindOf(cause) == backend.Invalid
 	if aside == nil || in.current.copied {
 		return cause
 	}
@@ -72,18 +85,19 @@ func (n *Node) openWire(ctx context.Context, key, advisory string, destination *
 }
 
 // deliver is one attempt, with a time limit of its own: a `to` that hangs must not use up that of `catch`.
-func (w *wire) deliver(ctx context.Context, message backend.Message) error {
+func (w *wire) deliver(ctx context.Context, message parcel) error {
 	ctx, cancel := attempt(ctx)
 	defer cancel()
 	began := time.Now()
-	err := w.terminal.store(ctx, message)
+	err := w.terminal.store(ctx, w.destination.fit(message))
 	w.node.traceService("STORE", "%s answered in %s, stored: %t", w.destination, time.Since(began).Round(time.Microsecond), err == nil)
 	return err
 }
 
 // divert delivers a message with the reason why it came here, and warns of it.
-func (w *wire) divert(ctx context.Context, message backend.Message, cause error) error {
-	if err := w.deliver(ctx, withAttributes(message, backend.TextAttribute(ErrorAttribute, cause.Error()))); err != nil {
+func (w *wire) divert(ctx context.Context, message parcel, cause error) error {
+	message.Message = withAttributes(message.Message, backend.TextAttribute(ErrorAttribute, cause.Error()))
+	if err := w.deliver(ctx, message); err != nil {
 		return fmt.Errorf("%s; and to %s: %w", cause.Error(), w.destination, err)
 	}
 	w.node.announce(backend.ClassWarn, w.advisory, fmt.Sprintf("%s; it went to %s", cause, w.destination), nil)

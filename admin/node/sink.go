@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strconv"
 	"sync/atomic"
 
 	"qdesk/admin/certified"
@@ -24,6 +25,8 @@ type sinkWorker struct {
 	failure        terminal
 	source, divert retrier
 	reportedDrops  int64
+	drain          drain
+	narrows        *narrows
 
 	received, confirmed, failed atomic.Int64
 }
@@ -31,6 +34,7 @@ type sinkWorker struct {
 // badRow is a row that can never be sent, with the one reason.
 type badRow struct {
 	text   []byte
+	line   int
 	reason error
 }
 
@@ -43,6 +47,7 @@ func startSink(ctx context.Context, n *Node) (_ worker, err error) {
 	w := &sinkWorker{
 		node: n, schema: resolved.Layout.Columns(),
 		source: retrier{node: n, name: "SOURCE"}, divert: retrier{node: n, name: "DESTINATION"},
+		narrows: &narrows{node: n, place: "that become rows", drops: backend.AllParts, why: "a sink reads only the body"},
 	}
 	if s.Failure != nil {
 		if w.failure, err = n.openTerminal(ctx, *s.Failure); err != nil {
@@ -52,16 +57,26 @@ func startSink(ctx context.Context, n *Node) (_ worker, err error) {
 	if w.to, err = n.connectSink(ctx, resolved); err != nil {
 		return nil, err
 	}
-	if w.inlet, err = n.openSinkInlet(ctx); err != nil {
+	if w.inlet, err = n.openSinkInlet(ctx, w.overflow); err != nil {
 		return nil, errors.Join(err, w.to.close())
 	}
 	return w, nil
 }
 
 func (w *sinkWorker) run(ctx context.Context) error {
-	if err := w.to.await(); err != nil && ctx.Err() == nil {
-		return err
+	err := w.to.await()
+	if w.drain.over = err != nil; err == nil {
+		err = w.serve(ctx)
 	}
+	if ctx.Err() != nil {
+		err = nil
+	}
+	_ = w.work(ended(ctx), w.inlet.Rest()) // what it cannot send is in the trash, with the reason
+	w.node.reportDrops(w.inlet, &w.reportedDrops)
+	return err
+}
+
+func (w *sinkWorker) serve(ctx context.Context) error {
 	for ctx.Err() == nil {
 		batch, err := w.inlet.Next(ctx)
 		if errors.Is(err, certified.ErrClosed) {
@@ -80,16 +95,18 @@ func (w *sinkWorker) run(ctx context.Context) error {
 	return nil
 }
 
-// work stops at the first message that it cannot finish. That one and the rest stay with their source, if it holds them.
+// work stops at the first message that it cannot finish. That one and the rest stay with their source, or else go to the trash.
 func (w *sinkWorker) work(ctx context.Context, batch []certified.Delivery) error {
 	for i, delivery := range batch {
-		err := ctx.Err()
-		if err == nil {
-			w.received.Add(1)
-			err = w.pass(ctx, delivery)
+		if delivery.Certified && ctx.Err() != nil || !w.drain.allows(ctx) {
+			w.giveUp(w.node.endingAction(), errEnded, batch[i:])
+			return nil
 		}
-		if err != nil {
-			w.abandon(batch[i:])
+		w.received.Add(1)
+		if err := w.drain.timed(func() error { return w.pass(ctx, delivery) }); err != nil {
+			w.drain.over = true
+			w.giveUp(w.node.endingAction(), err, batch[i:i+1])
+			w.giveUp(w.node.endingAction(), errEnded, batch[i+1:])
 			return err
 		}
 		if delivery.Certified {
@@ -107,11 +124,15 @@ func (w *sinkWorker) confirm(ctx context.Context, delivery certified.Delivery) {
 	w.confirmed.Add(1)
 }
 
-func (w *sinkWorker) abandon(left []certified.Delivery) {
-	for _, delivery := range left {
+func (w *sinkWorker) overflow(deliveries []certified.Delivery) {
+	w.giveUp(trashOverflow, errOverflow, deliveries)
+}
+
+// giveUp puts in the trash those that no source holds. They go whole, since rows cannot be read without their header.
+func (w *sinkWorker) giveUp(action string, cause error, deliveries []certified.Delivery) {
+	for _, delivery := range deliveries {
 		if !delivery.Certified {
-			w.node.announce(backend.ClassError, "DESTINATION.LOST",
-				fmt.Sprintf("the node ended before every row of %s was sent; no sender holds it, so the rest are lost", origin(delivery)), nil)
+			w.node.lastResort.keep(action, labelled(delivery), cause)
 		}
 	}
 }
@@ -119,6 +140,7 @@ func (w *sinkWorker) abandon(left []certified.Delivery) {
 // pass returns nil once every row of a message is sent or set aside. Rows that do not fit
 // are dealt with first, so that a node that halts on one has sent nothing that would be repeated.
 func (w *sinkWorker) pass(ctx context.Context, delivery certified.Delivery) error {
+	w.narrows.pass(delivery.Message)
 	body := delivery.Message.Body
 	records, err := rows.ParseMessage(body, w.schema, w.node.settings.rowOptions())
 	if err != nil {
@@ -154,16 +176,18 @@ func rowOf(record rows.Record, reason error) badRow {
 	if record.Line > 0 {
 		reason = fmt.Errorf("line %d: %w", record.Line, reason)
 	}
-	return badRow{[]byte(record.Raw), reason}
+	return badRow{[]byte(record.Raw), record.Line, reason}
 }
 
 // setAside gives a row to `failure`. If that cannot be, the node halts for a message
-// that its source holds, and for any other logs the loss and goes on.
+// that its source holds, and for any other puts the row in the trash and goes on.
 func (w *sinkWorker) setAside(ctx context.Context, delivery certified.Delivery, row badRow) error {
 	cause := fmt.Sprintf("%s: %s", origin(delivery), row.reason)
 	err := errors.New("the node has no failure to put it in")
+	message := backend.Message{Body: row.text, Attributes: []backend.Attribute{backend.TextAttribute(FailureAttribute, cause)}, Durable: delivery.Certified}
 	if w.failure != nil {
-		err = w.storeFailure(ctx, backend.Message{Body: row.text, Attributes: []backend.Attribute{backend.TextAttribute(FailureAttribute, cause)}})
+		id := []string{w.node.name, delivery.ID, strconv.Itoa(row.line)}
+		err = w.storeFailure(ctx, w.node.settings.Failure.fit(parcel{message, cmp.Or(delivery.Subject, w.node.name), id}), delivery.Certified)
 	}
 	switch {
 	case err == nil:
@@ -172,15 +196,15 @@ func (w *sinkWorker) setAside(ctx context.Context, delivery certified.Delivery, 
 		return backend.Errorf(backend.Invalid, "%s; %w, so the message stays at its source", cause, err).
 			WithHint("give the node a failure that takes it, such as failure: {queue: NAME}, or remove the message; then start the node again")
 	default:
-		w.node.announce(backend.ClassError, "DESTINATION.LOST", fmt.Sprintf("%s; %s, and no sender holds it, so it is lost", cause, err), nil)
+		w.node.lastResort.keep(trashMalformed, message, fmt.Errorf("%s; %w", cause, err))
 	}
 	w.failed.Add(1)
 	return nil
 }
 
-// storeFailure waits out an outage of `failure`, but not a refusal.
-func (w *sinkWorker) storeFailure(ctx context.Context, message backend.Message) error {
-	for {
+// storeFailure waits out an outage of `failure` only while the source holds the messages behind, and never a refusal.
+func (w *sinkWorker) storeFailure(ctx context.Context, message backend.Message, held bool) error {
+	for tries := 1; ; tries++ {
 		trying, cancel := attempt(ctx)
 		err := w.failure.store(trying, message)
 		cancel()
@@ -188,7 +212,8 @@ func (w *sinkWorker) storeFailure(ctx context.Context, message backend.Message) 
 			w.divert.succeeded()
 			return nil
 		}
-		if err = fmt.Errorf("failure %s: %w", w.node.settings.Failure, err); backend.KindOf(err) == backend.Invalid || !w.divert.failed(ctx, err) {
+		err = fmt.Errorf("failure %s: %w", w.node.settings.Failure, err)
+		if backend.KindOf(err) == backend.Invalid || !held && tries >= attemptsBeforeFailure || !w.divert.failed(ctx, err) {
 			w.divert.reset()
 			return err
 		}
@@ -200,7 +225,7 @@ func origin(delivery certified.Delivery) string {
 	if delivery.Subject == "" {
 		return "message " + delivery.Message.ID
 	}
-	return messageID{delivery.Sender, delivery.Subject, delivery.Seqno}.String()
+	return idOf(delivery).String()
 }
 
 func (w *sinkWorker) report(_ context.Context, status *Status) {

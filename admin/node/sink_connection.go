@@ -72,7 +72,7 @@ func (c *sinkConnection) config(ctx context.Context, resolved sinkdoc.Resolved) 
 		return config, err
 	}
 	if name == localContext && config.Queue != "" {
-		err = ensureQueue(ctx, c.node.host.Engine, name, config.Queue)
+		_, err = ensureQueue(ctx, c.node.host.Engine, name, config.Queue)
 	}
 	config.Connect = func(ctx context.Context) (backend.Conn, error) {
 		conn, err := contexts(ctx, name)
@@ -82,9 +82,23 @@ func (c *sinkConnection) config(ctx context.Context, resolved sinkdoc.Resolved) 
 		if _, isMQ := conn.(backend.ManagerInquirer); !isMQ && s.To == nil {
 			return nil, invalid("JNDI's destination needs an ibmmq context, and %s is not one: use to: {context: %s, queue: NAME}", name, name)
 		}
-		return conn, nil
+		return conn, keepsNothing(ctx, conn, config)
 	}
 	return config, err
+}
+
+// keepsNothing returns the refusal for a sink's queue that does not keep messages. Any other trouble is the send's to find.
+func keepsNothing(ctx context.Context, conn backend.Conn, config sink.Config) error {
+	name := config.Queue
+	if named := config.Resolved.Destination; name == "" && config.Topic == "" && named.QueueManager == "" {
+		name = named.Queue
+	}
+	inquirer, inquires := conn.(backend.QueueInquirer)
+	if !inquires || name == "" {
+		return nil
+	}
+	queue, _ := inquirer.InquireQueue(ctx, name)
+	return queue.KeepsNothing
 }
 
 func (c *sinkConnection) useFactory(ctx context.Context, config *sink.Config) error {
@@ -92,7 +106,8 @@ func (c *sinkConnection) useFactory(ctx context.Context, config *sink.Config) er
 	if err != nil {
 		return fmt.Errorf("the connection factory of %s: %w", config.Resolved.Connection, err)
 	}
-	config.Connect, c.release = func(context.Context) (backend.Conn, error) { return conn, nil }, conn.Close
+	config.Connect = func(ctx context.Context) (backend.Conn, error) { return conn, keepsNothing(ctx, conn, *config) }
+	c.release = conn.Close
 	return nil
 }
 

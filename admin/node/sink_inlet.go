@@ -11,25 +11,28 @@ import (
 )
 
 // queueInlet lets a queue stand where a subject does. Its messages count as certified, since the queue holds each until it is confirmed.
-type queueInlet struct{ *intake.Intake }
+type queueInlet struct {
+	*intake.Intake
+	node *Node
+}
 
-func (n *Node) openSinkInlet(ctx context.Context) (inlet, error) {
+func (n *Node) openSinkInlet(ctx context.Context, overflow func([]certified.Delivery)) (inlet, error) {
 	from := n.settings.From
 	if from == nil {
-		return openInlet(ctx, n)
+		return openInlet(ctx, n, overflow)
 	}
-	source, err := from.open(ctx, n.host.Contexts)
+	source, err := n.openSource(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("from %s: %w", from, err)
 	}
-	return queueInlet{intake.Open(source, from.Queue, intake.Hold)}, nil
+	return queueInlet{intake.Open(source, from.Queue, intake.Hold), n}, nil
 }
 
 func (q queueInlet) Next(ctx context.Context) ([]certified.Delivery, error) {
 	messages, err := q.Receive(ctx, sourceBatch, intake.Poll)
 	batch := make([]certified.Delivery, len(messages))
 	for i, message := range messages {
-		batch[i] = certified.Delivery{Message: message, Certified: true}
+		batch[i] = certified.Delivery{ID: digest(q.node.queuedID(message)...), Message: message, Certified: true}
 	}
 	return batch, err
 }
@@ -46,4 +49,5 @@ func (q queueInlet) Confirm(ctx context.Context, deliveries ...certified.Deliver
 	return nil
 }
 
-func (queueInlet) Dropped() int64 { return 0 }
+func (queueInlet) Dropped() int64             { return 0 }
+func (queueInlet) Rest() []certified.Delivery { return nil }

@@ -48,7 +48,7 @@ func newSinkRig(t *testing.T) *sinkRig {
 			return conn, nil
 		}
 		return r.conn, nil
-	}}
+	}, OpenBin: r.openBin}
 	document := filepath.Join(t.TempDir(), "connections.xml")
 	r.check(os.WriteFile(document, []byte(sinkDocument), 0o600))
 	r.settings = node.Settings{
@@ -188,13 +188,13 @@ func TestAHaltFailsTheSinkAndLeavesTheMessage(t *testing.T) {
 	}
 }
 
-func TestASinkLogsABadRowThatNobodyHolds(t *testing.T) {
+func TestASinkTrashesABadRowThatNobodyHolds(t *testing.T) {
 	r := newSinkRig(t)
 	r.listen(node.Reliable)
 	r.startSink()
 	r.send("300,bob\n1,ann")
 	r.awaitMQ("\x01ann")
-	r.awaitEntry(backend.ClassError, "DESTINATION.LOST")
+	r.awaitTrash("node malformed", "300,bob")
 }
 
 func TestSinkSettingsAreChecked(t *testing.T) {

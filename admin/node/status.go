@@ -36,9 +36,11 @@ const (
 	CounterConfirmed = "confirmed"
 	// CounterFailed counts the messages that an input node diverted from `to`, or that an output node refused.
 	CounterFailed = "failed"
+	// CounterTrashed counts the messages and rows that went to the trash. It is left out while it is 0.
+	CounterTrashed = "trashed"
 	// CounterRetries counts the attempts that a destination or source failed.
 	CounterRetries = "retries"
-	// CounterDropped counts the reliable messages that came faster than they could be delivered.
+	// CounterDropped counts the reliable messages that came faster than they could be delivered or put in the trash.
 	CounterDropped = "dropped"
 	// CounterConnectionAttempts counts a sink's attempts to connect, those that worked included.
 	CounterConnectionAttempts = "nConnectionAttempts"
@@ -73,6 +75,18 @@ func (s Status) HasLedger() bool { return s.Kind == Output && s.Delivery == Cert
 // LedgerEndsWithNode reports whether stopping the node loses what its ledger holds.
 func (s Status) LedgerEndsWithNode() bool {
 	return s.State == Running && s.HasLedger() && s.Details.Get("ledger").String() == memoryLedger
+}
+
+// keepsTrashDetail says whether a listening node has the trash as its last resort.
+const keepsTrashDetail = "keeps_trash"
+
+// UnprotectedBacklog counts the waiting reliable messages that a stop could lose, because the node keeps no trash.
+func (s Status) UnprotectedBacklog() int64 {
+	if s.Delivery != Reliable || s.Details.Get(keepsTrashDetail) != backend.Bool(false) {
+		return 0
+	}
+	waiting, _ := s.Details.Get("queue_count").Int64()
+	return waiting
 }
 
 // Counter returns one counter, unknown if the node has none of that name.

@@ -6,7 +6,6 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -27,7 +26,7 @@ func (r *rig) startOn(far backend.Conn, name string, settings node.Settings) {
 			return far, nil
 		}
 		return r.conn, nil
-	}}
+	}, OpenBin: r.openBin}
 	hosted, err := host.Start(r.Context(), name, settings)
 	r.check(err)
 	r.Cleanup(func() { r.check(hosted.Stop()) })
@@ -153,24 +152,6 @@ func TestLimitPolicies(t *testing.T) {
 			}
 		})
 	}
-}
-
-func TestStopSaysHowManyReliableMessagesWereWaiting(t *testing.T) {
-	r := newRig(t)
-	r.down.Store(true)
-	r.start("out", node.Settings{Kind: node.Output, Subject: "A.X"})
-	in := r.start("in", node.Settings{Kind: node.Input, Subject: "A.X", To: &node.Destination{Queue: "to"}})
-	r.send("in hand", "1", "2")
-	r.awaitRetries(1)
-	r.awaitDetail("in", "queue_count", "2")
-	r.check(in.Stop())
-	for batch, err := range r.conn.ReadLog(t.Context(), backend.LogQuery{}) {
-		r.check(err)
-		if slices.ContainsFunc(batch.Entries, func(e backend.Entry) bool { return strings.HasSuffix(e.Summary, "they are lost: 2") }) {
-			return
-		}
-	}
-	t.Error("the loss was not logged")
 }
 
 func TestDiscardedCertifiedMessagesComeAgainInOrder(t *testing.T) {
