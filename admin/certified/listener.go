@@ -57,7 +57,8 @@ type Delivery struct {
 
 func certifiedDelivery(m backend.LedgerMessage) Delivery {
 	id := m.Message.DedupID
-	if id == "" { // a ledger may hold messages that were stored without one
+	m.Message.DedupID = "" // the sender's, not the message's own
+	if id == "" {          // a ledger may hold messages that were stored without one
 		id = fmt.Sprint(m.Subject, m.Label)
 	}
 	return Delivery{

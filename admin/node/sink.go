@@ -100,7 +100,7 @@ func (w *sinkWorker) work(ctx context.Context, batch []certified.Delivery) error
 	for i, delivery := range batch {
 		if delivery.Certified && ctx.Err() != nil || !w.drain.allows(ctx) {
 			w.giveUp(w.node.endingAction(), errEnded, batch[i:])
-			return nil
+			return ctx.Err()
 		}
 		w.received.Add(1)
 		if err := w.drain.timed(func() error { return w.pass(ctx, delivery) }); err != nil {
