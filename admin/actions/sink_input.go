@@ -68,14 +68,25 @@ func (j *sinkJob) openInput() (*sinkInput, error) {
 }
 
 func (j *sinkJob) resume(input *sinkInput, file io.Reader) error {
-	checkpoint, err := j.loadCheckpoint(file, input.size)
+	// A pipe can be read only once.
+	var whole *io.SectionReader
+	if regular, canReread := file.(io.ReaderAt); canReread && input.size.Known {
+		whole = io.NewSectionReader(regular, 0, input.size.N)
+	}
+	checkpoint, err := j.loadCheckpoint(whole)
 	if err != nil {
 		return err
 	}
 	if checkpoint != nil {
 		input.skipped, input.failedBefore = checkpoint.Rows, checkpoint.Failed
 	}
-	reader, err := rows.NewReader(file, j.config.Resolved.Layout.Columns(), sinkRowOptions(j.call.Args))
+	columns, options := j.config.Resolved.Layout.Columns(), sinkRowOptions(j.call.Args)
+	if whole != nil {
+		if options, err = rows.Survey(whole, columns, options); err != nil {
+			return fmt.Errorf("%w; this run sent nothing", err)
+		}
+	}
+	reader, err := rows.NewReader(file, columns, options)
 	if err != nil {
 		return err
 	}
@@ -87,14 +98,14 @@ func (j *sinkJob) resume(input *sinkInput, file io.Reader) error {
 }
 
 // loadCheckpoint returns nil for a run that keeps none.
-func (j *sinkJob) loadCheckpoint(file io.Reader, size backend.Count) (checkpoint *sink.Checkpoint, err error) {
+func (j *sinkJob) loadCheckpoint(whole *io.SectionReader) (checkpoint *sink.Checkpoint, err error) {
 	if !j.call.Args.Has("checkpoint") {
 		return checkpoint, nil
 	}
 	sum := ""
-	if whole, canReread := file.(io.ReaderAt); canReread && size.Known {
+	if whole != nil {
 		digest := sha256.New()
-		if _, err := io.Copy(digest, io.NewSectionReader(whole, 0, size.N)); err != nil {
+		if _, err := io.Copy(digest, io.NewSectionReader(whole, 0, whole.Size())); err != nil {
 			return nil, err
 		}
 		sum = hex.EncodeToString(digest.Sum(nil))

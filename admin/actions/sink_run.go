@@ -23,8 +23,8 @@ var sinkRunParams = []admin.Param{
 	{Name: "batch", Type: admin.Int, Min: 1, Max: 10000, Default: "100", Advanced: true, Help: "rows sent together, and the most that a crash repeats"},
 	{Name: "format", Choices: []string{"csv", "tsv", "jsonl"}, Advanced: true, Help: "the input's format (default: detected)"},
 	{Name: "delimiter", Advanced: true, Help: "what stands between fields (default: detected)"},
-	{Name: "decimal", Advanced: true, Help: "the decimal mark, . or , (default: detected)"},
-	{Name: "encoding", Advanced: true, Help: "the input's character set, such as windows-1252 (default: detected)"},
+	{Name: "decimal", Advanced: true, Help: "the decimal mark, . or , (default: as the numbers show)"},
+	{Name: "encoding", Advanced: true, Help: "the input's character set, such as windows-1252 (default: UTF-8)"},
 	{Name: "header", Choices: []string{"yes", "no"}, Advanced: true, Help: "whether the first row names the columns (default: detected)"},
 	{Name: "skip-rows", Type: admin.Int, Advanced: true, Help: "lines to pass over first, such as a title"},
 }

@@ -87,8 +87,11 @@ func readFile(name string, limit int64) ([]byte, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot be read: %w", errors.Unwrap(err))
 	}
-	data, err = io.ReadAll(textfile.NewReader(bytes.NewReader(data)))
-	return []byte(lineEnds.Replace(string(data))), err
+	text, err := textfile.ReadAll(bytes.NewReader(data))
+	if err != nil {
+		return nil, fmt.Errorf("cannot be read: %w", err)
+	}
+	return []byte(lineEnds.Replace(text)), nil
 }
 
 // readDocument returns the root element, or nil once it has reported why not.

@@ -2,12 +2,11 @@ package sinkdoc
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
-
-	"golang.org/x/text/encoding/charmap"
 )
 
 const (
@@ -26,11 +25,8 @@ var (
 	escapes      = regexp.MustCompile(`(?:\\u[0-9A-Fa-f]{4})+|\\.`)
 )
 
-// readProperties reads Java's ISO 8859-1, and the UTF-8 or UTF-16 that an editor may have made of it.
+// readProperties reads the ASCII that Java writes, and what an editor adds to it in UTF-8. Comments may hold any bytes.
 func (r *report) readProperties(file string, data []byte) map[string]property {
-	if !utf8.Valid(data) {
-		data, _ = charmap.ISO8859_1.NewDecoder().Bytes(data) // every byte is a character there
-	}
 	properties := map[string]property{}
 	var entry strings.Builder
 	at, number := place{file: file}, 0
@@ -41,6 +37,9 @@ func (r *report) readProperties(file string, data []byte) map[string]property {
 			if at.line = number; line == "" || line[0] == '#' || line[0] == '!' {
 				continue
 			}
+		}
+		if !utf8.ValidString(line) {
+			r.addf(place{file, number}, `this line is not UTF-8: save the file as UTF-8, or write each character beyond ASCII as \uXXXX`)
 		}
 		if backslashes := len(line) - len(strings.TrimRight(line, `\`)); backslashes%2 == 1 {
 			entry.WriteString(line[:len(line)-1])
@@ -55,7 +54,7 @@ func (r *report) readProperties(file string, data []byte) map[string]property {
 }
 
 func (r *report) unescapeProperty(text string, at place) string {
-	broken := false
+	broken, halved := false, false
 	text = escapes.ReplaceAllStringFunc(text, func(escape string) string {
 		if escape[1] != 'u' {
 			if i := strings.IndexByte("tnrf", escape[1]); i >= 0 {
@@ -68,10 +67,14 @@ func (r *report) unescapeProperty(text string, at place) string {
 			unit, err := strconv.ParseUint(digits, 16, 16)
 			units, broken = append(units, uint16(unit)), broken || err != nil
 		}
-		return string(utf16.Decode(units))
+		decoded := utf16.Decode(units)
+		halved = halved || !slices.Equal(utf16.Encode(decoded), units)
+		return string(decoded)
 	})
 	if broken {
 		r.addf(at, `a \u is not followed by four hex digits`)
+	} else if halved {
+		r.addf(at, `a \u is half of a surrogate pair`)
 	}
 	return text
 }

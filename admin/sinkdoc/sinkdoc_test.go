@@ -109,7 +109,10 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"UTF-16": func(s string) string {
 			return must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.Replace(s, "UTF-8", "UTF-16", 1)))
 		},
-		"Windows-1252": func(s string) string {
+		"Windows-1252, where it is declared": func(s string) string {
+			if s == cleanBindings {
+				return "# M\xfcller\n" + s
+			}
 			return must(charmap.Windows1252.NewEncoder().String(strings.Replace(s, "UTF-8", "windows-1252", 1)))
 		},
 	} {
@@ -165,6 +168,16 @@ func TestMistakesInTheDocument(t *testing.T) {
 			_, problems := Check(application(t, document, cleanBindings))
 			wantProblems(t, problems, want)
 		})
+	}
+}
+
+func TestBindingsAreNeverReadByAGuess(t *testing.T) {
+	for added, want := range map[string]string{
+		"city=\xa3\xeag\n":   "bindings:1: this line is not UTF-8",
+		`city=\uD83D` + "\n": "bindings:1: .*half of a surrogate pair",
+	} {
+		_, problems := Check(application(t, cleanDocument, added+cleanBindings))
+		wantProblems(t, problems, want)
 	}
 }
 

@@ -14,6 +14,7 @@ import (
 // opening looks at the top of a table for its separator and its header.
 type opening struct {
 	lines      *lines
+	numbers    *numbers
 	schema     tuple.Schema
 	names      names
 	options    Options
@@ -31,8 +32,9 @@ type reading struct {
 	typed int
 }
 
-func startTable(lines *lines, schema tuple.Schema, options Options) (*table, error) {
-	o := opening{lines: lines, schema: schema, names: newNames(schema), options: options, delimiters: []byte(",;\t|")}
+func startTable(lines *lines, numbers *numbers, schema tuple.Schema, options Options) (*table, error) {
+	o := opening{lines: lines, numbers: numbers, schema: schema, names: newNames(schema), options: options}
+	o.delimiters = []byte(",;\t|")
 	if options.Delimiter != "" {
 		o.delimiters = []byte(options.Delimiter)
 	} else if options.Decimal == "," {
@@ -195,11 +197,14 @@ func (o *opening) byPosition(first line, r reading, all []reading) (*table, erro
 	return t, nil
 }
 
+// usualMarks are the decimal marks that spreadsheets write with each separator.
+var usualMarks = map[byte]byte{',': '.', ';': ','}
+
 func (o *opening) newTable(top line, r reading) *table {
-	t := &table{lines: o.lines, names: o.names, topCells: len(r.cells), splitter: splitter{delimiter: r.delimiter}}
-	t.numbers.assumesPoint = r.delimiter == ','
-	if o.options.Decimal != "" {
-		t.numbers.mark.char = o.options.Decimal[0]
+	t := &table{lines: o.lines, numbers: o.numbers, names: o.names, topCells: len(r.cells)}
+	t.delimiter = r.delimiter
+	if len(r.cells) > 1 {
+		t.numbers.mark.usual = usualMarks[r.delimiter]
 	}
 	// In a file typed as "a, b, c" the spaces belong to the separator.
 	if isSpaced(top.text, r.delimiter) {

@@ -15,17 +15,19 @@ import (
 type jsonLines struct {
 	lines *lines
 	names names
+	// numbers reads those in strings, which JSON's own decimal point does not bind.
+	numbers *numbers
 }
 
 func (j *jsonLines) read(row tuple.Row) (Record, error) {
 	next, err := j.lines.nextFilled()
 	if err == nil && next.err == nil {
-		next.err = j.convert(next.text, row)
+		next.err = j.numbers.inRow(next.number, func() error { return j.convert(next.text, row) })
 	}
 	return Record{Line: next.number, Raw: next.text, Err: next.err}, err
 }
 
-func (j *jsonLines) convert(text string, row tuple.Row) error {
+func (j *jsonLines) convert(text string, row tuple.Row) (first error) {
 	keys, values, err := members(text)
 	if err != nil {
 		return fmt.Errorf("the line is not one JSON object (--format names another format): %w", err)
@@ -38,11 +40,11 @@ func (j *jsonLines) convert(text string, row tuple.Row) error {
 		return fmt.Errorf("the object has no key for column %s", strings.Join(found.missing, ", "))
 	}
 	for i, column := range j.names.schema {
-		if row[i], err = parseJSON(column.Type, values[found.positions[i]]); err != nil {
-			return inColumn(column, err)
+		if row[i], err = j.parse(column.Type, values[found.positions[i]]); err != nil && first == nil {
+			first = inColumn(column, err)
 		}
 	}
-	return nil
+	return first
 }
 
 // members walks an object, where a map would hide a key that comes twice.
@@ -70,7 +72,7 @@ func members(text string) (keys []string, values []json.RawMessage, err error) {
 	return keys, values, nil
 }
 
-func parseJSON(t tuple.Type, raw json.RawMessage) (tuple.Value, error) {
+func (j *jsonLines) parse(t tuple.Type, raw json.RawMessage) (tuple.Value, error) {
 	text := string(raw)
 	switch {
 	case raw[0] == '"':
@@ -82,11 +84,14 @@ func parseJSON(t tuple.Type, raw json.RawMessage) (tuple.Value, error) {
 		if strings.ContainsRune(text, utf8.RuneError) && !strings.ContainsRune(written, utf8.RuneError) {
 			return tuple.Value{}, fmt.Errorf("%.40q has half of a surrogate pair", raw)
 		}
+		if t.IsInteger() || t.IsFloat() {
+			return j.numbers.parse(t, text)
+		}
 		return tuple.ParseValue(t, text)
 	case text == "null", raw[0] == '{', raw[0] == '[', t == tuple.Blob:
 		return tuple.Value{}, fmt.Errorf("the JSON %.40q is not a value of %s", text, t)
 	case t == tuple.RString:
 		return tuple.Value{Text: text}, nil
 	}
-	return (&numbers{mark: decimalMark{char: '.'}}).parse(t, text)
+	return (&numbers{mark: decimalMark{char: '.', given: true}}).parse(t, text)
 }

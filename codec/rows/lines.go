@@ -7,6 +7,9 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"unicode/utf8"
+
+	"qdesk/codec/textfile"
 )
 
 // Reads start small for the sake of messages, and grow for files.
@@ -15,7 +18,7 @@ const minRead, maxRead = 512, 64 << 10
 type line struct {
 	number int
 	text   string
-	// err is a fault in the line's encoding.
+	// err is set for bytes outside an encoding that was named.
 	err error
 }
 
@@ -24,14 +27,13 @@ type line struct {
 type lines struct {
 	input    countingReader
 	encoding string
-	decoded  io.Reader
-	charset  charset
+	decoded  *textfile.Reader
 	readErr  error
 
 	partial []byte // read, but not yet ended by a line break
 	afterCR bool
 	ready   string // whole lines, each ended by LF
-	isASCII bool   // of ready
+	isText  bool   // of ready
 	number  int
 	held    *line
 	notes   []string
@@ -49,7 +51,9 @@ func (c *countingReader) Read(p []byte) (int, error) {
 }
 
 func newLines(r io.Reader, encoding string) *lines {
-	return &lines{input: countingReader{Reader: r}, encoding: encoding}
+	l := &lines{input: countingReader{Reader: r}, encoding: encoding}
+	l.decoded = textfile.NewReaderIn(&l.input, textfile.Encoding(encoding))
+	return l
 }
 
 func (l *lines) note(format string, args ...any) {
@@ -73,13 +77,21 @@ func (l *lines) next() (line, error) {
 		return line{}, tooLong(l.number + 1)
 	}
 	l.number++
-	next := line{number: l.number, text: l.ready[:end]}
+	next := line{number: l.number, text: strings.TrimPrefix(l.ready[:end], "\ufeff")} // left by joining files
 	l.ready = l.ready[end+1:]
-	if !l.isASCII && !isASCII(next.text) {
-		next.text, next.err = l.decodeLine(next.text)
-		next.text = strings.TrimPrefix(next.text, "\ufeff") // left by joining files
+	switch {
+	case l.isText || l.isDecoded(next.text):
+	case l.encoding == "":
+		// Another encoding would change the other rows too.
+		return next, fmt.Errorf("line %d is not UTF-8: name the encoding, such as windows-1252, with --encoding", l.number)
+	default:
+		next.err = errors.New("some bytes are not characters of the encoding: check --encoding")
 	}
 	return next, nil
+}
+
+func (l *lines) isDecoded(text string) bool {
+	return utf8.ValidString(text) && !l.decoded.Replaced(text)
 }
 
 // nextFilled passes over blank lines, and the Ctrl-Z that ends a DOS file.
@@ -105,9 +117,6 @@ func (l *lines) skip(count int) error {
 
 // fill reads once, and moves the lines that are complete to ready.
 func (l *lines) fill() error {
-	if l.decoded == nil && l.readErr == nil {
-		l.decoded, l.charset, l.readErr = decode(&l.input, l.encoding)
-	}
 	switch {
 	case len(l.partial) > MaxRowBytes:
 		return tooLong(l.number + 1)
@@ -142,7 +151,7 @@ func (l *lines) release(size int) {
 	if strings.Contains(text, "\r") {
 		text = strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
 	}
-	l.ready, l.isASCII, l.afterCR = text, isASCII(text), endsInCR
+	l.ready, l.isText, l.afterCR = text, l.isDecoded(text), endsInCR
 }
 
 func tooLong(number int) error {

@@ -11,12 +11,29 @@ import (
 // numbers parses the cells that are not text.
 type numbers struct {
 	mark decimalMark
-	// assumesPoint reads the float 1.234 as written, which is right where commas separate cells.
-	assumesPoint bool
 	// line is that of the row being parsed.
 	line int
-	// warning tells of the first number whose value rests on an unconfirmed mark.
-	warning string
+	// withholds reads no number that needs the mark, since a later row may yet oppose it.
+	withholds bool
+}
+
+func newNumbers(options Options) *numbers {
+	mark := options.surveyed
+	if options.Decimal != "" {
+		mark = options.Decimal[0]
+	}
+	return &numbers{mark: decimalMark{char: mark, given: mark != 0}}
+}
+
+// inRow runs parse on the cells of one row, and again if a later cell settles an earlier one.
+func (n *numbers) inRow(line int, parse func() error) error {
+	n.line = line
+	wasSettled := n.mark.isSettled()
+	err := parse()
+	if err != nil && !wasSettled && n.mark.isSettled() {
+		return parse()
+	}
+	return err
 }
 
 // The groups are the sign, the whole part, the fraction and the exponent.
@@ -48,8 +65,10 @@ func (n *numbers) parse(t tuple.Type, cell string) (tuple.Value, error) {
 
 // mayBePlain is false for a cell that has to be weighed against the decimal mark.
 func (n *numbers) mayBePlain(t tuple.Type, cell string) bool {
-	if n.mark.unconfirmed {
-		return !strings.ContainsAny(cell, ".,")
+	if n.withholds || !n.mark.isSettled() {
+		// The usual number agrees with the mark and has no group of three digits after it, so it tells nothing new.
+		at := strings.IndexAny(cell, ".,")
+		return at < 0 || n.mark.confirmed && cell[at] == n.mark.char && len(strings.TrimSpace(cell[at+1:])) != len("000")
 	}
 	return n.mark.char == '.' || !t.IsFloat() || !strings.Contains(cell, ".")
 }
@@ -79,17 +98,18 @@ func (n *numbers) parseWritten(t tuple.Type, cell string) (tuple.Value, error) {
 	if point == nil && comma == nil || !strings.ContainsAny(text, "0123456789") {
 		return tuple.Value{}, fmt.Errorf("%.40q is not a value of %s", cell, t)
 	}
-	isDoubtful := false
+	hasPoint, hasComma := strings.Contains(text, "."), strings.Contains(text, ",")
+	hasExponent := strings.ContainsAny(text, "eE") // nobody groups the digits before one
 	switch {
-	case !strings.ContainsAny(text, ".,"):
-	case point == nil:
-		n.mark.observe(',', cell, n.line)
-	case comma == nil, n.assumesPoint && n.mark.char != ',' && t.IsFloat() && strings.Contains(text, "."):
-		n.mark.observe('.', cell, n.line)
-	case n.mark.char == 0, n.mark.outvoted:
+	case !hasPoint && !hasComma:
+	case point == nil, comma != nil && hasComma && hasExponent:
+		n.mark.observe(',', cell, n.line, hasPoint && hasComma)
+		point = nil
+	case comma == nil, hasExponent:
+		n.mark.observe('.', cell, n.line, hasPoint && hasComma)
+		comma = nil
+	case n.withholds || !n.mark.isSettled():
 		return tuple.Value{}, fmt.Errorf("%.40q %w", cell, errAmbiguous)
-	default:
-		isDoubtful = n.mark.unconfirmed
 	}
 	parts := point
 	if n.mark.char == ',' {
@@ -98,12 +118,7 @@ func (n *numbers) parseWritten(t tuple.Type, cell string) (tuple.Value, error) {
 	if parts == nil {
 		return tuple.Value{}, fmt.Errorf("%.40q is not a number where %s; --decimal sets the mark", cell, n.mark.describe())
 	}
-	value, err := valueOf(t, cell, parts)
-	if err == nil && isDoubtful && n.warning == "" {
-		n.warning = fmt.Sprintf("line %d: %.40q is read as %s, taking it that %s; if that number is mistyped, give --decimal",
-			n.line, cell, value.Format(t), n.mark.describe())
-	}
-	return value, err
+	return valueOf(t, cell, parts)
 }
 
 // valueOf takes the groups of withPoint or withComma.

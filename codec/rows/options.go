@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"qdesk/codec/textfile"
 )
 
 // Options settle what a file leaves open. An empty field means "find out".
@@ -15,7 +17,7 @@ type Options struct {
 	Delimiter string
 	// Decimal is "." or ",", or point or comma.
 	Decimal string
-	// Encoding is a name such as utf-8, utf-16le or windows-1252. A byte order mark overrules it.
+	// Encoding is a name such as utf-16le or windows-1252, or empty for UTF-8. A byte order mark overrules it.
 	Encoding string
 	// Header is yes or no.
 	Header string
@@ -23,6 +25,8 @@ type Options struct {
 	SkipRows int
 
 	isOneLine, refusesTitles bool
+	// surveyed is the decimal mark that a whole input settles, or 0.
+	surveyed byte
 }
 
 var markNames = map[string]string{"comma": ",", "point": ".", "semicolon": ";", "tab": "\t", `\t`: "\t", "pipe": "|"}
@@ -47,7 +51,7 @@ func (o Options) normalized() (Options, error) {
 		return o, fmt.Errorf("--header is yes or no, not %q", o.Header)
 	case o.SkipRows < 0:
 		return o, fmt.Errorf("--skip-rows is 0 or more, not %d", o.SkipRows)
-	case o.Encoding != "" && findEncoding(o.Encoding) == nil:
+	case textfile.Encoding(o.Encoding) == nil:
 		return o, fmt.Errorf("--encoding %q is not known: try utf-8, utf-16le, windows-1252 or another IANA name", o.Encoding)
 	}
 	if o.Format == "tsv" {

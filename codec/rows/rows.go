@@ -3,12 +3,9 @@
 package rows
 
 import (
-	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 
 	"qdesk/codec/tuple"
@@ -44,6 +41,7 @@ type Reader struct {
 	schema  tuple.Schema
 	options Options
 	lines   *lines
+	numbers *numbers
 	format  format
 	row     tuple.Row
 	halt    error
@@ -55,12 +53,32 @@ func NewReader(r io.Reader, schema tuple.Schema, options Options) (*Reader, erro
 	if err != nil {
 		return nil, err
 	}
-	return &Reader{schema: schema, options: options, lines: newLines(r, options.Encoding), row: make(tuple.Row, len(schema))}, nil
+	return &Reader{
+		schema: schema, options: options, lines: newLines(r, options.Encoding), numbers: newNumbers(options),
+		row: make(tuple.Row, len(schema)),
+	}, nil
 }
 
 // Next returns the next row, or io.EOF. Any other error is about the input as
 // a whole, names its line, and is returned again by every later call.
-func (r *Reader) Next() (record Record, err error) {
+func (r *Reader) Next() (Record, error) {
+	record, err := r.read()
+	if doubt := record.doubt(); doubt != nil {
+		r.halt = doubt
+		return Record{}, doubt
+	}
+	return record, err
+}
+
+// doubt is the error of a row whose number can be read two ways, or nil.
+func (r Record) doubt() error {
+	if r.Err == nil || !errors.Is(r.Err, errAmbiguous) {
+		return nil
+	}
+	return fmt.Errorf("line %d: %w", r.Line, r.Err)
+}
+
+func (r *Reader) read() (record Record, err error) {
 	if r.format == nil && r.halt == nil {
 		r.format, r.halt = r.start()
 	}
@@ -71,6 +89,33 @@ func (r *Reader) Next() (record Record, err error) {
 		record.Row = r.row
 	}
 	return record, r.halt
+}
+
+// Survey reads a whole input that can be read again, so that what would stop a [Reader] is found
+// before any row is used, and so that any row can settle the decimal mark. It returns the options to read it with.
+func Survey(r io.Reader, schema tuple.Schema, options Options) (Options, error) {
+	reader, err := NewReader(r, schema, options)
+	if err != nil {
+		return options, err
+	}
+	reader.numbers.withholds = options.Decimal == ""
+	var doubt error
+	for err == nil {
+		var record Record
+		if record, err = reader.read(); doubt == nil {
+			doubt = record.doubt()
+		}
+	}
+	switch {
+	case !errors.Is(err, io.EOF):
+		return options, err
+	case doubt == nil:
+		return options, nil
+	case !reader.numbers.mark.isSettled():
+		return options, doubt
+	}
+	options.surveyed = reader.numbers.mark.char
+	return options, nil
 }
 
 // Offset is how many bytes have been taken from the input, for showing
@@ -85,24 +130,24 @@ func (r *Reader) start() (format, error) {
 		return nil, err
 	}
 	first, err := r.lines.nextFilled()
-	if err != nil {
-		return nil, err
-	}
 	r.lines.unread(first)
 	text := strings.TrimSpace(first.text)
 	switch {
 	case strings.ContainsAny(text[:min(len(text), 4)], "\x00\x03\x1f"): // as UTF-32, zip and gzip start
 		return nil, fmt.Errorf("line %d is not text: save a workbook as CSV, unpack an archive, or name the encoding with --encoding", first.number)
+	case err != nil:
+		return nil, err
 	case r.options.Format == "csv", r.options.Format == "tsv":
 	case text == "{", text == "[", strings.HasPrefix(text, "[{"):
 		return nil, fmt.Errorf("line %d starts a JSON document, but JSON Lines has one whole object on each line: convert it with jq -c, or give --format csv", first.number)
 	case r.options.Format == "jsonl", text[0] == '{':
-		return &jsonLines{r.lines, newNames(r.schema)}, nil
+		r.numbers.mark.usual = '.'
+		return &jsonLines{r.lines, newNames(r.schema), r.numbers}, nil
 	}
 	if len(r.schema) == 0 {
 		return &bareLines{r.lines, r.options.Header == "yes"}, nil
 	}
-	return startTable(r.lines, r.schema, r.options)
+	return startTable(r.lines, r.numbers, r.schema, r.options)
 }
 
 // bareLines reads a schema without columns, where each line stands for a row.
@@ -118,37 +163,4 @@ func (b *bareLines) read(row tuple.Row) (Record, error) {
 		return b.read(row)
 	}
 	return Record{Line: next.number, Raw: next.text}, err
-}
-
-// ParseMessage reads every row of a message body; each record has its own Row.
-// A JSON object may span lines here. A body of one line is a row unless it is
-// the header, and since a message has no notes, a title is an error.
-func ParseMessage(body []byte, schema tuple.Schema, options Options) ([]Record, error) {
-	trimmed := bytes.TrimSpace(body)
-	var compact bytes.Buffer
-	switch {
-	case !bytes.ContainsAny(trimmed, "\r\n"):
-		options.isOneLine = true
-	case trimmed[0] == '{' && options.SkipRows == 0 && json.Compact(&compact, trimmed) == nil:
-		body = compact.Bytes()
-	}
-	options.refusesTitles = true
-	reader, err := NewReader(bytes.NewReader(body), schema, options)
-	if err != nil {
-		return nil, err
-	}
-	var records []Record
-	for {
-		record, err := reader.Next()
-		switch {
-		case errors.Is(err, io.EOF) && len(records) == 0:
-			return nil, errors.New("the message holds no row")
-		case errors.Is(err, io.EOF):
-			return records, nil
-		case err != nil:
-			return nil, err
-		}
-		record.Row = slices.Clone(record.Row)
-		records = append(records, record)
-	}
 }

@@ -56,25 +56,23 @@ func TestSavedFilesReadLikeCleanOnes(t *testing.T) {
 		return must(unicode.UTF16(order, bom).NewEncoder().String(clean))
 	}
 	for name, text := range map[string]string{
-		"clean":              clean,
-		"no header":          "1,Zoë,1.5,1\n2000,Min,1234.25,0",
-		"BOM":                "\ufeff" + clean,
-		"UTF-16":             inUTF16(unicode.LittleEndian, unicode.UseBOM),
-		"UTF-16BE":           inUTF16(unicode.BigEndian, unicode.UseBOM),
-		"UTF-16 without BOM": inUTF16(unicode.LittleEndian, unicode.IgnoreBOM),
-		"Windows-1252":       strings.ReplaceAll(clean, "ë", "\xeb"),
-		"CRLF":               strings.ReplaceAll(clean, "\n", "\r\n"),
-		"CR":                 strings.ReplaceAll(clean, "\n", "\r"),
-		"tabs":               strings.ReplaceAll(clean, ",", "\t"),
-		"comma and space":    strings.ReplaceAll(clean, ",", ", "),
-		"empty columns":      strings.ReplaceAll(clean, "\n", ",,\n"),
-		"sep line":           "sep=:\n" + strings.ReplaceAll(clean, ",", ":"),
-		"decimal commas":     "1;Zoë;1,5;TRUE\n2.000;Min;1.234,25;FALSE\n",
-		"quotes and groups":  `"1","Zoë","1.5","yes"` + "\n" + `"2,000","Min","1,234.25","no"`,
-		"spaced numbers":     " 1 ,Zoë, 1.5 , True\n2000.0,Min,1\u00a0234.25,false\n",
-		"blank rows":         "\n,,,\n" + strings.ReplaceAll(clean, "\n", "\n \n,,,\n"),
-		"titles":             "Staff, 2026\nExported today,,,\n\n" + clean,
-		"other header":       "OK,note, First Name ,Score,ID\ntrue,\"a\nb\",Zoë,1.5,1\nfalse,,Min,1234.25,2000\n",
+		"clean":             clean,
+		"no header":         "1,Zoë,1.5,1\n2000,Min,1234.25,0",
+		"BOM":               "\ufeff" + clean,
+		"UTF-16":            inUTF16(unicode.LittleEndian, unicode.UseBOM),
+		"UTF-16BE":          inUTF16(unicode.BigEndian, unicode.UseBOM),
+		"CRLF":              strings.ReplaceAll(clean, "\n", "\r\n"),
+		"CR":                strings.ReplaceAll(clean, "\n", "\r"),
+		"tabs":              strings.ReplaceAll(clean, ",", "\t"),
+		"comma and space":   strings.ReplaceAll(clean, ",", ", "),
+		"empty columns":     strings.ReplaceAll(clean, "\n", ",,\n"),
+		"sep line":          "sep=:\n" + strings.ReplaceAll(clean, ",", ":"),
+		"decimal commas":    "1;Zoë;1,5;TRUE\n2.000;Min;1.234,25;FALSE\n",
+		"quotes and groups": `"1","Zoë","1.5","yes"` + "\n" + `"2,000","Min","1,234.25","no"`,
+		"spaced numbers":    " 1 ,Zoë, 1.5 , True\n2000.0,Min,1\u00a0234.25,false\n",
+		"blank rows":        "\n,,,\n" + strings.ReplaceAll(clean, "\n", "\n \n,,,\n"),
+		"titles":            "Staff, 2026\nExported today,,,\n\n" + clean,
+		"other header":      "OK,note, First Name ,Score,ID\ntrue,\"a\nb\",Zoë,1.5,1\nfalse,,Min,1234.25,2000\n",
 		"JSON Lines": `{"id":1,"first_name":"Zo\u00eb","score":1.5,"ok":true}` + "\n\n" +
 			`{"OK":false,"x":[null],"firstName":"Min","score":1234.25,"id":"2000"}`,
 	} {
@@ -120,15 +118,22 @@ func TestNothingIsMisread(t *testing.T) {
 		{"float64 f, int32 n", "1,234;1\n", Options{}, []string{"halt line 1: column f: …--decimal…"}},
 		{"float64 f, int32 n", "1.234;1\n", Options{}, []string{"halt line 1: column f: …--decimal…"}},
 		{"float64 f, int32 n", "1.234;1\n", Options{Decimal: "comma"}, []string{"1234|1"}},
-		{"float64 f, int32 n", "1.234,1\n\"1,5\",1\n", Options{}, []string{"1.234|1", "bad 2: column f: …--decimal…"}},
+		{"float64 f, int32 n", "1.234,1\n\"1,5\",1\n", Options{}, []string{"halt line 1: column f: …--decimal…"}},
 		{"float64 f, float64 g", "1,234;0,5\n", Options{}, []string{"1.234|0.5"}},
 		{"float64 f, int32 n", "1.5;1\n2,5;2\n3,5;3\n4,125;4\n", Options{}, []string{
 			"1.5|1", `bad 2: …"1.5" on line 1…`, `bad 3: …"1.5" on line 1…`, "halt line 4: column f: …--decimal…"}},
-		{"float64 f, int32 n", "1.5;1\n2,5;2\n3.125;3\n", Options{}, []string{"1.5|1", "bad 2: …", "3.125|3"}},
-		{"float64 f, int32 n", "1.5;1\n2.5;2\n3,5;3\n4,5;4\n5.125;5\n", Options{}, []string{"1.5|1", "2.5|2", "bad 3: …", "bad 4: …", "5.125|5"}},
-		{pair, "1,é\n2,\xe9\n", Options{}, []string{"1|é", "bad 2: …--encoding"}},
-		{pair, "1,\xe9\n2,é\n", Options{}, []string{"1|é", "bad 2: …--encoding"}},
-		{pair, "1,\xc8\xe2\xe0\xed\n", Options{}, []string{"bad 1: …--encoding"}},
+		{"float64 f, int32 n", "1.5;1\n2,5;2\n3.125;3\n", Options{}, []string{"1.5|1", "bad 2: …", "halt line 3: …--decimal…"}},
+		{"float64 f, int32 n", "1.5;1\n2.5;2\n3,5;3\n4,5;4\n5.125;5\n", Options{}, []string{"1.5|1", "2.5|2", "bad 3: …", "bad 4: …", "halt line 5: …--decimal…"}},
+		{pair, "1,é\n2,\xe9\n", Options{}, []string{"1|é", "halt line 2 is not UTF-8…--encoding"}},
+		{pair, "1,\xe9\n2,é\n", Options{}, []string{"halt line 1 is not UTF-8…--encoding"}},
+		{pair, "1,\xe9\n2,é\n", Options{Encoding: "utf-8"}, []string{"bad 1: …--encoding", "2|é"}},
+		{pair, "n,s,Gr\xf6\xdfe\n1,a,b\n", Options{}, []string{"halt line 1 is not UTF-8…--encoding"}},
+		{pair, "1\x00,\x00a\x00\n\x00", Options{}, []string{"halt line 1 is not text…--encoding"}},
+		{pair, "1\x00,\x00a\x00\n\x00", Options{Encoding: "utf-16le"}, []string{"1|a"}},
+		{pair, "\xff\xfe1\x00,\x00\x00\xd8\n\x00", Options{}, []string{"halt line 1 …--encoding"}},
+		{pair, "\ufeff1,\ufffd\n", Options{Encoding: "cp1251"}, []string{"1|\ufffd"}},
+		{pair, "1,\x81\n", Options{Encoding: "windows-1252"}, []string{"bad 1: …--encoding"}},
+		{pair, "{\"n\":1,\"s\":\"\xa3\xeag\"}", Options{}, []string{"halt line 1 is not UTF-8…--encoding"}},
 		{pair, "1,\xc8\xe2\xe0\xed\n", Options{Encoding: "cp1251"}, []string{"1|Иван"}},
 		{pair, "PK\x03\x04\x00\x00", Options{}, []string{"halt line 1 is not text…"}},
 		{pair, "[\n{}\n]", Options{}, []string{"halt line 1 starts a JSON document…"}},
@@ -160,27 +165,11 @@ func matches(text, pattern string) bool {
 	return ok && !isOpen && text == ""
 }
 
-func TestSkippedTitlesAndGuessesAreNoted(t *testing.T) {
-	reader := open(strings.NewReader("Staff\nn,s\n1,\xe9\n"), "int8 n, rstring s", Options{})
+func TestSkippedTitlesAreNoted(t *testing.T) {
+	reader := open(strings.NewReader("Staff\nn,s\n1,a\n"), "int8 n, rstring s", Options{})
 	readAll(reader)
-	if notes := reader.Notes(); !slices.EqualFunc(notes, []string{`skipped line 1…"Staff"`, "line 3 …Windows-1252…"}, matches) {
+	if notes := reader.Notes(); !slices.EqualFunc(notes, []string{`skipped line 1…"Staff"`}, matches) {
 		t.Errorf("notes: %q", notes)
-	}
-}
-
-func TestANumberThatRestsOnOneOtherRowIsNoted(t *testing.T) {
-	for text, want := range map[string][]string{
-		"1.5;1\n2,345;2\n3,456;3\n": {`line 2: "2,345" is read as 2345…"1.5" on line 1…--decimal…`},
-		"\"1,5\",1\n2.345,2\n":      {`line 2: "2.345" is read as 2345…"1,5" on line 1…`},
-		"1,234;0,5\n":               {`line 1: "1,234" is read as 1.234…"0,5" on line 1…`},
-		"1,5;1\n2,5;2\n3,456;3\n":   nil,
-		"1.234,1\n2.345,2\n":        nil,
-	} {
-		reader := open(strings.NewReader(text), "float64 f, float64 g", Options{})
-		readAll(reader)
-		if notes := reader.Notes(); !slices.EqualFunc(notes, want, matches) {
-			t.Errorf("%q: notes %q, want %q", text, notes, want)
-		}
 	}
 }
 

@@ -8,12 +8,14 @@ import (
 	"qdesk/codec/tuple"
 )
 
+var errLateHeader = errors.New("this is a header, but what stands above it was read as rows: drop that with --skip-rows")
+
 // table reads the rows of CSV or TSV, once the separator and header are known.
 type table struct {
 	splitter
 	lines   *lines
 	names   names
-	numbers numbers
+	numbers *numbers
 	// positions has the cell of each column.
 	positions []int
 	header    string
@@ -46,27 +48,14 @@ func (t *table) read(row tuple.Row) (Record, error) {
 		default:
 			problem = t.convert(next, row)
 		}
-		if problem != nil {
-			if err := t.halts(problem); err != nil {
-				return Record{}, fmt.Errorf("line %d: %w", next.number, err)
-			}
+		if problem != nil && t.expectsNoHeader && len(t.names.match(t.cells).missing) == 0 {
+			return Record{}, fmt.Errorf("line %d: %w", next.number, errLateHeader)
 		}
 		return Record{Line: next.number, Raw: next.text, Err: problem}, nil
 	}
 }
 
 func (t *table) isOpen(text string) bool { return errors.Is(t.split(text), errOpenQuote) }
-
-// halts returns an error if a row's problem casts doubt on the rows after it.
-func (t *table) halts(problem error) error {
-	switch {
-	case errors.Is(problem, errAmbiguous):
-		return problem
-	case t.expectsNoHeader && len(t.names.match(t.cells).missing) == 0:
-		return errors.New("this is a header, but what stands above it was read as rows: drop that with --skip-rows")
-	}
-	return nil
-}
 
 func (t *table) convert(next line, row tuple.Row) error {
 	count := len(t.cells)
@@ -79,16 +68,7 @@ func (t *table) convert(next line, row tuple.Row) error {
 	case t.width > 1 && next.text == t.header:
 		return errors.New("the row repeats the header")
 	}
-	wasOpen, hadWarned := t.numbers.mark.char == 0, t.numbers.warning != ""
-	t.numbers.line = next.number
-	err := t.parse(row)
-	if err != nil && wasOpen && t.numbers.mark.char != 0 {
-		err = t.parse(row) // a later cell has shown the decimal mark
-	}
-	if !hadWarned && t.numbers.warning != "" {
-		t.lines.note("%s", t.numbers.warning)
-	}
-	return err
+	return t.numbers.inRow(next.number, func() error { return t.parse(row) })
 }
 
 func (t *table) parse(row tuple.Row) (first error) {

@@ -1,5 +1,5 @@
-// Package textfile reads text as people save it: with or without a byte order
-// mark, in UTF-8 or UTF-16, with any line ending.
+// Package textfile reads text as people save it: in UTF-8, or in the encoding
+// that a byte order mark or the caller names. It never guesses one.
 package textfile
 
 import (
@@ -9,25 +9,77 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/encoding/ianaindex"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
 
-// NewReader drops a byte order mark and turns the UTF-16 that one announces
-// into UTF-8. Other bytes pass unchanged, valid or not.
-func NewReader(r io.Reader) io.Reader {
-	buffered := bufio.NewReader(r)
-	// Peeking further only after a likely first byte keeps a slow pipe from waiting.
-	if first, _ := buffered.Peek(1); len(first) == 0 || first[0] < 0xef {
-		return buffered
+// Encoding returns the encoding of that name, or nil. No name is UTF-8, whose bytes pass unchanged, valid or not.
+func Encoding(name string) encoding.Encoding {
+	found, _ := ianaindex.IANA.Encoding(name)
+	if found == nil {
+		found, _ = htmlindex.Get(name) // has the everyday names, such as utf8 and cp1252
 	}
-	if mark, _ := buffered.Peek(3); bytes.Equal(mark, []byte("\ufeff")) {
-		_, _ = buffered.Discard(len(mark))
-		return buffered
+	if name == "" || found == unicode.UTF8 {
+		return encoding.Nop
 	}
-	return transform.NewReader(buffered, unicode.BOMOverride(encoding.Nop.NewDecoder()))
+	return found
+}
+
+// Reader gives its input as UTF-8, without a byte order mark.
+type Reader struct {
+	io.Reader
+	decoder watchedDecoder
+}
+
+// NewReader reads UTF-8, or what a byte order mark announces.
+func NewReader(r io.Reader) *Reader { return NewReaderIn(r, encoding.Nop) }
+
+// NewReaderIn reads the given encoding, unless a byte order mark announces another.
+func NewReaderIn(r io.Reader, from encoding.Encoding) *Reader {
+	reader := &Reader{decoder: watchedDecoder{Transformer: unicode.BOMOverride(from.NewDecoder())}}
+	reader.Reader = transform.NewReader(r, &reader.decoder)
+	return reader
+}
+
+// Replaced reports whether text that was read has U+FFFD in place of bytes that are no character.
+func (r *Reader) Replaced(text string) bool {
+	return r.decoder.hasReplaced && strings.ContainsRune(text, utf8.RuneError)
+}
+
+// watchedDecoder tells a U+FFFD that the library made, which it does in silence, from one that it only copied.
+type watchedDecoder struct {
+	transform.Transformer
+	hasReplaced bool
+}
+
+func (w *watchedDecoder) Transform(dst, src []byte, atEOF bool) (nDst, nSrc int, err error) {
+	nDst, nSrc, err = w.Transformer.Transform(dst, src, atEOF)
+	if out := dst[:nDst]; !bytes.HasSuffix(src[:nSrc], out) && bytes.Contains(out, []byte("\ufffd")) {
+		w.hasReplaced = true
+	}
+	return nDst, nSrc, err
+}
+
+func errDamaged(line int) error {
+	return fmt.Errorf("line %d is not the UTF-16 that the byte order mark announces; save the file as UTF-8", line)
+}
+
+// ReadAll reads a whole text as [NewReader] does, and refuses damaged UTF-16.
+func ReadAll(r io.Reader) (string, error) {
+	reader := NewReader(r)
+	data, err := io.ReadAll(reader)
+	text := string(data)
+	if err == nil && reader.Replaced(text) {
+		before, _, _ := strings.Cut(text, "\ufffd")
+		return "", errDamaged(strings.Count(before, "\n") + 1)
+	}
+	return text, err
 }
 
 // Line is one line without its ending. Numbers start at 1.
@@ -39,12 +91,21 @@ type Line struct {
 // Lines yields the lines that are not blank. An error ends the sequence.
 func Lines(r io.Reader, maxLineBytes int) iter.Seq2[Line, error] {
 	return func(yield func(Line, error) bool) {
-		scanner := bufio.NewScanner(NewReader(r))
+		reader := NewReader(r)
+		scanner := bufio.NewScanner(reader)
+		// What a failed read leaves of a line is not a line.
+		scanner.Split(func(data []byte, atEOF bool) (int, []byte, error) {
+			return bufio.ScanLines(data, atEOF && scanner.Err() == nil)
+		})
 		scanner.Buffer(nil, maxLineBytes+len("\r\n"))
 		number := 1
 		for ; scanner.Scan(); number++ {
 			if len(bytes.TrimSpace(scanner.Bytes())) == 0 {
 				continue
+			}
+			if reader.decoder.hasReplaced && reader.Replaced(scanner.Text()) {
+				yield(Line{}, errDamaged(number))
+				return
 			}
 			if !yield(Line{number, bytes.Clone(scanner.Bytes())}, nil) {
 				return

@@ -2,8 +2,10 @@ package textfile
 
 import (
 	"fmt"
+	"io"
 	"strings"
 	"testing"
+	"testing/iotest"
 )
 
 func TestLinesReadAlikeHoweverSaved(t *testing.T) {
@@ -30,5 +32,28 @@ func TestLinesNameOneThatIsTooLong(t *testing.T) {
 	}
 	if last == nil || !strings.Contains(last.Error(), "line 2 is longer than the limit of 10 bytes") {
 		t.Errorf("got %v", last)
+	}
+}
+
+func TestNoLineIsAlteredOrCutInSilence(t *testing.T) {
+	const damaged = "\xff\xfea\x00\n\x00\x00\xd8\n\x00"
+	for want, input := range map[string]io.Reader{
+		"a|line 2 is not the UTF-16": strings.NewReader(damaged),
+		"a|\ufffd|\xe9":              strings.NewReader("\ufeffa\n\ufffd\n\xe9"),
+		"one|line 2: io: read/write": io.MultiReader(strings.NewReader("one\nhal"), iotest.ErrReader(io.ErrClosedPipe)),
+	} {
+		var got []string
+		for line, err := range Lines(input, 10) {
+			if err != nil {
+				line.Text = []byte(err.Error())
+			}
+			got = append(got, string(line.Text))
+		}
+		if !strings.HasPrefix(strings.Join(got, "|"), want) {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+	if text, err := ReadAll(strings.NewReader(damaged)); err == nil || !strings.HasPrefix(err.Error(), "line 2 ") {
+		t.Errorf("got %q, %v", text, err)
 	}
 }

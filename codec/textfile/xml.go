@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"io"
 	"strings"
-
-	"golang.org/x/text/encoding/ianaindex"
 )
 
 // NewXMLDecoder reads a document with any byte order mark, in the character set that it declares.
@@ -17,7 +15,7 @@ func NewXMLDecoder(r io.Reader) *xml.Decoder {
 		if strings.HasPrefix(strings.ToUpper(name), "UTF") {
 			return input, nil
 		}
-		charset, _ := ianaindex.IANA.Encoding(name)
+		charset := Encoding(name)
 		if charset == nil {
 			return nil, fmt.Errorf("the character set %q is not known", name)
 		}
