@@ -16,7 +16,7 @@ import (
 type Embedded struct {
 	// Fsync puts each send on disk before it is answered. Without it sends are faster, and a power cut loses the last.
 	// Default: `true`
-	Fsync *bool `yaml:"fsync"`
+	Fsync *bool `yaml:"fsync" safety:"true"`
 	// IdleExit is how long the engine stays after its last client has gone.
 	// Default: `5m`
 	IdleExit time.Duration `yaml:"idle_exit"`

@@ -102,14 +102,14 @@ type Settings struct {
 
 	// LedgerMaxBytes is the size at which a certified sender's ledger refuses sends.
 	// Default: 1 GiB; 128 MiB for a memory ledger
-	LedgerMaxBytes int64 `yaml:"ledger_max_bytes"`
+	LedgerMaxBytes int64 `yaml:"ledger_max_bytes" safety:"true"`
 	// AddListeners are the listeners that a certified sender holds messages for before they first run.
 	AddListeners []string `yaml:"add_listeners"`
 	// DisallowListeners are the listeners that a certified sender bans at every start.
 	DisallowListeners []string `yaml:"disallow_listeners"`
 	// TimeLimit is how long a certified sender holds a message that is not confirmed.
 	// Default: no limit
-	TimeLimit time.Duration `yaml:"time_limit"`
+	TimeLimit time.Duration `yaml:"time_limit" safety:"true"`
 	// NoResponseEvery is how often a certified sender warns of a listener that confirms nothing.
 	// Default: `10s`
 	NoResponseEvery time.Duration `yaml:"no_response_every"`
@@ -147,7 +147,7 @@ type Settings struct {
 	SchedulerActivation time.Duration `yaml:"scheduler_activation"`
 	// CompleteTime is how long a member may take over a task before it is handed out again.
 	// Default: no limit
-	CompleteTime time.Duration `yaml:"complete_time"`
+	CompleteTime time.Duration `yaml:"complete_time" safety:"true"`
 
 	// MaxMessages is the most messages in one job of a receive node, up to 10.
 	// Default: `1`

@@ -17,9 +17,9 @@ const (
 // Limits are the `trash` settings. A zero value stands for the default.
 type Limits struct {
 	// MaxAge is how long an entry is kept after its last message.
-	MaxAge time.Duration `yaml:"max_age"`
+	MaxAge time.Duration `yaml:"max_age" safety:"true"`
 	// MaxSize bounds all entries together. Only copies of what get, receive and request printed make room.
-	MaxSize Size `yaml:"max_size"`
+	MaxSize Size `yaml:"max_size" safety:"true"`
 }
 
 // OrDefaults fills in the limits that were left out.

@@ -20,9 +20,9 @@ type Settings struct {
 	// Default: `AWS_REGION`, or the profile's
 	Region string `yaml:"region"`
 	// Profile is one of the AWS configuration files. Without it or KeyID, the SDK's default chain finds credentials.
-	Profile string `yaml:"profile"`
+	Profile string `yaml:"profile" safety:"true"`
 	// Endpoint takes the place of AWS's addresses for every call, those that log in included.
-	Endpoint string `yaml:"endpoint"`
+	Endpoint string `yaml:"endpoint" safety:"true"`
 
 	// KeyID is the id of an access key, in place of Profile.
 	KeyID backend.Secret `yaml:"key_id"`
@@ -32,7 +32,7 @@ type Settings struct {
 	SessionToken backend.Secret `yaml:"session_token"`
 
 	// RoleARN is assumed with the credentials that the other keys give.
-	RoleARN string `yaml:"role_arn"`
+	RoleARN string `yaml:"role_arn" safety:"true"`
 	// RoleSessionName names the session under RoleARN.
 	// Default: `qdesk`
 	RoleSessionName string `yaml:"role_session_name"`

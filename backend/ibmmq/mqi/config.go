@@ -18,9 +18,9 @@ type Config struct {
 	CCDT string `yaml:"ccdt"`
 
 	// Cipher is the channel's cipher specification, and turns TLS on.
-	Cipher string `yaml:"cipher"`
+	Cipher string `yaml:"cipher" safety:"true"`
 	// PeerName is the distinguished name that the queue manager's certificate must match.
-	PeerName string `yaml:"peer_name"`
+	PeerName string `yaml:"peer_name" safety:"true"`
 	// CertificateLabel chooses the client's certificate in KeyRepository.
 	CertificateLabel string `yaml:"certificate_label"`
 	// KeyRepository is the key store for TLS.
