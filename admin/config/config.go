@@ -10,10 +10,13 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
+	"github.com/goccy/go-yaml/lexer"
 	"github.com/goccy/go-yaml/parser"
+	"github.com/goccy/go-yaml/token"
 
 	"qdesk/admin/findings"
 	"qdesk/admin/node"
@@ -112,14 +115,18 @@ func Parse(r io.Reader, paths Paths, drivers []backend.Driver) (*Settings, error
 }
 
 func (d *decoder) parse(r io.Reader) (ast.Node, error) {
-	content, err := io.ReadAll(io.LimitReader(textfile.NewReader(r), maxFileBytes+1))
-	if err != nil {
-		return nil, backend.Errorf(backend.Invalid, "read the settings: %w", err)
-	}
-	if len(content) > maxFileBytes {
+	limited := &io.LimitedReader{R: r, N: maxFileBytes + 1}
+	content, err := textfile.ReadAll(limited)
+	if limited.N == 0 {
 		return nil, backend.Errorf(backend.Invalid, "%s is larger than the limit of %d bytes", d.file, maxFileBytes)
 	}
-	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(content))
+	if err != nil {
+		return nil, backend.Errorf(backend.Invalid, "read %s: %w", d.file, err)
+	}
+	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(content)
+	if err := d.checkUTF8(text); err != nil {
+		return nil, err
+	}
 	file, err := parser.ParseBytes([]byte(text), 0)
 	if syntax, ok := errors.AsType[yaml.Error](err); ok {
 		// The library's own text quotes the lines around the mistake, secrets included.
@@ -138,13 +145,37 @@ func (d *decoder) parse(r io.Reader) (ast.Node, error) {
 			return nil, d.errorAt(document.Body, "a second YAML document starts here; the settings are one")
 		}
 		root = document.Body
-		for _, node := range ast.Filter(ast.AnchorType, root) {
-			if anchor, ok := node.(*ast.AnchorNode); ok {
-				d.anchors[anchor.Name.GetToken().Value] = anchor.Value
-			}
+		if err := d.collectAnchors(root); err != nil {
+			return nil, err
 		}
 	}
 	return root, nil
+}
+
+// checkUTF8 refuses the bytes that the parser would replace in silence. A comment may hold any.
+func (d *decoder) checkUTF8(text string) error {
+	if utf8.ValidString(text) {
+		return nil
+	}
+	for _, word := range lexer.Tokenize(text) {
+		if word.Type != token.CommentType && strings.ContainsRune(word.Value, utf8.RuneError) {
+			return Place{d.file, word.Position.Line}.Errorf("this line is not UTF-8").WithHint("save the file as UTF-8")
+		}
+	}
+	return nil
+}
+
+func (d *decoder) collectAnchors(root ast.Node) error {
+	for _, node := range ast.Filter(ast.AnchorType, root) {
+		if anchor, ok := node.(*ast.AnchorNode); ok {
+			name := anchor.Name.GetToken().Value
+			if d.anchors[name] != nil {
+				return d.errorAt(anchor, "an earlier anchor has the same name; give this one another")
+			}
+			d.anchors[name] = anchor.Value
+		}
+	}
+	return nil
 }
 
 // checkVersion comes before the other keys, which a newer format may have changed.

@@ -19,12 +19,12 @@ type Context struct {
 	// Type is the kind of system, which decides the other keys. It is required.
 	Type string `yaml:"type"`
 	// ReadOnly refuses every change on the context, to every role.
-	ReadOnly bool `yaml:"read_only"`
+	ReadOnly bool `yaml:"read_only" safety:"true"`
 	// Production makes every front end say so wherever the context is shown or touched.
-	Production bool `yaml:"production"`
+	Production bool `yaml:"production" safety:"true"`
 	// Trash keeps a copy of each message that is removed from the context.
 	// Default: `true`
-	Trash *bool `yaml:"trash"`
+	Trash *bool `yaml:"trash" safety:"true"`
 	// Connection holds the keys that belong to the type.
 	Connection backend.Settings `yaml:"-"`
 }

@@ -14,6 +14,8 @@ type slot struct {
 	value reflect.Value
 	// secret is the name of the secret that this key is one spelling of.
 	secret string
+	// isSafety is set by the tag `safety:"true"`; see [decoder.checkSafety].
+	isSafety bool
 }
 
 // decodeStructs fills one or more structs from the keys of one mapping, then lets each check itself.
@@ -41,6 +43,11 @@ func (d *decoder) decodeStructs(parent entry, entries []entry, targets ...reflec
 		if err := d.decode(e, slot.value); err != nil {
 			return err
 		}
+		if slot.isSafety {
+			if err := d.checkSafety(e, slot.value); err != nil {
+				return err
+			}
+		}
 	}
 	for _, target := range targets {
 		if placed, ok := target.Addr().Interface().(interface{ setPlace(Place) }); ok {
@@ -59,18 +66,18 @@ func (d *decoder) decodeStructs(parent entry, entries []entry, targets ...reflec
 
 func addSlots(slots map[string]slot, target reflect.Value) {
 	for i := range target.NumField() {
-		field := target.Field(i)
-		key, option, _ := strings.Cut(target.Type().Field(i).Tag.Get("yaml"), ",")
+		field, tag := target.Field(i), target.Type().Field(i).Tag
+		key, option, _ := strings.Cut(tag.Get("yaml"), ",")
 		switch {
 		case option == "inline":
 			addSlots(slots, field)
 		case key == "" || key == "-":
 		case field.Type() == reflect.TypeFor[backend.Secret]():
 			for suffix, name := range map[string]string{"": "Literal", "_env": "Env", "_file": "File", "_command": "Command"} {
-				slots[key+suffix] = slot{field.FieldByName(name), key}
+				slots[key+suffix] = slot{value: field.FieldByName(name), secret: key}
 			}
 		default:
-			slots[key] = slot{value: field}
+			slots[key] = slot{value: field, isSafety: tag.Get("safety") == "true"}
 		}
 	}
 }
