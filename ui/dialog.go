@@ -59,15 +59,19 @@ func overlay(screen []Line, dialog Dialog, width int) {
 }
 
 // scroller shows as much of a dialog's text as fits above its controls.
-type scroller struct{ top int }
+type scroller struct{ top, room int }
 
 // scroll reports whether the key was one of its own.
 func (sc *scroller) scroll(key string) bool {
 	switch key {
-	case "down", "pgdown":
+	case "down":
 		sc.top++
-	case "up", "pgup":
+	case "up":
 		sc.top = max(sc.top-1, 0)
+	case "pgdown":
+		sc.top += sc.room
+	case "pgup":
+		sc.top = max(sc.top-sc.room, 0)
 	default:
 		return false
 	}
@@ -76,7 +80,7 @@ func (sc *scroller) scroll(key string) bool {
 
 func (sc *scroller) fit(text, controls []Line, height int) []Line {
 	room := max(height-len(controls)-1, 1)
-	sc.top = max(min(sc.top, len(text)-room), 0)
+	sc.top, sc.room = max(min(sc.top, len(text)-room), 0), room
 	var more Line
 	if below := len(text) - sc.top - room; below > 0 {
 		more = Line{Text(themes.Warn, "↓ "+Counted(below, "more line"))}

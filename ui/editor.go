@@ -20,6 +20,8 @@ type editor struct {
 	exact bool
 	// masked shows dots in place of the text.
 	masked bool
+	// selected text is replaced by what is typed or pasted. A key that moves or deletes leaves it to be edited.
+	selected bool
 }
 
 func (e *editor) value() string { return string(e.text) }
@@ -30,6 +32,9 @@ func (e *editor) set(text string) {
 }
 
 func (e *editor) insert(text string) {
+	if e.selected && text != "" {
+		e.text, e.cursor, e.selected = nil, 0, false
+	}
 	runes := []rune(text)
 	e.text = slices.Insert(e.text, e.cursor, runes...)
 	e.cursor += len(runes)
@@ -67,7 +72,9 @@ func (e *editor) press(key tea.KeyPressMsg) {
 		e.remove(len([]rune(before[:strings.LastIndex(before, " ")+1])), e.cursor)
 	default:
 		e.insert(key.Text)
+		return
 	}
+	e.selected = false
 }
 
 func (e *editor) remove(from, to int) {
@@ -87,6 +94,9 @@ func (e *editor) draw(width int, focused bool) Line {
 	}
 	if !focused {
 		return Line{Plain(part(0, width+1))}.Clip(width)
+	}
+	if e.selected {
+		return Line{Text(themes.Inverse, part(0, width+1))}.Clip(width)
 	}
 	under := part(e.cursor, e.cursor+1)
 	if under == "" {

@@ -13,6 +13,8 @@ type Field struct {
 	Name  string
 	Help  string
 	Value string
+	// Suggested opens with Value selected, so that typing replaces it.
+	Suggested bool
 	// Placeholder is shown while the field is empty: what applies then.
 	Placeholder string
 	Required    bool
@@ -47,7 +49,7 @@ type Form struct {
 func NewForm(title string, fields []Field, submit func(values []string)) *Form {
 	form := &Form{title: title, fields: fields, submit: submit, editors: make([]editor, len(fields))}
 	for i, field := range fields {
-		form.editors[i] = editor{exact: field.Exact, masked: field.Secret}
+		form.editors[i] = editor{exact: field.Exact, masked: field.Secret, selected: field.Suggested && field.Value != ""}
 		form.editors[i].set(field.Value)
 		if !field.Advanced || field.Value != "" {
 			form.shown = i + 1
@@ -153,6 +155,8 @@ func (f *Form) draw(width, height int) box {
 	keys := hints("enter", "go on", "tab", "next field", "esc", "cancel")
 	if len(f.fields[f.focus].Choices) > 0 {
 		keys = append(keys, hint("space", "change")...)
+	} else if f.editors[f.focus].selected {
+		keys = append(keys, hint("→", "edit")...)
 	}
 
 	if f.focus >= f.shown {

@@ -94,6 +94,8 @@ func (d draft) field(param admin.Param) ui.Field {
 		Required: param.Required && param.Default == "", Exact: param.Type == admin.Body, Secret: param.Type == admin.Secret,
 		Value: cmp.Or(d.args.Text(param.Name), d.suggested.Text(param.Name)),
 	}
+	// A body, a list and what the operator typed at the prompt are there to be edited.
+	field.Suggested = !field.Exact && !param.Repeated && (!d.spelledOut || !d.args.Has(param.Name))
 	choices := param.Offered()
 	if param.Type == admin.Bool {
 		choices = []string{"true", "false"}
