@@ -105,6 +105,7 @@ func TestFindGroupMarkAndMove(t *testing.T) {
 	console.Press("enter", "a")
 	console.WaitFor(".error = timeout (2)", "2 marked")
 	console.Type("mparked\r")
+	agree(console)
 	console.WaitFor("Done: move 2 chosen messages", "2 sent", "= timeout (0)")
 	w.expectBodies("parked", `{"error":"timeout","n":1}`, `{"error":"timeout","n":3}`)
 
@@ -115,6 +116,7 @@ func TestFindGroupMarkAndMove(t *testing.T) {
 	console.Press("q")
 	console.WaitFor("Messages of local/orders (1)")
 	console.Type("Cparked\r")
+	agree(console)
 	console.WaitFor("Done: copy 1 chosen message", "Messages of local/orders (1)")
 	w.expectBodies("orders", `{"error":"refused","n":2}`)
 }
@@ -137,6 +139,7 @@ func TestDeleteAMessageAndRestoreIt(t *testing.T) {
 	console.Press("q", "r")
 	console.WaitFor("trash restore")
 	console.Press("enter")
+	agree(console)
 	console.WaitForMatch(`▌.* to .*orders`)
 	w.expectBodies("orders", "first", "second")
 }

@@ -88,7 +88,7 @@ func TestRandomKeysResizesAndFaultsDestroyNothing(t *testing.T) {
 				// Every few rounds start from a dialog that one wrong key must not get through.
 				if round%8 == 0 {
 					before, verb := destroys.planned.Load(), []string{"purge orders", "delete orders", "delete-messages orders --limit 1"}[round/8%3]
-					reach("queue "+verb, func(screen string) bool {
+					reach("queue "+verb+" -c local", func(screen string) bool {
 						return destroys.planned.Load() > before && strings.Contains(screen, "Cancel")
 					})
 				}

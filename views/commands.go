@@ -115,7 +115,7 @@ func (c *console) runWords(words []string) (d draft, understood bool) {
 		c.shell.Say(themes.Bad, sentence(err))
 		return d, false
 	}
-	c.launch(d, d.isIncomplete())
+	c.launchTyped(d)
 	return d, true
 }
 

@@ -10,13 +10,16 @@ import (
 	"qdesk/ui"
 )
 
-// needsDialog asks more often than a script would be asked: one stray key never
-// changes anything, and a change to a node or its ledger shows its effect first.
-// So does a change to production, unless a form has shown the banner.
+// needsDialog asks more often than a script would be asked. One stray key never changes anything, and
+// a change shows its effect first if it reaches production, administers a node or transfers messages in bulk.
 func (j *job) needsDialog() bool {
+	if j.plan.NeedsConfirmation() || len(j.plan.Warnings) > 0 {
+		return true
+	}
 	administersNode := j.plan.Node != "" && !sends(j.draft.action)
-	unwarned := j.form == nil && j.banner() != ""
-	return j.plan.NeedsConfirmation() || len(j.plan.Warnings) > 0 || j.changes() && (!j.draft.spelledOut || administersNode || unwarned)
+	_, isPaced := j.draft.action.Param("rate")
+	inBulk := isPaced || j.plan.Source != nil
+	return j.changes() && (!j.draft.spelledOut || j.banner() != "" || administersNode || inBulk)
 }
 
 func (j *job) confirmation() *ui.Confirm {

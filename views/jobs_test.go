@@ -41,6 +41,7 @@ func (m team) login(user string, role admin.Role, contexts ...string) *uitest.Co
 
 func (m team) startMove(console *uitest.Console) {
 	console.Command("queue move orders parked -c prod --rate 2")
+	agree(console)
 	backendtest.Eventually(m.t.(*testing.T), "a moved message", func() bool { return m.server.Counts("parked").Visible > 0 })
 }
 

@@ -73,6 +73,16 @@ func (l *lookout) subscribers(topic *backend.Topic) backend.Count {
 	return rowNamed(l.topics, topic.Context, topic.Name, topicName).Subscribers
 }
 
+// holders are the contexts whose last listing had a queue, or a topic, of that name.
+func (l *lookout) holders(kind admin.ObjectKind, contexts []string, name string) []string {
+	return slices.DeleteFunc(contexts, func(context string) bool {
+		if kind == admin.OnTopic {
+			return rowNamed(l.topics, context, name, topicName).Name == ""
+		}
+		return l.queue(context, name).Name == ""
+	})
+}
+
 // names are those of the objects of one kind.
 func (l *lookout) names(kind admin.ParamType) []string {
 	switch kind {

@@ -25,7 +25,7 @@ func TestProductionShowsWithoutColour(t *testing.T) {
 	console.WaitFor("PRODUCTION: local")
 	console.Press("esc")
 	console.WaitGone("PRODUCTION")
-	console.Command("queue put orders b")
+	console.Command("queue put orders b -c local")
 	console.WaitFor("PRODUCTION: local", "[ Cancel ]")
 	w.expectBodies("orders", "a")
 }

@@ -177,6 +177,7 @@ func TestCancellingAMoveLosesNothingAndSaysHowFarItGot(t *testing.T) {
 	server.Seed("orders", 300)
 	console := openSQS(t, server, "orders")
 	console.Command("queue move orders parked -c prod --rate 10")
+	agree(console)
 	console.WaitForMatch(`█.* of 300`)
 	console.Press("esc")
 	console.WaitForMatch(`(?s)(Cancelled while|Partly done).*\d+ sent`)

@@ -1,6 +1,8 @@
 package views
 
 import (
+	"slices"
+
 	"qdesk/admin"
 	"qdesk/admin/trash"
 	"qdesk/ui"
@@ -28,7 +30,12 @@ func (s *resultScreen) trashSelection() object {
 	target := object{kind: admin.OnTrash, args: admin.Args{}, list: s}
 	if row := s.Selected(); row != nil {
 		entries, _ := admin.Items[trash.Entry](row.result)
-		target.args["id"] = []string{entries[row.index].ID}
+		entry, c := entries[row.index], s.job.console
+		target.args["id"] = []string{entry.ID}
+		// An entry outlives its context, and can then be restored to another.
+		if slices.Contains(c.contextNames(), entry.Context) {
+			target.context = entry.Context
+		}
 	}
 	return target
 }

@@ -25,10 +25,7 @@ func (c *console) runVerbatim(line string) bool {
 	if backend.SecretKeyword.MatchString(line) {
 		c.shell.Forget(line)
 	}
-	d := draft{action: action, context: cmp.Or(parts[2], c.scope), args: admin.Args{}}
-	if screen, ok := c.shell.Top().(selector); ok && d.context == "" {
-		d.context = screen.selection().context
-	}
+	d := draft{action: action, context: cmp.Or(parts[2], c.scope, c.rowContext()), args: admin.Args{}}
 	// A change is shown in a dialog first, unless the operator has said where it goes.
 	d.spelledOut = parts[2] != ""
 	if text := parts[3]; text != "" {

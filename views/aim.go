@@ -1,0 +1,101 @@
+package views
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"qdesk/admin"
+	"qdesk/admin/flow"
+	"qdesk/ui"
+)
+
+// spanningCommands start the commands that cover every context, or belong to none, whatever row is selected.
+var spanningCommands = []string{
+	"audit", "check", "context add", "context list", "decode", "flow", "job", "ledger", "log", "mute", "node", "trash", "unmute",
+}
+
+// launchTyped runs a command from the prompt. Unless it has a context, it takes the selected row's.
+// Where the name in it may mean another context, the operator chooses.
+func (c *console) launchTyped(d draft) {
+	kind, name := d.subject()
+	spans := slices.ContainsFunc(spanningCommands, func(start string) bool {
+		return strings.HasPrefix(d.action.Command+" ", start+" ")
+	})
+	if d.context == "" && (!spans || name != "") {
+		d.context = c.rowContext()
+		d.askContext = d.context == ""
+		holders := c.lookout.holders(kind, c.contextNames(), name)
+		isSettled := slices.Contains(holders, c.contextOf(d)) && (d.context != "" || len(holders) == 1)
+		if len(holders) > 0 && !isSettled && !d.action.Creates {
+			c.askWhere(d, name, holders)
+			return
+		}
+	}
+	c.launch(d, d.isIncomplete())
+}
+
+// subject is the queue or topic that a draft names, if it names one.
+func (d draft) subject() (admin.ObjectKind, string) {
+	if d.args.Has(string(admin.OnTopic)) {
+		return admin.OnTopic, d.args.Text(string(admin.OnTopic))
+	}
+	return admin.OnQueue, d.args.Text(string(admin.OnQueue))
+}
+
+// askWhere opens with nothing chosen, so that a doubled enter chooses nothing.
+func (c *console) askWhere(d draft, name string, holders []string) {
+	field := ui.Field{
+		Name: "context", Required: true, Placeholder: "not chosen", Choices: append([]string{""}, holders...),
+		Help: name + " is listed on " + strings.Join(holders, " and on "),
+	}
+	// A listing may be old, and a subject needs none.
+	if here := c.contextOf(d); !slices.Contains(holders, here) {
+		field.Choices, field.Help = append(field.Choices, here), field.Help+", and not on "+here
+	}
+	var form *ui.Form
+	form = ui.NewForm(d.action.Command+" · which "+name+"?", []ui.Field{field}, func(values []string) {
+		c.shell.Close(form)
+		d.context, d.askContext = values[0], false
+		c.launch(d, d.isIncomplete())
+	})
+	form.Banner = func(values []string) string { return c.productionBanner(values...) }
+	c.shell.Open(form)
+}
+
+// rooted is a screen that knows the context of its selected row, or that it has none.
+// Any other, such as a message's page, has that of the screen under it.
+type rooted interface{ rowContext() string }
+
+// rowContext is the context of what is selected, or "".
+func (c *console) rowContext() string {
+	for _, screen := range slices.Backward(c.shell.Screens()) {
+		if screen, ok := screen.(rooted); ok {
+			return screen.rowContext()
+		}
+	}
+	return ""
+}
+
+// rowContext is "" for a node and its ledger: a node runs on the engine, and may read from and write to any context.
+func (w *watched[S, R]) rowContext() string {
+	row := w.Selected()
+	if row == nil || w.node != nil && w.node(row) != "" {
+		return ""
+	}
+	if target := w.object(row); !target.args.Has(string(admin.OnNode)) {
+		return target.context
+	}
+	return ""
+}
+
+func (s *resultScreen) rowContext() string {
+	if row := s.Selected(); row != nil {
+		if edges, ok := admin.Items[flow.Edge](row.result); ok {
+			return edges[row.index].To.Context
+		}
+	}
+	return cmp.Or(s.selection().context, s.job.draft.context)
+}
+
+func (p resultPage) rowContext() string { return p.job.draft.context }
