@@ -126,7 +126,7 @@ func (d *document) resolve(connection, access *element) Resolved {
 		d.resolveDestination(&resolved, xms, destination)
 	}
 	resolved.Access = access.get("name")
-	resolved.Delivery = cmp.Or(resolved.Destination.delivery, Delivery(destination.get("delivery_mode")), NonPersistent)
+	resolved.Delivery = cmp.Or(resolved.Destination.delivery, Delivery(destination.get("delivery_mode")), Persistent)
 	resolved.Layout = d.layout(access, destination)
 	resolved.Layout.LittleEndian = resolved.Destination.Encoding == littleEndian
 	return resolved

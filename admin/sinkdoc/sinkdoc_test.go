@@ -171,6 +171,13 @@ func TestMistakesInTheDocument(t *testing.T) {
 	}
 }
 
+func TestMessagesArePersistentUnlessTheDocumentSaysOtherwise(t *testing.T) {
+	document := regexp.MustCompile(` delivery_mode="\w+"`).ReplaceAllString(edited("café", "queue:///Q"), "")
+	if got := resolved(t, application(t, document, cleanBindings)); got.Delivery != Persistent {
+		t.Errorf("got %q", got.Delivery)
+	}
+}
+
 func TestBindingsAreNeverReadByAGuess(t *testing.T) {
 	for added, want := range map[string]string{
 		"city=\xa3\xeag\n":   "bindings:1: this line is not UTF-8",
