@@ -1,8 +1,10 @@
 package views
 
 import (
+	"context"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"qdesk/admin"
@@ -56,6 +58,23 @@ func TestABulkTransferShowsItsCountAndDestination(t *testing.T) {
 	}
 	w.expectBodies("from", "a", "b")
 	w.expectBodies("to")
+}
+
+func TestALongPlanCanBeReadWholeAndOpensOnCancel(t *testing.T) {
+	t.Parallel()
+	action := &admin.Action{Command: "ponder", Plan: func(context.Context, *admin.Call) (admin.Plan, error) {
+		return admin.Plan{
+			Ask: true, Effect: strings.Repeat("effect ", 30) + "first-end", Warnings: []string{strings.Repeat("warning ", 220) + "last-end"},
+			Run: func(context.Context) error { t.Error("it ran"); return nil },
+		}, nil
+	}}
+	console := newWorld(t, func(o *admin.Options) { o.Actions = append(o.Actions, action) }).open(standard)
+	console.Command("ponder")
+	console.WaitFor("first-end", "more lines", "[ Cancel ]")
+	console.Press("pgdown")
+	console.WaitFor("last-end", "[ Cancel ]")
+	console.Press("enter")
+	console.WaitFor("Cancelled; nothing was changed")
 }
 
 func TestTypingReplacesASuggestion(t *testing.T) {
