@@ -30,6 +30,7 @@ func (j *job) confirmation() *ui.Confirm {
 	}
 	text = append(text, describePreview(plan.Preview)...)
 	text = append(text, ui.Paragraph{})
+	text.Add("Filter", themes.Plain, plan.Filter)
 	for _, target := range plan.Targets {
 		text.Add("Target", themes.Plain, target.Object+" in context "+target.Context)
 	}

@@ -188,6 +188,7 @@ func (j *sinkJob) finish(input *sinkInput, metrics sink.Metrics, halt error) err
 	if halt != nil {
 		result.NextRow, halt = backend.CountOf(input.Next), j.explainHalt(input, halt)
 	}
+	noteRepeats(j.call, metrics.Repeated)
 	j.call.Report(fmt.Sprintf("%d sent, %d failed", metrics.Sent, metrics.FailedInserts), metrics.Fields()...)
 	return cmp.Or(j.call.Show(admin.Object(result)), halt, j.errFailedRows(input.failedBefore, metrics.FailedInserts))
 }

@@ -96,10 +96,7 @@ func (q queueTerminal) store(ctx context.Context, message backend.Message) error
 	if err != nil {
 		return err
 	}
-	if sent[0].Err == nil {
-		q.narrows.pass(message)
-	}
-	return sent[0].Err
+	return q.narrows.sent(message, sent[0])
 }
 
 // replyTerminal answers each request with the message itself, on the queue that it names.
@@ -124,11 +121,7 @@ type topicTerminal struct {
 }
 
 func (t topicTerminal) store(ctx context.Context, message backend.Message) error {
-	_, err := t.publisher.Publish(ctx, t.topic, message)
-	if err == nil {
-		t.narrows.pass(message)
-	}
-	return err
+	return t.narrows.sent(message, backend.Publish(ctx, t.publisher, t.topic, message))
 }
 
 // fileTerminal appends one JSON message a line. It opens the file for each

@@ -25,6 +25,17 @@ func (n *narrows) pass(message backend.Message) {
 	}
 }
 
+// sent says what a send did to the message besides storing it, and returns its error.
+func (n *narrows) sent(message backend.Message, outcome backend.Sent) error {
+	if outcome.Err == nil {
+		n.pass(message)
+	}
+	if outcome.Repeated {
+		n.node.announce(backend.ClassWarn, "DESTINATION.TWICE", fmt.Sprintf("a message %s was sent again after a lost reply", n.place), nil)
+	}
+	return outcome.Err
+}
+
 func (n *Node) announceDropped(summary string) {
 	n.announce(backend.ClassWarn, "ATTRIBUTES.DROPPED", summary, nil)
 }

@@ -92,7 +92,7 @@ type Settings struct {
 	// Default: ISO 8601
 	DatetimeFormat string `yaml:"datetime_format"`
 	// Encoding is the character set of a TibrvMsg's strings, or of a sink's rows.
-	// Default: `UTF-8`; detected for a sink
+	// Default: `UTF-8`
 	Encoding string `yaml:"encoding"`
 	// Parse makes an input node refuse a body that is not well-formed: xml, json, csv or none.
 	// Default: `none`
