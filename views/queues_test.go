@@ -60,10 +60,8 @@ func TestPurgeNeedsTheNameAndKeepsItsTarget(t *testing.T) {
 	console.WaitFor("▌local")
 
 	console.Press("X")
-	console.WaitFor("2 messages", "orders in context local", "qdesk queue purge orders", "[ Cancel ]", "cannot be taken back")
-	console.Press("tab")
-	console.WaitForMatch(`\[ .* instead \]`) // Purge is passed over until the name is typed
-	console.Press("tab", "enter")
+	console.WaitFor("2 messages", "orders in context local", "qdesk queue purge orders", "[ Cancel ]", "trash restore")
+	console.Press("tab", "enter") // Purge is passed over until the name is typed
 	console.WaitFor("Cancelled; nothing was changed")
 
 	console.Press("X")

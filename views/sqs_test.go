@@ -187,3 +187,22 @@ func TestCancellingAMoveLosesNothingAndSaysHowFarItGot(t *testing.T) {
 	}
 	expectVisible(t, server, "orders", 300-moved)
 }
+
+func TestWhereNoCopyIsKeptTheDialogOffersADrain(t *testing.T) {
+	t.Parallel()
+	server := awstest.Start(t)
+	server.CreateQueue("orders", nil)
+	server.Seed("orders", 3)
+	console := openSQS(t, server, "orders")
+	for _, key := range []string{"X", "ctrl+d"} {
+		console.Press(key)
+		console.WaitFor("cannot be taken back", "[ Cancel ]")
+		console.Press("tab") // the action itself is passed over until the name is typed
+		console.WaitFor("[ Drain instead ]")
+		console.Press("enter")
+		console.WaitFor("Drain 3 messages from orders on prod to the trash")
+		console.Press("esc")
+		console.WaitFor("Cancelled; nothing was changed")
+	}
+	expectVisible(t, server, "orders", 3)
+}

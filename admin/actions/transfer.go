@@ -245,6 +245,8 @@ func (t *transferPlan) chosen() string {
 		all = admin.Plural(t.total.N, "message")
 	}
 	switch c := t.census; {
+	case c != nil && c.whole && t.call.Args.Has("id") && t.plan.Danger() < backend.Destroy:
+		return admin.Plural(c.chosen, "chosen message")
 	case c != nil && (c.whole || t.plan.Filter != ""):
 		return t.atLeast(c.chosen)
 	case t.call.Args.Has("id"):

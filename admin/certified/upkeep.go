@@ -99,7 +99,8 @@ func (s *Sender) reportProgress() {
 
 // trim removes from the log what is held for nobody. The front of the log goes
 // in one cheap cut. Purging a single subject costs far more, so unless now is
-// set it waits one round for the front to catch up.
+// set it waits one round for the front to catch up. A cut must leave a held message or reach the
+// log's end: after one that leaves only deleted messages, the server's next cut takes too many.
 func (s *Sender) trim(ctx context.Context, now bool) error {
 	front, freed := s.last, map[string]uint64{}
 	var checkpoints []backend.LedgerRecord

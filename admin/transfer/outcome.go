@@ -48,7 +48,11 @@ func (r *run) unseen() int64 {
 	if r.Planned.Matches {
 		seen -= r.counts.Skipped
 	}
-	return max(r.gone, r.Planned.N-seen)
+	if r.Limit > 0 {
+		return max(0, r.Planned.N-seen)
+	}
+	// Later arrivals may have made up the number.
+	return max(r.Planned.N-seen, r.gone)
 }
 
 func (r *run) errUnseen() error {

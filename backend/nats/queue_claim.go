@@ -180,8 +180,10 @@ func (cl *claim) Refusals() []error { return cl.refusals }
 func (cl *claim) Settle(ctx context.Context, remove []backend.Message) (errs []error) {
 	defer cl.release(ctx)
 	if last, isHead := cl.head(remove); isHead {
-		// One request and one sync, where deletes take one of each for every message.
-		_, err := cl.conn.callStream(ctx, "PURGE", cl.readers.Stream, streamRequest{Sequence: last + 1})
+		// One request and one sync, where deletes take one of each for every message. Without the filter, a server
+		// (2.15.3) whose cut leaves only deleted messages miscounts, and at the next cut drops messages behind it.
+		cut := streamRequest{Filter: queueSubject(cl.queue), Sequence: last + 1}
+		_, err := cl.conn.callStream(ctx, "PURGE", cl.readers.Stream, cut)
 		errs = slices.Repeat([]error{translateChange(err, "remove messages from queue %q", cl.queue)}, len(remove))
 	} else if len(remove) > 0 {
 		errs = cl.conn.Remove(ctx, cl.queue, remove)

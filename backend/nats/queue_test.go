@@ -203,7 +203,9 @@ func TestListShowsQueuesOnly(t *testing.T) {
 	names := []string{"ORDERS", "a.b *>", "orders", "é/../=41", strings.Repeat("ü", 38)}
 	for _, name := range names {
 		u.create(name, nil, name, name, name)
-		u.must(u.conn.Release(t.Context(), name, []string{u.receive(name, 2)[0].Receipt})...)
+		first := u.receive(name, 1)[0]
+		u.receive(name, 1)
+		u.must(u.conn.Release(t.Context(), name, []string{first.Receipt})...)
 	}
 	_, err := u.conn.CreateTopic(t.Context(), "T", nil)
 	u.must(err, u.conn.AppendLog(t.Context(), []backend.Entry{{Source: backend.SourceAdmin}, {}}))
@@ -224,4 +226,26 @@ func TestListShowsQueuesOnly(t *testing.T) {
 		_, err := u.conn.CreateQueue(t.Context(), name, nil)
 		u.refused(err, backend.Invalid, "name")
 	}
+}
+
+// The server's purge up to a sequence, after one that left only deleted messages behind, takes later messages too.
+func TestAClaimOnTheHeadOfAQueueRemovesNoOtherMessage(t *testing.T) {
+	u := newQueueUser(t)
+	ctx := t.Context()
+	browse := func() (messages []backend.Message) {
+		for message, err := range u.conn.Browse(ctx, "q") {
+			u.must(err)
+			messages = append(messages, message)
+		}
+		return messages
+	}
+	take := func(messages []backend.Message) {
+		u.must(must(u.conn.Claim(ctx, "q", messages, backend.ClaimOptions{})).Settle(ctx, messages)...)
+	}
+	u.create("q", nil, "1", "2", "3", "4")
+	take(browse()[3:])
+	take(browse())
+	must(u.conn.Send(ctx, "q", []backend.Message{{Body: []byte("5")}, {Body: []byte("6")}, {Body: []byte("7")}, {Body: []byte("8")}}))
+	take(browse()[:2])
+	u.holds("q", "7", "8")
 }

@@ -18,13 +18,19 @@ func (c *Conn) appendJournal(ctx context.Context, config jetstream.StreamConfig,
 	if err := c.ensureJournal(ctx, config); err != nil {
 		return err
 	}
-	for _, r := range c.pipeline(ctx, records) {
-		if r.err != nil {
-			c.ensured.Delete(config.Name)
-			return r.err
+	// A new stream of a cluster is deaf for a moment. Only a single record is ever known to have gone unheard.
+	err := retryUnheard(func() error {
+		for _, r := range c.pipeline(ctx, records) {
+			if r.err != nil {
+				return r.err
+			}
 		}
+		return nil
+	})
+	if err != nil {
+		c.ensured.Delete(config.Name)
 	}
-	return nil
+	return err
 }
 
 func (c *Conn) ensureJournal(ctx context.Context, config jetstream.StreamConfig) error {
