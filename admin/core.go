@@ -32,6 +32,8 @@ type Options struct {
 
 // Core is safe for concurrent use by any number of callers.
 type Core struct {
+	troubles troubles
+
 	// current is replaced whole by Reload.
 	current atomic.Pointer[generation]
 	actions Table
