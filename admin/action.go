@@ -52,6 +52,9 @@ type Action struct {
 	// Streams marks an action that runs until it is stopped or its input ends,
 	// so that no default time-out applies to it.
 	Streams bool
+	// Hosts marks an action that runs nodes in this process. It is waited for however long it takes
+	// to stop, since that is when they save their backlogs.
+	Hosts bool
 	// Verbatim marks an action whose one argument is, at the console's prompt, the rest of the line with its quotes.
 	Verbatim bool
 	// LocalOnly actions are refused to remote callers.

@@ -56,6 +56,7 @@ type Call struct {
 
 	// lifetime ends when the call is interrupted.
 	lifetime context.Context
+	gate     *gate
 	// report is set while a logged action runs.
 	report func(backend.Entry)
 	mirror mirror

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"qdesk/admin/activity"
 	"qdesk/admin/audit"
@@ -28,23 +29,25 @@ type Options struct {
 	Launcher NodeLauncher
 	// Jobs lets the transfers that consoles start outlive them, as under qdesk serve.
 	Jobs bool
+	// Grace is how long an action may go on after it was told to stop; 0 is [backend.DefaultGrace].
+	Grace time.Duration
 }
 
 // Core is safe for concurrent use by any number of callers.
 type Core struct {
-	troubles troubles
-
 	// current is replaced whole by Reload.
-	current atomic.Pointer[generation]
-	actions Table
-	log     *slog.Logger
-	audit   *audit.File
-	feeds   feeds
-	nodes   nodeState
-	events  eventCopiers
-	jobs    jobs
-	depths  history
-	held    history
+	current  atomic.Pointer[generation]
+	actions  Table
+	log      *slog.Logger
+	audit    *audit.File
+	feeds    feeds
+	nodes    nodeState
+	events   eventCopiers
+	jobs     jobs
+	depths   history
+	held     history
+	troubles troubles
+	grace    time.Duration
 	// refusedLogins paces the records of strangers.
 	refusedLogins refusedLogins
 	// clusterMirror is nil with the embedded engine.
@@ -59,7 +62,7 @@ type Core struct {
 // New makes a core. It connects to nothing until asked.
 func New(options Options) *Core {
 	core := &Core{
-		actions: options.Actions, log: options.Log,
+		actions: options.Actions, log: options.Log, grace: options.Grace,
 		audit: &audit.File{Path: options.Settings.Paths.Audit()},
 		nodes: nodeState{launch: options.Launcher},
 	}

@@ -145,7 +145,7 @@ func (p *Prepared) Start(confirmed bool) (*Job, error) {
 	}
 	job, err := p.call.Core.jobs.admit(context.Background(), p)
 	if err != nil {
-		return nil, p.call.failure(err)
+		return nil, p.failure(err)
 	}
 	job.relay, p.relay.wake = p.relay, make(chan struct{}, 1)
 	go p.runJob(job)

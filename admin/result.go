@@ -20,6 +20,9 @@ const (
 	List
 	// Stream is the next items of a list that goes on.
 	Stream
+	// Part is the next items of a List that is too long to hold. A List, or the end of the action, ends it.
+	// Only a request with a Stdout is shown parts.
+	Part
 )
 
 // Result is what an action shows. Its cells are outside text, not yet made safe.
@@ -52,6 +55,9 @@ func (l Layout[T]) List(items []T) Result {
 
 // Stream is the next items of a list that goes on.
 func (l Layout[T]) Stream(items ...T) Result { return result[T]{Stream, l, items} }
+
+// Part is the next items of a long list.
+func (l Layout[T]) Part(items []T) Result { return result[T]{Part, l, items} }
 
 // Object is a single item, shown by its fields.
 func Object[T any](item T) Result { return result[T]{One, nil, []T{item}} }

@@ -35,12 +35,25 @@ func (c *Core) Prepare(ctx context.Context, request Request) (*Prepared, error) 
 		prepared.relay = &relay{output: request.Output}
 		call.Output = prepared.relay
 	}
-	plan, err := c.plan(ctx, call)
+	call.gate = &gate{Output: call.Output}
+	call.Output = call.gate
+	planned := make(chan Plan, 1)
+	err := call.within(ctx, func(ctx context.Context) error {
+		plan, err := c.plan(ctx, call)
+		planned <- plan
+		return err
+	})
+	var plan Plan
+	if errors.Is(err, errAbandoned) {
+		err = fmt.Errorf("nothing was changed: %w", ctx.Err()) // a plan changes nothing
+	} else {
+		plan = <-planned
+	}
 	if backend.KindOf(err) == backend.Denied {
 		newRecorder(call, plan).refuse(err)
 	}
 	if err != nil {
-		return nil, call.failure(err)
+		return nil, call.failure(err, nil)
 	}
 	if prepared.Plan = plan; prepared.IsJob() {
 		prepared.warnOfRivals()
@@ -96,7 +109,7 @@ func (p *Prepared) Run(ctx context.Context, confirmed bool) error {
 	}
 	job, err := p.call.Core.jobs.admit(ctx, p)
 	if err != nil {
-		return p.call.failure(err)
+		return p.failure(err)
 	}
 	p.runJob(job)
 	return job.err
@@ -108,14 +121,14 @@ func (p *Prepared) checkConfirmed(confirmed bool) error {
 	}
 	err := errNotConfirmed(p.Plan)
 	newRecorder(p.call, p.Plan).refuse(err)
-	return p.call.failure(err)
+	return p.failure(err)
 }
 
 func (p *Prepared) run(ctx context.Context) error {
 	call := p.call
 	recorder := newRecorder(call, p.Plan)
 	if err := recorder.begin(ctx); err != nil {
-		return call.failure(err)
+		return p.failure(err)
 	}
 	if timeout := call.runTimeout(); timeout > 0 {
 		var cancel context.CancelFunc
@@ -125,7 +138,7 @@ func (p *Prepared) run(ctx context.Context) error {
 	call.lifetime = ctx
 	log := call.Core.Logger("admin").With("command", p.CommandLine())
 	log.Debug("start", "effect", p.Effect)
-	err := p.Plan.Run(ctx)
+	err := call.within(ctx, p.Plan.Run)
 	if cause := context.Cause(ctx); p.IsJob() && err != nil && cause != nil && !errors.Is(cause, ctx.Err()) {
 		err = fmt.Errorf("%s: %w", cause.Error(), err)
 	}
@@ -135,7 +148,7 @@ func (p *Prepared) run(ctx context.Context) error {
 	if p.Danger() > backend.Read {
 		call.Core.feeds.refresh(p.Targets)
 	}
-	return call.failure(err)
+	return p.failure(err)
 }
 
 func (c *Call) runTimeout() time.Duration {
@@ -145,20 +158,7 @@ func (c *Call) runTimeout() time.Duration {
 	return DefaultTimeout
 }
 
-// failure says which command an error belongs to.
-func (c *Call) failure(err error) error {
-	if err == nil {
-		return nil
-	}
-	described := backend.Describe(fmt.Errorf("%s: %w", c.Action.Command, err))
-	if coder, ok := c.Core.openConn(c.Context).(backend.ErrorCoder); ok {
-		described.Code = coder.ErrorCode(c.Action.Command, described)
-	}
-	if described.Hint == "" && errors.Is(err, context.DeadlineExceeded) {
-		described.Hint = "no answer came in time; check the connection, or raise --timeout"
-	}
-	return described
-}
+func (p *Prepared) failure(err error) error { return p.call.failure(err, p.Contexts()) }
 
 // DryRun is a plan as --dry-run prints it.
 type DryRun struct {
@@ -178,7 +178,7 @@ type DryRun struct {
 func (p *Prepared) DryRun(ctx context.Context) error {
 	if p.Rehearse != nil {
 		p.call.Notef("dry run: %s", p.Effect)
-		return p.call.failure(p.Rehearse(ctx))
+		return p.failure(p.call.within(ctx, p.Rehearse))
 	}
 	return p.call.Show(Object(DryRun{
 		Command: p.CommandLine(), Effect: p.Effect, Danger: p.Danger(), Undo: backend.OptionalText(p.Undo),

@@ -160,7 +160,7 @@ func (in *invocation) runAction(ctx context.Context, core *admin.Core, action *a
 		defer stop()
 	}
 	out := &printer{terminal: in.terminal, format: in.flags.output}
-	defer out.clearProgress()
+	defer out.finish()
 	prepared, err := core.Prepare(ctx, admin.Request{
 		Action: action, Caller: in.effectiveCaller(), Context: in.flags.context, Args: args,
 		Timeout: time.Duration(in.flags.timeout), Output: out, Stdin: in.stdin, Stdout: in.stdout,

@@ -28,6 +28,8 @@ type printer struct {
 	mu sync.Mutex
 	// A stream has one header, and columns that only grow.
 	headerDone bool
+	// inList is set between the parts of a list.
+	inList     bool
 	widths     []int
 	progressAt time.Time
 }
@@ -36,9 +38,9 @@ type printer struct {
 func (p *printer) Show(result admin.Result) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if result.Shape() != admin.Stream {
+	if result.Shape() != admin.Stream && !p.inList {
 		p.headerDone, p.widths = false, nil
-	} else if result.Len() == 0 {
+	} else if result.Shape() == admin.Stream && result.Len() == 0 {
 		return nil
 	}
 	render := p.table
@@ -51,7 +53,7 @@ func (p *printer) Show(result admin.Result) error {
 	if err != nil {
 		return err
 	}
-	p.headerDone = true
+	p.headerDone, p.inList = true, result.Shape() == admin.Part
 	if p.stdoutIsTTY {
 		p.eraseProgress()
 	}
@@ -60,24 +62,51 @@ func (p *printer) Show(result admin.Result) error {
 }
 
 func (p *printer) json(result admin.Result) (string, error) {
-	items := make([][]byte, result.Len())
-	for i := range items {
+	inLines, isList := p.format == formatJSONL || result.Shape() == admin.Stream, result.Shape() != admin.One
+	var out bytes.Buffer
+	separator := "["
+	if p.inList {
+		separator = ","
+	}
+	for i := range result.Len() {
 		item, err := result.JSON(i)
 		if err != nil {
 			return "", err
 		}
-		items[i] = safetext.JSON(item)
+		switch item = safetext.JSON(item); {
+		case inLines:
+			out.Write(item)
+			out.WriteByte('\n')
+		case !isList:
+			err = json.Indent(&out, item, "", "  ")
+			out.WriteByte('\n')
+		default:
+			out.WriteString(separator + "\n  ")
+			separator, err = ",", json.Indent(&out, item, "  ", "  ")
+		}
+		if err != nil {
+			return "", err
+		}
 	}
-	if p.format == formatJSONL || result.Shape() == admin.Stream {
-		return string(bytes.Join(append(items, nil), []byte("\n"))), nil
+	switch {
+	case inLines || result.Shape() != admin.List:
+	case separator == "[":
+		out.WriteString("[]\n")
+	default:
+		out.WriteString(listEnd)
 	}
-	document := bytes.Join(items, []byte(","))
-	if result.Shape() == admin.List {
-		document = fmt.Appendf(nil, "[%s]", document)
+	return out.String(), nil
+}
+
+const listEnd = "\n]\n"
+
+// finish leaves the output whole, also when an action failed between the parts of a list.
+func (p *printer) finish() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.eraseProgress(); p.inList && p.format == formatJSON {
+		_, _ = io.WriteString(p.stdout, listEnd) // the action's own error is the one to report
 	}
-	var indented bytes.Buffer
-	err := json.Indent(&indented, document, "", "  ")
-	return indented.String() + "\n", err
 }
 
 func (p *printer) csv(result admin.Result) (string, error) {
@@ -149,12 +178,6 @@ func (p *printer) Progress(progress admin.Progress) {
 	}
 	fmt.Fprint(p.stderr, "\r", line, "\x1b[K")
 	p.progressAt = time.Now()
-}
-
-func (p *printer) clearProgress() {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.eraseProgress()
 }
 
 func (p *printer) eraseProgress() {

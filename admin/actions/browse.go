@@ -11,9 +11,6 @@ import (
 	"qdesk/backend"
 )
 
-// maxBrowseBytes bounds the bodies that one look keeps in memory.
-const maxBrowseBytes = 512 << 20
-
 var queueBrowse = &admin.Action{
 	Command: "queue browse", Label: "messages", Key: "enter", On: onQueue,
 	Summary: "Look at a queue's messages without taking them",
@@ -40,44 +37,49 @@ func planQueueBrowse(ctx context.Context, call *admin.Call) (admin.Plan, error) 
 	t.tellFilter()
 	t.plan.Effect = "browse " + where(call, t.source.Name)
 	t.plan.Run = func(ctx context.Context) error {
-		var seen look
-		t.job.Sink, t.job.TakesUnreadable = transfer.SinkFunc(seen.add), true
+		seen := &look{messageList: messageList{call: call, layout: messageLayout}, unordered: t.received}
+		t.job.Sink, t.job.TakesUnreadable = transfer.SinkFunc(seen.store), true
 		counts, err := t.run(ctx)
-		if err != nil && len(seen.messages) == 0 && backend.KindOf(err) != backend.Partial {
+		if err != nil && seen.count == 0 && backend.KindOf(err) != backend.Partial {
 			return err
 		}
-		if err == nil && len(seen.messages) == t.job.Limit && (counts.Read < t.total.N || !t.total.Known || t.job.Match != nil && counts.Skipped > 0) {
+		if err == nil && seen.count == t.job.Limit && (counts.Read < t.total.N || !t.total.Known || t.job.Match != nil && counts.Skipped > 0) {
 			call.Notef("these are the first %d; %s holds more", t.job.Limit, t.source.Name)
 		}
-		if t.received {
-			seen.sortBySending()
-		}
-		return cmp.Or(call.Show(messageLayout.List(seen.messages)), err)
+		seen.sort()
+		return cmp.Or(seen.showRest(), err)
 	}
 	return t.plan, nil
 }
 
 // look is the messages that a browse has seen.
 type look struct {
-	mu       sync.Mutex
-	messages []backend.Message
-	bytes    int
+	mu sync.Mutex
+	messageList
+	// unordered is set where parallel receives bring them.
+	unordered bool
 }
 
-func (l *look) add(_ context.Context, messages []backend.Message) error {
+func (l *look) store(_ context.Context, messages []backend.Message) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.bytes > maxBrowseBytes {
-		return backend.Errorf(backend.Failed, "a look holds at most %d MiB", maxBrowseBytes>>20).WithHint("narrow it with --grep, or use queue dump")
+	if err := l.checkRoom(); err != nil {
+		return err
 	}
 	for _, message := range messages {
 		message.Receipt = "" // the look releases it
-		l.messages, l.bytes = append(l.messages, message), l.bytes+len(message.Body)
+		if l.add(message); l.partIsDue() {
+			l.sort()
+		}
+		if err := l.showPart(); err != nil {
+			return err
+		}
 	}
 	return nil
 }
 
-// sortBySending puts in order what parallel receives brought.
-func (l *look) sortBySending() {
-	slices.SortStableFunc(l.messages, func(a, b backend.Message) int { return a.SentAt.Compare(b.SentAt) })
+func (l *look) sort() {
+	if l.unordered {
+		slices.SortStableFunc(l.gathered, func(a, b backend.Message) int { return a.SentAt.Compare(b.SentAt) })
+	}
 }

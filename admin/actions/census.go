@@ -41,8 +41,9 @@ func (t *transferPlan) count(ctx context.Context, message backend.Message) error
 	if c.chosen++; t.bin != nil {
 		c.size += trash.SizeOf(message)
 	}
-	outgoing, err := message, message.Unreadable
+	err := message.Unreadable
 	if err == nil && t.route != nil {
+		var outgoing backend.Message
 		var sink *transfer.QueueSink
 		if outgoing, sink, err = t.route(ctx, message); err != nil && backend.KindOf(err) != backend.Invalid {
 			return err

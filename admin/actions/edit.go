@@ -192,7 +192,7 @@ func (e *edit) replace(ctx context.Context) error {
 
 // swap is not cut short by a cancel, which would only leave its outcome unknown.
 func (e *edit) swap(ctx context.Context, original *transfer.Taken) error {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), admin.DefaultTimeout)
+	ctx, cancel := backend.Finishing(ctx, admin.DefaultTimeout)
 	defer cancel()
 	replacement := e.edited(original.Message)
 	if diff := diffMessages(original.Message, replacement); !slices.Equal(diff, e.plan.Preview) {

@@ -13,12 +13,10 @@ import (
 
 const (
 	takeMessages = "get messages"
-	// settleTimeout bounds a confirm or release that goes on after the action was cancelled.
+	// settleTimeout bounds a step that goes on after the action was told to stop.
 	settleTimeout = 15 * time.Second
 	// emptyReceives in a row mean that a queue gives no more. SQS may answer one with nothing though it has messages.
 	emptyReceives = 3
-	// maxGetBytes bounds what one get has in memory.
-	maxGetBytes = 256 << 20
 )
 
 var receiptsParam = admin.Param{
@@ -89,44 +87,48 @@ func (t *taker) get(ctx context.Context) error {
 	if len(messages) == 0 {
 		return backend.Errorf(backend.NoMessage, "no message on %s within %s", t.queue, wait)
 	}
-	messages, cutShort := t.gather(ctx, messages)
+	list := &messageList{call: t.call, layout: t.layout()}
+	list.add(messages...)
+	cutShort := t.gather(ctx, list)
 	if ctx.Err() != nil {
-		return fmt.Errorf("the messages stay on %s: %w", t.queue, ctx.Err())
+		cutShort = fmt.Errorf("the messages not shown stay on %s: %w", t.queue, ctx.Err())
+	} else if len(list.gathered) > 0 {
+		if err := t.take(ctx, list.take(), list.layout.List); err != nil {
+			cutShort = err
+		}
 	}
-	if err := t.take(ctx, messages, t.layout().List); err != nil || cutShort == nil {
-		return err
+	if cutShort == nil || t.taken == 0 || backend.KindOf(cutShort) == backend.Partial {
+		return cutShort
 	}
-	return backend.Errorf(backend.Partial, "stopped after %s: %w", admin.Plural(len(messages), "message"), cutShort)
+	return backend.Errorf(backend.Partial, "stopped after %s: %w", admin.Plural(t.taken, "message"), cutShort)
 }
 
-// gather adds to the first messages until there are enough or the queue gives no more.
-func (t *taker) gather(ctx context.Context, messages []backend.Message) ([]backend.Message, error) {
-	most, size := t.call.Args.Int("max"), sizeOf(messages)
-	for empty := 0; len(messages) < most && empty < emptyReceives; {
-		if size > maxGetBytes {
-			return messages, fmt.Errorf("one get takes about %d MiB at most", maxGetBytes>>20)
+// gather adds to the first messages until there are enough or the queue gives no more. It takes a long list part by part.
+func (t *taker) gather(ctx context.Context, list *messageList) error {
+	most := t.call.Args.Int("max")
+	for empty := 0; list.count < most && empty < emptyReceives; {
+		if list.partIsDue() {
+			if err := t.take(ctx, list.take(), list.layout.Part); err != nil {
+				return err
+			}
 		}
-		more, err := t.intake.Receive(ctx, most-len(messages), 0)
+		if err := list.checkRoom(); err != nil {
+			return err
+		}
+		more, err := t.intake.Receive(ctx, most-list.count, 0)
 		if err != nil {
-			return messages, err
+			return err
 		}
 		if empty++; len(more) > 0 {
 			empty = 0
 		}
-		messages, size = append(messages, more...), size+sizeOf(more)
-		t.call.Output.Progress(admin.Progress{Done: int64(len(messages)), Text: admin.Plural(len(messages), "message") + " received"})
+		list.add(more...)
+		t.call.Output.Progress(admin.Progress{Done: int64(list.count), Text: admin.Plural(list.count, "message") + " received"})
 	}
-	if len(messages) < most && intake.IsFIFO(t.queue) {
+	if list.count < most && intake.IsFIFO(t.queue) {
 		t.call.Notef("a FIFO queue hides the rest of a group behind the messages held, so %s may have more", t.queue)
 	}
-	return messages, nil
-}
-
-func sizeOf(messages []backend.Message) (size int) {
-	for _, message := range messages {
-		size += message.Size()
-	}
-	return size
+	return nil
 }
 
 type settleFunc func(receiver backend.Receiver, ctx context.Context, queue string, receipts []string) []error

@@ -15,7 +15,7 @@ import (
 )
 
 var nodeRun = &admin.Action{
-	Command: "node run", Summary: "Run nodes in the foreground",
+	Command: "node run", Hosts: true, Summary: "Run nodes in the foreground",
 	Help:     "It ends when it is interrupted, or when every node has been stopped or has failed.",
 	Examples: []string{"node run orders-out billing-in"},
 	Params:   []admin.Param{{Name: "node", Type: admin.NodeName, Positional: true, Required: true, Repeated: true, Help: "the nodes"}},

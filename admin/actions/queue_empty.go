@@ -142,7 +142,7 @@ func (t *transferPlan) emptyAndThen(ctx context.Context, system backend.Sealer, 
 		err = remove(ctx, admin.Plural(bulk+late, "message"))
 	}
 	if err != nil {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), settleTimeout)
+		ctx, cancel := backend.Tidying(ctx, settleTimeout)
 		defer cancel()
 		if err := system.SealQueue(ctx, t.source.Name, false); err != nil && backend.KindOf(err) != backend.NotFound {
 			t.call.Notef("%s may refuse puts until it is deleted or set: %v", t.source.Name, err)

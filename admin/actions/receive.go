@@ -82,7 +82,18 @@ func (r *receiving) run(ctx context.Context) error {
 	}
 	r.giveBack(ctx)
 	switch {
-	case ctx.Err() == nil || backend.KindOf(err) == backend.Partial:
+	case backend.KindOf(err) == backend.Partial:
+		return err
+	case ctx.Err() == nil && r.taken > 0:
+		return backend.Errorf(backend.Partial, "stopped after %s: %w", admin.Plural(r.taken, "message"), err)
+	case ctx.Err() == nil:
+		return err
+	case errors.Is(err, intake.ErrSilent), r.away:
+		// A quiet end would say that the queue had nothing more.
+		err = backend.Errorf(backend.Unreachable, "stopped while %s did not answer", r.call.Context)
+		if r.taken > 0 {
+			err = backend.Errorf(backend.Partial, "after %s: %w", admin.Plural(r.taken, "message"), err)
+		}
 		return err
 	case r.count > 0 && errors.Is(ctx.Err(), context.DeadlineExceeded):
 		return backend.Errorf(backend.NoMessage, "%d of %s came within --timeout", r.seen, admin.Plural(r.count, "message"))

@@ -70,7 +70,7 @@ func redriveDestination(queue string) string {
 
 func (r *nativeRedrive) start(ctx context.Context, options backend.RedriveOptions) error {
 	// The request is seen through, because its reply is what can cancel the task.
-	starting, cancel := context.WithTimeout(context.WithoutCancel(ctx), settleTimeout)
+	starting, cancel := backend.Finishing(ctx, settleTimeout)
 	defer cancel()
 	handle, err := r.system.StartRedrive(starting, r.queue, options)
 	if backend.KindOf(err) == backend.Unknown {
@@ -124,7 +124,7 @@ func (r *nativeRedrive) poll(ctx context.Context) error {
 }
 
 func (r *nativeRedrive) cancel(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), settleTimeout)
+	ctx, cancel := backend.Tidying(ctx, settleTimeout)
 	defer cancel()
 	if r.task.State == backend.RedriveRunning {
 		if err := r.system.CancelRedrive(ctx, r.queue, r.task.Handle); err != nil {

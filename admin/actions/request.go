@@ -140,8 +140,11 @@ func (r *requesting) run(ctx context.Context) error {
 	if err == nil {
 		err = backend.Errorf(backend.NoMessage, "no reply came on %s within %s", r.queue, wait)
 	}
-	return backend.Describe(fmt.Errorf("the request was sent, but: %w", err)).
-		WithHint("it may still be answered; its reply would have %s=%s", intake.CorrelationAttribute, r.correlation)
+	failure := backend.Describe(fmt.Errorf("the request was sent, but: %w", err))
+	if failure.Kind != backend.NoMessage {
+		failure.Kind = backend.Partial // any other would invite a second request
+	}
+	return failure.WithHint("it may still be answered; its reply would have %s=%s", intake.CorrelationAttribute, r.correlation)
 }
 
 func (r *requesting) send(ctx context.Context) error {
@@ -182,7 +185,7 @@ func (r *requesting) pickReply(ctx context.Context, deadline time.Time) (found b
 			if err := r.show(reply, oneMessage); err != nil {
 				return true, err
 			}
-			ctx, cancel := intake.Lingering(ctx, settleTimeout)
+			ctx, cancel := backend.Finishing(ctx, settleTimeout)
 			defer cancel()
 			return true, r.removed(1, intake.Failures(r.picker.Remove(ctx, r.queue, reply[:1])))
 		}

@@ -75,7 +75,7 @@ func (t *taker) plan(what string, work func(context.Context) error) admin.Plan {
 		plan.Effect, plan.Undo, report = fmt.Sprintf("hold %s of %s", what, where(call, t.queue)), "queue release", "held %s of %s"
 	}
 	plan.Run = func(ctx context.Context) error {
-		t.intake = intake.Open(t.receiver, t.queue, intake.Hold)
+		t.intake = intake.Open(ctx, t.receiver, t.queue, intake.Hold)
 		err := work(ctx)
 		t.note(t.intake.Close())
 		t.note(t.bin.Close())

@@ -1,13 +1,13 @@
 package actions
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strconv"
 
 	"qdesk/admin"
 	"qdesk/admin/trash"
-	"qdesk/backend"
 )
 
 var onTrash = []admin.ObjectKind{admin.OnTrash}
@@ -77,12 +77,12 @@ func showTrashed(call *admin.Call, entry trash.Entry) error {
 		call.Notef("these are the first %d of %d", limit, entry.Messages)
 		entry.Messages = limit
 	}
-	var messages []backend.Message
+	list := messageList{call: call, layout: messageLayout}
 	for message, err := range call.Core.Trash().Messages(entry) {
-		if err != nil {
+		if err = cmp.Or(err, list.showPart(), list.checkRoom()); err != nil {
 			return err
 		}
-		messages = append(messages, message)
+		list.add(message)
 	}
-	return call.Show(messageLayout.List(messages))
+	return list.showRest()
 }

@@ -4,6 +4,7 @@ package intake
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -18,9 +19,12 @@ const (
 	// Poll is the longest that one receive waits. A receive is left to finish when
 	// its caller stops, since one that is cut off may hide messages that nobody has.
 	Poll = 2 * time.Second
-	// grace is how long a receive, confirm or release may go on after its caller has stopped.
-	grace = 15 * time.Second
+	// callTimeout bounds a receive, confirm or release.
+	callTimeout = 2 * time.Minute
 )
+
+// ErrSilent is a receive that got no answer, however long it was waited for.
+var ErrSilent = errors.New("no answer in time")
 
 // Intake is one reader of a queue. One goroutine calls Receive; any may call the rest.
 type Intake struct {
@@ -31,8 +35,8 @@ type Intake struct {
 }
 
 // Open starts a reader, which must be closed.
-func Open(receiver backend.Receiver, queue string, hold time.Duration) *Intake {
-	return &Intake{receiver, queue, hold, transfer.NewHolds(receiver, queue, hold)}
+func Open(ctx context.Context, receiver backend.Receiver, queue string, hold time.Duration) *Intake {
+	return &Intake{receiver, queue, hold, transfer.NewHolds(ctx, receiver, queue, hold)}
 }
 
 // Len counts the messages held.
@@ -43,10 +47,14 @@ func (in *Intake) Receive(ctx context.Context, most int, wait time.Duration) ([]
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	lasting, cancel := Lingering(ctx, Poll+time.Second)
+	lasting, cancel := backend.Finishing(ctx, callTimeout)
 	defer cancel()
-	messages, err := in.receiver.Receive(lasting, in.queue, backend.ReceiveOptions{Max: most, Wait: max(0, min(wait, Poll)), Hold: in.hold})
+	began, wait := time.Now(), max(0, min(wait, Poll))
+	messages, err := in.receiver.Receive(lasting, in.queue, backend.ReceiveOptions{Max: most, Wait: wait, Hold: in.hold})
 	messages = in.holds.Add(messages)
+	if lasting.Err() != nil && time.Since(began) > wait+Poll/4 {
+		return nil, backend.Errorf(backend.Unreachable, "receive from %s: %w", in.queue, ErrSilent)
+	}
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
@@ -80,7 +88,7 @@ func (in *Intake) settle(ctx context.Context, messages []backend.Message, call f
 		return nil
 	}
 	receipts := in.holds.Surrender(messages)
-	ctx, cancel := Lingering(ctx, grace)
+	ctx, cancel := backend.Tidying(ctx, callTimeout)
 	defer cancel()
 	return Failures(call(ctx, in.queue, receipts))
 }

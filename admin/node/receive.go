@@ -57,7 +57,7 @@ func startReceive(ctx context.Context, n *Node) (_ worker, err error) {
 	if err != nil {
 		return nil, fmt.Errorf("from %s: %w", s.From, err)
 	}
-	r.intake = intake.Open(source, s.From.Queue, s.hold())
+	r.intake = intake.Open(n.life, source, s.From.Queue, s.hold())
 	return r, nil
 }
 

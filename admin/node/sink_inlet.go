@@ -25,7 +25,7 @@ func (n *Node) openSinkInlet(ctx context.Context, overflow func([]certified.Deli
 	if err != nil {
 		return nil, fmt.Errorf("from %s: %w", from, err)
 	}
-	return queueInlet{intake.Open(source, from.Queue, intake.Hold), n}, nil
+	return queueInlet{intake.Open(n.life, source, from.Queue, intake.Hold), n}, nil
 }
 
 func (q queueInlet) Next(ctx context.Context) ([]certified.Delivery, error) {

@@ -23,6 +23,7 @@ const (
 // Holds keeps received messages hidden until they are forgotten or released.
 // It stores no bodies. Its methods may be called concurrently.
 type Holds struct {
+	action   context.Context
 	receiver backend.Receiver
 	queue    string
 	hold     time.Duration
@@ -49,10 +50,11 @@ type held struct {
 	since, renewAt time.Time
 }
 
-// NewHolds extends messages that were received with that hold, until Close.
-func NewHolds(receiver backend.Receiver, queue string, hold time.Duration) *Holds {
+// NewHolds extends messages that were received with that hold, until Close. Once the action
+// has been told to stop, its grace bounds the extending and the releasing.
+func NewHolds(action context.Context, receiver backend.Receiver, queue string, hold time.Duration) *Holds {
 	ctx, stop := context.WithCancel(context.Background())
-	h := &Holds{receiver: receiver, queue: queue, hold: hold, stop: stop, stopped: make(chan struct{}), byKey: map[string]*held{}}
+	h := &Holds{action: action, receiver: receiver, queue: queue, hold: hold, stop: stop, stopped: make(chan struct{}), byKey: map[string]*held{}}
 	go h.keep(ctx)
 	return h
 }
@@ -151,7 +153,7 @@ func (h *Holds) extend() {
 	}
 	h.mu.Unlock()
 
-	errs := inChunks(receipts, func(ctx context.Context, chunk []string) []error {
+	errs := h.inChunks(receipts, func(ctx context.Context, chunk []string) []error {
 		return h.receiver.Extend(ctx, h.queue, chunk, extension)
 	})
 	h.mu.Lock()
@@ -175,7 +177,7 @@ func (h *Holds) Close() error {
 		receipts = append(receipts, message.receipt)
 	}
 	clear(h.byKey)
-	errs := inChunks(receipts, func(ctx context.Context, chunk []string) []error { return h.receiver.Release(ctx, h.queue, chunk) })
+	errs := h.inChunks(receipts, func(ctx context.Context, chunk []string) []error { return h.receiver.Release(ctx, h.queue, chunk) })
 	errs = slices.DeleteFunc(errs, func(err error) bool { return err == nil || backend.KindOf(err) == backend.NotFound })
 	if len(errs) > 0 {
 		return fmt.Errorf("%d could not be released, and will be back when their hold ends: %w", len(errs), errs[0])
@@ -183,8 +185,8 @@ func (h *Holds) Close() error {
 	return nil
 }
 
-func inChunks(receipts []string, call func(ctx context.Context, chunk []string) []error) []error {
-	ctx, cancel := context.WithTimeout(context.Background(), stepTimeout)
+func (h *Holds) inChunks(receipts []string, call func(ctx context.Context, chunk []string) []error) []error {
+	ctx, cancel := backend.Tidying(h.action, stepTimeout)
 	defer cancel()
 	errs := make([]error, len(receipts))
 	var group errgroup.Group

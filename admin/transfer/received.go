@@ -21,6 +21,8 @@ const (
 	// minPollers is how many empty polls it takes to believe that nothing is left.
 	minPollers = 3
 	maxPollers = 32
+	// pollersBytes bounds, by the size of the messages so far, what the pollers have in hand together.
+	pollersBytes = 32 << 20
 	// maxHeld stays below the 120,000 in flight at which SQS stops answering other readers too.
 	maxHeld = 100_000
 	// clockSlack allows for a server's time that is known only to the second.
@@ -65,6 +67,8 @@ type scan struct {
 	cutoff time.Time
 	// reserved counts what workers have asked for towards a limit.
 	reserved, late atomic.Int64
+	// largestBatch is in bytes.
+	largestBatch atomic.Int64
 }
 
 func (q *received) feed(ctx context.Context, r *run) error {
@@ -72,7 +76,7 @@ func (q *received) feed(ctx context.Context, r *run) error {
 	if err != nil {
 		return err
 	}
-	s := &scan{received: q, run: r, holds: NewHolds(q.receiver, q.queue, q.hold), cutoff: backend.NowOn(q.receiver).Add(clockSlack)}
+	s := &scan{received: q, run: r, holds: NewHolds(ctx, q.receiver, q.queue, q.hold), cutoff: backend.NowOn(q.receiver).Add(clockSlack)}
 	defer func() {
 		if err := s.holds.Close(); err != nil {
 			r.notef("%v", err)
@@ -114,11 +118,15 @@ func (s *scan) drain(ctx context.Context, before backend.Queue) {
 		if s.Rate > 0 {
 			pollers = min(pollers, max(minPollers, s.Rate/50))
 		}
+		// One batch shows how large the messages are before many are fetched at once.
+		if pollers > minPollers && s.largestBatch.Load() == 0 && !s.poll(ctx) && s.isOver(ctx) {
+			return
+		}
 		var busy atomic.Bool
 		var round sync.WaitGroup
-		for range pollers {
+		for n := range int64(pollers) {
 			round.Go(func() {
-				for !s.isOver(ctx) && s.poll(ctx) {
+				for !s.isOver(ctx) && (n < minPollers || n*s.largestBatch.Load() < pollersBytes) && s.poll(ctx) {
 					busy.Store(true)
 				}
 			})
@@ -140,7 +148,7 @@ func (s *scan) poll(ctx context.Context) bool {
 		return false
 	}
 	// A receive that is cut short may still hide messages, so it is left to finish.
-	receiving, cancel := context.WithTimeout(context.WithoutCancel(ctx), stepTimeout)
+	receiving, cancel := backend.Finishing(ctx, stepTimeout)
 	defer cancel()
 	batch, err := s.receiver.Receive(receiving, s.queue, backend.ReceiveOptions{Max: want, Hold: s.hold})
 	if err != nil {
@@ -156,6 +164,13 @@ func (s *scan) poll(ctx context.Context) bool {
 	s.reserved.Add(int64(len(batch) - want))
 	if len(batch) == 0 {
 		return false
+	}
+	var size int64
+	for _, message := range batch {
+		size += int64(message.Size())
+	}
+	if size > s.largestBatch.Load() {
+		s.largestBatch.Store(size)
 	}
 	s.holds.Forget(s.process(ctx, batch, remover(s.confirm).claim))
 	return true

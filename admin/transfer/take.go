@@ -26,13 +26,13 @@ func Take(ctx context.Context, source Source, id string) (*Taken, error) {
 		}),
 	}
 	if queue, ok := source.(*received); ok {
-		taken.holds = NewHolds(queue.receiver, queue.queue, queue.hold)
+		taken.holds = NewHolds(ctx, queue.receiver, queue.queue, queue.hold)
 		scanned := *queue
 		scanned.receiver = handOver{queue.receiver, taken}
 		job.Source, job.Remove = &scanned, true
 	}
 	counts, err := Run(ctx, job)
-	if err != nil || counts.Sent == 0 {
+	if counts.Sent == 0 {
 		_ = taken.Close() // what is not released comes back when its hold ends
 		return nil, err
 	}

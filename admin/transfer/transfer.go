@@ -20,8 +20,8 @@ import (
 )
 
 const (
-	// stepTimeout bounds one store or removal. Cancelling a job does not cut one
-	// short, since that would only leave its outcome unknown.
+	// stepTimeout bounds one store or removal. Cancelling a job gives one a few
+	// seconds more, since cutting it short would only leave its outcome unknown.
 	stepTimeout = 2 * time.Minute
 	// maxNamed is how many failed messages are named one by one.
 	maxNamed = 50
@@ -172,7 +172,7 @@ func (r *run) process(ctx context.Context, batch []backend.Message, setAside cla
 	if r.Remove && !r.SinkRemoves && len(inHand) > 0 {
 		claim, inHand, gone = r.claimBatch(ctx, inHand, setAside)
 	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), stepTimeout)
+	ctx, cancel := backend.Finishing(ctx, stepTimeout)
 	defer cancel()
 	tally := Counts{Skipped: int64(len(batch) - len(chosen))}
 

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/url"
 	"strings"
 
 	"github.com/aws/smithy-go"
@@ -82,13 +81,24 @@ func vendorError(err error) (code, reason string) {
 		code = documentedCode(api.ErrorCode())
 		return code, cmp.Or(reason, code)
 	}
-	if failed, ok := errors.AsType[*url.Error](err); ok {
-		return "", failed.Error()
+	if cause := backend.NetworkCause(err); cause != "" {
+		return "", cause
+	}
+	if _, garbled := errors.AsType[*smithy.DeserializationError](err); garbled {
+		return "", fmt.Sprintf("the answer, with HTTP status %d, is not one of AWS's", statusOf(err))
 	}
 	if failed, ok := errors.AsType[*smithy.OperationError](err); ok {
 		return "", failed.Err.Error()
 	}
 	return "", err.Error()
+}
+
+// statusOf is the HTTP status of the reply, or 0.
+func statusOf(err error) int {
+	if reply, ok := errors.AsType[*smithyhttp.ResponseError](err); ok && reply.Response != nil && reply.Response.Response != nil {
+		return reply.HTTPStatusCode()
+	}
+	return 0
 }
 
 func isNetworkError(err error) bool {
@@ -107,10 +117,7 @@ func (c *conn) describe(what string, err error) *backend.Error {
 	// The text is ours, and the cause stays reachable for errors.Is.
 	failure := backend.Describe(err)
 	failure.Message, failure.VendorCode = what+": "+reason, code
-	status := 0
-	if reply, ok := errors.AsType[*smithyhttp.ResponseError](err); ok && reply.Response != nil && reply.Response.Response != nil {
-		status = reply.HTTPStatusCode()
-	}
+	status := statusOf(err)
 	switch {
 	case c.explain(failure):
 	case isNetworkError(err):

@@ -98,14 +98,13 @@ func (cl *claim) pause(ctx context.Context, until time.Time) error {
 }
 
 func (cl *claim) keepRenewing(ctx context.Context) {
-	ctx = context.WithoutCancel(ctx)
-	waiting, stop := context.WithCancel(ctx)
+	waiting, stop := context.WithCancel(context.WithoutCancel(ctx))
 	stopped, renewal := make(chan struct{}), *cl
 	go func() {
 		defer close(stopped)
 		for backend.Pause(waiting, cl.hold/4) == nil {
 			// A renewal is not cut short, or it could land after the release.
-			renewing, cancel := context.WithTimeout(ctx, cl.hold)
+			renewing, cancel := backend.Finishing(ctx, cl.hold)
 			until := cl.conn.Now().Add(cl.hold)
 			if renewal.lock.keep(renewing, until) {
 				_ = renewal.pause(renewing, until) // the next round tries again
@@ -228,7 +227,7 @@ func (cl *claim) awaitReplica(ctx context.Context) {
 // release lets the readers go on. If it fails, the claim lapses.
 func (cl *claim) release(ctx context.Context) {
 	cl.stopRenewing()
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), min(cl.hold, answerTimeout))
+	ctx, cancel := backend.Tidying(ctx, min(cl.hold, answerTimeout))
 	defer cancel()
 	// A claim that lapsed must not end the pause of the next.
 	if !cl.lock.keep(ctx, cl.conn.Now().Add(cl.hold)) {

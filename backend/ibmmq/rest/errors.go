@@ -148,11 +148,16 @@ func clip(text string) string { return fmt.Sprintf("%.400s", strings.Join(string
 
 // transportError explains a request that got no whole reply.
 func (c *Client) transportError(r request, err error, connected bool) *backend.Error {
+	plain := backend.NetworkCause(err)
 	if wrapped, ok := errors.AsType[*url.Error](err); ok {
 		err = wrapped.Err
 	}
 	fail := func(kind backend.Kind, cause, hint string) *backend.Error {
-		return backend.Errorf(kind, "%s: %s %s: %w", r.what, cause, c.root, err).WithHint("%s", hint)
+		failure := backend.Errorf(kind, "%s: %s %s: %w", r.what, cause, c.root, err).WithHint("%s", hint)
+		if plain != "" && (kind == backend.Unknown || kind == backend.Unreachable) {
+			failure.Message = r.what + ": " + plain
+		}
+		return failure
 	}
 	operation, _ := errors.AsType[*net.OpError](err)
 	switch {

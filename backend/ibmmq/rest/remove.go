@@ -69,7 +69,7 @@ func (c *Client) remove(ctx context.Context, queue string, w wanted) error {
 
 // putBack returns a message that came to the front between the look and the delete. No cancel stops it.
 func (c *Client) putBack(ctx context.Context, queue string, taken backend.Message) error {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanUpTimeout)
+	ctx, cancel := backend.Tidying(ctx, cleanUpTimeout)
 	defer cancel()
 	const mishap = "message %s was not removed from %s: the delete took another with its id, which "
 	sent, err := c.Send(ctx, queue, []backend.Message{taken})
