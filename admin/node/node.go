@@ -40,6 +40,8 @@ type Host struct {
 	Factory func(context.Context, sinkdoc.Resolved) (backend.Conn, error)
 	// OpenBin begins a trash entry. It returns nil if the context of the origin, or of the node's subject, keeps no trash.
 	OpenBin func(origin trash.Origin, action string) *trash.Bin
+	// LogFolder is private, and gets the standard error of programs. Without one that is discarded.
+	LogFolder string
 }
 
 // worker is the part of a running node that depends on its kind.
