@@ -83,6 +83,7 @@ func (c *Core) HostNode(ctx context.Context, caller Caller, name string) (*node.
 		hosted.require(context, func() bool { return c.link(context) == link && c.Permit(caller, target) == nil })
 		return c.Conn(ctx, caller, context)
 	}}
+	host.LogFolder = c.Settings().Paths.NodeLogs()
 	host.Factory = func(ctx context.Context, resolved sinkdoc.Resolved) (backend.Conn, error) {
 		hosted.require("jndi:", func() bool {
 			_, err := c.permittedFactory(caller, resolved)
@@ -123,7 +124,7 @@ func (c *Core) launchInBackground(ctx context.Context, name string) error {
 	if c.Settings().Paths.Named {
 		args = append(args, "--config", c.Settings().Paths.Settings)
 	}
-	logPath, began := filepath.Join(c.Settings().Paths.State, "nodes", name+".log"), time.Now()
+	logPath, began := filepath.Join(c.Settings().Paths.NodeLogs(), name+".log"), time.Now()
 	process, err := engine.Detach(args, os.Environ(), logPath)
 	if err != nil {
 		return err

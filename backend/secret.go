@@ -47,7 +47,9 @@ func (s Secret) Reveal(ctx context.Context) (string, error) {
 		}
 		return trimSecret(content), nil
 	case len(s.Command) > 0:
-		output, err := exec.CommandContext(ctx, s.Command[0], s.Command[1:]...).Output()
+		command := exec.CommandContext(ctx, s.Command[0], s.Command[1:]...)
+		command.Env = secretCommandEnvironment()
+		output, err := command.Output()
 		if err != nil {
 			return "", Errorf(Denied, "run %s for a secret: %w", s.Command[0], err)
 		}

@@ -43,6 +43,9 @@ func (d *decoder) decodeStructs(parent entry, entries []entry, targets ...reflec
 		if err := d.decode(e, slot.value); err != nil {
 			return err
 		}
+		if slot.secret != "" && e.key == slot.secret+"_env" {
+			backend.MarkSecretVariable(slot.value.String())
+		}
 		if slot.isSafety {
 			if err := d.checkSafety(e, slot.value); err != nil {
 				return err

@@ -74,6 +74,9 @@ func (p Paths) Trash() string { return filepath.Join(p.State, "trash") }
 // Loads is the folder that says how far unfinished loads have come.
 func (p Paths) Loads() string { return filepath.Join(p.State, "loads") }
 
+// NodeLogs is the folder of what nodes and their programs print.
+func (p Paths) NodeLogs() string { return filepath.Join(p.State, "nodes") }
+
 // Mutes is the file of the muted findings.
 func (p Paths) Mutes() string { return filepath.Join(p.State, "mutes.json") }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"qdesk/admin/intake"
@@ -49,6 +50,8 @@ type Destination struct {
 	// Timeout bounds one run of Exec, at up to an hour.
 	// Default: `30s`
 	Timeout time.Duration `yaml:"timeout"`
+	// PassEnv names the secret variables and cloud credentials that Exec gets. It gets no others.
+	PassEnv []string `yaml:"pass_env"`
 	// Reply delivers to the queue that each message names. Only a receive node's `to` takes it.
 	Reply bool `yaml:"reply"`
 }
@@ -62,6 +65,10 @@ func (d Destination) Validate() error {
 	switch {
 	case d.Timeout != 0 && len(d.Exec) == 0:
 		return invalid("timeout is a key of exec")
+	case len(d.PassEnv) > 0 && len(d.Exec) == 0:
+		return invalid("pass_env is a key of exec")
+	case slices.ContainsFunc(d.PassEnv, func(name string) bool { return name == "" || strings.ContainsAny(name, "=*$ ") }):
+		return invalid("pass_env lists whole names of variables, with no values or patterns")
 	case d.Timeout < 0 || d.Timeout > maxProgramTimeout:
 		return invalid("timeout must be at most %s, and more than 0, not %s", maxProgramTimeout, d.Timeout)
 	case d.Reply && (len(places) > 0 || d.Context != ""):

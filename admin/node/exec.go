@@ -7,7 +7,6 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -16,15 +15,12 @@ import (
 
 	"qdesk/admin/intake"
 	"qdesk/backend"
-	"qdesk/codec/safetext"
 )
 
 const (
 	maxProgramTimeout = time.Hour
 	// refusalExit is EX_DATAERR, by which a program says that trying again cannot help.
 	refusalExit = 65
-	// stderrBytes is how much of the end of a program's complaint is kept.
-	stderrBytes = 512
 	// attributePrefix keeps a sender from setting a variable that means something, such as PATH.
 	attributePrefix = "QDESK_ATTR_"
 )
@@ -36,6 +32,8 @@ type programTerminal struct {
 	path    string
 	args    []string
 	folder  string
+	passEnv []string
+	log     programLog
 	timeout time.Duration
 	narrows *narrows
 }
@@ -51,7 +49,10 @@ func (n *Node) openProgram(d Destination) (terminal, error) {
 	}
 	path, err = filepath.Abs(path)
 	narrows := n.narrowsTo(d, backend.AllParts&^backend.AttributesPart, "a program gets only a body and attributes")
-	return programTerminal{n.life, path, d.Exec[1:], n.settings.Folder, cmp.Or(d.Timeout, attemptTimeout), narrows}, err
+	return programTerminal{
+		life: n.life, path: path, args: d.Exec[1:], folder: n.settings.Folder, passEnv: d.PassEnv,
+		log: n.programLog(), timeout: cmp.Or(d.Timeout, attemptTimeout), narrows: narrows,
+	}, err
 }
 
 func (p programTerminal) store(_ context.Context, message backend.Message) error {
@@ -61,11 +62,12 @@ func (p programTerminal) store(_ context.Context, message backend.Message) error
 	defer cancel()
 	var stderr lastBytes
 	command := exec.CommandContext(ctx, p.path, p.args...) //nolint:contextcheck // See life.
-	command.Dir, command.Env = p.folder, environment(message.Attributes)
+	command.Dir, command.Env = p.folder, p.environment(message.Attributes)
 	command.Stdin, command.Stderr = bytes.NewReader(message.Body), &stderr
 	command.WaitDelay = time.Second // a child of the program may keep its pipes open
 	killWithChildren(command)
 	err := command.Run()
+	whereabouts := p.log.keep(command.ProcessState, stderr)
 	if command.ProcessState != nil && command.ProcessState.Success() {
 		p.narrows.pass(message)
 		return nil
@@ -73,8 +75,8 @@ func (p programTerminal) store(_ context.Context, message backend.Message) error
 	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		err = fmt.Errorf("it was killed after %s", p.timeout)
 	}
-	if complaint := strings.TrimSpace(string(stderr)); complaint != "" {
-		err = fmt.Errorf("%w: %s", err, safetext.Line(complaint))
+	if whereabouts != "" {
+		err = fmt.Errorf("%w (%s)", err, whereabouts)
 	}
 	if command.ProcessState.ExitCode() == refusalExit {
 		return invalid("%w", err)
@@ -82,9 +84,11 @@ func (p programTerminal) store(_ context.Context, message backend.Message) error
 	return err
 }
 
-// environment is the node's own, with a variable for each attribute.
-func environment(attributes []backend.Attribute) []string {
-	variables := slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, attributePrefix) })
+// environment is the node's own without its secrets, with a variable for each attribute.
+func (p programTerminal) environment(attributes []backend.Attribute) []string {
+	variables := slices.DeleteFunc(backend.ProgramEnvironment(p.passEnv...), func(variable string) bool {
+		return strings.HasPrefix(variable, attributePrefix)
+	})
 	for _, attribute := range attributes {
 		name, value := strings.Map(variableRune, strings.ToUpper(attribute.Name)), string(attribute.Value)
 		if attribute.BaseType() == backend.BinaryType || strings.ContainsRune(value, 0) {
@@ -100,13 +104,4 @@ func variableRune(r rune) rune {
 		return r
 	}
 	return '_'
-}
-
-// lastBytes keeps the end of what is written to it.
-type lastBytes []byte
-
-func (l *lastBytes) Write(data []byte) (int, error) {
-	all := slices.Concat(*l, data)
-	*l = all[max(0, len(all)-stderrBytes):]
-	return len(data), nil
 }

@@ -116,7 +116,7 @@ func TestProgramGetsTheBodyAndItsFailuresAreCaught(t *testing.T) {
 	r.send("refuse", "hang", "$(date)")
 	r.awaitQueue("caught", "refuse", "hang")
 	r.awaitHeld(0)
-	r.wantError("caught", 0, "no such customer")
+	r.wantError("caught", 0, "exit status 65")
 	r.wantError("caught", 1, "killed after 1s")
 	if got, err := os.ReadFile(filepath.Join(in.Folder, "got")); string(got) != "$(date)|$HOME; x|A.X|3" {
 		t.Errorf("the program got %q, %v", got, err)
