@@ -197,7 +197,9 @@ func TestServeReloads(t *testing.T) {
 	r.awaitHost("removed", r.server)
 
 	r.expect(r.reload("nodez: {}\n"), "the old settings stay: "+r.paths.Settings+":1")
-	backendtest.Eventually(t, "the log to say why", func() bool { return strings.Contains(r.run("log", "--config", os.DevNull, "-o", "jsonl"), "nodez") })
+	backendtest.Eventually(t, "the log to say so", func() bool {
+		return strings.Contains(r.run("log", "--config", os.DevNull, "-o", "jsonl"), "RELOAD_FAILED")
+	})
 	r.awaitHost("removed", r.server)
 
 	next := strings.Replace(sshSettings(key.Line), "127.0.0.1:0", "127.0.0.1:2", 1) + "embedded_engine: {idle_exit: 1h}\n" +

@@ -42,6 +42,8 @@ type Caller struct {
 	Remote bool
 	// ReadOnly is the caller's own wish to change nothing.
 	ReadOnly bool
+	// Standing gives what the caller's key is granted by now, or false if nothing. It is nil for a local caller.
+	Standing func() (Caller, bool)
 }
 
 // LocalCaller is the person running this process.

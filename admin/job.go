@@ -52,10 +52,11 @@ func (i JobInfo) Progress() string {
 type Job struct {
 	ctx    context.Context
 	cancel context.CancelCauseFunc
-	// source is canonical; targets are all that the job touches, as the plan named them.
+	// source is canonical; targets are the source and all that the job touches, as the plan named them.
 	source  Target
 	targets []Target
 	relay   *relay
+	owner   Caller
 	// done is closed once err is set.
 	done chan struct{}
 	err  error
@@ -67,6 +68,7 @@ type Job struct {
 func newJob(ctx context.Context, id string, p *Prepared) *Job {
 	job := &Job{
 		source: p.call.Core.sourceOf(p.Plan), targets: append([]Target{*p.Source}, p.Targets...), done: make(chan struct{}),
+		owner: p.call.Caller,
 		info: JobInfo{
 			ID: id, Owner: p.call.Caller.User, Action: p.call.Action.Command, Command: p.CommandLine(),
 			Context: p.Source.Context, Source: p.Source.Object, State: JobRunning, Started: time.Now().UTC(),
@@ -89,6 +91,21 @@ func (j *Job) Info() JobInfo {
 
 func (j *Job) visibleTo(caller Caller) bool {
 	return !j.touches(func(context string) bool { return !caller.MayUse(context) })
+}
+
+// forbidden returns why the owner could not start the job under the present settings, or nil.
+func (j *Job) forbidden(core *Core) error {
+	owner := j.owner
+	if owner.Standing != nil {
+		var admitted bool
+		if owner, admitted = owner.Standing(); !admitted {
+			return backend.Errorf(backend.Denied, "the access of %s has ended", j.owner.User)
+		}
+	}
+	if j.visibleTo(j.owner) && !j.visibleTo(owner) {
+		return backend.Errorf(backend.Denied, "%s has lost the use of one of the job's contexts", owner.User)
+	}
+	return core.guardPlan(owner, Plan{Targets: j.targets[1:]})
 }
 
 func (j *Job) touches(chosen func(context string) bool) bool {

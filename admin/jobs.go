@@ -96,6 +96,11 @@ func (s *jobs) admit(ctx context.Context, p *Prepared) (*Job, error) {
 		return nil, backend.Errorf(backend.Failed, "the server is stopping, so nothing was done")
 	}
 	job := newJob(ctx, strings.ToLower(rand.Text()[:8]), p)
+	// A reload may have come while the operator read the plan.
+	if err := job.forbidden(p.call.Core); err != nil {
+		job.cancel(nil)
+		return nil, err
+	}
 	for _, rival := range reading(s.current(), job.source) {
 		if info := rival.Info(); !slices.Contains(p.rivals, rival) {
 			job.cancel(nil)
@@ -110,9 +115,27 @@ func (s *jobs) admit(ctx context.Context, p *Prepared) (*Job, error) {
 
 // stopOn cancels the jobs that touch a replaced context, and waits for them.
 func (s *jobs) stopOn(replaced func(context string) bool) {
-	outdated := slices.DeleteFunc(s.list(), func(job *Job) bool { return !job.touches(replaced) })
-	for _, job := range outdated {
-		job.cancel(errors.New("cancelled because a reload changed one of its contexts"))
+	s.stop(func(job *Job) error {
+		if job.touches(replaced) {
+			return errors.New("a reload changed one of its contexts")
+		}
+		return nil
+	})
+}
+
+// StopForbiddenJobs cancels the jobs that their owners could not start any more, and waits for them.
+func (c *Core) StopForbiddenJobs() {
+	c.jobs.stop(func(job *Job) error { return job.forbidden(c) })
+}
+
+// stop cancels the jobs for which there is a reason, and waits for them.
+func (s *jobs) stop(reasonFor func(*Job) error) {
+	var outdated []*Job
+	for _, job := range s.list() {
+		if reason := reasonFor(job); reason != nil {
+			job.cancel(fmt.Errorf("cancelled because %w", reason))
+			outdated = append(outdated, job)
+		}
 	}
 	patience := time.After(reloadPatience)
 	for _, job := range outdated {

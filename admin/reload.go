@@ -41,7 +41,7 @@ func (c *Core) link(name string) *link {
 }
 
 // Reload takes over new settings, and returns the keys whose change waits for a restart.
-// It stops the hosted nodes that they outdate, and starts none. Calls must not overlap.
+// It stops the jobs and hosted nodes that they outdate, and starts none. Calls must not overlap.
 func (c *Core) Reload(settings *config.Settings) (needRestart []string) {
 	old := c.current.Load()
 	needRestart = keepEngine(settings, old.settings)
@@ -49,6 +49,7 @@ func (c *Core) Reload(settings *config.Settings) (needRestart []string) {
 	c.current.Store(next)
 	// Jobs and nodes go first, to release what they hold while their connections are open.
 	c.jobs.stopOn(func(name string) bool { return next.links[name] != old.links[name] })
+	c.StopForbiddenJobs()
 	c.nodes.stopThose((*hostedNode).outdated)
 	for name, link := range old.links {
 		if next.links[name] == link {

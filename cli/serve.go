@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/signal"
@@ -20,8 +21,11 @@ import (
 	"qdesk/ui/sshd"
 )
 
-// sessionPatience is how long sessions get to release what they hold.
-const sessionPatience = 20 * time.Second
+const (
+	// sessionPatience is how long sessions get to release what they hold.
+	sessionPatience  = 20 * time.Second
+	reloadFailedRule = "reload-failed"
+)
 
 func (in *invocation) serveCommand() *cobra.Command {
 	return &cobra.Command{
@@ -85,7 +89,7 @@ func (s *server) run(ctx context.Context, hangups <-chan os.Signal) error {
 	}
 }
 
-// reload applies all of the settings file, or none of it.
+// reload applies all of the settings file, or none of it. Keys files count as they are now, in either case.
 func (s *server) reload(ctx context.Context) {
 	var needRestart []string
 	paths := s.core.Settings().Paths
@@ -95,18 +99,36 @@ func (s *server) reload(ctx context.Context) {
 		settings.Paths = s.core.Settings().Paths
 		needRestart, err = s.applySSH(settings)
 	}
-	if err != nil {
-		s.announce(ctx, backend.ClassError, "SERVE.RELOAD_FAILED", "the old settings stay: "+err.Error())
+	if err != nil && !errors.Is(err, sshd.ErrKeysLeftOut) {
+		if s.ssh != nil {
+			err = errors.Join(err, s.ssh.Reload(*s.core.Settings().SSH))
+		}
+		s.core.StopForbiddenJobs()
+		s.reloadFailed(ctx, "the old settings stay", err)
 		return
 	}
 	class, summary := backend.ClassInfo, "settings reloaded"
 	if needRestart = append(needRestart, s.core.Reload(settings)...); len(needRestart) > 0 {
 		class, summary = backend.ClassWarn, summary+"; a restart is needed for "+strings.Join(needRestart, ", ")
 	}
+	if err != nil {
+		s.reloadFailed(ctx, summary+"; SSH keys that could not be read do not work", err)
+		return
+	}
+	s.core.ClearTrouble(reloadFailedRule)
 	s.announce(ctx, class, "SERVE.RELOAD", summary)
 }
 
-// applySSH starts, changes or stops the SSH server. After an error it is as it was.
+// reloadFailed gives the reason to the server's output alone: it may quote the settings, and viewers read the rest.
+func (s *server) reloadFailed(ctx context.Context, outcome string, reason error) {
+	const hint = "the reason is in the output of qdesk serve; mend it, and send SIGHUP again"
+	summary := "a reload failed: " + outcome
+	s.core.NoteTrouble(backend.Trouble{Rule: reloadFailedRule, Summary: summary, Hint: hint, Since: time.Now()})
+	s.core.Announce(ctx, backend.Entry{Class: backend.ClassError, Name: "SERVE.RELOAD_FAILED", Summary: summary + "; " + hint})
+	fmt.Fprintln(s.in.stderr, safetext.Line(outcome+": "+reason.Error()))
+}
+
+// applySSH starts, changes or stops the SSH server.
 func (s *server) applySSH(settings *config.Settings) (needRestart []string, err error) {
 	switch {
 	case settings.SSH == nil:

@@ -62,6 +62,8 @@ type SSHLimits struct {
 	Stall time.Duration `yaml:"stall"`
 	// Connections counts all of the server's, those still logging in included.
 	Connections uint16 `yaml:"connections"`
+	// PendingPerAddress counts those from one address, or IPv6 /64, that have not logged in.
+	PendingPerAddress uint16 `yaml:"pending_per_address"`
 	// Sessions counts those of one connection.
 	Sessions uint16 `yaml:"sessions"`
 	// CommandBytes bounds a command line.
@@ -79,16 +81,17 @@ type SSHLimits struct {
 // OrDefaults fills in the limits that were left out.
 func (l SSHLimits) OrDefaults() SSHLimits {
 	return SSHLimits{
-		Handshake:    cmp.Or(l.Handshake, 30*time.Second),
-		Idle:         cmp.Or(l.Idle, 8*time.Hour),
-		Stall:        cmp.Or(l.Stall, time.Minute),
-		Connections:  cmp.Or(l.Connections, 200),
-		Sessions:     cmp.Or(l.Sessions, 10),
-		CommandBytes: cmp.Or(l.CommandBytes, 64<<10),
-		EnvBytes:     cmp.Or(l.EnvBytes, 256),
-		StdinBytes:   cmp.Or(l.StdinBytes, 1<<30),
-		Columns:      cmp.Or(l.Columns, 1000),
-		Rows:         cmp.Or(l.Rows, 500),
+		Handshake:         cmp.Or(l.Handshake, 30*time.Second),
+		Idle:              cmp.Or(l.Idle, 8*time.Hour),
+		Stall:             cmp.Or(l.Stall, time.Minute),
+		Connections:       cmp.Or(l.Connections, 200),
+		PendingPerAddress: cmp.Or(l.PendingPerAddress, 64),
+		Sessions:          cmp.Or(l.Sessions, 10),
+		CommandBytes:      cmp.Or(l.CommandBytes, 64<<10),
+		EnvBytes:          cmp.Or(l.EnvBytes, 256),
+		StdinBytes:        cmp.Or(l.StdinBytes, 1<<30),
+		Columns:           cmp.Or(l.Columns, 1000),
+		Rows:              cmp.Or(l.Rows, 500),
 	}
 }
 

@@ -1,6 +1,7 @@
 package sshd
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"time"
@@ -45,13 +46,18 @@ func (c *connection) logIn(key gossh.PublicKey) error {
 		return err
 	}
 	caller.Origin = c.origin()
+	caller.Standing = c.server.standingOf(key, now)
 	c.touch()
-	c.login.Store(&login{key: key, at: now, caller: caller})
+	granted := &login{key: key, at: now, caller: caller}
+	c.login.Store(granted)
+	expiry := time.AfterFunc(granted.timeLeft(), func() { c.end(errExpired) })
+	context.AfterFunc(c.ctx, func() { expiry.Stop() })
 	return nil
 }
 
 // noteAttempt reports a success at once. Of the failures it keeps the most telling, for when the client gives up.
 func (c *connection) noteAttempt(client gossh.ConnMetadata, method string, err error) {
+	c.spoke.Store(true)
 	switch {
 	case err == nil:
 		c.server.options.OnLogin(c.login.Load().caller.User, c.origin(), nil)

@@ -3,6 +3,7 @@ package sshd
 import (
 	"context"
 	"net"
+	"net/netip"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -30,6 +31,11 @@ type connection struct {
 	limits config.SSHLimits
 	ctx    context.Context
 	end    context.CancelCauseFunc
+
+	// network is where the client is, as far as limits go. spoke is set once it has begun to log in.
+	network netip.Prefix
+	since   time.Time
+	spoke   atomic.Bool
 
 	login atomic.Pointer[login]
 	// refusal belongs to the goroutine of the handshake.
@@ -109,6 +115,7 @@ func (c *connection) watch(transport ssh.Context) {
 		if !loggedIn {
 			continue
 		}
+		c.endIfExpired()
 		if c.commands.Load() == 0 && time.Since(*c.lastActive.Load()) > c.limits.Idle {
 			c.end(errIdle)
 			return
@@ -119,7 +126,15 @@ func (c *connection) watch(transport ssh.Context) {
 	}
 }
 
+// endIfExpired asks the wall clock, which runs on while a suspended machine's timers do not.
+func (c *connection) endIfExpired() {
+	if c.login.Load().timeLeft() <= 0 {
+		c.end(errExpired)
+	}
+}
+
 func (c *connection) reserveSession() bool {
+	c.endIfExpired()
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.ctx.Err() != nil || c.open >= int(c.limits.Sessions) {

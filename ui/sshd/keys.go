@@ -28,37 +28,35 @@ const (
 // keptOptions forbid only what this server never does.
 var keptOptions = []string{"no-port-forwarding", "no-agent-forwarding", "no-x11-forwarding", "no-user-rc"}
 
-// readKeys gathers public keys from the settings and from an authorized_keys file.
-func readKeys(inline []string, path backend.Path) ([]gossh.PublicKey, error) {
-	keys, err := parseKeys(strings.NewReader(strings.Join(inline, "\n")), "key ")
-	if err != nil || path == "" {
-		return keys, err
+// readKeysFile returns the keys that it could read from an authorized_keys file, and the first mistake.
+func readKeysFile(path backend.Path) ([]gossh.PublicKey, error) {
+	if path == "" {
+		return nil, nil
 	}
 	file, err := os.Open(string(path))
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	more, err := parseKeys(file, string(path)+":")
-	return append(keys, more...), err
+	return parseKeys(file, string(path)+":")
 }
 
-func parseKeys(r io.Reader, place string) (keys []gossh.PublicKey, _ error) {
+func parseKeys(r io.Reader, place string) (keys []gossh.PublicKey, mistake error) {
 	for line, err := range textfile.Lines(r, maxKeyLineBytes) {
 		if err != nil {
-			return nil, fmt.Errorf("%s %w", strings.TrimSpace(place), err)
+			return keys, fmt.Errorf("%s %w", strings.TrimSpace(place), err)
 		}
 		text := strings.TrimSpace(string(line.Text))
 		if text == "" || text[0] == '#' {
 			continue
 		}
-		key, err := parseKey(text)
-		if err != nil {
-			return nil, fmt.Errorf("%s%d: %w", place, line.Number, err)
+		if key, err := parseKey(text); err == nil {
+			keys = append(keys, key)
+		} else if mistake == nil {
+			mistake = fmt.Errorf("%s%d: %w", place, line.Number, err)
 		}
-		keys = append(keys, key)
 	}
-	return keys, nil
+	return keys, mistake
 }
 
 // parseKey never quotes the line, which may be a private key given by mistake.

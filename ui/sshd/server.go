@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"net"
 	"path/filepath"
@@ -12,6 +13,7 @@ import (
 
 	gossh "golang.org/x/crypto/ssh"
 
+	"qdesk/admin"
 	"qdesk/admin/config"
 	"qdesk/backend"
 )
@@ -23,9 +25,13 @@ const acceptPause = 100 * time.Millisecond
 var (
 	errStopping = errors.New("the server is stopping")
 	errRevoked  = errors.New("your key, role or contexts have changed")
+	errExpired  = errors.New("your certificate has expired")
 	errIdle     = errors.New("the connection was idle for too long")
 	errGone     = errors.New("the client has gone")
 )
+
+// ErrKeysLeftOut marks the error of a reload that took effect, without some keys.
+var ErrKeysLeftOut = errors.New("keys were left out")
 
 // Server is a listening SSH server.
 type Server struct {
@@ -39,14 +45,18 @@ type Server struct {
 	roster      *roster
 	limits      config.SSHLimits
 	connections map[*connection]struct{}
+	crowding    crowding
 }
 
 // Listen starts serving, until Shutdown. It refuses settings that let nobody in.
 func Listen(options Options) (*Server, error) {
 	settings := options.Settings
-	users, err := newRoster(settings)
+	users, err := newRoster(settings, nil)
 	if err != nil {
 		return nil, err
+	}
+	if len(users.leftOut) > 0 {
+		return nil, users.leftOut[0]
 	}
 	if users.admitsNobody() {
 		return nil, settings.Errorf("ssh: there are no users with a key, so nobody could log in").
@@ -81,9 +91,12 @@ func (s *Server) Addr() net.Addr { return s.listener.Addr() }
 func (s *Server) Fingerprint() string { return gossh.FingerprintSHA256(s.hostKey.PublicKey()) }
 
 // Reload rereads users and keys, and ends the connections whose access is no longer
-// the same. On an error nothing changes. Settings with no users shut everybody out.
+// the same. Settings with no users shut everybody out. On any error but ErrKeysLeftOut nothing changes.
 func (s *Server) Reload(settings config.SSH) error {
-	users, err := newRoster(settings)
+	s.mu.Lock()
+	owners := s.roster.owners
+	s.mu.Unlock()
+	users, err := newRoster(settings, owners)
 	if err != nil {
 		return err
 	}
@@ -100,12 +113,28 @@ func (s *Server) Reload(settings config.SSH) error {
 			c.end(errRevoked)
 		}
 	}
+	if len(users.leftOut) > 0 {
+		return fmt.Errorf("%w: %w", ErrKeysLeftOut, errors.Join(users.leftOut...))
+	}
 	return nil
 }
 
-// Shutdown cancels every session and waits for the handlers, or for ctx to end.
+// standingOf follows a login through reloads, for the jobs that outlive its connection.
+func (s *Server) standingOf(key gossh.PublicKey, loggedIn time.Time) func() (admin.Caller, bool) {
+	return func() (admin.Caller, bool) {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		caller, err := s.roster.identify(key, loggedIn)
+		return caller, err == nil
+	}
+}
+
+// Shutdown ends everybody's access, cancels every session, and waits for the handlers or for ctx to end.
 func (s *Server) Shutdown(ctx context.Context) error {
 	s.stop(errStopping)
+	s.mu.Lock()
+	s.roster = &roster{}
+	s.mu.Unlock()
 	_ = s.listener.Close()
 	select {
 	case <-whenDone(&s.running):
@@ -144,12 +173,11 @@ func (s *Server) accept(ctx context.Context) {
 func (s *Server) start(ctx context.Context, socket net.Conn) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if len(s.connections) >= int(s.limits.Connections) {
-		s.options.Log.Warn("too many SSH connections", "origin", socket.RemoteAddr(), "limit", s.limits.Connections)
+	c := &connection{server: s, socket: socket, limits: s.limits, network: networkOf(socket.RemoteAddr()), since: time.Now()}
+	if !s.makeRoom(c) {
 		_ = socket.Close()
 		return
 	}
-	c := &connection{server: s, socket: socket, limits: s.limits}
 	c.ctx, c.end = context.WithCancelCause(ctx)
 	s.connections[c] = struct{}{}
 	s.running.Go(func() {

@@ -28,7 +28,7 @@ type Session struct {
 }
 
 // Handler runs a session and returns its exit code. The context ends when the
-// client goes, its key is removed, or the server stops.
+// client goes, its key is removed, its certificate expires, or the server stops.
 type Handler func(ctx context.Context, session Session) int
 
 // Options describe a server.

@@ -3,13 +3,16 @@ package sshd
 import (
 	"errors"
 	"fmt"
+	"math"
 	"slices"
+	"strings"
 	"time"
 
 	gossh "golang.org/x/crypto/ssh"
 
 	"qdesk/admin"
 	"qdesk/admin/config"
+	"qdesk/backend"
 )
 
 // roster is who may log in. It never changes; a reload makes another.
@@ -18,47 +21,73 @@ type roster struct {
 	// owners and authorities are indexed by a key's fingerprint.
 	owners      map[string]string
 	authorities map[string]bool
+	// leftOut says which keys are missing from it, and why.
+	leftOut []error
 }
 
-func newRoster(settings config.SSH) (*roster, error) {
+// newRoster fails on a mistake in the settings. One in a keys file costs only the keys that it touches,
+// or deleting the file would leave them working. A key that two users claim stays with its earlier owner.
+func newRoster(settings config.SSH, earlierOwners map[string]string) (*roster, error) {
 	if err := settings.Validate(); err != nil {
 		return nil, settings.Errorf("ssh: %w", err)
 	}
 	r := &roster{users: map[string]admin.Caller{}, owners: map[string]string{}, authorities: map[string]bool{}}
-	authorities, err := readKeys(settings.CAKeys, settings.CAKeysFile)
+	authorities, err := r.readKeys(settings.Place, "the certificate authorities", settings.CAKeys, settings.CAKeysFile)
 	if err != nil {
-		return nil, settings.Errorf("ssh: the certificate authorities: %w", err)
+		return nil, err
 	}
-	for _, key := range authorities {
-		r.authorities[gossh.FingerprintSHA256(key)] = true
+	for _, fingerprint := range authorities {
+		r.authorities[fingerprint] = true
 	}
+	claimants := map[string][]string{}
 	for _, user := range settings.Users {
-		if err := r.add(user); err != nil {
-			return nil, user.Errorf("ssh: the user %s: %w", user.Name, err)
+		keys, err := r.readKeys(user.Place, "the user "+user.Name, user.Keys, user.KeysFile)
+		if err != nil {
+			return nil, err
+		}
+		for _, fingerprint := range keys {
+			if others := claimants[fingerprint]; len(others) > 0 {
+				r.leftOut = append(r.leftOut,
+					user.Errorf("ssh: the user %s: the key %s already belongs to %s", user.Name, fingerprint, others[0]))
+			}
+			claimants[fingerprint] = append(claimants[fingerprint], user.Name)
+		}
+		r.users[user.Name] = callerOf(user)
+	}
+	for fingerprint, names := range claimants {
+		if len(names) == 1 {
+			r.owners[fingerprint] = names[0]
+		} else if earlier := earlierOwners[fingerprint]; slices.Contains(names, earlier) {
+			r.owners[fingerprint] = earlier
 		}
 	}
 	return r, nil
 }
 
-// add accepts a user without keys, or taking away the last one would fail the reload and leave it working.
-func (r *roster) add(user config.SSHUser) error {
-	keys, err := readKeys(user.Keys, user.KeysFile)
+// readKeys gives the fingerprints, each once, of the keys in the settings and in a file. There may be none.
+func (r *roster) readKeys(place config.Place, whose string, inline []string, path backend.Path) ([]string, error) {
+	keys, err := parseKeys(strings.NewReader(strings.Join(inline, "\n")), "key ")
 	if err != nil {
-		return err
+		return nil, place.Errorf("ssh: %s: %w", whose, err)
 	}
-	for _, key := range keys {
-		fingerprint := gossh.FingerprintSHA256(key)
-		if owner, taken := r.owners[fingerprint]; taken && owner != user.Name {
-			return fmt.Errorf("the key %s already belongs to %s", fingerprint, owner)
-		}
-		r.owners[fingerprint] = user.Name
+	more, err := readKeysFile(path)
+	if err != nil {
+		r.leftOut = append(r.leftOut, place.Errorf("ssh: %s: %w", whose, err))
 	}
+	var fingerprints []string
+	for _, key := range append(keys, more...) {
+		fingerprints = append(fingerprints, gossh.FingerprintSHA256(key))
+	}
+	slices.Sort(fingerprints)
+	return slices.Compact(fingerprints), nil
+}
+
+func callerOf(user config.SSHUser) admin.Caller {
 	caller := admin.Caller{User: user.Name, Role: admin.Role(user.Role), Remote: true}
 	if !slices.Contains(user.Contexts, config.AllContexts) {
 		caller.Contexts = slices.Compact(slices.Sorted(slices.Values(user.Contexts)))
 	}
-	r.users[user.Name] = caller
-	return nil
+	return caller
 }
 
 func (r *roster) admitsNobody() bool {
@@ -118,6 +147,16 @@ type login struct {
 func (r *roster) stillGrants(l *login) bool {
 	now, err := r.identify(l.key, l.at)
 	return err == nil && now.User == l.caller.User && now.Role == l.caller.Role && slices.Equal(now.Contexts, l.caller.Contexts)
+}
+
+// timeLeft is how long the login's certificate stays valid. A plain key has all the time there is.
+func (l *login) timeLeft() time.Duration {
+	const never = 1 << 40 // in seconds; certificates say "forever" with numbers that overflow a time
+	certificate, isCertificate := l.key.(*gossh.Certificate)
+	if !isCertificate || certificate.ValidBefore > never {
+		return math.MaxInt64
+	}
+	return time.Until(time.Unix(int64(certificate.ValidBefore), 0))
 }
 
 func (l *login) permitsTerminal() bool {
