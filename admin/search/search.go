@@ -1,9 +1,13 @@
 // Package search picks and groups messages by what they hold, under any
 // wrappings. It reads only the message that it is given.
+//
+// Neither gojq nor regexp can be held to a limit of memory, or stopped within a step. So an expression
+// runs in this process only where its form and the message's size prove it cheap, and otherwise in a
+// worker process, which ends at a limit and takes nothing with it.
 package search
 
 import (
-	"regexp"
+	"fmt"
 
 	"qdesk/backend"
 	"qdesk/codec/body"
@@ -11,7 +15,7 @@ import (
 
 // Query is a test of messages, safe for concurrent use. Nil matches them all.
 type Query struct {
-	pattern *regexp.Regexp
+	pattern *pattern
 	program *program
 }
 
@@ -25,8 +29,8 @@ func Compile(grep, jq string) (*Query, error) {
 	query = &Query{}
 	var err error
 	if grep != "" {
-		if query.pattern, err = regexp.Compile(grep); err != nil {
-			return nil, backend.Errorf(backend.Invalid, "%q is not a regular expression: %w", grep, err)
+		if query.pattern, err = compilePattern(grep); err != nil {
+			return nil, err
 		}
 	}
 	if jq != "" {
@@ -40,29 +44,29 @@ func Compile(grep, jq string) (*Query, error) {
 	return query, nil
 }
 
-// Match reports whether the message passes. A jq expression passes when it
-// gives anything but false and null; one that fails or runs too long does not.
-func (q *Query) Match(message backend.Message) bool {
+// Test reports whether the message passes. A jq expression passes when it gives anything but false and
+// null, and not when it fails. An error means that there is no answer: past a limit it is Invalid.
+func (q *Query) Test(message backend.Message) (bool, error) {
 	if q == nil {
-		return true
+		return true, nil
 	}
 	content := Content(message)
-	if q.pattern != nil && !q.grep(message, content) {
-		return false
-	}
-	return q.program == nil || q.program.first(message, content, func(value any) bool { return value != nil && value != false }) != nil
-}
-
-func (q *Query) grep(message backend.Message, content body.Content) bool {
-	if q.pattern.Match(content.Data) || len(content.Layers) > 0 && q.pattern.Match(message.Body) {
-		return true
-	}
-	for _, attribute := range attributesOf(message, content) {
-		if q.pattern.Match(attribute.Value) || q.pattern.MatchString(attribute.Name+"="+string(attribute.Value)) {
-			return true
+	if q.pattern != nil {
+		if found, err := q.pattern.test(message, content); !found {
+			return false, err
 		}
 	}
-	return false
+	if q.program == nil {
+		return true, nil
+	}
+	answer, err := q.program.run(message, content, false)
+	return answer.Found, err
+}
+
+// Match is Test, with a refusal taken for no match.
+func (q *Query) Match(message backend.Message) bool {
+	passes, _ := q.Test(message)
+	return passes
 }
 
 // attributesOf lists the attributes in an SNS envelope, then the message's own.
@@ -90,11 +94,21 @@ func CompileField(jq string) (*Field, error) {
 	return &Field{compiled}, nil
 }
 
-// Of gives the field's first value that is not null: a string as it is, and
-// anything else as JSON. It is "" when there is none, and for a nil Field.
-func (f *Field) Of(message backend.Message) string {
+// Read gives the field's first value that is not null: a string as it is, and anything else
+// as JSON. It is "" when there is none, and for a nil Field. Its errors are those of [Query.Test].
+func (f *Field) Read(message backend.Message) (string, error) {
 	if f == nil {
-		return ""
+		return "", nil
 	}
-	return textOf(f.program.first(message, Content(message), func(value any) bool { return value != nil }))
+	answer, err := f.program.run(message, Content(message), true)
+	if answer.TooLong {
+		return "", errBody(fmt.Sprintf("the expression gives more than the limit of %d KiB", MaxFieldValue>>10))
+	}
+	return answer.Text, err
+}
+
+// Of is Read, with a refusal taken for no value.
+func (f *Field) Of(message backend.Message) string {
+	text, _ := f.Read(message)
+	return text
 }

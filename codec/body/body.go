@@ -62,15 +62,25 @@ func XMLDecoder(data []byte) *xml.Decoder {
 	return decoder
 }
 
+// isXML gives up on a document whose open elements or attributes alone would fill the memory.
 func isXML(data []byte) bool {
+	const maxDepth = 10_000 // as encoding/json has it
+	if bytes.Count(data, []byte("=")) > MaxValues {
+		return false
+	}
 	decoder, hasElement := XMLDecoder(data), false
-	for {
+	for depth := 0; depth <= maxDepth; {
 		token, err := decoder.Token()
 		if err != nil {
 			return hasElement && errors.Is(err, io.EOF)
 		}
-		if _, ok := token.(xml.StartElement); ok {
+		switch token.(type) {
+		case xml.StartElement:
 			hasElement = true
+			depth++
+		case xml.EndElement:
+			depth--
 		}
 	}
+	return false
 }

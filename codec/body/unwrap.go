@@ -5,6 +5,7 @@ import (
 	"compress/gzip"
 	"encoding/base64"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -16,6 +17,14 @@ const (
 	MaxInflated = 16 << 20 // bytes out of all the gzip layers of one body
 	MaxLayers   = 8
 )
+
+var (
+	errTooManyLayers  = fmt.Errorf("more than %d layers", MaxLayers)
+	errInflatesTooFar = fmt.Errorf("it inflates past %d MiB", MaxInflated>>20)
+)
+
+// maxEnvelopeValues is far more than SNS writes. A document with more is left as it is.
+const maxEnvelopeValues = 10_000
 
 // minBase64Text is the shortest base64 taken for text. Shorter words decode to
 // something printable by chance too often.
@@ -41,6 +50,8 @@ type Content struct {
 	Envelope *Envelope
 	// Stopped says why Data is still wrapped, if it is.
 	Stopped string
+	// PastLimit is set if a limit stopped it, rather than damage: there is content that was not seen.
+	PastLimit bool
 }
 
 // Envelope is what SNS puts around a message, unless delivery is raw.
@@ -72,10 +83,11 @@ func Unwrap(raw []byte) Content {
 	for {
 		inner, layer, envelope, err := peel(content.Data, room)
 		if layer != "" && len(content.Layers) == MaxLayers {
-			err = fmt.Errorf("more than %d layers", MaxLayers)
+			err = errTooManyLayers
 		}
 		if err != nil {
 			content.Stopped = fmt.Sprintf("%s not unwrapped: %v", layer, err)
+			content.PastLimit = errors.Is(err, errTooManyLayers) || errors.Is(err, errInflatesTooFar)
 		}
 		if layer == "" || err != nil {
 			content.Format = Detect(content.Data)
@@ -115,14 +127,14 @@ func inflate(data []byte, room int) ([]byte, error) {
 	}
 	inner, err := io.ReadAll(io.LimitReader(reader, int64(room)+1))
 	if len(inner) > room {
-		return nil, fmt.Errorf("it inflates past %d MiB", MaxInflated>>20)
+		return nil, errInflatesTooFar
 	}
 	return inner, err
 }
 
 // ReadEnvelope returns nil if data is not an SNS notification.
 func ReadEnvelope(data []byte) *Envelope {
-	if !bytes.Contains(data, []byte(`"TopicArn"`)) {
+	if !bytes.Contains(data, []byte(`"TopicArn"`)) || HasMoreValues(data, maxEnvelopeValues) {
 		return nil
 	}
 	var envelope Envelope

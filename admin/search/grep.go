@@ -1,0 +1,80 @@
+package search
+
+import (
+	"regexp"
+	"regexp/syntax"
+	"slices"
+
+	"qdesk/backend"
+	"qdesk/codec/body"
+)
+
+// grepBudget bounds a pattern's size times a text's, which at worst is some tenths of a second.
+const grepBudget = 32 << 20
+
+// pattern is a regular expression. Matching cannot be interrupted, and takes up to size steps for each byte.
+type pattern struct {
+	*regexp.Regexp
+	size int
+}
+
+func compilePattern(source string) (*pattern, error) {
+	if err := checkLength(source); err != nil {
+		return nil, err
+	}
+	size := patternSize(source)
+	if size > MaxPatternSize {
+		return nil, errPastLimit("is larger than the limit of %d steps, once its repeats are written out", MaxPatternSize)
+	}
+	compiled, err := regexp.Compile(source)
+	if err != nil {
+		return nil, backend.Errorf(backend.Invalid, "%q is not a regular expression: %w", source, err)
+	}
+	if _, isLiteral := compiled.LiteralPrefix(); isLiteral && len(source) < 256 {
+		size = 0 // a string search
+	}
+	return &pattern{compiled, size}, nil
+}
+
+// patternSize is about the length of a pattern's program, found without building it. That of a bad pattern is 0.
+func patternSize(source string) int {
+	parsed, err := syntax.Parse(source, syntax.Perl)
+	if err != nil {
+		return 0
+	}
+	return steps(parsed)
+}
+
+func steps(node *syntax.Regexp) int {
+	total := 1
+	if node.Op == syntax.OpLiteral {
+		total = len(node.Rune)
+	}
+	for _, part := range node.Sub {
+		total += steps(part)
+	}
+	return total * max(1, node.Min, node.Max)
+}
+
+// test tries the body, unwrapped and as stored, and the attributes.
+func (p *pattern) test(message backend.Message, content body.Content) (bool, error) {
+	texts := [][]byte{content.Data}
+	if len(content.Layers) > 0 {
+		texts = append(texts, message.Body)
+	}
+	for _, attribute := range attributesOf(message, content) {
+		texts = append(texts, attribute.Value, slices.Concat([]byte(attribute.Name), []byte("="), attribute.Value))
+	}
+	work := task{Pattern: p.String(), Texts: texts}
+	var found result
+	var err error
+	if int64(p.size)*int64(work.size()) <= grepBudget {
+		found.Found = slices.ContainsFunc(texts, p.Match)
+	} else {
+		found, err = runInWorker(work)
+	}
+	if err == nil && !found.Found && content.PastLimit {
+		err = errBody(content.Stopped)
+	}
+	return found.Found, err
+}
