@@ -57,6 +57,8 @@ type Core struct {
 
 	mu        sync.Mutex
 	logWriter *activity.Writer
+	// logStore is the connection that logWriter writes to.
+	logStore backend.LogStore
 }
 
 // New makes a core. It connects to nothing until asked.
@@ -148,8 +150,11 @@ func (c *Core) LogWriter(ctx context.Context) (*activity.Writer, error) {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.logWriter == nil {
-		c.logWriter = activity.NewWriter(store)
+	if c.logStore != store {
+		if dead := c.logWriter; dead != nil {
+			go dead.Close() // it waits in vain for its connection
+		}
+		c.logWriter, c.logStore = activity.NewWriter(store), store
 	}
 	return c.logWriter, nil
 }

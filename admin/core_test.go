@@ -154,7 +154,7 @@ func TestBilledQueuesArePolledOftenOnlyWhenVisible(t *testing.T) {
 	for elapsed := time.Duration(0); elapsed < time.Minute; elapsed += time.Second {
 		rows, _ = billed.poll(t.Context(), &system, Poll{Visible: []string{"a"}}, start.Add(elapsed))
 	}
-	if names, figures := system.names.Load(), system.figures.Load(); names != 1 || figures != 12+1+1 {
+	if names, figures := system.names.Load(), system.figures.Load(); names != 1 || figures != 12+1+4 { // on screen, off screen, and tried again
 		t.Errorf("%d listings and %d inquiries in a minute", names, figures)
 	}
 	if failed := rows[2]; failed.Depth.Known || failed.Error != "no permission" || rows[1].Depth.N != 1 {

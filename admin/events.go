@@ -96,12 +96,7 @@ func (c *eventCopier) run(ctx context.Context) {
 		} else if ctx.Err() == nil {
 			c.core.Logger("admin").Debug("events are not being copied", "context", c.context.Name, "error", err)
 		}
-		// Repeated logins can lock an account, so after a refusal wait until something else has opened the context.
-		refused := conn == nil && backend.KindOf(err) == backend.Denied
-		for backend.Pause(ctx, pause) == nil && refused && c.core.openConn(c.context.Name) == nil {
-			pause = claimEvents
-		}
-		if ctx.Err() != nil {
+		if backend.Pause(ctx, pause) != nil {
 			return
 		}
 	}

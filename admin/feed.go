@@ -8,23 +8,15 @@ import (
 	"time"
 
 	"qdesk/backend"
+	"qdesk/backend/retry"
 )
 
-// pollTimeout bounds one poll, so that a context that hangs shows as stale.
-const pollTimeout = 30 * time.Second
-
-// Snapshot is the latest that is known of one context's rows. Rows are shared: nobody may change them.
-type Snapshot[T any] struct {
-	Context string
-	Rows    []T
-	// At is when the rows were read; it is zero until they first are.
-	At time.Time
-	// Err is why the last poll failed. The rows are then those of At.
-	Err error
-}
-
-// Loading reports whether the first poll is still under way.
-func (s Snapshot[T]) Loading() bool { return s.At.IsZero() && s.Err == nil }
+const (
+	// pollTimeout bounds one poll, so that a context that hangs shows as stale.
+	pollTimeout = 30 * time.Second
+	// outageInterval is the longest pause between polls of what cannot be reached.
+	outageInterval = 5 * time.Second
+)
 
 // Poll is what a fetch is told.
 type Poll struct {
@@ -32,6 +24,8 @@ type Poll struct {
 	Visible []string
 	// Forced is set when an operator asked for fresh data or changed something.
 	Forced bool
+	// Everything asks for every row to be read, whatever that costs. It comes with Forced.
+	Everything bool
 }
 
 // Source is something to poll. All who watch the same key share one poller.
@@ -45,19 +39,36 @@ type Source[T any] struct {
 	Start func(ctx context.Context)
 	// RowsWithError marks a source whose rows are current even when Fetch fails.
 	RowsWithError bool
-	// AsOf, if set, is the age of rows that Fetch derives from older data.
-	AsOf func() time.Time
+	// Date, if set, follows a Fetch that gave rows. It corrects their times, where they come from older readings.
+	Date func(*Snapshot[T])
+}
+
+// read polls once, and returns what is then known.
+func (s Source[T]) read(ctx context.Context, poll Poll, known Snapshot[T]) Snapshot[T] {
+	rows, err := s.Fetch(ctx, poll)
+	known.Err = err
+	if wholeFailure(err) == nil {
+		known.At = time.Now()
+	} else if !s.RowsWithError {
+		return known
+	}
+	known.Rows = rows
+	if s.Date != nil {
+		s.Date(&known)
+	}
+	return known
 }
 
 // Watch is one console's view of some sources. It ends with the context it was made with.
 type Watch[T any] struct {
+	core    *Core
 	feeds   []*feed[T]
 	changed chan struct{}
 }
 
 // WatchSources starts watching. It does no I/O itself and checks no caller.
 func WatchSources[T any](ctx context.Context, core *Core, sources ...Source[T]) *Watch[T] {
-	watch := &Watch[T]{changed: make(chan struct{}, 1)}
+	watch := &Watch[T]{core: core, changed: make(chan struct{}, 1)}
 	for _, source := range sources {
 		feed := join(&core.feeds, source, watch)
 		watch.feeds = append(watch.feeds, feed)
@@ -97,11 +108,26 @@ func (w *Watch[T]) Snapshots() []Snapshot[T] {
 	return snapshots
 }
 
-// Refresh asks for a poll now.
+// Refresh is [Core.Refresh] for the contexts that are watched.
 func (w *Watch[T]) Refresh() {
 	for _, feed := range w.feeds {
-		feed.refresh()
+		w.core.Refresh(feed.source.Context)
 	}
+}
+
+// Refresh is an operator's wish to have all of a context read now. A refused login is tried once more.
+func (c *Core) Refresh(context string) {
+	now := time.Now()
+	c.feeds.ask(demand{everything: now, login: now}, context)
+}
+
+// ReadAll asks for a poll that reads every row. It returns the time to give to [Snapshot.Answers].
+func (w *Watch[T]) ReadAll() time.Time {
+	now := time.Now()
+	for _, feed := range w.feeds {
+		feed.ask(demand{everything: now})
+	}
+	return now
 }
 
 // SetVisible says which rows are on screen, by context. Where requests are
@@ -131,12 +157,27 @@ type feed[T any] struct {
 
 	mu       sync.Mutex
 	latest   Snapshot[T]
+	demand   demand
 	watchers map[*Watch[T]][]string
 }
 
 func (f *feed[T]) contextName() string { return f.source.Context }
 
-func (f *feed[T]) refresh() { signal(f.wake) }
+// demand is when an operator last asked for every row, and for another try of a refused login.
+type demand struct{ everything, login time.Time }
+
+// ask has the feed polled now.
+func (f *feed[T]) ask(more demand) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if more.everything.After(f.demand.everything) {
+		f.demand.everything = more.everything
+	}
+	if more.login.After(f.demand.login) {
+		f.demand.login = more.login
+	}
+	signal(f.wake)
+}
 
 func (f *feed[T]) stop() { f.cancel() }
 
@@ -145,47 +186,47 @@ func (f *feed[T]) run(ctx context.Context) {
 		f.source.Start(ctx)
 	}
 	for forced := false; ; {
-		f.poll(ctx, forced)
+		pause := f.source.Interval
+		if err := f.poll(ctx, forced); backend.KindOf(err) == backend.Unreachable {
+			pause = min(pause, outageInterval)
+		}
 		select {
 		case <-ctx.Done():
 			return
 		case <-f.wake:
 			forced = true
-		case <-time.After(f.source.Interval):
+		case <-time.After(pause):
 			forced = false
 		}
 	}
 }
 
-func (f *feed[T]) poll(ctx context.Context, forced bool) {
+func (f *feed[T]) poll(ctx context.Context, forced bool) error {
 	f.mu.Lock()
-	visible := slices.Concat(slices.Collect(maps.Values(f.watchers))...)
+	known, demand := f.latest, f.demand
+	poll := Poll{Visible: slices.Concat(slices.Collect(maps.Values(f.watchers))...)}
 	f.mu.Unlock()
+	poll.Everything = !known.Answers(demand.everything)
+	poll.Forced = forced || poll.Everything
 
-	ctx, cancel := context.WithTimeout(ctx, pollTimeout)
+	ctx, cancel := context.WithTimeout(retry.Asked(ctx, demand.login), pollTimeout)
 	defer cancel()
-	rows, err := f.source.Fetch(ctx, Poll{Visible: visible, Forced: forced})
+	known = f.source.read(ctx, poll, known)
+	known.served = demand.everything
 
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.latest.Err = err
-	if err == nil || backend.KindOf(err) == backend.Partial {
-		f.latest.Rows, f.latest.At = rows, time.Now()
-		if f.source.AsOf != nil {
-			f.latest.At = f.source.AsOf()
-		}
-	} else if f.source.RowsWithError {
-		f.latest.Rows = rows
-	}
+	f.latest = known
 	for watch := range f.watchers {
 		signal(watch.changed)
 	}
+	return known.Err
 }
 
 // poller is a feed of any row type.
 type poller interface {
 	contextName() string
-	refresh()
+	ask(demand)
 	stop()
 }
 
@@ -234,11 +275,15 @@ func leave[T any](all *feeds, f *feed[T], watch *Watch[T]) {
 
 // refresh polls whatever a change may have touched.
 func (all *feeds) refresh(targets []Target) {
+	all.ask(demand{}, Plan{Targets: targets}.Contexts()...)
+}
+
+func (all *feeds) ask(more demand, contexts ...string) {
 	all.mu.Lock()
 	defer all.mu.Unlock()
 	for _, poller := range all.byKey {
-		if slices.ContainsFunc(targets, func(t Target) bool { return t.Context == poller.contextName() }) {
-			poller.refresh()
+		if slices.Contains(contexts, poller.contextName()) {
+			poller.ask(more)
 		}
 	}
 }

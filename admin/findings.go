@@ -4,7 +4,6 @@ import (
 	"context"
 	"time"
 
-	"qdesk/admin/certified"
 	"qdesk/admin/config"
 	"qdesk/admin/findings"
 	"qdesk/admin/node"
@@ -29,7 +28,7 @@ func (c *Core) findingSource(caller Caller, name string) Source[findings.Finding
 	o := &observer{core: c, caller: caller, context: name}
 	source := Source[findings.Finding]{
 		Key: "findings/" + name, Context: name, Interval: findingsInterval, Start: o.start, Fetch: o.fetch, RowsWithError: true,
-		AsOf: func() time.Time { return o.queues.Snapshots()[0].At },
+		Date: func(snapshot *Snapshot[findings.Finding]) { snapshot.At, snapshot.Coverage = o.answeredAt, o.coverage },
 	}
 	if name == config.Local && caller.Contexts != nil { // callers see different nodes
 		source.Key += " for " + nodeListing(caller)
@@ -43,10 +42,15 @@ type observer struct {
 	caller  Caller
 	context string
 	tracker findings.Tracker
+	// These are of the last fetch.
+	answeredAt time.Time
+	coverage   findings.Coverage
+	away       bool
 
 	queues   *Watch[backend.Queue]
 	topics   *Watch[backend.Topic]
 	channels *Watch[backend.Channel]
+	troubles *Watch[backend.Trouble]
 	// nodes is nil except on the engine. ledger starts a sender's watch on first use.
 	nodes  *Watch[node.Status]
 	ledger func(sender string) *Watch[LedgerItem]
@@ -56,6 +60,7 @@ func (o *observer) start(ctx context.Context) {
 	o.queues = WatchSources(ctx, o.core, o.core.queueSource(o.context))
 	o.topics = WatchSources(ctx, o.core, o.core.countedTopicSource(o.context))
 	o.channels = WatchSources(ctx, o.core, o.core.channelSource(o.context))
+	o.troubles = WatchSources(ctx, o.core, o.core.troubleSource(o.context))
 	if o.context != config.Local {
 		return
 	}
@@ -69,51 +74,35 @@ func (o *observer) start(ctx context.Context) {
 	}
 }
 
-func (o *observer) fetch(ctx context.Context, poll Poll) ([]findings.Finding, error) {
-	if poll.Forced {
-		o.queues.Refresh()
+func (o *observer) fetch(ctx context.Context, _ Poll) ([]findings.Finding, error) {
+	r := o.read(ctx)
+	state := o.core.stateOf(o.context, r)
+	if o.away && state.Err == nil {
+		o.core.feeds.ask(demand{}, o.context) // the slower listings need not wait for their turn
 	}
-	queues := loaded(ctx, o.queues)
-	state := o.core.newState(o.context)
-	if state.Queues, state.Err = queues.Rows, wholeFailure(queues.Err); queues.Loading() {
-		state.Err = backend.Errorf(backend.Unreachable, "%s does not answer", o.context)
-	}
-	ctx, cancel := context.WithTimeout(ctx, firstPollPatience)
-	defer cancel()
-	topics := loaded(ctx, o.topics)
-	state.Topics, state.Channels = topics.Rows, loaded(ctx, o.channels).Rows
-	if state.Err == nil {
-		state.Err = outageOf(state, topics.Err)
-	}
-	if o.nodes != nil {
-		state.Nodes = loaded(ctx, o.nodes).Rows
-	}
-	for _, status := range state.Nodes {
-		if status.HasLedger() {
-			for _, item := range loaded(ctx, o.ledger(status.Name)).Rows {
-				state.Ledgers[status.Name] = append(state.Ledgers[status.Name], item.LedgerRow)
-			}
-		}
+	o.answeredAt, o.coverage, o.away = r.queues.At, state.Coverage(), state.Err != nil
+	if len(r.queues.Rows) == 0 && wholeFailure(r.queues.Err) == nil && state.Err != nil {
+		o.answeredAt = r.topics.At
 	}
 	settings := o.core.Settings()
 	mutes, _ := findings.ReadMutes(settings.Paths.Mutes()) // a damaged file hides nothing; check and mute say what is wrong with it
 	return o.tracker.Find(state, settings.Findings, mutes), state.Err
 }
 
-func (c *Core) newState(name string) findings.State {
-	return findings.State{
-		Context: name, Now: time.Now(), IsEngine: c.Settings().Canonical(name) == config.Local,
-		History: func(queue string) []findings.Sample { return c.QueueHistory(name, queue) },
-		Ledgers: map[string][]certified.LedgerRow{},
+func (o *observer) read(ctx context.Context) readings {
+	r := readings{queues: loaded(ctx, o.queues), ledgers: map[string]Snapshot[LedgerItem]{}}
+	ctx, cancel := context.WithTimeout(ctx, firstPollPatience)
+	defer cancel()
+	r.topics, r.channels, r.troubles = loaded(ctx, o.topics), loaded(ctx, o.channels), loaded(ctx, o.troubles)
+	if o.nodes != nil {
+		r.nodes = loaded(ctx, o.nodes)
 	}
-}
-
-// outageOf is the error of the topic listing, where that alone can show a system without queues to be away.
-func outageOf(state findings.State, topicsErr error) error {
-	if len(state.Queues) == 0 && backend.KindOf(topicsErr) == backend.Unreachable {
-		return topicsErr
+	for _, status := range r.nodes.Rows {
+		if status.HasLedger() {
+			r.ledgers[status.Name] = loaded(ctx, o.ledger(status.Name))
+		}
 	}
-	return nil
+	return r
 }
 
 // loaded returns the snapshot of a watch's one source, once it has been polled or ctx has ended.
@@ -125,12 +114,4 @@ func loaded[T any](ctx context.Context, watch *Watch[T]) Snapshot[T] {
 		}
 	}
 	return watch.Snapshots()[0]
-}
-
-// wholeFailure is nil for an error that came with rows.
-func wholeFailure(err error) error {
-	if backend.KindOf(err) == backend.Partial {
-		return nil
-	}
-	return err
 }

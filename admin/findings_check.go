@@ -2,14 +2,13 @@ package admin
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"slices"
 	"sync"
 	"time"
 
 	"qdesk/admin/config"
 	"qdesk/admin/findings"
+	"qdesk/admin/node"
 	"qdesk/backend"
 )
 
@@ -21,116 +20,106 @@ type Check struct {
 	// Patience bounds each reading; 0 is that of a poll.
 	Patience time.Duration
 	Mutes    findings.Mutes
-	// Unread is told, one call at a time, of each listing that failed in a context that answers.
-	Unread func(error)
 }
 
-// Check returns the ranked findings of contexts that the caller may use.
-func (c *Core) Check(ctx context.Context, caller Caller, check Check) ([]findings.Finding, error) {
+// Check returns the ranked findings of contexts that the caller may use, and what they rest on.
+func (c *Core) Check(ctx context.Context, caller Caller, check Check) ([]findings.Finding, findings.Coverage, error) {
+	var coverage findings.Coverage
 	for _, name := range check.Contexts {
 		if _, err := c.Context(caller, name); err != nil {
-			return nil, err
+			return nil, coverage, err
 		}
 	}
 	if check.Patience == 0 {
 		check.Patience = pollTimeout
 	}
-	found, unread := make([][]findings.Finding, len(check.Contexts)), make([]error, len(check.Contexts))
+	found, covered := make([][]findings.Finding, len(check.Contexts)), make([]findings.Coverage, len(check.Contexts))
 	var checking sync.WaitGroup
 	for i, name := range check.Contexts {
-		checking.Go(func() { found[i], unread[i] = c.checkContext(ctx, caller, name, check) })
+		checking.Go(func() { found[i], covered[i] = c.checkContext(ctx, caller, name, check) })
 	}
 	checking.Wait()
-	if err := ctx.Err(); err != nil {
-		return nil, err
+	for _, each := range covered {
+		coverage = coverage.Plus(each)
 	}
-	for i, err := range unread {
-		if err != nil {
-			check.Unread(fmt.Errorf("not all of %s was checked: %w", check.Contexts[i], err))
-		}
-	}
-	return findings.Rank(slices.Concat(found...)), nil
+	return findings.Rank(slices.Concat(found...)), coverage, ctx.Err()
 }
 
-func (c *Core) checkContext(ctx context.Context, caller Caller, name string, check Check) ([]findings.Finding, error) {
+func (c *Core) checkContext(ctx context.Context, caller Caller, name string, check Check) ([]findings.Finding, findings.Coverage) {
 	var tracker findings.Tracker
 	limits := c.Settings().Findings.WithDefaults()
 	samples := map[string][]findings.Sample{}
-	look := func() ([]findings.Finding, error) {
+	look := func() ([]findings.Finding, findings.Coverage) {
 		ctx, cancel := context.WithTimeout(ctx, check.Patience)
 		defer cancel()
-		state, unread := c.readState(ctx, caller, name)
+		r := c.readOnce(ctx, caller, name)
+		state := c.stateOf(name, r)
 		for _, queue := range state.Queues {
 			if queue.Depth.Known {
-				samples[queue.Name] = append(samples[queue.Name], findings.Sample{At: state.Now, Depth: queue.Depth.N})
+				samples[queue.Name] = append(samples[queue.Name], findings.Sample{At: r.queues.At, Depth: queue.Depth.N})
 			}
 		}
 		state.History = func(queue string) []findings.Sample { return samples[queue] }
-		return tracker.Find(state, limits, check.Mutes), unread
+		return tracker.Find(state, limits, check.Mutes), state.Coverage()
 	}
-	found, unread := look()
-	if check.Sample == 0 {
-		return found, unread
-	}
-	if err := backend.Pause(ctx, check.Sample); err != nil {
-		return nil, err
+	found, coverage := look()
+	if check.Sample == 0 || backend.Pause(ctx, check.Sample) != nil {
+		return found, coverage
 	}
 	return look()
 }
 
-// readState asks a context for all that the rules need. The error is for what a context that answers left out.
-func (c *Core) readState(ctx context.Context, caller Caller, name string) (findings.State, error) {
-	state := c.newState(name)
-	var unread []error
-	note := func(err error) {
-		if backend.KindOf(err) != backend.Unsupported {
-			unread = append(unread, err)
+// readOnce asks a context for all that the rules need.
+func (c *Core) readOnce(ctx context.Context, caller Caller, name string) readings {
+	var r readings
+	if _, err := c.link(name).open(ctx); err != nil {
+		r.queues.Err = err
+		return r
+	}
+	// A trouble may be why the listings hang, and asking for it may hang too.
+	var diagnosing sync.WaitGroup
+	diagnosing.Go(func() { r.troubles = snapshotOf(ctx, c.troubleSource(name)) })
+	if r.queues = snapshotOf(ctx, c.queueSource(name)); wholeFailure(r.queues.Err) == nil {
+		r.channels = snapshotOf(ctx, c.channelSource(name))
+		if name == config.Local {
+			r.nodes, r.ledgers = c.readNodes(ctx, caller)
 		}
+		r.topics = snapshotOf(ctx, c.topicSource(name))
+		subscriberCounts{}.fill(ctx, c.openConn(name), r.topics.Rows, Poll{})
 	}
-	var err error
-	state.Queues, err = c.ListQueues(ctx, caller, name)
-	// An unreachable context is a finding, not a failure of the check.
-	if state.Err = wholeFailure(err); backend.KindOf(state.Err) != "" {
-		return state, nil
-	}
-	note(err)
-	if i := slices.IndexFunc(state.Queues, func(q backend.Queue) bool { return q.Error != "" }); i >= 0 {
-		note(errors.New(string(state.Queues[i].Error)))
-	}
-	state.Channels, err = c.ListChannels(ctx, caller, name)
-	note(err)
-	if name == config.Local {
-		note(c.readNodes(ctx, caller, &state))
-	}
-	if !state.IsEngine {
-		state.Topics, err = c.ListTopics(ctx, caller, name)
-		if state.Err = outageOf(state, err); state.Err == nil {
-			note(err)
-		}
-		subscriberCounts{}.fill(ctx, c.openConn(name), state.Topics, false)
-	}
-	return state, errors.Join(unread...)
+	diagnosing.Wait()
+	return r
 }
 
-func (c *Core) readNodes(ctx context.Context, caller Caller, state *findings.State) error {
+func snapshotOf[T any](ctx context.Context, source Source[T]) Snapshot[T] {
+	return source.read(ctx, Poll{}, Snapshot[T]{Context: source.Context})
+}
+
+func (c *Core) readNodes(ctx context.Context, caller Caller) (Snapshot[node.Status], map[string]Snapshot[LedgerItem]) {
 	client, err := c.Nodes(ctx, caller)
 	if err != nil {
-		return err
+		return Snapshot[node.Status]{Err: err}, nil
 	}
-	state.Nodes, err = client.List(ctx)
-	for _, status := range state.Nodes {
-		if status.HasLedger() {
-			ledger, reviewErr := client.Review(ctx, status.Name, "")
-			state.Ledgers[status.Name], err = ledger.Rows, errors.Join(err, reviewErr)
+	nodes, ledgers := Snapshot[node.Status]{At: time.Now()}, map[string]Snapshot[LedgerItem]{}
+	nodes.Rows, nodes.Err = client.List(ctx)
+	for _, status := range nodes.Rows {
+		if !status.HasLedger() {
+			continue
 		}
+		ledger, err := client.Review(ctx, status.Name, "")
+		read := Snapshot[LedgerItem]{At: time.Now(), Err: err}
+		for _, row := range ledger.Rows {
+			read.Rows = append(read.Rows, LedgerItem{LedgerRow: row})
+		}
+		ledgers[status.Name] = read
 	}
-	return err
+	return nodes, ledgers
 }
 
 // PermitMute returns the context of a finding that the caller may mute. A mute changes
 // no system, so a read-only context allows it.
 func (c *Core) PermitMute(caller Caller, id string) (string, error) {
-	name, node, err := findings.ParseID(id)
+	name, nodeName, err := findings.ParseID(id)
 	if err != nil {
 		return "", err
 	}
@@ -141,8 +130,8 @@ func (c *Core) PermitMute(caller Caller, id string) (string, error) {
 		return "", backend.Errorf(backend.Denied, "the role %s may not %s", caller.Role, backend.Write)
 	case caller.ReadOnly:
 		return "", backend.Errorf(backend.Denied, "qdesk was started with --read-only")
-	case !c.maySeeNode(caller, node):
-		return "", backend.Errorf(backend.NotFound, "there is no node %q", node)
+	case !c.maySeeNode(caller, nodeName):
+		return "", backend.Errorf(backend.NotFound, "there is no node %q", nodeName)
 	}
 	return name, nil
 }

@@ -47,15 +47,11 @@ func (c *Core) LogFindings(ctx context.Context, caller Caller) {
 
 // logFindings logs one context's findings whenever this process holds the lease to do so.
 func (c *Core) logFindings(ctx context.Context, settings config.Context) {
-	for refused := false; backend.Pause(ctx, claimFindings) == nil; {
-		// Repeated logins can lock an account, so after a refusal wait until something else has opened the context.
-		if refused && c.openConn(settings.Name) == nil {
-			continue
-		}
-		err := c.underLease(ctx, "findings", settings, func(ctx context.Context, add func(backend.Entry)) error {
+	for backend.Pause(ctx, claimFindings) == nil {
+		// Another process holds the lease, or the engine is away: either way, try again.
+		_ = c.underLease(ctx, "findings", settings, func(ctx context.Context, add func(backend.Entry)) error {
 			return c.journalFindings(ctx, settings.Name, add)
 		})
-		refused = backend.KindOf(err) == backend.Denied
 	}
 }
 
@@ -71,12 +67,7 @@ func (c *Core) journalFindings(ctx context.Context, name string, add func(backen
 			return nil
 		case <-watch.Changed():
 		}
-		snapshot := watch.Snapshots()[0]
-		if backend.KindOf(snapshot.Err) == backend.Denied && c.openConn(name) == nil {
-			j.update(snapshot, 0)
-			return snapshot.Err
-		}
-		if !snapshot.Loading() {
+		if snapshot := watch.Snapshots()[0]; !snapshot.Loading() {
 			j.update(snapshot, c.Settings().Findings.WithDefaults().LogAfter)
 		}
 	}
@@ -123,7 +114,7 @@ func (j findingJournal) update(snapshot Snapshot[findings.Finding], settling tim
 	}
 	for id, start := range j.open {
 		switch goneAt, wasGone := j.goneAt[id]; {
-		case present[id] || snapshot.Err != nil: // what cannot be seen has not ended
+		case present[id] || snapshot.Err != nil || snapshot.Coverage.Hides(id): // what cannot be seen has not ended
 			delete(j.goneAt, id)
 		case !wasGone:
 			j.goneAt[id] = time.Now()

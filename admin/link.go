@@ -10,8 +10,8 @@ import (
 	"qdesk/backend"
 )
 
-// link is the connection of one context, opened on first use. A failure to
-// open is not remembered, so the next use tries again.
+// link is the connection of one context, opened on first use. After a failure
+// to open, or a connection that has closed for good, the next use opens another.
 type link struct {
 	settings config.Context
 	log      *slog.Logger
@@ -27,10 +27,14 @@ func newLink(settings config.Context, log *slog.Logger) *link {
 }
 
 func (l *link) current() backend.Conn {
-	if conn := l.conn.Load(); conn != nil {
-		return *conn
+	conn := l.conn.Load()
+	if conn == nil {
+		return nil
 	}
-	return nil
+	if mortal, is := (*conn).(backend.Mortal); is && mortal.Closed() {
+		return nil
+	}
+	return *conn
 }
 
 func (l *link) open(ctx context.Context) (backend.Conn, error) {
@@ -49,6 +53,7 @@ func (l *link) open(ctx context.Context) (backend.Conn, error) {
 	if l.retired.Load() {
 		return nil, l.errRetired()
 	}
+	_ = l.close() // any connection that is still here is dead already
 	conn, err := l.settings.Connection.Open(ctx, l.log)
 	if err != nil {
 		return nil, fmt.Errorf("context %s: %w", l.settings.Name, err)

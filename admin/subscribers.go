@@ -2,6 +2,7 @@ package admin
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -17,6 +18,7 @@ type subscriberCounts map[string]subscriberCount
 type subscriberCount struct {
 	count  backend.Count
 	readAt time.Time
+	err    error
 }
 
 // WatchSubscribers is [Core.WatchTopics] with the counts that a listing leaves out. Its rows can come much later.
@@ -27,21 +29,30 @@ func (c *Core) WatchSubscribers(ctx context.Context, caller Caller) *Watch[backe
 // countedTopicSource is the shared topic listing, with subscribers.
 func (c *Core) countedTopicSource(name string) Source[backend.Topic] {
 	var listing *Watch[backend.Topic]
+	var listed Snapshot[backend.Topic]
 	var counts subscriberCounts
 	return Source[backend.Topic]{
 		Key: "subscribers/" + name, Context: name, Interval: findingsInterval, RowsWithError: true,
 		Start: func(ctx context.Context) { listing = WatchSources(ctx, c, c.topicSource(name)) },
 		Fetch: func(ctx context.Context, poll Poll) ([]backend.Topic, error) {
-			listed := loaded(ctx, listing)
+			listed = loaded(ctx, listing)
 			topics := slices.Clone(listed.Rows)
-			counts = counts.fill(ctx, c.openConn(name), topics, poll.Forced)
+			counts = counts.fill(ctx, c.openConn(name), topics, poll)
 			return topics, listed.Err
+		},
+		Date: func(snapshot *Snapshot[backend.Topic]) {
+			snapshot.At, snapshot.Times = listed.At, map[string]time.Time{}
+			for topic, known := range counts {
+				if known.count.Known {
+					snapshot.Times[topic] = known.readAt
+				}
+			}
 		},
 	}
 }
 
-// fill sets the topics' counts, and returns those to remember. After a change it asks again about the topics that had none.
-func (old subscriberCounts) fill(ctx context.Context, conn backend.Conn, topics []backend.Topic, changed bool) subscriberCounts {
+// fill sets the topics' counts, and returns those to remember. A topic whose count cannot be read gets its Error set.
+func (old subscriberCounts) fill(ctx context.Context, conn backend.Conn, topics []backend.Topic, poll Poll) subscriberCounts {
 	system, hasSubscriptions := conn.(subscribable)
 	counts := subscriberCounts{}
 	for i, topic := range topics {
@@ -49,12 +60,28 @@ func (old subscriberCounts) fill(ctx context.Context, conn backend.Conn, topics 
 			continue
 		}
 		known := old[topic.Name]
-		if ctx.Err() == nil && (time.Since(known.readAt) >= hiddenInterval || (changed && known.count == backend.CountOf(0))) {
-			known = subscriberCount{countSubscribers(ctx, system, topic.Name), time.Now()}
+		switch {
+		case !known.isDue(poll):
+		case ctx.Err() == nil:
+			known.count, known.err = countSubscribers(ctx, system, topic.Name)
+			if ctx.Err() == nil {
+				known.readAt = time.Now()
+			}
+		case known.readAt.IsZero():
+			known.err = fmt.Errorf("count the subscribers of %s: %w", topic.Name, ctx.Err())
 		}
 		counts[topic.Name], topics[i].Subscribers = known, known.count
+		// A topic that was deleted since the listing is not unread.
+		if known.err != nil && backend.KindOf(known.err) != backend.NotFound {
+			topics[i].Error = backend.OptionalText(known.err.Error())
+		}
 	}
 	return counts
+}
+
+// isDue asks again, after a change, about a topic that had no subscriber or no count.
+func (s subscriberCount) isDue(poll Poll) bool {
+	return poll.Everything || time.Since(s.readAt) >= hiddenInterval || (poll.Forced && s.count.N == 0)
 }
 
 type subscribable interface {
@@ -63,12 +90,14 @@ type subscribable interface {
 }
 
 // countSubscribers checks a count of 0 against the list: it raises a finding, and emulators of SNS always give it.
-// A failure leaves the count as it was.
-func countSubscribers(ctx context.Context, system subscribable, topic string) backend.Count {
-	whole, _ := system.InquireTopic(ctx, topic)
-	if whole.Subscribers != backend.CountOf(0) {
-		return whole.Subscribers
+func countSubscribers(ctx context.Context, system subscribable, topic string) (backend.Count, error) {
+	whole, err := system.InquireTopic(ctx, topic)
+	if err != nil || whole.Subscribers != backend.CountOf(0) {
+		return whole.Subscribers, err
 	}
-	subscriptions, _ := system.Subscriptions(ctx, topic)
-	return backend.CountOf(len(slices.DeleteFunc(subscriptions, func(s backend.Subscription) bool { return s.Error != "" })))
+	subscriptions, err := system.Subscriptions(ctx, topic)
+	if wholeFailure(err) != nil {
+		return backend.Count{}, err
+	}
+	return backend.CountOf(len(slices.DeleteFunc(subscriptions, func(s backend.Subscription) bool { return s.Error != "" }))), nil
 }

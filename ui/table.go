@@ -38,6 +38,8 @@ type Table[T any] struct {
 	Stale func(*T) bool
 	// Marked, if set, picks the rows that have a tick in the margin.
 	Marked func(*T) bool
+	// SortedByFigure, if set, is called when the operator sorts by a column of figures.
+	SortedByFigure func()
 	// KeepOrder turns sorting off, for rows whose order has a meaning.
 	KeepOrder bool
 	// Chosen, unless empty, are the titles of the columns to show, whatever their From and Below.

@@ -45,10 +45,17 @@ func (t *Table[T]) sortByNext() {
 	if next >= 0 {
 		t.sortColumn = t.visible[next]
 	}
-	t.arrange()
+	t.resort()
 }
 
 func (t *Table[T]) reverse() {
 	t.sortColumn, t.reversed = max(t.sortColumn, 0), !t.reversed
+	t.resort()
+}
+
+func (t *Table[T]) resort() {
 	t.arrange()
+	if t.sortColumn >= 0 && t.columns[t.sortColumn].Number != nil && t.SortedByFigure != nil {
+		t.SortedByFigure()
+	}
 }

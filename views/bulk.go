@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"time"
 
 	"qdesk/admin"
 	"qdesk/admin/transfer"
 	"qdesk/backend"
+	"qdesk/backend/retry"
 	"qdesk/themes"
 	"qdesk/ui"
 )
@@ -74,7 +76,7 @@ func (b *bulk) title() string {
 // each works through the steps in the background until the operator cancels, and then goes on with next.
 func (b *bulk) each(note string, work func(context.Context, *step), next func(cancelled bool)) {
 	c := b.console
-	ctx, cancel := context.WithCancel(c.ctx)
+	ctx, cancel := context.WithCancel(retry.Asked(c.ctx, time.Now()))
 	progress := &ui.Progress{Title: b.title(), Banner: b.banner, Note: note, Total: int64(len(b.steps)), Cancel: cancel}
 	c.shell.OpenProgress(progress)
 	c.shell.Go(func() {

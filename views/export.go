@@ -27,6 +27,14 @@ func (c *console) csvBindings() []ui.Binding {
 
 // export writes the top screen's table to a new file, which a form asks for unless words name it.
 func (c *console) export(words []string) {
+	if screen, polled := c.shell.Top().(interface{ whenCurrent(func()) }); polled {
+		screen.whenCurrent(func() { c.exportShown(words) })
+		return
+	}
+	c.exportShown(words)
+}
+
+func (c *console) exportShown(words []string) {
 	var records [][]string
 	if screen, ok := c.shell.Top().(tabular); ok {
 		records = screen.Records()

@@ -9,6 +9,7 @@ import (
 	"qdesk/admin/findings"
 	"qdesk/admin/node"
 	"qdesk/backend"
+	"qdesk/themes"
 	"qdesk/ui"
 )
 
@@ -71,6 +72,19 @@ func (l *lookout) subscribers(topic *backend.Topic) backend.Count {
 		return topic.Subscribers
 	}
 	return rowNamed(l.topics, topic.Context, topic.Name, topicName).Subscribers
+}
+
+// topicNote says why a topic has no count, or how old its count is.
+func (l *lookout) topicNote(topic *backend.Topic) (string, themes.Tone) {
+	if failure := cmp.Or(topic.Error, rowNamed(l.topics, topic.Context, topic.Name, topicName).Error); failure != "" {
+		return string(failure), themes.Bad
+	}
+	for _, snapshot := range l.topics.Snapshots() {
+		if snapshot.Context == topic.Context {
+			return rowAge(snapshot, topic.Name), themes.Muted
+		}
+	}
+	return "", themes.Plain
 }
 
 // holders are the contexts whose last listing had a queue, or a topic, of that name.

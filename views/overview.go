@@ -140,9 +140,13 @@ func evidenceLines(f *findings.Finding, width int) []ui.Line {
 	return ui.Fill(append([]ui.Line{rule}, ui.Indent(describeFinding(f).Lines(width-2), 1)...), evidenceRows)
 }
 
-// calm stands in for an empty list. It says that nothing is wrong only once every context has answered.
+// calm stands in for an empty list. It says that nothing is wrong only once every listing has answered.
 func (o *overview) calm() ui.Document {
 	c := o.console
+	var coverage findings.Coverage
+	for _, snapshot := range o.snapshots {
+		coverage = coverage.Plus(snapshot.Coverage)
+	}
 	switch settings := c.core.Settings(); {
 	case slices.ContainsFunc(o.snapshots, admin.Snapshot[findings.Finding].Loading):
 		return ui.Document{{Text: "Nothing found so far; waiting for the contexts above.", Tone: themes.Muted}}
@@ -151,8 +155,12 @@ func (o *overview) calm() ui.Document {
 	case len(settings.Contexts) == 1 && len(settings.Nodes) == 0 && !c.caller.Remote:
 		return c.advice("No systems are set up yet.", ui.Offer("2", "shows the queues of the built-in engine"))
 	}
+	if coverage.Pending {
+		return ui.Document{{Text: "Nothing found so far; some listings have yet to answer.", Tone: themes.Muted}}
+	}
 	return ui.Document{
-		{Text: "Nothing is wrong.", Tone: themes.Good}, {},
+		{Text: "Nothing is wrong: " + coverage.String() + ".", Tone: themes.Good}, {},
+		ui.Offer("ctrl+r", "reads everything now"),
 		ui.Offer("2 3 4 5", "show the queues, topics, nodes and log"),
 		ui.Offer("qdesk check", "makes the same checks from cron or monitoring"),
 	}

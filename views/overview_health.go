@@ -1,12 +1,14 @@
 package views
 
 import (
+	"errors"
 	"slices"
 	"time"
 
 	"qdesk/admin"
 	"qdesk/admin/findings"
 	"qdesk/backend"
+	"qdesk/backend/retry"
 	"qdesk/themes"
 	"qdesk/ui"
 )
@@ -18,10 +20,12 @@ func (h *health) state() (string, themes.Tone) {
 	switch kind := backend.KindOf(h.Err); {
 	case h.Err == nil && h.At.IsZero():
 		return "waiting", themes.Muted
+	case h.Err == nil && slices.ContainsFunc(h.Rows, findings.Finding.IsUnread):
+		return "partial", themes.Warn
 	case h.Err == nil:
 		return "reachable", themes.Good
-	case kind == backend.Partial:
-		return "partial", themes.Warn
+	case errors.Is(h.Err, retry.ErrLoginRefused):
+		return "not retrying", themes.Bad
 	case kind == backend.Unreachable:
 		return "unreachable", themes.Bad
 	}

@@ -19,7 +19,7 @@ func newTopics(c *console) *watched[backend.Topic, backend.Topic] {
 			{Title: "NAME", Pinned: true, Shrink: 28, Text: func(t *topic) string { return t.Name }},
 			countColumn("SUBSCRIBERS", 1, func(t *topic) backend.Count { return c.lookout.subscribers(t) }, ui.Grouped),
 		},
-		note:   func(t *topic) (string, themes.Tone) { return string(t.Error), themes.Bad },
+		note:   func(t *topic) (string, themes.Tone) { return c.lookout.topicNote(t) },
 		system: func(t topic) bool { return t.System },
 		key:    func(t *topic) (string, string) { return t.Context, t.Name },
 		object: func(t *topic) object { return named(admin.OnTopic, t.Context, t.Name) },

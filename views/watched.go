@@ -3,6 +3,8 @@ package views
 import (
 	"context"
 	"slices"
+	"strings"
+	"time"
 
 	"qdesk/admin"
 	"qdesk/themes"
@@ -47,6 +49,8 @@ type watched[S, R any] struct {
 	scope     string
 	count     int
 	marks     map[rowKey]bool
+	// waiter is nil unless something waits for every row to be read.
+	waiter *waiter
 	// hasSystem says that there are objects for showSystem to show.
 	hasSystem, showSystem bool
 }
@@ -63,9 +67,10 @@ func newWatched[S, R any](c *console, spec listing[S, R]) *watched[S, R] {
 	})
 	w.Marked = w.isMarked
 	w.Stale = func(row *R) bool {
-		context, _ := spec.key(row)
-		return w.staleNote(context) != ""
+		context, name := spec.key(row)
+		return w.staleNote(context) != "" || rowAge(w.snapshotOf(context), name) != ""
 	}
+	w.SortedByFigure = func() { w.feed.ReadAll() }
 	return w
 }
 
@@ -77,6 +82,7 @@ func (w *watched[S, R]) Title() string { return w.title }
 
 func (w *watched[S, R]) Start(ctx context.Context) {
 	clear(w.marks) // nobody saw what became of their rows meanwhile
+	w.waiter = nil
 	feed := w.watch(ctx)
 	if w.feed = feed; w.scope != w.console.scope {
 		w.scope, w.snapshots = w.console.scope, nil
@@ -106,7 +112,8 @@ func (w *watched[S, R]) show(snapshots []admin.Snapshot[S]) {
 	for i := range snapshots {
 		last := slices.IndexFunc(w.snapshots, func(old admin.Snapshot[S]) bool { return old.Context == snapshots[i].Context })
 		if snapshots[i].At.IsZero() && len(snapshots[i].Rows) == 0 && last >= 0 {
-			snapshots[i].Rows, snapshots[i].At = w.snapshots[last].Rows, w.snapshots[last].At
+			old := w.snapshots[last]
+			snapshots[i].Rows, snapshots[i].At, snapshots[i].Times = old.Rows, old.At, old.Times
 		}
 		parts[i] = snapshots[i].Rows
 	}
@@ -117,16 +124,21 @@ func (w *watched[S, R]) show(snapshots []admin.Snapshot[S]) {
 	w.snapshots, w.count = snapshots, len(all)
 	w.Replace(w.rows(all))
 	w.dropDeadMarks()
+	w.wakeWaiter()
 }
 
 // noteColumn is the last column: a few words on a row's state, or the age of a stale row.
 func (w *watched[S, R]) noteColumn() ui.Column[R] {
 	note := func(row *R) (string, themes.Tone) {
-		context, _ := w.key(row)
-		if stale := w.staleNote(context); stale != "" {
-			return stale, themes.Warn
+		context, name := w.key(row)
+		if w.staleNote(context) != "" {
+			return "stale " + ui.Age(time.Since(w.snapshotOf(context).ReadAt(name))), themes.Warn
 		}
-		return w.note(row)
+		text, tone := w.note(row)
+		if age := rowAge(w.snapshotOf(context), name); age != "" {
+			return strings.TrimSuffix(age+", "+text, ", "), themes.Warn
+		}
+		return text, tone
 	}
 	return ui.Column[R]{
 		Title: "NOTE", Prose: true, Shrink: 12,

@@ -1,12 +1,15 @@
 package views
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"time"
 
 	"qdesk/admin"
+	"qdesk/admin/findings"
 	"qdesk/backend"
+	"qdesk/backend/retry"
 	"qdesk/themes"
 	"qdesk/ui"
 )
@@ -17,10 +20,8 @@ func failed[S any](snapshot admin.Snapshot[S]) bool {
 
 // staleNote is the age of a context's rows if its last poll failed, and otherwise "".
 func (w *watched[S, R]) staleNote(context string) string {
-	for _, snapshot := range w.snapshots {
-		if snapshot.Context == context && failed(snapshot) {
-			return "stale " + ui.Age(time.Since(snapshot.At))
-		}
+	if snapshot := w.snapshotOf(context); failed(snapshot) {
+		return "stale " + ui.Age(time.Since(snapshot.At))
 	}
 	return ""
 }
@@ -58,7 +59,9 @@ func (w *watched[S, R]) troubleLines(width int) []ui.Line {
 			state = "is " + w.staleNote(snapshot.Context)
 		}
 		label, reason := ui.Line{ui.Text(themes.Bad, " ! "+snapshot.Context+" "+state+": ")}, ui.Line{ui.Plain(sentence(snapshot.Err))}
-		if room := width - label.Width() - 1; reason.Width() > room {
+		if errors.Is(snapshot.Err, retry.ErrLoginRefused) {
+			reason = ui.Line{ui.Plain(retry.ErrLoginRefused.Error() + ". ctrl+r tries once")}
+		} else if room := width - label.Width() - 1; reason.Width() > room {
 			reason = ui.Line{ui.Plain(snapshot.Err.Error())}.ClipMiddle(room)
 		}
 		lines = append(lines, append(label, reason...))
@@ -68,13 +71,14 @@ func (w *watched[S, R]) troubleLines(width int) []ui.Line {
 
 // freshness is the age of the oldest data that is not marked stale, and who has yet to answer.
 func (w *watched[S, R]) freshness() (line ui.Line, loading bool) {
-	var oldest time.Time
+	var listings, rows findings.Coverage
 	var waiting []string
 	for _, snapshot := range w.snapshots {
 		if snapshot.Loading() {
 			waiting = append(waiting, snapshot.Context)
-		} else if !failed(snapshot) && (oldest.IsZero() || snapshot.At.Before(oldest)) {
-			oldest = snapshot.At
+		} else if !failed(snapshot) {
+			listings = listings.Plus(findings.Coverage{Oldest: snapshot.At})
+			rows = rows.Plus(findings.Coverage{Oldest: snapshot.Oldest()})
 		}
 	}
 	if len(waiting) == 1 {
@@ -82,8 +86,12 @@ func (w *watched[S, R]) freshness() (line ui.Line, loading bool) {
 	} else if len(waiting) > 1 {
 		line = ui.Line{ui.Text(themes.Warn, " waiting for "+admin.Plural(len(waiting), "context")+" ")}
 	}
-	if !oldest.IsZero() {
-		line = append(line, ui.Muted(" "+ui.Age(time.Since(oldest))+" ago "))
+	if !listings.Oldest.IsZero() {
+		age := ui.Age(time.Since(listings.Oldest))
+		if oldest := ui.Age(time.Since(rows.Oldest)); rows.Oldest.Before(listings.Oldest) && oldest != age {
+			age += " to " + oldest
+		}
+		line = append(line, ui.Muted(" "+age+" ago "))
 	}
 	return line, len(waiting) == len(w.snapshots)
 }

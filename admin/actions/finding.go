@@ -22,6 +22,9 @@ var findingLayout = admin.Layout[findings.Finding]{
 	}},
 	{Title: "FINDING", Cell: func(f findings.Finding) string { return f.Summary + ": " + f.Evidence }},
 	{Title: "NEXT", Cell: func(f findings.Finding) string {
+		if len(f.Fix) == 0 {
+			return ""
+		}
 		return admin.JoinWords(slices.Concat([]string{"qdesk"}, f.Fix, []string{"-c", f.Context}))
 	}},
 }
@@ -61,26 +64,26 @@ func planCheck(_ context.Context, call *admin.Call) (admin.Plan, error) {
 		if err != nil {
 			call.Notef("nothing counts as muted: %v", err)
 		}
-		check := admin.Check{
-			Contexts: contextsToCheck(call), Sample: call.Args.Duration("sample"), Mutes: mutes,
-			Unread: func(err error) { call.Notef("%v", err) },
-		}
+		check := admin.Check{Contexts: contextsToCheck(call), Sample: call.Args.Duration("sample"), Mutes: mutes}
 		if call.Timeout > 0 {
 			if call.Timeout <= check.Sample {
 				return backend.Errorf(backend.Invalid, "--timeout must be longer than --sample")
 			}
 			check.Patience = (call.Timeout - check.Sample) * 2 / 5 // two readings that hang still end in time
 		}
-		found, err := call.Core.Check(ctx, call.Caller, check)
+		found, coverage, err := call.Core.Check(ctx, call.Caller, check)
 		if err != nil {
 			return err
+		}
+		if len(found) == 0 {
+			call.Notef("nothing is wrong: %s", coverage)
 		}
 		least := findings.Severity(slices.Index(findings.SeverityNames, call.Args.Text("severity")))
 		return showFindings(call, slices.DeleteFunc(found, func(f findings.Finding) bool { return f.Severity < least }))
 	}}, nil
 }
 
-// contextsToCheck leaves out an engine that would have to be started only because other contexts are checked.
+// contextsToCheck leaves out an engine that would have to be created only because other contexts are checked.
 func contextsToCheck(call *admin.Call) (names []string) {
 	if !call.AllContexts {
 		if call.Caller.MayUse(config.Local) {
@@ -90,13 +93,18 @@ func contextsToCheck(call *admin.Call) (names []string) {
 	}
 	contexts := call.Core.DistinctContexts(call.Caller)
 	for _, settings := range contexts {
-		if settings.Name == config.Local && len(contexts) > 1 && !call.Core.Settings().EngineMayBeRunning() {
-			call.Notef("local is left out, because its engine is not running; -c local starts it")
+		if settings.Name == config.Local && len(contexts) > 1 && !usesEngine(call.Core.Settings()) {
+			call.Notef("local is left out, because it has no store and no nodes; -c local starts its engine")
 			continue
 		}
 		names = append(names, settings.Name)
 	}
 	return names
+}
+
+// usesEngine holds after a reboot too, when nothing runs.
+func usesEngine(settings *config.Settings) bool {
+	return len(settings.Nodes) > 0 || settings.EngineMayBeRunning() || settings.HasEngineStore()
 }
 
 func showFindings(call *admin.Call, found []findings.Finding) error {

@@ -1,13 +1,22 @@
 package findings
 
-import "qdesk/backend"
+import (
+	"errors"
+	"strings"
+
+	"qdesk/backend"
+	"qdesk/backend/retry"
+)
 
 func unreachable(s State, _ Thresholds) []Finding {
 	if s.Err == nil {
 		return nil
 	}
 	f := Finding{Severity: Critical, Object: s.Context, Summary: "unreachable", Evidence: s.Err.Error(), Fix: []string{"context", "test", s.Context}}
-	if backend.KindOf(s.Err) == backend.Denied {
+	if errors.Is(s.Err, retry.ErrLoginRefused) {
+		f.Summary = retry.ErrLoginRefused.Error()
+		f.Evidence = "the next try comes when the password changes, or on ctrl+r" + strings.TrimPrefix(f.Evidence, f.Summary)
+	} else if backend.KindOf(s.Err) == backend.Denied {
 		f.Summary = "refuses access"
 	}
 	return []Finding{f}

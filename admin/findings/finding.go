@@ -53,9 +53,9 @@ type Finding struct {
 	// Summary is a few words that follow the object's name, and Evidence the figures behind them.
 	Summary  string `json:"summary"`
 	Evidence string `json:"evidence"`
-	// Since is when this process first saw it.
+	// Since is when it began, where the system tells, and otherwise when this process first saw it.
 	Since time.Time `json:"since"`
-	// Fix is the fitting command with its arguments, to be run on Context.
+	// Fix is the fitting command with its arguments, to be run on Context. It is empty if none fits.
 	Fix []string `json:"fix"`
 	// MutedUntil is zero unless the finding is muted now.
 	MutedUntil time.Time `json:"muted_until,omitzero"`

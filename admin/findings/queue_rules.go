@@ -3,7 +3,6 @@ package findings
 import (
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -111,18 +110,14 @@ func deadLetters(s State, _ Thresholds) (found []Finding) {
 }
 
 func sourceNames(queues []backend.Queue) string {
-	const most = 3
 	if len(queues) == 0 {
 		return "the queues that their headers name"
 	}
-	var names []string
-	for _, q := range queues[:min(len(queues), most)] {
-		names = append(names, q.Name)
+	names := make([]string, len(queues))
+	for i, q := range queues {
+		names[i] = q.Name
 	}
-	if len(queues) > most {
-		names = append(names, fmt.Sprintf("%d more", len(queues)-most))
-	}
-	return strings.Join(names, ", ")
+	return someOf(names)
 }
 
 func deadLetterRetention(s State, _ Thresholds) (found []Finding) {

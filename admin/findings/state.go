@@ -23,7 +23,13 @@ type State struct {
 	// IsEngine marks a context whose topics are mere subjects, which nobody need listen to.
 	IsEngine bool
 
+	// Readings say when each listing was read, and what it could not cover.
+	Readings []Reading
+	Troubles []backend.Trouble
+
 	Queues []backend.Queue
+	// QueueReadAt says when a queue's figures were read.
+	QueueReadAt func(queue string) time.Time
 	// History returns a queue's samples, oldest first.
 	History  func(queue string) []Sample
 	Topics   []backend.Topic

@@ -14,6 +14,11 @@ type rule struct {
 // rules are in the order that ranks findings of one severity.
 var rules = []rule{
 	{"unreachable", OnContext, unreachable},
+	{diskFull, OnContext, troubleNamed(diskFull)},
+	{reloadFailed, OnContext, troubleNamed(reloadFailed)},
+	{"trouble", OnContext, otherTroubles},
+	{unreadRule, OnContext, unread},
+	{queueUnreadRule, OnQueue, queueUnread},
 	{"queue-full", OnQueue, queueFull},
 	{"node-failed", OnNode, nodeFailed},
 	{"listener-offline", OnNode, listenerOffline},
@@ -47,7 +52,12 @@ func (t *Tracker) Find(state State, limits Thresholds, mutes Mutes) []Finding {
 		for _, f := range rule.find(state, limits.WithDefaults()) {
 			f.Rule, f.Kind, f.Context = rule.name, rule.kind, state.Context
 			f.ID = f.Context + "/" + f.Rule + "/" + f.Object + f.part
-			f.Since = firstSeen(t.since, f.ID, state.Now)
+			if f.Since.IsZero() {
+				f.Since = firstSeen(t.since, f.ID, state.Now)
+			}
+			if f.Kind == OnQueue {
+				f.Evidence += state.ageNote(f.Object)
+			}
 			since[f.ID] = f.Since
 			if until := mutes[f.ID]; until.After(state.Now) {
 				f.MutedUntil = until

@@ -2,6 +2,7 @@ package findings
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"qdesk/backend"
@@ -16,6 +17,15 @@ func messages(n int64) string {
 		return "1 message"
 	}
 	return humanize.Comma(n) + " messages"
+}
+
+// someOf gives the first few names, and counts the rest.
+func someOf(names []string) string {
+	const most = 3
+	if len(names) <= most {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s, %d more", strings.Join(names[:most], ", "), len(names)-most)
 }
 
 // span rounds up, so that a bound stays one.

@@ -15,6 +15,8 @@ import (
 	"qdesk/backend/ibmmq/mqi/verbs"
 	"qdesk/backend/ibmmq/mqsc"
 	"qdesk/backend/ibmmq/transport"
+	"qdesk/backend/retry"
+	"qdesk/codec/mq"
 )
 
 const (
@@ -32,6 +34,7 @@ const (
 type Client struct {
 	connect   verbs.Connect
 	config    Config
+	login     *retry.Login
 	headStart time.Duration
 
 	alive   context.Context
@@ -67,6 +70,7 @@ var _ interface {
 // New returns a client that connects when it is first used.
 func New(connect verbs.Connect, config Config) *Client {
 	c := &Client{connect: connect, config: config, headStart: transport.HeadStart, brief: make(chan struct{}, maxBrief)}
+	c.login = retry.NewLogin(config.Password)
 	c.alive, c.end = context.WithCancel(context.Background())
 	return c
 }
@@ -147,8 +151,25 @@ func (c *Client) takeIdle() *session {
 	return s
 }
 
-func (c *Client) dial(ctx context.Context) (*session, error) {
-	target, err := c.config.target(ctx)
+// dial takes 2035 from a connect for a refused login. From any later verb it is a missing authority on one object.
+func (c *Client) dial(ctx context.Context) (s *session, _ error) {
+	err := c.login.Try(ctx, func(password string) (err error) {
+		s, err = c.connectWith(ctx, password)
+		if err == nil {
+			c.login.Accepted(password)
+			return nil
+		}
+		failure := explain(err, "connect to "+c.config.QueueManager)
+		if c.config.Password.Given() && verbs.ReasonOf(err) == mq.ReasonNotAuthorized {
+			return c.login.Refused(password, failure)
+		}
+		return failure
+	})
+	return s, err
+}
+
+func (c *Client) connectWith(ctx context.Context, password string) (*session, error) {
+	target, err := c.config.target(ctx, password)
 	if err != nil {
 		return nil, err
 	}
@@ -168,7 +189,7 @@ func (c *Client) dial(ctx context.Context) (*session, error) {
 	})
 	if err != nil {
 		s.end()
-		return nil, explain(err, "connect to "+target.QueueManager)
+		return nil, err
 	}
 	return s, nil
 }

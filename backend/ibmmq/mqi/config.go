@@ -58,12 +58,8 @@ func (c Config) Validate() error {
 
 func (c Config) keepsContext() bool { return c.KeepContext == nil || *c.KeepContext }
 
-// target fetches the secrets anew, so that a reconnection picks up rotated ones.
-func (c Config) target(ctx context.Context) (verbs.Target, error) {
-	password, err := c.Password.Reveal(ctx)
-	if err != nil {
-		return verbs.Target{}, err
-	}
+// target fetches the key store's secret anew, so that a reconnection picks up a rotated one.
+func (c Config) target(ctx context.Context, password string) (verbs.Target, error) {
 	keyPassword, err := c.KeyRepositoryPassword.Reveal(ctx)
 	return verbs.Target{
 		QueueManager: c.QueueManager, Channel: c.Channel, Connection: c.Connection, CCDT: c.CCDT,

@@ -1,0 +1,84 @@
+package admin
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"qdesk/admin/findings"
+	"qdesk/backend"
+)
+
+// manyQueues has 200 queues, and counts its requests.
+type manyQueues struct {
+	requests atomic.Int32
+	denied   bool
+}
+
+func (m *manyQueues) QueueNames(context.Context) (names []string, _ error) {
+	m.requests.Add(1)
+	for i := range 200 {
+		names = append(names, fmt.Sprint("q", i))
+	}
+	return names, nil
+}
+
+func (m *manyQueues) QueueFigures(_ context.Context, name string) (backend.Queue, error) {
+	m.requests.Add(1)
+	if m.denied {
+		return backend.Queue{}, backend.Errorf(backend.Denied, "no permission")
+	}
+	return backend.Queue{Name: name, Depth: backend.CountOf(0)}, nil
+}
+
+func TestBilledQueuesFollowAPermissionCheaply(t *testing.T) {
+	var system manyQueues
+	var billed billedQueues
+	now := time.Now()
+	idle := func(span time.Duration) (unread int, requests int32) {
+		var rows []backend.Queue
+		system.requests.Store(0)
+		for end := now.Add(span); now.Before(end); now = now.Add(listInterval) {
+			rows, _ = billed.poll(t.Context(), &system, Poll{}, now)
+		}
+		return len(slices.DeleteFunc(rows, func(q backend.Queue) bool { return q.Error == "" })), system.requests.Load()
+	}
+	if unread, requests := idle(time.Hour); unread != 0 || requests > 3000 {
+		t.Errorf("an idle hour: %d unread, %d requests", unread, requests)
+	} else {
+		t.Logf("%d requests in an idle hour", requests)
+	}
+	system.denied = true
+	if unread, _ := idle(visibleInterval + listInterval); unread != 200 {
+		t.Errorf("%d unread once denied", unread)
+	}
+	if _, requests := idle(time.Hour); requests > 3500 {
+		t.Errorf("%d requests in an hour of denial", requests)
+	}
+	system.denied = false
+	if unread, _ := idle(unreadInterval + listInterval); unread != 0 {
+		t.Errorf("%d unread once allowed", unread)
+	}
+}
+
+func TestFindingsSayWhatTheyRestOn(t *testing.T) {
+	now, full := time.Now(), backend.CountOf(5)
+	state := newCore(t).stateOf("prod", readings{queues: Snapshot[backend.Queue]{
+		At: now, Times: map[string]time.Time{"old": now.Add(-170 * time.Second)},
+		Rows: []backend.Queue{{Name: "old", Depth: full, MaxDepth: full}, {Name: "lost", Error: "denied"}},
+	}})
+	found, coverage := new(findings.Tracker).Find(state, findings.Thresholds{}, nil), state.Coverage()
+	if len(found) != 2 || !strings.HasSuffix(found[1].Evidence, "; read 3m ago") {
+		t.Errorf("found %+v", found)
+	}
+	if got := coverage.String(); got != "1 object read; the oldest reading is 3m old" || !coverage.Pending {
+		t.Errorf("%s; pending %t", got, coverage.Pending)
+	}
+	if !coverage.Hides("prod/dead-letters/lost") || coverage.Hides("prod/dead-letters/old") {
+		t.Error("only the findings of the unread queue may be hidden")
+	}
+}

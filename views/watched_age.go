@@ -1,0 +1,55 @@
+package views
+
+import (
+	"slices"
+	"time"
+
+	"qdesk/admin"
+	"qdesk/admin/findings"
+	"qdesk/themes"
+	"qdesk/ui"
+)
+
+// waiter is work that needs every row as it is now.
+type waiter struct {
+	asked time.Time
+	then  func()
+}
+
+func (w *watched[S, R]) snapshotOf(context string) admin.Snapshot[S] {
+	if i := slices.IndexFunc(w.snapshots, func(s admin.Snapshot[S]) bool { return s.Context == context }); i >= 0 {
+		return w.snapshots[i]
+	}
+	return admin.Snapshot[S]{}
+}
+
+// rowAge is the age of a row that is read less often than its listing, once that is worth saying.
+func rowAge[S any](snapshot admin.Snapshot[S], name string) string {
+	if at, own := snapshot.Times[name]; own && time.Since(at) >= findings.OldFigure {
+		return ui.Age(time.Since(at)) + " old"
+	}
+	return ""
+}
+
+// whenCurrent runs then once the rows that are read rarely have all been read again, unless the screen is left first.
+func (w *watched[S, R]) whenCurrent(then func()) {
+	if !slices.ContainsFunc(w.snapshots, hasRareRows) {
+		then()
+		return
+	}
+	w.waiter = &waiter{w.feed.ReadAll(), then}
+	w.console.shell.Say(themes.Accent, "Reading every row first…")
+}
+
+func hasRareRows[S any](snapshot admin.Snapshot[S]) bool { return len(snapshot.Times) > 0 }
+
+func (w *watched[S, R]) wakeWaiter() {
+	waiting := w.waiter
+	behind := func(s admin.Snapshot[S]) bool { return hasRareRows(s) && !s.Answers(waiting.asked) }
+	if waiting == nil || slices.ContainsFunc(w.snapshots, behind) {
+		return
+	}
+	w.waiter = nil
+	w.console.shell.Say(themes.Plain, "")
+	waiting.then()
+}
