@@ -189,6 +189,8 @@ func (w *watched[S, R]) Draw(width, height int) []ui.Line {
 				return ui.Document{{Text: "Loading…", Tone: themes.Muted}}
 			case len(w.troubles()) == len(w.snapshots):
 				return ui.Document{{Text: "Nothing could be read. Press ! for the errors in full."}}
+			case len(w.troubles()) > 0:
+				return ui.Document{{Text: "Nothing in what could be read. Press ! for the errors in full."}}
 			}
 			return w.empty()
 		})

@@ -17,7 +17,6 @@ import (
 	"qdesk/backend"
 	"qdesk/backend/aws/awstest"
 	"qdesk/backend/backendtest"
-	"qdesk/backend/ibmmq/mqtest"
 	"qdesk/backend/ibmmq/rest/resttest"
 	"qdesk/backend/nats/engine"
 	"qdesk/backend/nats/natstest"
@@ -79,10 +78,11 @@ func (d *desk) awaitCalm() {
 func TestAQueueManagerThatShowsOnlySomeIsAFinding(t *testing.T) {
 	t.Parallel()
 	web := resttest.Start(t)
-	web.Manager.Must(t, "DEFINE QLOCAL(A)", "DEFINE QLOCAL(B)", "DEFINE CHANNEL(C) CHLTYPE(SVRCONN)")
-	web.Manager.Deny("B", mqtest.Display)
-	web.Manager.Deny("C", mqtest.Display)
-	newDesk(t, natstest.Dir(t), "qm", "contexts:\n  qm: "+web.Settings()).expect("qm/unread/queues", "qm/unread/channels")
+	web.Manager.Must(t, "DEFINE QLOCAL(A)", "DEFINE QLOCAL(B)")
+	web.Manager.Damage(t, "B")
+	d := newDesk(t, natstest.Dir(t), "qm", "contexts:\n  qm: "+web.Settings())
+	d.expect("qm/unread/queues")
+	d.await("qm/unread/queues", "2101")
 }
 
 // ailing is a system that lists some queues and knows of some troubles.

@@ -56,7 +56,14 @@ func restAccount(token, messaging bool) func(*testing.T, backend.Secret) account
 			settings.REST.Login = rest.LoginToken
 			tries = func() int { return web.Requests("POST", "/login") }
 		}
-		return account{openAccount(t, settings), web.Manager, tries}
+		conn := openAccount(t, settings)
+		if messaging { // the other user's login is good, and is no try of this one
+			if _, err := conn.(backend.QueueLister).ListQueues(t.Context()); err != nil {
+				t.Fatal(err)
+			}
+		}
+		before := tries()
+		return account{conn, web.Manager, func() int { return tries() - before }}
 	}
 }
 
@@ -104,6 +111,8 @@ func TestAWrongPasswordIsTriedOnce(t *testing.T) {
 			asked := retry.Asked(t.Context(), time.Now())
 			expectTries(asked, 2)
 			expectTries(asked, 2)
+			setPassword("")
+			expectTries(t.Context(), 2)
 			setPassword("wrong too")
 			expectTries(t.Context(), 3)
 

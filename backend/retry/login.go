@@ -69,7 +69,9 @@ func (l *Login) Try(ctx context.Context, attempt func(password string) error) er
 		}
 		l.password, l.readAt = password, time.Now()
 	}
-	if refused.err != nil && refused.password == l.password && !asked.After(refused.at) {
+	// A file is empty for a moment while it is being rewritten.
+	unchanged := l.password == refused.password || l.password == ""
+	if refused.err != nil && unchanged && !asked.After(refused.at) {
 		return refused.err
 	}
 	return attempt(l.password)
