@@ -26,12 +26,23 @@ const answerTimeout = 15 * time.Second
 // Conn is a connection to the embedded engine or to a NATS cluster.
 type Conn struct {
 	nc *nats.Conn
-	js jetstream.JetStream
+	js guardedAPI
 	// replicas is how many servers hold each stream that the Conn creates. 0 leaves it to [Conn.replicate].
 	replicas int
 	// elects is set once it is known that a stream's leader may be replaced by another.
 	elects atomic.Bool
-	log    *slog.Logger
+	// clustered is true where JetStream may be spread over several servers.
+	clustered atomic.Bool
+	// beyondLeaf is true where JetStream may lie across a leaf node's link, which a large reply would close.
+	beyondLeaf atomic.Bool
+	// server is what the connected server said of itself. Asking the client could block.
+	server atomic.Pointer[serverFacts]
+	// opened is set once nc is.
+	opened   atomic.Bool
+	refusals refusals
+	// unavailable holds the streams and consumers that the last look could not read.
+	unavailable sync.Map
+	log         *slog.Logger
 	// embedded is true of the local engine, which answers more than a cluster does.
 	embedded bool
 	// ensured holds the names of the journals that are known to exist.
@@ -67,9 +78,8 @@ func OpenLocal(ctx context.Context, config engine.Config, start bool, log *slog.
 		}
 		life, stop := context.WithCancel(context.WithoutCancel(ctx))
 		dialer := &localDialer{first: socket, redial: func() (net.Conn, error) { return redial(life) }}
-		conn, err := connect(ctx, "nats://engine", 1, log, append(options, nats.SetCustomDialer(dialer)))
-		if err == nil {
-			conn.stopDialing, conn.embedded = stop, true
+		conn := &Conn{replicas: 1, log: log, embedded: true, stopDialing: stop}
+		if err = conn.connect(ctx, "nats://engine", append(options, nats.SetCustomDialer(dialer))); err == nil {
 			return conn, nil
 		}
 		stop()
@@ -94,12 +104,25 @@ func (d *localDialer) Dial(_, _ string) (net.Conn, error) {
 }
 
 // connect adds what every connection needs, and gives up when ctx ends, which the client cannot.
-func connect(ctx context.Context, url string, replicas int, log *slog.Logger, options []nats.Option) (*Conn, error) {
+func (c *Conn) connect(ctx context.Context, url string, options []nats.Option) error {
 	options = append(options,
 		nats.Name("qdesk"), nats.MaxReconnects(-1), nats.Timeout(answerTimeout), nats.NoCallbacksAfterClientClose(),
+		// By default the second refusal of a login closes the connection for good.
+		nats.IgnoreAuthErrorAbort(),
+		// The one subscription that requests share by default is refused only once, and stays dead when it is allowed again.
+		nats.UseOldRequestStyle(),
 		// The default handler writes to the terminal, under the console.
-		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { log.Warn("nats", "error", err) }),
-		nats.DisconnectErrHandler(func(_ *nats.Conn, err error) { log.Debug("nats disconnected", "error", err) }),
+		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) {
+			c.refusals.note(err)
+			c.log.Warn("nats", "error", err)
+		}),
+		nats.DisconnectErrHandler(func(_ *nats.Conn, err error) { c.log.Debug("nats disconnected", "error", err) }),
+		nats.ReconnectErrHandler(func(_ *nats.Conn, err error) { c.refusals.noteLogin(err) }),
+		nats.ReconnectHandler(func(nc *nats.Conn) {
+			c.refusals.setLogin(nil)
+			c.ensured.Clear() // the store may be another
+			c.noteServer(nc)
+		}),
 	)
 	type outcome struct {
 		nc  *nats.Conn
@@ -117,25 +140,60 @@ func connect(ctx context.Context, url string, replicas int, log *slog.Logger, op
 	select {
 	case connected := <-done:
 		if connected.err != nil {
-			return nil, connected.err
+			return connected.err
 		}
 		js, err := jetstream.New(connected.nc)
 		if err != nil {
 			connected.nc.Close()
-			return nil, err
+			return err
 		}
-		conn := &Conn{nc: connected.nc, js: js, replicas: replicas, log: log, stopDialing: func() {}}
-		hasJetStream, _ := conn.nc.ConnectedServerJetStream()
-		conn.elects.Store(replicas > 1 || replicas == 0 && hasJetStream && conn.nc.ConnectedClusterName() != "")
-		return conn, nil
+		c.nc, c.js = connected.nc, guardedAPI{c, js}
+		c.noteServer(c.nc)
+		c.elects.Store(c.replicas > 1 || c.replicas == 0 && !c.beyondLeaf.Load() && c.clustered.Load())
+		c.opened.Store(true)
+		return nil
 	case <-ctx.Done():
-		return nil, ctx.Err()
+		return ctx.Err()
 	}
 }
 
-// Close ends the connection.
+type serverFacts struct {
+	cluster, version string
+	maxPayload       int64
+}
+
+func (c *Conn) noteServer(nc *nats.Conn) {
+	facts := &serverFacts{nc.ConnectedClusterName(), nc.ConnectedServerVersion(), nc.MaxPayload()}
+	hasJetStream, _ := nc.ConnectedServerJetStream()
+	if facts.version == "" { // the connection has gone again
+		c.server.CompareAndSwap(nil, facts)
+		return
+	}
+	c.server.Store(facts)
+	c.beyondLeaf.Store(!hasJetStream)
+	c.clustered.Store(!hasJetStream || facts.cluster != "")
+}
+
+// noteStream learns from where a stream is held. A leaf node with JetStream of its own may be part of its hub's.
+func (c *Conn) noteStream(stream *jetstream.StreamInfo) {
+	if cluster := stream.Cluster; cluster != nil && cluster.Name != "" && cluster.Name != c.server.Load().cluster {
+		c.beyondLeaf.Store(true)
+	}
+}
+
+func (c *Conn) maxPayload() int64 { return c.server.Load().maxPayload }
+
+// Close ends the connection. It does not wait long for a server that takes nothing more.
 func (c *Conn) Close() error {
 	c.stopDialing()
-	c.nc.Close()
+	closed := make(chan struct{})
+	go func() {
+		defer close(closed)
+		c.nc.Close()
+	}()
+	select {
+	case <-closed:
+	case <-time.After(tidyGrace):
+	}
 	return nil
 }

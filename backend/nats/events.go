@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"iter"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -66,15 +68,16 @@ type advisory struct {
 func (c Cluster) Events(ctx context.Context) iter.Seq2[backend.Entry, error] {
 	return func(yield func(backend.Entry, error) bool) {
 		arrived := make(chan *nats.Msg, advisoryBacklog)
-		watch := &advisoryWatch{nc: c.nc, reconnects: c.nc.Stats().Reconnects}
-		defer watch.close()
-		if err := watch.subscribe(arrived); err != nil {
+		watch, began := &advisoryWatch{nc: c.nc}, time.Now()
+		operations, err := promptly(ctx, func() ([]string, error) { return watch.subscribe(arrived) })
+		defer tidy(ctx, tidyTimeout, func(context.Context) { watch.close() })
+		if err != nil && ctx.Err() == nil {
 			yield(backend.Entry{}, translate(err, "listen for the cluster's advisories"))
 			return
 		}
 		check := time.NewTicker(outageCheck)
 		defer check.Stop()
-		for !c.nc.IsClosed() {
+		for closed := false; !closed; {
 			var entry backend.Entry
 			var found bool
 			select {
@@ -83,7 +86,12 @@ func (c Cluster) Events(ctx context.Context) iter.Seq2[backend.Entry, error] {
 			case msg := <-arrived:
 				entry, found = advisoryEntry(msg)
 			case <-check.C:
-				entry, found = watch.trouble()
+				if err := c.refusals.since(began, operations...); err != nil {
+					yield(backend.Entry{}, translate(err, "listen for the cluster's advisories"))
+					return
+				}
+				entry, err = promptly(ctx, watch.trouble)
+				found, closed = entry.Name != "", errors.Is(err, nats.ErrConnectionClosed)
 			}
 			if found && !yield(entry, nil) {
 				return
@@ -95,14 +103,20 @@ func (c Cluster) Events(ctx context.Context) iter.Seq2[backend.Entry, error] {
 
 // advisoryWatch is the subscriptions, and what has been said so far of advisories that were missed.
 type advisoryWatch struct {
-	nc            *nats.Conn
+	nc *nats.Conn
+	// subscribing keeps close waiting for a subscribe that was left behind.
+	subscribing   sync.Mutex
 	subscriptions []*nats.Subscription
 	reconnects    uint64
 	away          bool
 	dropped       int
 }
 
-func (w *advisoryWatch) subscribe(arrived chan *nats.Msg) error {
+// subscribe returns what the server would call the subscriptions if it refused them.
+func (w *advisoryWatch) subscribe(arrived chan *nats.Msg) (operations []string, _ error) {
+	w.subscribing.Lock()
+	defer w.subscribing.Unlock()
+	w.reconnects = w.nc.Stats().Reconnects
 	for kind := range advisoryKinds {
 		subject := advisoryPrefix + kind
 		if strings.HasPrefix(kind, "STREAM.") || strings.HasPrefix(kind, "CONSUMER.") {
@@ -110,21 +124,27 @@ func (w *advisoryWatch) subscribe(arrived chan *nats.Msg) error {
 		}
 		subscription, err := w.nc.ChanSubscribe(subject, arrived)
 		if err != nil {
-			return err
+			return nil, err
 		}
+		operations = append(operations, "Subscription to "+strconv.Quote(subject))
 		w.subscriptions = append(w.subscriptions, subscription)
 	}
-	return nil
+	return operations, nil
 }
 
 func (w *advisoryWatch) close() {
+	w.subscribing.Lock()
+	defer w.subscribing.Unlock()
 	for _, subscription := range w.subscriptions {
 		_ = subscription.Unsubscribe() // fails only on a closed connection
 	}
 }
 
 // trouble returns an entry if the connection went or came back, or advisories were dropped, since the last call.
-func (w *advisoryWatch) trouble() (backend.Entry, bool) {
+func (w *advisoryWatch) trouble() (backend.Entry, error) {
+	if w.nc.IsClosed() {
+		return backend.Entry{}, nats.ErrConnectionClosed
+	}
 	dropped := 0
 	for _, subscription := range w.subscriptions {
 		n, _ := subscription.Dropped() // fails only on a closed connection
@@ -142,7 +162,7 @@ func (w *advisoryWatch) trouble() (backend.Entry, bool) {
 		entry.Name, entry.Summary = "ADVISORIES.DROPPED", fmt.Sprintf("%d advisories came faster than they could be logged", dropped-w.dropped)
 		w.dropped = dropped
 	}
-	return entry, entry.Name != ""
+	return entry, nil
 }
 
 // advisoryEntry is named after the advisory's subject, such as STREAM.DELETED.ORDERS.

@@ -1,12 +1,12 @@
 package nats
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -30,11 +30,12 @@ const (
 
 // mailbox takes the answers to one call's requests.
 type mailbox struct {
-	nc         *nats.Conn
+	conn       *Conn
 	sub        *nats.Subscription
 	answers    chan *nats.Msg
 	subject    string
 	reconnects uint64
+	opened     time.Time
 }
 
 // openMailbox listens on a new inbox, with suffix appended, for so many answers. It first
@@ -43,29 +44,74 @@ func (c *Conn) openMailbox(ctx context.Context, suffix string, expected int) (*m
 	if err := c.awaitConnection(ctx); err != nil {
 		return nil, err
 	}
-	box := &mailbox{nc: c.nc, subject: c.nc.NewInbox(), reconnects: c.nc.Stats().Reconnects}
 	// The client's own synchronous subscription would allocate half a megabyte for each call.
-	box.answers = make(chan *nats.Msg, expected+spareAnswers)
-	var err error
-	box.sub, err = c.nc.ChanSubscribe(box.subject+suffix, box.answers)
+	box := &mailbox{conn: c, subject: nats.NewInbox(), opened: time.Now(), answers: make(chan *nats.Msg, expected+spareAnswers)}
+	_, err := promptly(ctx, func() (_ struct{}, err error) {
+		box.reconnects = c.nc.Stats().Reconnects
+		if box.sub, err = c.nc.ChanSubscribe(box.subject+suffix, box.answers); err == nil && ctx.Err() != nil {
+			err = errors.Join(ctx.Err(), box.sub.Unsubscribe())
+		}
+		return struct{}{}, err
+	})
+	if err != nil && ctx.Err() != nil {
+		return nil, backend.Describe(ctx.Err())
+	}
 	return box, err
 }
 
+// awaitConnection does not wait for a connection whose login is being refused.
 func (c *Conn) awaitConnection(ctx context.Context) error {
-	for start := time.Now(); c.nc.IsReconnecting(); time.Sleep(connectionCheck / 10) {
-		if ctx.Err() != nil || time.Since(start) > answerTimeout {
-			return nats.ErrConnectionReconnecting
-		}
-	}
 	if err := ctx.Err(); err != nil {
 		return backend.Describe(err)
 	}
-	return nil
+	for start := time.Now(); ; {
+		away, err := promptly(ctx, func() (bool, error) { return c.nc.IsReconnecting(), nil })
+		if err == nil && !away {
+			return nil
+		}
+		if refusal := c.refusals.ofLogin(); refusal != nil {
+			return refusal
+		}
+		if backend.Pause(ctx, connectionCheck/10) != nil || time.Since(start) > answerTimeout {
+			return nats.ErrConnectionReconnecting
+		}
+	}
 }
 
-func (b *mailbox) close() { _ = b.sub.Unsubscribe() } // it fails only when the connection is closed
+func (b *mailbox) close(ctx context.Context) { unsubscribe(ctx, b.sub) }
 
-func (b *mailbox) next(ctx context.Context) (*nats.Msg, error) {
+// unsubscribe fails only when the connection is closed.
+func unsubscribe(ctx context.Context, subscription *nats.Subscription) {
+	_, _ = promptly(ctx, func() (struct{}, error) { return struct{}{}, subscription.Unsubscribe() })
+}
+
+// publishAll returns an error or nil for each message, and skips nil ones. Its own error leaves open which were sent.
+func (c *Conn) publishAll(ctx context.Context, msgs ...*nats.Msg) ([]error, error) {
+	return promptly(ctx, func() ([]error, error) {
+		errs := make([]error, len(msgs))
+		for i, msg := range msgs {
+			switch {
+			case msg == nil:
+			case ctx.Err() != nil:
+				errs[i] = backend.Describe(fmt.Errorf("not sent: %w", ctx.Err()))
+			default:
+				errs[i] = c.nc.PublishMsg(msg)
+			}
+		}
+		return errs, nil
+	})
+}
+
+func (c *Conn) publishOne(ctx context.Context, msg *nats.Msg) error {
+	errs, err := c.publishAll(ctx, msg)
+	if err != nil {
+		return err
+	}
+	return errs[0]
+}
+
+// next waits for an answer. In a silence it asks refused, whose error ends the wait.
+func (b *mailbox) next(ctx context.Context, refused func() error) (*nats.Msg, error) {
 	for start := time.Now(); ; {
 		select {
 		case msg := <-b.answers:
@@ -75,17 +121,25 @@ func (b *mailbox) next(ctx context.Context) (*nats.Msg, error) {
 			return msg, nil
 		case <-time.After(connectionCheck):
 		}
+		if err := cmp.Or(refused(), b.conn.refusals.since(b.opened, inboxSubscription), ctx.Err()); err != nil {
+			return nil, err
+		}
+		nc := b.conn.nc
+		broken, err := promptly(ctx, func() (bool, error) { return !nc.IsConnected() || nc.Stats().Reconnects != b.reconnects, nil })
 		switch {
-		case b.nc.IsClosed():
-			return nil, errInterrupted
-		case ctx.Err() != nil:
-			return nil, ctx.Err()
-		case !b.nc.IsConnected() || b.nc.Stats().Reconnects != b.reconnects:
+		case err != nil:
+			return nil, err
+		case broken:
 			return nil, errInterrupted
 		case time.Since(start) > answerTimeout:
 			return nil, nats.ErrTimeout
 		}
 	}
+}
+
+// refusalOf tells whether the server has refused a subject since the mailbox was opened.
+func (b *mailbox) refusalOf(subject string) func() error {
+	return func() error { return b.conn.refusals.since(b.opened, publishTo(subject)) }
 }
 
 // reply is the outcome of one request of a pipeline.
@@ -126,19 +180,41 @@ func (c *Conn) exchangeWindow(ctx context.Context, requests []*nats.Msg, replies
 		failAll(replies, err)
 		return err
 	}
-	defer box.close()
+	defer box.close(ctx)
 	awaited := map[string]int{}
 	for i, request := range requests {
-		if request == nil {
-			continue
+		if request != nil {
+			request.Reply = box.subject + "." + strconv.Itoa(i)
 		}
-		request.Reply = box.subject + "." + strconv.Itoa(i)
-		if replies[i].err = c.nc.PublishMsg(request); replies[i].err == nil {
+	}
+	unsent, err := c.publishAll(ctx, requests...)
+	if err != nil {
+		failAll(replies, err)
+		return err
+	}
+	for i, request := range requests {
+		if replies[i].err = unsent[i]; request != nil && unsent[i] == nil {
 			awaited[request.Reply] = i
 		}
 	}
+	// A refusal settles the requests on its subject only.
+	settleRefused := func() (last error) {
+		for inbox, i := range awaited {
+			if replies[i].err = box.refusalOf(requests[i].Subject)(); replies[i].err != nil {
+				last = replies[i].err
+				delete(awaited, inbox)
+			}
+		}
+		if len(awaited) > 0 {
+			return nil
+		}
+		return last
+	}
 	for len(awaited) > 0 {
-		msg, err := box.next(ctx)
+		msg, err := box.next(ctx, settleRefused)
+		if len(awaited) == 0 {
+			break
+		}
 		if err != nil {
 			// The client does not say which request found no responder, so unless
 			// there was only one, the others may yet be carried out.
@@ -182,13 +258,13 @@ func (c *Conn) gather(ctx context.Context, subject string, request []byte, limit
 	if err != nil {
 		return nil, err
 	}
-	defer box.close()
-	if err := c.nc.PublishRequest(subject, box.subject, request); err != nil {
+	defer box.close(ctx)
+	if err := c.publishOne(ctx, &nats.Msg{Subject: subject, Reply: box.subject, Data: request}); err != nil {
 		return nil, err
 	}
 	var msgs []*nats.Msg
 	for len(msgs) < limit {
-		msg, err := box.next(ctx)
+		msg, err := box.next(ctx, box.refusalOf(subject))
 		if err != nil {
 			return msgs, err
 		}
@@ -223,33 +299,30 @@ func statusError(header nats.Header) error {
 
 // firstReply sends one request. Unlike the client's own call, it ends as soon as the connection breaks.
 func (c *Conn) firstReply(ctx context.Context, natsSubject string, data []byte) ([]byte, error) {
-	box, err := c.openMailbox(ctx, "", 1)
+	msgs, err := c.replies(ctx, natsSubject, data, func(*nats.Msg) bool { return true })
 	if err != nil {
 		return nil, err
 	}
-	defer box.close()
-	if err := c.nc.PublishRequest(natsSubject, box.subject, data); err != nil {
-		return nil, err
-	}
-	msg, err := box.next(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return msg.Data, nil
+	return msgs[0].Data, nil
 }
 
-// roundTrip returns once the server has dealt with all that was sent. A server
-// refuses a subject out of band, in words that hold operation.
-func (c *Conn) roundTrip(ctx context.Context, operation string) error {
-	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
-	defer cancel()
-	if err := c.nc.FlushWithContext(ctx); errors.Is(err, nats.ErrConnectionClosed) {
-		return errInterrupted
-	} else if err != nil {
-		return err
+// replies sends one request, and returns its answers, statuses too, up to the last. There are at most a page of them.
+func (c *Conn) replies(ctx context.Context, natsSubject string, data []byte, isLast func(*nats.Msg) bool) ([]*nats.Msg, error) {
+	box, err := c.openMailbox(ctx, "", leafPageMessages)
+	if err != nil {
+		return nil, err
 	}
-	if err := c.nc.LastError(); errors.Is(err, nats.ErrPermissionViolation) && strings.Contains(err.Error(), operation) {
-		return err
+	defer box.close(ctx)
+	if err := c.publishOne(ctx, &nats.Msg{Subject: natsSubject, Reply: box.subject, Data: data}); err != nil {
+		return nil, err
 	}
-	return nil
+	for msgs := []*nats.Msg(nil); ; {
+		msg, err := box.next(ctx, box.refusalOf(natsSubject))
+		if err != nil {
+			return nil, err
+		}
+		if msgs = append(msgs, msg); isLast(msg) {
+			return msgs, nil
+		}
+	}
 }

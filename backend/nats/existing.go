@@ -1,12 +1,8 @@
 package nats
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
-	"iter"
-	"slices"
 	"strings"
 	"time"
 
@@ -32,36 +28,29 @@ func errViewOnly(queue string) error {
 // findExisting returns the stream that a queue name stands for, and the consumer if it names one.
 func (c *Conn) findExisting(ctx context.Context, queue string) (*jetstream.StreamInfo, *jetstream.ConsumerInfo, error) {
 	streamName, consumerName, hasConsumer := strings.Cut(strings.TrimPrefix(queue, existingPrefix), "/")
+	var stream *jetstream.StreamInfo
 	var consumer *jetstream.ConsumerInfo
-	stream, err := c.js.Stream(ctx, streamName)
-	if err == nil && hasConsumer {
-		consumer, err = c.consumerInfo(ctx, streamName, consumerName)
+	look, err := c.beginLook(ctx), error(jetstream.ErrStreamNotFound)
+	if isLegalName(streamName) && !isOwnStream(streamName) && (!hasConsumer || isLegalName(consumerName)) {
+		stream, err = look.stream(ctx, streamName)
 	}
-	badName := []error{jetstream.ErrInvalidStreamName, jetstream.ErrStreamNameRequired, jetstream.ErrInvalidConsumerName}
-	if isOwnStream(streamName) || isAny(err, notFoundErrors) || isAny(err, badName) {
+	if err == nil && hasConsumer {
+		consumer, err = look.consumer(ctx, streamName, consumerName)
+	}
+	if isAny(err, notFoundErrors) {
 		return nil, nil, backend.Errorf(backend.NotFound, "there is no stream or consumer %q", queue).
 			WithHint("`qdesk queue list` shows them, as %[1]sNAME and %[1]sNAME/CONSUMER", existingPrefix)
 	}
 	if err != nil {
 		return nil, nil, queueError(err, "look up", queue)
 	}
-	return stream.CachedInfo(), consumer, nil
+	return stream, consumer, nil
 }
 
-// consumerInfo reads a pull or a push consumer, for which the client has separate calls.
-func (c *Conn) consumerInfo(ctx context.Context, stream, name string) (*jetstream.ConsumerInfo, error) {
-	pull, err := c.js.Consumer(ctx, stream, name)
-	if err == nil {
-		return pull.CachedInfo(), nil
-	}
-	if !errors.Is(err, jetstream.ErrNotPullConsumer) {
-		return nil, err
-	}
-	push, err := c.js.PushConsumer(ctx, stream, name)
-	if err != nil {
-		return nil, err
-	}
-	return push.CachedInfo(), nil
+// isLegalName keeps the name of a stream or a consumer to one token of a request's subject.
+func isLegalName(name string) bool {
+	const longest = 255
+	return name != "" && len(name) <= longest && !strings.ContainsAny(name, ">*. /\\\t\r\n\f")
 }
 
 func (c *Conn) inquireExisting(ctx context.Context, queue string) (backend.Queue, error) {
@@ -75,24 +64,33 @@ func (c *Conn) inquireExisting(ctx context.Context, queue string) (backend.Queue
 	return describeStream(stream), nil
 }
 
-// listExisting returns a stream and its consumers. An error is on the stream's row as well.
-func (c *Conn) listExisting(ctx context.Context, info *jetstream.StreamInfo) ([]backend.Queue, error) {
-	queues := []backend.Queue{describeStream(info)}
-	if info.State.Consumers == 0 {
-		return queues, nil
-	}
-	stream, err := c.js.Stream(ctx, info.Config.Name)
-	if err == nil {
-		lister := stream.ListConsumers(ctx)
-		for consumer := range lister.Info() {
-			queues = append(queues, describeConsumer(info, consumer))
+// listExisting returns a stream and its consumers. If those cannot be listed, the stream's row says so.
+func (l look) listExisting(ctx context.Context, stream listed[jetstream.StreamInfo]) []backend.Queue {
+	name := existingPrefix + stream.name
+	if stream.err != nil {
+		queues := []backend.Queue{unreadQueue(name, stream.err)}
+		consumers, _ := l.consumerCatalogue(stream.name).names(ctx) // the stream's row has said enough
+		for _, consumer := range consumers {
+			queues = append(queues, unreadQueue(name+"/"+consumer, stream.err))
 		}
-		err = lister.Err()
+		return queues
 	}
-	if err = translate(err, "list the consumers of %s", info.Config.Name); err != nil {
-		queues[0].Error = backend.OptionalText(err.Error())
+	queues := []backend.Queue{describeStream(stream.info)}
+	if stream.info.State.Consumers == 0 {
+		return queues
 	}
-	return queues, err
+	consumers, err := l.consumerCatalogue(stream.name).all(ctx)
+	if err != nil {
+		queues[0].Error = backend.OptionalText(translate(err, "list the consumers of %s", stream.name).Error())
+	}
+	for _, consumer := range consumers {
+		if consumer.err != nil {
+			queues = append(queues, unreadQueue(name+"/"+consumer.name, consumer.err))
+		} else {
+			queues = append(queues, describeConsumer(stream.info, consumer.info))
+		}
+	}
+	return queues
 }
 
 // describeStream leaves the number in flight unknown: each consumer has its own.
@@ -127,7 +125,9 @@ func describeConsumer(stream *jetstream.StreamInfo, consumer *jetstream.Consumer
 	queue.Details.Add("subjects", backend.Text(strings.Join(subjects, " ")))
 	queue.Details.Add("pending", backend.Uint(consumer.NumPending))
 	queue.Details.Add("redelivered", backend.Int(consumer.NumRedelivered))
-	queue.Details.Add("waiting_readers", backend.Int(consumer.NumWaiting))
+	if consumer.Config.DeliverSubject == "" { // the server counts none for a push consumer
+		queue.Details.Add("waiting_readers", backend.Int(consumer.NumWaiting))
+	}
 	queue.Details.Add("delivered_sequence", backend.Uint(consumer.Delivered.Stream))
 	queue.Details.Add("ack_floor_sequence", backend.Uint(consumer.AckFloor.Stream))
 	queue.Details.Add("visibility_seconds", backend.Int(consumer.Config.AckWait/time.Second))
@@ -150,68 +150,4 @@ func filtersOf(consumer *jetstream.ConsumerInfo) []string {
 		return []string{filter}
 	}
 	return consumer.Config.FilterSubjects
-}
-
-// browseExisting yields a stream's messages, or those of a consumer from its
-// oldest unacknowledged one. It makes no consumer, which would count as a
-// reader on an interest or work-queue stream.
-func (c *Conn) browseExisting(ctx context.Context, queue string) iter.Seq2[backend.Message, error] {
-	return func(yield func(backend.Message, error) bool) {
-		stream, consumer, err := c.findExisting(ctx, queue)
-		if err != nil {
-			yield(backend.Message{}, err)
-			return
-		}
-		from, filters := stream.State.FirstSeq, []string{">"}
-		if consumer != nil {
-			if from = consumer.Delivered.Stream + 1; consumer.NumAckPending > 0 {
-				from = consumer.AckFloor.Stream + 1
-			}
-			if own := filtersOf(consumer); len(own) > 0 {
-				filters = own
-			}
-		}
-		for msg, err := range c.scanLeader(ctx, stream, filters, max(from, 1)) {
-			if err != nil {
-				yield(backend.Message{}, queueError(err, "browse", queue))
-				return
-			}
-			message := queuedMessage(msg.Msg, msg.sequence, msg.storedAt)
-			message.Details.Add("subject", backend.Text(msg.Subject))
-			if id := msg.Header.Get(jetstream.MsgIDHeader); id != "" {
-				message.Details.Add("nats_msg_id", backend.Text(id))
-			}
-			if !yield(message, nil) {
-				return
-			}
-		}
-	}
-}
-
-// scanLeader merges the messages of several filters, which cannot overlap, in
-// the stream's order. It reads one at a time, which every stream allows.
-func (c *Conn) scanLeader(ctx context.Context, stream *jetstream.StreamInfo, filters []string, from uint64) iter.Seq2[scannedMessage, error] {
-	type head struct {
-		scannedMessage
-		filter string
-	}
-	return func(yield func(scannedMessage, error) bool) {
-		var heads []head
-		for due := filters; ; {
-			for _, filter := range due {
-				msg, err := c.leaderMessage(ctx, stream.Config.Name, streamRequest{Sequence: from, NextOn: filter})
-				if err == nil && msg.sequence <= stream.State.LastSeq {
-					heads = append(heads, head{msg, filter})
-				} else if err != nil && !errors.Is(err, jetstream.ErrMsgNotFound) {
-					yield(msg, err)
-					return
-				}
-			}
-			slices.SortFunc(heads, func(a, b head) int { return cmp.Compare(a.sequence, b.sequence) })
-			if len(heads) == 0 || !yield(heads[0].scannedMessage, nil) {
-				return
-			}
-			from, due, heads = heads[0].sequence+1, []string{heads[0].filter}, heads[1:]
-		}
-	}
 }

@@ -51,13 +51,13 @@ func (c *Conn) acrossFailover(ctx context.Context, request func(context.Context)
 		if isAny(err, unansweredErrors) {
 			unanswered = err
 		}
-		if ctx.Err() != nil || time.Since(began) > failoverPatience {
+		// No election helps a stream whose servers are all down.
+		if apiCode(err) == codeStreamOffline || time.Since(began) > failoverPatience || backend.Pause(ctx, failoverPause) != nil {
 			if unanswered != nil {
 				return unanswered
 			}
 			return err
 		}
-		time.Sleep(failoverPause)
 	}
 }
 

@@ -24,6 +24,8 @@ const (
 	codeSequenceInProgress jetstream.ErrorCode = 10164
 )
 
+const ledgerStreamPrefix = "QDESK_LEDGER_"
+
 // labelHeader is a stored format: sender, seqno, position, total, revision and
 // the end of the message's own time limit if it has one, with spaces between.
 const labelHeader = "Qdesk-Label"
@@ -39,7 +41,7 @@ type ledger struct {
 
 // Ledger returns a handle on a sender's ledger.
 func (c *Conn) Ledger(sender string) backend.Ledger {
-	return &ledger{conn: c, sender: sender, token: encodeName(sender), stream: folderName("QDESK_LEDGER_", sender)}
+	return &ledger{conn: c, sender: sender, token: encodeName(sender), stream: folderName(ledgerStreamPrefix, sender)}
 }
 
 func (l *ledger) natsSubject(pattern string) string {
@@ -109,8 +111,8 @@ func (l *ledger) Append(ctx context.Context, last uint64, messages []backend.Led
 		} else {
 			msg.Header.Set(jetstream.ExpectedLastMsgIDHeader, chain+strconv.Itoa(i-1))
 		}
-		if size := int64(msg.Size() - len(msg.Subject)); size > l.conn.nc.MaxPayload() {
-			unfit = backend.Errorf(backend.Invalid, "the message takes %d bytes with its label, and the engine's limit is %d", size, l.conn.nc.MaxPayload())
+		if size := int64(msg.Size() - len(msg.Subject)); size > l.conn.maxPayload() {
+			unfit = backend.Errorf(backend.Invalid, "the message takes %d bytes with its label, and the engine's limit is %d", size, l.conn.maxPayload())
 			break
 		}
 		window = append(window, msg)

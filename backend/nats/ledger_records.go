@@ -27,12 +27,9 @@ func (l *ledger) recordSubject(keyToken string) string {
 
 // LedgerNames lists the senders that have a record of that key.
 func (c *Conn) LedgerNames(ctx context.Context, key string) ([]string, error) {
-	reply, err := c.callStream(ctx, "INFO", recordStream, streamRequest{Subjects: recordPrefix + "*." + encodeName(key)})
-	if apiCode(err) == jetstream.JSErrCodeStreamNotFound {
-		return nil, nil
-	}
+	subjects, err := c.subjectsOf(ctx, recordStream, recordPrefix+"*."+encodeName(key))
 	var names []string
-	for natsSubject := range reply.State.Subjects {
+	for _, natsSubject := range subjects {
 		names = append(names, decodeName(strings.Split(natsSubject, ".")[1]))
 	}
 	slices.Sort(names)
@@ -59,10 +56,10 @@ func (l *ledger) Write(ctx context.Context, records []backend.LedgerRecord) erro
 	if slices.ContainsFunc(records, func(record backend.LedgerRecord) bool { return record.Guarded }) {
 		write = func() error { return once(ctx) }
 	}
-	err := retryUnheard(write)
+	err := retryUnheard(ctx, write)
 	if apiCode(err) == jetstream.JSErrCodeStreamNotFound {
 		if err = l.conn.createRecordStream(ctx); err == nil {
-			err = retryUnheard(write)
+			err = retryUnheard(ctx, write)
 		}
 	}
 	return l.writeError(err)

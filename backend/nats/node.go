@@ -98,7 +98,7 @@ func (c *Conn) changeIdleNode(ctx context.Context, bucketName, name string, chan
 			}
 		}
 		change(&stored.NodeRecord)
-		if err := saveNode(ctx, bucket, stored); !errors.Is(err, jetstream.ErrKeyExists) {
+		if err := c.saveNode(ctx, bucket, stored); !errors.Is(err, jetstream.ErrKeyExists) {
 			return bucket, err
 		}
 	}
@@ -133,18 +133,24 @@ func decodeNode(name string, value []byte, revision uint64) (storedNode, error) 
 }
 
 // saveNode fails with jetstream.ErrKeyExists if the record changed since it was loaded.
-func saveNode(ctx context.Context, bucket jetstream.KeyValue, stored storedNode) error {
+func (c *Conn) saveNode(ctx context.Context, bucket jetstream.KeyValue, stored storedNode) error {
 	stored.Version, stored.Since = nodeRecordVersion, time.Now().UTC()
 	value, err := json.Marshal(stored)
 	if err != nil {
 		return fmt.Errorf("write the record of node %s: %w", stored.Name, err)
 	}
-	if _, err := bucket.Update(ctx, stored.Name, value, stored.revision); err != nil {
+	update := func(ctx context.Context) (uint64, error) {
+		return bucket.Update(ctx, stored.Name, value, stored.revision)
+	}
+	if _, err := guarded(ctx, c, keySubject(bucket.Bucket(), stored.Name), update); err != nil {
 		return directoryError(err)
 	}
 	return nil
 }
 
 func directoryError(err error) error {
+	if backend.KindOf(err) == backend.Denied {
+		return translate(err, "reach the engine's list of nodes")
+	}
 	return backend.Errorf(backend.Unreachable, "reach the engine's list of nodes: %w", err)
 }

@@ -64,8 +64,11 @@ func (c *Conn) claim(ctx context.Context, bucket string, claim backend.NodeClaim
 	lease := &nodeLease{conn: c, name: claim.Name, host: claim.Host, lost: make(chan struct{})}
 	lease.host.ID = rand.Text()
 	// Subscribe first: a host that is named in the record must already answer.
-	var err error
-	lease.requests, err = c.nc.Subscribe(hostSubject(lease.host), func(request *nats.Msg) { lease.answer(request, claim.Answer) })
+	err := c.awaitConnection(ctx)
+	if err != nil {
+		return nil, directoryError(err)
+	}
+	lease.requests, err = c.subscribeNow(ctx, hostSubject(lease.host), func(request *nats.Msg) { lease.answer(request, claim.Answer) })
 	if err != nil {
 		return nil, directoryError(err)
 	}
@@ -73,7 +76,7 @@ func (c *Conn) claim(ctx context.Context, bucket string, claim backend.NodeClaim
 		*record = backend.NodeRecord{Name: claim.Name, Host: &lease.host, Machine: lease.host.Machine, Description: claim.Description}
 	})
 	if err != nil {
-		_ = lease.requests.Unsubscribe() // fails only on a closed connection
+		unsubscribe(ctx, lease.requests)
 		return nil, err
 	}
 	ctx, lease.stopWatch = context.WithCancel(context.WithoutCancel(ctx))
@@ -124,13 +127,13 @@ func (l *nodeLease) Lost() <-chan struct{} { return l.lost }
 func (l *nodeLease) Release(ctx context.Context, ending backend.NodeEnding) error {
 	l.stopWatch()
 	l.answering.Lock()
-	defer l.requests.Unsubscribe() //nolint:errcheck // fails only on a closed connection
+	defer unsubscribe(ctx, l.requests)
 	stored, err := l.conn.loadNode(ctx, l.bucket.Bucket(), l.name)
 	if err != nil || !l.holds(stored) {
 		return err
 	}
 	stored.Host, stored.NodeEnding = nil, ending
-	return saveNode(ctx, l.bucket, stored)
+	return l.conn.saveNode(ctx, l.bucket, stored)
 }
 
 // awaitHostGone returns nil once the host has been absent or silent for long enough to lose its lease.
@@ -149,31 +152,40 @@ func (c *Conn) awaitHostGone(ctx context.Context, name string, host backend.Node
 		case time.Since(began) >= hostAbsence:
 			return nil
 		}
-		time.Sleep(hostProbe)
+		_ = backend.Pause(ctx, hostProbe) // the next probe tells of it
 	}
 }
 
 func (c *Conn) probeHost(ctx context.Context, host backend.NodeHost, call nats.Header, wait time.Duration) (*nats.Msg, error) {
 	ctx, cancel := context.WithTimeout(ctx, wait)
 	defer cancel()
-	return c.nc.RequestMsgWithContext(ctx, &nats.Msg{Subject: hostSubject(host), Header: call})
+	return c.request(ctx, &nats.Msg{Subject: hostSubject(host), Header: call})
+}
+
+func (c *Conn) request(ctx context.Context, msg *nats.Msg) (*nats.Msg, error) {
+	return guarded(ctx, c, msg.Subject, func(ctx context.Context) (*nats.Msg, error) { return c.nc.RequestMsgWithContext(ctx, msg) })
 }
 
 // CallNode sends one request to a host.
 func (c *Conn) CallNode(ctx context.Context, host backend.NodeHost, request []byte) ([]byte, error) {
+	if err := c.awaitConnection(ctx); err != nil {
+		return nil, translate(err, "call %s", host)
+	}
 	ctx, giveUp := context.WithCancelCause(ctx)
 	defer giveUp(nil)
 	reconnects, call := c.nc.Stats().Reconnects, nats.Header{callHeader: {rand.Text()}}
 	go func() { giveUp(c.awaitAnswerLost(ctx, host, call, reconnects)) }()
 
-	reply, err := c.nc.RequestMsgWithContext(ctx, &nats.Msg{Subject: hostSubject(host), Header: call, Data: request})
+	reply, err := c.request(ctx, &nats.Msg{Subject: hostSubject(host), Header: call, Data: request})
 	switch {
 	case err == nil && len(reply.Data) > 0:
 		return reply.Data, nil
 	case err == nil, errors.Is(err, nats.ErrNoResponders): // an empty reply comes from a host that is letting go
 		return nil, backend.Errorf(backend.Unreachable, "%w", backend.ErrNoHost)
 	case errors.Is(err, nats.ErrMaxPayload):
-		return nil, backend.Errorf(backend.Invalid, "the request takes %d bytes, and the engine carries at most %d", len(request), c.nc.MaxPayload())
+		return nil, backend.Errorf(backend.Invalid, "the request takes %d bytes, and the engine carries at most %d", len(request), c.maxPayload())
+	case backend.KindOf(err) == backend.Denied:
+		return nil, translate(err, "call %s", host)
 	case ctx.Err() != nil:
 		err = context.Cause(ctx)
 	}

@@ -34,6 +34,13 @@ var (
 
 func queueStreamName(queue string) string { return folderName(queueStreamPrefix, queue) }
 
+// queueOfStream undoes queueStreamName.
+func queueOfStream(stream string) (queue string, isQueue bool) {
+	rest, isQueue := strings.CutPrefix(stream, queueStreamPrefix)
+	queue = decodeName(rest[:max(strings.LastIndexByte(rest, '_'), 0)])
+	return queue, isQueue && queueStreamName(queue) == stream
+}
+
 func queueSubject(queue string) string { return queueSubjectPrefix + encodeName(queue) }
 
 func checkQueueName(name string) error {
@@ -159,7 +166,7 @@ func (c *Conn) changeQueue(ctx context.Context, name string, options backend.Opt
 	if err != nil {
 		return err
 	}
-	if err := checkMaxDepth(name, limits.maxDepth, stream, c.nc.ConnectedServerVersion()); err != nil {
+	if err := checkMaxDepth(name, limits.maxDepth, stream, c.server.Load().version); err != nil {
 		return err
 	}
 	limits.applyTo(&stream.Config)
@@ -197,14 +204,13 @@ func (c *Conn) DeleteQueue(ctx context.Context, name string) error {
 	if _, err := c.queueStream(ctx, name); err != nil {
 		return err
 	}
-	return translateChange(c.js.DeleteStream(ctx, queueStreamName(name)), "delete queue %q", name)
+	return translateChange(c.call(ctx, "STREAM.DELETE."+queueStreamName(name), nil, nil), "delete queue %q", name)
 }
 
 // PurgeQueue removes every message, held ones too.
 func (c *Conn) PurgeQueue(ctx context.Context, name string) error {
-	stream, err := c.queueStream(ctx, name)
-	if err != nil {
+	if _, err := c.queueStream(ctx, name); err != nil {
 		return err
 	}
-	return translateChange(stream.Purge(ctx), "purge queue %q", name)
+	return translateChange(c.call(ctx, "STREAM.PURGE."+queueStreamName(name), nil, nil), "purge queue %q", name)
 }

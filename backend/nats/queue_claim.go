@@ -142,11 +142,11 @@ func (cl *claim) sortOnceSettled(ctx context.Context, messages []backend.Message
 
 // sort finds which of the messages are gone, and which a reader has.
 func (cl *claim) sort(ctx context.Context, messages []backend.Message, takeInFlight bool) error {
-	stream, err := cl.conn.callStream(ctx, "INFO", cl.readers.Stream, streamRequest{Deleted: true})
+	state, err := cl.readState(ctx, messages)
 	if err != nil {
 		return err
 	}
-	cl.state, cl.refusals = stream.State, make([]error, len(messages))
+	cl.state, cl.refusals = state, make([]error, len(messages))
 	var holds *holdJournal
 	for i, message := range messages {
 		sequence, _ := strconv.ParseUint(message.ID, 10, 64)
@@ -167,6 +167,31 @@ func (cl *claim) sort(ctx context.Context, messages []backend.Message, takeInFli
 		}
 	}
 	return nil
+}
+
+// readState lists the deleted messages: all, or if those are too many for a leaf node's link, the ones among messages.
+func (cl *claim) readState(ctx context.Context, messages []backend.Message) (jetstream.StreamState, error) {
+	conn, name := cl.conn, cl.readers.Stream
+	stream, err := conn.callStream(ctx, "INFO", name, streamRequest{Deleted: !conn.beyondLeaf.Load()})
+	state := stream.State
+	if err != nil || state.NumDeleted == 0 || len(state.Deleted) > 0 {
+		return state, err
+	}
+	const longestNumber = 21
+	if conn.fitsLink(uint64(state.NumDeleted) * longestNumber) { //nolint:gosec // A count.
+		stream, err = conn.callStream(ctx, "INFO", name, streamRequest{Deleted: true})
+		return stream.State, err
+	}
+	for _, message := range messages {
+		sequence, _ := strconv.ParseUint(message.ID, 10, 64)
+		if _, err := conn.leaderMessage(ctx, name, streamRequest{Sequence: max(sequence, 1)}); errors.Is(err, jetstream.ErrMsgNotFound) {
+			state.Deleted = append(state.Deleted, sequence)
+		} else if err != nil {
+			return state, err
+		}
+	}
+	slices.Sort(state.Deleted)
+	return state, nil
 }
 
 func (cl *claim) isStored(sequence uint64) bool {
@@ -226,8 +251,12 @@ func (cl *claim) awaitReplica(ctx context.Context) {
 
 // release lets the readers go on. If it fails, the claim lapses.
 func (cl *claim) release(ctx context.Context) {
+	tidy(ctx, cl.hold+answerTimeout, cl.resumeReaders)
+}
+
+func (cl *claim) resumeReaders(ctx context.Context) {
 	cl.stopRenewing()
-	ctx, cancel := backend.Tidying(ctx, min(cl.hold, answerTimeout))
+	ctx, cancel := context.WithTimeout(ctx, min(cl.hold, answerTimeout))
 	defer cancel()
 	// A claim that lapsed must not end the pause of the next.
 	if !cl.lock.keep(ctx, cl.conn.Now().Add(cl.hold)) {

@@ -20,14 +20,19 @@ func (c *Conn) InquireQueue(ctx context.Context, name string) (backend.Queue, er
 	if strings.HasPrefix(name, existingPrefix) {
 		return c.inquireExisting(ctx, name)
 	}
-	stream, err := c.queueStream(ctx, name)
-	if err != nil {
+	if err := checkQueueName(name); err != nil {
 		return backend.Queue{}, err
 	}
-	queue := c.describeQueue(name, stream.CachedInfo())
-	readers, err := c.countMessages(ctx, &queue, stream.CachedInfo())
+	look := c.beginLook(ctx)
+	stream, err := look.stream(ctx, queueStreamName(name))
 	if err != nil {
-		return backend.Queue{}, err
+		return backend.Queue{}, queueError(err, "look up", name)
+	}
+	c.clock.set(stream.TimeStamp)
+	queue := c.describeQueue(name, stream)
+	readers, err := look.countMessages(ctx, &queue, stream)
+	if err != nil {
+		return backend.Queue{}, queueError(err, "inquire", name)
 	}
 	if readers != nil {
 		queue.Details.Add("visibility_seconds", backend.Int(readers.Config.AckWait/time.Second))
@@ -39,56 +44,75 @@ func (c *Conn) InquireQueue(ctx context.Context, name string) (backend.Queue, er
 // ListQueues takes one request for every 256 queues. Only a queue that holds
 // messages costs one more, to tell those in flight.
 func (c *Conn) ListQueues(ctx context.Context) ([]backend.Queue, error) {
-	var streams, existing []*jetstream.StreamInfo
-	lister := c.js.ListStreams(ctx)
-	for stream := range lister.Info() {
-		if strings.HasPrefix(stream.Config.Name, queueStreamPrefix) && len(stream.Config.Subjects) == 1 {
-			streams = append(streams, stream)
-		} else if !isOwnStream(stream.Config.Name) {
-			existing = append(existing, stream)
-		}
-	}
-	if err := lister.Err(); err != nil {
+	look := c.beginLook(ctx)
+	streams, err := look.streams(ctx, func(name string) bool {
+		_, isQueue := queueOfStream(name)
+		return isQueue || !isOwnStream(name)
+	})
+	if err != nil {
 		return nil, translate(err, "list queues")
 	}
-	queues := make([]backend.Queue, len(streams))
+	rows := make([][]backend.Queue, len(streams))
 	var group errgroup.Group
 	group.SetLimit(concurrentInquiries)
+	if c.clustered.Load() {
+		group.SetLimit(concurrentLooks)
+	}
 	for i, stream := range streams {
-		subject := strings.TrimSuffix(stream.Config.Subjects[0], sealedSuffix)
-		queues[i] = c.describeQueue(decodeName(strings.TrimPrefix(subject, queueSubjectPrefix)), stream)
-		if stream.State.Msgs == 0 {
-			continue
-		}
 		group.Go(func() error {
-			_, err := c.countMessages(ctx, &queues[i], stream)
-			if err != nil {
-				queues[i].Error, queues[i].Depth, queues[i].InFlight = backend.OptionalText(err.Error()), backend.Count{}, backend.Count{}
+			if name, isQueue := queueOfStream(stream.name); isQueue {
+				rows[i] = []backend.Queue{look.listQueue(ctx, name, stream)}
+			} else {
+				rows[i] = look.listExisting(ctx, stream)
 			}
-			return err
+			return nil
 		})
 	}
-	others := make([][]backend.Queue, len(existing))
-	for i, stream := range existing {
-		group.Go(func() (err error) {
-			others[i], err = c.listExisting(ctx, stream)
-			return err
-		})
-	}
-	err := group.Wait()
-	queues = append(queues, slices.Concat(others...)...)
+	_ = group.Wait() // the errors are on the rows
+	queues := slices.Concat(rows...)
 	slices.SortFunc(queues, func(a, b backend.Queue) int { return strings.Compare(a.Name, b.Name) })
-	if err != nil {
-		return queues, backend.Errorf(backend.Partial, "some queues' figures are missing: %w", err)
+	return queues, shortfall(queues)
+}
+
+// shortfall is the Partial error for the rows that have no figures, or nil.
+func shortfall(queues []backend.Queue) error {
+	unread := slices.DeleteFunc(slices.Clone(queues), func(queue backend.Queue) bool { return queue.Error == "" })
+	switch len(unread) {
+	case 0:
+		return nil
+	case 1:
+		return backend.Errorf(backend.Partial, "%s could not be read: %s", unread[0].Name, unread[0].Error)
 	}
-	return queues, nil
+	return backend.Errorf(backend.Partial, "%s and %d more could not be read: %s", unread[0].Name, len(unread)-1, unread[0].Error)
+}
+
+// unreadQueue is the row of a queue of which nothing is known but its name.
+func unreadQueue(name string, why error) backend.Queue {
+	queue := backend.Queue{Name: name, Error: backend.OptionalText(why.Error())}
+	if strings.HasPrefix(name, existingPrefix) {
+		queue.ViewOnly = errViewOnly(name)
+	}
+	return queue
+}
+
+func (l look) listQueue(ctx context.Context, name string, stream listed[jetstream.StreamInfo]) backend.Queue {
+	if stream.err != nil {
+		return unreadQueue(name, stream.err)
+	}
+	queue := l.conn.describeQueue(name, stream.info)
+	if stream.info.State.Msgs > 0 {
+		if _, err := l.countMessages(ctx, &queue, stream.info); err != nil {
+			return unreadQueue(name, err)
+		}
+	}
+	return queue
 }
 
 // describeQueue gives what the stream alone tells, as if nothing were in flight.
 func (c *Conn) describeQueue(name string, stream *jetstream.StreamInfo) backend.Queue {
 	queue := backend.Queue{
 		Name: name, Depth: backend.CountOf(stream.State.Msgs), InFlight: backend.CountOf(0), Delayed: backend.CountOf(0),
-		MaxMessageSize: backend.CountOf(c.nc.MaxPayload()),
+		MaxMessageSize: backend.CountOf(c.maxPayload()),
 	}
 	if limit := stream.Config.MaxMsgSize; limit > 0 {
 		queue.MaxMessageSize.N = min(queue.MaxMessageSize.N, int64(limit))
@@ -109,7 +133,7 @@ func describeStore(queue *backend.Queue, stream *jetstream.StreamInfo) {
 	if config.MaxAge > 0 {
 		queue.RetentionSeconds = backend.CountOf(config.MaxAge / time.Second)
 	}
-	if state.Msgs > 0 {
+	if state.Msgs > 0 && !stream.TimeStamp.IsZero() && !state.FirstTime.IsZero() { // 2.9 does not give its time
 		queue.OldestSeconds = backend.CountOf(max(stream.TimeStamp.Sub(state.FirstTime), 0) / time.Second)
 	}
 	queue.Details.Add("stream", backend.Text(config.Name))
@@ -121,18 +145,17 @@ func describeStore(queue *backend.Queue, stream *jetstream.StreamInfo) {
 
 // countMessages splits the stored messages into ready and in flight. It
 // returns the queue's consumer, or nil if none has been made.
-func (c *Conn) countMessages(ctx context.Context, queue *backend.Queue, stream *jetstream.StreamInfo) (*jetstream.ConsumerInfo, error) {
-	consumer, err := c.js.Consumer(ctx, stream.Config.Name, readersConsumer)
+func (l look) countMessages(ctx context.Context, queue *backend.Queue, stream *jetstream.StreamInfo) (*jetstream.ConsumerInfo, error) {
+	readers, err := l.consumer(ctx, stream.Config.Name, readersConsumer)
 	if errors.Is(err, jetstream.ErrConsumerNotFound) {
 		return nil, nil //nolint:nilnil // Without a consumer nothing can be in flight.
 	}
 	if err != nil {
-		return nil, queueError(err, "inquire", queue.Name)
+		return nil, err
 	}
-	readers := consumer.CachedInfo()
-	returned, err := c.countReturned(ctx, stream, readers)
+	returned, err := l.conn.countReturned(ctx, stream, readers)
 	if err != nil {
-		return nil, queueError(err, "inquire", queue.Name)
+		return nil, err
 	}
 	queue.InFlight.N = min(int64(readers.NumAckPending-returned), queue.Depth.N)
 	queue.Depth.N -= queue.InFlight.N

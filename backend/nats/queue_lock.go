@@ -39,11 +39,11 @@ func (c *Conn) lockQueue(ctx context.Context, queue string, length time.Duration
 	}
 	// Hearing of a release at once gives a waiter a fair chance against a job that takes the lock for batch after batch.
 	changes := make(chan *nats.Msg, spareAnswers)
-	subscription, err := c.nc.ChanSubscribe(lock.subject, changes)
+	subscription, err := promptly(ctx, func() (*nats.Subscription, error) { return c.nc.ChanSubscribe(lock.subject, changes) })
 	if err != nil {
 		return nil, err
 	}
-	defer subscription.Unsubscribe() //nolint:errcheck // It fails only on a closed connection.
+	defer unsubscribe(ctx, subscription)
 	for {
 		if won, err := lock.try(ctx, length); won || err != nil {
 			return lock, err
@@ -58,16 +58,16 @@ func (c *Conn) lockQueue(ctx context.Context, queue string, length time.Duration
 }
 
 func (l *queueLock) try(ctx context.Context, length time.Duration) (won bool, err error) {
-	if err := l.conn.ensureJournal(ctx, holdStream); err != nil {
-		return false, err
-	}
 	var last scannedMessage
-	err = retryUnheard(func() (err error) {
-		last, err = l.conn.leaderMessage(ctx, holdStream.Name, streamRequest{LastOn: l.subject})
-		return err
+	err = l.conn.inJournal(ctx, holdStream, func() error {
+		return retryUnheard(ctx, func() (err error) {
+			if last, err = l.conn.leaderMessage(ctx, holdStream.Name, streamRequest{LastOn: l.subject}); errors.Is(err, jetstream.ErrMsgNotFound) {
+				return nil
+			}
+			return err
+		})
 	})
-	if err != nil && !errors.Is(err, jetstream.ErrMsgNotFound) {
-		l.conn.ensured.Delete(holdStream.Name)
+	if err != nil {
 		return false, err
 	}
 	var record holdRecord
@@ -88,7 +88,7 @@ func (l *queueLock) keep(ctx context.Context, until time.Time) bool {
 func (l *queueLock) write(ctx context.Context, until time.Time) error {
 	data, _ := json.Marshal(holdRecord{Until: until}) // plain fields always encode
 	header := nats.Header{jetstream.ExpectedLastSubjSeqHeader: {strconv.FormatUint(l.place, 10)}}
-	return retryUnheard(func() error {
+	return retryUnheard(ctx, func() error {
 		written := l.conn.pipeline(ctx, []*nats.Msg{{Subject: l.subject, Header: header, Data: data}})[0]
 		if written.err != nil && !isUnexpected(written.err) {
 			return written.err
@@ -105,11 +105,7 @@ func (c *Conn) changeAlone(ctx context.Context, queue string, change func(contex
 	if err != nil {
 		return queueError(err, "change", queue)
 	}
-	defer func() {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), failoverTry)
-		defer cancel()
-		lock.keep(ctx, time.Time{}) // one that stays lapses by itself
-	}()
+	defer tidy(ctx, failoverTry, func(ctx context.Context) { lock.keep(ctx, time.Time{}) }) // one that stays lapses by itself
 	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
 	defer cancel()
 	return change(ctx)

@@ -68,6 +68,12 @@ func queuedMessage(msg *nats.Msg, sequence uint64, storedAt time.Time) backend.M
 	return message
 }
 
+func (m scannedMessage) message() backend.Message {
+	message := queuedMessage(m.Msg, m.sequence, m.storedAt)
+	message.Unreadable = m.unreadable
+	return message
+}
+
 // Browse reads the store itself, so no reader is affected. Receive counts are unknown to it.
 func (c *Conn) Browse(ctx context.Context, queue string) iter.Seq2[backend.Message, error] {
 	if strings.HasPrefix(queue, existingPrefix) {
@@ -79,9 +85,9 @@ func (c *Conn) Browse(ctx context.Context, queue string) iter.Seq2[backend.Messa
 			yield(backend.Message{}, err)
 			return
 		}
-		state := stream.CachedInfo().State
+		state, store := stream.CachedInfo().State, storeReader{c, stream.CachedInfo()}
 		for next := max(state.FirstSeq, 1); next <= state.LastSeq; {
-			page, err := c.scanPage(ctx, queueStreamName(queue), queueSubject(queue), scanStart{Sequence: next})
+			page, err := store.queuePage(ctx, queueSubject(queue), next)
 			if err != nil {
 				yield(backend.Message{}, queueError(err, "browse", queue))
 			}
@@ -89,7 +95,7 @@ func (c *Conn) Browse(ctx context.Context, queue string) iter.Seq2[backend.Messa
 				return
 			}
 			for _, msg := range page {
-				if msg.sequence > state.LastSeq || !yield(queuedMessage(msg.Msg, msg.sequence, msg.storedAt), nil) {
+				if msg.sequence > state.LastSeq || !yield(msg.message(), nil) {
 					return
 				}
 				next = msg.sequence + 1

@@ -54,7 +54,9 @@ func (c *Conn) Receive(ctx context.Context, queue string, options backend.Receiv
 		messages[i] = queuedMessage(msg, meta.Sequence.Stream, meta.Timestamp)
 		messages[i].Receipt, messages[i].ReceiveCount = held[i].text(readers), backend.CountOf(meta.NumDelivered)
 	}
-	c.beginHold(ctx, readers, held, cmp.Or(options.Hold, readers.Config.AckWait))
+	tidy(ctx, tidyTimeout, func(ctx context.Context) {
+		c.beginHold(ctx, readers, held, cmp.Or(options.Hold, readers.Config.AckWait))
+	})
 	return messages, nil
 }
 
@@ -88,8 +90,6 @@ func (c *Conn) pull(ctx context.Context, readers *jetstream.ConsumerInfo, option
 
 // beginHold falls back on the queue's own hold if the server cannot be told of another.
 func (c *Conn) beginHold(ctx context.Context, readers *jetstream.ConsumerInfo, held []receipt, hold time.Duration) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), tidyTimeout)
-	defer cancel()
 	record := holdRecord{Until: c.Now().Add(hold)}
 	var requests []*nats.Msg
 	for _, r := range held {

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go"
-	"github.com/nats-io/nkeys"
 
 	"qdesk/backend"
 )
@@ -95,13 +94,14 @@ func (s *Settings) Address() string { return s.URL }
 
 // Open connects to the cluster.
 func (s *Settings) Open(ctx context.Context, log *slog.Logger) (backend.Conn, error) {
-	options, err := s.login(ctx)
+	conn := &Conn{replicas: s.Replicas, log: log, stopDialing: func() {}}
+	options, err := s.login(ctx, conn)
 	if err != nil {
 		return nil, err
 	}
 	options = append(options, s.tlsOptions()...)
-	conn, err := connect(ctx, s.URL, s.Replicas, log, append(options, nats.PingInterval(clusterPing)))
-	if err != nil {
+	options = append(options, nats.PingInterval(clusterPing), nats.CustomReconnectDelay(conn.reconnectDelay))
+	if err := conn.connect(ctx, s.URL, options); err != nil {
 		return nil, translate(err, "connect to %s", s.URL)
 	}
 	return Cluster{conn}, nil
@@ -115,33 +115,4 @@ func (s *Settings) tlsOptions() (options []nats.Option) {
 		options = append(options, nats.ClientCert(string(s.CertFile), string(s.KeyFile)))
 	}
 	return options
-}
-
-func (s *Settings) login(ctx context.Context) ([]nats.Option, error) {
-	switch {
-	case s.CredsFile != "":
-		return []nats.Option{nats.UserCredentials(string(s.CredsFile))}, nil
-	case s.User != "":
-		password, err := s.Password.Reveal(ctx)
-		return []nats.Option{nats.UserInfo(s.User, password)}, err
-	case s.Token.Given():
-		token, err := s.Token.Reveal(ctx)
-		return []nats.Option{nats.Token(token)}, err
-	case s.NKey.Given():
-		return s.nkeyLogin(ctx)
-	}
-	return nil, nil
-}
-
-func (s *Settings) nkeyLogin(ctx context.Context) ([]nats.Option, error) {
-	seed, err := s.NKey.Reveal(ctx)
-	if err != nil {
-		return nil, err
-	}
-	pair, err := nkeys.ParseDecoratedUserNKey([]byte(seed))
-	if err != nil {
-		return nil, backend.Errorf(backend.Denied, "nkey is not a user's seed, which starts with SU")
-	}
-	public, err := pair.PublicKey()
-	return []nats.Option{nats.Nkey(public, pair.Sign)}, err
 }

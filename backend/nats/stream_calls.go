@@ -2,8 +2,9 @@ package nats
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
+	"maps"
+	"slices"
 	"strconv"
 	"time"
 
@@ -15,7 +16,6 @@ import (
 
 // streamReply holds the parts of JetStream's replies that callStream's callers use.
 type streamReply struct {
-	Error  *jetstream.APIError `json:"error"`
 	Config struct {
 		Storage  jetstream.StorageType `json:"storage"`
 		Replicas int                   `json:"num_replicas"`
@@ -39,6 +39,7 @@ type streamRequest struct {
 	MaxBytes int    `json:"max_bytes,omitempty"`
 	Filter   string `json:"filter,omitempty"`
 	Subjects string `json:"subjects_filter,omitempty"`
+	BodyOnly bool   `json:"no_hdr,omitempty"`
 	Deleted  bool   `json:"deleted_details,omitempty"`
 }
 
@@ -51,14 +52,7 @@ func (r streamRequest) encode() []byte {
 func (c *Conn) callStream(ctx context.Context, verb, stream string, request streamRequest) (answer streamReply, err error) {
 	err = c.acrossFailover(ctx, func(ctx context.Context) error {
 		answer = streamReply{}
-		data, err := c.firstReply(ctx, jetstream.DefaultAPIPrefix+"STREAM."+verb+"."+stream, request.encode())
-		if err == nil {
-			err = json.Unmarshal(data, &answer)
-		}
-		if err == nil && answer.Error != nil {
-			err = answer.Error
-		}
-		return err
+		return c.call(ctx, "STREAM."+verb+"."+stream, request.encode(), &answer)
 	})
 	c.noteReplicas(answer.Config.Replicas)
 	return answer, err
@@ -72,24 +66,33 @@ func (c *Conn) findStream(ctx context.Context, name string) (stream jetstream.St
 	})
 	if err == nil {
 		c.noteReplicas(stream.CachedInfo().Config.Replicas)
+		c.noteStream(stream.CachedInfo())
 	}
 	return stream, err
 }
 
 // leaderMessage reads one message from the stream's leader, which never lags.
 func (c *Conn) leaderMessage(ctx context.Context, stream string, request streamRequest) (scannedMessage, error) {
+	if c.beyondLeaf.Load() && holdsBodies(stream) {
+		return c.leaderMessageOverLeaf(ctx, stream, request)
+	}
+	return c.encodedMessage(ctx, stream, request)
+}
+
+// encodedMessage gets its answer in base64, which is a third larger than the message.
+func (c *Conn) encodedMessage(ctx context.Context, stream string, request streamRequest) (scannedMessage, error) {
 	reply, err := c.callStream(ctx, "MSG.GET", stream, request)
 	stored := reply.Message
 	msg := &nats.Msg{Subject: stored.Subject, Data: stored.Data}
 	if err == nil && len(stored.Header) > 0 {
 		msg.Header, err = nats.DecodeHeadersMsg(stored.Header)
 	}
-	return scannedMessage{msg, stored.Sequence, stored.Time}, err
+	return scannedMessage{Msg: msg, sequence: stored.Sequence, storedAt: stored.Time}, err
 }
 
 // explainSilence replaces the error of a request that no stream answered, if the reason is that there is no stream.
 func (c *Conn) explainSilence(ctx context.Context, stream string, err error) error {
-	if isAny(err, []error{nats.ErrNoResponders, errInterrupted}) && c.nc.IsConnected() {
+	if isAny(err, []error{nats.ErrNoResponders, errInterrupted}) && c.isConnected(ctx) {
 		if _, why := c.callStream(ctx, "INFO", stream, streamRequest{}); apiCode(why) == jetstream.JSErrCodeStreamNotFound {
 			return why
 		}
@@ -97,13 +100,17 @@ func (c *Conn) explainSilence(ctx context.Context, stream string, err error) err
 	return err
 }
 
+func (c *Conn) isConnected(ctx context.Context) bool {
+	connected, _ := promptly(ctx, func() (bool, error) { return c.nc.IsConnected(), nil })
+	return connected
+}
+
 // retryUnheard repeats a request that nothing received. A stream is deaf for a
 // moment while another process creates it, or while it changes leader.
-func retryUnheard(request func() error) error {
+func retryUnheard(ctx context.Context, request func() error) error {
 	const tries, pause = 20, 50 * time.Millisecond
 	err := request()
-	for try := 1; try < tries && errors.Is(err, nats.ErrNoResponders); try++ {
-		time.Sleep(pause)
+	for try := 1; try < tries && errors.Is(err, nats.ErrNoResponders) && backend.Pause(ctx, pause) == nil; try++ {
 		err = request()
 	}
 	return err
@@ -137,13 +144,15 @@ func (c *Conn) readAfter(ctx context.Context, stream, pattern string, after uint
 		if more, err := c.leaderHas(ctx, stream, pattern, after+1); !more {
 			return nil, err
 		}
-		time.Sleep(replicaLag)
+		if err := backend.Pause(ctx, replicaLag); err != nil {
+			return nil, err
+		}
 	}
 }
 
 // leaderHas reports whether the stream has a message on the pattern at or after a sequence.
 func (c *Conn) leaderHas(ctx context.Context, stream, pattern string, from uint64) (bool, error) {
-	_, err := c.callStream(ctx, "MSG.GET", stream, streamRequest{Sequence: from, NextOn: pattern})
+	_, err := c.leaderMessage(ctx, stream, streamRequest{Sequence: from, NextOn: pattern})
 	if errors.Is(err, jetstream.ErrMsgNotFound) {
 		return false, nil
 	}
@@ -152,8 +161,8 @@ func (c *Conn) leaderHas(ctx context.Context, stream, pattern string, from uint6
 
 func (c *Conn) readReplica(ctx context.Context, stream string, request streamRequest) (messages []*nats.Msg, _ error) {
 	err := c.acrossFailover(ctx, func(ctx context.Context) error {
-		return retryUnheard(func() (err error) {
-			messages, err = c.gather(ctx, jetstream.DefaultAPIPrefix+"DIRECT.GET."+stream, request.encode(), request.Batch)
+		return retryUnheard(ctx, func() (err error) {
+			messages, err = c.gather(ctx, directSubject(stream), request.encode(), request.Batch)
 			return c.explainSilence(ctx, stream, err)
 		})
 	})
@@ -185,6 +194,32 @@ func (c *Conn) readRecords(ctx context.Context, stream, pattern string, after ui
 		return nil, nil
 	}
 	return records, err
+}
+
+// subjectsOf lists the subjects in a stream that keeps each one's last message. A stream that was never made has none.
+func (c *Conn) subjectsOf(ctx context.Context, stream, pattern string) ([]string, error) {
+	if c.clustered.Load() {
+		info, err := c.beginLook(ctx).stream(ctx, stream)
+		if errors.Is(err, jetstream.ErrStreamNotFound) {
+			return nil, nil
+		}
+		if err != nil {
+			return nil, err
+		}
+		if !c.fitsLink(info.State.NumSubjects * longestSubject) {
+			records, err := c.readRecords(ctx, stream, pattern, 0)
+			subjects := map[string]bool{}
+			for _, record := range records {
+				subjects[lastValue(record.Header, jetstream.SubjectHeader)] = true
+			}
+			return slices.Collect(maps.Keys(subjects)), err
+		}
+	}
+	reply, err := c.callStream(ctx, "INFO", stream, streamRequest{Subjects: pattern})
+	if errors.Is(err, jetstream.ErrStreamNotFound) {
+		return nil, nil
+	}
+	return slices.Collect(maps.Keys(reply.State.Subjects)), err
 }
 
 // sequenceOf is the place in its stream of a message that a direct get returned.

@@ -15,20 +15,27 @@ func (c *Conn) appendJournal(ctx context.Context, config jetstream.StreamConfig,
 	if len(records) == 0 {
 		return nil
 	}
-	if err := c.ensureJournal(ctx, config); err != nil {
-		return err
-	}
-	// A new stream of a cluster is deaf for a moment. Only a single record is ever known to have gone unheard.
-	err := retryUnheard(func() error {
-		for _, r := range c.pipeline(ctx, records) {
-			if r.err != nil {
-				return r.err
-			}
-		}
-		return nil
+	return c.inJournal(ctx, config, func() error {
+		// A new stream of a cluster is deaf for a moment. Only a single record is ever known to have gone unheard.
+		return retryUnheard(ctx, func() error {
+			_, err := c.storeAll(ctx, config.Name, records)
+			return err
+		})
 	})
-	if err != nil {
-		c.ensured.Delete(config.Name)
+}
+
+// inJournal runs a request once the journal exists, and again if it turns out to have been deleted.
+func (c *Conn) inJournal(ctx context.Context, config jetstream.StreamConfig, request func() error) (err error) {
+	for range 2 {
+		if err = c.ensureJournal(ctx, config); err == nil {
+			err = request()
+		}
+		if err != nil {
+			c.ensured.Delete(config.Name)
+		}
+		if !errors.Is(err, jetstream.ErrStreamNotFound) {
+			break
+		}
 	}
 	return err
 }

@@ -9,6 +9,8 @@ import (
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+
+	"qdesk/backend"
 )
 
 // One page of a scan. The server goes over the byte limit by at most one message.
@@ -31,7 +33,11 @@ type scannedMessage struct {
 	*nats.Msg
 	sequence uint64
 	storedAt time.Time
+	// unreadable says why it has no content.
+	unreadable error
 }
+
+func directSubject(stream string) string { return jetstream.DefaultAPIPrefix + "DIRECT.GET." + stream }
 
 // scanPage reads the next messages on a subject of a stream that allows direct
 // gets, and changes nothing. A missing stream is nats.ErrNoResponders.
@@ -45,7 +51,9 @@ func (c *Conn) scanPage(ctx context.Context, stream, subject string, from scanSt
 		if more, err := c.leaderHas(ctx, stream, subject, from.Sequence); !more {
 			return nil, err
 		}
-		time.Sleep(replicaLag)
+		if err := backend.Pause(ctx, replicaLag); err != nil {
+			return nil, err
+		}
 	}
 }
 
@@ -59,10 +67,15 @@ func (c *Conn) scanReplica(ctx context.Context, stream, subject string, from sca
 	if err != nil {
 		return nil, err
 	}
-	msgs, err := c.gather(ctx, jetstream.DefaultAPIPrefix+"DIRECT.GET."+stream, request, pageMessages)
+	msgs, err := c.gather(ctx, directSubject(stream), request, pageMessages)
 	if err != nil {
 		return nil, err
 	}
+	return scanned(msgs)
+}
+
+// scanned reads the headers that a direct get adds.
+func scanned(msgs []*nats.Msg) ([]scannedMessage, error) {
 	page := make([]scannedMessage, len(msgs))
 	for i, msg := range msgs {
 		sequence, sequenceErr := strconv.ParseUint(lastValue(msg.Header, jetstream.SequenceHeader), 10, 64)
@@ -70,7 +83,8 @@ func (c *Conn) scanReplica(ctx context.Context, stream, subject string, from sca
 		if err := errors.Join(sequenceErr, timeErr); err != nil {
 			return nil, err
 		}
-		page[i] = scannedMessage{msg, sequence, storedAt}
+		msg.Subject = lastValue(msg.Header, jetstream.SubjectHeader)
+		page[i] = scannedMessage{Msg: msg, sequence: sequence, storedAt: storedAt}
 	}
 	return page, nil
 }

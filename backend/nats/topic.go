@@ -3,9 +3,7 @@ package nats
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -70,19 +68,12 @@ func (c *Conn) InquireTopic(ctx context.Context, name string) (backend.Topic, er
 }
 
 func (c *Conn) findTopics(ctx context.Context, filter string) ([]backend.Topic, error) {
-	stream, err := c.js.Stream(ctx, topicStream.Name)
-	if errors.Is(err, jetstream.ErrStreamNotFound) {
-		return nil, nil
-	}
-	if err != nil {
-		return nil, err
-	}
-	info, err := stream.Info(ctx, jetstream.WithSubjectFilter(filter))
+	records, err := c.subjectsOf(ctx, topicStream.Name, filter)
 	if err != nil {
 		return nil, err
 	}
 	var topics []backend.Topic
-	for record := range info.State.Subjects {
+	for _, record := range records {
 		name := decodeName(strings.TrimPrefix(record, topicRecordPrefix))
 		topics = append(topics, backend.Topic{Name: name, Details: backend.Fields{{Name: "nats_subject", Value: backend.Text(topicSubject(name))}}})
 	}
@@ -103,9 +94,9 @@ func (c *Conn) countSubscribers(ctx context.Context, topics []backend.Topic) {
 	request, _ := json.Marshal(subjects) // strings always encode
 	ctx, cancel := context.WithTimeout(ctx, interestTimeout)
 	defer cancel()
-	answer, err := c.nc.RequestWithContext(ctx, engine.InterestSubject, request)
+	answer, err := c.firstReply(ctx, engine.InterestSubject, request)
 	var counts []int
-	if err != nil || json.Unmarshal(answer.Data, &counts) != nil || len(counts) != len(topics) {
+	if err != nil || json.Unmarshal(answer, &counts) != nil || len(counts) != len(topics) {
 		return
 	}
 	for i, count := range counts {
@@ -129,10 +120,7 @@ func (c *Conn) DeleteTopic(ctx context.Context, name string) error {
 	if _, err := c.InquireTopic(ctx, name); err != nil {
 		return err
 	}
-	stream, err := c.js.Stream(ctx, topicStream.Name)
-	if err == nil {
-		err = stream.Purge(ctx, jetstream.WithPurgeSubject(topicRecord(name)))
-	}
+	err := c.call(ctx, "STREAM.PURGE."+topicStream.Name, streamRequest{Filter: topicRecord(name)}.encode(), nil)
 	return translateChange(err, "delete topic %q", name)
 }
 
@@ -162,8 +150,9 @@ func (c *Conn) publish(ctx context.Context, topic string, message backend.Messag
 }
 
 func (c *Conn) publishAndFlush(ctx context.Context, msg *nats.Msg) error {
-	if err := c.nc.PublishMsg(msg); err != nil {
+	began := time.Now()
+	if err := c.publishOne(ctx, msg); err != nil {
 		return err
 	}
-	return c.roundTrip(ctx, "Publish to "+strconv.Quote(msg.Subject))
+	return c.confirm(ctx, began, publishTo(msg.Subject))
 }

@@ -1,0 +1,138 @@
+package nats
+
+import (
+	"context"
+	"errors"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/nats-io/nats.go"
+
+	"qdesk/backend"
+)
+
+const (
+	// maxRefusals bounds the subjects that are remembered. Each matters only to the calls under way.
+	maxRefusals = 1024
+	// refusalLead is how long before a round trip the subscription that it confirms may have been refused.
+	refusalLead = time.Second
+	// inboxSubscription stands for any reply subject, since each call has its own.
+	inboxSubscription = `Subscription to "` + nats.InboxPrefix
+)
+
+var refusedOperation = regexp.MustCompile(`(Publish|Subscription) to (".*?")(?: |$)`)
+
+// refusals are what the server has forbidden. It says so out of band, and never answers the request itself.
+type refusals struct {
+	mu sync.Mutex
+	// operations are keyed in the server's words, such as: Publish to "a.b".
+	operations map[string]refusal
+	// newest is the client's own error for the last of them.
+	newest error
+	login  refusal
+}
+
+type refusal struct {
+	at  time.Time
+	err error
+}
+
+func publishTo(subject string) string { return "Publish to " + strconv.Quote(subject) }
+
+// note takes any error that the client reports out of band.
+func (r *refusals) note(err error) {
+	if !errors.Is(err, nats.ErrPermissionViolation) {
+		return
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.newest = err
+	match := refusedOperation.FindStringSubmatch(err.Error())
+	if match == nil {
+		return
+	}
+	operation, words := match[1]+" to "+match[2], "publish to "+match[2]
+	if strings.HasPrefix(operation, inboxSubscription) {
+		operation, words = inboxSubscription, `subscribe to "`+nats.InboxPrefix+`>", so it cannot hear what became of a request`
+	} else if match[1] == "Subscription" {
+		words = "subscribe to " + match[2]
+	}
+	if r.operations == nil || len(r.operations) >= maxRefusals {
+		r.operations = map[string]refusal{}
+	}
+	r.operations[operation] = refusal{time.Now(), backend.Errorf(backend.Denied, "%w: this login may not %s", nats.ErrPermissionViolation, words).
+		WithHint("allow that subject in the user's permissions on the server")}
+}
+
+// since returns the refusal of any of the operations, if one has come since then.
+func (r *refusals) since(then time.Time, operations ...string) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, operation := range operations {
+		if refused := r.operations[operation]; refused.err != nil && !refused.at.Before(then) {
+			return refused.err
+		}
+	}
+	return nil
+}
+
+// hasNoted reports whether the client's last error, of which it tells in its own time, needs no waiting for.
+func (r *refusals) hasNoted(last error) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return !errors.Is(last, nats.ErrPermissionViolation) || errors.Is(last, r.newest)
+}
+
+// noteLogin takes the reason why a reconnection failed, and keeps it unless it is a mere outage.
+func (r *refusals) noteLogin(err error) {
+	failure := backend.Describe(translate(err, "log in again"))
+	if failure.Kind == backend.Invalid || errors.Is(err, nats.ErrAccountAuthExpired) {
+		failure.Kind = backend.Denied
+	}
+	if failure.Kind == backend.Denied {
+		r.setLogin(failure)
+	}
+}
+
+func (r *refusals) setLogin(err error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.login = refusal{time.Now(), err}
+}
+
+// ofLogin is why the last round of logins failed, or nil if no server refused one.
+func (r *refusals) ofLogin() error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if time.Since(r.login.at) > longestLoginPause+reconnectPause {
+		return nil
+	}
+	return r.login.err
+}
+
+// roundTrip returns once the server has dealt with all that was sent, with its refusal of the operation just before.
+func (c *Conn) roundTrip(ctx context.Context, operation string) error {
+	return c.confirm(ctx, time.Now().Add(-refusalLead), operation)
+}
+
+func (c *Conn) confirm(ctx context.Context, began time.Time, operations ...string) error {
+	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
+	defer cancel()
+	_, err := promptly(ctx, func() (struct{}, error) {
+		err := c.nc.FlushWithContext(ctx)
+		for err == nil && !c.refusals.hasNoted(c.nc.LastError()) {
+			err = backend.Pause(ctx, time.Millisecond)
+		}
+		return struct{}{}, err
+	})
+	switch {
+	case errors.Is(err, nats.ErrConnectionClosed):
+		return errInterrupted
+	case err != nil:
+		return err
+	}
+	return c.refusals.since(began, operations...)
+}
