@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"iter"
+	"math"
 	"slices"
 	"time"
 
@@ -106,18 +107,19 @@ func (r storeReader) scanConsumer(ctx context.Context, consumer *jetstream.Consu
 }
 
 // oldestOwed is where a consumer's unacknowledged messages begin. Before its first
-// acknowledgement the server may give a floor of 0, wherever the consumer started.
+// acknowledgement the server may give a floor of 0, wherever the consumer started,
+// and before its first delivery 2.10 may give a position of 0 as well.
 func (r storeReader) oldestOwed(ctx context.Context, consumer *jetstream.ConsumerInfo, filters []string) (uint64, error) {
-	config := consumer.Config
+	config, latest := consumer.Config, cmp.Or(consumer.Delivered.Stream, math.MaxUint64)
 	switch {
-	case consumer.NumAckPending == 0:
+	case consumer.NumAckPending == 0 && consumer.Delivered.Stream > 0:
 		return consumer.Delivered.Stream + 1, nil
 	case consumer.AckFloor.Stream > 0:
 		return consumer.AckFloor.Stream + 1, nil
 	case config.DeliverPolicy == jetstream.DeliverAllPolicy, config.DeliverPolicy == jetstream.DeliverLastPerSubjectPolicy:
 		return 1, nil
 	case config.DeliverPolicy == jetstream.DeliverByStartSequencePolicy:
-		return min(config.OptStartSeq, consumer.Delivered.Stream), nil
+		return min(config.OptStartSeq, latest), nil
 	}
 	since := consumer.Created
 	if config.OptStartTime != nil && config.OptStartTime.Before(since) {
@@ -135,7 +137,7 @@ func (r storeReader) oldestOwed(ctx context.Context, consumer *jetstream.Consume
 			return true, nil
 		})
 	}
-	return min(start, consumer.Delivered.Stream), err
+	return min(start, latest), err
 }
 
 // storedSince returns the sequence number that divides the messages stored before a time from the rest.

@@ -59,7 +59,7 @@ func startProcesses(t *testing.T) (servers map[string]serverProcess, urls string
 	routes := []int{freePort(t), freePort(t), freePort(t)}
 	for i, route := range routes {
 		name, port, dir := fmt.Sprint("server", i), freePort(t), t.TempDir()
-		config := fmt.Sprintf(`server_name: %s, listen: "127.0.0.1:%d", jetstream: {store_dir: %q}
+		config := fmt.Sprintf(`server_name: %s, server_tags: [%[1]s], listen: "127.0.0.1:%d", jetstream: {store_dir: %q}
 			cluster: {name: test, listen: "127.0.0.1:%d", routes: ["nats://127.0.0.1:%d", "nats://127.0.0.1:%d"]}`,
 			name, port, dir, route, routes[(i+1)%3], routes[(i+2)%3])
 		file := filepath.Join(dir, "server.conf")
