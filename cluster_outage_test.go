@@ -185,9 +185,9 @@ func (c *threeServers) checkList(down string) {
 // checkFinding wants the queues of the server that is down in the findings.
 func (c *threeServers) checkFinding(down string) {
 	code, stdout, stderr := c.qdesk("check", "-c", "cluster")
-	for queue := range c.depths {
-		if code != 8 || c.holders[queue] == down && !strings.Contains(stdout, queue) {
-			c.Fatalf("with %s down, check exits %d, and should name %s:\n%s%s", down, code, queue, stdout, stderr)
+	for queue, holder := range c.holders {
+		if holder == down && (code != 8 || !strings.Contains(stdout, queue)) {
+			c.Errorf("with %s down, check exits %d, and should exit 8 naming %s:\n%s%s", down, code, queue, stdout, stderr)
 		}
 	}
 }
