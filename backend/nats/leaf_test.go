@@ -47,6 +47,9 @@ func (u queueUser) sizes(queue string, want ...int) {
 		u.must(err)
 		if got = append(got, len(message.Body)); message.Unreadable != nil {
 			got[len(got)-1] = -1
+			if reason := message.Details.Get("unreadable").String(); !strings.Contains(reason, "max_payload") {
+				u.Errorf("message %s is unreadable for the reason %q", message.ID, reason)
+			}
 		}
 		if message.ID != fmt.Sprint(len(got)) {
 			u.Errorf("message %d of %s has the id %s", len(got), queue, message.ID)

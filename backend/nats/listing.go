@@ -62,7 +62,8 @@ func (l look) read(ctx context.Context, about string, request func(context.Conte
 		err := request(try)
 		cancel()
 		hopeless := errors.Is(err, errNoServer) || apiCode(err) == codeStreamOffline
-		if !hopeless && !mayPass(err) && !errors.Is(err, errLeaderless) {
+		// Every server with JetStream hears these requests, so with no responder there is none to wait for.
+		if !hopeless && !mayPass(err) && !errors.Is(err, errLeaderless) || errors.Is(err, nats.ErrNoResponders) {
 			l.conn.unavailable.Delete(about)
 			return err
 		}

@@ -70,7 +70,10 @@ func queuedMessage(msg *nats.Msg, sequence uint64, storedAt time.Time) backend.M
 
 func (m scannedMessage) message() backend.Message {
 	message := queuedMessage(m.Msg, m.sequence, m.storedAt)
-	message.Unreadable = m.unreadable
+	if m.unreadable != nil {
+		message.Unreadable = m.unreadable
+		message.Details.Add("unreadable", backend.Text(m.unreadable.Error()))
+	}
 	return message
 }
 
