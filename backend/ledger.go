@@ -27,6 +27,8 @@ type LedgerStore interface {
 
 // Overhearing is a running [LedgerStore.Overhear].
 type Overhearing interface {
+	// Gaps counts the times that plain copies were missed.
+	Gaps() Gaps
 	// Settle returns once every message that had reached this process has been heard.
 	Settle(ctx context.Context) error
 	Close() error

@@ -82,11 +82,11 @@ type Tailer interface {
 }
 
 // Tail is a live subscription. Its memory is bounded: when the reader cannot
-// keep up, messages are dropped and counted.
+// keep up, messages are dropped and counted. An outage that it outlives is a gap.
 type Tail interface {
 	// Next waits for a message. One goroutine calls it.
 	Next(ctx context.Context) (Message, error)
-	Dropped() int64
+	LossCounter
 	// Close removes whatever the tail made.
 	Close() error
 }

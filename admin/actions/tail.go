@@ -35,32 +35,38 @@ func planTopicTail(ctx context.Context, call *admin.Call) (admin.Plan, error) {
 				return err
 			}
 			call.Notef("listening on %s", topic)
-			return errors.Join(showTail(ctx, call, tail), tail.Close())
+			return errors.Join(followTail(ctx, call, tail), tail.Close())
 		},
 	}, nil
 }
 
-func showTail(ctx context.Context, call *admin.Call, tail backend.Tail) error {
-	var reported int64
-	count := call.Args.Int("count")
-	for seen := 0; count == 0 || seen < count; seen++ {
+// followTail says what is missed as it happens, and ends as partial if anything was.
+func followTail(ctx context.Context, call *admin.Call, tail backend.Tail) error {
+	stopWatching := backend.WatchLoss(tail, func(_, total backend.Loss) { call.Notef("missed so far: %s", total) })
+	shown, err := showTail(ctx, call, tail)
+	loss := stopWatching()
+	if loss == (backend.Loss{}) || err != nil && backend.KindOf(err) != backend.NoMessage {
+		return err
+	}
+	return backend.Errorf(backend.Partial, "%s shown; missed: %s", admin.Plural(shown, "message"), loss).
+		WithHint("a tail gets only what it is connected for and keeps up with; a queue or a certified listener misses nothing")
+}
+
+func showTail(ctx context.Context, call *admin.Call, tail backend.Tail) (shown int, _ error) {
+	for count := call.Args.Int("count"); count == 0 || shown < count; shown++ {
 		message, err := tail.Next(ctx)
 		if err != nil && ctx.Err() != nil {
 			if count > 0 && errors.Is(ctx.Err(), context.DeadlineExceeded) {
-				return backend.Errorf(backend.NoMessage, "%d of %s came within --timeout", seen, admin.Plural(count, "message"))
+				return shown, backend.Errorf(backend.NoMessage, "%d of %s came within --timeout", shown, admin.Plural(count, "message"))
 			}
-			return nil
+			return shown, nil
+		}
+		if err == nil {
+			err = call.Show(tailLayout.Stream(message))
 		}
 		if err != nil {
-			return err
-		}
-		if dropped := tail.Dropped(); dropped > reported {
-			call.Notef("%s dropped so far: they came faster than they could be shown", admin.Plural(dropped, "message"))
-			reported = dropped
-		}
-		if err := call.Show(tailLayout.Stream(message)); err != nil {
-			return err
+			return shown, err
 		}
 	}
-	return nil
+	return shown, nil
 }

@@ -57,6 +57,7 @@ var explanations = map[backend.Source]map[string]string{
 		"CLIENT.FASTPRODUCER":     "The program sends faster than the daemon can; it waits, and nothing is lost.",
 		"CLIENT.NOMEMORY":         "Memory ran out while handling the program's messages.",
 		"CLIENT.ILLEGAL_PUBLISH":  "The daemon refused a message for its subject.",
+		"DATALOSS.GAP":            "The node was cut off, and missed whatever was published uncertified.",
 		"DATALOSS.MSG_TOO_LARGE":  "A message was over the size limit, and was dropped.",
 		"DATALOSS.INBOUND.BCAST":  "This host missed broadcast packets that can no longer be sent again.",
 		"DATALOSS.INBOUND.PTP":    "This host missed point-to-point packets that can no longer be sent again.",

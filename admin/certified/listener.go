@@ -172,6 +172,9 @@ func (l *Listener) Close() error {
 // Dropped counts the plain copies that came faster than Next and Overflow took them. It costs no certified message.
 func (l *Listener) Dropped() int64 { return l.copies.dropped.Load() }
 
+// Gaps counts the times that plain copies were missed, as in an engine restart. They cost no certified message either.
+func (l *Listener) Gaps() backend.Gaps { return l.overhearing.Gaps() }
+
 // Next waits for a batch of deliveries, in the order they were sent. Certified
 // ones that were not confirmed come again at once, ahead of their sender's later
 // ones, for as long as it holds them: the caller paces its retries. Uncertified ones come

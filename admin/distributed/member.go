@@ -24,7 +24,7 @@ type Member struct {
 
 	scheduler atomic.Pointer[scheduler]
 	trouble   atomic.Pointer[string]
-	dropped   atomic.Int64
+	missed    missed
 
 	// Only the heartbeat uses these.
 	roster  *roster
@@ -129,7 +129,7 @@ func (m *Member) elect(ctx context.Context, others []Profile) error {
 		return err
 	}
 	if m.scheduler.Load() == nil {
-		m.scheduler.Store(startScheduler(m.store, me, &m.dropped))
+		m.scheduler.Store(startScheduler(m.store, me, &m.missed))
 		me.raise(backend.ClassInfo, "SCHEDULER.ACTIVE", fmt.Sprintf("%s is the scheduler of %s", me.Name, me.Group))
 	}
 	return nil
@@ -187,7 +187,10 @@ func (m *Member) Trouble() string {
 }
 
 // Dropped counts the uncertified messages that this member, as the scheduler, could neither hand out nor pass to Overflow.
-func (m *Member) Dropped() int64 { return m.dropped.Load() }
+func (m *Member) Dropped() int64 { return m.missed.dropped.Load() }
+
+// Gaps counts the times that this member, as the scheduler, missed uncertified messages.
+func (m *Member) Gaps() backend.Gaps { return m.missed.Gaps() }
 
 // Close leaves the group, once nothing serves the slots any more. Unfinished tasks go to other members.
 func (m *Member) Close() error {

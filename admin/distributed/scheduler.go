@@ -20,11 +20,17 @@ const (
 	warnEvery    = 30 * time.Second
 )
 
+// missed is a member's loss over all its terms as the scheduler.
+type missed struct {
+	backend.GapCounter
+	dropped atomic.Int64
+}
+
 // scheduler is one term of a member as its group's listener.
 type scheduler struct {
-	config  Config
-	store   backend.LedgerStore
-	dropped *atomic.Int64
+	config Config
+	store  backend.LedgerStore
+	missed *missed
 	// tried is closed after the first attempt to listen.
 	tried chan struct{}
 	stop  context.CancelFunc
@@ -35,18 +41,18 @@ type scheduler struct {
 	listener *certified.Listener
 	turns    sync.WaitGroup
 	// wake says that a task or a slot has become available.
-	wake          chan struct{}
-	warned        time.Time
-	reportedDrops int64
+	wake     chan struct{}
+	warned   time.Time
+	reported backend.Loss
 
 	mu    sync.Mutex
 	board *board
 }
 
-func startScheduler(store backend.LedgerStore, config Config, dropped *atomic.Int64) *scheduler {
+func startScheduler(store backend.LedgerStore, config Config, missed *missed) *scheduler {
 	ctx, stop := context.WithCancel(context.Background())
 	s := &scheduler{
-		config: config, store: store, dropped: dropped, stop: stop, board: newBoard(),
+		config: config, store: store, missed: missed, stop: stop, board: newBoard(),
 		tried: make(chan struct{}), ended: make(chan struct{}), wake: make(chan struct{}, 1),
 	}
 	go func() {
@@ -114,6 +120,7 @@ func (s *scheduler) run(ctx context.Context) {
 		for backend.Pause(ctx, tick) == nil {
 			s.confirm()
 			s.watch()
+			s.reportLoss()
 		}
 	})
 	ticker := time.NewTicker(tick)
@@ -137,14 +144,19 @@ func (s *scheduler) run(ctx context.Context) {
 	s.with(func(b *board) { left = b.uncertified() })
 	left = append(left, s.listener.Rest()...)
 	_ = s.listener.Close() // fails only for a memory listener
-	s.reportDrops()
+	s.reportLoss()
 	s.config.Unassigned(left)
 }
 
-func (s *scheduler) reportDrops() {
-	if count := s.listener.Dropped() - s.reportedDrops; count > 0 {
-		s.reportedDrops += count
-		s.dropped.Add(count)
+func (s *scheduler) reportLoss() {
+	total := backend.LossOf(s.listener)
+	fresh := total.Since(s.reported)
+	s.reported = total
+	for range fresh.Gaps.Count {
+		s.missed.CountGap(fresh.Gaps.Cause)
+	}
+	if count := fresh.Dropped; count > 0 {
+		s.missed.dropped.Add(count)
 		s.config.raise(backend.ClassWarn, "SCHEDULER.OVERFLOW",
 			fmt.Sprintf("uncertified tasks were dropped (%d): they came faster than they could be handed out or set aside", count))
 	}
@@ -152,7 +164,6 @@ func (s *scheduler) reportDrops() {
 
 func (s *scheduler) read(ctx context.Context) {
 	for ctx.Err() == nil {
-		s.reportDrops()
 		var full bool
 		if s.with(func(b *board) { full = b.full() }); full {
 			_ = backend.Pause(ctx, tick)

@@ -2,7 +2,9 @@ package findings
 
 import (
 	"fmt"
+	"slices"
 	"strings"
+	"time"
 
 	"qdesk/admin/certified"
 	"qdesk/admin/node"
@@ -15,6 +17,36 @@ func nodeFailed(s State, _ Thresholds) (found []Finding) {
 				Severity: Critical, Object: n.Name, Summary: "node has failed", Evidence: string(n.Error), Fix: []string{"node", "start", n.Name},
 			})
 		}
+	}
+	return found
+}
+
+// lossShownFor is how long a loss stays a finding. Nothing undoes one, so it ends when it has not recurred.
+const lossShownFor = time.Hour
+
+func nodeLoss(s State, _ Thresholds) (found []Finding) {
+	for _, n := range s.Nodes {
+		if n.LastLoss.IsZero() || s.Now.Sub(n.LastLoss) >= lossShownFor {
+			continue
+		}
+		f := Finding{Object: n.Name, Fix: []string{"node", "status", n.Name}}
+		var evidence []string
+		// The gravest comes last, and names the finding.
+		if count := n.Counter(node.CounterOverflowed).N; count > 0 {
+			f.Severity, f.Summary = Warning, "overflowed into the trash"
+			evidence = append(evidence, messages(count)+" in the trash")
+		}
+		if count := n.Counter(node.CounterGaps).N; count > 0 {
+			f.Severity, f.Summary = Warning, "may have missed uncertified messages"
+			evidence = append(evidence, fmt.Sprintf("gaps: %d (connection lost, number unknown)", count))
+		}
+		if count := n.Counter(node.CounterDropped).N + n.Counter(node.CounterLost).N; count > 0 {
+			f.Severity, f.Summary = Critical, "has lost messages"
+			evidence = append(evidence, messages(count)+" lost")
+		}
+		slices.Reverse(evidence)
+		f.Evidence = strings.Join(evidence, ", ") + " since it started, last at " + n.LastLoss.UTC().Format("15:04:05 UTC")
+		found = append(found, f)
 	}
 	return found
 }

@@ -11,7 +11,7 @@ import (
 type inlet interface {
 	Next(ctx context.Context) ([]certified.Delivery, error)
 	Confirm(ctx context.Context, deliveries ...certified.Delivery) error
-	Dropped() int64
+	backend.LossCounter
 	Rest() []certified.Delivery
 	Close() error
 }
@@ -40,16 +40,6 @@ func confirmPatiently(ctx context.Context, from inlet, deliveries ...certified.D
 		if kind := backend.KindOf(err); kind != backend.Unreachable && kind != backend.Unknown || backend.Pause(ctx, firstBackOff) != nil {
 			return err
 		}
-	}
-}
-
-// reportDrops logs what an inlet has dropped beyond the count reported, which it moves on.
-func (n *Node) reportDrops(from inlet, reported *int64) {
-	if dropped := from.Dropped(); dropped > *reported {
-		n.announce(backend.ClassError, "CLIENT.SLOWCONSUMER",
-			"uncertified messages came faster than they could be delivered or put in the trash, and were dropped",
-			backend.Fields{{Name: "dropped", Value: backend.Int(dropped - *reported)}})
-		*reported = dropped
 	}
 }
 

@@ -49,7 +49,6 @@ type input struct {
 		// refused is set once it is known that `to` will never take it.
 		refused bool
 	}
-	reportedDrops int64
 
 	received, delivered, confirmed, failed atomic.Int64
 }
@@ -116,7 +115,6 @@ func (in *input) run(ctx context.Context) error {
 		if err != nil {
 			in.retrier.failed(ctx, err)
 		}
-		in.node.reportDrops(in.inlet, &in.reportedDrops)
 	}
 	return nil
 }
@@ -240,6 +238,9 @@ func (in *input) confirm(ctx context.Context, deliveries ...certified.Delivery) 
 	return err
 }
 
+func (in *input) Dropped() int64     { return in.inlet.Dropped() }
+func (in *input) Gaps() backend.Gaps { return in.inlet.Gaps() }
+
 func (in *input) report(_ context.Context, status *Status) {
 	status.Counters.Add(CounterReceived, backend.Int(in.received.Load()))
 	status.Counters.Add(CounterDelivered, backend.Int(in.delivered.Load()))
@@ -254,6 +255,5 @@ func (in *input) report(_ context.Context, status *Status) {
 
 func (in *input) close() error {
 	defer in.announceListen("STOP", "no longer listening on ")
-	in.node.reportDrops(in.inlet, &in.reportedDrops)
 	return in.inlet.Close()
 }

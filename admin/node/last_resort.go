@@ -166,6 +166,11 @@ func (l *lastResort) write(p *pile) {
 	}
 	l.node.announce(class, name, fmt.Sprintf("%s; %s", p.cause, outcome), outcome.Fields())
 	l.trashed += outcome.Trashed
+	if p.action == trashOverflow || outcome.Lost > 0 {
+		l.node.losses.overflowed.Add(outcome.Trashed)
+		l.node.losses.lost.Add(outcome.Lost)
+		l.node.losses.noteNow()
+	}
 	if l.node.life.Err() != nil || p.action == trashFailed {
 		l.leftovers.add(outcome)
 	}

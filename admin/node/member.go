@@ -65,6 +65,7 @@ var errUnassigned = errors.New("the scheduler ended before a worker was free")
 type slotInlet struct{ *distributed.Slot }
 
 func (slotInlet) Dropped() int64             { return 0 }
+func (slotInlet) Gaps() backend.Gaps         { return backend.Gaps{} }
 func (slotInlet) Rest() []certified.Delivery { return nil }
 func (slotInlet) Close() error               { return nil }
 

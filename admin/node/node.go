@@ -66,6 +66,7 @@ type Node struct {
 	events     *eventQueue
 	exchange   *narrows
 	lastResort *lastResort
+	losses     losses
 
 	log        *activity.Writer
 	traces     traces
@@ -181,6 +182,7 @@ func (n *Node) run(lease backend.NodeLease) {
 		case <-n.life.Done():
 		}
 	}()
+	stopWatching := n.watchLoss()
 	if err := n.worker.run(n.life); err != nil {
 		n.end(fmt.Errorf("node %s: %w", n.name, err))
 	}
@@ -189,6 +191,7 @@ func (n *Node) run(lease backend.NodeLease) {
 		n.announce(backend.ClassWarn, "NODE.UNCLEAN", "the node did not close cleanly: "+err.Error(), nil)
 	}
 	n.serving.Unlock()
+	stopWatching()
 	n.finish(lease)
 }
 
@@ -292,6 +295,7 @@ func (n *Node) status(ctx context.Context, _ none) (Status, error) {
 	}
 	n.worker.report(ctx, &status)
 	n.lastResort.report(&status)
+	n.reportLosses(&status)
 	return status, nil
 }
 

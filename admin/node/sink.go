@@ -24,7 +24,6 @@ type sinkWorker struct {
 	// failure is nil if the node has none.
 	failure        terminal
 	source, divert retrier
-	reportedDrops  int64
 	drain          drain
 	narrows        *narrows
 
@@ -72,7 +71,6 @@ func (w *sinkWorker) run(ctx context.Context) error {
 		err = nil
 	}
 	_ = w.work(ended(ctx), w.inlet.Rest()) // what it cannot send is in the trash, with the reason
-	w.node.reportDrops(w.inlet, &w.reportedDrops)
 	return err
 }
 
@@ -90,7 +88,6 @@ func (w *sinkWorker) serve(ctx context.Context) error {
 		if err := w.work(ctx, batch); err != nil && ctx.Err() == nil {
 			return err
 		}
-		w.node.reportDrops(w.inlet, &w.reportedDrops)
 	}
 	return nil
 }
@@ -227,6 +224,9 @@ func origin(delivery certified.Delivery) string {
 	}
 	return idOf(delivery).String()
 }
+
+func (w *sinkWorker) Dropped() int64     { return w.inlet.Dropped() }
+func (w *sinkWorker) Gaps() backend.Gaps { return w.inlet.Gaps() }
 
 func (w *sinkWorker) report(_ context.Context, status *Status) {
 	w.to.report(status)

@@ -50,4 +50,5 @@ func (q queueInlet) Confirm(ctx context.Context, deliveries ...certified.Deliver
 }
 
 func (queueInlet) Dropped() int64             { return 0 }
+func (queueInlet) Gaps() backend.Gaps         { return backend.Gaps{} }
 func (queueInlet) Rest() []certified.Delivery { return nil }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"time"
 
 	"qdesk/backend"
 )
@@ -42,6 +43,13 @@ const (
 	CounterRetries = "retries"
 	// CounterDropped counts the reliable messages that came faster than they could be delivered or put in the trash.
 	CounterDropped = "dropped"
+	// CounterGaps counts the times that uncertified messages were missed, in unknown number. It and the next two are
+	// left out while they are 0.
+	CounterGaps = "gaps"
+	// CounterOverflowed counts the trashed messages that found no room to wait for `to`.
+	CounterOverflowed = "overflowed"
+	// CounterLost counts the undelivered messages and rows that the trash did not take.
+	CounterLost = "lost"
 	// CounterConnectionAttempts counts a sink's attempts to connect, those that worked included.
 	CounterConnectionAttempts = "nConnectionAttempts"
 	// CounterFailedInserts counts the rows that a sink could not send.
@@ -64,6 +72,8 @@ type Status struct {
 	Error backend.OptionalText `json:"error"`
 	// Reconnecting is set while a running sink has no connection and will try again. Error says why.
 	Reconnecting bool `json:"reconnecting,omitempty"`
+	// LastLoss is when a running node last counted a drop, a gap, an overflow or a lost message.
+	LastLoss time.Time `json:"last_loss,omitzero"`
 	// Counters are empty unless the node is running.
 	Counters backend.Fields `json:"counters"`
 	Details  backend.Fields `json:"details"`

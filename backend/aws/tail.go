@@ -34,6 +34,11 @@ type tail struct {
 	lock    *flock.Flock
 	pending []backend.Message
 
+	backend.GapCounter
+	// lastRead is when the queue last answered, and behind is set while what it gives is about to expire.
+	lastRead time.Time
+	behind   bool
+
 	// leased ends when the tail is closed or its lease could not be renewed.
 	leased   context.Context
 	endLease context.CancelCauseFunc
@@ -64,6 +69,7 @@ func (c *conn) Tail(ctx context.Context, topic string) (backend.Tail, error) {
 	if err := t.open(string(account.ID)); err != nil {
 		return nil, errors.Join(err, t.Close())
 	}
+	t.lastRead = t.Now()
 	t.renewing.Go(func() { t.keepLease(tailRenewal, tailLease) })
 	return t, nil
 }
@@ -126,6 +132,7 @@ func (t *tail) Next(ctx context.Context) (backend.Message, error) {
 		if err != nil {
 			return backend.Message{}, cmp.Or(context.Cause(t.leased), err)
 		}
+		t.checkExpiry(messages)
 		var receipts []string
 		for _, message := range messages {
 			receipts, t.pending = append(receipts, message.Receipt), append(t.pending, unwrapped(message))
@@ -135,6 +142,17 @@ func (t *tail) Next(ctx context.Context) (backend.Message, error) {
 	next := t.pending[0]
 	t.pending = t.pending[1:]
 	return next, nil
+}
+
+// checkExpiry counts a gap when the reader was away, or is behind, for about as long as the queue keeps a message.
+func (t *tail) checkExpiry(received []backend.Message) {
+	now := t.Now().Round(0) // the monotonic clock stops while a machine sleeps
+	isOld := func(at time.Time) bool { return !at.IsZero() && now.Sub(at) > tailRetention-time.Minute }
+	behind := isOld(t.lastRead) || slices.ContainsFunc(received, func(m backend.Message) bool { return isOld(m.SentAt) })
+	if behind && !t.behind {
+		t.CountGap("unread messages expired")
+	}
+	t.lastRead, t.behind = now, behind
 }
 
 // Dropped is 0 because what the reader has not taken waits on the queue.

@@ -97,8 +97,8 @@ func tail(f *fixture) {
 		got, err := tail.Next(ctx)
 		f.must(err)
 		f.wantMessage(got, message)
-		if from := got.Details.Get(backend.TopicDetail).String(); from != topic || tail.Dropped() != 0 {
-			f.Errorf("came on %q with %d dropped, want %q with none", from, tail.Dropped(), topic)
+		if from := got.Details.Get(backend.TopicDetail).String(); from != topic || backend.LossOf(tail) != (backend.Loss{}) {
+			f.Errorf("came on %q with the loss %q, want %q with none", from, backend.LossOf(tail), topic)
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package nats
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strconv"
@@ -56,32 +57,42 @@ func (c *Conn) Overhear(ctx context.Context, pattern string, hear func(backend.L
 		return nil, err
 	}
 	o := &overhearing{}
-	var err error
-	o.subscription, err = c.subscribeNow(ctx, topicSubject(pattern), func(msg *nats.Msg) {
+	reconnects := c.nc.Stats().Reconnects
+	subscription, err := c.subscribeNow(ctx, topicSubject(pattern), func(msg *nats.Msg) {
 		hear(decodeLabelled(topicOf(msg.Subject), msg.Header, msg.Data))
 		o.heard.Add(1)
 	})
 	if err != nil {
 		return nil, translate(err, "listen on %s", pattern)
 	}
+	o.loss = c.watchSubscription(subscription, reconnects)
 	return o, nil
 }
 
 type overhearing struct {
-	subscription *nats.Subscription
-	heard        atomic.Int64
+	loss  *subscriptionLoss
+	heard atomic.Int64
+}
+
+// Gaps takes all that the client dropped for one more: some were copies of what a ledger holds, so the loss has no number.
+func (o *overhearing) Gaps() backend.Gaps {
+	gaps := o.loss.Gaps()
+	if o.loss.Dropped() > 0 {
+		gaps = backend.Gaps{Count: gaps.Count + 1, Cause: cmp.Or(gaps.Cause, "the connection's buffer overflowed")}
+	}
+	return gaps
 }
 
 func (o *overhearing) Settle(ctx context.Context) error {
-	pending, _, err := o.subscription.Pending()
+	pending, _, err := o.loss.sub.Pending()
 	// Read second, the count can only be too high, and then the queue runs empty instead.
 	for goal := o.heard.Load() + int64(pending); err == nil && pending > 0 && o.heard.Load() < goal; {
 		time.Sleep(time.Millisecond)
 		if err = ctx.Err(); err == nil {
-			pending, _, err = o.subscription.Pending()
+			pending, _, err = o.loss.sub.Pending()
 		}
 	}
 	return translate(err, "wait for plain copies")
 }
 
-func (o *overhearing) Close() error { return translate(o.subscription.Unsubscribe(), "stop listening") }
+func (o *overhearing) Close() error { return translate(o.loss.unsubscribe(), "stop listening") }

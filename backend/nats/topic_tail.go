@@ -5,7 +5,6 @@ import (
 	"errors"
 	"slices"
 	"strconv"
-	"sync/atomic"
 
 	"github.com/nats-io/nats.go"
 
@@ -25,17 +24,17 @@ var _ backend.Tailer = (*Conn)(nil)
 // TailCost is harmless: no other listener gets less.
 func (c *Conn) TailCost() backend.Cost { return backend.Cost{} }
 
-// Tail listens on a topic, which may hold wildcards. What is published while
-// the connection is down is missed, and cannot be counted.
+// Tail listens on a topic, which may hold wildcards.
 func (c *Conn) Tail(ctx context.Context, topic string) (backend.Tail, error) {
 	if err := checkPattern(topic); err != nil {
 		return nil, err
 	}
+	reconnects := c.nc.Stats().Reconnects
 	sub, err := c.nc.SubscribeSync(topicSubject(topic))
 	if err != nil {
 		return nil, translate(err, "tail topic %q", topic)
 	}
-	t := &topicTail{topic: topic, sub: sub}
+	t := &topicTail{topic: topic, subscriptionLoss: c.watchSubscription(sub, reconnects)}
 	if err := errors.Join(sub.SetPendingLimits(tailMessages, tailBytes), c.roundTrip(ctx, "Subscription to "+strconv.Quote(sub.Subject))); err != nil {
 		_ = t.Close()
 		return nil, translate(err, "tail topic %q", topic)
@@ -48,9 +47,7 @@ func (c *Conn) Tail(ctx context.Context, topic string) (backend.Tail, error) {
 
 type topicTail struct {
 	topic string
-	sub   *nats.Subscription
-	// dropped keeps the count, which a closed subscription no longer gives.
-	dropped atomic.Int64
+	*subscriptionLoss
 }
 
 func (t *topicTail) Next(ctx context.Context) (backend.Message, error) {
@@ -67,15 +64,7 @@ func (t *topicTail) Next(ctx context.Context) (backend.Message, error) {
 	return message, nil
 }
 
-func (t *topicTail) Dropped() int64 {
-	if dropped, err := t.sub.Dropped(); err == nil {
-		t.dropped.Store(int64(dropped))
-	}
-	return t.dropped.Load()
-}
-
 func (t *topicTail) Close() error {
-	t.Dropped()
-	_ = t.sub.Unsubscribe() // it fails only when the subscription has ended already
+	_ = t.unsubscribe() // it fails only when the subscription has ended already
 	return nil
 }

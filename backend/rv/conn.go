@@ -80,6 +80,7 @@ func (c *Conn) maintain(ctx context.Context, s *session) {
 			return
 		}
 		c.setSession(nil, err)
+		c.countGap(backend.ConnectionLost)
 		c.raise(backend.ClassWarn, disconnected, reason(err))
 		if s = c.redial(ctx); s == nil {
 			return
@@ -146,10 +147,25 @@ func (c *Conn) listening() []*tail {
 // deliver fans a frame out: the daemon sends it once, however many listens it matches.
 func (c *Conn) deliver(f frame) {
 	c.seen.note(f.Subject)
+	if reportsLoss(f.Subject) {
+		c.countGap("the daemon reports a loss")
+	}
 	for _, t := range c.listening() {
 		if matches(t.pattern, f.Subject) {
 			t.offer(f)
 		}
+	}
+}
+
+// reportsLoss knows the advisories of what the daemon dropped or never got. They do not say on which subjects.
+func reportsLoss(literal string) bool {
+	name, isError := strings.CutPrefix(literal, "_RV.ERROR.SYSTEM.")
+	return isError && (name == slowConsumer || strings.HasPrefix(name, "DATALOSS.INBOUND."))
+}
+
+func (c *Conn) countGap(cause string) {
+	for _, t := range c.listening() {
+		t.CountGap(cause)
 	}
 }
 

@@ -21,8 +21,7 @@ var _ backend.Tailer = (*Conn)(nil)
 // TailCost is harmless: no other listener gets less.
 func (c *Conn) TailCost() backend.Cost { return backend.Cost{} }
 
-// Tail listens on a subject, which may hold wildcards. What is published while
-// the connection is down is missed, and cannot be counted.
+// Tail listens on a subject, which may hold wildcards.
 func (c *Conn) Tail(ctx context.Context, topic string) (backend.Tail, error) {
 	if err := subject.ValidatePattern(topic); err != nil {
 		return nil, backend.Errorf(backend.Invalid, "%w", err)
@@ -39,6 +38,7 @@ func (c *Conn) Tail(ctx context.Context, topic string) (backend.Tail, error) {
 }
 
 type tail struct {
+	backend.GapCounter
 	conn    *Conn
 	pattern string
 	waiting chan *frame

@@ -13,7 +13,7 @@ import (
 // TailCost is nothing: the queue manager removes the subscription and its queue with the connection.
 func (*Client) TailCost() backend.Cost { return backend.Cost{} }
 
-// Tail subscribes to a topic string, and again after an outage. What is published meanwhile is missed.
+// Tail subscribes to a topic string, and again after an outage. That is a gap.
 func (c *Client) Tail(ctx context.Context, topic string) (backend.Tail, error) {
 	t := &tail{client: c, topic: topic, Backlog: transport.NewBacklog(), done: make(chan struct{})}
 	if err := t.subscribe(ctx); err != nil {
@@ -63,6 +63,7 @@ func (t *tail) pump(ctx context.Context) error {
 			if t.client.release(t.session); !isBroken(err) {
 				return err
 			}
+			t.CountGap(backend.ConnectionLost)
 			if err := t.subscribe(ctx); err != nil {
 				return err
 			}

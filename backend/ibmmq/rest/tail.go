@@ -39,6 +39,8 @@ type tail struct {
 	close       func() error
 	// began is no later than the subscription, and renewed is when its expiry was last set.
 	began, renewed time.Time
+	// full is set while the queue is found full at every look.
+	full bool
 }
 
 // Tail defines a queue and subscribes it to the topic string.
@@ -143,6 +145,7 @@ func (t *tail) pump(ctx context.Context) error {
 	stuck := map[string]bool{}
 	for {
 		listed, err := t.client.list(ctx, t.name, len(stuck)+firstListLimit)
+		t.checkRoom(ctx, len(listed)-len(stuck))
 		idle := true
 		for i := 0; err == nil && i < len(listed); i++ {
 			if !stuck[listed[i].ID] {
@@ -155,6 +158,20 @@ func (t *tail) pump(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
+	}
+}
+
+// checkRoom counts a gap when the queue has filled up, which MQ tells no subscriber. Only a full page can mean that.
+func (t *tail) checkRoom(ctx context.Context, waiting int) {
+	wasFull := t.full
+	if t.full = false; waiting < firstListLimit {
+		return
+	}
+	queue := t.client.definition(ctx, "qlocal", t.name)
+	depth, known := queue.Get("curdepth").Int64()
+	limit, _ := queue.Get("maxdepth").Int64()
+	if t.full = known && depth >= limit; t.full && !wasFull {
+		t.CountGap("the tail's queue was full")
 	}
 }
 

@@ -17,6 +17,7 @@ const (
 // into it without waiting, since a full queue can make publishers fail.
 // One goroutine calls Keep, and then End.
 type Backlog struct {
+	backend.GapCounter
 	waiting        chan backend.Message
 	bytes, dropped atomic.Int64
 	// ending may be read once waiting is closed.
