@@ -48,6 +48,9 @@ func (r *recorder) refuse(reason error) {
 
 // begin records the intent. If that cannot be written, the action must not run.
 func (r *recorder) begin(ctx context.Context) error {
+	if r.plan.Danger() == backend.Destroy {
+		r.call.Core.Settings().DrawReserve() // this may be how the operator makes room on a full disk
+	}
 	if r.isAudited() {
 		if err := r.append(audit.Intent, "", ""); err != nil {
 			return backend.Errorf(backend.Failed, "the audit record could not be written, so nothing was done: %w", err)

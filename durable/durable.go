@@ -27,7 +27,7 @@ func Replace(path string, content []byte) error {
 		return &fs.PathError{Op: "replace", Path: path, Err: fs.ErrPermission}
 	}
 	if err := atomicwriter.WriteFile(path, content, mode); err != nil {
-		return err
+		return NameFull(err)
 	}
 	_ = SyncFolder(filepath.Dir(path)) // the file is replaced, also on a file system that refuses this
 	return nil
@@ -38,9 +38,9 @@ func Replace(path string, content []byte) error {
 func AppendLines(path string, lines []byte) (err error) {
 	file, err := os.OpenFile(path, os.O_RDWR|os.O_APPEND|os.O_CREATE, 0o600)
 	if err != nil {
-		return err
+		return NameFull(err)
 	}
-	defer func() { err = errors.Join(err, file.Close()) }()
+	defer func() { err = NameFull(errors.Join(err, file.Close())) }()
 	info, err := file.Stat()
 	if err != nil {
 		return err

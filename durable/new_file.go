@@ -31,6 +31,11 @@ func BeginNamed(path string) (*NewFile, error) {
 	return &NewFile{file, path}, err
 }
 
+func (f *NewFile) Write(data []byte) (int, error) {
+	n, err := f.File.Write(data)
+	return n, NameFull(err)
+}
+
 func checkAbsent(path string) error {
 	if _, err := os.Lstat(path); err == nil {
 		return &fs.PathError{Op: "create", Path: path, Err: fs.ErrExist}
@@ -41,7 +46,7 @@ func checkAbsent(path string) error {
 // Finish syncs the file and names it, unless another has taken the name meanwhile.
 func (f *NewFile) Finish() error {
 	if err := errors.Join(f.Sync(), f.Close()); err != nil || f.Name() == f.path {
-		return err
+		return NameFull(err)
 	}
 	// A link cannot replace a file, as a rename can, but not every file system has links.
 	err := os.Link(f.Name(), f.path)

@@ -9,6 +9,7 @@ import (
 
 	"qdesk/admin"
 	"qdesk/admin/audit"
+	"qdesk/backend"
 )
 
 var auditLayout = admin.Layout[audit.Record]{
@@ -49,7 +50,13 @@ func planAudit(_ context.Context, call *admin.Call) (admin.Plan, error) {
 		if len(records) == query.Last {
 			call.Notef("these are the newest %d; --limit shows more", query.Last)
 		}
-		return showDespitePartial(call, auditLayout.List(records), err)
+		// Nothing can mend such a line, so it must not fail every later call.
+		if backend.KindOf(err) == backend.Partial {
+			call.Notef("%v", err)
+		} else if err != nil {
+			return err
+		}
+		return call.Show(auditLayout.List(records))
 	}
 	return admin.Plan{Effect: "read the audit", Run: run}, err
 }

@@ -78,5 +78,12 @@ func (f *File) Append(record Record) error {
 	defer lock.Close()
 	// A file that cannot be put aside, as when Windows has it open for a reader, can still grow.
 	_ = f.rotate()
-	return durable.AppendLines(f.Path, append(line, '\n'))
+	var size int64
+	if info, err := os.Stat(f.Path); err == nil {
+		size = info.Size()
+	}
+	if err = durable.AppendLines(f.Path, append(line, '\n')); durable.IsFull(err) {
+		_ = os.Truncate(f.Path, size) // failing that, readers pass over the torn line
+	}
+	return err
 }

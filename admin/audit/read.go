@@ -24,7 +24,7 @@ type Query struct {
 }
 
 // Read returns the newest records that match, oldest first. Lines that are no
-// records, as a full disk leaves, are passed over and give a Partial error.
+// records, as a crash can leave, are passed over and give a Partial error.
 func (f *File) Read(query Query) (records []Record, err error) {
 	damaged := 0
 	for _, path := range slices.Backward(append(f.rotated(), f.Path)) {
@@ -38,7 +38,7 @@ func (f *File) Read(query Query) (records []Record, err error) {
 		}
 	}
 	if damaged > 0 {
-		return records, backend.Errorf(backend.Partial, "the audit has lines that cannot be read: %d", damaged)
+		return records, backend.Errorf(backend.Partial, "lines of the audit that are cut short or damaged, and left out: %d", damaged)
 	}
 	return records, nil
 }

@@ -37,6 +37,9 @@ func (s *Settings) EngineMayBeRunning() bool {
 	return running || s.Engine != ""
 }
 
+// DrawReserve frees room for one removal and its audit records, if the disk is full and the engine has some in reserve.
+func (s *Settings) DrawReserve() { engine.DrawReserve(s.Paths.Engine()) }
+
 // Canonical gives one name to the engine's context, which has two when it is a cluster.
 func (s *Settings) Canonical(context string) string {
 	if s.Engine != "" && context == s.Engine {

@@ -10,11 +10,13 @@ import (
 	"net"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"qdesk/backend"
+	"qdesk/backend/nats/engine"
 )
 
 // JetStream's codes that the client has no name for.
@@ -26,6 +28,9 @@ const (
 	codeDeleteFailed     jetstream.ErrorCode = 10057
 	codeStoreFailed      jetstream.ErrorCode = 10077
 	codeHeaderTooLarge   jetstream.ErrorCode = 10097
+	codeAccountFull      jetstream.ErrorCode = 10002
+	codeServerFull       jetstream.ErrorCode = 10023
+	codeNoStorage        jetstream.ErrorCode = 10047
 )
 
 // errInterrupted is a connection that broke while an answer was due.
@@ -66,6 +71,8 @@ func translate(err error, format string, args ...any) error {
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	_, unreadable := errors.AsType[*fs.PathError](err)
 	switch {
+	case code == codeAccountFull || code == codeServerFull || code == codeNoStorage:
+		describeFull(described, err)
 	case untrusted:
 		described.Kind, described.Hint = backend.Denied, "ca_file names the authority that signed the server's certificate, which must hold the url's host"
 	case unreadable:
@@ -82,6 +89,18 @@ func translate(err error, format string, args ...any) error {
 		described.Kind, described.Hint = backend.Unreachable, "check that the server runs, with JetStream, and can be reached"
 	}
 	return described
+}
+
+// describeFull gives the engine's refusal, and a cluster's, the same first words.
+func describeFull(described *backend.Error, err error) {
+	refusal, _ := errors.AsType[*jetstream.APIError](err)
+	words := refusal.Description
+	described.Hint = diskFullHint
+	if !strings.HasPrefix(words, engine.DiskFull) {
+		words = engine.DiskFull + ", or a storage limit is reached: " + words
+		described.Hint = "remove messages, or give JetStream more storage on the servers or in the account"
+	}
+	described.Message = strings.Replace(described.Message, refusal.Error(), words, 1)
 }
 
 // translateChange is translate for a request that changes something: without an answer, it may have.

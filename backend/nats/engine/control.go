@@ -30,7 +30,12 @@ func (s *Server) serveControl() (err error) {
 	// A message, not a signal: it works on Windows, and spares a process that only hosts the engine.
 	_, stopErr := s.control.Subscribe(stopSubject, func(*nats.Msg) { _ = s.Close() })
 	_, interestErr := s.control.Subscribe(InterestSubject, s.answerInterest)
-	return errors.Join(stopErr, interestErr, s.control.Flush())
+	_, diskErr := s.control.Subscribe(DiskSubject, s.disk.answerDisk)
+	refused, err := s.control.Subscribe(refusedPrefix+">", s.disk.answerRefused)
+	if err == nil {
+		err = refused.SetPendingLimits(-1, -1) // each client waits for its answers, and none may be dropped
+	}
+	return errors.Join(stopErr, interestErr, diskErr, err, s.control.Flush())
 }
 
 func (s *Server) answerInterest(request *nats.Msg) {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"qdesk/backend"
+	"qdesk/durable"
 )
 
 // respawnDelay is how long the holder of the lock gets to answer, or to finish
@@ -34,7 +35,7 @@ func Dial(ctx context.Context, config Config) (net.Conn, error) {
 	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
 	if err := makeDir(config.Dir); err != nil {
-		return nil, backend.Errorf(backend.Failed, "prepare the engine's folder: %w", err)
+		return nil, backend.Errorf(backend.Failed, "prepare the engine's folder: %w", durable.NameFull(err))
 	}
 	var child *Process
 	var respawnAt time.Time
@@ -48,6 +49,10 @@ func Dial(ctx context.Context, config Config) (net.Conn, error) {
 		}
 		switch {
 		case child == nil && time.Now().After(respawnAt):
+			// The engine checks too, but could not write the reason to its log.
+			if err := checkRoomToStart(config.Dir); err != nil {
+				return nil, err
+			}
 			if child, err = spawn(config); err != nil {
 				return nil, backend.Errorf(backend.Failed, "start the engine: %w", err)
 			}

@@ -34,6 +34,7 @@ type Server struct {
 	nats     *server.Server
 	control  *nats.Conn
 	listener net.Listener
+	disk     *diskGuard
 	bridges  sync.WaitGroup
 
 	clients  atomic.Int64
@@ -49,12 +50,13 @@ type Server struct {
 func Start(config Config) (*Server, error) { return start(config, slog.New(slog.DiscardHandler)) }
 
 func start(config Config, log *slog.Logger) (*Server, error) {
-	s := &Server{dir: config.Dir, closed: make(chan struct{})}
+	s := &Server{dir: config.Dir, disk: &diskGuard{dir: config.Dir, log: log}, closed: make(chan struct{})}
 	if err := s.open(config, log); err != nil {
 		return nil, errors.Join(fmt.Errorf("start the engine in %s: %w", config.Dir, err), s.Close())
 	}
 	s.lastUsed.Store(new(time.Now()))
 	s.bridges.Go(s.accept)
+	s.bridges.Go(s.watchDisk)
 	return s, nil
 }
 
@@ -62,11 +64,15 @@ func (s *Server) open(config Config, log *slog.Logger) (err error) {
 	if err := s.claimStore(); err != nil {
 		return err
 	}
-	if s.nats, err = startNATS(config, log); err != nil {
+	if s.nats, err = startNATS(config, &serverLog{log: log, disk: s.disk}); err != nil {
 		return err
 	}
+	s.disk.account = s.nats.GlobalAccount()
 	if err := s.serveControl(); err != nil {
 		return err
+	}
+	if err := errors.Join(s.releaseStranded(), fillReserve(s.dir)); err != nil {
+		log.Warn("tidy the store", "error", err)
 	}
 	s.listener, err = listen(s.dir)
 	return err
@@ -90,13 +96,16 @@ func (s *Server) claimStore() error {
 	if err := checkFormat(s.dir); err != nil {
 		return err
 	}
+	if err := checkRoomToStart(s.dir); err != nil {
+		return err
+	}
 	if err := writeNumber(filepath.Join(s.dir, formatFile), storeFormat); err != nil {
 		return err
 	}
 	return os.WriteFile(filepath.Join(s.dir, pidFile), fmt.Appendln(nil, os.Getpid()), 0o600)
 }
 
-func startNATS(config Config, log *slog.Logger) (*server.Server, error) {
+func startNATS(config Config, logger *serverLog) (*server.Server, error) {
 	ns, err := server.NewServer(&server.Options{
 		ServerName: "qdesk",
 		DontListen: true,
@@ -106,11 +115,12 @@ func startNATS(config Config, log *slog.Logger) (*server.Server, error) {
 		SyncAlways: !config.NoSync,
 		MaxPayload: MaxPayload,
 		MaxPending: 16 * MaxPayload,
+		// The default is a share of what is free at the start, which would outlast a full disk. The diskGuard decides.
+		JetStreamMaxStore: 1 << 60,
 	})
 	if err != nil {
 		return nil, err
 	}
-	logger := &serverLog{log: log}
 	ns.SetLogger(logger, false, false)
 	ns.Start()
 	if fatal := logger.fatal.Load(); fatal != nil {
@@ -151,11 +161,12 @@ func (s *Server) bridge(client net.Conn) {
 	ctx, hangUp := context.WithCancel(context.Background())
 	defer hangUp()
 	s.bridges.Go(func() {
-		_, _ = io.Copy(inner, client) // however it ends, the client is gone
+		_, _ = io.Copy(s.disk.requestsTo(inner), client) // however it ends, the client is gone
 		hangUp()
 	})
+	answers := s.disk.answersTo(client, hangUp)
 	s.bridges.Go(func() {
-		if _, err := io.Copy(client, inner); err != nil {
+		if _, err := io.Copy(answers, inner); err != nil {
 			// What the client wrote before it left must still be read, so the server must not block.
 			_, _ = io.Copy(io.Discard, inner)
 		}
@@ -202,6 +213,7 @@ func (s *Server) Close() error {
 // serverLog keeps the NATS server's warnings, and stops a fatal error from ending the process.
 type serverLog struct {
 	log   *slog.Logger
+	disk  *diskGuard
 	fatal atomic.Pointer[string]
 }
 
@@ -209,8 +221,12 @@ func (*serverLog) Noticef(string, ...any) {}
 func (*serverLog) Debugf(string, ...any)  {}
 func (*serverLog) Tracef(string, ...any)  {}
 
-func (l *serverLog) Warnf(format string, args ...any)  { l.log.Warn(fmt.Sprintf(format, args...)) }
-func (l *serverLog) Errorf(format string, args ...any) { l.log.Error(fmt.Sprintf(format, args...)) }
+func (l *serverLog) Warnf(format string, args ...any) { l.log.Warn(fmt.Sprintf(format, args...)) }
+
+func (l *serverLog) Errorf(format string, args ...any) {
+	l.disk.noteError(format, args)
+	l.log.Error(fmt.Sprintf(format, args...))
+}
 
 func (l *serverLog) Fatalf(format string, args ...any) {
 	l.Errorf(format, args...)
