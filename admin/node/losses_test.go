@@ -1,6 +1,7 @@
 package node_test
 
 import (
+	"strings"
 	"testing"
 
 	"qdesk/admin/node"
@@ -46,7 +47,7 @@ func TestAStuckNodeCountsWhatFindsNoRoom(t *testing.T) {
 			}
 			r.down.Store(true)
 			r.start("in", reliableListener())
-			body := string(make([]byte, 8<<20))
+			body := strings.Repeat("x", 8<<20)
 			backendtest.Eventually(t, "the event queue to fill", func() bool {
 				r.publish(body)
 				return r.status("in").Counter(counter).Known
