@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"qdesk/backend"
+	"qdesk/backend/retry"
 )
 
 // DefaultTimeout bounds an action that does not stream.
@@ -17,7 +18,8 @@ const DefaultTimeout = time.Minute
 // Prepared is a request that has been checked, planned and let through by the guard.
 type Prepared struct {
 	Plan
-	call *Call
+	call  *Call
+	asked time.Time
 	// relay is nil where no jobs are kept. Rivals are the jobs that the plan warns of.
 	relay  *relay
 	rivals []*Job
@@ -25,12 +27,14 @@ type Prepared struct {
 
 // Prepare plans a request. It changes nothing, and audits a refusal.
 func (c *Core) Prepare(ctx context.Context, request Request) (*Prepared, error) {
+	asked := time.Now()
+	ctx = retry.Asked(ctx, asked) // an operator's request may try a refused login once more
 	call := &Call{Request: request, Core: c, AllContexts: request.Context == "", lifetime: ctx}
 	call.Context = cmp.Or(call.Context, request.Caller.DefaultContext())
 	ctx, cancel := context.WithTimeout(ctx, cmp.Or(request.Timeout, DefaultTimeout))
 	defer cancel()
 
-	prepared := &Prepared{call: call}
+	prepared := &Prepared{call: call, asked: asked}
 	if c.KeepsJobs() {
 		prepared.relay = &relay{output: request.Output}
 		call.Output = prepared.relay
@@ -127,6 +131,12 @@ func (p *Prepared) checkConfirmed(confirmed bool) error {
 func (p *Prepared) run(ctx context.Context) error {
 	call := p.call
 	recorder := newRecorder(call, p.Plan)
+	// A reload may have come while the operator read the plan.
+	if err := call.Core.guardPlan(call.Caller, p.Plan); err != nil {
+		recorder.refuse(err)
+		return p.failure(err)
+	}
+	ctx = retry.Asked(ctx, p.asked)
 	if err := recorder.begin(ctx); err != nil {
 		return p.failure(err)
 	}

@@ -2,7 +2,9 @@ package views
 
 import (
 	"context"
+	"errors"
 	"slices"
+	"strconv"
 	"strings"
 
 	"qdesk/admin"
@@ -12,7 +14,10 @@ import (
 )
 
 // keyOf sorts a message into a group. It runs in the background.
-type keyOf func(ctx context.Context, message backend.Message) string
+type keyOf func(ctx context.Context, message backend.Message) (string, error)
+
+// pastLimit is the group of the messages whose bodies are past a limit of the search.
+const pastLimit = "(too large to search)"
 
 // sortInto groups the rows shown, away from the screen's goroutine, since a jq expression may be slow.
 func (s *resultScreen) sortInto(form *ui.Form, key keyOf, done func(groups map[string][]resultRow)) {
@@ -22,13 +27,21 @@ func (s *resultScreen) sortInto(form *ui.Form, key keyOf, done func(groups map[s
 	c.shell.OpenProgress(progress)
 	c.shell.Go(func() {
 		groups := map[string][]resultRow{}
-		for i := 0; i < len(rows) && ctx.Err() == nil; i++ {
-			name := key(ctx, *rows[i].message.Message)
+		var failure error
+		for i := 0; i < len(rows) && ctx.Err() == nil && failure == nil; i++ {
+			name, err := key(ctx, *rows[i].message.Message)
+			if errors.Is(err, search.ErrBodyPastLimit) {
+				name = pastLimit
+			} else {
+				failure = err
+			}
 			groups[name] = append(groups[name], *rows[i])
 		}
 		c.shell.Post(c.ctx, func() {
 			defer cancel()
-			if c.shell.Close(progress); ctx.Err() == nil {
+			if c.shell.Close(progress); ctx.Err() == nil && failure != nil {
+				form.Refuse(sentence(failure))
+			} else if ctx.Err() == nil {
 				c.shell.Close(form)
 				done(groups)
 			}
@@ -58,14 +71,15 @@ func (s *resultScreen) findBinding() ui.Binding {
 				form.Refuse(sentence(err))
 				return
 			}
-			const found = "found"
-			s.sortInto(form, func(_ context.Context, message backend.Message) string {
-				if query.Match(message) {
-					return found
-				}
-				return ""
+			s.sortInto(form, func(_ context.Context, message backend.Message) (string, error) {
+				passes, err := query.Test(message)
+				return strconv.FormatBool(passes), err
 			}, func(groups map[string][]resultRow) {
-				s.openPart(strings.TrimSpace(strings.Join(values, " ")), groups[found])
+				what := strings.TrimSpace(strings.Join(values, " "))
+				if left := len(groups[pastLimit]); left > 0 {
+					what += " · " + ui.Counted(left, "message") + " too large to search"
+				}
+				s.openPart(what, groups["true"])
 			})
 		})
 		s.job.console.shell.Open(form)

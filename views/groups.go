@@ -34,7 +34,7 @@ func (s *resultScreen) groupBinding() ui.Binding {
 					form.Refuse(sentence(err))
 					return
 				}
-				key = func(_ context.Context, message backend.Message) string { return field.Of(message) }
+				key = func(_ context.Context, message backend.Message) (string, error) { return field.Read(message) }
 			}
 			s.sortInto(form, key, func(groups map[string][]resultRow) {
 				s.job.console.shell.Push(newGroups(s, cmp.Or(values[0], by), groups))
@@ -45,15 +45,15 @@ func (s *resultScreen) groupBinding() ui.Binding {
 }
 
 // sourceQueue is where a dead letter came from, or "" where that is not known.
-func (s *resultScreen) sourceQueue(ctx context.Context, message backend.Message) string {
+func (s *resultScreen) sourceQueue(ctx context.Context, message backend.Message) (string, error) {
 	c := s.job.console
 	conn, _ := c.core.Conn(ctx, c.caller, c.contextOf(s.job.draft)) // without one, no source is known
 	if system, ok := conn.(backend.DeadLetterer); ok {
 		if _, queue, err := system.Revive(message); err == nil {
-			return queue
+			return queue, nil
 		}
 	}
-	return ""
+	return "", nil
 }
 
 // group is the messages that share a value.
@@ -129,14 +129,14 @@ func deadLetterFields(rows []*resultRow) []ui.Field {
 }
 
 func deadLetterKey(by string) keyOf {
-	return func(_ context.Context, message backend.Message) string {
+	return func(_ context.Context, message backend.Message) (string, error) {
 		reason, destination := deadLetterReason(&message), message.Details.Get(backend.DeadLetterSourceDetail).String()
 		switch {
 		case by == byDestination:
-			return destination
+			return destination, nil
 		case by == byReason || reason == "":
-			return reason
+			return reason, nil
 		}
-		return reason + " for " + destination
+		return reason + " for " + destination, nil
 	}
 }

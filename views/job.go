@@ -8,7 +8,6 @@ import (
 
 	"qdesk/admin"
 	"qdesk/backend"
-	"qdesk/backend/retry"
 	"qdesk/themes"
 	"qdesk/ui"
 )
@@ -48,7 +47,7 @@ type job struct {
 func (c *console) startJob(d draft, form *ui.Form) {
 	j := &job{console: c, draft: d, form: form}
 	j.queue = c.lookout.queue(c.contextOf(d), d.args.Text("queue"))
-	j.ctx, j.cancel = context.WithCancel(retry.Asked(c.ctx, time.Now()))
+	j.ctx, j.cancel = context.WithCancel(c.ctx)
 	j.showProgress("Asking " + c.contextOf(d) + "…")
 	request := admin.Request{Action: d.action, Caller: c.caller, Context: d.context, Args: d.args, Output: j}
 	c.shell.Go(func() {

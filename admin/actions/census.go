@@ -2,6 +2,7 @@ package actions
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	"time"
 
 	"qdesk/admin"
+	"qdesk/admin/search"
 	"qdesk/admin/transfer"
 	"qdesk/admin/trash"
 	"qdesk/backend"
@@ -34,6 +36,19 @@ func newCensus() *census { return &census{staying: map[string]int64{}, going: ma
 
 // route returns a message as it would be sent, and where to. An Invalid error says why it cannot be.
 type route func(context.Context, backend.Message) (backend.Message, *transfer.QueueSink, error)
+
+// matchForCensus is the job's filter, but only notes a message that cannot be searched.
+func (t *transferPlan) matchForCensus(message backend.Message) (bool, error) {
+	if t.job.Match == nil {
+		return true, nil
+	}
+	passes, err := t.job.Match(message)
+	if errors.Is(err, search.ErrBodyPastLimit) {
+		t.census.staying[err.Error()]++
+		return false, nil
+	}
+	return passes, err
+}
 
 // count adds one chosen message to the census.
 func (t *transferPlan) count(ctx context.Context, message backend.Message) error {
@@ -91,7 +106,7 @@ func (t *transferPlan) takeCensus(ctx context.Context) error {
 	}
 	t.census = newCensus()
 	counts, err := transfer.Run(looking, transfer.Job{
-		Source: t.job.Source, Match: t.job.Match, Limit: t.job.Limit, TakesUnreadable: true,
+		Source: t.job.Source, Match: t.matchForCensus, Limit: t.job.Limit, TakesUnreadable: true,
 		Sink: transfer.SinkFunc(func(_ context.Context, messages []backend.Message) error {
 			for _, message := range messages { // a browse has one batch at a time
 				if err := t.count(ctx, message); err != nil {

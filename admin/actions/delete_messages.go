@@ -84,7 +84,7 @@ func (t *transferPlan) keepToCensus() error {
 	case t.call.Args.Has("id") && c.chosen == 0:
 		return backend.Errorf(backend.NotFound, "none of the chosen messages is on %s", t.source.Name)
 	case c.chosen == 0:
-		t.job.Match = func(backend.Message) bool { return false }
+		t.job.Match = func(backend.Message) (bool, error) { return false, nil }
 	case !t.call.Args.Has("id"):
 		t.job.Limit = int(c.chosen)
 	}

@@ -93,6 +93,7 @@ func runEditor(ctx context.Context, call *admin.Call, path string, body []byte) 
 		return nil, err
 	}
 	editor := exec.CommandContext(ctx, words[0], append(words[1:], path)...)
+	editor.Env = backend.ProgramEnvironment()
 	editor.Stdin, editor.Stdout, editor.Stderr = call.Stdin, os.Stderr, os.Stderr // stdout is for the result
 	if err := editor.Run(); err != nil {
 		return nil, fmt.Errorf("the editor failed, and nothing was changed: %w", err)

@@ -149,11 +149,14 @@ func (l *loading) check(ctx context.Context, dump io.Reader) error {
 				WithHint("nothing was sent; --group names the group for messages that have none")
 		}
 		l.census.read++
-		isFull := l.call.Args.Has("limit") && l.census.chosen >= int64(l.call.Args.Int("limit"))
-		if isFull || l.job.Match != nil && !l.job.Match(message) {
+		if l.call.Args.Has("limit") && l.census.chosen >= int64(l.call.Args.Int("limit")) {
 			continue
 		}
-		if err := l.count(ctx, message); err != nil {
+		chosen, err := l.matchForCensus(message)
+		if chosen {
+			err = l.count(ctx, message)
+		}
+		if err != nil {
 			return err
 		}
 	}

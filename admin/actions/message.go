@@ -15,7 +15,7 @@ func messageActions() admin.Table {
 var (
 	idColumn   = admin.Column[backend.Message]{Title: "ID", Cell: func(m backend.Message) string { return m.ID }}
 	sentColumn = admin.Column[backend.Message]{Title: "SENT", Cell: func(m backend.Message) string { return timeCell(m.SentAt) }}
-	bodyColumn = admin.Column[backend.Message]{Title: "BODY", Cell: func(m backend.Message) string { return string(m.Body) }}
+	bodyColumn = admin.Column[backend.Message]{Title: "BODY", Cell: bodyCell}
 
 	attrColumn = admin.Column[backend.Message]{Title: "ATTRIBUTES", Cell: attributesCell}
 
@@ -42,4 +42,12 @@ func attributesCell(message backend.Message) string {
 		words[i] = name + "=" + value
 	}
 	return strings.Join(words, " ")
+}
+
+// bodyCell keeps a body that could not be read from passing for an empty one.
+func bodyCell(message backend.Message) string {
+	if message.Unreadable != nil {
+		return "(" + message.Unreadable.Error() + ")"
+	}
+	return string(message.Body)
 }

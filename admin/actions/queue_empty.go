@@ -159,7 +159,9 @@ func planExpiry(ctx context.Context, call *admin.Call, system backend.QueueAdmin
 	}
 	// By the time that a long pass ends, more have grown too old.
 	t.job.Claim.InFlight = true
-	t.job.Match = func(message backend.Message) bool { return backend.NowOn(system).Sub(message.SentAt) >= retention }
+	t.job.Match = func(message backend.Message) (bool, error) {
+		return backend.NowOn(system).Sub(message.SentAt) >= retention, nil
+	}
 	set := plan.Run
 	plan.Run = func(ctx context.Context) error {
 		for began := (time.Time{}); time.Since(began) > expiryPass; {

@@ -82,7 +82,12 @@ func newTransfer(call *admin.Call) (*transferPlan, error) {
 		t.job.Limit = min(cmp.Or(t.job.Limit, len(ids)), len(ids))
 	}
 	if query != nil || len(ids) > 0 {
-		t.job.Match = func(message backend.Message) bool { return (len(ids) == 0 || ids[message.ID]) && query.Match(message) }
+		t.job.Match = func(message backend.Message) (bool, error) {
+			if len(ids) > 0 && !ids[message.ID] {
+				return false, nil
+			}
+			return query.Test(message)
+		}
 	}
 	return t, err
 }

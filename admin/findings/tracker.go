@@ -21,6 +21,7 @@ var rules = []rule{
 	{queueUnreadRule, OnQueue, queueUnread},
 	{"queue-full", OnQueue, queueFull},
 	{"node-failed", OnNode, nodeFailed},
+	{"node-loss", OnNode, nodeLoss},
 	{"listener-offline", OnNode, listenerOffline},
 	{"listener-stalled", OnNode, listenerStalled},
 	{"dead-letters", OnQueue, deadLetters},

@@ -78,6 +78,7 @@ func (o *output) emit(ctx context.Context, s Settings, messages []backend.Messag
 	for _, message := range messages {
 		var body []byte
 		if body, refused = s.pack(message.Body); refused != nil {
+			refused = withoutContent(refused, message.Body)
 			break
 		}
 		packed = append(packed, o.node.converted(s, message, body))

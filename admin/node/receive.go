@@ -114,14 +114,18 @@ func (r *receiver) inSlot(ctx context.Context, work func()) bool {
 func (r *receiver) jobsOf(messages []backend.Message) (jobs []*job) {
 	for _, message := range messages {
 		// The group stands in for a key, so that a FIFO queue keeps its order.
-		key := cmp.Or(r.key.Of(message), message.GroupID)
-		if i := slices.IndexFunc(jobs, func(j *job) bool { return j.key == key }); i >= 0 {
-			jobs[i].messages = append(jobs[i].messages, message)
-			continue
+		key, err := r.key.Read(message)
+		key = cmp.Or(key, message.GroupID)
+		i := slices.IndexFunc(jobs, func(j *job) bool { return j.key == key })
+		if i < 0 {
+			id, _ := r.jobID.Read(message) // it is only a label
+			id = cmp.Or(shortened(id, maxJobID), r.node.name+"-"+strconv.FormatInt(r.jobs.Load()+1, 10))
+			r.jobs.Add(1)
+			i, jobs = len(jobs), append(jobs, &job{id: id, key: key, keyless: map[string]error{}, done: make(chan struct{})})
 		}
-		number := r.jobs.Add(1)
-		id := cmp.Or(shortened(r.jobID.Of(message), maxJobID), r.node.name+"-"+strconv.FormatInt(number, 10))
-		jobs = append(jobs, &job{id: id, key: key, messages: []backend.Message{message}, done: make(chan struct{})})
+		if jobs[i].messages = append(jobs[i].messages, message); err != nil {
+			jobs[i].keyless[message.ID] = invalid("its sequence_key cannot be read: %w", err)
+		}
 	}
 	return jobs
 }

@@ -33,6 +33,8 @@ type job struct {
 	id, key string
 	// messages are those not dealt with yet.
 	messages []backend.Message
+	// keyless says, by id, why a message has no place in the order, and so is refused.
+	keyless map[string]error
 	// attempts and copied belong to the first of them. copied is set once `failure` has it.
 	attempts int
 	copied   bool
@@ -106,7 +108,11 @@ func (r *receiver) storeInTo(ctx context.Context, j *job) error {
 	if s.Confirm == ConfirmManual {
 		outgoing = withAttributes(outgoing, backend.TextAttribute(ReceiptAttribute, r.intake.Receipt(message)))
 	}
-	if err := r.store(ctx, r.to, j, outgoing); err != nil {
+	err := j.keyless[message.ID]
+	if err == nil {
+		err = r.store(ctx, r.to, j, outgoing)
+	}
+	if err != nil {
 		j.attempts++
 		return fmt.Errorf("job %s: deliver message %s to %s: %w", j.id, message.ID, s.To, err)
 	}

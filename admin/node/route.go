@@ -38,7 +38,7 @@ func (in *input) prepare(delivery certified.Delivery) (parcel, error) {
 	p := parcel{Message: labelled(delivery), group: delivery.Subject, id: []string{cmp.Or(s.CMName, in.node.name), delivery.ID}}
 	body, err := s.unpack(p.Body)
 	if err != nil {
-		return p, invalid("convert %s: %w", idOf(delivery), err)
+		return p, invalid("convert %s: %w", idOf(delivery), withoutContent(err, p.Body))
 	}
 	p.Message = in.node.converted(s, p.Message, body)
 	return p, nil

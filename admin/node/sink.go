@@ -179,7 +179,7 @@ func rowOf(record rows.Record, reason error) badRow {
 // setAside gives a row to `failure`. If that cannot be, the node halts for a message
 // that its source holds, and for any other puts the row in the trash and goes on.
 func (w *sinkWorker) setAside(ctx context.Context, delivery certified.Delivery, row badRow) error {
-	cause := fmt.Sprintf("%s: %s", origin(delivery), row.reason)
+	cause := fmt.Sprintf("%s: %s", origin(delivery), withoutContent(row.reason, row.text))
 	err := errors.New("the node has no failure to put it in")
 	message := backend.Message{Body: row.text, Attributes: []backend.Attribute{backend.TextAttribute(FailureAttribute, cause)}, Durable: delivery.Certified}
 	if w.failure != nil {

@@ -27,7 +27,7 @@ func TestASearchSeesTheConvertedBodyBehindMQHeaders(t *testing.T) {
 		{jq: `$message.details.dead_letter_reason | test("Q_FULL")`, want: true},
 	} {
 		query, err := Compile(c.grep, c.jq)
-		if err != nil || query.Match(message) != c.want {
+		if err != nil || passes(t, query, message) != c.want {
 			t.Errorf("%+v: wrong match, or %v", c, err)
 		}
 	}

@@ -63,12 +63,6 @@ func (q *Query) Test(message backend.Message) (bool, error) {
 	return answer.Found, err
 }
 
-// Match is Test, with a refusal taken for no match.
-func (q *Query) Match(message backend.Message) bool {
-	passes, _ := q.Test(message)
-	return passes
-}
-
 // attributesOf lists the attributes in an SNS envelope, then the message's own.
 func attributesOf(message backend.Message, content body.Content) []backend.Attribute {
 	if content.Envelope == nil {
@@ -105,10 +99,4 @@ func (f *Field) Read(message backend.Message) (string, error) {
 		return "", errBody(fmt.Sprintf("the expression gives more than the limit of %d KiB", MaxFieldValue>>10))
 	}
 	return answer.Text, err
-}
-
-// Of is Read, with a refusal taken for no value.
-func (f *Field) Of(message backend.Message) string {
-	text, _ := f.Read(message)
-	return text
 }

@@ -28,7 +28,7 @@ func TestMatch(t *testing.T) {
 		{"", "repeat(false)", false},
 	} {
 		query, err := Compile(c.grep, c.jq)
-		if err != nil || query.Match(order) != c.want {
+		if err != nil || passes(t, query, order) != c.want {
 			t.Errorf("grep %q, jq %q: want %v (%v)", c.grep, c.jq, c.want, err)
 		}
 	}
@@ -45,12 +45,30 @@ func TestBadExpressionsAreInvalid(t *testing.T) {
 func TestField(t *testing.T) {
 	for jq, want := range map[string]string{".status": "failed", ".id": "12345678901234567890", ".tags": `["a","b"]`, ".none": "", ".id < 0": "false"} {
 		field, err := CompileField(jq)
-		if got := field.Of(order); err != nil || got != want {
+		if got := valueIn(t, field, order); err != nil || got != want {
 			t.Errorf("%s = %q, want %q (%v)", jq, got, want, err)
 		}
 	}
 	field, _ := CompileField(`split(" ")[0]`)
-	if got := field.Of(backend.Message{Body: []byte("7 is plain text")}); got != "7" {
+	if got := valueIn(t, field, backend.Message{Body: []byte("7 is plain text")}); got != "7" {
 		t.Errorf("a body that is not JSON should be a string: got %q", got)
 	}
+}
+
+func passes(t *testing.T, query *Query, message backend.Message) bool {
+	t.Helper()
+	passed, err := query.Test(message)
+	if err != nil {
+		t.Error(err)
+	}
+	return passed
+}
+
+func valueIn(t *testing.T, field *Field, message backend.Message) string {
+	t.Helper()
+	value, err := field.Read(message)
+	if err != nil {
+		t.Error(err)
+	}
+	return value
 }

@@ -12,6 +12,7 @@ import (
 	"qdesk/admin"
 	"qdesk/admin/node"
 	"qdesk/backend"
+	"qdesk/backend/retry"
 )
 
 const (
@@ -76,6 +77,12 @@ func (s supervisor) keep(ctx context.Context, name string) {
 			_ = backend.Pause(ctx, lookInterval)
 			continue
 		}
+		if errors.Is(err, retry.ErrLoginRefused) {
+			// A sink makes its own connection at each start, so each would be another try, and lock the account.
+			s.log.Error("a node has failed, and waits for a reload or node start", "node", name, "error", err)
+			s.awaitOperator(ctx, name)
+			continue
+		}
 		delay = nextDelay(delay, time.Since(began))
 		s.log.Error("a node has failed", "node", name, "retry_in", delay, "error", err)
 		s.core.Announce(ctx, backend.Entry{
@@ -112,6 +119,17 @@ func (s supervisor) host(ctx context.Context, name string) error {
 		return hosted.Wait()
 	case <-ctx.Done():
 		return nil
+	}
+}
+
+// awaitOperator returns after a reload, or once somebody has started the node.
+func (s supervisor) awaitOperator(ctx context.Context, name string) {
+	for settings := s.core.Settings(); s.core.Settings() == settings && backend.Pause(ctx, lookInterval) == nil; {
+		if nodes, err := s.core.Nodes(ctx, s.caller); err == nil {
+			if status, err := nodes.Status(ctx, name); err == nil && status.State == node.Running {
+				return
+			}
+		}
 	}
 }
 

@@ -19,7 +19,7 @@ type Taken struct {
 func Take(ctx context.Context, source Source, id string) (*Taken, error) {
 	taken := &Taken{source: source}
 	job := Job{
-		Source: source, Limit: 1, Match: func(message backend.Message) bool { return message.ID == id },
+		Source: source, Limit: 1, Match: func(message backend.Message) (bool, error) { return message.ID == id, nil },
 		Sink: SinkFunc(func(_ context.Context, messages []backend.Message) error {
 			taken.Message = messages[0]
 			return nil

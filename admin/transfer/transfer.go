@@ -16,6 +16,7 @@ import (
 
 	"golang.org/x/time/rate"
 
+	"qdesk/admin/search"
 	"qdesk/backend"
 )
 
@@ -61,8 +62,9 @@ type Job struct {
 	SinkRemoves bool
 	// TakesUnreadable lets through messages whose content the source could not read. Only a look may want them.
 	TakesUnreadable bool
-	// Match chooses messages; nil chooses all. It may be called concurrently.
-	Match func(backend.Message) bool
+	// Match chooses messages; nil chooses all. It may be called concurrently. A message that
+	// is past a limit of the search counts as failed, and any other error stops the job.
+	Match func(backend.Message) (bool, error)
 	// Refuse, if set, says why a chosen message must stay, with an Invalid error.
 	Refuse func(backend.Message) error
 	// Limit is the most messages to choose, and Rate the most in a second; 0 is no bound.
@@ -166,7 +168,8 @@ func (c plainClaim) Settle(ctx context.Context, messages []backend.Message) []er
 
 // process chooses, holds, stores and removes one batch, and returns the messages that it removed.
 func (r *run) process(ctx context.Context, batch []backend.Message, setAside claimer) (removed []backend.Message) {
-	chosen := r.choose(ctx, batch)
+	matches, unjudged := r.match(batch)
+	chosen := r.choose(ctx, matches)
 	inHand, gone := r.allowed(chosen), 0
 	var claim backend.Claim
 	if r.Remove && !r.SinkRemoves && len(inHand) > 0 {
@@ -174,7 +177,7 @@ func (r *run) process(ctx context.Context, batch []backend.Message, setAside cla
 	}
 	ctx, cancel := backend.Finishing(ctx, stepTimeout)
 	defer cancel()
-	tally := Counts{Skipped: int64(len(batch) - len(chosen))}
+	tally := Counts{Skipped: int64(len(batch) - len(chosen) - unjudged)}
 
 	if r.Sink != nil && len(inHand) > 0 {
 		var goneSince int
@@ -189,7 +192,7 @@ func (r *run) process(ctx context.Context, batch []backend.Message, setAside cla
 	if r.Sink == nil {
 		inHand = removed
 	}
-	tally.Read, tally.Deleted, tally.Failed = int64(len(batch)-gone), int64(len(removed)), int64(len(chosen)-gone-len(inHand))
+	tally.Read, tally.Deleted, tally.Failed = int64(len(batch)-gone), int64(len(removed)), int64(len(chosen)+unjudged-gone-len(inHand))
 	r.add(tally, gone)
 	return removed
 }
@@ -232,14 +235,28 @@ func (r *run) allowed(messages []backend.Message) []backend.Message {
 	return r.succeeded(messages, errs, "was left alone")
 }
 
-// choose applies the filter, the limit and the rate.
-func (r *run) choose(ctx context.Context, batch []backend.Message) []backend.Message {
-	var matches []backend.Message
-	for _, message := range batch {
-		if r.Match == nil || r.Match(message) {
+// match applies the filter, and counts the messages of which it cannot tell.
+func (r *run) match(batch []backend.Message) (matches []backend.Message, unjudged int) {
+	if r.Match == nil {
+		return batch, 0
+	}
+	for i, message := range batch {
+		switch passes, err := r.Match(message); {
+		case errors.Is(err, search.ErrBodyPastLimit):
+			r.succeeded(batch[i:i+1], []error{err}, "was left alone")
+			unjudged++
+		case err != nil:
+			r.stop(fmt.Errorf("message %s: %w", message.ID, err))
+			return nil, unjudged
+		case passes:
 			matches = append(matches, message)
 		}
 	}
+	return matches, unjudged
+}
+
+// choose applies the limit and the rate.
+func (r *run) choose(ctx context.Context, matches []backend.Message) []backend.Message {
 	// Nothing more is sent once the operator has said stop.
 	if ctx.Err() != nil || r.Rate > 0 && r.limiter.WaitN(ctx, len(matches)) != nil {
 		r.stop(fmt.Errorf("stopped before the end: %w", cmp.Or(ctx.Err(), context.DeadlineExceeded)))

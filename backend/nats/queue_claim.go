@@ -21,7 +21,7 @@ const (
 	// clockDoubt is how far the clocks of two servers that lead a stream in turn may differ.
 	clockDoubt = 100 * time.Millisecond
 	// replicaPatience bounds the wait for the readers' replica to learn of a removal.
-	replicaPatience = 250 * time.Millisecond
+	replicaPatience = 3 * time.Second
 )
 
 var _ backend.Claimer = (*Conn)(nil)
@@ -213,7 +213,7 @@ func (cl *claim) Settle(ctx context.Context, remove []backend.Message) (errs []e
 		errs = cl.conn.Remove(ctx, cl.queue, remove)
 	}
 	if cluster := cl.readers.Cluster; len(remove) > 0 && cluster != nil && len(cluster.Replicas) > 0 {
-		cl.awaitReplica(ctx)
+		cl.awaitReplica(ctx, len(remove))
 	}
 	return errs
 }
@@ -233,20 +233,37 @@ func (cl *claim) head(messages []backend.Message) (last uint64, isHead bool) {
 	return last, len(messages) > 1
 }
 
-// awaitReplica keeps the readers paused until their server has applied the removal, or it would deliver the messages still.
-func (cl *claim) awaitReplica(ctx context.Context) {
+// awaitReplica keeps the readers paused until their server has applied the removal, or it would deliver the
+// messages still. Its count of those to come is then that of the leader's store. Puts add to it meanwhile, so
+// after a while it is enough that some of the removal shows.
+func (cl *claim) awaitReplica(ctx context.Context, removed int) {
 	ctx, cancel := context.WithTimeout(ctx, replicaPatience)
 	defer cancel()
-	for {
-		stream, err := cl.conn.callStream(ctx, "INFO", cl.readers.Stream, streamRequest{})
+	for began := time.Now(); ; {
+		stream, err := cl.conn.callStream(ctx, "INFO", cl.readers.Stream, streamRequest{Deleted: true})
 		if err != nil {
 			return
 		}
 		readers, err := cl.conn.queueReaders(ctx, cl.queue, defaultLimits)
-		if err != nil || readers.NumPending+uint64(readers.NumAckPending) <= stream.State.Msgs { //nolint:gosec // A count.
+		if err != nil {
+			return
+		}
+		toCome := storedAfter(stream.State, readers.Delivered.Stream)
+		excess := max(int64(readers.NumPending)-toCome, 0) + max(int64(readers.NumAckPending)-(int64(stream.State.Msgs)-toCome), 0) //nolint:gosec // Counts.
+		if excess == 0 || excess < int64(removed) && time.Since(began) > replicaPatience/10 {
 			return
 		}
 	}
+}
+
+// storedAfter counts the messages behind a sequence number.
+func storedAfter(state jetstream.StreamState, sequence uint64) int64 {
+	first := max(sequence+1, state.FirstSeq)
+	if state.Msgs == 0 || first > state.LastSeq {
+		return 0
+	}
+	deletedBefore, _ := slices.BinarySearch(state.Deleted, first)
+	return int64(state.LastSeq-first+1) - int64(len(state.Deleted)-deletedBefore) //nolint:gosec // A count.
 }
 
 // release lets the readers go on. If it fails, the claim lapses.
