@@ -209,7 +209,7 @@ func (tr *trial) judge(what string, o outage, usual, got outcome) {
 	// These blame the operator's input.
 	misleading := slices.Contains([]backend.Kind{backend.Invalid, backend.NotFound, backend.Unsupported}, got.kind)
 	switch {
-	case got.late > promisedEnd:
+	case got.late > tr.promisedEnd():
 		tr.Errorf("%s: it went on for %s", what, got.late)
 	case got.err == nil && usual.err == nil && got.after != usual.after && o != dropsAReply && !usual.stopped:
 		tr.Errorf("%s: it succeeded with the depths %v, want %v", what, got.after, usual.after)
@@ -224,6 +224,14 @@ func (tr *trial) judge(what string, o outage, usual, got outcome) {
 	case (got.kind == backend.Unreachable || got.kind == backend.Unknown) && !strings.Contains(got.err.Error(), "127.0.0.1"):
 		tr.Errorf("%s: it names no host: %v", what, got.err)
 	}
+}
+
+// promisedEnd is longer for a host of nodes, which take several steps of their own to end.
+func (tr *trial) promisedEnd() time.Duration {
+	if tr.action.Hosts {
+		return 3 * promisedEnd
+	}
+	return promisedEnd
 }
 
 func (o outcome) total() int64 { return max(o.after[0], 0) + max(o.after[1], 0) + o.kept }
@@ -261,7 +269,7 @@ func (tr *trial) attempt(core *admin.Core, o outage, from int, timesOut bool) (g
 		done <- err
 	}()
 	var stopped time.Time
-	for began, seen := time.Now(), -1; got.late <= promisedEnd; {
+	for began, seen := time.Now(), -1; got.late <= tr.promisedEnd(); {
 		select {
 		case got.err = <-done:
 		case <-time.After(outagePatience):
@@ -349,6 +357,8 @@ func (tr *trial) prepare() (admin.Args, [2]string) {
 			args[param.Name], names = names[:1], queues[1:]
 		case param.Type == admin.TopicName:
 			args[param.Name] = []string{topic}
+		case param.Name == "name" && tr.action.Command == "context add":
+			args[param.Name] = []string{fmt.Sprint("added", round)}
 		case param.Type == admin.NodeName:
 			args[param.Name] = []string{"n"}
 		case param.Type == admin.InputFile, param.Type == admin.OutputFile:

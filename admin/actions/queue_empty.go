@@ -37,7 +37,13 @@ func (t *transferPlan) withCopies(ctx context.Context, plan admin.Plan) (admin.P
 	run := plan.Run
 	plan.Run = func(ctx context.Context) error {
 		defer closeBin(t.call, t.bin)
-		return run(ctx)
+		err := run(ctx)
+		if kind := backend.KindOf(err); t.bin.ID() != "" && kind != "" && kind != backend.Unknown && kind != backend.Partial {
+			failure := backend.Describe(fmt.Errorf("messages have gone to the trash, but: %w", err))
+			failure.Kind = backend.Partial
+			return failure
+		}
+		return err
 	}
 	plan.Undo = "for the messages: " + t.bin.Undo()
 	return plan, t.takeCensus(ctx)

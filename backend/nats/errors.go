@@ -63,6 +63,11 @@ func translate(err error, format string, args ...any) error {
 	if _, done := errors.AsType[*backend.Error](err); done {
 		return described
 	}
+	if errors.Is(err, io.EOF) {
+		described.Message = fmt.Sprintf(format, args...) + ": " + errInterrupted.Error()
+	} else if cause := backend.NetworkCause(err); cause != "" {
+		described.Message = fmt.Sprintf(format, args...) + ": " + cause
+	}
 	code := apiCode(err)
 	if code != 0 {
 		described.VendorCode = strconv.Itoa(int(code))
