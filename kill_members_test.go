@@ -11,9 +11,9 @@ import (
 	"strconv"
 	"testing"
 
-	"qdesk/admin/certified"
 	"qdesk/backend"
 	"qdesk/backend/backendtest"
+	"qdesk/nodes/certified"
 )
 
 const killMember = `  %[1]s: {kind: input, subject: K.>, delivery: distributed_queue, cm_name: LISTENER, to: {file: %[1]s.jsonl},

@@ -15,13 +15,13 @@ import (
 	"testing"
 	"time"
 
-	"qdesk/admin/certified"
 	"qdesk/admin/config"
-	"qdesk/admin/node"
 	"qdesk/backend"
 	"qdesk/backend/backendtest"
 	"qdesk/backend/nats/engine"
 	"qdesk/backend/nats/natstest"
+	"qdesk/nodes/certified"
+	"qdesk/nodes/node"
 )
 
 const killSettings = `

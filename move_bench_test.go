@@ -6,9 +6,9 @@ import (
 	"time"
 
 	"qdesk/admin/config"
-	"qdesk/admin/transfer"
 	"qdesk/backend"
 	"qdesk/backend/all"
+	"qdesk/messages/transfer"
 )
 
 func BenchmarkMove(b *testing.B) {

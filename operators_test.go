@@ -17,12 +17,12 @@ import (
 
 	"qdesk/admin"
 	"qdesk/admin/config"
-	"qdesk/admin/trash"
 	"qdesk/backend"
 	"qdesk/backend/all"
 	"qdesk/backend/aws/awstest"
 	"qdesk/backend/nats/engine"
 	"qdesk/backend/nats/natstest"
+	"qdesk/messages/trash"
 )
 
 const (

@@ -22,7 +22,6 @@ import (
 	"qdesk/admin"
 	"qdesk/admin/actions"
 	"qdesk/admin/config"
-	"qdesk/admin/trash"
 	"qdesk/backend"
 	"qdesk/backend/all"
 	"qdesk/backend/aws"
@@ -33,6 +32,7 @@ import (
 	"qdesk/backend/nats"
 	"qdesk/backend/rv"
 	"qdesk/backend/rv/rvtest"
+	"qdesk/messages/trash"
 )
 
 const (

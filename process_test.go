@@ -14,11 +14,11 @@ import (
 	"time"
 
 	"qdesk/admin/config"
-	"qdesk/admin/node"
 	"qdesk/backend/all"
 	"qdesk/backend/nats"
 	"qdesk/backend/nats/engine"
 	"qdesk/cli"
+	"qdesk/nodes/node"
 )
 
 // commandIn is a program of TestMain, as a real process that knows only a home of the test's.

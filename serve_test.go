@@ -16,10 +16,10 @@ import (
 	"testing"
 
 	"qdesk/admin/config"
-	"qdesk/admin/node"
 	"qdesk/backend/backendtest"
 	"qdesk/backend/nats/engine"
 	"qdesk/backend/nats/natstest"
+	"qdesk/nodes/node"
 	"qdesk/ui/sshd/sshtest"
 )
 

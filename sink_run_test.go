@@ -17,10 +17,10 @@ import (
 	"time"
 
 	"qdesk/admin/config"
-	"qdesk/admin/sink"
 	"qdesk/backend"
 	"qdesk/backend/backendtest"
 	"qdesk/backend/nats/engine"
+	"qdesk/nodes/sink"
 )
 
 const numbersDocument = `<st:connections xmlns:st="http://www.ibm.com/xmlns/prod/streams/adapters">

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"context"
 
-	"qdesk/admin/sink"
-	"qdesk/admin/sinkdoc"
 	"qdesk/backend"
 	"qdesk/backend/ibmmq"
+	"qdesk/nodes/sink"
+	"qdesk/nodes/sinkdoc"
 )
 
 // FactoryTargets is what the guard sees of a document's connection factory: the factory

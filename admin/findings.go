@@ -6,8 +6,8 @@ import (
 
 	"qdesk/admin/config"
 	"qdesk/admin/findings"
-	"qdesk/admin/node"
 	"qdesk/backend"
+	"qdesk/nodes/node"
 )
 
 const (

@@ -8,8 +8,8 @@ import (
 
 	"qdesk/admin/config"
 	"qdesk/admin/findings"
-	"qdesk/admin/node"
 	"qdesk/backend"
+	"qdesk/nodes/node"
 )
 
 // Check is one look at some contexts, without the pollers.

@@ -4,11 +4,11 @@ import (
 	"context"
 	"time"
 
-	"qdesk/admin/certified"
 	"qdesk/admin/config"
 	"qdesk/admin/findings"
-	"qdesk/admin/node"
 	"qdesk/backend"
+	"qdesk/nodes/certified"
+	"qdesk/nodes/node"
 )
 
 // readings are all that the rules are told of one context, from the pollers or from a check.

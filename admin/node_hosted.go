@@ -5,7 +5,7 @@ import (
 	"maps"
 	"sync"
 
-	"qdesk/admin/node"
+	"qdesk/nodes/node"
 )
 
 // hostedNode is a node in this process, with what it took from the settings.

@@ -10,11 +10,11 @@ import (
 	"time"
 
 	"qdesk/admin/config"
-	"qdesk/admin/node"
-	"qdesk/admin/sinkdoc"
-	"qdesk/admin/trash"
 	"qdesk/backend"
 	"qdesk/backend/nats/engine"
+	"qdesk/messages/trash"
+	"qdesk/nodes/node"
+	"qdesk/nodes/sinkdoc"
 )
 
 const launchPoll = 25 * time.Millisecond

@@ -8,10 +8,10 @@ import (
 	"sync"
 	"time"
 
-	"qdesk/admin/certified"
 	"qdesk/admin/config"
-	"qdesk/admin/node"
 	"qdesk/backend"
+	"qdesk/nodes/certified"
+	"qdesk/nodes/node"
 )
 
 const (

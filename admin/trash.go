@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"qdesk/admin/trash"
+	"qdesk/messages/trash"
 )
 
 // NoTrashParam belongs to every action that calls [Call.OpenBin].

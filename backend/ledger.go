@@ -7,7 +7,7 @@ import (
 
 // LedgerStore is what certified delivery needs of an engine: ledgers, the
 // plain copies of what is sent, and a way for correspondents to reach each
-// other. It knows nothing of the protocol, which is in admin/certified.
+// other. It knows nothing of the protocol, which is in nodes/certified.
 type LedgerStore interface {
 	// Ledger returns a handle on a sender's ledger, which need not exist. It does no I/O.
 	Ledger(sender string) Ledger

@@ -186,7 +186,7 @@ func TestEscapeSequencesArriveAsText(t *testing.T) {
 // sessionGoroutines are those that only a session has. Tests that call it do not run in parallel.
 func sessionGoroutines() []string {
 	stacks := make([]byte, 4<<20)
-	ofSession := regexp.MustCompile(`bubbletea|ultraviolet|qdesk/views|qdesk/ui\.|qdesk/admin/transfer|qdesk/admin\.\(\*feed\[|cli\.\(\*(keyboard|invocation)\)`)
+	ofSession := regexp.MustCompile(`bubbletea|ultraviolet|qdesk/views|qdesk/ui\.|qdesk/messages/transfer|qdesk/admin\.\(\*feed\[|cli\.\(\*(keyboard|invocation)\)`)
 	return slices.DeleteFunc(strings.Split(string(stacks[:runtime.Stack(stacks, true)]), "\n\n"), func(stack string) bool { return !ofSession.MatchString(stack) })
 }
 

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"qdesk/backend"
-	"qdesk/backend/ibmmq/mqmsg"
+	"qdesk/backend/mqmsg"
 	"qdesk/codec/mq"
 	"qdesk/ui"
 )

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"qdesk/backend"
-	"qdesk/backend/ibmmq/mqmsg"
+	"qdesk/backend/mqmsg"
 	"qdesk/codec/body"
 	"qdesk/codec/mq"
 	"qdesk/themes"

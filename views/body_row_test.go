@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"qdesk/backend"
-	"qdesk/backend/ibmmq/mqmsg"
+	"qdesk/backend/mqmsg"
 	"qdesk/codec/mq"
 )
 

@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"qdesk/admin"
-	"qdesk/admin/transfer"
 	"qdesk/backend"
 	"qdesk/backend/retry"
+	"qdesk/messages/transfer"
 	"qdesk/themes"
 	"qdesk/ui"
 )

@@ -8,9 +8,9 @@ import (
 	"testing"
 
 	"qdesk/admin"
-	"qdesk/admin/certified"
 	"qdesk/admin/demo"
 	"qdesk/backend/all"
+	"qdesk/nodes/certified"
 	"qdesk/ui"
 	"qdesk/ui/uitest"
 )

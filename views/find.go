@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"qdesk/admin"
-	"qdesk/admin/search"
 	"qdesk/backend"
+	"qdesk/messages/search"
 	"qdesk/ui"
 )
 

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"qdesk/admin/search"
 	"qdesk/backend"
+	"qdesk/messages/search"
 	"qdesk/themes"
 	"qdesk/ui"
 )

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"qdesk/admin"
-	"qdesk/admin/transfer"
 	"qdesk/backend"
+	"qdesk/messages/transfer"
 	"qdesk/themes"
 	"qdesk/ui"
 )

@@ -5,10 +5,10 @@ import (
 	"strconv"
 
 	"qdesk/admin"
-	"qdesk/admin/certified"
 	"qdesk/admin/config"
-	"qdesk/admin/node"
 	"qdesk/backend"
+	"qdesk/nodes/certified"
+	"qdesk/nodes/node"
 	"qdesk/themes"
 	"qdesk/ui"
 )

@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"qdesk/admin"
-	"qdesk/admin/node"
+	"qdesk/nodes/node"
 )
 
 func TestMembersOfADistributedQueueAreOneKeyAway(t *testing.T) {

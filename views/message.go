@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"qdesk/admin/search"
 	"qdesk/backend"
 	"qdesk/codec/body"
+	"qdesk/messages/search"
 	"qdesk/themes"
 	"qdesk/ui"
 )

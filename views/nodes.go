@@ -7,8 +7,8 @@ import (
 	"qdesk/admin"
 	"qdesk/admin/config"
 	"qdesk/admin/findings"
-	"qdesk/admin/node"
 	"qdesk/backend"
+	"qdesk/nodes/node"
 	"qdesk/themes"
 	"qdesk/ui"
 )

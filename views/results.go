@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"qdesk/admin"
-	"qdesk/admin/trash"
 	"qdesk/backend"
+	"qdesk/messages/trash"
 	"qdesk/themes"
 	"qdesk/ui"
 )

@@ -4,8 +4,8 @@ import (
 	"testing"
 
 	"qdesk/admin"
-	"qdesk/admin/node"
 	"qdesk/backend"
+	"qdesk/nodes/node"
 	"qdesk/ui"
 )
 

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"qdesk/admin"
-	"qdesk/admin/trash"
+	"qdesk/messages/trash"
 	"qdesk/ui"
 )
 

@@ -7,8 +7,8 @@ import (
 	"sync"
 
 	"qdesk/admin"
-	"qdesk/admin/transfer"
 	"qdesk/backend"
+	"qdesk/messages/transfer"
 )
 
 var queueBrowse = &admin.Action{

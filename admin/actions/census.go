@@ -10,10 +10,10 @@ import (
 	"time"
 
 	"qdesk/admin"
-	"qdesk/admin/search"
-	"qdesk/admin/transfer"
-	"qdesk/admin/trash"
 	"qdesk/backend"
+	"qdesk/messages/search"
+	"qdesk/messages/transfer"
+	"qdesk/messages/trash"
 )
 
 // mostReasons is how many reasons for staying a plan spells out.

@@ -6,10 +6,10 @@ import (
 
 	"qdesk/admin"
 	"qdesk/admin/config"
-	"qdesk/admin/sinkdoc"
 	"qdesk/backend"
 	"qdesk/codec/mq"
 	"qdesk/codec/tuple"
+	"qdesk/nodes/sinkdoc"
 )
 
 // RowDecoder reads the bodies of a sink's bytes messages back into fields.

@@ -5,8 +5,8 @@ import (
 	"fmt"
 
 	"qdesk/admin"
-	"qdesk/admin/trash"
 	"qdesk/backend"
+	"qdesk/messages/trash"
 )
 
 const noUndo = "There is no undo: the messages are not kept in the trash."

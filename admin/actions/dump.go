@@ -6,8 +6,8 @@ import (
 	"io"
 
 	"qdesk/admin"
-	"qdesk/admin/transfer"
 	"qdesk/backend"
+	"qdesk/messages/transfer"
 )
 
 var queueDump = &admin.Action{

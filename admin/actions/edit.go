@@ -8,9 +8,9 @@ import (
 	"slices"
 
 	"qdesk/admin"
-	"qdesk/admin/transfer"
-	"qdesk/admin/trash"
 	"qdesk/backend"
+	"qdesk/messages/transfer"
+	"qdesk/messages/trash"
 )
 
 var queueEdit = &admin.Action{

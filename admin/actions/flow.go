@@ -14,8 +14,8 @@ import (
 	"qdesk/admin"
 	"qdesk/admin/config"
 	"qdesk/admin/flow"
-	"qdesk/admin/node"
 	"qdesk/backend"
+	"qdesk/nodes/node"
 )
 
 const (

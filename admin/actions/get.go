@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"qdesk/admin"
-	"qdesk/admin/intake"
 	"qdesk/backend"
+	"qdesk/messages/intake"
 )
 
 const (

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"qdesk/admin"
-	"qdesk/admin/certified"
 	"qdesk/backend"
+	"qdesk/nodes/certified"
 )
 
 var (

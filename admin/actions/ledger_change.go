@@ -7,11 +7,11 @@ import (
 	"strings"
 
 	"qdesk/admin"
-	"qdesk/admin/certified"
 	"qdesk/admin/config"
-	"qdesk/admin/node"
-	"qdesk/admin/trash"
 	"qdesk/backend"
+	"qdesk/messages/trash"
+	"qdesk/nodes/certified"
+	"qdesk/nodes/node"
 )
 
 // maxLossesShown keeps an effect to one sentence when a listener has many subjects.

@@ -5,8 +5,8 @@ import (
 	"fmt"
 
 	"qdesk/admin"
-	"qdesk/admin/certified"
 	"qdesk/backend"
+	"qdesk/nodes/certified"
 )
 
 // ledgerSwept is the result of a sweep.

@@ -3,10 +3,10 @@ package actions
 import (
 	"context"
 
-	"qdesk/admin/certified"
-	"qdesk/admin/node"
-	"qdesk/admin/trash"
 	"qdesk/backend"
+	"qdesk/messages/trash"
+	"qdesk/nodes/certified"
+	"qdesk/nodes/node"
 )
 
 const (

@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"qdesk/admin"
-	"qdesk/admin/transfer"
 	"qdesk/backend"
+	"qdesk/messages/transfer"
 )
 
 const (

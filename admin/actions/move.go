@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"qdesk/admin"
-	"qdesk/admin/transfer"
 	"qdesk/backend"
+	"qdesk/messages/transfer"
 )
 
 const redriveDeadLetters = "tell where a dead letter came from; use queue move"

@@ -13,7 +13,6 @@ import (
 	"qdesk/admin"
 	"qdesk/admin/actions"
 	"qdesk/admin/config"
-	"qdesk/admin/transfer"
 	"qdesk/backend"
 	"qdesk/backend/aws"
 	"qdesk/backend/aws/awstest"
@@ -21,6 +20,7 @@ import (
 	"qdesk/backend/ibmmq/mqtest"
 	"qdesk/backend/ibmmq/rest/resttest"
 	"qdesk/codec/mq"
+	"qdesk/messages/transfer"
 )
 
 // queueManager is one test queue manager under three contexts: mqi and mqi2 over the MQI, and rest.

@@ -10,8 +10,8 @@ import (
 	"qdesk/admin"
 	"qdesk/admin/activity"
 	"qdesk/admin/config"
-	"qdesk/admin/node"
 	"qdesk/backend"
+	"qdesk/nodes/node"
 )
 
 var (

@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"qdesk/admin"
-	"qdesk/admin/node"
 	"qdesk/backend"
+	"qdesk/nodes/node"
 )
 
 var nodeRun = &admin.Action{

@@ -6,9 +6,9 @@ import (
 	"time"
 
 	"qdesk/admin"
-	"qdesk/admin/distributed"
-	"qdesk/admin/node"
 	"qdesk/backend"
+	"qdesk/nodes/distributed"
+	"qdesk/nodes/node"
 )
 
 var memberLayout = admin.Layout[distributed.Report]{

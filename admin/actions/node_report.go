@@ -4,8 +4,8 @@ import (
 	"context"
 
 	"qdesk/admin"
-	"qdesk/admin/node"
 	"qdesk/backend"
+	"qdesk/nodes/node"
 )
 
 var propertyLayout = admin.Layout[node.Property]{

@@ -7,9 +7,9 @@ import (
 	"strconv"
 
 	"qdesk/admin"
-	"qdesk/admin/node"
 	"qdesk/backend"
 	"qdesk/codec/subject"
+	"qdesk/nodes/node"
 )
 
 // sentOnSubject is a message that a node has sent. A reliable one has no number.

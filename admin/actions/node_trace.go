@@ -5,8 +5,8 @@ import (
 	"fmt"
 
 	"qdesk/admin"
-	"qdesk/admin/node"
 	"qdesk/backend"
+	"qdesk/nodes/node"
 )
 
 var nodeTrace = &admin.Action{

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"qdesk/admin"
-	"qdesk/admin/trash"
 	"qdesk/backend"
+	"qdesk/messages/trash"
 )
 
 // A purge, a queue's deletion and a lower retention have the system itself drop messages. Where qdesk

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"qdesk/admin"
-	"qdesk/admin/intake"
 	"qdesk/backend"
+	"qdesk/messages/intake"
 )
 
 var queueReceive = &admin.Action{

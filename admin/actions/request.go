@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"qdesk/admin"
-	"qdesk/admin/intake"
-	"qdesk/admin/transfer"
 	"qdesk/backend"
+	"qdesk/messages/intake"
+	"qdesk/messages/transfer"
 )
 
 const (

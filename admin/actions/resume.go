@@ -6,8 +6,8 @@ import (
 	"iter"
 
 	"qdesk/admin"
-	"qdesk/admin/transfer"
 	"qdesk/backend"
+	"qdesk/messages/transfer"
 )
 
 var fromStartParam = admin.Param{

@@ -10,8 +10,8 @@ import (
 
 	"qdesk/admin"
 	"qdesk/admin/config"
-	"qdesk/admin/sinkdoc"
 	"qdesk/backend"
+	"qdesk/nodes/sinkdoc"
 )
 
 // sinkDocumentParams choose an access specification, and perhaps another destination for it.

@@ -13,12 +13,12 @@ import (
 
 	"qdesk/admin"
 	"qdesk/admin/config"
-	"qdesk/admin/sink"
 	"qdesk/backend"
-	"qdesk/backend/ibmmq/mqmsg"
+	"qdesk/backend/mqmsg"
 	"qdesk/codec/mq"
 	"qdesk/codec/rows"
 	"qdesk/codec/tuple"
+	"qdesk/nodes/sink"
 )
 
 // sinkInput is a run's rows, from where its checkpoint left off.

@@ -6,9 +6,9 @@ import (
 
 	"qdesk/admin"
 	"qdesk/admin/config"
-	"qdesk/admin/sink"
-	"qdesk/admin/sinkdoc"
 	"qdesk/backend"
+	"qdesk/nodes/sink"
+	"qdesk/nodes/sinkdoc"
 )
 
 // sinkRoute is the system that a run sends to: a context, or a document's connection factory.

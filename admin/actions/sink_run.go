@@ -9,11 +9,11 @@ import (
 
 	"qdesk/admin"
 	"qdesk/admin/config"
-	"qdesk/admin/sink"
-	"qdesk/admin/sinkdoc"
 	"qdesk/backend"
 	"qdesk/backend/retry"
 	"qdesk/codec/rows"
+	"qdesk/nodes/sink"
+	"qdesk/nodes/sinkdoc"
 )
 
 var sinkRunParams = []admin.Param{

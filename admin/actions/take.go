@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"qdesk/admin"
-	"qdesk/admin/intake"
-	"qdesk/admin/trash"
 	"qdesk/backend"
+	"qdesk/messages/intake"
+	"qdesk/messages/trash"
 )
 
 const (

@@ -10,10 +10,10 @@ import (
 	"time"
 
 	"qdesk/admin"
-	"qdesk/admin/search"
-	"qdesk/admin/transfer"
-	"qdesk/admin/trash"
 	"qdesk/backend"
+	"qdesk/messages/search"
+	"qdesk/messages/transfer"
+	"qdesk/messages/trash"
 )
 
 // The parameters that choose messages, and that pace a transfer.

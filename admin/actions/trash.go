@@ -7,7 +7,7 @@ import (
 	"strconv"
 
 	"qdesk/admin"
-	"qdesk/admin/trash"
+	"qdesk/messages/trash"
 )
 
 var onTrash = []admin.ObjectKind{admin.OnTrash}

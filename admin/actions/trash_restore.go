@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"qdesk/admin"
-	"qdesk/admin/transfer"
-	"qdesk/admin/trash"
 	"qdesk/backend"
+	"qdesk/messages/transfer"
+	"qdesk/messages/trash"
 )
 
 var trashRestore = &admin.Action{

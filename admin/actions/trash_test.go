@@ -12,11 +12,11 @@ import (
 	"qdesk/admin"
 	"qdesk/admin/actions"
 	"qdesk/admin/config"
-	"qdesk/admin/trash"
 	"qdesk/backend"
 	"qdesk/backend/all"
 	"qdesk/backend/backendtest"
 	"qdesk/backend/nats/engine"
+	"qdesk/messages/trash"
 )
 
 type unwatched struct{}

@@ -6,8 +6,8 @@ import (
 
 	"qdesk/admin"
 	"qdesk/admin/config"
-	"qdesk/admin/transfer"
 	"qdesk/backend"
+	"qdesk/messages/transfer"
 )
 
 // where names an object with its context, unless that is local.

@@ -19,11 +19,11 @@ import (
 	"github.com/goccy/go-yaml/token"
 
 	"qdesk/admin/findings"
-	"qdesk/admin/node"
-	"qdesk/admin/trash"
 	"qdesk/backend"
 	"qdesk/backend/nats"
 	"qdesk/codec/textfile"
+	"qdesk/messages/trash"
+	"qdesk/nodes/node"
 )
 
 const (

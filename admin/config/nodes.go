@@ -1,6 +1,6 @@
 package config
 
-import "qdesk/admin/node"
+import "qdesk/nodes/node"
 
 // checkNodeNames checks the keys under `nodes`, which the nodes' own settings cannot see.
 func (d *decoder) checkNodeNames(top []entry) error {

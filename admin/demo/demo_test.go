@@ -10,11 +10,11 @@ import (
 	"go.uber.org/goleak"
 
 	"qdesk/admin"
-	"qdesk/admin/certified"
 	"qdesk/admin/demo"
-	"qdesk/admin/node"
 	"qdesk/backend"
 	"qdesk/backend/backendtest"
+	"qdesk/nodes/certified"
+	"qdesk/nodes/node"
 )
 
 type discard struct{}

@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"qdesk/admin"
-	"qdesk/admin/certified"
-	"qdesk/admin/node"
 	"qdesk/backend"
+	"qdesk/nodes/certified"
+	"qdesk/nodes/node"
 )
 
 const (

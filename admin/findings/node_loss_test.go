@@ -5,8 +5,8 @@ import (
 	"testing"
 	"time"
 
-	"qdesk/admin/node"
 	"qdesk/backend"
+	"qdesk/nodes/node"
 )
 
 func TestALossIsAFindingForAnHour(t *testing.T) {

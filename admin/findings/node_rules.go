@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"qdesk/admin/certified"
-	"qdesk/admin/node"
+	"qdesk/nodes/certified"
+	"qdesk/nodes/node"
 )
 
 func nodeFailed(s State, _ Thresholds) (found []Finding) {

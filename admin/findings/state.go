@@ -3,9 +3,9 @@ package findings
 import (
 	"time"
 
-	"qdesk/admin/certified"
-	"qdesk/admin/node"
 	"qdesk/backend"
+	"qdesk/nodes/certified"
+	"qdesk/nodes/node"
 )
 
 // Sample is a queue's depth at one moment.

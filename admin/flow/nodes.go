@@ -4,9 +4,9 @@ import (
 	"cmp"
 
 	"qdesk/admin/config"
-	"qdesk/admin/node"
 	"qdesk/backend"
 	"qdesk/codec/subject"
+	"qdesk/nodes/node"
 )
 
 // AddNodes adds nodes with what they read and write. It comes last, since a

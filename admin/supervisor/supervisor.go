@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"qdesk/admin"
-	"qdesk/admin/node"
 	"qdesk/backend"
 	"qdesk/backend/retry"
+	"qdesk/nodes/node"
 )
 
 const (

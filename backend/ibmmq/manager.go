@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"qdesk/backend"
-	"qdesk/backend/ibmmq/mqmsg"
+	"qdesk/backend/mqmsg"
 )
 
 // deadQueueLife is how long the name of the dead-letter queue is remembered.

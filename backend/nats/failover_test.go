@@ -19,10 +19,10 @@ import (
 	client "github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"qdesk/admin/node"
 	"qdesk/backend"
 	"qdesk/backend/backendtest"
 	"qdesk/backend/nats"
+	"qdesk/nodes/node"
 )
 
 // serverConfigVariable turns the test binary into a server that can be killed.

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"qdesk/backend"
-	"qdesk/backend/ibmmq/mqmsg"
+	"qdesk/backend/mqmsg"
 )
 
 // claim has each of its messages under syncpoint on a connection of its own. In one unit of work,

@@ -10,8 +10,8 @@ import (
 
 	"qdesk/backend"
 	"qdesk/backend/ibmmq/mqi"
-	"qdesk/backend/ibmmq/mqmsg"
 	"qdesk/backend/ibmmq/mqtest"
+	"qdesk/backend/mqmsg"
 	"qdesk/backend/retry"
 	"qdesk/codec/mq"
 )

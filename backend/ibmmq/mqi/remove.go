@@ -7,8 +7,8 @@ import (
 
 	"qdesk/backend"
 	"qdesk/backend/ibmmq/mqi/verbs"
-	"qdesk/backend/ibmmq/mqmsg"
 	"qdesk/backend/ibmmq/transport"
+	"qdesk/backend/mqmsg"
 	"qdesk/codec/mq"
 )
 

@@ -11,10 +11,10 @@ import (
 
 	"qdesk/backend"
 	"qdesk/backend/backendtest"
-	"qdesk/backend/ibmmq/mqmsg"
 	"qdesk/backend/ibmmq/mqtest"
 	"qdesk/backend/ibmmq/rest"
 	"qdesk/backend/ibmmq/rest/resttest"
+	"qdesk/backend/mqmsg"
 	"qdesk/codec/mq"
 )
 

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"qdesk/backend"
-	"qdesk/backend/ibmmq/mqmsg"
 	"qdesk/backend/ibmmq/transport"
+	"qdesk/backend/mqmsg"
 )
 
 const (

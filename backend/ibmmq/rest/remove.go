@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"qdesk/backend"
-	"qdesk/backend/ibmmq/mqmsg"
 	"qdesk/backend/ibmmq/transport"
+	"qdesk/backend/mqmsg"
 )
 
 // wanted names one browsed message.

@@ -9,9 +9,9 @@ import (
 	"unicode/utf8"
 
 	"qdesk/backend"
-	"qdesk/backend/ibmmq/mqmsg"
 	"qdesk/backend/ibmmq/mqsc"
 	"qdesk/backend/ibmmq/transport"
+	"qdesk/backend/mqmsg"
 	"qdesk/codec/mq"
 )
 

@@ -1,0 +1,320 @@
+// Package transfer takes messages from a [Source] to a [Sink], once, for every
+// system. Move, copy, redrive, dump, load, browse and delete are all one [Job].
+//
+// A message is held, then stored by the sink, and only then removed from its source.
+// So nobody else gets it meanwhile, and a failure at any point can repeat it but never lose it.
+package transfer
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"qdesk/backend"
+	"qdesk/messages/search"
+)
+
+const (
+	// stepTimeout bounds one store or removal. Cancelling a job gives one a few
+	// seconds more, since cutting it short would only leave its outcome unknown.
+	stepTimeout = 2 * time.Minute
+	// maxNamed is how many failed messages are named one by one.
+	maxNamed = 50
+)
+
+// Sink is where messages go. It may be called concurrently.
+type Sink interface {
+	// Store returns one error for each message: nil once it is safe. An Invalid
+	// error is that message's own fault; any other stops the job.
+	Store(ctx context.Context, messages []backend.Message) []error
+}
+
+// SinkFunc is a Sink that takes or refuses a batch as a whole.
+type SinkFunc func(ctx context.Context, messages []backend.Message) error
+
+// Store calls f.
+func (f SinkFunc) Store(ctx context.Context, messages []backend.Message) []error {
+	return repeat(f(ctx, messages), len(messages))
+}
+
+func repeat(err error, n int) []error { return slices.Repeat([]error{err}, n) }
+
+// Source is where messages come from: see [FromQueue] and [FromMessages].
+type Source interface {
+	// feed hands every message to run.process, until there are no more or the run is over.
+	feed(ctx context.Context, r *run) error
+}
+
+// Job is one transfer.
+type Job struct {
+	Source Source
+	// Sink is nil to remove messages without keeping them.
+	Sink Sink
+	// Remove takes each message out of the source once the sink has it.
+	Remove bool
+	// SinkRemoves says that the sink does that itself: see [SinkOptions.From].
+	SinkRemoves bool
+	// TakesUnreadable lets through messages whose content the source could not read. Only a look may want them.
+	TakesUnreadable bool
+	// Match chooses messages; nil chooses all. It may be called concurrently. A message that
+	// is past a limit of the search counts as failed, and any other error stops the job.
+	Match func(backend.Message) (bool, error)
+	// Refuse, if set, says why a chosen message must stay, with an Invalid error.
+	Refuse func(backend.Message) error
+	// Limit is the most messages to choose, and Rate the most in a second; 0 is no bound.
+	Limit, Rate int
+	// Planned, if set, makes a job that falls short of it end as Partial.
+	Planned Planned
+	// Claim is for a source that is browsed.
+	Claim backend.ClaimOptions
+	// Tally is that of the job's queue sinks, or nil.
+	Tally *Tally
+	// InDoubt is how many of the first messages an earlier run may have sent.
+	InDoubt int64
+
+	// Progress and Note may be nil. They are called one at a time.
+	Progress func(Counts)
+	Note     func(text string)
+}
+
+// Run returns how far the job came. The error is Partial when some of it was
+// done, and Unknown when a message that stayed may also have arrived.
+func Run(ctx context.Context, job Job) (Counts, error) {
+	r := &run{Job: job, limiter: rate.NewLimiter(rate.Inf, 0)}
+	if job.Rate > 0 {
+		r.limiter = rate.NewLimiter(rate.Limit(job.Rate), r.batchSize(job.Rate))
+	}
+	err := job.Source.feed(ctx, r)
+	if err == nil && ctx.Err() != nil && !r.isFull() {
+		err = fmt.Errorf("stopped before the end: %w", ctx.Err())
+	}
+	r.counts.Unseen, r.counts.Repeated = r.unseen(), min(r.counts.Sent, job.Tally.Repeated()+job.InDoubt)
+	for _, loss := range job.Tally.Losses() {
+		r.notef("%s", loss)
+	}
+	return r.counts, r.outcome(err)
+}
+
+// run is the state of one job, shared by its workers.
+type run struct {
+	Job
+	limiter *rate.Limiter
+
+	mu     sync.Mutex
+	counts Counts
+	chosen int
+	// firstFailure is for the summary, fatal stops the job, and doubt is a send that got no answer.
+	firstFailure, fatal, doubt error
+	named                      int
+	// gone counts the chosen messages that somebody else took first.
+	gone int64
+	// whereUnseenWent is set by a source that knows.
+	whereUnseenWent string
+}
+
+// batchSize keeps a rate-limited job from sending in bursts.
+func (r *run) batchSize(most int) int {
+	if r.Rate > 0 {
+		return min(most, max(1, r.Rate/10))
+	}
+	return most
+}
+
+func (r *run) isFull() bool { return r.Limit > 0 && r.chosen >= r.Limit }
+
+// isOver reports whether the source should stop reading.
+func (r *run) isOver(ctx context.Context) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return ctx.Err() != nil || r.fatal != nil || r.isFull()
+}
+
+func (r *run) notef(format string, args ...any) {
+	if r.Note != nil {
+		r.Note(fmt.Sprintf(format, args...))
+	}
+}
+
+// claimer sets messages of a source aside, so that they can be stored and then removed.
+type claimer func(ctx context.Context, messages []backend.Message, options backend.ClaimOptions) (backend.Claim, error)
+
+// remover takes messages out of a source, and returns one error or nil for each.
+type remover func(ctx context.Context, messages []backend.Message) []error
+
+// claim is for messages that are held already, or that their system cannot hold.
+func (remove remover) claim(_ context.Context, messages []backend.Message, _ backend.ClaimOptions) (backend.Claim, error) {
+	return plainClaim{remove, len(messages)}, nil
+}
+
+type plainClaim struct {
+	remove remover
+	size   int
+}
+
+func (c plainClaim) Refusals() []error { return make([]error, c.size) }
+
+func (c plainClaim) Settle(ctx context.Context, messages []backend.Message) []error {
+	if len(messages) == 0 {
+		return nil
+	}
+	return c.remove(ctx, messages)
+}
+
+// process chooses, holds, stores and removes one batch, and returns the messages that it removed.
+func (r *run) process(ctx context.Context, batch []backend.Message, setAside claimer) (removed []backend.Message) {
+	matches, unjudged := r.match(batch)
+	chosen := r.choose(ctx, matches)
+	inHand, gone := r.allowed(chosen), 0
+	var claim backend.Claim
+	if r.Remove && !r.SinkRemoves && len(inHand) > 0 {
+		claim, inHand, gone = r.claimBatch(ctx, inHand, setAside)
+	}
+	ctx, cancel := backend.Finishing(ctx, stepTimeout)
+	defer cancel()
+	tally := Counts{Skipped: int64(len(batch) - len(chosen) - unjudged)}
+
+	if r.Sink != nil && len(inHand) > 0 {
+		var goneSince int
+		inHand, goneSince = r.present(inHand, r.Sink.Store(ctx, inHand), "was not sent")
+		tally.Sent, gone = int64(len(inHand)), gone+goneSince
+	}
+	if claim != nil {
+		removed = r.succeeded(inHand, explainGone(claim.Settle(ctx, inHand), takenMeanwhile), "could not be removed")
+	} else if r.SinkRemoves {
+		removed = inHand
+	}
+	if r.Sink == nil {
+		inHand = removed
+	}
+	tally.Read, tally.Deleted, tally.Failed = int64(len(batch)-gone), int64(len(removed)), int64(len(chosen)+unjudged-gone-len(inHand))
+	r.add(tally, gone)
+	return removed
+}
+
+// claimBatch returns a claim, or nil, with the messages that it holds and the number that are gone.
+func (r *run) claimBatch(ctx context.Context, messages []backend.Message, setAside claimer) (backend.Claim, []backend.Message, int) {
+	ctx, cancel := context.WithTimeout(ctx, stepTimeout)
+	defer cancel()
+	claim, err := setAside(ctx, messages, r.Claim)
+	if err != nil {
+		r.stop(fmt.Errorf("stopped before the end: %w", err))
+		return nil, nil, 0
+	}
+	held, gone := r.present(messages, explainRefusals(claim.Refusals()), "stays")
+	return claim, held, gone
+}
+
+// present is succeeded, but only counts the messages that somebody else has taken.
+func (r *run) present(messages []backend.Message, errs []error, failed string) (good []backend.Message, gone int) {
+	var others []backend.Message
+	var outcomes []error
+	for i, err := range errs {
+		if !errors.Is(err, errGone) {
+			others, outcomes = append(others, messages[i]), append(outcomes, err)
+		}
+	}
+	return r.succeeded(others, outcomes, failed), len(messages) - len(others)
+}
+
+// allowed also keeps an empty stand-in from being sent, and its original from being removed.
+func (r *run) allowed(messages []backend.Message) []backend.Message {
+	errs := make([]error, len(messages))
+	for i, message := range messages {
+		if message.Unreadable != nil && !r.TakesUnreadable {
+			errs[i] = backend.Errorf(backend.Invalid, "%w", message.Unreadable)
+		} else if r.Refuse != nil {
+			errs[i] = r.Refuse(message)
+		}
+	}
+	return r.succeeded(messages, errs, "was left alone")
+}
+
+// match applies the filter, and counts the messages of which it cannot tell.
+func (r *run) match(batch []backend.Message) (matches []backend.Message, unjudged int) {
+	if r.Match == nil {
+		return batch, 0
+	}
+	for i, message := range batch {
+		switch passes, err := r.Match(message); {
+		case errors.Is(err, search.ErrBodyPastLimit):
+			r.succeeded(batch[i:i+1], []error{err}, "was left alone")
+			unjudged++
+		case err != nil:
+			r.stop(fmt.Errorf("message %s: %w", message.ID, err))
+			return nil, unjudged
+		case passes:
+			matches = append(matches, message)
+		}
+	}
+	return matches, unjudged
+}
+
+// choose applies the limit and the rate.
+func (r *run) choose(ctx context.Context, matches []backend.Message) []backend.Message {
+	// Nothing more is sent once the operator has said stop.
+	if ctx.Err() != nil || r.Rate > 0 && r.limiter.WaitN(ctx, len(matches)) != nil {
+		r.stop(fmt.Errorf("stopped before the end: %w", cmp.Or(ctx.Err(), context.DeadlineExceeded)))
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.fatal != nil {
+		return nil
+	}
+	if r.Limit > 0 {
+		matches = matches[:min(len(matches), r.Limit-r.chosen)]
+	}
+	r.chosen += len(matches)
+	return matches
+}
+
+// succeeded names the messages that failed, and returns the others.
+func (r *run) succeeded(messages []backend.Message, errs []error, failed string) []backend.Message {
+	good := make([]backend.Message, 0, len(messages))
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for i, err := range errs {
+		if err == nil {
+			good = append(good, messages[i])
+			continue
+		}
+		kind := backend.KindOf(err)
+		if err = fmt.Errorf("message %s %s: %w", messages[i].ID, failed, err); kind == backend.Unknown {
+			err = fmt.Errorf("message %s is in doubt: %w", messages[i].ID, errs[i])
+			r.doubt = cmp.Or(r.doubt, err)
+		}
+		r.firstFailure = cmp.Or(r.firstFailure, err)
+		if kind != backend.Invalid {
+			r.fatal = cmp.Or(r.fatal, err)
+		}
+		if r.named++; r.named <= maxNamed {
+			r.notef("%v", err)
+		} else if r.named == maxNamed+1 {
+			r.notef("further failures are counted, not named")
+		}
+	}
+	return good
+}
+
+func (r *run) stop(reason error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.fatal = cmp.Or(r.fatal, reason)
+}
+
+func (r *run) add(tally Counts, gone int) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.gone, r.chosen = r.gone+int64(gone), r.chosen-gone
+	c := &r.counts
+	c.Read, c.Sent, c.Deleted = c.Read+tally.Read, c.Sent+tally.Sent, c.Deleted+tally.Deleted
+	c.Skipped, c.Failed = c.Skipped+tally.Skipped, c.Failed+tally.Failed
+	if r.Progress != nil {
+		r.Progress(*c)
+	}
+}

@@ -1,0 +1,91 @@
+package node
+
+import (
+	"context"
+	"iter"
+
+	"qdesk/backend"
+	"qdesk/nodes/certified"
+)
+
+const (
+	previewCommand command[certified.Command, certified.Effect] = "ledger.preview"
+	applyCommand   command[certified.Command, certified.Effect] = "ledger.apply"
+)
+
+func ledgerStore(engine backend.Conn) (backend.LedgerStore, error) {
+	return backend.As[backend.LedgerStore](engine, "keep ledgers")
+}
+
+// noLedger is the error for a ledger command on a node that has none.
+func noLedger(status Status) error {
+	why := "it is not certified"
+	if status.Kind != Output {
+		why = "it is not an output node"
+	}
+	return backend.Errorf(backend.Invalid, "node %s has no ledger: %s", status.Name, why).
+		WithHint("ledgers belong to output nodes with delivery: certified")
+}
+
+// ledgerOf returns the store and the name of a node's ledger.
+func (c *Client) ledgerOf(ctx context.Context, name string) (backend.LedgerStore, string, error) {
+	status, err := c.Describe(ctx, name)
+	if err != nil {
+		return nil, "", err
+	}
+	if !status.HasLedger() {
+		return nil, "", noLedger(status)
+	}
+	store, err := ledgerStore(c.engine)
+	return store, string(status.CMName), err
+}
+
+// Review sums up the subjects of a node's ledger that match a pattern, whether
+// the node runs or not. The ledger of a node that has never run is empty.
+func (c *Client) Review(ctx context.Context, name, pattern string) (certified.Ledger, error) {
+	store, sender, err := c.ledgerOf(ctx, name)
+	if err != nil {
+		return certified.Ledger{}, err
+	}
+	ledger, err := certified.Review(ctx, store, sender, pattern)
+	if backend.KindOf(err) == backend.NotFound {
+		return certified.Ledger{Sender: sender}, nil
+	}
+	return ledger, err
+}
+
+// Held yields messages that a node's ledger holds, as a listener would store them. It changes nothing.
+func (c *Client) Held(ctx context.Context, name string, want certified.Range) iter.Seq2[backend.Message, error] {
+	return func(yield func(backend.Message, error) bool) {
+		store, sender, err := c.ledgerOf(ctx, name)
+		if err != nil {
+			yield(backend.Message{}, err)
+			return
+		}
+		for delivery, err := range certified.Held(ctx, store, sender, want) {
+			if !yield(labelled(delivery), err) {
+				return
+			}
+		}
+	}
+}
+
+// Preview asks a running node what a ledger command would do.
+func (c *Client) Preview(ctx context.Context, name string, command certified.Command) (certified.Effect, error) {
+	if err := command.Validate(); err != nil {
+		return certified.Effect{}, err
+	}
+	if _, _, err := c.ledgerOf(ctx, name); err != nil {
+		return certified.Effect{}, err
+	}
+	effect, err := ask(ctx, c, name, previewCommand, command)
+	if backend.KindOf(err) == backend.Unknown {
+		err = backend.Errorf(backend.Unreachable, "node %s did not answer, and nothing was changed", name)
+	}
+	return effect, err
+}
+
+// Apply has a running node carry out a ledger command.
+func (c *Client) Apply(ctx context.Context, name string, command certified.Command) (certified.Effect, error) {
+	return ask(ctx, c, name, applyCommand, command)
+}

@@ -1,0 +1,77 @@
+package node
+
+import (
+	"cmp"
+	"time"
+
+	"qdesk/backend"
+	"qdesk/messages/intake"
+	"qdesk/messages/search"
+)
+
+const (
+	maxJobMessages = 10
+	maxWorkers     = 64
+	defaultWorkers = 4
+	maxHold        = 12 * time.Hour
+)
+
+func (s Settings) validateReceive() error {
+	switch {
+	case s.From == nil:
+		return invalid("a receive node needs a queue to read, such as from: {queue: NAME}")
+	case s.To == nil:
+		return invalid("a receive node needs somewhere to deliver, such as to: {queue: NAME}")
+	case s.Confirm == ConfirmAuto:
+		return invalid("a receive node never deletes a message before it has been delivered: confirm is %s, %s or %s",
+			ConfirmOnSuccess, ConfirmOnSuccessAndFailure, ConfirmManual)
+	case s.MaxMessages < 0 || s.MaxMessages > maxJobMessages:
+		return invalid("max_messages must be from 1 to %d, not %d", maxJobMessages, s.MaxMessages)
+	case s.Workers < 0 || s.Workers > maxWorkers:
+		return invalid("workers must be from 1 to %d, not %d", maxWorkers, s.Workers)
+	case s.Hold != 0 && (s.Hold < time.Second || s.Hold > maxHold):
+		return invalid("hold must be from 1s to %s, not %s", maxHold, s.Hold)
+	case s.ContentDedup && (!s.Create || !intake.IsFIFO(s.From.Queue)):
+		return invalid("content_dedup needs create: true, and a queue whose name ends in .fifo")
+	}
+	_, _, err := s.expressions()
+	return cmp.Or(s.checkNotOwnSource(), err)
+}
+
+// expressions are nil where they are not set.
+func (s Settings) expressions() (key, jobID *search.Field, err error) {
+	if s.SequenceKey != "" {
+		if key, err = search.CompileField(s.SequenceKey); err != nil {
+			return nil, nil, invalid("sequence_key: %w", err)
+		}
+	}
+	if s.JobID != "" {
+		if jobID, err = search.CompileField(s.JobID); err != nil {
+			return nil, nil, invalid("job_id: %w", err)
+		}
+	}
+	return key, jobID, nil
+}
+
+func (s Settings) jobMessages() int { return cmp.Or(s.MaxMessages, 1) }
+
+func (s Settings) workers() int { return cmp.Or(s.Workers, defaultWorkers) }
+
+func (s Settings) hold() time.Duration { return cmp.Or(s.Hold, intake.Hold) }
+
+// describeReceive puts the source where other kinds have their subject.
+func (s Settings) describeReceive(status *Status) {
+	if s.From != nil {
+		status.Subject = s.From.ContextName() + "/" + s.From.Queue
+	}
+	status.Delivery = AtLeastOnce
+	status.Details.Add("max_messages", backend.Int(s.jobMessages()))
+	status.Details.Add("workers", backend.Int(s.workers()))
+	status.Details.Add("hold", backend.Text(s.hold().String()))
+	if s.SequenceKey != "" {
+		status.Details.Add("sequence_key", backend.Text(s.SequenceKey))
+	}
+	if s.JobID != "" {
+		status.Details.Add("job_id", backend.Text(s.JobID))
+	}
+}

@@ -1,0 +1,90 @@
+package node
+
+import (
+	"cmp"
+	"path/filepath"
+
+	"qdesk/backend"
+	"qdesk/backend/retry"
+	"qdesk/codec/rows"
+	"qdesk/nodes/sink"
+	"qdesk/nodes/sinkdoc"
+)
+
+// sinkKeys are those that only a sink node has.
+func (s Settings) sinkKeys() []settingsKey {
+	only := []Kind{Sink}
+	return []settingsKey{
+		{"connection_document", s.ConnectionDocument != "", only, false},
+		{"connection", s.Connection != "", only, false},
+		{"access", s.Access != "", only, false},
+		{"schema", s.Schema != "", only, false},
+		{"event", s.Event != "", only, false},
+		{"format", s.Format != "", only, false},
+		{"delimiter", s.Delimiter != "", only, false},
+		{"decimal", s.Decimal != "", only, false},
+		{"header", s.Header != "", only, false},
+		{"skip_rows", s.SkipRows != 0, only, false},
+		{"reconnection_policy", s.ReconnectionPolicy != "", only, false},
+		{"reconnection_bound", s.ReconnectionBound != nil, only, false},
+		{"period", s.Period != nil, only, false},
+	}
+}
+
+func (s Settings) validateSink() error {
+	switch {
+	case s.Connection == "" || s.Access == "":
+		return invalid("a sink node needs connection and access, as its connection document names them")
+	case (s.From == nil) == (s.Subject == ""):
+		return invalid("a sink node needs exactly one source of rows: from: {queue: NAME}, or a subject")
+	case s.From != nil && s.Delivery != "":
+		return invalid("delivery needs a subject: a queue's messages are always delivered at least once")
+	case s.Delivery == Certified && s.CMName == "":
+		return invalid("certified delivery needs a cm_name, by which the other side knows this node")
+	case s.To != nil && s.Context != "":
+		return invalid("a sink node takes context, with JNDI's destination, or to: {context: NAME, queue: NAME}, not both")
+	case s.To != nil && s.To.onMachine():
+		return invalid("a sink node's to is a queue or a topic")
+	}
+	_, err := s.retryPolicy()
+	err = cmp.Or(err, oneOf("delivery", s.Delivery, Reliable, Certified), s.checkRowOptions())
+	if s.From != nil {
+		return cmp.Or(err, s.checkNotOwnSource())
+	}
+	return cmp.Or(err, s.validateListening())
+}
+
+func (s Settings) retryPolicy() (retry.Policy, error) {
+	return sink.Policy(s.ReconnectionPolicy, s.ReconnectionBound, s.Period)
+}
+
+func (s Settings) rowOptions() rows.Options {
+	return rows.Options{Format: s.Format, Delimiter: s.Delimiter, Decimal: s.Decimal, Encoding: s.Encoding, Header: s.Header, SkipRows: s.SkipRows}
+}
+
+func (s Settings) checkRowOptions() error {
+	if err := s.rowOptions().Check(); err != nil {
+		return invalid("%w", err)
+	}
+	return nil
+}
+
+// UsesFactory reports whether the node connects by its document, and not by a context of the settings.
+func (s Settings) UsesFactory() bool { return s.Kind == Sink && s.To == nil && s.Context == "" }
+
+func (s Settings) sinkRequest() sinkdoc.Request {
+	return sinkdoc.Request{
+		Document:   cmp.Or(string(s.ConnectionDocument), filepath.Join(s.Folder, sinkdoc.DefaultDocument)),
+		Connection: s.Connection, Access: s.Access, Schema: s.Schema, Event: s.Event,
+		SkipJNDI: s.To != nil, NeedFactory: s.UsesFactory(),
+	}
+}
+
+func (s Settings) describeSink(status *Status) {
+	if s.From != nil {
+		status.Subject, status.Delivery = s.From.ContextName()+"/"+s.From.Queue, AtLeastOnce
+	}
+	status.Details.Add("connection", backend.Text(s.Connection))
+	status.Details.Add("access", backend.Text(s.Access))
+	status.Details.Add("reconnection_policy", backend.Text(string(cmp.Or(s.ReconnectionPolicy, retry.BoundedRetry))))
+}

@@ -1,0 +1,30 @@
+package sink
+
+import (
+	"qdesk/backend"
+	"qdesk/backend/ibmmq"
+	"qdesk/backend/ibmmq/mqi"
+	"qdesk/nodes/sinkdoc"
+)
+
+// FactorySettings makes a document's connection factory into settings for this build's IBM MQ driver.
+func FactorySettings(resolved sinkdoc.Resolved, drivers []backend.Driver) (*ibmmq.Settings, error) {
+	factory := resolved.Factory
+	if factory.Local {
+		return nil, backend.Errorf(backend.Unsupported, "the connection factory uses local bindings, and qdesk connects only as a client").
+			WithHint("name an ibmmq context for that queue manager with -c")
+	}
+	for _, driver := range drivers {
+		if settings, isMQ := driver.NewSettings().(*ibmmq.Settings); isMQ {
+			settings.QueueManager, settings.User, settings.Password = factory.QueueManager, resolved.User, resolved.Password
+			settings.MQI = mqi.Config{Channel: factory.Channel, Connection: factory.Connection, Cipher: factory.Cipher, PeerName: factory.PeerName}
+			if factory.CCDT != "" {
+				settings.MQI = mqi.Config{CCDT: factory.CCDT}
+			} else if factory.Cipher == "" {
+				settings.MQI.PeerName = "" // as in JMS, where it counts only with TLS
+			}
+			return settings, settings.MQI.Validate()
+		}
+	}
+	return nil, backend.Errorf(backend.Unsupported, "this build has no IBM MQ driver")
+}
