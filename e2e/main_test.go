@@ -1,4 +1,5 @@
-package main
+// Package e2e holds the tests and benchmarks of the whole program.
+package e2e
 
 import (
 	"errors"
@@ -14,12 +15,17 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"qdesk/admin/config"
+	"qdesk/backend/all"
 	"qdesk/backend/nats/engine"
+	"qdesk/cli"
 )
+
+// qdesk is the program, as main.go starts it.
+func qdesk() { os.Exit(cli.Main(all.Drivers())) }
 
 func TestMain(m *testing.M) {
 	engine.MainIfSpawned()
-	testscript.Main(m, map[string]func(){"qdesk": main, "qdesk-with-peak": mainWithPeak})
+	testscript.Main(m, map[string]func(){"qdesk": qdesk, "qdesk-with-peak": mainWithPeak})
 }
 
 // TestTranscripts runs the real program through testdata/script. Besides

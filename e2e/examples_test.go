@@ -1,4 +1,4 @@
-package main
+package e2e
 
 import (
 	"crypto/rand"
@@ -17,7 +17,7 @@ import (
 
 // exampleParams runs transcripts of testdata/examples, with $EXAMPLES naming a folder of examples.
 func exampleParams(t *testing.T, folder string, transcripts ...string) testscript.Params {
-	examples, err := filepath.Abs(filepath.Join("examples", folder))
+	examples, err := filepath.Abs(filepath.Join("..", "examples", folder))
 	must(t, err)
 	params := scriptParams("")
 	for _, name := range transcripts {
@@ -68,7 +68,7 @@ func TestAWSExamplesOnMoto(t *testing.T) {
 
 // runAWSExamples runs transcripts on the examples' own settings, changing only the endpoint, the region and the names.
 func runAWSExamples(t *testing.T, endpoint string) {
-	shipped, err := os.ReadFile("examples/aws/config.yaml")
+	shipped, err := os.ReadFile("../examples/aws/config.yaml")
 	must(t, err)
 	params := exampleParams(t, "aws", "sqs", "sns")
 	setUpExample := params.Setup

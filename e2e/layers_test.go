@@ -1,4 +1,4 @@
-package main
+package e2e
 
 import (
 	"go/parser"
@@ -33,6 +33,7 @@ func isTestSupport(pkg string) bool { return strings.HasSuffix(pkg, "test") }
 
 func TestImportsPointDown(t *testing.T) {
 	checked := 0
+	t.Chdir("..")
 	err := filepath.WalkDir(".", func(name string, _ fs.DirEntry, err error) error {
 		pkg := filepath.ToSlash(filepath.Dir(name))
 		if err != nil || !strings.HasSuffix(name, ".go") || strings.HasSuffix(name, "_test.go") || isTestSupport(pkg) {

@@ -1,4 +1,4 @@
-package main
+package e2e
 
 import (
 	"bytes"
@@ -54,7 +54,7 @@ func BenchmarkVersionOverEmptyProgram(b *testing.B) {
 	b.Setenv("QDESK_HOME", b.TempDir())
 	empty := filepath.Join(b.TempDir(), "empty.go")
 	must(b, os.WriteFile(empty, []byte("package main\n\nfunc main() {}\n"), 0o600))
-	compareMedians(b, "version", 101, timeProgram(b, ".", "version"), timeProgram(b, empty))
+	compareMedians(b, "version", 101, timeProgram(b, "..", "version"), timeProgram(b, empty))
 }
 
 const benchGreeting = "greetings"
