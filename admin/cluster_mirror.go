@@ -7,6 +7,7 @@ import (
 
 	"qdesk/admin/activity"
 	"qdesk/backend"
+	"qdesk/backend/store"
 )
 
 const (
@@ -48,7 +49,7 @@ func (m *clusterMirror) open() *activity.Writer {
 	return m.writer
 }
 
-func (m *clusterMirror) store(ctx context.Context) (backend.LogStore, error) {
+func (m *clusterMirror) store(ctx context.Context) (store.LogStore, error) {
 	m.connecting.Lock()
 	defer m.connecting.Unlock()
 	if m.link.current() == nil && time.Since(m.failedAt) < clusterRetry {
@@ -60,7 +61,7 @@ func (m *clusterMirror) store(ctx context.Context) (backend.LogStore, error) {
 		m.failure, m.failedAt = err, time.Now()
 		return nil, err
 	}
-	return backend.As[backend.LogStore](conn, "keep the activity log")
+	return backend.As[store.LogStore](conn, "keep the activity log")
 }
 
 func (m *clusterMirror) AppendLog(ctx context.Context, entries []backend.Entry) error {

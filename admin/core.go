@@ -17,6 +17,7 @@ import (
 	"qdesk/admin/audit"
 	"qdesk/admin/config"
 	"qdesk/backend"
+	"qdesk/backend/store"
 )
 
 // Options are what a Core is made of.
@@ -58,7 +59,7 @@ type Core struct {
 	mu        sync.Mutex
 	logWriter *activity.Writer
 	// logStore is the connection that logWriter writes to.
-	logStore backend.LogStore
+	logStore store.LogStore
 }
 
 // New makes a core. It connects to nothing until asked.
@@ -144,7 +145,7 @@ func EngineAs[T any](ctx context.Context, core *Core) (T, error) {
 
 // LogWriter returns this process's writer of the activity log. The core closes it.
 func (c *Core) LogWriter(ctx context.Context) (*activity.Writer, error) {
-	store, err := EngineAs[backend.LogStore](ctx, c)
+	store, err := EngineAs[store.LogStore](ctx, c)
 	if err != nil {
 		return nil, err
 	}

@@ -8,6 +8,7 @@ import (
 
 	"qdesk/admin/config"
 	"qdesk/backend"
+	"qdesk/backend/store"
 )
 
 const (
@@ -91,7 +92,7 @@ func (c *eventCopier) run(ctx context.Context) {
 			return
 		}
 		pause = min(2*pause, slowestEventRetry)
-		if _, taken := errors.AsType[*backend.NodeTakenError](err); taken || err == nil || time.Since(began) > slowestEventRetry {
+		if _, taken := errors.AsType[*store.NodeTakenError](err); taken || err == nil || time.Since(began) > slowestEventRetry {
 			pause = claimEvents
 		} else if ctx.Err() == nil {
 			c.core.Logger("admin").Debug("events are not being copied", "context", c.context.Name, "error", err)
@@ -104,7 +105,7 @@ func (c *eventCopier) run(ctx context.Context) {
 
 // underLease lets one process at a time do a duty that writes about a context to the activity log.
 func (c *Core) underLease(ctx context.Context, duty string, settings config.Context, do func(context.Context, func(backend.Entry)) error) error {
-	roster, err := EngineAs[backend.DutyRoster](ctx, c)
+	leases, err := EngineAs[store.Leases](ctx, c)
 	if err != nil {
 		return err
 	}
@@ -113,15 +114,15 @@ func (c *Core) underLease(ctx context.Context, duty string, settings config.Cont
 		return err
 	}
 	// The address is part of the name because two settings files may give one name to different systems.
-	lease, err := roster.ClaimDuty(ctx, duty+" "+settings.Name+" "+settings.Connection.Address())
+	lease, err := leases.ClaimLease(ctx, duty+" "+settings.Name+" "+settings.Connection.Address())
 	if err != nil {
 		return err
 	}
 	defer func() {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), mirrorPatience)
 		defer cancel()
-		_ = writer.Flush(ctx)                        // the next holder reads what this one wrote
-		_ = lease.Release(ctx, backend.NodeEnding{}) // the next holder takes over unaided
+		_ = writer.Flush(ctx)                      // the next holder reads what this one wrote
+		_ = lease.Release(ctx, store.NodeEnding{}) // the next holder takes over unaided
 	}()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()

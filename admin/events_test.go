@@ -11,6 +11,7 @@ import (
 	"qdesk/backend/backendtest"
 	"qdesk/backend/nats/natstest"
 	"qdesk/backend/rv/rvtest"
+	"qdesk/backend/store"
 )
 
 // sharedEngine is the local context of cores that stand for separate processes.
@@ -37,14 +38,14 @@ func TestEventsAreCopiedOnceAndTakenOver(t *testing.T) {
 	follow := func(core *Core) (leave func()) {
 		ctx, leave := context.WithCancel(t.Context())
 		go func() {
-			for range core.ReadLog(ctx, Caller{}, backend.LogQuery{Follow: true}) { //nolint:revive // following is all it does
+			for range core.ReadLog(ctx, Caller{}, store.LogQuery{Follow: true}) { //nolint:revive // following is all it does
 			}
 		}()
 		backendtest.Eventually(t, "a connection to the daemon", func() bool { return core.openConn("floor") != nil })
 		return leave
 	}
 	logged := func(name string) (count int) {
-		for batch := range observer.ReadLog(t.Context(), backend.LogQuery{}) {
+		for batch := range observer.ReadLog(t.Context(), store.LogQuery{}) {
 			count += len(slices.DeleteFunc(batch.Entries, func(e backend.Entry) bool { return e.Name != name || e.Context != "floor" }))
 		}
 		return count

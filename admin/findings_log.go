@@ -10,6 +10,7 @@ import (
 	"qdesk/admin/config"
 	"qdesk/admin/findings"
 	"qdesk/backend"
+	"qdesk/backend/store"
 )
 
 const (
@@ -81,11 +82,11 @@ type findingJournal struct {
 }
 
 func (j findingJournal) recall(ctx context.Context, core *Core, name string) error {
-	store, err := EngineAs[backend.LogStore](ctx, core)
+	logs, err := EngineAs[store.LogStore](ctx, core)
 	if err != nil {
 		return err
 	}
-	for batch, err := range store.ReadLog(ctx, backend.LogQuery{Last: findingsRecalled}) {
+	for batch, err := range logs.ReadLog(ctx, store.LogQuery{Last: findingsRecalled}) {
 		if err != nil {
 			return err
 		}

@@ -8,15 +8,16 @@ import (
 
 	"qdesk/admin/config"
 	"qdesk/backend"
+	"qdesk/backend/store"
 )
 
 // ReadLog yields the entries of the activity log that the caller may see.
 // While anyone follows it, the events and findings of their contexts are copied into it.
-func (c *Core) ReadLog(ctx context.Context, caller Caller, query backend.LogQuery) iter.Seq2[backend.LogBatch, error] {
-	return func(yield func(backend.LogBatch, error) bool) {
-		store, err := EngineAs[backend.LogStore](ctx, c)
+func (c *Core) ReadLog(ctx context.Context, caller Caller, query store.LogQuery) iter.Seq2[store.LogBatch, error] {
+	return func(yield func(store.LogBatch, error) bool) {
+		logs, err := EngineAs[store.LogStore](ctx, c)
 		if err != nil {
-			yield(backend.LogBatch{}, err)
+			yield(store.LogBatch{}, err)
 			return
 		}
 		if query.Follow {
@@ -24,7 +25,7 @@ func (c *Core) ReadLog(ctx context.Context, caller Caller, query backend.LogQuer
 				defer c.events.want(c, settings)()
 			}
 		}
-		for batch, err := range store.ReadLog(ctx, query) {
+		for batch, err := range logs.ReadLog(ctx, query) {
 			if caller.Contexts != nil || caller.Role != Admin {
 				batch.Entries = slices.DeleteFunc(slices.Clone(batch.Entries), func(entry backend.Entry) bool {
 					return !c.maySeeEntry(caller, entry)

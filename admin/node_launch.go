@@ -12,6 +12,7 @@ import (
 	"qdesk/admin/config"
 	"qdesk/backend"
 	"qdesk/backend/nats/engine"
+	"qdesk/backend/store"
 	"qdesk/messages/trash"
 	"qdesk/nodes/node"
 	"qdesk/nodes/sinkdoc"
@@ -51,7 +52,7 @@ func (c *Core) CheckNodeIsHere(ctx context.Context, caller Caller, name string) 
 	if _, configured := c.Settings().Nodes[name]; configured || c.Settings().Engine == "" || !caller.MayUse(config.Local) {
 		return nil
 	}
-	directory, err := EngineAs[backend.NodeDirectory](ctx, c)
+	directory, err := EngineAs[store.NodeDirectory](ctx, c)
 	if err != nil {
 		return err
 	}

@@ -14,6 +14,7 @@ import (
 	"qdesk/backend/backendtest"
 	"qdesk/backend/nats/engine"
 	"qdesk/backend/nats/natstest"
+	"qdesk/backend/store"
 )
 
 func TestContextsBoundWhatAUserSees(t *testing.T) {
@@ -46,7 +47,7 @@ nodes:
 	sees := func(caller Caller) string {
 		records, _ := core.ReadAudit(caller, audit.Query{Last: 100, Match: func(audit.Record) bool { return true }})
 		entries := 0
-		for batch := range core.ReadLog(t.Context(), caller, backend.LogQuery{}) {
+		for batch := range core.ReadLog(t.Context(), caller, store.LogQuery{}) {
 			entries += len(batch.Entries)
 		}
 		client, _ := core.Nodes(t.Context(), caller)

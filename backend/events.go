@@ -13,9 +13,3 @@ type EventSource interface {
 	// reports as entries too. An error ends the sequence, and the core calls again later.
 	Events(ctx context.Context) iter.Seq2[Entry, error]
 }
-
-// DutyRoster gives a job that must be done once to one process at a time.
-type DutyRoster interface {
-	// ClaimDuty is like NodeDirectory.ClaimNode, but a duty is never listed as a node.
-	ClaimDuty(ctx context.Context, name string) (NodeLease, error)
-}

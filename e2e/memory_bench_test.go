@@ -18,6 +18,7 @@ import (
 	"qdesk/backend/all"
 	"qdesk/backend/nats/engine"
 	"qdesk/backend/nats/natstest"
+	"qdesk/backend/store"
 )
 
 const trafficSettings = `
@@ -74,7 +75,7 @@ func carry(b *testing.B, core *admin.Core, messages int) {
 	must(b, err)
 	queues, err := admin.EngineAs[backend.Receiver](ctx, core)
 	must(b, err)
-	log, err := admin.EngineAs[backend.LogStore](ctx, core)
+	log, err := admin.EngineAs[store.LogStore](ctx, core)
 	must(b, err)
 	batch := slices.Repeat([]backend.Message{{Body: bytes.Repeat([]byte("x"), 1<<10)}}, 100)
 	for range messages / (2 * len(batch)) {

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"qdesk/backend"
+	"qdesk/backend/store"
 	"qdesk/ui"
 )
 
@@ -65,14 +66,14 @@ func (r rig) move(round int) { r.press([]string{"j", "k"}[round/99%2]) }
 
 // source is a log that holds a screenful, and then brings perSecond entries, in a hundred batches a second.
 func source(perSecond *atomic.Int64, sent *atomic.Int64) logReader {
-	return func(ctx context.Context, _ backend.LogQuery) logBatches {
-		return func(yield func(backend.LogBatch, error) bool) {
+	return func(ctx context.Context, _ store.LogQuery) logBatches {
+		return func(yield func(store.LogBatch, error) bool) {
 			for count, last := int64(paneLimit), time.Now(); ctx.Err() == nil; time.Sleep(10 * time.Millisecond) {
 				entries := make([]backend.Entry, count)
 				for i := range entries {
 					entries[i] = advisory(backend.ClassWarn, "orders-out", fmt.Sprint("BILLING has not confirmed ", sent.Add(1)))
 				}
-				if count > 0 && !yield(backend.LogBatch{Entries: entries}, nil) {
+				if count > 0 && !yield(store.LogBatch{Entries: entries}, nil) {
 					return
 				}
 				count, last = perSecond.Load()*int64(time.Since(last))/int64(time.Second), time.Now()

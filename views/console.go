@@ -10,6 +10,7 @@ import (
 
 	"qdesk/admin"
 	"qdesk/backend"
+	"qdesk/backend/store"
 	"qdesk/themes"
 	"qdesk/ui"
 )
@@ -73,7 +74,7 @@ func Run(ctx context.Context, options Options) error {
 			}
 		}()
 	}
-	return c.run(ctx, options, func(ctx context.Context, query backend.LogQuery) logBatches {
+	return c.run(ctx, options, func(ctx context.Context, query store.LogQuery) logBatches {
 		return c.core.ReadLog(ctx, c.caller, query)
 	})
 }

@@ -11,6 +11,7 @@ import (
 	"qdesk/admin"
 	"qdesk/admin/activity"
 	"qdesk/backend"
+	"qdesk/backend/store"
 	"qdesk/themes"
 	"qdesk/ui"
 )
@@ -29,8 +30,8 @@ const (
 )
 
 type (
-	logBatches = iter.Seq2[backend.LogBatch, error]
-	logReader  func(context.Context, backend.LogQuery) logBatches
+	logBatches = iter.Seq2[store.LogBatch, error]
+	logReader  func(context.Context, store.LogQuery) logBatches
 )
 
 // logScreen is the Log view. It also feeds the activity pane, which always follows and has no filter.
@@ -101,7 +102,7 @@ func (l *logScreen) follow(ctx context.Context, read logReader) {
 	})
 	batcher.Spare(isAdmin)
 	shell.Go(func() {
-		for query := (backend.LogQuery{Last: logHistory, Follow: true}); ctx.Err() == nil; {
+		for query := (store.LogQuery{Last: logHistory, Follow: true}); ctx.Err() == nil; {
 			for batch, err := range read(ctx, query) {
 				if err != nil {
 					shell.Post(ctx, func() { l.trouble = err })

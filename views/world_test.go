@@ -16,6 +16,7 @@ import (
 	"qdesk/backend/all"
 	"qdesk/backend/nats/engine"
 	"qdesk/backend/nats/natstest"
+	"qdesk/backend/store"
 	"qdesk/ui"
 	"qdesk/ui/uitest"
 )
@@ -108,7 +109,7 @@ func (w world) expectBodies(queue string, want ...string) {
 
 func (w world) log(entries ...backend.Entry) {
 	w.t.Helper()
-	check(w.t, engineAs[backend.LogStore](w).AppendLog(w.t.Context(), entries))
+	check(w.t, engineAs[store.LogStore](w).AppendLog(w.t.Context(), entries))
 }
 
 // remote is a context whose answers a test controls. It can only list queues.

@@ -18,6 +18,7 @@ import (
 	"qdesk/backend/backendtest"
 	"qdesk/backend/ibmmq/rest/resttest"
 	"qdesk/backend/nats/natstest"
+	"qdesk/backend/store"
 )
 
 // desk is one process of qdesk, which watches one context.
@@ -207,7 +208,7 @@ nodes:
 		return stop
 	}
 	logged := func(name string) (count int) {
-		for batch := range d.core.ReadLog(t.Context(), admin.LocalCaller(), backend.LogQuery{}) {
+		for batch := range d.core.ReadLog(t.Context(), admin.LocalCaller(), store.LogQuery{}) {
 			for _, entry := range batch.Entries {
 				if entry.Name == name && entry.Fields.Get("finding").String() == offline {
 					count++

@@ -21,6 +21,7 @@ import (
 	"qdesk/backend/nats/engine"
 	"qdesk/backend/nats/natstest"
 	"qdesk/backend/rv/rvtest"
+	"qdesk/backend/store"
 )
 
 func sqsDesk(t *testing.T, queues int) (*desk, *awstest.Server) {
@@ -255,7 +256,7 @@ func TestWatchingResumesAfterAnOutage(t *testing.T) {
 			d := newDesk(t, natstest.Dir(t), "far", "contexts:\n  far: "+s.settings)
 			var heard atomic.Bool
 			go func() {
-				for batch := range d.core.ReadLog(t.Context(), admin.LocalCaller(), backend.LogQuery{Follow: true}) {
+				for batch := range d.core.ReadLog(t.Context(), admin.LocalCaller(), store.LogQuery{Follow: true}) {
 					if slices.ContainsFunc(batch.Entries, func(e backend.Entry) bool { return e.Name == s.event }) {
 						heard.Store(true)
 					}

@@ -10,6 +10,7 @@ import (
 	"qdesk/admin"
 	"qdesk/admin/activity"
 	"qdesk/backend"
+	"qdesk/backend/store"
 )
 
 var entryLayout = admin.Layout[backend.Entry]{
@@ -54,7 +55,7 @@ func planLog(_ context.Context, call *admin.Call) (admin.Plan, error) {
 	args := call.Args
 	grep, err := compileGrep(args)
 	filter := activity.Filter{Class: args.Text("class"), Source: args.Text("source"), Node: args.Text("node"), Grep: grep}
-	query := backend.LogQuery{Follow: args.Bool("follow")}
+	query := store.LogQuery{Follow: args.Bool("follow")}
 	if args.Has("since") {
 		query.Since = time.Now().Add(-args.Duration("since"))
 	}
@@ -69,7 +70,7 @@ func planLog(_ context.Context, call *admin.Call) (admin.Plan, error) {
 	return admin.Plan{Effect: "read the activity log", Run: run}, err
 }
 
-func readLog(ctx context.Context, call *admin.Call, query backend.LogQuery, filter activity.Filter, use func([]backend.Entry) error) error {
+func readLog(ctx context.Context, call *admin.Call, query store.LogQuery, filter activity.Filter, use func([]backend.Entry) error) error {
 	for batch, err := range call.Core.ReadLog(ctx, call.Caller, query) {
 		if query.Follow && ctx.Err() != nil {
 			return nil
@@ -90,7 +91,7 @@ func readLog(ctx context.Context, call *admin.Call, query backend.LogQuery, filt
 	return nil
 }
 
-func saveLog(ctx context.Context, call *admin.Call, query backend.LogQuery, filter activity.Filter) error {
+func saveLog(ctx context.Context, call *admin.Call, query store.LogQuery, filter activity.Filter) error {
 	name := call.Args.Text("file")
 	saved := 0
 	err := call.SaveAsItGrows(name, func(file io.Writer) error {

@@ -12,6 +12,7 @@ import (
 	"qdesk/backend"
 	"qdesk/backend/backendtest"
 	"qdesk/backend/nats/natstest"
+	"qdesk/backend/store"
 )
 
 func delivery(name, listener string, seqno int) backend.Entry {
@@ -53,7 +54,7 @@ func TestFolding(t *testing.T) {
 
 // outage is a real store that refuses entries until it is over.
 type outage struct {
-	backend.LogStore
+	store.LogStore
 	over atomic.Bool
 }
 
@@ -64,8 +65,8 @@ func (o *outage) AppendLog(ctx context.Context, entries []backend.Entry) error {
 	return o.LogStore.AppendLog(ctx, entries)
 }
 
-func read(t *testing.T, store backend.LogStore) (entries []backend.Entry) {
-	for batch, err := range store.ReadLog(t.Context(), backend.LogQuery{}) {
+func read(t *testing.T, logs store.LogStore) (entries []backend.Entry) {
+	for batch, err := range logs.ReadLog(t.Context(), store.LogQuery{}) {
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -75,19 +76,19 @@ func read(t *testing.T, store backend.LogStore) (entries []backend.Entry) {
 }
 
 func TestWriterStoresInTheBackground(t *testing.T) {
-	store := natstest.Start(t)
-	writer := NewWriter(store)
+	logs := natstest.Start(t)
+	writer := NewWriter(logs)
 	defer writer.Close()
 	writer.Add(backend.Entry{Name: "one"})
 	backendtest.Eventually(t, "the entry, with a time", func() bool {
-		entries := read(t, store)
+		entries := read(t, logs)
 		return len(entries) == 1 && !entries[0].Time.IsZero()
 	})
 }
 
 func TestWriterKeepsAdminEntriesThroughAFloodAndAnOutage(t *testing.T) {
-	store := &outage{LogStore: natstest.Start(t)}
-	writer := NewWriter(store)
+	logs := &outage{LogStore: natstest.Start(t)}
+	writer := NewWriter(logs)
 	for range maxWaiting + 10 {
 		writer.Add(backend.Entry{Source: backend.SourceSystem})
 	}
@@ -95,11 +96,11 @@ func TestWriterKeepsAdminEntriesThroughAFloodAndAnOutage(t *testing.T) {
 	if writer.Flush(t.Context()) == nil {
 		t.Error("a flush succeeded during the outage")
 	}
-	store.over.Store(true)
+	logs.over.Store(true)
 	if err := errors.Join(writer.Flush(t.Context()), writer.Close()); err != nil {
 		t.Fatal(err)
 	}
-	entries := read(t, store)
+	entries := read(t, logs)
 	if len(entries) != maxWaiting+2 {
 		t.Fatalf("stored %d entries, want %d", len(entries), maxWaiting+2)
 	}

@@ -13,6 +13,7 @@ import (
 	"qdesk/admin/demo"
 	"qdesk/backend"
 	"qdesk/backend/backendtest"
+	"qdesk/backend/store"
 	"qdesk/nodes/certified"
 	"qdesk/nodes/node"
 )
@@ -92,11 +93,11 @@ func TestIncidentRunsAndLeavesNothing(t *testing.T) {
 }
 
 func logged(t *testing.T, core *admin.Core, name string) bool {
-	store, err := admin.EngineAs[backend.LogStore](t.Context(), core)
+	logs, err := admin.EngineAs[store.LogStore](t.Context(), core)
 	if err != nil {
 		t.Fatal(err)
 	}
-	for batch := range store.ReadLog(t.Context(), backend.LogQuery{}) {
+	for batch := range logs.ReadLog(t.Context(), store.LogQuery{}) {
 		for _, entry := range batch.Entries {
 			if entry.Name == name {
 				return true

@@ -12,6 +12,7 @@ import (
 	"qdesk/admin"
 	"qdesk/backend"
 	"qdesk/backend/retry"
+	"qdesk/backend/store"
 	"qdesk/nodes/node"
 )
 
@@ -72,7 +73,7 @@ func (s supervisor) keep(ctx context.Context, name string) {
 		}
 		began := time.Now()
 		err := s.host(ctx, name)
-		if _, taken := errors.AsType[*backend.NodeTakenError](err); taken || err == nil || ctx.Err() != nil {
+		if _, taken := errors.AsType[*store.NodeTakenError](err); taken || err == nil || ctx.Err() != nil {
 			delay = 0
 			_ = backend.Pause(ctx, lookInterval)
 			continue

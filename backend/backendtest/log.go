@@ -7,11 +7,12 @@ import (
 	"time"
 
 	"qdesk/backend"
+	"qdesk/backend/store"
 )
 
 var logCases = []testCase{
-	{"LogQueries", has[backend.LogStore], logQueries},
-	{"FollowLog", has[backend.LogStore], followLog},
+	{"LogQueries", has[store.LogStore], logQueries},
+	{"FollowLog", has[store.LogStore], followLog},
 }
 
 // newEntries are advisories and admin entries in turn, later than any written before.
@@ -35,27 +36,27 @@ func (f *fixture) wantEntries(what string, got, want []backend.Entry) {
 }
 
 func logQueries(f *fixture) {
-	store, entries := as[backend.LogStore](f), newEntries(6)
-	f.must(store.AppendLog(f.Context(), entries))
-	read := func(query backend.LogQuery) (got []backend.Entry) {
-		for batch, err := range store.ReadLog(f.Context(), query) {
+	log, entries := as[store.LogStore](f), newEntries(6)
+	f.must(log.AppendLog(f.Context(), entries))
+	read := func(query store.LogQuery) (got []backend.Entry) {
+		for batch, err := range log.ReadLog(f.Context(), query) {
 			f.must(err)
 			got = append(got, batch.Entries...)
 		}
 		return got
 	}
-	f.wantEntries("since the first", read(backend.LogQuery{Since: entries[0].Time}), entries)
-	f.wantEntries("since the third", read(backend.LogQuery{Since: entries[2].Time}), entries[2:])
-	f.wantEntries("last three", read(backend.LogQuery{Last: 3}), entries[3:])
+	f.wantEntries("since the first", read(store.LogQuery{Since: entries[0].Time}), entries)
+	f.wantEntries("since the third", read(store.LogQuery{Since: entries[2].Time}), entries[2:])
+	f.wantEntries("last three", read(store.LogQuery{Last: 3}), entries[3:])
 }
 
 func followLog(f *fixture) {
 	ctx, cancel := context.WithTimeout(f.Context(), patience)
 	defer cancel()
-	store, query := as[backend.LogStore](f), backend.LogQuery{Since: time.Now(), Follow: true}
-	var followers []func() (backend.LogBatch, error, bool)
+	log, query := as[store.LogStore](f), store.LogQuery{Since: time.Now(), Follow: true}
+	var followers []func() (store.LogBatch, error, bool)
 	for range 2 {
-		next, stop := iter.Pull2(as[backend.LogStore](f.another()).ReadLog(ctx, query))
+		next, stop := iter.Pull2(as[store.LogStore](f.another()).ReadLog(ctx, query))
 		defer stop()
 		first, err, _ := next()
 		f.must(err)
@@ -63,7 +64,7 @@ func followLog(f *fixture) {
 		followers = append(followers, next)
 	}
 	entries := newEntries(4)
-	f.must(store.AppendLog(ctx, entries))
+	f.must(log.AppendLog(ctx, entries))
 	for _, next := range followers {
 		var got []backend.Entry
 		for len(got) < len(entries) {

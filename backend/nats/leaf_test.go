@@ -14,6 +14,7 @@ import (
 	"qdesk/backend"
 	"qdesk/backend/backendtest"
 	"qdesk/backend/nats"
+	"qdesk/backend/store"
 )
 
 // startLeaf returns a user of a leaf node without JetStream, and the hub's URL. The test fails if their link was ever closed.
@@ -88,8 +89,8 @@ func TestALookLeavesALeafsLinkUp(t *testing.T) {
 	userOf(t, nats.Settings{URL: hub}).sizes("stream:WORK", 1, large, 0, limit-10, 2)
 
 	ledger := u.conn.Ledger("OUT")
-	u.must(ledger.Create(t.Context(), backend.LedgerConfig{}))
-	must(ledger.Append(t.Context(), 0, []backend.LedgerMessage{{Subject: "A", Message: backend.Message{Body: make([]byte, large)}}}))
+	u.must(ledger.Create(t.Context(), store.LedgerConfig{}))
+	must(ledger.Append(t.Context(), 0, []store.LedgerMessage{{Subject: "A", Message: backend.Message{Body: make([]byte, large)}}}))
 	if last := must(ledger.Last(t.Context(), "A")); len(last.Message.Body) != large || last.Subject != "A" {
 		t.Errorf("the ledger's last message has %d bytes on %q", len(last.Message.Body), last.Subject)
 	}

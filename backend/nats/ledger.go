@@ -13,9 +13,10 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"qdesk/backend"
+	"qdesk/backend/store"
 )
 
-var _ backend.LedgerStore = (*Conn)(nil)
+var _ store.LedgerStore = (*Conn)(nil)
 
 // JetStream's codes for an append whose expectation did not hold.
 const (
@@ -40,7 +41,7 @@ type ledger struct {
 }
 
 // Ledger returns a handle on a sender's ledger.
-func (c *Conn) Ledger(sender string) backend.Ledger {
+func (c *Conn) Ledger(sender string) store.Ledger {
 	return &ledger{conn: c, sender: sender, token: encodeName(sender), stream: folderName(ledgerStreamPrefix, sender)}
 }
 
@@ -48,7 +49,7 @@ func (l *ledger) natsSubject(pattern string) string {
 	return "cm." + l.token + "." + escapeSubject(pattern)
 }
 
-func (l *ledger) Create(ctx context.Context, config backend.LedgerConfig) error {
+func (l *ledger) Create(ctx context.Context, config store.LedgerConfig) error {
 	settings := jetstream.StreamConfig{
 		Name: l.stream, Subjects: []string{l.natsSubject(">")},
 		MaxBytes: cmp.Or(config.MaxBytes, -1), Discard: jetstream.DiscardNew, AllowDirect: true,
@@ -78,9 +79,9 @@ func (l *ledger) Create(ctx context.Context, config backend.LedgerConfig) error 
 	return translateChange(err, "set up the ledger of %s", l.sender)
 }
 
-func (l *ledger) Info(ctx context.Context) (backend.LedgerInfo, error) {
+func (l *ledger) Info(ctx context.Context) (store.LedgerInfo, error) {
 	reply, err := l.conn.callStream(ctx, "INFO", l.stream, streamRequest{})
-	return backend.LedgerInfo{
+	return store.LedgerInfo{
 		Memory: reply.Config.Storage == jetstream.MemoryStorage,
 		Last:   reply.State.LastSeq, Messages: reply.State.Msgs, Bytes: reply.State.Bytes,
 	}, translate(err, "inquire the ledger of %s", l.sender)
@@ -96,7 +97,7 @@ func (l *ledger) Delete(ctx context.Context) error {
 
 // Append chains the window: the first message expects the last sequence, and
 // each other one the id of the one before, so that none is stored after a refusal.
-func (l *ledger) Append(ctx context.Context, last uint64, messages []backend.LedgerMessage) (int, error) {
+func (l *ledger) Append(ctx context.Context, last uint64, messages []store.LedgerMessage) (int, error) {
 	var unfit error
 	window, chain := make([]*nats.Msg, 0, len(messages)), rand.Text()[:12]
 	for i, message := range messages {
@@ -132,14 +133,14 @@ func isUnexpected(err error) bool {
 func (l *ledger) writeError(err error) error {
 	switch code := apiCode(err); {
 	case isUnexpected(err):
-		err = backend.ErrLedgerChanged
+		err = store.ErrLedgerChanged
 	case code == codeStoreFailed && (strings.Contains(err.Error(), "maximum bytes") || strings.Contains(err.Error(), "too large")):
-		err = backend.ErrLedgerFull
+		err = store.ErrLedgerFull
 	}
 	return translateChange(err, "write to the ledger of %s", l.sender)
 }
 
-func (l *ledger) Announce(messages []backend.LedgerMessage) error {
+func (l *ledger) Announce(messages []store.LedgerMessage) error {
 	for _, message := range messages {
 		msg, err := encodeLabelled(topicSubject(message.Subject), message)
 		if err == nil {
@@ -152,9 +153,9 @@ func (l *ledger) Announce(messages []backend.LedgerMessage) error {
 	return nil
 }
 
-func (l *ledger) Read(ctx context.Context, pattern string, after uint64, limit int) ([]backend.LedgerMessage, error) {
+func (l *ledger) Read(ctx context.Context, pattern string, after uint64, limit int) ([]store.LedgerMessage, error) {
 	replies, err := l.conn.readAfter(ctx, l.stream, l.natsSubject(pattern), after, limit)
-	messages := make([]backend.LedgerMessage, len(replies))
+	messages := make([]store.LedgerMessage, len(replies))
 	for i, reply := range replies {
 		messages[i] = decodeLabelled(l.subjectOf(reply.Header.Get(jetstream.SubjectHeader)), reply.Header, reply.Data)
 		// The stream's own word, so that a reader moves past even a message with no label.
@@ -168,18 +169,18 @@ func (l *ledger) subjectOf(natsSubject string) string {
 	return unescapeSubject(escaped)
 }
 
-func (l *ledger) First(ctx context.Context, subject string, after uint64) (backend.LedgerMessage, error) {
+func (l *ledger) First(ctx context.Context, subject string, after uint64) (store.LedgerMessage, error) {
 	return l.get(ctx, streamRequest{Sequence: after + 1, NextOn: l.natsSubject(subject)})
 }
 
-func (l *ledger) Last(ctx context.Context, subject string) (backend.LedgerMessage, error) {
+func (l *ledger) Last(ctx context.Context, subject string) (store.LedgerMessage, error) {
 	return l.get(ctx, streamRequest{LastOn: l.natsSubject(subject)})
 }
 
-func (l *ledger) get(ctx context.Context, request streamRequest) (backend.LedgerMessage, error) {
+func (l *ledger) get(ctx context.Context, request streamRequest) (store.LedgerMessage, error) {
 	stored, err := l.conn.leaderMessage(ctx, l.stream, request)
 	if err != nil {
-		return backend.LedgerMessage{}, translate(err, "read the ledger of %s", l.sender)
+		return store.LedgerMessage{}, translate(err, "read the ledger of %s", l.sender)
 	}
 	message := decodeLabelled(l.subjectOf(stored.Subject), stored.Header, stored.Data)
 	message.StoredAt = stored.storedAt
@@ -202,7 +203,7 @@ func (l *ledger) Purge(ctx context.Context, subject string, through uint64) erro
 	return translateChange(err, "free space in the ledger of %s", l.sender)
 }
 
-func encodeLabelled(natsSubject string, message backend.LedgerMessage) (*nats.Msg, error) {
+func encodeLabelled(natsSubject string, message store.LedgerMessage) (*nats.Msg, error) {
 	msg, err := encodeMessage(natsSubject, message.Message)
 	if err != nil {
 		return nil, err
@@ -217,11 +218,11 @@ func encodeLabelled(natsSubject string, message backend.LedgerMessage) (*nats.Ms
 }
 
 // decodeLabelled leaves the label zero if there is none, or a malformed one.
-func decodeLabelled(subject string, header nats.Header, body []byte) backend.LedgerMessage {
-	message := backend.LedgerMessage{Subject: subject}
+func decodeLabelled(subject string, header nats.Header, body []byte) store.LedgerMessage {
+	message := store.LedgerMessage{Subject: subject}
 	sender, rest, _ := strings.Cut(header.Get(labelHeader), " ")
 	message.Message = decodeMessage(header, body)
-	label := backend.Label{Sender: decodeName(sender)}
+	label := store.Label{Sender: decodeName(sender)}
 	for _, field := range []*uint64{&label.Seqno, &label.Position, &label.Total, &label.Revision} {
 		var text string
 		var err error

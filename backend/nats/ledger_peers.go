@@ -11,6 +11,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"qdesk/backend"
+	"qdesk/backend/store"
 )
 
 func peerSubject(address string) string { return "qdesk.cm." + encodeName(address) }
@@ -52,7 +53,7 @@ func (c *Conn) Ask(ctx context.Context, address string, question []byte) ([]byte
 }
 
 // Overhear passes on every message published on a pattern.
-func (c *Conn) Overhear(ctx context.Context, pattern string, hear func(backend.LedgerMessage)) (backend.Overhearing, error) {
+func (c *Conn) Overhear(ctx context.Context, pattern string, hear func(store.LedgerMessage)) (store.Listening, error) {
 	if err := checkPattern(pattern); err != nil {
 		return nil, err
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"qdesk/backend"
+	"qdesk/backend/store"
 )
 
 // The records of all ledgers are one stream that keeps the last message of each
@@ -36,24 +36,24 @@ func (c *Conn) LedgerNames(ctx context.Context, key string) ([]string, error) {
 	return names, translate(err, "list the ledgers")
 }
 
-func (l *ledger) Records(ctx context.Context, after uint64) ([]backend.LedgerRecord, error) {
+func (l *ledger) Records(ctx context.Context, after uint64) ([]store.LedgerRecord, error) {
 	replies, err := l.conn.readRecords(ctx, recordStream, l.recordSubject("*"), after)
 	if err != nil {
 		return nil, translate(err, "read the ledger of %s", l.sender)
 	}
-	var records []backend.LedgerRecord
+	var records []store.LedgerRecord
 	for _, reply := range replies {
 		key := decodeName(strings.TrimPrefix(reply.Header.Get(jetstream.SubjectHeader), l.recordSubject("")))
-		records = append(records, backend.LedgerRecord{Key: key, Value: reply.Data, Revision: sequenceOf(reply)})
+		records = append(records, store.LedgerRecord{Key: key, Value: reply.Data, Revision: sequenceOf(reply)})
 	}
 	return records, nil
 }
 
-func (l *ledger) Write(ctx context.Context, records []backend.LedgerRecord) error {
+func (l *ledger) Write(ctx context.Context, records []store.LedgerRecord) error {
 	once := func(ctx context.Context) error { return l.writeRecords(ctx, records) }
 	write := func() error { return l.conn.acrossFailover(ctx, once) }
 	// A guarded write that had landed would be refused the second time, as if someone else had made it.
-	if slices.ContainsFunc(records, func(record backend.LedgerRecord) bool { return record.Guarded }) {
+	if slices.ContainsFunc(records, func(record store.LedgerRecord) bool { return record.Guarded }) {
 		write = func() error { return once(ctx) }
 	}
 	err := retryUnheard(ctx, write)
@@ -65,7 +65,7 @@ func (l *ledger) Write(ctx context.Context, records []backend.LedgerRecord) erro
 	return l.writeError(err)
 }
 
-func (l *ledger) writeRecords(ctx context.Context, records []backend.LedgerRecord) error {
+func (l *ledger) writeRecords(ctx context.Context, records []store.LedgerRecord) error {
 	messages := make([]*nats.Msg, len(records))
 	for i, record := range records {
 		messages[i] = &nats.Msg{Subject: l.recordSubject(encodeName(record.Key)), Data: record.Value}
@@ -90,7 +90,7 @@ func (c *Conn) createRecordStream(ctx context.Context) error {
 	return err
 }
 
-func (l *ledger) Forget(ctx context.Context, record backend.LedgerRecord) error {
+func (l *ledger) Forget(ctx context.Context, record store.LedgerRecord) error {
 	_, err := l.conn.callStream(ctx, "PURGE", recordStream, streamRequest{Filter: l.recordSubject(encodeName(record.Key)), Sequence: record.Revision + 1})
 	return translateChange(err, "tidy the ledger of %s", l.sender)
 }

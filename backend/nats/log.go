@@ -7,6 +7,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"qdesk/backend"
+	"qdesk/backend/store"
 )
 
 const (
@@ -28,7 +29,7 @@ var (
 	}
 )
 
-var _ backend.LogStore = (*Conn)(nil)
+var _ store.LogStore = (*Conn)(nil)
 
 // AppendLog stores entries. One that is too large loses its fields, and says so.
 func (c *Conn) AppendLog(ctx context.Context, entries []backend.Entry) error {

@@ -12,24 +12,25 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"qdesk/backend"
+	"qdesk/backend/store"
 )
 
 // logPoll is how soon a follower finds entries whose wake-up call was lost, or tries again after an outage.
 const logPoll = time.Second
 
 // ReadLog creates nothing on the server: each reader only keeps its own place in the two streams.
-func (c *Conn) ReadLog(ctx context.Context, query backend.LogQuery) iter.Seq2[backend.LogBatch, error] {
-	return func(yield func(backend.LogBatch, error) bool) {
+func (c *Conn) ReadLog(ctx context.Context, query store.LogQuery) iter.Seq2[store.LogBatch, error] {
+	return func(yield func(store.LogBatch, error) bool) {
 		reader := &logReader{conn: c, query: query, cursors: []*logCursor{{stream: adminStream}, {stream: advisoryStream}}}
-		if err := reader.run(ctx, func(batch backend.LogBatch) bool { return yield(batch, nil) }); err != nil {
-			yield(backend.LogBatch{}, translate(err, "read the activity log"))
+		if err := reader.run(ctx, func(batch store.LogBatch) bool { return yield(batch, nil) }); err != nil {
+			yield(store.LogBatch{}, translate(err, "read the activity log"))
 		}
 	}
 }
 
 type logReader struct {
 	conn    *Conn
-	query   backend.LogQuery
+	query   store.LogQuery
 	cursors []*logCursor
 }
 
@@ -45,7 +46,7 @@ type logCursor struct {
 	reconnects uint64
 }
 
-func (r *logReader) run(ctx context.Context, yield func(backend.LogBatch) bool) error {
+func (r *logReader) run(ctx context.Context, yield func(store.LogBatch) bool) error {
 	wake := make(chan struct{}, 1)
 	if r.query.Follow {
 		sub, err := r.conn.nc.Subscribe(logAppendedSubject, func(*nats.Msg) {
@@ -64,11 +65,11 @@ func (r *logReader) run(ctx context.Context, yield func(backend.LogBatch) bool) 
 		return err
 	}
 	for entries := range slices.Chunk(stored, pageMessages) {
-		if !yield(backend.LogBatch{Entries: entries}) {
+		if !yield(store.LogBatch{Entries: entries}) {
 			return nil
 		}
 	}
-	if !r.query.Follow || len(stored) == 0 && !yield(backend.LogBatch{}) {
+	if !r.query.Follow || len(stored) == 0 && !yield(store.LogBatch{}) {
 		return nil
 	}
 	return r.follow(ctx, wake, yield)
@@ -76,7 +77,7 @@ func (r *logReader) run(ctx context.Context, yield func(backend.LogBatch) bool) 
 
 // readStored holds all that matches in memory to put it in time order. The streams' limits bound that.
 func (r *logReader) readStored(ctx context.Context) ([]backend.Entry, error) {
-	var stored backend.LogBatch
+	var stored store.LogBatch
 	for _, cursor := range r.cursors {
 		end, err := r.place(ctx, cursor)
 		for more := true; err == nil && more && cursor.next <= end; {
@@ -112,7 +113,7 @@ func (r *logReader) place(ctx context.Context, cursor *logCursor) (end uint64, _
 }
 
 // readPage adds the cursor's next entries to the batch, and reports whether there were any.
-func (r *logReader) readPage(ctx context.Context, cursor *logCursor, batch *backend.LogBatch) (bool, error) {
+func (r *logReader) readPage(ctx context.Context, cursor *logCursor, batch *store.LogBatch) (bool, error) {
 	reconnects, from := r.conn.nc.Stats().Reconnects, scanStart{Sequence: cursor.next}
 	if reconnects != cursor.reconnects && !cursor.lastTime.IsZero() {
 		from = scanStart{Time: new(cursor.lastTime.Add(time.Nanosecond))}
@@ -140,11 +141,11 @@ func (r *logReader) readPage(ctx context.Context, cursor *logCursor, batch *back
 }
 
 // follow ends without an error when ctx does, and waits out an engine that is away.
-func (r *logReader) follow(ctx context.Context, wake <-chan struct{}, yield func(backend.LogBatch) bool) error {
+func (r *logReader) follow(ctx context.Context, wake <-chan struct{}, yield func(store.LogBatch) bool) error {
 	poll := time.NewTicker(logPoll)
 	defer poll.Stop()
 	for ctx.Err() == nil {
-		var batch backend.LogBatch
+		var batch store.LogBatch
 		busy := false
 		for _, cursor := range r.cursors {
 			more, err := r.readPage(ctx, cursor, &batch)

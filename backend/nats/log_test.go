@@ -16,14 +16,15 @@ import (
 	"qdesk/backend/nats"
 	"qdesk/backend/nats/engine"
 	"qdesk/backend/nats/natstest"
+	"qdesk/backend/store"
 )
 
 // followLog returns a function that waits for the follower's next batch.
-func followLog(t *testing.T, conn *nats.Conn) func() backend.LogBatch {
+func followLog(t *testing.T, conn *nats.Conn) func() store.LogBatch {
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
-	next, stop := iter.Pull2(conn.ReadLog(ctx, backend.LogQuery{Follow: true}))
+	next, stop := iter.Pull2(conn.ReadLog(ctx, store.LogQuery{Follow: true}))
 	t.Cleanup(func() { cancel(); stop() })
-	return func() backend.LogBatch {
+	return func() store.LogBatch {
 		t.Helper()
 		batch, err, more := next()
 		if err != nil || !more {
@@ -34,7 +35,7 @@ func followLog(t *testing.T, conn *nats.Conn) func() backend.LogBatch {
 }
 
 func storedLog(u queueUser) (entries []backend.Entry) {
-	for batch, err := range u.conn.ReadLog(u.Context(), backend.LogQuery{}) {
+	for batch, err := range u.conn.ReadLog(u.Context(), store.LogQuery{}) {
 		u.must(err)
 		entries = append(entries, batch.Entries...)
 	}

@@ -13,9 +13,10 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"qdesk/backend"
+	"qdesk/backend/store"
 )
 
-var _ backend.NodeDirectory = (*Conn)(nil)
+var _ store.NodeDirectory = (*Conn)(nil)
 
 const (
 	nodeBucket        = "qdesk_nodes"
@@ -30,18 +31,18 @@ func keySubject(bucket, key string) string { return "$KV." + bucket + "." + key 
 // storedNode is a record with the revision that a change to it must expect.
 type storedNode struct {
 	Version int `json:"version"`
-	backend.NodeRecord
+	store.NodeRecord
 
 	revision uint64
 }
 
 // NodeRecords returns every record, and creates nothing.
-func (c *Conn) NodeRecords(ctx context.Context) ([]backend.NodeRecord, error) {
+func (c *Conn) NodeRecords(ctx context.Context) ([]store.NodeRecord, error) {
 	msgs, err := c.readRecords(ctx, bucketStream(nodeBucket), keySubject(nodeBucket, ">"), 0)
 	if err != nil {
 		return nil, directoryError(err)
 	}
-	latest := map[string]backend.NodeRecord{}
+	latest := map[string]store.NodeRecord{}
 	for _, msg := range msgs {
 		name := strings.TrimPrefix(msg.Header.Get(jetstream.SubjectHeader), keySubject(nodeBucket, ""))
 		stored, err := decodeNode(name, msg.Data, sequenceOf(msg))
@@ -56,27 +57,27 @@ func (c *Conn) NodeRecords(ctx context.Context) ([]backend.NodeRecord, error) {
 }
 
 // NodeRecord returns one record.
-func (c *Conn) NodeRecord(ctx context.Context, name string) (backend.NodeRecord, error) {
+func (c *Conn) NodeRecord(ctx context.Context, name string) (store.NodeRecord, error) {
 	stored, err := c.loadNode(ctx, nodeBucket, name)
 	if err != nil {
-		return backend.NodeRecord{}, err
+		return store.NodeRecord{}, err
 	}
 	if stored.Version == 0 {
-		return backend.NodeRecord{}, backend.Errorf(backend.NotFound, "node %s has never run", name)
+		return store.NodeRecord{}, backend.Errorf(backend.NotFound, "node %s has never run", name)
 	}
 	return stored.NodeRecord, nil
 }
 
 // EndNode records the ending of a node that has no live host.
-func (c *Conn) EndNode(ctx context.Context, name string, ending backend.NodeEnding) error {
-	_, err := c.changeIdleNode(ctx, nodeBucket, name, func(record *backend.NodeRecord) {
+func (c *Conn) EndNode(ctx context.Context, name string, ending store.NodeEnding) error {
+	_, err := c.changeIdleNode(ctx, nodeBucket, name, func(record *store.NodeRecord) {
 		record.Host, record.NodeEnding = nil, ending
 	})
 	return err
 }
 
 // changeIdleNode rewrites the record of a node that has no live host. Of several racing callers, one wins each round.
-func (c *Conn) changeIdleNode(ctx context.Context, bucketName, name string, change func(*backend.NodeRecord)) (jetstream.KeyValue, error) {
+func (c *Conn) changeIdleNode(ctx context.Context, bucketName, name string, change func(*store.NodeRecord)) (jetstream.KeyValue, error) {
 	bucket, err := c.js.KeyValue(ctx, bucketName)
 	if errors.Is(err, jetstream.ErrBucketNotFound) {
 		err = c.replicate(func(replicas int) (err error) {
@@ -118,7 +119,7 @@ func (c *Conn) loadNode(ctx context.Context, bucket, name string) (storedNode, e
 
 // decodeNode takes an empty value, which a deleted key has, for no record.
 func decodeNode(name string, value []byte, revision uint64) (storedNode, error) {
-	stored := storedNode{NodeRecord: backend.NodeRecord{Name: name}, revision: revision}
+	stored := storedNode{NodeRecord: store.NodeRecord{Name: name}, revision: revision}
 	if len(value) == 0 {
 		return stored, nil
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"qdesk/backend"
+	"qdesk/backend/store"
 )
 
 // A lease is a record naming its host, plus the host's subscription. The server
@@ -30,12 +31,12 @@ const (
 const callHeader = "Qdesk-Call"
 
 // hostSubject takes a host's requests. An empty request is a probe, and gets an empty reply.
-func hostSubject(host backend.NodeHost) string { return "qdesk.host." + host.ID }
+func hostSubject(host store.NodeHost) string { return "qdesk.host." + host.ID }
 
 type nodeLease struct {
 	conn   *Conn
 	name   string
-	host   backend.NodeHost
+	host   store.NodeHost
 	bucket jetstream.KeyValue
 
 	requests *nats.Subscription
@@ -48,19 +49,19 @@ type nodeLease struct {
 }
 
 // ClaimNode takes a node's lease.
-func (c *Conn) ClaimNode(ctx context.Context, claim backend.NodeClaim) (backend.NodeLease, error) {
+func (c *Conn) ClaimNode(ctx context.Context, claim store.NodeClaim) (store.NodeLease, error) {
 	return c.claim(ctx, nodeBucket, claim)
 }
 
 // dutyBucket holds leases like those of nodes, where no listing of nodes finds them.
 const dutyBucket = "qdesk_duties"
 
-// ClaimDuty takes a duty's lease.
-func (c *Conn) ClaimDuty(ctx context.Context, name string) (backend.NodeLease, error) {
-	return c.claim(ctx, dutyBucket, backend.NodeClaim{Name: encodeName(name), Answer: func([]byte) []byte { return nil }})
+// ClaimLease takes a duty's lease.
+func (c *Conn) ClaimLease(ctx context.Context, name string) (store.NodeLease, error) {
+	return c.claim(ctx, dutyBucket, store.NodeClaim{Name: encodeName(name), Answer: func([]byte) []byte { return nil }})
 }
 
-func (c *Conn) claim(ctx context.Context, bucket string, claim backend.NodeClaim) (backend.NodeLease, error) {
+func (c *Conn) claim(ctx context.Context, bucket string, claim store.NodeClaim) (store.NodeLease, error) {
 	lease := &nodeLease{conn: c, name: claim.Name, host: claim.Host, lost: make(chan struct{})}
 	lease.host.ID = rand.Text()
 	// Subscribe first: a host that is named in the record must already answer.
@@ -72,8 +73,8 @@ func (c *Conn) claim(ctx context.Context, bucket string, claim backend.NodeClaim
 	if err != nil {
 		return nil, directoryError(err)
 	}
-	lease.bucket, err = c.changeIdleNode(ctx, bucket, claim.Name, func(record *backend.NodeRecord) {
-		*record = backend.NodeRecord{Name: claim.Name, Host: &lease.host, Machine: lease.host.Machine, Description: claim.Description}
+	lease.bucket, err = c.changeIdleNode(ctx, bucket, claim.Name, func(record *store.NodeRecord) {
+		*record = store.NodeRecord{Name: claim.Name, Host: &lease.host, Machine: lease.host.Machine, Description: claim.Description}
 	})
 	if err != nil {
 		unsubscribe(ctx, lease.requests)
@@ -124,7 +125,7 @@ func (l *nodeLease) holds(stored storedNode) bool {
 
 func (l *nodeLease) Lost() <-chan struct{} { return l.lost }
 
-func (l *nodeLease) Release(ctx context.Context, ending backend.NodeEnding) error {
+func (l *nodeLease) Release(ctx context.Context, ending store.NodeEnding) error {
 	l.stopWatch()
 	l.answering.Lock()
 	defer unsubscribe(ctx, l.requests)
@@ -137,12 +138,12 @@ func (l *nodeLease) Release(ctx context.Context, ending backend.NodeEnding) erro
 }
 
 // awaitHostGone returns nil once the host has been absent or silent for long enough to lose its lease.
-func (c *Conn) awaitHostGone(ctx context.Context, name string, host backend.NodeHost) error {
+func (c *Conn) awaitHostGone(ctx context.Context, name string, host store.NodeHost) error {
 	for began := time.Now(); ; {
 		_, err := c.probeHost(ctx, host, nil, hostSilence)
 		switch {
 		case err == nil:
-			return &backend.NodeTakenError{Name: name, Host: host}
+			return &store.NodeTakenError{Name: name, Host: host}
 		case ctx.Err() != nil:
 			return backend.Errorf(backend.Unreachable, "%s has node %s and does not answer: %w", host, name, ctx.Err())
 		case errors.Is(err, context.DeadlineExceeded):
@@ -156,7 +157,7 @@ func (c *Conn) awaitHostGone(ctx context.Context, name string, host backend.Node
 	}
 }
 
-func (c *Conn) probeHost(ctx context.Context, host backend.NodeHost, call nats.Header, wait time.Duration) (*nats.Msg, error) {
+func (c *Conn) probeHost(ctx context.Context, host store.NodeHost, call nats.Header, wait time.Duration) (*nats.Msg, error) {
 	ctx, cancel := context.WithTimeout(ctx, wait)
 	defer cancel()
 	return c.request(ctx, &nats.Msg{Subject: hostSubject(host), Header: call})
@@ -167,7 +168,7 @@ func (c *Conn) request(ctx context.Context, msg *nats.Msg) (*nats.Msg, error) {
 }
 
 // CallNode sends one request to a host.
-func (c *Conn) CallNode(ctx context.Context, host backend.NodeHost, request []byte) ([]byte, error) {
+func (c *Conn) CallNode(ctx context.Context, host store.NodeHost, request []byte) ([]byte, error) {
 	if err := c.awaitConnection(ctx); err != nil {
 		return nil, translate(err, "call %s", host)
 	}
@@ -181,7 +182,7 @@ func (c *Conn) CallNode(ctx context.Context, host backend.NodeHost, request []by
 	case err == nil && len(reply.Data) > 0:
 		return reply.Data, nil
 	case err == nil, errors.Is(err, nats.ErrNoResponders): // an empty reply comes from a host that is letting go
-		return nil, backend.Errorf(backend.Unreachable, "%w", backend.ErrNoHost)
+		return nil, backend.Errorf(backend.Unreachable, "%w", store.ErrNoHost)
 	case errors.Is(err, nats.ErrMaxPayload):
 		return nil, backend.Errorf(backend.Invalid, "the request takes %d bytes, and the engine carries at most %d", len(request), c.maxPayload())
 	case backend.KindOf(err) == backend.Denied:
@@ -193,7 +194,7 @@ func (c *Conn) CallNode(ctx context.Context, host backend.NodeHost, request []by
 }
 
 // awaitAnswerLost returns once no answer can be expected, so that a caller need not sit out its time limit.
-func (c *Conn) awaitAnswerLost(ctx context.Context, host backend.NodeHost, call nats.Header, reconnects uint64) error {
+func (c *Conn) awaitAnswerLost(ctx context.Context, host store.NodeHost, call nats.Header, reconnects uint64) error {
 	// The first denial may have crossed the answer.
 	for denials := 0; denials < 2; {
 		if err := backend.Pause(ctx, hostProbe); err != nil {

@@ -11,13 +11,14 @@ import (
 	"qdesk/backend/backendtest"
 	"qdesk/backend/nats"
 	"qdesk/backend/nats/natstest"
+	"qdesk/backend/store"
 )
 
 func echo(request []byte) []byte { return request }
 
-func claimNode(t *testing.T, conn *nats.Conn, answer func([]byte) []byte) (backend.NodeLease, backend.NodeHost) {
+func claimNode(t *testing.T, conn *nats.Conn, answer func([]byte) []byte) (store.NodeLease, store.NodeHost) {
 	t.Helper()
-	lease, err := conn.ClaimNode(t.Context(), backend.NodeClaim{Name: "n", Answer: answer})
+	lease, err := conn.ClaimNode(t.Context(), store.NodeClaim{Name: "n", Answer: answer})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -36,10 +37,10 @@ func TestOneOfManyClaimsWinsANode(t *testing.T) {
 	for range 8 {
 		conn := engine.Connect()
 		group.Go(func() {
-			_, err := conn.ClaimNode(t.Context(), backend.NodeClaim{Name: "n", Answer: echo})
+			_, err := conn.ClaimNode(t.Context(), store.NodeClaim{Name: "n", Answer: echo})
 			if err == nil {
 				won.Add(1)
-			} else if _, taken := errors.AsType[*backend.NodeTakenError](err); !taken {
+			} else if _, taken := errors.AsType[*store.NodeTakenError](err); !taken {
 				t.Error(err)
 			}
 		})
@@ -60,14 +61,14 @@ func TestNodeLeaseOutlivesTheEngineAndRemembersItsEnding(t *testing.T) {
 		reply, _ := conn.CallNode(t.Context(), host, []byte("hello"))
 		return string(reply) == "hello"
 	})
-	if err := lease.Release(t.Context(), backend.NodeEnding{LastError: backend.Errorf(backend.Denied, "no")}); err != nil {
+	if err := lease.Release(t.Context(), store.NodeEnding{LastError: backend.Errorf(backend.Denied, "no")}); err != nil {
 		t.Fatal(err)
 	}
 	records, err := conn.NodeRecords(t.Context())
 	if err != nil || len(records) != 1 || records[0].Host != nil || records[0].LastError.Kind != backend.Denied {
 		t.Fatalf("records %+v, error %v", records, err)
 	}
-	if _, err := conn.CallNode(t.Context(), host, []byte("hello")); !errors.Is(err, backend.ErrNoHost) {
+	if _, err := conn.CallNode(t.Context(), host, []byte("hello")); !errors.Is(err, store.ErrNoHost) {
 		t.Fatalf("a call after the release: %v", err)
 	}
 }
@@ -83,7 +84,7 @@ func TestHostThatDiesLeavesACallUnknownAndIsTakenOver(t *testing.T) {
 	if _, err := survivor.CallNode(t.Context(), host, []byte("hello")); backend.KindOf(err) != backend.Unknown {
 		t.Fatalf("the call that was in hand: %v", err)
 	}
-	if _, err := survivor.CallNode(t.Context(), host, []byte("hello")); !errors.Is(err, backend.ErrNoHost) {
+	if _, err := survivor.CallNode(t.Context(), host, []byte("hello")); !errors.Is(err, store.ErrNoHost) {
 		t.Fatalf("a later call: %v", err)
 	}
 	if _, next := claimNode(t, survivor, echo); next.ID == host.ID {

@@ -18,6 +18,7 @@ import (
 	"qdesk/backend"
 	"qdesk/backend/backendtest"
 	"qdesk/backend/nats"
+	"qdesk/backend/store"
 )
 
 func userOf(t *testing.T, settings nats.Settings) queueUser {
@@ -110,7 +111,7 @@ func TestAForbiddenSubjectIsNamed(t *testing.T) {
 		{subscribe: "_INBOX.>", named: "_INBOX.>", call: create},
 		{publish: "rv.>", named: "rv.NEWS", call: func(u queueUser) error { return second(u.conn.Publish(u.Context(), "NEWS", backend.Message{})) }},
 		{publish: "$JS.API.>", named: "KV_qdesk_nodes", call: func(u queueUser) error { return second(u.conn.NodeRecords(u.Context())) }},
-		{publish: "$KV.>", named: "$KV.qdesk_nodes.n", call: func(u queueUser) error { return u.conn.EndNode(u.Context(), "n", backend.NodeEnding{}) }},
+		{publish: "$KV.>", named: "$KV.qdesk_nodes.n", call: func(u queueUser) error { return u.conn.EndNode(u.Context(), "n", store.NodeEnding{}) }},
 		{publish: "$JS.API.CONSUMER.MSG.>", named: "MSG.NEXT", call: func(u queueUser) error {
 			return second(u.conn.Receive(u.Context(), "q", backend.ReceiveOptions{Max: 1}))
 		}},

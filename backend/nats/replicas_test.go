@@ -15,6 +15,7 @@ import (
 	"qdesk/backend"
 	"qdesk/backend/backendtest"
 	"qdesk/backend/nats"
+	"qdesk/backend/store"
 )
 
 var defaultReplicas = nats.Driver.NewSettings().(*nats.Settings).Replicas
@@ -65,9 +66,9 @@ func makeEveryStream(t *testing.T, url string) map[string]int {
 	conn, ctx := openCluster(t, url, defaultReplicas), t.Context()
 	createEventually(t, conn, "jobs")
 	ledger := conn.Ledger("OUT")
-	must(0, ledger.Create(ctx, backend.LedgerConfig{}))
-	must(0, ledger.Write(ctx, []backend.LedgerRecord{{Key: "k", Value: []byte("v")}}))
-	must(0, conn.EndNode(ctx, "n", backend.NodeEnding{}))
+	must(0, ledger.Create(ctx, store.LedgerConfig{}))
+	must(0, ledger.Write(ctx, []store.LedgerRecord{{Key: "k", Value: []byte("v")}}))
+	must(0, conn.EndNode(ctx, "n", store.NodeEnding{}))
 	must(conn.CreateTopic(ctx, "T", nil))
 	replicas := map[string]int{}
 	for stream := range jetStreamAt(t, url).ListStreams(ctx).Info() {
@@ -131,7 +132,7 @@ func TestStreamsOfOneReplicaKeepWorking(t *testing.T) {
 		conn := openCluster(t, servers[0].ClientURL(), replicas)
 		must(conn.CreateQueue(ctx, "jobs", nil))
 		must(conn.CreateTopic(ctx, "T", nil))
-		must(0, conn.Ledger("OUT").Create(ctx, backend.LedgerConfig{MaxBytes: int64(i+1) << 20}))
+		must(0, conn.Ledger("OUT").Create(ctx, store.LedgerConfig{MaxBytes: int64(i+1) << 20}))
 		must(0, must(conn.Send(ctx, "jobs", make([]backend.Message, 1)))[0].Err)
 		queue := must(conn.SetQueue(ctx, "jobs", backend.Options{"max-depth": {"9"}}))
 		if got := queue.Details.Get("replicas").String(); got != "1" || queue.Depth.N != int64(i+1) {
@@ -164,12 +165,12 @@ func refusingCluster(t *testing.T, code int, description string) nats.Cluster {
 func TestOnlyAClustersSizeOrTheAccountsTierLowersTheReplicas(t *testing.T) {
 	t.Parallel()
 	down := refusingCluster(t, 10005, "no suitable peers for placement, peer offline")
-	err := down.Ledger("OUT").Create(t.Context(), backend.LedgerConfig{})
+	err := down.Ledger("OUT").Create(t.Context(), store.LedgerConfig{})
 	if err == nil || !strings.Contains(err.Error(), "peer offline") || !strings.Contains(backend.Describe(err).Hint, "replicas") {
 		t.Errorf("with a server down: %v", err)
 	}
 	tiered := refusingCluster(t, 10120, "no JetStream default or applicable tiered limit present")
-	if err := tiered.Ledger("OUT").Create(t.Context(), backend.LedgerConfig{}); err != nil {
+	if err := tiered.Ledger("OUT").Create(t.Context(), store.LedgerConfig{}); err != nil {
 		t.Errorf("on an account with one tier: %v", err)
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"qdesk/backend"
+	"qdesk/backend/store"
 )
 
 // streamReply holds the parts of JetStream's replies that callStream's callers use.
@@ -129,7 +130,7 @@ func (c *Conn) storeAll(ctx context.Context, stream string, messages []*nats.Msg
 }
 
 // ledgerBatchBytes ends a batch of large messages early. The server counts escaped headers too.
-const ledgerBatchBytes = 4 * backend.LedgerReadBytes
+const ledgerBatchBytes = 4 * store.LedgerReadBytes
 
 // readAfter returns up to limit messages on a pattern that follow a sequence.
 // It needs no consumer, so nothing is left to clean up or to recover after a restart.

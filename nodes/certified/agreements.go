@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"qdesk/backend"
+	"qdesk/backend/store"
 	"qdesk/codec/subject"
 )
 
@@ -15,19 +16,19 @@ import (
 const stepTimeout = 30 * time.Second
 
 // changeSubject returns a subject's record after a change, to be written. It carries the current number.
-func (s *Sender) changeSubject(name string, change func(*sendState)) backend.LedgerRecord {
+func (s *Sender) changeSubject(name string, change func(*sendState)) store.LedgerRecord {
 	changed := *s.subjects[name]
 	changed.Sent, changed.Agreements = s.counters[name].sent, map[string]mark{}
 	changed.SentAt = s.counters[name].sentAt
 	maps.Copy(changed.Agreements, s.subjects[name].Agreements)
 	change(&changed)
-	return backend.LedgerRecord{Key: subjectPrefix + name, Value: encode(changed), Revision: changed.revision, Guarded: true}
+	return store.LedgerRecord{Key: subjectPrefix + name, Value: encode(changed), Revision: changed.revision, Guarded: true}
 }
 
 // addSubjects starts subjects at number 0, with an agreement for each listener that is waiting for them.
 func (s *Sender) addSubjects(ctx context.Context, names []string) error {
 	start := mark{Position: s.last}
-	changes := make([]backend.LedgerRecord, len(names))
+	changes := make([]store.LedgerRecord, len(names))
 	for i, name := range names {
 		state := sendState{Sent: start, Expired: start, Agreements: map[string]mark{}}
 		for _, r := range s.head.Registrations {
@@ -40,7 +41,7 @@ func (s *Sender) addSubjects(ctx context.Context, names []string) error {
 				state.Agreements[a.Listener] = start
 			}
 		}
-		changes[i] = backend.LedgerRecord{Key: subjectPrefix + name, Value: encode(state)}
+		changes[i] = store.LedgerRecord{Key: subjectPrefix + name, Value: encode(state)}
 	}
 	if err := s.write(ctx, changes...); err != nil {
 		return err
@@ -53,7 +54,7 @@ func (s *Sender) addSubjects(ctx context.Context, names []string) error {
 
 // agree makes the agreements that a listener lacks on these subjects, from their next messages on.
 func (s *Sender) agree(ctx context.Context, listener string, names ...string) error {
-	var changes []backend.LedgerRecord
+	var changes []store.LedgerRecord
 	for _, name := range names {
 		if s.subjects[name] == nil {
 			if err := s.addSubjects(ctx, []string{name}); err != nil {
@@ -84,12 +85,12 @@ func (s *Sender) endAgreements(ctx context.Context, ending []Agreement) error {
 	if len(ending) == 0 {
 		return nil
 	}
-	var changes, confirmations []backend.LedgerRecord
+	var changes, confirmations []store.LedgerRecord
 	confirmed := make([]uint64, len(ending))
 	for i, a := range ending {
 		confirmed[i] = later(s.subjects[a.Subject].Agreements[a.Listener], s.confirmations[a].mark).Seqno
 		changes = append(changes, s.changeSubject(a.Subject, func(state *sendState) { delete(state.Agreements, a.Listener) }))
-		confirmations = append(confirmations, backend.LedgerRecord{Key: a.key()})
+		confirmations = append(confirmations, store.LedgerRecord{Key: a.key()})
 	}
 	if err := s.dropSpentRegistrations(ctx, ending); err != nil {
 		return err
@@ -160,10 +161,10 @@ func (s *Sender) dropSubject(ctx context.Context, name, reason string) error {
 		return err
 	}
 	var confirmed []uint64
-	changes := []backend.LedgerRecord{{Key: subjectPrefix + name, Revision: s.subjects[name].revision, Guarded: true}}
+	changes := []store.LedgerRecord{{Key: subjectPrefix + name, Revision: s.subjects[name].revision, Guarded: true}}
 	for _, a := range ending {
 		confirmed = append(confirmed, s.confirmed(a).Seqno)
-		changes = append(changes, backend.LedgerRecord{Key: a.key()})
+		changes = append(changes, store.LedgerRecord{Key: a.key()})
 	}
 	if err := s.write(ctx, changes...); err != nil {
 		return err
@@ -224,7 +225,7 @@ func (s *Sender) register(ctx context.Context, r registration) error {
 func (s *Sender) cancel(ctx context.Context, listener, pattern string) error {
 	// Guarded, and first: a successor that is persistent may just have taken the name.
 	if revision, ok := s.transient[listener]; ok {
-		if err := s.write(ctx, backend.LedgerRecord{Key: transientPrefix + listener, Revision: revision, Guarded: true}); err != nil {
+		if err := s.write(ctx, store.LedgerRecord{Key: transientPrefix + listener, Revision: revision, Guarded: true}); err != nil {
 			return err
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"qdesk/backend"
+	"qdesk/backend/store"
 )
 
 // Op is a ledger command, under its Rendezvous name.
@@ -239,7 +240,7 @@ func (s *Sender) planOnSubject(ctx context.Context, c Command, effect *Effect) (
 	}
 	freed := s.freed(c.Subject, cut, "")
 	if c.Op == OpExpireMessages && c.Seqno < cut.Seqno {
-		cut, err = bisect(ctx, s.ledger, c.Subject, freed, cut.Position, func(m backend.LedgerMessage) bool { return m.Label.Seqno <= c.Seqno })
+		cut, err = bisect(ctx, s.ledger, c.Subject, freed, cut.Position, func(m store.LedgerMessage) bool { return m.Label.Seqno <= c.Seqno })
 		if err != nil {
 			return nil, err
 		}

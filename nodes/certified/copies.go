@@ -6,7 +6,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"qdesk/backend"
+	"qdesk/backend/store"
 )
 
 // What a listener keeps of plain copies that wait for Next, and again of those that wait for Overflow.
@@ -23,11 +23,11 @@ const (
 
 // heap is copies in the order heard, with their size.
 type heap struct {
-	messages []backend.LedgerMessage
+	messages []store.LedgerMessage
 	size     int
 }
 
-func (h heap) with(message backend.LedgerMessage) heap {
+func (h heap) with(message store.LedgerMessage) heap {
 	return heap{append(h.messages, message), h.size + message.Message.Size()}
 }
 
@@ -56,7 +56,7 @@ func newCopies() *copies {
 	}
 }
 
-func (c *copies) hear(message backend.LedgerMessage) {
+func (c *copies) hear(message store.LedgerMessage) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	label := message.Label
@@ -97,10 +97,10 @@ func (c *copies) setCertified(sender, subject string, revision uint64) {
 	c.certified[senderSubject{sender, subject}] = revision
 }
 
-func (c *copies) take() []backend.LedgerMessage       { return c.empty(&c.waiting) }
-func (c *copies) takeExcess() []backend.LedgerMessage { return c.empty(&c.excess) }
+func (c *copies) take() []store.LedgerMessage       { return c.empty(&c.waiting) }
+func (c *copies) takeExcess() []store.LedgerMessage { return c.empty(&c.excess) }
 
-func (c *copies) empty(h *heap) []backend.LedgerMessage {
+func (c *copies) empty(h *heap) []store.LedgerMessage {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	taken := h.messages
@@ -108,7 +108,7 @@ func (c *copies) empty(h *heap) []backend.LedgerMessage {
 	return taken
 }
 
-func (c *copies) putBack(messages []backend.LedgerMessage) {
+func (c *copies) putBack(messages []store.LedgerMessage) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.waiting.messages = slices.Concat(messages, c.waiting.messages)
@@ -128,7 +128,7 @@ func (c *copies) takeActive() []string {
 
 // following forgets a sender's certified copies up to a position. It returns
 // those that come next with no position missing, and whether there are others.
-func (c *copies) following(sender string, position uint64) (run []backend.LedgerMessage, more bool) {
+func (c *copies) following(sender string, position uint64) (run []store.LedgerMessage, more bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	kept := c.shortcuts[sender]

@@ -11,13 +11,14 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"qdesk/backend"
+	"qdesk/backend/store"
 	"qdesk/nodes/certified"
 )
 
 // faultyStore lets a number of changes through to the real engine, one message
 // or record at a time. The answer to the last of them is lost.
 type faultyStore struct {
-	backend.LedgerStore
+	store.LedgerStore
 	left atomic.Int64
 	// recovers makes that one lost answer the only fault. Otherwise nothing more gets through, as after a crash.
 	recovers bool
@@ -34,16 +35,16 @@ func (f *faultyStore) change(apply func() error) error {
 	return backend.Errorf(backend.Unknown, "no answer")
 }
 
-func (f *faultyStore) Ledger(sender string) backend.Ledger {
+func (f *faultyStore) Ledger(sender string) store.Ledger {
 	return faultyLedger{f.LedgerStore.Ledger(sender), f}
 }
 
 type faultyLedger struct {
-	backend.Ledger
+	store.Ledger
 	store *faultyStore
 }
 
-func (l faultyLedger) Create(ctx context.Context, config backend.LedgerConfig) error {
+func (l faultyLedger) Create(ctx context.Context, config store.LedgerConfig) error {
 	return l.store.change(func() error { return l.Ledger.Create(ctx, config) })
 }
 
@@ -51,7 +52,7 @@ func (l faultyLedger) Purge(ctx context.Context, subject string, through uint64)
 	return l.store.change(func() error { return l.Ledger.Purge(ctx, subject, through) })
 }
 
-func (l faultyLedger) Append(ctx context.Context, last uint64, messages []backend.LedgerMessage) (int, error) {
+func (l faultyLedger) Append(ctx context.Context, last uint64, messages []store.LedgerMessage) (int, error) {
 	for i := range messages {
 		err := l.store.change(func() error {
 			_, err := l.Ledger.Append(ctx, last+uint64(i), messages[i:i+1])
@@ -64,7 +65,7 @@ func (l faultyLedger) Append(ctx context.Context, last uint64, messages []backen
 	return len(messages), nil
 }
 
-func (l faultyLedger) Write(ctx context.Context, records []backend.LedgerRecord) error {
+func (l faultyLedger) Write(ctx context.Context, records []store.LedgerRecord) error {
 	for i := range records {
 		if err := l.store.change(func() error { return l.Ledger.Write(ctx, records[i:i+1]) }); err != nil {
 			return err
@@ -74,7 +75,7 @@ func (l faultyLedger) Write(ctx context.Context, records []backend.LedgerRecord)
 }
 
 // runUntilCrash goes through every kind of change. It returns the last number acknowledged on KEPT and on FREE.
-func runUntilCrash(ctx context.Context, store backend.LedgerStore, config certified.SenderConfig) (acknowledged map[string]uint64) {
+func runUntilCrash(ctx context.Context, store store.LedgerStore, config certified.SenderConfig) (acknowledged map[string]uint64) {
 	acknowledged = map[string]uint64{}
 	s, err := certified.OpenSender(ctx, store, config)
 	if err != nil {
@@ -162,7 +163,7 @@ func TestSendLearnsWhatWasStoredWhenAnAnswerIsLost(t *testing.T) {
 }
 
 // deafStore hears no other process, as when the holder of a name is cut off for a while.
-type deafStore struct{ backend.LedgerStore }
+type deafStore struct{ store.LedgerStore }
 
 func (deafStore) Ask(context.Context, string, []byte) ([]byte, error) {
 	return nil, backend.Errorf(backend.NotFound, "nobody there")
@@ -190,7 +191,7 @@ func TestLogThatLostItsTailHidesNoNewMessage(t *testing.T) {
 	w.check(s.Close())
 	ledger := w.store.Ledger(senderName)
 	w.check(ledger.Delete(t.Context()))
-	w.check(ledger.Create(t.Context(), backend.LedgerConfig{Base: 1}))
+	w.check(ledger.Create(t.Context(), store.LedgerConfig{Base: 1}))
 	equal(t, w.send(w.sender(held()), "A"), []uint64{4})
 	w.expect(l, "A4")
 }

@@ -9,6 +9,7 @@ import (
 
 	"qdesk/backend"
 	"qdesk/backend/backendtest"
+	"qdesk/backend/store"
 	"qdesk/nodes/certified"
 )
 
@@ -80,7 +81,7 @@ func TestDiscoveryThenRegistration(t *testing.T) {
 	w.awaitAdvisory("DELIVERY.COMPLETE.B", "B 1")
 	backendtest.Eventually(t, "confirmed messages to go", func() bool { return w.stored() == 0 })
 
-	w.check(w.store.Ledger("").Announce([]backend.LedgerMessage{{Subject: "C"}}))
+	w.check(w.store.Ledger("").Announce([]store.LedgerMessage{{Subject: "C"}}))
 	plain := w.next(l)
 	equal(t, names(plain)+plain[0].Sender, "C?")
 }
@@ -239,7 +240,7 @@ func TestFullLedgerRefusesSendsAndNothingElse(t *testing.T) {
 	s := w.sender(config)
 	seqnos, err := s.Send(t.Context(), outgoing(strings.Fields(strings.Repeat("A ", 100))...))
 	n := len(seqnos)
-	if !errors.Is(err, backend.ErrLedgerFull) || n == 0 || !strings.Contains(err.Error(), "4000 bytes") {
+	if !errors.Is(err, store.ErrLedgerFull) || n == 0 || !strings.Contains(err.Error(), "4000 bytes") {
 		t.Fatalf("stored %d: %v", n, err)
 	}
 	equal(t, w.review(), fmt.Sprintf("A %d/%d BILLING:0+%d", n, n, n))

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"qdesk/backend"
+	"qdesk/backend/store"
 )
 
 const (
@@ -61,7 +62,7 @@ func (s *Sender) expireOverdue(ctx context.Context) error {
 	return nil
 }
 
-func (s *Sender) dueTime(message backend.LedgerMessage, now time.Time) time.Time {
+func (s *Sender) dueTime(message store.LedgerMessage, now time.Time) time.Time {
 	switch {
 	case message.Label.Expires != 0:
 		return time.UnixMilli(int64(message.Label.Expires))
@@ -76,7 +77,7 @@ func (s *Sender) lastOverdue(ctx context.Context, name string, first mark, now t
 	// Through byDefault, the sender's own limit has passed.
 	byDefault := first
 	if limit := s.config.TimeLimit; limit > 0 {
-		overdue := func(m backend.LedgerMessage) bool { return !m.StoredAt.Add(limit).After(now) }
+		overdue := func(m store.LedgerMessage) bool { return !m.StoredAt.Add(limit).After(now) }
 		byDefault, err = bisect(ctx, s.ledger, name, first, s.counters[name].sent.Position, overdue)
 	}
 	if err != nil || !s.subjects[name].OwnLimits {
@@ -128,7 +129,7 @@ func (s *Sender) expire(ctx context.Context, name string, cut mark, reason strin
 
 // bisect returns a subject's last message, up to a position, for which within
 // holds, or from if there is none after it. within must hold for a leading run only.
-func bisect(ctx context.Context, ledger backend.Ledger, name string, from mark, end uint64, within func(backend.LedgerMessage) bool) (mark, error) {
+func bisect(ctx context.Context, ledger store.Ledger, name string, from mark, end uint64, within func(store.LedgerMessage) bool) (mark, error) {
 	for from.Position < end {
 		middle := from.Position + (end-from.Position)/2
 		message, err := ledger.First(ctx, name, middle)

@@ -12,6 +12,7 @@ import (
 	"qdesk/backend"
 	"qdesk/backend/backendtest"
 	"qdesk/backend/nats/natstest"
+	"qdesk/backend/store"
 	"qdesk/nodes/certified"
 )
 
@@ -21,7 +22,7 @@ const senderName = "ORDERS.SENDER"
 type world struct {
 	t      testing.TB
 	engine *natstest.Engine
-	store  backend.LedgerStore
+	store  store.LedgerStore
 
 	mu      sync.Mutex
 	entries []backend.Entry

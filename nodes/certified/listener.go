@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"qdesk/backend"
+	"qdesk/backend/store"
 )
 
 // pollEvery is how often a listener looks at the ledgers when no copy prompts it to.
@@ -55,7 +56,7 @@ type Delivery struct {
 	mark mark
 }
 
-func certifiedDelivery(m backend.LedgerMessage) Delivery {
+func certifiedDelivery(m store.LedgerMessage) Delivery {
 	id := m.Message.DedupID
 	m.Message.DedupID = "" // the sender's, not the message's own
 	if id == "" {          // a ledger may hold messages that were stored without one
@@ -74,7 +75,7 @@ type Listener struct {
 	*presence
 	config        ListenerConfig
 	copies        *copies
-	overhearing   backend.Overhearing
+	overhearing   store.Listening
 	stopAnswering func()
 	closed        context.Context
 	close         context.CancelFunc
@@ -91,7 +92,7 @@ type Listener struct {
 // OpenListener takes the name and starts listening. Senders that are running
 // and already have a matching subject certify from the moment it returns. If a
 // live process holds the name, it fails with [ErrCollision].
-func OpenListener(ctx context.Context, store backend.LedgerStore, config ListenerConfig) (*Listener, error) {
+func OpenListener(ctx context.Context, store store.LedgerStore, config ListenerConfig) (*Listener, error) {
 	if err := config.Validate(); err != nil {
 		return nil, err
 	}

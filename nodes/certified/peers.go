@@ -12,6 +12,7 @@ import (
 	"unicode/utf8"
 
 	"qdesk/backend"
+	"qdesk/backend/store"
 	"qdesk/codec/subject"
 )
 
@@ -80,7 +81,7 @@ type answer struct {
 	Error  *backend.Error `json:"error,omitempty"`
 }
 
-func ask(ctx context.Context, store backend.LedgerStore, address string, q question) (answer, error) {
+func ask(ctx context.Context, store store.LedgerStore, address string, q question) (answer, error) {
 	ctx, cancel := context.WithTimeout(ctx, askTimeout)
 	defer cancel()
 	var a answer
@@ -101,7 +102,7 @@ func ask(ctx context.Context, store backend.LedgerStore, address string, q quest
 // connection, so a successor never waits for a dead holder.
 type presence struct {
 	adviser
-	store   backend.LedgerStore
+	store   store.LedgerStore
 	name    string
 	address string
 	holder  string
@@ -157,11 +158,11 @@ func unknownQuestion(q question) error {
 // pingTimeout is short because a screen waits for it. Only a frozen process takes that long.
 const pingTimeout = 500 * time.Millisecond
 
-func online(ctx context.Context, store backend.LedgerStore, address string) bool {
+func online(ctx context.Context, store store.LedgerStore, address string) bool {
 	return ping(ctx, store, address) == nil
 }
 
-func ping(ctx context.Context, store backend.LedgerStore, address string) error {
+func ping(ctx context.Context, store store.LedgerStore, address string) error {
 	ctx, cancel := context.WithTimeout(ctx, pingTimeout)
 	defer cancel()
 	_, err := ask(ctx, store, address, question{Verb: verbPing})

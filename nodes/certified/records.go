@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"qdesk/backend"
+	"qdesk/backend/store"
 	"qdesk/codec/subject"
 )
 
@@ -32,7 +33,7 @@ type mark struct {
 	Total    uint64 `json:"total"`
 }
 
-func markOf(label backend.Label) mark { return mark{label.Position, label.Seqno, label.Total} }
+func markOf(label store.Label) mark { return mark{label.Position, label.Seqno, label.Total} }
 
 // later goes by position, because numbering can restart and positions cannot.
 func later(a, b mark) mark {
@@ -95,7 +96,7 @@ func (a Agreement) key() string { return confirmPrefix + a.Listener + "\n" + a.S
 // records is a copy of one ledger's records.
 type records struct {
 	name   string
-	ledger backend.Ledger
+	ledger store.Ledger
 
 	revision      uint64
 	head          head
@@ -106,7 +107,7 @@ type records struct {
 	transient map[string]uint64
 }
 
-func newRecords(store backend.LedgerStore, sender string) *records {
+func newRecords(store store.LedgerStore, sender string) *records {
 	return &records{
 		name: sender, ledger: store.Ledger(sender),
 		subjects: map[string]*sendState{}, confirmations: map[Agreement]confirmation{}, transient: map[string]uint64{},
@@ -117,7 +118,7 @@ func newRecords(store backend.LedgerStore, sender string) *records {
 func (r *records) sync(ctx context.Context) error { return r.syncWith(ctx, r.apply) }
 
 // syncWith reads what has changed, and leaves it to apply to take each record in.
-func (r *records) syncWith(ctx context.Context, apply func(backend.LedgerRecord) error) error {
+func (r *records) syncWith(ctx context.Context, apply func(store.LedgerRecord) error) error {
 	changed, err := r.ledger.Records(ctx, r.revision)
 	if err != nil {
 		return err
@@ -132,7 +133,7 @@ func (r *records) syncWith(ctx context.Context, apply func(backend.LedgerRecord)
 }
 
 // apply takes a record in, unless a later one is known: a writer reads its own records back.
-func (r *records) apply(record backend.LedgerRecord) error {
+func (r *records) apply(record store.LedgerRecord) error {
 	if record.Key == headKey && record.Revision > r.headRevision {
 		return r.applyHead(record)
 	}
@@ -171,7 +172,7 @@ func (r *records) apply(record backend.LedgerRecord) error {
 	return nil
 }
 
-func (r *records) applyHead(record backend.LedgerRecord) error {
+func (r *records) applyHead(record store.LedgerRecord) error {
 	var read head
 	if err := r.decode(record, &read); err != nil {
 		return err
@@ -184,7 +185,7 @@ func (r *records) applyHead(record backend.LedgerRecord) error {
 	return nil
 }
 
-func (r *records) decode(record backend.LedgerRecord, into any) error {
+func (r *records) decode(record store.LedgerRecord, into any) error {
 	if err := json.Unmarshal(record.Value, into); err != nil {
 		return backend.Errorf(backend.Failed, "the record %q in the ledger of %s is damaged: %w", record.Key, r.name, err)
 	}
@@ -197,7 +198,7 @@ func (r *records) lagError() error {
 }
 
 // confirmedIn returns the agreement that a record is the confirmation of, if it is one.
-func confirmedIn(record backend.LedgerRecord) (Agreement, bool) {
+func confirmedIn(record store.LedgerRecord) (Agreement, bool) {
 	rest, ok := strings.CutPrefix(record.Key, confirmPrefix)
 	listener, name, _ := strings.Cut(rest, "\n")
 	return Agreement{listener, name}, ok

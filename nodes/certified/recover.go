@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"qdesk/backend"
+	"qdesk/backend/store"
 )
 
 // generationSpan keeps the positions of a ledger's successive logs apart, so
@@ -35,8 +36,8 @@ func (s *Sender) open(ctx context.Context) (err error) {
 
 // takeOver makes this process the holder, and picks up where the last one stopped.
 func (s *Sender) takeOver(ctx context.Context) error {
-	var removed []backend.LedgerRecord
-	err := s.syncWith(ctx, func(record backend.LedgerRecord) error {
+	var removed []store.LedgerRecord
+	err := s.syncWith(ctx, func(record store.LedgerRecord) error {
 		if len(record.Value) == 0 {
 			removed = append(removed, record)
 		}
@@ -46,7 +47,7 @@ func (s *Sender) takeOver(ctx context.Context) error {
 		return err
 	}
 	err = s.write(ctx, s.changeHead(func(h *head) { h.Version, h.Holder = formatVersion, s.holder }))
-	if errors.Is(err, backend.ErrLedgerChanged) && s.sync(ctx) == nil {
+	if errors.Is(err, store.ErrLedgerChanged) && s.sync(ctx) == nil {
 		return s.collide(s.head.Holder)
 	}
 	if err != nil {
@@ -118,10 +119,10 @@ func (s *Sender) load(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := s.ledger.Create(ctx, backend.LedgerConfig{Memory: s.config.Memory, MaxBytes: s.config.MaxBytes, Base: s.last}); err != nil {
+	if err := s.ledger.Create(ctx, store.LedgerConfig{Memory: s.config.Memory, MaxBytes: s.config.MaxBytes, Base: s.last}); err != nil {
 		return err
 	}
-	if err := s.padLostTail(ctx); errors.Is(err, backend.ErrLedgerChanged) {
+	if err := s.padLostTail(ctx); errors.Is(err, store.ErrLedgerChanged) {
 		return s.load(ctx)
 	} else if err != nil {
 		return err
@@ -147,7 +148,7 @@ func (s *Sender) padLostTail(ctx context.Context) error {
 		used = max(used, counter.sent.Position)
 	}
 	for s.last < used {
-		padding := slices.Repeat([]backend.LedgerMessage{{Subject: paddingSubject}}, int(min(used-s.last, window)))
+		padding := slices.Repeat([]store.LedgerMessage{{Subject: paddingSubject}}, int(min(used-s.last, window)))
 		stored, err := s.ledger.Append(ctx, s.last, padding)
 		if s.last += uint64(stored); err != nil {
 			return err

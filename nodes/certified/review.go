@@ -8,6 +8,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"qdesk/backend"
+	"qdesk/backend/store"
 )
 
 // Ledger is a review of one sender's ledger.
@@ -44,12 +45,12 @@ type ListenerRow struct {
 // all. It works from any process, whether the sender runs or not, changes
 // nothing, and reads one message for each subject however many are held. A
 // sender that has never run is NotFound.
-func Review(ctx context.Context, store backend.LedgerStore, sender, pattern string) (Ledger, error) {
+func Review(ctx context.Context, ledgers store.LedgerStore, sender, pattern string) (Ledger, error) {
 	pattern = cmp.Or(pattern, ">")
 	if err := validatePattern(pattern); err != nil {
 		return Ledger{}, err
 	}
-	r, err := readRecords(ctx, store, sender)
+	r, err := readRecords(ctx, ledgers, sender)
 	if err != nil {
 		return Ledger{}, err
 	}
@@ -63,10 +64,10 @@ func Review(ctx context.Context, store backend.LedgerStore, sender, pattern stri
 		return Ledger{}, err
 	}
 	review := Ledger{
-		Sender: sender, Online: online(ctx, store, senderAddress(sender)),
+		Sender: sender, Online: online(ctx, ledgers, senderAddress(sender)),
 		Disallowed: append([]string{}, r.head.Disallowed...), Rows: []LedgerRow{},
 	}
-	isOnline := onlineListeners(ctx, store)
+	isOnline := onlineListeners(ctx, ledgers)
 	for _, name := range r.matching(pattern) {
 		if lost {
 			r.subjects[name].Expired = sent[name]
@@ -88,11 +89,11 @@ func (r *records) row(name string, sent mark, isOnline func(string) bool) Ledger
 	return row
 }
 
-func readRecords(ctx context.Context, store backend.LedgerStore, sender string) (*records, error) {
+func readRecords(ctx context.Context, ledgers store.LedgerStore, sender string) (*records, error) {
 	if err := ValidateName(sender); err != nil {
 		return nil, err
 	}
-	r := newRecords(store, sender)
+	r := newRecords(ledgers, sender)
 	if err := r.sync(ctx); err != nil {
 		return nil, err
 	}
@@ -141,11 +142,11 @@ func (r *records) lastSent(ctx context.Context, pattern string) (map[string]mark
 }
 
 // onlineListeners returns a test that asks each listener once.
-func onlineListeners(ctx context.Context, store backend.LedgerStore) func(listener string) bool {
+func onlineListeners(ctx context.Context, ledgers store.LedgerStore) func(listener string) bool {
 	known := map[string]bool{}
 	return func(listener string) bool {
 		if _, asked := known[listener]; !asked {
-			known[listener] = online(ctx, store, listenerAddress(listener))
+			known[listener] = online(ctx, ledgers, listenerAddress(listener))
 		}
 		return known[listener]
 	}
@@ -153,11 +154,11 @@ func onlineListeners(ctx context.Context, store backend.LedgerStore) func(listen
 
 // Held yields the messages of a range that a ledger still holds, in order, and
 // changes nothing. A Last of 0 stands for the newest. An error ends the sequence.
-func Held(ctx context.Context, store backend.LedgerStore, sender string, want Range) iter.Seq2[Delivery, error] {
+func Held(ctx context.Context, ledgers store.LedgerStore, sender string, want Range) iter.Seq2[Delivery, error] {
 	return func(yield func(Delivery, error) bool) {
-		after, end, err := locate(ctx, store, sender, want)
-		for ledger := store.Ledger(sender); err == nil && after < end; {
-			var messages []backend.LedgerMessage
+		after, end, err := locate(ctx, ledgers, sender, want)
+		for ledger := ledgers.Ledger(sender); err == nil && after < end; {
+			var messages []store.LedgerMessage
 			if messages, err = ledger.Read(ctx, want.Subject, after, window); len(messages) == 0 {
 				break
 			}
@@ -175,11 +176,11 @@ func Held(ctx context.Context, store backend.LedgerStore, sender string, want Ra
 }
 
 // locate returns the position before a range's first held message, and that of its subject's last.
-func locate(ctx context.Context, store backend.LedgerStore, sender string, want Range) (after, end uint64, err error) {
+func locate(ctx context.Context, ledgers store.LedgerStore, sender string, want Range) (after, end uint64, err error) {
 	if err := validateSubject(want.Subject); err != nil {
 		return 0, 0, err
 	}
-	r, err := readRecords(ctx, store, sender)
+	r, err := readRecords(ctx, ledgers, sender)
 	if err != nil {
 		return 0, 0, err
 	}
@@ -190,7 +191,7 @@ func locate(ctx context.Context, store backend.LedgerStore, sender string, want 
 	last := sent[want.Subject]
 	from := r.freed(want.Subject, last, "")
 	if want.First > from.Seqno+1 {
-		from, err = bisect(ctx, r.ledger, want.Subject, from, last.Position, func(m backend.LedgerMessage) bool { return m.Label.Seqno < want.First })
+		from, err = bisect(ctx, r.ledger, want.Subject, from, last.Position, func(m store.LedgerMessage) bool { return m.Label.Seqno < want.First })
 	}
 	return from.Position, last.Position, err
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"qdesk/backend"
+	"qdesk/backend/store"
 )
 
 // A window is what is on its way to the store at one time.
@@ -42,7 +43,7 @@ func (s *Sender) Send(ctx context.Context, messages []Outgoing) ([]uint64, error
 	seqnos := make([]uint64, 0, len(messages))
 	for retried := false; len(seqnos) < len(messages); {
 		s.awaitResume(ctx)
-		var stored []backend.LedgerMessage
+		var stored []store.LedgerMessage
 		err := s.exclusively(ctx, func() (err error) {
 			stored, err = s.sendWindow(ctx, firstWindow(messages[len(seqnos):]), retried)
 			return err
@@ -50,7 +51,7 @@ func (s *Sender) Send(ctx context.Context, messages []Outgoing) ([]uint64, error
 		for _, message := range stored {
 			seqnos = append(seqnos, message.Label.Seqno)
 		}
-		curable := errors.Is(err, backend.ErrLedgerFull) || errors.Is(err, backend.ErrLedgerChanged) || backend.KindOf(err) == backend.NotFound
+		curable := errors.Is(err, store.ErrLedgerFull) || errors.Is(err, store.ErrLedgerChanged) || backend.KindOf(err) == backend.NotFound
 		if err != nil && (!curable || retried && len(stored) == 0) {
 			return seqnos, s.sendError(messages[len(seqnos)].Subject, err)
 		}
@@ -60,8 +61,8 @@ func (s *Sender) Send(ctx context.Context, messages []Outgoing) ([]uint64, error
 }
 
 func (s *Sender) sendError(subject string, err error) error {
-	if errors.Is(err, backend.ErrLedgerFull) {
-		return backend.Errorf(backend.Failed, "send on %s: %w: %s may hold %d bytes", subject, backend.ErrLedgerFull, s.config.Name, s.config.MaxBytes).
+	if errors.Is(err, store.ErrLedgerFull) {
+		return backend.Errorf(backend.Failed, "send on %s: %w: %s may hold %d bytes", subject, store.ErrLedgerFull, s.config.Name, s.config.MaxBytes).
 			WithHint("review the ledger, then start the listener that is behind, remove it, or expire messages")
 	}
 	return fmt.Errorf("send on %s: %w", subject, err)
@@ -79,7 +80,7 @@ func firstWindow(messages []Outgoing) []Outgoing {
 }
 
 // sendWindow returns the messages that it stored, and an error only if that is not all.
-func (s *Sender) sendWindow(ctx context.Context, messages []Outgoing, makeRoom bool) ([]backend.LedgerMessage, error) {
+func (s *Sender) sendWindow(ctx context.Context, messages []Outgoing, makeRoom bool) ([]store.LedgerMessage, error) {
 	if err := s.prepare(ctx, messages, makeRoom); err != nil {
 		if backend.KindOf(err) == backend.Unknown {
 			// Only a record is in doubt: no message has left yet.
@@ -90,7 +91,7 @@ func (s *Sender) sendWindow(ctx context.Context, messages []Outgoing, makeRoom b
 	labelled, before := s.label(messages), s.last
 	stored, err := s.ledger.Append(ctx, before, labelled)
 	s.count(labelled[:stored])
-	if err != nil && !errors.Is(err, backend.ErrLedgerFull) && backend.KindOf(err) != backend.Invalid {
+	if err != nil && !errors.Is(err, store.ErrLedgerFull) && backend.KindOf(err) != backend.Invalid {
 		s.stale = true
 	}
 	// The log has one writer, so its last position tells how far the window got.
@@ -107,7 +108,7 @@ func (s *Sender) sendWindow(ctx context.Context, messages []Outgoing, makeRoom b
 
 // verifyStored returns how many of a window are stored, given that the log grew
 // by reached. The growth could be an earlier window that landed late.
-func (s *Sender) verifyStored(ctx context.Context, labelled []backend.LedgerMessage, known, reached int) int {
+func (s *Sender) verifyStored(ctx context.Context, labelled []store.LedgerMessage, known, reached int) int {
 	for ; known < reached; known++ {
 		want := labelled[known]
 		got, err := s.ledger.First(ctx, want.Subject, want.Label.Position-1)
@@ -143,15 +144,15 @@ func (s *Sender) prepare(ctx context.Context, messages []Outgoing, makeRoom bool
 	return s.noteOwnLimits(ctx, messages)
 }
 
-func (s *Sender) label(messages []Outgoing) []backend.LedgerMessage {
-	labelled := make([]backend.LedgerMessage, len(messages))
+func (s *Sender) label(messages []Outgoing) []store.LedgerMessage {
+	labelled := make([]store.LedgerMessage, len(messages))
 	reached := map[string]mark{}
 	for i, message := range messages {
 		previous, ok := reached[message.Subject]
 		if !ok {
 			previous = s.counters[message.Subject].sent
 		}
-		label := backend.Label{
+		label := store.Label{
 			Sender: s.config.Name, Seqno: previous.Seqno + 1, Position: s.last + uint64(i) + 1,
 			Total: previous.Total + uint64(message.Message.Size()), Revision: s.subjects[message.Subject].revision,
 		}
@@ -161,12 +162,12 @@ func (s *Sender) label(messages []Outgoing) []backend.LedgerMessage {
 		reached[message.Subject] = markOf(label)
 		// Only chance tells this message from one of another engine, or of a store that was replaced.
 		message.Message.DedupID = rand.Text()
-		labelled[i] = backend.LedgerMessage{Subject: message.Subject, Label: label, Message: message.Message}
+		labelled[i] = store.LedgerMessage{Subject: message.Subject, Label: label, Message: message.Message}
 	}
 	return labelled
 }
 
-func (s *Sender) count(stored []backend.LedgerMessage) {
+func (s *Sender) count(stored []store.LedgerMessage) {
 	now := time.Now()
 	for _, message := range stored {
 		counter := s.counters[message.Subject]

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"qdesk/backend"
+	"qdesk/backend/store"
 )
 
 // The defaults of a [SenderConfig].
@@ -113,7 +114,7 @@ type counter struct {
 
 // OpenSender takes the name and opens its ledger, making it if need be. If a
 // live process holds the name, it changes nothing and fails with [ErrCollision].
-func OpenSender(ctx context.Context, store backend.LedgerStore, config SenderConfig) (*Sender, error) {
+func OpenSender(ctx context.Context, store store.LedgerStore, config SenderConfig) (*Sender, error) {
 	if err := config.Validate(); err != nil {
 		return nil, err
 	}
@@ -214,7 +215,7 @@ func (s *Sender) refresh(ctx context.Context) error {
 }
 
 // observe takes a record in, and reports it if it is a listener's progress.
-func (s *Sender) observe(record backend.LedgerRecord) error {
+func (s *Sender) observe(record store.LedgerRecord) error {
 	a, isConfirmation := confirmedIn(record)
 	if !isConfirmation || !s.agreed(a) {
 		return s.apply(record)
@@ -233,7 +234,7 @@ func (s *Sender) observe(record backend.LedgerRecord) error {
 }
 
 // write stores records and takes them in. After a failure some may be stored and others not.
-func (s *Sender) write(ctx context.Context, changes ...backend.LedgerRecord) error {
+func (s *Sender) write(ctx context.Context, changes ...store.LedgerRecord) error {
 	if err := s.ledger.Write(ctx, changes); err != nil {
 		s.stale = true
 		return err
@@ -246,9 +247,9 @@ func (s *Sender) write(ctx context.Context, changes ...backend.LedgerRecord) err
 }
 
 // changeHead returns the head record after a change, to be written.
-func (s *Sender) changeHead(change func(*head)) backend.LedgerRecord {
+func (s *Sender) changeHead(change func(*head)) store.LedgerRecord {
 	changed := s.head
 	changed.Disallowed, changed.Registrations = slices.Clone(changed.Disallowed), slices.Clone(changed.Registrations)
 	change(&changed)
-	return backend.LedgerRecord{Key: headKey, Value: encode(changed), Revision: s.headRevision, Guarded: true}
+	return store.LedgerRecord{Key: headKey, Value: encode(changed), Revision: s.headRevision, Guarded: true}
 }

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"qdesk/backend"
+	"qdesk/backend/store"
 	"qdesk/codec/subject"
 )
 
@@ -62,7 +62,7 @@ func (s *source) agreement(name string) Agreement { return Agreement{s.listener.
 func (s *source) refresh(ctx context.Context) error {
 	holder, banned := s.head.Holder, s.disallowed(s.listener.config.Name)
 	var changed []string
-	err := s.syncWith(ctx, func(record backend.LedgerRecord) error {
+	err := s.syncWith(ctx, func(record store.LedgerRecord) error {
 		if name, ok := strings.CutPrefix(record.Key, subjectPrefix); ok && subject.Match(s.listener.config.Pattern, name) {
 			changed = append(changed, name)
 		}

@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"qdesk/backend"
+	"qdesk/backend/store"
 )
 
 // attach moves the cursor to the first message held for this listener, past what is held only for others.
@@ -65,7 +66,7 @@ func (s *source) read(ctx context.Context) ([]Delivery, error) {
 
 // fetch returns what follows the cursor, from the copies if they have no hole
 // and otherwise from the ledger, and whether more is known to be there.
-func (s *source) fetch(ctx context.Context) (messages []backend.LedgerMessage, more bool, err error) {
+func (s *source) fetch(ctx context.Context) (messages []store.LedgerMessage, more bool, err error) {
 	if len(s.certified) == 0 {
 		s.attached = false
 		s.listener.copies.following(s.name, math.MaxUint64)
@@ -88,11 +89,11 @@ func (s *source) fetch(ctx context.Context) (messages []backend.LedgerMessage, m
 	for _, message := range messages {
 		size += message.Message.Size()
 	}
-	return messages, len(messages) == window || size >= backend.LedgerReadBytes, err
+	return messages, len(messages) == window || size >= store.LedgerReadBytes, err
 }
 
 // behind reports whether a message was sent under a record that has not been read yet.
-func (s *source) behind(label backend.Label) bool { return label.Revision > s.revision }
+func (s *source) behind(label store.Label) bool { return label.Revision > s.revision }
 
 // deliver adds a message to the batch, and reports a gap before it once.
 // reached gives each subject's last message in the batch so far.
@@ -108,7 +109,7 @@ func (s *source) deliver(delivery Delivery, reached map[string]mark) {
 }
 
 // covers reports whether a plain copy's message comes, or came, from the ledger.
-func (s *source) covers(ctx context.Context, message backend.LedgerMessage) (bool, error) {
+func (s *source) covers(ctx context.Context, message store.LedgerMessage) (bool, error) {
 	if s.behind(message.Label) {
 		s.due = true
 		if err := s.refresh(ctx); err != nil {
@@ -158,9 +159,9 @@ func (s *source) waits(d Delivery) bool {
 
 // record stores how far the listener has got, by subject.
 func (s *source) record(ctx context.Context, reached map[string]confirmation) error {
-	changes := make([]backend.LedgerRecord, 0, len(reached))
+	changes := make([]store.LedgerRecord, 0, len(reached))
 	for name, confirmed := range reached {
-		changes = append(changes, backend.LedgerRecord{Key: s.agreement(name).key(), Value: encode(confirmed)})
+		changes = append(changes, store.LedgerRecord{Key: s.agreement(name).key(), Value: encode(confirmed)})
 	}
 	if err := s.ledger.Write(ctx, changes); err != nil {
 		return err

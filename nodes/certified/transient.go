@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"qdesk/backend"
+	"qdesk/backend/store"
 )
 
 // declareTransience tells the sender whether this listener's agreements end
@@ -14,14 +15,14 @@ import (
 // can take it back while the sender is down.
 func (s *source) declareTransience(ctx context.Context) error {
 	config := s.listener.config
-	record := backend.LedgerRecord{Key: transientPrefix + config.Name}
+	record := store.LedgerRecord{Key: transientPrefix + config.Name}
 	switch _, declared := s.transient[config.Name]; {
 	case declared == config.transient(), !declared && len(s.certified) == 0:
 		return nil
 	case !declared:
 		record.Value = encode(registration{config.Name, config.Pattern, s.listener.holder})
 	}
-	written := []backend.LedgerRecord{record}
+	written := []store.LedgerRecord{record}
 	if err := s.ledger.Write(ctx, written); err != nil {
 		return err
 	}

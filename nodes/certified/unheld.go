@@ -5,13 +5,13 @@ import (
 	"crypto/rand"
 	"time"
 
-	"qdesk/backend"
+	"qdesk/backend/store"
 )
 
 // sortTimeout bounds the questions to the engine about copies that are being given up.
 const sortTimeout = 2 * time.Second
 
-func uncertifiedDelivery(m backend.LedgerMessage) Delivery {
+func uncertifiedDelivery(m store.LedgerMessage) Delivery {
 	return Delivery{ID: rand.Text(), Subject: m.Subject, Sender: m.Label.Sender, Message: m.Message}
 }
 
@@ -43,7 +43,7 @@ func (l *Listener) passOnExcess() {
 }
 
 // unheld leaves out the copies that a ledger is known to hold. In doubt, a copy stays in.
-func (l *Listener) unheld(heard []backend.LedgerMessage) (deliveries []Delivery) {
+func (l *Listener) unheld(heard []store.LedgerMessage) (deliveries []Delivery) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	ctx, cancel := context.WithTimeout(context.Background(), sortTimeout)

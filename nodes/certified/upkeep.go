@@ -6,7 +6,7 @@ import (
 	"maps"
 	"time"
 
-	"qdesk/backend"
+	"qdesk/backend/store"
 )
 
 // A sender reads confirmations at every tick, and frees their space at every few.
@@ -103,7 +103,7 @@ func (s *Sender) reportProgress() {
 // log's end: after one that leaves only deleted messages, the server's next cut takes too many.
 func (s *Sender) trim(ctx context.Context, now bool) error {
 	front, freed := s.last, map[string]uint64{}
-	var checkpoints []backend.LedgerRecord
+	var checkpoints []store.LedgerRecord
 	for name, counter := range s.counters {
 		if counter.gone >= counter.sent.Position {
 			continue

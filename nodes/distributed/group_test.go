@@ -12,6 +12,7 @@ import (
 	"qdesk/backend"
 	"qdesk/backend/backendtest"
 	"qdesk/backend/nats/natstest"
+	"qdesk/backend/store"
 	"qdesk/nodes/certified"
 	"qdesk/nodes/distributed"
 )
@@ -19,7 +20,7 @@ import (
 // group is a real engine, a sender, and members whose work the test decides.
 type group struct {
 	*testing.T
-	store  backend.LedgerStore
+	store  store.LedgerStore
 	sender *certified.Sender
 	sent   int
 

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"qdesk/backend"
+	"qdesk/backend/store"
 )
 
 // callTimeout bounds one round of calls to the engine.
@@ -19,7 +20,7 @@ const callTimeout = 5 * time.Second
 // Member is one process's place in a group.
 type Member struct {
 	config Config
-	store  backend.LedgerStore
+	store  store.LedgerStore
 	slots  []*Slot
 
 	scheduler atomic.Pointer[scheduler]
@@ -35,7 +36,7 @@ type Member struct {
 
 // Join enters the group. If that makes it the scheduler, it has tried to listen
 // by the time it returns. The caller must then serve every one of its Slots.
-func Join(ctx context.Context, store backend.LedgerStore, config Config) (*Member, error) {
+func Join(ctx context.Context, store store.LedgerStore, config Config) (*Member, error) {
 	if err := config.Validate(); err != nil {
 		return nil, err
 	}
@@ -84,7 +85,7 @@ func (m *Member) beat(ctx context.Context) error {
 	}
 	others := slices.DeleteFunc(m.roster.live(), func(p Profile) bool { return p.Name == m.config.Name })
 	m.compareWith(others)
-	if err := m.elect(ctx, others); err != nil && !errors.Is(err, backend.ErrLedgerChanged) {
+	if err := m.elect(ctx, others); err != nil && !errors.Is(err, store.ErrLedgerChanged) {
 		return err
 	}
 	live := slices.Concat(others, []Profile{m.config.Profile})
@@ -92,7 +93,7 @@ func (m *Member) beat(ctx context.Context) error {
 		s.setWorkers(live)
 	}
 	m.trouble.Store(lacking(live))
-	return m.roster.ledger.Write(ctx, []backend.LedgerRecord{record{Report: new(m.Report())}.stored(memberPrefix + m.config.Name)})
+	return m.roster.ledger.Write(ctx, []store.LedgerRecord{record{Report: new(m.Report())}.stored(memberPrefix + m.config.Name)})
 }
 
 // lacking says why a group can do no work, if it cannot.
@@ -209,11 +210,11 @@ func (m *Member) leave() error {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), callTimeout)
 	defer cancel()
-	err := m.roster.ledger.Write(ctx, []backend.LedgerRecord{{Key: memberPrefix + m.config.Name}})
+	err := m.roster.ledger.Write(ctx, []store.LedgerRecord{{Key: memberPrefix + m.config.Name}})
 	if err == nil && m.roster.lease.Holder == m.config.Name {
 		err = m.roster.setHolder(ctx, "")
 	}
-	if errors.Is(err, backend.ErrLedgerChanged) {
+	if errors.Is(err, store.ErrLedgerChanged) {
 		return nil
 	}
 	return err

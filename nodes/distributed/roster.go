@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"qdesk/backend"
+	"qdesk/backend/store"
 )
 
 const (
@@ -55,22 +56,22 @@ type record struct {
 	seen time.Time
 }
 
-func (r record) stored(key string) backend.LedgerRecord {
+func (r record) stored(key string) store.LedgerRecord {
 	r.Version = formatVersion
 	value, _ := json.Marshal(r) // holds only text, numbers and the present time
-	return backend.LedgerRecord{Key: key, Value: value}
+	return store.LedgerRecord{Key: key, Value: value}
 }
 
 // roster is one reader's copy of a group's records.
 type roster struct {
-	ledger   backend.Ledger
+	ledger   store.Ledger
 	revision uint64
 	lease    record
 	members  map[string]record
 }
 
 // newRoster keeps the records under a reserved name, which no sender can have.
-func newRoster(store backend.LedgerStore, group string) *roster {
+func newRoster(store store.LedgerStore, group string) *roster {
 	return &roster{ledger: store.Ledger("_RV.QUEUE." + group), members: map[string]record{}}
 }
 
@@ -106,7 +107,7 @@ func (r *roster) read(ctx context.Context) error {
 // setHolder writes the lease, provided that nobody has since it was read.
 func (r *roster) setHolder(ctx context.Context, holder string) error {
 	lease := record{Holder: holder, seen: time.Now()}
-	change := []backend.LedgerRecord{lease.stored(leaseKey)}
+	change := []store.LedgerRecord{lease.stored(leaseKey)}
 	change[0].Guarded, change[0].Revision = true, r.lease.revision
 	if err := r.ledger.Write(ctx, change); err != nil {
 		return err
@@ -128,7 +129,7 @@ func (r *roster) live() []Profile {
 }
 
 // Members returns each member's last heartbeat, by name. It needs no member to be running.
-func Members(ctx context.Context, store backend.LedgerStore, group string) ([]Report, error) {
+func Members(ctx context.Context, store store.LedgerStore, group string) ([]Report, error) {
 	r := newRoster(store, group)
 	if err := r.read(ctx); err != nil {
 		return nil, err

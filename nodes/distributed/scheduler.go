@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"qdesk/backend"
+	"qdesk/backend/store"
 	"qdesk/messages/intake"
 	"qdesk/nodes/certified"
 )
@@ -29,7 +30,7 @@ type missed struct {
 // scheduler is one term of a member as its group's listener.
 type scheduler struct {
 	config Config
-	store  backend.LedgerStore
+	store  store.LedgerStore
 	missed *missed
 	// tried is closed after the first attempt to listen.
 	tried chan struct{}
@@ -49,7 +50,7 @@ type scheduler struct {
 	board *board
 }
 
-func startScheduler(store backend.LedgerStore, config Config, missed *missed) *scheduler {
+func startScheduler(store store.LedgerStore, config Config, missed *missed) *scheduler {
 	ctx, stop := context.WithCancel(context.Background())
 	s := &scheduler{
 		config: config, store: store, missed: missed, stop: stop, board: newBoard(),

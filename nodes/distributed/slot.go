@@ -9,7 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"qdesk/backend"
+	"qdesk/backend/store"
 	"qdesk/nodes/certified"
 )
 
@@ -80,7 +80,7 @@ type Slot struct {
 	retired  bool
 }
 
-func openSlot(ctx context.Context, store backend.LedgerStore, address string) (_ *Slot, err error) {
+func openSlot(ctx context.Context, store store.LedgerStore, address string) (_ *Slot, err error) {
 	s := &Slot{changed: make(chan struct{})}
 	s.stopAnswering, err = store.Answer(ctx, address, s.answer)
 	return s, err

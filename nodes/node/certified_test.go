@@ -7,6 +7,7 @@ import (
 
 	"qdesk/admin/activity"
 	"qdesk/backend"
+	"qdesk/backend/store"
 	"qdesk/nodes/node"
 )
 
@@ -43,7 +44,7 @@ func TestRunningNodeWritesTheAdvisoriesSelected(t *testing.T) {
 			r.check(out.Stop())
 
 			var got []string
-			for batch, err := range r.conn.ReadLog(r.Context(), backend.LogQuery{}) {
+			for batch, err := range r.conn.ReadLog(r.Context(), store.LogQuery{}) {
 				r.check(err)
 				for _, entry := range batch.Entries {
 					if entry.Node == "out" && slices.Contains([]string{stop, failed, silent, closed}, entry.Name) {

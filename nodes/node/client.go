@@ -13,6 +13,7 @@ import (
 
 	"qdesk/admin/activity"
 	"qdesk/backend"
+	"qdesk/backend/store"
 )
 
 const (
@@ -31,13 +32,13 @@ type Client struct {
 	Hides func(name string) bool
 
 	engine     backend.Conn
-	directory  backend.NodeDirectory
+	directory  store.NodeDirectory
 	configured map[string]Settings
 }
 
 // NewClient knows the configured nodes, and any other that the engine remembers.
 func NewClient(engine backend.Conn, configured map[string]Settings) (*Client, error) {
-	directory, err := backend.As[backend.NodeDirectory](engine, "host nodes")
+	directory, err := backend.As[store.NodeDirectory](engine, "host nodes")
 	return &Client{engine: engine, directory: directory, configured: configured}, err
 }
 
@@ -47,16 +48,16 @@ func (c *Client) List(ctx context.Context) ([]Status, error) {
 	if err != nil {
 		return nil, err
 	}
-	records := map[string]backend.NodeRecord{}
+	records := map[string]store.NodeRecord{}
 	for name := range c.configured {
-		records[name] = backend.NodeRecord{Name: name}
+		records[name] = store.NodeRecord{Name: name}
 	}
 	for _, record := range stored {
 		if _, configured := c.configured[record.Name]; configured || record.Host != nil || c.Shared {
 			records[record.Name] = record
 		}
 	}
-	maps.DeleteFunc(records, func(name string, _ backend.NodeRecord) bool { return c.hides(name) })
+	maps.DeleteFunc(records, func(name string, _ store.NodeRecord) bool { return c.hides(name) })
 	statuses := make([]Status, len(records))
 	var group errgroup.Group
 	group.SetLimit(statusesAtOnce)
@@ -106,9 +107,9 @@ func (c *Client) settingsOf(name string) *Settings {
 	return nil
 }
 
-func (c *Client) record(ctx context.Context, name string) (backend.NodeRecord, error) {
+func (c *Client) record(ctx context.Context, name string) (store.NodeRecord, error) {
 	if ValidateName(name) != nil || c.hides(name) {
-		return backend.NodeRecord{}, Unknown(name)
+		return store.NodeRecord{}, Unknown(name)
 	}
 	record, err := c.directory.NodeRecord(ctx, name)
 	if backend.KindOf(err) != backend.NotFound {
@@ -117,7 +118,7 @@ func (c *Client) record(ctx context.Context, name string) (backend.NodeRecord, e
 	if _, configured := c.configured[name]; !configured {
 		return record, Unknown(name)
 	}
-	return backend.NodeRecord{Name: name}, nil
+	return store.NodeRecord{Name: name}, nil
 }
 
 // Unknown is the error for a name that no node has.
@@ -131,7 +132,7 @@ func NotRunning(name string) error {
 	return backend.Errorf(backend.Unreachable, "node %s is stopped", name).WithHint("start it with `qdesk node start %s`", name)
 }
 
-func (c *Client) statusOf(ctx context.Context, record backend.NodeRecord) Status {
+func (c *Client) statusOf(ctx context.Context, record store.NodeRecord) Status {
 	settings := c.settingsOf(record.Name)
 	if record.Host == nil {
 		return idleStatus(record, settings)
@@ -151,7 +152,7 @@ func (c *Client) statusOf(ctx context.Context, record backend.NodeRecord) Status
 		record.Host = nil
 	}
 	status = idleStatus(record, settings)
-	if !errors.Is(err, backend.ErrNoHost) {
+	if !errors.Is(err, store.ErrNoHost) {
 		status.PID, status.Error = backend.CountOf(record.Host.PID), backend.OptionalText(err.Error())
 	}
 	return status
@@ -169,7 +170,7 @@ func ask[Args, Result any](ctx context.Context, c *Client, name string, cmd comm
 	}
 	result, err = cmd.call(ctx, c.directory, *record.Host, args)
 	switch {
-	case errors.Is(err, backend.ErrNoHost):
+	case errors.Is(err, store.ErrNoHost):
 		err = NotRunning(name)
 	case backend.KindOf(err) == backend.Unknown:
 		err = backend.Errorf(backend.Unknown, "the outcome of %s on node %s is unknown: %w", cmd, name, err).
@@ -202,10 +203,10 @@ func (c *Client) StopAndAccount(ctx context.Context, name, by string) (left Left
 		// A host that stops may take its answer with it. The record says how things stand.
 		if ctx.Err() != nil {
 			err = nil
-		} else if record.Host == nil || errors.Is(err, backend.ErrNoHost) || backend.KindOf(err) == backend.Unknown {
-			err = c.directory.EndNode(ctx, name, backend.NodeEnding{StoppedBy: by})
+		} else if record.Host == nil || errors.Is(err, store.ErrNoHost) || backend.KindOf(err) == backend.Unknown {
+			err = c.directory.EndNode(ctx, name, store.NodeEnding{StoppedBy: by})
 		}
-		if _, stillThere := errors.AsType[*backend.NodeTakenError](err); err != nil && !stillThere {
+		if _, stillThere := errors.AsType[*store.NodeTakenError](err); err != nil && !stillThere {
 			return left, fmt.Errorf("stop node %s: %w", name, err)
 		}
 		if backend.Pause(ctx, stopPoll) != nil {

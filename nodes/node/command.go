@@ -7,6 +7,7 @@ import (
 
 	"qdesk/admin/activity"
 	"qdesk/backend"
+	"qdesk/backend/store"
 )
 
 // protocolVersion rises when a host of an older release would misread a request.
@@ -66,7 +67,7 @@ func (c command[Args, Result]) handle(table handlers, run func(context.Context, 
 func refusal(err error) reply { return reply{Error: backend.Describe(err)} }
 
 // call sends the command to a host, once.
-func (c command[Args, Result]) call(ctx context.Context, directory backend.NodeDirectory, host backend.NodeHost, args Args) (Result, error) {
+func (c command[Args, Result]) call(ctx context.Context, directory store.NodeDirectory, host store.NodeHost, args Args) (Result, error) {
 	var result Result
 	encoded, err := backend.MarshalJSON(args)
 	if err != nil {
@@ -99,4 +100,4 @@ func (c command[Args, Result]) call(ctx context.Context, directory backend.NodeD
 }
 
 // errEnding is the answer of a host that is stopping in good order.
-var errEnding error = backend.Errorf(backend.Unreachable, "%w", backend.ErrNoHost)
+var errEnding error = backend.Errorf(backend.Unreachable, "%w", store.ErrNoHost)

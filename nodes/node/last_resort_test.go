@@ -13,6 +13,7 @@ import (
 	"qdesk/backend/nats"
 	"qdesk/backend/retry"
 	"qdesk/backend/rv/rvtest"
+	"qdesk/backend/store"
 	"qdesk/messages/trash"
 	"qdesk/nodes/node"
 )
@@ -68,9 +69,9 @@ func numbers(count int) []string {
 // publish returns once the messages have reached the rig's connection, which is also the nodes'.
 func (r *rig) publish(bodies ...string) {
 	r.Helper()
-	copies := make([]backend.LedgerMessage, len(bodies))
+	copies := make([]store.LedgerMessage, len(bodies))
 	for i, message := range messagesOf(bodies...) {
-		copies[i] = backend.LedgerMessage{Subject: "A.X", Message: message}
+		copies[i] = store.LedgerMessage{Subject: "A.X", Message: message}
 	}
 	r.check(r.conn.Ledger("").Announce(copies))
 	_, err := r.conn.Publish(r.Context(), "ELSEWHERE", backend.Message{})

@@ -5,6 +5,7 @@ import (
 	"iter"
 
 	"qdesk/backend"
+	"qdesk/backend/store"
 	"qdesk/nodes/certified"
 )
 
@@ -13,8 +14,8 @@ const (
 	applyCommand   command[certified.Command, certified.Effect] = "ledger.apply"
 )
 
-func ledgerStore(engine backend.Conn) (backend.LedgerStore, error) {
-	return backend.As[backend.LedgerStore](engine, "keep ledgers")
+func ledgerStore(engine backend.Conn) (store.LedgerStore, error) {
+	return backend.As[store.LedgerStore](engine, "keep ledgers")
 }
 
 // noLedger is the error for a ledger command on a node that has none.
@@ -28,7 +29,7 @@ func noLedger(status Status) error {
 }
 
 // ledgerOf returns the store and the name of a node's ledger.
-func (c *Client) ledgerOf(ctx context.Context, name string) (backend.LedgerStore, string, error) {
+func (c *Client) ledgerOf(ctx context.Context, name string) (store.LedgerStore, string, error) {
 	status, err := c.Describe(ctx, name)
 	if err != nil {
 		return nil, "", err

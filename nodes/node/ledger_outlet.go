@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"qdesk/backend"
+	"qdesk/backend/store"
 	"qdesk/nodes/certified"
 )
 
@@ -14,7 +15,7 @@ const reviewTimeout = statusTimeout / 2
 
 // ledgerOutlet is a certified sender.
 type ledgerOutlet struct {
-	store  backend.LedgerStore
+	store  store.LedgerStore
 	name   string
 	sender *certified.Sender
 }

@@ -19,6 +19,7 @@ import (
 
 	"qdesk/admin/activity"
 	"qdesk/backend"
+	"qdesk/backend/store"
 	"qdesk/messages/intake"
 	"qdesk/messages/trash"
 	"qdesk/nodes/sinkdoc"
@@ -101,7 +102,7 @@ func (h Host) Start(ctx context.Context, name string, settings Settings) (*Node,
 	if err := cmp.Or(ValidateName(name), settings.Validate()); err != nil {
 		return nil, err
 	}
-	store, err := backend.As[backend.LogStore](h.Engine, "keep the activity log")
+	store, err := backend.As[store.LogStore](h.Engine, "keep the activity log")
 	if err != nil {
 		return nil, err
 	}
@@ -159,8 +160,8 @@ func (n *Node) startWorker(ctx context.Context) (_ worker, err error) {
 	return startInput(ctx, n)
 }
 
-func (n *Node) claim(ctx context.Context) (backend.NodeLease, error) {
-	directory, err := backend.As[backend.NodeDirectory](n.host.Engine, "host nodes")
+func (n *Node) claim(ctx context.Context) (store.NodeLease, error) {
+	directory, err := backend.As[store.NodeDirectory](n.host.Engine, "host nodes")
 	if err != nil {
 		return nil, err
 	}
@@ -169,12 +170,12 @@ func (n *Node) claim(ctx context.Context) (backend.NodeLease, error) {
 		return nil, err
 	}
 	machine, _ := os.Hostname() // only shown
-	return directory.ClaimNode(ctx, backend.NodeClaim{
-		Name: n.name, Host: backend.NodeHost{Machine: machine, PID: os.Getpid()}, Description: description, Answer: n.answer,
+	return directory.ClaimNode(ctx, store.NodeClaim{
+		Name: n.name, Host: store.NodeHost{Machine: machine, PID: os.Getpid()}, Description: description, Answer: n.answer,
 	})
 }
 
-func (n *Node) run(lease backend.NodeLease) {
+func (n *Node) run(lease store.NodeLease) {
 	go func() {
 		select {
 		case <-lease.Lost():
@@ -196,11 +197,11 @@ func (n *Node) run(lease backend.NodeLease) {
 }
 
 // finish logs and records why the node ended, and lets go of it.
-func (n *Node) finish(lease backend.NodeLease) {
+func (n *Node) finish(lease store.NodeLease) {
 	defer close(n.done)
 	n.leftovers = n.lastResort.close()
 	close(n.settled)
-	var ending backend.NodeEnding
+	var ending store.NodeEnding
 	if order, ordered := errors.AsType[stopOrder](context.Cause(n.life)); ordered {
 		ending.StoppedBy = order.by
 		n.announce(backend.ClassInfo, "NODE.STOP", "node stopped", nil)

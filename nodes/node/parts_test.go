@@ -13,6 +13,7 @@ import (
 	"qdesk/backend/backendtest"
 	"qdesk/backend/nats"
 	"qdesk/backend/rv/rvtest"
+	"qdesk/backend/store"
 	"qdesk/codec/mq"
 	"qdesk/nodes/certified"
 	"qdesk/nodes/node"
@@ -46,7 +47,7 @@ func (r *rig) put(conn backend.Conn, queue string, message backend.Message) {
 func (r *rig) awaitDropped(want string) {
 	r.Helper()
 	backendtest.Eventually(r, "the log to say "+want, func() bool {
-		for batch, err := range r.conn.ReadLog(r.Context(), backend.LogQuery{}) {
+		for batch, err := range r.conn.ReadLog(r.Context(), store.LogQuery{}) {
 			r.check(err)
 			if slices.ContainsFunc(batch.Entries, func(e backend.Entry) bool { return e.Name == "ATTRIBUTES.DROPPED" && strings.Contains(e.Summary, want) }) {
 				return true

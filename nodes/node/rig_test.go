@@ -11,6 +11,7 @@ import (
 	"qdesk/backend/backendtest"
 	"qdesk/backend/nats"
 	"qdesk/backend/nats/natstest"
+	"qdesk/backend/store"
 	"qdesk/messages/trash"
 	"qdesk/nodes/node"
 )
@@ -129,7 +130,7 @@ func (r *rig) awaitRetries(least int64) {
 func (r *rig) awaitEntry(class backend.Class, name string) {
 	r.Helper()
 	backendtest.Eventually(r, "the log entry "+name, func() bool {
-		for batch, err := range r.conn.ReadLog(r.Context(), backend.LogQuery{}) {
+		for batch, err := range r.conn.ReadLog(r.Context(), store.LogQuery{}) {
 			r.check(err)
 			if slices.ContainsFunc(batch.Entries, func(e backend.Entry) bool { return e.Name == name && e.Class == class }) {
 				return true

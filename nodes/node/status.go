@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"qdesk/backend"
+	"qdesk/backend/store"
 )
 
 // State says whether a node has a host.
@@ -135,7 +136,7 @@ func (s Settings) Describe() Status {
 }
 
 // describe reads the settings or, without any, what the node's last host left in the record.
-func describe(record backend.NodeRecord, settings *Settings) Status {
+func describe(record store.NodeRecord, settings *Settings) Status {
 	var status Status
 	if settings != nil {
 		status = settings.Describe()
@@ -147,7 +148,7 @@ func describe(record backend.NodeRecord, settings *Settings) Status {
 }
 
 // idleStatus is that of a node that no host answers for.
-func idleStatus(record backend.NodeRecord, settings *Settings) Status {
+func idleStatus(record store.NodeRecord, settings *Settings) Status {
 	status := describe(record, settings)
 	status.State = Stopped
 	switch {

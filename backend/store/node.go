@@ -1,4 +1,4 @@
-package backend
+package store
 
 import (
 	"context"
@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"time"
+
+	"qdesk/backend"
 )
 
 // ErrNoHost is inside the error of a call to a node that no live process hosts.
@@ -38,7 +40,7 @@ type NodeRecord struct {
 
 // NodeEnding is why a node's last run ended. The next claim clears it.
 type NodeEnding struct {
-	LastError *Error `json:"last_error"`
+	LastError *backend.Error `json:"last_error"`
 	// StoppedBy names the operator who stopped the node. A supervisor leaves such a node alone.
 	StoppedBy string `json:"stopped_by"`
 }
@@ -85,4 +87,10 @@ type NodeTakenError struct {
 
 func (e *NodeTakenError) Error() string {
 	return fmt.Sprintf("node %s is already running, as %s", e.Name, e.Host)
+}
+
+// Leases lets one process at a time do what must be done once.
+type Leases interface {
+	// ClaimLease is like NodeDirectory.ClaimNode, but what it claims is never listed as a node.
+	ClaimLease(ctx context.Context, name string) (NodeLease, error)
 }

@@ -1,8 +1,11 @@
-package backend
+// Package store is the contract of what only the engine offers: ledgers, leases and the activity log.
+package store
 
 import (
 	"context"
 	"time"
+
+	"qdesk/backend"
 )
 
 // LedgerStore is what certified delivery needs of an engine: ledgers, the
@@ -17,7 +20,7 @@ type LedgerStore interface {
 	// Overhear passes every message published on the pattern to hear, one at a
 	// time, across engine restarts. Those of plain publishers have a zero Label.
 	// hear must not block.
-	Overhear(ctx context.Context, pattern string, hear func(LedgerMessage)) (Overhearing, error)
+	Overhear(ctx context.Context, pattern string, hear func(LedgerMessage)) (Listening, error)
 
 	// Answer replies to the questions sent to an address, one at a time, until stop is called.
 	Answer(ctx context.Context, address string, answer func(question []byte) []byte) (stop func(), err error)
@@ -25,10 +28,10 @@ type LedgerStore interface {
 	Ask(ctx context.Context, address string, question []byte) ([]byte, error)
 }
 
-// Overhearing is a running [LedgerStore.Overhear].
-type Overhearing interface {
+// Listening is a running [LedgerStore.Overhear].
+type Listening interface {
 	// Gaps counts the times that plain copies were missed.
-	Gaps() Gaps
+	Gaps() backend.Gaps
 	// Settle returns once every message that had reached this process has been heard.
 	Settle(ctx context.Context) error
 	Close() error
@@ -80,8 +83,8 @@ const LedgerReadBytes = 1 << 20
 
 // The causes of a refused write that the protocol acts on.
 var (
-	ErrLedgerFull    error = Errorf(Failed, "the ledger is full")
-	ErrLedgerChanged error = Errorf(Failed, "another process has changed the ledger")
+	ErrLedgerFull    error = backend.Errorf(backend.Failed, "the ledger is full")
+	ErrLedgerChanged error = backend.Errorf(backend.Failed, "another process has changed the ledger")
 )
 
 // LedgerConfig describes a log.
@@ -124,7 +127,7 @@ type LedgerMessage struct {
 	Label   Label
 	// StoredAt is set by First and Last.
 	StoredAt time.Time
-	Message  Message
+	Message  backend.Message
 }
 
 // LedgerRecord is a small document kept beside a log.
