@@ -1,32 +1,31 @@
 // Package actions is the action table: everything an operator can do, declared
-// once. There is one file for each noun, or for each job of a large one.
+// once. Queues, topics, nodes and the sink have packages of their own, built with kit; the small rest is here.
 package actions
 
 import (
-	"context"
 	"slices"
 
 	"qdesk/admin"
+	"qdesk/admin/actions/nodes"
+	"qdesk/admin/actions/queues"
+	"qdesk/admin/actions/sink"
+	"qdesk/admin/actions/topics"
 	"qdesk/backend"
 )
-
-// planner is an [admin.Action]'s Plan.
-type planner = func(context.Context, *admin.Call) (admin.Plan, error)
 
 // Table returns every action, in the order that help lists them.
 func Table(drivers []backend.Driver) admin.Table {
 	return slices.Concat(
 		findingActions(),
-		queueActions(drivers),
-		messageActions(),
-		topicActions(drivers),
+		queues.Actions(drivers),
+		topics.Actions(drivers),
 		channelActions(),
 		admin.Table{managerStatus, mqsc},
-		nodeActions(),
-		admin.Table{sinkCheck, sinkRun(drivers)},
+		nodes.Actions(),
+		sink.Actions(drivers),
 		admin.Table{flowMap},
-		ledgerActions(),
-		trashActions(),
+		nodes.LedgerActions(),
+		queues.TrashActions(),
 		jobActions(),
 		logActions(),
 		admin.Table{auditShow},

@@ -8,12 +8,13 @@ import (
 	"time"
 
 	"qdesk/admin"
+	"qdesk/admin/actions/kit"
 	"qdesk/admin/audit"
 	"qdesk/backend"
 )
 
 var auditLayout = admin.Layout[audit.Record]{
-	{Title: "TIME", Cell: func(r audit.Record) string { return timeCell(r.Time) }},
+	{Title: "TIME", Cell: func(r audit.Record) string { return kit.TimeCell(r.Time) }},
 	{Title: "USER", Cell: func(r audit.Record) string { return r.User }},
 	{Title: "ORIGIN", Cell: func(r audit.Record) string { return r.Origin }},
 	{Title: "PHASE", Cell: func(r audit.Record) string { return string(r.Phase) }},

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"qdesk/admin"
+	"qdesk/admin/actions/kit"
 	"qdesk/backend"
 )
 
@@ -34,7 +35,7 @@ func channelActions() admin.Table {
 	return admin.Table{{
 		Command: "channel list", Summary: "List channels with their status",
 		Examples: []string{"channel list -c qm1"},
-		Params:   []admin.Param{allContextsParam, systemParam},
+		Params:   []admin.Param{kit.AllContextsParam, kit.SystemParam},
 		Plan:     planChannelList,
 	},
 		channelAction("inquire", "d", "Show everything about a channel", planChannelInquire),
@@ -44,7 +45,7 @@ func channelActions() admin.Table {
 	}
 }
 
-func channelAction(verb, key, summary string, plan planner) *admin.Action {
+func channelAction(verb, key, summary string, plan kit.Planner) *admin.Action {
 	return &admin.Action{
 		Command: "channel " + verb, Label: verb, Key: key, On: []admin.ObjectKind{admin.OnChannel}, Summary: summary,
 		Examples: []string{"channel " + verb + " TO.QM2 -c qm1"},
@@ -54,13 +55,13 @@ func channelAction(verb, key, summary string, plan planner) *admin.Action {
 }
 
 func planChannelList(ctx context.Context, call *admin.Call) (admin.Plan, error) {
-	if !call.Args.Bool(allContextsParam.Name) {
+	if !call.Args.Bool(kit.AllContextsParam.Name) {
 		if _, err := admin.Capability[backend.ChannelAdmin](ctx, call, haveChannels); err != nil {
 			return admin.Plan{}, err
 		}
 	}
-	list := hidingSystem(call, call.Core.ListChannels, func(c backend.Channel) bool { return c.System })
-	return planListing(call, "channels", channelLayout, list), nil
+	list := kit.HidingSystem(call, call.Core.ListChannels, func(c backend.Channel) bool { return c.System })
+	return kit.PlanListing(call, "channels", channelLayout, list), nil
 }
 
 func inquireChannel(ctx context.Context, call *admin.Call) (backend.ChannelAdmin, backend.Channel, error) {
@@ -76,7 +77,7 @@ func inquireChannel(ctx context.Context, call *admin.Call) (backend.ChannelAdmin
 func planChannelInquire(ctx context.Context, call *admin.Call) (admin.Plan, error) {
 	_, channel, err := inquireChannel(ctx, call)
 	return admin.Plan{
-		Targets: call.Target(channel.Name, backend.Read), Effect: "inquire " + where(call, channel.Name),
+		Targets: call.Target(channel.Name, backend.Read), Effect: "inquire " + kit.Where(call, channel.Name),
 		Run: func(context.Context) error { return call.Show(admin.Object(channel)) },
 	}, err
 }
@@ -85,8 +86,8 @@ func (c channelChange) plan(ctx context.Context, call *admin.Call) (admin.Plan, 
 	system, channel, err := inquireChannel(ctx, call)
 	return admin.Plan{
 		Targets: call.Target(channel.Name, backend.Write), Undo: c.undo,
-		Effect:   fmt.Sprintf("%s the channel %s (status: %s)", c.verb, where(call, channel.Name), admin.TextCell(channel.Status)),
-		Warnings: warnings(backend.Cost{Warning: c.warning}), Ask: c.warning != "",
+		Effect:   fmt.Sprintf("%s the channel %s (status: %s)", c.verb, kit.Where(call, channel.Name), admin.TextCell(channel.Status)),
+		Warnings: kit.Warnings(backend.Cost{Warning: c.warning}), Ask: c.warning != "",
 		Run: func(ctx context.Context) error {
 			if err := c.send(system, ctx, channel.Name); err != nil {
 				return err

@@ -8,6 +8,7 @@ import (
 	"io"
 
 	"qdesk/admin"
+	"qdesk/admin/actions/kit"
 	"qdesk/backend"
 	"qdesk/codec/textfile"
 	"qdesk/codec/tibrv"
@@ -77,7 +78,7 @@ func readEncoded(call *admin.Call, name string) ([]byte, error) {
 	if call.Args.Bool("hex") {
 		source = textfile.NewReader(file)
 	}
-	data, err := readBody(source)
+	data, err := kit.ReadBody(source)
 	if err != nil || !call.Args.Bool("hex") {
 		return data, err
 	}
@@ -103,8 +104,8 @@ func decodeTibrv(args admin.Args, data []byte) (admin.Page, error) {
 		if err != nil {
 			return admin.Page{}, err
 		}
-		if documents, offset = append(documents, document...), offset+len(frame); len(documents) > 4*maxBodyBytes {
-			return admin.Page{}, fmt.Errorf("it decodes to more than the limit of %d MiB", 4*maxBodyBytes>>20)
+		if documents, offset = append(documents, document...), offset+len(frame); len(documents) > 4*kit.MaxBodyBytes {
+			return admin.Page{}, fmt.Errorf("it decodes to more than the limit of %d MiB", 4*kit.MaxBodyBytes>>20)
 		}
 	}
 	return admin.Page{Format: "rvxml", Text: string(documents)}, nil

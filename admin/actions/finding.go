@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"qdesk/admin"
+	"qdesk/admin/actions/kit"
 	"qdesk/admin/config"
 	"qdesk/admin/findings"
 	"qdesk/backend"
@@ -18,7 +19,7 @@ var findingLayout = admin.Layout[findings.Finding]{
 		if !f.Muted() {
 			return ""
 		}
-		return timeCell(f.MutedUntil)
+		return kit.TimeCell(f.MutedUntil)
 	}},
 	{Title: "FINDING", Cell: func(f findings.Finding) string { return f.Summary + ": " + f.Evidence }},
 	{Title: "NEXT", Cell: func(f findings.Finding) string {
@@ -127,7 +128,7 @@ func planMute(_ context.Context, call *admin.Call) (admin.Plan, error) {
 		return admin.Plan{}, backend.Errorf(backend.Invalid, "--for must be more than 0").WithHint("unmute ends a mute")
 	}
 	until := time.Now().Add(length)
-	return muteChange(call, name, until, "muted until "+timeCell(until), "unmute"), nil
+	return muteChange(call, name, until, "muted until "+kit.TimeCell(until), "unmute"), nil
 }
 
 func planUnmute(_ context.Context, call *admin.Call) (admin.Plan, error) {

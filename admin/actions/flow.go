@@ -12,6 +12,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"qdesk/admin"
+	"qdesk/admin/actions/kit"
+	"qdesk/admin/actions/topics"
 	"qdesk/admin/config"
 	"qdesk/admin/flow"
 	"qdesk/backend"
@@ -97,7 +99,7 @@ func (r *flowReading) run(ctx context.Context) error {
 	if err = errors.Join(r.failures...); err != nil {
 		err = backend.Errorf(backend.Partial, "the map is not complete: %w", err)
 	}
-	return showDespitePartial(r.call, flowLayout.List(r.found.Around(chosen...).Tree()), err)
+	return kit.ShowDespitePartial(r.call, flowLayout.List(r.found.Around(chosen...).Tree()), err)
 }
 
 func (r *flowReading) nodes(ctx context.Context) ([]node.Status, error) {
@@ -145,11 +147,11 @@ func (r *flowReading) read(ctx context.Context, name string) {
 		}
 		return
 	}
-	topics, err := r.call.Core.ListTopics(ctx, r.call.Caller, name)
+	listed, err := r.call.Core.ListTopics(ctx, r.call.Caller, name)
 	r.failed(name, err)
 	var group errgroup.Group
 	group.SetLimit(topicReaders)
-	for _, topic := range slices.DeleteFunc(topics, isSystemTopic) {
+	for _, topic := range slices.DeleteFunc(listed, topics.IsSystem) {
 		group.Go(func() error {
 			subscriptions, err := subscriber.Subscriptions(ctx, topic.Name)
 			r.add(func() { r.found.AddTopic(topic, subscriptions) })

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"qdesk/admin"
+	"qdesk/admin/actions/kit"
 	"qdesk/backend"
 )
 
@@ -14,7 +15,7 @@ var jobLayout = admin.Layout[admin.JobInfo]{
 	{Title: "SOURCE", Cell: func(j admin.JobInfo) string { return j.Context + "/" + j.Source }},
 	{Title: "STATE", Cell: func(j admin.JobInfo) string { return string(j.State) }},
 	{Title: "PROGRESS", Cell: admin.JobInfo.Progress},
-	{Title: "STARTED", Cell: func(j admin.JobInfo) string { return timeCell(j.Started) }},
+	{Title: "STARTED", Cell: func(j admin.JobInfo) string { return kit.TimeCell(j.Started) }},
 	{Title: "COMMAND", Cell: func(j admin.JobInfo) string { return j.Command }},
 }
 

@@ -8,13 +8,14 @@ import (
 	"time"
 
 	"qdesk/admin"
+	"qdesk/admin/actions/kit"
 	"qdesk/admin/activity"
 	"qdesk/backend"
 	"qdesk/backend/store"
 )
 
 var entryLayout = admin.Layout[backend.Entry]{
-	{Title: "TIME", Cell: func(e backend.Entry) string { return timeCell(e.Time) }},
+	{Title: "TIME", Cell: func(e backend.Entry) string { return kit.TimeCell(e.Time) }},
 	{Title: "CLASS", Cell: func(e backend.Entry) string { return string(e.Class) }},
 	{Title: "SOURCE", Cell: func(e backend.Entry) string { return string(e.Source) }},
 	{Title: "NODE", Cell: func(e backend.Entry) string { return string(e.Node) }},

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"qdesk/admin"
+	"qdesk/admin/actions/kit"
 	"qdesk/backend"
 )
 
@@ -33,11 +34,11 @@ var mqsc = &admin.Action{
 func planManagerStatus(ctx context.Context, call *admin.Call) (admin.Plan, error) {
 	system, err := admin.Capability[backend.ManagerInquirer](ctx, call, "show a queue manager")
 	return admin.Plan{
-		Targets: call.Target("queue manager", backend.Read), Effect: "inquire " + where(call, "the queue manager"),
+		Targets: call.Target("queue manager", backend.Read), Effect: "inquire " + kit.Where(call, "the queue manager"),
 		Run: func(ctx context.Context) error {
 			manager, err := system.InquireManager(ctx)
 			manager.Context = call.Context
-			return showDespitePartial(call, admin.Object(manager), err)
+			return kit.ShowDespitePartial(call, admin.Object(manager), err)
 		},
 	}, err
 }
@@ -53,7 +54,7 @@ func planMQSC(ctx context.Context, call *admin.Call) (admin.Plan, error) {
 	}
 	command, err := system.ReadCommand(text)
 	return admin.Plan{
-		Targets: call.Target(command.Object, command.Danger), Effect: "run " + where(call, command.Shown),
+		Targets: call.Target(command.Object, command.Danger), Effect: "run " + kit.Where(call, command.Shown),
 		Run: func(ctx context.Context) error {
 			lines, err := command.Run(ctx)
 			if len(lines) == 0 {

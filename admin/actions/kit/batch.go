@@ -1,0 +1,53 @@
+package kit
+
+import (
+	"context"
+	"iter"
+)
+
+// Batches groups whatever a source has ready, up to size, so that a file goes
+// in full batches and a slow pipe is not kept waiting for one to fill. An
+// error comes after the items before it, and ends the sequence.
+func Batches[T any](ctx context.Context, source iter.Seq2[T, error], size int) iter.Seq2[[]T, error] {
+	return func(yield func([]T, error) bool) {
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		items := make(chan T, size)
+		var sourceErr error
+		go func() {
+			defer close(items)
+			for item, err := range source {
+				if sourceErr = err; err != nil {
+					return
+				}
+				select {
+				case items <- item:
+				case <-ctx.Done():
+					sourceErr = ctx.Err()
+					return
+				}
+			}
+		}()
+		for {
+			select {
+			case <-ctx.Done():
+				yield(nil, ctx.Err())
+				return
+			case first, open := <-items:
+				if !open {
+					if sourceErr != nil {
+						yield(nil, sourceErr)
+					}
+					return
+				}
+				batch := []T{first}
+				for len(batch) < size && len(items) > 0 {
+					batch = append(batch, <-items)
+				}
+				if !yield(batch, nil) {
+					return
+				}
+			}
+		}
+	}
+}

@@ -1,0 +1,69 @@
+package kit
+
+import (
+	"slices"
+	"strings"
+
+	"qdesk/admin"
+	"qdesk/backend"
+)
+
+// OptionSet is the options of queues, or of topics, for each type of context.
+type OptionSet struct {
+	types  []string
+	byType map[string][]backend.Option
+}
+
+func NewOptionSet(drivers []backend.Driver, of func(backend.Driver) []backend.Option) OptionSet {
+	set := OptionSet{byType: map[string][]backend.Option{}}
+	for _, driver := range drivers {
+		set.types = append(set.types, driver.Type)
+		set.byType[driver.Type] = of(driver)
+	}
+	return set
+}
+
+var optionTypes = map[backend.OptionType]admin.ParamType{
+	backend.IntOption: admin.Int, backend.BoolOption: admin.Bool, backend.DurationOption: admin.Duration,
+}
+
+// Params are the options of all types together, since flags are fixed before the context is known.
+func (s OptionSet) Params(creating bool) []admin.Param {
+	var params []admin.Param
+	for _, typeName := range s.types {
+		for _, option := range s.byType[typeName] {
+			listed := slices.ContainsFunc(params, func(p admin.Param) bool { return p.Name == option.Name })
+			if listed || (option.CreateOnly && !creating) || (option.SetOnly && creating) {
+				continue
+			}
+			params = append(params, admin.Param{
+				Name: option.Name, Type: optionTypes[option.Type], Repeated: option.Type == backend.ListOption,
+				Help: option.Help, Advanced: creating, Systems: s.typesWith(option.Name),
+			})
+		}
+	}
+	return params
+}
+
+func (s OptionSet) typesWith(name string) []string {
+	var types []string
+	for _, typeName := range s.types {
+		if slices.ContainsFunc(s.byType[typeName], func(o backend.Option) bool { return o.Name == name }) {
+			types = append(types, typeName)
+		}
+	}
+	return types
+}
+
+// Given returns the options among a call's arguments, and them in words.
+func (s OptionSet) Given(call *admin.Call) (backend.Options, string) {
+	options := backend.Options{}
+	var words []string
+	for _, param := range call.Action.Params {
+		if values := call.Args[param.Name]; len(values) > 0 && len(s.typesWith(param.Name)) > 0 {
+			options[param.Name] = values
+			words = append(words, param.Name+" "+strings.Join(values, " "))
+		}
+	}
+	return options, strings.Join(words, ", ")
+}

@@ -1,0 +1,227 @@
+// Package nodes declares the actions on nodes and on their ledgers.
+package nodes
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"qdesk/admin"
+	"qdesk/admin/activity"
+	"qdesk/admin/config"
+	"qdesk/backend"
+	"qdesk/nodes/node"
+)
+
+var (
+	nodeParam = admin.Param{Name: "node", Type: admin.NodeName, Positional: true, Required: true, Help: "the node"}
+	kindParam = admin.Param{Name: "kind", Choices: []string{string(node.Input), string(node.Output), string(node.Receive), string(node.Sink)}, Advanced: true, Help: "only nodes of this kind"}
+	onNode    = []admin.ObjectKind{admin.OnNode}
+)
+
+var nodeLayout = admin.Layout[node.Status]{
+	{Title: "NAME", Cell: func(s node.Status) string { return s.Name }},
+	{Title: "KIND", Cell: func(s node.Status) string { return string(s.Kind) }},
+	{Title: "STATE", Cell: func(s node.Status) string { return string(s.State) }},
+	{Title: "PID", Cell: func(s node.Status) string { return admin.CountCell(s.PID) }},
+	{Title: "SUBJECT", Cell: func(s node.Status) string { return s.Subject }},
+	{Title: "DELIVERY", Cell: func(s node.Status) string { return string(s.Delivery) }},
+	{Title: "COUNTERS", Cell: countersCell},
+	{Title: "ERROR", Cell: func(s node.Status) string { return string(s.Error) }},
+}
+
+func countersCell(status node.Status) string {
+	words := make([]string, len(status.Counters))
+	for i, counter := range status.Counters {
+		words[i] = counter.Name + "=" + admin.CountCell(status.Counter(counter.Name))
+	}
+	return strings.Join(words, " ")
+}
+
+// Actions returns the actions on nodes.
+func Actions() admin.Table {
+	return admin.Table{{
+		Command: "node list", Summary: "List the nodes with their live counters",
+		Examples: []string{"node list", "node list --kind input -o json"},
+		Params:   []admin.Param{kindParam},
+		Plan:     planNodeStatus,
+	}, {
+		Command: "node status", Label: "status", Key: "d", On: onNode,
+		Summary:  "Show everything about a node, or list them all",
+		Examples: []string{"node status orders-out"},
+		Params:   []admin.Param{{Name: "node", Type: admin.NodeName, Positional: true, Help: "the node"}, kindParam},
+		Plan:     planNodeStatus,
+	}, nodeRun, nodeStart, nodeStop, nodeSend, nodeReport, nodeTrace, nodeMembers, {
+		Command: "node advisory", Aliases: []string{"advisory"}, Label: "advisories", Key: "v", On: onNode,
+		Summary:  "Choose the advisories that a running node logs",
+		Help:     "The choice lasts until the node stops. The advisory key of its settings makes one for good.",
+		Examples: []string{"node advisory orders-out --types cm --level warn"},
+		Params: []admin.Param{
+			nodeParam,
+			{Name: "types", Choices: activity.Types, Help: "the sources to log"},
+			{Name: "level", Choices: activity.Levels, Help: "the least serious class to log"},
+		},
+		Available: nodeIs(running), Plan: planNodeAdvisory,
+	}}
+}
+
+// nodeCondition returns why an action does not apply to a node, or "". The state is empty when it is not known.
+type nodeCondition func(node.Status) string
+
+func running(status node.Status) string {
+	if status.State == node.Stopped || status.State == node.Failed {
+		return "the node is stopped"
+	}
+	return ""
+}
+
+func isNot(state node.State) nodeCondition {
+	return func(status node.Status) string {
+		if status.State == state {
+			return "the node is " + string(state)
+		}
+		return ""
+	}
+}
+
+func isOutput(status node.Status) string {
+	if status.Kind != node.Output {
+		return "this is not an output node"
+	}
+	return ""
+}
+
+func isCertified(status node.Status) string {
+	if status.Delivery != node.Certified {
+		return "this node is not certified"
+	}
+	return ""
+}
+
+// nodeIs makes an Action.Available. A node that is not known yet is given the benefit of the doubt.
+func nodeIs(conditions ...nodeCondition) func(*admin.Core, string, admin.Args) error {
+	return func(core *admin.Core, _ string, args admin.Args) error {
+		status, known := core.KnownNode(args.Text("node"))
+		for _, condition := range conditions {
+			if reason := condition(status); known && reason != "" {
+				return errors.New(reason)
+			}
+		}
+		return nil
+	}
+}
+
+// nodeTarget names a node. Nodes belong to the engine, whichever context the call chose.
+func nodeTarget(name string, danger backend.Danger) []admin.Target {
+	return []admin.Target{{Context: config.Local, Object: name, Danger: danger}}
+}
+
+// askNode returns the status of the call's node, and the client to act on it with.
+func askNode(ctx context.Context, call *admin.Call) (*node.Client, node.Status, error) {
+	client, err := call.Core.Nodes(ctx, call.Caller)
+	if err != nil {
+		return nil, node.Status{}, err
+	}
+	status, err := client.Status(ctx, call.Args.Text("node"))
+	return client, status, err
+}
+
+// askRunningNode is askNode for a node that must meet some conditions, and then be running.
+func askRunningNode(ctx context.Context, call *admin.Call, conditions ...nodeCondition) (*node.Client, node.Status, error) {
+	client, status, err := askNode(ctx, call)
+	if err != nil {
+		return nil, status, err
+	}
+	for _, condition := range conditions {
+		if reason := condition(status); reason != "" {
+			return nil, status, backend.Errorf(backend.Invalid, "%s: %s", status.Name, reason)
+		}
+	}
+	switch {
+	case status.State == node.Running:
+		return client, status, nil
+	case status.PID.Known:
+		return nil, status, backend.Errorf(backend.Unreachable, "node %s has a host, but: %s", status.Name, status.Error)
+	}
+	return nil, status, node.NotRunning(status.Name)
+}
+
+// nodeDone reports and shows a change to a node.
+func nodeDone(call *admin.Call, name, summary string) error {
+	call.Report(summary)
+	return call.Show(admin.Object(admin.Done{Context: config.Local, Object: name, Summary: summary}))
+}
+
+func planNodeStatus(_ context.Context, call *admin.Call) (admin.Plan, error) {
+	if name := call.Args.Text("node"); name != "" {
+		return admin.Plan{Targets: nodeTarget(name, backend.Read), Effect: "show the status of " + name, Run: func(ctx context.Context) error {
+			_, status, err := askNode(ctx, call)
+			if err != nil {
+				return err
+			}
+			return call.Show(admin.Object(status))
+		}}, nil
+	}
+	return admin.Plan{Targets: nodeTarget("nodes", backend.Read), Effect: "list the nodes", Run: func(ctx context.Context) error {
+		statuses, err := listNodes(ctx, call)
+		if err != nil {
+			return err
+		}
+		if len(statuses) == 0 && !call.Args.Has("kind") {
+			noteNoNodes(call)
+		}
+		return call.Show(nodeLayout.List(statuses))
+	}}, nil
+}
+
+func noteNoNodes(call *admin.Call) {
+	if call.Caller.Remote {
+		call.Notef("there are no nodes")
+	} else {
+		call.Notef("there are no nodes; add one under nodes: in %s", call.Core.Settings().Paths.Settings)
+	}
+}
+
+// listNodes returns the nodes of the call's kind, or all.
+func listNodes(ctx context.Context, call *admin.Call) ([]node.Status, error) {
+	client, err := call.Core.Nodes(ctx, call.Caller)
+	if err != nil {
+		return nil, err
+	}
+	statuses, err := client.List(ctx)
+	kind := node.Kind(call.Args.Text("kind"))
+	return slices.DeleteFunc(statuses, func(s node.Status) bool { return kind != "" && s.Kind != kind }), err
+}
+
+func planNodeAdvisory(ctx context.Context, call *admin.Call) (admin.Plan, error) {
+	change := activity.Selection{Types: call.Args.Text("types"), Level: call.Args.Text("level")}
+	if change == (activity.Selection{}) {
+		return admin.Plan{}, backend.Errorf(backend.Invalid, "there is nothing to change").WithHint("give --types, --level or both")
+	}
+	client, status, err := askRunningNode(ctx, call)
+	name := status.Name
+	return admin.Plan{
+		Targets: nodeTarget(name, backend.Write), Node: name, Undo: "node advisory, with the old values",
+		Effect: fmt.Sprintf("have %s log advisories of %s", name, describeSelection(change)),
+		Run: func(ctx context.Context) error {
+			selection, err := client.SelectAdvisories(ctx, name, change)
+			if err != nil {
+				return err
+			}
+			return nodeDone(call, name, fmt.Sprintf("%s logs advisories of %s", name, describeSelection(selection)))
+		},
+	}, err
+}
+
+func describeSelection(s activity.Selection) string {
+	var parts []string
+	if s.Types != "" {
+		parts = append(parts, "types "+s.Types)
+	}
+	if s.Level != "" {
+		parts = append(parts, "level "+s.Level)
+	}
+	return strings.Join(parts, " and ")
+}

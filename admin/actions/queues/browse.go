@@ -1,0 +1,86 @@
+package queues
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sync"
+
+	"qdesk/admin"
+	"qdesk/admin/actions/kit"
+	"qdesk/backend"
+	"qdesk/messages/transfer"
+)
+
+var queueBrowse = &admin.Action{
+	Command: "queue browse", Label: "messages", Key: "enter", On: onQueue,
+	Summary: "Look at a queue's messages without taking them",
+	Help: "On SQS a look is a receive: the messages are hidden while it lasts, and their receive count goes up.\n" +
+		"A look that could not see everything shows what it saw, and exits with 7.",
+	Examples: []string{"queue browse orders --limit 20", `queue browse orders-dlq -c prod --jq '.total > 100' -o json`},
+	Params: []admin.Param{
+		queueParam,
+		{Name: "limit", Type: admin.Int, Default: "100", Min: 1, Max: 100_000, Help: "the most messages to show"},
+		grepParam, jqParam, scanHoldParam,
+	},
+	Streams: true,
+	Plan:    planQueueBrowse,
+}
+
+func planQueueBrowse(ctx context.Context, call *admin.Call) (admin.Plan, error) {
+	t, err := planFromQueue(ctx, call, backend.Read)
+	if err != nil {
+		return admin.Plan{}, err
+	}
+	if t.mayDeadLetter() {
+		t.job.Planned.N = t.total.N
+	}
+	t.tellFilter()
+	t.plan.Effect = "browse " + kit.Where(call, t.source.Name)
+	t.plan.Run = func(ctx context.Context) error {
+		seen := &look{messageList: messageList{call: call, layout: kit.MessageLayout}, unordered: t.received}
+		t.job.Sink, t.job.TakesUnreadable = transfer.SinkFunc(seen.store), true
+		counts, err := t.run(ctx)
+		if err != nil && seen.count == 0 && backend.KindOf(err) != backend.Partial {
+			return err
+		}
+		if err == nil && seen.count == t.job.Limit && (counts.Read < t.total.N || !t.total.Known || t.job.Match != nil && counts.Skipped > 0) {
+			call.Notef("these are the first %d; %s holds more", t.job.Limit, t.source.Name)
+		}
+		seen.sort()
+		return cmp.Or(seen.showRest(), err)
+	}
+	return t.plan, nil
+}
+
+// look is the messages that a browse has seen.
+type look struct {
+	mu sync.Mutex
+	messageList
+	// unordered is set where parallel receives bring them.
+	unordered bool
+}
+
+func (l *look) store(_ context.Context, messages []backend.Message) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if err := l.checkRoom(); err != nil {
+		return err
+	}
+	for _, message := range messages {
+		message.Receipt = "" // the look releases it
+		if l.add(message); l.partIsDue() {
+			l.sort()
+		}
+		if err := l.showPart(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (l *look) sort() {
+	if l.unordered {
+		slices.SortStableFunc(l.gathered, func(a, b backend.Message) int { return a.SentAt.Compare(b.SentAt) })
+	}
+}

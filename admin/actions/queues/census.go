@@ -1,0 +1,197 @@
+package queues
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"qdesk/admin"
+	"qdesk/backend"
+	"qdesk/messages/search"
+	"qdesk/messages/transfer"
+	"qdesk/messages/trash"
+)
+
+// mostReasons is how many reasons for staying a plan spells out.
+const mostReasons = 5
+
+// census is what a harmless look says of the messages that a transfer would choose.
+type census struct {
+	// read and chosen are lower bounds unless whole.
+	read, chosen int64
+	whole        bool
+	size         trash.Size
+	// reporting counts those whose sender would be told of the transfer.
+	reporting int64
+	// staying counts those that cannot go, by reason, and going the others, by queue.
+	staying, going map[string]int64
+	tally          transfer.Tally
+}
+
+func newCensus() *census { return &census{staying: map[string]int64{}, going: map[string]int64{}} }
+
+// route returns a message as it would be sent, and where to. An Invalid error says why it cannot be.
+type route func(context.Context, backend.Message) (backend.Message, *transfer.QueueSink, error)
+
+// matchForCensus is the job's filter, but only notes a message that cannot be searched.
+func (t *transferPlan) matchForCensus(message backend.Message) (bool, error) {
+	if t.job.Match == nil {
+		return true, nil
+	}
+	passes, err := t.job.Match(message)
+	if errors.Is(err, search.ErrBodyPastLimit) {
+		t.census.staying[err.Error()]++
+		return false, nil
+	}
+	return passes, err
+}
+
+// count adds one chosen message to the census.
+func (t *transferPlan) count(ctx context.Context, message backend.Message) error {
+	c := t.census
+	if c.chosen++; t.bin != nil {
+		c.size += trash.SizeOf(message)
+	}
+	err := message.Unreadable
+	if err == nil && t.route != nil {
+		var outgoing backend.Message
+		var sink *transfer.QueueSink
+		if outgoing, sink, err = t.route(ctx, message); err != nil && backend.KindOf(err) != backend.Invalid {
+			return err
+		}
+		if err == nil {
+			err = sink.Check(outgoing)
+		}
+		if err == nil {
+			c.going[sink.Info.Name]++
+			c.tally.Add(outgoing, sink.Drops, false)
+		}
+	}
+	if err != nil {
+		c.staying[err.Error()]++
+	} else if t.reports(message) {
+		c.reporting++
+	}
+	return nil
+}
+
+// reports says whether the transfer would tell a message's sender that it was delivered.
+func (t *transferPlan) reports(message backend.Message) bool {
+	system, can := t.from.(backend.Reporter)
+	return can && t.job.Remove && system.ReportsRemoval(message)
+}
+
+// needsCensus reports whether a look would tell the operator more than the queue's depth does.
+func (t *transferPlan) needsCensus() bool {
+	_, mayReport := t.from.(backend.Reporter)
+	_, isRedrive := t.job.Sink.(*transfer.Redrive)
+	sink, toQueue := t.job.Sink.(*transfer.QueueSink)
+	return t.job.Match != nil || t.plan.Danger() == backend.Destroy || isRedrive || mayReport && t.job.Remove || toQueue && sink.Drops.Queue != 0
+}
+
+// takeCensus looks at the source, where that is harmless and of use. On a deep queue it stops when
+// half of the plan's time has gone, or as soon as the messages are too many for the trash.
+func (t *transferPlan) takeCensus(ctx context.Context) error {
+	if t.received || !t.needsCensus() {
+		return nil
+	}
+	looking, stop := context.WithCancel(ctx)
+	defer stop()
+	if deadline, has := ctx.Deadline(); has {
+		defer time.AfterFunc(time.Until(deadline)/2, stop).Stop()
+	}
+	t.census = newCensus()
+	counts, err := transfer.Run(looking, transfer.Job{
+		Source: t.job.Source, Match: t.matchForCensus, Limit: t.job.Limit, TakesUnreadable: true,
+		Sink: transfer.SinkFunc(func(_ context.Context, messages []backend.Message) error {
+			for _, message := range messages { // a browse has one batch at a time
+				if err := t.count(ctx, message); err != nil {
+					return err
+				}
+			}
+			if t.bin.Exceeds(t.census.size) {
+				stop()
+			}
+			return nil
+		}),
+	})
+	t.census.read, t.census.whole = counts.Read, err == nil
+	if err != nil && (looking.Err() == nil || ctx.Err() != nil) {
+		// Nothing has been done, however far the count came.
+		failure := backend.Describe(fmt.Errorf("count the messages: %w", err))
+		if failure.Kind == backend.Partial {
+			failure.Kind = backend.Failed
+		}
+		return failure
+	}
+	return t.bin.Fits(t.census.size)
+}
+
+// tellCensus puts into the plan what the operator should know of the chosen messages.
+func (t *transferPlan) tellCensus() {
+	c := t.census
+	if c == nil {
+		return
+	}
+	if c.whole {
+		t.plan.Messages = backend.CountOf(c.chosen)
+	}
+	reasons := byCount(c.staying)
+	for _, reason := range reasons[:min(len(reasons), mostReasons)] {
+		t.warn("%s cannot go, and will stay: %s.", t.atLeast(c.staying[reason]), reason)
+	}
+	if len(reasons) > mostReasons {
+		t.warn("Others cannot go for %s.", admin.Plural(len(reasons)-mostReasons, "more reason"))
+	}
+	for _, loss := range c.tally.Losses() {
+		t.warn("%s.", loss)
+	}
+	if c.reporting > 0 {
+		t.plan.Ask = true
+		t.warn("The senders of %s have asked to be told of delivery. Taking those off %s tells them so, though no reader has had them.",
+			t.atLeast(c.reporting), t.source.Name)
+	} else if !t.plan.NeedsConfirmation() {
+		t.job.Refuse = t.refuseReporting
+	}
+}
+
+// refuseReporting keeps back a message that came after the census, and needs a consent that was not asked for.
+func (t *transferPlan) refuseReporting(message backend.Message) error {
+	if !t.reports(message) {
+		return nil
+	}
+	return backend.Errorf(backend.Invalid, "its sender would be told that it was delivered").WithHint("run it again, and the plan asks about that")
+}
+
+func (t *transferPlan) atLeast(n int64) string {
+	if t.census.whole {
+		return admin.Plural(n, "message")
+	}
+	return "at least " + admin.Plural(n, "message")
+}
+
+// destinations is such as "orders (9), billing (3)", or "" if the census does not tell.
+func (c *census) destinations() string {
+	if c == nil || !c.whole {
+		return ""
+	}
+	queues := byCount(c.going)
+	if len(queues) == 1 {
+		return queues[0]
+	}
+	for i, queue := range queues {
+		queues[i] = fmt.Sprintf("%s (%d)", queue, c.going[queue])
+	}
+	return strings.Join(queues, ", ")
+}
+
+// byCount lists the keys, the commonest first.
+func byCount(counts map[string]int64) []string {
+	keys := slices.Sorted(maps.Keys(counts))
+	slices.SortStableFunc(keys, func(a, b string) int { return int(counts[b] - counts[a]) })
+	return keys
+}

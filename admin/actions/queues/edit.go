@@ -1,0 +1,228 @@
+package queues
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"qdesk/admin"
+	"qdesk/admin/actions/kit"
+	"qdesk/backend"
+	"qdesk/messages/transfer"
+	"qdesk/messages/trash"
+)
+
+var queueEdit = &admin.Action{
+	Command: "queue edit", Label: "edit", Key: "e", On: []admin.ObjectKind{admin.OnMessage},
+	Summary: "Replace one message with an edited copy",
+	Help:    "The original goes to the trash, the copy is sent, and only then is the original deleted. What you do not change is kept.",
+	Examples: []string{
+		`queue edit orders 17 '{"qty":2}' --dry-run`,
+		"queue edit orders-dlq 17 --editor vi --to orders",
+		"queue edit orders 17 --attr retries:Number=0",
+	},
+	Params: []admin.Param{
+		queueParam,
+		{Name: "id", Positional: true, Required: true, Help: "the id of the message"},
+		{Name: "body", Type: admin.Body, Positional: true, Help: "the new body; - reads standard input"},
+		{Name: "file", Type: admin.InputFile, Advanced: true, Help: "take the new body from a file, byte for byte"},
+		{Name: "editor", Type: admin.Program, Advanced: true, Help: "open the body in this editor"},
+		kit.AttrParam,
+		{Name: "remove-attr", Repeated: true, Advanced: true, Help: "the name of an attribute to leave out"},
+		{Name: "to", Type: admin.QueueName, Help: "the queue for the copy, if it is another"},
+		toContextParam, fillerGroupParam,
+		{Name: "old-body", Type: admin.Content, Advanced: true, Help: "the body as it is now, for a diff where a look is a receive"},
+		scanHoldParam, inFlightParam, admin.NoTrashParam,
+	},
+	Streams: true,
+	Plan:    planEdit,
+}
+
+// edit is the replacement of one message.
+type edit struct {
+	*transferPlan
+	id, queue, to string
+	// body counts only if hasBody: an empty body is a body.
+	body       []byte
+	hasBody    bool
+	attributes []backend.Attribute
+	sink       *transfer.QueueSink
+}
+
+func planEdit(ctx context.Context, call *admin.Call) (admin.Plan, error) {
+	args := call.Args
+	e := &edit{id: args.Text("id"), queue: args.Text("queue")}
+	err := e.readChanges(call)
+	if err != nil {
+		return admin.Plan{}, err
+	}
+	if e.transferPlan, err = planFromQueue(ctx, call, backend.Destroy); err != nil {
+		return admin.Plan{}, err
+	}
+	e.warnOfLoss(e.from)
+	toContext, toQueue := cmp.Or(args.Text("to-context"), call.Context), cmp.Or(args.Text("to"), e.queue)
+	if e.sink, err = e.destination(ctx, toContext, toQueue); err != nil {
+		return admin.Plan{}, err
+	}
+	if e.bin, err = call.OpenBin(trash.QueueOrigin(call.Context, e.queue)); err != nil {
+		return admin.Plan{}, err
+	}
+	if e.bin == nil {
+		e.plan.Warnings = append(e.plan.Warnings, kit.NoUndo)
+	} else {
+		e.plan.Undo = e.bin.Undo() + ", brings the original back; the edited copy stays"
+	}
+	if e.sink.Info.FIFO {
+		e.plan.Warnings = append(e.plan.Warnings, "The copy goes to the end of its group.")
+	}
+	e.to = fmt.Sprintf("%s (%s)", toQueue, toContext)
+	e.plan.Effect = fmt.Sprintf("replace message %s of %s with an edited copy on %s", e.id, kit.Where(call, e.queue), e.to)
+	e.plan.Run = e.replace
+	e.plan.Preview, err = e.preview(ctx)
+	return e.plan, err
+}
+
+func (e *edit) readChanges(call *admin.Call) error {
+	args := call.Args
+	e.hasBody = args.Has("body") || args.Has("file")
+	switch {
+	case args.Has("editor") && e.hasBody:
+		return backend.Errorf(backend.Invalid, "give the new body or --editor, not both")
+	case args.Has("editor") && call.Stdin == nil:
+		return backend.Errorf(backend.Invalid, "--editor works on the command line only").WithHint("change the body in the form")
+	case !e.hasBody && !args.Has("editor") && !changesMoreThanBody(args):
+		return backend.Errorf(backend.Invalid, "there is nothing to change").WithHint("give BODY, --file, --editor, --attr or --to")
+	}
+	for _, text := range args["attr"] {
+		attribute, err := kit.ParseAttribute(text)
+		if err != nil {
+			return err
+		}
+		e.attributes = append(e.attributes, attribute)
+	}
+	if !e.hasBody {
+		return nil
+	}
+	draft, err := kit.NewDraft(call)
+	if err != nil {
+		return err
+	}
+	for message, err := range draft.Messages() {
+		if err != nil {
+			return err
+		}
+		e.body = message.Body
+	}
+	return nil
+}
+
+func changesMoreThanBody(args admin.Args) bool {
+	return slices.ContainsFunc([]string{"attr", "remove-attr", "to", "to-context"}, args.Has)
+}
+
+// edited returns the copy.
+func (e *edit) edited(message backend.Message) backend.Message {
+	if e.hasBody {
+		message.Body = e.body
+	}
+	message.Attributes = slices.DeleteFunc(slices.Clone(message.Attributes), func(a backend.Attribute) bool {
+		return slices.Contains(e.call.Args["remove-attr"], a.Name)
+	})
+	for _, attribute := range e.attributes {
+		if i := slices.IndexFunc(message.Attributes, func(a backend.Attribute) bool { return a.Name == attribute.Name }); i >= 0 {
+			message.Attributes[i] = attribute
+		} else {
+			message.Attributes = append(message.Attributes, attribute)
+		}
+	}
+	return message
+}
+
+// preview never receives: where it would have to, it goes by what the caller says the body is.
+func (e *edit) preview(ctx context.Context) ([]string, error) {
+	if e.received {
+		if !e.call.Args.Has("old-body") {
+			return nil, nil
+		}
+		original := backend.Message{Body: []byte(e.call.Args.Text("old-body"))}
+		return diffMessages(original, e.edited(original)), nil
+	}
+	original, err := e.take(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if e.reports(original.Message) {
+		e.warn("Its sender has asked to be told of delivery. Taking the original off %s tells it so.", e.queue)
+	}
+	return diffMessages(original.Message, e.edited(original.Message)), e.bin.Fits(trash.SizeOf(original.Message))
+}
+
+func (e *edit) take(ctx context.Context) (*transfer.Taken, error) {
+	taken, err := transfer.Take(ctx, e.job.Source, e.id)
+	switch {
+	case backend.KindOf(err) == backend.Partial:
+		err = backend.Errorf(backend.NotFound, "message %s was not among those that could be seen: %w", e.id, err)
+	case err == nil && taken == nil:
+		err = backend.Errorf(backend.NotFound, "message %s is not on %s", e.id, e.queue)
+	}
+	return taken, err
+}
+
+func (e *edit) replace(ctx context.Context) error {
+	original, err := e.take(ctx)
+	if err != nil {
+		return err
+	}
+	defer original.Close() // what is not released comes back when its hold ends
+	if !e.call.Args.Has("editor") {
+		return e.swap(ctx, original)
+	}
+	return withEditor(ctx, e.call, original.Body, func(body []byte) error {
+		if bytes.Equal(body, original.Body) && !changesMoreThanBody(e.call.Args) {
+			return e.call.Done(e.queue, "nothing changed: the body of message %s is the same", e.id)
+		}
+		e.body, e.hasBody = body, true
+		if err := original.Check(ctx); err != nil {
+			return err
+		}
+		return e.swap(ctx, original)
+	})
+}
+
+// swap is not cut short by a cancel, which would only leave its outcome unknown.
+func (e *edit) swap(ctx context.Context, original *transfer.Taken) error {
+	ctx, cancel := backend.Finishing(ctx, admin.DefaultTimeout)
+	defer cancel()
+	replacement := e.edited(original.Message)
+	if diff := diffMessages(original.Message, replacement); !slices.Equal(diff, e.plan.Preview) {
+		for _, line := range diff {
+			e.call.Output.Note(line)
+		}
+	}
+	defer kit.CloseBin(e.call, e.bin)
+	stored, err := original.Replace(ctx, e.job.Claim, func() error {
+		if err := e.bin.Keep([]backend.Message{original.Message}); err != nil {
+			return err
+		}
+		if err := e.sink.Store(ctx, []backend.Message{replacement})[0]; err != nil {
+			return fmt.Errorf("send the copy (the original stays on %s): %w", e.queue, err)
+		}
+		return nil
+	})
+	if !stored {
+		return err
+	}
+	for _, loss := range e.job.Tally.Losses() {
+		e.call.Output.Note(loss)
+	}
+	if e.job.Tally.Repeated() > 0 {
+		e.call.Notef("a reply was lost and the copy was sent again, so it may be on %s twice", e.to)
+	}
+	if err != nil {
+		return backend.Errorf(backend.Partial, "the copy is on %s, but the original could not be removed: %w", e.to, err).
+			WithHint("do not edit it again; if it is still there, use queue delete-messages")
+	}
+	return e.call.Done(e.queue, "replaced message %s with an edited copy on %s", e.id, e.to)
+}

@@ -1,0 +1,191 @@
+package queues
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"time"
+
+	"qdesk/admin"
+	"qdesk/admin/actions/kit"
+	"qdesk/backend"
+	"qdesk/messages/transfer"
+)
+
+const (
+	// maxPipedBytes bounds the temporary file.
+	maxPipedBytes = 4 << 30
+	// keepLoadsFor is how long a load that was cut short can be resumed.
+	keepLoadsFor = 30 * 24 * time.Hour
+)
+
+var queueLoad = &admin.Action{
+	Command: "queue load", Label: "load", Key: "L", On: onQueue,
+	Summary: "Put the messages of a file on a queue",
+	Help: "The file is a dump, or the JSON of queue get, queue browse or aws sqs receive-message. All of it is checked before anything is sent.\n" +
+		"If a load is cut short, the same command sends the rest.",
+	Examples: []string{"queue load orders orders.jsonl", "queue load orders.fifo orders.jsonl -c prod --group replay"},
+	Params: []admin.Param{
+		queueParam, {Name: "file", Type: admin.InputFile, Positional: true, Required: true, Help: "the file; - is standard input"},
+		grepParam, jqParam, limitParam, rateParam, fillerGroupParam, fromStartParam,
+	},
+	Streams:   true,
+	Available: admin.Needs[backend.Sender]("put messages"),
+	Plan:      planQueueLoad,
+}
+
+// loading is a transfer out of a file.
+type loading struct {
+	*transferPlan
+	name string
+	sink *transfer.QueueSink
+	// bookmark is the path of this load's bookmark, once the file has been checked.
+	bookmark string
+}
+
+func planQueueLoad(ctx context.Context, call *admin.Call) (admin.Plan, error) {
+	t, err := newTransfer(call)
+	if err != nil {
+		return admin.Plan{}, err
+	}
+	l := &loading{transferPlan: t, name: call.Args.Text("file")}
+	queue := call.Args.Text("queue")
+	if l.sink, err = t.destination(ctx, call.Context, queue); err != nil {
+		return admin.Plan{}, err
+	}
+	what := t.chosen()
+	// A file is checked now too, so that the dialog and --dry-run can count it. A pipe can be read only once.
+	if call.IsRegularFile(l.name) {
+		if err := l.withDump(ctx, func(io.Reader) error { return nil }); err != nil {
+			return admin.Plan{}, err
+		}
+		earlier, err := transfer.ReadBookmark(l.bookmark)
+		if err != nil {
+			return admin.Plan{}, err
+		}
+		t.tellCensus()
+		what = t.remaining(earlier, t.census.chosen)
+	}
+	t.tellFilter()
+	t.setEffect(fmt.Sprintf("load %s from %s onto %s", what, l.name, kit.Where(call, queue)))
+	t.plan.Run = func(ctx context.Context) error {
+		return l.withDump(ctx, func(dump io.Reader) error { return l.send(ctx, dump) })
+	}
+	return t.plan, nil
+}
+
+func (l *loading) send(ctx context.Context, dump io.Reader) error {
+	forgetOldLoads(l.call)
+	bookmark, err := transfer.LockBookmark(l.bookmark)
+	if err != nil {
+		return err
+	}
+	defer bookmark.Close()
+	counts, err := l.resume(ctx, bookmark, transfer.ReadDump(dump), l.sink)
+	// The next load of a file that is all there is a new one.
+	if err == nil {
+		if err := bookmark.Forget(); err != nil {
+			l.call.Notef("the load is done, but the next of this file will need --from-start: %v", err)
+		}
+	}
+	return l.show(counts, err)
+}
+
+// withDump checks the whole input and then hands it to use, by way of a private temporary file for a pipe.
+func (l *loading) withDump(ctx context.Context, use func(io.Reader) error) error {
+	input, err := l.call.Open(l.name)
+	if err != nil {
+		return err
+	}
+	defer input.Close()
+	dump, canSeek := input.(io.ReadSeeker)
+	if !canSeek || !l.call.IsRegularFile(l.name) {
+		spool, err := os.CreateTemp("", "qdesk-load-")
+		if err != nil {
+			return err
+		}
+		defer func() { _ = errors.Join(spool.Close(), os.Remove(spool.Name())) }()
+		size, err := io.Copy(spool, io.LimitReader(input, maxPipedBytes+1))
+		switch {
+		case ctx.Err() != nil:
+			return errLoadStopped(ctx)
+		case err != nil:
+			return backend.Errorf(backend.Invalid, "read %s: %w", l.name, err)
+		case size > maxPipedBytes:
+			return backend.Errorf(backend.Invalid, "the input is larger than the limit of %d GiB for a pipe", maxPipedBytes>>30).
+				WithHint("load it in parts, or from a file")
+		}
+		dump = io.NewSectionReader(spool, 0, size)
+	}
+	if err := l.check(ctx, dump); err != nil {
+		return err
+	}
+	if _, err := dump.Seek(0, io.SeekStart); err != nil {
+		return err
+	}
+	return use(dump)
+}
+
+func errLoadStopped(ctx context.Context) error {
+	return backend.Describe(fmt.Errorf("stopped while reading the input: %w", ctx.Err())).WithHint("nothing was sent")
+}
+
+// check reads a whole dump, counts it, and finds its bookmark.
+func (l *loading) check(ctx context.Context, dump io.Reader) error {
+	l.census = newCensus()
+	identity := sha256.New()
+	for message, err := range transfer.ReadDump(io.TeeReader(dump, identity)) {
+		switch {
+		case ctx.Err() != nil:
+			return errLoadStopped(ctx)
+		case err != nil:
+			return backend.Describe(fmt.Errorf("%s: %w", l.name, err)).WithHint("nothing was sent")
+		case l.sink.Info.FIFO && message.GroupID == "" && l.sink.Group == "":
+			return backend.Errorf(backend.Invalid, "%s is FIFO, and the message %s has no group", l.sink.Info.Name, message.ID).
+				WithHint("nothing was sent; --group names the group for messages that have none")
+		}
+		l.census.read++
+		if l.call.Args.Has("limit") && l.census.chosen >= int64(l.call.Args.Int("limit")) {
+			continue
+		}
+		chosen, err := l.matchForCensus(message)
+		if chosen {
+			err = l.count(ctx, message)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	l.census.whole, l.total = true, backend.CountOf(l.census.read)
+	fmt.Fprintf(identity, "%q %q %d", l.call.Args.Text("grep"), l.call.Args.Text("jq"), l.call.Args.Int("limit"))
+	l.bookmark = filepath.Join(loadsOnto(l.call, l.sink.Info.Name), hex.EncodeToString(identity.Sum(nil)[:16])+".jsonl")
+	return nil
+}
+
+// loadsOnto is the folder of the bookmarks of the loads onto one queue of the call's context.
+func loadsOnto(call *admin.Call, queue string) string {
+	settings := call.Core.Settings()
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q", settings.Canonical(call.Context), queue))
+	return filepath.Join(settings.Paths.Loads(), hex.EncodeToString(sum[:16]))
+}
+
+// forgetLoads is for a queue that has been emptied: what an unfinished load had put there is there no more.
+func forgetLoads(call *admin.Call, queue string) {
+	if err := os.RemoveAll(loadsOnto(call, queue)); err != nil {
+		call.Notef("a load onto %s that was cut short will need --from-start: %v", queue, err)
+	}
+}
+
+func forgetOldLoads(call *admin.Call) {
+	paths, _ := filepath.Glob(filepath.Join(call.Core.Settings().Paths.Loads(), "*", "*"))
+	for _, path := range paths {
+		if info, err := os.Stat(path); err == nil && time.Since(info.ModTime()) > keepLoadsFor {
+			_ = os.Remove(path) // the next load tries again
+		}
+	}
+}

@@ -1,0 +1,129 @@
+package queues
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"qdesk/admin"
+	"qdesk/admin/actions/kit"
+	"qdesk/backend"
+	"qdesk/messages/transfer"
+)
+
+const redriveDeadLetters = "tell where a dead letter came from; use queue move"
+
+var destinationParam = admin.Param{Name: "destination", Type: admin.QueueName, Positional: true, Required: true, Help: "the queue to send to"}
+
+var queueMove = &admin.Action{
+	Command: "queue move", Label: "move", Key: "m", On: onQueueOrMessage,
+	Summary: "Move messages to another queue, of any context",
+	Help:    "Each message is removed only after the destination has accepted it. One that does not fit stays, and is named.",
+	Examples: []string{
+		"queue move orders-dlq orders -c prod --rate 50",
+		`queue move orders parked -c prod --to-context local --jq '.customer == 7'`,
+	},
+	Params:  withParams([]admin.Param{queueParam, destinationParam, toContextParam}, fillerGroupParam, lossyParam, inFlightParam),
+	Streams: true,
+	Plan:    planBetweenQueues("move", backend.Write),
+}
+
+var queueCopy = &admin.Action{
+	Command: "queue copy", Label: "copy to", Key: "C", On: onQueueOrMessage,
+	Summary:  "Copy messages to another queue, of any context",
+	Help:     "If some messages could not be seen, the exit code is 7.",
+	Examples: []string{"queue copy orders sample -c prod --to-context local --limit 100"},
+	Params:   withParams([]admin.Param{queueParam, destinationParam, toContextParam}, fillerGroupParam),
+	Streams:  true,
+	Plan:     planBetweenQueues("copy", backend.Read),
+}
+
+var queueRedrive = &admin.Action{
+	Command: "queue redrive", Label: "redrive", Key: "R", On: onQueueOrMessage,
+	Summary:  "Send dead letters back to the queues that they came from",
+	Help:     "One that does not say where it came from stays, and is named, unless --to is given.",
+	Examples: []string{"queue redrive orders-dlq -c prod", "queue redrive orders-dlq -c prod --grep timeout --rate 10"},
+	Params: withParams([]admin.Param{
+		queueParam, {Name: "to", Type: admin.QueueName, Help: "send them all to this queue instead"},
+	}, fillerGroupParam, admin.Param{
+		Name: "native", Type: admin.Bool, Systems: []string{"aws"}, Help: "have SQS move them all itself, with no filter",
+	}),
+	Streams:   true,
+	Available: admin.Needs[backend.DeadLetterer](redriveDeadLetters),
+	Plan:      planQueueRedrive,
+}
+
+func planBetweenQueues(verb string, danger backend.Danger) kit.Planner {
+	return func(ctx context.Context, call *admin.Call) (admin.Plan, error) {
+		t, err := planFromQueue(ctx, call, danger)
+		if err != nil {
+			return admin.Plan{}, err
+		}
+		toContext, to := cmp.Or(call.Args.Text("to-context"), call.Context), call.Args.Text("destination")
+		if err := t.admitLoss(t.from, t.job.Remove); err != nil {
+			return admin.Plan{}, err
+		}
+		if toContext == call.Context {
+			t.relocate()
+		}
+		sink, err := t.destination(ctx, toContext, to)
+		if err != nil {
+			return admin.Plan{}, err
+		}
+		if sink.Info.Name == t.source.Name && call.Core.Settings().Canonical(toContext) == call.Core.Settings().Canonical(call.Context) {
+			return admin.Plan{}, backend.Errorf(backend.Invalid, "%s is both the source and the destination", t.source.Name)
+		}
+		if t.job.Sink = sink; t.job.Remove {
+			t.plan.Undo = "move them back"
+		}
+		if err := t.survey(ctx); err != nil {
+			return admin.Plan{}, err
+		}
+		if toContext != call.Context {
+			to += " on " + toContext
+		}
+		return t.finish(fmt.Sprintf("%s %s from %s to %s", verb, t.chosen(), kit.Where(call, t.source.Name), to)), nil
+	}
+}
+
+func planQueueRedrive(ctx context.Context, call *admin.Call) (admin.Plan, error) {
+	if call.Args.Bool("native") {
+		for _, param := range []admin.Param{grepParam, jqParam, limitParam, idsParam, fillerGroupParam} {
+			if call.Args.Has(param.Name) {
+				return admin.Plan{}, backend.Errorf(backend.Invalid, "--native moves every message, so it cannot take %s", param.Display())
+			}
+		}
+		return planNativeRedrive(ctx, call)
+	}
+	conn, err := call.Conn(ctx, call.Context)
+	if err != nil {
+		return admin.Plan{}, err
+	}
+	system, err := backend.As[backend.DeadLetterer](conn, redriveDeadLetters)
+	if err != nil {
+		return admin.Plan{}, err
+	}
+	t, err := planFromQueue(ctx, call, backend.Write)
+	if err != nil {
+		return admin.Plan{}, err
+	}
+	if lossy, loses := conn.(backend.Lossy); loses {
+		return admin.Plan{}, backend.Errorf(backend.Unsupported, "this connection cannot read dead letters whole: it loses %s", lossy.Loses()).
+			WithHint("use the native build (make build-mq), or queue move --lossy for a queue of plain text messages")
+	}
+	t.relocate()
+	sink := &transfer.Redrive{Conn: conn, System: system, Options: t.sinkOptions(), From: t.source.Name, To: call.Args.Text("to")}
+	if sink.To == "" {
+		// A role that may not list the sources can still redrive what names its own.
+		sink.Likely, _ = system.DeadLetterSources(ctx, t.source.Name)
+	} else if _, err := t.destination(ctx, call.Context, sink.To); err != nil {
+		return admin.Plan{}, err
+	}
+	t.job.Sink, t.route, t.plan.Undo = sink, sink.Route, "move them back"
+	if err := t.survey(ctx); err != nil {
+		return admin.Plan{}, err
+	}
+	back := cmp.Or(sink.To, t.census.destinations(), strings.Join(sink.Likely, " or "), "the queues that they came from")
+	return t.finish(fmt.Sprintf("redrive %s from %s to %s", t.chosen(), kit.Where(call, t.source.Name), back)), nil
+}

@@ -1,0 +1,317 @@
+package queues
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"qdesk/admin"
+	"qdesk/admin/actions/kit"
+	"qdesk/backend"
+	"qdesk/messages/search"
+	"qdesk/messages/transfer"
+	"qdesk/messages/trash"
+)
+
+// The parameters that choose messages, and that pace a transfer.
+var (
+	idsParam   = admin.Param{Name: "id", Repeated: true, Advanced: true, Help: "only the message with this id"}
+	grepParam  = admin.Param{Name: "grep", Type: admin.Content, Help: "only messages whose body or attributes match this regular expression"}
+	jqParam    = admin.Param{Name: "jq", Type: admin.Content, Help: "only messages for whose JSON body this jq expression is true"}
+	limitParam = admin.Param{Name: "limit", Type: admin.Int, Min: 1, Help: "stop after that many messages"}
+	rateParam  = admin.Param{Name: "rate", Type: admin.Int, Min: 1, Advanced: true, Help: "the most messages in a second"}
+	// scanHoldParam is the hold of a look that is a receive.
+	scanHoldParam = admin.Param{
+		Name: "hold", Type: admin.Duration, Advanced: true,
+		Help: "how long messages stay hidden if qdesk is killed (default 30s on SQS, 10s on NATS)",
+	}
+	inFlightParam = admin.Param{
+		Name: "in-flight", Type: admin.Bool, Advanced: true, Systems: []string{"nats"},
+		Help: "also take messages that a reader holds, though it may finish them too",
+	}
+	toContextParam   = admin.Param{Name: "to-context", Type: admin.ContextName, Help: "the destination's context, if it is another"}
+	fillerGroupParam = admin.Param{Name: "group", Advanced: true, Help: "the group for messages that have none, which a FIFO destination needs"}
+
+	lossyParam = admin.Param{Name: "lossy", Type: admin.Bool, Systems: []string{"ibmmq"}, Help: "go ahead although part of each message is lost"}
+
+	choosingParams = []admin.Param{grepParam, jqParam, limitParam, idsParam, rateParam, scanHoldParam}
+)
+
+var onQueueOrMessage = []admin.ObjectKind{admin.OnQueue, admin.OnMessage}
+
+// transferPlan is a transfer being planned: a job, and what to tell the operator of it.
+type transferPlan struct {
+	call *admin.Call
+	job  transfer.Job
+	plan admin.Plan
+	// source is the queue being read, if it is one, and total how many messages are expected.
+	source backend.Queue
+	total  backend.Count
+	// from is the source's connection, if it is a queue.
+	from backend.Conn
+	// received says that a look at the source is a receive.
+	received bool
+	// route is nil unless the messages go to queues, and bin unless they go to the trash.
+	route route
+	bin   *trash.Bin
+	// census is nil unless the plan has looked at the messages.
+	census *census
+}
+
+// everything is a transfer that chooses all of its source.
+func everything(call *admin.Call) *transferPlan {
+	return &transferPlan{call: call, job: transfer.Job{
+		Rate: call.Args.Int("rate"), Note: call.Output.Note, Tally: &transfer.Tally{},
+		Claim: backend.ClaimOptions{Hold: call.Args.Duration("hold"), InFlight: call.Args.Bool(inFlightParam.Name)},
+	}}
+}
+
+// newTransfer reads the parameters that choose messages: id, grep, jq, limit and rate.
+func newTransfer(call *admin.Call) (*transferPlan, error) {
+	query, err := search.Compile(call.Args.Text("grep"), call.Args.Text("jq"))
+	t := everything(call)
+	t.job.Limit = call.Args.Int("limit")
+	ids := map[string]bool{}
+	for _, id := range call.Args["id"] {
+		ids[id] = true
+	}
+	if len(ids) > 0 {
+		t.job.Limit = min(cmp.Or(t.job.Limit, len(ids)), len(ids))
+	}
+	if query != nil || len(ids) > 0 {
+		t.job.Match = func(message backend.Message) (bool, error) {
+			if len(ids) > 0 && !ids[message.ID] {
+				return false, nil
+			}
+			return query.Test(message)
+		}
+	}
+	return t, err
+}
+
+// planFromQueue starts the plan of a transfer out of the call's `queue`. Danger
+// is that of the transfer itself: above Read, it removes what it chooses.
+func planFromQueue(ctx context.Context, call *admin.Call, danger backend.Danger) (*transferPlan, error) {
+	t, err := newTransfer(call)
+	if err != nil {
+		return nil, err
+	}
+	for _, filter := range []admin.Param{grepParam, jqParam} {
+		// A script's variable that was never set must not widen a removal to every message.
+		if danger > backend.Read && call.Args.Has(filter.Name) && call.Args.Text(filter.Name) == "" {
+			return nil, backend.Errorf(backend.Invalid, "%s is empty, so it would choose every message", filter.Display())
+		}
+	}
+	hold := call.Args.Duration("hold")
+	if call.Args.Has("hold") && hold < minHold {
+		return nil, backend.Errorf(backend.Invalid, "--hold must be at least %s", minHold)
+	}
+	conn, err := call.Conn(ctx, call.Context)
+	if err != nil {
+		return nil, err
+	}
+	queue := call.Args.Text("queue")
+	source, err := transfer.FromQueue(ctx, conn, queue, hold)
+	if err != nil {
+		return nil, err
+	}
+	if danger > backend.Read && source.Info.ViewOnly != nil {
+		return nil, source.Info.ViewOnly
+	}
+	t.from, t.received = conn, source.Received
+	t.job.Source, t.job.Remove, t.source = source.Source, danger > backend.Read, source.Info
+	t.total = backend.Count{N: transfer.Total(source.Info), Known: source.Info.Depth.Known}
+	t.plan.Targets = call.Target(queue, max(danger, source.Cost.Danger))
+	switch leavesSome := !t.job.Remove || t.job.Match != nil; {
+	case leavesSome:
+		t.plan.Warnings, t.plan.Ask = kit.Warnings(source.Cost), source.Cost.Danger > backend.Read
+	case t.mayDeadLetter():
+		t.plan.Warnings, t.plan.Ask = []string{transfer.ReceiveLimit(t.source)}, true
+	}
+	if _, holds := conn.(backend.Claimer); holds && t.job.Remove && source.Info.InFlight.N > 0 {
+		if t.job.Claim.InFlight {
+			t.warn("The %d in flight are included; their readers may also finish them.", source.Info.InFlight.N)
+		} else {
+			t.warn("The %d in flight stay with their readers.", source.Info.InFlight.N)
+		}
+	}
+	return t, nil
+}
+
+// mayDeadLetter reports whether reading the source can send messages to its dead-letter queue.
+func (t *transferPlan) mayDeadLetter() bool { return t.received && t.source.DeadLetterQueue != "" }
+
+func (t *transferPlan) warn(format string, args ...any) {
+	t.plan.Warnings = append(t.plan.Warnings, fmt.Sprintf(format, args...))
+}
+
+// admitLoss is warnOfLoss, but where the loss is for good the operator must have asked for it.
+func (t *transferPlan) admitLoss(conn backend.Conn, forGood bool) error {
+	if lossy, loses := conn.(backend.Lossy); loses && forGood && !t.call.Args.Bool(lossyParam.Name) {
+		return backend.Errorf(backend.Invalid, "this would lose %s", lossy.Loses()).
+			WithHint("--lossy goes ahead; the native build (make build-mq) loses nothing")
+	}
+	t.warnOfLoss(conn)
+	return nil
+}
+
+// warnOfLoss names what a connection drops from each message.
+func (t *transferPlan) warnOfLoss(conn backend.Conn) {
+	if lossy, loses := conn.(backend.Lossy); loses {
+		if warning := "This loses " + lossy.Loses() + "."; !slices.Contains(t.plan.Warnings, warning) {
+			t.plan.Warnings = append(t.plan.Warnings, warning)
+		}
+	}
+}
+
+// relocate has the sink move each message in one transaction, where the source's system can.
+func (t *transferPlan) relocate() {
+	_, can := t.from.(backend.Relocator)
+	t.job.SinkRemoves = can && t.job.Remove
+}
+
+const minHold = time.Second
+
+// destination adds a queue to the plan, and returns it as a sink.
+func (t *transferPlan) destination(ctx context.Context, contextName, queue string) (*transfer.QueueSink, error) {
+	conn, err := t.call.Conn(ctx, contextName)
+	if err != nil {
+		return nil, err
+	}
+	sink, err := transfer.ToQueue(ctx, conn, queue, t.sinkOptions())
+	if err != nil {
+		return nil, err
+	}
+	t.route = func(_ context.Context, message backend.Message) (backend.Message, *transfer.QueueSink, error) {
+		return message, sink, nil
+	}
+	if t.source.Name != "" && sink.Info.FIFO && !t.source.FIFO && sink.Group == "" {
+		return nil, backend.Errorf(backend.Invalid, "%s is FIFO and needs a group for each message, and %s is not", queue, t.source.Name).
+			WithHint("--group names the group for messages that have none")
+	}
+	if t.source.FIFO && !sink.Info.FIFO && sink.Info.RetentionSeconds.Known {
+		t.plan.Warnings = append(t.plan.Warnings, queue+" is not FIFO, and may not deliver the messages in order.")
+	}
+	t.plan.Targets = append(t.plan.Targets, admin.Target{Context: contextName, Object: queue, Danger: backend.Write})
+	_, hasDescriptors := t.from.(backend.Relocator)
+	return sink, t.admitLoss(conn, hasDescriptors && t.job.Remove)
+}
+
+func (t *transferPlan) sinkOptions() transfer.SinkOptions {
+	options := transfer.SinkOptions{Group: t.call.Args.Text("group"), Ordered: t.source.FIFO, Tally: t.job.Tally}
+	if t.received {
+		options.Salt = rand.Text() // a message whose hold ran out comes again, under its id
+	}
+	if t.job.SinkRemoves {
+		options.From = t.source.Name
+	}
+	return options
+}
+
+// survey looks at the messages where it may, and puts what it learns into the plan. The destination is set by then.
+func (t *transferPlan) survey(ctx context.Context) error {
+	if err := t.takeCensus(ctx); err != nil {
+		return err
+	}
+	t.tellCensus()
+	t.tellFilter()
+	// A look that harms nothing is not to blame for what readers take meanwhile.
+	if !t.job.Remove && !t.mayDeadLetter() {
+		return nil
+	}
+	switch {
+	case t.census != nil && t.census.whole:
+		t.job.Planned = transfer.Planned{N: t.census.chosen, Matches: true}
+	case t.job.Limit > 0 && t.job.Match == nil:
+		t.job.Planned.N = min(t.total.N, int64(t.job.Limit))
+	default:
+		t.job.Planned.N = t.total.N
+	}
+	return nil
+}
+
+func (t *transferPlan) tellFilter() {
+	var words []string
+	for _, filter := range []admin.Param{grepParam, jqParam} {
+		if text := t.call.Args.Text(filter.Name); text != "" {
+			words = append(words, filter.Display(), text)
+		}
+	}
+	t.plan.Filter = admin.JoinWords(words)
+}
+
+// chosen says which messages the transfer takes, such as "up to 5 of 88 messages".
+func (t *transferPlan) chosen() string {
+	all := "all messages"
+	if t.total.Known {
+		all = admin.Plural(t.total.N, "message")
+	}
+	switch c := t.census; {
+	case c != nil && c.whole && t.call.Args.Has("id") && t.plan.Danger() < backend.Destroy:
+		return admin.Plural(c.chosen, "chosen message")
+	case c != nil && (c.whole || t.plan.Filter != ""):
+		return t.atLeast(c.chosen)
+	case t.call.Args.Has("id"):
+		return admin.Plural(t.job.Limit, "chosen message")
+	}
+	var words []string
+	if t.job.Limit > 0 && (!t.total.Known || int64(t.job.Limit) < t.total.N) {
+		words = append(words, fmt.Sprintf("up to %d of", t.job.Limit))
+	}
+	if t.job.Match != nil {
+		words = append(words, "the matches among")
+	}
+	return strings.Join(append(words, all), " ")
+}
+
+// setEffect adds to an effect how many messages a filter was tried on.
+func (t *transferPlan) setEffect(effect string) {
+	if t.plan.Effect = effect; t.census != nil && t.plan.Filter != "" {
+		t.plan.Effect += fmt.Sprintf(", the matches among %d", t.census.read)
+	}
+}
+
+// finish completes the plan: it runs the job and shows the counts.
+func (t *transferPlan) finish(effect string) admin.Plan {
+	t.setEffect(effect)
+	t.plan.Source = &admin.Target{Context: t.call.Context, Object: t.source.Name}
+	t.plan.Run = func(ctx context.Context) error { return t.show(t.run(ctx)) }
+	return t.plan
+}
+
+// run runs the job with a progress bar. Ids that were asked for and not found are an error.
+func (t *transferPlan) run(ctx context.Context) (transfer.Counts, error) {
+	total := t.total
+	if t.job.Limit > 0 && t.job.Match == nil {
+		total.N = min(total.N, int64(t.job.Limit))
+	}
+	t.job.Progress = func(counts transfer.Counts) {
+		t.call.Output.Progress(admin.Progress{Done: counts.Read, Total: total, Text: counts.String()})
+	}
+	counts, err := transfer.Run(ctx, t.job)
+	if found := counts.Read - counts.Skipped; err == nil && t.job.Match != nil && t.call.Args.Has("id") && found < int64(t.job.Limit) {
+		kind := backend.Partial
+		if found == 0 {
+			kind = backend.NotFound
+		}
+		err = backend.Errorf(kind, "%d of the chosen messages are not on %s", int64(t.job.Limit)-found, t.source.Name)
+	}
+	return counts, err
+}
+
+// show reports the counts, unless the transfer failed before it read anything.
+func (t *transferPlan) show(counts transfer.Counts, err error) error {
+	if err != nil && counts.Read == 0 && backend.KindOf(err) != backend.Partial {
+		return err
+	}
+	t.call.Report(counts.String())
+	return cmp.Or(err, t.call.Show(admin.Object(counts)))
+}
+
+func withParams(first []admin.Param, more ...admin.Param) []admin.Param {
+	return slices.Concat(first, choosingParams, more)
+}

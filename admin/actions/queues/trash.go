@@ -1,0 +1,80 @@
+package queues
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strconv"
+
+	"qdesk/admin"
+	"qdesk/admin/actions/kit"
+	"qdesk/messages/trash"
+)
+
+var onTrash = []admin.ObjectKind{admin.OnTrash}
+
+var trashLayout = admin.Layout[trash.Entry]{
+	{Title: "ID", Cell: func(e trash.Entry) string { return e.ID }},
+	{Title: "TIME", Cell: func(e trash.Entry) string { return kit.TimeCell(e.Time) }},
+	{Title: "CONTEXT", Cell: func(e trash.Entry) string { return e.Context }},
+	{Title: "FROM", Cell: trash.Entry.Place},
+	{Title: "ACTION", Cell: func(e trash.Entry) string { return e.Action }},
+	{Title: "USER", Cell: func(e trash.Entry) string { return e.User }},
+	{Title: "MESSAGES", Cell: func(e trash.Entry) string { return strconv.FormatInt(e.Messages, 10) }},
+	{Title: "RESTORED", Cell: restoredCell},
+}
+
+func restoredCell(entry trash.Entry) string {
+	switch {
+	case entry.Restored == nil:
+		return ""
+	case entry.Restored.Complete:
+		return "to " + entry.Restored.To
+	}
+	return "in part to " + entry.Restored.To
+}
+
+// TrashActions returns the actions on the trash.
+func TrashActions() admin.Table {
+	return admin.Table{{
+		Command: "trash list", Label: "messages", Key: "enter", On: onTrash,
+		Summary:  "List what qdesk has removed, or the messages of one entry",
+		Examples: []string{"trash list", "trash list -c prod", "trash list 20260314-091409-7c1e -o json"},
+		Params: []admin.Param{
+			{Name: "id", Positional: true, Help: "show the messages of this entry"},
+			{Name: "limit", Type: admin.Int, Default: "100", Min: 1, Max: 100_000, Help: "the most messages to show"},
+		},
+		Plan: planTrashList,
+	}, trashRestore}
+}
+
+func planTrashList(_ context.Context, call *admin.Call) (admin.Plan, error) {
+	if call.Args.Has("id") {
+		entry, err := call.Core.TrashEntry(call.Caller, call.Args.Text("id"))
+		// The entry's context may have left the settings since, so it is not a target.
+		return admin.Plan{
+			Effect: "show the trash entry " + entry.ID,
+			Run:    func(context.Context) error { return showTrashed(call, entry) },
+		}, err
+	}
+	return admin.Plan{Effect: "list the trash", Run: func(context.Context) error {
+		entries, err := call.Core.TrashEntries(call.Caller)
+		entries = slices.DeleteFunc(entries, func(e trash.Entry) bool { return !call.AllContexts && e.Context != call.Context })
+		return kit.ShowDespitePartial(call, trashLayout.List(entries), err)
+	}}, nil
+}
+
+func showTrashed(call *admin.Call, entry trash.Entry) error {
+	if limit := int64(call.Args.Int("limit")); entry.Messages > limit {
+		call.Notef("these are the first %d of %d", limit, entry.Messages)
+		entry.Messages = limit
+	}
+	list := messageList{call: call, layout: kit.MessageLayout}
+	for message, err := range call.Core.Trash().Messages(entry) {
+		if err = cmp.Or(err, list.showPart(), list.checkRoom()); err != nil {
+			return err
+		}
+		list.add(message)
+	}
+	return list.showRest()
+}

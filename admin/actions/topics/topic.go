@@ -1,0 +1,139 @@
+// Package topics declares the actions on topics and subscriptions.
+package topics
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"qdesk/admin"
+	"qdesk/admin/actions/kit"
+	"qdesk/backend"
+)
+
+var topicParam = admin.Param{Name: "topic", Type: admin.TopicName, Positional: true, Required: true, Help: "the topic"}
+
+var onTopic = []admin.ObjectKind{admin.OnTopic}
+
+const (
+	administerTopics = "create or delete topics"
+	changeTopics     = "change topics"
+)
+
+var topicLayout = admin.Layout[backend.Topic]{
+	{Title: "CONTEXT", Cell: func(t backend.Topic) string { return t.Context }},
+	{Title: "NAME", Cell: func(t backend.Topic) string { return t.Name }},
+	{Title: "SUBSCRIBERS", Cell: func(t backend.Topic) string { return admin.CountCell(t.Subscribers) }},
+}
+
+// optionPlans plans the actions whose parameters are the drivers' options.
+type optionPlans struct{ kit.OptionSet }
+
+// Actions returns the actions on topics.
+func Actions(drivers []backend.Driver) admin.Table {
+	options := optionPlans{kit.NewOptionSet(drivers, func(d backend.Driver) []backend.Option { return d.TopicOptions })}
+	canAdminister := admin.Needs[backend.TopicAdmin](administerTopics)
+	return admin.Table{{
+		Command: "topic list", Summary: "List topics",
+		Examples: []string{"topic list", "topic list -c prod"},
+		Params:   []admin.Param{kit.AllContextsParam, kit.SystemParam},
+		Plan: func(_ context.Context, call *admin.Call) (admin.Plan, error) {
+			return kit.PlanListing(call, "topics", topicLayout, kit.HidingSystem(call, call.Core.ListTopics, IsSystem)), nil
+		},
+	}, {
+		Command: "topic inquire", Label: "inquire", Key: "d", On: onTopic,
+		Summary:  "Show everything about a topic",
+		Examples: []string{"topic inquire ORDERS.NEW"},
+		Params:   []admin.Param{topicParam},
+		Plan:     kit.PlanInquire(topicParam, inquireTopic),
+	}, topicTree, topicPublish, topicRequest, topicTail, topicSubscriptions, topicSubscribe, topicUnsubscribe, topicSweep, {
+		Command: "topic create", Label: "create", Key: "a", On: onTopic, Creates: true,
+		Summary:   "Create a topic",
+		Examples:  []string{"topic create alerts -c prod"},
+		Params:    slices.Concat([]admin.Param{topicParam}, options.Params(true)),
+		Available: canAdminister, Plan: options.planTopicCreate,
+	}, {
+		Command: "topic set", Label: "set", Key: "e", On: onTopic,
+		Summary:   "Change a topic's settings",
+		Examples:  []string{"topic set alerts -c prod --remove-permission partner"},
+		Params:    slices.Concat([]admin.Param{topicParam}, options.Params(false)),
+		Available: admin.Needs[backend.TopicSetter](changeTopics), Plan: options.planTopicSet,
+	}, {
+		Command: "topic delete", Label: "delete", Key: "ctrl+d", On: onTopic,
+		Summary:   "Delete a topic; on SNS its subscriptions go too",
+		Examples:  []string{"topic delete alerts -c prod"},
+		Params:    []admin.Param{topicParam},
+		Available: canAdminister, Plan: planTopicDelete,
+	}}
+}
+
+func inquireTopic(ctx context.Context, call *admin.Call, name string) (backend.Topic, error) {
+	lister, err := admin.Capability[backend.TopicLister](ctx, call, "list topics")
+	if err != nil {
+		return backend.Topic{}, err
+	}
+	topic, err := lister.InquireTopic(ctx, name)
+	topic.Context = call.Context
+	return topic, err
+}
+
+func (s optionPlans) planTopicCreate(ctx context.Context, call *admin.Call) (admin.Plan, error) {
+	system, err := admin.Capability[backend.TopicAdmin](ctx, call, administerTopics)
+	name := call.Args.Text("topic")
+	options, _ := s.Given(call)
+	return admin.Plan{
+		Targets: call.Target(name, backend.Write), Effect: "create the topic " + kit.Where(call, name), Undo: "topic delete",
+		Run: func(ctx context.Context) error {
+			topic, err := system.CreateTopic(ctx, name, options)
+			return showChangedTopic(call, "created", topic, err)
+		},
+	}, err
+}
+
+func (s optionPlans) planTopicSet(ctx context.Context, call *admin.Call) (admin.Plan, error) {
+	system, err := admin.Capability[backend.TopicSetter](ctx, call, changeTopics)
+	name := call.Args.Text("topic")
+	options, changes := s.Given(call)
+	if err == nil && len(options) == 0 {
+		err = backend.Errorf(backend.Invalid, "there is nothing to change").WithHint("qdesk topic set --help lists the settings")
+	}
+	return admin.Plan{
+		Targets: call.Target(name, backend.Write), Undo: "topic set, with the old values",
+		Effect: fmt.Sprintf("set the topic %s: %s", kit.Where(call, name), changes),
+		Run: func(ctx context.Context) error {
+			topic, err := system.SetTopic(ctx, name, options)
+			return showChangedTopic(call, "changed", topic, err)
+		},
+	}, err
+}
+
+func showChangedTopic(call *admin.Call, verb string, topic backend.Topic, err error) error {
+	if err != nil {
+		return err
+	}
+	topic.Context = call.Context
+	call.Report(verb + " " + topic.Name)
+	return call.Show(admin.Object(topic))
+}
+
+func planTopicDelete(ctx context.Context, call *admin.Call) (admin.Plan, error) {
+	system, err := admin.Capability[backend.TopicAdmin](ctx, call, administerTopics)
+	if err != nil {
+		return admin.Plan{}, err
+	}
+	name := call.Args.Text("topic")
+	topic, err := inquireTopic(ctx, call, name)
+	effect := "delete the topic " + kit.Where(call, name)
+	if topic.Subscribers.Known {
+		effect += fmt.Sprintf(", which has %s", admin.Plural(topic.Subscribers.N, "subscriber"))
+	}
+	return admin.Plan{
+		Targets: call.Target(name, backend.Destroy), Effect: effect, TypeToConfirm: topic.Name,
+		Run: func(ctx context.Context) error {
+			if err := system.DeleteTopic(ctx, name); err != nil {
+				return err
+			}
+			return call.Done(name, "deleted %s", name)
+		},
+	}, err
+}
