@@ -148,5 +148,5 @@ func TestRequestTimeout(t *testing.T) {
 	s := settingsFor(p.URL)
 	s.RequestTimeout, s.Retries = 50*time.Millisecond, 0
 	_, err := open(t, s).QueueNames(t.Context())
-	wantError(t, err, backend.Unreachable, "deadline")
+	wantError(t, err, backend.Unreachable, "no answer in time")
 }

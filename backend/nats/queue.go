@@ -126,14 +126,24 @@ func (c *Conn) CreateQueue(ctx context.Context, name string, options backend.Opt
 	}
 	stream, readers, err := c.queueParts(ctx, name, limits)
 	if err != nil {
-		return backend.Queue{}, err
+		return backend.Queue{}, backend.Errorf(backend.Partial, "the queue is there, but not all of its options may be: %w", err).
+			WithHint("create it again")
 	}
 	current := limitsOf(stream.Config, readers.Config.AckWait)
 	if wanted, _ := current.with(options); wanted != current {
 		return backend.Queue{}, backend.Errorf(backend.Invalid, "queue %q exists with other options", name).
 			WithHint("`qdesk queue set` changes them")
 	}
-	return c.InquireQueue(ctx, name)
+	return c.changedQueue(ctx, name), nil
+}
+
+// changedQueue inquires after a change, which was made and so must not be reported as failed.
+func (c *Conn) changedQueue(ctx context.Context, name string) backend.Queue {
+	queue, err := c.InquireQueue(ctx, name)
+	if err != nil {
+		return backend.Queue{Name: name, Error: backend.OptionalText(err.Error())}
+	}
+	return queue
 }
 
 func (c *Conn) queueParts(ctx context.Context, name string, limits queueLimits) (*jetstream.StreamInfo, *jetstream.ConsumerInfo, error) {
@@ -154,7 +164,7 @@ func (c *Conn) SetQueue(ctx context.Context, name string, options backend.Option
 	if err := c.changeAlone(ctx, name, change); err != nil {
 		return backend.Queue{}, err
 	}
-	return c.InquireQueue(ctx, name)
+	return c.changedQueue(ctx, name), nil
 }
 
 func (c *Conn) changeQueue(ctx context.Context, name string, options backend.Options) error {

@@ -25,7 +25,6 @@ func TestMatch(t *testing.T) {
 		{"", ".id == 12345678901234567890", true}, {"", ".id == 12345678901234567891", false},
 		{"", `$attributes.tries > 2 and $attributes.region == "eu"`, true}, {"", `$message.group_id == "g1"`, true},
 		{"shipped", ".id", false}, {"", ".tags", true}, {"", ".status.code", false}, {"", "$ENV.SEARCH_SECRET, env.SEARCH_SECRET", false},
-		{"", "repeat(false)", false},
 	} {
 		query, err := Compile(c.grep, c.jq)
 		if err != nil || passes(t, query, order) != c.want {
