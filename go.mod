@@ -3,7 +3,9 @@ module qdesk
 go 1.26.8
 
 require (
+	charm.land/bubbles/v2 v2.2.2
 	charm.land/bubbletea/v2 v2.2.0
+	charm.land/lipgloss/v2 v2.1.1
 	github.com/aws/aws-sdk-go-v2/config v1.33.26
 	github.com/aws/aws-sdk-go-v2/service/sns v1.48.0
 	github.com/aws/aws-sdk-go-v2/service/sqs v1.53.0
@@ -28,8 +30,7 @@ require (
 )
 
 require (
-	charm.land/lipgloss/v2 v2.1.1 // indirect
-	github.com/charmbracelet/x/exp/golden v0.1.0 // indirect
+	github.com/atotto/clipboard v0.1.4 // indirect
 	github.com/moby/sys/sequential v0.6.0 // indirect
 )
 

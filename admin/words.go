@@ -30,7 +30,7 @@ func SplitWords(line string) ([]string, error) {
 func unquoteWord(line string) (word string, end int) {
 	var out strings.Builder
 	var quote byte
-	for ; end < len(line) && (quote != 0 || line[end] != ' '); end++ {
+	for ; end < len(line) && (quote != 0 || strings.IndexByte(" \t\r\n", line[end]) < 0); end++ {
 		switch char := line[end]; {
 		case char == '\\' && quote != '\'' && end+1 < len(line) && strings.IndexByte(`\"'`, line[end+1]) >= 0:
 			end++

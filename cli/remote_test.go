@@ -148,7 +148,7 @@ func TestResizePasteAndKeysThatCouldReachTheServer(t *testing.T) {
 	console.WaitFor("Paste ignored")
 	console.Press("p")
 	console.Paste("one\r\ttwo")
-	console.WaitFor(`one\n\ttwo`)
+	console.WaitFor(`\ttwo`, "line 2 of 2, column 5")
 	console.Press("ctrl+v", "ctrl+e", "!", "enter")
 	console.WaitFor("Done: put")
 	h.expectOrders("one\n\ttwo!")

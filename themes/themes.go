@@ -4,8 +4,9 @@ package themes
 
 import (
 	"image/color"
+	"strings"
 
-	"github.com/charmbracelet/x/ansi"
+	"charm.land/lipgloss/v2"
 )
 
 // Tone is what a piece of text means. A theme decides how that looks.
@@ -44,7 +45,7 @@ type Theme struct {
 func NoColour() Theme { return New(Palette{}) }
 
 // xterm is one of the 256 standard colours, which look the same in every terminal's scheme.
-type xterm = ansi.IndexedColor
+type xterm = lipgloss.ANSIColor
 
 // neutral reads on any background.
 func neutral() Palette {
@@ -67,24 +68,15 @@ func New(palette Palette) Theme {
 	}
 	var theme Theme
 	for tone := range toneCount {
-		var style ansi.Style
-		switch tone {
-		case Strong, Accent, Bad:
-			style = style.Bold()
-		case Inverse, Alarm:
-			style = style.Bold().Reverse(true)
-		}
-		selected := append(ansi.Style{}, style...).Reverse(true)
-		if colours[tone] != nil {
-			style = style.ForegroundColor(colours[tone])
-		}
+		inverse := tone == Inverse || tone == Alarm
+		style := lipgloss.NewStyle().Bold(inverse || tone == Strong || tone == Accent || tone == Bad).Reverse(inverse)
+		selected := style.Reverse(true)
+		style = style.Foreground(colours[tone])
 		if palette.Selection != nil {
-			selected = append(ansi.Style{}, style...).BackgroundColor(palette.Selection)
+			selected = style.Background(palette.Selection)
 		}
-		if len(style) > 0 {
-			theme.normal[tone] = style.String()
-		}
-		theme.selected[tone] = selected.String()
+		theme.normal[tone], _, _ = strings.Cut(style.Render("|"), "|")
+		theme.selected[tone], _, _ = strings.Cut(selected.Render("|"), "|")
 	}
 	return theme
 }

@@ -47,11 +47,11 @@ func (c *Confirm) choices() []Choice {
 	return choices
 }
 
-func (c *Confirm) unlocked() bool { return c.typed.value() == c.TypeName }
+func (c *Confirm) unlocked() bool { return c.typed.text == c.TypeName }
 
 func (c *Confirm) press(s *Shell, key tea.KeyPressMsg) {
 	name := key.String()
-	c.mistyped = name == "enter" && c.chosen == cancelButton && c.typed.value() != "" && !c.unlocked()
+	c.mistyped = name == "enter" && c.chosen == cancelButton && c.typed.text != "" && !c.unlocked()
 	switch {
 	case c.mistyped, c.scroll(name):
 	case name == "esc":
@@ -77,7 +77,8 @@ func (c *Confirm) step(by int) {
 }
 
 func (c *Confirm) retyped() {
-	if c.chosen = cancelButton; c.unlocked() {
+	c.chosen = cancelButton
+	if c.unlocked() {
 		c.chosen = yesButton
 	}
 }

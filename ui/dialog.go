@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	tea "charm.land/bubbletea/v2"
+	"charm.land/lipgloss/v2"
 
 	"qdesk/themes"
 )
@@ -38,12 +39,14 @@ const dialogWidth = 100
 func overlay(screen []Line, dialog Dialog, width int) {
 	inner := min(width-2, dialogWidth) - 4
 	content := drawWithBanner(dialog, inner, len(screen)-3)
-	title := Line{Text(content.tone, "╭─ "), Text(themes.Strong, content.title)}.Clip(inner + 2)
-	framed := []Line{append(title, Space(1), repeat(content.tone, "─", inner+2-title.Width()), Text(content.tone, "╮"))}
+	border := lipgloss.RoundedBorder()
+	edge := func(text string) Span { return Text(content.tone, text) }
+	title := Line{edge(border.TopLeft + border.Top + " "), Text(themes.Strong, content.title)}.Clip(inner + 2)
+	framed := []Line{append(title, Space(1), repeat(content.tone, border.Top, inner+2-title.Width()), edge(border.TopRight))}
 	for _, line := range content.lines {
-		framed = append(framed, append(append(Line{Text(content.tone, "│ ")}, line.Fit(inner)...), Text(content.tone, " │")))
+		framed = append(framed, slices.Concat(Line{edge(border.Left + " ")}, line.Fit(inner), Line{edge(" " + border.Right)}))
 	}
-	framed = append(framed, Line{Text(content.tone, "╰"), repeat(content.tone, "─", inner+2), Text(content.tone, "╯")})
+	framed = append(framed, Line{edge(border.BottomLeft), repeat(content.tone, border.Bottom, inner+2), edge(border.BottomRight)})
 
 	for y := 1; y < len(screen); y++ {
 		screen[y] = slices.Clone(screen[y])

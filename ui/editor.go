@@ -1,21 +1,23 @@
 package ui
 
 import (
-	"slices"
+	"cmp"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
+	"charm.land/bubbles/v2/key"
+	"charm.land/bubbles/v2/textinput"
 	tea "charm.land/bubbletea/v2"
 
 	"qdesk/themes"
 )
 
-// editor is a line of text being typed. Unlike the stock text input it keeps
-// pasted tabs and newlines, which matter in a message body, and it never reads
-// the clipboard of the machine that runs the program.
+// editor is text being typed. Bubbles' input says what a key moves over or deletes, but the text stays here:
+// that input drops or replaces control characters and invalid UTF-8, and draws bidirectional controls as they are.
 type editor struct {
-	text   []rune
-	cursor int
+	text   string
+	cursor int // in bytes
 	// exact keeps a paste as it is. Otherwise it is made one trimmed line.
 	exact bool
 	// masked shows dots in place of the text.
@@ -24,20 +26,13 @@ type editor struct {
 	selected bool
 }
 
-func (e *editor) value() string { return string(e.text) }
-
-func (e *editor) set(text string) {
-	e.text = []rune(text)
-	e.cursor = len(e.text)
-}
+func (e *editor) set(text string) { e.text, e.cursor = text, len(text) }
 
 func (e *editor) insert(text string) {
 	if e.selected && text != "" {
-		e.text, e.cursor, e.selected = nil, 0, false
+		e.text, e.cursor, e.selected = "", 0, false
 	}
-	runes := []rune(text)
-	e.text = slices.Insert(e.text, e.cursor, runes...)
-	e.cursor += len(runes)
+	e.text, e.cursor = e.text[:e.cursor]+text+e.text[e.cursor:], e.cursor+len(text)
 }
 
 func (e *editor) paste(text string) {
@@ -49,60 +44,116 @@ func (e *editor) paste(text string) {
 	e.insert(text)
 }
 
-func (e *editor) press(key tea.KeyPressMsg) {
-	switch key.String() {
-	case "left":
-		e.cursor = max(e.cursor-1, 0)
-	case "right":
-		e.cursor = min(e.cursor+1, len(e.text))
-	case "home", "ctrl+a":
-		e.cursor = 0
-	case "end", "ctrl+e":
-		e.cursor = len(e.text)
-	case "backspace", "ctrl+h":
-		e.remove(e.cursor-1, e.cursor)
-	case "delete":
-		e.remove(e.cursor, e.cursor+1)
-	case "ctrl+u":
-		e.remove(0, e.cursor)
-	case "ctrl+k":
-		e.remove(e.cursor, len(e.text))
-	case "ctrl+w", "alt+backspace":
-		before := strings.TrimRight(string(e.text[:e.cursor]), " ")
-		e.remove(len([]rune(before[:strings.LastIndex(before, " ")+1])), e.cursor)
-	default:
-		e.insert(key.Text)
+// reach is how many characters Bubbles sees on each side of the cursor, so that a key is quick in a long text.
+const reach = 2000
+
+func (e *editor) press(pressed tea.KeyPressMsg) {
+	if pressed.Text != "" {
+		e.insert(pressed.Text)
 		return
 	}
-	e.selected = false
-}
-
-func (e *editor) remove(from, to int) {
-	if from >= 0 && to <= len(e.text) {
-		e.text, e.cursor = slices.Delete(e.text, from, to), from
+	input := textinput.New()
+	input.KeyMap.Paste.Unbind() // it reads the clipboard of the machine that runs the program, not the user's
+	input.Focus()
+	keys, from, to := input.KeyMap, e.step(e.cursor, -reach), e.step(e.cursor, reach)
+	if key.Matches(pressed, keys.LineStart, keys.LineEnd, keys.DeleteBeforeCursor, keys.DeleteAfterCursor) {
+		from, to = e.lineAt(e.cursor)
 	}
+	input.SetValue(strings.Map(standIn, e.text[from:to]))
+	input.SetCursor(utf8.RuneCountInString(e.text[from:e.cursor]))
+	input, _ = input.Update(pressed)
+	// A deletion leaves the cursor where it began.
+	deleted := utf8.RuneCountInString(e.text[from:to]) - utf8.RuneCountInString(input.Value())
+	e.cursor, e.selected = e.step(from, input.Position()), false
+	e.text = e.text[:e.cursor] + e.text[e.step(e.cursor, deleted):]
 }
 
-// draw shows the part of the text around the cursor.
+// standIn gives Bubbles one character for each of ours, and none that it would drop.
+func standIn(char rune) rune {
+	if unicode.IsSpace(char) {
+		return ' '
+	}
+	return 'x'
+}
+
+// step returns the offset that lies a number of characters on, or back.
+func (e *editor) step(at, by int) int {
+	for ; by > 0 && at < len(e.text); by-- {
+		_, size := utf8.DecodeRuneInString(e.text[at:])
+		at += size
+	}
+	for ; by < 0 && at > 0; by++ {
+		_, size := utf8.DecodeLastRuneInString(e.text[:at])
+		at -= size
+	}
+	return at
+}
+
+// lineAt returns the bounds of the line around an offset, without its LF or CRLF.
+func (e *editor) lineAt(at int) (from, to int) {
+	rest, _, _ := strings.Cut(e.text[at:], "\n")
+	return strings.LastIndexByte(e.text[:at], '\n') + 1, at + len(strings.TrimSuffix(rest, "\r"))
+}
+
+// draw shows the part of the text around the cursor, on one row.
 func (e *editor) draw(width int, focused bool) Line {
 	part := func(from, to int) string {
-		from, to = max(from, 0), min(to, len(e.text))
 		if e.masked {
-			return strings.Repeat("•", max(to-from, 0))
+			return strings.Repeat("•", utf8.RuneCountInString(e.text[from:to]))
 		}
-		return string(e.text[min(from, to):to])
+		return e.text[from:to]
 	}
 	if !focused {
-		return Line{Plain(part(0, width+1))}.Clip(width)
+		return Line{Plain(part(0, e.step(0, width+1)))}.Clip(width)
 	}
 	if e.selected {
-		return Line{Text(themes.Inverse, part(0, width+1))}.Clip(width)
+		return Line{Text(themes.Inverse, part(0, e.step(0, width+1)))}.Clip(width)
 	}
-	under := part(e.cursor, e.cursor+1)
-	if under == "" {
-		under = " "
-	}
-	line := Line{Plain(part(e.cursor-width, e.cursor)), Text(themes.Inverse, under)}
+	next := e.step(e.cursor, 1)
+	line := Line{Plain(part(e.step(e.cursor, -width), e.cursor)), Text(themes.Inverse, cmp.Or(part(e.cursor, next), " "))}
 	start := max(line.Width()-width, 0)
-	return append(line, Plain(part(e.cursor+1, e.cursor+width))).cut(start, start+width)
+	return append(line, Plain(part(next, e.step(next, width)))).cut(start, start+width)
+}
+
+// editorRows is the most rows that a body takes in a form, and so the length of a page.
+const editorRows = 10
+
+// lineMoves are the keys that go from line to line.
+var lineMoves = map[string]int{"up": -1, "down": 1, "pgup": -editorRows, "pgdown": editorRows}
+
+// place returns the cursor's line and column, and the last line, all counted from 0.
+func (e *editor) place() (line, column, last int) {
+	from, _ := e.lineAt(e.cursor)
+	return strings.Count(e.text[:from], "\n"), utf8.RuneCountInString(e.text[from:e.cursor]), strings.Count(e.text, "\n")
+}
+
+// lineStart returns the offset at which a line begins.
+func (e *editor) lineStart(line int) (at int) {
+	for range line {
+		at += strings.IndexByte(e.text[at:], '\n') + 1
+	}
+	return at
+}
+
+// moveLines keeps the column where it can, and reports whether there was a line to go to.
+func (e *editor) moveLines(by int) bool {
+	line, column, last := e.place()
+	target := max(min(line+by, last), 0)
+	if target != line {
+		from, to := e.lineAt(e.lineStart(target))
+		e.cursor = min(e.step(from, column), to)
+	}
+	return target != line
+}
+
+// drawLines shows the lines around the cursor, one to a row. The cursor's own scrolls sideways.
+func (e *editor) drawLines(width, rows int, focused bool) (lines []Line) {
+	line, _, last := e.place()
+	top := max(min(line-rows/2, last+1-rows), 0)
+	for i, from := top, e.lineStart(top); i < top+rows && i <= last; i++ {
+		text, _, _ := strings.Cut(e.text[from:], "\n")
+		row := editor{text: text, cursor: e.cursor - from}
+		lines, from = append(lines, row.draw(width, focused && i == line)), from+len(text)+1
+	}
+	return lines
 }

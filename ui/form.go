@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"fmt"
 	"slices"
 
 	tea "charm.land/bubbletea/v2"
@@ -20,7 +21,7 @@ type Field struct {
 	Required    bool
 	// Choices, if any, are the only values; space and the arrows go through them.
 	Choices []string
-	// Exact keeps the tabs and newlines of a paste, as a message body needs.
+	// Exact is edited on several rows and keeps every byte of a paste, as a message body needs.
 	Exact  bool
 	Secret bool
 	// Advanced fields come last, and show once the operator moves past the others.
@@ -73,7 +74,7 @@ func (f *Form) Refuse(problem string) { f.problem = problem }
 func (f *Form) asked() (indexes []int) {
 	typed := make([]string, len(f.fields))
 	for i := range typed {
-		typed[i] = f.editors[i].value()
+		typed[i] = f.editors[i].text
 	}
 	for i, field := range f.fields {
 		if field.Applies == nil || field.Applies(typed) {
@@ -85,7 +86,7 @@ func (f *Form) asked() (indexes []int) {
 
 func (f *Form) firstMissing() int {
 	for _, i := range f.asked() {
-		if f.fields[i].Required && f.editors[i].value() == "" {
+		if f.fields[i].Required && f.editors[i].text == "" {
 			return i
 		}
 	}
@@ -106,15 +107,16 @@ func (f *Form) press(s *Shell, key tea.KeyPressMsg) {
 		s.Close(f)
 	case name == "enter":
 		f.finish()
+	case field.Exact && editor.moveLines(lineMoves[name]):
 	case name == "tab", name == "down":
 		f.step(1)
 	case name == "shift+tab", name == "up":
 		f.step(-1)
 	case len(field.Choices) > 0:
-		at := max(slices.Index(field.Choices, editor.value()), 0)
+		at := max(slices.Index(field.Choices, editor.text), 0)
 		step := map[string]int{"space": 1, "right": 1, "left": len(field.Choices) - 1}[name]
 		editor.set(field.Choices[(at+step)%len(field.Choices)])
-	case name == "alt+enter" && field.Exact:
+	case field.Exact && (name == "alt+enter" || name == "ctrl+j"):
 		editor.insert("\n")
 	default:
 		editor.press(key)
@@ -135,7 +137,7 @@ func (f *Form) finish() {
 func (f *Form) values() []string {
 	values := make([]string, len(f.fields))
 	for _, i := range f.asked() {
-		values[i] = f.editors[i].value()
+		values[i] = f.editors[i].text
 	}
 	return values
 }
@@ -153,7 +155,12 @@ func (f *Form) draw(width, height int) box {
 	}
 	note = Fill(note, min(max(len(note), 2), height/2))
 	keys := hints("enter", "go on", "tab", "next field", "esc", "cancel")
-	if len(f.fields[f.focus].Choices) > 0 {
+	var place Line
+	if f.fields[f.focus].Exact {
+		line, column, last := f.editors[f.focus].place()
+		place = Line{Muted(fmt.Sprintf("line %d of %d, column %d", line+1, last+1, column+1))}
+		keys = append(keys, hint("ctrl+j", "new line")...)
+	} else if len(f.fields[f.focus].Choices) > 0 {
 		keys = append(keys, hint("space", "change")...)
 	} else if f.editors[f.focus].selected {
 		keys = append(keys, hint("→", "edit")...)
@@ -164,7 +171,13 @@ func (f *Form) draw(width, height int) box {
 	}
 	asked := f.asked()
 	revealed, _ := slices.BinarySearch(asked, f.shown)
-	at, room := slices.Index(asked, f.focus), min(max(height-len(note)-2, 1), revealed)
+	free := max(height-len(note)-2, 1)
+	rows := 1
+	if body := slices.IndexFunc(f.fields, func(field Field) bool { return field.Exact }); body >= 0 {
+		_, _, last := f.editors[body].place()
+		rows = min(last+1, editorRows, max(free/2+1, free-revealed+1))
+	}
+	at, room := slices.Index(asked, f.focus), min(free-rows+1, revealed)
 	f.top = max(min(f.top, at, revealed-room), at-room+1)
 	labelWidth := 0
 	for _, field := range f.fields {
@@ -172,16 +185,16 @@ func (f *Form) draw(width, height int) box {
 	}
 	var lines []Line
 	for _, i := range asked[f.top : f.top+room] {
-		lines = append(lines, f.drawField(i, min(labelWidth, width/2), width))
+		lines = append(lines, f.drawField(i, min(labelWidth, width/2), width, rows)...)
 	}
 	var more Line
 	if below := len(asked) - f.top - room; below > 0 {
 		more = Line{Muted("  ↓ " + Counted(below, "more field"))}
 	}
-	return box{f.title, themes.Accent, slices.Concat(lines, []Line{more}, note, []Line{keys})}
+	return box{f.title, themes.Accent, slices.Concat(lines, []Line{Spread(more, place, width)}, note, []Line{keys})}
 }
 
-func (f *Form) drawField(i, labelWidth, width int) Line {
+func (f *Form) drawField(i, labelWidth, width, rows int) []Line {
 	field, editor, focused := f.fields[i], &f.editors[i], i == f.focus
 	label := Line{Muted("  " + field.Name)}
 	if focused {
@@ -192,15 +205,18 @@ func (f *Form) drawField(i, labelWidth, width int) Line {
 	}
 	line := label.Fit(labelWidth)
 	if len(field.Choices) > 0 {
-		value := Plain(editor.value())
-		if editor.value() == "" {
+		value := Plain(editor.text)
+		if editor.text == "" {
 			value = Muted(field.Placeholder)
 		}
-		return append(line, Muted("‹ "), value, Muted(" ›"))
+		return []Line{append(line, Muted("‹ "), value, Muted(" ›"))}
 	}
-	line = append(line, editor.draw(width-labelWidth, focused)...)
-	if editor.value() == "" {
-		line = append(line, Muted(field.Placeholder))
+	lines := []Line{editor.draw(width-labelWidth, focused)}
+	if field.Exact {
+		lines = editor.drawLines(width-labelWidth, rows, focused)
 	}
-	return line
+	if editor.text == "" {
+		lines[0] = append(lines[0], Muted(field.Placeholder))
+	}
+	return append([]Line{append(line, lines[0]...)}, Indent(lines[1:], labelWidth)...)
 }

@@ -54,7 +54,8 @@ func (s *Shell) tabs(named bool) Line {
 			line = append(line, Text(themes.Inverse, " "+tab.Key+" "+tab.Screen.Title()+" "))
 			continue
 		}
-		if line = append(line, Text(themes.Accent, " "+tab.Key+" ")); named {
+		line = append(line, Text(themes.Accent, " "+tab.Key+" "))
+		if named {
 			line = append(line, Muted(tab.Screen.Title()+" "))
 		}
 		if tab.Alert != nil {

@@ -167,7 +167,8 @@ func breakPoint(text string, width int) int {
 			}
 			return end
 		}
-		if end += len(cluster); cluster == " " {
+		end += len(cluster)
+		if cluster == " " {
 			afterSpace = end
 		}
 	}

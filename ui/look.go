@@ -8,15 +8,6 @@ import (
 	"qdesk/themes"
 )
 
-// background is what the terminal has told of itself.
-type background int
-
-const (
-	unknownBackground background = iota
-	darkBackground
-	lightBackground
-)
-
 // SetScheme changes the colours, unless NO_COLOR is set.
 func (s *Shell) SetScheme(scheme themes.Scheme) {
 	s.scheme = scheme
@@ -27,12 +18,12 @@ func (s *Shell) chooseTheme() {
 	switch {
 	case s.noColour:
 		s.theme = themes.NoColour()
-	case s.background == darkBackground:
-		s.theme = s.scheme.OnDark
-	case s.background == lightBackground:
-		s.theme = s.scheme.OnLight
-	default:
+	case s.background.Color == nil:
 		s.theme = s.scheme.Unknown
+	case s.background.IsDark():
+		s.theme = s.scheme.OnDark
+	default:
+		s.theme = s.scheme.OnLight
 	}
 }
 

@@ -142,7 +142,8 @@ func (o *Outline) foldAll(folded bool) {
 
 // SetFilter opens every fold, so that no match is hidden.
 func (o *Outline) SetFilter(search string) {
-	if o.search = search; search != "" && o.width > 0 {
+	o.search = search
+	if search != "" && o.width > 0 {
 		o.foldAll(false)
 	}
 	o.Pager.SetFilter(search)
@@ -150,7 +151,8 @@ func (o *Outline) SetFilter(search string) {
 }
 
 func (o *Outline) toMatch(by int) {
-	if o.jump(by); len(o.matches) > 0 {
+	o.jump(by)
+	if len(o.matches) > 0 {
 		o.cursor = o.matches[o.match]
 	}
 }

@@ -108,9 +108,7 @@ func (m model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		m.size = Size(msg)
 		m.sized()
 	case tea.BackgroundColorMsg:
-		if m.background = lightBackground; msg.IsDark() {
-			m.background = darkBackground
-		}
+		m.background = msg
 		m.chooseTheme()
 	}
 	effects := tea.Batch(m.effects...)

@@ -33,7 +33,7 @@ type inputLine struct {
 }
 
 func (s *Shell) openPrompt() {
-	s.input = &inputLine{commands: s.Commands}
+	s.input = &inputLine{editor: editor{exact: true}, commands: s.Commands} // a command may hold a body
 	s.input.changed()
 }
 
@@ -57,10 +57,10 @@ func (s *Shell) openFilter(screen Filterable) {
 
 func (l *inputLine) changed() {
 	if l.filtered != nil {
-		l.filtered.SetFilter(l.value())
+		l.filtered.SetFilter(l.text)
 		return
 	}
-	l.words, l.usage = l.commands.Complete(l.value())
+	l.words, l.usage = l.commands.Complete(l.text)
 	l.chosen = -1
 }
 
@@ -77,7 +77,7 @@ func (l *inputLine) press(s *Shell, key tea.KeyPressMsg) {
 		l.changed()
 	case "enter":
 		s.input = nil
-		if line := strings.TrimSpace(l.value()); l.filtered == nil && line != "" {
+		if line := strings.TrimSpace(l.text); l.filtered == nil && line != "" {
 			s.History = Remember(s.History, line)
 			l.commands.Execute(line)
 		}
@@ -100,7 +100,7 @@ func (l *inputLine) complete() {
 	if len(l.words) == 0 {
 		return
 	}
-	head := l.value()[:strings.LastIndex(l.value(), " ")+1]
+	head := l.text[:strings.LastIndexAny(l.text, " \t\n")+1]
 	l.chosen = (l.chosen + 1) % len(l.words)
 	l.set(head + l.words[l.chosen])
 	if len(l.words) == 1 {
@@ -115,7 +115,8 @@ func (l *inputLine) recall(history []string, older bool) {
 	} else {
 		l.recalled = max(l.recalled-1, 0)
 	}
-	if l.set(""); l.recalled > 0 {
+	l.set("")
+	if l.recalled > 0 {
 		l.set(history[len(history)-l.recalled])
 	}
 	l.changed()

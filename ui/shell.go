@@ -36,7 +36,7 @@ type Shell struct {
 
 	theme      themes.Theme
 	scheme     themes.Scheme
-	background background
+	background tea.BackgroundColorMsg // without a colour until the terminal tells
 	noColour   bool
 	size       Size
 	sized      func()

@@ -24,7 +24,8 @@ func (t *Table[T]) Following() bool { return t.isStream() && !t.paused }
 
 // SetFollowing pauses a stream, or lets in what waited and goes to its end.
 func (t *Table[T]) SetFollowing(follow bool) {
-	if t.paused = !follow; follow {
+	t.paused = !follow
+	if follow {
 		t.admit(t.waiting.take())
 	}
 }

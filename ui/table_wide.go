@@ -33,7 +33,8 @@ func (t *Table[T]) pan(lines []Line, widths []int, width int) {
 	pinFrom, rest, pinWidth, moved := 1, 1, 0, t.left
 	for n, at := 0, 1; n < len(t.visible); n++ {
 		column := t.visible[n]
-		if at += widths[column] + columnGap; t.columns[column].Pinned {
+		at += widths[column] + columnGap
+		if t.columns[column].Pinned {
 			pinFrom, rest, pinWidth, moved = at-widths[column]-columnGap, at, min(widths[column], width/3)+columnGap, t.left-panStep
 		}
 	}

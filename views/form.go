@@ -102,7 +102,7 @@ func (d draft) field(param admin.Param) ui.Field {
 	}
 	switch {
 	case param.Type == admin.Body:
-		field.Help = "the message; a paste keeps its lines, and alt+enter adds one"
+		field.Help = "the message; a paste keeps its lines and tabs"
 	case param.Repeated:
 		field.Value = admin.JoinWords(d.args[param.Name])
 		field.Help += " (several go between spaces; quote one that has spaces)"

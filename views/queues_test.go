@@ -95,7 +95,7 @@ func TestPasteIsOnlyEverText(t *testing.T) {
 	console.WaitFor(":queue put orders stray")
 	console.Press("esc", "p")
 	console.Paste("one\r\ttwo\r")
-	console.WaitFor(`one\n\ttwo\n`)
+	console.WaitForMatch(`body\*? +one +│.*\n.*│ +\\ttwo +│(?s:.*)line 3 of 3, column 1`)
 	w.expectBodies("orders")
 	console.Press("enter")
 	console.WaitFor("Done: put")

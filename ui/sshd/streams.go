@@ -76,7 +76,8 @@ func (w *impatientWriter) Write(data []byte) (written int, _ error) {
 		stalled := time.AfterFunc(w.channel.conn.limits.Stall, func() { w.channel.hangUp(func() {}) })
 		n, err := w.stream.Write(chunk)
 		stalled.Stop()
-		if written += n; err != nil {
+		written += n
+		if err != nil {
 			return written, errGone
 		}
 	}
