@@ -1,11 +1,13 @@
 package ui
 
 import (
+	"io"
 	"math/rand/v2"
 	"strings"
 	"testing"
 
 	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/x/ansi"
 
 	"qdesk/themes"
 )
@@ -74,6 +76,19 @@ func TestOutsideTextInAFormIsKeptAndShownSafely(t *testing.T) {
 		}
 		if got := form.values(); got[0] != text || got[1] != text {
 			t.Fatalf("moving through %q made it %q", text, got)
+		}
+	}
+}
+
+func TestPasteIsFoundWhereverReadsDivideIt(t *testing.T) {
+	const start, end, text = ansi.BracketedPasteStart, ansi.BracketedPasteEnd, "a\x1b[201\x1b"
+	const input = "k" + start + text + end + start + end + "j"
+	for at := range len(input) {
+		pastes := make(chan string, 2)
+		divided := io.MultiReader(strings.NewReader(input[:at]), strings.NewReader(input[at:]))
+		keys, _ := io.ReadAll(&pasteReader{Reader: divided, pastes: pastes})
+		if string(keys) != "k"+start+end+start+end+"j" || len(pastes) != 2 || <-pastes != text || <-pastes != "" {
+			t.Errorf("divided at %d, the keys are %q, or a paste is wrong", at, keys)
 		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"os"
 	"strings"
 	"sync"
 	"time"
@@ -48,8 +49,13 @@ func (s *Shell) Run(ctx context.Context, terminal Terminal, started func(context
 }
 
 func (s *Shell) programOptions(terminal Terminal) []tea.ProgramOption {
+	s.pastes = make(chan string, 1024) // more than two reads can hold, so the reader never waits
+	var input io.Reader = &pasteReader{Reader: terminal.Input, pastes: s.pastes}
+	if file, ok := terminal.Input.(*os.File); ok {
+		input = pasteFile{file, input}
+	}
 	options := []tea.ProgramOption{
-		tea.WithContext(s.ctx), tea.WithInput(terminal.Input), tea.WithOutput(terminal.Output),
+		tea.WithContext(s.ctx), tea.WithInput(input), tea.WithOutput(terminal.Output),
 		tea.WithEnvironment(terminal.Environ),
 	}
 	if terminal.Resizes != nil {
@@ -103,6 +109,9 @@ func (m model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	case tea.KeyPressMsg:
 		m.press(msg)
 	case tea.PasteMsg:
+		if len(m.pastes) > 0 { // the Windows console is read past the pasteReader
+			msg.Content = <-m.pastes
+		}
 		m.paste(msg.Content)
 	case tea.WindowSizeMsg:
 		m.size = Size(msg)

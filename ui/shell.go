@@ -33,6 +33,7 @@ type Shell struct {
 	program *tea.Program
 	tasks   sync.WaitGroup
 	effects []tea.Cmd
+	pastes  chan string // from the [pasteReader], one for each paste that Bubble Tea has yet to report
 
 	theme      themes.Theme
 	scheme     themes.Scheme

@@ -1,14 +1,50 @@
 package views
 
 import (
+	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"strings"
 	"testing"
 
 	"charm.land/bubbles/v2/textinput"
 )
+
+func TestPasteArrivesByteForByte(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.queue("orders")
+	console := w.open(standard)
+	console.WaitFor("▌local")
+	random := rand.New(rand.NewPCG(1, 2))
+	pieces := []string{
+		"a", " ", "漢", "e\u0301", "\t", "\n", "\r\n", "\x00", "\x03", "\x1b", "\x1b[31m", "\x1b]0;", "\x1b[200~",
+		"\u009b", "\u202e", "\xff", "\ufffd",
+	}
+	var bodies []string
+	for i, length := range []int{1, 30, 300, 3000, 30, 100_000} {
+		var body strings.Builder
+		for range length {
+			body.WriteString(pieces[random.IntN(len(pieces))])
+		}
+		bodies = append(bodies, body.String())
+		if i%2 == 0 {
+			console.Type(":queue put orders '")
+			console.Paste(body.String())
+			console.Type("'")
+			console.Paste("\r")
+		} else {
+			console.Press("p")
+			console.Paste(body.String())
+		}
+		console.WaitGone("Done: put")
+		console.Press("enter")
+		console.WaitFor("Done: put")
+	}
+	w.expectBodies("orders", bodies...)
+}
 
 // The clipboard library looks for its programs as the process starts, so the test runs in one that can find them.
 func TestNoKeyReadsTheMachinesClipboard(t *testing.T) {
