@@ -5,12 +5,12 @@ import (
 	"maps"
 	"sync"
 
-	"qdesk/nodes/node"
+	"qdesk/nodes/host"
 )
 
 // hostedNode is a node in this process, with what it took from the settings.
 type hostedNode struct {
-	*node.Node
+	*host.Node
 	log *slog.Logger
 
 	mu sync.Mutex

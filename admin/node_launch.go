@@ -14,6 +14,7 @@ import (
 	"qdesk/backend/nats/engine"
 	"qdesk/backend/store"
 	"qdesk/messages/trash"
+	"qdesk/nodes/host"
 	"qdesk/nodes/node"
 	"qdesk/nodes/sinkdoc"
 )
@@ -68,7 +69,7 @@ func (c *Core) CheckNodeIsHere(ctx context.Context, caller Caller, name string) 
 
 // HostNode runs a node in this process, until it is stopped or the core is
 // closed. Each context that the node changes passes the caller's guard.
-func (c *Core) HostNode(ctx context.Context, caller Caller, name string) (*node.Node, error) {
+func (c *Core) HostNode(ctx context.Context, caller Caller, name string) (*host.Node, error) {
 	settings, err := c.NodeSettings(name)
 	if err != nil {
 		return nil, err
@@ -76,7 +77,7 @@ func (c *Core) HostNode(ctx context.Context, caller Caller, name string) (*node.
 	hosted, configured := &hostedNode{log: c.Logger("nodes").With("node", name)}, settings
 	hosted.require("", func() bool { return reflect.DeepEqual(configured, c.Settings().Nodes[name]) })
 	settings.Folder = filepath.Dir(c.Settings().Paths.Settings)
-	host := node.Host{EngineName: config.Local, Contexts: func(ctx context.Context, context string) (backend.Conn, error) {
+	process := host.Host{EngineName: config.Local, Contexts: func(ctx context.Context, context string) (backend.Conn, error) {
 		target, link := Target{Context: context, Object: name, Danger: settings.DangerOn(context)}, c.link(context)
 		if err := c.Permit(caller, target); err != nil {
 			return nil, err
@@ -84,15 +85,15 @@ func (c *Core) HostNode(ctx context.Context, caller Caller, name string) (*node.
 		hosted.require(context, func() bool { return c.link(context) == link && c.Permit(caller, target) == nil })
 		return c.Conn(ctx, caller, context)
 	}}
-	host.LogFolder = c.Settings().Paths.NodeLogs()
-	host.Factory = func(ctx context.Context, resolved sinkdoc.Resolved) (backend.Conn, error) {
+	process.LogFolder = c.Settings().Paths.NodeLogs()
+	process.Factory = func(ctx context.Context, resolved sinkdoc.Resolved) (backend.Conn, error) {
 		hosted.require("jndi:", func() bool {
 			_, err := c.permittedFactory(caller, resolved)
 			return err == nil
 		})
 		return c.openNodeFactory(ctx, caller, resolved)
 	}
-	host.OpenBin = func(origin trash.Origin, action string) *trash.Bin {
+	process.OpenBin = func(origin trash.Origin, action string) *trash.Bin {
 		for _, name := range []string{settings.ContextName(), origin.Context} {
 			// A context that a reload has just removed still has its node's backlog kept.
 			if context, err := c.Context(caller, name); err == nil && !context.KeepsTrash() {
@@ -101,10 +102,10 @@ func (c *Core) HostNode(ctx context.Context, caller Caller, name string) (*node.
 		}
 		return c.Trash().Open(origin, action, caller.User)
 	}
-	if host.Engine, err = host.Contexts(ctx, config.Local); err != nil {
+	if process.Engine, err = process.Contexts(ctx, config.Local); err != nil {
 		return nil, err
 	}
-	if hosted.Node, err = host.Start(ctx, name, settings); err != nil {
+	if hosted.Node, err = process.Start(ctx, name, settings); err != nil {
 		return nil, err
 	}
 	c.nodes.add(name, hosted)

@@ -22,6 +22,7 @@ import (
 	"qdesk/backend"
 	"qdesk/backend/backendtest"
 	"qdesk/backend/nats"
+	"qdesk/nodes/host"
 	"qdesk/nodes/node"
 )
 
@@ -90,9 +91,9 @@ func openCluster(t *testing.T, url string, replicas int) (cluster nats.Cluster) 
 	return cluster
 }
 
-func startNode(t *testing.T, conn backend.Conn, name string, settings node.Settings) *node.Node {
-	host := node.Host{Engine: conn, Contexts: func(context.Context, string) (backend.Conn, error) { return conn, nil }}
-	hosted := must(host.Start(t.Context(), name, settings))
+func startNode(t *testing.T, conn backend.Conn, name string, settings node.Settings) *host.Node {
+	process := host.Host{Engine: conn, Contexts: func(context.Context, string) (backend.Conn, error) { return conn, nil }}
+	hosted := must(process.Start(t.Context(), name, settings))
 	t.Cleanup(func() { _ = hosted.Stop() })
 	return hosted
 }
@@ -138,7 +139,7 @@ func TestKillingTheLedgersLeaderLosesNothing(t *testing.T) {
 		_, err := console.CreateQueue(ctx, "billing", nil)
 		return err == nil
 	})
-	hosted := []*node.Node{
+	hosted := []*host.Node{
 		startNode(t, openCluster(t, urls, defaultReplicas), "out", node.Settings{
 			Kind: node.Output, Subject: "ORDERS.NEW", Delivery: node.Certified, CMName: "OUT", AddListeners: []string{"IN"},
 		}),

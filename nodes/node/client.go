@@ -17,8 +17,8 @@ import (
 )
 
 const (
-	// statusTimeout keeps one frozen host from holding up a list.
-	statusTimeout = 3 * time.Second
+	// StatusTimeout keeps one frozen host from holding up a list.
+	StatusTimeout = 3 * time.Second
 	// statusesAtOnce bounds the requests that one list has under way.
 	statusesAtOnce = 32
 	stopPoll       = 20 * time.Millisecond
@@ -137,9 +137,9 @@ func (c *Client) statusOf(ctx context.Context, record store.NodeRecord) Status {
 	if record.Host == nil {
 		return idleStatus(record, settings)
 	}
-	asking, cancel := context.WithTimeout(ctx, statusTimeout)
+	asking, cancel := context.WithTimeout(ctx, StatusTimeout)
 	defer cancel()
-	status, err := statusCommand.call(asking, c.directory, *record.Host, none{})
+	status, err := StatusCommand.call(asking, c.directory, *record.Host, None{})
 	if err == nil {
 		status.Details.Add("machine", backend.Text(record.Host.Machine))
 		return status
@@ -196,7 +196,7 @@ func (c *Client) StopAndAccount(ctx context.Context, name, by string) (left Left
 		}
 		if record.Host != nil {
 			var answer Leftovers
-			if answer, err = stopCommand.call(ctx, c.directory, *record.Host, by); answer.Trashed+answer.Lost > 0 {
+			if answer, err = StopCommand.call(ctx, c.directory, *record.Host, by); answer.Trashed+answer.Lost > 0 {
 				left = answer
 			}
 		}
@@ -217,5 +217,5 @@ func (c *Client) StopAndAccount(ctx context.Context, name, by string) (left Left
 
 // SelectAdvisories changes the given parts of a running node's selection, until it stops, and returns the whole.
 func (c *Client) SelectAdvisories(ctx context.Context, name string, change activity.Selection) (activity.Selection, error) {
-	return ask(ctx, c, name, advisoryCommand, change)
+	return ask(ctx, c, name, AdvisoryCommand, change)
 }

@@ -10,10 +10,10 @@ import (
 	"qdesk/backend/store"
 )
 
-// protocolVersion rises when a host of an older release would misread a request.
-const protocolVersion = 1
+// ProtocolVersion rises when a host of an older release would misread a request.
+const ProtocolVersion = 1
 
-type request struct {
+type Request struct {
 	Version int             `json:"version"`
 	Command string          `json:"command"`
 	Args    json.RawMessage `json:"args"`
@@ -21,8 +21,8 @@ type request struct {
 	Within time.Duration `json:"within"`
 }
 
-// reply may carry a result beside an error, when part of the work was done.
-type reply struct {
+// Reply may carry a result beside an error, when part of the work was done.
+type Reply struct {
 	Result json.RawMessage `json:"result"`
 	Error  *backend.Error  `json:"error"`
 	// Ending says that the node is on its way out, and did nothing.
@@ -34,37 +34,37 @@ type command[Args, Result any] string
 
 // The commands that every node answers.
 const (
-	statusCommand   command[none, Status]                           = "status"
-	stopCommand     command[string, Leftovers]                      = "stop"
-	advisoryCommand command[activity.Selection, activity.Selection] = "advisory"
+	StatusCommand   command[None, Status]                           = "status"
+	StopCommand     command[string, Leftovers]                      = "stop"
+	AdvisoryCommand command[activity.Selection, activity.Selection] = "advisory"
 )
 
-// none is the argument or the result of a command that has none.
-type none struct{}
+// None is the argument or the result of a command that has none.
+type None struct{}
 
-// handlers are the commands that one node answers, by name.
-type handlers map[string]func(ctx context.Context, args json.RawMessage) reply
+// Handlers are the commands that one node answers, by name.
+type Handlers map[string]func(ctx context.Context, args json.RawMessage) Reply
 
-// handle makes a node answer the command.
-func (c command[Args, Result]) handle(table handlers, run func(context.Context, Args) (Result, error)) {
-	table[string(c)] = func(ctx context.Context, encoded json.RawMessage) reply {
+// Handle makes a node answer the command.
+func (c command[Args, Result]) Handle(table Handlers, run func(context.Context, Args) (Result, error)) {
+	table[string(c)] = func(ctx context.Context, encoded json.RawMessage) Reply {
 		var args Args
 		if err := json.Unmarshal(encoded, &args); err != nil {
-			return refusal(backend.Errorf(backend.Invalid, "read the arguments of %s: %w", c, err))
+			return Refusal(backend.Errorf(backend.Invalid, "read the arguments of %s: %w", c, err))
 		}
 		result, err := run(ctx, args)
-		var answer reply
+		var answer Reply
 		if err != nil {
-			answer = refusal(err)
+			answer = Refusal(err)
 		}
 		if answer.Result, err = backend.MarshalJSON(result); err != nil {
-			return refusal(err)
+			return Refusal(err)
 		}
 		return answer
 	}
 }
 
-func refusal(err error) reply { return reply{Error: backend.Describe(err)} }
+func Refusal(err error) Reply { return Reply{Error: backend.Describe(err)} }
 
 // call sends the command to a host, once.
 func (c command[Args, Result]) call(ctx context.Context, directory store.NodeDirectory, host store.NodeHost, args Args) (Result, error) {
@@ -73,7 +73,7 @@ func (c command[Args, Result]) call(ctx context.Context, directory store.NodeDir
 	if err != nil {
 		return result, err
 	}
-	asked := request{Version: protocolVersion, Command: string(c), Args: encoded}
+	asked := Request{Version: ProtocolVersion, Command: string(c), Args: encoded}
 	if deadline, limited := ctx.Deadline(); limited {
 		asked.Within = time.Until(deadline)
 	}
@@ -83,7 +83,7 @@ func (c command[Args, Result]) call(ctx context.Context, directory store.NodeDir
 	if encoded, err = directory.CallNode(ctx, host, encoded); err != nil {
 		return result, err
 	}
-	var answer reply
+	var answer Reply
 	if err = json.Unmarshal(encoded, &answer); err == nil && answer.Result != nil {
 		err = json.Unmarshal(answer.Result, &result)
 	}

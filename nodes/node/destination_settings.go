@@ -12,6 +12,8 @@ import (
 	"qdesk/messages/intake"
 )
 
+const maxProgramTimeout = time.Hour
+
 // Source is a queue that feeds an output or receive node.
 type Source struct {
 	// Context is that of the queue.
@@ -30,7 +32,7 @@ func (s Source) Validate() error {
 }
 
 // ContextName is the queue's context, which is local by default.
-func (s Source) ContextName() string { return cmp.Or(s.Context, localContext) }
+func (s Source) ContextName() string { return cmp.Or(s.Context, LocalContext) }
 
 func (s Source) String() string { return fmt.Sprintf("queue %s on %s", s.Queue, s.ContextName()) }
 
@@ -75,21 +77,21 @@ func (d Destination) Validate() error {
 		return invalid("reply takes no other key: each request names its queue, on the context that it came from")
 	case !d.Reply && len(places) != 1:
 		return invalid("a destination needs exactly one of queue, topic, file and exec")
-	case d.onMachine() && d.Context != "":
+	case d.OnMachine() && d.Context != "":
 		return invalid("a file or a program is on the node's machine, and has no context")
-	case d.Topic != "" && d.ContextName() == localContext:
+	case d.Topic != "" && d.ContextName() == LocalContext:
 		return invalidSubject(subject.ValidateLiteral(d.Topic))
 	}
 	return nil
 }
 
-func (d Destination) onMachine() bool { return d.File != "" || len(d.Exec) > 0 }
+func (d Destination) OnMachine() bool { return d.File != "" || len(d.Exec) > 0 }
 
 // ContextName is the queue's or topic's context, which is local by default.
-func (d Destination) ContextName() string { return cmp.Or(d.Context, localContext) }
+func (d Destination) ContextName() string { return cmp.Or(d.Context, LocalContext) }
 
-// place is the queue or topic that a message goes to.
-func (d Destination) place(message backend.Message) string {
+// Place is the queue or topic that a message goes to.
+func (d Destination) Place(message backend.Message) string {
 	replyTo, _ := message.Attribute(intake.ReplyToAttribute)
 	return cmp.Or(d.Queue, d.Topic, replyTo)
 }

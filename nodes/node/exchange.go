@@ -41,8 +41,8 @@ var fieldTypes = map[Exchange]tibrv.Type{
 	RVBinaryToBLOB: tibrv.TypeOpaque, RVStringToBLOB: tibrv.TypeString, RVXMLToBLOB: tibrv.TypeXML,
 }
 
-// exchange is the node's exchange as its constant spells it. An unknown one stays as it was written.
-func (s Settings) exchange() Exchange {
+// ExchangeInUse is the node's exchange as its constant spells it. An unknown one stays as it was written.
+func (s Settings) ExchangeInUse() Exchange {
 	for _, known := range Exchanges(s.Kind) {
 		if strings.EqualFold(string(known), string(s.Exchange)) {
 			return known
@@ -56,7 +56,7 @@ func (s Settings) format() tibrv.Format {
 }
 
 func (s Settings) validateExchange() error {
-	exchange := s.exchange()
+	exchange := s.ExchangeInUse()
 	_, hasField := fieldTypes[exchange]
 	switch err := oneOf("exchange", exchange, Exchanges(s.Kind)...); {
 	case err != nil:
@@ -87,9 +87,9 @@ func (s Settings) fieldName() (string, error) {
 	return name, nil
 }
 
-// pack applies an output node's exchange to a body.
-func (s Settings) pack(body []byte) ([]byte, error) {
-	if s.exchange() == NoExchange {
+// Pack applies an output node's exchange to a body.
+func (s Settings) Pack(body []byte) ([]byte, error) {
+	if s.ExchangeInUse() == NoExchange {
 		return body, nil
 	}
 	message, err := s.compose(body)
@@ -97,7 +97,7 @@ func (s Settings) pack(body []byte) ([]byte, error) {
 		body, err = tibrv.Append(nil, message)
 	}
 	if err != nil {
-		return nil, invalid("%s: %w", s.exchange(), err)
+		return nil, invalid("%s: %w", s.ExchangeInUse(), err)
 	}
 	return body, nil
 }
@@ -107,7 +107,7 @@ func (s Settings) compose(body []byte) (tibrv.Message, error) {
 	if err != nil {
 		return nil, err
 	}
-	switch fieldTypes[s.exchange()] {
+	switch fieldTypes[s.ExchangeInUse()] {
 	case tibrv.TypeOpaque:
 		return tibrv.Message{tibrv.Opaque(name, body)}, nil
 	case tibrv.TypeString:
@@ -120,11 +120,11 @@ func (s Settings) compose(body []byte) (tibrv.Message, error) {
 	}
 }
 
-// unpack applies an input node's exchange, and then its parser, to a body.
-func (s Settings) unpack(body []byte) (_ []byte, err error) {
-	if s.exchange() != NoExchange {
+// Unpack applies an input node's exchange, and then its parser, to a body.
+func (s Settings) Unpack(body []byte) (_ []byte, err error) {
+	if s.ExchangeInUse() != NoExchange {
 		if body, err = s.extract(body); err != nil {
-			return nil, invalid("%s: %w", s.exchange(), err)
+			return nil, invalid("%s: %w", s.ExchangeInUse(), err)
 		}
 	}
 	return body, s.Parse.check(body)
@@ -135,7 +135,7 @@ func (s Settings) extract(body []byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	want, hasField := fieldTypes[s.exchange()]
+	want, hasField := fieldTypes[s.ExchangeInUse()]
 	if !hasField {
 		return s.format().ToXML(message)
 	}
@@ -162,10 +162,10 @@ type Override struct {
 	Field    string   `json:"field,omitempty"`
 }
 
-// apply keeps the node's field only for an exchange that has a use for one.
-func (o Override) apply(s Settings) (Settings, error) {
+// Apply keeps the node's field only for an exchange that has a use for one.
+func (o Override) Apply(s Settings) (Settings, error) {
 	s.Subject, s.Exchange = cmp.Or(o.Subject, s.Subject), cmp.Or(o.Exchange, s.Exchange)
-	if _, hasField := fieldTypes[s.exchange()]; !hasField || o.Field != "" {
+	if _, hasField := fieldTypes[s.ExchangeInUse()]; !hasField || o.Field != "" {
 		s.Field = o.Field
 	}
 	return s, cmp.Or(invalidSubject(subject.ValidateLiteral(s.Subject)), s.validateExchange())

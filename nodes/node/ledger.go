@@ -2,19 +2,21 @@ package node
 
 import (
 	"context"
+	"fmt"
 	"iter"
 
 	"qdesk/backend"
 	"qdesk/backend/store"
 	"qdesk/nodes/certified"
+	"qdesk/nodes/distributed"
 )
 
 const (
-	previewCommand command[certified.Command, certified.Effect] = "ledger.preview"
-	applyCommand   command[certified.Command, certified.Effect] = "ledger.apply"
+	PreviewCommand command[certified.Command, certified.Effect] = "ledger.preview"
+	ApplyCommand   command[certified.Command, certified.Effect] = "ledger.apply"
 )
 
-func ledgerStore(engine backend.Conn) (store.LedgerStore, error) {
+func LedgerStore(engine backend.Conn) (store.LedgerStore, error) {
 	return backend.As[store.LedgerStore](engine, "keep ledgers")
 }
 
@@ -37,7 +39,7 @@ func (c *Client) ledgerOf(ctx context.Context, name string) (store.LedgerStore, 
 	if !status.HasLedger() {
 		return nil, "", noLedger(status)
 	}
-	store, err := ledgerStore(c.engine)
+	store, err := LedgerStore(c.engine)
 	return store, string(status.CMName), err
 }
 
@@ -64,7 +66,7 @@ func (c *Client) Held(ctx context.Context, name string, want certified.Range) it
 			return
 		}
 		for delivery, err := range certified.Held(ctx, store, sender, want) {
-			if !yield(labelled(delivery), err) {
+			if !yield(Labelled(delivery), err) {
 				return
 			}
 		}
@@ -79,7 +81,7 @@ func (c *Client) Preview(ctx context.Context, name string, command certified.Com
 	if _, _, err := c.ledgerOf(ctx, name); err != nil {
 		return certified.Effect{}, err
 	}
-	effect, err := ask(ctx, c, name, previewCommand, command)
+	effect, err := ask(ctx, c, name, PreviewCommand, command)
 	if backend.KindOf(err) == backend.Unknown {
 		err = backend.Errorf(backend.Unreachable, "node %s did not answer, and nothing was changed", name)
 	}
@@ -88,5 +90,25 @@ func (c *Client) Preview(ctx context.Context, name string, command certified.Com
 
 // Apply has a running node carry out a ledger command.
 func (c *Client) Apply(ctx context.Context, name string, command certified.Command) (certified.Effect, error) {
-	return ask(ctx, c, name, applyCommand, command)
+	return ask(ctx, c, name, ApplyCommand, command)
+}
+
+// Members lists the distributed queue that a node belongs to, whether or not the node is running.
+func (c *Client) Members(ctx context.Context, name string) ([]distributed.Report, error) {
+	status, err := c.Describe(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	if status.Delivery != DistributedQueue {
+		return nil, invalid("%s is not a member of a distributed queue", name)
+	}
+	store, err := LedgerStore(c.engine)
+	if err != nil {
+		return nil, err
+	}
+	members, err := distributed.Members(ctx, store, string(status.CMName))
+	if err != nil {
+		return nil, fmt.Errorf("list the members of %s: %w", status.CMName, err)
+	}
+	return members, nil
 }

@@ -12,7 +12,7 @@ const (
 	defaultActivation = 3500 * time.Millisecond
 )
 
-func (s Settings) memberConfig() distributed.Config {
+func (s Settings) MemberConfig() distributed.Config {
 	one := new(1)
 	return distributed.Config{Group: s.CMName, Profile: distributed.Profile{
 		Subject: s.Subject, CompleteTime: s.CompleteTime,
@@ -37,5 +37,5 @@ func (s Settings) validateMember() error {
 	case s.Subject == "":
 		return nil // refused as for any node
 	}
-	return s.memberConfig().Validate()
+	return s.MemberConfig().Validate()
 }

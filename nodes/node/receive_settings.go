@@ -34,12 +34,12 @@ func (s Settings) validateReceive() error {
 	case s.ContentDedup && (!s.Create || !intake.IsFIFO(s.From.Queue)):
 		return invalid("content_dedup needs create: true, and a queue whose name ends in .fifo")
 	}
-	_, _, err := s.expressions()
+	_, _, err := s.Expressions()
 	return cmp.Or(s.checkNotOwnSource(), err)
 }
 
-// expressions are nil where they are not set.
-func (s Settings) expressions() (key, jobID *search.Field, err error) {
+// Expressions are nil where they are not set.
+func (s Settings) Expressions() (key, jobID *search.Field, err error) {
 	if s.SequenceKey != "" {
 		if key, err = search.CompileField(s.SequenceKey); err != nil {
 			return nil, nil, invalid("sequence_key: %w", err)
@@ -53,11 +53,11 @@ func (s Settings) expressions() (key, jobID *search.Field, err error) {
 	return key, jobID, nil
 }
 
-func (s Settings) jobMessages() int { return cmp.Or(s.MaxMessages, 1) }
+func (s Settings) JobMessages() int { return cmp.Or(s.MaxMessages, 1) }
 
-func (s Settings) workers() int { return cmp.Or(s.Workers, defaultWorkers) }
+func (s Settings) WorkerCount() int { return cmp.Or(s.Workers, defaultWorkers) }
 
-func (s Settings) hold() time.Duration { return cmp.Or(s.Hold, intake.Hold) }
+func (s Settings) HoldTime() time.Duration { return cmp.Or(s.Hold, intake.Hold) }
 
 // describeReceive puts the source where other kinds have their subject.
 func (s Settings) describeReceive(status *Status) {
@@ -65,9 +65,9 @@ func (s Settings) describeReceive(status *Status) {
 		status.Subject = s.From.ContextName() + "/" + s.From.Queue
 	}
 	status.Delivery = AtLeastOnce
-	status.Details.Add("max_messages", backend.Int(s.jobMessages()))
-	status.Details.Add("workers", backend.Int(s.workers()))
-	status.Details.Add("hold", backend.Text(s.hold().String()))
+	status.Details.Add("max_messages", backend.Int(s.JobMessages()))
+	status.Details.Add("workers", backend.Int(s.WorkerCount()))
+	status.Details.Add("hold", backend.Text(s.HoldTime().String()))
 	if s.SequenceKey != "" {
 		status.Details.Add("sequence_key", backend.Text(s.SequenceKey))
 	}

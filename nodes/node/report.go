@@ -64,5 +64,5 @@ func (s Status) ContextName() string {
 	if name := s.Details.Get("context"); name.Known() {
 		return name.String()
 	}
-	return localContext
+	return LocalContext
 }

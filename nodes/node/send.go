@@ -15,9 +15,9 @@ const (
 	requestBytes = 512 << 10
 )
 
-const sendCommand command[sendArgs, []uint64] = "send"
+const SendCommand command[SendArgs, []uint64] = "send"
 
-type sendArgs struct {
+type SendArgs struct {
 	Override
 	Messages []sendMessage `json:"messages"`
 }
@@ -45,7 +45,7 @@ func (c *Client) SendAs(ctx context.Context, name string, override Override, mes
 			err := invalid("the message has %d bytes, and a node takes at most %d MiB", size, MaxMessageBytes>>20)
 			return append(outcomes, backend.Sent{Err: err})
 		}
-		seqnos, err := ask(ctx, c, name, sendCommand, sendArgs{override, firstRequest(rest)})
+		seqnos, err := ask(ctx, c, name, SendCommand, SendArgs{override, firstRequest(rest)})
 		for _, seqno := range seqnos {
 			var sent backend.Sent
 			if seqno > 0 {
@@ -70,7 +70,7 @@ func firstRequest(messages []backend.Message) []sendMessage {
 		if size += message.Size(); size > requestBytes && len(request) > 0 {
 			break
 		}
-		request = append(request, sendMessage{message.Body, message.Attributes, timeLimitOf(message)})
+		request = append(request, sendMessage{message.Body, message.Attributes, TimeLimitOf(message)})
 	}
 	return request
 }

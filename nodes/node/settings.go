@@ -1,3 +1,5 @@
+// Package node describes the running endpoints: their settings and status, the
+// commands that they answer, and the client that sends those. Package host runs them.
 package node
 
 import (
@@ -59,7 +61,7 @@ const (
 const (
 	fileLedger   = "file"
 	memoryLedger = "memory"
-	localContext = "local"
+	LocalContext = "local"
 )
 
 // Settings are the keys of one node. Empty values stand for the defaults.
@@ -211,9 +213,9 @@ type Settings struct {
 // ContextName is the context that carries the node's subject, which is local by default.
 func (s Settings) ContextName() string {
 	if s.Kind == Sink {
-		return localContext
+		return LocalContext
 	}
-	return cmp.Or(s.Context, localContext)
+	return cmp.Or(s.Context, LocalContext)
 }
 
 // destinations are those of `to`, `failure` and `catch` that are set.
@@ -231,7 +233,7 @@ func (s Settings) Contexts() []string {
 		names = append(names, s.From.ContextName())
 	}
 	for _, d := range s.destinations() {
-		if !d.onMachine() && !d.Reply {
+		if !d.OnMachine() && !d.Reply {
 			names = append(names, d.ContextName())
 		}
 	}
@@ -241,7 +243,7 @@ func (s Settings) Contexts() []string {
 
 // DangerOn is what the node does to a context: an input node only listens on its own.
 func (s Settings) DangerOn(context string) backend.Danger {
-	if context == s.Context && context != localContext && !slices.Contains(s.Contexts(), context) {
+	if context == s.Context && context != LocalContext && !slices.Contains(s.Contexts(), context) {
 		return backend.Read
 	}
 	return backend.Write
@@ -257,7 +259,7 @@ func (s Settings) DiscardsAtStart() string {
 
 func (s Settings) requestsOld() bool { return s.RequestOld == nil || *s.RequestOld }
 
-func (s Settings) confirmMode() ConfirmMode {
+func (s Settings) ConfirmMode() ConfirmMode {
 	if s.Kind == Receive && s.Failure != nil {
 		return cmp.Or(s.Confirm, ConfirmOnSuccessAndFailure)
 	}

@@ -43,10 +43,10 @@ func (s Settings) validateSink() error {
 		return invalid("certified delivery needs a cm_name, by which the other side knows this node")
 	case s.To != nil && s.Context != "":
 		return invalid("a sink node takes context, with JNDI's destination, or to: {context: NAME, queue: NAME}, not both")
-	case s.To != nil && s.To.onMachine():
+	case s.To != nil && s.To.OnMachine():
 		return invalid("a sink node's to is a queue or a topic")
 	}
-	_, err := s.retryPolicy()
+	_, err := s.RetryPolicy()
 	err = cmp.Or(err, oneOf("delivery", s.Delivery, Reliable, Certified), s.checkRowOptions())
 	if s.From != nil {
 		return cmp.Or(err, s.checkNotOwnSource())
@@ -54,16 +54,16 @@ func (s Settings) validateSink() error {
 	return cmp.Or(err, s.validateListening())
 }
 
-func (s Settings) retryPolicy() (retry.Policy, error) {
+func (s Settings) RetryPolicy() (retry.Policy, error) {
 	return sink.Policy(s.ReconnectionPolicy, s.ReconnectionBound, s.Period)
 }
 
-func (s Settings) rowOptions() rows.Options {
+func (s Settings) RowOptions() rows.Options {
 	return rows.Options{Format: s.Format, Delimiter: s.Delimiter, Decimal: s.Decimal, Encoding: s.Encoding, Header: s.Header, SkipRows: s.SkipRows}
 }
 
 func (s Settings) checkRowOptions() error {
-	if err := s.rowOptions().Check(); err != nil {
+	if err := s.RowOptions().Check(); err != nil {
 		return invalid("%w", err)
 	}
 	return nil
@@ -72,7 +72,7 @@ func (s Settings) checkRowOptions() error {
 // UsesFactory reports whether the node connects by its document, and not by a context of the settings.
 func (s Settings) UsesFactory() bool { return s.Kind == Sink && s.To == nil && s.Context == "" }
 
-func (s Settings) sinkRequest() sinkdoc.Request {
+func (s Settings) SinkRequest() sinkdoc.Request {
 	return sinkdoc.Request{
 		Document:   cmp.Or(string(s.ConnectionDocument), filepath.Join(s.Folder, sinkdoc.DefaultDocument)),
 		Connection: s.Connection, Access: s.Access, Schema: s.Schema, Event: s.Event,

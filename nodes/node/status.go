@@ -88,12 +88,12 @@ func (s Status) LedgerEndsWithNode() bool {
 	return s.State == Running && s.HasLedger() && s.Details.Get("ledger").String() == memoryLedger
 }
 
-// keepsTrashDetail says whether a listening node has the trash as its last resort.
-const keepsTrashDetail = "keeps_trash"
+// KeepsTrashDetail says whether a listening node has the trash as its last resort.
+const KeepsTrashDetail = "keeps_trash"
 
 // UnprotectedBacklog counts the waiting reliable messages that a stop could lose, because the node keeps no trash.
 func (s Status) UnprotectedBacklog() int64 {
-	if s.Delivery != Reliable || s.Details.Get(keepsTrashDetail) != backend.Bool(false) {
+	if s.Delivery != Reliable || s.Details.Get(KeepsTrashDetail) != backend.Bool(false) {
 		return 0
 	}
 	waiting, _ := s.Details.Get("queue_count").Int64()
@@ -115,13 +115,13 @@ func (s Settings) Describe() Status {
 		}
 	}
 	add("context", backend.Text(s.Context), s.Context != "")
-	add("exchange", backend.Text(string(s.exchange())), s.Exchange != "")
+	add("exchange", backend.Text(string(s.ExchangeInUse())), s.Exchange != "")
 	add("field", backend.Text(s.Field), s.Field != "")
 	add("parse", backend.Text(string(s.Parse)), s.Parse != "")
 	add("ledger", backend.Text(cmp.Or(s.Ledger, fileLedger)), status.HasLedger())
 	add("time_limit", backend.Text(s.TimeLimit.String()), s.TimeLimit > 0)
 	add("request_old", backend.Bool(s.requestsOld()), s.Kind != Output && s.Delivery == Certified)
-	add("confirm", backend.Text(string(s.confirmMode())), s.To != nil && s.Kind != Sink)
+	add("confirm", backend.Text(string(s.ConfirmMode())), s.To != nil && s.Kind != Sink)
 	add("from", backend.Text(fmt.Sprint(s.From)), s.From != nil)
 	add("to", backend.Text(fmt.Sprint(s.To)), s.To != nil)
 	add("failure", backend.Text(fmt.Sprint(s.Failure)), s.Failure != nil)

@@ -16,7 +16,7 @@ func LimitTime(message *backend.Message, limit time.Duration) {
 	}
 }
 
-func timeLimitOf(message backend.Message) time.Duration {
+func TimeLimitOf(message backend.Message) time.Duration {
 	limit, _ := message.Details.Get(timeLimitDetail).Int64()
 	return time.Duration(limit)
 }

@@ -63,7 +63,7 @@ func (s Settings) Validate() error {
 
 // checkContext keeps all but reliable delivery on the engine.
 func (s Settings) checkContext() error {
-	if s.ContextName() != localContext && (s.CMName != "" || cmp.Or(s.Delivery, Reliable) != Reliable) {
+	if s.ContextName() != LocalContext && (s.CMName != "" || cmp.Or(s.Delivery, Reliable) != Reliable) {
 		return backend.Errorf(backend.Invalid, "a node on context %s can only be reliable: TIBCO's certified protocol is unpublished, "+
 			"so certified delivery and distributed queues run on qdesk's engine alone", s.Context).
 			WithHint("leave out context, or delivery and cm_name")
@@ -136,7 +136,7 @@ func (s Settings) validateOutput() error {
 	if err := subject.ValidateLiteral(s.Subject); err != nil || s.Delivery != Certified {
 		return invalidSubject(err)
 	}
-	return s.senderConfig().Validate()
+	return s.SenderConfig().Validate()
 }
 
 func (s Settings) validateInput() error {
@@ -156,7 +156,7 @@ func (s Settings) validateListening() error {
 		}
 	}
 	if s.Delivery == Certified {
-		return s.listenerConfig().Validate()
+		return s.ListenerConfig().Validate()
 	}
 	return nil
 }

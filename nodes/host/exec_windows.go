@@ -1,0 +1,6 @@
+package host
+
+import "os/exec"
+
+// killWithChildren changes nothing: Windows has no process group that can be killed.
+func killWithChildren(*exec.Cmd) {}

@@ -1,0 +1,178 @@
+package host
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"qdesk/backend"
+	"qdesk/nodes/node"
+)
+
+const (
+	sourceBatch = 10
+	sourceWait  = time.Second
+)
+
+// outlet is how an output node's messages leave: reliably or certified.
+type outlet interface {
+	// send returns one number for each leading message that left, and an error if that is not all. Reliable messages have number 0.
+	send(ctx context.Context, subject string, messages []backend.Message) ([]uint64, error)
+	worker
+}
+
+// output sends what `node send` and its `from` queue give it.
+type output struct {
+	outlet
+	node         *Node
+	source       backend.Receiver
+	failure      *wire
+	retrier      retrier
+	sent, failed atomic.Int64
+}
+
+func startOutput(ctx context.Context, n *Node) (_ worker, err error) {
+	o := &output{node: n, retrier: retrier{node: n, name: "SOURCE"}}
+	if from := n.settings.From; from != nil {
+		if o.source, err = n.openSource(ctx); err != nil {
+			return nil, fmt.Errorf("from %s: %w", from, err)
+		}
+	}
+	if o.failure, err = n.openWire(ctx, "failure", "DESTINATION.FAILURE", n.settings.Failure); err != nil {
+		return nil, err
+	}
+	open := openReliableOutlet
+	if n.settings.Delivery == node.Certified {
+		open = openLedgerOutlet
+	}
+	if o.outlet, err = open(ctx, n); err != nil {
+		return nil, err
+	}
+	node.SendCommand.Handle(n.handlers, o.answerSend)
+	return o, nil
+}
+
+func (o *output) answerSend(ctx context.Context, args node.SendArgs) ([]uint64, error) {
+	settings, err := args.Apply(o.node.settings)
+	if err != nil {
+		return nil, err
+	}
+	messages := make([]backend.Message, len(args.Messages))
+	for i, message := range args.Messages {
+		messages[i] = backend.Message{Body: message.Body, Attributes: message.Attributes}
+		node.LimitTime(&messages[i], message.TimeLimit)
+	}
+	seqnos, err := o.emit(ctx, settings, messages)
+	if err != nil {
+		o.failed.Add(1)
+	}
+	return seqnos, err
+}
+
+// emit converts messages and sends them, up to the first that fails in either.
+func (o *output) emit(ctx context.Context, s node.Settings, messages []backend.Message) ([]uint64, error) {
+	var packed []backend.Message
+	var refused error
+	for _, message := range messages {
+		var body []byte
+		if body, refused = s.Pack(message.Body); refused != nil {
+			refused = withoutContent(refused, message.Body)
+			break
+		}
+		packed = append(packed, o.node.converted(s, message, body))
+	}
+	if len(packed) == 0 {
+		return nil, refused
+	}
+	began := time.Now()
+	seqnos, err := o.send(ctx, s.Subject, packed)
+	o.sent.Add(int64(len(seqnos)))
+	o.node.traceService("SEND", "%s took %d of %d messages in %s", s.ContextName(), len(seqnos), len(packed), time.Since(began).Round(time.Microsecond))
+	for i, seqno := range seqnos {
+		o.node.traceUser("SENT", "sent %s, of %d bytes, with exchange %s", messageID{subject: s.Subject, seqno: seqno}, len(packed[i].Body), s.ExchangeInUse())
+	}
+	return seqnos, cmp.Or(err, refused)
+}
+
+func (o *output) run(ctx context.Context) error {
+	if o.source == nil {
+		return o.outlet.run(ctx)
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	drained := make(chan struct{})
+	go func() {
+		defer close(drained)
+		o.drain(ctx)
+	}()
+	defer func() { cancel(); <-drained }()
+	return o.outlet.run(ctx)
+}
+
+func (o *output) drain(ctx context.Context) {
+	for ctx.Err() == nil {
+		if err := o.forward(ctx); err != nil {
+			o.retrier.failed(ctx, fmt.Errorf("from %s: %w", o.node.settings.From, err))
+		} else {
+			o.retrier.succeeded()
+		}
+	}
+}
+
+// forward moves one batch. A message leaves its queue only once it has been sent.
+func (o *output) forward(ctx context.Context) error {
+	ctx, cancel := attempt(ctx)
+	defer cancel()
+	queue := o.node.settings.From.Queue
+	messages, err := o.source.Receive(ctx, queue, backend.ReceiveOptions{Max: sourceBatch, Wait: sourceWait})
+	if err != nil || len(messages) == 0 {
+		return err
+	}
+	receipts := make([]string, len(messages))
+	for i, message := range messages {
+		receipts[i] = message.Receipt
+	}
+	done, err := o.passOn(ctx, messages)
+	return cmp.Or(err,
+		errors.Join(o.source.Confirm(ctx, queue, receipts[:done])...),
+		errors.Join(o.source.Release(ctx, queue, receipts[done:])...))
+}
+
+// passOn returns how many leading messages were sent or, if they never can be, went to `failure`.
+func (o *output) passOn(ctx context.Context, taken []backend.Message) (int, error) {
+	messages := make([]backend.Message, len(taken))
+	for i, message := range taken {
+		messages[i] = node.Portable(message)
+		messages[i].Durable = true
+	}
+	seqnos, err := o.emit(ctx, o.node.settings, messages)
+	done := len(seqnos)
+	if backend.KindOf(err) != backend.Invalid {
+		return done, err
+	}
+	// A refusal may be of the whole batch, so the rest go one at a time.
+	for ; done < len(messages); done++ {
+		_, err := o.emit(ctx, o.node.settings, messages[done:done+1])
+		if backend.KindOf(err) == backend.Invalid && o.failure != nil {
+			refused := parcel{messages[done], o.node.settings.Subject, o.node.queuedID(taken[done])}
+			if err = o.failure.divert(ctx, refused, err); err == nil {
+				o.failed.Add(1)
+			}
+		}
+		if err != nil {
+			return done, err
+		}
+	}
+	return done, nil
+}
+
+func (o *output) report(ctx context.Context, status *node.Status) {
+	status.Counters.Add(node.CounterSent, backend.Int(o.sent.Load()))
+	o.outlet.report(ctx, status)
+	status.Counters.Add(node.CounterFailed, backend.Int(o.failed.Load()))
+	if o.source != nil {
+		status.Counters.Add(node.CounterRetries, backend.Int(o.retrier.total.Load()))
+	}
+}

@@ -1,0 +1,106 @@
+package host
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"qdesk/backend"
+	"qdesk/nodes/certified"
+	"qdesk/nodes/node"
+)
+
+// route makes one attempt at `to`, and turns to `failure` or `catch` when that seems hopeless.
+// It returns nil when the message is dealt with, which those two achieve only if failureCounts.
+func (in *input) route(ctx context.Context, delivery certified.Delivery, failureCounts bool) error {
+	s, id := in.node.settings, in.current.messageID
+	message, err := in.prepare(delivery)
+	if err != nil {
+		return in.divert(ctx, in.failure, message, err, failureCounts)
+	}
+	if err = in.to.deliver(ctx, message); err == nil {
+		in.delivered.Add(1)
+		in.retrier.succeeded()
+		in.node.traceUser("DELIVERED", "%s, of %d bytes, went to %s", id, len(message.Body), s.To)
+		return nil
+	}
+	err = fmt.Errorf("deliver %s to %s: %w", id, s.To, err)
+	if in.current.attempts++; backend.KindOf(err) != backend.Invalid && in.current.attempts < attemptsBeforeFailure {
+		return err
+	}
+	return in.divert(ctx, in.catch, message, err, failureCounts)
+}
+
+// prepare labels and converts a message. With an error, its body is as it came.
+func (in *input) prepare(delivery certified.Delivery) (parcel, error) {
+	s := in.node.settings
+	// The members of a distributed queue must agree on an id, and two listeners must not.
+	p := parcel{Message: node.Labelled(delivery), group: delivery.Subject, id: []string{cmp.Or(s.CMName, in.node.name), delivery.ID}}
+	body, err := s.Unpack(p.Body)
+	if err != nil {
+		return p, invalid("convert %s: %w", idOf(delivery), withoutContent(err, p.Body))
+	}
+	p.Message = in.node.converted(s, p.Message, body)
+	return p, nil
+}
+
+// divert gives the message in hand to a terminal other than `to`, once.
+func (in *input) divert(ctx context.Context, aside *wire, message parcel, cause error, counts bool) error {
+	in.current.refused = backend.KindOf(cause) == backend.Invalid
+	if aside == nil || in.current.copied {
+		return cause
+	}
+	if err := aside.divert(ctx, message, cause); err != nil {
+		return err
+	}
+	in.current.copied = true
+	in.failed.Add(1)
+	in.node.traceUser("DIVERTED", "%s went to %s", in.current.messageID, aside.destination)
+	if !counts {
+		return cause
+	}
+	in.retrier.reset()
+	return nil
+}
+
+// wire is a terminal of an input or output node, with what it is connected to.
+type wire struct {
+	node *Node
+	// advisory is logged for each message that is diverted here.
+	advisory    string
+	destination *node.Destination
+	terminal    terminal
+}
+
+// openWire returns nil for a terminal that the settings leave out.
+func (n *Node) openWire(ctx context.Context, key, advisory string, destination *node.Destination) (*wire, error) {
+	if destination == nil {
+		return nil, nil //nolint:nilnil // An absent terminal is no error.
+	}
+	opened, err := n.openTerminal(ctx, *destination)
+	if err != nil {
+		return nil, fmt.Errorf("%s %s: %w", key, destination, err)
+	}
+	return &wire{n, advisory, destination, opened}, nil
+}
+
+// deliver is one attempt, with a time limit of its own: a `to` that hangs must not use up that of `catch`.
+func (w *wire) deliver(ctx context.Context, message parcel) error {
+	ctx, cancel := attempt(ctx)
+	defer cancel()
+	began := time.Now()
+	err := w.terminal.store(ctx, fit(w.destination, message))
+	w.node.traceService("STORE", "%s answered in %s, stored: %t", w.destination, time.Since(began).Round(time.Microsecond), err == nil)
+	return err
+}
+
+// divert delivers a message with the reason why it came here, and warns of it.
+func (w *wire) divert(ctx context.Context, message parcel, cause error) error {
+	message.Message = withAttributes(message.Message, backend.TextAttribute(node.ErrorAttribute, cause.Error()))
+	if err := w.deliver(ctx, message); err != nil {
+		return fmt.Errorf("%s; and to %s: %w", cause.Error(), w.destination, err)
+	}
+	w.node.announce(backend.ClassWarn, w.advisory, fmt.Sprintf("%s; it went to %s", cause, w.destination), nil)
+	return nil
+}

@@ -1,0 +1,243 @@
+package host
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"sync/atomic"
+
+	"qdesk/backend"
+	"qdesk/codec/rows"
+	"qdesk/codec/tuple"
+	"qdesk/nodes/certified"
+	"qdesk/nodes/node"
+	"qdesk/nodes/sinkdoc"
+)
+
+// sinkWorker turns each message of its source into rows, and each row into a message, in order.
+type sinkWorker struct {
+	node   *Node
+	inlet  inlet
+	to     *sinkConnection
+	schema tuple.Schema
+	// failure is nil if the node has none.
+	failure        terminal
+	source, divert retrier
+	drain          drain
+	narrows        *narrows
+
+	received, confirmed, failed atomic.Int64
+}
+
+// badRow is a row that can never be sent, with the one reason.
+type badRow struct {
+	text   []byte
+	line   int
+	reason error
+}
+
+func startSink(ctx context.Context, n *Node) (_ worker, err error) {
+	s := n.settings
+	resolved, problems := sinkdoc.Resolve(s.SinkRequest())
+	if len(problems) > 0 {
+		return nil, sinkdoc.Error(problems)
+	}
+	w := &sinkWorker{
+		node: n, schema: resolved.Layout.Columns(),
+		source: retrier{node: n, name: "SOURCE"}, divert: retrier{node: n, name: "DESTINATION"},
+		narrows: &narrows{node: n, place: "that become rows", drops: backend.AllParts, why: "a sink reads only the body"},
+	}
+	if s.Failure != nil {
+		if w.failure, err = n.openTerminal(ctx, *s.Failure); err != nil {
+			return nil, fmt.Errorf("failure %s: %w", s.Failure, err)
+		}
+	}
+	if w.to, err = n.connectSink(ctx, resolved); err != nil {
+		return nil, err
+	}
+	if w.inlet, err = n.openSinkInlet(ctx, w.overflow); err != nil {
+		return nil, errors.Join(err, w.to.close())
+	}
+	return w, nil
+}
+
+func (w *sinkWorker) run(ctx context.Context) error {
+	err := w.to.await()
+	if w.drain.over = err != nil; err == nil {
+		err = w.serve(ctx)
+	}
+	if ctx.Err() != nil {
+		err = nil
+	}
+	_ = w.work(ended(ctx), w.inlet.Rest()) // what it cannot send is in the trash, with the reason
+	return err
+}
+
+func (w *sinkWorker) serve(ctx context.Context) error {
+	for ctx.Err() == nil {
+		batch, err := w.inlet.Next(ctx)
+		if errors.Is(err, certified.ErrClosed) {
+			return err
+		}
+		if err != nil {
+			w.source.failed(ctx, fmt.Errorf("read %s: %w", w.node.settings.Describe().Subject, err))
+			continue
+		}
+		w.source.succeeded()
+		if err := w.work(ctx, batch); err != nil && ctx.Err() == nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// work stops at the first message that it cannot finish. That one and the rest stay with their source, or else go to the trash.
+func (w *sinkWorker) work(ctx context.Context, batch []certified.Delivery) error {
+	for i, delivery := range batch {
+		if delivery.Certified && ctx.Err() != nil || !w.drain.allows(ctx) {
+			w.giveUp(w.node.endingAction(), errEnded, batch[i:])
+			return ctx.Err()
+		}
+		w.received.Add(1)
+		if err := w.drain.timed(func() error { return w.pass(ctx, delivery) }); err != nil {
+			w.drain.over = true
+			w.giveUp(w.node.endingAction(), err, batch[i:i+1])
+			w.giveUp(w.node.endingAction(), errEnded, batch[i+1:])
+			return err
+		}
+		if delivery.Certified {
+			w.confirm(ctx, delivery)
+		}
+	}
+	return nil
+}
+
+func (w *sinkWorker) confirm(ctx context.Context, delivery certified.Delivery) {
+	if err := confirmPatiently(ctx, w.inlet, delivery); err != nil {
+		w.node.announce(backend.ClassWarn, "SOURCE.CONFIRM", fmt.Sprintf("the rows of %s are sent, but it may come again: %s", origin(delivery), err), nil)
+		return
+	}
+	w.confirmed.Add(1)
+}
+
+func (w *sinkWorker) overflow(deliveries []certified.Delivery) {
+	w.giveUp(trashOverflow, errOverflow, deliveries)
+}
+
+// giveUp puts in the trash those that no source holds. They go whole, since rows cannot be read without their header.
+func (w *sinkWorker) giveUp(action string, cause error, deliveries []certified.Delivery) {
+	for _, delivery := range deliveries {
+		if !delivery.Certified {
+			w.node.lastResort.keep(action, node.Labelled(delivery), cause)
+		}
+	}
+}
+
+// pass returns nil once every row of a message is sent or set aside. Rows that do not fit
+// are dealt with first, so that a node that halts on one has sent nothing that would be repeated.
+func (w *sinkWorker) pass(ctx context.Context, delivery certified.Delivery) error {
+	w.narrows.pass(delivery.Message)
+	body := delivery.Message.Body
+	records, err := rows.ParseMessage(body, w.schema, w.node.settings.RowOptions())
+	if err != nil {
+		records = []rows.Record{{Raw: string(body), Err: err}}
+	}
+	var fit []rows.Record
+	var values []tuple.Row
+	for _, record := range records {
+		if record.Err == nil {
+			fit, values = append(fit, record), append(values, record.Row)
+			continue
+		}
+		w.to.writer.CountFailed()
+		if err := w.setAside(ctx, delivery, rowOf(record, record.Err)); err != nil {
+			return err
+		}
+	}
+	rejected, done, halt := w.to.write(ctx, values)
+	for i, reason := range rejected[:done] {
+		if reason != nil {
+			if err := w.setAside(ctx, delivery, rowOf(fit[i], reason)); err != nil {
+				return cmp.Or(halt, err)
+			}
+		}
+	}
+	if halt != nil && done < len(fit) {
+		return fmt.Errorf("line %d of %s is next: %w", fit[done].Line, origin(delivery), halt)
+	}
+	return halt
+}
+
+func rowOf(record rows.Record, reason error) badRow {
+	if record.Line > 0 {
+		reason = fmt.Errorf("line %d: %w", record.Line, reason)
+	}
+	return badRow{[]byte(record.Raw), record.Line, reason}
+}
+
+// setAside gives a row to `failure`. If that cannot be, the node halts for a message
+// that its source holds, and for any other puts the row in the trash and goes on.
+func (w *sinkWorker) setAside(ctx context.Context, delivery certified.Delivery, row badRow) error {
+	cause := fmt.Sprintf("%s: %s", origin(delivery), withoutContent(row.reason, row.text))
+	err := errors.New("the node has no failure to put it in")
+	message := backend.Message{Body: row.text, Attributes: []backend.Attribute{backend.TextAttribute(node.FailureAttribute, cause)}, Durable: delivery.Certified}
+	if w.failure != nil {
+		id := []string{w.node.name, delivery.ID, strconv.Itoa(row.line)}
+		err = w.storeFailure(ctx, fit(w.node.settings.Failure, parcel{message, cmp.Or(delivery.Subject, w.node.name), id}), delivery.Certified)
+	}
+	switch {
+	case err == nil:
+		w.node.announce(backend.ClassWarn, "DESTINATION.FAILURE", fmt.Sprintf("%s; it went to %s", cause, w.node.settings.Failure), nil)
+	case delivery.Certified:
+		return backend.Errorf(backend.Invalid, "%s; %w, so the message stays at its source", cause, err).
+			WithHint("give the node a failure that takes it, such as failure: {queue: NAME}, or remove the message; then start the node again")
+	default:
+		w.node.lastResort.keep(trashMalformed, message, fmt.Errorf("%s; %w", cause, err))
+	}
+	w.failed.Add(1)
+	return nil
+}
+
+// storeFailure waits out an outage of `failure` only while the source holds the messages behind, and never a refusal.
+func (w *sinkWorker) storeFailure(ctx context.Context, message backend.Message, held bool) error {
+	for tries := 1; ; tries++ {
+		trying, cancel := attempt(ctx)
+		err := w.failure.store(trying, message)
+		cancel()
+		if err == nil {
+			w.divert.succeeded()
+			return nil
+		}
+		err = fmt.Errorf("failure %s: %w", w.node.settings.Failure, err)
+		if backend.KindOf(err) == backend.Invalid || !held && tries >= attemptsBeforeFailure || !w.divert.failed(ctx, err) {
+			w.divert.reset()
+			return err
+		}
+	}
+}
+
+// origin names a source message in a reason.
+func origin(delivery certified.Delivery) string {
+	if delivery.Subject == "" {
+		return "message " + delivery.Message.ID
+	}
+	return idOf(delivery).String()
+}
+
+func (w *sinkWorker) Dropped() int64     { return w.inlet.Dropped() }
+func (w *sinkWorker) Gaps() backend.Gaps { return w.inlet.Gaps() }
+
+func (w *sinkWorker) report(_ context.Context, status *node.Status) {
+	w.to.report(status)
+	status.Counters.Add(node.CounterReceived, backend.Int(w.received.Load()))
+	status.Counters.Add(node.CounterConfirmed, backend.Int(w.confirmed.Load()))
+	status.Counters.Add(node.CounterFailed, backend.Int(w.failed.Load()))
+	if w.node.settings.From == nil {
+		status.Counters.Add(node.CounterDropped, backend.Int(w.inlet.Dropped()))
+		w.node.events.report(status)
+	}
+}
+
+func (w *sinkWorker) close() error { return errors.Join(w.inlet.Close(), w.to.close()) }

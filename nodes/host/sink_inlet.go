@@ -1,0 +1,54 @@
+package host
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"qdesk/backend"
+	"qdesk/messages/intake"
+	"qdesk/nodes/certified"
+)
+
+// queueInlet lets a queue stand where a subject does. Its messages count as certified, since the queue holds each until it is confirmed.
+type queueInlet struct {
+	*intake.Intake
+	node *Node
+}
+
+func (n *Node) openSinkInlet(ctx context.Context, overflow func([]certified.Delivery)) (inlet, error) {
+	from := n.settings.From
+	if from == nil {
+		return openInlet(ctx, n, overflow)
+	}
+	source, err := n.openSource(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("from %s: %w", from, err)
+	}
+	return queueInlet{intake.Open(n.life, source, from.Queue, intake.Hold), n}, nil
+}
+
+func (q queueInlet) Next(ctx context.Context) ([]certified.Delivery, error) {
+	messages, err := q.Receive(ctx, sourceBatch, intake.Poll)
+	batch := make([]certified.Delivery, len(messages))
+	for i, message := range messages {
+		batch[i] = certified.Delivery{ID: digest(q.node.queuedID(message)...), Message: message, Certified: true}
+	}
+	return batch, err
+}
+
+func (q queueInlet) Confirm(ctx context.Context, deliveries ...certified.Delivery) error {
+	messages := make([]backend.Message, len(deliveries))
+	for i, delivery := range deliveries {
+		messages[i] = delivery.Message
+	}
+	// Their receipts are spent, so the error must not be of a kind that invites another try.
+	if failed := q.Intake.Confirm(ctx, messages); len(failed) > 0 {
+		return errors.New(failed[0].Error())
+	}
+	return nil
+}
+
+func (queueInlet) Dropped() int64             { return 0 }
+func (queueInlet) Gaps() backend.Gaps         { return backend.Gaps{} }
+func (queueInlet) Rest() []certified.Delivery { return nil }

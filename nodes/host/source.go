@@ -1,0 +1,32 @@
+package host
+
+import (
+	"context"
+	"fmt"
+
+	"qdesk/backend"
+	"qdesk/messages/intake"
+)
+
+// openSource opens the node's `from` queue.
+func (n *Node) openSource(ctx context.Context) (backend.Receiver, error) {
+	from := n.settings.From
+	conn, err := n.host.Contexts(ctx, from.ContextName())
+	if err != nil {
+		return nil, err
+	}
+	if n.settings.Create {
+		if _, err := intake.CreateMissing(ctx, conn, from.Queue, n.settings.ContentDedup); err != nil {
+			return nil, err
+		}
+	}
+	receiver, err := backend.As[backend.Receiver](conn, "get messages from queues")
+	if err != nil {
+		return nil, err
+	}
+	if lossy, loses := conn.(backend.Lossy); loses {
+		n.announceDropped(fmt.Sprintf("reading %s loses %s", from, lossy.Loses()))
+	}
+	_, err = ensureQueue(ctx, conn, from.ContextName(), from.Queue)
+	return receiver, err
+}

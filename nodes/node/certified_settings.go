@@ -1,0 +1,18 @@
+package node
+
+import "qdesk/nodes/certified"
+
+func (s Settings) ListenerConfig() certified.ListenerConfig {
+	return certified.ListenerConfig{Name: s.CMName, Pattern: s.Subject, RequestOld: s.requestsOld(), Memory: s.Ledger == memoryLedger}
+}
+
+func (s Settings) SenderConfig() certified.SenderConfig {
+	config := certified.SenderConfig{
+		Name: s.CMName, Memory: s.Ledger == memoryLedger, DisallowListeners: s.DisallowListeners,
+		TimeLimit: s.TimeLimit, MaxBytes: s.LedgerMaxBytes, NoResponseEvery: s.NoResponseEvery,
+	}
+	for _, listener := range s.AddListeners {
+		config.AddListeners = append(config.AddListeners, certified.Agreement{Listener: listener, Subject: s.Subject})
+	}
+	return config
+}
