@@ -26,8 +26,8 @@ type Options struct {
 	Actions  Table
 	// Log may be nil.
 	Log *slog.Logger
-	// Launcher starts nodes; nil gives each a background process.
-	Launcher NodeLauncher
+	// HostsNodes has `node start` run nodes in this process, until the core is closed, and not each in its own.
+	HostsNodes bool
 	// Jobs lets the transfers that consoles start outlive them, as under qdesk serve.
 	Jobs bool
 	// Grace is how long an action may go on after it was told to stop; 0 is [backend.DefaultGrace].
@@ -67,7 +67,7 @@ func New(options Options) *Core {
 	core := &Core{
 		actions: options.Actions, log: options.Log, grace: options.Grace,
 		audit: &audit.File{Path: options.Settings.Paths.Audit()},
-		nodes: nodeState{launch: options.Launcher},
+		nodes: nodeState{inProcess: options.HostsNodes},
 	}
 	core.jobs.enabled = options.Jobs
 	if core.log == nil {

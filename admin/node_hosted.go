@@ -1,12 +1,81 @@
 package admin
 
 import (
+	"context"
 	"log/slog"
 	"maps"
+	"path/filepath"
+	"reflect"
 	"sync"
 
+	"qdesk/admin/config"
+	"qdesk/backend"
+	"qdesk/messages/trash"
 	"qdesk/nodes/host"
+	"qdesk/nodes/node"
+	"qdesk/nodes/sinkdoc"
 )
+
+// HostsNodes reports whether `node start` runs a node in this process.
+func (c *Core) HostsNodes() bool { return c.nodes.inProcess }
+
+// NodeSettings returns the settings of a node that this machine can host.
+func (c *Core) NodeSettings(name string) (node.Settings, error) {
+	settings, configured := c.Settings().Nodes[name]
+	if !configured {
+		return settings, node.Unknown(name)
+	}
+	return settings, nil
+}
+
+// HostNode runs a node in this process, until it is stopped or the core is
+// closed. Each context that the node changes passes the caller's guard.
+func (c *Core) HostNode(ctx context.Context, caller Caller, name string) (*host.Node, error) {
+	settings, err := c.NodeSettings(name)
+	if err != nil {
+		return nil, err
+	}
+	hosted, configured := &hostedNode{log: c.Logger("nodes").With("node", name)}, settings
+	hosted.require("", func() bool { return reflect.DeepEqual(configured, c.Settings().Nodes[name]) })
+	settings.Folder = filepath.Dir(c.Settings().Paths.Settings)
+	process := host.Host{EngineName: config.Local, Contexts: func(ctx context.Context, context string) (backend.Conn, error) {
+		target, link := Target{Context: context, Object: name, Danger: settings.DangerOn(context)}, c.link(context)
+		if err := c.Permit(caller, target); err != nil {
+			return nil, err
+		}
+		hosted.require(context, func() bool { return c.link(context) == link && c.Permit(caller, target) == nil })
+		return c.Conn(ctx, caller, context)
+	}}
+	process.LogFolder = c.Settings().Paths.NodeLogs()
+	process.Factory = func(ctx context.Context, resolved sinkdoc.Resolved) (backend.Conn, error) {
+		hosted.require("jndi:", func() bool {
+			_, err := c.permittedFactory(caller, resolved)
+			return err == nil
+		})
+		return c.openNodeFactory(ctx, caller, resolved)
+	}
+	process.OpenBin = func(origin trash.Origin, action string) *trash.Bin {
+		for _, name := range []string{settings.ContextName(), origin.Context} {
+			// A context that a reload has just removed still has its node's backlog kept.
+			if context, err := c.Context(caller, name); err == nil && !context.KeepsTrash() {
+				return nil
+			}
+		}
+		return c.Trash().Open(origin, action, caller.User)
+	}
+	if process.Engine, err = process.Contexts(ctx, config.Local); err != nil {
+		return nil, err
+	}
+	if hosted.Node, err = process.Start(ctx, name, settings); err != nil {
+		return nil, err
+	}
+	c.nodes.add(name, hosted)
+	if hosted.outdated() {
+		_ = hosted.Stop() // a failure is in the node's record and in the log
+		return nil, backend.Errorf(backend.Failed, "the settings of node %s changed while it started", name).WithHint("start it again")
+	}
+	return hosted.Node, nil
+}
 
 // hostedNode is a node in this process, with what it took from the settings.
 type hostedNode struct {

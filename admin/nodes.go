@@ -22,7 +22,7 @@ const (
 
 // nodeState is what a Core keeps about nodes.
 type nodeState struct {
-	launch NodeLauncher
+	inProcess bool
 
 	mu       sync.Mutex
 	listed   []node.Status

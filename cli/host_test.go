@@ -74,7 +74,7 @@ func newHost(t testing.TB) *host {
 	check(t, err)
 	running, err := engine.Start(settings.EngineConfig())
 	check(t, err)
-	h.core = admin.New(admin.Options{Settings: settings, Actions: actions.Table(all.Drivers()), Launcher: admin.LaunchInProcess, Jobs: true})
+	h.core = admin.New(admin.Options{Settings: settings, Actions: actions.Table(all.Drivers()), HostsNodes: true, Jobs: true})
 	t.Cleanup(func() { check(t, errors.Join(h.core.Close(), running.Close())) })
 
 	// The server's own flags must not show through.

@@ -44,7 +44,7 @@ func (in *invocation) runServe(ctx context.Context) error {
 	hangups := make(chan os.Signal, 1)
 	signal.Notify(hangups, syscall.SIGHUP)
 
-	options := admin.Options{Launcher: admin.LaunchInProcess, Jobs: true}
+	options := admin.Options{HostsNodes: true, Jobs: true}
 	return in.withCoreOf(options, in.stderr, func(core *admin.Core) error {
 		return (&server{in: in, core: core}).run(ctx, hangups)
 	})

@@ -38,7 +38,7 @@ func BenchmarkMemoryAfterLongTrafficOverShort(b *testing.B) {
 	b.Cleanup(func() { must(b, engine.Stop(paths.Engine())) })
 	settings, err := config.Parse(strings.NewReader(trafficSettings), paths, all.Drivers())
 	must(b, err)
-	core := admin.New(admin.Options{Settings: settings, Actions: actions.Table(all.Drivers()), Launcher: admin.LaunchInProcess})
+	core := admin.New(admin.Options{Settings: settings, Actions: actions.Table(all.Drivers()), HostsNodes: true})
 	defer func() { must(b, core.Close()) }()
 	for name := range settings.Nodes {
 		must(b, core.LaunchNode(b.Context(), admin.LocalCaller(), name))

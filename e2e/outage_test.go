@@ -162,7 +162,7 @@ func newTrial(t *testing.T, system brittleSystem, engine string, action int) *tr
 	must(t, err)
 	table := actions.Table(drivers)
 	tr.action = table[action]
-	tr.options = admin.Options{Settings: settings, Actions: table, Launcher: admin.LaunchInProcess, Grace: outageGrace}
+	tr.options = admin.Options{Settings: settings, Actions: table, HostsNodes: true, Grace: outageGrace}
 	tr.observer = admin.New(tr.options)
 	t.Cleanup(func() { tr.arm(healthy, 0); _ = tr.observer.Close() })
 	return tr

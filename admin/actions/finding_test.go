@@ -35,7 +35,7 @@ func newDesk(t *testing.T, home, context, text string) *desk {
 	if err != nil {
 		t.Fatal(err)
 	}
-	core := admin.New(admin.Options{Settings: settings, Actions: actions.Table(all.Drivers()), Launcher: admin.LaunchInProcess})
+	core := admin.New(admin.Options{Settings: settings, Actions: actions.Table(all.Drivers()), HostsNodes: true})
 	t.Cleanup(func() { _ = core.Close() })
 	return &desk{t: t, core: core, context: context}
 }

@@ -32,7 +32,7 @@ func coreWith(t *testing.T, text string) *admin.Core {
 	if err != nil {
 		t.Fatal(err)
 	}
-	core := admin.New(admin.Options{Settings: settings, Actions: actions.Table(all.Drivers()), Launcher: admin.LaunchInProcess})
+	core := admin.New(admin.Options{Settings: settings, Actions: actions.Table(all.Drivers()), HostsNodes: true})
 	t.Cleanup(func() {
 		_ = core.Close()
 		_ = engine.Stop(paths.Engine())

@@ -59,9 +59,9 @@ func (d *Demo) start(ctx context.Context, drivers []backend.Driver) error {
 	if d.engine, err = engine.Start(settings.EngineConfig()); err != nil {
 		return err
 	}
-	d.core = admin.New(admin.Options{Settings: settings, Actions: actions.Table(drivers), Launcher: admin.LaunchInProcess})
+	d.core = admin.New(admin.Options{Settings: settings, Actions: actions.Table(drivers), HostsNodes: true})
 	for _, name := range slices.Sorted(maps.Keys(settings.Nodes)) {
-		if err := d.core.LaunchNode(ctx, admin.LocalCaller(), name); err != nil {
+		if _, err := d.core.HostNode(ctx, admin.LocalCaller(), name); err != nil {
 			return err
 		}
 	}

@@ -123,7 +123,7 @@ func runNodes(ctx context.Context, call *admin.Call, names []string) error {
 
 func planNodeStart(ctx context.Context, call *admin.Call) (admin.Plan, error) {
 	name := call.Args.Text("node")
-	if err := call.Core.CheckNodeIsHere(ctx, call.Caller, name); err != nil {
+	if err := checkNodeIsHere(ctx, call.Core, call.Caller, name); err != nil {
 		return admin.Plan{}, err
 	}
 	plan, err := planHosting(call, name)
@@ -136,7 +136,7 @@ func planNodeStart(ctx context.Context, call *admin.Call) (admin.Plan, error) {
 		case status.State == node.Running:
 			call.Notef("%s was running already", name)
 		default:
-			if err := call.Core.LaunchNode(ctx, call.Caller, name); err != nil {
+			if err := launchNode(ctx, call, name); err != nil {
 				return err
 			}
 		}

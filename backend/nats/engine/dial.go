@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"qdesk/backend"
+	"qdesk/backend/detach"
 	"qdesk/durable"
 )
 
@@ -37,7 +38,7 @@ func Dial(ctx context.Context, config Config) (net.Conn, error) {
 	if err := makeDir(config.Dir); err != nil {
 		return nil, backend.Errorf(backend.Failed, "prepare the engine's folder: %w", durable.NameFull(err))
 	}
-	var child *Process
+	var child *detach.Process
 	var respawnAt time.Time
 	for {
 		conn, err := Attach(ctx, config.Dir)
@@ -56,7 +57,7 @@ func Dial(ctx context.Context, config Config) (net.Conn, error) {
 			if child, err = spawn(config); err != nil {
 				return nil, backend.Errorf(backend.Failed, "start the engine: %w", err)
 			}
-		case child != nil && child.hasExited():
+		case child != nil && child.HasExited():
 			// Any end but a failure to start means that the lock was taken, or is free again.
 			if child.ExitCode > 0 && child.ExitCode != exitRunning {
 				return nil, startFailure(config.Dir)
@@ -70,7 +71,7 @@ func Dial(ctx context.Context, config Config) (net.Conn, error) {
 	}
 }
 
-func spawn(config Config) (_ *Process, err error) {
+func spawn(config Config) (_ *detach.Process, err error) {
 	if !canSpawn.Load() {
 		return nil, backend.Errorf(backend.Failed, "this program does not call engine.MainIfSpawned")
 	}
@@ -88,22 +89,13 @@ func spawn(config Config) (_ *Process, err error) {
 		}
 	}
 	// The argument only names the process in a process list.
-	return Detach([]string{"engine"}, env, filepath.Join(config.Dir, logFile))
-}
-
-func (p *Process) hasExited() bool {
-	select {
-	case <-p.Exited:
-		return true
-	default:
-		return false
-	}
+	return detach.Start([]string{"engine"}, env, filepath.Join(config.Dir, logFile))
 }
 
 // awaitLoser waits for a child that another engine beat to the lock. Left
 // alone, a slow one could take the lock after that engine has been stopped.
-func awaitLoser(ctx context.Context, dir string, child *Process) {
-	for child != nil && !child.hasExited() {
+func awaitLoser(ctx context.Context, dir string, child *detach.Process) {
+	for child != nil && !child.HasExited() {
 		if pid, _ := readNumber(filepath.Join(dir, pidFile)); pid == child.PID || backend.Pause(ctx, pollInterval) != nil {
 			return
 		}

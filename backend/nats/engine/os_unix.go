@@ -31,5 +31,3 @@ func checkPrivate(dir string) error {
 	}
 	return nil
 }
-
-func detachedAttributes() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }

@@ -3,7 +3,6 @@ package engine
 import (
 	"os"
 	"path/filepath"
-	"syscall"
 
 	"golang.org/x/sys/windows"
 )
@@ -36,8 +35,4 @@ func makePrivate(dir string) error {
 func checkPrivate(dir string) error {
 	_, err := os.Lstat(dir)
 	return err
-}
-
-func detachedAttributes() *syscall.SysProcAttr {
-	return &syscall.SysProcAttr{CreationFlags: windows.DETACHED_PROCESS | windows.CREATE_NEW_PROCESS_GROUP}
 }

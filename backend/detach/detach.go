@@ -1,4 +1,5 @@
-package engine
+// Package detach starts copies of this program in the background.
+package detach
 
 import (
 	"os"
@@ -17,10 +18,10 @@ type Process struct {
 	ExitCode int
 }
 
-// Detach starts this program with args and exactly the environment env. The
+// Start starts this program with args and exactly the environment env. The
 // process outlives the caller and its terminal, inherits no pipe, and appends
 // its output to the private file logPath. It starts in the caller's folder.
-func Detach(args, env []string, logPath string) (*Process, error) {
+func Start(args, env []string, logPath string) (*Process, error) {
 	program, err := os.Executable()
 	if err != nil {
 		return nil, err
@@ -45,6 +46,16 @@ func Detach(args, env []string, logPath string) (*Process, error) {
 		close(exited)
 	}()
 	return process, nil
+}
+
+// HasExited reports whether the process has ended.
+func (p *Process) HasExited() bool {
+	select {
+	case <-p.Exited:
+		return true
+	default:
+		return false
+	}
 }
 
 func openLog(path string) (*os.File, error) {
