@@ -34,3 +34,11 @@ func Pause(ctx context.Context, d time.Duration) error {
 		return nil
 	}
 }
+
+// BackOff is a wait that doubles from First up to Most.
+type BackOff struct{ First, Most time.Duration }
+
+// After is the wait after that many tries, counted from 1.
+func (b BackOff) After(tries int) time.Duration {
+	return min(b.First<<min(max(tries-1, 0), 16), b.Most)
+}

@@ -6,6 +6,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"qdesk/backend"
 	"qdesk/themes"
 )
 
@@ -189,7 +190,7 @@ func (f *Form) draw(width, height int) box {
 	}
 	var more Line
 	if below := len(asked) - f.top - room; below > 0 {
-		more = Line{Muted("  ↓ " + Counted(below, "more field"))}
+		more = Line{Muted("  ↓ " + backend.Counted(below, "more field"))}
 	}
 	return box{f.title, themes.Accent, slices.Concat(lines, []Line{Spread(more, place, width)}, note, []Line{keys})}
 }

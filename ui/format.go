@@ -10,14 +10,6 @@ import (
 // Grouped writes a number with commas between thousands.
 func Grouped[N ~int | ~int64 | ~uint64](n N) string { return humanize.Comma(int64(n)) }
 
-// Counted writes a number with its noun, in the plural unless it is 1.
-func Counted[N ~int | ~int64 | ~uint64](n N, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return Grouped(n) + " " + noun
-}
-
 // Age writes a duration in its largest whole unit.
 func Age(d time.Duration) string {
 	const day = 24 * time.Hour

@@ -90,7 +90,7 @@ func (o *overview) healthLines(width, height int) []ui.Line {
 	var more []ui.Line
 	if len(rows) >= height {
 		rows = slices.Concat(ailing, well)[:height-2]
-		note := " and " + ui.Counted(len(o.snapshots)-len(rows), "more context")
+		note := " and " + backend.Counted(len(o.snapshots)-len(rows), "more context")
 		if len(ailing) <= len(rows) {
 			note += ", reachable"
 		}

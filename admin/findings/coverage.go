@@ -5,9 +5,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dustin/go-humanize"
-	"github.com/dustin/go-humanize/english"
-
 	"qdesk/backend"
 )
 
@@ -81,7 +78,7 @@ func (c Coverage) Hides(id string) bool {
 }
 
 func (c Coverage) String() string {
-	text := humanize.Comma(int64(c.Objects)) + " " + english.PluralWord(c.Objects, "object", "") + " read"
+	text := backend.Counted(c.Objects, "object") + " read"
 	if c.Oldest.IsZero() {
 		return text
 	}

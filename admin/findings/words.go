@@ -6,18 +6,9 @@ import (
 	"time"
 
 	"qdesk/backend"
-
-	"github.com/dustin/go-humanize"
 )
 
 func seconds(n int64) time.Duration { return time.Duration(n) * time.Second }
-
-func messages(n int64) string {
-	if n == 1 {
-		return "1 message"
-	}
-	return humanize.Comma(n) + " messages"
-}
 
 // someOf gives the first few names, and counts the rest.
 func someOf(names []string) string {

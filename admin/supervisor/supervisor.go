@@ -19,11 +19,11 @@ import (
 const (
 	// lookInterval is how soon a node without a host is noticed.
 	lookInterval = 500 * time.Millisecond
-	firstDelay   = time.Second
-	// longestDelay is also how long a node has to run for its failures to be forgotten.
-	longestDelay = time.Minute
 	startTimeout = time.Minute
 )
+
+// restartBackOff paces a failing node. One that has run for longer than Most has its failures forgotten.
+var restartBackOff = backend.BackOff{First: time.Second, Most: time.Minute}
 
 type supervisor struct {
 	core   *admin.Core
@@ -65,7 +65,7 @@ func Run(ctx context.Context, core *admin.Core, caller admin.Caller) {
 }
 
 func (s supervisor) keep(ctx context.Context, name string) {
-	var delay time.Duration
+	failures := 0
 	for ctx.Err() == nil {
 		if !s.needsHost(ctx, name) {
 			_ = backend.Pause(ctx, lookInterval)
@@ -74,7 +74,7 @@ func (s supervisor) keep(ctx context.Context, name string) {
 		began := time.Now()
 		err := s.host(ctx, name)
 		if _, taken := errors.AsType[*store.NodeTakenError](err); taken || err == nil || ctx.Err() != nil {
-			delay = 0
+			failures = 0
 			_ = backend.Pause(ctx, lookInterval)
 			continue
 		}
@@ -84,7 +84,8 @@ func (s supervisor) keep(ctx context.Context, name string) {
 			s.awaitOperator(ctx, name)
 			continue
 		}
-		delay = nextDelay(delay, time.Since(began))
+		failures = countFailure(failures, time.Since(began))
+		delay := restartBackOff.After(failures)
 		s.log.Error("a node has failed", "node", name, "retry_in", delay, "error", err)
 		s.core.Announce(ctx, backend.Entry{
 			Class: backend.ClassWarn, Name: "NODE.RESTART", Node: backend.OptionalText(name),
@@ -144,9 +145,9 @@ func (s supervisor) backOff(ctx context.Context, delay time.Duration) {
 	}
 }
 
-func nextDelay(last, ran time.Duration) time.Duration {
-	if ran > longestDelay {
-		return firstDelay
+func countFailure(failures int, ran time.Duration) int {
+	if ran > restartBackOff.Most {
+		return 1
 	}
-	return min(max(2*last, firstDelay), longestDelay)
+	return failures + 1
 }

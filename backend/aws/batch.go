@@ -12,12 +12,10 @@ import (
 	"qdesk/backend"
 )
 
-const (
-	maxBatch = 10
-	// entryBackoff is the first wait before failed entries are tried again. It doubles up to maxEntryBackoff.
-	entryBackoff    = 50 * time.Millisecond
-	maxEntryBackoff = 2 * time.Second
-)
+const maxBatch = 10
+
+// entryBackOff is the wait before failed entries are tried again.
+var entryBackOff = backend.BackOff{First: 50 * time.Millisecond, Most: 2 * time.Second}
 
 // batchReply is SQS's word on each entry. A call succeeds even when all its entries fail.
 type batchReply struct {
@@ -34,7 +32,7 @@ func entryID(place int) *string { return new(strconv.Itoa(place)) }
 // done. Entries that failed by no fault of ours are tried again. It returns the
 // error of a call that failed as a whole, which its entries get too.
 func (c *conn) runBatch(ctx context.Context, what string, call batchCall, places []int, errs []error, retries int) error {
-	for backoff := entryBackoff; ; backoff = min(2*backoff, maxEntryBackoff) {
+	for tries := 1; ; tries++ {
 		reply, err := call(ctx, places)
 		if err != nil {
 			for _, place := range places {
@@ -49,10 +47,10 @@ func (c *conn) runBatch(ctx context.Context, what string, call batchCall, places
 				again = append(again, place)
 			}
 		}
-		if goOn := len(again) > 0 && retries > 0 && backend.Pause(ctx, backoff) == nil; !goOn {
+		if len(again) == 0 || tries > retries || backend.Pause(ctx, entryBackOff.After(tries)) != nil {
 			return nil
 		}
-		places, retries = again, retries-1
+		places = again
 	}
 }
 

@@ -15,10 +15,7 @@ import (
 	"qdesk/codec/tibrv"
 )
 
-const (
-	firstRedial   = 50 * time.Millisecond
-	slowestRedial = 2 * time.Second
-)
+var redialBackOff = backend.BackOff{First: 50 * time.Millisecond, Most: 2 * time.Second}
 
 // Conn is a transport to one daemon. It outlives its sessions: after a break it
 // connects again and repeats every listen.
@@ -93,15 +90,15 @@ func (c *Conn) maintain(ctx context.Context, s *session) {
 
 // redial returns nil when ctx ends. Only an outage's first failure is raised.
 func (c *Conn) redial(ctx context.Context) *session {
-	for pause := firstRedial; ; pause = min(2*pause, slowestRedial) {
-		if backend.Pause(ctx, pause) != nil {
+	for tries := 1; ; tries++ {
+		if backend.Pause(ctx, redialBackOff.After(tries)) != nil {
 			return nil
 		}
 		s, err := c.transport.dial(ctx)
 		if err == nil {
 			return s
 		}
-		if pause == firstRedial && ctx.Err() == nil {
+		if tries == 1 && ctx.Err() == nil {
 			c.raise(backend.ClassError, reconnectFailed, reason(err))
 		}
 	}

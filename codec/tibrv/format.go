@@ -10,7 +10,8 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/ianaindex"
+
+	"qdesk/codec/textfile"
 )
 
 // Format says how values are written as text. The zero Format is ISO 8601 and UTF-8.
@@ -62,8 +63,8 @@ var charsetAliases = map[string]string{
 
 func (f Format) compile() (c converter, err error) {
 	c.charsetName = cmp.Or(charsetAliases[strings.ToUpper(f.Encoding)], f.Encoding)
-	if !strings.EqualFold(c.charsetName, "UTF-8") {
-		if c.charset, _ = ianaindex.IANA.Encoding(c.charsetName); c.charset == nil {
+	if charset := textfile.Encoding(c.charsetName); charset != encoding.Nop {
+		if c.charset = charset; c.charset == nil {
 			return c, fmt.Errorf("the encoding %q is not known; give a name such as UTF-8 or ISO-8859-15", f.Encoding)
 		}
 		if _, err := c.encode("a"); err != nil {

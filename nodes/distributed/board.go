@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"qdesk/backend"
 	"qdesk/codec/subject"
 	"qdesk/nodes/certified"
 )
@@ -17,11 +18,8 @@ const (
 	maxWaitingSize = 64 << 20
 )
 
-// A task that came back rests, for longer each time.
-const (
-	firstRest = 100 * time.Millisecond
-	maxRest   = 30 * time.Second
-)
+// rest is that of a task that came back, longer each time.
+var rest = backend.BackOff{First: 100 * time.Millisecond, Most: 30 * time.Second}
 
 type task struct {
 	certified.Delivery
@@ -141,8 +139,8 @@ func (b *board) freeSlot(worker Profile) int {
 
 func (b *board) giveBack(t *task, now time.Time) {
 	if !t.finished {
-		t.restEnd = now.Add(min(firstRest<<min(t.returns, 10), maxRest))
 		t.returns++
+		t.restEnd = now.Add(rest.After(t.returns))
 		b.waiting = slices.Insert(b.waiting, 0, t)
 	}
 }

@@ -38,7 +38,7 @@ func confirmPatiently(ctx context.Context, from inlet, deliveries ...certified.D
 	defer cancel()
 	for {
 		err := from.Confirm(ctx, deliveries...)
-		if kind := backend.KindOf(err); kind != backend.Unreachable && kind != backend.Unknown || backend.Pause(ctx, firstBackOff) != nil {
+		if kind := backend.KindOf(err); kind != backend.Unreachable && kind != backend.Unknown || backend.Pause(ctx, backOff.First) != nil {
 			return err
 		}
 	}

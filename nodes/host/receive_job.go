@@ -55,7 +55,7 @@ func (r *receiver) work(ctx context.Context, j *job) {
 		r.retries.Add(1)
 		j.trouble.Store(&err)
 		r.warn("DESTINATION.RETRY", err.Error()+"; trying again, and later messages with its key wait", j.fields())
-		_ = backend.Pause(ctx, backOff(j.attempts))
+		_ = backend.Pause(ctx, backOff.After(j.attempts))
 	}
 	r.mu.Lock()
 	r.lastJobID = j.id

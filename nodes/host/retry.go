@@ -10,9 +10,9 @@ import (
 	"qdesk/messages/intake"
 )
 
+var backOff = backend.BackOff{First: 100 * time.Millisecond, Most: 5 * time.Second}
+
 const (
-	firstBackOff = 100 * time.Millisecond
-	maxBackOff   = 5 * time.Second
 	// warnEvery spaces the warnings about one outage.
 	warnEvery = 30 * time.Second
 	// attemptTimeout keeps a destination that hangs from hiding as one that works.
@@ -44,10 +44,8 @@ func (r *retrier) failed(ctx context.Context, err error) bool {
 		fields := backend.Fields{{Name: "attempts", Value: backend.Int(r.failures)}}
 		r.node.announce(backend.ClassWarn, r.name+".RETRY", err.Error()+"; trying again, and later messages wait", fields)
 	}
-	return backend.Pause(ctx, backOff(r.failures)) == nil
+	return backend.Pause(ctx, backOff.After(r.failures)) == nil
 }
-
-func backOff(failures int) time.Duration { return min(firstBackOff<<min(failures-1, 10), maxBackOff) }
 
 // succeeded ends an outage, if there was one.
 func (r *retrier) succeeded() {

@@ -11,13 +11,11 @@ import (
 	"qdesk/backend"
 )
 
-const (
-	// The wait between looks at a task doubles from the first to the last, since each is billed.
-	firstRedrivePoll = 100 * time.Millisecond
-	lastRedrivePoll  = 2 * time.Second
-	// redriveMisses is how many looks in a row may fail before qdesk stops watching.
-	redriveMisses = 5
-)
+// redriveBackOff spaces the looks at a task, since each is billed.
+var redriveBackOff = backend.BackOff{First: 100 * time.Millisecond, Most: 2 * time.Second}
+
+// redriveMisses is how many looks in a row may fail before qdesk stops watching.
+const redriveMisses = 5
 
 // nativeRedrive is a redrive that the system runs and qdesk watches.
 type nativeRedrive struct {
@@ -104,8 +102,8 @@ func (r *nativeRedrive) watch(ctx context.Context) error {
 
 // poll follows the task to its end.
 func (r *nativeRedrive) poll(ctx context.Context) error {
-	for wait, misses := firstRedrivePoll, 0; r.task.State.Active(); wait = min(2*wait, lastRedrivePoll) {
-		if err := backend.Pause(ctx, wait); err != nil {
+	for looks, misses := 1, 0; r.task.State.Active(); looks++ {
+		if err := backend.Pause(ctx, redriveBackOff.After(looks)); err != nil {
 			return err
 		}
 		task, err := r.system.LatestRedrive(ctx, r.queue)
