@@ -14,7 +14,7 @@ func TestASinksMetricsAreLiveInTheNodesView(t *testing.T) {
 	w := newWorld(t, func(o *admin.Options) {
 		o.Settings.Nodes = map[string]node.Settings{"readings": {
 			Kind: node.Sink, ConnectionDocument: sampleDocument, Connection: "plant", Access: "readings",
-			From: &node.Source{Queue: "rows"}, To: &node.Destination{Queue: "readings"},
+			From: &node.FromQueue{Queue: "rows"}, To: &node.Destination{Queue: "readings"},
 		}}
 	})
 	_, err := w.core.HostNode(t.Context(), w.caller, "readings")

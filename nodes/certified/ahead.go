@@ -13,9 +13,9 @@ func (l *Listener) NextAhead(ctx context.Context) ([]Delivery, error) {
 	defer l.mu.Unlock()
 	for _, delivery := range batch {
 		if delivery.Certified {
-			src := l.source(delivery.Sender)
-			src.cursor, src.outstanding = max(src.cursor, delivery.mark.Position), nil
-			src.passed[delivery.Subject] = delivery.mark
+			up := l.upstream(delivery.Sender)
+			up.cursor, up.outstanding = max(up.cursor, delivery.mark.Position), nil
+			up.passed[delivery.Subject] = delivery.mark
 		}
 	}
 	return batch, err
@@ -26,5 +26,5 @@ func (l *Listener) NextAhead(ctx context.Context) ([]Delivery, error) {
 func (l *Listener) Awaits(delivery Delivery) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return l.source(delivery.Sender).waits(delivery)
+	return l.upstream(delivery.Sender).waits(delivery)
 }

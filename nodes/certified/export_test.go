@@ -8,8 +8,8 @@ import (
 // Look is one poll of Next, made now: it returns what there is to deliver, and never waits.
 func (l *Listener) Look(ctx context.Context) (all []Delivery, err error) {
 	l.polled = time.Time{}
-	for _, src := range l.sources {
-		src.asked = time.Time{}
+	for _, up := range l.upstreams {
+		up.asked = time.Time{}
 	}
 	for {
 		batch, more, err := l.collect(ctx)

@@ -82,8 +82,8 @@ type Listener struct {
 	background    sync.WaitGroup
 
 	// mu guards all that follows. Next does not hold it while it waits.
-	mu      sync.Mutex
-	sources map[string]*source
+	mu        sync.Mutex
+	upstreams map[string]*upstream
 	// lastServed is the sender of the last batch. The next is another's, if any has one.
 	lastServed string
 	polled     time.Time
@@ -98,7 +98,7 @@ func OpenListener(ctx context.Context, store store.LedgerStore, config ListenerC
 	}
 	l := &Listener{
 		presence: &presence{adviser{config.Advise}, store, config.Name, listenerAddress(config.Name), newHolder()},
-		config:   config, copies: newCopies(), sources: map[string]*source{},
+		config:   config, copies: newCopies(), upstreams: map[string]*upstream{},
 	}
 	l.closed, l.close = context.WithCancel(context.Background())
 	if err := l.open(ctx); err != nil {
@@ -122,15 +122,15 @@ func (l *Listener) open(ctx context.Context) (err error) {
 	if err := l.discover(ctx); err != nil {
 		return err
 	}
-	for _, src := range l.sources {
-		err := src.refresh(ctx)
+	for _, up := range l.upstreams {
+		err := up.refresh(ctx)
 		if err == nil && !l.config.RequestOld {
-			err = src.giveUpBacklog(ctx)
+			err = up.giveUpBacklog(ctx)
 		}
 		if err != nil {
 			return err
 		}
-		src.register(ctx)
+		up.register(ctx)
 	}
 	return nil
 }
@@ -159,8 +159,8 @@ func (l *Listener) Close() error {
 		return nil
 	}
 	var failed error
-	for name, src := range l.sources {
-		if len(src.certified) > 0 {
+	for name, up := range l.upstreams {
+		if len(up.certified) > 0 {
 			_, err := ask(context.Background(), l.store, senderAddress(name), question{Verb: verbCancel, Listener: l.config.Name, Pattern: l.config.Pattern})
 			if backend.KindOf(err) != backend.NotFound {
 				failed = errors.Join(failed, err)
@@ -215,18 +215,18 @@ func (l *Listener) collect(ctx context.Context) (batch []Delivery, more bool, er
 		err = l.discover(ctx)
 	}
 	for _, name := range l.copies.takeActive() {
-		l.source(name).due = true
+		l.upstream(name).due = true
 	}
 	var certified []Delivery
-	for _, src := range l.inTurn() {
-		if !src.due && len(src.outstanding) == 0 {
+	for _, up := range l.inTurn() {
+		if !up.due && len(up.outstanding) == 0 {
 			continue
 		}
 		var readErr error
-		certified, readErr = src.read(ctx)
-		err, more = cmp.Or(err, readErr), more || readErr == nil && src.due
+		certified, readErr = up.read(ctx)
+		err, more = cmp.Or(err, readErr), more || readErr == nil && up.due
 		if len(certified) > 0 {
-			l.lastServed = src.name
+			l.lastServed = up.name
 			break
 		}
 	}
@@ -244,7 +244,7 @@ func (l *Listener) uncertified(ctx context.Context) ([]Delivery, error) {
 	heard := l.copies.take()
 	for i, message := range heard {
 		if sender := message.Label.Sender; sender != "" {
-			covered, err := l.source(sender).covers(ctx, message)
+			covered, err := l.upstream(sender).covers(ctx, message)
 			if err != nil {
 				l.copies.putBack(heard[i:])
 				return batch, err
@@ -263,27 +263,27 @@ func (l *Listener) discover(ctx context.Context) error {
 	l.polled = time.Now()
 	names, err := l.store.LedgerNames(ctx, headKey)
 	for _, name := range names {
-		l.source(name).due = true
+		l.upstream(name).due = true
 	}
 	return err
 }
 
-func (l *Listener) source(sender string) *source {
-	if l.sources[sender] == nil {
-		l.sources[sender] = newSource(l, sender)
+func (l *Listener) upstream(sender string) *upstream {
+	if l.upstreams[sender] == nil {
+		l.upstreams[sender] = newUpstream(l, sender)
 	}
-	return l.sources[sender]
+	return l.upstreams[sender]
 }
 
-// inTurn returns the sources, starting after the one served last, so that a busy one starves no other.
-func (l *Listener) inTurn() []*source {
-	names := slices.Sorted(maps.Keys(l.sources))
+// inTurn returns the upstreams, starting after the one served last, so that a busy one starves no other.
+func (l *Listener) inTurn() []*upstream {
+	names := slices.Sorted(maps.Keys(l.upstreams))
 	next := slices.Index(names, l.lastServed) + 1
-	sources := make([]*source, len(names))
+	upstreams := make([]*upstream, len(names))
 	for i := range names {
-		sources[i] = l.sources[names[(next+i)%len(names)]]
+		upstreams[i] = l.upstreams[names[(next+i)%len(names)]]
 	}
-	return sources
+	return upstreams
 }
 
 // Confirm tells the senders, durably, that these deliveries of the last batch
@@ -303,7 +303,7 @@ func (l *Listener) Confirm(ctx context.Context, deliveries ...Delivery) error {
 		}
 	}
 	for sender, confirmed := range bySender {
-		if err := l.source(sender).confirm(ctx, confirmed); err != nil {
+		if err := l.upstream(sender).confirm(ctx, confirmed); err != nil {
 			return fmt.Errorf("confirm to %s: %w", sender, err)
 		}
 	}

@@ -13,7 +13,7 @@ import (
 // declareTransience tells the sender whether this listener's agreements end
 // with its process. It goes through a record, so that a persistent successor
 // can take it back while the sender is down.
-func (s *source) declareTransience(ctx context.Context) error {
+func (s *upstream) declareTransience(ctx context.Context) error {
 	config := s.listener.config
 	record := store.LedgerRecord{Key: transientPrefix + config.Name}
 	switch _, declared := s.transient[config.Name]; {

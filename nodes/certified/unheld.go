@@ -50,7 +50,7 @@ func (l *Listener) unheld(heard []store.LedgerMessage) (deliveries []Delivery) {
 	defer cancel()
 	for _, message := range heard {
 		if sender := message.Label.Sender; sender != "" {
-			if covered, _ := l.source(sender).covers(ctx, message); covered {
+			if covered, _ := l.upstream(sender).covers(ctx, message); covered {
 				continue
 			}
 		}

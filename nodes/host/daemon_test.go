@@ -16,7 +16,7 @@ func TestQueueToDaemonToQueue(t *testing.T) {
 		Kind: node.Input, Context: "far", Subject: "A.>", Exchange: node.RVStringToBLOB, Field: "D", To: &node.Destination{Queue: "to"},
 	})
 	r.startOn(daemon.Connect(t), "out", node.Settings{
-		Kind: node.Output, Context: "far", Subject: "A.X", Exchange: node.BLOBToRVString, Field: "D", From: &node.Source{Queue: "from"},
+		Kind: node.Output, Context: "far", Subject: "A.X", Exchange: node.BLOBToRVString, Field: "D", From: &node.FromQueue{Queue: "from"},
 	})
 	attributes := []backend.Attribute{backend.TextAttribute(node.ReplySubjectAttribute, "B.REPLY"), backend.TextAttribute("region", "eu")}
 	_, err := r.conn.Send(t.Context(), "from", []backend.Message{{Body: []byte("ours"), Attributes: attributes}})

@@ -110,7 +110,7 @@ func TestCleanRestartsRepeatNothing(t *testing.T) {
 func TestSourceKeepsWhatAFullLedgerRefuses(t *testing.T) {
 	r := newRig(t)
 	settings := sender()
-	settings.From, settings.LedgerMaxBytes = &node.Source{Queue: "from"}, 3000
+	settings.From, settings.LedgerMaxBytes = &node.FromQueue{Queue: "from"}, 3000
 	r.start("out", settings)
 	var bodies []string
 	for _, letter := range "abcde" {

@@ -28,7 +28,7 @@ type outlet interface {
 type output struct {
 	outlet
 	node         *Node
-	source       backend.Receiver
+	from         backend.Receiver
 	failure      *wire
 	retrier      retrier
 	sent, failed atomic.Int64
@@ -37,7 +37,7 @@ type output struct {
 func startOutput(ctx context.Context, n *Node) (_ worker, err error) {
 	o := &output{node: n, retrier: retrier{node: n, name: "SOURCE"}}
 	if from := n.settings.From; from != nil {
-		if o.source, err = n.openSource(ctx); err != nil {
+		if o.from, err = n.openFrom(ctx); err != nil {
 			return nil, fmt.Errorf("from %s: %w", from, err)
 		}
 	}
@@ -98,7 +98,7 @@ func (o *output) emit(ctx context.Context, s node.Settings, messages []backend.M
 }
 
 func (o *output) run(ctx context.Context) error {
-	if o.source == nil {
+	if o.from == nil {
 		return o.outlet.run(ctx)
 	}
 	ctx, cancel := context.WithCancel(ctx)
@@ -126,7 +126,7 @@ func (o *output) forward(ctx context.Context) error {
 	ctx, cancel := attempt(ctx)
 	defer cancel()
 	queue := o.node.settings.From.Queue
-	messages, err := o.source.Receive(ctx, queue, backend.ReceiveOptions{Max: sourceBatch, Wait: sourceWait})
+	messages, err := o.from.Receive(ctx, queue, backend.ReceiveOptions{Max: sourceBatch, Wait: sourceWait})
 	if err != nil || len(messages) == 0 {
 		return err
 	}
@@ -136,8 +136,8 @@ func (o *output) forward(ctx context.Context) error {
 	}
 	done, err := o.passOn(ctx, messages)
 	return cmp.Or(err,
-		errors.Join(o.source.Confirm(ctx, queue, receipts[:done])...),
-		errors.Join(o.source.Release(ctx, queue, receipts[done:])...))
+		errors.Join(o.from.Confirm(ctx, queue, receipts[:done])...),
+		errors.Join(o.from.Release(ctx, queue, receipts[done:])...))
 }
 
 // passOn returns how many leading messages were sent or, if they never can be, went to `failure`.
@@ -172,7 +172,7 @@ func (o *output) report(ctx context.Context, status *node.Status) {
 	status.Counters.Add(node.CounterSent, backend.Int(o.sent.Load()))
 	o.outlet.report(ctx, status)
 	status.Counters.Add(node.CounterFailed, backend.Int(o.failed.Load()))
-	if o.source != nil {
+	if o.from != nil {
 		status.Counters.Add(node.CounterRetries, backend.Int(o.retrier.total.Load()))
 	}
 }

@@ -103,7 +103,7 @@ func outputFor(in node.Settings) node.Settings {
 	if in.CMName == "" {
 		out = node.Settings{Kind: node.Output, Subject: "A.X"}
 	}
-	out.From = &node.Source{Queue: "from"}
+	out.From = &node.FromQueue{Queue: "from"}
 	return out
 }
 
@@ -135,7 +135,7 @@ func TestSQSKeepsItsTraceHeaderThroughNodesAndSaysWhatItDrops(t *testing.T) {
 	in := listener("", "")
 	in.To.Context = "far"
 	r.startOn(conn, "in", in)
-	r.startOn(conn, "receive", node.Settings{Kind: node.Receive, From: &node.Source{Queue: "from"}, To: &node.Destination{Context: "far", Queue: "orders"}})
+	r.startOn(conn, "receive", node.Settings{Kind: node.Receive, From: &node.FromQueue{Queue: "from"}, To: &node.Destination{Context: "far", Queue: "orders"}})
 	r.put(r.conn, "from", whole("x"))
 	r.awaitDropped("messages for queue orders on far go without their MQ descriptor: AWS")
 	backendtest.Eventually(t, "the message", func() bool { return len(server.Bodies("to")) == 1 })
@@ -155,7 +155,7 @@ func TestAnMQDescriptorGoesThroughNodes(t *testing.T) {
 	conn, err := r.host.Contexts(t.Context(), "mq")
 	r.check(err)
 	in, out := listener("", ""), sender()
-	in.To, out.From = &node.Destination{Context: "far", Queue: "OUT"}, &node.Source{Context: "far", Queue: "IN"}
+	in.To, out.From = &node.Destination{Context: "far", Queue: "OUT"}, &node.FromQueue{Context: "far", Queue: "IN"}
 	r.startOn(conn, "out", out)
 	r.startOn(conn, "in", in)
 	r.put(conn, "IN", whole("x"))
@@ -186,7 +186,7 @@ func TestAnExchangeDropsOnlyTheDescriptorAndSaysSo(t *testing.T) {
 
 func TestEachPlaceSaysWhatItDrops(t *testing.T) {
 	const all = "attributes, group, trace header and MQ descriptor"
-	from := &node.Source{Queue: "from"}
+	from := &node.FromQueue{Queue: "from"}
 	for want, settings := range map[string]node.Settings{
 		"sent on far go without their " + all:          {Kind: node.Output, From: from, Context: "far", Subject: "A.X"},
 		"for topic B on far go without their " + all:   {Kind: node.Receive, From: from, To: &node.Destination{Context: "far", Topic: "B"}},
@@ -208,7 +208,7 @@ func TestEachPlaceSaysWhatItDrops(t *testing.T) {
 }
 
 func TestWhatCameFromAQueueIsSentDurable(t *testing.T) {
-	from := &node.Source{Queue: "from"}
+	from := &node.FromQueue{Queue: "from"}
 	for _, settings := range []node.Settings{
 		{Kind: node.Output, From: from, Context: "far", Subject: "A.X"},
 		{Kind: node.Receive, From: from, To: &node.Destination{Context: "far", Queue: "to"}},
@@ -235,8 +235,8 @@ func TestANodeRefusesADestinationThatKeepsNothing(t *testing.T) {
 	for name, settings := range map[string]node.Settings{
 		"to":      {Kind: node.Input, Subject: "A", To: model},
 		"catch":   {Kind: node.Input, Subject: "A", To: &node.Destination{Queue: "to"}, Catch: model},
-		"receive": {Kind: node.Receive, From: &node.Source{Queue: "from"}, To: model},
-		"output":  {Kind: node.Output, Subject: "A", From: &node.Source{Queue: "from"}, Failure: model},
+		"receive": {Kind: node.Receive, From: &node.FromQueue{Queue: "from"}, To: model},
+		"output":  {Kind: node.Output, Subject: "A", From: &node.FromQueue{Queue: "from"}, Failure: model},
 		"sink":    sink,
 	} {
 		if _, err := process.Start(t.Context(), name, settings); !errors.Is(err, far.keepsNothing) {

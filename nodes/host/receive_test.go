@@ -20,7 +20,7 @@ import (
 
 // relay reads the queue "from", and delivers to "to".
 func relay(change func(*node.Settings)) node.Settings {
-	settings := node.Settings{Kind: node.Receive, From: &node.Source{Queue: "from"}, To: &node.Destination{Queue: "to"}}
+	settings := node.Settings{Kind: node.Receive, From: &node.FromQueue{Queue: "from"}, To: &node.Destination{Queue: "to"}}
 	change(&settings)
 	return settings
 }

@@ -16,17 +16,17 @@ import (
 	"qdesk/nodes/sinkdoc"
 )
 
-// sinkWorker turns each message of its source into rows, and each row into a message, in order.
+// sinkWorker turns each message of its inlet into rows, and each row into a message, in order.
 type sinkWorker struct {
 	node   *Node
 	inlet  inlet
 	to     *sinkConnection
 	schema tuple.Schema
 	// failure is nil if the node has none.
-	failure        terminal
-	source, divert retrier
-	drain          drain
-	narrows        *narrows
+	failure         terminal
+	reading, divert retrier
+	drain           drain
+	narrows         *narrows
 
 	received, confirmed, failed atomic.Int64
 }
@@ -46,7 +46,7 @@ func startSink(ctx context.Context, n *Node) (_ worker, err error) {
 	}
 	w := &sinkWorker{
 		node: n, schema: resolved.Layout.Columns(),
-		source: retrier{node: n, name: "SOURCE"}, divert: retrier{node: n, name: "DESTINATION"},
+		reading: retrier{node: n, name: "SOURCE"}, divert: retrier{node: n, name: "DESTINATION"},
 		narrows: &narrows{node: n, place: "that become rows", drops: backend.AllParts, why: "a sink reads only the body"},
 	}
 	if s.Failure != nil {
@@ -82,10 +82,10 @@ func (w *sinkWorker) serve(ctx context.Context) error {
 			return err
 		}
 		if err != nil {
-			w.source.failed(ctx, fmt.Errorf("read %s: %w", w.node.settings.Describe().Subject, err))
+			w.reading.failed(ctx, fmt.Errorf("read %s: %w", w.node.settings.Describe().Subject, err))
 			continue
 		}
-		w.source.succeeded()
+		w.reading.succeeded()
 		if err := w.work(ctx, batch); err != nil && ctx.Err() == nil {
 			return err
 		}
@@ -93,7 +93,7 @@ func (w *sinkWorker) serve(ctx context.Context) error {
 	return nil
 }
 
-// work stops at the first message that it cannot finish. That one and the rest stay with their source, or else go to the trash.
+// work stops at the first message that it cannot finish. That one and the rest stay where they came from, or else go to the trash.
 func (w *sinkWorker) work(ctx context.Context, batch []certified.Delivery) error {
 	for i, delivery := range batch {
 		if delivery.Certified && ctx.Err() != nil || !w.drain.allows(ctx) {
@@ -126,7 +126,7 @@ func (w *sinkWorker) overflow(deliveries []certified.Delivery) {
 	w.giveUp(trashOverflow, errOverflow, deliveries)
 }
 
-// giveUp puts in the trash those that no source holds. They go whole, since rows cannot be read without their header.
+// giveUp puts in the trash those that no queue or ledger holds. They go whole, since rows cannot be read without their header.
 func (w *sinkWorker) giveUp(action string, cause error, deliveries []certified.Delivery) {
 	for _, delivery := range deliveries {
 		if !delivery.Certified {
@@ -178,7 +178,7 @@ func rowOf(record rows.Record, reason error) badRow {
 }
 
 // setAside gives a row to `failure`. If that cannot be, the node halts for a message
-// that its source holds, and for any other puts the row in the trash and goes on.
+// that a queue or ledger holds, and for any other puts the row in the trash and goes on.
 func (w *sinkWorker) setAside(ctx context.Context, delivery certified.Delivery, row badRow) error {
 	cause := fmt.Sprintf("%s: %s", origin(delivery), withoutContent(row.reason, row.text))
 	err := errors.New("the node has no failure to put it in")
@@ -200,7 +200,7 @@ func (w *sinkWorker) setAside(ctx context.Context, delivery certified.Delivery, 
 	return nil
 }
 
-// storeFailure waits out an outage of `failure` only while the source holds the messages behind, and never a refusal.
+// storeFailure waits out an outage of `failure` only while a queue or ledger holds the messages behind, and never a refusal.
 func (w *sinkWorker) storeFailure(ctx context.Context, message backend.Message, held bool) error {
 	for tries := 1; ; tries++ {
 		trying, cancel := attempt(ctx)
@@ -218,7 +218,7 @@ func (w *sinkWorker) storeFailure(ctx context.Context, message backend.Message, 
 	}
 }
 
-// origin names a source message in a reason.
+// origin names an incoming message in a reason.
 func origin(delivery certified.Delivery) string {
 	if delivery.Subject == "" {
 		return "message " + delivery.Message.ID

@@ -21,11 +21,11 @@ func (n *Node) openSinkInlet(ctx context.Context, overflow func([]certified.Deli
 	if from == nil {
 		return openInlet(ctx, n, overflow)
 	}
-	source, err := n.openSource(ctx)
+	queue, err := n.openFrom(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("from %s: %w", from, err)
 	}
-	return queueInlet{intake.Open(n.life, source, from.Queue, intake.Hold), n}, nil
+	return queueInlet{intake.Open(n.life, queue, from.Queue, intake.Hold), n}, nil
 }
 
 func (q queueInlet) Next(ctx context.Context) ([]certified.Delivery, error) {

@@ -54,7 +54,7 @@ func newSinkRig(t *testing.T) *sinkRig {
 	r.check(os.WriteFile(document, []byte(sinkDocument), 0o600))
 	r.settings = node.Settings{
 		Kind: node.Sink, ConnectionDocument: backend.Path(document), Connection: "c", Access: "a", Header: "no",
-		From: &node.Source{Queue: "from"}, Context: "mq", ReconnectionPolicy: retry.InfiniteRetry, Period: new(10 * time.Millisecond),
+		From: &node.FromQueue{Queue: "from"}, Context: "mq", ReconnectionPolicy: retry.InfiniteRetry, Period: new(10 * time.Millisecond),
 	}
 	return r
 }
@@ -199,7 +199,7 @@ func TestASinkTrashesABadRowThatNobodyHolds(t *testing.T) {
 }
 
 func TestSinkSettingsAreChecked(t *testing.T) {
-	valid := node.Settings{Kind: node.Sink, Connection: "c", Access: "a", From: &node.Source{Context: "sqs", Queue: "from"}, Context: "mq"}
+	valid := node.Settings{Kind: node.Sink, Connection: "c", Access: "a", From: &node.FromQueue{Context: "sqs", Queue: "from"}, Context: "mq"}
 	if contexts := valid.Contexts(); valid.Validate() != nil || !slices.Equal(contexts, []string{"mq", "sqs"}) || valid.DangerOn("mq") != backend.Write {
 		t.Errorf("%v; the guard sees %v", valid.Validate(), contexts)
 	}

@@ -181,7 +181,7 @@ func (r *rig) fromSQS(bodies ...string) (*awstest.Server, backend.Conn, node.Set
 	r.check(err)
 	r.Cleanup(func() { r.check(conn.Close()) })
 	out := sender()
-	out.From = &node.Source{Context: "far", Queue: "orders"}
+	out.From = &node.FromQueue{Context: "far", Queue: "orders"}
 	return server, conn, out
 }
 

@@ -13,6 +13,7 @@ import (
 // ProtocolVersion rises when a host of an older release would misread a request.
 const ProtocolVersion = 1
 
+// Request is a command on its way to a host.
 type Request struct {
 	Version int             `json:"version"`
 	Command string          `json:"command"`
@@ -64,6 +65,7 @@ func (c command[Args, Result]) Handle(table Handlers, run func(context.Context, 
 	}
 }
 
+// Refusal is the reply to a command that failed.
 func Refusal(err error) Reply { return Reply{Error: backend.Describe(err)} }
 
 // call sends the command to a host, once.

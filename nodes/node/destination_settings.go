@@ -14,8 +14,8 @@ import (
 
 const maxProgramTimeout = time.Hour
 
-// Source is a queue that feeds an output or receive node.
-type Source struct {
+// FromQueue is a queue that feeds an output or receive node.
+type FromQueue struct {
 	// Context is that of the queue.
 	// Default: `local`
 	Context string `yaml:"context"`
@@ -24,17 +24,17 @@ type Source struct {
 }
 
 // Validate requires the queue.
-func (s Source) Validate() error {
-	if s.Queue == "" {
+func (f FromQueue) Validate() error {
+	if f.Queue == "" {
 		return invalid("from needs a queue")
 	}
 	return nil
 }
 
 // ContextName is the queue's context, which is local by default.
-func (s Source) ContextName() string { return cmp.Or(s.Context, LocalContext) }
+func (f FromQueue) ContextName() string { return cmp.Or(f.Context, LocalContext) }
 
-func (s Source) String() string { return fmt.Sprintf("queue %s on %s", s.Queue, s.ContextName()) }
+func (f FromQueue) String() string { return fmt.Sprintf("queue %s on %s", f.Queue, f.ContextName()) }
 
 // Destination is where a node delivers: one of a queue, a topic, a file, a program and a reply.
 type Destination struct {
@@ -85,6 +85,7 @@ func (d Destination) Validate() error {
 	return nil
 }
 
+// OnMachine reports whether it is a file or a program.
 func (d Destination) OnMachine() bool { return d.File != "" || len(d.Exec) > 0 }
 
 // ContextName is the queue's or topic's context, which is local by default.
@@ -107,5 +108,5 @@ func (d Destination) String() string {
 	case d.Topic != "":
 		return fmt.Sprintf("topic %s on %s", d.Topic, d.ContextName())
 	}
-	return Source{d.Context, d.Queue}.String()
+	return FromQueue{d.Context, d.Queue}.String()
 }

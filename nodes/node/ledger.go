@@ -11,11 +11,13 @@ import (
 	"qdesk/nodes/distributed"
 )
 
+// The commands that a node with a ledger answers.
 const (
 	PreviewCommand command[certified.Command, certified.Effect] = "ledger.preview"
 	ApplyCommand   command[certified.Command, certified.Effect] = "ledger.apply"
 )
 
+// LedgerStore is where the engine keeps ledgers.
 func LedgerStore(engine backend.Conn) (store.LedgerStore, error) {
 	return backend.As[store.LedgerStore](engine, "keep ledgers")
 }

@@ -49,6 +49,7 @@ func whyLost(refusal string) string {
 	return refusal
 }
 
+// Add counts more in.
 func (l *Leftovers) Add(more Leftovers) {
 	l.Trashed += more.Trashed
 	l.Lost += more.Lost

@@ -12,6 +12,7 @@ const (
 	defaultActivation = 3500 * time.Millisecond
 )
 
+// MemberConfig is that of a member of a distributed queue.
 func (s Settings) MemberConfig() distributed.Config {
 	one := new(1)
 	return distributed.Config{Group: s.CMName, Profile: distributed.Profile{

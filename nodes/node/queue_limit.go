@@ -51,4 +51,5 @@ func (l QueueLimit) Validate() error {
 	return nil
 }
 
+// PolicyInUse is Policy or its default.
 func (l QueueLimit) PolicyInUse() LimitPolicy { return cmp.Or(l.Policy, DiscardNone) }

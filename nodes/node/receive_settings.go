@@ -35,37 +35,40 @@ func (s Settings) validateReceive() error {
 		return invalid("content_dedup needs create: true, and a queue whose name ends in .fifo")
 	}
 	_, _, err := s.Expressions()
-	return cmp.Or(s.checkNotOwnSource(), err)
+	return cmp.Or(s.checkNoLoop(), err)
 }
 
 // Expressions are nil where they are not set.
-func (s Settings) Expressions() (key, jobID *search.Field, err error) {
+func (s Settings) Expressions() (key, bundleID *search.Field, err error) {
 	if s.SequenceKey != "" {
 		if key, err = search.CompileField(s.SequenceKey); err != nil {
 			return nil, nil, invalid("sequence_key: %w", err)
 		}
 	}
 	if s.JobID != "" {
-		if jobID, err = search.CompileField(s.JobID); err != nil {
+		if bundleID, err = search.CompileField(s.JobID); err != nil {
 			return nil, nil, invalid("job_id: %w", err)
 		}
 	}
-	return key, jobID, nil
+	return key, bundleID, nil
 }
 
-func (s Settings) JobMessages() int { return cmp.Or(s.MaxMessages, 1) }
+// BundleSize is MaxMessages or its default.
+func (s Settings) BundleSize() int { return cmp.Or(s.MaxMessages, 1) }
 
+// WorkerCount is Workers or its default.
 func (s Settings) WorkerCount() int { return cmp.Or(s.Workers, defaultWorkers) }
 
+// HoldTime is Hold or its default.
 func (s Settings) HoldTime() time.Duration { return cmp.Or(s.Hold, intake.Hold) }
 
-// describeReceive puts the source where other kinds have their subject.
+// describeReceive puts the queue where other kinds have their subject.
 func (s Settings) describeReceive(status *Status) {
 	if s.From != nil {
 		status.Subject = s.From.ContextName() + "/" + s.From.Queue
 	}
 	status.Delivery = AtLeastOnce
-	status.Details.Add("max_messages", backend.Int(s.JobMessages()))
+	status.Details.Add("max_messages", backend.Int(s.BundleSize()))
 	status.Details.Add("workers", backend.Int(s.WorkerCount()))
 	status.Details.Add("hold", backend.Text(s.HoldTime().String()))
 	if s.SequenceKey != "" {

@@ -15,8 +15,10 @@ const (
 	requestBytes = 512 << 10
 )
 
+// SendCommand answers with the number of each message that left.
 const SendCommand command[SendArgs, []uint64] = "send"
 
+// SendArgs are the messages of one request.
 type SendArgs struct {
 	Override
 	Messages []sendMessage `json:"messages"`

@@ -61,6 +61,7 @@ const (
 const (
 	fileLedger   = "file"
 	memoryLedger = "memory"
+	// LocalContext is the engine's.
 	LocalContext = "local"
 )
 
@@ -116,7 +117,7 @@ type Settings struct {
 	// Default: `10s`
 	NoResponseEvery time.Duration `yaml:"no_response_every"`
 	// From is the queue that feeds an output, receive or sink node.
-	From *Source `yaml:"from"`
+	From *FromQueue `yaml:"from"`
 
 	// RequestOld takes up what senders hold for a certified listener. With false, each start gives that up.
 	// Default: `true`
@@ -259,6 +260,7 @@ func (s Settings) DiscardsAtStart() string {
 
 func (s Settings) requestsOld() bool { return s.RequestOld == nil || *s.RequestOld }
 
+// ConfirmMode is Confirm or its default.
 func (s Settings) ConfirmMode() ConfirmMode {
 	if s.Kind == Receive && s.Failure != nil {
 		return cmp.Or(s.Confirm, ConfirmOnSuccessAndFailure)

@@ -49,15 +49,17 @@ func (s Settings) validateSink() error {
 	_, err := s.RetryPolicy()
 	err = cmp.Or(err, oneOf("delivery", s.Delivery, Reliable, Certified), s.checkRowOptions())
 	if s.From != nil {
-		return cmp.Or(err, s.checkNotOwnSource())
+		return cmp.Or(err, s.checkNoLoop())
 	}
 	return cmp.Or(err, s.validateListening())
 }
 
+// RetryPolicy says how a sink reconnects.
 func (s Settings) RetryPolicy() (retry.Policy, error) {
 	return sink.Policy(s.ReconnectionPolicy, s.ReconnectionBound, s.Period)
 }
 
+// RowOptions say how a sink reads rows.
 func (s Settings) RowOptions() rows.Options {
 	return rows.Options{Format: s.Format, Delimiter: s.Delimiter, Decimal: s.Decimal, Encoding: s.Encoding, Header: s.Header, SkipRows: s.SkipRows}
 }
@@ -72,6 +74,7 @@ func (s Settings) checkRowOptions() error {
 // UsesFactory reports whether the node connects by its document, and not by a context of the settings.
 func (s Settings) UsesFactory() bool { return s.Kind == Sink && s.To == nil && s.Context == "" }
 
+// SinkRequest is what a sink looks up in its connection document.
 func (s Settings) SinkRequest() sinkdoc.Request {
 	return sinkdoc.Request{
 		Document:   cmp.Or(string(s.ConnectionDocument), filepath.Join(s.Folder, sinkdoc.DefaultDocument)),

@@ -16,6 +16,7 @@ func LimitTime(message *backend.Message, limit time.Duration) {
 	}
 }
 
+// TimeLimitOf returns what [LimitTime] gave a message.
 func TimeLimitOf(message backend.Message) time.Duration {
 	limit, _ := message.Details.Get(timeLimitDetail).Int64()
 	return time.Duration(limit)

@@ -22,11 +22,13 @@ func (t Trace) String() string {
 	return "no trace"
 }
 
+// TraceSwitch turns some traces on or off.
 type TraceSwitch struct {
 	Which Trace `json:"which"`
 	On    bool  `json:"on"`
 }
 
+// TraceCommand answers with the traces that are on.
 const TraceCommand command[TraceSwitch, Trace] = "trace"
 
 // SwitchTrace turns some traces of a running node on or off, and returns those that are on.

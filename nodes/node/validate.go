@@ -130,7 +130,7 @@ func (s Settings) validateOutput() error {
 	if s.Failure != nil && s.From == nil {
 		return invalid("an output node's failure needs from: `node send` reports its own failures")
 	}
-	if err := s.checkNotOwnSource(); err != nil {
+	if err := s.checkNoLoop(); err != nil {
 		return err
 	}
 	if err := subject.ValidateLiteral(s.Subject); err != nil || s.Delivery != Certified {
@@ -161,7 +161,7 @@ func (s Settings) validateListening() error {
 	return nil
 }
 
-func (s Settings) checkNotOwnSource() error {
+func (s Settings) checkNoLoop() error {
 	for _, d := range s.destinations() {
 		if d.Queue == s.From.Queue && d.ContextName() == s.From.ContextName() {
 			return invalid("%s is the node's own source, so each message would come back for ever", d)

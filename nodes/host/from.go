@@ -8,8 +8,8 @@ import (
 	"qdesk/messages/intake"
 )
 
-// openSource opens the node's `from` queue.
-func (n *Node) openSource(ctx context.Context) (backend.Receiver, error) {
+// openFrom opens the node's `from` queue.
+func (n *Node) openFrom(ctx context.Context) (backend.Receiver, error) {
 	from := n.settings.From
 	conn, err := n.host.Contexts(ctx, from.ContextName())
 	if err != nil {
