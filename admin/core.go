@@ -67,7 +67,7 @@ func New(options Options) *Core {
 	core := &Core{
 		actions: options.Actions, log: options.Log, grace: options.Grace,
 		audit: &audit.File{Path: options.Settings.Paths.Audit()},
-		nodes: nodeState{inProcess: options.HostsNodes},
+		nodes: nodeState{inProcess: options.HostsNodes, hosted: map[string]*hostedNode{}},
 	}
 	core.jobs.enabled = options.Jobs
 	if core.log == nil {

@@ -35,7 +35,7 @@ func (c *Core) HostNode(ctx context.Context, caller Caller, name string) (*host.
 	if err != nil {
 		return nil, err
 	}
-	hosted, configured := &hostedNode{log: c.Logger("nodes").With("node", name)}, settings
+	hosted, configured := &hostedNode{log: c.Logger("nodes").With("node", name), premises: map[string]func() bool{}}, settings
 	hosted.require("", func() bool { return reflect.DeepEqual(configured, c.Settings().Nodes[name]) })
 	settings.Folder = filepath.Dir(c.Settings().Paths.Settings)
 	process := host.Host{EngineName: config.Local, Contexts: func(ctx context.Context, context string) (backend.Conn, error) {
@@ -91,9 +91,6 @@ type hostedNode struct {
 func (h *hostedNode) require(key string, holds func() bool) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if h.premises == nil {
-		h.premises = map[string]func() bool{}
-	}
 	if h.premises[key] == nil {
 		h.premises[key] = holds
 	}
@@ -127,9 +124,6 @@ func (h *hostedNode) stop() {
 func (n *nodeState) add(name string, hosted *hostedNode) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if n.hosted == nil {
-		n.hosted = map[string]*hostedNode{}
-	}
 	n.hosted[name] = hosted
 }
 

@@ -5,8 +5,8 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 	"charm.land/lipgloss/v2"
+	"github.com/dustin/go-humanize/english"
 
-	"qdesk/backend"
 	"qdesk/themes"
 )
 
@@ -87,7 +87,7 @@ func (sc *scroller) fit(text, controls []Line, height int) []Line {
 	sc.top, sc.room = max(min(sc.top, len(text)-room), 0), room
 	var more Line
 	if below := len(text) - sc.top - room; below > 0 {
-		more = Line{Text(themes.Warn, "↓ "+backend.Counted(below, "more line"))}
+		more = Line{Text(themes.Warn, "↓ "+english.Plural(below, "more line", ""))}
 	}
 	return slices.Concat(text[sc.top:min(sc.top+room, len(text))], []Line{more}, controls)
 }

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	tea "charm.land/bubbletea/v2"
+	"github.com/dustin/go-humanize/english"
 
-	"qdesk/backend"
 	"qdesk/themes"
 )
 
@@ -190,7 +190,7 @@ func (f *Form) draw(width, height int) box {
 	}
 	var more Line
 	if below := len(asked) - f.top - room; below > 0 {
-		more = Line{Muted("  ↓ " + backend.Counted(below, "more field"))}
+		more = Line{Muted("  ↓ " + english.Plural(below, "more field", ""))}
 	}
 	return box{f.title, themes.Accent, slices.Concat(lines, []Line{Spread(more, place, width)}, note, []Line{keys})}
 }

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"qdesk/admin"
 	"qdesk/backend"
 	"qdesk/messages/search"
@@ -23,7 +25,7 @@ const pastLimit = "(too large to search)"
 func (s *resultScreen) sortInto(form *ui.Form, key keyOf, done func(groups map[string][]resultRow)) {
 	c, rows := s.job.console, slices.Clone(s.Rows())
 	ctx, cancel := context.WithCancel(c.ctx)
-	progress := &ui.Progress{Title: messagesTitle, Note: "Reading " + backend.Counted(len(rows), "message"), Cancel: cancel}
+	progress := &ui.Progress{Title: messagesTitle, Note: "Reading " + english.Plural(len(rows), "message", ""), Cancel: cancel}
 	c.shell.OpenProgress(progress)
 	c.shell.Go(func() {
 		groups := map[string][]resultRow{}
@@ -77,7 +79,7 @@ func (s *resultScreen) findBinding() ui.Binding {
 			}, func(groups map[string][]resultRow) {
 				what := strings.TrimSpace(strings.Join(values, " "))
 				if left := len(groups[pastLimit]); left > 0 {
-					what += " · " + backend.Counted(left, "message") + " too large to search"
+					what += " · " + english.Plural(left, "message", "") + " too large to search"
 				}
 				s.openPart(what, groups["true"])
 			})

@@ -33,7 +33,7 @@ func channelRetrying(s State, _ Thresholds) (found []Finding) {
 		}
 		for _, q := range s.Queues {
 			if q.Name == string(c.TransmissionQueue) && q.Depth.Known {
-				evidence += "; " + backend.Counted(q.Depth.N, "message") + " waiting on " + q.Name
+				evidence += "; " + messages(q.Depth.N) + " waiting on " + q.Name
 			}
 		}
 		found = append(found, Finding{Severity: Warning, Object: c.Name, Summary: "channel is retrying", Evidence: evidence, Fix: []string{"channel", "ping", c.Name}})

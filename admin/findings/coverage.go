@@ -5,6 +5,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"qdesk/backend"
 )
 
@@ -78,7 +80,7 @@ func (c Coverage) Hides(id string) bool {
 }
 
 func (c Coverage) String() string {
-	text := backend.Counted(c.Objects, "object") + " read"
+	text := english.Plural(c.Objects, "object", "") + " read"
 	if c.Oldest.IsZero() {
 		return text
 	}

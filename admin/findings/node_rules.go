@@ -6,7 +6,6 @@ import (
 	"strings"
 	"time"
 
-	"qdesk/backend"
 	"qdesk/nodes/certified"
 	"qdesk/nodes/node"
 )
@@ -35,7 +34,7 @@ func nodeLoss(s State, _ Thresholds) (found []Finding) {
 		// The gravest comes last, and names the finding.
 		if count := n.Counter(node.CounterOverflowed).N; count > 0 {
 			f.Severity, f.Summary = Warning, "overflowed into the trash"
-			evidence = append(evidence, backend.Counted(count, "message")+" in the trash")
+			evidence = append(evidence, messages(count)+" in the trash")
 		}
 		if count := n.Counter(node.CounterGaps).N; count > 0 {
 			f.Severity, f.Summary = Warning, "may have missed uncertified messages"
@@ -43,7 +42,7 @@ func nodeLoss(s State, _ Thresholds) (found []Finding) {
 		}
 		if count := n.Counter(node.CounterDropped).N + n.Counter(node.CounterLost).N; count > 0 {
 			f.Severity, f.Summary = Critical, "has lost messages"
-			evidence = append(evidence, backend.Counted(count, "message")+" lost")
+			evidence = append(evidence, messages(count)+" lost")
 		}
 		slices.Reverse(evidence)
 		f.Evidence = strings.Join(evidence, ", ") + " since it started, last at " + n.LastLoss.UTC().Format("15:04:05 UTC")
@@ -122,6 +121,6 @@ func (b backlog) finding(problem string) Finding {
 	}
 	return Finding{
 		Severity: Warning, Object: b.sender, part: "/" + b.listener, Summary: "listener " + b.listener + " " + problem,
-		Evidence: backend.Counted(b.held, "message") + " held on " + where, Fix: []string{"ledger", "review", b.sender},
+		Evidence: messages(b.held) + " held on " + where, Fix: []string{"ledger", "review", b.sender},
 	}
 }

@@ -21,7 +21,7 @@ func queueFull(s State, limits Thresholds) (found []Finding) {
 		}
 		f := Finding{
 			Severity: Warning, Object: q.Name, Summary: "nearly full", Fix: []string{"queue", "set", q.Name},
-			Evidence: humanize.Comma(held) + " of " + backend.Counted(q.MaxDepth.N, "message") + trendOf(s, q, limits).outlook(q),
+			Evidence: humanize.Comma(held) + " of " + messages(q.MaxDepth.N) + trendOf(s, q, limits).outlook(q),
 		}
 		if held >= q.MaxDepth.N {
 			f.Severity, f.Summary = Critical, "full: puts are refused"
@@ -46,7 +46,7 @@ func queueGrowing(s State, limits Thresholds) (found []Finding) {
 		}
 		f := Finding{
 			Severity: Warning, Object: q.Name, Summary: "depth is growing", Fix: []string{"queue", "inquire", q.Name},
-			Evidence: fmt.Sprintf("%s, up %s in %s%s", backend.Counted(q.Depth.N, "message"), humanize.Comma(t.change), span(t.over), t.outlook(q)),
+			Evidence: fmt.Sprintf("%s, up %s in %s%s", messages(q.Depth.N), humanize.Comma(t.change), span(t.over), t.outlook(q)),
 		}
 		if q.MaxDepth.N > 0 && t.timeFor(q.MaxDepth.N-q.Depth.N) < soon {
 			f.Severity = Critical
@@ -64,7 +64,7 @@ func noReader(s State, limits Thresholds) (found []Finding) {
 		}
 		found = append(found, Finding{
 			Severity: Warning, Object: q.Name, Summary: "messages and no reader", Fix: []string{"queue", "handles", q.Name},
-			Evidence: backend.Counted(q.Depth.N, "message") + ", and no program has it open for input" + trendOf(s, q, limits).outlook(q),
+			Evidence: messages(q.Depth.N) + ", and no program has it open for input" + trendOf(s, q, limits).outlook(q),
 		})
 	}
 	return found
@@ -94,7 +94,7 @@ func deadLetters(s State, _ Thresholds) (found []Finding) {
 		}
 		f := Finding{
 			Severity: Warning, Object: q.Name, Summary: "dead letters", Fix: []string{"queue", "redrive", q.Name},
-			Evidence: backend.Counted(held, "message") + " from " + sourceNames(feeders),
+			Evidence: messages(held) + " from " + sourceNames(feeders),
 		}
 		if q.RetentionSeconds.Known {
 			// Only a receive would tell a message's true age, and a receive counts against it.

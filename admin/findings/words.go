@@ -5,10 +5,14 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"qdesk/backend"
 )
 
 func seconds(n int64) time.Duration { return time.Duration(n) * time.Second }
+
+func messages(n int64) string { return english.Plural(int(n), "message", "") }
 
 // someOf gives the first few names, and counts the rest.
 func someOf(names []string) string {

@@ -3,7 +3,6 @@ package host
 import (
 	"cmp"
 	"context"
-	"fmt"
 
 	"qdesk/backend"
 	"qdesk/durable"
@@ -17,24 +16,6 @@ type terminal interface {
 	store(ctx context.Context, message backend.Message) error
 }
 
-// openDestinations opens a receive node's `to`, and `failure` if there is one.
-func (n *Node) openDestinations(ctx context.Context) (to, failure terminal, err error) {
-	s := n.settings
-	destination := *s.To
-	if destination.Reply {
-		destination.Context = s.From.Context
-	}
-	if to, err = n.openTerminal(ctx, destination); err != nil {
-		return nil, nil, fmt.Errorf("to %s: %w", s.To, err)
-	}
-	if s.Failure != nil {
-		if failure, err = n.openTerminal(ctx, *s.Failure); err != nil {
-			return nil, nil, fmt.Errorf("failure %s: %w", s.Failure, err)
-		}
-	}
-	return to, failure, nil
-}
-
 // openTerminal finds what is wrong with a destination at the node's start, not at its first message.
 func (n *Node) openTerminal(ctx context.Context, d node.Destination) (terminal, error) {
 	if len(d.Exec) > 0 {
@@ -42,6 +23,9 @@ func (n *Node) openTerminal(ctx context.Context, d node.Destination) (terminal, 
 	}
 	if d.File != "" {
 		return fileTerminal(d.File), durable.AppendLines(string(d.File), nil)
+	}
+	if d.Reply {
+		d.Context = n.settings.From.Context
 	}
 	conn, err := n.host.Contexts(ctx, d.ContextName())
 	if err != nil {

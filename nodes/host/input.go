@@ -38,8 +38,11 @@ type input struct {
 		refused bool
 	}
 
-	received, delivered, confirmed, failed atomic.Int64
+	*inputCounts
 }
+
+// inputCounts are shared by all the inputs of a member.
+type inputCounts struct{ received, delivered, confirmed, failed atomic.Int64 }
 
 type messageID struct {
 	sender, subject string
@@ -59,11 +62,11 @@ func (id messageID) String() string {
 
 // wiredInput returns an input that lacks only its inlet.
 func wiredInput(ctx context.Context, n *Node) (_ *input, err error) {
-	in := &input{node: n, retrier: retrier{node: n, name: "DESTINATION"}}
+	in := &input{node: n, retrier: retrier{node: n, name: "DESTINATION"}, inputCounts: &inputCounts{}}
 	if in.to, err = n.openWire(ctx, "to", "", n.settings.To); err != nil {
 		return nil, err
 	}
-	if in.failure, err = n.openWire(ctx, "failure", "DESTINATION.FAILURE", n.settings.Failure); err != nil {
+	if in.failure, err = n.openFailure(ctx); err != nil {
 		return nil, err
 	}
 	if in.catch, err = n.openWire(ctx, "catch", "DESTINATION.CATCH", n.settings.Catch); err != nil {
@@ -230,15 +233,19 @@ func (in *input) Dropped() int64     { return in.inlet.Dropped() }
 func (in *input) Gaps() backend.Gaps { return in.inlet.Gaps() }
 
 func (in *input) report(_ context.Context, status *node.Status) {
+	in.reportCounts(status, in.Dropped())
+	in.node.events.report(status)
+}
+
+func (in *input) reportCounts(status *node.Status, dropped int64) {
 	status.Counters.Add(node.CounterReceived, backend.Int(in.received.Load()))
 	status.Counters.Add(node.CounterDelivered, backend.Int(in.delivered.Load()))
-	if status.Delivery == node.Certified {
+	if status.Delivery != node.Reliable {
 		status.Counters.Add(node.CounterConfirmed, backend.Int(in.confirmed.Load()))
 	}
 	status.Counters.Add(node.CounterFailed, backend.Int(in.failed.Load()))
-	status.Counters.Add(node.CounterRetries, backend.Int(in.retrier.total.Load()))
-	status.Counters.Add(node.CounterDropped, backend.Int(in.inlet.Dropped()))
-	in.node.events.report(status)
+	status.Counters.Add(node.CounterRetries, backend.Int(in.node.retries.Load()))
+	status.Counters.Add(node.CounterDropped, backend.Int(dropped))
 }
 
 func (in *input) close() error {

@@ -40,7 +40,7 @@ func startMember(ctx context.Context, n *Node) (worker, error) {
 	}
 	for i, slot := range m.Slots() {
 		m.inputs[i] = &input{
-			node: n, retrier: retrier{node: n, name: wired.retrier.name}, inlet: slotInlet{slot},
+			node: n, retrier: retrier{node: n, name: wired.retrier.name}, inlet: slotInlet{slot}, inputCounts: wired.inputCounts,
 			to: wired.to, failure: divertOnce(slot, wired.failure), catch: divertOnce(slot, wired.catch),
 		}
 	}
@@ -98,21 +98,8 @@ func (m *member) run(ctx context.Context) error {
 }
 
 func (m *member) report(_ context.Context, status *node.Status) {
-	var received, delivered, confirmed, failed, retries int64
-	for _, in := range m.inputs {
-		received += in.received.Load()
-		delivered += in.delivered.Load()
-		confirmed += in.confirmed.Load()
-		failed += in.failed.Load()
-		retries += in.retrier.total.Load()
-	}
+	m.own.reportCounts(status, m.Dropped())
 	now := m.Report()
-	status.Counters.Add(node.CounterReceived, backend.Int(received))
-	status.Counters.Add(node.CounterDelivered, backend.Int(delivered))
-	status.Counters.Add(node.CounterConfirmed, backend.Int(confirmed))
-	status.Counters.Add(node.CounterFailed, backend.Int(failed))
-	status.Counters.Add(node.CounterRetries, backend.Int(retries))
-	status.Counters.Add(node.CounterDropped, backend.Int(m.Dropped()))
 	status.Counters.Add(node.CounterHeld, backend.Int(now.Held))
 	status.Details.Add("role", backend.Text(string(now.Role)))
 	status.Details.Add("worker_weight", backend.Int(now.WorkerWeight))

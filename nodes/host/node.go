@@ -69,6 +69,7 @@ type Node struct {
 	exchange   *narrows
 	lastResort *lastResort
 	losses     losses
+	retries    atomic.Int64
 
 	log        *activity.Writer
 	traces     traces

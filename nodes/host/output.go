@@ -41,7 +41,7 @@ func startOutput(ctx context.Context, n *Node) (_ worker, err error) {
 			return nil, fmt.Errorf("from %s: %w", from, err)
 		}
 	}
-	if o.failure, err = n.openWire(ctx, "failure", "DESTINATION.FAILURE", n.settings.Failure); err != nil {
+	if o.failure, err = n.openFailure(ctx); err != nil {
 		return nil, err
 	}
 	open := openReliableOutlet
@@ -173,6 +173,6 @@ func (o *output) report(ctx context.Context, status *node.Status) {
 	o.outlet.report(ctx, status)
 	status.Counters.Add(node.CounterFailed, backend.Int(o.failed.Load()))
 	if o.from != nil {
-		status.Counters.Add(node.CounterRetries, backend.Int(o.retrier.total.Load()))
+		status.Counters.Add(node.CounterRetries, backend.Int(o.node.retries.Load()))
 	}
 }

@@ -24,7 +24,7 @@ const backlog = 100
 type receiver struct {
 	node          *Node
 	intake        *intake.Intake
-	to, failure   terminal
+	to, failure   *wire
 	key, bundleID *search.Field
 	reading       retrier
 	// slots bounds the bundles that are delivering. One that waits has no slot, so it holds up only its own key.
@@ -39,7 +39,7 @@ type receiver struct {
 	lastBundleID string
 	warned       map[string]time.Time
 
-	bundles, received, delivered, confirmed, failed, retries atomic.Int64
+	bundles, received, delivered, confirmed, failed atomic.Int64
 }
 
 func startReceive(ctx context.Context, n *Node) (_ worker, err error) {
@@ -51,10 +51,13 @@ func startReceive(ctx context.Context, n *Node) (_ worker, err error) {
 	if r.key, r.bundleID, err = s.Expressions(); err != nil {
 		return nil, err
 	}
-	if r.to, r.failure, err = n.openDestinations(ctx); err != nil {
+	if r.to, err = n.openWire(ctx, "to", "", s.To); err != nil {
 		return nil, err
 	}
-	reading, err := n.openFrom(ctx)
+	if r.failure, err = n.openFailure(ctx); err != nil {
+		return nil, err
+	}
+	queue, err := n.openFrom(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("from %s: %w", s.From, err)
 	}
@@ -194,7 +197,7 @@ func (r *receiver) report(_ context.Context, status *node.Status) {
 	status.Counters.Add(node.CounterConfirmed, backend.Int(r.confirmed.Load()))
 	status.Counters.Add(node.CounterHeld, backend.Int(r.intake.Len()))
 	status.Counters.Add(node.CounterFailed, backend.Int(r.failed.Load()))
-	status.Counters.Add(node.CounterRetries, backend.Int(r.retries.Load()+r.reading.total.Load()))
+	status.Counters.Add(node.CounterRetries, backend.Int(r.node.retries.Load()))
 
 	r.mu.Lock()
 	defer r.mu.Unlock()

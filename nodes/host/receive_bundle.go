@@ -52,7 +52,7 @@ func (r *receiver) work(ctx context.Context, b *bundle) {
 		if err == nil {
 			break
 		}
-		r.retries.Add(1)
+		r.node.retries.Add(1)
 		b.trouble.Store(&err)
 		r.warn("DESTINATION.RETRY", err.Error()+"; trying again, and later messages with its key wait", b.fields())
 		_ = backend.Pause(ctx, backOff.After(b.attempts))
@@ -145,14 +145,14 @@ func (r *receiver) setAside(ctx context.Context, b *bundle, cause error) bool {
 }
 
 // store adds the node's labels, and does without them for a message that has no room for more.
-func (r *receiver) store(ctx context.Context, to terminal, b *bundle, message backend.Message, labels ...backend.Attribute) error {
+func (r *receiver) store(ctx context.Context, to *wire, b *bundle, message backend.Message, labels ...backend.Attribute) error {
 	if r.node.settings.JobID != "" {
 		labels = append(labels, backend.TextAttribute(node.JobAttribute, b.id))
 	}
-	err := to.store(ctx, withAttributes(message, labels...))
+	err := to.terminal.store(ctx, withAttributes(message, labels...))
 	// A program has room for any, and has acted on the message by the time it refuses.
-	if _, isProgram := to.(programTerminal); backend.KindOf(err) == backend.Invalid && len(labels) > 0 && !isProgram {
-		return to.store(ctx, message)
+	if _, isProgram := to.terminal.(programTerminal); backend.KindOf(err) == backend.Invalid && len(labels) > 0 && !isProgram {
+		return to.terminal.store(ctx, message)
 	}
 	return err
 }

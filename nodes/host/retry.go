@@ -3,7 +3,6 @@ package host
 import (
 	"context"
 	"fmt"
-	"sync/atomic"
 	"time"
 
 	"qdesk/backend"
@@ -24,8 +23,7 @@ const (
 type retrier struct {
 	node *Node
 	// name starts the names of its advisories, such as DESTINATION.
-	name  string
-	total atomic.Int64
+	name string
 	// failures counts those since the last success.
 	failures int
 	warned   time.Time
@@ -36,7 +34,7 @@ func (r *retrier) failed(ctx context.Context, err error) bool {
 	if ctx.Err() != nil {
 		return false
 	}
-	r.total.Add(1)
+	r.node.retries.Add(1)
 	r.failures++
 	r.node.trouble.Store(new(err.Error()))
 	if time.Since(r.warned) >= warnEvery {

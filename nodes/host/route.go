@@ -64,7 +64,7 @@ func (in *input) divert(ctx context.Context, aside *wire, message parcel, cause 
 	return nil
 }
 
-// wire is a terminal of an input or output node, with what it is connected to.
+// wire is a terminal, with what it is connected to.
 type wire struct {
 	node *Node
 	// advisory is logged for each message that is diverted here.
@@ -83,6 +83,10 @@ func (n *Node) openWire(ctx context.Context, key, advisory string, destination *
 		return nil, fmt.Errorf("%s %s: %w", key, destination, err)
 	}
 	return &wire{n, advisory, destination, opened}, nil
+}
+
+func (n *Node) openFailure(ctx context.Context) (*wire, error) {
+	return n.openWire(ctx, "failure", "DESTINATION.FAILURE", n.settings.Failure)
 }
 
 // deliver is one attempt, with a time limit of its own: a `to` that hangs must not use up that of `catch`.

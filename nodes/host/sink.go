@@ -23,7 +23,7 @@ type sinkWorker struct {
 	to     *sinkConnection
 	schema tuple.Schema
 	// failure is nil if the node has none.
-	failure         terminal
+	failure         *wire
 	reading, divert retrier
 	drain           drain
 	narrows         *narrows
@@ -49,10 +49,8 @@ func startSink(ctx context.Context, n *Node) (_ worker, err error) {
 		reading: retrier{node: n, name: "SOURCE"}, divert: retrier{node: n, name: "DESTINATION"},
 		narrows: &narrows{node: n, place: "that become rows", drops: backend.AllParts, why: "a sink reads only the body"},
 	}
-	if s.Failure != nil {
-		if w.failure, err = n.openTerminal(ctx, *s.Failure); err != nil {
-			return nil, fmt.Errorf("failure %s: %w", s.Failure, err)
-		}
+	if w.failure, err = n.openFailure(ctx); err != nil {
+		return nil, err
 	}
 	if w.to, err = n.connectSink(ctx, resolved); err != nil {
 		return nil, err
@@ -204,7 +202,7 @@ func (w *sinkWorker) setAside(ctx context.Context, delivery certified.Delivery, 
 func (w *sinkWorker) storeFailure(ctx context.Context, message backend.Message, held bool) error {
 	for tries := 1; ; tries++ {
 		trying, cancel := attempt(ctx)
-		err := w.failure.store(trying, message)
+		err := w.failure.terminal.store(trying, message)
 		cancel()
 		if err == nil {
 			w.divert.succeeded()
