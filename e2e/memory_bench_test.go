@@ -41,7 +41,8 @@ func BenchmarkMemoryAfterLongTrafficOverShort(b *testing.B) {
 	core := admin.New(admin.Options{Settings: settings, Actions: actions.Table(all.Drivers()), HostsNodes: true})
 	defer func() { must(b, core.Close()) }()
 	for name := range settings.Nodes {
-		must(b, core.LaunchNode(b.Context(), admin.LocalCaller(), name))
+		_, err := core.HostNode(b.Context(), admin.LocalCaller(), name)
+		must(b, err)
 	}
 	defer openConsole(b, core)()
 	enginePID, _ := engine.PID(paths.Engine())
