@@ -57,9 +57,9 @@ type Call struct {
 	// lifetime ends when the call is interrupted.
 	lifetime context.Context
 	gate     *gate
-	// report is set while a logged action runs.
+	// report and mirror are set while a logged action runs.
 	report func(backend.Entry)
-	mirror mirror
+	mirror func(backend.Entry)
 }
 
 // Target names an object of the call's context.
@@ -91,7 +91,7 @@ func CapabilityOf[T any](ctx context.Context, call *Call, name, what string) (T,
 // A context that is not open yet is given the benefit of the doubt.
 func Needs[T any](what string) func(*Core, string, Args) error {
 	return func(core *Core, name string, _ Args) error {
-		conn := core.openConn(name)
+		conn := core.CurrentConn(name)
 		if conn == nil {
 			return nil
 		}
@@ -114,7 +114,11 @@ func (c *Call) Report(summary string, fields ...backend.Field) {
 }
 
 // Log writes an event that a running action saw into the activity log, if the engine is up.
-func (c *Call) Log(entry backend.Entry) { c.mirror.add(entry) }
+func (c *Call) Log(entry backend.Entry) {
+	if c.mirror != nil {
+		c.mirror(entry)
+	}
+}
 
 // Done reports and shows a change that has nothing more to show.
 func (c *Call) Done(object, format string, args ...any) error {

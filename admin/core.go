@@ -1,6 +1,6 @@
 // Package admin is the one core under every front end. The CLI and the console
 // hand it a [Request]; it checks the arguments, plans, guards, audits and runs.
-// It also owns the connections and the polling that all consoles share.
+// It also owns the connections and the pool of pollers that all consoles share.
 package admin
 
 import (
@@ -16,8 +16,8 @@ import (
 	"qdesk/admin/activity"
 	"qdesk/admin/audit"
 	"qdesk/admin/config"
+	"qdesk/admin/feed"
 	"qdesk/backend"
-	"qdesk/backend/store"
 )
 
 // Options are what a Core is made of.
@@ -37,29 +37,20 @@ type Options struct {
 // Core is safe for concurrent use by any number of callers.
 type Core struct {
 	// current is replaced whole by Reload.
-	current  atomic.Pointer[generation]
-	actions  Table
-	log      *slog.Logger
-	audit    *audit.File
-	feeds    feeds
-	nodes    nodeState
-	events   eventCopiers
-	jobs     jobs
-	depths   history
-	held     history
-	troubles troubles
-	grace    time.Duration
+	current atomic.Pointer[generation]
+	actions Table
+	log     *slog.Logger
+	audit   *audit.File
+	feeds   *feed.Pool
+	mirror  *mirror
+	nodes   nodeState
+	jobs    jobs
+	trouble atomic.Pointer[backend.Trouble]
+	grace   time.Duration
 	// refusedLogins paces the records of strangers.
 	refusedLogins refusedLogins
-	// clusterMirror is nil with the embedded engine.
-	clusterMirror *clusterMirror
 	// adding lets one context be added at a time.
 	adding sync.Mutex
-
-	mu        sync.Mutex
-	logWriter *activity.Writer
-	// logStore is the connection that logWriter writes to.
-	logStore store.LogStore
 }
 
 // New makes a core. It connects to nothing until asked.
@@ -67,16 +58,14 @@ func New(options Options) *Core {
 	core := &Core{
 		actions: options.Actions, log: options.Log, grace: options.Grace,
 		audit: &audit.File{Path: options.Settings.Paths.Audit()},
-		nodes: nodeState{inProcess: options.HostsNodes, hosted: map[string]*hostedNode{}},
+		nodes: nodeState{inProcess: options.HostsNodes, hosted: map[string]*hostedNode{}}, feeds: feed.NewPool(),
 	}
 	core.jobs.enabled = options.Jobs
 	if core.log == nil {
 		core.log = slog.New(slog.DiscardHandler)
 	}
 	core.current.Store(core.newGeneration(options.Settings, nil))
-	if options.Settings.Engine != "" {
-		core.clusterMirror = newClusterMirror(core.link(config.Local))
-	}
+	core.mirror = newMirror(core)
 	return core
 }
 
@@ -124,18 +113,23 @@ func (c *Core) Conn(ctx context.Context, caller Caller, name string) (backend.Co
 	if _, err := c.Context(caller, name); err != nil {
 		return nil, err
 	}
+	return c.Connect(ctx, name)
+}
+
+// Connect is Conn for the program's own work: whoever calls it has checked the caller.
+func (c *Core) Connect(ctx context.Context, name string) (backend.Conn, error) {
 	return c.link(name).open(ctx)
 }
 
-// openConn returns a context's connection if it is open already, and nil if not.
-func (c *Core) openConn(name string) backend.Conn {
+// CurrentConn returns a context's connection if it is open already, and nil if not.
+func (c *Core) CurrentConn(name string) backend.Conn {
 	return c.link(name).current()
 }
 
 // EngineAs returns a capability of the engine, which it starts if need be. It
 // is for the core's own work: whoever calls it has checked the caller.
 func EngineAs[T any](ctx context.Context, core *Core) (T, error) {
-	conn, err := core.link(config.Local).open(ctx)
+	conn, err := core.Connect(ctx, config.Local)
 	if err != nil {
 		var none T
 		return none, err
@@ -144,36 +138,17 @@ func EngineAs[T any](ctx context.Context, core *Core) (T, error) {
 }
 
 // LogWriter returns this process's writer of the activity log. The core closes it.
-func (c *Core) LogWriter(ctx context.Context) (*activity.Writer, error) {
-	store, err := EngineAs[store.LogStore](ctx, c)
-	if err != nil {
-		return nil, err
-	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.logStore != store {
-		if dead := c.logWriter; dead != nil {
-			go dead.Close() // it waits in vain for its connection
-		}
-		c.logWriter, c.logStore = activity.NewWriter(store), store
-	}
-	return c.logWriter, nil
-}
+func (c *Core) LogWriter() *activity.Writer { return c.mirror.writer }
+
+// Feeds returns the pollers that all consoles share.
+func (c *Core) Feeds() *feed.Pool { return c.feeds }
 
 // Close cancels the jobs and waits for them, stops all polling and the nodes that it hosts, and closes every connection.
 func (c *Core) Close() error {
 	c.jobs.close()
-	c.feeds.close()
-	c.events.close()
+	c.feeds.Close()
 	c.nodes.stopHosted()
-	if c.clusterMirror != nil {
-		c.clusterMirror.close()
-	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.logWriter != nil {
-		c.logWriter.Close()
-	}
+	c.mirror.close()
 	var errs []error
 	for _, link := range c.current.Load().links {
 		errs = append(errs, link.close())

@@ -4,13 +4,10 @@ import (
 	"context"
 	"os"
 	"strings"
-	"sync/atomic"
 	"testing"
-	"time"
 
 	"qdesk/admin/config"
 	"qdesk/backend"
-	"qdesk/backend/backendtest"
 )
 
 type silence struct{}
@@ -106,58 +103,5 @@ func TestNothingRunsUnaudited(t *testing.T) {
 	}
 	if ran, err := attempt(t, core, Caller{Role: Admin}, nil, true, Target{Context: "test", Object: "q", Danger: backend.Write}); ran || err == nil {
 		t.Errorf("ran %v, error %v", ran, err)
-	}
-}
-
-func TestWatchersShareOnePollerAndKeepStaleRows(t *testing.T) {
-	core := newCore(t)
-	var polls atomic.Int32
-	flaky := Source[int]{Key: "flaky", Context: "test", Interval: time.Hour, Fetch: func(context.Context, Poll) ([]int, error) {
-		if polls.Add(1) > 1 {
-			return nil, backend.Errorf(backend.Unreachable, "down")
-		}
-		return []int{7}, nil
-	}}
-	hung := Source[int]{Key: "hung", Context: "prod", Interval: time.Hour, Fetch: func(ctx context.Context, _ Poll) ([]int, error) {
-		<-ctx.Done()
-		return nil, ctx.Err()
-	}}
-	first, second := WatchSources(t.Context(), core, hung, flaky), WatchSources(t.Context(), core, flaky)
-	backendtest.Eventually(t, "rows beside a hung context", func() bool { return len(first.Snapshots()[1].Rows) == 1 })
-	first.Refresh()
-	backendtest.Eventually(t, "the failure", func() bool { return second.Snapshots()[0].Err != nil })
-	if stale := second.Snapshots()[0]; polls.Load() != 2 || len(stale.Rows) != 1 || stale.At.IsZero() || !first.Snapshots()[0].Loading() {
-		t.Errorf("%d polls, snapshot %+v", polls.Load(), stale)
-	}
-}
-
-type countingNamer struct{ names, figures atomic.Int32 }
-
-func (c *countingNamer) QueueNames(context.Context) ([]string, error) {
-	c.names.Add(1)
-	return []string{"a", "b", "forbidden"}, nil
-}
-
-func (c *countingNamer) QueueFigures(_ context.Context, name string) (backend.Queue, error) {
-	c.figures.Add(1)
-	if name == "forbidden" {
-		return backend.Queue{}, backend.Errorf(backend.Denied, "no permission")
-	}
-	return backend.Queue{Name: name, Depth: backend.CountOf(1)}, nil
-}
-
-func TestBilledQueuesArePolledOftenOnlyWhenVisible(t *testing.T) {
-	var system countingNamer
-	var billed billedQueues
-	start := time.Now()
-	var rows []backend.Queue
-	for elapsed := time.Duration(0); elapsed < time.Minute; elapsed += time.Second {
-		rows, _ = billed.poll(t.Context(), &system, Poll{Visible: []string{"a"}}, start.Add(elapsed))
-	}
-	if names, figures := system.names.Load(), system.figures.Load(); names != 1 || figures != 12+1+4 { // on screen, off screen, and tried again
-		t.Errorf("%d listings and %d inquiries in a minute", names, figures)
-	}
-	if failed := rows[2]; failed.Depth.Known || failed.Error != "no permission" || rows[1].Depth.N != 1 {
-		t.Errorf("rows: %+v", rows)
 	}
 }

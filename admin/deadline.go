@@ -85,7 +85,7 @@ func (c *Call) failure(err error, reached []string) error {
 		return nil
 	}
 	described := backend.Describe(fmt.Errorf("%s: %w", c.Action.Command, err))
-	if coder, ok := c.Core.openConn(c.Context).(backend.ErrorCoder); ok {
+	if coder, ok := c.Core.CurrentConn(c.Context).(backend.ErrorCoder); ok {
 		described.Code = coder.ErrorCode(c.Action.Command, described)
 	}
 	timedOut := errors.Is(err, context.DeadlineExceeded)

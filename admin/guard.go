@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"qdesk/admin/config"
+	"qdesk/admin/findings"
 	"qdesk/backend"
 )
 
@@ -83,4 +84,24 @@ func errNotConfirmed(plan Plan) error {
 		facts += ". " + strings.Join(plan.Warnings, " ")
 	}
 	return backend.Errorf(backend.Denied, "not confirmed: %s", facts).WithHint("nothing was changed; --yes confirms")
+}
+
+// PermitMute returns the context of a finding that the caller may mute. A mute changes
+// no system, so a read-only context allows it.
+func (c *Core) PermitMute(caller Caller, id string) (string, error) {
+	name, nodeName, err := findings.ParseID(id)
+	if err != nil {
+		return "", err
+	}
+	switch _, err := c.Context(caller, name); {
+	case err != nil:
+		return "", err
+	case !caller.Role.Allows(backend.Write):
+		return "", backend.Errorf(backend.Denied, "the role %s may not %s", caller.Role, backend.Write)
+	case caller.ReadOnly:
+		return "", backend.Errorf(backend.Denied, "qdesk was started with --read-only")
+	case !c.maySeeNode(caller, nodeName):
+		return "", backend.Errorf(backend.NotFound, "there is no node %q", nodeName)
+	}
+	return name, nil
 }

@@ -31,7 +31,10 @@ func (r *relay) keep(add func(*pendingOutput)) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	add(&r.pending)
-	signal(r.wake)
+	select {
+	case r.wake <- struct{}{}:
+	default:
+	}
 	return true
 }
 

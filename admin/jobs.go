@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"qdesk/admin/config"
+	"qdesk/admin/feed"
 	"qdesk/backend"
 )
 
@@ -175,10 +176,10 @@ func (c *Core) Jobs(caller Caller, scope string) []JobInfo {
 }
 
 // WatchJobs follows [Core.Jobs].
-func (c *Core) WatchJobs(ctx context.Context, caller Caller, scope string) *Watch[JobInfo] {
-	return WatchSources(ctx, c, Source[JobInfo]{
+func (c *Core) WatchJobs(ctx context.Context, caller Caller, scope string) *feed.Watch[JobInfo] {
+	return feed.Follow(ctx, c.feeds, feed.Query[JobInfo]{
 		Key: fmt.Sprintf("jobs %q %#v", scope, caller.Contexts), Context: config.Local, Interval: jobsPoll,
-		Fetch: func(context.Context, Poll) ([]JobInfo, error) { return c.Jobs(caller, scope), nil },
+		Fetch: func(context.Context, feed.Poll) ([]JobInfo, error) { return c.Jobs(caller, scope), nil },
 	})
 }
 

@@ -1,6 +1,7 @@
 package admin
 
 import (
+	"cmp"
 	"context"
 	"iter"
 	"slices"
@@ -12,18 +13,12 @@ import (
 )
 
 // ReadLog yields the entries of the activity log that the caller may see.
-// While anyone follows it, the events and findings of their contexts are copied into it.
 func (c *Core) ReadLog(ctx context.Context, caller Caller, query store.LogQuery) iter.Seq2[store.LogBatch, error] {
 	return func(yield func(store.LogBatch, error) bool) {
 		logs, err := EngineAs[store.LogStore](ctx, c)
 		if err != nil {
 			yield(store.LogBatch{}, err)
 			return
-		}
-		if query.Follow {
-			for _, settings := range c.DistinctContexts(caller) {
-				defer c.events.want(c, settings)()
-			}
 		}
 		for batch, err := range logs.ReadLog(ctx, query) {
 			if caller.Contexts != nil || caller.Role != Admin {
@@ -50,9 +45,4 @@ func (c *Core) maySeeEntry(caller Caller, entry backend.Entry) bool {
 }
 
 // EntryContext is the context that a log entry belongs to.
-func EntryContext(entry backend.Entry) string {
-	if entry.Context == "" {
-		return config.Local
-	}
-	return string(entry.Context)
-}
+func EntryContext(entry backend.Entry) string { return cmp.Or(string(entry.Context), config.Local) }

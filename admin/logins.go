@@ -63,5 +63,5 @@ func (c *Core) RecordLogin(user, origin string, refusal error) {
 		c.Logger("admin").Error("a login could not be audited", "user", user, "origin", origin, "error", err)
 	}
 	entry.Fields = backend.Fields{{Name: "user", Value: backend.Text(user)}, {Name: "origin", Value: backend.Text(origin)}}
-	c.openMirror(context.Background()).add(entry)
+	c.mirror.open(context.Background())(entry)
 }

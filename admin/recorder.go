@@ -17,7 +17,7 @@ type recorder struct {
 	call    *Call
 	plan    Plan
 	record  audit.Record
-	mirror  mirror
+	mirror  func(backend.Entry)
 	started time.Time
 	// summary is the last thing that the action reported.
 	summary string
@@ -41,9 +41,9 @@ func (r *recorder) isAudited() bool { return r.plan.Danger() > backend.Read }
 
 func (r *recorder) refuse(reason error) {
 	r.appendOrWarn(audit.Refused, string(backend.Denied), reason.Error())
-	r.mirror = r.call.Core.openMirror(context.Background())
+	r.mirror = r.call.Core.mirror.open(context.Background())
 	r.log("refused", backend.Entry{Class: backend.ClassWarn, Summary: r.record.User + " was refused: " + reason.Error()})
-	r.mirror.close()
+	r.call.Core.mirror.flush()
 }
 
 // begin records the intent. If that cannot be written, the action must not run.
@@ -59,7 +59,7 @@ func (r *recorder) begin(ctx context.Context) error {
 		return nil
 	}
 	r.started = time.Now()
-	r.mirror = r.call.Core.openMirror(ctx)
+	r.mirror = r.call.Core.mirror.open(ctx)
 	r.log("start", backend.Entry{Class: backend.ClassInfo, Summary: r.record.User + " started: " + cmp.Or(r.plan.Effect, r.record.Command)})
 	r.call.mirror = r.mirror
 	r.call.report = func(entry backend.Entry) {
@@ -90,7 +90,7 @@ func (r *recorder) end(err error) {
 	}
 	entry.Fields.Add("outcome", backend.Text(outcome))
 	r.log("end", entry)
-	r.mirror.close()
+	r.call.Core.mirror.flush()
 }
 
 func (r *recorder) append(phase audit.Phase, outcome, detail string) error {
@@ -123,7 +123,7 @@ func (r *recorder) log(phase string, entry backend.Entry) {
 	if contexts = slices.Compact(contexts); len(contexts) > 1 {
 		entry.Fields.Add(contextsField, backend.Text(strings.Join(contexts, " ")))
 	}
-	r.mirror.add(entry)
+	r.mirror(entry)
 }
 
 func newRecordID() string { return rand.Text()[:12] }

@@ -116,3 +116,9 @@ func (c *Core) AddContext(addition *config.Addition) error {
 	c.Reload(&next)
 	return nil
 }
+
+// SetTrouble makes a trouble of this process, such as a failed reload, a finding on the local context. Nil ends it.
+func (c *Core) SetTrouble(trouble *backend.Trouble) { c.trouble.Store(trouble) }
+
+// Trouble is what was last set, or nil.
+func (c *Core) Trouble() *backend.Trouble { return c.trouble.Load() }

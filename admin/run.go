@@ -156,7 +156,7 @@ func (p *Prepared) run(ctx context.Context) error {
 
 	recorder.end(err)
 	if p.Danger() > backend.Read {
-		call.Core.feeds.refresh(p.Targets)
+		call.Core.feeds.PollNow(p.Contexts()...)
 	}
 	return p.failure(err)
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"qdesk/admin"
+	"qdesk/admin/watch"
 	"qdesk/backend"
 )
 
@@ -109,7 +110,7 @@ func (in *invocation) names(ctx context.Context, core *admin.Core, kind admin.Pa
 	case admin.NodeName:
 		return in.nodeNames(ctx, core)
 	case admin.TopicName:
-		topics, err := core.ListTopics(ctx, in.caller, contextName)
+		topics, err := watch.On(core).ListTopics(ctx, in.caller, contextName)
 		for i := range topics {
 			names = append(names, topics[i].Name)
 		}

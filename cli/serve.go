@@ -16,6 +16,7 @@ import (
 	"qdesk/admin"
 	"qdesk/admin/config"
 	"qdesk/admin/supervisor"
+	"qdesk/admin/watch"
 	"qdesk/backend"
 	"qdesk/codec/safetext"
 	"qdesk/ui/sshd"
@@ -74,7 +75,7 @@ func (s *server) run(ctx context.Context, hangups <-chan os.Signal) error {
 	}
 	var supervising sync.WaitGroup
 	supervising.Go(func() { supervisor.Run(ctx, s.core, caller) })
-	supervising.Go(func() { s.core.LogFindings(ctx, caller) })
+	supervising.Go(func() { watch.On(s.core).LogFindings(ctx, caller) })
 	s.announce(ctx, backend.ClassInfo, "SERVE.START", fmt.Sprintf("serving as process %d", os.Getpid()))
 	for {
 		select {
@@ -115,7 +116,7 @@ func (s *server) reload(ctx context.Context) {
 		s.reloadFailed(ctx, summary+"; SSH keys that could not be read do not work", err)
 		return
 	}
-	s.core.ClearTrouble(reloadFailedRule)
+	s.core.SetTrouble(nil)
 	s.announce(ctx, class, "SERVE.RELOAD", summary)
 }
 
@@ -123,7 +124,7 @@ func (s *server) reload(ctx context.Context) {
 func (s *server) reloadFailed(ctx context.Context, outcome string, reason error) {
 	const hint = "the reason is in the output of qdesk serve; mend it, and send SIGHUP again"
 	summary := "a reload failed: " + outcome
-	s.core.NoteTrouble(backend.Trouble{Rule: reloadFailedRule, Summary: summary, Hint: hint, Since: time.Now()})
+	s.core.SetTrouble(&backend.Trouble{Rule: reloadFailedRule, Summary: summary, Hint: hint, Since: time.Now()})
 	s.core.Announce(ctx, backend.Entry{Class: backend.ClassError, Name: "SERVE.RELOAD_FAILED", Summary: summary + "; " + hint})
 	fmt.Fprintln(s.in.stderr, safetext.Line(outcome+": "+reason.Error()))
 }

@@ -10,6 +10,7 @@ import (
 
 	"qdesk/admin"
 	"qdesk/admin/config"
+	"qdesk/admin/watch"
 	"qdesk/backend"
 	"qdesk/backend/aws"
 	"qdesk/backend/aws/awstest"
@@ -41,7 +42,7 @@ func TestAQueueWatchGoesStaleAndRecovers(t *testing.T) {
 	server := awstest.Start(t)
 	server.CreateQueue("orders", nil)
 	server.Seed("orders", 3)
-	watch := coreOn(t, server).WatchQueues(t.Context(), awsOperator)
+	watch := watch.On(coreOn(t, server)).WatchQueues(t.Context(), awsOperator)
 	watch.SetVisible(map[string][]string{"aws": {"orders"}})
 	shows := func(depth int64, stale bool) func() bool {
 		return func() bool {
@@ -84,7 +85,7 @@ func BenchmarkQueueDepths(b *testing.B) {
 	}
 	oneAtATime := time.Since(began)
 	for b.Loop() {
-		if rows, err := core.ListQueues(b.Context(), awsOperator, "aws"); err != nil || len(rows) != queues || !rows[queues-1].Depth.Known {
+		if rows, err := watch.On(core).ListQueues(b.Context(), awsOperator, "aws"); err != nil || len(rows) != queues || !rows[queues-1].Depth.Known {
 			b.Fatalf("%d rows: %v", len(rows), err)
 		}
 	}

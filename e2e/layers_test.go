@@ -16,7 +16,7 @@ import (
 // listed prefix, and may import its own layer and those below.
 var layers = []string{
 	".", "backend/ibmmq/native", "cli", "views", "ui", "themes",
-	"admin/demo", "admin/supervisor", "admin/actions", "admin", "admin/flow", "admin/config", "admin/findings", "nodes", "messages", "admin/activity", "admin/audit",
+	"admin/demo", "admin/supervisor", "admin/actions", "admin/watch", "admin", "admin/feed", "admin/flow", "admin/config", "admin/findings", "nodes", "messages", "admin/activity", "admin/audit",
 	"backend/all", "backend/ibmmq", "backend/aws", "backend/nats", "backend/rv", "backend/backendtest", "backend", "codec", "durable",
 }
 

@@ -25,7 +25,7 @@ func (c *console) launchTyped(d draft) {
 	if d.context == "" && (!spans || name != "") {
 		d.context = c.rowContext()
 		d.askContext = d.context == ""
-		holders := c.lookout.holders(kind, c.contextNames(), name)
+		holders := c.scopeWatch.holders(kind, c.contextNames(), name)
 		isSettled := slices.Contains(holders, c.contextOf(d)) && (d.context != "" || len(holders) == 1)
 		if len(holders) > 0 && !isSettled && !d.action.Creates {
 			c.askWhere(d, name, holders)

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"qdesk/admin"
+	"qdesk/admin/feed"
 	"qdesk/backend"
 	"qdesk/themes"
 	"qdesk/ui"
@@ -19,7 +20,7 @@ func newChannels(c *console) *watched[backend.Channel, backend.Channel] {
 	type channel = backend.Channel
 	return newWatched(c, listing[channel, channel]{
 		title: "Channels", kind: admin.OnChannel, rows: asRows[channel],
-		watch: func(ctx context.Context) *admin.Watch[channel] { return c.core.WatchChannels(ctx, c.scoped()) },
+		watch: func(ctx context.Context) *feed.Watch[channel] { return c.monitor.WatchChannels(ctx, c.scoped()) },
 		columns: []ui.Column[channel]{
 			{Title: "CONTEXT", Shrink: 12, Text: func(ch *channel) string { return ch.Context }},
 			{Title: "NAME", Pinned: true, Text: func(ch *channel) string { return ch.Name }},

@@ -7,7 +7,8 @@ import (
 	"strconv"
 	"time"
 
-	"qdesk/admin"
+	"qdesk/admin/feed"
+	"qdesk/admin/watch"
 	"qdesk/backend"
 	"qdesk/themes"
 	"qdesk/ui"
@@ -24,8 +25,8 @@ const (
 type chartScreen struct {
 	console        *console
 	context, queue string
-	queues         *admin.Watch[backend.Queue]
-	metrics        *admin.Watch[backend.Metric]
+	queues         *feed.Watch[backend.Queue]
+	metrics        *feed.Watch[backend.Metric]
 }
 
 func (c *console) chartBindings(q *backend.Queue) []ui.Binding {
@@ -39,7 +40,7 @@ func (*chartScreen) Title() string { return "Chart" }
 func (s *chartScreen) Start(ctx context.Context) {
 	c, caller := s.console, s.console.caller
 	caller.Contexts = []string{s.context}
-	queues, metrics := c.core.WatchQueues(ctx, caller), c.core.WatchMetrics(ctx, c.caller, s.context, s.queue)
+	queues, metrics := c.monitor.WatchQueues(ctx, caller), c.monitor.WatchMetrics(ctx, c.caller, s.context, s.queue)
 	queues.SetVisible(map[string][]string{s.context: {s.queue}})
 	s.queues, s.metrics = queues, metrics
 	redraw := func() {} // any change is followed by a frame
@@ -66,7 +67,7 @@ func (s *chartScreen) Draw(width, height int) []ui.Line {
 }
 
 func (s *chartScreen) depthLines(steps, height int) []ui.Line {
-	depths := points(s.console.core.QueueHistory(s.context, s.queue))
+	depths := points(s.console.monitor.QueueHistory(s.context, s.queue))
 	if len(depths) > 0 {
 		depths = since(depths, depths[len(depths)-1].At.Add(-chartSpan))
 	}
@@ -115,7 +116,7 @@ func (s *chartScreen) metricLines(width int) []ui.Line {
 		return nil
 	}
 	const figuresWidth = 34
-	lines := []ui.Line{{ui.Plain(" From the service"), ui.Muted("  over " + ui.Age(admin.MetricsSpan) + ", by the minute, up to " + clock(snapshot.At))}}
+	lines := []ui.Line{{ui.Plain(" From the service"), ui.Muted("  over " + ui.Age(watch.MetricsSpan) + ", by the minute, up to " + clock(snapshot.At))}}
 	for _, metric := range snapshot.Rows {
 		measure := measures[metric.Measure]
 		line := ui.Line{ui.Muted(" " + measure.title)}.Fit(ui.AxisWidth)
@@ -123,7 +124,7 @@ func (s *chartScreen) metricLines(width int) []ui.Line {
 			lines = append(lines, append(line, ui.Muted("no data")))
 			continue
 		}
-		series := resample(metric.Points, snapshot.At.Add(-admin.MetricsSpan), snapshot.At, max(width-ui.AxisWidth-figuresWidth, 1), backend.MetricPeriod)
+		series := resample(metric.Points, snapshot.At.Add(-watch.MetricsSpan), snapshot.At, max(width-ui.AxisWidth-figuresWidth, 1), backend.MetricPeriod)
 		last, peak := metric.Points[len(metric.Points)-1], 0.0
 		for _, point := range metric.Points {
 			peak = max(peak, point.Value)

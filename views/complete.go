@@ -93,7 +93,7 @@ func (c commands) valueWords(param admin.Param) []string {
 		target := screen.selection()
 		words = slices.Concat(target.args[param.Name], target.suggested[param.Name])
 	}
-	if words = append(words, c.lookout.names(param.Type)...); param.Type == admin.ContextName {
+	if words = append(words, c.scopeWatch.names(param.Type)...); param.Type == admin.ContextName {
 		words = append(words, c.contextNames()...)
 	}
 	if c.caller.Remote {

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"qdesk/admin"
+	"qdesk/admin/watch"
 	"qdesk/backend"
 	"qdesk/backend/store"
 	"qdesk/themes"
@@ -34,15 +35,16 @@ type Options struct {
 
 // console is what the screens of one connection share.
 type console struct {
-	ctx    context.Context
-	shell  *ui.Shell
-	core   *admin.Core
-	caller admin.Caller
+	ctx     context.Context
+	shell   *ui.Shell
+	core    *admin.Core
+	monitor watch.Monitor
+	caller  admin.Caller
 	// scope is the one context shown, or "" for all.
-	scope   string
-	lookout *lookout
-	log     *logScreen
-	queues  *watched[backend.Queue, backend.Queue]
+	scope      string
+	scopeWatch *scopeWatch
+	log        *logScreen
+	queues     *watched[backend.Queue, backend.Queue]
 	// taken is the last messages that an action took from a queue, or nil.
 	taken *resultScreen
 	keys  keymap
@@ -75,16 +77,16 @@ func Run(ctx context.Context, options Options) error {
 		}()
 	}
 	return c.run(ctx, options, func(ctx context.Context, query store.LogQuery) logBatches {
-		return c.core.ReadLog(ctx, c.caller, query)
+		return c.monitor.ReadLog(ctx, c.caller, query)
 	})
 }
 
 func newConsole(options Options) *console {
-	c := &console{core: options.Core, caller: options.Caller, scope: options.Context}
+	c := &console{core: options.Core, monitor: watch.On(options.Core), caller: options.Caller, scope: options.Context}
 	c.log, c.queues = newLog(c), newQueues(c)
 	c.shell = &ui.Shell{
 		Tabs: []ui.Tab{
-			{Key: "1", Screen: newOverview(c), Alert: func() ui.Line { return c.lookout.alert() }},
+			{Key: "1", Screen: newOverview(c), Alert: func() ui.Line { return c.scopeWatch.alert() }},
 			{Key: "2", Screen: c.queues}, {Key: "3", Screen: newTopics(c)},
 			{Key: "4", Screen: newNodes(c)}, {Key: "5", Screen: c.log},
 		},
@@ -98,7 +100,7 @@ func (c *console) run(ctx context.Context, options Options, read logReader) erro
 	terminal := ui.Terminal{Input: options.Input, Output: options.Output, Environ: options.Environ, Resizes: options.Resizes}
 	return c.shell.Run(ctx, terminal, func(ctx context.Context) {
 		c.ctx = ctx
-		c.lookOut()
+		c.watchScope()
 		c.shell.Say(themes.Accent, options.Greeting)
 		c.log.follow(ctx, read)
 	})

@@ -6,6 +6,7 @@ import (
 	"qdesk/admin"
 	"qdesk/admin/config"
 	"qdesk/backend"
+	"qdesk/nodes/certified"
 	"qdesk/ui"
 )
 
@@ -18,8 +19,12 @@ func (c *console) heldBinding(nodeName string, line *ledgerLine) ui.Binding {
 	action := &admin.Action{Command: "held messages", Label: "messages", Summary: "Read the messages held", Key: enterKey}
 	action.Plan = func(_ context.Context, call *admin.Call) (admin.Plan, error) {
 		run := func(ctx context.Context) error {
+			client, err := call.Core.Nodes(ctx, call.Caller)
+			if err != nil {
+				return err
+			}
 			var messages []backend.Message
-			for message, err := range call.Core.HeldMessages(ctx, call.Caller, nodeName, subject, first) {
+			for message, err := range client.Held(ctx, nodeName, certified.Range{Subject: subject, First: first}) {
 				if err != nil {
 					return err
 				}

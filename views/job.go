@@ -46,7 +46,7 @@ type job struct {
 
 func (c *console) startJob(d draft, form *ui.Form) {
 	j := &job{console: c, draft: d, form: form}
-	j.queue = c.lookout.queue(c.contextOf(d), d.args.Text("queue"))
+	j.queue = c.scopeWatch.queue(c.contextOf(d), d.args.Text("queue"))
 	j.ctx, j.cancel = context.WithCancel(c.ctx)
 	j.showProgress("Asking " + c.contextOf(d) + "…")
 	request := admin.Request{Action: d.action, Caller: c.caller, Context: d.context, Args: d.args, Output: j}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"qdesk/admin"
+	"qdesk/admin/feed"
 	"qdesk/themes"
 	"qdesk/ui"
 )
@@ -37,7 +38,7 @@ func (c commands) showJobs([]string) {
 	}
 	c.shell.Push(newWatched(c.console, listing[admin.JobInfo, admin.JobInfo]{
 		title: "Jobs", kind: admin.OnJob, columns: jobColumns(), rows: asRows[admin.JobInfo],
-		watch: func(ctx context.Context) *admin.Watch[admin.JobInfo] { return c.core.WatchJobs(ctx, c.caller, c.scope) },
+		watch: func(ctx context.Context) *feed.Watch[admin.JobInfo] { return c.core.WatchJobs(ctx, c.caller, c.scope) },
 		key:   func(j *admin.JobInfo) (string, string) { return j.Context, j.ID },
 		note:  func(j *admin.JobInfo) (string, themes.Tone) { return string(cmp.Or(j.Error, j.Counts)), themes.Muted },
 		object: func(j *admin.JobInfo) object {

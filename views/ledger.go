@@ -6,6 +6,8 @@ import (
 
 	"qdesk/admin"
 	"qdesk/admin/config"
+	"qdesk/admin/feed"
+	"qdesk/admin/watch"
 	"qdesk/backend"
 	"qdesk/nodes/certified"
 	"qdesk/nodes/node"
@@ -15,13 +17,13 @@ import (
 
 // ledgerLine is a subject, one of the listeners under it, or a disallowed listener.
 type ledgerLine struct {
-	*admin.LedgerItem
+	*watch.LedgerItem
 	// listener is nil on the subject's own line.
 	listener *certified.ListenerRow
 	last     bool
 }
 
-func ledgerLines(rows []admin.LedgerItem) []ledgerLine {
+func ledgerLines(rows []watch.LedgerItem) []ledgerLine {
 	var lines []ledgerLine
 	for i := range rows {
 		row := &rows[i]
@@ -116,10 +118,10 @@ func ledgerFigure(title string, priority int, ofListener bool, figure func(*ledg
 func newLedger(c *console, nodeName string) ui.Screen {
 	held := countColumn("HELD", 0, func(l *ledgerLine) backend.Count { return backend.CountOf(l.held()) }, ui.Grouped)
 	held.Tone = func(l *ledgerLine) themes.Tone { return backlogTone(l.held() > 0) }
-	screen := newWatched(c, listing[admin.LedgerItem, ledgerLine]{
+	screen := newWatched(c, listing[watch.LedgerItem, ledgerLine]{
 		title: "Ledger of " + nodeName, kind: admin.OnSubject, rows: ledgerLines, parent: admin.Args{"node": {nodeName}},
-		watch: func(ctx context.Context) *admin.Watch[admin.LedgerItem] {
-			return c.core.WatchLedger(ctx, c.caller, nodeName)
+		watch: func(ctx context.Context) *feed.Watch[watch.LedgerItem] {
+			return c.monitor.WatchLedger(ctx, c.caller, nodeName)
 		},
 		columns: []ui.Column[ledgerLine]{
 			{Title: "SUBJECT / LISTENER", Shrink: 20, Pinned: true, Text: (*ledgerLine).label, Search: (*ledgerLine).path},

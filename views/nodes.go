@@ -6,6 +6,7 @@ import (
 
 	"qdesk/admin"
 	"qdesk/admin/config"
+	"qdesk/admin/feed"
 	"qdesk/admin/findings"
 	"qdesk/backend"
 	"qdesk/nodes/node"
@@ -22,7 +23,7 @@ func newNodes(c *console) *watched[node.Status, node.Status] {
 	held.Tone = func(s *status) themes.Tone { return backlogTone(s.Counter(node.CounterHeld).N > 0) }
 	return newWatched(c, listing[status, status]{
 		title: "Nodes", kind: admin.OnNode, rows: asRows[status],
-		watch: func(ctx context.Context) *admin.Watch[status] { return c.core.WatchNodes(ctx, c.caller) },
+		watch: func(ctx context.Context) *feed.Watch[status] { return c.monitor.WatchNodes(ctx, c.caller) },
 		columns: []ui.Column[status]{
 			{Title: "NAME", Pinned: true, Shrink: 18, Text: func(s *status) string { return s.Name }},
 			{Title: "KIND", Priority: 1, Text: func(s *status) string { return string(s.Kind) }},
@@ -35,7 +36,7 @@ func newNodes(c *console) *watched[node.Status, node.Status] {
 			countColumn("RECEIVED", 3, counter(node.CounterReceived), ui.Grouped),
 			countColumn("FAILED", 6, counter(node.CounterFailed), ui.Grouped),
 			held,
-			trendColumn(2, counter(node.CounterHeld), func(s *status) []findings.Sample { return c.core.HeldHistory(c.caller, s.Name) }),
+			trendColumn(2, counter(node.CounterHeld), func(s *status) []findings.Sample { return c.monitor.HeldHistory(c.caller, s.Name) }),
 		},
 		note:   nodeNote,
 		node:   func(s *status) string { return s.Name },

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"qdesk/admin"
+	"qdesk/admin/feed"
 	"qdesk/admin/findings"
 	"qdesk/themes"
 	"qdesk/ui"
@@ -29,7 +30,7 @@ func newOverview(c *console) *overview {
 	type finding = findings.Finding
 	screen := newWatched(c, listing[finding, finding]{
 		title: "Overview", kind: admin.OnFinding, columns: findingColumns(), rows: findings.Rank,
-		watch:  func(ctx context.Context) *admin.Watch[finding] { return c.core.WatchFindings(ctx, c.scoped()) },
+		watch:  func(ctx context.Context) *feed.Watch[finding] { return c.monitor.WatchFindings(ctx, c.scoped()) },
 		key:    func(f *finding) (string, string) { return f.Context, f.ID },
 		object: func(f *finding) object { return named(admin.OnFinding, f.Context, f.ID) },
 		node: func(f *finding) string {
@@ -148,7 +149,7 @@ func (o *overview) calm() ui.Document {
 		coverage = coverage.Plus(snapshot.Coverage)
 	}
 	switch settings := c.core.Settings(); {
-	case slices.ContainsFunc(o.snapshots, admin.Snapshot[findings.Finding].Loading):
+	case slices.ContainsFunc(o.snapshots, feed.Snapshot[findings.Finding].Loading):
 		return ui.Document{{Text: "Nothing found so far; waiting for the contexts above.", Tone: themes.Muted}}
 	case len(o.troubles()) > 0:
 		return ui.Document{{Text: "Not everything could be checked. Press ! for the errors in full."}}

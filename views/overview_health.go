@@ -7,7 +7,7 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
-	"qdesk/admin"
+	"qdesk/admin/feed"
 	"qdesk/admin/findings"
 	"qdesk/backend"
 	"qdesk/backend/retry"
@@ -16,7 +16,7 @@ import (
 )
 
 // health is one context's last check.
-type health admin.Snapshot[findings.Finding]
+type health feed.Snapshot[findings.Finding]
 
 func (h *health) state() (string, themes.Tone) {
 	switch kind := backend.KindOf(h.Err); {

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"qdesk/admin"
+	"qdesk/admin/feed"
 	"qdesk/admin/findings"
 	"qdesk/backend"
 	"qdesk/themes"
@@ -27,7 +28,7 @@ func newQueues(c *console) *watched[backend.Queue, backend.Queue] {
 	}
 	return newWatched(c, listing[queue, queue]{
 		title: "Queues", kind: admin.OnQueue, rows: rows,
-		watch: func(ctx context.Context) *admin.Watch[queue] { return c.core.WatchQueues(ctx, c.scoped()) },
+		watch: func(ctx context.Context) *feed.Watch[queue] { return c.monitor.WatchQueues(ctx, c.scoped()) },
 		columns: []ui.Column[queue]{
 			{Title: "CONTEXT", Shrink: 12, Text: func(q *queue) string { return q.Context }},
 			{Title: "NAME", Pinned: true, Shrink: 26, Text: func(q *queue) string { return q.Name }},
@@ -39,7 +40,7 @@ func newQueues(c *console) *watched[backend.Queue, backend.Queue] {
 			sparseCount("READERS", 4, func(q *queue) backend.Count { return q.Readers }, ui.Grouped),
 			sparseCount("WRITERS", 5, func(q *queue) backend.Count { return q.Writers }, ui.Grouped),
 			sparseCount("OLDEST", 3, func(q *queue) backend.Count { return q.OldestSeconds }, seconds),
-			trendColumn(1, depth, func(q *queue) []findings.Sample { return c.core.QueueHistory(q.Context, q.Name) }),
+			trendColumn(1, depth, func(q *queue) []findings.Sample { return c.monitor.QueueHistory(q.Context, q.Name) }),
 			{
 				Title: "DEAD LETTERS TO", Priority: 6, Has: func(q *queue) bool { return q.DeadLetterQueue != "" },
 				Text: func(q *queue) string { return string(q.DeadLetterQueue) }, Tone: func(*queue) themes.Tone { return themes.Muted },

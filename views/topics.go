@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"qdesk/admin"
+	"qdesk/admin/feed"
 	"qdesk/backend"
 	"qdesk/themes"
 	"qdesk/ui"
@@ -13,13 +14,13 @@ func newTopics(c *console) *watched[backend.Topic, backend.Topic] {
 	type topic = backend.Topic
 	return newWatched(c, listing[topic, topic]{
 		title: "Topics", kind: admin.OnTopic, rows: asRows[topic],
-		watch: func(ctx context.Context) *admin.Watch[topic] { return c.core.WatchTopics(ctx, c.scoped()) },
+		watch: func(ctx context.Context) *feed.Watch[topic] { return c.monitor.WatchTopics(ctx, c.scoped()) },
 		columns: []ui.Column[topic]{
 			{Title: "CONTEXT", Shrink: 12, Text: func(t *topic) string { return t.Context }},
 			{Title: "NAME", Pinned: true, Shrink: 28, Text: func(t *topic) string { return t.Name }},
-			countColumn("SUBSCRIBERS", 1, func(t *topic) backend.Count { return c.lookout.subscribers(t) }, ui.Grouped),
+			countColumn("SUBSCRIBERS", 1, func(t *topic) backend.Count { return c.scopeWatch.subscribers(t) }, ui.Grouped),
 		},
-		note:   func(t *topic) (string, themes.Tone) { return c.lookout.topicNote(t) },
+		note:   func(t *topic) (string, themes.Tone) { return c.scopeWatch.topicNote(t) },
 		system: func(t topic) bool { return t.System },
 		key:    func(t *topic) (string, string) { return t.Context, t.Name },
 		object: func(t *topic) object { return named(admin.OnTopic, t.Context, t.Name) },

@@ -9,7 +9,8 @@ import (
 	"testing"
 	"time"
 
-	"qdesk/admin"
+	"qdesk/admin/feed"
+	"qdesk/admin/watch"
 	"qdesk/backend"
 	"qdesk/backend/aws/awstest"
 	"qdesk/backend/ibmmq/rest/resttest"
@@ -59,8 +60,9 @@ func TestRefreshReadsEveryQueueForTheFindings(t *testing.T) {
 
 func TestOldFiguresShowTheirAge(t *testing.T) {
 	t.Parallel()
-	screen := newQueues(&console{core: newWorld(t).core})
-	screen.show([]admin.Snapshot[backend.Queue]{{
+	core := newWorld(t).core
+	screen := newQueues(&console{core: core, monitor: watch.On(core)})
+	screen.show([]feed.Snapshot[backend.Queue]{{
 		Context: "prod", At: time.Now(), Times: map[string]time.Time{"old": time.Now().Add(-3 * time.Minute), "new": time.Now()},
 		Rows: []backend.Queue{{Context: "prod", Name: "new"}, {Context: "prod", Name: "old", FIFO: true}},
 	}})

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"qdesk/admin"
+	"qdesk/admin/feed"
 	"qdesk/themes"
 	"qdesk/ui"
 )
@@ -19,7 +20,7 @@ type listing[S, R any] struct {
 	columns []ui.Column[R]
 	// note, if set, gives the last column.
 	note  func(*R) (string, themes.Tone)
-	watch func(context.Context) *admin.Watch[S]
+	watch func(context.Context) *feed.Watch[S]
 	rows  func([]S) []R
 	// key is a row's context and its name there, which together tell it from all others.
 	key    func(*R) (context, name string)
@@ -44,8 +45,8 @@ type watched[S, R any] struct {
 	*ui.Table[R]
 	console *console
 
-	feed      *admin.Watch[S]
-	snapshots []admin.Snapshot[S]
+	feed      *feed.Watch[S]
+	snapshots []feed.Snapshot[S]
 	scope     string
 	count     int
 	marks     map[rowKey]bool
@@ -92,7 +93,7 @@ func (w *watched[S, R]) Start(ctx context.Context) {
 }
 
 // onChange runs changed on the screen's goroutine whenever a watch has news, until ctx ends.
-func onChange[T any](ctx context.Context, shell *ui.Shell, watch *admin.Watch[T], changed func()) {
+func onChange[T any](ctx context.Context, shell *ui.Shell, watch *feed.Watch[T], changed func()) {
 	shell.Go(func() {
 		for {
 			select {
@@ -107,10 +108,10 @@ func onChange[T any](ctx context.Context, shell *ui.Shell, watch *admin.Watch[T]
 
 // show takes in new snapshots. A context that has not answered since the screen
 // was opened again keeps the rows of the last visit, with their age.
-func (w *watched[S, R]) show(snapshots []admin.Snapshot[S]) {
+func (w *watched[S, R]) show(snapshots []feed.Snapshot[S]) {
 	parts := make([][]S, len(snapshots))
 	for i := range snapshots {
-		last := slices.IndexFunc(w.snapshots, func(old admin.Snapshot[S]) bool { return old.Context == snapshots[i].Context })
+		last := slices.IndexFunc(w.snapshots, func(old feed.Snapshot[S]) bool { return old.Context == snapshots[i].Context })
 		if snapshots[i].At.IsZero() && len(snapshots[i].Rows) == 0 && last >= 0 {
 			old := w.snapshots[last]
 			snapshots[i].Rows, snapshots[i].At, snapshots[i].Times = old.Rows, old.At, old.Times

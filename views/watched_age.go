@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"qdesk/admin"
+	"qdesk/admin/feed"
 	"qdesk/admin/findings"
 	"qdesk/themes"
 	"qdesk/ui"
@@ -16,15 +16,15 @@ type waiter struct {
 	then  func()
 }
 
-func (w *watched[S, R]) snapshotOf(context string) admin.Snapshot[S] {
-	if i := slices.IndexFunc(w.snapshots, func(s admin.Snapshot[S]) bool { return s.Context == context }); i >= 0 {
+func (w *watched[S, R]) snapshotOf(context string) feed.Snapshot[S] {
+	if i := slices.IndexFunc(w.snapshots, func(s feed.Snapshot[S]) bool { return s.Context == context }); i >= 0 {
 		return w.snapshots[i]
 	}
-	return admin.Snapshot[S]{}
+	return feed.Snapshot[S]{}
 }
 
 // rowAge is the age of a row that is read less often than its listing, once that is worth saying.
-func rowAge[S any](snapshot admin.Snapshot[S], name string) string {
+func rowAge[S any](snapshot feed.Snapshot[S], name string) string {
 	if at, own := snapshot.Times[name]; own && time.Since(at) >= findings.OldFigure {
 		return ui.Age(time.Since(at)) + " old"
 	}
@@ -41,11 +41,11 @@ func (w *watched[S, R]) whenCurrent(then func()) {
 	w.console.shell.Say(themes.Accent, "Reading every row first…")
 }
 
-func hasRareRows[S any](snapshot admin.Snapshot[S]) bool { return len(snapshot.Times) > 0 }
+func hasRareRows[S any](snapshot feed.Snapshot[S]) bool { return len(snapshot.Times) > 0 }
 
 func (w *watched[S, R]) wakeWaiter() {
 	waiting := w.waiter
-	behind := func(s admin.Snapshot[S]) bool { return hasRareRows(s) && !s.Answers(waiting.asked) }
+	behind := func(s feed.Snapshot[S]) bool { return hasRareRows(s) && !s.Answers(waiting.asked) }
 	if waiting == nil || slices.ContainsFunc(w.snapshots, behind) {
 		return
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"qdesk/admin"
+	"qdesk/admin/feed"
 	"qdesk/admin/findings"
 	"qdesk/backend"
 	"qdesk/backend/retry"
@@ -14,7 +15,7 @@ import (
 	"qdesk/ui"
 )
 
-func failed[S any](snapshot admin.Snapshot[S]) bool {
+func failed[S any](snapshot feed.Snapshot[S]) bool {
 	return snapshot.Err != nil && backend.KindOf(snapshot.Err) != backend.Partial
 }
 
@@ -26,8 +27,8 @@ func (w *watched[S, R]) staleNote(context string) string {
 	return ""
 }
 
-func (w *watched[S, R]) troubles() []admin.Snapshot[S] {
-	return slices.DeleteFunc(slices.Clone(w.snapshots), func(s admin.Snapshot[S]) bool { return s.Err == nil })
+func (w *watched[S, R]) troubles() []feed.Snapshot[S] {
+	return slices.DeleteFunc(slices.Clone(w.snapshots), func(s feed.Snapshot[S]) bool { return s.Err == nil })
 }
 
 func (w *watched[S, R]) explainTroubles() {

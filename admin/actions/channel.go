@@ -6,6 +6,7 @@ import (
 
 	"qdesk/admin"
 	"qdesk/admin/actions/kit"
+	"qdesk/admin/watch"
 	"qdesk/backend"
 )
 
@@ -60,7 +61,7 @@ func planChannelList(ctx context.Context, call *admin.Call) (admin.Plan, error) 
 			return admin.Plan{}, err
 		}
 	}
-	list := kit.HidingSystem(call, call.Core.ListChannels, func(c backend.Channel) bool { return c.System })
+	list := kit.HidingSystem(call, watch.On(call.Core).ListChannels, func(c backend.Channel) bool { return c.System })
 	return kit.PlanListing(call, "channels", channelLayout, list), nil
 }
 

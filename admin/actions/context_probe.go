@@ -35,7 +35,7 @@ func planContextTest(_ context.Context, call *admin.Call) (admin.Plan, error) {
 		Run: func(ctx context.Context) error {
 			steps, err := probe.New(call.Core.Logger(settings.Type)).Run(ctx, settings.Connection)
 			if err == nil {
-				call.Core.Refresh(settings.Name) // the probe has its own connection, and the shared one may be holding back
+				call.Core.Feeds().Refresh(settings.Name) // the probe has its own connection, and the shared one may be holding back
 			}
 			return cmp.Or(call.Show(stepLayout.List(steps)), err)
 		},

@@ -9,6 +9,7 @@ import (
 	"qdesk/admin/actions/kit"
 	"qdesk/admin/config"
 	"qdesk/admin/findings"
+	"qdesk/admin/watch"
 	"qdesk/backend"
 )
 
@@ -65,14 +66,14 @@ func planCheck(_ context.Context, call *admin.Call) (admin.Plan, error) {
 		if err != nil {
 			call.Notef("nothing counts as muted: %v", err)
 		}
-		check := admin.Check{Contexts: contextsToCheck(call), Sample: call.Args.Duration("sample"), Mutes: mutes}
+		check := watch.Check{Contexts: contextsToCheck(call), Sample: call.Args.Duration("sample"), Mutes: mutes}
 		if call.Timeout > 0 {
 			if call.Timeout <= check.Sample {
 				return backend.Errorf(backend.Invalid, "--timeout must be longer than --sample")
 			}
 			check.Patience = (call.Timeout - check.Sample) * 2 / 5 // two readings that hang still end in time
 		}
-		found, coverage, err := call.Core.Check(ctx, call.Caller, check)
+		found, coverage, err := watch.On(call.Core).Check(ctx, call.Caller, check)
 		if err != nil {
 			return err
 		}

@@ -11,7 +11,9 @@ import (
 	"qdesk/admin"
 	"qdesk/admin/actions"
 	"qdesk/admin/config"
+	"qdesk/admin/feed"
 	"qdesk/admin/findings"
+	"qdesk/admin/watch"
 	"qdesk/backend"
 	"qdesk/backend/all"
 	"qdesk/backend/aws/awstest"
@@ -26,7 +28,7 @@ type desk struct {
 	t       *testing.T
 	core    *admin.Core
 	context string
-	watch   *admin.Watch[findings.Finding]
+	watch   *feed.Watch[findings.Finding]
 	shown   []findings.Finding
 }
 
@@ -79,7 +81,7 @@ func (d *desk) run(want backend.Kind, line ...string) {
 func (d *desk) await(id, evidence string) (found findings.Finding) {
 	d.t.Helper()
 	if d.watch == nil {
-		d.watch = d.core.WatchFindings(d.t.Context(), d.caller())
+		d.watch = watch.On(d.core).WatchFindings(d.t.Context(), d.caller())
 	}
 	backendtest.Eventually(d.t, fmt.Sprintf("%s with %q", id, evidence), func() bool {
 		snapshot := d.watch.Snapshots()[0]
@@ -201,14 +203,14 @@ nodes:
 		other, done := newDesk(t, home, config.Local, text), make(chan struct{})
 		go func() {
 			defer close(done)
-			other.core.LogFindings(ctx, other.caller())
+			watch.On(other.core).LogFindings(ctx, other.caller())
 		}()
 		stop = func() { cancel(); <-done }
 		t.Cleanup(stop)
 		return stop
 	}
 	logged := func(name string) (count int) {
-		for batch := range d.core.ReadLog(t.Context(), admin.LocalCaller(), store.LogQuery{}) {
+		for batch := range watch.On(d.core).ReadLog(t.Context(), admin.LocalCaller(), store.LogQuery{}) {
 			for _, entry := range batch.Entries {
 				if entry.Name == name && entry.Fields.Get("finding").String() == offline {
 					count++

@@ -14,6 +14,7 @@ import (
 	"qdesk/admin"
 	"qdesk/admin/config"
 	"qdesk/admin/findings"
+	"qdesk/admin/watch"
 	"qdesk/backend"
 	"qdesk/backend/aws/awstest"
 	"qdesk/backend/backendtest"
@@ -149,10 +150,10 @@ func TestTroublesAreFindingsThatCanBeMuted(t *testing.T) {
 	d.run("", "check")
 
 	local := newDesk(t, natstest.Dir(t), config.Local, "")
-	local.core.NoteTrouble(backend.Trouble{Rule: "reload-failed", Summary: "the settings were not reloaded", Hint: "mend line 3"})
+	local.core.SetTrouble(&backend.Trouble{Rule: "reload-failed", Summary: "the settings were not reloaded", Hint: "mend line 3"})
 	local.expect("local/reload-failed/local")
 	local.await("local/reload-failed/local", "mend line 3")
-	local.core.ClearTrouble("reload-failed")
+	local.core.SetTrouble(nil)
 	local.await("local/reload-failed/local", "")
 }
 
@@ -169,7 +170,7 @@ func TestCheckCoversAnEngineThatIsNotRunning(t *testing.T) {
 	remote := "contexts:\n  prod: " + awstest.Start(t).SettingsYAML()
 	checksLocal := func(d *desk) bool {
 		d.context = ""
-		d.core.NoteTrouble(backend.Trouble{Rule: "reload-failed"})
+		d.core.SetTrouble(&backend.Trouble{Rule: "reload-failed"})
 		action, _ := d.core.Actions().Find([]string{"check"})
 		prepared, err := d.core.Prepare(t.Context(), admin.Request{Action: action, Caller: admin.LocalCaller(), Output: d})
 		if err != nil {
@@ -218,7 +219,7 @@ func TestLoggingOfFindingsOutlastsARefusedLogin(t *testing.T) {
 	d := system.desk(t)
 	ctx, stop := context.WithCancel(t.Context())
 	var logging sync.WaitGroup
-	logging.Go(func() { d.core.LogFindings(ctx, d.caller()) })
+	logging.Go(func() { watch.On(d.core).LogFindings(ctx, d.caller()) })
 	defer logging.Wait()
 	defer stop()
 	backendtest.Eventually(t, "a login", func() bool { return system.opened.Load() > 0 })
@@ -256,7 +257,7 @@ func TestWatchingResumesAfterAnOutage(t *testing.T) {
 			d := newDesk(t, natstest.Dir(t), "far", "contexts:\n  far: "+s.settings)
 			var heard atomic.Bool
 			go func() {
-				for batch := range d.core.ReadLog(t.Context(), admin.LocalCaller(), store.LogQuery{Follow: true}) {
+				for batch := range watch.On(d.core).ReadLog(t.Context(), admin.LocalCaller(), store.LogQuery{Follow: true}) {
 					if slices.ContainsFunc(batch.Entries, func(e backend.Entry) bool { return e.Name == s.event }) {
 						heard.Store(true)
 					}

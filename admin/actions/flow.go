@@ -16,6 +16,7 @@ import (
 	"qdesk/admin/actions/topics"
 	"qdesk/admin/config"
 	"qdesk/admin/flow"
+	"qdesk/admin/watch"
 	"qdesk/backend"
 	"qdesk/nodes/node"
 )
@@ -134,7 +135,7 @@ func (r *flowReading) contexts(nodes []node.Status) []string {
 func (r *flowReading) read(ctx context.Context, name string) {
 	ctx, cancel := context.WithTimeout(ctx, flowWait)
 	defer cancel()
-	queues, err := r.call.Core.ListQueues(ctx, r.call.Caller, name)
+	queues, err := watch.On(r.call.Core).ListQueues(ctx, r.call.Caller, name)
 	r.add(func() { r.found.AddQueues(queues) })
 	if r.failed(name, err); backend.KindOf(err) == backend.Unreachable {
 		return
@@ -147,7 +148,7 @@ func (r *flowReading) read(ctx context.Context, name string) {
 		}
 		return
 	}
-	listed, err := r.call.Core.ListTopics(ctx, r.call.Caller, name)
+	listed, err := watch.On(r.call.Core).ListTopics(ctx, r.call.Caller, name)
 	r.failed(name, err)
 	var group errgroup.Group
 	group.SetLimit(topicReaders)

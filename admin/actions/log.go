@@ -10,6 +10,7 @@ import (
 	"qdesk/admin"
 	"qdesk/admin/actions/kit"
 	"qdesk/admin/activity"
+	"qdesk/admin/watch"
 	"qdesk/backend"
 	"qdesk/backend/store"
 )
@@ -72,7 +73,7 @@ func planLog(_ context.Context, call *admin.Call) (admin.Plan, error) {
 }
 
 func readLog(ctx context.Context, call *admin.Call, query store.LogQuery, filter activity.Filter, use func([]backend.Entry) error) error {
-	for batch, err := range call.Core.ReadLog(ctx, call.Caller, query) {
+	for batch, err := range watch.On(call.Core).ReadLog(ctx, call.Caller, query) {
 		if query.Follow && ctx.Err() != nil {
 			return nil
 		}

@@ -11,6 +11,7 @@ import (
 
 	"qdesk/admin"
 	"qdesk/admin/demo"
+	"qdesk/admin/watch"
 	"qdesk/backend"
 	"qdesk/backend/backendtest"
 	"qdesk/backend/store"
@@ -47,7 +48,7 @@ func TestIncidentRunsAndLeavesNothing(t *testing.T) {
 		}
 	}()
 
-	ledger, nodes := core.WatchLedger(ctx, caller, "orders-out"), core.WatchNodes(ctx, caller)
+	ledger, nodes := watch.On(core).WatchLedger(ctx, caller, "orders-out"), watch.On(core).WatchNodes(ctx, caller)
 	billing := func() certified.ListenerRow {
 		for _, row := range ledger.Snapshots()[0].Rows {
 			if row.Subject == "ORDERS.NEW" {

@@ -8,6 +8,7 @@ import (
 
 	"qdesk/admin"
 	"qdesk/admin/actions/kit"
+	"qdesk/admin/watch"
 	"qdesk/backend"
 )
 
@@ -88,7 +89,7 @@ func queueActions(drivers []backend.Driver) admin.Table {
 
 func planQueueList(_ context.Context, call *admin.Call) (admin.Plan, error) {
 	list := func(ctx context.Context, caller admin.Caller, name string) ([]backend.Queue, error) {
-		queues, err := call.Core.ListQueues(ctx, caller, name)
+		queues, err := watch.On(call.Core).ListQueues(ctx, caller, name)
 		if i := slices.IndexFunc(queues, func(q backend.Queue) bool { return q.Error != "" }); err == nil && i >= 0 {
 			err = backend.Errorf(backend.Partial, "%s could not be read: %s", queues[i].Name, queues[i].Error)
 		}

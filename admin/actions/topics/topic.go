@@ -8,6 +8,7 @@ import (
 
 	"qdesk/admin"
 	"qdesk/admin/actions/kit"
+	"qdesk/admin/watch"
 	"qdesk/backend"
 )
 
@@ -38,7 +39,7 @@ func Actions(drivers []backend.Driver) admin.Table {
 		Examples: []string{"topic list", "topic list -c prod"},
 		Params:   []admin.Param{kit.AllContextsParam, kit.SystemParam},
 		Plan: func(_ context.Context, call *admin.Call) (admin.Plan, error) {
-			return kit.PlanListing(call, "topics", topicLayout, kit.HidingSystem(call, call.Core.ListTopics, IsSystem)), nil
+			return kit.PlanListing(call, "topics", topicLayout, kit.HidingSystem(call, watch.On(call.Core).ListTopics, IsSystem)), nil
 		},
 	}, {
 		Command: "topic inquire", Label: "inquire", Key: "d", On: onTopic,

@@ -1,4 +1,4 @@
-package admin
+package watch
 
 import (
 	"context"
@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"qdesk/admin"
+	"qdesk/admin/feed"
 	"qdesk/backend"
 )
 
@@ -21,26 +23,26 @@ type subscriberCount struct {
 	err    error
 }
 
-// WatchSubscribers is [Core.WatchTopics] with the counts that a listing leaves out. Its rows can come much later.
-func (c *Core) WatchSubscribers(ctx context.Context, caller Caller) *Watch[backend.Topic] {
-	return watchContexts(ctx, c, caller, c.countedTopicSource)
+// WatchSubscribers is [Monitor.WatchTopics] with the counts that a listing leaves out. Its rows can come much later.
+func (m Monitor) WatchSubscribers(ctx context.Context, caller admin.Caller) *feed.Watch[backend.Topic] {
+	return watchContexts(ctx, m, caller, m.countedTopicQuery)
 }
 
-// countedTopicSource is the shared topic listing, with subscribers.
-func (c *Core) countedTopicSource(name string) Source[backend.Topic] {
-	var listing *Watch[backend.Topic]
-	var listed Snapshot[backend.Topic]
+// countedTopicQuery is the shared topic listing, with subscribers.
+func (m Monitor) countedTopicQuery(name string) feed.Query[backend.Topic] {
+	var listing *feed.Watch[backend.Topic]
+	var listed feed.Snapshot[backend.Topic]
 	var counts subscriberCounts
-	return Source[backend.Topic]{
+	return feed.Query[backend.Topic]{
 		Key: "subscribers/" + name, Context: name, Interval: findingsInterval, RowsWithError: true,
-		Start: func(ctx context.Context) { listing = WatchSources(ctx, c, c.topicSource(name)) },
-		Fetch: func(ctx context.Context, poll Poll) ([]backend.Topic, error) {
+		Start: func(ctx context.Context) { listing = feed.Follow(ctx, m.core.Feeds(), m.topicQuery(name)) },
+		Fetch: func(ctx context.Context, poll feed.Poll) ([]backend.Topic, error) {
 			listed = loaded(ctx, listing)
 			topics := slices.Clone(listed.Rows)
-			counts = counts.fill(ctx, c.openConn(name), topics, poll)
+			counts = counts.fill(ctx, m.core.CurrentConn(name), topics, poll)
 			return topics, listed.Err
 		},
-		Date: func(snapshot *Snapshot[backend.Topic]) {
+		Date: func(snapshot *feed.Snapshot[backend.Topic]) {
 			snapshot.At, snapshot.Times = listed.At, map[string]time.Time{}
 			for topic, known := range counts {
 				if known.count.Known {
@@ -52,7 +54,7 @@ func (c *Core) countedTopicSource(name string) Source[backend.Topic] {
 }
 
 // fill sets the topics' counts, and returns those to remember. A topic whose count cannot be read gets its Error set.
-func (old subscriberCounts) fill(ctx context.Context, conn backend.Conn, topics []backend.Topic, poll Poll) subscriberCounts {
+func (old subscriberCounts) fill(ctx context.Context, conn backend.Conn, topics []backend.Topic, poll feed.Poll) subscriberCounts {
 	system, hasSubscriptions := conn.(subscribable)
 	counts := subscriberCounts{}
 	for i, topic := range topics {
@@ -80,7 +82,7 @@ func (old subscriberCounts) fill(ctx context.Context, conn backend.Conn, topics 
 }
 
 // isDue asks again, after a change, about a topic that had no subscriber or no count.
-func (s subscriberCount) isDue(poll Poll) bool {
+func (s subscriberCount) isDue(poll feed.Poll) bool {
 	return poll.Everything || time.Since(s.readAt) >= hiddenInterval || (poll.Forced && s.count.N == 0)
 }
 
@@ -96,7 +98,7 @@ func countSubscribers(ctx context.Context, system subscribable, topic string) (b
 		return whole.Subscribers, err
 	}
 	subscriptions, err := system.Subscriptions(ctx, topic)
-	if wholeFailure(err) != nil {
+	if feed.WholeFailure(err) != nil {
 		return backend.Count{}, err
 	}
 	return backend.CountOf(len(slices.DeleteFunc(subscriptions, func(s backend.Subscription) bool { return s.Error != "" }))), nil

@@ -1,4 +1,4 @@
-package admin
+package watch
 
 import (
 	"context"
@@ -7,7 +7,9 @@ import (
 	"sync"
 	"time"
 
+	"qdesk/admin"
 	"qdesk/admin/config"
+	"qdesk/admin/feed"
 	"qdesk/admin/findings"
 	"qdesk/backend"
 	"qdesk/backend/store"
@@ -25,18 +27,18 @@ const (
 
 // LogFindings writes the start and end of the findings of the caller's contexts into the
 // activity log until ctx ends, whether anybody follows the log or not. It follows reloads.
-func (c *Core) LogFindings(ctx context.Context, caller Caller) {
+func (m Monitor) LogFindings(ctx context.Context, caller admin.Caller) {
 	var running sync.WaitGroup
 	defer running.Wait()
 	var current *config.Settings
 	stop := func() {}
 	for {
-		if settings := c.Settings(); settings != current {
+		if settings := m.core.Settings(); settings != current {
 			stop()
 			generation, cancel := context.WithCancel(ctx)
 			current, stop = settings, cancel
-			for _, each := range c.DistinctContexts(caller) {
-				running.Go(func() { c.logFindings(generation, each) })
+			for _, each := range m.core.DistinctContexts(caller) {
+				running.Go(func() { m.logFindings(generation, each) })
 			}
 		}
 		if backend.Pause(ctx, claimFindings) != nil {
@@ -47,21 +49,21 @@ func (c *Core) LogFindings(ctx context.Context, caller Caller) {
 }
 
 // logFindings logs one context's findings whenever this process holds the lease to do so.
-func (c *Core) logFindings(ctx context.Context, settings config.Context) {
+func (m Monitor) logFindings(ctx context.Context, settings config.Context) {
 	for backend.Pause(ctx, claimFindings) == nil {
 		// Another process holds the lease, or the engine is away: either way, try again.
-		_ = c.underLease(ctx, "findings", settings, func(ctx context.Context, add func(backend.Entry)) error {
-			return c.journalFindings(ctx, settings.Name, add)
+		_ = m.underLease(ctx, "findings", settings, func(ctx context.Context, add func(backend.Entry)) error {
+			return m.journalFindings(ctx, settings.Name, add)
 		})
 	}
 }
 
-func (c *Core) journalFindings(ctx context.Context, name string, add func(backend.Entry)) error {
+func (m Monitor) journalFindings(ctx context.Context, name string, add func(backend.Entry)) error {
 	j := findingJournal{add: add, open: map[string]backend.Entry{}, goneAt: map[string]time.Time{}}
-	if err := j.recall(ctx, c, name); err != nil {
+	if err := j.recall(ctx, m.core, name); err != nil {
 		return err
 	}
-	watch := WatchSources(ctx, c, c.findingSource(Caller{}, name))
+	watch := feed.Follow(ctx, m.core.Feeds(), m.findingQuery(admin.Caller{}, name))
 	for {
 		select {
 		case <-ctx.Done():
@@ -69,7 +71,7 @@ func (c *Core) journalFindings(ctx context.Context, name string, add func(backen
 		case <-watch.Changed():
 		}
 		if snapshot := watch.Snapshots()[0]; !snapshot.Loading() {
-			j.update(snapshot, c.Settings().Findings.WithDefaults().LogAfter)
+			j.update(snapshot, m.core.Settings().Findings.WithDefaults().LogAfter)
 		}
 	}
 }
@@ -81,8 +83,8 @@ type findingJournal struct {
 	goneAt map[string]time.Time
 }
 
-func (j findingJournal) recall(ctx context.Context, core *Core, name string) error {
-	logs, err := EngineAs[store.LogStore](ctx, core)
+func (j findingJournal) recall(ctx context.Context, core *admin.Core, name string) error {
+	logs, err := admin.EngineAs[store.LogStore](ctx, core)
 	if err != nil {
 		return err
 	}
@@ -104,7 +106,7 @@ func (j findingJournal) recall(ctx context.Context, core *Core, name string) err
 }
 
 // update logs what has been so for the settling time, which keeps a flicker out of the log.
-func (j findingJournal) update(snapshot Snapshot[findings.Finding], settling time.Duration) {
+func (j findingJournal) update(snapshot feed.Snapshot[findings.Finding], settling time.Duration) {
 	present := map[string]bool{}
 	for _, f := range snapshot.Rows {
 		present[f.ID] = true

@@ -1,4 +1,4 @@
-package admin
+package watch
 
 import (
 	"context"
@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"qdesk/admin/feed"
 	"qdesk/backend"
 )
 
@@ -38,7 +39,7 @@ type billedRow struct {
 	err     error
 }
 
-func (b *billedQueues) poll(ctx context.Context, system backend.QueueNamer, poll Poll, now time.Time) ([]backend.Queue, error) {
+func (b *billedQueues) poll(ctx context.Context, system backend.QueueNamer, poll feed.Poll, now time.Time) ([]backend.Queue, error) {
 	if err := b.update(ctx, system, poll, now); err != nil {
 		b.namesAt = time.Time{} // one cheap request tells when the context is back
 		return nil, err
@@ -50,7 +51,7 @@ func (b *billedQueues) poll(ctx context.Context, system backend.QueueNamer, poll
 	return queues, nil
 }
 
-func (b *billedQueues) update(ctx context.Context, system backend.QueueNamer, poll Poll, now time.Time) error {
+func (b *billedQueues) update(ctx context.Context, system backend.QueueNamer, poll feed.Poll, now time.Time) error {
 	nothingToAskOf := b.oldest(false) == nil && now.Sub(b.answeredAt) >= visibleInterval
 	if poll.Forced || nothingToAskOf || now.Sub(b.namesAt) >= namesInterval {
 		if err := b.readNames(ctx, system, now); err != nil {
@@ -88,7 +89,7 @@ func (b *billedQueues) update(ctx context.Context, system backend.QueueNamer, po
 func wasReached(row billedRow) bool { return backend.KindOf(row.err) != backend.Unreachable }
 
 // due picks the rows to read. It never lets the context go unasked for long, so that old figures hide no outage.
-func (b *billedQueues) due(poll Poll, now time.Time) (due []*billedRow) {
+func (b *billedQueues) due(poll feed.Poll, now time.Time) (due []*billedRow) {
 	deadLetterQueues := map[string]bool{}
 	for _, row := range b.rows {
 		deadLetterQueues[string(row.queue.DeadLetterQueue)] = true

@@ -1,4 +1,4 @@
-package admin
+package watch
 
 import (
 	"context"
@@ -6,6 +6,7 @@ import (
 	"slices"
 	"testing"
 
+	"qdesk/admin"
 	"qdesk/admin/config"
 	"qdesk/backend"
 	"qdesk/backend/backendtest"
@@ -28,20 +29,20 @@ func (s sharedEngine) Open(context.Context, *slog.Logger) (backend.Conn, error) 
 func TestEventsAreCopiedOnceAndTakenOver(t *testing.T) {
 	daemon, engine := rvtest.Start(t), natstest.NewEngine(t)
 	observer := engine.Connect()
-	process := func() *Core {
-		core := New(Options{Settings: &config.Settings{Paths: config.InHome(t.TempDir()), Contexts: []config.Context{
+	process := func() *admin.Core {
+		core := admin.New(admin.Options{Settings: &config.Settings{Paths: config.InHome(t.TempDir()), Contexts: []config.Context{
 			{Name: config.Local, Connection: sharedEngine{engine}}, {Name: "floor", Type: "rv", Connection: daemon.Settings()},
 		}}})
 		t.Cleanup(func() { _ = core.Close() })
 		return core
 	}
-	follow := func(core *Core) (leave func()) {
+	follow := func(core *admin.Core) (leave func()) {
 		ctx, leave := context.WithCancel(t.Context())
 		go func() {
-			for range core.ReadLog(ctx, Caller{}, store.LogQuery{Follow: true}) { //nolint:revive // following is all it does
+			for range On(core).ReadLog(ctx, admin.Caller{}, store.LogQuery{Follow: true}) { //nolint:revive // following is all it does
 			}
 		}()
-		backendtest.Eventually(t, "a connection to the daemon", func() bool { return core.openConn("floor") != nil })
+		backendtest.Eventually(t, "a connection to the daemon", func() bool { return core.CurrentConn("floor") != nil })
 		return leave
 	}
 	logged := func(name string) (count int) {

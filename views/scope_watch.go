@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"qdesk/admin"
+	"qdesk/admin/feed"
 	"qdesk/admin/findings"
 	"qdesk/backend"
 	"qdesk/nodes/node"
@@ -13,39 +14,39 @@ import (
 	"qdesk/ui"
 )
 
-// lookout keeps the scope checked whichever screen is open: findings keep their age, the header can count
+// scopeWatch keeps the scope checked whichever screen is open: findings keep their age, the header can count
 // them, and names are known before their view is visited. Its lists are those that the findings poll anyway.
-type lookout struct {
+type scopeWatch struct {
 	stop     context.CancelFunc
-	findings *admin.Watch[findings.Finding]
-	queues   *admin.Watch[backend.Queue]
-	topics   *admin.Watch[backend.Topic]
-	nodes    *admin.Watch[node.Status]
+	findings *feed.Watch[findings.Finding]
+	queues   *feed.Watch[backend.Queue]
+	topics   *feed.Watch[backend.Topic]
+	nodes    *feed.Watch[node.Status]
 }
 
-// lookOut starts on the scope as it is now. The old watches end last, so that pollers that are still needed go on.
-func (c *console) lookOut() {
-	if old := c.lookout; old != nil {
+// watchScope starts on the scope as it is now. The old watches end last, so that pollers that are still needed go on.
+func (c *console) watchScope() {
+	if old := c.scopeWatch; old != nil {
 		defer old.stop()
 	}
 	ctx, stop := context.WithCancel(c.ctx)
-	c.lookout = &lookout{
-		stop: stop, findings: c.core.WatchFindings(ctx, c.scoped()), queues: c.core.WatchQueues(ctx, c.scoped()),
-		topics: c.core.WatchSubscribers(ctx, c.scoped()), nodes: c.core.WatchNodes(ctx, c.caller),
+	c.scopeWatch = &scopeWatch{
+		stop: stop, findings: c.monitor.WatchFindings(ctx, c.scoped()), queues: c.monitor.WatchQueues(ctx, c.scoped()),
+		topics: c.monitor.WatchSubscribers(ctx, c.scoped()), nodes: c.monitor.WatchNodes(ctx, c.caller),
 	}
 }
 
 // contextsChanged follows a new scope or a new context, since a screen polls the contexts that it started with.
 func (c *console) contextsChanged() {
-	c.lookOut()
+	c.watchScope()
 	c.shell.RestartTab()
 }
 
 // alert counts the findings that need a person, in the tone of the worst.
-func (l *lookout) alert() ui.Line {
+func (s *scopeWatch) alert() ui.Line {
 	var count int
 	var worst findings.Finding
-	for _, snapshot := range l.findings.Snapshots() {
+	for _, snapshot := range s.findings.Snapshots() {
 		for _, f := range snapshot.Rows {
 			if !f.Muted() && f.Severity > findings.Info {
 				count, worst.Severity = count+1, max(worst.Severity, f.Severity)
@@ -62,24 +63,24 @@ func queueName(q *backend.Queue) string { return q.Name }
 func topicName(t *backend.Topic) string { return t.Name }
 
 // queue is a queue as it was last listed, or an empty one.
-func (l *lookout) queue(context, name string) *backend.Queue {
-	return rowNamed(l.queues, context, name, queueName)
+func (s *scopeWatch) queue(context, name string) *backend.Queue {
+	return rowNamed(s.queues, context, name, queueName)
 }
 
 // subscribers is a topic's count, also where its listing leaves that out.
-func (l *lookout) subscribers(topic *backend.Topic) backend.Count {
+func (s *scopeWatch) subscribers(topic *backend.Topic) backend.Count {
 	if topic.Subscribers.Known {
 		return topic.Subscribers
 	}
-	return rowNamed(l.topics, topic.Context, topic.Name, topicName).Subscribers
+	return rowNamed(s.topics, topic.Context, topic.Name, topicName).Subscribers
 }
 
 // topicNote says why a topic has no count, or how old its count is.
-func (l *lookout) topicNote(topic *backend.Topic) (string, themes.Tone) {
-	if failure := cmp.Or(topic.Error, rowNamed(l.topics, topic.Context, topic.Name, topicName).Error); failure != "" {
+func (s *scopeWatch) topicNote(topic *backend.Topic) (string, themes.Tone) {
+	if failure := cmp.Or(topic.Error, rowNamed(s.topics, topic.Context, topic.Name, topicName).Error); failure != "" {
 		return string(failure), themes.Bad
 	}
-	for _, snapshot := range l.topics.Snapshots() {
+	for _, snapshot := range s.topics.Snapshots() {
 		if snapshot.Context == topic.Context {
 			return rowAge(snapshot, topic.Name), themes.Muted
 		}
@@ -88,29 +89,29 @@ func (l *lookout) topicNote(topic *backend.Topic) (string, themes.Tone) {
 }
 
 // holders are the contexts whose last listing had a queue, or a topic, of that name.
-func (l *lookout) holders(kind admin.ObjectKind, contexts []string, name string) []string {
+func (s *scopeWatch) holders(kind admin.ObjectKind, contexts []string, name string) []string {
 	return slices.DeleteFunc(contexts, func(context string) bool {
 		if kind == admin.OnTopic {
-			return rowNamed(l.topics, context, name, topicName).Name == ""
+			return rowNamed(s.topics, context, name, topicName).Name == ""
 		}
-		return l.queue(context, name).Name == ""
+		return s.queue(context, name).Name == ""
 	})
 }
 
 // names are those of the objects of one kind.
-func (l *lookout) names(kind admin.ParamType) []string {
+func (s *scopeWatch) names(kind admin.ParamType) []string {
 	switch kind {
 	case admin.QueueName:
-		return rowNames(l.queues, queueName)
+		return rowNames(s.queues, queueName)
 	case admin.TopicName:
-		return rowNames(l.topics, topicName)
+		return rowNames(s.topics, topicName)
 	case admin.NodeName:
-		return rowNames(l.nodes, func(status *node.Status) string { return status.Name })
+		return rowNames(s.nodes, func(status *node.Status) string { return status.Name })
 	}
 	return nil
 }
 
-func rowNames[T any](watch *admin.Watch[T], nameOf func(*T) string) (names []string) {
+func rowNames[T any](watch *feed.Watch[T], nameOf func(*T) string) (names []string) {
 	for _, snapshot := range watch.Snapshots() {
 		for i := range snapshot.Rows {
 			names = append(names, nameOf(&snapshot.Rows[i]))
@@ -120,7 +121,7 @@ func rowNames[T any](watch *admin.Watch[T], nameOf func(*T) string) (names []str
 }
 
 // rowNamed searches rows that are in the order of their names. Failing that, it returns an empty row.
-func rowNamed[T any](watch *admin.Watch[T], context, name string, nameOf func(*T) string) *T {
+func rowNamed[T any](watch *feed.Watch[T], context, name string, nameOf func(*T) string) *T {
 	for _, snapshot := range watch.Snapshots() {
 		if snapshot.Context != context {
 			continue

@@ -1,4 +1,4 @@
-package admin
+package watch
 
 import (
 	"context"
@@ -9,6 +9,9 @@ import (
 	"testing"
 	"time"
 
+	"qdesk/admin"
+	"qdesk/admin/config"
+	"qdesk/admin/feed"
 	"qdesk/admin/findings"
 	"qdesk/backend"
 )
@@ -43,7 +46,7 @@ func TestBilledQueuesFollowAPermissionCheaply(t *testing.T) {
 		var rows []backend.Queue
 		system.requests.Store(0)
 		for end := now.Add(span); now.Before(end); now = now.Add(listInterval) {
-			rows, _ = billed.poll(t.Context(), &system, Poll{}, now)
+			rows, _ = billed.poll(t.Context(), &system, feed.Poll{}, now)
 		}
 		return len(slices.DeleteFunc(rows, func(q backend.Queue) bool { return q.Error == "" })), system.requests.Load()
 	}
@@ -65,9 +68,42 @@ func TestBilledQueuesFollowAPermissionCheaply(t *testing.T) {
 	}
 }
 
+type countingNamer struct{ names, figures atomic.Int32 }
+
+func (c *countingNamer) QueueNames(context.Context) ([]string, error) {
+	c.names.Add(1)
+	return []string{"a", "b", "forbidden"}, nil
+}
+
+func (c *countingNamer) QueueFigures(_ context.Context, name string) (backend.Queue, error) {
+	c.figures.Add(1)
+	if name == "forbidden" {
+		return backend.Queue{}, backend.Errorf(backend.Denied, "no permission")
+	}
+	return backend.Queue{Name: name, Depth: backend.CountOf(1)}, nil
+}
+
+func TestBilledQueuesArePolledOftenOnlyWhenVisible(t *testing.T) {
+	var system countingNamer
+	var billed billedQueues
+	start := time.Now()
+	var rows []backend.Queue
+	for elapsed := time.Duration(0); elapsed < time.Minute; elapsed += time.Second {
+		rows, _ = billed.poll(t.Context(), &system, feed.Poll{Visible: []string{"a"}}, start.Add(elapsed))
+	}
+	if names, figures := system.names.Load(), system.figures.Load(); names != 1 || figures != 12+1+4 { // on screen, off screen, and tried again
+		t.Errorf("%d listings and %d inquiries in a minute", names, figures)
+	}
+	if failed := rows[2]; failed.Depth.Known || failed.Error != "no permission" || rows[1].Depth.N != 1 {
+		t.Errorf("rows: %+v", rows)
+	}
+}
+
 func TestFindingsSayWhatTheyRestOn(t *testing.T) {
 	now, full := time.Now(), backend.CountOf(5)
-	state := newCore(t).stateOf("prod", readings{queues: Snapshot[backend.Queue]{
+	core := admin.New(admin.Options{Settings: &config.Settings{Paths: config.InHome(t.TempDir())}})
+	defer core.Close()
+	state := On(core).stateOf("prod", readings{queues: feed.Snapshot[backend.Queue]{
 		At: now, Times: map[string]time.Time{"old": now.Add(-170 * time.Second)},
 		Rows: []backend.Queue{{Name: "old", Depth: full, MaxDepth: full}, {Name: "lost", Error: "denied"}},
 	}})

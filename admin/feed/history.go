@@ -1,8 +1,7 @@
-package admin
+package feed
 
 import (
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -17,33 +16,21 @@ const (
 	historySpacing = time.Second
 )
 
-// history is the depths that the polls have seen, by listing and name.
-type history struct {
+// History is the depths that the polls have seen, by listing and name.
+type History struct {
 	mu      sync.Mutex
 	samples map[string]map[string][]findings.Sample
 }
 
-// QueueHistory returns the latest depths of a queue, oldest first. It does no I/O and checks no caller.
-func (c *Core) QueueHistory(context, name string) []findings.Sample {
-	return c.depths.of(context, name)
-}
-
-// HeldHistory is the same for the messages that a node holds.
-func (c *Core) HeldHistory(caller Caller, node string) []findings.Sample {
-	return c.held.of(nodeListing(caller), node)
-}
-
-// nodeListing tells apart the callers who see different nodes.
-func nodeListing(caller Caller) string { return strings.Join(caller.Contexts, " ") }
-
-func (h *history) of(listing, name string) []findings.Sample {
+// Of returns the latest depths of one row, oldest first.
+func (h *History) Of(listing, name string) []findings.Sample {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	return slices.Clone(h.samples[listing][name])
 }
 
-// record adds what is new in a whole listing of n rows, and forgets the names that have gone.
-func (h *history) record(listing string, n int, row func(i int) (name string, depth backend.Count, readAt time.Time)) {
+// Record adds what is new in a whole listing of n rows, and forgets the names that have gone.
+func (h *History) Record(listing string, n int, row func(i int) (name string, depth backend.Count, readAt time.Time)) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	kept := make(map[string][]findings.Sample, n)
@@ -54,9 +41,6 @@ func (h *history) record(listing string, n int, row func(i int) (name string, de
 			samples = withSample(samples, findings.Sample{At: readAt, Depth: depth.N})
 		}
 		kept[name] = samples
-	}
-	if h.samples == nil {
-		h.samples = map[string]map[string][]findings.Sample{}
 	}
 	h.samples[listing] = kept
 }

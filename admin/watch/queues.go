@@ -1,0 +1,66 @@
+package watch
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"qdesk/admin"
+	"qdesk/admin/feed"
+	"qdesk/admin/findings"
+	"qdesk/backend"
+)
+
+// listInterval is how often a listing that costs one request is polled.
+const listInterval = 2 * time.Second
+
+// ListQueues returns every queue of one context with its figures, by name. A
+// queue that could not be read has its Error set.
+func (m Monitor) ListQueues(ctx context.Context, caller admin.Caller, name string) ([]backend.Queue, error) {
+	return fetchOnce(ctx, m, caller, m.queueQuery(name))
+}
+
+// WatchQueues follows the queues of every context that the caller may use.
+func (m Monitor) WatchQueues(ctx context.Context, caller admin.Caller) *feed.Watch[backend.Queue] {
+	return watchContexts(ctx, m, caller, m.queueQuery)
+}
+
+// QueueHistory returns the latest depths of a queue, oldest first. It does no I/O and checks no caller.
+func (m Monitor) QueueHistory(context, name string) []findings.Sample {
+	return m.core.Feeds().History.Of("queues/"+context, name)
+}
+
+func (m Monitor) queueQuery(name string) feed.Query[backend.Queue] {
+	var billed billedQueues
+	fetch := func(ctx context.Context, poll feed.Poll) ([]backend.Queue, error) {
+		conn, err := m.core.Connect(ctx, name)
+		if err != nil {
+			return nil, err
+		}
+		var queues []backend.Queue
+		now := time.Now()
+		readAt := func(int) time.Time { return now }
+		switch system := conn.(type) {
+		case backend.QueueLister:
+			queues, err = system.ListQueues(ctx)
+		case backend.QueueNamer:
+			queues, err = billed.poll(ctx, system, poll, now)
+			readAt = func(row int) time.Time { return billed.rows[row].triedAt }
+		}
+		if feed.WholeFailure(err) == nil {
+			m.core.Feeds().History.Record("queues/"+name, len(queues), func(i int) (string, backend.Count, time.Time) { return queues[i].Name, queues[i].Depth, readAt(i) })
+		}
+		for i := range queues {
+			queues[i].Context = name
+		}
+		slices.SortFunc(queues, func(a, b backend.Queue) int { return cmp.Compare(a.Name, b.Name) })
+		return queues, err
+	}
+	date := func(snapshot *feed.Snapshot[backend.Queue]) {
+		if !billed.answeredAt.IsZero() {
+			snapshot.At, snapshot.Times = billed.answeredAt, billed.times()
+		}
+	}
+	return feed.Query[backend.Queue]{Key: "queues/" + name, Context: name, Interval: listInterval, Fetch: fetch, Date: date}
+}
