@@ -129,3 +129,9 @@ func (c *Call) Done(object, format string, args ...any) error {
 
 // IsLocal reports whether the call's context is the engine's.
 func (c *Call) IsLocal() bool { return c.Context == config.Local }
+
+// Features are those of the call's context, from its settings. One that is refused has none, and the guard says why.
+func (c *Call) Features() backend.Features {
+	settings, _ := c.Core.Context(c.Caller, c.Context)
+	return backend.FeaturesOf(settings.Connection)
+}

@@ -64,6 +64,8 @@ type Param struct {
 	Advanced bool
 	// Systems are the types of context that take this parameter; nil is all of them.
 	Systems []string
+	// Needs, if set, chooses the Systems by the features of their default settings; see [Table.For].
+	Needs func(backend.Features) bool
 	// When, if set, says from a form's other values whether to ask for this one.
 	When func(Args) bool
 }
@@ -71,6 +73,28 @@ type Param struct {
 // AppliesTo reports whether a context of that type takes the parameter.
 func (p Param) AppliesTo(contextType string) bool {
 	return p.Systems == nil || slices.Contains(p.Systems, contextType)
+}
+
+// For returns the table with the Systems of each parameter that Needs a feature. It changes no action in place.
+func (t Table) For(drivers []backend.Driver) Table {
+	t = slices.Clone(t)
+	for i, action := range t {
+		for j, param := range action.Params {
+			if param.Needs == nil {
+				continue
+			}
+			param.Systems = []string{}
+			for _, driver := range drivers {
+				if param.Needs(backend.FeaturesOf(driver.NewSettings())) {
+					param.Systems = append(param.Systems, driver.Type)
+				}
+			}
+			t[i] = new(*t[i])
+			t[i].Params = slices.Clone(t[i].Params)
+			t[i].Params[j] = param
+		}
+	}
+	return t
 }
 
 // Offered returns the values that a form and completion offer.

@@ -3,7 +3,7 @@
 //
 // A driver does the minimum. The guard, the audit, time-outs, fan-out and
 // transfers are written once, above it. The core asks a [Conn] what it can do,
-// with [As], and never which system it is.
+// with [As], and what it is like, with [FeaturesOf], and never which system it is.
 //
 // Every method of every capability may be called concurrently, returns when
 // its context ends, and reports failures as an [*Error].
@@ -29,6 +29,20 @@ type Driver struct {
 	// a flag and a form field; drivers that share a name share its meaning.
 	QueueOptions []Option
 	TopicOptions []Option
+	// CommonKeys are the settings keys that have a flag and a form field of their own in `context add`.
+	CommonKeys []CommonKey
+	// DecodeExport, if set, reads a message as the system's own tool prints it: a JSON object that has ExportKey.
+	DecodeExport func(object []byte) (Message, error)
+	ExportKey    string
+}
+
+// CommonKey is a settings key that many contexts need. Its type is that of its field in the settings.
+type CommonKey struct {
+	Name, Help string
+	// Advanced keys are left out of the form until the operator asks for more.
+	Advanced bool
+	// Suggest, if set, finds likely values in this machine's files.
+	Suggest func() []string
 }
 
 // Settings are the keys of one context.
@@ -39,12 +53,6 @@ type Settings interface {
 	Address() string
 	// Open connects. A Conn outlives ctx and reconnects by itself.
 	Open(ctx context.Context, log *slog.Logger) (Conn, error)
-}
-
-// SelfChanging is Settings under which a connection changes its system without being asked to.
-type SelfChanging interface {
-	// ChangingKey names the key that does so, or is "". It cannot go with read_only.
-	ChangingKey() string
 }
 
 // Conn is an open context. What it can do is the set of capability interfaces
@@ -88,9 +96,4 @@ type Cost struct {
 	Warning string
 	// Retention is set by a change after which older messages are discarded.
 	Retention time.Duration
-}
-
-// Suggester is Settings that know likely values for some of their keys, from this machine's files.
-type Suggester interface {
-	Suggest(key string) []string
 }

@@ -59,16 +59,3 @@ type Drops struct {
 	// Why is a clause for the operator, such as "SQS has no place for them".
 	Why string
 }
-
-// Dropper is a system that has no place for some parts of a message.
-type Dropper interface {
-	Drops() Drops
-}
-
-// DropsOf returns what a connection, or a capability of one, cannot carry. One that does not say carries everything.
-func DropsOf[System any](system System) Drops {
-	if dropper, drops := any(system).(Dropper); drops {
-		return dropper.Drops()
-	}
-	return Drops{}
-}

@@ -107,11 +107,6 @@ type Inhibitor interface {
 	InhibitOptions(put, get *bool) Options
 }
 
-// SlowPurger is a system whose purge does more, or takes longer, than its name says.
-type SlowPurger interface {
-	PurgeCost() Cost
-}
-
 // Sent is the outcome of sending one message.
 type Sent struct {
 	ID       string
@@ -155,14 +150,6 @@ type Receiver interface {
 	Release(ctx context.Context, queue string, receipts []string) []error
 	// Extend keeps messages hidden for another hold.
 	Extend(ctx context.Context, queue string, receipts []string, hold time.Duration) []error
-}
-
-// TransactionalReceiver is a Receiver whose hold is an open transaction. The hold
-// ends with the Conn that took it, a receipt is good on that Conn alone, and a
-// browse does not see a held message.
-type TransactionalReceiver interface {
-	// WhyHoldsEnd is a sentence for the operator who wants a hold to outlast the process.
-	WhyHoldsEnd() string
 }
 
 // Browser is a system where looking at messages changes nothing.

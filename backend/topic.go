@@ -77,8 +77,6 @@ type Requester interface {
 type Tailer interface {
 	// Tail returns once it is listening, so a message published afterwards arrives.
 	Tail(ctx context.Context, topic string) (Tail, error)
-	// TailCost says what a tail changes on the system.
-	TailCost() Cost
 }
 
 // Tail is a live subscription. Its memory is bounded: when the reader cannot

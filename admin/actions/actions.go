@@ -17,7 +17,7 @@ import (
 func Table(drivers []backend.Driver) admin.Table {
 	return slices.Concat(
 		findingActions(),
-		queues.Actions(drivers),
+		queues.Actions(drivers).For(drivers),
 		topics.Actions(drivers),
 		channelActions(),
 		admin.Table{managerStatus, mqsc},

@@ -11,45 +11,54 @@ import (
 	"qdesk/backend"
 )
 
-// commonKeys are the keys that have a flag of their own, named as the key is but with dashes.
-var commonKeys = []admin.Param{
-	{Name: "profile", When: ofType("aws"), Help: "aws: a profile from this machine's AWS files"},
-	{Name: "region", When: ofType("aws"), Help: "aws: the region, if the profile has none"},
-	{Name: "url", When: ofType("ibmmq", "nats"), Help: "ibmmq: the address of mqweb; nats: the servers"},
-	{Name: "queue-manager", When: ofType("ibmmq"), Help: "ibmmq: the queue manager's name"},
-	{Name: "user", When: ofType("ibmmq", "nats"), Help: "ibmmq, nats: who logs in"},
-	{Name: "password-env", When: ofType("ibmmq", "nats"), Type: admin.Variable, Help: "ibmmq, nats: the variable that holds the password"},
-	{Name: "daemon", When: ofType("rv"), Help: "rv: the daemon, such as tcp:host:7500"},
-	{Name: "password-file", When: ofType("ibmmq", "nats"), Type: admin.InputFile, Advanced: true, Help: "ibmmq, nats: the file that holds the password"},
-	{Name: "ca-file", When: ofType("aws", "ibmmq", "nats"), Type: admin.InputFile, Advanced: true, Help: "aws, ibmmq, nats: the authorities to trust, as PEM"},
-	{Name: "endpoint", When: ofType("aws"), Advanced: true, Help: "aws: an address in place of AWS's own"},
-	{Name: "role-arn", When: ofType("aws"), Advanced: true, Help: "aws: a role to assume"},
-	{Name: "creds-file", When: ofType("nats"), Type: admin.InputFile, Advanced: true, Help: "nats: a credentials file"},
-	{Name: "service", When: ofType("rv"), Advanced: true, Help: "rv: the UDP service"},
-	{Name: "network", When: ofType("rv"), Advanced: true, Help: "rv: the network parameter"},
+var keyTypes = map[config.KeyKind]admin.ParamType{config.PathKey: admin.InputFile, config.VariableKey: admin.Variable}
+
+// commonKeys are the drivers' common keys, each once and in its drivers' order, with the advanced ones last.
+func commonKeys(drivers []backend.Driver) []admin.Param {
+	var params []admin.Param
+	for _, driver := range drivers {
+		next := len(params)
+		for _, key := range slices.Backward(driver.CommonKeys) {
+			if listed := slices.IndexFunc(params, func(p admin.Param) bool { return keyOf(p) == key.Name }); listed >= 0 {
+				next = listed
+			} else {
+				params = slices.Insert(params, next, keyParam(drivers, key))
+			}
+		}
+	}
+	isAdvanced := func(p admin.Param) bool { return p.Advanced }
+	plain := slices.DeleteFunc(slices.Clone(params), isAdvanced)
+	return append(plain, slices.DeleteFunc(params, func(p admin.Param) bool { return !isAdvanced(p) })...)
 }
 
-func ofType(types ...string) func(admin.Args) bool {
-	return func(args admin.Args) bool { return slices.Contains(types, args.Text("type")) }
+// keyParam is named as the key is but with dashes, and asked of every type that has the key.
+func keyParam(drivers []backend.Driver, key backend.CommonKey) admin.Param {
+	var types, helps []string
+	alike := true
+	for _, driver := range drivers {
+		for _, own := range driver.CommonKeys {
+			if own.Name == key.Name {
+				types, helps = append(types, driver.Type), append(helps, driver.Type+": "+own.Help)
+				alike = alike && own.Help == key.Help
+			}
+		}
+	}
+	if alike {
+		helps = []string{strings.Join(types, ", ") + ": " + key.Help}
+	}
+	return admin.Param{
+		Name: strings.ReplaceAll(key.Name, "_", "-"), Type: keyTypes[config.KindOfKey(drivers, types[0], key.Name)],
+		Help: strings.Join(helps, "; "), Advanced: key.Advanced, Suggest: key.Suggest,
+		When: func(args admin.Args) bool { return slices.Contains(types, args.Text("type")) },
+	}
 }
 
 func keyOf(param admin.Param) string { return strings.ReplaceAll(param.Name, "-", "_") }
 
 func contextAdd(drivers []backend.Driver) *admin.Action {
 	var types []string
-	keys := slices.Clone(commonKeys)
 	for _, driver := range drivers {
 		types = append(types, driver.Type)
-	}
-	for i, param := range keys {
-		keys[i].Suggest = func() (values []string) {
-			for _, driver := range drivers {
-				if suggester, ok := driver.NewSettings().(backend.Suggester); ok {
-					values = append(values, suggester.Suggest(keyOf(param))...)
-				}
-			}
-			return values
-		}
 	}
 	return &admin.Action{
 		Command: "context add", Summary: "Add a context to the settings", LocalOnly: true,
@@ -63,7 +72,7 @@ func contextAdd(drivers []backend.Driver) *admin.Action {
 		Params: slices.Concat([]admin.Param{
 			{Name: "name", Positional: true, Required: true, Help: "what to call the context"},
 			{Name: "type", Required: true, Choices: types, Help: "the kind of system"},
-		}, keys, []admin.Param{
+		}, commonKeys(drivers), []admin.Param{
 			{Name: "read-only-context", Type: admin.Bool, Help: "refuse every change on this context"},
 			{Name: "production", Type: admin.Bool, Help: "mark it as production on every screen"},
 			// As Content, a secret that is typed here by mistake is not audited.
@@ -74,7 +83,7 @@ func contextAdd(drivers []backend.Driver) *admin.Action {
 }
 
 func planContextAdd(_ context.Context, call *admin.Call) (admin.Plan, error) {
-	keys, err := contextKeys(call.Args)
+	keys, err := contextKeys(call.Args, call.Core.Settings().Drivers)
 	if err != nil {
 		return admin.Plan{}, err
 	}
@@ -96,8 +105,8 @@ func planContextAdd(_ context.Context, call *admin.Call) (admin.Plan, error) {
 	}, nil
 }
 
-func contextKeys(args admin.Args) (keys []config.Key, err error) {
-	for _, param := range commonKeys {
+func contextKeys(args admin.Args, drivers []backend.Driver) (keys []config.Key, err error) {
+	for _, param := range commonKeys(drivers) {
 		if args.Has(param.Name) {
 			keys = append(keys, config.Key{Name: keyOf(param), Value: args.Text(param.Name)})
 		}
@@ -111,7 +120,7 @@ func contextKeys(args admin.Args) (keys []config.Key, err error) {
 	}
 	// In the settings a relative path would start from their folder, not from this one.
 	for i, key := range keys {
-		isPath := strings.HasSuffix(key.Name, "_file") || key.Name == "key_repository"
+		isPath := config.KindOfKey(drivers, args.Text("type"), key.Name) == config.PathKey
 		if isPath && key.Value != "" && !strings.HasPrefix(key.Value, "~") {
 			if keys[i].Value, err = filepath.Abs(key.Value); err != nil {
 				return nil, err

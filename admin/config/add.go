@@ -75,14 +75,44 @@ var (
 	urlWithLogin = regexp.MustCompile(`://[^/]*@`)
 )
 
-// checkNew keeps secrets out of the file. Its errors never quote a value.
-func (s *Settings) checkNew(added NewContext) error {
+func slotsOf(drivers []backend.Driver, contextType string) map[string]slot {
 	slots := map[string]slot{}
-	for _, driver := range s.Drivers {
-		if driver.Type == added.Type {
+	for _, driver := range drivers {
+		if driver.Type == contextType {
 			addSlots(slots, reflect.ValueOf(driver.NewSettings()).Elem())
 		}
 	}
+	return slots
+}
+
+// KeyKind is what a settings key holds.
+type KeyKind int
+
+// The kinds.
+const (
+	UnknownKey KeyKind = iota
+	PlainKey
+	PathKey
+	// VariableKey names the environment variable that holds a secret.
+	VariableKey
+)
+
+// KindOfKey goes by the key's field in the settings of that type of context.
+func KindOfKey(drivers []backend.Driver, contextType, key string) KeyKind {
+	switch slot, known := slotsOf(drivers, contextType)[key]; {
+	case !known:
+		return UnknownKey
+	case slot.value.Type() == reflect.TypeFor[backend.Path]():
+		return PathKey
+	case key == slot.secret+"_env":
+		return VariableKey
+	}
+	return PlainKey
+}
+
+// checkNew keeps secrets out of the file. Its errors never quote a value.
+func (s *Settings) checkNew(added NewContext) error {
+	slots := slotsOf(s.Drivers, added.Type)
 	seen := map[string]bool{"type": true}
 	for _, key := range added.Keys {
 		secret := slots[key.Name].secret

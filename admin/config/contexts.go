@@ -90,8 +90,8 @@ func (d *decoder) decodeContext(e entry, drivers []backend.Driver) (Context, err
 		if driver.Type == context.Type {
 			context.Connection = driver.NewSettings()
 			err := d.decodeStructs(e, keys, reflect.ValueOf(&context).Elem(), reflect.ValueOf(context.Connection).Elem())
-			if changing, ok := context.Connection.(backend.SelfChanging); ok && err == nil && context.ReadOnly && changing.ChangingKey() != "" {
-				err = d.errorAt(e.at, "the context %s is read-only, and %s would change it", e.key, changing.ChangingKey())
+			if key := backend.FeaturesOf(context.Connection).ChangingKey; key != "" && err == nil && context.ReadOnly {
+				err = d.errorAt(e.at, "the context %s is read-only, and %s would change it", e.key, key)
 			}
 			return context, err
 		}

@@ -83,6 +83,8 @@ func (embeddedConnection) Validate() error { return nil }
 
 func (embeddedConnection) Address() string { return "embedded engine" }
 
+func (embeddedConnection) Features() backend.Features { return new(nats.Settings).Features() }
+
 func (e embeddedConnection) Open(ctx context.Context, log *slog.Logger) (backend.Conn, error) {
 	return nats.OpenLocal(ctx, e.config, true, log)
 }

@@ -100,6 +100,8 @@ type attachOnly struct {
 	config engine.Config
 }
 
+func (a attachOnly) Features() backend.Features { return backend.FeaturesOf(a.Settings) }
+
 func (a attachOnly) Open(ctx context.Context, log *slog.Logger) (backend.Conn, error) {
 	return nats.OpenLocal(ctx, a.config, false, log)
 }

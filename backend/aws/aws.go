@@ -35,6 +35,14 @@ var Driver = backend.Driver{
 	},
 	QueueOptions: queueOptions.declared(deadLetterOption, maxReceivesOption),
 	TopicOptions: topicOptions.declared(),
+	CommonKeys: []backend.CommonKey{
+		{Name: "profile", Help: "a profile from this machine's AWS files", Suggest: profileNames},
+		{Name: "region", Help: "the region, if the profile has none"},
+		{Name: "ca_file", Help: "the authorities to trust, as PEM", Advanced: true},
+		{Name: "endpoint", Help: "an address in place of AWS's own", Advanced: true},
+		{Name: "role_arn", Help: "a role to assume", Advanced: true},
+	},
+	DecodeExport: decodeCLIMessage, ExportKey: "Body",
 }
 
 // conn is an open context.
@@ -71,13 +79,12 @@ var _ interface {
 	backend.Subscriber
 	backend.Tailer
 	backend.TailSweeper
-	backend.SlowPurger
 	backend.MetricReader
 	backend.AccountHolder
 	backend.AccountFinder
 	backend.ErrorCoder
 	backend.Clock
-	backend.Dropper
+	backend.Featured
 } = (*conn)(nil)
 
 // Open reads the AWS configuration files. It makes no request: credentials are

@@ -8,9 +8,9 @@ import (
 	"qdesk/backend"
 )
 
-// DecodeCLIMessage reads one message as `aws sqs receive-message` prints it,
+// decodeCLIMessage reads one message as `aws sqs receive-message` prints it,
 // which is the SDK's own type with binary values in base64.
-func DecodeCLIMessage(object []byte) (backend.Message, error) {
+func decodeCLIMessage(object []byte) (backend.Message, error) {
 	var received types.Message
 	if err := json.Unmarshal(object, &received); err != nil {
 		return backend.Message{}, err

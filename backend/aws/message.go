@@ -18,11 +18,6 @@ func traceHeaderOf(message backend.Message) string {
 	return message.Details.Get(backend.TraceHeaderDetail).String()
 }
 
-// Drops does not name the group, which standard queues and topics take too.
-func (c *conn) Drops() backend.Drops {
-	return backend.Drops{Queue: backend.DescriptorPart, Topic: backend.DescriptorPart, Why: "AWS has no place for it"}
-}
-
 func messageOf(received types.Message) backend.Message {
 	system := attributes(received.Attributes)
 	message := backend.Message{

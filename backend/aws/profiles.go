@@ -14,11 +14,8 @@ var (
 	credentialsProfile = regexp.MustCompile(`(?m)^\x{feff}?[ \t]*\[[ \t]*([\w.@+/:-]+)[ \t]*\]`)
 )
 
-// Suggest implements [backend.Suggester]: the names of the profiles in the AWS files, and nothing else of them.
-func (*Settings) Suggest(key string) []string {
-	if key != "profile" {
-		return nil
-	}
+// profileNames returns the names of the profiles in the AWS files, and nothing else of them.
+func profileNames() []string {
 	names := slices.Concat(
 		sectionNames(cmp.Or(os.Getenv("AWS_CONFIG_FILE"), config.DefaultSharedConfigFilename()), configProfile),
 		sectionNames(cmp.Or(os.Getenv("AWS_SHARED_CREDENTIALS_FILE"), config.DefaultSharedCredentialsFilename()), credentialsProfile),

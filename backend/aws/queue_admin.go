@@ -165,11 +165,6 @@ func (c *conn) deleteQueue(ctx context.Context, name string) error {
 	return err
 }
 
-func (c *conn) PurgeCost() backend.Cost {
-	return backend.Cost{Danger: backend.Destroy, Warning: "SQS takes up to 60 seconds to purge. It removes messages in flight too, " +
-		"may remove those sent during that minute, and refuses another purge until it is over."}
-}
-
 func (c *conn) purgeQueue(ctx context.Context, name string) error {
 	url, err := c.queueURL(ctx, name)
 	if err == nil {

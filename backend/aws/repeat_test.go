@@ -86,8 +86,8 @@ func TestAPublishKeepsAllThatItDoesNotSayItDrops(t *testing.T) {
 	must(t, errorOf(c.Publish(t.Context(), "news", message)))
 	got, err := tail.Next(t.Context())
 	must(t, err)
-	if got.Parts() != message.Parts() || got.Parts() != backend.AllParts&^c.Drops().Topic {
-		t.Errorf("%s arrived, and the driver says that it drops the %s", got.Parts(), c.Drops().Topic)
+	if got.Parts() != message.Parts() || got.Parts() != backend.AllParts&^c.Features().Drops.Topic {
+		t.Errorf("%s arrived, and the driver says that it drops the %s", got.Parts(), c.Features().Drops.Topic)
 	}
 
 	message.Details = backend.Fields{{Name: backend.TraceHeaderDetail, Value: backend.Text("Root=1\nOther: header")}}

@@ -20,7 +20,7 @@ func strictSettings(server *awstest.Server) *Settings {
 func TestStrictConformance(t *testing.T) {
 	t.Parallel()
 	s := strictSettings(awstest.Start(t))
-	backendtest.Run(t, backendtest.Traits{Connect: func(t *testing.T) backend.Conn { return open(t, s) }})
+	backendtest.Run(t, backendtest.Traits{Settings: new(Settings), Connect: func(t *testing.T) backend.Conn { return open(t, s) }})
 }
 
 func TestStrictFIFOSurvivesLostRepliesAndFailedEntries(t *testing.T) {

@@ -45,10 +45,6 @@ type tail struct {
 	renewing sync.WaitGroup
 }
 
-func (c *conn) TailCost() backend.Cost {
-	return backend.Cost{Danger: backend.Write, Warning: "SNS cannot be read directly: the tail makes a queue and a subscription, and removes both when it ends."}
-}
-
 func (c *conn) Tail(ctx context.Context, topic string) (backend.Tail, error) {
 	ctx = context.WithValue(ctx, logKey{}, c.log.With("component", "aws.sns.tail", "object", topic))
 	address, _, err := c.topicAttributes(ctx, topic)

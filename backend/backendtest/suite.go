@@ -19,19 +19,15 @@ type Traits struct {
 	// Connect opens a connection that is closed when the test ends. Every call
 	// reaches the same system, as separate processes would.
 	Connect func(t *testing.T) backend.Conn
-	// AnyBody systems take empty bodies and any bytes. Others get only non-empty text.
-	AnyBody bool
-	// Ordered systems deliver a queue's messages in the order sent.
-	Ordered bool
+	// Settings are of the kind that Connect opens, and must give the same features.
+	Settings backend.Settings
+	claimed
 	// OrderedAttributes come back in the order sent.
 	OrderedAttributes bool
 	// TextAttributesOnly systems have neither Number nor Binary attributes.
 	TextAttributesOnly bool
 	// KeepsIDs systems return group and dedup ids on any queue.
 	KeepsIDs bool
-	// TransactionalHold systems hold a message in an open transaction: a browse
-	// does not see it, and no other connection can use its receipt.
-	TransactionalHold bool
 	// LocalHold systems hold a message only within the connection that received
 	// it: it counts in the depth until it is confirmed, and other readers can take it.
 	LocalHold bool
@@ -39,6 +35,17 @@ type Traits struct {
 	PlainAttributes bool
 	// LaggingRemoval systems may still deliver a message just after its removal, as a replica does.
 	LaggingRemoval bool
+}
+
+// claimed are the traits that a driver states in its [backend.Features], so that the suite tests its claims.
+type claimed struct{ AnyBody, Ordered, TransactionalHold bool }
+
+func claimsOf(t *testing.T, settings backend.Settings, conn backend.Conn) claimed {
+	features := backend.FeaturesOf(conn)
+	if told := backend.FeaturesOf(settings); told != features {
+		t.Errorf("the settings give the features\n%+v\nand the connection\n%+v", told, features)
+	}
+	return claimed{features.WhyTextOnly == "", !features.Unordered, features.WhyHoldsEnd != ""}
 }
 
 // testCase runs on connections for which applies is true.
@@ -56,6 +63,7 @@ func has[T any](conn backend.Conn) bool {
 // Run runs every case that applies to the driver.
 func Run(t *testing.T, traits Traits) {
 	probe := traits.Connect(t)
+	traits.claimed = claimsOf(t, traits.Settings, probe)
 	for _, cases := range [][]testCase{queueCases, messageCases, claimCases, topicCases, logCases} {
 		for _, c := range cases {
 			if !c.applies(probe) {

@@ -81,7 +81,7 @@ func publishToNobody(f *fixture) {
 
 func tail(f *fixture) {
 	topic, other, message := f.topic(), f.topic(), f.messageWithAttributes()
-	if backend.DropsOf(f.conn).Topic&backend.AttributesPart != 0 {
+	if backend.FeaturesOf(f.conn).Drops.Topic&backend.AttributesPart != 0 {
 		message = backend.Message{Body: message.Body}
 	}
 	tails := []backend.Tail{f.tail(topic), f.another().tail(topic)}

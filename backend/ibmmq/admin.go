@@ -16,7 +16,8 @@ import (
 type administration struct {
 	commander mqsc.Commander
 	// manager is the name of the queue manager.
-	manager string
+	manager  string
+	features backend.Features
 
 	mu          sync.Mutex
 	deadQueue   string

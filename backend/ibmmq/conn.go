@@ -14,7 +14,7 @@ type administrator interface {
 	backend.QueueLister
 	backend.QueueInquirer
 	backend.QueueAdmin
-	backend.SlowPurger
+	backend.Featured
 	backend.HandleLister
 	backend.Inhibitor
 	backend.TopicLister

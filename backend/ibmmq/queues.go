@@ -180,11 +180,6 @@ func (a *administration) PurgeQueue(ctx context.Context, name string) error {
 	return err
 }
 
-// PurgeCost tells of CLEAR's one condition.
-func (*administration) PurgeCost() backend.Cost {
-	return backend.Cost{Danger: backend.Destroy, Warning: "IBM MQ refuses this while any program has the queue open; --drain works then."}
-}
-
 func (a *administration) needLocal(ctx context.Context, name string) error {
 	definition, err := a.queueDefinition(ctx, name)
 	if err != nil || typeOf(definition) == localType {

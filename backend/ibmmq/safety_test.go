@@ -237,7 +237,7 @@ func TestDropsAreWhatDoesNotArrive(t *testing.T) {
 		must(t, send(t, s, "Q", message))
 		_, err := s.Publish(t.Context(), "t", message)
 		must(t, err)
-		drops, arrived := backend.DropsOf(s), browse(t, s, "Q")
+		drops, arrived := backend.FeaturesOf(s).Drops, browse(t, s, "Q")
 		for i, claimed := range []backend.Parts{drops.Queue, drops.Topic} {
 			if lost := backend.AllParts &^ arrived[i].Parts(); lost != claimed {
 				t.Errorf("lost %s, and claimed %s", lost, claimed)

@@ -27,6 +27,14 @@ func DriverWith(connect verbs.Connect) backend.Driver {
 		NewSettings:  func() backend.Settings { return &Settings{connect: connect} },
 		QueueOptions: optionsOf(typeOption, queueAttributes),
 		TopicOptions: optionsOf(objectOption, topicAttributes),
+		CommonKeys: []backend.CommonKey{
+			{Name: "url", Help: "the address of mqweb"},
+			{Name: "queue_manager", Help: "the queue manager's name"},
+			{Name: "user", Help: "who logs in"},
+			{Name: "password_env", Help: "the variable that holds the password"},
+			{Name: "password_file", Help: "the file that holds the password", Advanced: true},
+			{Name: "ca_file", Help: "the authorities to trust, as PEM", Advanced: true},
+		},
 	}
 }
 
@@ -84,14 +92,6 @@ func (s *Settings) Address() string {
 	return s.QueueManager + " at " + s.REST.Address()
 }
 
-// ChangingKey names the one setting that takes messages unasked.
-func (s *Settings) ChangingKey() string {
-	if s.Events == mqi.EventsGet {
-		return "events: get"
-	}
-	return ""
-}
-
 // Open does no I/O: a transport connects when it is first used.
 func (s *Settings) Open(context.Context, *slog.Logger) (backend.Conn, error) {
 	if s.MQI.Given() {
@@ -103,7 +103,7 @@ func (s *Settings) Open(context.Context, *slog.Logger) (backend.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	return restConn{&administration{commander: client, manager: s.QueueManager}, client, s.Events == mqi.EventsOff}, nil
+	return restConn{&administration{commander: client, manager: s.QueueManager, features: s.Features()}, client, s.Events == mqi.EventsOff}, nil
 }
 
 func (s *Settings) openMQI() (backend.Conn, error) {
@@ -114,5 +114,5 @@ func (s *Settings) openMQI() (backend.Conn, error) {
 	config := s.MQI
 	config.QueueManager, config.User, config.Password, config.Retry, config.Events = s.QueueManager, s.User, s.Password, s.Retry, s.Events
 	client := mqi.New(s.connect, config)
-	return mqiConn{&administration{commander: client, manager: s.QueueManager}, client}, nil
+	return mqiConn{&administration{commander: client, manager: s.QueueManager, features: s.Features()}, client}, nil
 }

@@ -62,7 +62,7 @@ func TestConformanceOnThreeReplicas(t *testing.T) {
 		return err == nil
 	})
 	backendtest.Run(t, backendtest.Traits{
-		Connect: connect, AnyBody: true, Ordered: true, OrderedAttributes: true, KeepsIDs: true,
+		Connect: connect, Settings: nats.Driver.NewSettings(), OrderedAttributes: true, KeepsIDs: true,
 		LaggingRemoval: true,
 	})
 }

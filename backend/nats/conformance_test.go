@@ -5,6 +5,7 @@ import (
 
 	"qdesk/backend"
 	"qdesk/backend/backendtest"
+	"qdesk/backend/nats"
 	"qdesk/backend/nats/natstest"
 )
 
@@ -12,7 +13,7 @@ func TestConformance(t *testing.T) {
 	t.Parallel()
 	engine := natstest.NewEngine(t)
 	backendtest.Run(t, backendtest.Traits{
-		Connect: func(*testing.T) backend.Conn { return engine.Connect() },
-		AnyBody: true, Ordered: true, OrderedAttributes: true, KeepsIDs: true,
+		Connect:  func(*testing.T) backend.Conn { return engine.Connect() },
+		Settings: nats.Driver.NewSettings(), OrderedAttributes: true, KeepsIDs: true,
 	})
 }

@@ -24,7 +24,21 @@ var Driver = backend.Driver{
 	Type:         "nats",
 	NewSettings:  func() backend.Settings { return &Settings{} },
 	QueueOptions: queueOptions,
+	CommonKeys: []backend.CommonKey{
+		{Name: "url", Help: "the servers"},
+		{Name: "user", Help: "who logs in"},
+		{Name: "password_env", Help: "the variable that holds the password"},
+		{Name: "password_file", Help: "the file that holds the password", Advanced: true},
+		{Name: "ca_file", Help: "the authorities to trust, as PEM", Advanced: true},
+		{Name: "creds_file", Help: "a credentials file", Advanced: true},
+	},
 }
+
+// Features are the same on every server, the embedded engine included.
+func (*Settings) Features() backend.Features { return backend.Features{ClaimsInFlight: true} }
+
+// Features implements [backend.Featured].
+func (*Conn) Features() backend.Features { return new(Settings).Features() }
 
 // Settings are the keys of a nats context.
 type Settings struct {

@@ -17,7 +17,7 @@ import (
 
 func TestConformance(t *testing.T) {
 	daemon := rvtest.Start(t)
-	backendtest.Run(t, backendtest.Traits{AnyBody: true, Connect: func(t *testing.T) backend.Conn { return daemon.Connect(t) }})
+	backendtest.Run(t, backendtest.Traits{Settings: rv.Driver.NewSettings(), Connect: func(t *testing.T) backend.Conn { return daemon.Connect(t) }})
 }
 
 func check(t testing.TB, err error) {

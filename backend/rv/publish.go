@@ -17,14 +17,18 @@ const maxSendLength = 196
 
 var (
 	_ backend.Publisher = (*Conn)(nil)
-	_ backend.Dropper   = (*Conn)(nil)
+	_ backend.Featured  = (*Conn)(nil)
 	_ backend.Requester = (*Conn)(nil)
 )
 
-// Drops is everything but the body.
-func (c *Conn) Drops() backend.Drops {
-	return backend.Drops{Topic: backend.AllParts, Why: "a Rendezvous message has only a subject, a reply subject and a body"}
+// Features drop everything but the body.
+func (*Settings) Features() backend.Features {
+	const why = "a Rendezvous message has only a subject, a reply subject and a body"
+	return backend.Features{Drops: backend.Drops{Topic: backend.AllParts, Why: why}}
 }
+
+// Features implements [backend.Featured].
+func (*Conn) Features() backend.Features { return new(Settings).Features() }
 
 // Publish returns once the daemon has taken the message. There is no id.
 func (c *Conn) Publish(ctx context.Context, topic string, message backend.Message) (string, error) {

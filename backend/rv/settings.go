@@ -28,7 +28,15 @@ const (
 )
 
 // Driver serves contexts of type rv.
-var Driver = backend.Driver{Type: "rv", NewSettings: func() backend.Settings { return &Settings{} }}
+var Driver = backend.Driver{
+	Type:        "rv",
+	NewSettings: func() backend.Settings { return &Settings{} },
+	CommonKeys: []backend.CommonKey{
+		{Name: "daemon", Help: "the daemon, such as tcp:host:7500"},
+		{Name: "service", Help: "the UDP service", Advanced: true},
+		{Name: "network", Help: "the network parameter", Advanced: true},
+	},
+}
 
 // Settings are the keys of an rv context: the three parameters of a transport.
 type Settings struct {

@@ -18,9 +18,6 @@ const (
 
 var _ backend.Tailer = (*Conn)(nil)
 
-// TailCost is harmless: no other listener gets less.
-func (c *Conn) TailCost() backend.Cost { return backend.Cost{} }
-
 // Tail listens on a subject, which may hold wildcards.
 func (c *Conn) Tail(ctx context.Context, topic string) (backend.Tail, error) {
 	if err := subject.ValidatePattern(topic); err != nil {

@@ -14,7 +14,6 @@ import (
 	"unicode/utf8"
 
 	"qdesk/backend"
-	"qdesk/backend/aws"
 	"qdesk/codec/textfile"
 )
 
@@ -41,14 +40,14 @@ func ToDump(w io.Writer) Sink {
 }
 
 // ReadDump yields the messages of a dump, of a JSON array of messages, or of
-// any number of outputs of `aws sqs receive-message`. Each one's ID gains its
-// line number. An error names its line and ends the sequence.
-func ReadDump(r io.Reader) iter.Seq2[backend.Message, error] {
+// any number of outputs of a system's own tool, such as `aws sqs receive-message`.
+// Each one's ID gains its line number. An error names its line and ends the sequence.
+func ReadDump(r io.Reader, drivers []backend.Driver) iter.Seq2[backend.Message, error] {
 	return func(yield func(backend.Message, error) bool) {
 		for value, err := range jsonValues(r) {
 			var messages []backend.Message
 			if err == nil {
-				if messages, err = decodeMessages(value.Text); err != nil {
+				if messages, err = decodeMessages(value.Text, drivers); err != nil {
 					err = fmt.Errorf("line %d: %w", value.Number, err)
 				}
 			}
@@ -127,7 +126,7 @@ func nesting(line []byte) (depth int) {
 	return depth
 }
 
-func decodeMessages(value []byte) ([]backend.Message, error) {
+func decodeMessages(value []byte, drivers []backend.Driver) ([]backend.Message, error) {
 	var keys map[string]json.RawMessage
 	err := json.Unmarshal(value, &keys)
 	if _, isOtherJSON := errors.AsType[*json.UnmarshalTypeError](err); isOtherJSON {
@@ -135,7 +134,7 @@ func decodeMessages(value []byte) ([]backend.Message, error) {
 		if json.Unmarshal(value, &items) != nil {
 			return nil, errors.New("it is not a message, which is a JSON object")
 		}
-		return decodeList(items)
+		return decodeList(items, drivers)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("it is not JSON: %w", err)
@@ -145,19 +144,19 @@ func decodeMessages(value []byte) ([]backend.Message, error) {
 		if json.Unmarshal(keys["Messages"], &items) != nil {
 			return nil, errors.New(`"Messages" is not a list`)
 		}
-		return decodeList(items)
+		return decodeList(items, drivers)
 	}
-	message, err := decodeMessage(value, keys)
+	message, err := decodeMessage(value, keys, drivers)
 	return []backend.Message{message}, err
 }
 
-func decodeList(items []json.RawMessage) ([]backend.Message, error) {
+func decodeList(items []json.RawMessage, drivers []backend.Driver) ([]backend.Message, error) {
 	messages := make([]backend.Message, len(items))
 	for i, item := range items {
 		var keys map[string]json.RawMessage
 		err := json.Unmarshal(item, &keys)
 		if err == nil {
-			messages[i], err = decodeMessage(item, keys)
+			messages[i], err = decodeMessage(item, keys, drivers)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("message %d: %w", i+1, err)
@@ -171,9 +170,11 @@ var messageKeys = []string{
 }
 
 // decodeMessage refuses a key that it does not know: a misspelt one would drop attributes or a group without a word.
-func decodeMessage(value []byte, keys map[string]json.RawMessage) (message backend.Message, err error) {
-	if keys["Body"] != nil {
-		return aws.DecodeCLIMessage(value)
+func decodeMessage(value []byte, keys map[string]json.RawMessage, drivers []backend.Driver) (message backend.Message, err error) {
+	for _, driver := range drivers {
+		if driver.DecodeExport != nil && keys[driver.ExportKey] != nil {
+			return driver.DecodeExport(value)
+		}
 	}
 	if version, _ := backend.Document(keys["version"]).Int64(); version > dumpVersion {
 		return message, fmt.Errorf("it is in format %d, and this qdesk reads up to %d; upgrade qdesk", version, dumpVersion)

@@ -5,11 +5,12 @@ import (
 	"testing"
 
 	"qdesk/backend"
+	"qdesk/backend/aws"
 )
 
 func readBodies(dump string) (string, error) {
 	var bodies []string
-	for message, err := range ReadDump(strings.NewReader(dump)) {
+	for message, err := range ReadDump(strings.NewReader(dump), []backend.Driver{aws.Driver}) {
 		if err != nil {
 			return "", err
 		}

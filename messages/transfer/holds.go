@@ -39,7 +39,7 @@ type Holds struct {
 
 // key tells held messages apart. Where a hold is a transaction, no message comes twice but several may share an id.
 func (h *Holds) key(message backend.Message) string {
-	if _, transactional := h.receiver.(backend.TransactionalReceiver); transactional {
+	if backend.FeaturesOf(h.receiver).WhyHoldsEnd != "" {
 		return message.Receipt
 	}
 	return message.ID

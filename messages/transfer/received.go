@@ -15,26 +15,20 @@ const (
 	// DefaultHold is short, so that what a killed qdesk held soon comes back.
 	DefaultHold = 30 * time.Second
 
-	receiveBatch = 10
-	// pollLength is what the SQS driver waits even when asked not to, since a short poll misses messages.
-	pollLength = time.Second
 	// minPollers is how many empty polls it takes to believe that nothing is left.
 	minPollers = 3
-	maxPollers = 32
 	// pollersBytes bounds, by the size of the messages so far, what the pollers have in hand together.
 	pollersBytes = 32 << 20
-	// maxHeld stays below the 120,000 in flight at which SQS stops answering other readers too.
-	maxHeld = 100_000
 	// clockSlack allows for a server's time that is known only to the second.
 	clockSlack = 2 * time.Second
 )
 
-// receiveCost is what it does to a queue when a look is a receive.
-func receiveCost(queue backend.Queue) backend.Cost {
+// cost is what it does to a queue when a look is a receive.
+func (q *received) cost(queue backend.Queue) backend.Cost {
 	cost := backend.Cost{Warning: "A look here is a receive: it hides messages from other readers while it lasts, and raises their receive count."}
 	if queue.FIFO {
 		cost.Danger = backend.Write
-		cost.Warning += " It blocks their groups too, and sees at most 10 messages of each."
+		cost.Warning += fmt.Sprintf(" It blocks their groups too, and sees at most %d messages of each.", q.limits.Batch)
 	}
 	if queue.DeadLetterQueue != "" {
 		cost.Danger = backend.Write
@@ -56,6 +50,7 @@ type received struct {
 	inquirer backend.QueueInquirer
 	queue    string
 	hold     time.Duration
+	limits   backend.ScanLimits
 }
 
 // scan is one pass over a received queue.
@@ -114,7 +109,7 @@ func (s *scan) watchDeadLetters(ctx context.Context, queue string) func() {
 // ends with a round in which nobody got anything.
 func (s *scan) drain(ctx context.Context, before backend.Queue) {
 	for !s.isOver(ctx) {
-		pollers := min(max(int(before.Depth.N-s.counts.Read)/receiveBatch, minPollers), maxPollers)
+		pollers := max(min(int(before.Depth.N-s.counts.Read)/s.limits.Batch, s.limits.Pollers), minPollers)
 		if s.Rate > 0 {
 			pollers = min(pollers, max(minPollers, s.Rate/50))
 		}
@@ -139,11 +134,11 @@ func (s *scan) drain(ctx context.Context, before backend.Queue) {
 
 // poll receives and processes one batch, and reports whether it had anything new.
 func (s *scan) poll(ctx context.Context) bool {
-	if s.holds.Len() >= maxHeld {
-		s.stop(backend.Errorf(backend.Partial, "stopped after looking at %d messages, the most that can be held at once", maxHeld))
+	if most := s.limits.MaxHeld; most > 0 && s.holds.Len() >= most {
+		s.stop(backend.Errorf(backend.Partial, "stopped after looking at %d messages, the most that can be held at once", most))
 		return false
 	}
-	want := s.reserve(s.batchSize(receiveBatch))
+	want := s.reserve(s.batchSize(s.limits.Batch))
 	if want == 0 {
 		return false
 	}
@@ -196,7 +191,7 @@ func (s *scan) confirm(ctx context.Context, messages []backend.Message) []error 
 // and the queue still has more than this scan holds.
 func (s *scan) account(ctx context.Context, before backend.Queue) error {
 	// What a lost reply or a killed run left hidden comes back within one hold.
-	patience := time.Now().Add(s.hold + pollLength)
+	patience := time.Now().Add(s.hold + s.limits.ShortestPoll)
 	for announced := false; s.counts.Read < Total(before); announced = true {
 		now, err := s.inquirer.InquireQueue(ctx, s.queue)
 		if err != nil {

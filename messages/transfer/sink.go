@@ -58,7 +58,7 @@ func ToQueue(ctx context.Context, conn backend.Conn, queue string, options SinkO
 	if err = cmp.Or(err, info.ViewOnly, info.KeepsNothing); err != nil {
 		return nil, err
 	}
-	return &QueueSink{Info: info, put: put, queue: queue, SinkOptions: options, Drops: backend.DropsOf(conn), stopped: map[string]bool{}}, nil
+	return &QueueSink{Info: info, put: put, queue: queue, SinkOptions: options, Drops: backend.FeaturesOf(conn).Drops, stopped: map[string]bool{}}, nil
 }
 
 func putter(conn backend.Conn, from, to string) (putFunc, error) {

@@ -42,8 +42,10 @@ func FromQueue(ctx context.Context, conn backend.Conn, queue string, hold time.D
 		return QueueSource{Source: browsed(conn, browser, queue), Info: info}, nil
 	}
 	receiver, err := backend.As[backend.Receiver](conn, "read messages")
-	source := &received{receiver: receiver, inquirer: inquirer, queue: queue, hold: cmp.Or(hold, DefaultHold)}
-	return QueueSource{Source: source, Info: info, Cost: receiveCost(info), Received: true}, err
+	limits := backend.FeaturesOf(conn).Scan
+	limits.Batch = max(limits.Batch, 1)
+	source := &received{receiver: receiver, inquirer: inquirer, queue: queue, hold: cmp.Or(hold, DefaultHold), limits: limits}
+	return QueueSource{Source: source, Info: info, Cost: source.cost(info), Received: true}, err
 }
 
 func browsed(conn backend.Conn, browser backend.Browser, queue string) Source {

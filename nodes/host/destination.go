@@ -31,7 +31,7 @@ func (n *Node) openTerminal(ctx context.Context, d node.Destination) (terminal, 
 	if err != nil {
 		return nil, err
 	}
-	drops := backend.DropsOf(conn)
+	drops := backend.FeaturesOf(conn).Drops
 	if d.Topic != "" {
 		publisher, err := backend.As[backend.Publisher](conn, "publish on topics")
 		return topicTerminal{publisher, d.Topic, n.narrowsTo(d, drops.Topic, drops.Why)}, err

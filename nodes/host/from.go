@@ -24,8 +24,8 @@ func (n *Node) openFrom(ctx context.Context) (backend.Receiver, error) {
 	if err != nil {
 		return nil, err
 	}
-	if lossy, loses := conn.(backend.Lossy); loses {
-		n.announceDropped(fmt.Sprintf("reading %s loses %s", from, lossy.Loses()))
+	if lost := backend.FeaturesOf(conn).Loses; lost != "" {
+		n.announceDropped(fmt.Sprintf("reading %s loses %s", from, lost))
 	}
 	_, err = ensureQueue(ctx, conn, from.ContextName(), from.Queue)
 	return receiver, err

@@ -157,8 +157,6 @@ type lateTail struct {
 	stopped bool
 }
 
-func (lateTails) TailCost() backend.Cost { return backend.Cost{} }
-
 func (l lateTails) Tail(ctx context.Context, topic string) (backend.Tail, error) {
 	tailer, err := backend.As[backend.Tailer](l.Conn, "tail")
 	if err != nil {

@@ -35,7 +35,7 @@ func openReliableInlet(ctx context.Context, n *Node, overflow func([]certified.D
 	if err != nil {
 		return nil, err
 	}
-	if tailer.TailCost() != (backend.Cost{}) {
+	if backend.FeaturesOf(tailer).TailCost != (backend.Cost{}) {
 		return nil, invalid("listening on %s would change it: subscribe a queue to the topic, and read that with a receive node", n.settings.ContextName())
 	}
 	tail, err := tailer.Tail(ctx, n.settings.Subject)

@@ -16,7 +16,7 @@ type reliableOutlet struct {
 
 func openReliableOutlet(_ context.Context, n *Node) (outlet, error) {
 	publisher, err := backend.As[backend.Publisher](n.transport, "publish")
-	drops := backend.DropsOf(publisher)
+	drops := backend.FeaturesOf(publisher).Drops
 	return reliableOutlet{publisher, &narrows{node: n, place: "sent on " + n.settings.ContextName(), drops: drops.Topic, why: drops.Why}}, err
 }
 

@@ -80,7 +80,7 @@ func (c *sinkConnection) config(ctx context.Context, resolved sinkdoc.Resolved) 
 		if err != nil {
 			return nil, fmt.Errorf("context %s: %w", name, err)
 		}
-		if _, isMQ := conn.(backend.ManagerInquirer); !isMQ && s.To == nil {
+		if !backend.FeaturesOf(conn).Descriptors && s.To == nil {
 			return nil, invalid("JNDI's destination needs an ibmmq context, and %s is not one: use to: {context: %s, queue: NAME}", name, name)
 		}
 		return conn, keepsNothing(ctx, conn, config)

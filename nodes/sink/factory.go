@@ -7,11 +7,24 @@ import (
 	"qdesk/nodes/sinkdoc"
 )
 
+// Factory is the settings of a document's connection factory.
+type Factory struct{ *ibmmq.Settings }
+
+// MayReach reports whether a context may be the factory's own queue manager.
+// It goes by the address only for a factory that takes whichever queue manager answers.
+func (f Factory) MayReach(context backend.Settings) bool {
+	other, isMQ := context.(*ibmmq.Settings)
+	if f.QueueManager != "" {
+		return isMQ && f.QueueManager == other.QueueManager
+	}
+	return isMQ && f.MQI.Connection == other.MQI.Connection && f.MQI.CCDT == other.MQI.CCDT
+}
+
 // FactorySettings makes a document's connection factory into settings for this build's IBM MQ driver.
-func FactorySettings(resolved sinkdoc.Resolved, drivers []backend.Driver) (*ibmmq.Settings, error) {
+func FactorySettings(resolved sinkdoc.Resolved, drivers []backend.Driver) (Factory, error) {
 	factory := resolved.Factory
 	if factory.Local {
-		return nil, backend.Errorf(backend.Unsupported, "the connection factory uses local bindings, and qdesk connects only as a client").
+		return Factory{}, backend.Errorf(backend.Unsupported, "the connection factory uses local bindings, and qdesk connects only as a client").
 			WithHint("name an ibmmq context for that queue manager with -c")
 	}
 	for _, driver := range drivers {
@@ -23,8 +36,8 @@ func FactorySettings(resolved sinkdoc.Resolved, drivers []backend.Driver) (*ibmm
 			} else if factory.Cipher == "" {
 				settings.MQI.PeerName = "" // as in JMS, where it counts only with TLS
 			}
-			return settings, settings.MQI.Validate()
+			return Factory{settings}, settings.MQI.Validate()
 		}
 	}
-	return nil, backend.Errorf(backend.Unsupported, "this build has no IBM MQ driver")
+	return Factory{}, backend.Errorf(backend.Unsupported, "this build has no IBM MQ driver")
 }

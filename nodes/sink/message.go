@@ -38,7 +38,7 @@ type Composer struct {
 	To Destination
 
 	resolved sinkdoc.Resolved
-	carrier  Carrier
+	carrier  backend.Features
 	codec    *tuple.Codec
 	// direct is set when the operator named the destination.
 	direct bool
@@ -51,7 +51,7 @@ type Composer struct {
 }
 
 // NewComposer refuses a class that the carrier cannot take. Of config it reads only what is sent, and where.
-func NewComposer(config Config, carrier Carrier) (*Composer, error) {
+func NewComposer(config Config, carrier backend.Features) (*Composer, error) {
 	codec, err := tuple.NewCodec(config.Resolved.Layout)
 	if err != nil {
 		return nil, backend.Errorf(backend.Invalid, "%w", err)
@@ -77,11 +77,11 @@ func NewComposer(config Config, carrier Carrier) (*Composer, error) {
 
 func (c *Composer) checkCarrier() error {
 	switch class := c.codec.Class; {
-	case !c.carrier.MQ && !c.direct:
+	case !c.carrier.Descriptors && !c.direct:
 		return backend.Errorf(backend.Invalid, "the document's destination is on IBM MQ, and the context is not").WithHint("name a queue or a topic of the context")
-	case c.carrier.REST && !class.IsText():
+	case c.isTextOnlyMQ() && !class.IsText():
 		return backend.Errorf(backend.Unsupported, "REST cannot carry the class %s, only xml, wbe, wbe22 and text", class).WithHint(nativeHint)
-	case c.carrier.REST && c.content.CCSID != mq.CCSIDUTF8:
+	case c.isTextOnlyMQ() && c.content.CCSID != mq.CCSIDUTF8:
 		return backend.Errorf(backend.Unsupported, "REST writes only UTF-8, and the destination asks for CCSID %d", c.content.CCSID).WithHint(nativeHint)
 	case c.carrier.WhyTextOnly != "" && c.content.Format == mq.FormatNone:
 		return backend.Errorf(backend.Unsupported, "the class %s cannot go there: %s", class, c.carrier.WhyTextOnly).
@@ -90,7 +90,10 @@ func (c *Composer) checkCarrier() error {
 	return nil
 }
 
-func (c *Composer) hasRFH2() bool { return c.resolved.Destination.RFH2 && !c.carrier.REST }
+// isTextOnlyMQ reports that a message has a descriptor, but is UTF-8 text with no header of our making.
+func (c *Composer) isTextOnlyMQ() bool { return c.carrier.Descriptors && c.carrier.WhyTextOnly != "" }
+
+func (c *Composer) hasRFH2() bool { return c.resolved.Destination.RFH2 && !c.isTextOnlyMQ() }
 
 // describe returns the details that the MQ driver makes a descriptor of.
 func (c *Composer) describe() (details backend.Fields) {
@@ -115,17 +118,17 @@ func (c *Composer) describe() (details backend.Fields) {
 
 // Compose returns a row's message, and whether a value was cut. An error is that row's alone.
 func (c *Composer) Compose(row tuple.Row) (message backend.Message, truncated bool, err error) {
-	if message.Body, truncated, err = c.codec.Append(nil, row); err == nil && c.carrier.MQ {
+	if message.Body, truncated, err = c.codec.Append(nil, row); err == nil && c.carrier.Descriptors {
 		message.Details = c.descriptor
 		message.Body, err = c.envelop(message.Body)
 	}
 	if err != nil {
 		return backend.Message{}, false, backend.Errorf(backend.Invalid, "%w", err)
 	}
-	if !c.carrier.MQ {
+	if !c.carrier.Descriptors {
 		message.Attributes = []backend.Attribute{backend.TextAttribute(ClassAttribute, string(c.codec.Class))}
 	}
-	if c.carrier.WhyTextOnly != "" && strings.HasSuffix(cmp.Or(c.To.Topic, c.To.Queue), ".fifo") {
+	if c.carrier.IsFIFO(cmp.Or(c.To.Topic, c.To.Queue)) {
 		// One group keeps the order, and an id for each row keeps equal rows from being dropped as repeats.
 		c.serial++
 		message.GroupID, message.DedupID = "sink", c.run+strconv.FormatInt(c.serial, 10)

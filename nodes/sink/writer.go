@@ -187,7 +187,7 @@ func (w *Writer) connect(ctx context.Context) error {
 	w.count(&w.metrics.ConnectionAttempts)
 	conn, err := w.config.Connect(ctx)
 	if err == nil && w.composer == nil {
-		w.composer, err = NewComposer(w.config, carrierOn(conn))
+		w.composer, err = NewComposer(w.config, backend.FeaturesOf(conn))
 	}
 	if err == nil {
 		w.send, err = senderOn(conn, w.composer.To)

@@ -126,7 +126,7 @@ func (t *taker) gather(ctx context.Context, list *messageList) error {
 		list.add(more...)
 		t.call.Output.Progress(admin.Progress{Done: int64(list.count), Text: admin.Plural(list.count, "message") + " received"})
 	}
-	if list.count < most && intake.IsFIFO(t.queue) {
+	if list.count < most && backend.FeaturesOf(t.receiver).IsFIFO(t.queue) {
 		t.call.Notef("a FIFO queue hides the rest of a group behind the messages held, so %s may have more", t.queue)
 	}
 	return nil

@@ -86,7 +86,7 @@ func (l *loading) send(ctx context.Context, dump io.Reader) error {
 		return err
 	}
 	defer bookmark.Close()
-	counts, err := l.resume(ctx, bookmark, transfer.ReadDump(dump), l.sink)
+	counts, err := l.resume(ctx, bookmark, transfer.ReadDump(dump, l.call.Core.Settings().Drivers), l.sink)
 	// The next load of a file that is all there is a new one.
 	if err == nil {
 		if err := bookmark.Forget(); err != nil {
@@ -139,7 +139,7 @@ func errLoadStopped(ctx context.Context) error {
 func (l *loading) check(ctx context.Context, dump io.Reader) error {
 	l.census = newCensus()
 	identity := sha256.New()
-	for message, err := range transfer.ReadDump(io.TeeReader(dump, identity)) {
+	for message, err := range transfer.ReadDump(io.TeeReader(dump, identity), l.call.Core.Settings().Drivers) {
 		switch {
 		case ctx.Err() != nil:
 			return errLoadStopped(ctx)

@@ -108,9 +108,9 @@ func planQueueRedrive(ctx context.Context, call *admin.Call) (admin.Plan, error)
 	if err != nil {
 		return admin.Plan{}, err
 	}
-	if lossy, loses := conn.(backend.Lossy); loses {
-		return admin.Plan{}, backend.Errorf(backend.Unsupported, "this connection cannot read dead letters whole: it loses %s", lossy.Loses()).
-			WithHint("use the native build (make build-mq), or queue move --lossy for a queue of plain text messages")
+	if features := backend.FeaturesOf(conn); features.Loses != "" {
+		return admin.Plan{}, backend.Errorf(backend.Unsupported, "this connection cannot read dead letters whole: it loses %s", features.Loses).
+			WithHint("use %s, or queue move --lossy for a queue of plain text messages", features.Lossless)
 	}
 	t.relocate()
 	sink := &transfer.Redrive{Conn: conn, System: system, Options: t.sinkOptions(), From: t.source.Name, To: call.Args.Text("to")}

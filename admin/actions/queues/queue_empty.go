@@ -90,9 +90,7 @@ func planQueuePurge(ctx context.Context, call *admin.Call) (admin.Plan, error) {
 		}
 		return t.withCopies(ctx, plan)
 	}
-	if slow, ok := system.(backend.SlowPurger); ok {
-		plan.Warnings = kit.Warnings(slow.PurgeCost())
-	}
+	plan.Warnings = append(plan.Warnings, kit.Warnings(backend.FeaturesOf(system).PurgeCost)...)
 	plan.Run = func(ctx context.Context) error {
 		ctx, cancel := briefly(ctx, call)
 		defer cancel()

@@ -29,7 +29,10 @@ var queueReceive = &admin.Action{
 		manualParam,
 		{Name: "hold", Type: admin.Duration, Advanced: true, Help: "with --manual: how long; 30s by default"},
 		{Name: "create", Type: admin.Bool, Advanced: true, Help: "create the queue if it is missing"},
-		{Name: "content-dedup", Type: admin.Bool, Advanced: true, Systems: []string{"aws"}, Help: "with --create, FIFO: deduplicate by content"},
+		{
+			Name: "content-dedup", Type: admin.Bool, Advanced: true, Help: "with --create, FIFO: deduplicate by content",
+			Needs: func(f backend.Features) bool { return f.FIFOSuffix != "" },
+		},
 		pollingParam, admin.NoTrashParam,
 	},
 	Streams:   true,
@@ -52,7 +55,7 @@ type handout struct {
 
 func planQueueReceive(ctx context.Context, call *admin.Call) (admin.Plan, error) {
 	queue, create := call.Args.Text("queue"), call.Args.Bool("create")
-	if call.Args.Bool("content-dedup") && (!create || !intake.IsFIFO(queue)) {
+	if call.Args.Bool("content-dedup") && (!create || !call.Features().IsFIFO(queue)) {
 		return admin.Plan{}, backend.Errorf(backend.Invalid, "--content-dedup needs --create, and a queue whose name ends in .fifo")
 	}
 	t, err := newTaker(ctx, call, queue)

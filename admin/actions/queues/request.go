@@ -99,7 +99,7 @@ func newRequestDraft(call *admin.Call, correlation string) (kit.Draft, error) {
 		}
 		d.Template.Attributes = append(d.Template.Attributes, attribute)
 	}
-	if intake.IsFIFO(queue) {
+	if call.Features().IsFIFO(queue) {
 		d.Template.GroupID, d.Template.DedupID = cmp.Or(d.Template.GroupID, correlation), correlation
 	}
 	return d, nil

@@ -57,8 +57,8 @@ func newTaker(ctx context.Context, call *admin.Call, queue string) (_ *taker, er
 	if t.receiver, err = admin.Capability[backend.Receiver](ctx, call, takeMessages); err != nil {
 		return nil, err
 	}
-	if system, holdsEnd := t.receiver.(backend.TransactionalReceiver); holdsEnd && t.manual {
-		return nil, backend.Errorf(backend.Unsupported, "--manual cannot work here: %s", system.WhyHoldsEnd()).
+	if why := backend.FeaturesOf(t.receiver).WhyHoldsEnd; why != "" && t.manual {
+		return nil, backend.Errorf(backend.Unsupported, "--manual cannot work here: %s", why).
 			WithHint("look with queue browse, which changes nothing, or get without --manual")
 	}
 	t.bin, err = call.OpenBin(trash.QueueOrigin(call.Context, queue))

@@ -30,13 +30,16 @@ var (
 		Help: "how long messages stay hidden if qdesk is killed (default 30s on SQS, 10s on NATS)",
 	}
 	inFlightParam = admin.Param{
-		Name: "in-flight", Type: admin.Bool, Advanced: true, Systems: []string{"nats"},
+		Name: "in-flight", Type: admin.Bool, Advanced: true, Needs: func(f backend.Features) bool { return f.ClaimsInFlight },
 		Help: "also take messages that a reader holds, though it may finish them too",
 	}
 	toContextParam   = admin.Param{Name: "to-context", Type: admin.ContextName, Help: "the destination's context, if it is another"}
 	fillerGroupParam = admin.Param{Name: "group", Advanced: true, Help: "the group for messages that have none, which a FIFO destination needs"}
 
-	lossyParam = admin.Param{Name: "lossy", Type: admin.Bool, Systems: []string{"ibmmq"}, Help: "go ahead although part of each message is lost"}
+	lossyParam = admin.Param{
+		Name: "lossy", Type: admin.Bool, Help: "go ahead although part of each message is lost",
+		Needs: func(f backend.Features) bool { return f.Loses != "" || f.Descriptors },
+	}
 
 	choosingParams = []admin.Param{grepParam, jqParam, limitParam, idsParam, rateParam, scanHoldParam}
 )
@@ -151,9 +154,9 @@ func (t *transferPlan) warn(format string, args ...any) {
 
 // admitLoss is warnOfLoss, but where the loss is for good the operator must have asked for it.
 func (t *transferPlan) admitLoss(conn backend.Conn, forGood bool) error {
-	if lossy, loses := conn.(backend.Lossy); loses && forGood && !t.call.Args.Bool(lossyParam.Name) {
-		return backend.Errorf(backend.Invalid, "this would lose %s", lossy.Loses()).
-			WithHint("--lossy goes ahead; the native build (make build-mq) loses nothing")
+	if features := backend.FeaturesOf(conn); features.Loses != "" && forGood && !t.call.Args.Bool(lossyParam.Name) {
+		return backend.Errorf(backend.Invalid, "this would lose %s", features.Loses).
+			WithHint("--lossy goes ahead; %s loses nothing", features.Lossless)
 	}
 	t.warnOfLoss(conn)
 	return nil
@@ -161,8 +164,8 @@ func (t *transferPlan) admitLoss(conn backend.Conn, forGood bool) error {
 
 // warnOfLoss names what a connection drops from each message.
 func (t *transferPlan) warnOfLoss(conn backend.Conn) {
-	if lossy, loses := conn.(backend.Lossy); loses {
-		if warning := "This loses " + lossy.Loses() + "."; !slices.Contains(t.plan.Warnings, warning) {
+	if lost := backend.FeaturesOf(conn).Loses; lost != "" {
+		if warning := "This loses " + lost + "."; !slices.Contains(t.plan.Warnings, warning) {
 			t.plan.Warnings = append(t.plan.Warnings, warning)
 		}
 	}
@@ -193,12 +196,13 @@ func (t *transferPlan) destination(ctx context.Context, contextName, queue strin
 		return nil, backend.Errorf(backend.Invalid, "%s is FIFO and needs a group for each message, and %s is not", queue, t.source.Name).
 			WithHint("--group names the group for messages that have none")
 	}
-	if t.source.FIFO && !sink.Info.FIFO && sink.Info.RetentionSeconds.Known {
+	if t.source.FIFO && !sink.Info.FIFO && backend.FeaturesOf(conn).Unordered {
 		t.plan.Warnings = append(t.plan.Warnings, queue+" is not FIFO, and may not deliver the messages in order.")
 	}
 	t.plan.Targets = append(t.plan.Targets, admin.Target{Context: contextName, Object: queue, Danger: backend.Write})
-	_, hasDescriptors := t.from.(backend.Relocator)
-	return sink, t.admitLoss(conn, hasDescriptors && t.job.Remove)
+	from := backend.FeaturesOf(t.from)
+	readsDescriptors := from.Descriptors && from.Drops.Queue&backend.DescriptorPart == 0
+	return sink, t.admitLoss(conn, readsDescriptors && t.job.Remove)
 }
 
 func (t *transferPlan) sinkOptions() transfer.SinkOptions {

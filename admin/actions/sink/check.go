@@ -49,7 +49,7 @@ func sinkRequest(call *admin.Call) (sinkdoc.Request, error) {
 		return request, nil
 	}
 	settings, err := call.Core.Context(call.Caller, call.Context)
-	if err == nil && settings.Type != "ibmmq" {
+	if err == nil && !call.Features().Descriptors {
 		err = backend.Errorf(backend.Invalid, "the document's destination is on IBM MQ, and the context %s is %s", call.Context, settings.Type).
 			WithHint("name a destination there with --queue or --topic")
 	}

@@ -99,7 +99,7 @@ func newSinkJob(call *admin.Call, drivers []backend.Driver) (*sinkJob, error) {
 		return nil, err
 	}
 	job.config.OnConnection = job.announce
-	job.composer, err = sink.NewComposer(job.config, sink.CarrierOf(job.route.settings))
+	job.composer, err = sink.NewComposer(job.config, backend.FeaturesOf(job.route.settings))
 	return job, err
 }
 

@@ -83,7 +83,7 @@ func newTopicDraft(ctx context.Context, call *admin.Call) (kit.Draft, error) {
 		return d, err
 	}
 	conn, err := call.Conn(ctx, call.Context)
-	if drops := backend.DropsOf(conn); drops.Topic&backend.AttributesPart != 0 {
+	if drops := backend.FeaturesOf(conn).Drops; drops.Topic&backend.AttributesPart != 0 {
 		return d, backend.Errorf(backend.Invalid, "--attr, --group and --dedup-id cannot travel: %s", drops.Why).
 			WithHint("put the values in the body")
 	}

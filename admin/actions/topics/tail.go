@@ -27,7 +27,7 @@ func planTopicTail(ctx context.Context, call *admin.Call) (admin.Plan, error) {
 	if err != nil {
 		return admin.Plan{}, err
 	}
-	topic, cost := call.Args.Text("topic"), tailer.TailCost()
+	topic, cost := call.Args.Text("topic"), backend.FeaturesOf(tailer).TailCost
 	return admin.Plan{
 		Targets: call.Target(topic, cost.Danger), Effect: "tail " + kit.Where(call, topic), Warnings: kit.Warnings(cost),
 		Run: func(ctx context.Context) error {

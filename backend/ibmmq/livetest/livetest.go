@@ -27,11 +27,11 @@ type transport struct {
 var (
 	overREST = transport{
 		[]string{"url", "login", "cert_file", "key_file", "ca_file", "messaging_user", "messaging_password", "gateway"},
-		backendtest.Traits{Ordered: true, TextAttributesOnly: true, PlainAttributes: true, LocalHold: true},
+		backendtest.Traits{TextAttributesOnly: true, PlainAttributes: true, LocalHold: true},
 	}
 	overMQI = transport{
 		[]string{"channel", "connection", "ccdt", "cipher", "peer_name", "certificate_label", "key_repository", "key_repository_password"},
-		backendtest.Traits{AnyBody: true, Ordered: true, OrderedAttributes: true, TransactionalHold: true},
+		backendtest.Traits{OrderedAttributes: true},
 	}
 )
 
@@ -47,6 +47,7 @@ func (over transport) run(t *testing.T, driver backend.Driver) {
 		t.Fatalf("the QDESK_MQ_* variables do not describe a queue manager: %v", err)
 	}
 	live := file.Contexts[slices.IndexFunc(file.Contexts, func(c config.Context) bool { return c.Name == "live" })]
+	over.traits.Settings = live.Connection
 	over.traits.Connect = func(t *testing.T) backend.Conn {
 		conn, err := live.Connection.Open(t.Context(), slog.New(slog.DiscardHandler))
 		if err != nil {

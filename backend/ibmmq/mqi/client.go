@@ -55,13 +55,11 @@ var _ interface {
 	mqsc.Commander
 	backend.Sender
 	backend.Receiver
-	backend.TransactionalReceiver
 	backend.Browser
 	backend.Remover
 	backend.Claimer
 	backend.Relocator
 	backend.Reporter
-	backend.Dropper
 	backend.Publisher
 	backend.Tailer
 	backend.EventSource

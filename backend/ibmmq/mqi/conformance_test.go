@@ -24,6 +24,6 @@ func TestConformance(t *testing.T) {
 			t.Cleanup(func() { _ = conn.Close() })
 			return conn
 		},
-		AnyBody: true, Ordered: true, OrderedAttributes: true, TransactionalHold: true,
+		Settings: settings, OrderedAttributes: true,
 	})
 }

@@ -94,11 +94,6 @@ func (c *Client) Extend(_ context.Context, queue string, receipts []string, leng
 	return outcomes
 }
 
-// WhyHoldsEnd implements [backend.TransactionalReceiver].
-func (*Client) WhyHoldsEnd() string {
-	return "MQ holds a message in a transaction, which no other process can finish, and gives it back when this one ends"
-}
-
 func notHeld(queue string) error {
 	return backend.Errorf(backend.NotFound, "this process holds no message of %s with that receipt", queue).
 		WithHint("an MQ receipt is good only in the process that got it, until its hold ends; then the message is back on the queue")

@@ -38,12 +38,6 @@ func (c *Client) Publish(ctx context.Context, topic string, message backend.Mess
 	return sent[0].ID, sent[0].Err
 }
 
-// Drops implements [backend.Dropper].
-func (*Client) Drops() backend.Drops {
-	const parts = backend.GroupPart | backend.TracePart
-	return backend.Drops{Queue: parts, Topic: parts, Why: "IBM MQ has no place for them"}
-}
-
 // ReportsRemoval implements [backend.Reporter].
 func (*Client) ReportsRemoval(message backend.Message) bool { return mqmsg.ReportsRemoval(message) }
 

@@ -10,9 +10,6 @@ import (
 	"qdesk/codec/mq"
 )
 
-// TailCost is nothing: the queue manager removes the subscription and its queue with the connection.
-func (*Client) TailCost() backend.Cost { return backend.Cost{} }
-
 // Tail subscribes to a topic string, and again after an outage. That is a gap.
 func (c *Client) Tail(ctx context.Context, topic string) (backend.Tail, error) {
 	t := &tail{client: c, topic: topic, Backlog: transport.NewBacklog(), done: make(chan struct{})}

@@ -46,8 +46,6 @@ var _ interface {
 	backend.Publisher
 	backend.Tailer
 	backend.EventSource
-	backend.Lossy
-	backend.Dropper
 	backend.Reporter
 } = (*Client)(nil)
 
@@ -99,18 +97,6 @@ func (c *Client) Close() error {
 	c.messaging.logOut(ctx)
 	c.transport.CloseIdleConnections()
 	return errors.Join(errs...)
-}
-
-// Loses names what the messaging API neither shows nor takes.
-func (c *Client) Loses() string {
-	return "the message id, put time, user and application, backout count, message type, report options, " +
-		"group, character set and any JMS header; line ends in the body may change"
-}
-
-// Drops implements [backend.Dropper]. Of a descriptor only a few fields can be written.
-func (*Client) Drops() backend.Drops {
-	const parts = backend.GroupPart | backend.TracePart | backend.DescriptorPart
-	return backend.Drops{Queue: parts, Topic: parts, Why: "IBM MQ's REST API has no place for them"}
 }
 
 // ReportsRemoval implements [backend.Reporter]. REST does not show report options,

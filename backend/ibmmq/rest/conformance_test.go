@@ -24,8 +24,8 @@ func openDriver(t *testing.T, server *resttest.Server) backend.Conn {
 func TestConformance(t *testing.T) {
 	server := resttest.Start(t, resttest.TLS)
 	backendtest.Run(t, backendtest.Traits{
-		Connect: func(t *testing.T) backend.Conn { return openDriver(t, server) },
-		Ordered: true, TextAttributesOnly: true, PlainAttributes: true, LocalHold: true,
+		Connect:  func(t *testing.T) backend.Conn { return openDriver(t, server) },
+		Settings: ibmmq.Driver.NewSettings(), TextAttributesOnly: true, PlainAttributes: true, LocalHold: true,
 	})
 }
 

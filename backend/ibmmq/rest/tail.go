@@ -24,7 +24,7 @@ const (
 )
 
 // TailCost tells of the objects that a tail needs, since REST cannot subscribe.
-func (c *Client) TailCost() backend.Cost {
+func TailCost() backend.Cost {
 	return backend.Cost{Danger: backend.Write, Warning: fmt.Sprintf(
 		"A tail over REST defines a queue and a durable subscription named %s*, and deletes them when it ends. "+
 			"If qdesk is killed the queue stays, and the subscription expires after %.0f minutes.",
