@@ -83,12 +83,7 @@ func (t Table) For(drivers []backend.Driver) Table {
 			if param.Needs == nil {
 				continue
 			}
-			param.Systems = []string{}
-			for _, driver := range drivers {
-				if param.Needs(backend.FeaturesOf(driver.NewSettings())) {
-					param.Systems = append(param.Systems, driver.Type)
-				}
-			}
+			param.Systems = backend.TypesWhere(drivers, func(d backend.Driver) bool { return param.Needs(backend.FeaturesOf(d.NewSettings())) })
 			t[i] = new(*t[i])
 			t[i].Params = slices.Clone(t[i].Params)
 			t[i].Params[j] = param

@@ -36,6 +36,17 @@ type Driver struct {
 	ExportKey    string
 }
 
+// TypesWhere names the types of context whose drivers pass a test. It is never nil.
+func TypesWhere(drivers []Driver, passes func(Driver) bool) []string {
+	types := []string{}
+	for _, driver := range drivers {
+		if passes(driver) {
+			types = append(types, driver.Type)
+		}
+	}
+	return types
+}
+
 // CommonKey is a settings key that many contexts need. Its type is that of its field in the settings.
 type CommonKey struct {
 	Name, Help string

@@ -26,9 +26,8 @@ func commonKeys(drivers []backend.Driver) []admin.Param {
 			}
 		}
 	}
-	isAdvanced := func(p admin.Param) bool { return p.Advanced }
-	plain := slices.DeleteFunc(slices.Clone(params), isAdvanced)
-	return append(plain, slices.DeleteFunc(params, func(p admin.Param) bool { return !isAdvanced(p) })...)
+	plain := slices.DeleteFunc(slices.Clone(params), func(p admin.Param) bool { return p.Advanced })
+	return append(plain, slices.DeleteFunc(params, func(p admin.Param) bool { return !p.Advanced })...)
 }
 
 // keyParam is named as the key is but with dashes, and asked of every type that has the key.
@@ -56,10 +55,7 @@ func keyParam(drivers []backend.Driver, key backend.CommonKey) admin.Param {
 func keyOf(param admin.Param) string { return strings.ReplaceAll(param.Name, "-", "_") }
 
 func contextAdd(drivers []backend.Driver) *admin.Action {
-	var types []string
-	for _, driver := range drivers {
-		types = append(types, driver.Type)
-	}
+	types := backend.TypesWhere(drivers, func(backend.Driver) bool { return true })
 	return &admin.Action{
 		Command: "context add", Summary: "Add a context to the settings", LocalOnly: true,
 		Help: "The rest of the file stays as it is. A secret is given as the variable or the file that holds it.",

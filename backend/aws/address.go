@@ -35,7 +35,7 @@ func checkName(noun, name string, limit int) error {
 func bareName(address string) string { return address[strings.LastIndexAny(address, "/:")+1:] }
 
 // isFIFO goes by the name: a group id alone does not make a queue or topic FIFO.
-func isFIFO(address string) bool { return strings.HasSuffix(address, fifoSuffix) }
+func isFIFO(address string) bool { return features.IsFIFO(address) }
 
 func (c *conn) parseARN(address, service string) (arn.ARN, error) {
 	parsed, err := arn.Parse(address)

@@ -15,7 +15,7 @@ var features = backend.Features{
 	WhyTextOnly: "SQS and SNS take only text, and no empty message",
 	// Standard queues and topics take a group too.
 	Drops:     backend.Drops{Queue: backend.DescriptorPart, Topic: backend.DescriptorPart, Why: "AWS has no place for it"},
-	Unordered: true, FIFOSuffix: ".fifo",
+	Unordered: true, FIFOSuffix: fifoSuffix,
 	// At 120,000 in flight SQS stops answering other readers too, and a short poll misses messages.
 	Scan: backend.ScanLimits{Batch: maxBatch, Pollers: 32, MaxHeld: 100_000, ShortestPoll: time.Second},
 	PurgeCost: backend.Cost{Danger: backend.Destroy, Warning: "SQS takes up to 60 seconds to purge. It removes messages in flight too, " +

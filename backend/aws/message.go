@@ -1,6 +1,7 @@
 package aws
 
 import (
+	"encoding/json"
 	"maps"
 	"slices"
 	"time"
@@ -16,6 +17,16 @@ const traceHeaderAttribute = string(types.MessageSystemAttributeNameAWSTraceHead
 
 func traceHeaderOf(message backend.Message) string {
 	return message.Details.Get(backend.TraceHeaderDetail).String()
+}
+
+// decodeCLIMessage reads one message as `aws sqs receive-message` prints it,
+// which is the SDK's own type with binary values in base64.
+func decodeCLIMessage(object []byte) (backend.Message, error) {
+	var received types.Message
+	if err := json.Unmarshal(object, &received); err != nil {
+		return backend.Message{}, err
+	}
+	return messageOf(received), nil
 }
 
 func messageOf(received types.Message) backend.Message {

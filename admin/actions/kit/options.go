@@ -10,17 +10,12 @@ import (
 
 // OptionSet is the options of queues, or of topics, for each type of context.
 type OptionSet struct {
-	types  []string
-	byType map[string][]backend.Option
+	drivers []backend.Driver
+	of      func(backend.Driver) []backend.Option
 }
 
 func NewOptionSet(drivers []backend.Driver, of func(backend.Driver) []backend.Option) OptionSet {
-	set := OptionSet{byType: map[string][]backend.Option{}}
-	for _, driver := range drivers {
-		set.types = append(set.types, driver.Type)
-		set.byType[driver.Type] = of(driver)
-	}
-	return set
+	return OptionSet{drivers, of}
 }
 
 var optionTypes = map[backend.OptionType]admin.ParamType{
@@ -30,8 +25,8 @@ var optionTypes = map[backend.OptionType]admin.ParamType{
 // Params are the options of all types together, since flags are fixed before the context is known.
 func (s OptionSet) Params(creating bool) []admin.Param {
 	var params []admin.Param
-	for _, typeName := range s.types {
-		for _, option := range s.byType[typeName] {
+	for _, driver := range s.drivers {
+		for _, option := range s.of(driver) {
 			listed := slices.ContainsFunc(params, func(p admin.Param) bool { return p.Name == option.Name })
 			if listed || (option.CreateOnly && !creating) || (option.SetOnly && creating) {
 				continue
@@ -46,13 +41,9 @@ func (s OptionSet) Params(creating bool) []admin.Param {
 }
 
 func (s OptionSet) typesWith(name string) []string {
-	var types []string
-	for _, typeName := range s.types {
-		if slices.ContainsFunc(s.byType[typeName], func(o backend.Option) bool { return o.Name == name }) {
-			types = append(types, typeName)
-		}
-	}
-	return types
+	return backend.TypesWhere(s.drivers, func(driver backend.Driver) bool {
+		return slices.ContainsFunc(s.of(driver), func(o backend.Option) bool { return o.Name == name })
+	})
 }
 
 // Given returns the options among a call's arguments, and them in words.

@@ -90,7 +90,7 @@ func planQueuePurge(ctx context.Context, call *admin.Call) (admin.Plan, error) {
 		}
 		return t.withCopies(ctx, plan)
 	}
-	plan.Warnings = append(plan.Warnings, kit.Warnings(backend.FeaturesOf(system).PurgeCost)...)
+	plan.Warnings = kit.Warnings(backend.FeaturesOf(system).PurgeCost)
 	plan.Run = func(ctx context.Context) error {
 		ctx, cancel := briefly(ctx, call)
 		defer cancel()
