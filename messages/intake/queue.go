@@ -2,7 +2,6 @@ package intake
 
 import (
 	"context"
-	"strings"
 
 	"qdesk/backend"
 )
@@ -14,10 +13,6 @@ const (
 	// CorrelationAttribute is copied from a request to its reply.
 	CorrelationAttribute = "correlation_id"
 )
-
-// IsFIFO reports whether a queue or topic needs a group and a deduplication id.
-// It goes by the name, as a sender may have no right to inquire.
-func IsFIFO(name string) bool { return strings.HasSuffix(name, ".fifo") }
 
 // CreateMissing creates a queue unless it exists, in which case its settings are left alone.
 func CreateMissing(ctx context.Context, conn backend.Conn, queue string, contentDedup bool) (created bool, err error) {

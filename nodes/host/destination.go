@@ -76,6 +76,8 @@ type queueTerminal struct {
 	narrows *narrows
 }
 
+func (q queueTerminal) Features() backend.Features { return backend.FeaturesOf(q.sender) }
+
 func (q queueTerminal) store(ctx context.Context, message backend.Message) error {
 	sent, err := q.sender.Send(ctx, q.queue, []backend.Message{message})
 	if err != nil {
@@ -104,6 +106,8 @@ type topicTerminal struct {
 	topic     string
 	narrows   *narrows
 }
+
+func (t topicTerminal) Features() backend.Features { return backend.FeaturesOf(t.publisher) }
 
 func (t topicTerminal) store(ctx context.Context, message backend.Message) error {
 	return t.narrows.sent(message, backend.Publish(ctx, t.publisher, t.topic, message))

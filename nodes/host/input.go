@@ -128,7 +128,7 @@ func (in *input) overflow(deliveries []certified.Delivery) {
 func (in *input) giveUp(action string, cause error, deliveries ...certified.Delivery) {
 	for _, delivery := range deliveries {
 		p, err := in.prepare(delivery)
-		switch message := fit(in.node.settings.To, p); {
+		switch message := in.to.fit(p); {
 		case err == nil:
 			in.node.lastResort.keep(action, message, cause)
 		case action == trashRefused: // the cause has err in it, and what `failure` said

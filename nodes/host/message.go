@@ -9,7 +9,6 @@ import (
 	"sync"
 
 	"qdesk/backend"
-	"qdesk/messages/intake"
 	"qdesk/nodes/node"
 )
 
@@ -27,9 +26,14 @@ func (n *Node) queuedID(message backend.Message) []string {
 	return []string{n.name, n.settings.From.String(), message.ID, message.SentAt.UTC().String(), string(message.Body)}
 }
 
+// isFIFO reports whether a message would go to a FIFO queue or topic.
+func (w *wire) isFIFO(message backend.Message) bool {
+	return backend.FeaturesOf(w.terminal).IsFIFO(w.destination.Place(message))
+}
+
 // fit gives a message for a FIFO queue or topic its group and its deduplication id.
-func fit(d *node.Destination, p parcel) backend.Message {
-	if d.OnMachine() || !intake.IsFIFO(d.Place(p.Message)) {
+func (w *wire) fit(p parcel) backend.Message {
+	if !w.isFIFO(p.Message) {
 		return p.Message
 	}
 	if p.GroupID = cmp.Or(p.GroupID, p.group); !groupPattern().MatchString(p.GroupID) {

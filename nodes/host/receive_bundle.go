@@ -95,7 +95,7 @@ func (r *receiver) deliver(ctx context.Context, b *bundle) error {
 
 func (r *receiver) storeInTo(ctx context.Context, b *bundle) error {
 	s, message := r.node.settings, b.messages[0]
-	outgoing := r.outgoing(b, s.To)
+	outgoing := r.outgoing(b, r.to)
 	if s.Confirm == node.ConfirmManual {
 		outgoing = withAttributes(outgoing, backend.TextAttribute(node.ReceiptAttribute, r.intake.Receipt(message)))
 	}
@@ -120,7 +120,7 @@ func (r *receiver) divert(b *bundle, cause error) error {
 	// A time limit of its own: a `to` that hangs has used up the bundle's.
 	ctx, cancel := attempt(r.node.life)
 	defer cancel()
-	if err := r.store(ctx, r.failure, b, r.outgoing(b, s.Failure), backend.TextAttribute(node.FailureAttribute, cause.Error())); err != nil {
+	if err := r.store(ctx, r.failure, b, r.outgoing(b, r.failure), backend.TextAttribute(node.FailureAttribute, cause.Error())); err != nil {
 		return fmt.Errorf("%s; and to %s: %w", cause.Error(), s.Failure, err)
 	}
 	b.copied = true
@@ -166,22 +166,22 @@ func (r *receiver) confirm(ctx context.Context, b *bundle, stored []backend.Mess
 }
 
 // outgoing is a bundle's first message as it goes to a destination.
-func (r *receiver) outgoing(b *bundle, to *node.Destination) backend.Message {
+func (r *receiver) outgoing(b *bundle, to *wire) backend.Message {
 	message := b.messages[0]
 	message.Receipt = ""
-	if to.File != "" {
+	if to.destination.File != "" {
 		return message
 	}
 	out := node.Portable(message)
 	out.Details, out.Durable = message.Details, true
-	if to.Reply {
+	if to.destination.Reply {
 		// In a group of its own, a reply is not hidden behind those that other requesters have yet to take.
 		out.GroupID = ""
-		if intake.IsFIFO(to.Place(message)) {
+		if to.isFIFO(message) {
 			out.GroupID, _ = message.Attribute(intake.CorrelationAttribute)
 		}
 	}
-	return fit(to, parcel{out, cmp.Or(b.key, r.node.name), r.node.queuedID(message)})
+	return to.fit(parcel{out, cmp.Or(b.key, r.node.name), r.node.queuedID(message)})
 }
 
 func shortened(text string, most int) string {

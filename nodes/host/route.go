@@ -94,7 +94,7 @@ func (w *wire) deliver(ctx context.Context, message parcel) error {
 	ctx, cancel := attempt(ctx)
 	defer cancel()
 	began := time.Now()
-	err := w.terminal.store(ctx, fit(w.destination, message))
+	err := w.terminal.store(ctx, w.fit(message))
 	w.node.traceService("STORE", "%s answered in %s, stored: %t", w.destination, time.Since(began).Round(time.Microsecond), err == nil)
 	return err
 }

@@ -183,7 +183,7 @@ func (w *sinkWorker) setAside(ctx context.Context, delivery certified.Delivery, 
 	message := backend.Message{Body: row.text, Attributes: []backend.Attribute{backend.TextAttribute(node.FailureAttribute, cause)}, Durable: delivery.Certified}
 	if w.failure != nil {
 		id := []string{w.node.name, delivery.ID, strconv.Itoa(row.line)}
-		err = w.storeFailure(ctx, fit(w.node.settings.Failure, parcel{message, cmp.Or(delivery.Subject, w.node.name), id}), delivery.Certified)
+		err = w.storeFailure(ctx, w.failure.fit(parcel{message, cmp.Or(delivery.Subject, w.node.name), id}), delivery.Certified)
 	}
 	switch {
 	case err == nil:

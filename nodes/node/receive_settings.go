@@ -2,6 +2,7 @@ package node
 
 import (
 	"cmp"
+	"strings"
 	"time"
 
 	"qdesk/backend"
@@ -31,7 +32,7 @@ func (s Settings) validateReceive() error {
 		return invalid("workers must be from 1 to %d, not %d", maxWorkers, s.Workers)
 	case s.Hold != 0 && (s.Hold < time.Second || s.Hold > maxHold):
 		return invalid("hold must be from 1s to %s, not %s", maxHold, s.Hold)
-	case s.ContentDedup && (!s.Create || !intake.IsFIFO(s.From.Queue)):
+	case s.ContentDedup && (!s.Create || !strings.HasSuffix(s.From.Queue, ".fifo")):
 		return invalid("content_dedup needs create: true, and a queue whose name ends in .fifo")
 	}
 	_, _, err := s.Expressions()
