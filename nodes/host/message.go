@@ -28,7 +28,7 @@ func (n *Node) queuedID(message backend.Message) []string {
 
 // isFIFO reports whether a message would go to a FIFO queue or topic.
 func (w *wire) isFIFO(message backend.Message) bool {
-	return backend.FeaturesOf(w.terminal).IsFIFO(w.destination.Place(message))
+	return w.features.IsFIFO(w.destination.Place(message))
 }
 
 // fit gives a message for a FIFO queue or topic its group and its deduplication id.

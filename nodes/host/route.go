@@ -71,6 +71,7 @@ type wire struct {
 	advisory    string
 	destination *node.Destination
 	terminal    terminal
+	features    backend.Features
 }
 
 // openWire returns nil for a terminal that the settings leave out.
@@ -82,7 +83,7 @@ func (n *Node) openWire(ctx context.Context, key, advisory string, destination *
 	if err != nil {
 		return nil, fmt.Errorf("%s %s: %w", key, destination, err)
 	}
-	return &wire{n, advisory, destination, opened}, nil
+	return &wire{n, advisory, destination, opened, backend.FeaturesOf(opened)}, nil
 }
 
 func (n *Node) openFailure(ctx context.Context) (*wire, error) {
