@@ -68,6 +68,8 @@ type spy struct {
 	sent  []backend.Message
 }
 
+func (*spy) Features() backend.Features { return backend.Features{FIFOSuffix: ".fifo"} }
+
 func (s *spy) InquireQueue(context.Context, string) (backend.Queue, error) {
 	return backend.Queue{KeepsNothing: s.keepsNothing}, nil
 }
