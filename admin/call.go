@@ -42,6 +42,8 @@ type Request struct {
 	Timeout time.Duration
 
 	Output Output
+	// Tabular says that results are printed as a table for a person, where a body is shown decoded.
+	Tabular bool
 	// Stdin and Stdout are what "-" means. They are nil in the console.
 	Stdin  io.Reader
 	Stdout io.Writer

@@ -18,12 +18,15 @@ import (
 	"qdesk/admin/config"
 	"qdesk/admin/feed"
 	"qdesk/backend"
+	"qdesk/messages/content"
 )
 
 // Options are what a Core is made of.
 type Options struct {
 	Settings *config.Settings
 	Actions  Table
+	// Formats are those of bodies, beyond the ones that need no settings.
+	Formats []*content.Format
 	// Log may be nil.
 	Log *slog.Logger
 	// HostsNodes has `node start` run nodes in this process, until the core is closed, and not each in its own.
@@ -39,6 +42,7 @@ type Core struct {
 	// current is replaced whole by Reload.
 	current atomic.Pointer[generation]
 	actions Table
+	formats []*content.Format
 	log     *slog.Logger
 	audit   *audit.File
 	feeds   *feed.Pool
@@ -53,10 +57,13 @@ type Core struct {
 	adding sync.Mutex
 }
 
+// Reader is how bodies are read.
+func (c *Core) Reader() content.Reader { return content.Reader{Formats: c.formats} }
+
 // New makes a core. It connects to nothing until asked.
 func New(options Options) *Core {
 	core := &Core{
-		actions: options.Actions, log: options.Log, grace: options.Grace,
+		actions: options.Actions, formats: options.Formats, log: options.Log, grace: options.Grace,
 		audit: &audit.File{Path: options.Settings.Paths.Audit()},
 		nodes: nodeState{inProcess: options.HostsNodes, hosted: map[string]*hostedNode{}}, feeds: feed.NewPool(),
 	}

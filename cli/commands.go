@@ -164,6 +164,7 @@ func (in *invocation) runAction(ctx context.Context, core *admin.Core, action *a
 	prepared, err := core.Prepare(ctx, admin.Request{
 		Action: action, Caller: in.effectiveCaller(), Context: in.flags.context, Args: args,
 		Timeout: time.Duration(in.flags.timeout), Output: out, Stdin: in.stdin, Stdout: in.stdout,
+		Tabular: !out.format.isJSON() && out.format != formatCSV,
 	})
 	if err != nil {
 		return err

@@ -49,6 +49,15 @@ func TestAnMQBodyCanBeReadInAnotherCharacterSet(t *testing.T) {
 	console.WaitGone("K¦ln")
 }
 
+func TestFindReadsTheCharacterSetThatWasChosen(t *testing.T) {
+	t.Parallel()
+	console := worldWith(t, deadLetter(t, mq.ReasonQueueFull, "ORDERS.IN", "Köln", 500)).browse(1)
+	console.Type("E273\r")
+	console.WaitFor("CCSID 273")
+	console.Type("f. == \"Köln\"\r")
+	console.WaitFor(`. == "Köln" (1)`)
+}
+
 func TestMQDeadLettersGroupByReasonAndDestination(t *testing.T) {
 	t.Parallel()
 	console := worldWith(t,

@@ -25,6 +25,8 @@ func TestBytesBodiesAreReadAsFieldsByTheirAccessSpecification(t *testing.T) {
 	console.WaitFor("id=1 site=boiler celsius=1.5", "id=2 site=cellar celsius=1.5", "row of readings")
 	console.Press("j", "j")
 	console.WaitFor("does not fit access readings")
+	console.Type("f.celsius == 1.5\r")
+	console.WaitFor(".celsius == 1.5 (2)")
 }
 
 func TestARemoteUserCannotNameAConnectionDocument(t *testing.T) {

@@ -70,24 +70,6 @@ func TestARemoteUserCannotSaveABody(t *testing.T) {
 	console.WaitFor("runs only on the server's own terminal")
 }
 
-func TestOutlinesKeepTheSpellingOfTheBody(t *testing.T) {
-	t.Parallel()
-	for want, nodes := range map[string][]ui.Node{
-		`{|  "b": 1e3,|  "a": [|    "\u00e9:,",|    {}|  ],|  "b": null|}`:            jsonOutline([]byte(`{"b" : 1e3, "a":["\u00e9:,",{}] ,"b":null}`)),
-		`<?xml version="1.0"?>|<o:a id='"1'>|  <b>x &amp; y</b>|  text|  <c/>|</o:a>`: xmlOutline([]byte("<?xml version=\"1.0\"?>\n<o:a id='\"1'><b>x &amp; y</b> text <c/></o:a>")),
-		`[|  "aaaaaaaaaaaaaaaaaaaaaaaaaaa|  aaa"|]`:                                   jsonOutline([]byte(`["` + strings.Repeat("a", 30) + `"]`)),
-		``: jsonOutline([]byte(strings.Repeat("[", nestingLimit+1) + strings.Repeat("]", nestingLimit+1))),
-	} {
-		var lines []string
-		for _, line := range ui.OutlineLines(nodes, 30, 100) {
-			lines = append(lines, line.String())
-		}
-		if got := strings.Join(lines, "|"); got != want {
-			t.Errorf("got  %s\nwant %s", got, want)
-		}
-	}
-}
-
 func TestFindGroupMarkAndMove(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)

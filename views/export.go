@@ -13,6 +13,7 @@ import (
 	"qdesk/codec/safetext"
 	"qdesk/themes"
 	"qdesk/ui"
+	"qdesk/views/message"
 )
 
 // tabular is a screen with a table.
@@ -67,7 +68,7 @@ func encodeCSV(records [][]string) []byte {
 }
 
 // exportBindings hand over the body as it is stored, whatever the screen shows.
-func (c *console) exportBindings(m *localCopy) []ui.Binding {
+func (c *console) exportBindings(m *message.Copy) []ui.Binding {
 	copyBody := c.copyBinding("the body", func() string { return string(m.Body) })
 	if !utf8.Valid(m.Body) {
 		copyBody = c.copyBinding("the body as base64", func() string { return base64.StdEncoding.EncodeToString(m.Body) })

@@ -11,12 +11,13 @@ import (
 
 	"qdesk/admin"
 	"qdesk/backend"
+	"qdesk/messages/content"
 	"qdesk/messages/search"
 	"qdesk/ui"
 )
 
 // keyOf sorts a message into a group. It runs in the background.
-type keyOf func(ctx context.Context, message backend.Message) (string, error)
+type keyOf func(ctx context.Context, reader content.Reader, message backend.Message) (string, error)
 
 // pastLimit is the group of the messages whose bodies are past a limit of the search.
 const pastLimit = "(too large to search)"
@@ -24,6 +25,10 @@ const pastLimit = "(too large to search)"
 // sortInto groups the rows shown, away from the screen's goroutine, since a jq expression may be slow.
 func (s *resultScreen) sortInto(form *ui.Form, key keyOf, done func(groups map[string][]resultRow)) {
 	c, rows := s.job.console, slices.Clone(s.Rows())
+	readers := make([]content.Reader, len(rows))
+	for i, row := range rows {
+		readers[i] = row.message.Reader()
+	}
 	ctx, cancel := context.WithCancel(c.ctx)
 	progress := &ui.Progress{Title: messagesTitle, Note: "Reading " + english.Plural(len(rows), "message", ""), Cancel: cancel}
 	c.shell.OpenProgress(progress)
@@ -31,7 +36,7 @@ func (s *resultScreen) sortInto(form *ui.Form, key keyOf, done func(groups map[s
 		groups := map[string][]resultRow{}
 		var failure error
 		for i := 0; i < len(rows) && ctx.Err() == nil && failure == nil; i++ {
-			name, err := key(ctx, *rows[i].message.Message)
+			name, err := key(ctx, readers[i], *rows[i].message.Message)
 			if errors.Is(err, search.ErrBodyPastLimit) {
 				name = pastLimit
 			} else {
@@ -73,8 +78,8 @@ func (s *resultScreen) findBinding() ui.Binding {
 				form.Refuse(sentence(err))
 				return
 			}
-			s.sortInto(form, func(_ context.Context, message backend.Message) (string, error) {
-				passes, err := query.Test(message)
+			s.sortInto(form, func(_ context.Context, reader content.Reader, message backend.Message) (string, error) {
+				passes, err := query.Test(reader, message)
 				return strconv.FormatBool(passes), err
 			}, func(groups map[string][]resultRow) {
 				what := strings.TrimSpace(strings.Join(values, " "))

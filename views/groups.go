@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"qdesk/backend"
+	"qdesk/messages/content"
 	"qdesk/messages/search"
 	"qdesk/themes"
 	"qdesk/ui"
@@ -34,7 +35,9 @@ func (s *resultScreen) groupBinding() ui.Binding {
 					form.Refuse(sentence(err))
 					return
 				}
-				key = func(_ context.Context, message backend.Message) (string, error) { return field.Read(message) }
+				key = func(_ context.Context, reader content.Reader, message backend.Message) (string, error) {
+					return field.Read(reader, message)
+				}
 			}
 			s.sortInto(form, key, func(groups map[string][]resultRow) {
 				s.job.console.shell.Push(newGroups(s, cmp.Or(values[0], by), groups))
@@ -45,7 +48,7 @@ func (s *resultScreen) groupBinding() ui.Binding {
 }
 
 // sourceQueue is where a dead letter came from, or "" where that is not known.
-func (s *resultScreen) sourceQueue(ctx context.Context, message backend.Message) (string, error) {
+func (s *resultScreen) sourceQueue(ctx context.Context, _ content.Reader, message backend.Message) (string, error) {
 	c := s.job.console
 	conn, _ := c.core.Conn(ctx, c.caller, c.contextOf(s.job.draft)) // without one, no source is known
 	if system, ok := conn.(backend.DeadLetterer); ok {
@@ -120,7 +123,9 @@ const byReason, byDestination, byBoth = "reason", "destination", "reason and des
 
 // deadLetterFields offers those ways when the rows hold a dead letter.
 func deadLetterFields(rows []*resultRow) []ui.Field {
-	if !slices.ContainsFunc(rows, func(row *resultRow) bool { return row.message != nil && deadLetterReason(row.message.Message) != "" }) {
+	if !slices.ContainsFunc(rows, func(row *resultRow) bool {
+		return row.message != nil && content.DeadLetterReason(row.message.Message) != ""
+	}) {
 		return nil
 	}
 	return []ui.Field{{
@@ -129,8 +134,8 @@ func deadLetterFields(rows []*resultRow) []ui.Field {
 }
 
 func deadLetterKey(by string) keyOf {
-	return func(_ context.Context, message backend.Message) (string, error) {
-		reason, destination := deadLetterReason(&message), message.Details.Get(backend.DeadLetterSourceDetail).String()
+	return func(_ context.Context, _ content.Reader, message backend.Message) (string, error) {
+		reason, destination := content.DeadLetterReason(&message), message.Details.Get(backend.DeadLetterSourceDetail).String()
 		switch {
 		case by == byDestination:
 			return destination, nil

@@ -10,6 +10,7 @@ import (
 	"qdesk/backend"
 	"qdesk/themes"
 	"qdesk/ui"
+	"qdesk/views/message"
 )
 
 // job is one action on its way: planned, confirmed, run and shown. Its fields
@@ -28,7 +29,7 @@ type job struct {
 	queue *backend.Queue
 
 	// rows says how the bodies of its messages are read.
-	rows rowChoice
+	rows message.Choice
 
 	screen  *resultScreen
 	objects []admin.Result

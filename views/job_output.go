@@ -7,6 +7,7 @@ import (
 	"qdesk/backend"
 	"qdesk/themes"
 	"qdesk/ui"
+	"qdesk/views/message"
 )
 
 // Show implements [admin.Output]. It returns once the result is on the screen,
@@ -72,7 +73,7 @@ func (j *job) rowsOf(result admin.Result) []resultRow {
 	rows := make([]resultRow, result.Len())
 	for i := range rows {
 		if rows[i] = (resultRow{result: result, index: i, rowState: &rowState{}}); areMessages {
-			rows[i].id, rows[i].message = messages[i].ID, &localCopy{Message: &messages[i], queue: j.queue, rows: &j.rows}
+			rows[i].id, rows[i].message = messages[i].ID, &message.Copy{Message: &messages[i], Queue: j.queue, Own: j.console.core.Reader(), Chosen: &j.rows}
 		} else {
 			rows[i].cells = result.Cells(i)
 		}

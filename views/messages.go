@@ -5,10 +5,11 @@ import (
 	"strings"
 
 	"qdesk/admin"
-	"qdesk/admin/actions"
 	"qdesk/backend"
+	"qdesk/messages/content"
 	"qdesk/themes"
 	"qdesk/ui"
+	"qdesk/views/message"
 )
 
 const messagesTitle = "Messages"
@@ -18,29 +19,31 @@ const paneHeight, activityHeight = 14, 34
 
 // messageColumns leaves out the columns in which the first rows have nothing.
 func messageColumns(first []resultRow) []ui.Column[resultRow] {
-	text := func(cell func(*localCopy) string) func(*resultRow) string {
+	text := func(cell func(*message.Copy) string) func(*resultRow) string {
 		return func(row *resultRow) string { return cell(row.message) }
 	}
 	columns := []ui.Column[resultRow]{
-		{Title: "SEQ", Priority: 7, Text: text(func(m *localCopy) string {
+		{Title: "SEQ", Priority: 7, Text: text(func(m *message.Copy) string {
 			if m.Sequence == m.ID {
 				return ""
 			}
 			return m.Sequence
 		})},
-		{Title: "ID", Priority: 2, Shrink: 13, Text: text(func(m *localCopy) string { return m.ID })},
-		{Title: "SENT", Priority: 1, Text: text(func(m *localCopy) string {
+		{Title: "ID", Priority: 2, Shrink: 13, Text: text(func(m *message.Copy) string { return m.ID })},
+		{Title: "SENT", Priority: 1, Text: text(func(m *message.Copy) string {
 			if m.SentAt.IsZero() {
 				return ""
 			}
 			return clock(m.SentAt)
 		})},
-		{Title: "TOPIC", Shrink: 20, Text: text(func(m *localCopy) string { return m.Details.Get(backend.TopicDetail).String() })},
-		{Title: "REASON", Shrink: 18, Text: text(func(m *localCopy) string { return strings.Replace(deadLetterReason(m.Message), "MQRC_", "", 1) })},
-		{Title: "GROUP", Priority: 4, Shrink: 12, Text: text(func(m *localCopy) string { return m.GroupID })},
+		{Title: "TOPIC", Shrink: 20, Text: text(func(m *message.Copy) string { return m.Details.Get(backend.TopicDetail).String() })},
+		{Title: "REASON", Shrink: 18, Text: text(func(m *message.Copy) string {
+			return strings.Replace(content.DeadLetterReason(m.Message), "MQRC_", "", 1)
+		})},
+		{Title: "GROUP", Priority: 4, Shrink: 12, Text: text(func(m *message.Copy) string { return m.GroupID })},
 		{
-			Title: "RECEIVES", Priority: 3, Text: text(func(m *localCopy) string { count, _ := m.receives(); return count }),
-			Tone:   func(row *resultRow) themes.Tone { _, tone := row.message.receives(); return tone },
+			Title: "RECEIVES", Priority: 3, Text: text(func(m *message.Copy) string { count, _ := m.Receives(); return count }),
+			Tone:   func(row *resultRow) themes.Tone { _, tone := row.message.Receives(); return tone },
 			Number: func(row *resultRow) int64 { return row.message.ReceiveCount.N },
 		},
 	}
@@ -49,14 +52,14 @@ func messageColumns(first []resultRow) []ui.Column[resultRow] {
 	})
 	size := func(row *resultRow) backend.Count { return backend.CountOf(len(row.message.Body)) }
 	return append(columns, countColumn("SIZE", 5, size, ui.Bytes), ui.Column[resultRow]{
-		Title: "BODY", Prose: true, Shrink: 36, Text: text((*localCopy).bodyCell), Search: text((*localCopy).searchText),
+		Title: "BODY", Prose: true, Shrink: 36, Text: text((*message.Copy).Cell), Search: text((*message.Copy).SearchText),
 	})
 }
 
-func (s *resultScreen) messageBindings(m *localCopy) []ui.Binding {
+func (s *resultScreen) messageBindings(m *message.Copy) []ui.Binding {
 	c := s.job.console
 	open := ui.Binding{Keys: []string{enterKey}, Hint: "open", Help: "Read the message in full", Do: func() { c.openMessage(m, s.form) }}
-	return slices.Concat([]ui.Binding{open, formBinding(&s.form, func() {}), s.findBinding(), s.groupBinding()}, c.exportBindings(m),
+	return slices.Concat([]ui.Binding{open, s.form.Binding(func() {}), s.findBinding(), s.groupBinding()}, c.exportBindings(m),
 		c.ccsidBindings(m, func() {}), c.rowBindings(m, func() {}))
 }
 
@@ -73,12 +76,11 @@ func (s *resultScreen) messageSelection() object {
 
 // paneKey is all that the pane depends on. A body is decoded once for it, and not for each frame.
 type paneKey struct {
-	message       *localCopy
-	form          bodyForm
+	message       *message.Copy
+	form          message.Form
 	width, height int
 	timeLeft      string
-	ccsid         int32
-	rows          *actions.RowDecoder
+	version       message.Version
 }
 
 func (s *resultScreen) drawMessage(width, height int) []ui.Line {
@@ -91,8 +93,8 @@ func (s *resultScreen) drawMessage(width, height int) []ui.Line {
 	} else {
 		height = max(height/2, height-s.Len()-2)
 	}
-	if key := (paneKey{row.message, s.form, width, height, row.message.timeLeft(), row.message.ccsid, row.message.rowDecoder()}); key != s.paneKey {
-		s.paneKey, s.pane = key, row.message.pane(s.form, width, height)
+	if key := (paneKey{row.message, s.form, width, height, row.message.TimeLeft(), row.message.Version()}); key != s.paneKey {
+		s.paneKey, s.pane = key, row.message.Pane(s.form, width, height)
 	}
 	return s.pane
 }

@@ -11,6 +11,7 @@ import (
 	"qdesk/messages/trash"
 	"qdesk/themes"
 	"qdesk/ui"
+	"qdesk/views/message"
 )
 
 // streamLimit is how many rows of a stream a screen holds. Each may be a whole message.
@@ -22,7 +23,7 @@ type resultRow struct {
 	index  int
 	// id is what an action takes to name the row, if there is one.
 	id      string
-	message *localCopy
+	message *message.Copy
 	cells   []string
 	*rowState
 }
@@ -39,7 +40,7 @@ type resultScreen struct {
 	whole *resultScreen
 	part  string
 
-	form    bodyForm
+	form    message.Form
 	pane    []ui.Line
 	paneKey paneKey
 }

@@ -2,17 +2,23 @@ package actions
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/hex"
 	"fmt"
 	"io"
+	"slices"
+	"strings"
 
 	"qdesk/admin"
 	"qdesk/admin/actions/kit"
 	"qdesk/backend"
 	"qdesk/codec/textfile"
 	"qdesk/codec/tibrv"
+	"qdesk/messages/content"
 )
+
+var decodeAs = []string{"tibrv", "mq", "bytes"}
 
 var decode = &admin.Action{
 	Command: "decode", Summary: "Print a file of message bytes readably",
@@ -25,7 +31,7 @@ var decode = &admin.Action{
 	},
 	Params: append([]admin.Param{
 		{Name: "file", Type: admin.InputFile, Positional: true, Required: true, Help: "the file; - is standard input"},
-		{Name: "as", Required: true, Choices: []string{"tibrv", "mq", "bytes"}, Help: "what the bytes are"},
+		{Name: "as", Required: true, Suggest: func() []string { return decodeAs }, Help: "what the bytes are: tibrv, mq or bytes"},
 		{Name: "hex", Type: admin.Bool, Help: "the file holds hex digits"},
 		{Name: "format", Advanced: true, Help: "mq: the descriptor's format, such as MQDEAD, MQHRF2 or MQSTR"},
 		{Name: "encoding", Type: admin.Int, Min: 1, Max: 0xFFF, Advanced: true, Help: "mq: the descriptor's encoding: 273 is big-endian, 546 (the default) little-endian"},
@@ -34,29 +40,41 @@ var decode = &admin.Action{
 		{Name: "datetime-format", Advanced: true, Help: "tibrv: how to write times, such as dd.MM.yyyy HH:mm:ss"},
 		{Name: "string-encoding", Advanced: true, Help: "tibrv: the character set of strings (default UTF-8)"},
 		{Name: "little-endian", Type: admin.Bool, Advanced: true, Help: "bytes: numbers have their low byte first, as under MQ encoding 546"},
-	}, RowDecoderParams(false)...),
+	}, RowFormatParams(false)...),
 	Plan: planDecode,
 }
 
 func planDecode(_ context.Context, call *admin.Call) (admin.Plan, error) {
-	name := call.Args.Text("file")
+	name, reader := call.Args.Text("file"), call.Core.Reader()
+	choices := admin.Param{Name: "as", Choices: slices.Clone(decodeAs)}
+	for _, format := range reader.Formats {
+		choices.Choices = append(choices.Choices, format.Name)
+	}
+	as, err := choices.Check(call.Args.Text("as"))
+	if err != nil {
+		return admin.Plan{}, err
+	}
 	run := func(context.Context) error {
 		data, err := readEncoded(call, name)
 		if err != nil {
 			return err
 		}
-		decoder := decodeTibrv
-		switch call.Args.Text("as") {
+		var page admin.Page
+		var problem error
+		switch as {
+		case "tibrv":
+			page, problem = decodeTibrv(call.Args, data)
 		case "mq":
-			decoder = decodeMQ
+			page, problem = decodeMQ(reader, call.Args, data)
 		case "bytes":
-			rows, err := NewRowDecoder(call.Args)
-			if err != nil {
+			if reader.As, err = RowFormat(call.Args); err != nil {
 				return err
 			}
-			decoder = rows.page
+			page, problem = decodeFields(reader, as, data)
+		default:
+			reader.As = reader.Formats[slices.Index(choices.Choices, as)-len(decodeAs)]
+			page, problem = decodeFields(reader, as, data)
 		}
-		page, problem := decoder(call.Args, data)
 		if page.Text != "" {
 			err = call.Show(admin.Object(page))
 		}
@@ -86,6 +104,17 @@ func readEncoded(call *admin.Call, name string) ([]byte, error) {
 		return nil, backend.Errorf(backend.Invalid, "%s is not pairs of hex digits: it goes wrong after %d bytes", name, len(data))
 	}
 	return data, nil
+}
+
+// decodeFields prints a body in the format that was chosen, and in no other.
+func decodeFields(reader content.Reader, as string, data []byte) (admin.Page, error) {
+	body := content.Reader{As: reader.As}.Read(backend.Message{Body: data})
+	if body.Format() != reader.As {
+		return admin.Page{}, cmp.Or(body.Err, fmt.Errorf("it is not %s", reader.As))
+	}
+	var page strings.Builder
+	writeFields(&page, *body.Tree, "")
+	return admin.Page{Format: as, Text: page.String()}, nil
 }
 
 func decodeTibrv(args admin.Args, data []byte) (admin.Page, error) {

@@ -7,17 +7,17 @@ import (
 	"strings"
 
 	"qdesk/admin"
-	"qdesk/codec/body"
 	"qdesk/codec/mq"
 	"qdesk/codec/safetext"
+	"qdesk/messages/content"
 )
 
 // decodeMQ returns, with any error, the part of the message that could be read.
-func decodeMQ(args admin.Args, data []byte) (admin.Page, error) {
+func decodeMQ(reader content.Reader, args admin.Args, data []byte) (admin.Page, error) {
 	if len(data) == 0 {
 		return admin.Page{}, errors.New("it is empty")
 	}
-	var fields []mq.Field
+	var page strings.Builder
 	md := mq.NewDescriptor()
 	switch {
 	case args.Has("format"):
@@ -27,7 +27,7 @@ func decodeMQ(args admin.Args, data []byte) (admin.Page, error) {
 		if md, data, err = mq.CutDescriptor(data); err != nil {
 			return admin.Page{}, err
 		}
-		fields = append(fields, md.Field())
+		writeFields(&page, content.Words(md.Field()), "")
 	default:
 		if md.Format = mq.DetectFormat(data); md.Format == mq.FormatNone && args.Has("ccsid") {
 			md.Format = mq.FormatString
@@ -35,20 +35,24 @@ func decodeMQ(args admin.Args, data []byte) (admin.Page, error) {
 	}
 	md.Encoding, md.CCSID = cmp.Or(int32(args.Int("encoding")), md.Encoding), cmp.Or(int32(args.Int("ccsid")), md.CCSID)
 
-	reading := mq.Read(md, data, int32(args.Int("body-ccsid")))
-	var page strings.Builder
-	writeMQFields(&page, append(fields, reading.HeaderFields()...), "")
+	reader.CCSID = int32(args.Int("body-ccsid"))
+	body := reader.ReadMQ(md, data)
+	reading := body.MQ
+	writeFields(&page, body.Headers(), "")
 	fmt.Fprintf(&page, "Body: %s, %s\n", admin.Plural(len(reading.Body), "byte"), safetext.Line(reading.Describe()))
 	if reading.Summary != "" {
-		writeMQFields(&page, []mq.Field{{Name: "event", Value: reading.Summary}}, "  ")
+		page.WriteString("  event: " + safetext.Line(reading.Summary) + "\n")
 	}
 	switch {
 	case reading.Kind != "":
-		writeMQFields(&page, reading.Fields, "  ")
-	case body.Detect(reading.Data) == body.Binary:
+		writeFields(&page, *body.Tree, "  ")
+	case content.Detect(reading.Data) == content.Binary:
 		writeHex(&page, reading.Body, reading.Content.Characters(reading.Body))
 	default:
 		page.WriteString(strings.TrimSuffix(string(reading.Data), "\n") + "\n")
+	}
+	if reading.Kind == "" && (body.Unwrapped || body.Tree != nil) && body.Format() != content.Binary {
+		fmt.Fprintf(&page, "Decoded: %s\n%s\n", safetext.Line(body.Steps()), body.Cell(content.MaxInflated))
 	}
 	return admin.Page{Format: "mq", Text: page.String()}, reading.Problem
 }
@@ -63,10 +67,11 @@ func writeHex(page *strings.Builder, data []byte, text []rune) {
 	}
 }
 
-// writeMQFields keeps each field to one line, so that a value cannot pass for another field.
-func writeMQFields(page *strings.Builder, fields []mq.Field, indent string) {
-	for _, field := range fields {
-		page.WriteString(indent + safetext.Line(strings.TrimSpace(field.Name+": "+field.Value)) + "\n")
-		writeMQFields(page, field.Children, indent+"  ")
+// writeFields keeps each field to one line, so that a value cannot pass for another field.
+func writeFields(page *strings.Builder, parent content.Node, indent string) {
+	for i := range parent.Len {
+		field := parent.Child(i)
+		page.WriteString(indent + safetext.Line(strings.TrimSpace(cmp.Or(field.Label, field.Name)+": "+field.Text)) + "\n")
+		writeFields(page, field, indent+"  ")
 	}
 }

@@ -6,7 +6,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"sync"
@@ -18,7 +17,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"qdesk/backend"
-	"qdesk/codec/body"
+	"qdesk/backend/snsmsg"
 )
 
 const (
@@ -168,19 +167,15 @@ func (t *tail) Close() error {
 
 // unwrapped is the message as it was published. What is no envelope is shown as it came.
 func unwrapped(received backend.Message) backend.Message {
-	e := body.ReadEnvelope(received.Body)
+	e := snsmsg.Read(received.Body)
 	if e == nil {
 		received.Receipt = ""
 		return received
 	}
 	sentAt, _ := time.Parse(time.RFC3339, e.Timestamp) // unknown on failure
 	message := backend.Message{
-		ID: e.MessageID, Body: []byte(*e.Message), SentAt: sentAt,
+		ID: e.MessageID, Body: []byte(*e.Message), Attributes: e.Attributes(), SentAt: sentAt,
 		GroupID: received.GroupID, DedupID: received.DedupID, Sequence: e.SequenceNumber.String(),
-	}
-	for _, name := range slices.Sorted(maps.Keys(e.MessageAttributes)) {
-		wrapped := e.MessageAttributes[name]
-		message.Attributes = append(message.Attributes, backend.Attribute{Name: name, Type: wrapped.Type, Value: wrapped.Bytes()})
 	}
 	message.Details.Add(backend.TopicDetail, backend.Text(bareName(e.TopicARN)))
 	if header := received.Details.Get(backend.TraceHeaderDetail); header.Known() {

@@ -43,12 +43,11 @@ func FuzzChain(f *testing.F) {
 	fuzz(f, func(data []byte) {
 		r := Read(described(DetectFormat(data), 546, 819), data, 0)
 		r.HeaderFields()
-		r.Searchable()
 	}, chain(546, 819), chain(273, 500)[428:])
 }
 
 func FuzzPCF(f *testing.F) {
-	fuzz(f, func(data []byte) { Read(described(FormatEvent, 546, 819), data, 0).Searchable() }, everyParameter.Bytes(546, 819), everyParameter.Bytes(273, 500))
+	fuzz(f, func(data []byte) { Read(described(FormatEvent, 546, 819), data, 0) }, everyParameter.Bytes(546, 819), everyParameter.Bytes(273, 500))
 }
 
 func FuzzFolder(f *testing.F) {

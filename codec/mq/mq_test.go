@@ -2,6 +2,7 @@ package mq
 
 import (
 	"bytes"
+	"fmt"
 	"reflect"
 	"slices"
 	"strings"
@@ -112,7 +113,7 @@ func TestAChainReadsInEveryByteOrderAndCharacterSet(t *testing.T) {
 			dead, _ := r.DeadLetter()
 			equal(t, r.Headers[0].(Transmission).RemoteQ+" "+dead.DestQ+" "+dead.Reason.Name(), "FAR A.B MQRC_Q_FULL")
 			equal(t, r.Content, Content{FormatString, encoding, ccsid})
-			equal(t, string(r.Searchable()), `{"id":1,"ok":true,"who":"Zoë <"}`)
+			equal(t, fmt.Sprint(r.Kind, r.Fields), "JMS map[{id (i4) 1 []} {who Zoë < []} {ok (boolean) 1 []}]")
 		}
 	}
 }

@@ -1,12 +1,9 @@
 package mq
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"slices"
-	"strconv"
 )
 
 // Reading is a message made readable, as far as it could be.
@@ -17,12 +14,13 @@ type Reading struct {
 	// Kind names a body that has Fields: "PCF", "JMS map" or "JMS stream".
 	Kind   string
 	Fields []Field
+	// Members are the Fields of a JMS body, with their types.
+	Members []Property
 	// Summary is an event in one sentence.
 	Summary string
 	// Problem says what could not be read. The rest is still of use.
 	Problem error
 
-	members       []Property
 	storedHeaders []storedPart
 }
 
@@ -79,7 +77,7 @@ func (r *Reading) readJMS(kind string) {
 		r.Problem = fmt.Errorf("bad %s: %w", kind, err)
 		return
 	}
-	r.Kind, r.Fields, r.members = kind, propertyFields(members), members
+	r.Kind, r.Fields, r.Members = kind, propertyFields(members), members
 }
 
 func (r *Reading) readPCF() {
@@ -91,73 +89,6 @@ func (r *Reading) readPCF() {
 	if p.Type == PCFEvent {
 		r.Summary = DescribeEvent(p).Summary
 	}
-}
-
-// Searchable is the body as a search should see it: Data, or JSON for a body that has Fields.
-// A JMS body keeps its numbers and booleans; PCF values are the words shown.
-func (r Reading) Searchable() []byte {
-	if r.Kind == "" {
-		return r.Data
-	}
-	var value any
-	switch r.Kind {
-	case "PCF":
-		value = fieldsObject(r.Fields)
-	case "JMS map":
-		object := map[string]any{}
-		for _, p := range r.members {
-			object[p.Name] = p.jsonValue()
-		}
-		value = object
-	default:
-		list := []any{}
-		for _, p := range r.members {
-			list = append(list, p.jsonValue())
-		}
-		value = list
-	}
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // it holds only strings, valid numbers and booleans
-	return bytes.TrimSpace(out.Bytes())
-}
-
-// fieldsObject gathers the values of a repeated name in an array.
-func fieldsObject(fields []Field) map[string]any {
-	object := map[string]any{}
-	for _, f := range fields {
-		var value any = f.Value
-		if f.Children != nil {
-			value = fieldsObject(f.Children)
-		}
-		switch earlier := object[f.Name].(type) {
-		case nil:
-			object[f.Name] = value
-		case []any:
-			object[f.Name] = append(earlier, value)
-		default:
-			object[f.Name] = []any{earlier, value}
-		}
-	}
-	return object
-}
-
-func (p Property) jsonValue() any {
-	switch p.Type {
-	case "boolean":
-		if value, err := strconv.ParseBool(p.Value); err == nil {
-			return value
-		}
-	case "i1", "i2", "i4", "i8", "int", "r4", "r8":
-		if _, err := strconv.ParseFloat(p.Value, 64); err == nil && json.Valid([]byte(p.Value)) {
-			return json.Number(p.Value)
-		}
-	}
-	if p.Null {
-		return nil
-	}
-	return p.Value
 }
 
 // HeaderFields are the headers in words, outermost first.

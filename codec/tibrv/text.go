@@ -122,34 +122,3 @@ func parseRaw(t Type, text string) (Field, error) {
 	}
 	return Uint("", t, bigEndian(string(data))), nil
 }
-
-// Display is a message on one line, such as {id=7 tags=[a b]}. It is "" for a nil message.
-func (m Message) Display() string {
-	if m == nil {
-		return ""
-	}
-	var out strings.Builder
-	display(&out, Nested("", m))
-	return out.String()
-}
-
-func display(out *strings.Builder, f Field) {
-	brackets := "[]"
-	if f.Type == TypeMsg {
-		brackets = "{}"
-	} else if f.Type.Element() == 0 {
-		out.WriteString(f.Display())
-		return
-	}
-	out.WriteByte(brackets[0])
-	for i := range f.Len() {
-		if i > 0 {
-			out.WriteByte(' ')
-		}
-		if !f.Index(i).Nameless {
-			out.WriteString(f.Index(i).Name + "=")
-		}
-		display(out, f.Index(i))
-	}
-	out.WriteByte(brackets[1])
-}

@@ -26,11 +26,11 @@ type reporter interface {
 func checkRoundTrips(t reporter, format Format, want Message) {
 	wire := must(Append(nil, want))
 	if got, err := Decode(wire); err != nil || !reflect.DeepEqual(got, want) || !IsMessage(wire) {
-		t.Fatalf("binary: got %s (%v), want %s", got.Display(), err, want.Display())
+		t.Fatalf("binary: got %v (%v), want %v", got, err, want)
 	}
 	document := must(format.ToXML(want))
 	if got, err := format.FromXML(document); err != nil || !reflect.DeepEqual(got, want) {
-		t.Fatalf("RvXML: got %s (%v) from %s", got.Display(), err, document)
+		t.Fatalf("RvXML: got %v (%v) from %s", got, err, document)
 	}
 }
 
@@ -179,7 +179,7 @@ func FuzzDecode(f *testing.F) {
 		_, _ = Format{}.ToXML(message)
 		wire, err := Append(nil, message)
 		if again, _ := Decode(wire); err == nil && !reflect.DeepEqual(again, message) {
-			t.Fatalf("%s came back as %s", message.Display(), again.Display())
+			t.Fatalf("%v came back as %v", message, again)
 		}
 	})
 }

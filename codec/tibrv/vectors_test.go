@@ -100,7 +100,7 @@ func TestRecordedVectors(t *testing.T) {
 			fill := strings.Repeat(v.Fill.Byte, v.Fill.Count)
 			wire, want := must(hex.DecodeString(v.Hex+fill)), statedMessage(v.Fields, fill)
 			if got, err := Decode(wire); err != nil || !reflect.DeepEqual(got, want) {
-				t.Errorf("%s decodes to %s (%v), want %s", v.Name, got.Display(), err, want.Display())
+				t.Errorf("%s decodes to %v (%v), want %v", v.Name, got, err, want)
 			}
 			if again := must(Append(nil, want)); !bytes.Equal(again, wire) && !encodesOtherwise[v.Name] {
 				t.Errorf("%s encodes to %x, want %x", v.Name, again, wire)

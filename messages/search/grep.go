@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"qdesk/backend"
-	"qdesk/codec/body"
+	"qdesk/messages/content"
 )
 
 // grepBudget bounds a pattern's size times a text's, which at worst is some tenths of a second.
@@ -57,12 +57,15 @@ func steps(node *syntax.Regexp) int {
 }
 
 // test tries the body, unwrapped and as stored, and the attributes.
-func (p *pattern) test(message backend.Message, content body.Content) (bool, error) {
-	texts := [][]byte{content.Data}
-	if len(content.Layers) > 0 {
+func (p *pattern) test(message backend.Message, body *content.Content) (bool, error) {
+	texts, unseen := body.Texts()
+	if body.PastLimit() {
+		unseen = body.Err
+	}
+	if len(body.Layers) > 0 {
 		texts = append(texts, message.Body)
 	}
-	for _, attribute := range attributesOf(message, content) {
+	for _, attribute := range body.Attributes(message) {
 		texts = append(texts, attribute.Value, slices.Concat([]byte(attribute.Name), []byte("="), attribute.Value))
 	}
 	work := task{Pattern: p.String(), Texts: texts}
@@ -73,8 +76,8 @@ func (p *pattern) test(message backend.Message, content body.Content) (bool, err
 	} else {
 		found, err = runInWorker(work)
 	}
-	if err == nil && !found.Found && content.PastLimit {
-		err = errBody(content.Stopped)
+	if err == nil && !found.Found && unseen != nil {
+		err = errBody(unseen.Error())
 	}
 	return found.Found, err
 }

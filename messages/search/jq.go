@@ -1,17 +1,16 @@
 package search
 
 import (
-	"bytes"
 	"context"
 	"encoding/base64"
 	"encoding/json"
-	"fmt"
 	"strings"
 
 	"github.com/itchyny/gojq"
 
 	"qdesk/backend"
-	"qdesk/codec/body"
+	"qdesk/codec/jsondoc"
+	"qdesk/messages/content"
 )
 
 // program is a jq expression. Compiled with no options but its variables, it
@@ -47,28 +46,58 @@ func compileProgram(source string) (*program, error) {
 }
 
 // run finds the first output that is true or, if a value is wanted, that is not null.
-func (p *program) run(message backend.Message, content body.Content, wantsValue bool) (result, error) {
-	work := task{Program: p.source, Attributes: attributesOf(message, content), WantsValue: wantsValue}
-	if p.usesBody {
-		if content.PastLimit {
-			return result{}, errBody(content.Stopped)
-		}
-		work.Body = content.Data
-		if document := body.Document(work.Body); body.HasMoreValues(document, body.MaxValues) && json.Valid(document) {
-			return result{}, errBody(fmt.Sprintf("it holds more than the limit of %d values", body.MaxValues))
-		}
-	}
+func (p *program) run(message backend.Message, body *content.Content, wantsValue bool) (result, error) {
+	work := task{Program: p.source, Attributes: body.Attributes(message), WantsValue: wantsValue}
 	if p.usesMessage {
 		work.Message, _ = message.MarshalJSON() // failing that, $message is null
 	}
-	size := work.size()
+	if !p.usesBody {
+		return p.evaluate(work, nil, 0)
+	}
+	if body.PastLimit() {
+		return result{}, errBody(body.Err.Error())
+	}
+	var unseen error
+	if body.Tree != nil {
+		tree, size, err := body.Tree.Value()
+		if err != nil {
+			unseen = errBody(err.Error())
+		} else if answer, err := p.evaluate(work, tree, size); answer.Found || err != nil {
+			return answer, err
+		}
+		if body.MQ != nil && body.MQ.Kind != "" {
+			return result{}, unseen // PCF and JMS bodies are their fields alone
+		}
+	}
+	// Fields never hide the text that they were read from.
+	work.Body = body.Data
+	if document := jsondoc.Trim(work.Body); jsondoc.HasMoreValues(document, jsondoc.MaxValues) && json.Valid(document) {
+		return result{}, errBody(content.ErrTooManyValues.Error())
+	}
+	answer, err := p.evaluate(work, nil, 0)
+	if answer.Found || err != nil {
+		return answer, err
+	}
+	return answer, unseen
+}
+
+// evaluate reads a tree's value, unless that is nil, in place of the task's body.
+// A worker is sent that value, so it needs to know no format.
+func (p *program) evaluate(work task, tree any, treeSize int) (result, error) {
+	size := work.size() + treeSize
 	if size > p.inlineBytes {
+		if tree != nil {
+			work.Body, _ = gojq.Marshal(tree) // it cannot fail on jq's own values
+		}
 		return runInWorker(work)
 	}
 	input := inputOf(work)
+	if tree != nil {
+		input.body = tree
+	}
 	ctx, cancel := context.WithTimeout(context.Background(), runTimeFor(size))
 	defer cancel()
-	answer := p.first(ctx, input, wantsValue)
+	answer := p.first(ctx, input, work.WantsValue)
 	if !answer.Found && ctx.Err() != nil {
 		return result{}, errTooSlow(size)
 	}
@@ -82,13 +111,9 @@ type input struct {
 }
 
 func inputOf(work task) input {
-	in := input{attributes: map[string]any{}}
-	var isJSON bool
-	if in.body, isJSON = decode(body.Document(work.Body)); !isJSON {
-		in.body = string(work.Body)
-	}
+	in := input{body: content.Value(work.Body), attributes: map[string]any{}}
 	if work.Message != nil {
-		in.message, _ = decode(work.Message)
+		in.message, _ = jsondoc.Decode(work.Message)
 	}
 	for _, attribute := range work.Attributes {
 		in.attributes[attribute.Name] = valueOf(attribute)
@@ -114,23 +139,12 @@ func (p *program) first(ctx context.Context, in input, wantsValue bool) result {
 	}
 }
 
-// decode keeps numbers as their text, so that long ids stay exact.
-func decode(data []byte) (value any, ok bool) {
-	if body.HasMoreValues(data, body.MaxValues) {
-		return nil, false // what only begins with such a document would be built all the same
-	}
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.UseNumber()
-	err := decoder.Decode(&value)
-	return value, err == nil && decoder.InputOffset() == int64(len(data))
-}
-
 func valueOf(attribute backend.Attribute) any {
 	switch attribute.BaseType() {
 	case backend.BinaryType:
 		return base64.StdEncoding.EncodeToString(attribute.Value)
 	case backend.NumberType:
-		if number, ok := decode(attribute.Value); ok {
+		if number, ok := jsondoc.Decode(attribute.Value); ok {
 			return number
 		}
 	}

@@ -7,7 +7,7 @@ import (
 	"qdesk/backend"
 )
 
-// The limits of an expression. Those of a body are in package body.
+// The limits of an expression. Those of a body are in packages content and jsondoc.
 const (
 	MaxExpression  = 32 << 10  // bytes of a jq or regular expression
 	MaxPatternSize = 100_000   // steps of a regular expression, with its counted repeats written out

@@ -14,7 +14,7 @@ import (
 	"testing"
 
 	"qdesk/backend"
-	"qdesk/codec/body"
+	"qdesk/messages/content"
 )
 
 func zipped(text string) backend.Message {
@@ -34,7 +34,7 @@ func test(grep, jq string, message backend.Message) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	return query.Test(message)
+	return query.Test(content.Reader{}, message)
 }
 
 // rerunUnderCap runs the test in a process with 1 GB for data. It reports false in that process.
@@ -96,7 +96,7 @@ func TestBodiesPastALimitAreRefusedUnderACap(t *testing.T) {
 	if rerunUnderCap(t) {
 		return
 	}
-	crowded, inflated := zipped(arrayOf("{}", 5_000_000)), zipped(strings.Repeat("a", body.MaxInflated+1))
+	crowded, inflated := zipped(arrayOf("{}", 5_000_000)), zipped(strings.Repeat("a", content.MaxInflated+1))
 	for _, c := range []struct {
 		grep, jq string
 		message  backend.Message
@@ -121,7 +121,7 @@ func TestBodiesPastALimitAreRefusedUnderACap(t *testing.T) {
 		}
 	}
 	field, _ := CompileField(`"x"*1000000`)
-	if _, err := field.Read(order); err == nil || !strings.Contains(err.Error(), "64 KiB") {
+	if _, err := field.Read(content.Reader{}, order); err == nil || !strings.Contains(err.Error(), "64 KiB") {
 		t.Errorf("a huge value gave %v", err)
 	}
 }
@@ -137,9 +137,9 @@ func TestOrdinaryFiltersNeedNoWorkerAndAWorkerAgrees(t *testing.T) {
 		if err != nil || compiled.inlineBytes < 8<<10 {
 			t.Fatalf("%s needs a worker for a small message: %v", jq, err)
 		}
-		here, hereErr := compiled.run(order, Content(order), true)
+		here, hereErr := compiled.run(order, content.Reader{}.Read(order), true)
 		compiled.inlineBytes = -1
-		there, thereErr := compiled.run(order, Content(order), true)
+		there, thereErr := compiled.run(order, content.Reader{}.Read(order), true)
 		if here.Text != there.Text || here.Found != there.Found || hereErr != nil || thereErr != nil {
 			t.Errorf("%s gave %v, %v here and %v, %v in a worker", jq, here, hereErr, there, thereErr)
 		}

@@ -10,7 +10,7 @@ import (
 	"fmt"
 
 	"qdesk/backend"
-	"qdesk/codec/body"
+	"qdesk/messages/content"
 )
 
 // Query is a test of messages, safe for concurrent use. Nil matches them all.
@@ -46,33 +46,21 @@ func Compile(grep, jq string) (*Query, error) {
 
 // Test reports whether the message passes. A jq expression passes when it gives anything but false and
 // null, and not when it fails. An error means that there is no answer: past a limit it is Invalid.
-func (q *Query) Test(message backend.Message) (bool, error) {
+func (q *Query) Test(reader content.Reader, message backend.Message) (bool, error) {
 	if q == nil {
 		return true, nil
 	}
-	content := Content(message)
+	body := reader.Read(message)
 	if q.pattern != nil {
-		if found, err := q.pattern.test(message, content); !found {
+		if found, err := q.pattern.test(message, body); !found {
 			return false, err
 		}
 	}
 	if q.program == nil {
 		return true, nil
 	}
-	answer, err := q.program.run(message, content, false)
+	answer, err := q.program.run(message, body, false)
 	return answer.Found, err
-}
-
-// attributesOf lists the attributes in an SNS envelope, then the message's own.
-func attributesOf(message backend.Message, content body.Content) []backend.Attribute {
-	if content.Envelope == nil {
-		return message.Attributes
-	}
-	var all []backend.Attribute
-	for name, attribute := range content.Envelope.MessageAttributes {
-		all = append(all, backend.Attribute{Name: name, Type: attribute.Type, Value: attribute.Bytes()})
-	}
-	return append(all, message.Attributes...)
 }
 
 // Field reads one value from messages, as a key to group or order them by. It
@@ -90,11 +78,11 @@ func CompileField(jq string) (*Field, error) {
 
 // Read gives the field's first value that is not null: a string as it is, and anything else
 // as JSON. It is "" when there is none, and for a nil Field. Its errors are those of [Query.Test].
-func (f *Field) Read(message backend.Message) (string, error) {
+func (f *Field) Read(reader content.Reader, message backend.Message) (string, error) {
 	if f == nil {
 		return "", nil
 	}
-	answer, err := f.program.run(message, Content(message), true)
+	answer, err := f.program.run(message, reader.Read(message), true)
 	if answer.TooLong {
 		return "", errBody(fmt.Sprintf("the expression gives more than the limit of %d KiB", MaxFieldValue>>10))
 	}

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"qdesk/backend"
+	"qdesk/messages/content"
 )
 
 var order = backend.Message{
@@ -56,7 +57,7 @@ func TestField(t *testing.T) {
 
 func passes(t *testing.T, query *Query, message backend.Message) bool {
 	t.Helper()
-	passed, err := query.Test(message)
+	passed, err := query.Test(content.Reader{}, message)
 	if err != nil {
 		t.Error(err)
 	}
@@ -65,7 +66,7 @@ func passes(t *testing.T, query *Query, message backend.Message) bool {
 
 func valueIn(t *testing.T, field *Field, message backend.Message) string {
 	t.Helper()
-	value, err := field.Read(message)
+	value, err := field.Read(content.Reader{}, message)
 	if err != nil {
 		t.Error(err)
 	}

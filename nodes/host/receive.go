@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"qdesk/backend"
+	"qdesk/messages/content"
 	"qdesk/messages/intake"
 	"qdesk/messages/search"
 	"qdesk/nodes/node"
@@ -118,11 +119,11 @@ func (r *receiver) inSlot(ctx context.Context, work func()) bool {
 func (r *receiver) bundlesOf(messages []backend.Message) (bundles []*bundle) {
 	for _, message := range messages {
 		// The group stands in for a key, so that a FIFO queue keeps its order.
-		key, err := r.key.Read(message)
+		key, err := r.key.Read(content.Reader{}, message)
 		key = cmp.Or(key, message.GroupID)
 		i := slices.IndexFunc(bundles, func(b *bundle) bool { return b.key == key })
 		if i < 0 {
-			id, _ := r.bundleID.Read(message) // it is only a label
+			id, _ := r.bundleID.Read(content.Reader{}, message) // it is only a label
 			id = cmp.Or(shortened(id, maxBundleID), r.node.name+"-"+strconv.FormatInt(r.bundles.Load()+1, 10))
 			r.bundles.Add(1)
 			i, bundles = len(bundles), append(bundles, &bundle{id: id, key: key, keyless: map[string]error{}, done: make(chan struct{})})

@@ -38,7 +38,7 @@ func planQueueBrowse(ctx context.Context, call *admin.Call) (admin.Plan, error) 
 	t.tellFilter()
 	t.plan.Effect = "browse " + kit.Where(call, t.source.Name)
 	t.plan.Run = func(ctx context.Context) error {
-		seen := &look{messageList: messageList{call: call, layout: kit.MessageLayout}, unordered: t.received}
+		seen := &look{messageList: messageList{call: call, layout: kit.MessageLayout(call)}, unordered: t.received}
 		t.job.Sink, t.job.TakesUnreadable = transfer.SinkFunc(seen.store), true
 		counts, err := t.run(ctx)
 		if err != nil && seen.count == 0 && backend.KindOf(err) != backend.Partial {

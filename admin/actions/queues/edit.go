@@ -147,7 +147,7 @@ func (e *edit) preview(ctx context.Context) ([]string, error) {
 			return nil, nil
 		}
 		original := backend.Message{Body: []byte(e.call.Args.Text("old-body"))}
-		return diffMessages(original, e.edited(original)), nil
+		return diffMessages(e.call.Core.Reader(), original, e.edited(original)), nil
 	}
 	original, err := e.take(ctx)
 	if err != nil {
@@ -156,7 +156,7 @@ func (e *edit) preview(ctx context.Context) ([]string, error) {
 	if e.reports(original.Message) {
 		e.warn("Its sender has asked to be told of delivery. Taking the original off %s tells it so.", e.queue)
 	}
-	return diffMessages(original.Message, e.edited(original.Message)), e.bin.Fits(trash.SizeOf(original.Message))
+	return diffMessages(e.call.Core.Reader(), original.Message, e.edited(original.Message)), e.bin.Fits(trash.SizeOf(original.Message))
 }
 
 func (e *edit) take(ctx context.Context) (*transfer.Taken, error) {
@@ -196,7 +196,7 @@ func (e *edit) swap(ctx context.Context, original *transfer.Taken) error {
 	ctx, cancel := backend.Finishing(ctx, admin.DefaultTimeout)
 	defer cancel()
 	replacement := e.edited(original.Message)
-	if diff := diffMessages(original.Message, replacement); !slices.Equal(diff, e.plan.Preview) {
+	if diff := diffMessages(e.call.Core.Reader(), original.Message, replacement); !slices.Equal(diff, e.plan.Preview) {
 		for _, line := range diff {
 			e.call.Output.Note(line)
 		}

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -17,6 +18,7 @@ import (
 	"qdesk/admin"
 	"qdesk/admin/actions/kit"
 	"qdesk/backend"
+	"qdesk/messages/content"
 )
 
 // A diff is for reading in a dialog.
@@ -26,13 +28,18 @@ const (
 	maxDiffedBytes   = 2 << 20
 )
 
-// diffMessages is a unified diff of the attributes and the body.
-func diffMessages(before, after backend.Message) []string {
+// diffMessages is a unified diff of the attributes, the body as stored, and what it holds where that is another text.
+func diffMessages(reader content.Reader, before, after backend.Message) []string {
 	var lines []string
 	if was, is := kit.AttributesCell(before), kit.AttributesCell(after); was != is {
 		lines = append(lines, "-attributes: "+was, "+attributes: "+is)
 	}
 	lines = append(lines, diffBodies(before.Body, after.Body)...)
+	was, _ := reader.Read(before).Texts() // past a limit, the stored body says it all
+	is, _ := reader.Read(after).Texts()
+	if !bytes.Equal(was[0], before.Body) && !bytes.Equal(is[0], after.Body) && !bytes.Equal(was[0], is[0]) {
+		lines = slices.Concat(lines, []string{"decoded:"}, diffBodies(was[0], is[0]))
+	}
 	if more := len(lines) - maxDiffLines; more > 0 {
 		lines = append(lines[:maxDiffLines], "… and "+admin.Plural(more, "more line"))
 	}

@@ -97,9 +97,9 @@ func (t *taker) note(err error) {
 
 func (t *taker) layout() admin.Layout[backend.Message] {
 	if t.manual {
-		return kit.HeldLayout
+		return kit.MessageLayout(t.call, kit.ReceiptColumn)
 	}
-	return kit.MessageLayout
+	return kit.MessageLayout(t.call)
 }
 
 // await receives until messages come or the deadline passes, and waits out an outage until then.

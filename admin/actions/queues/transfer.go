@@ -90,7 +90,7 @@ func newTransfer(call *admin.Call) (*transferPlan, error) {
 			if len(ids) > 0 && !ids[message.ID] {
 				return false, nil
 			}
-			return query.Test(message)
+			return query.Test(call.Core.Reader(), message)
 		}
 	}
 	return t, err

@@ -69,7 +69,7 @@ func showTrashed(call *admin.Call, entry trash.Entry) error {
 		call.Notef("these are the first %d of %d", limit, entry.Messages)
 		entry.Messages = limit
 	}
-	list := messageList{call: call, layout: kit.MessageLayout}
+	list := messageList{call: call, layout: kit.MessageLayout(call)}
 	for message, err := range call.Core.Trash().Messages(entry) {
 		if err = cmp.Or(err, list.showPart(), list.checkRoom()); err != nil {
 			return err

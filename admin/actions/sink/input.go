@@ -15,8 +15,6 @@ import (
 	"qdesk/admin/actions/kit"
 	"qdesk/admin/config"
 	"qdesk/backend"
-	"qdesk/backend/mqmsg"
-	"qdesk/codec/mq"
 	"qdesk/codec/rows"
 	"qdesk/codec/tuple"
 	"qdesk/nodes/sink"
@@ -184,8 +182,8 @@ func (j *sinkJob) composeAll(batch []sink.Input) (messages []backend.Message, re
 // rehearsedBody is the whole body without MQ's header: in hex for the class bytes, else as text.
 func (j *sinkJob) rehearsedBody(message backend.Message) string {
 	body := message.Body
-	if descriptor, isMQ := mqmsg.Describe(message); isMQ {
-		body = mq.Read(descriptor, body, 0).Data
+	if parts := j.call.Core.Reader().Read(message).MQ; parts != nil {
+		body = parts.Data
 	}
 	if j.config.Resolved.Layout.Class == tuple.Bytes {
 		return hex.EncodeToString(body)

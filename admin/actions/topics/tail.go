@@ -63,7 +63,7 @@ func showTail(ctx context.Context, call *admin.Call, tail backend.Tail) (shown i
 			return shown, nil
 		}
 		if err == nil {
-			err = call.Show(kit.TailLayout.Stream(message))
+			err = call.Show(kit.TailLayout(call).Stream(message))
 		}
 		if err != nil {
 			return shown, err

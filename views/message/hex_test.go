@@ -1,4 +1,4 @@
-package views
+package message
 
 import (
 	"bytes"
@@ -29,12 +29,12 @@ func TestHexIsOfTheStoredBytes(t *testing.T) {
 	var zipped bytes.Buffer
 	writer := gzip.NewWriter(&zipped)
 	_, _ = writer.Write([]byte("\x00\x01in"))
-	check(t, writer.Close())
+	_ = writer.Close()
 	encoded := base64.StdEncoding.EncodeToString(zipped.Bytes())
 
 	for _, c := range []struct {
 		message backend.Message
-		form    bodyForm
+		form    Form
 		want    []string
 	}{
 		{text(37, record), decodedForm, []string{fmt.Sprintf("000000  % x ", record), "CUST0042...*EUR"}},
@@ -48,7 +48,7 @@ func TestHexIsOfTheStoredBytes(t *testing.T) {
 		{backend.Message{Body: []byte(encoded)}, decodedForm, []string{"000000  48 34 73 49", "Unwrapped, 4 B", "00 01 69 6e"}},
 	} {
 		var shown strings.Builder
-		for _, line := range ui.OutlineLines(readBody(&localCopy{Message: &c.message}, c.form).nodes(100, pageLimit), 100, 100) {
+		for _, line := range ui.OutlineLines((&Copy{Message: &c.message, Chosen: &Choice{}}).show(c.form).nodes(100, pageLimit), 100, 100) {
 			shown.WriteString(strings.TrimRight(line.String(), " ") + "\n")
 		}
 		rest := shown.String()

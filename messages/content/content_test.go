@@ -1,4 +1,4 @@
-package body
+package content
 
 import (
 	"bytes"
@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"qdesk/backend"
 )
 
 func zipped(text string) string {
@@ -18,6 +20,8 @@ func zipped(text string) string {
 	return out.String()
 }
 
+func read(body string) *Content { return Reader{}.Read(backend.Message{Body: []byte(body)}) }
+
 func encoded(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }
 
 func enveloped(text string) string {
@@ -27,19 +31,19 @@ func enveloped(text string) string {
 func TestUnwrap(t *testing.T) {
 	for _, c := range []struct {
 		raw, want string
-		format    Format
-		layers    []Layer
+		format    *Format
+		layers    []*Format
 	}{
-		{enveloped(encoded(zipped(`{"id":7}`))), `{"id":7}`, JSON, []Layer{SNS, Base64, Gzip}},
-		{encoded("<a>1</a>") + "\r\n", "<a>1</a>", XML, []Layer{Base64}},
-		{encoded("the order is late"), "the order is late", Text, []Layer{Base64}},
-		{base64.RawURLEncoding.EncodeToString([]byte(`["???>>>"]`)), `["???>>>"]`, JSON, []Layer{Base64}},
-		{zipped("\x00\xff"), "\x00\xff", Binary, []Layer{Gzip}},
-		{enveloped(""), "", Text, []Layer{SNS}},
+		{enveloped(encoded(zipped(`{"id":7}`))), `{"id":7}`, JSON, []*Format{SNS, Base64, Gzip}},
+		{encoded("<a>1</a>") + "\r\n", "<a>1</a>", XML, []*Format{Base64}},
+		{encoded("the order is late"), "the order is late", Text, []*Format{Base64}},
+		{base64.RawURLEncoding.EncodeToString([]byte(`["???>>>"]`)), `["???>>>"]`, JSON, []*Format{Base64}},
+		{zipped("\x00\xff"), "\x00\xff", Binary, []*Format{Gzip}},
+		{enveloped(""), "", Text, []*Format{SNS}},
 	} {
-		got := Unwrap([]byte(c.raw))
-		if string(got.Data) != c.want || got.Format != c.format || !slices.Equal(got.Layers, c.layers) || got.Stopped != "" {
-			t.Errorf("Unwrap(%q) = %q, %s, %v, %q", c.raw, got.Data, got.Format, got.Layers, got.Stopped)
+		got := read(c.raw)
+		if string(got.Data) != c.want || got.Format() != c.format || !slices.Equal(got.Layers, c.layers) || got.Err != nil {
+			t.Errorf("Unwrap(%q) = %q, %s, %v, %q", c.raw, got.Data, got.Format(), got.Layers, got.Err)
 		}
 	}
 }
@@ -50,7 +54,7 @@ func TestOrdinaryBodiesAreLeftAlone(t *testing.T) {
 		"d41d8cd98f00b204e9800998ecf8427e", "123e4567-e89b-12d3-a456-426614174000", "/var/spool/Orders/in", "====",
 		`{"TopicArn":"t","Message":"not an envelope"}`,
 	} {
-		if got := Unwrap([]byte(raw)); len(got.Layers) > 0 || string(got.Data) != raw {
+		if got := read(raw); len(got.Layers) > 0 || string(got.Data) != raw {
 			t.Errorf("%q was unwrapped as %v to %q", raw, got.Layers, got.Data)
 		}
 	}
@@ -66,14 +70,14 @@ func TestUnwrapSaysWhyItStopped(t *testing.T) {
 		"more than 8 layers":   deep,
 		"unexpected EOF":       zipped("cut short")[:20],
 	} {
-		if got := Unwrap([]byte(raw)); !strings.Contains(got.Stopped, want) || !isGzip(got.Data) {
-			t.Errorf("stopped with %q, want %q and the wrapped bytes", got.Stopped, want)
+		if got := read(raw); !strings.Contains(fmt.Sprint(got.Err), want) || !isGzip(got.Data) {
+			t.Errorf("stopped with %q, want %q and the wrapped bytes", got.Err, want)
 		}
 	}
 }
 
 func TestDetect(t *testing.T) {
-	for data, want := range map[string]Format{
+	for data, want := range map[string]*Format{
 		"\ufeff{\"a\":1}\r\n": JSON, "[1": Text, "7": Text, "<a><b/></a>": XML, "<a><b></a>": Text, "<3": Text,
 		`<?xml version="1.0" encoding="ISO-8859-1"?><a/>`: XML, "a\x00": Binary, "\xff": Binary, "\x1b[31mred": Text,
 	} {

@@ -1,7 +1,4 @@
-// Package body finds what a message body holds, for display and search. It
-// removes the wrappings that senders and brokers add, and never changes the
-// bytes that it is given: those are what is moved, saved and copied.
-package body
+package content
 
 import (
 	"bytes"
@@ -11,23 +8,22 @@ import (
 	"io"
 	"unicode"
 	"unicode/utf8"
+
+	"qdesk/codec/jsondoc"
 )
 
-// Format is what some bytes are written in.
-type Format string
-
-// The formats.
-const (
-	JSON   Format = "JSON"
-	XML    Format = "XML"
-	Text   Format = "text"
-	Binary Format = "binary"
+// The formats of a body that has no tree but its own text.
+var (
+	JSON   = &Format{Name: "json", Title: "JSON"}
+	XML    = &Format{Name: "xml", Title: "XML"}
+	Text   = &Format{Name: "text"}
+	Binary = &Format{Name: "binary"}
 )
 
 // Detect names the format of data. Only an object or an array counts as JSON,
 // since a bare number or word says nothing about what its sender meant.
-func Detect(data []byte) Format {
-	document := Document(data)
+func Detect(data []byte) *Format {
+	document := jsondoc.Trim(data)
 	switch {
 	case !utf8.Valid(data):
 		return Binary
@@ -39,11 +35,6 @@ func Detect(data []byte) Format {
 		return XML
 	}
 	return Text
-}
-
-// Document is data without a byte order mark and the space around it.
-func Document(data []byte) []byte {
-	return bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\ufeff")))
 }
 
 func startsWithAny(data []byte, firsts string) bool {
@@ -65,7 +56,7 @@ func XMLDecoder(data []byte) *xml.Decoder {
 // isXML gives up on a document whose open elements or attributes alone would fill the memory.
 func isXML(data []byte) bool {
 	const maxDepth = 10_000 // as encoding/json has it
-	if bytes.Count(data, []byte("=")) > MaxValues {
+	if bytes.Count(data, []byte("=")) > jsondoc.MaxValues {
 		return false
 	}
 	decoder, hasElement := XMLDecoder(data), false
