@@ -53,7 +53,7 @@ func TestANewFormatIsReadEverywhere(t *testing.T) {
 	wrapped := base64.StdEncoding.EncodeToString([]byte("TOY:zzzzzzzzz"))
 	h.expect("admin", "queue create orders", "", 0, "")
 	for _, body := range []string{"TOY:AB", "TOY:CD", wrapped} {
-		h.expect("admin", "queue send orders --body "+body, "", 0, "")
+		h.expect("admin", "queue put orders "+body, "", 0, "")
 	}
 	for _, c := range []struct{ line, want, not string }{
 		{"queue browse orders --grep lane1=66", "{lane0=65 lane1=66}", "lane0=67"},

@@ -7,10 +7,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 
-	"qdesk/ui"
 	"qdesk/ui/uitest"
 )
 
