@@ -61,6 +61,7 @@ func TestANewFormatIsReadEverywhere(t *testing.T) {
 		{"queue browse orders --jq '[range(.lane0)]|length==67'", "{lane0=67 lane1=68}", "lane0=65"}, // in a worker
 		{"queue browse orders --jq .lane8==122 -o csv", wrapped, "TOY:"},
 		{"queue browse orders --jq .lane0==65 -o json", "TOY:AB", "lane0"},
+		{"decode --as mq -", "Decoded: toy\n{lane0=69 lane1=70}\n", "lane2"},
 		{"decode --as toy -", "lane0: 69\nlane1: 70\n", "TOY:"},
 	} {
 		if out := h.expect("admin", c.line, "TOY:EF", 0, ""); !strings.Contains(out, c.want) || strings.Contains(out, c.not) {

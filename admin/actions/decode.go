@@ -70,10 +70,10 @@ func planDecode(_ context.Context, call *admin.Call) (admin.Plan, error) {
 			if reader.As, err = RowFormat(call.Args); err != nil {
 				return err
 			}
-			page, problem = decodeFields(reader, as, data)
+			page, problem = decodeFields(reader.As, as, data)
 		default:
 			reader.As = reader.Formats[slices.Index(choices.Choices, as)-len(decodeAs)]
-			page, problem = decodeFields(reader, as, data)
+			page, problem = decodeFields(reader.As, as, data)
 		}
 		if page.Text != "" {
 			err = call.Show(admin.Object(page))
@@ -107,10 +107,10 @@ func readEncoded(call *admin.Call, name string) ([]byte, error) {
 }
 
 // decodeFields prints a body in the format that was chosen, and in no other.
-func decodeFields(reader content.Reader, as string, data []byte) (admin.Page, error) {
-	body := content.Reader{As: reader.As}.Read(backend.Message{Body: data})
-	if body.Format() != reader.As {
-		return admin.Page{}, cmp.Or(body.Err, fmt.Errorf("it is not %s", reader.As))
+func decodeFields(format *content.Format, as string, data []byte) (admin.Page, error) {
+	body := content.Reader{As: format}.Read(backend.Message{Body: data})
+	if body.Format() != format {
+		return admin.Page{}, cmp.Or(body.Err, fmt.Errorf("it is not %s", format))
 	}
 	var page strings.Builder
 	writeFields(&page, *body.Tree, "")

@@ -52,7 +52,7 @@ func decodeMQ(reader content.Reader, args admin.Args, data []byte) (admin.Page, 
 		page.WriteString(strings.TrimSuffix(string(reading.Data), "\n") + "\n")
 	}
 	if reading.Kind == "" && (body.Unwrapped || body.Tree != nil) && body.Format() != content.Binary {
-		fmt.Fprintf(&page, "Decoded: %s\n%s\n", safetext.Line(body.Steps()), body.Cell(content.MaxInflated))
+		fmt.Fprintf(&page, "Decoded: %s\n%s\n", safetext.Line(body.Steps()), body.Cell(len(data)+content.MaxInflated))
 	}
 	return admin.Page{Format: "mq", Text: page.String()}, reading.Problem
 }

@@ -138,6 +138,12 @@ func (c *Content) Attributes(message backend.Message) []backend.Attribute {
 	return append(c.Envelope.Attributes(), message.Attributes...)
 }
 
+// DeadLetterSource is the queue that a dead letter came from, without the rest of any ARN.
+func DeadLetterSource(message *backend.Message) string {
+	source := message.Details.Get(backend.DeadLetterSourceDetail).String()
+	return source[strings.LastIndex(source, ":")+1:]
+}
+
 // AttributeText is an attribute's value, in hex if it is binary.
 func AttributeText(attribute backend.Attribute) string {
 	if attribute.BaseType() == backend.BinaryType {

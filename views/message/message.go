@@ -157,8 +157,7 @@ func (m *Copy) Pane(form Form, width, height int) []ui.Line {
 	receives, tone := m.Receives()
 	fact("receives", tone, receives)
 	fact("time left", themes.Plain, m.TimeLeft())
-	source := m.Details.Get(backend.DeadLetterSourceDetail).String()
-	fact("dead letter from", themes.Plain, source[strings.LastIndex(source, ":")+1:])
+	fact("dead letter from", themes.Plain, content.DeadLetterSource(m.Message))
 	lines := slices.DeleteFunc([]ui.Line{facts, attributesLine(body.Attributes(*m.Message))},
 		func(line ui.Line) bool { return len(line) == 0 })
 	lines = append(lines, ui.OutlineLines(append(body.nodes(width-2, previewLimit), fieldNodes(body.Headers())...), width-2, height)...)
