@@ -48,6 +48,19 @@ type Action struct {
 	On  []ObjectKind
 	// Creates marks an action that needs no selected row, only a list of that kind.
 	Creates bool
+	// Look marks an action that shows what a row holds and takes nothing away, even where looking is a receive.
+	// Its key asks no questions. The messages that any other change shows may be their only copy.
+	Look bool
+	// Follows marks a look whose screen opens as soon as it listens, long before it may have a message.
+	Follows bool
+	// Bulk actions run on each marked row. They need only its name, and show no messages.
+	Bulk bool
+	// Common actions keep their hints on a small screen.
+	Common bool
+	// Global actions cover every context, or belong to none, whatever row is selected.
+	Global bool
+	// Screen is a word at the console's prompt that runs it with no arguments, and ScreenHelp what that shows.
+	Screen, ScreenHelp string
 
 	// Streams marks an action that runs until it is stopped or its input ends,
 	// so that no default time-out applies to it.
@@ -67,9 +80,9 @@ type Action struct {
 	Plan func(ctx context.Context, call *Call) (Plan, error)
 }
 
-// Param returns the named parameter.
-func (a *Action) Param(name string) (Param, bool) {
-	i := slices.IndexFunc(a.Params, func(p Param) bool { return p.Name == name })
+// ParamFor returns the parameter that has a role.
+func (a *Action) ParamFor(role ParamRole) (Param, bool) {
+	i := slices.IndexFunc(a.Params, func(p Param) bool { return p.Role == role })
 	if i < 0 {
 		return Param{}, false
 	}

@@ -41,6 +41,27 @@ const (
 	Variable
 )
 
+// ParamRole says what a parameter means to the console, which knows none by its name.
+type ParamRole string
+
+// The roles, beside those of [Names].
+const (
+	// RowID and Receipt take the selected row's, or if they are repeated those of the marked rows.
+	RowID   ParamRole = "id"
+	Receipt ParamRole = "receipt"
+	// OldBody takes the selected message's body, and Seqno starts as the last that was sent on the selected subject.
+	OldBody ParamRole = "old body"
+	Seqno   ParamRole = "seqno"
+	// Search and Limit choose items, and are not asked for once rows are chosen. No history keeps a search.
+	Search ParamRole = "search"
+	Limit  ParamRole = "limit"
+	// Pace slows a transfer of many messages, whose effect the console always shows first.
+	Pace ParamRole = "pace"
+)
+
+// Names is the role of the parameter that names the object of an action, which a selected row fills.
+func Names(kind ObjectKind) ParamRole { return ParamRole(kind) }
+
 // Stdio is the file name that stands for the caller's own input or output.
 const Stdio = "-"
 
@@ -48,6 +69,7 @@ const Stdio = "-"
 type Param struct {
 	Name string
 	Type ParamType
+	Role ParamRole
 	Help string
 	// Positional parameters are given in order, without a flag.
 	Positional bool
@@ -174,17 +196,6 @@ func (p Param) IsPrivate() bool { return p.Type == Content || p.Type == Body || 
 // they have been checked, and defaults are filled in.
 type Args map[string][]string
 
-// With returns a copy in which name has those values.
-func (a Args) With(name string, values ...string) Args {
-	out := Args{name: values}
-	for other := range a {
-		if other != name {
-			out[other] = a[other]
-		}
-	}
-	return out
-}
-
 // Has reports whether the parameter has a value.
 func (a Args) Has(name string) bool { return len(a[name]) > 0 }
 
@@ -212,7 +223,7 @@ func (a Args) Duration(name string) time.Duration {
 // check returns the arguments in canonical form, with defaults.
 func (a *Action) check(given Args, contextType string) (Args, error) {
 	for _, name := range slices.Sorted(maps.Keys(given)) {
-		if _, known := a.Param(name); !known {
+		if !slices.ContainsFunc(a.Params, func(p Param) bool { return p.Name == name }) {
 			return nil, backend.Errorf(backend.Invalid, "there is no parameter %q", name)
 		}
 	}

@@ -36,12 +36,22 @@ type Result interface {
 	JSON(i int) ([]byte, error)
 }
 
-// Column is one column of a table of T.
+// Column is one column of a table of T, on the command line and, if it has a Place, in the console's live table.
 type Column[T any] struct {
 	Title string
 	Cell  func(T) string
-	// Has, if set, leaves the column out of a list in which no item has it.
+	// Count, in place of Cell, gives a figure, which the console groups, or with Seconds shows as an age.
+	Count func(T) backend.Count
+	// Has, if set, leaves the column out of a list in which no item has it. In the console, to have a figure is to know it.
 	Has func(T) bool
+	// Lacks, if set, picks the items whose unknown figure is not worth the console's room.
+	Lacks func(T) bool
+	// Short, if set, is the console's title.
+	Short string
+	// Place counts from 1. Priority, Shrink and Pinned say how the column gives way on a narrow screen.
+	Place, Priority, Shrink int
+	// State marks the column that the console colours by the item's state.
+	Pinned, Seconds, State bool
 }
 
 // Layout is how a type of item is shown as a table.
@@ -89,7 +99,11 @@ func (r result[T]) Header() []string {
 func (r result[T]) Cells(i int) []string {
 	cells := make([]string, len(r.layout))
 	for j, column := range r.layout {
-		cells[j] = column.Cell(r.items[i])
+		if column.Count != nil {
+			cells[j] = CountCell(column.Count(r.items[i]))
+		} else {
+			cells[j] = column.Cell(r.items[i])
+		}
 	}
 	return cells
 }

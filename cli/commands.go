@@ -31,7 +31,7 @@ func (in *invocation) rootCommand() *cobra.Command {
 		Use:   "qdesk",
 		Short: "A terminal console for the person on call for messaging",
 		Long: "qdesk is a terminal console for the person on call for messaging.\n" +
-			"With no command it opens the console. Every action of the console is also a command.",
+			"With no command it opens the console. All that the console does to a messaging system is also a command.",
 		Example:       examples([]string{"demo", "queue list -c prod", "log --follow"}),
 		Args:          refuseUnknownCommand,
 		RunE:          func(cmd *cobra.Command, _ []string) error { return in.runConsole(cmd.Context()) },

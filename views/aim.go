@@ -10,19 +10,14 @@ import (
 	"qdesk/ui"
 )
 
-// spanningCommands start the commands that cover every context, or belong to none, whatever row is selected.
-var spanningCommands = []string{
-	"audit", "check", "context add", "context list", "decode", "flow", "job", "ledger", "log", "mute", "node", "trash", "unmute",
-}
-
 // launchTyped runs a command from the prompt. Unless it has a context, it takes the selected row's.
 // Where the name in it may mean another context, the operator chooses.
 func (c *console) launchTyped(d draft) {
-	kind, name := d.subject()
-	spans := slices.ContainsFunc(spanningCommands, func(start string) bool {
-		return strings.HasPrefix(d.action.Command+" ", start+" ")
-	})
-	if d.context == "" && (!spans || name != "") {
+	kind := admin.OnQueue
+	if d.name(admin.OnTopic) != "" {
+		kind = admin.OnTopic
+	}
+	if name := d.name(kind); d.context == "" && (!d.action.Global || name != "") {
 		d.context = c.rowContext()
 		d.askContext = d.context == ""
 		holders := c.scopeWatch.holders(kind, c.contextNames(), name)
@@ -33,14 +28,6 @@ func (c *console) launchTyped(d draft) {
 		}
 	}
 	c.launch(d, d.isIncomplete())
-}
-
-// subject is the queue or topic that a draft names, if it names one.
-func (d draft) subject() (admin.ObjectKind, string) {
-	if d.args.Has(string(admin.OnTopic)) {
-		return admin.OnTopic, d.args.Text(string(admin.OnTopic))
-	}
-	return admin.OnQueue, d.args.Text(string(admin.OnQueue))
 }
 
 // askWhere opens with nothing chosen, so that a doubled enter chooses nothing.
@@ -83,17 +70,15 @@ func (w *watched[S, R]) rowContext() string {
 	if row == nil || w.node != nil && w.node(row) != "" {
 		return ""
 	}
-	if target := w.object(row); !target.args.Has(string(admin.OnNode)) {
+	if target := w.object(row); target.args[admin.Names(admin.OnNode)] == nil {
 		return target.context
 	}
 	return ""
 }
 
 func (s *resultScreen) rowContext() string {
-	if row := s.Selected(); row != nil {
-		if edges, ok := admin.Items[flow.Edge](row.result); ok {
-			return edges[row.index].To.Context
-		}
+	if edge, ok := itemOf[flow.Edge](s.Selected()); ok {
+		return edge.To.Context
 	}
 	return cmp.Or(s.selection().context, s.job.draft.context)
 }

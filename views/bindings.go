@@ -10,21 +10,21 @@ import (
 
 const enterKey = "enter"
 
-// commonCommands keep their hints on a small screen.
-var commonCommands = []string{"queue inquire", "queue put", "queue move", "queue redrive", "queue purge"}
+// roleArgs are values for the parameters that have those roles, whatever an action calls them.
+type roleArgs map[admin.ParamRole][]string
 
 // object is what the cursor is on, as the action table sees it.
 type object struct {
 	kind          admin.ObjectKind
 	context, name string
-	// args identify the object, by parameter name.
-	args admin.Args
+	// args identify the object.
+	args roleArgs
 	// suggested are values for a form to start with, which the operator must see.
-	suggested admin.Args
+	suggested roleArgs
 	// none is set when a list has no row selected.
 	none bool
 	// marked name the marked rows, for the parameters that take several values.
-	marked admin.Args
+	marked roleArgs
 	// several are the marked queues, topics or nodes.
 	several []object
 	// list is the screen whose rows an action may remove, and message the one selected there. Each may be nil.
@@ -32,12 +32,17 @@ type object struct {
 	message *backend.Message
 }
 
-// selector is a screen with a cursor.
-type selector interface{ selection() object }
+// selection is what the cursor of the top screen is on, if that has one.
+func (c *console) selection() object {
+	if screen, ok := c.shell.Top().(interface{ selection() object }); ok {
+		return screen.selection()
+	}
+	return object{none: true}
+}
 
-// named is an object that one parameter, called after its kind, identifies.
+// named is an object that one parameter names.
 func named(kind admin.ObjectKind, context, name string) object {
-	return object{kind: kind, context: context, name: name, args: admin.Args{string(kind): {name}}}
+	return object{kind: kind, context: context, name: name, args: roleArgs{admin.Names(kind): {name}}}
 }
 
 // sends reports whether an action makes a new message.
@@ -52,15 +57,11 @@ func (c *console) actionBindings(target object) []ui.Binding {
 		if c.keys.of(action) == "" {
 			continue
 		}
-		needsForm := draft.hasOpenQuestions
-		if action.Key == enterKey {
-			needsForm = draft.isIncomplete // drilling down uses the defaults
-		}
-		binding := c.bind(action, target, needsForm)
+		binding := c.bind(action, target)
 		if target.none && !action.Creates {
 			binding.Hint = ""
 		}
-		if action.Key == enterKey {
+		if action.Look {
 			bindings = slices.Insert(bindings, 0, binding)
 		} else {
 			bindings = append(bindings, binding)
@@ -69,12 +70,12 @@ func (c *console) actionBindings(target object) []ui.Binding {
 	return bindings
 }
 
-func (c *console) bind(action *admin.Action, target object, needsForm func(draft) bool) ui.Binding {
+func (c *console) bind(action *admin.Action, target object) ui.Binding {
 	d := c.draftFor(action, target)
 	binding := ui.Binding{
 		Keys: []string{c.keys.of(action)}, Hint: action.Label, Help: action.Summary, Group: ui.ActionGroup,
-		Common: slices.Contains(commonCommands, action.Command),
-		Do:     func() { c.launch(d, needsForm(d)) },
+		Common: action.Common,
+		Do:     func() { c.launch(d, action.Look && d.isIncomplete() || !action.Look && d.hasOpenQuestions()) },
 	}
 	switch {
 	case len(d.several) > 0:

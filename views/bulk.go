@@ -14,9 +14,6 @@ import (
 	"qdesk/ui"
 )
 
-// bulkCommands take the marked rows. Each needs only a row's name, and shows no messages.
-var bulkCommands = []string{"queue purge", "queue delete", "queue redrive", "topic delete", "node start", "node stop"}
-
 // bulk is one action on several objects. Each is planned, guarded, run and audited on its own.
 type bulk struct {
 	console *console
@@ -105,7 +102,8 @@ func (b *bulk) confirm(cancelled bool) {
 	var contexts []string
 	planned, typed := 0, false
 	for _, s := range b.steps {
-		if dialog.Text = append(dialog.Text, s.describePlan()...); s.err != nil {
+		dialog.Text = append(dialog.Text, s.describePlan()...)
+		if s.err != nil {
 			continue
 		}
 		planned++

@@ -1,9 +1,11 @@
 package views
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
+	"qdesk/admin"
 	"qdesk/admin/actions"
 	"qdesk/admin/audit"
 	"qdesk/backend"
@@ -46,10 +48,13 @@ func TestBulkPurgeAsksOnceAndAuditsEach(t *testing.T) {
 
 func TestBulkCommandsNeedOnlyTheRow(t *testing.T) {
 	t.Parallel()
-	for _, command := range bulkCommands {
-		action, _ := actions.Table(all.Drivers()).Find(strings.Fields(command))
-		if action == nil || (draft{action: action, args: named(action.On[0], "local", "x").args}).isIncomplete() {
-			t.Errorf("%s cannot run from a row's name", command)
+	bulk := slices.DeleteFunc(actions.Table(all.Drivers()), func(a *admin.Action) bool { return !a.Bulk })
+	if len(bulk) == 0 {
+		t.Fatal("no action works in bulk")
+	}
+	for _, action := range bulk {
+		if (draft{action: action, args: fill(action, named(action.On[0], "local", "x").args)}).isIncomplete() {
+			t.Errorf("%s cannot run from a row's name", action.Command)
 		}
 	}
 }

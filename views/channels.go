@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"qdesk/admin"
+	"qdesk/admin/actions"
 	"qdesk/admin/feed"
 	"qdesk/backend"
 	"qdesk/themes"
@@ -20,21 +21,12 @@ func newChannels(c *console) *watched[backend.Channel, backend.Channel] {
 	type channel = backend.Channel
 	return newWatched(c, listing[channel, channel]{
 		title: "Channels", kind: admin.OnChannel, rows: asRows[channel],
-		watch: func(ctx context.Context) *feed.Watch[channel] { return c.monitor.WatchChannels(ctx, c.scoped()) },
-		columns: []ui.Column[channel]{
-			{Title: "CONTEXT", Shrink: 12, Text: func(ch *channel) string { return ch.Context }},
-			{Title: "NAME", Pinned: true, Text: func(ch *channel) string { return ch.Name }},
-			{Title: "TYPE", Priority: 1, Text: func(ch *channel) string { return ch.Type }},
-			{Title: "STATUS", Text: func(ch *channel) string { return admin.TextCell(ch.Status) }, Tone: channelTone},
-			countColumn("INSTANCES", 4, func(ch *channel) backend.Count { return ch.Instances }, ui.Grouped),
-			countColumn("MESSAGES", 3, func(ch *channel) backend.Count { return ch.Messages }, ui.Grouped),
-			{Title: "CONNECTION", Priority: 2, Shrink: 16, Text: func(ch *channel) string { return string(ch.Connection) }},
-		},
-		note:   channelNote,
-		system: func(ch channel) bool { return ch.System },
-		key:    func(ch *channel) (string, string) { return ch.Context, ch.Name },
-		object: func(ch *channel) object { return named(admin.OnChannel, ch.Context, ch.Name) },
-		empty:  func() ui.Document { return c.advice("No channels. Only IBM MQ contexts have them.") },
+		watch:   func(ctx context.Context) *feed.Watch[channel] { return c.monitor.WatchChannels(ctx, c.scoped()) },
+		columns: columnsOf(actions.ChannelLayout, channelTone),
+		note:    channelNote,
+		system:  func(ch channel) bool { return ch.System },
+		key:     func(ch *channel) rowKey { return rowKey{ch.Context, ch.Name} },
+		empty:   func() ui.Document { return c.advice("No channels. Only IBM MQ contexts have them.") },
 	})
 }
 

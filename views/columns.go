@@ -1,8 +1,11 @@
 package views
 
 import (
+	"cmp"
+	"slices"
 	"time"
 
+	"qdesk/admin"
 	"qdesk/backend"
 	"qdesk/themes"
 	"qdesk/ui"
@@ -20,6 +23,33 @@ func drawRows[T any](table *ui.Table[T], width, height int, empty func() ui.Docu
 		text = empty()
 	}
 	return ui.Centre(text.Lines(min(width-4, 76)), width, height)
+}
+
+// columnsOf are those of a layout that have a place in the console. tone colours the one that tells a row's state.
+func columnsOf[T any](layout admin.Layout[T], tone func(*T) themes.Tone) (columns []ui.Column[T]) {
+	for _, c := range slices.SortedFunc(slices.Values(layout), func(a, b admin.Column[T]) int { return a.Place - b.Place }) {
+		column := ui.Column[T]{Title: cmp.Or(c.Short, c.Title), Priority: c.Priority, Text: func(row *T) string { return c.Cell(*row) }}
+		format := ui.Grouped[int64]
+		if c.Seconds {
+			format = func(n int64) string { return ui.Age(time.Duration(n) * time.Second) }
+		}
+		if c.Count != nil {
+			column = countColumn(column.Title, c.Priority, func(row *T) backend.Count { return c.Count(*row) }, format)
+		}
+		switch {
+		case c.Count != nil && (c.Has != nil || c.Lacks != nil):
+			column.Has = func(row *T) bool { return c.Count(*row).Known || c.Lacks != nil && !c.Lacks(*row) }
+		case c.Has != nil:
+			column.Has = func(row *T) bool { return c.Has(*row) }
+		case c.State:
+			column.Tone = tone
+		}
+		column.Shrink, column.Pinned = c.Shrink, c.Pinned
+		if c.Place > 0 {
+			columns = append(columns, column)
+		}
+	}
+	return columns
 }
 
 // countColumn shows a figure that may be unknown. Unknown sorts below 0.
@@ -44,6 +74,15 @@ func countColumn[T any](title string, priority int, count func(*T) backend.Count
 			}
 			return themes.Plain
 		},
+	}
+}
+
+// tonedColumn is a column whose text and tone are decided together.
+func tonedColumn[T any](title string, cell func(*T) (string, themes.Tone)) ui.Column[T] {
+	return ui.Column[T]{
+		Title: title,
+		Text:  func(row *T) string { text, _ := cell(row); return text },
+		Tone:  func(row *T) themes.Tone { _, tone := cell(row); return tone },
 	}
 }
 

@@ -30,11 +30,16 @@ func (c commands) builtins() []builtin {
 		name := strings.ToLower(tab.Screen.Title())
 		all = append(all, builtin{usage: name, help: "Go to " + tab.Screen.Title(), run: func([]string) { c.shell.OpenTab(i) }})
 	}
-	return append(all,
+	all = append(all,
 		builtin{"ctx [NAME]", "Show one context, or all", nil, c.setScope},
-		builtin{"channels", "Show IBM MQ channels, live", nil, c.showChannels},
-		builtin{"flow", "Show the whole map of what feeds what", nil, c.showFlow},
-		builtin{"trash", "Show what qdesk has removed, to restore it", nil, c.showTrash},
+		builtin{"channels", "Show IBM MQ channels, live", nil, c.showChannels})
+	for _, action := range c.core.Actions() {
+		if action.Screen != "" {
+			open := func([]string) { c.startJob(draft{action: action, context: c.scope}, nil) }
+			all = append(all, builtin{action.Screen, action.ScreenHelp, nil, open})
+		}
+	}
+	return append(all,
 		builtin{"jobs", "Show the transfers that run on this server, live", nil, c.showJobs},
 		builtin{"last", "Show again the messages last taken from a queue", nil, c.showTaken},
 		builtin{"theme NAME", "Change the colours until this console ends", nil, c.setTheme},
@@ -100,17 +105,13 @@ func (c *console) runWords(words []string) (d draft, understood bool) {
 		c.shell.Say(themes.Bad, "There is no command \""+strings.Join(words[:min(len(words), 2)], " ")+"\"; tab completes, and :help lists them all")
 		return d, false
 	}
-	if screen, ok := c.shell.Top().(selector); ok && len(rest) == 0 {
-		if target := screen.selection(); slices.Contains(action.On, target.kind) {
-			d = c.draftFor(action, target)
-			c.launch(d, d.hasOpenQuestions())
-			return d, true
-		}
+	target := c.selection()
+	if len(rest) == 0 && slices.Contains(action.On, target.kind) {
+		d = c.draftFor(action, target)
+		c.launch(d, d.hasOpenQuestions())
+		return d, true
 	}
-	d = draft{action: action, context: c.scope, args: admin.Args{}, spelledOut: true}
-	if screen, ok := c.shell.Top().(selector); ok {
-		d.list = screen.selection().list
-	}
+	d = draft{action: action, context: c.scope, args: admin.Args{}, spelledOut: true, list: target.list}
 	if err := d.bindWords(rest); err != nil {
 		c.shell.Say(themes.Bad, sentence(err))
 		return d, false

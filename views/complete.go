@@ -29,11 +29,9 @@ func (c commands) Complete(line string) (words []string, usage string) {
 	}
 	seen := map[string]bool{}
 	return slices.DeleteFunc(words, func(word string) bool {
-		if len(word) < len(partial) || !strings.EqualFold(word[:len(partial)], partial) || seen[word] {
-			return true
-		}
+		repeated := seen[word]
 		seen[word] = true
-		return false
+		return repeated || len(word) < len(partial) || !strings.EqualFold(word[:len(partial)], partial)
 	}), usage
 }
 
@@ -88,12 +86,9 @@ func (c commands) argumentWords(action *admin.Action, rest []string, partial str
 
 // valueWords are the known values of a parameter, the selected object's first.
 func (c commands) valueWords(param admin.Param) []string {
-	var words []string
-	if screen, ok := c.shell.Top().(selector); ok {
-		target := screen.selection()
-		words = slices.Concat(target.args[param.Name], target.suggested[param.Name])
-	}
-	if words = append(words, c.scopeWatch.names(param.Type)...); param.Type == admin.ContextName {
+	target := c.selection()
+	words := slices.Concat(target.args[param.Role], target.suggested[param.Role], c.scopeWatch.names(param.Type))
+	if param.Type == admin.ContextName {
 		words = append(words, c.contextNames()...)
 	}
 	if c.caller.Remote {

@@ -1,6 +1,6 @@
 // Package views is the console: one file a screen, over the widgets of package
-// ui. Keys, hints, forms and dialogs all come from the core's action table, so a
-// new action needs no code here.
+// ui. Keys, hints, forms and dialogs all come from an action's fields and its
+// parameters' roles, so a new action on a kind of row that is listed needs no code here.
 package views
 
 import (
@@ -65,7 +65,8 @@ func Run(ctx context.Context, options Options) error {
 		return err
 	}
 	c := newConsole(options)
-	if c.keys = keys; !c.caller.Remote {
+	c.keys = keys
+	if !c.caller.Remote {
 		path := c.core.Settings().Paths.History()
 		if c.shell.History, err = readHistory(path); err != nil {
 			options.Greeting = "The prompt's history is not kept: " + err.Error()

@@ -31,6 +31,15 @@ type draft struct {
 	refusal string
 }
 
+// values are those of the parameter that has a role.
+func (d draft) values(role admin.ParamRole) []string {
+	param, _ := d.action.ParamFor(role)
+	return d.args[param.Name]
+}
+
+// name is that of the queue, or other kind of object, that the request is about, or "".
+func (d draft) name(kind admin.ObjectKind) string { return cmp.Or(d.values(admin.Names(kind))...) }
+
 // isIncomplete reports whether the action cannot run as it stands.
 func (d draft) isIncomplete() bool {
 	hasFile := slices.ContainsFunc(d.action.Params, func(p admin.Param) bool { return p.Type == admin.InputFile && d.args.Has(p.Name) })
@@ -43,8 +52,8 @@ func (d draft) isIncomplete() bool {
 // Once rows are chosen, the other ways to choose messages are not questions.
 func (d draft) hasOpenQuestions() bool {
 	return slices.ContainsFunc(d.action.Params, func(p admin.Param) bool {
-		chooses := slices.Contains([]string{"grep", "jq", "limit"}, p.Name)
-		return !d.args.Has(p.Name) && !p.Advanced && (!chooses || !d.args.Has("id"))
+		chooses := p.Role == admin.Search || p.Role == admin.Limit
+		return !d.args.Has(p.Name) && !p.Advanced && (!chooses || len(d.values(admin.RowID)) == 0)
 	})
 }
 
@@ -55,12 +64,12 @@ func (c *console) contextOf(d draft) string { return cmp.Or(d.context, c.caller.
 func (c *console) draftFor(action *admin.Action, target object) draft {
 	d := draft{action: action, context: target.context, args: fill(action, target.args), suggested: fill(action, target.suggested)}
 	d.aimAtRows(target)
-	if slices.Contains(bulkCommands, action.Command) {
+	if action.Bulk {
 		d.several = target.several
 	}
-	if action.Creates && !target.none {
+	if param, ok := action.ParamFor(admin.Names(target.kind)); ok && action.Creates && !target.none {
 		// The selected row only hints where the new object belongs.
-		delete(d.args, string(target.kind))
+		delete(d.args, param.Name)
 	}
 	d.askContext = (action.Creates || target.none) && (target.kind == admin.OnQueue || target.kind == admin.OnTopic)
 	if d.context == "" && d.askContext {
@@ -70,11 +79,11 @@ func (c *console) draftFor(action *admin.Action, target object) draft {
 }
 
 // fill returns the values that the action has parameters for.
-func fill(action *admin.Action, values admin.Args) admin.Args {
+func fill(action *admin.Action, values roleArgs) admin.Args {
 	args := admin.Args{}
 	for _, param := range action.Params {
-		if values.Has(param.Name) {
-			args[param.Name] = values[param.Name]
+		if len(values[param.Role]) > 0 {
+			args[param.Name] = values[param.Role]
 		}
 	}
 	return args

@@ -16,14 +16,14 @@ import (
 	"qdesk/ui"
 )
 
-// keyOf sorts a message into a group. It runs in the background.
-type keyOf func(ctx context.Context, reader content.Reader, message backend.Message) (string, error)
+// grouper sorts a message into a group. It runs in the background.
+type grouper func(ctx context.Context, reader content.Reader, message backend.Message) (string, error)
 
 // pastLimit is the group of the messages whose bodies are past a limit of the search.
 const pastLimit = "(too large to search)"
 
 // sortInto groups the rows shown, away from the screen's goroutine, since a jq expression may be slow.
-func (s *resultScreen) sortInto(form *ui.Form, key keyOf, done func(groups map[string][]resultRow)) {
+func (s *resultScreen) sortInto(form *ui.Form, key grouper, done func(groups map[string][]resultRow)) {
 	c, rows := s.job.console, slices.Clone(s.Rows())
 	readers := make([]content.Reader, len(rows))
 	for i, row := range rows {
@@ -46,7 +46,8 @@ func (s *resultScreen) sortInto(form *ui.Form, key keyOf, done func(groups map[s
 		}
 		c.shell.Post(c.ctx, func() {
 			defer cancel()
-			if c.shell.Close(progress); ctx.Err() == nil && failure != nil {
+			c.shell.Close(progress)
+			if ctx.Err() == nil && failure != nil {
 				form.Refuse(sentence(failure))
 			} else if ctx.Err() == nil {
 				c.shell.Close(form)
@@ -59,7 +60,7 @@ func (s *resultScreen) sortInto(form *ui.Form, key keyOf, done func(groups map[s
 // openPart shows some of the rows, on a screen that acts as the whole list does.
 func (s *resultScreen) openPart(what string, rows []resultRow) {
 	part := &resultScreen{
-		job: s.job, title: s.title, shape: admin.List, form: s.form, whole: s,
+		job: s.job, title: s.title, kind: s.kind, shape: admin.List, form: s.form, whole: s,
 		part: strings.TrimSpace(s.part + " · " + what), Table: newResultTable(messageColumns(rows)),
 	}
 	part.Replace(slices.DeleteFunc(slices.Clone(rows), func(row resultRow) bool { return row.gone }))

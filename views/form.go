@@ -10,7 +10,7 @@ import (
 )
 
 func (c *console) openForm(d draft) {
-	params := slices.DeleteFunc(c.formParams(d.action), func(p admin.Param) bool { return d.fixed.Has(p.Name) || !c.mayApply(d, p) })
+	params := append(c.formParams(d, false), c.formParams(d, true)...)
 	fields := make([]ui.Field, len(params))
 	for i, param := range params {
 		fields[i] = d.field(param)
@@ -22,8 +22,8 @@ func (c *console) openForm(d draft) {
 	} else if !d.action.LocalOnly {
 		title += " · " + c.contextOf(d)
 	}
-	if d.fixed.Has("id") {
-		title += "/" + d.fixed.Text("queue") + " · message " + d.fixed.Text("id")
+	if len(d.fixed) > 0 {
+		title += "/" + d.name(admin.OnQueue) + " · message " + cmp.Or(d.values(admin.RowID)...)
 	}
 	for i, param := range params {
 		fields[first+i].Applies = func(values []string) bool {
@@ -73,19 +73,12 @@ func (c *console) takes(context string, param admin.Param) bool {
 	return param.AppliesTo(settings.Type)
 }
 
-// formParams puts the advanced parameters last, and leaves out what the guard would refuse a remote caller.
-func (c *console) formParams(action *admin.Action) []admin.Param {
-	var plain, advanced []admin.Param
-	for _, param := range action.Params {
-		switch {
-		case c.caller.Remote && !param.Required && param.ReachesHost(""):
-		case param.Advanced:
-			advanced = append(advanced, param)
-		default:
-			plain = append(plain, param)
-		}
-	}
-	return append(plain, advanced...)
+// formParams are the plain or the advanced parameters to ask for. They leave out what the guard would refuse a remote caller.
+func (c *console) formParams(d draft, advanced bool) []admin.Param {
+	return slices.DeleteFunc(slices.Clone(d.action.Params), func(p admin.Param) bool {
+		refused := c.caller.Remote && !p.Required && p.ReachesHost("")
+		return p.Advanced != advanced || refused || d.fixed.Has(p.Name) || !c.mayApply(d, p)
+	})
 }
 
 func (d draft) field(param admin.Param) ui.Field {

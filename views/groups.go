@@ -25,7 +25,7 @@ func (s *resultScreen) groupBinding() ui.Binding {
 			fields = append(fields, offered...)
 		}
 		form = ui.NewForm("Group the messages shown", fields, func(values []string) {
-			key, by := keyOf(s.sourceQueue), bySource
+			key, by := grouper(s.sourceQueue), bySource
 			if len(values) > 1 {
 				key, by = deadLetterKey(values[1]), values[1]
 			}
@@ -133,7 +133,7 @@ func deadLetterFields(rows []*resultRow) []ui.Field {
 	}}
 }
 
-func deadLetterKey(by string) keyOf {
+func deadLetterKey(by string) grouper {
 	return func(_ context.Context, _ content.Reader, message backend.Message) (string, error) {
 		reason, destination := content.DeadLetterReason(&message), message.Details.Get(backend.DeadLetterSourceDetail).String()
 		switch {

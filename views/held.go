@@ -16,7 +16,7 @@ const heldLimit = 200
 // heldBinding opens the Messages view on what a ledger holds for a subject, or for one of its listeners.
 func (c *console) heldBinding(nodeName string, line *ledgerLine) ui.Binding {
 	subject, first := line.Subject, line.SeqnoLastSent-line.held()+1
-	action := &admin.Action{Command: "held messages", Label: "messages", Summary: "Read the messages held", Key: enterKey}
+	action := &admin.Action{Command: "held messages", Label: "messages", Summary: "Read the messages held", Key: enterKey, Look: true}
 	action.Plan = func(_ context.Context, call *admin.Call) (admin.Plan, error) {
 		run := func(ctx context.Context) error {
 			client, err := call.Core.Nodes(ctx, call.Caller)
@@ -38,5 +38,5 @@ func (c *console) heldBinding(nodeName string, line *ledgerLine) ui.Binding {
 		}
 		return admin.Plan{Targets: call.Target(nodeName+" "+subject, backend.Read), Effect: "read the ledger", Run: run}, nil
 	}
-	return c.bind(action, object{context: config.Local}, draft.isIncomplete)
+	return c.bind(action, object{context: config.Local})
 }

@@ -77,6 +77,6 @@ func (c *console) keep(line string) {
 // holdsContent reports whether the draft has part of a message, a search for one, a program or a secret.
 func (d draft) holdsContent() bool {
 	return slices.ContainsFunc(d.action.Params, func(p admin.Param) bool {
-		return d.args.Has(p.Name) && (p.IsPrivate() || p.Type == admin.Program || p.Name == "grep" || p.Name == "jq")
+		return d.args.Has(p.Name) && (p.IsPrivate() || p.Type == admin.Program || p.Role == admin.Search)
 	})
 }

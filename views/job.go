@@ -47,7 +47,7 @@ type job struct {
 
 func (c *console) startJob(d draft, form *ui.Form) {
 	j := &job{console: c, draft: d, form: form}
-	j.queue = c.scopeWatch.queue(c.contextOf(d), d.args.Text("queue"))
+	j.queue = c.scopeWatch.queue(c.contextOf(d), d.name(admin.OnQueue))
 	j.ctx, j.cancel = context.WithCancel(c.ctx)
 	j.showProgress("Asking " + c.contextOf(d) + "…")
 	request := admin.Request{Action: d.action, Caller: c.caller, Context: d.context, Args: d.args, Output: j}
@@ -75,7 +75,8 @@ func (j *job) planned(plan *admin.Prepared, err error) {
 		return
 	}
 	j.console.shell.Close(j.progress)
-	if j.plan = plan; j.needsDialog() {
+	j.plan = plan
+	if j.needsDialog() {
 		j.console.shell.Open(j.confirmation())
 		return
 	}
@@ -127,7 +128,8 @@ func (j *job) detach(confirmed bool) {
 		// The operator is at other work by the time it ends, so no dialog takes the keys.
 		end = func(err error) {
 			defer j.cancel()
-			if j.updateList(err); err != nil {
+			j.updateList(err)
+			if err != nil {
 				c.shell.Say(themes.Bad, name+": "+backend.Describe(err).Message)
 			} else {
 				c.shell.Say(themes.Good, name+" is done: "+j.effect())

@@ -17,7 +17,7 @@ func (j *job) needsDialog() bool {
 		return true
 	}
 	administersNode := j.plan.Node != "" && !sends(j.draft.action)
-	_, isPaced := j.draft.action.Param("rate")
+	_, isPaced := j.draft.action.ParamFor(admin.Pace)
 	inBulk := isPaced || j.plan.Source != nil
 	return j.changes() && (!j.draft.spelledOut || j.banner() != "" || administersNode || inBulk)
 }
@@ -38,7 +38,8 @@ func (j *job) confirmation() *ui.Confirm {
 	if plan.Danger() == backend.Destroy {
 		tone = themes.Bad
 	}
-	if text.Add("Undo", themes.Plain, plan.Undo); plan.Undo == "" && plan.Danger() == backend.Destroy {
+	text.Add("Undo", themes.Plain, plan.Undo)
+	if plan.Undo == "" && plan.Danger() == backend.Destroy {
 		text.Add("Undo", themes.Bad, "none: this cannot be taken back")
 	}
 	text.Add("Command", themes.Plain, plan.CommandLine())
@@ -69,9 +70,9 @@ func (j *job) confirmation() *ui.Confirm {
 	return dialog
 }
 
-// verb is what a button calls an action. The label of enter names what opens, and not what is done.
+// verb is what a button calls an action. The label of a look names what opens, and not what is done.
 func verb(action *admin.Action) string {
-	if action.Key == enterKey {
+	if action.Look {
 		return capitalised(action.Command[strings.LastIndex(action.Command, " ")+1:])
 	}
 	return capitalised(cmp.Or(action.Label, action.Command))

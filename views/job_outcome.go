@@ -17,7 +17,8 @@ import (
 
 func (j *job) end(err error) {
 	shell, kind := j.console.shell, backend.KindOf(err)
-	if j.ended, j.endedAt = true, time.Now(); j.screen == nil {
+	j.ended, j.endedAt = true, time.Now()
+	if j.screen == nil {
 		defer j.cancel()
 	}
 	shell.Close(j.progress)
@@ -38,7 +39,7 @@ func (j *job) end(err error) {
 		j.showOutcome()
 	case kind == backend.NoMessage:
 		shell.Say(themes.Warn, sentence(err))
-	case j.screen != nil && !cancelled && (!j.changes() || kind == backend.Partial && j.draft.action.Key == enterKey):
+	case j.screen != nil && !cancelled && (!j.changes() || kind == backend.Partial && j.draft.action.Look):
 		// The screen says so for as long as it is open, and a dialog would only cover its rows.
 	case cancelled && j.changes():
 		shell.Say(themes.Warn, "Cancelled while running; check what was done: "+j.effect())
@@ -70,7 +71,7 @@ func (j *job) showOutcome() {
 	switch {
 	case summary != "" && j.screen == nil:
 		j.console.shell.Say(themes.Good, strings.TrimSuffix("Done: "+summary+"; "+j.note, "; "))
-	case j.screen != nil && j.draft.action.Key == enterKey: // a look has its screen, and nothing more to say
+	case j.screen != nil && j.draft.action.Look: // a look has its screen, and nothing more to say
 	case j.changes() && j.ctx.Err() == nil:
 		j.console.shell.Say(themes.Good, "Done: "+summary+j.screen.takenNote())
 	case len(j.objects) > 0:
@@ -114,17 +115,17 @@ func (j *job) updateList(err error) {
 	if list == nil || !j.changes() {
 		return
 	}
-	if list.title == trashTitle {
+	if list.kind == admin.OnTrash {
 		if err == nil && j.console.shell.Top() == list {
 			list.reload()
 		}
 		return
 	}
 	listed := list.job.draft
-	if d.args.Text("queue") != listed.args.Text("queue") || j.console.contextOf(d) != j.console.contextOf(listed) {
+	if d.name(admin.OnQueue) != listed.name(admin.OnQueue) || j.console.contextOf(d) != j.console.contextOf(listed) {
 		return
 	}
-	ids := d.args["id"]
+	ids := d.values(admin.RowID)
 	counts, counted := j.counts()
 	replaced := !counted && err == nil && sends(d.action)
 	switch {

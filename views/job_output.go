@@ -43,8 +43,7 @@ func (j *job) Note(text string) {
 		if len(j.notes) < notesLimit {
 			j.notes.Add("Note", themes.Warn, text)
 		}
-		// A tail says that it is listening long before it has a message to show.
-		if j.draft.action.Streams && j.draft.action.Key == enterKey && !j.draft.args.Has("queue") && j.ctx.Err() == nil {
+		if j.draft.action.Follows && j.ctx.Err() == nil {
 			j.openScreen()
 		}
 	})
@@ -72,7 +71,8 @@ func (j *job) rowsOf(result admin.Result) []resultRow {
 	messages, areMessages := admin.Items[backend.Message](result)
 	rows := make([]resultRow, result.Len())
 	for i := range rows {
-		if rows[i] = (resultRow{result: result, index: i, rowState: &rowState{}}); areMessages {
+		rows[i] = resultRow{result: result, index: i, rowState: &rowState{}}
+		if areMessages {
 			rows[i].id, rows[i].message = messages[i].ID, &message.Copy{Message: &messages[i], Queue: j.queue, Own: j.console.core.Reader(), Chosen: &j.rows}
 		} else {
 			rows[i].cells = result.Cells(i)

@@ -3,9 +3,10 @@ package views
 import (
 	"cmp"
 	"context"
-	"time"
+	"slices"
 
 	"qdesk/admin"
+	"qdesk/admin/actions"
 	"qdesk/admin/feed"
 	"qdesk/themes"
 	"qdesk/ui"
@@ -16,33 +17,20 @@ var jobTones = map[admin.JobState]themes.Tone{
 	admin.JobDone: themes.Good, admin.JobCancelled: themes.Warn, admin.JobFailed: themes.Bad,
 }
 
-func jobColumns() []ui.Column[admin.JobInfo] {
-	return []ui.Column[admin.JobInfo]{
-		{Title: "ID", Text: func(j *admin.JobInfo) string { return j.ID }},
-		{Title: "OWNER", Shrink: 8, Text: func(j *admin.JobInfo) string { return j.Owner }},
-		{Title: "ACTION", Priority: 1, Text: func(j *admin.JobInfo) string { return j.Action }},
-		{Title: "SOURCE", Shrink: 16, Text: func(j *admin.JobInfo) string { return j.Context + "/" + j.Source }},
-		{
-			Title: "STATE", Text: func(j *admin.JobInfo) string { return string(j.State) },
-			Tone: func(j *admin.JobInfo) themes.Tone { return jobTones[j.State] },
-		},
-		{Title: "PROGRESS", Text: (*admin.JobInfo).Progress},
-		{Title: "STARTED", Priority: 2, Text: func(j *admin.JobInfo) string { return j.Started.Local().Format(time.DateTime) }},
-	}
-}
-
 func (c commands) showJobs([]string) {
 	if !c.core.KeepsJobs() {
 		c.shell.Say(themes.Warn, capitalised(admin.ErrNoJobs.Error()))
 		return
 	}
+	columns := slices.Insert(columnsOf(actions.JobLayout, func(j *admin.JobInfo) themes.Tone { return jobTones[j.State] }),
+		2, ui.Column[admin.JobInfo]{Title: "ACTION", Priority: 1, Text: func(j *admin.JobInfo) string { return j.Action }})
 	c.shell.Push(newWatched(c.console, listing[admin.JobInfo, admin.JobInfo]{
-		title: "Jobs", kind: admin.OnJob, columns: jobColumns(), rows: asRows[admin.JobInfo],
+		title: "Jobs", kind: admin.OnJob, columns: columns, rows: asRows[admin.JobInfo],
 		watch: func(ctx context.Context) *feed.Watch[admin.JobInfo] { return c.core.WatchJobs(ctx, c.caller, c.scope) },
-		key:   func(j *admin.JobInfo) (string, string) { return j.Context, j.ID },
+		key:   func(j *admin.JobInfo) rowKey { return rowKey{j.Context, j.ID} },
 		note:  func(j *admin.JobInfo) (string, themes.Tone) { return string(cmp.Or(j.Error, j.Counts)), themes.Muted },
 		object: func(j *admin.JobInfo) object {
-			return object{kind: admin.OnJob, context: j.Context, name: j.ID, args: admin.Args{"id": {j.ID}}}
+			return object{kind: admin.OnJob, context: j.Context, name: j.ID, args: roleArgs{admin.RowID: {j.ID}}}
 		},
 		extra: func(j *admin.JobInfo) []ui.Binding {
 			describe := func() { c.showPage("Job "+j.ID, describeResults([]admin.Result{admin.Object(*j)})) }

@@ -43,7 +43,7 @@ func newKeymap(actions admin.Table, settings config.UI) (keymap, error) {
 		switch {
 		case action == nil || len(rest) > 0:
 			return nil, keyError("there is no action %q", command).WithHint("name it by its command, such as queue purge")
-		case len(action.On) == 0 || action.Key == enterKey:
+		case len(action.On) == 0 || slices.Contains(reservedKeys, action.Key):
 			return nil, keyError("%s cannot be given a key", command).WithHint("only actions on a row can, and enter stays as it is")
 		case keys[action] != "":
 			return nil, keyError("%s is given two keys", action.Command)

@@ -84,15 +84,15 @@ func (l *ledgerLine) note() (string, themes.Tone) {
 func (l *ledgerLine) object(nodeName string) object {
 	if l.Disallowed != "" {
 		target := named(admin.OnListener, config.Local, l.Disallowed)
-		target.args["node"] = []string{nodeName}
+		target.args[admin.Names(admin.OnNode)] = []string{nodeName}
 		return target
 	}
 	target := named(admin.OnSubject, config.Local, l.Subject)
 	if l.listener != nil {
 		target = named(admin.OnListener, config.Local, l.listener.Name)
 	}
-	target.args["node"], target.args["subject"] = []string{nodeName}, []string{l.Subject}
-	target.suggested = admin.Args{"seqno": {strconv.FormatUint(l.SeqnoLastSent, 10)}}
+	target.args[admin.Names(admin.OnNode)], target.args[admin.Names(admin.OnSubject)] = []string{nodeName}, []string{l.Subject}
+	target.suggested = roleArgs{admin.Seqno: {strconv.FormatUint(l.SeqnoLastSent, 10)}}
 	return target
 }
 
@@ -119,7 +119,7 @@ func newLedger(c *console, nodeName string) ui.Screen {
 	held := countColumn("HELD", 0, func(l *ledgerLine) backend.Count { return backend.CountOf(l.held()) }, ui.Grouped)
 	held.Tone = func(l *ledgerLine) themes.Tone { return backlogTone(l.held() > 0) }
 	screen := newWatched(c, listing[watch.LedgerItem, ledgerLine]{
-		title: "Ledger of " + nodeName, kind: admin.OnSubject, rows: ledgerLines, parent: admin.Args{"node": {nodeName}},
+		title: "Ledger of " + nodeName, kind: admin.OnSubject, rows: ledgerLines, parent: roleArgs{admin.Names(admin.OnNode): {nodeName}},
 		watch: func(ctx context.Context) *feed.Watch[watch.LedgerItem] {
 			return c.monitor.WatchLedger(ctx, c.caller, nodeName)
 		},
@@ -132,7 +132,7 @@ func newLedger(c *console, nodeName string) ui.Screen {
 		},
 		note:   (*ledgerLine).note,
 		node:   func(*ledgerLine) string { return nodeName },
-		key:    func(l *ledgerLine) (string, string) { return config.Local, l.path() },
+		key:    func(l *ledgerLine) rowKey { return rowKey{config.Local, l.path()} },
 		object: func(l *ledgerLine) object { return l.object(nodeName) },
 		extra: func(l *ledgerLine) []ui.Binding {
 			if l.Disallowed != "" {

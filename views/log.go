@@ -60,7 +60,7 @@ func newLog(c *console) *logScreen {
 		{Title: "SUMMARY", From: wideLog, Shrink: 40, Prose: true, Text: func(e *entry) string { return e.Summary }},
 		{Title: "EVENT", Below: wideLog, Shrink: 40, Prose: true, Text: event},
 	}
-	l := &logScreen{Table: ui.NewStream(columns, logLimit), console: c, pane: newActivityPane(columns)}
+	l := &logScreen{Table: ui.NewStream(columns, logLimit), console: c, pane: &activityPane{Table: ui.NewStream(columns, paneLimit)}}
 	l.Spare(isAdmin)
 	return l
 }

@@ -24,11 +24,12 @@ var logColumns = []struct{ name, help, narrow string }{
 // columnsBinding opens a form that starts from the columns on screen.
 func (l *logScreen) columnsBinding() ui.Binding {
 	action := &admin.Action{Command: "log columns", Label: "columns", Summary: "Choose the columns; with none, they suit the width", Key: "C"}
-	shown := admin.Args{}
+	shown := roleArgs{}
 	for _, column := range logColumns {
-		action.Params = append(action.Params, admin.Param{Name: column.name, Type: admin.Bool, Default: "false", Help: column.help})
+		role := admin.ParamRole(column.name)
+		action.Params = append(action.Params, admin.Param{Name: column.name, Role: role, Type: admin.Bool, Default: "false", Help: column.help})
 		if l.Shows(strings.ToUpper(column.name)) || l.Shows(column.narrow) {
-			shown[column.name] = []string{"true"}
+			shown[role] = []string{"true"}
 		}
 	}
 	action.Plan = func(_ context.Context, call *admin.Call) (admin.Plan, error) {
@@ -48,5 +49,5 @@ func (l *logScreen) columnsBinding() ui.Binding {
 			return call.Done("columns", "showing %s", admin.Plural(len(chosen), "column"))
 		}}, nil
 	}
-	return l.console.bind(action, object{suggested: shown}, func(draft) bool { return true })
+	return l.console.bind(action, object{suggested: shown})
 }

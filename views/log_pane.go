@@ -18,10 +18,6 @@ type activityPane struct {
 	repeats int
 }
 
-func newActivityPane(columns []ui.Column[backend.Entry]) *activityPane {
-	return &activityPane{Table: ui.NewStream(columns, paneLimit)}
-}
-
 func (p *activityPane) add(entries []*backend.Entry, dropped int64) {
 	var lines []*backend.Entry
 	for _, entry := range entries {

@@ -63,17 +63,6 @@ func (s *resultScreen) messageBindings(m *message.Copy) []ui.Binding {
 		c.ccsidBindings(m, func() {}), c.rowBindings(m, func() {}))
 }
 
-// messageSelection is the selected and the marked messages of a queue.
-func (s *resultScreen) messageSelection() object {
-	d := s.job.draft
-	target := object{kind: admin.OnMessage, context: d.context, args: admin.Args{"queue": d.args["queue"]}, list: s}
-	if row := s.Selected(); row != nil {
-		target.args["id"], target.args["receipt"] = []string{row.id}, strings.Fields(row.message.Receipt)
-		target.message = row.message.Message
-	}
-	return target
-}
-
 // paneKey is all that the pane depends on. A body is decoded once for it, and not for each frame.
 type paneKey struct {
 	message       *message.Copy

@@ -69,7 +69,7 @@ func (c *console) rowBindings(m *message.Copy, changed func()) []ui.Binding {
 			}}, nil
 		},
 	}
-	binding := c.bind(action, object{context: config.Local}, draft.isIncomplete)
+	binding := c.bind(action, object{context: config.Local})
 	binding.Do = func() { c.launch(draft{action: action, context: config.Local, suggested: m.Chosen.Args}, true) }
 	return []ui.Binding{binding}
 }

@@ -27,7 +27,7 @@ func newNodes(c *console) *watched[node.Status, node.Status] {
 		columns: []ui.Column[status]{
 			{Title: "NAME", Pinned: true, Shrink: 18, Text: func(s *status) string { return s.Name }},
 			{Title: "KIND", Priority: 1, Text: func(s *status) string { return string(s.Kind) }},
-			{Title: "STATE", Text: stateText, Tone: stateTone},
+			tonedColumn("STATE", nodeState),
 			{Title: "SUBJECT", Priority: 4, Shrink: 16, Text: func(s *status) string { return s.Subject }},
 			{Title: "DELIVERY", Priority: 5, Text: func(s *status) string { return string(s.Delivery) }},
 			{Title: "CM NAME", Priority: 7, Text: func(s *status) string { return string(s.CMName) }},
@@ -38,10 +38,9 @@ func newNodes(c *console) *watched[node.Status, node.Status] {
 			held,
 			trendColumn(2, counter(node.CounterHeld), func(s *status) []findings.Sample { return c.monitor.HeldHistory(c.caller, s.Name) }),
 		},
-		note:   nodeNote,
-		node:   func(s *status) string { return s.Name },
-		key:    func(s *status) (string, string) { return config.Local, s.Name },
-		object: func(s *status) object { return named(admin.OnNode, config.Local, s.Name) },
+		note: nodeNote,
+		node: func(s *status) string { return s.Name },
+		key:  func(s *status) rowKey { return rowKey{config.Local, s.Name} },
 		extra: func(s *status) []ui.Binding {
 			open := ui.Binding{
 				Keys: []string{enterKey}, Hint: "ledger", Help: "Open the node's ledger",
@@ -73,22 +72,14 @@ func nodeNote(status *node.Status) (string, themes.Tone) {
 	return strings.Join(parts, " · "), themes.Muted
 }
 
-func stateText(status *node.Status) string {
-	if status.Reconnecting {
-		return "reconnecting"
+func nodeState(status *node.Status) (string, themes.Tone) {
+	switch {
+	case status.Reconnecting:
+		return "reconnecting", themes.Warn
+	case status.State == node.Running:
+		return string(status.State), themes.Good
+	case status.State == node.Failed:
+		return string(status.State), themes.Bad
 	}
-	return string(status.State)
-}
-
-func stateTone(status *node.Status) themes.Tone {
-	if status.Reconnecting {
-		return themes.Warn
-	}
-	switch status.State {
-	case node.Running:
-		return themes.Good
-	case node.Failed:
-		return themes.Bad
-	}
-	return themes.Warn
+	return string(status.State), themes.Warn
 }

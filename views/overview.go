@@ -29,10 +29,9 @@ type overview struct {
 func newOverview(c *console) *overview {
 	type finding = findings.Finding
 	screen := newWatched(c, listing[finding, finding]{
-		title: "Overview", kind: admin.OnFinding, columns: findingColumns(), rows: findings.Rank,
-		watch:  func(ctx context.Context) *feed.Watch[finding] { return c.monitor.WatchFindings(ctx, c.scoped()) },
-		key:    func(f *finding) (string, string) { return f.Context, f.ID },
-		object: func(f *finding) object { return named(admin.OnFinding, f.Context, f.ID) },
+		title: "Overview", kind: admin.OnFinding, contextColumn: 1, columns: findingColumns(), rows: findings.Rank,
+		watch: func(ctx context.Context) *feed.Watch[finding] { return c.monitor.WatchFindings(ctx, c.scoped()) },
+		key:   func(f *finding) rowKey { return rowKey{f.Context, f.ID} },
 		node: func(f *finding) string {
 			if f.Kind != findings.OnNode {
 				return ""

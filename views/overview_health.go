@@ -53,22 +53,14 @@ func (h *health) open() (string, themes.Tone) {
 	return "0", themes.Muted
 }
 
-func healthColumn(title string, cell func(*health) (string, themes.Tone)) ui.Column[health] {
-	return ui.Column[health]{
-		Title: title,
-		Text:  func(h *health) string { text, _ := cell(h); return text },
-		Tone:  func(h *health) themes.Tone { _, tone := cell(h); return tone },
-	}
-}
-
 func (c *console) healthColumns() []ui.Column[health] {
 	account := func(h *health) string { return c.core.Account(h.Context).String() }
 	return []ui.Column[health]{
 		{Title: "CONTEXT", Shrink: 16, Text: func(h *health) string { return h.Context }},
 		productionColumn(c, func(h *health) []string { return []string{h.Context} }),
-		healthColumn("STATE", (*health).state),
+		tonedColumn("STATE", (*health).state),
 		{Title: "CHECKED", Priority: 1, Text: (*health).age},
-		healthColumn("FINDINGS", (*health).open),
+		tonedColumn("FINDINGS", (*health).open),
 		{Title: "ACCOUNT", Priority: 2, Text: account, Has: func(h *health) bool { return account(h) != "" }},
 		{Title: "ERROR", Priority: 3, Shrink: 30, Prose: true, Has: func(h *health) bool { return h.Err != nil }, Text: func(h *health) string {
 			if h.Err == nil {
@@ -83,7 +75,8 @@ func (c *console) healthColumns() []ui.Column[health] {
 func (o *overview) healthLines(width, height int) []ui.Line {
 	var ailing, well, rows []health
 	for _, snapshot := range o.snapshots {
-		if rows = append(rows, health(snapshot)); snapshot.Err != nil || snapshot.Loading() {
+		rows = append(rows, health(snapshot))
+		if snapshot.Err != nil || snapshot.Loading() {
 			ailing = append(ailing, health(snapshot))
 		} else {
 			well = append(well, health(snapshot))

@@ -53,8 +53,7 @@ func (w *watched[S, R]) contextsOf(row *R) []string {
 	if w.node != nil && w.node(row) != "" {
 		return w.console.core.Settings().NodeContexts(w.node(row))
 	}
-	context, _ := w.key(row)
-	return []string{context}
+	return []string{w.key(row).context}
 }
 
 func (w *watched[S, R]) contexts() (all []string) {

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"qdesk/admin"
+	"qdesk/admin/actions/queues"
+	"qdesk/admin/flow"
 	"qdesk/backend"
 	"qdesk/messages/trash"
 	"qdesk/themes"
@@ -28,12 +30,24 @@ type resultRow struct {
 	*rowState
 }
 
+// itemOf returns a row's item, if there is a row and its item is a T.
+func itemOf[T any](row *resultRow) (item T, ok bool) {
+	if row != nil {
+		if items, ok := admin.Items[T](row.result); ok {
+			return items[row.index], true
+		}
+	}
+	return item, false
+}
+
 // resultScreen shows a list that an action returned, or is still returning.
 // When its rows are messages it is the Messages view.
 type resultScreen struct {
 	*ui.Table[resultRow]
-	job      *job
-	title    string
+	job   *job
+	title string
+	// kind is OnMessage or OnTrash where the rows are those, and otherwise "".
+	kind     admin.ObjectKind
 	shape    admin.Shape
 	received int
 	// whole is the list that this one is a part of, or nil; part says which.
@@ -47,7 +61,7 @@ type resultScreen struct {
 
 // newResultScreen starts as an empty tail. The first result decides what it really is.
 func newResultScreen(j *job) *resultScreen {
-	return &resultScreen{job: j, title: messagesTitle, shape: admin.Stream, Table: ui.NewStream(messageColumns(nil), streamLimit)}
+	return &resultScreen{job: j, title: messagesTitle, kind: admin.OnMessage, shape: admin.Stream, Table: ui.NewStream(messageColumns(nil), streamLimit)}
 }
 
 func (s *resultScreen) add(result admin.Result, rows []resultRow) error {
@@ -55,7 +69,7 @@ func (s *resultScreen) add(result admin.Result, rows []resultRow) error {
 		s.layOut(result, rows)
 	}
 	s.received += len(rows)
-	if s.title == messagesTitle && s.job.changes() && s.job.draft.action.Key != enterKey {
+	if s.kind == admin.OnMessage && s.job.changes() && !s.job.draft.action.Look {
 		s.job.console.taken = s
 	}
 	if s.shape != admin.Stream {
@@ -78,18 +92,35 @@ func (s *resultScreen) add(result admin.Result, rows []resultRow) error {
 func (s *resultScreen) layOut(result admin.Result, rows []resultRow) {
 	columns, filter := messageColumns(rows), s.Filter()
 	if _, isTrash := admin.Items[trash.Entry](result); isTrash {
-		s.title, columns = trashTitle, trashColumns(result.Header(), rows)
+		s.kind, s.title, columns = admin.OnTrash, "Trash", cellColumns(result.Header(), rows)
+		for i, declared := range queues.TrashLayout {
+			columns[i].Priority, columns[i].Shrink = declared.Priority, 19
+		}
 	} else if _, areMessages := admin.Items[backend.Message](result); !areMessages {
-		s.title, columns = capitalised(s.job.draft.action.Command), cellColumns(result.Header(), rows)
+		s.kind, s.title, columns = "", capitalised(s.job.draft.action.Command), cellColumns(result.Header(), rows)
 	}
-	if s.shape = result.Shape(); s.shape == admin.Stream {
+	_, isFlow := admin.Items[flow.Edge](result)
+	s.shape = result.Shape()
+	switch {
+	case s.shape == admin.Stream:
 		s.Table = ui.NewStream(columns, streamLimit)
-	} else if isFlow(result) {
+	case isFlow:
 		s.Table = s.job.console.newFlowTable(columns)
-	} else {
+	default:
 		s.Table = newResultTable(columns)
 	}
 	s.SetFilter(filter)
+}
+
+// newFlowTable keeps a tree readable: its lines stay in order, and are cut at their ends.
+func (c *console) newFlowTable(columns []ui.Column[resultRow]) *ui.Table[resultRow] {
+	columns[0].Shrink, columns[0].Prose = 40, true
+	table := newResultTable(slices.Insert(columns, 2, productionColumn(c, func(row *resultRow) []string {
+		edge, _ := itemOf[flow.Edge](row)
+		return []string{edge.To.Context}
+	})))
+	table.KeepOrder = true
+	return table
 }
 
 func cellColumns(header []string, rows []resultRow) []ui.Column[resultRow] {
@@ -121,21 +152,6 @@ func (s *resultScreen) takenNote() string {
 	return "; :last shows them again"
 }
 
-func (s *resultScreen) selection() object {
-	if subscription, ok := selectedSubscription(s.job.draft, s.Selected()); ok {
-		return subscription
-	}
-	if s.title == trashTitle {
-		return s.trashSelection()
-	}
-	if s.title != messagesTitle || !s.job.draft.args.Has("queue") {
-		return object{none: true}
-	}
-	target := s.messageSelection()
-	target.marked = s.markedArgs()
-	return target
-}
-
 func (s *resultScreen) Bindings() []ui.Binding {
 	c, row, target := s.job.console, s.Selected(), s.selection()
 	var bindings, later []ui.Binding
@@ -164,7 +180,7 @@ func (s *resultScreen) reloadBindings() []ui.Binding {
 		return nil
 	}
 	reload := ui.Binding{Keys: []string{"ctrl+r"}, Hint: "reload", Help: "Read again", Do: s.reload}
-	if s.title == messagesTitle && d.args.Has("queue") && admin.Needs[backend.Browser]("")(c.core, c.contextOf(d), nil) != nil {
+	if s.kind == admin.OnMessage && d.name(admin.OnQueue) != "" && admin.Needs[backend.Browser]("")(c.core, c.contextOf(d), nil) != nil {
 		reload.Unavailable = "a look here receives the messages; to look again, go back and open the queue"
 	} else if s.job.changes() {
 		return nil
@@ -180,13 +196,13 @@ func (s *resultScreen) reload() {
 // publishBindings let the operator publish from a tail, which leaving would end.
 func (s *resultScreen) publishBindings() []ui.Binding {
 	c, d := s.job.console, s.job.draft
-	if s.title != messagesTitle || !d.args.Has("topic") {
+	if s.kind != admin.OnMessage || d.name(admin.OnTopic) == "" {
 		return nil
 	}
 	var bindings []ui.Binding
 	for _, action := range c.core.Actions().On(admin.OnTopic) {
 		if sends(action) {
-			bindings = append(bindings, c.bind(action, named(admin.OnTopic, d.context, d.args.Text("topic")), draft.hasOpenQuestions))
+			bindings = append(bindings, c.bind(action, named(admin.OnTopic, d.context, d.name(admin.OnTopic))))
 		}
 	}
 	return bindings
@@ -201,7 +217,7 @@ func (s *resultScreen) heading(width int) ui.Line {
 		title += " " + s.part
 	}
 	state := s.Position()
-	if marked := len(s.markedArgs()["id"]); marked > 0 {
+	if marked := len(s.markedArgs()[admin.RowID]); marked > 0 {
 		state = append(ui.Line{ui.Text(themes.Accent, " "+ui.Grouped(marked)+" marked ")}, state...)
 	}
 	if s.shape == admin.Stream && !s.job.ended {
@@ -219,7 +235,7 @@ func (j *job) caveats(width int) []ui.Line {
 	if j.shortfall != nil {
 		label := "Partial: "
 		// Messages that end in an error are only some. A report, such as that of context test, is whole.
-		if j.screen.title != messagesTitle && backend.KindOf(j.shortfall) != backend.Partial {
+		if j.screen.kind != admin.OnMessage && backend.KindOf(j.shortfall) != backend.Partial {
 			label = ""
 		}
 		lines = ui.Wrap(themes.Bad, label+sentence(j.shortfall), width-2)
@@ -242,7 +258,7 @@ func (s *resultScreen) Draw(width, height int) []ui.Line {
 		room := height - len(head) - len(pane)
 		return slices.Concat(head, ui.Fill(drawRows(s.Table, width, room, s.whyEmpty), room), pane)
 	}
-	if s.title == messagesTitle && height < activityHeight {
+	if s.kind == admin.OnMessage && height < activityHeight {
 		return draw(height)
 	}
 	return s.job.console.log.under(width, height, draw)
@@ -252,7 +268,7 @@ func (s *resultScreen) whyEmpty() ui.Document {
 	switch {
 	case s.whole != nil, s.received > 0, s.job.shortfall != nil:
 		return ui.Document{{Text: "Nothing to show."}}
-	case s.title == trashTitle:
+	case s.kind == admin.OnTrash:
 		return ui.Document{{Text: "The trash is empty."}}
 	case s.job.ended:
 		return ui.Document{{Text: "No " + strings.ToLower(s.title) + "."}}

@@ -1,11 +1,14 @@
 package views
 
 import (
+	"maps"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"qdesk/admin"
+	"qdesk/backend"
+	"qdesk/messages/trash"
 	"qdesk/ui"
 )
 
@@ -22,15 +25,46 @@ func newResultTable(columns []ui.Column[resultRow]) *ui.Table[resultRow] {
 	return table
 }
 
-// markedArgs name the marked rows, even those that the filter hides.
-func (s *resultScreen) markedArgs() admin.Args {
-	args := admin.Args{}
-	for _, row := range s.All() {
-		if !row.marked {
-			continue
+func (s *resultScreen) selection() object {
+	d, row := s.job.draft, s.Selected()
+	if subscription, ok := itemOf[backend.Subscription](row); ok {
+		args := roleArgs{admin.Names(admin.OnTopic): d.values(admin.Names(admin.OnTopic)), admin.RowID: {subscription.ID}}
+		return object{kind: admin.OnSubscription, context: d.context, name: subscription.ID, args: args}
+	}
+	target := object{kind: s.kind, args: roleArgs{}, list: s}
+	if entry, ok := itemOf[trash.Entry](row); ok {
+		target.args[admin.RowID] = []string{entry.ID}
+		// An entry outlives its context, and can then be restored to another.
+		if slices.Contains(s.job.console.contextNames(), entry.Context) {
+			target.context = entry.Context
 		}
-		if args["id"] = append(args["id"], row.id); row.message != nil {
-			args["receipt"] = append(args["receipt"], strings.Fields(row.message.Receipt)...)
+	}
+	if s.kind == admin.OnTrash {
+		return target
+	}
+	if s.kind != admin.OnMessage || d.name(admin.OnQueue) == "" {
+		return object{none: true}
+	}
+	target.context, target.marked = d.context, s.markedArgs()
+	target.args[admin.Names(admin.OnQueue)] = []string{d.name(admin.OnQueue)}
+	if row != nil {
+		target.args.addRow(row)
+		target.message = row.message.Message
+	}
+	return target
+}
+
+func (a roleArgs) addRow(row *resultRow) {
+	a[admin.RowID] = append(a[admin.RowID], row.id)
+	a[admin.Receipt] = append(a[admin.Receipt], strings.Fields(row.message.Receipt)...)
+}
+
+// markedArgs name the marked rows, even those that the filter hides.
+func (s *resultScreen) markedArgs() roleArgs {
+	args := roleArgs{}
+	for _, row := range s.All() {
+		if row.marked {
+			args.addRow(row)
 		}
 	}
 	return args
@@ -59,14 +93,14 @@ func (s *resultScreen) markBindings() []ui.Binding {
 func (d *draft) aimAtRows(target object) {
 	d.list = target.list
 	for _, param := range d.action.Params {
-		if param.Repeated && target.marked.Has(param.Name) {
-			d.args[param.Name] = target.marked[param.Name]
+		if param.Repeated && len(target.marked[param.Role]) > 0 {
+			d.args[param.Name] = target.marked[param.Role]
 		}
 	}
-	if _, takesRows := d.action.Param("id"); !takesRows || target.list == nil {
+	if _, takesRows := d.action.ParamFor(admin.RowID); !takesRows || target.list == nil {
 		return
 	}
-	if !d.args.Has("id") {
+	if len(d.values(admin.RowID)) == 0 {
 		// Without ids, an action would take the whole queue.
 		d.refusal = "no row is selected"
 		return
@@ -79,7 +113,8 @@ func (d *draft) aimAtRows(target object) {
 	default:
 		d.suggested[d.action.Params[at].Name] = []string{string(target.message.Body)}
 		// The old body lets the plan show a diff without receiving the message.
-		d.fixed = fill(d.action, d.args.With("old-body", string(target.message.Body)))
+		d.fixed = fill(d.action, roleArgs{admin.OldBody: {string(target.message.Body)}})
+		maps.Copy(d.fixed, d.args)
 	}
 }
 

@@ -23,14 +23,17 @@ type listing[S, R any] struct {
 	watch func(context.Context) *feed.Watch[S]
 	rows  func([]S) []R
 	// key is a row's context and its name there, which together tell it from all others.
-	key    func(*R) (context, name string)
+	key func(*R) rowKey
+	// object is needed only where a row is not the object that its key names.
 	object func(*R) object
+	// contextColumn is the index of the column that ENV follows.
+	contextColumn int
 	// node, if set, names the node that a row is about, or gives "".
 	node func(*R) string
 	// system, if set, picks the system's own objects, which are hidden until asked for.
 	system func(S) bool
 	// parent is what is known with no row selected.
-	parent admin.Args
+	parent roleArgs
 	// extra, if set, gives the keys for a row that are not actions.
 	extra func(*R) []ui.Binding
 	// notice, if set, gives a warning about the whole screen, or "".
@@ -57,25 +60,26 @@ type watched[S, R any] struct {
 }
 
 func newWatched[S, R any](c *console, spec listing[S, R]) *watched[S, R] {
+	if spec.object == nil {
+		spec.object = func(row *R) object { return named(spec.kind, spec.key(row).context, spec.key(row).name) }
+	}
 	w := &watched[S, R]{listing: spec, console: c, scope: c.scope, marks: map[rowKey]bool{}}
-	columns := slices.Insert(spec.columns, 1+max(slices.IndexFunc(spec.columns, isContextColumn), 0), productionColumn(c, w.contextsOf))
+	columns := slices.Insert(spec.columns, spec.contextColumn+1, productionColumn(c, w.contextsOf))
 	if spec.note != nil {
 		columns = append(columns, w.noteColumn())
 	}
 	w.Table = ui.NewTable(columns, func(row *R) string {
-		context, name := spec.key(row)
-		return context + "\x00" + name
+		key := spec.key(row)
+		return key.context + "\x00" + key.name
 	})
 	w.Marked = w.isMarked
 	w.Stale = func(row *R) bool {
-		context, name := spec.key(row)
-		return w.staleNote(context) != "" || rowAge(w.snapshotOf(context), name) != ""
+		key := spec.key(row)
+		return w.staleNote(key.context) != "" || rowAge(w.snapshotOf(key.context), key.name) != ""
 	}
 	w.SortedByFigure = func() { w.feed.ReadAll() }
 	return w
 }
-
-func isContextColumn[R any](column ui.Column[R]) bool { return column.Title == "CONTEXT" }
 
 func asRows[T any](rows []T) []T { return rows }
 
@@ -85,7 +89,8 @@ func (w *watched[S, R]) Start(ctx context.Context) {
 	clear(w.marks) // nobody saw what became of their rows meanwhile
 	w.waiter = nil
 	feed := w.watch(ctx)
-	if w.feed = feed; w.scope != w.console.scope {
+	w.feed = feed
+	if w.scope != w.console.scope {
 		w.scope, w.snapshots = w.console.scope, nil
 	}
 	w.show(feed.Snapshots())
@@ -130,22 +135,19 @@ func (w *watched[S, R]) show(snapshots []feed.Snapshot[S]) {
 
 // noteColumn is the last column: a few words on a row's state, or the age of a stale row.
 func (w *watched[S, R]) noteColumn() ui.Column[R] {
-	note := func(row *R) (string, themes.Tone) {
-		context, name := w.key(row)
-		if w.staleNote(context) != "" {
-			return "stale " + ui.Age(time.Since(w.snapshotOf(context).ReadAt(name))), themes.Warn
+	column := tonedColumn("NOTE", func(row *R) (string, themes.Tone) {
+		key := w.key(row)
+		if w.staleNote(key.context) != "" {
+			return "stale " + ui.Age(time.Since(w.snapshotOf(key.context).ReadAt(key.name))), themes.Warn
 		}
 		text, tone := w.note(row)
-		if age := rowAge(w.snapshotOf(context), name); age != "" {
+		if age := rowAge(w.snapshotOf(key.context), key.name); age != "" {
 			return strings.TrimSuffix(age+", "+text, ", "), themes.Warn
 		}
 		return text, tone
-	}
-	return ui.Column[R]{
-		Title: "NOTE", Prose: true, Shrink: 12,
-		Text: func(row *R) string { text, _ := note(row); return text },
-		Tone: func(row *R) themes.Tone { _, tone := note(row); return tone },
-	}
+	})
+	column.Prose, column.Shrink = true, 12
+	return column
 }
 
 func (w *watched[S, R]) selection() object {
@@ -205,8 +207,8 @@ func (w *watched[S, R]) Draw(width, height int) []ui.Line {
 func (w *watched[S, R]) reportVisible() {
 	visible := map[string][]string{}
 	for _, row := range w.Visible() {
-		context, name := w.key(row)
-		visible[context] = append(visible[context], name)
+		key := w.key(row)
+		visible[key.context] = append(visible[key.context], key.name)
 	}
 	w.feed.SetVisible(visible)
 }
@@ -214,6 +216,6 @@ func (w *watched[S, R]) reportVisible() {
 // seeking makes a screen open with its cursor on one object, as soon as that is listed.
 func (w *watched[S, R]) seeking(context, name string) ui.Screen {
 	w.SetFilter("")
-	w.Seek(func(row *R) bool { return w.keyOf(row) == rowKey{context, name} })
+	w.Seek(func(row *R) bool { return w.key(row) == rowKey{context, name} })
 	return w
 }

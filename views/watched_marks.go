@@ -11,12 +11,7 @@ import (
 // rowKey tells a row from all others of its screen.
 type rowKey struct{ context, name string }
 
-func (w *watched[S, R]) keyOf(row *R) rowKey {
-	context, name := w.key(row)
-	return rowKey{context, name}
-}
-
-func (w *watched[S, R]) isMarked(row *R) bool { return len(w.marks) > 0 && w.marks[w.keyOf(row)] }
+func (w *watched[S, R]) isMarked(row *R) bool { return len(w.marks) > 0 && w.marks[w.key(row)] }
 
 // markedRows are the marked ones, even those that the filter hides.
 func (w *watched[S, R]) markedRows() []*R {
@@ -35,20 +30,20 @@ func (w *watched[S, R]) dropDeadMarks() {
 
 func (w *watched[S, R]) mark(rows []*R) {
 	for _, row := range rows {
-		w.marks[w.keyOf(row)] = true
+		w.marks[w.key(row)] = true
 	}
 }
 
 func (w *watched[S, R]) markBindings() []ui.Binding {
-	if !slices.Contains([]admin.ObjectKind{admin.OnQueue, admin.OnTopic, admin.OnNode}, w.kind) {
+	if !slices.ContainsFunc(w.console.core.Actions(), func(a *admin.Action) bool { return a.Bulk && slices.Contains(a.On, w.kind) }) {
 		return nil
 	}
 	return []ui.Binding{
 		{Keys: []string{"space"}, Help: "Mark the row for an action on several, or unmark it", Do: func() {
 			if row := w.Selected(); row != nil && w.isMarked(row) {
-				delete(w.marks, w.keyOf(row))
+				delete(w.marks, w.key(row))
 			} else if row != nil {
-				w.marks[w.keyOf(row)] = true
+				w.marks[w.key(row)] = true
 			}
 			w.Next()
 		}},

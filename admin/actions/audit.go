@@ -24,14 +24,14 @@ var auditLayout = admin.Layout[audit.Record]{
 }
 
 var auditShow = &admin.Action{
-	Command: "audit", Summary: "Show who changed what, and what was refused",
+	Command: "audit", Summary: "Show who changed what, and what was refused", Global: true,
 	Help:     "To watch it live, use log --follow --source ADMIN.",
 	Examples: []string{"audit --since 1d", "audit --user oncall -c prod -o json", "audit --grep 'purge|refused'"},
 	Params: []admin.Param{
 		{Name: "since", Type: admin.Duration, Advanced: true, Help: "leave out records older than this"},
 		{Name: "user", Advanced: true, Help: "only this user"},
-		{Name: "grep", Advanced: true, Help: "only records that match this regular expression"},
-		{Name: "limit", Type: admin.Int, Default: "200", Min: 1, Max: 100_000, Advanced: true, Help: "how many of the newest to show"},
+		{Name: "grep", Role: admin.Search, Advanced: true, Help: "only records that match this regular expression"},
+		{Name: "limit", Role: admin.Limit, Type: admin.Int, Default: "200", Min: 1, Max: 100_000, Advanced: true, Help: "how many of the newest to show"},
 	},
 	Plan: planAudit,
 }

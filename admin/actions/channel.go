@@ -12,14 +12,15 @@ import (
 
 const haveChannels = "have channels"
 
-var channelLayout = admin.Layout[backend.Channel]{
-	{Title: "CONTEXT", Cell: func(c backend.Channel) string { return c.Context }},
-	{Title: "NAME", Cell: func(c backend.Channel) string { return c.Name }},
-	{Title: "TYPE", Cell: func(c backend.Channel) string { return c.Type }},
-	{Title: "STATUS", Cell: func(c backend.Channel) string { return admin.TextCell(c.Status) }},
-	{Title: "INSTANCES", Cell: func(c backend.Channel) string { return admin.CountCell(c.Instances) }},
-	{Title: "MESSAGES", Cell: func(c backend.Channel) string { return admin.CountCell(c.Messages) }},
-	{Title: "CONNECTION", Cell: func(c backend.Channel) string { return string(c.Connection) }},
+// ChannelLayout is the columns of a list of channels.
+var ChannelLayout = admin.Layout[backend.Channel]{
+	{Title: "CONTEXT", Place: 1, Shrink: 12, Cell: func(c backend.Channel) string { return c.Context }},
+	{Title: "NAME", Place: 2, Pinned: true, Cell: func(c backend.Channel) string { return c.Name }},
+	{Title: "TYPE", Place: 3, Priority: 1, Cell: func(c backend.Channel) string { return c.Type }},
+	{Title: "STATUS", Place: 4, State: true, Cell: func(c backend.Channel) string { return admin.TextCell(c.Status) }},
+	{Title: "INSTANCES", Place: 5, Priority: 4, Count: func(c backend.Channel) backend.Count { return c.Instances }},
+	{Title: "MESSAGES", Place: 6, Priority: 3, Count: func(c backend.Channel) backend.Count { return c.Messages }},
+	{Title: "CONNECTION", Place: 7, Priority: 2, Shrink: 16, Cell: func(c backend.Channel) string { return string(c.Connection) }},
 }
 
 // channelChange is a command that is sent to one channel.
@@ -50,7 +51,7 @@ func channelAction(verb, key, summary string, plan kit.Planner) *admin.Action {
 	return &admin.Action{
 		Command: "channel " + verb, Label: verb, Key: key, On: []admin.ObjectKind{admin.OnChannel}, Summary: summary,
 		Examples: []string{"channel " + verb + " TO.QM2 -c qm1"},
-		Params:   []admin.Param{{Name: "channel", Positional: true, Required: true, Help: "the channel"}},
+		Params:   []admin.Param{{Name: "channel", Role: admin.Names(admin.OnChannel), Positional: true, Required: true, Help: "the channel"}},
 		Plan:     plan,
 	}
 }
@@ -62,7 +63,7 @@ func planChannelList(ctx context.Context, call *admin.Call) (admin.Plan, error) 
 		}
 	}
 	list := kit.HidingSystem(call, watch.On(call.Core).ListChannels, func(c backend.Channel) bool { return c.System })
-	return kit.PlanListing(call, "channels", channelLayout, list), nil
+	return kit.PlanListing(call, "channels", ChannelLayout, list), nil
 }
 
 func inquireChannel(ctx context.Context, call *admin.Call) (backend.ChannelAdmin, backend.Channel, error) {

@@ -30,7 +30,7 @@ var contextLayout = admin.Layout[contextRow]{
 
 func contextActions() admin.Table {
 	return admin.Table{{
-		Command: "context list", Summary: "List the contexts in the settings",
+		Command: "context list", Summary: "List the contexts in the settings", Global: true,
 		Examples: []string{"context list", "context list --accounts"},
 		Params:   []admin.Param{{Name: "accounts", Type: admin.Bool, Help: "log in and ask for the accounts that the settings do not name"}},
 		Plan:     planContextList,

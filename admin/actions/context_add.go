@@ -57,7 +57,7 @@ func keyOf(param admin.Param) string { return strings.ReplaceAll(param.Name, "-"
 func contextAdd(drivers []backend.Driver) *admin.Action {
 	types := backend.TypesWhere(drivers, func(backend.Driver) bool { return true })
 	return &admin.Action{
-		Command: "context add", Summary: "Add a context to the settings", LocalOnly: true,
+		Command: "context add", Summary: "Add a context to the settings", LocalOnly: true, Global: true,
 		Help: "The rest of the file stays as it is. A secret is given as the variable or the file that holds it.",
 		Examples: []string{
 			"context add prod --type aws --profile oncall --region eu-west-1 --production",

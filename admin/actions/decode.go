@@ -21,7 +21,7 @@ import (
 var decodeAs = []string{"tibrv", "mq", "bytes"}
 
 var decode = &admin.Action{
-	Command: "decode", Summary: "Print a file of message bytes readably",
+	Command: "decode", Summary: "Print a file of message bytes readably", Global: true,
 	Help: "With --as tibrv, the file holds Rendezvous messages or daemon frames, one after another; each is printed as RvXML. " +
 		"With --as mq, it holds one IBM MQ message; without --format, a leading descriptor, header or PCF is recognised. " +
 		"With --as bytes, it holds the body of one bytes message of a sink, which is read by its access specification.",

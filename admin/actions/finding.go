@@ -33,9 +33,9 @@ var findingLayout = admin.Layout[findings.Finding]{
 
 func findingActions() admin.Table {
 	onFinding := []admin.ObjectKind{admin.OnFinding}
-	id := admin.Param{Name: "finding", Positional: true, Required: true, Help: "an id that check prints"}
+	id := admin.Param{Name: "finding", Role: admin.Names(admin.OnFinding), Positional: true, Required: true, Help: "an id that check prints"}
 	return admin.Table{{
-		Command: "check", Streams: true,
+		Command: "check", Streams: true, Global: true,
 		Summary:  "Say what is wrong in every context, and exit 8 if anything is",
 		Help:     "It only reads, and receives no message. Muted findings are shown and do not count.",
 		Examples: []string{"check", "check -c prod --severity warning", "check --sample 30s -o json"},
@@ -45,14 +45,14 @@ func findingActions() admin.Table {
 		},
 		Plan: planCheck,
 	}, {
-		Command: "mute", Label: "mute", Key: "M", On: onFinding,
+		Command: "mute", Label: "mute", Key: "M", On: onFinding, Global: true,
 		Summary:  "Keep a finding from counting, for a time",
 		Help:     "The finding need not exist yet, so planned work can be muted beforehand.",
 		Examples: []string{"mute prod/dead-letters/orders-dlq", "mute qm1/channel-retrying/TO.QM2 --for 2d"},
 		Params:   []admin.Param{id, {Name: "for", Type: admin.Duration, Default: "1h", Help: "how long it stays muted"}},
 		Plan:     planMute,
 	}, {
-		Command: "unmute", Label: "unmute", Key: "U", On: onFinding,
+		Command: "unmute", Label: "unmute", Key: "U", On: onFinding, Global: true,
 		Summary:  "Let a muted finding count again",
 		Examples: []string{"unmute prod/dead-letters/orders-dlq"},
 		Params:   []admin.Param{id},

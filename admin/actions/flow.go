@@ -40,11 +40,12 @@ var flowMap = &admin.Action{
 	Help:     "It covers every context unless -c names one. JSON has an item for each edge, and one whose from is null for the start of each tree.",
 	Examples: []string{"flow", "flow --queue orders -c prod", "flow --node billing-in -o json"},
 	Params: []admin.Param{
-		{Name: string(flow.Queue), Type: admin.QueueName, Advanced: true, Help: "show only what feeds this queue, and what it feeds"},
-		{Name: string(flow.Topic), Type: admin.TopicName, Advanced: true, Help: "the same for a topic or subject"},
-		{Name: string(flow.Node), Type: admin.NodeName, Advanced: true, Help: "the same for a node"},
+		{Name: string(flow.Queue), Role: admin.Names(admin.OnQueue), Type: admin.QueueName, Advanced: true, Help: "show only what feeds this queue, and what it feeds"},
+		{Name: string(flow.Topic), Role: admin.Names(admin.OnTopic), Type: admin.TopicName, Advanced: true, Help: "the same for a topic or subject"},
+		{Name: string(flow.Node), Role: admin.Names(admin.OnNode), Type: admin.NodeName, Advanced: true, Help: "the same for a node"},
 	},
-	Key: "F", On: []admin.ObjectKind{admin.OnQueue, admin.OnTopic, admin.OnNode},
+	Screen: "flow", ScreenHelp: "Show the whole map of what feeds what",
+	Key: "F", On: []admin.ObjectKind{admin.OnQueue, admin.OnTopic, admin.OnNode}, Global: true,
 	Plan: planFlow,
 }
 

@@ -9,28 +9,29 @@ import (
 	"qdesk/backend"
 )
 
-var jobLayout = admin.Layout[admin.JobInfo]{
-	{Title: "ID", Cell: func(j admin.JobInfo) string { return j.ID }},
-	{Title: "OWNER", Cell: func(j admin.JobInfo) string { return j.Owner }},
-	{Title: "SOURCE", Cell: func(j admin.JobInfo) string { return j.Context + "/" + j.Source }},
-	{Title: "STATE", Cell: func(j admin.JobInfo) string { return string(j.State) }},
-	{Title: "PROGRESS", Cell: admin.JobInfo.Progress},
-	{Title: "STARTED", Cell: func(j admin.JobInfo) string { return kit.TimeCell(j.Started) }},
+// JobLayout is the columns of a list of jobs.
+var JobLayout = admin.Layout[admin.JobInfo]{
+	{Title: "ID", Place: 1, Cell: func(j admin.JobInfo) string { return j.ID }},
+	{Title: "OWNER", Place: 2, Shrink: 8, Cell: func(j admin.JobInfo) string { return j.Owner }},
+	{Title: "SOURCE", Place: 3, Shrink: 16, Cell: func(j admin.JobInfo) string { return j.Context + "/" + j.Source }},
+	{Title: "STATE", Place: 4, State: true, Cell: func(j admin.JobInfo) string { return string(j.State) }},
+	{Title: "PROGRESS", Place: 5, Cell: admin.JobInfo.Progress},
+	{Title: "STARTED", Place: 6, Priority: 2, Cell: func(j admin.JobInfo) string { return kit.TimeCell(j.Started) }},
 	{Title: "COMMAND", Cell: func(j admin.JobInfo) string { return j.Command }},
 }
 
 func jobActions() admin.Table {
 	return admin.Table{{
-		Command:  "job list",
+		Command: "job list", Global: true,
 		Summary:  "List the transfers that run on this server, and those that ended lately",
 		Examples: []string{"job list", "job list -c prod -o json"},
 		Plan:     planJobList,
 	}, {
-		Command: "job cancel", Label: "cancel job", Key: "ctrl+d", On: []admin.ObjectKind{admin.OnJob},
+		Command: "job cancel", Label: "cancel job", Key: "ctrl+d", On: []admin.ObjectKind{admin.OnJob}, Global: true,
 		Summary:  "Stop a job, and release the messages that it holds",
 		Help:     "Only its owner or an admin may. What the job has already done stays done.",
 		Examples: []string{"job cancel k3xq7m2a"},
-		Params:   []admin.Param{{Name: "id", Positional: true, Required: true, Help: "a job from job list"}},
+		Params:   []admin.Param{{Name: "id", Role: admin.RowID, Positional: true, Required: true, Help: "a job from job list"}},
 		Plan:     planJobCancel,
 	}}
 }
@@ -44,7 +45,7 @@ func planJobList(_ context.Context, call *admin.Call) (admin.Plan, error) {
 		scope = ""
 	}
 	return admin.Plan{Effect: "list the jobs", Run: func(context.Context) error {
-		return call.Show(jobLayout.List(call.Core.Jobs(call.Caller, scope)))
+		return call.Show(JobLayout.List(call.Core.Jobs(call.Caller, scope)))
 	}}, nil
 }
 

@@ -13,8 +13,8 @@ import (
 )
 
 var (
-	listenerParam = admin.Param{Name: "listener", Positional: true, Required: true, Help: "the listener's correspondent name (its cm_name)"}
-	subjectParam  = admin.Param{Name: "subject", Positional: true, Required: true, Help: "the subject, without wildcards"}
+	listenerParam = admin.Param{Name: "listener", Role: admin.Names(admin.OnListener), Positional: true, Required: true, Help: "the listener's correspondent name (its cm_name)"}
+	subjectParam  = admin.Param{Name: "subject", Role: admin.Names(admin.OnSubject), Positional: true, Required: true, Help: "the subject, without wildcards"}
 
 	inLedger       = []admin.ObjectKind{admin.OnSubject, admin.OnListener}
 	onNodeOrLedger = []admin.ObjectKind{admin.OnNode, admin.OnSubject, admin.OnListener}
@@ -48,44 +48,44 @@ func LedgerActions() admin.Table {
 		Summary:   "Sum up a certified sender's ledger by subject",
 		Help:      "It works on a stopped node too, and writes one entry for each subject to the activity log.",
 		Examples:  []string{"ledger review orders-out", "ledger review orders-out 'ORDERS.>' -o json"},
-		Params:    []admin.Param{nodeParam, {Name: "subject", Positional: true, Help: "only the subjects that match; wildcards work"}},
-		Available: nodeIs(isOutput, isCertified), Plan: planLedgerReview,
+		Params:    []admin.Param{nodeParam, {Name: "subject", Role: admin.Names(admin.OnSubject), Positional: true, Help: "only the subjects that match; wildcards work"}},
+		Available: nodeIs(isOutput, isCertified), Plan: planLedgerReview, Global: true,
 	}, {
 		Command: "ledger add-listener", Aliases: []string{string(certified.OpAddListener)}, Label: "add listener", Key: "a", On: onNodeOrLedger,
 		Summary:   "Hold a subject's messages for a listener from now on",
 		Examples:  []string{"ledger add-listener orders-out BILLING ORDERS.NEW"},
 		Params:    []admin.Param{nodeParam, listenerParam, subjectParam},
-		Available: changeable, Plan: planLedgerChange(certified.OpAddListener, explainAddListener),
+		Available: changeable, Plan: planLedgerChange(certified.OpAddListener, explainAddListener), Global: true,
 	}, {
 		Command: "ledger remove-listener", Aliases: []string{string(certified.OpRemoveListener)}, Label: "remove listener", Key: "r", On: inLedger,
 		Summary:   "End a listener's agreement on one subject, and drop its backlog there",
 		Help:      "A listener that is running registers again. To keep it out, use disallow-listener.",
 		Examples:  []string{"ledger remove-listener orders-out BILLING ORDERS.NEW --dry-run"},
 		Params:    []admin.Param{nodeParam, listenerParam, subjectParam, admin.NoTrashParam},
-		Available: changeable, Plan: planLedgerChange(certified.OpRemoveListener, explainRemoveListener),
+		Available: changeable, Plan: planLedgerChange(certified.OpRemoveListener, explainRemoveListener), Global: true,
 	}, {
 		Command: "ledger disallow-listener", Aliases: []string{string(certified.OpDisallowListener)}, Label: "disallow", Key: "b", On: onNodeOrLedger,
 		Summary:   "End all of a listener's agreements, and refuse it new ones",
 		Help:      "The ban survives restarts. The listener still gets messages while it runs, uncertified.",
 		Examples:  []string{"ledger disallow-listener orders-out BILLING"},
 		Params:    []admin.Param{nodeParam, listenerParam, admin.NoTrashParam},
-		Available: changeable, Plan: planLedgerChange(certified.OpDisallowListener, explainDisallowListener),
+		Available: changeable, Plan: planLedgerChange(certified.OpDisallowListener, explainDisallowListener), Global: true,
 	}, {
 		Command: "ledger allow-listener", Aliases: []string{string(certified.OpAllowListener)}, Label: "allow", Key: "u", On: onNodeOrLedger,
 		Summary:   "Let a disallowed listener register again",
 		Examples:  []string{"ledger allow-listener orders-out BILLING"},
 		Params:    []admin.Param{nodeParam, listenerParam},
-		Available: changeable, Plan: planLedgerChange(certified.OpAllowListener, explainAllowListener),
+		Available: changeable, Plan: planLedgerChange(certified.OpAllowListener, explainAllowListener), Global: true,
 	}, {
 		Command: "ledger expire-messages", Aliases: []string{string(certified.OpExpireMessages)}, Label: "expire", Key: "e", On: inLedger,
 		Summary:  "Drop a subject's held messages up to a sequence number, for all listeners",
 		Examples: []string{"ledger expire-messages orders-out ORDERS.NEW 1200 --dry-run"},
 		Params: []admin.Param{
 			nodeParam, subjectParam,
-			{Name: "seqno", Type: admin.Int, Min: 1, Positional: true, Required: true, Help: "the last sequence number to expire"},
+			{Name: "seqno", Role: admin.Seqno, Type: admin.Int, Min: 1, Positional: true, Required: true, Help: "the last sequence number to expire"},
 			admin.NoTrashParam,
 		},
-		Available: changeable, Plan: planLedgerChange(certified.OpExpireMessages, explainExpireMessages),
+		Available: changeable, Plan: planLedgerChange(certified.OpExpireMessages, explainExpireMessages), Global: true,
 	}, {
 		Command: "ledger remove-send-state", Aliases: []string{string(certified.OpRemoveSendState)}, Label: "forget subject", Key: "ctrl+d",
 		On:       []admin.ObjectKind{admin.OnSubject},
@@ -94,9 +94,9 @@ func LedgerActions() admin.Table {
 		Params: []admin.Param{
 			nodeParam, subjectParam, {Name: "force", Type: admin.Bool, Help: "drop the messages that are still held"}, admin.NoTrashParam,
 		},
-		Available: changeable, Plan: planLedgerChange(certified.OpRemoveSendState, explainRemoveSendState),
+		Available: changeable, Plan: planLedgerChange(certified.OpRemoveSendState, explainRemoveSendState), Global: true,
 	}, {
-		Command: "ledger sweep", Label: "sweep", Key: "W", On: inLedger,
+		Command: "ledger sweep", Label: "sweep", Key: "W", On: inLedger, Global: true,
 		Summary: "Forget the spent subjects: those with nothing held",
 		Help: "Their numbering restarts at 1. A subject stays if it holds messages, is sent on after the effect was shown, " +
 			"or has an agreement that would not come back by itself.",

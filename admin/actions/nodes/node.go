@@ -16,7 +16,7 @@ import (
 )
 
 var (
-	nodeParam = admin.Param{Name: "node", Type: admin.NodeName, Positional: true, Required: true, Help: "the node"}
+	nodeParam = admin.Param{Name: "node", Role: admin.Names(admin.OnNode), Type: admin.NodeName, Positional: true, Required: true, Help: "the node"}
 	kindParam = admin.Param{Name: "kind", Choices: []string{string(node.Input), string(node.Output), string(node.Receive), string(node.Sink)}, Advanced: true, Help: "only nodes of this kind"}
 	onNode    = []admin.ObjectKind{admin.OnNode}
 )
@@ -43,18 +43,18 @@ func countersCell(status node.Status) string {
 // Actions returns the actions on nodes.
 func Actions() admin.Table {
 	return admin.Table{{
-		Command: "node list", Summary: "List the nodes with their live counters",
+		Command: "node list", Summary: "List the nodes with their live counters", Global: true,
 		Examples: []string{"node list", "node list --kind input -o json"},
 		Params:   []admin.Param{kindParam},
 		Plan:     planNodeStatus,
 	}, {
-		Command: "node status", Label: "status", Key: "d", On: onNode,
+		Command: "node status", Label: "status", Key: "d", On: onNode, Global: true,
 		Summary:  "Show everything about a node, or list them all",
 		Examples: []string{"node status orders-out"},
-		Params:   []admin.Param{{Name: "node", Type: admin.NodeName, Positional: true, Help: "the node"}, kindParam},
+		Params:   []admin.Param{{Name: "node", Role: admin.Names(admin.OnNode), Type: admin.NodeName, Positional: true, Help: "the node"}, kindParam},
 		Plan:     planNodeStatus,
 	}, nodeRun, nodeStart, nodeStop, nodeSend, nodeReport, nodeTrace, nodeMembers, {
-		Command: "node advisory", Aliases: []string{"advisory"}, Label: "advisories", Key: "v", On: onNode,
+		Command: "node advisory", Aliases: []string{"advisory"}, Label: "advisories", Key: "v", On: onNode, Global: true,
 		Summary:  "Choose the advisories that a running node logs",
 		Help:     "The choice lasts until the node stops. The advisory key of its settings makes one for good.",
 		Examples: []string{"node advisory orders-out --types cm --level warn"},

@@ -21,12 +21,12 @@ var propertyLayout = admin.Layout[node.Property]{
 }
 
 var nodeReport = &admin.Action{
-	Command: "node report", Label: "report", On: onNode,
+	Command: "node report", Label: "report", On: onNode, Global: true,
 	Summary:  "Report input and output nodes as mqsireportproperties does",
 	Help:     "The groups are Transport, Queue, Listener or Sender, Messages, Advisory, Correspondent and Trace.",
 	Examples: []string{"node report", "node report --kind input", "node report orders-out -o json"},
 	Params: []admin.Param{
-		{Name: "node", Type: admin.NodeName, Positional: true, Help: "the node"},
+		{Name: "node", Role: admin.Names(admin.OnNode), Type: admin.NodeName, Positional: true, Help: "the node"},
 		{Name: "kind", Choices: []string{string(node.Input), string(node.Output)}, Advanced: true, Help: "only nodes of this kind"},
 	},
 	Available: nodeIs(hasSubject),

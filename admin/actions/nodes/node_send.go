@@ -45,12 +45,12 @@ var nodeSend = &admin.Action{
 		"node send orders-out --subject ORDERS.CANCELLED --lines - < cancelled.jsonl",
 	},
 	Params: []admin.Param{
-		nodeParam, kit.BodyParam, {Name: "subject", Help: "send on this subject instead of the node's"}, kit.AttrParam, kit.FileParam, kit.LinesParam,
+		nodeParam, kit.BodyParam, {Name: "subject", Role: admin.Names(admin.OnSubject), Help: "send on this subject instead of the node's"}, kit.AttrParam, kit.FileParam, kit.LinesParam,
 		{Name: "exchange", Choices: outputExchanges(), Advanced: true, Help: "convert with this exchange instead of the node's"},
 		{Name: "field", Advanced: true, Help: "put the body in this field instead of the node's"},
 		timeLimitParam,
 	},
-	Streams:   true,
+	Streams: true, Global: true,
 	Available: nodeIs(isOutput, running),
 	Plan:      planNodeSend,
 }

@@ -13,14 +13,14 @@ import (
 )
 
 var queueBrowse = &admin.Action{
-	Command: "queue browse", Label: "messages", Key: "enter", On: onQueue,
+	Command: "queue browse", Label: "messages", Key: "enter", On: onQueue, Look: true,
 	Summary: "Look at a queue's messages without taking them",
 	Help: "On SQS a look is a receive: the messages are hidden while it lasts, and their receive count goes up.\n" +
 		"A look that could not see everything shows what it saw, and exits with 7.",
 	Examples: []string{"queue browse orders --limit 20", `queue browse orders-dlq -c prod --jq '.total > 100' -o json`},
 	Params: []admin.Param{
 		queueParam,
-		{Name: "limit", Type: admin.Int, Default: "100", Min: 1, Max: 100_000, Help: "the most messages to show"},
+		{Name: "limit", Role: admin.Limit, Type: admin.Int, Default: "100", Min: 1, Max: 100_000, Help: "the most messages to show"},
 		grepParam, jqParam, scanHoldParam,
 	},
 	Streams: true,

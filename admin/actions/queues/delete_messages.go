@@ -19,7 +19,7 @@ var queueDeleteMessages = &admin.Action{
 	},
 	Params: []admin.Param{
 		queueParam,
-		{Name: "id", Positional: true, Repeated: true, Help: "the id of a message"},
+		{Name: "id", Role: admin.RowID, Positional: true, Repeated: true, Help: "the id of a message"},
 		grepParam, jqParam, limitParam, rateParam, scanHoldParam, inFlightParam, admin.NoTrashParam,
 	},
 	Streams: true,

@@ -25,7 +25,7 @@ var queueEdit = &admin.Action{
 	},
 	Params: []admin.Param{
 		queueParam,
-		{Name: "id", Positional: true, Required: true, Help: "the id of the message"},
+		{Name: "id", Role: admin.RowID, Positional: true, Required: true, Help: "the id of the message"},
 		{Name: "body", Type: admin.Body, Positional: true, Help: "the new body; - reads standard input"},
 		{Name: "file", Type: admin.InputFile, Advanced: true, Help: "take the new body from a file, byte for byte"},
 		{Name: "editor", Type: admin.Program, Advanced: true, Help: "open the body in this editor"},
@@ -33,7 +33,7 @@ var queueEdit = &admin.Action{
 		{Name: "remove-attr", Repeated: true, Advanced: true, Help: "the name of an attribute to leave out"},
 		{Name: "to", Type: admin.QueueName, Help: "the queue for the copy, if it is another"},
 		toContextParam, fillerGroupParam,
-		{Name: "old-body", Type: admin.Content, Advanced: true, Help: "the body as it is now, for a diff where a look is a receive"},
+		{Name: "old-body", Role: admin.OldBody, Type: admin.Content, Advanced: true, Help: "the body as it is now, for a diff where a look is a receive"},
 		scanHoldParam, inFlightParam, admin.NoTrashParam,
 	},
 	Streams: true,

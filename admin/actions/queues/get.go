@@ -21,7 +21,7 @@ const (
 )
 
 var receiptsParam = admin.Param{
-	Name: "receipt", Positional: true, Required: true, Repeated: true, Help: "a receipt from get --manual",
+	Name: "receipt", Role: admin.Receipt, Positional: true, Required: true, Repeated: true, Help: "a receipt from get --manual",
 }
 
 var onHeld = []admin.ObjectKind{admin.OnMessage}

@@ -17,7 +17,7 @@ const redriveDeadLetters = "tell where a dead letter came from; use queue move"
 var destinationParam = admin.Param{Name: "destination", Type: admin.QueueName, Positional: true, Required: true, Help: "the queue to send to"}
 
 var queueMove = &admin.Action{
-	Command: "queue move", Label: "move", Key: "m", On: onQueueOrMessage,
+	Command: "queue move", Label: "move", Key: "m", On: onQueueOrMessage, Common: true,
 	Summary: "Move messages to another queue, of any context",
 	Help:    "Each message is removed only after the destination has accepted it. One that does not fit stays, and is named.",
 	Examples: []string{
@@ -40,7 +40,7 @@ var queueCopy = &admin.Action{
 }
 
 var queueRedrive = &admin.Action{
-	Command: "queue redrive", Label: "redrive", Key: "R", On: onQueueOrMessage,
+	Command: "queue redrive", Label: "redrive", Key: "R", On: onQueueOrMessage, Bulk: true, Common: true,
 	Summary:  "Send dead letters back to the queues that they came from",
 	Help:     "One that does not say where it came from stays, and is named, unless --to is given.",
 	Examples: []string{"queue redrive orders-dlq -c prod", "queue redrive orders-dlq -c prod --grep timeout --rate 10"},

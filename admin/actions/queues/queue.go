@@ -12,23 +12,27 @@ import (
 	"qdesk/backend"
 )
 
-var queueParam = admin.Param{Name: "queue", Type: admin.QueueName, Positional: true, Required: true, Help: "the queue"}
+var queueParam = admin.Param{Name: "queue", Role: admin.Names(admin.OnQueue), Type: admin.QueueName, Positional: true, Required: true, Help: "the queue"}
 
 var onQueue = []admin.ObjectKind{admin.OnQueue}
 
 const administerQueues = "create, change or delete queues"
 
-var queueLayout = admin.Layout[backend.Queue]{
-	{Title: "CONTEXT", Cell: func(q backend.Queue) string { return q.Context }},
-	{Title: "NAME", Cell: func(q backend.Queue) string { return q.Name }},
-	{Title: "DEPTH", Cell: func(q backend.Queue) string { return admin.CountCell(q.Depth) }},
-	{Title: "IN FLIGHT", Cell: func(q backend.Queue) string { return admin.CountCell(q.InFlight) }},
-	{Title: "DELAYED", Cell: func(q backend.Queue) string { return admin.CountCell(q.Delayed) }},
-	{Title: "TYPE", Has: hasType, Cell: func(q backend.Queue) string { return string(q.Type) }},
-	{Title: "MAX DEPTH", Has: hasType, Cell: func(q backend.Queue) string { return admin.CountCell(q.MaxDepth) }},
-	{Title: "READERS", Has: hasType, Cell: func(q backend.Queue) string { return admin.CountCell(q.Readers) }},
-	{Title: "WRITERS", Has: hasType, Cell: func(q backend.Queue) string { return admin.CountCell(q.Writers) }},
-	{Title: "OLDEST (S)", Has: hasType, Cell: func(q backend.Queue) string { return admin.CountCell(q.OldestSeconds) }},
+// Layout is the columns of a list of queues.
+var Layout = admin.Layout[backend.Queue]{
+	{Title: "CONTEXT", Place: 1, Shrink: 12, Cell: func(q backend.Queue) string { return q.Context }},
+	{Title: "NAME", Place: 2, Pinned: true, Shrink: 26, Cell: func(q backend.Queue) string { return q.Name }},
+	{Title: "DEPTH", Place: 4, Count: func(q backend.Queue) backend.Count { return q.Depth }},
+	{Title: "IN FLIGHT", Place: 6, Priority: 2, Lacks: hasType, Count: func(q backend.Queue) backend.Count { return q.InFlight }},
+	{Title: "DELAYED", Place: 7, Priority: 5, Lacks: hasType, Count: func(q backend.Queue) backend.Count { return q.Delayed }},
+	{Title: "TYPE", Place: 3, Priority: 4, Has: hasType, Cell: func(q backend.Queue) string { return string(q.Type) }},
+	{Title: "MAX DEPTH", Short: "MAX", Place: 5, Priority: 2, Has: hasType, Count: func(q backend.Queue) backend.Count { return q.MaxDepth }},
+	{Title: "READERS", Place: 8, Priority: 4, Has: hasType, Count: func(q backend.Queue) backend.Count { return q.Readers }},
+	{Title: "WRITERS", Place: 9, Priority: 5, Has: hasType, Count: func(q backend.Queue) backend.Count { return q.Writers }},
+	{
+		Title: "OLDEST (S)", Short: "OLDEST", Place: 10, Priority: 3, Seconds: true, Has: hasType,
+		Count: func(q backend.Queue) backend.Count { return q.OldestSeconds },
+	},
 	{Title: "INHIBITED", Has: hasType, Cell: func(q backend.Queue) string { return string(q.Inhibited) }},
 	{Title: "ERROR", Cell: func(q backend.Queue) string { return string(q.Error) }},
 }
@@ -47,7 +51,7 @@ func queueActions(drivers []backend.Driver) admin.Table {
 		Params:   []admin.Param{kit.AllContextsParam, kit.SystemParam},
 		Plan:     planQueueList,
 	}, {
-		Command: "queue inquire", Label: "inquire", Key: "d", On: onQueue,
+		Command: "queue inquire", Label: "inquire", Key: "d", On: onQueue, Common: true,
 		Summary:  "Show everything about a queue",
 		Examples: []string{"queue inquire orders"},
 		Params:   []admin.Param{queueParam},
@@ -66,7 +70,7 @@ func queueActions(drivers []backend.Driver) admin.Table {
 		Streams:   true,
 		Available: canAdminister, Plan: options.planQueueSet,
 	}, {
-		Command: "queue purge", Label: "purge", Key: "X", On: onQueue,
+		Command: "queue purge", Label: "purge", Key: "X", On: onQueue, Bulk: true, Common: true,
 		Summary:  "Remove every message from a queue",
 		Help:     "On the engine and NATS the messages go to the trash. Elsewhere only --drain keeps them.",
 		Examples: []string{"queue purge orders --dry-run", "queue purge orders -c prod --drain", "queue purge orders --yes"},
@@ -77,7 +81,7 @@ func queueActions(drivers []backend.Driver) admin.Table {
 		Streams:   true,
 		Available: canAdminister, Plan: planQueuePurge,
 	}, {
-		Command: "queue delete", Label: "delete", Key: "ctrl+d", On: onQueue,
+		Command: "queue delete", Label: "delete", Key: "ctrl+d", On: onQueue, Bulk: true,
 		Summary:   "Delete a queue and its messages",
 		Examples:  []string{"queue delete orders"},
 		Help:      "On the engine and NATS the messages go to the trash first.",
@@ -95,7 +99,7 @@ func planQueueList(_ context.Context, call *admin.Call) (admin.Plan, error) {
 		}
 		return queues, err
 	}
-	return kit.PlanListing(call, "queues", queueLayout, kit.HidingSystem(call, list, func(q backend.Queue) bool { return q.System })), nil
+	return kit.PlanListing(call, "queues", Layout, kit.HidingSystem(call, list, func(q backend.Queue) bool { return q.System })), nil
 }
 
 // inquireQueue reads a queue of the call's context.

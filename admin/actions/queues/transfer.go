@@ -19,11 +19,11 @@ import (
 
 // The parameters that choose messages, and that pace a transfer.
 var (
-	idsParam   = admin.Param{Name: "id", Repeated: true, Advanced: true, Help: "only the message with this id"}
-	grepParam  = admin.Param{Name: "grep", Type: admin.Content, Help: "only messages whose body or attributes match this regular expression"}
-	jqParam    = admin.Param{Name: "jq", Type: admin.Content, Help: "only messages for whose JSON body this jq expression is true"}
-	limitParam = admin.Param{Name: "limit", Type: admin.Int, Min: 1, Help: "stop after that many messages"}
-	rateParam  = admin.Param{Name: "rate", Type: admin.Int, Min: 1, Advanced: true, Help: "the most messages in a second"}
+	idsParam   = admin.Param{Name: "id", Role: admin.RowID, Repeated: true, Advanced: true, Help: "only the message with this id"}
+	grepParam  = admin.Param{Name: "grep", Role: admin.Search, Type: admin.Content, Help: "only messages whose body or attributes match this regular expression"}
+	jqParam    = admin.Param{Name: "jq", Role: admin.Search, Type: admin.Content, Help: "only messages for whose JSON body this jq expression is true"}
+	limitParam = admin.Param{Name: "limit", Role: admin.Limit, Type: admin.Int, Min: 1, Help: "stop after that many messages"}
+	rateParam  = admin.Param{Name: "rate", Role: admin.Pace, Type: admin.Int, Min: 1, Advanced: true, Help: "the most messages in a second"}
 	// scanHoldParam is the hold of a look that is a receive.
 	scanHoldParam = admin.Param{
 		Name: "hold", Type: admin.Duration, Advanced: true,

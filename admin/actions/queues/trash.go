@@ -13,13 +13,14 @@ import (
 
 var onTrash = []admin.ObjectKind{admin.OnTrash}
 
-var trashLayout = admin.Layout[trash.Entry]{
-	{Title: "ID", Cell: func(e trash.Entry) string { return e.ID }},
+// TrashLayout keeps, on a narrow screen, what tells one entry from another.
+var TrashLayout = admin.Layout[trash.Entry]{
+	{Title: "ID", Priority: 2, Cell: func(e trash.Entry) string { return e.ID }},
 	{Title: "TIME", Cell: func(e trash.Entry) string { return kit.TimeCell(e.Time) }},
 	{Title: "CONTEXT", Cell: func(e trash.Entry) string { return e.Context }},
 	{Title: "FROM", Cell: trash.Entry.Place},
-	{Title: "ACTION", Cell: func(e trash.Entry) string { return e.Action }},
-	{Title: "USER", Cell: func(e trash.Entry) string { return e.User }},
+	{Title: "ACTION", Priority: 1, Cell: func(e trash.Entry) string { return e.Action }},
+	{Title: "USER", Priority: 3, Cell: func(e trash.Entry) string { return e.User }},
 	{Title: "MESSAGES", Cell: func(e trash.Entry) string { return strconv.FormatInt(e.Messages, 10) }},
 	{Title: "RESTORED", Cell: restoredCell},
 }
@@ -37,12 +38,13 @@ func restoredCell(entry trash.Entry) string {
 // TrashActions returns the actions on the trash.
 func TrashActions() admin.Table {
 	return admin.Table{{
-		Command: "trash list", Label: "messages", Key: "enter", On: onTrash,
+		Command: "trash list", Label: "messages", Key: "enter", On: onTrash, Look: true, Global: true,
+		Screen: "trash", ScreenHelp: "Show what qdesk has removed, to restore it",
 		Summary:  "List what qdesk has removed, or the messages of one entry",
 		Examples: []string{"trash list", "trash list -c prod", "trash list 20260314-091409-7c1e -o json"},
 		Params: []admin.Param{
-			{Name: "id", Positional: true, Help: "show the messages of this entry"},
-			{Name: "limit", Type: admin.Int, Default: "100", Min: 1, Max: 100_000, Help: "the most messages to show"},
+			{Name: "id", Role: admin.RowID, Positional: true, Help: "show the messages of this entry"},
+			{Name: "limit", Role: admin.Limit, Type: admin.Int, Default: "100", Min: 1, Max: 100_000, Help: "the most messages to show"},
 		},
 		Plan: planTrashList,
 	}, trashRestore}
@@ -60,7 +62,7 @@ func planTrashList(_ context.Context, call *admin.Call) (admin.Plan, error) {
 	return admin.Plan{Effect: "list the trash", Run: func(context.Context) error {
 		entries, err := call.Core.TrashEntries(call.Caller)
 		entries = slices.DeleteFunc(entries, func(e trash.Entry) bool { return !call.AllContexts && e.Context != call.Context })
-		return kit.ShowDespitePartial(call, trashLayout.List(entries), err)
+		return kit.ShowDespitePartial(call, TrashLayout.List(entries), err)
 	}}, nil
 }
 

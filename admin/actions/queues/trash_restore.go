@@ -15,7 +15,7 @@ import (
 )
 
 var trashRestore = &admin.Action{
-	Command: "trash restore", Label: "restore", Key: "r", On: onTrash,
+	Command: "trash restore", Label: "restore", Key: "r", On: onTrash, Global: true,
 	Summary: "Put an entry's messages back, on another queue, or in a file",
 	Help: "They arrive as new messages, behind those on the queue. The entry stays until it expires.\n" +
 		"If a restore is cut short, the next sends the rest. One of an entry that is all back needs consent.",
@@ -25,7 +25,7 @@ var trashRestore = &admin.Action{
 		"trash restore 20260314-091409-7c1e --file expired.jsonl",
 	},
 	Params: []admin.Param{
-		{Name: "id", Positional: true, Required: true, Help: "an entry from trash list"},
+		{Name: "id", Role: admin.RowID, Positional: true, Required: true, Help: "an entry from trash list"},
 		{Name: "to", Type: admin.QueueName, Help: "the queue, if not the one they came from"},
 		toContextParam,
 		{Name: "file", Type: admin.OutputFile, Help: "write them to a new file instead, as a dump"},

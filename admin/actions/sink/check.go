@@ -22,8 +22,8 @@ var sinkDocumentParams = []admin.Param{
 	{Name: "access", Help: "the access specification; not needed if only one fits"},
 	{Name: "schema", Help: "the columns of a row, such as 'int32 id, rstring name' (default: the native schema)"},
 	{Name: "event", Advanced: true, Help: "wbe and wbe22: the event's name (default: the access's name)"},
-	{Name: "queue", Type: admin.QueueName, Help: "use this queue of the context, with no JNDI look-up"},
-	{Name: "topic", Type: admin.TopicName, Help: "use this topic of the context, with no JNDI look-up"},
+	{Name: "queue", Role: admin.Names(admin.OnQueue), Type: admin.QueueName, Help: "use this queue of the context, with no JNDI look-up"},
+	{Name: "topic", Role: admin.Names(admin.OnTopic), Type: admin.TopicName, Help: "use this topic of the context, with no JNDI look-up"},
 }
 
 // sinkRequest reads sinkDocumentParams.

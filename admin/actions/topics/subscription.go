@@ -57,7 +57,7 @@ var topicSubscribe = &admin.Action{
 	},
 	Params: []admin.Param{
 		topicParam,
-		{Name: "queue", Type: admin.QueueName, Required: true, Help: "the queue that gets the messages"},
+		{Name: "queue", Role: admin.Names(admin.OnQueue), Type: admin.QueueName, Required: true, Help: "the queue that gets the messages"},
 		{Name: "filter", Help: "deliver only what matches this: a filter policy in JSON on SNS, a selector on IBM MQ"},
 		{Name: "filter-on-body", Type: admin.Bool, Help: "match the filter against the body, not the attributes"},
 		{Name: "raw", Type: admin.Bool, Help: "deliver the message without an envelope"},
@@ -69,7 +69,7 @@ var topicUnsubscribe = &admin.Action{
 	Command: "topic unsubscribe", Label: "unsubscribe", Key: "ctrl+d", On: []admin.ObjectKind{admin.OnSubscription},
 	Summary:   "Remove a subscription",
 	Examples:  []string{"topic unsubscribe ID -c prod"},
-	Params:    []admin.Param{{Name: "id", Positional: true, Required: true, Help: "an id from topic subscriptions"}},
+	Params:    []admin.Param{{Name: "id", Role: admin.RowID, Positional: true, Required: true, Help: "an id from topic subscriptions"}},
 	Available: canSubscribe, Plan: planUnsubscribe,
 }
 

@@ -10,7 +10,7 @@ import (
 )
 
 var topicTail = &admin.Action{
-	Command: "topic tail", Label: "tail", Key: "enter", On: onTopic,
+	Command: "topic tail", Label: "tail", Key: "enter", On: onTopic, Look: true, Follows: true,
 	Summary:  "Follow a topic's messages live",
 	Examples: []string{"topic tail 'ORDERS.>'", "topic tail ORDERS.NEW --count 5 -o json"},
 	Params: []admin.Param{

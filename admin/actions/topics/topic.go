@@ -12,7 +12,7 @@ import (
 	"qdesk/backend"
 )
 
-var topicParam = admin.Param{Name: "topic", Type: admin.TopicName, Positional: true, Required: true, Help: "the topic"}
+var topicParam = admin.Param{Name: "topic", Role: admin.Names(admin.OnTopic), Type: admin.TopicName, Positional: true, Required: true, Help: "the topic"}
 
 var onTopic = []admin.ObjectKind{admin.OnTopic}
 
@@ -21,10 +21,13 @@ const (
 	changeTopics     = "change topics"
 )
 
-var topicLayout = admin.Layout[backend.Topic]{
-	{Title: "CONTEXT", Cell: func(t backend.Topic) string { return t.Context }},
-	{Title: "NAME", Cell: func(t backend.Topic) string { return t.Name }},
-	{Title: "SUBSCRIBERS", Cell: func(t backend.Topic) string { return admin.CountCell(t.Subscribers) }},
+// Layout is the columns of a list of topics. The console knows counts that a listing leaves out.
+func Layout(subscribers func(backend.Topic) backend.Count) admin.Layout[backend.Topic] {
+	return admin.Layout[backend.Topic]{
+		{Title: "CONTEXT", Place: 1, Shrink: 12, Cell: func(t backend.Topic) string { return t.Context }},
+		{Title: "NAME", Place: 2, Pinned: true, Shrink: 28, Cell: func(t backend.Topic) string { return t.Name }},
+		{Title: "SUBSCRIBERS", Place: 3, Priority: 1, Count: subscribers},
+	}
 }
 
 // optionPlans plans the actions whose parameters are the drivers' options.
@@ -39,7 +42,8 @@ func Actions(drivers []backend.Driver) admin.Table {
 		Examples: []string{"topic list", "topic list -c prod"},
 		Params:   []admin.Param{kit.AllContextsParam, kit.SystemParam},
 		Plan: func(_ context.Context, call *admin.Call) (admin.Plan, error) {
-			return kit.PlanListing(call, "topics", topicLayout, kit.HidingSystem(call, watch.On(call.Core).ListTopics, IsSystem)), nil
+			layout := Layout(func(t backend.Topic) backend.Count { return t.Subscribers })
+			return kit.PlanListing(call, "topics", layout, kit.HidingSystem(call, watch.On(call.Core).ListTopics, IsSystem)), nil
 		},
 	}, {
 		Command: "topic inquire", Label: "inquire", Key: "d", On: onTopic,
@@ -60,7 +64,7 @@ func Actions(drivers []backend.Driver) admin.Table {
 		Params:    slices.Concat([]admin.Param{topicParam}, options.Params(false)),
 		Available: admin.Needs[backend.TopicSetter](changeTopics), Plan: options.planTopicSet,
 	}, {
-		Command: "topic delete", Label: "delete", Key: "ctrl+d", On: onTopic,
+		Command: "topic delete", Label: "delete", Key: "ctrl+d", On: onTopic, Bulk: true,
 		Summary:   "Delete a topic; on SNS its subscriptions go too",
 		Examples:  []string{"topic delete alerts -c prod"},
 		Params:    []admin.Param{topicParam},
