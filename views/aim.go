@@ -12,7 +12,7 @@ import (
 
 // launchTyped runs a command from the prompt. Unless it has a context, it takes the selected row's.
 // Where the name in it may mean another context, the operator chooses.
-func (c *console) launchTyped(d draft) {
+func (c *console) launchTyped(d requestDraft) {
 	kind := admin.OnQueue
 	if d.name(admin.OnTopic) != "" {
 		kind = admin.OnTopic
@@ -31,7 +31,7 @@ func (c *console) launchTyped(d draft) {
 }
 
 // askWhere opens with nothing chosen, so that a doubled enter chooses nothing.
-func (c *console) askWhere(d draft, name string, holders []string) {
+func (c *console) askWhere(d requestDraft, name string, holders []string) {
 	field := ui.Field{
 		Name: "context", Required: true, Placeholder: "not chosen", Choices: append([]string{""}, holders...),
 		Help: name + " is listed on " + strings.Join(holders, " and on "),
@@ -50,14 +50,14 @@ func (c *console) askWhere(d draft, name string, holders []string) {
 	c.shell.Open(form)
 }
 
-// rooted is a screen that knows the context of its selected row, or that it has none.
+// rowContextScreen is a screen that knows the context of its selected row, or that it has none.
 // Any other, such as a message's page, has that of the screen under it.
-type rooted interface{ rowContext() string }
+type rowContextScreen interface{ rowContext() string }
 
 // rowContext is the context of what is selected, or "".
 func (c *console) rowContext() string {
 	for _, screen := range slices.Backward(c.shell.Screens()) {
-		if screen, ok := screen.(rooted); ok {
+		if screen, ok := screen.(rowContextScreen); ok {
 			return screen.rowContext()
 		}
 	}
@@ -65,7 +65,7 @@ func (c *console) rowContext() string {
 }
 
 // rowContext is "" for a node and its ledger: a node runs on the engine, and may read from and write to any context.
-func (w *watched[S, R]) rowContext() string {
+func (w *liveTable[S, R]) rowContext() string {
 	row := w.Selected()
 	if row == nil || w.node != nil && w.node(row) != "" {
 		return ""
@@ -80,7 +80,7 @@ func (s *resultScreen) rowContext() string {
 	if edge, ok := itemOf[flow.Edge](s.Selected()); ok {
 		return edge.To.Context
 	}
-	return cmp.Or(s.selection().context, s.job.draft.context)
+	return cmp.Or(s.selection().context, s.invocation.request.context)
 }
 
-func (p resultPage) rowContext() string { return p.job.draft.context }
+func (p resultPage) rowContext() string { return p.invocation.request.context }

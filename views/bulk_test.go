@@ -53,7 +53,7 @@ func TestBulkCommandsNeedOnlyTheRow(t *testing.T) {
 		t.Fatal("no action works in bulk")
 	}
 	for _, action := range bulk {
-		if (draft{action: action, args: fill(action, named(action.On[0], "local", "x").args)}).isIncomplete() {
+		if (requestDraft{action: action, args: fill(action, named(action.On[0], "local", "x").args)}).isIncomplete() {
 			t.Errorf("%s cannot run from a row's name", action.Command)
 		}
 	}

@@ -12,14 +12,14 @@ import (
 )
 
 func (c commands) showChannels([]string) {
-	if _, shown := c.shell.Top().(*watched[backend.Channel, backend.Channel]); !shown {
+	if _, shown := c.shell.Top().(*liveTable[backend.Channel, backend.Channel]); !shown {
 		c.shell.Push(newChannels(c.console))
 	}
 }
 
-func newChannels(c *console) *watched[backend.Channel, backend.Channel] {
+func newChannels(c *console) *liveTable[backend.Channel, backend.Channel] {
 	type channel = backend.Channel
-	return newWatched(c, listing[channel, channel]{
+	return newLiveTable(c, liveSpec[channel, channel]{
 		title: "Channels", kind: admin.OnChannel, rows: asRows[channel],
 		watch:   func(ctx context.Context) *feed.Watch[channel] { return c.monitor.WatchChannels(ctx, c.scoped()) },
 		columns: columnsOf(actions.ChannelLayout, channelTone),

@@ -35,7 +35,7 @@ func (c commands) builtins() []builtin {
 		builtin{"channels", "Show IBM MQ channels, live", nil, c.showChannels})
 	for _, action := range c.core.Actions() {
 		if action.Screen != "" {
-			open := func([]string) { c.startJob(draft{action: action, context: c.scope}, nil) }
+			open := func([]string) { c.invoke(requestDraft{action: action, context: c.scope}, nil) }
 			all = append(all, builtin{action.Screen, action.ScreenHelp, nil, open})
 		}
 	}
@@ -87,19 +87,19 @@ func (c commands) Execute(line string) {
 		named := strings.EqualFold(words[0], command.name()) || slices.Contains(command.aliases, words[0])
 		if named && (action == nil || len(words) == 1) {
 			if len(words) <= 2 && command.name() != "quit" {
-				c.keep(line)
+				c.remember(line)
 			}
 			command.run(words[1:])
 			return
 		}
 	}
 	if d, understood := c.runWords(words); understood && !d.holdsContent() {
-		c.keep(line)
+		c.remember(line)
 	}
 }
 
 // runWords runs an action from its words. With no arguments, it acts on the selected object.
-func (c *console) runWords(words []string) (d draft, understood bool) {
+func (c *console) runWords(words []string) (d requestDraft, understood bool) {
 	action, rest := c.core.Actions().Find(words)
 	if action == nil {
 		c.shell.Say(themes.Bad, "There is no command \""+strings.Join(words[:min(len(words), 2)], " ")+"\"; tab completes, and :help lists them all")
@@ -111,7 +111,7 @@ func (c *console) runWords(words []string) (d draft, understood bool) {
 		c.launch(d, d.hasOpenQuestions())
 		return d, true
 	}
-	d = draft{action: action, context: c.scope, args: admin.Args{}, spelledOut: true, list: target.list}
+	d = requestDraft{action: action, context: c.scope, args: admin.Args{}, spelledOut: true, list: target.list}
 	if err := d.bindWords(rest); err != nil {
 		c.shell.Say(themes.Bad, sentence(err))
 		return d, false

@@ -1,6 +1,6 @@
 // Package views is the console: one file a screen, over the widgets of package
-// ui. Keys, hints, forms and dialogs all come from an action's fields and its
-// parameters' roles, so a new action on a kind of row that is listed needs no code here.
+// ui. Keys, hints, forms and dialogs come from an action's fields and the roles of its
+// parameters, so a new action needs no code here. A new kind of row needs a screen.
 package views
 
 import (
@@ -44,12 +44,12 @@ type console struct {
 	scope      string
 	scopeWatch *scopeWatch
 	log        *logScreen
-	queues     *watched[backend.Queue, backend.Queue]
+	queues     *liveTable[backend.Queue, backend.Queue]
 	// taken is the last messages that an action took from a queue, or nil.
 	taken *resultScreen
 	keys  keymap
-	// kept are the prompt's lines that later runs may recall.
-	kept []string
+	// history is the prompt's lines that later runs may recall.
+	history []string
 }
 
 // Run shows the console until the user quits or ctx ends. It returns once
@@ -72,7 +72,7 @@ func Run(ctx context.Context, options Options) error {
 			options.Greeting = "The prompt's history is not kept: " + err.Error()
 		}
 		defer func() {
-			if err := addToHistory(path, c.kept); err != nil {
+			if err := addToHistory(path, c.history); err != nil {
 				c.core.Logger("console").Warn("the prompt's history was not saved", "error", err)
 			}
 		}()

@@ -12,8 +12,8 @@ import (
 	"qdesk/themes"
 )
 
-// draft is a request that may still lack some values.
-type draft struct {
+// requestDraft is a request that may still lack some values.
+type requestDraft struct {
 	action          *admin.Action
 	context         string
 	args, suggested admin.Args
@@ -32,16 +32,18 @@ type draft struct {
 }
 
 // values are those of the parameter that has a role.
-func (d draft) values(role admin.ParamRole) []string {
+func (d requestDraft) values(role admin.ParamRole) []string {
 	param, _ := d.action.ParamFor(role)
 	return d.args[param.Name]
 }
 
 // name is that of the queue, or other kind of object, that the request is about, or "".
-func (d draft) name(kind admin.ObjectKind) string { return cmp.Or(d.values(admin.Names(kind))...) }
+func (d requestDraft) name(kind admin.ObjectKind) string {
+	return cmp.Or(d.values(admin.Names(kind))...)
+}
 
 // isIncomplete reports whether the action cannot run as it stands.
-func (d draft) isIncomplete() bool {
+func (d requestDraft) isIncomplete() bool {
 	hasFile := slices.ContainsFunc(d.action.Params, func(p admin.Param) bool { return p.Type == admin.InputFile && d.args.Has(p.Name) })
 	return slices.ContainsFunc(d.action.Params, func(p admin.Param) bool {
 		return !d.args.Has(p.Name) && (p.Required && p.Default == "" || p.Type == admin.Body && !hasFile)
@@ -50,7 +52,7 @@ func (d draft) isIncomplete() bool {
 
 // hasOpenQuestions reports whether a form would have anything to ask.
 // Once rows are chosen, the other ways to choose messages are not questions.
-func (d draft) hasOpenQuestions() bool {
+func (d requestDraft) hasOpenQuestions() bool {
 	return slices.ContainsFunc(d.action.Params, func(p admin.Param) bool {
 		chooses := p.Role == admin.Search || p.Role == admin.Limit
 		return !d.args.Has(p.Name) && !p.Advanced && (!chooses || len(d.values(admin.RowID)) == 0)
@@ -58,11 +60,13 @@ func (d draft) hasOpenQuestions() bool {
 }
 
 // contextOf is the context that a draft would run on.
-func (c *console) contextOf(d draft) string { return cmp.Or(d.context, c.caller.DefaultContext()) }
+func (c *console) contextOf(d requestDraft) string {
+	return cmp.Or(d.context, c.caller.DefaultContext())
+}
 
 // draftFor starts a request on an object. The target is fixed here, whatever the cursor does later.
-func (c *console) draftFor(action *admin.Action, target object) draft {
-	d := draft{action: action, context: target.context, args: fill(action, target.args), suggested: fill(action, target.suggested)}
+func (c *console) draftFor(action *admin.Action, target object) requestDraft {
+	d := requestDraft{action: action, context: target.context, args: fill(action, target.args), suggested: fill(action, target.suggested)}
 	d.aimAtRows(target)
 	if action.Bulk {
 		d.several = target.several
@@ -90,7 +94,7 @@ func fill(action *admin.Action, values roleArgs) admin.Args {
 }
 
 // bindWords takes the flags and arguments that follow a command's name.
-func (d *draft) bindWords(words []string) error {
+func (d *requestDraft) bindWords(words []string) error {
 	flags := pflag.NewFlagSet(d.action.Command, pflag.ContinueOnError)
 	flags.SetOutput(io.Discard)
 	flags.StringVarP(&d.context, "context", "c", d.context, "")
@@ -102,7 +106,7 @@ func (d *draft) bindWords(words []string) error {
 }
 
 // launch runs a draft, after a form if it needs one.
-func (c *console) launch(d draft, needsForm bool) {
+func (c *console) launch(d requestDraft, needsForm bool) {
 	if d.refusal != "" {
 		c.shell.Say(themes.Warn, "Not now: "+d.refusal)
 		return
@@ -113,7 +117,7 @@ func (c *console) launch(d draft, needsForm bool) {
 	}
 	// What the guard will refuse gets no form, which could offer what is on the server.
 	if !needsForm || d.action.LocalOnly && c.caller.Remote {
-		c.startJob(d, nil)
+		c.invoke(d, nil)
 		return
 	}
 	c.openForm(d)

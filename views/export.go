@@ -49,7 +49,7 @@ func (c *console) exportShown(words []string) {
 		c.shell.Copy(what, string(data))
 		return
 	}
-	d := draft{action: export{data, what, what}.action("export the table"), args: admin.Args{}}
+	d := requestDraft{action: export{data, what, what}.action("export the table"), args: admin.Args{}}
 	if len(words) > 0 {
 		d.args["file"] = []string{strings.Join(words, " ")}
 	}
@@ -89,7 +89,7 @@ type export struct {
 // saveBinding asks for a file, and takes what goes into it when the key is pressed.
 func (c *console) saveBinding(command, help string, suggested admin.Args, take func() export) ui.Binding {
 	binding := ui.Binding{Keys: []string{"ctrl+s"}, Hint: "save", Help: help, Group: ui.ActionGroup, Do: func() {
-		c.launch(draft{action: take().action(command), args: admin.Args{}, suggested: suggested}, true)
+		c.launch(requestDraft{action: take().action(command), args: admin.Args{}, suggested: suggested}, true)
 	}}
 	if c.caller.Remote {
 		binding.Unavailable = notRemotely(command)

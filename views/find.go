@@ -24,7 +24,7 @@ const pastLimit = "(too large to search)"
 
 // sortInto groups the rows shown, away from the screen's goroutine, since a jq expression may be slow.
 func (s *resultScreen) sortInto(form *ui.Form, key grouper, done func(groups map[string][]resultRow)) {
-	c, rows := s.job.console, slices.Clone(s.Rows())
+	c, rows := s.invocation.console, slices.Clone(s.Rows())
 	readers := make([]content.Reader, len(rows))
 	for i, row := range rows {
 		readers[i] = row.message.Reader()
@@ -60,11 +60,11 @@ func (s *resultScreen) sortInto(form *ui.Form, key grouper, done func(groups map
 // openPart shows some of the rows, on a screen that acts as the whole list does.
 func (s *resultScreen) openPart(what string, rows []resultRow) {
 	part := &resultScreen{
-		job: s.job, title: s.title, kind: s.kind, shape: admin.List, form: s.form, whole: s,
+		invocation: s.invocation, title: s.title, kind: s.kind, shape: admin.List, form: s.form, whole: s,
 		part: strings.TrimSpace(s.part + " · " + what), Table: newResultTable(messageColumns(rows)),
 	}
 	part.Replace(slices.DeleteFunc(slices.Clone(rows), func(row resultRow) bool { return row.gone }))
-	s.job.console.shell.Push(part)
+	s.invocation.console.shell.Push(part)
 }
 
 func (s *resultScreen) findBinding() ui.Binding {
@@ -90,6 +90,6 @@ func (s *resultScreen) findBinding() ui.Binding {
 				s.openPart(what, groups["true"])
 			})
 		})
-		s.job.console.shell.Open(form)
+		s.invocation.console.shell.Open(form)
 	}}
 }

@@ -9,7 +9,7 @@ import (
 	"qdesk/ui"
 )
 
-func (c *console) openForm(d draft) {
+func (c *console) openForm(d requestDraft) {
 	params := append(c.formParams(d, false), c.formParams(d, true)...)
 	fields := make([]ui.Field, len(params))
 	for i, param := range params {
@@ -40,7 +40,7 @@ func (c *console) openForm(d draft) {
 
 	var form *ui.Form
 	form = ui.NewForm(title, fields, func(values []string) {
-		answered := draft{action: d.action, context: d.context, spelledOut: true, list: d.list}
+		answered := requestDraft{action: d.action, context: d.context, spelledOut: true, list: d.list}
 		if first > 0 {
 			answered.context = values[0]
 		}
@@ -50,7 +50,7 @@ func (c *console) openForm(d draft) {
 			return
 		}
 		maps.Copy(answered.args, d.fixed)
-		c.startJob(answered, form)
+		c.invoke(answered, form)
 	})
 	if open := slices.IndexFunc(params, func(p admin.Param) bool { return !d.args.Has(p.Name) }); open >= 0 {
 		form.Focus(first + open)
@@ -60,7 +60,7 @@ func (c *console) openForm(d draft) {
 }
 
 // mayApply is false for a parameter that no context which the form could use would take.
-func (c *console) mayApply(d draft, param admin.Param) bool {
+func (c *console) mayApply(d requestDraft, param admin.Param) bool {
 	if d.askContext {
 		return slices.ContainsFunc(c.contextNames(), func(name string) bool { return c.takes(name, param) })
 	}
@@ -74,14 +74,14 @@ func (c *console) takes(context string, param admin.Param) bool {
 }
 
 // formParams are the plain or the advanced parameters to ask for. They leave out what the guard would refuse a remote caller.
-func (c *console) formParams(d draft, advanced bool) []admin.Param {
+func (c *console) formParams(d requestDraft, advanced bool) []admin.Param {
 	return slices.DeleteFunc(slices.Clone(d.action.Params), func(p admin.Param) bool {
 		refused := c.caller.Remote && !p.Required && p.ReachesHost("")
 		return p.Advanced != advanced || refused || d.fixed.Has(p.Name) || !c.mayApply(d, p)
 	})
 }
 
-func (d draft) field(param admin.Param) ui.Field {
+func (d requestDraft) field(param admin.Param) ui.Field {
 	field := ui.Field{
 		Name: param.Name, Help: param.Help, Placeholder: param.Default, Advanced: param.Advanced,
 		Required: param.Required && param.Default == "", Exact: param.Type == admin.Body, Secret: param.Type == admin.Secret,

@@ -40,17 +40,17 @@ func (s *resultScreen) groupBinding() ui.Binding {
 				}
 			}
 			s.sortInto(form, key, func(groups map[string][]resultRow) {
-				s.job.console.shell.Push(newGroups(s, cmp.Or(values[0], by), groups))
+				s.invocation.console.shell.Push(newGroups(s, cmp.Or(values[0], by), groups))
 			})
 		})
-		s.job.console.shell.Open(form)
+		s.invocation.console.shell.Open(form)
 	}}
 }
 
 // sourceQueue is where a dead letter came from, or "" where that is not known.
 func (s *resultScreen) sourceQueue(ctx context.Context, _ content.Reader, message backend.Message) (string, error) {
-	c := s.job.console
-	conn, _ := c.core.Conn(ctx, c.caller, c.contextOf(s.job.draft)) // without one, no source is known
+	c := s.invocation.console
+	conn, _ := c.core.Conn(ctx, c.caller, c.contextOf(s.invocation.request)) // without one, no source is known
 	if system, ok := conn.(backend.DeadLetterer); ok {
 		if _, queue, err := system.Revive(message); err == nil {
 			return queue, nil
@@ -112,7 +112,7 @@ func (g *groupsScreen) Bindings() []ui.Binding {
 }
 
 func (g *groupsScreen) Draw(width, height int) []ui.Line {
-	head := append([]ui.Line{ui.Spread(g.Heading("Groups by "+g.by, g.Len()), g.Position(), width)}, g.list.job.caveats(width)...)
+	head := append([]ui.Line{ui.Spread(g.Heading("Groups by "+g.by, g.Len()), g.Position(), width)}, g.list.invocation.caveats(width)...)
 	return append(head, drawRows(g.Table, width, height-len(head), func() ui.Document {
 		return ui.Document{{Text: "No groups.", Tone: themes.Muted}}
 	})...)

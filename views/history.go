@@ -67,15 +67,15 @@ func addToHistory(path string, added []string) error {
 // credentials finds a password by its name, or a login inside an address.
 var credentials = regexp.MustCompile(`(?i)passw|secret|token|://[^/\s]*@`)
 
-// keep notes a line for later runs. Only one that was understood gets here: a mistyped line could hold anything.
-func (c *console) keep(line string) {
+// remember notes a line for later runs. Only one that was understood gets here: a mistyped line could hold anything.
+func (c *console) remember(line string) {
 	if !c.caller.Remote && !credentials.MatchString(line) && !backend.SecretKeyword.MatchString(line) {
-		c.kept = ui.Remember(c.kept, line)
+		c.history = ui.Remember(c.history, line)
 	}
 }
 
 // holdsContent reports whether the draft has part of a message, a search for one, a program or a secret.
-func (d draft) holdsContent() bool {
+func (d requestDraft) holdsContent() bool {
 	return slices.ContainsFunc(d.action.Params, func(p admin.Param) bool {
 		return d.args.Has(p.Name) && (p.IsPrivate() || p.Type == admin.Program || p.Role == admin.Search)
 	})

@@ -13,11 +13,11 @@ import (
 	"qdesk/views/message"
 )
 
-// job is one action on its way: planned, confirmed, run and shown. Its fields
+// invocation is one action on its way: planned, confirmed, run and shown. Its fields
 // belong to the screen's goroutine, except where they say otherwise.
-type job struct {
+type invocation struct {
 	console *console
-	draft   draft
+	request requestDraft
 	// form stays open until the action has worked, so that a refusal loses nothing typed. It may be nil.
 	form     *ui.Form
 	ctx      context.Context
@@ -25,7 +25,7 @@ type job struct {
 	progress *ui.Progress
 	// plan is set before the action runs, and only read afterwards.
 	plan *admin.Prepared
-	// queue is the queue that the job is about, as far as it is known. It is only read.
+	// queue is the queue that the invocation is about, as far as it is known. It is only read.
 	queue *backend.Queue
 
 	// rows says how the bodies of its messages are read.
@@ -45,94 +45,94 @@ type job struct {
 	batcher *ui.Batcher[resultRow]
 }
 
-func (c *console) startJob(d draft, form *ui.Form) {
-	j := &job{console: c, draft: d, form: form}
-	j.queue = c.scopeWatch.queue(c.contextOf(d), d.name(admin.OnQueue))
-	j.ctx, j.cancel = context.WithCancel(c.ctx)
-	j.showProgress("Asking " + c.contextOf(d) + "…")
-	request := admin.Request{Action: d.action, Caller: c.caller, Context: d.context, Args: d.args, Output: j}
+func (c *console) invoke(d requestDraft, form *ui.Form) {
+	inv := &invocation{console: c, request: d, form: form}
+	inv.queue = c.scopeWatch.queue(c.contextOf(d), d.name(admin.OnQueue))
+	inv.ctx, inv.cancel = context.WithCancel(c.ctx)
+	inv.showProgress("Asking " + c.contextOf(d) + "…")
+	request := admin.Request{Action: d.action, Caller: c.caller, Context: d.context, Args: d.args, Output: inv}
 	c.shell.Go(func() {
-		plan, err := c.core.Prepare(j.ctx, request)
-		c.shell.Post(c.ctx, func() { j.planned(plan, cmp.Or(j.ctx.Err(), err)) })
+		plan, err := c.core.Prepare(inv.ctx, request)
+		c.shell.Post(c.ctx, func() { inv.planned(plan, cmp.Or(inv.ctx.Err(), err)) })
 	})
 }
 
-func (j *job) showProgress(note string) {
-	j.progress = &ui.Progress{Title: j.draft.action.Command, Banner: j.banner(), Note: note, Cancel: j.cancel}
-	j.console.shell.OpenProgress(j.progress)
+func (inv *invocation) showProgress(note string) {
+	inv.progress = &ui.Progress{Title: inv.request.action.Command, Banner: inv.banner(), Note: note, Cancel: inv.cancel}
+	inv.console.shell.OpenProgress(inv.progress)
 }
 
-func (j *job) closeDialogs() {
-	j.console.shell.Close(j.progress)
-	j.console.shell.Close(j.form)
+func (inv *invocation) closeDialogs() {
+	inv.console.shell.Close(inv.progress)
+	inv.console.shell.Close(inv.form)
 }
 
-func (j *job) changes() bool { return j.plan != nil && j.plan.Danger() > backend.Read }
+func (inv *invocation) changes() bool { return inv.plan != nil && inv.plan.Danger() > backend.Read }
 
-func (j *job) planned(plan *admin.Prepared, err error) {
+func (inv *invocation) planned(plan *admin.Prepared, err error) {
 	if err != nil {
-		j.end(err)
+		inv.end(err)
 		return
 	}
-	j.console.shell.Close(j.progress)
-	j.plan = plan
-	if j.needsDialog() {
-		j.console.shell.Open(j.confirmation())
+	inv.console.shell.Close(inv.progress)
+	inv.plan = plan
+	if inv.needsDialog() {
+		inv.console.shell.Open(inv.confirmation())
 		return
 	}
-	j.run(false)
+	inv.run(false)
 }
 
 // title names the action and what it is aimed at.
-func (j *job) title() string {
-	title := j.draft.action.Command
-	if targets := j.plan.Targets; len(targets) > 0 {
+func (inv *invocation) title() string {
+	title := inv.request.action.Command
+	if targets := inv.plan.Targets; len(targets) > 0 {
 		title += " · " + strings.TrimSuffix(targets[0].Context+"/"+targets[0].Object, "/")
 	}
 	return title
 }
 
-func (j *job) run(confirmed bool) {
-	c := j.console
-	j.showProgress(capitalised(j.plan.Effect))
-	if j.plan.IsJob() {
-		j.detach(confirmed)
+func (inv *invocation) run(confirmed bool) {
+	c := inv.console
+	inv.showProgress(capitalised(inv.plan.Effect))
+	if inv.plan.IsJob() {
+		inv.detach(confirmed)
 		return
 	}
 	c.shell.Go(func() {
 		known := len(c.contextNames())
-		err := j.plan.Run(j.ctx, confirmed)
-		gainedContext := j.changes() && len(c.contextNames()) > known
+		err := inv.plan.Run(inv.ctx, confirmed)
+		gainedContext := inv.changes() && len(c.contextNames()) > known
 		c.shell.Post(c.ctx, func() {
 			if gainedContext {
 				c.contextsChanged()
 			}
-			j.end(err)
+			inv.end(err)
 		})
 	})
 }
 
 // detach runs the plan under the core, where it outlives this console.
-func (j *job) detach(confirmed bool) {
-	c := j.console
-	started, err := j.plan.Start(confirmed)
+func (inv *invocation) detach(confirmed bool) {
+	c := inv.console
+	started, err := inv.plan.Start(confirmed)
 	if err != nil {
-		j.end(err)
+		inv.end(err)
 		return
 	}
-	name, end := "Job "+started.Info().ID, j.end
-	j.progress.Cancel = func() { started.Cancel(c.caller.User) }
-	j.progress.Leave = func() {
-		j.closeDialogs()
+	name, end := "Job "+started.Info().ID, inv.end
+	inv.progress.Cancel = func() { started.Cancel(c.caller.User) }
+	inv.progress.Leave = func() {
+		inv.closeDialogs()
 		c.shell.Say(themes.Accent, name+" carries on; :jobs shows it")
 		// The operator is at other work by the time it ends, so no dialog takes the keys.
 		end = func(err error) {
-			defer j.cancel()
-			j.updateList(err)
+			defer inv.cancel()
+			inv.updateList(err)
 			if err != nil {
 				c.shell.Say(themes.Bad, name+": "+backend.Describe(err).Message)
 			} else {
-				c.shell.Say(themes.Good, name+" is done: "+j.effect())
+				c.shell.Say(themes.Good, name+" is done: "+inv.effect())
 			}
 		}
 	}

@@ -12,18 +12,18 @@ import (
 
 // needsDialog asks more often than a script would be asked. One stray key never changes anything, and
 // a change shows its effect first if it reaches production, administers a node or transfers messages in bulk.
-func (j *job) needsDialog() bool {
-	if j.plan.NeedsConfirmation() || len(j.plan.Warnings) > 0 {
+func (inv *invocation) needsDialog() bool {
+	if inv.plan.NeedsConfirmation() || len(inv.plan.Warnings) > 0 {
 		return true
 	}
-	administersNode := j.plan.Node != "" && !sends(j.draft.action)
-	_, isPaced := j.draft.action.ParamFor(admin.Pace)
-	inBulk := isPaced || j.plan.Source != nil
-	return j.changes() && (!j.draft.spelledOut || j.banner() != "" || administersNode || inBulk)
+	administersNode := inv.plan.Node != "" && !sends(inv.request.action)
+	_, isPaced := inv.request.action.ParamFor(admin.Pace)
+	inBulk := isPaced || inv.plan.Source != nil
+	return inv.changes() && (!inv.request.spelledOut || inv.banner() != "" || administersNode || inBulk)
 }
 
-func (j *job) confirmation() *ui.Confirm {
-	plan, action := j.plan, j.draft.action
+func (inv *invocation) confirmation() *ui.Confirm {
+	plan, action := inv.plan, inv.request.action
 	text := ui.Document{{Text: capitalised(plan.Effect), Tone: themes.Strong}}
 	for _, warning := range plan.Warnings {
 		text.Add("", themes.Warn, "! "+capitalised(warning))
@@ -45,18 +45,18 @@ func (j *job) confirmation() *ui.Confirm {
 	text.Add("Command", themes.Plain, plan.CommandLine())
 
 	abandon := func() {
-		j.cancel()
-		j.closeDialogs()
+		inv.cancel()
+		inv.closeDialogs()
 	}
 	dialog := &ui.Confirm{
-		Title: j.title(), Banner: j.banner(), Tone: tone, Text: text, TypeName: plan.TypeToConfirm,
-		Yes: ui.Choice{Label: verb(action), Do: func() { j.run(true) }},
+		Title: inv.title(), Banner: inv.banner(), Tone: tone, Text: text, TypeName: plan.TypeToConfirm,
+		Yes: ui.Choice{Label: verb(action), Do: func() { inv.run(true) }},
 		Cancel: func() {
 			abandon()
-			j.console.shell.Say(themes.Muted, "Cancelled; nothing was changed")
+			inv.console.shell.Say(themes.Muted, "Cancelled; nothing was changed")
 		},
 	}
-	if other, _ := j.console.core.Actions().Find(plan.Instead); other != nil {
+	if other, _ := inv.console.core.Actions().Find(plan.Instead); other != nil {
 		label := cmp.Or(other.Label, other.Command)
 		// A flag is what sets "purge --drain" apart from the purge being confirmed.
 		if flag, isFlag := strings.CutPrefix(plan.Instead[len(plan.Instead)-1], "--"); isFlag {
@@ -64,7 +64,7 @@ func (j *job) confirmation() *ui.Confirm {
 		}
 		dialog.Instead = ui.Choice{Label: capitalised(label) + " instead", Do: func() {
 			abandon()
-			j.console.runWords(plan.Instead)
+			inv.console.runWords(plan.Instead)
 		}}
 	}
 	return dialog

@@ -15,39 +15,39 @@ import (
 	"qdesk/ui"
 )
 
-func (j *job) end(err error) {
-	shell, kind := j.console.shell, backend.KindOf(err)
-	j.ended, j.endedAt = true, time.Now()
-	if j.screen == nil {
-		defer j.cancel()
+func (inv *invocation) end(err error) {
+	shell, kind := inv.console.shell, backend.KindOf(err)
+	inv.ended, inv.endedAt = true, time.Now()
+	if inv.screen == nil {
+		defer inv.cancel()
 	}
-	shell.Close(j.progress)
+	shell.Close(inv.progress)
 	// After a partial or unknown outcome, an open form would invite a duplicate.
 	mayHaveActed := kind == backend.Partial || kind == backend.Unknown
 	cancelled := errors.Is(err, context.Canceled) && !mayHaveActed
-	if err != nil && !cancelled && !mayHaveActed && j.form != nil && j.screen == nil {
-		j.form.Refuse(sentence(err))
+	if err != nil && !cancelled && !mayHaveActed && inv.form != nil && inv.screen == nil {
+		inv.form.Refuse(sentence(err))
 		return
 	}
-	j.closeDialogs()
-	j.updateList(err)
-	if err != nil && j.screen != nil {
-		j.shortfall = err
+	inv.closeDialogs()
+	inv.updateList(err)
+	if err != nil && inv.screen != nil {
+		inv.shortfall = err
 	}
 	switch {
 	case err == nil:
-		j.showOutcome()
+		inv.showOutcome()
 	case kind == backend.NoMessage:
 		shell.Say(themes.Warn, sentence(err))
-	case j.screen != nil && !cancelled && (!j.changes() || kind == backend.Partial && j.draft.action.Look):
+	case inv.screen != nil && !cancelled && (!inv.changes() || kind == backend.Partial && inv.request.action.Look):
 		// The screen says so for as long as it is open, and a dialog would only cover its rows.
-	case cancelled && j.changes():
-		shell.Say(themes.Warn, "Cancelled while running; check what was done: "+j.effect())
+	case cancelled && inv.changes():
+		shell.Say(themes.Warn, "Cancelled while running; check what was done: "+inv.effect())
 	case cancelled:
 		shell.Say(themes.Muted, "Cancelled")
 	default:
 		title := cmp.Or(failureTitles[kind], "Failed")
-		shell.Open(&ui.Notice{Title: title, Banner: j.banner(), Tone: themes.Bad, Text: slices.Concat(explain(err), j.describeObjects(), j.notes)})
+		shell.Open(&ui.Notice{Title: title, Banner: inv.banner(), Tone: themes.Bad, Text: slices.Concat(explain(err), inv.describeObjects(), inv.notes)})
 	}
 }
 
@@ -57,35 +57,35 @@ var failureTitles = map[backend.Kind]string{
 }
 
 // showOutcome shows what has not been shown yet: a page for what was asked for, and a status line for a change.
-func (j *job) showOutcome() {
+func (inv *invocation) showOutcome() {
 	summary := ""
-	for _, result := range j.objects {
-		if _, isDone := admin.Items[admin.Done](result); isDone || j.changes() && result.Len() == 1 {
+	for _, result := range inv.objects {
+		if _, isDone := admin.Items[admin.Done](result); isDone || inv.changes() && result.Len() == 1 {
 			fields, _ := admin.FieldsOf(result, 0) // without fields, the plan's own words serve
 			summary = fields.Get("summary").String()
 		}
 	}
-	if _, counted := j.counts(); counted || summary == "" && j.changes() {
-		summary = j.effect()
+	if _, counted := inv.counts(); counted || summary == "" && inv.changes() {
+		summary = inv.effect()
 	}
 	switch {
-	case summary != "" && j.screen == nil:
-		j.console.shell.Say(themes.Good, strings.TrimSuffix("Done: "+summary+"; "+j.note, "; "))
-	case j.screen != nil && j.draft.action.Look: // a look has its screen, and nothing more to say
-	case j.changes() && j.ctx.Err() == nil:
-		j.console.shell.Say(themes.Good, "Done: "+summary+j.screen.takenNote())
-	case len(j.objects) > 0:
-		text := describeResults(j.objects)
-		text.Add("Note", themes.Warn, j.note)
-		j.console.shell.Push(resultPage{j.console.newPage(j.title(), text), j})
-	case j.screen == nil:
-		j.console.shell.Say(themes.Plain, cmp.Or(j.note, "Done: "+j.plan.Effect))
+	case summary != "" && inv.screen == nil:
+		inv.console.shell.Say(themes.Good, strings.TrimSuffix("Done: "+summary+"; "+inv.note, "; "))
+	case inv.screen != nil && inv.request.action.Look: // a look has its screen, and nothing more to say
+	case inv.changes() && inv.ctx.Err() == nil:
+		inv.console.shell.Say(themes.Good, "Done: "+summary+inv.screen.takenNote())
+	case len(inv.objects) > 0:
+		text := describeResults(inv.objects)
+		text.Add("Note", themes.Warn, inv.note)
+		inv.console.shell.Push(resultPage{inv.console.newPage(inv.title(), text), inv})
+	case inv.screen == nil:
+		inv.console.shell.Say(themes.Plain, cmp.Or(inv.note, "Done: "+inv.plan.Effect))
 	}
 }
 
-// counts are those of a transfer, if the job was one.
-func (j *job) counts() (transfer.Counts, bool) {
-	for _, result := range j.objects {
+// counts are those of a transfer, if the invocation was one.
+func (inv *invocation) counts() (transfer.Counts, bool) {
+	for _, result := range inv.objects {
 		if counts, ok := admin.Items[transfer.Counts](result); ok {
 			return counts[0], true
 		}
@@ -94,44 +94,44 @@ func (j *job) counts() (transfer.Counts, bool) {
 }
 
 // effect is the plan's words, with the counts of what came of it.
-func (j *job) effect() string {
-	if counts, counted := j.counts(); counted {
-		return j.plan.Effect + " (" + counts.String() + ")"
+func (inv *invocation) effect() string {
+	if counts, counted := inv.counts(); counted {
+		return inv.plan.Effect + " (" + counts.String() + ")"
 	}
-	return j.plan.Effect
+	return inv.plan.Effect
 }
 
-func (j *job) describeObjects() ui.Document {
-	if counts, counted := j.counts(); counted {
+func (inv *invocation) describeObjects() ui.Document {
+	if counts, counted := inv.counts(); counted {
 		return ui.Document{{Label: "Counts", Text: counts.String(), Tone: themes.Strong}}
 	}
-	return describeResults(j.objects)
+	return describeResults(inv.objects)
 }
 
-// updateList brings the list that a job started from up to date, from the job's
+// updateList brings the list that an invocation started from up to date, from the invocation's
 // own result. It never asks the queue, where a look may be a receive.
-func (j *job) updateList(err error) {
-	d, list := j.draft, j.draft.list
-	if list == nil || !j.changes() {
+func (inv *invocation) updateList(err error) {
+	d, list := inv.request, inv.request.list
+	if list == nil || !inv.changes() {
 		return
 	}
 	if list.kind == admin.OnTrash {
-		if err == nil && j.console.shell.Top() == list {
+		if err == nil && inv.console.shell.Top() == list {
 			list.reload()
 		}
 		return
 	}
-	listed := list.job.draft
-	if d.name(admin.OnQueue) != listed.name(admin.OnQueue) || j.console.contextOf(d) != j.console.contextOf(listed) {
+	listed := list.invocation.request
+	if d.name(admin.OnQueue) != listed.name(admin.OnQueue) || inv.console.contextOf(d) != inv.console.contextOf(listed) {
 		return
 	}
 	ids := d.values(admin.RowID)
-	counts, counted := j.counts()
+	counts, counted := inv.counts()
 	replaced := !counted && err == nil && sends(d.action)
 	switch {
 	case len(ids) > 0 && (replaced || counts.Deleted == int64(len(ids))):
 		list.remove(ids)
-	case counts.Deleted > 0, backend.KindOf(err) == backend.Unknown, !counted && err == nil && j.plan.Danger() == backend.Destroy:
-		list.job.outdated = "Some of these messages may be gone since " + d.action.Command + " ran"
+	case counts.Deleted > 0, backend.KindOf(err) == backend.Unknown, !counted && err == nil && inv.plan.Danger() == backend.Destroy:
+		list.invocation.outdated = "Some of these messages may be gone since " + d.action.Command + " ran"
 	}
 }

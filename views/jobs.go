@@ -24,7 +24,7 @@ func (c commands) showJobs([]string) {
 	}
 	columns := slices.Insert(columnsOf(actions.JobLayout, func(j *admin.JobInfo) themes.Tone { return jobTones[j.State] }),
 		2, ui.Column[admin.JobInfo]{Title: "ACTION", Priority: 1, Text: func(j *admin.JobInfo) string { return j.Action }})
-	c.shell.Push(newWatched(c.console, listing[admin.JobInfo, admin.JobInfo]{
+	c.shell.Push(newLiveTable(c.console, liveSpec[admin.JobInfo, admin.JobInfo]{
 		title: "Jobs", kind: admin.OnJob, columns: columns, rows: asRows[admin.JobInfo],
 		watch: func(ctx context.Context) *feed.Watch[admin.JobInfo] { return c.core.WatchJobs(ctx, c.caller, c.scope) },
 		key:   func(j *admin.JobInfo) rowKey { return rowKey{j.Context, j.ID} },

@@ -118,7 +118,7 @@ func ledgerFigure(title string, priority int, ofListener bool, figure func(*ledg
 func newLedger(c *console, nodeName string) ui.Screen {
 	held := countColumn("HELD", 0, func(l *ledgerLine) backend.Count { return backend.CountOf(l.held()) }, ui.Grouped)
 	held.Tone = func(l *ledgerLine) themes.Tone { return backlogTone(l.held() > 0) }
-	screen := newWatched(c, listing[watch.LedgerItem, ledgerLine]{
+	screen := newLiveTable(c, liveSpec[watch.LedgerItem, ledgerLine]{
 		title: "Ledger of " + nodeName, kind: admin.OnSubject, rows: ledgerLines, parent: roleArgs{admin.Names(admin.OnNode): {nodeName}},
 		watch: func(ctx context.Context) *feed.Watch[watch.LedgerItem] {
 			return c.monitor.WatchLedger(ctx, c.caller, nodeName)

@@ -57,7 +57,7 @@ func messageColumns(first []resultRow) []ui.Column[resultRow] {
 }
 
 func (s *resultScreen) messageBindings(m *message.Copy) []ui.Binding {
-	c := s.job.console
+	c := s.invocation.console
 	open := ui.Binding{Keys: []string{enterKey}, Hint: "open", Help: "Read the message in full", Do: func() { c.openMessage(m, s.form) }}
 	return slices.Concat([]ui.Binding{open, s.form.Binding(func() {}), s.findBinding(), s.groupBinding()}, c.exportBindings(m),
 		c.ccsidBindings(m, func() {}), c.rowBindings(m, func() {}))

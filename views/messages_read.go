@@ -70,6 +70,6 @@ func (c *console) rowBindings(m *message.Copy, changed func()) []ui.Binding {
 		},
 	}
 	binding := c.bind(action, object{context: config.Local})
-	binding.Do = func() { c.launch(draft{action: action, context: config.Local, suggested: m.Chosen.Args}, true) }
+	binding.Do = func() { c.launch(requestDraft{action: action, context: config.Local, suggested: m.Chosen.Args}, true) }
 	return []ui.Binding{binding}
 }

@@ -14,14 +14,14 @@ import (
 	"qdesk/ui"
 )
 
-func newNodes(c *console) *watched[node.Status, node.Status] {
+func newNodes(c *console) *liveTable[node.Status, node.Status] {
 	type status = node.Status
 	counter := func(name string) func(*status) backend.Count {
 		return func(s *status) backend.Count { return s.Counter(name) }
 	}
 	held := countColumn("HELD", 0, counter(node.CounterHeld), ui.Grouped)
 	held.Tone = func(s *status) themes.Tone { return backlogTone(s.Counter(node.CounterHeld).N > 0) }
-	return newWatched(c, listing[status, status]{
+	return newLiveTable(c, liveSpec[status, status]{
 		title: "Nodes", kind: admin.OnNode, rows: asRows[status],
 		watch: func(ctx context.Context) *feed.Watch[status] { return c.monitor.WatchNodes(ctx, c.caller) },
 		columns: []ui.Column[status]{

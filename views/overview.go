@@ -21,14 +21,14 @@ const (
 
 // overview is the opening screen: how each context is, what is wrong, and what to do about it.
 type overview struct {
-	*watched[findings.Finding, findings.Finding]
+	*liveTable[findings.Finding, findings.Finding]
 	// steered is set by the first key. Until then the cursor stays on the worst finding, whichever context answers last.
 	steered bool
 }
 
 func newOverview(c *console) *overview {
 	type finding = findings.Finding
-	screen := newWatched(c, listing[finding, finding]{
+	screen := newLiveTable(c, liveSpec[finding, finding]{
 		title: "Overview", kind: admin.OnFinding, contextColumn: 1, columns: findingColumns(), rows: findings.Rank,
 		watch: func(ctx context.Context) *feed.Watch[finding] { return c.monitor.WatchFindings(ctx, c.scoped()) },
 		key:   func(f *finding) rowKey { return rowKey{f.Context, f.ID} },
@@ -42,7 +42,7 @@ func newOverview(c *console) *overview {
 	})
 	screen.KeepOrder = true
 	screen.Stale = (*finding).Muted
-	return &overview{watched: screen}
+	return &overview{liveTable: screen}
 }
 
 func findingColumns() []ui.Column[findings.Finding] {
@@ -85,7 +85,7 @@ func severityTone(f *findings.Finding) themes.Tone {
 }
 
 func (o *overview) Bindings() []ui.Binding {
-	bindings := o.watched.Bindings()
+	bindings := o.liveTable.Bindings()
 	for i, binding := range bindings {
 		bindings[i].Do = func() {
 			o.steered = true

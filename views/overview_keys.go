@@ -44,7 +44,7 @@ func (c *console) fixBinding(f *findings.Finding) ui.Binding {
 	}
 	binding.Hint = action.Command
 	binding.Do = func() {
-		d := draft{action: action, context: f.Context, args: admin.Args{}}
+		d := requestDraft{action: action, context: f.Context, args: admin.Args{}}
 		if err := d.bindWords(rest); err != nil {
 			c.shell.Say(themes.Bad, sentence(err))
 			return

@@ -18,14 +18,14 @@ func (c *console) productionBanner(contexts ...string) string {
 	return "PRODUCTION: " + strings.Join(names, ", ")
 }
 
-// located is a screen that knows which contexts it is about. Any other is about those of the screen under it.
-type located interface{ contexts() []string }
+// contextsScreen is a screen that knows which contexts it is about. Any other is about those of the screen under it.
+type contextsScreen interface{ contexts() []string }
 
 // productionBadge is shown while the scope, or what the screen is about, is production.
 func (c *console) productionBadge() ui.Line {
 	var about []string
 	for _, screen := range c.shell.Screens() {
-		if screen, ok := screen.(located); ok {
+		if screen, ok := screen.(contextsScreen); ok {
 			about = screen.contexts()
 		}
 	}
@@ -49,14 +49,14 @@ func productionColumn[R any](c *console, contexts func(*R) []string) ui.Column[R
 	}
 }
 
-func (w *watched[S, R]) contextsOf(row *R) []string {
+func (w *liveTable[S, R]) contextsOf(row *R) []string {
 	if w.node != nil && w.node(row) != "" {
 		return w.console.core.Settings().NodeContexts(w.node(row))
 	}
 	return []string{w.key(row).context}
 }
 
-func (w *watched[S, R]) contexts() (all []string) {
+func (w *liveTable[S, R]) contexts() (all []string) {
 	for _, row := range append(w.markedRows(), w.Selected()) {
 		if row != nil {
 			all = append(all, w.contextsOf(row)...)
@@ -65,28 +65,28 @@ func (w *watched[S, R]) contexts() (all []string) {
 	return all
 }
 
-func (s *resultScreen) contexts() []string { return s.job.contexts() }
+func (s *resultScreen) contexts() []string { return s.invocation.contexts() }
 
-// contexts are those that the job's plan touches or, until it has one, the one that it asks.
-func (j *job) contexts() []string {
-	if j.plan == nil {
-		return []string{j.console.contextOf(j.draft)}
+// contexts are those that the invocation's plan touches or, until it has one, the one that it asks.
+func (inv *invocation) contexts() []string {
+	if inv.plan == nil {
+		return []string{inv.console.contextOf(inv.request)}
 	}
-	return j.plan.Reach()
+	return inv.plan.Reach()
 }
 
 // resultPage is what an action returned, as text.
 type resultPage struct {
 	*ui.Pager
-	job *job
+	invocation *invocation
 }
 
-func (p resultPage) contexts() []string { return p.job.contexts() }
+func (p resultPage) contexts() []string { return p.invocation.contexts() }
 
-func (j *job) banner() string { return j.console.productionBanner(j.contexts()...) }
+func (inv *invocation) banner() string { return inv.console.productionBanner(inv.contexts()...) }
 
 // formBanner follows the contexts that a form's values name. Before those of params, one may choose the draft's own.
-func (c *console) formBanner(d draft, params []admin.Param) func(values []string) string {
+func (c *console) formBanner(d requestDraft, params []admin.Param) func(values []string) string {
 	return func(values []string) string {
 		first := len(values) - len(params)
 		contexts := slices.Clone(values[:first])

@@ -12,7 +12,7 @@ import (
 	"qdesk/ui"
 )
 
-func newQueues(c *console) *watched[backend.Queue, backend.Queue] {
+func newQueues(c *console) *liveTable[backend.Queue, backend.Queue] {
 	type queue = backend.Queue
 	takesDeadLetters := map[rowKey]bool{}
 	rows := func(all []queue) []queue {
@@ -24,7 +24,7 @@ func newQueues(c *console) *watched[backend.Queue, backend.Queue] {
 		}
 		return all
 	}
-	return newWatched(c, listing[queue, queue]{
+	return newLiveTable(c, liveSpec[queue, queue]{
 		title: "Queues", kind: admin.OnQueue, rows: rows,
 		watch: func(ctx context.Context) *feed.Watch[queue] { return c.monitor.WatchQueues(ctx, c.scoped()) },
 		columns: append(columnsOf(queues.Layout, nil),

@@ -44,8 +44,8 @@ func itemOf[T any](row *resultRow) (item T, ok bool) {
 // When its rows are messages it is the Messages view.
 type resultScreen struct {
 	*ui.Table[resultRow]
-	job   *job
-	title string
+	invocation *invocation
+	title      string
 	// kind is OnMessage or OnTrash where the rows are those, and otherwise "".
 	kind     admin.ObjectKind
 	shape    admin.Shape
@@ -60,8 +60,8 @@ type resultScreen struct {
 }
 
 // newResultScreen starts as an empty tail. The first result decides what it really is.
-func newResultScreen(j *job) *resultScreen {
-	return &resultScreen{job: j, title: messagesTitle, kind: admin.OnMessage, shape: admin.Stream, Table: ui.NewStream(messageColumns(nil), streamLimit)}
+func newResultScreen(inv *invocation) *resultScreen {
+	return &resultScreen{invocation: inv, title: messagesTitle, kind: admin.OnMessage, shape: admin.Stream, Table: ui.NewStream(messageColumns(nil), streamLimit)}
 }
 
 func (s *resultScreen) add(result admin.Result, rows []resultRow) error {
@@ -69,15 +69,15 @@ func (s *resultScreen) add(result admin.Result, rows []resultRow) error {
 		s.layOut(result, rows)
 	}
 	s.received += len(rows)
-	if s.kind == admin.OnMessage && s.job.changes() && !s.job.draft.action.Look {
-		s.job.console.taken = s
+	if s.kind == admin.OnMessage && s.invocation.changes() && !s.invocation.request.action.Look {
+		s.invocation.console.taken = s
 	}
 	if s.shape != admin.Stream {
 		s.Replace(rows)
 		return nil
 	}
 	// What an action takes off a queue must not scroll away unseen.
-	if s.job.console.taken == s && s.received > streamLimit {
+	if s.invocation.console.taken == s && s.received > streamLimit {
 		return backend.Errorf(backend.Failed, "the screen holds %d messages and is full", streamLimit).
 			WithHint("use the command line for more")
 	}
@@ -97,7 +97,7 @@ func (s *resultScreen) layOut(result admin.Result, rows []resultRow) {
 			columns[i].Priority, columns[i].Shrink = declared.Priority, 19
 		}
 	} else if _, areMessages := admin.Items[backend.Message](result); !areMessages {
-		s.kind, s.title, columns = "", capitalised(s.job.draft.action.Command), cellColumns(result.Header(), rows)
+		s.kind, s.title, columns = "", capitalised(s.invocation.request.action.Command), cellColumns(result.Header(), rows)
 	}
 	_, isFlow := admin.Items[flow.Edge](result)
 	s.shape = result.Shape()
@@ -105,7 +105,7 @@ func (s *resultScreen) layOut(result admin.Result, rows []resultRow) {
 	case s.shape == admin.Stream:
 		s.Table = ui.NewStream(columns, streamLimit)
 	case isFlow:
-		s.Table = s.job.console.newFlowTable(columns)
+		s.Table = s.invocation.console.newFlowTable(columns)
 	default:
 		s.Table = newResultTable(columns)
 	}
@@ -146,14 +146,14 @@ func (s *resultScreen) Title() string { return s.title }
 
 // takenNote warns that the screen holds the only copy of its messages.
 func (s *resultScreen) takenNote() string {
-	if s == nil || s.job.console.taken != s {
+	if s == nil || s.invocation.console.taken != s {
 		return ""
 	}
 	return "; :last shows them again"
 }
 
 func (s *resultScreen) Bindings() []ui.Binding {
-	c, row, target := s.job.console, s.Selected(), s.selection()
+	c, row, target := s.invocation.console, s.Selected(), s.selection()
 	var bindings, later []ui.Binding
 	if row != nil && row.message != nil {
 		bindings = s.messageBindings(row.message)
@@ -166,8 +166,8 @@ func (s *resultScreen) Bindings() []ui.Binding {
 	if row != nil && target.kind == admin.OnMessage && s.shape != admin.Stream {
 		bindings = append(bindings, s.markBindings()...)
 	}
-	if err := s.job.shortfall; err != nil {
-		bindings = append(bindings, whyBinding(func() { c.showPage("Errors", append(explain(err), s.job.notes...)) }))
+	if err := s.invocation.shortfall; err != nil {
+		bindings = append(bindings, whyBinding(func() { c.showPage("Errors", append(explain(err), s.invocation.notes...)) }))
 	}
 	// Not all hints fit a small screen, and those of the actions matter most.
 	return slices.Concat(bindings, s.publishBindings(), c.actionBindings(target), later, s.reloadBindings(), s.Table.Bindings())
@@ -175,27 +175,27 @@ func (s *resultScreen) Bindings() []ui.Binding {
 
 // reloadBindings read a list again, but never where that would receive messages.
 func (s *resultScreen) reloadBindings() []ui.Binding {
-	c, d := s.job.console, s.job.draft
-	if !s.job.ended || s.whole != nil {
+	c, d := s.invocation.console, s.invocation.request
+	if !s.invocation.ended || s.whole != nil {
 		return nil
 	}
 	reload := ui.Binding{Keys: []string{"ctrl+r"}, Hint: "reload", Help: "Read again", Do: s.reload}
 	if s.kind == admin.OnMessage && d.name(admin.OnQueue) != "" && admin.Needs[backend.Browser]("")(c.core, c.contextOf(d), nil) != nil {
 		reload.Unavailable = "a look here receives the messages; to look again, go back and open the queue"
-	} else if s.job.changes() {
+	} else if s.invocation.changes() {
 		return nil
 	}
 	return []ui.Binding{reload}
 }
 
 func (s *resultScreen) reload() {
-	s.job.console.shell.Back()
-	s.job.console.startJob(s.job.draft, nil)
+	s.invocation.console.shell.Back()
+	s.invocation.console.invoke(s.invocation.request, nil)
 }
 
 // publishBindings let the operator publish from a tail, which leaving would end.
 func (s *resultScreen) publishBindings() []ui.Binding {
-	c, d := s.job.console, s.job.draft
+	c, d := s.invocation.console, s.invocation.request
 	if s.kind != admin.OnMessage || d.name(admin.OnTopic) == "" {
 		return nil
 	}
@@ -210,7 +210,7 @@ func (s *resultScreen) publishBindings() []ui.Binding {
 
 func (s *resultScreen) heading(width int) ui.Line {
 	title := s.title
-	if targets := s.job.plan.Targets; len(targets) > 0 && targets[0].Object != "" {
+	if targets := s.invocation.plan.Targets; len(targets) > 0 && targets[0].Object != "" {
 		title += " of " + targets[0].Context + "/" + targets[0].Object
 	}
 	if s.part != "" {
@@ -220,40 +220,40 @@ func (s *resultScreen) heading(width int) ui.Line {
 	if marked := len(s.markedArgs()[admin.RowID]); marked > 0 {
 		state = append(ui.Line{ui.Text(themes.Accent, " "+ui.Grouped(marked)+" marked ")}, state...)
 	}
-	if s.shape == admin.Stream && !s.job.ended {
+	if s.shape == admin.Stream && !s.invocation.ended {
 		state = append(s.StreamState(), ui.Space(1))
-	} else if s.job.ended {
-		state = append(state, ui.Muted(" as of "+clock(s.job.endedAt)+" "))
+	} else if s.invocation.ended {
+		state = append(state, ui.Muted(" as of "+clock(s.invocation.endedAt)+" "))
 	}
 	return ui.Spread(s.Heading(title, s.Len()), state, width)
 }
 
-// caveats stay above a job's rows, and above any part of them.
-func (j *job) caveats(width int) []ui.Line {
+// caveats stay above an invocation's rows, and above any part of them.
+func (inv *invocation) caveats(width int) []ui.Line {
 	const most = 3
 	var lines []ui.Line
-	if j.shortfall != nil {
+	if inv.shortfall != nil {
 		label := "Partial: "
 		// Messages that end in an error are only some. A report, such as that of context test, is whole.
-		if j.screen.kind != admin.OnMessage && backend.KindOf(j.shortfall) != backend.Partial {
+		if inv.screen.kind != admin.OnMessage && backend.KindOf(inv.shortfall) != backend.Partial {
 			label = ""
 		}
-		lines = ui.Wrap(themes.Bad, label+sentence(j.shortfall), width-2)
+		lines = ui.Wrap(themes.Bad, label+sentence(inv.shortfall), width-2)
 		lines = lines[:min(len(lines), most)]
 	}
-	if j.note != "" && (j.ended || j.screen.Len() > 0) {
-		note := ui.Wrap(themes.Warn, capitalised(j.note), width-2)
+	if inv.note != "" && (inv.ended || inv.screen.Len() > 0) {
+		note := ui.Wrap(themes.Warn, capitalised(inv.note), width-2)
 		lines = append(lines, note[:min(len(note), most)]...)
 	}
-	if j.outdated != "" {
-		lines = append(lines, ui.Line{ui.Text(themes.Warn, j.outdated)})
+	if inv.outdated != "" {
+		lines = append(lines, ui.Line{ui.Text(themes.Warn, inv.outdated)})
 	}
 	return ui.Indent(lines, 1)
 }
 
 func (s *resultScreen) Draw(width, height int) []ui.Line {
 	draw := func(height int) []ui.Line {
-		head := append([]ui.Line{s.heading(width)}, s.job.caveats(width)...)
+		head := append([]ui.Line{s.heading(width)}, s.invocation.caveats(width)...)
 		pane := s.drawMessage(width, height-len(head))
 		room := height - len(head) - len(pane)
 		return slices.Concat(head, ui.Fill(drawRows(s.Table, width, room, s.whyEmpty), room), pane)
@@ -261,23 +261,23 @@ func (s *resultScreen) Draw(width, height int) []ui.Line {
 	if s.kind == admin.OnMessage && height < activityHeight {
 		return draw(height)
 	}
-	return s.job.console.log.under(width, height, draw)
+	return s.invocation.console.log.under(width, height, draw)
 }
 
 func (s *resultScreen) whyEmpty() ui.Document {
 	switch {
-	case s.whole != nil, s.received > 0, s.job.shortfall != nil:
+	case s.whole != nil, s.received > 0, s.invocation.shortfall != nil:
 		return ui.Document{{Text: "Nothing to show."}}
 	case s.kind == admin.OnTrash:
 		return ui.Document{{Text: "The trash is empty."}}
-	case s.job.ended:
+	case s.invocation.ended:
 		return ui.Document{{Text: "No " + strings.ToLower(s.title) + "."}}
 	}
-	return ui.Document{{Text: capitalised(s.job.note)}, {Text: "Messages appear here as they come; esc stops.", Tone: themes.Muted}}
+	return ui.Document{{Text: capitalised(s.invocation.note)}, {Text: "Messages appear here as they come; esc stops.", Tone: themes.Muted}}
 }
 
 func (s *resultScreen) Start(ctx context.Context) {
 	if s.whole == nil {
-		context.AfterFunc(ctx, s.job.cancel)
+		context.AfterFunc(ctx, s.invocation.cancel)
 	}
 }

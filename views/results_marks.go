@@ -26,7 +26,7 @@ func newResultTable(columns []ui.Column[resultRow]) *ui.Table[resultRow] {
 }
 
 func (s *resultScreen) selection() object {
-	d, row := s.job.draft, s.Selected()
+	d, row := s.invocation.request, s.Selected()
 	if subscription, ok := itemOf[backend.Subscription](row); ok {
 		args := roleArgs{admin.Names(admin.OnTopic): d.values(admin.Names(admin.OnTopic)), admin.RowID: {subscription.ID}}
 		return object{kind: admin.OnSubscription, context: d.context, name: subscription.ID, args: args}
@@ -35,7 +35,7 @@ func (s *resultScreen) selection() object {
 	if entry, ok := itemOf[trash.Entry](row); ok {
 		target.args[admin.RowID] = []string{entry.ID}
 		// An entry outlives its context, and can then be restored to another.
-		if slices.Contains(s.job.console.contextNames(), entry.Context) {
+		if slices.Contains(s.invocation.console.contextNames(), entry.Context) {
 			target.context = entry.Context
 		}
 	}
@@ -90,7 +90,7 @@ func (s *resultScreen) markBindings() []ui.Binding {
 }
 
 // aimAtRows gives a draft the marked rows in place of the selected one, and the body to edit.
-func (d *draft) aimAtRows(target object) {
+func (d *requestDraft) aimAtRows(target object) {
 	d.list = target.list
 	for _, param := range d.action.Params {
 		if param.Repeated && len(target.marked[param.Role]) > 0 {

@@ -91,7 +91,7 @@ func TestRewordedSearchStaysOutOfHistory(t *testing.T) {
 	reworded("audit", "trail", "")(&options)
 	action, _ := options.Actions.Find([]string{"trail"})
 	for name, want := range map[string]bool{"other-grep": true, "other-user": false} {
-		if got := (draft{action: action, args: admin.Args{name: {"x"}}}).holdsContent(); got != want {
+		if got := (requestDraft{action: action, args: admin.Args{name: {"x"}}}).holdsContent(); got != want {
 			t.Errorf("%s is private: %t", name, got)
 		}
 	}

@@ -11,9 +11,9 @@ import (
 	"qdesk/ui"
 )
 
-func newTopics(c *console) *watched[backend.Topic, backend.Topic] {
+func newTopics(c *console) *liveTable[backend.Topic, backend.Topic] {
 	type topic = backend.Topic
-	return newWatched(c, listing[topic, topic]{
+	return newLiveTable(c, liveSpec[topic, topic]{
 		title: "Topics", kind: admin.OnTopic, rows: asRows[topic],
 		watch:   func(ctx context.Context) *feed.Watch[topic] { return c.monitor.WatchTopics(ctx, c.scoped()) },
 		columns: columnsOf(topics.Layout(func(t topic) backend.Count { return c.scopeWatch.subscribers(&t) }), nil),

@@ -25,7 +25,7 @@ func (c *console) runVerbatim(line string) bool {
 	if backend.SecretKeyword.MatchString(line) {
 		c.shell.Forget(line)
 	}
-	d := draft{action: action, context: cmp.Or(parts[2], c.scope, c.rowContext()), args: admin.Args{}}
+	d := requestDraft{action: action, context: cmp.Or(parts[2], c.scope, c.rowContext()), args: admin.Args{}}
 	// A change is shown in a dialog first, unless the operator has said where it goes.
 	d.spelledOut = parts[2] != ""
 	if text := parts[3]; text != "" {

@@ -12,9 +12,9 @@ import (
 	"qdesk/ui"
 )
 
-// listing says what is special about one polled screen. S is what the core
+// liveSpec says what is special about one polled screen. S is what the core
 // polls and R is a row; they differ where one S makes several rows.
-type listing[S, R any] struct {
+type liveSpec[S, R any] struct {
 	title   string
 	kind    admin.ObjectKind
 	columns []ui.Column[R]
@@ -42,9 +42,9 @@ type listing[S, R any] struct {
 	empty func() ui.Document
 }
 
-// watched is a table that follows a poll of the core.
-type watched[S, R any] struct {
-	listing[S, R]
+// liveTable is a table that follows a poll of the core.
+type liveTable[S, R any] struct {
+	liveSpec[S, R]
 	*ui.Table[R]
 	console *console
 
@@ -53,17 +53,17 @@ type watched[S, R any] struct {
 	scope     string
 	count     int
 	marks     map[rowKey]bool
-	// waiter is nil unless something waits for every row to be read.
-	waiter *waiter
+	// pendingRead is nil unless something waits for every row to be read.
+	pendingRead *pendingRead
 	// hasSystem says that there are objects for showSystem to show.
 	hasSystem, showSystem bool
 }
 
-func newWatched[S, R any](c *console, spec listing[S, R]) *watched[S, R] {
+func newLiveTable[S, R any](c *console, spec liveSpec[S, R]) *liveTable[S, R] {
 	if spec.object == nil {
 		spec.object = func(row *R) object { return named(spec.kind, spec.key(row).context, spec.key(row).name) }
 	}
-	w := &watched[S, R]{listing: spec, console: c, scope: c.scope, marks: map[rowKey]bool{}}
+	w := &liveTable[S, R]{liveSpec: spec, console: c, scope: c.scope, marks: map[rowKey]bool{}}
 	columns := slices.Insert(spec.columns, spec.contextColumn+1, productionColumn(c, w.contextsOf))
 	if spec.note != nil {
 		columns = append(columns, w.noteColumn())
@@ -83,11 +83,11 @@ func newWatched[S, R any](c *console, spec listing[S, R]) *watched[S, R] {
 
 func asRows[T any](rows []T) []T { return rows }
 
-func (w *watched[S, R]) Title() string { return w.title }
+func (w *liveTable[S, R]) Title() string { return w.title }
 
-func (w *watched[S, R]) Start(ctx context.Context) {
+func (w *liveTable[S, R]) Start(ctx context.Context) {
 	clear(w.marks) // nobody saw what became of their rows meanwhile
-	w.waiter = nil
+	w.pendingRead = nil
 	feed := w.watch(ctx)
 	w.feed = feed
 	if w.scope != w.console.scope {
@@ -113,7 +113,7 @@ func onChange[T any](ctx context.Context, shell *ui.Shell, watch *feed.Watch[T],
 
 // show takes in new snapshots. A context that has not answered since the screen
 // was opened again keeps the rows of the last visit, with their age.
-func (w *watched[S, R]) show(snapshots []feed.Snapshot[S]) {
+func (w *liveTable[S, R]) show(snapshots []feed.Snapshot[S]) {
 	parts := make([][]S, len(snapshots))
 	for i := range snapshots {
 		last := slices.IndexFunc(w.snapshots, func(old feed.Snapshot[S]) bool { return old.Context == snapshots[i].Context })
@@ -130,11 +130,11 @@ func (w *watched[S, R]) show(snapshots []feed.Snapshot[S]) {
 	w.snapshots, w.count = snapshots, len(all)
 	w.Replace(w.rows(all))
 	w.dropDeadMarks()
-	w.wakeWaiter()
+	w.finishPendingRead()
 }
 
 // noteColumn is the last column: a few words on a row's state, or the age of a stale row.
-func (w *watched[S, R]) noteColumn() ui.Column[R] {
+func (w *liveTable[S, R]) noteColumn() ui.Column[R] {
 	column := tonedColumn("NOTE", func(row *R) (string, themes.Tone) {
 		key := w.key(row)
 		if w.staleNote(key.context) != "" {
@@ -150,7 +150,7 @@ func (w *watched[S, R]) noteColumn() ui.Column[R] {
 	return column
 }
 
-func (w *watched[S, R]) selection() object {
+func (w *liveTable[S, R]) selection() object {
 	target := object{kind: w.kind, args: w.parent, none: true}
 	if row := w.Selected(); row != nil {
 		target = w.object(row)
@@ -161,7 +161,7 @@ func (w *watched[S, R]) selection() object {
 	return target
 }
 
-func (w *watched[S, R]) Bindings() []ui.Binding {
+func (w *liveTable[S, R]) Bindings() []ui.Binding {
 	own := []ui.Binding{{Keys: []string{"ctrl+r"}, Help: "Refresh now", Do: w.feed.Refresh}}
 	if len(w.troubles()) > 0 {
 		own = append(own, whyBinding(w.explainTroubles))
@@ -182,7 +182,7 @@ func (w *watched[S, R]) Bindings() []ui.Binding {
 	return slices.Concat(extra, w.console.actionBindings(w.selection()), own, w.markBindings(), w.Table.Bindings())
 }
 
-func (w *watched[S, R]) Draw(width, height int) []ui.Line {
+func (w *liveTable[S, R]) Draw(width, height int) []ui.Line {
 	return w.console.log.under(width, height, func(height int) []ui.Line {
 		freshness, loading := w.freshness()
 		troubles := w.troubleLines(width)
@@ -204,7 +204,7 @@ func (w *watched[S, R]) Draw(width, height int) []ui.Line {
 }
 
 // reportVisible tells the pollers which rows are worth a billed request.
-func (w *watched[S, R]) reportVisible() {
+func (w *liveTable[S, R]) reportVisible() {
 	visible := map[string][]string{}
 	for _, row := range w.Visible() {
 		key := w.key(row)
@@ -214,7 +214,7 @@ func (w *watched[S, R]) reportVisible() {
 }
 
 // seeking makes a screen open with its cursor on one object, as soon as that is listed.
-func (w *watched[S, R]) seeking(context, name string) ui.Screen {
+func (w *liveTable[S, R]) seeking(context, name string) ui.Screen {
 	w.SetFilter("")
 	w.Seek(func(row *R) bool { return w.key(row) == rowKey{context, name} })
 	return w

@@ -10,13 +10,13 @@ import (
 	"qdesk/ui"
 )
 
-// waiter is work that needs every row as it is now.
-type waiter struct {
+// pendingRead is work that needs every row as it is now.
+type pendingRead struct {
 	asked time.Time
 	then  func()
 }
 
-func (w *watched[S, R]) snapshotOf(context string) feed.Snapshot[S] {
+func (w *liveTable[S, R]) snapshotOf(context string) feed.Snapshot[S] {
 	if i := slices.IndexFunc(w.snapshots, func(s feed.Snapshot[S]) bool { return s.Context == context }); i >= 0 {
 		return w.snapshots[i]
 	}
@@ -32,24 +32,24 @@ func rowAge[S any](snapshot feed.Snapshot[S], name string) string {
 }
 
 // whenCurrent runs then once the rows that are read rarely have all been read again, unless the screen is left first.
-func (w *watched[S, R]) whenCurrent(then func()) {
+func (w *liveTable[S, R]) whenCurrent(then func()) {
 	if !slices.ContainsFunc(w.snapshots, hasRareRows) {
 		then()
 		return
 	}
-	w.waiter = &waiter{w.feed.ReadAll(), then}
+	w.pendingRead = &pendingRead{w.feed.ReadAll(), then}
 	w.console.shell.Say(themes.Accent, "Reading every row first…")
 }
 
 func hasRareRows[S any](snapshot feed.Snapshot[S]) bool { return len(snapshot.Times) > 0 }
 
-func (w *watched[S, R]) wakeWaiter() {
-	waiting := w.waiter
+func (w *liveTable[S, R]) finishPendingRead() {
+	waiting := w.pendingRead
 	behind := func(s feed.Snapshot[S]) bool { return hasRareRows(s) && !s.Answers(waiting.asked) }
 	if waiting == nil || slices.ContainsFunc(w.snapshots, behind) {
 		return
 	}
-	w.waiter = nil
+	w.pendingRead = nil
 	w.console.shell.Say(themes.Plain, "")
 	waiting.then()
 }

@@ -11,10 +11,10 @@ import (
 // rowKey tells a row from all others of its screen.
 type rowKey struct{ context, name string }
 
-func (w *watched[S, R]) isMarked(row *R) bool { return len(w.marks) > 0 && w.marks[w.key(row)] }
+func (w *liveTable[S, R]) isMarked(row *R) bool { return len(w.marks) > 0 && w.marks[w.key(row)] }
 
 // markedRows are the marked ones, even those that the filter hides.
-func (w *watched[S, R]) markedRows() []*R {
+func (w *liveTable[S, R]) markedRows() []*R {
 	if len(w.marks) == 0 {
 		return nil
 	}
@@ -22,19 +22,19 @@ func (w *watched[S, R]) markedRows() []*R {
 }
 
 // dropDeadMarks keeps a later object of the same name from inheriting a mark.
-func (w *watched[S, R]) dropDeadMarks() {
+func (w *liveTable[S, R]) dropDeadMarks() {
 	rows := w.markedRows()
 	clear(w.marks)
 	w.mark(rows)
 }
 
-func (w *watched[S, R]) mark(rows []*R) {
+func (w *liveTable[S, R]) mark(rows []*R) {
 	for _, row := range rows {
 		w.marks[w.key(row)] = true
 	}
 }
 
-func (w *watched[S, R]) markBindings() []ui.Binding {
+func (w *liveTable[S, R]) markBindings() []ui.Binding {
 	if !slices.ContainsFunc(w.console.core.Actions(), func(a *admin.Action) bool { return a.Bulk && slices.Contains(a.On, w.kind) }) {
 		return nil
 	}
@@ -57,7 +57,7 @@ func (w *watched[S, R]) markBindings() []ui.Binding {
 	}
 }
 
-func (w *watched[S, R]) marksNote() ui.Line {
+func (w *liveTable[S, R]) marksNote() ui.Line {
 	if len(w.marks) == 0 {
 		return nil
 	}

@@ -20,18 +20,18 @@ func failed[S any](snapshot feed.Snapshot[S]) bool {
 }
 
 // staleNote is the age of a context's rows if its last poll failed, and otherwise "".
-func (w *watched[S, R]) staleNote(context string) string {
+func (w *liveTable[S, R]) staleNote(context string) string {
 	if snapshot := w.snapshotOf(context); failed(snapshot) {
 		return "stale " + ui.Age(time.Since(snapshot.At))
 	}
 	return ""
 }
 
-func (w *watched[S, R]) troubles() []feed.Snapshot[S] {
+func (w *liveTable[S, R]) troubles() []feed.Snapshot[S] {
 	return slices.DeleteFunc(slices.Clone(w.snapshots), func(s feed.Snapshot[S]) bool { return s.Err == nil })
 }
 
-func (w *watched[S, R]) explainTroubles() {
+func (w *liveTable[S, R]) explainTroubles() {
 	var text ui.Document
 	for _, snapshot := range w.troubles() {
 		text.Section(snapshot.Context)
@@ -43,7 +43,7 @@ func (w *watched[S, R]) explainTroubles() {
 // troubleLimit keeps many failing contexts from pushing the healthy ones off the screen.
 const troubleLimit = 3
 
-func (w *watched[S, R]) troubleLines(width int) []ui.Line {
+func (w *liveTable[S, R]) troubleLines(width int) []ui.Line {
 	var lines []ui.Line
 	if w.notice != nil && w.notice() != "" {
 		lines = append(lines, ui.Line{ui.Text(themes.Warn, " ! "+w.notice())})
@@ -71,7 +71,7 @@ func (w *watched[S, R]) troubleLines(width int) []ui.Line {
 }
 
 // freshness is the age of the oldest data that is not marked stale, and who has yet to answer.
-func (w *watched[S, R]) freshness() (line ui.Line, loading bool) {
+func (w *liveTable[S, R]) freshness() (line ui.Line, loading bool) {
 	var listings, rows findings.Coverage
 	var waiting []string
 	for _, snapshot := range w.snapshots {
