@@ -187,7 +187,7 @@ func TestDeclaredActionShowsProgressAndCanBeCancelled(t *testing.T) {
 	t.Parallel()
 	drain := &admin.Action{
 		Command: "queue drain", Label: "drain", Key: "Z", On: []admin.ObjectKind{admin.OnQueue},
-		Params: []admin.Param{{Name: "queue", Positional: true, Required: true}},
+		Params: []admin.Param{{Name: "queue", Role: admin.Names(admin.OnQueue), Positional: true, Required: true}},
 		Plan: func(_ context.Context, call *admin.Call) (admin.Plan, error) {
 			run := func(ctx context.Context) error {
 				call.Output.Progress(admin.Progress{Done: 40, Total: backend.CountOf(1000), Text: "40 drained"})
