@@ -41,7 +41,7 @@ type Column[T any] struct {
 	Title string
 	Cell  func(T) string
 	// Count, in place of Cell, gives a figure, which the console groups, or with Seconds shows as an age.
-	Count func(T) backend.Count
+	Count func(*T) backend.Count
 	// Has, if set, leaves the column out of a list in which no item has it. In the console, to have a figure is to know it.
 	Has func(T) bool
 	// Lacks, if set, picks the items whose unknown figure is not worth the console's room.
@@ -100,7 +100,7 @@ func (r result[T]) Cells(i int) []string {
 	cells := make([]string, len(r.layout))
 	for j, column := range r.layout {
 		if column.Count != nil {
-			cells[j] = CountCell(column.Count(r.items[i]))
+			cells[j] = CountCell(column.Count(&r.items[i]))
 		} else {
 			cells[j] = column.Cell(r.items[i])
 		}

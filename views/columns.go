@@ -34,11 +34,11 @@ func columnsOf[T any](layout admin.Layout[T], tone func(*T) themes.Tone) (column
 			format = func(n int64) string { return ui.Age(time.Duration(n) * time.Second) }
 		}
 		if c.Count != nil {
-			column = countColumn(column.Title, c.Priority, func(row *T) backend.Count { return c.Count(*row) }, format)
+			column = countColumn(column.Title, c.Priority, c.Count, format)
 		}
 		switch {
 		case c.Count != nil && (c.Has != nil || c.Lacks != nil):
-			column.Has = func(row *T) bool { return c.Count(*row).Known || c.Lacks != nil && !c.Lacks(*row) }
+			column.Has = func(row *T) bool { return c.Count(row).Known || c.Lacks != nil && !c.Lacks(*row) }
 		case c.Has != nil:
 			column.Has = func(row *T) bool { return c.Has(*row) }
 		case c.State:

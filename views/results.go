@@ -99,9 +99,8 @@ func (s *resultScreen) layOut(result admin.Result, rows []resultRow) {
 	} else if _, areMessages := admin.Items[backend.Message](result); !areMessages {
 		s.kind, s.title, columns = "", capitalised(s.invocation.request.action.Command), cellColumns(result.Header(), rows)
 	}
-	_, isFlow := admin.Items[flow.Edge](result)
 	s.shape = result.Shape()
-	switch {
+	switch _, isFlow := admin.Items[flow.Edge](result); {
 	case s.shape == admin.Stream:
 		s.Table = ui.NewStream(columns, streamLimit)
 	case isFlow:

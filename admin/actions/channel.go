@@ -18,8 +18,8 @@ var ChannelLayout = admin.Layout[backend.Channel]{
 	{Title: "NAME", Place: 2, Pinned: true, Cell: func(c backend.Channel) string { return c.Name }},
 	{Title: "TYPE", Place: 3, Priority: 1, Cell: func(c backend.Channel) string { return c.Type }},
 	{Title: "STATUS", Place: 4, State: true, Cell: func(c backend.Channel) string { return admin.TextCell(c.Status) }},
-	{Title: "INSTANCES", Place: 5, Priority: 4, Count: func(c backend.Channel) backend.Count { return c.Instances }},
-	{Title: "MESSAGES", Place: 6, Priority: 3, Count: func(c backend.Channel) backend.Count { return c.Messages }},
+	{Title: "INSTANCES", Place: 5, Priority: 4, Count: func(c *backend.Channel) backend.Count { return c.Instances }},
+	{Title: "MESSAGES", Place: 6, Priority: 3, Count: func(c *backend.Channel) backend.Count { return c.Messages }},
 	{Title: "CONNECTION", Place: 7, Priority: 2, Shrink: 16, Cell: func(c backend.Channel) string { return string(c.Connection) }},
 }
 

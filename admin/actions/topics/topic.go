@@ -22,7 +22,7 @@ const (
 )
 
 // Layout is the columns of a list of topics. The console knows counts that a listing leaves out.
-func Layout(subscribers func(backend.Topic) backend.Count) admin.Layout[backend.Topic] {
+func Layout(subscribers func(*backend.Topic) backend.Count) admin.Layout[backend.Topic] {
 	return admin.Layout[backend.Topic]{
 		{Title: "CONTEXT", Place: 1, Shrink: 12, Cell: func(t backend.Topic) string { return t.Context }},
 		{Title: "NAME", Place: 2, Pinned: true, Shrink: 28, Cell: func(t backend.Topic) string { return t.Name }},
@@ -42,7 +42,7 @@ func Actions(drivers []backend.Driver) admin.Table {
 		Examples: []string{"topic list", "topic list -c prod"},
 		Params:   []admin.Param{kit.AllContextsParam, kit.SystemParam},
 		Plan: func(_ context.Context, call *admin.Call) (admin.Plan, error) {
-			layout := Layout(func(t backend.Topic) backend.Count { return t.Subscribers })
+			layout := Layout(func(t *backend.Topic) backend.Count { return t.Subscribers })
 			return kit.PlanListing(call, "topics", layout, kit.HidingSystem(call, watch.On(call.Core).ListTopics, IsSystem)), nil
 		},
 	}, {
