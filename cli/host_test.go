@@ -100,15 +100,6 @@ func check(t testing.TB, err error) {
 	}
 }
 
-func eventually(t testing.TB, what string, holds func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(20 * time.Second); !holds(); time.Sleep(5 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("waited for %s", what)
-		}
-	}
-}
-
 func (h *host) dial(user string) *sshtest.Client { return sshtest.Dial(h.t, h.address, h.keys[user]) }
 
 // openQueues starts a user's console and goes to Queues.

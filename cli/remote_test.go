@@ -16,6 +16,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"qdesk/backend/aws/awstest"
+	"qdesk/backend/backendtest"
 	"qdesk/ui"
 )
 
@@ -70,9 +71,9 @@ func TestInputCutOffByADisconnectIsNotSent(t *testing.T) {
 		check(t, session.Start("queue put orders - -c prod"))
 		_, err = io.WriteString(input, "half")
 		check(t, err)
-		eventually(t, "the command to start", func() bool { return h.sessions.Load() == 1 })
+		backendtest.Eventually(t, "the command to start", func() bool { return h.sessions.Load() == 1 })
 		check(t, client.Close())
-		eventually(t, "the command to end", func() bool { return h.sessions.Load() == 0 })
+		backendtest.Eventually(t, "the command to end", func() bool { return h.sessions.Load() == 0 })
 	}
 	h.expectOrders()
 }
@@ -167,7 +168,7 @@ func TestEscapeSequencesArriveAsText(t *testing.T) {
 	console.Press("enter")
 	console.WaitFor("]52;c;eA==")
 	console.Press("y")
-	eventually(t, "the copy to reach the user's clipboard", func() bool { return strings.Contains(console.Output(), "\x1b]52;c;QRtd") })
+	backendtest.Eventually(t, "the copy to reach the user's clipboard", func() bool { return strings.Contains(console.Output(), "\x1b]52;c;QRtd") })
 
 	outputs := map[string]string{"console": console.Output()}
 	for _, format := range []string{"table", "json", "csv"} {
@@ -208,12 +209,12 @@ func TestADisconnectReleasesMessagesAndGoroutines(t *testing.T) {
 		},
 	} {
 		session := start()
-		eventually(t, name+" to hold messages", func() bool { return h.aws.Counts("orders").InFlight > 0 })
+		backendtest.Eventually(t, name+" to hold messages", func() bool { return h.aws.Counts("orders").InFlight > 0 })
 		if len(sessionGoroutines()) == 0 {
 			t.Fatal("a session's goroutines are not recognised")
 		}
 		check(t, session.client.Close())
-		eventually(t, name+" to end", func() bool { return h.sessions.Load() == 0 && len(sessionGoroutines()) == 0 })
+		backendtest.Eventually(t, name+" to end", func() bool { return h.sessions.Load() == 0 && len(sessionGoroutines()) == 0 })
 		if counts := h.aws.Counts("orders"); counts != (awstest.Counts{Visible: 30}) {
 			t.Fatalf("after the %s, orders has %+v", name, counts)
 		}
@@ -231,7 +232,7 @@ func TestAnIdleScreenSendsOnlyItsAge(t *testing.T) {
 	before := len(console.Output())
 	// The span takes in the whole of a poll that finds nothing new, and the start of the next.
 	asked := h.aws.Requests("GetQueueAttributes")
-	eventually(t, "two polls", func() bool { return h.aws.Requests("GetQueueAttributes") > asked+len(h.aws.Queues()) })
+	backendtest.Eventually(t, "two polls", func() bool { return h.aws.Requests("GetQueueAttributes") > asked+len(h.aws.Queues()) })
 	if sent := console.Output()[before:]; !onlyAnAge.MatchString(ansi.Strip(sent)) {
 		t.Fatalf("an idle screen sent %q", sent)
 	}

@@ -12,6 +12,7 @@ import (
 	"qdesk/admin/actions"
 	"qdesk/backend"
 	"qdesk/backend/all"
+	"qdesk/backend/backendtest"
 )
 
 // step is a command that works once those before it have run.
@@ -133,7 +134,7 @@ func TestWhoMayCancelAJob(t *testing.T) {
 		console.WaitFor("context prod")
 		console.Command("queue move orders replies --rate 1")
 		var running []string
-		eventually(t, "the job to start", func() bool {
+		backendtest.Eventually(t, "the job to start", func() bool {
 			if strings.Contains(console.Screen(), "[ Cancel ]") {
 				console.Press("tab", "enter")
 				console.WaitGone("[ Cancel ]")

@@ -16,6 +16,7 @@ import (
 
 	"qdesk/admin/config"
 	"qdesk/backend/all"
+	"qdesk/backend/backendtest"
 	"qdesk/backend/nats/engine"
 	"qdesk/cli"
 )
@@ -100,10 +101,8 @@ func await(ts *testscript.TestScript, _ bool, args []string) {
 
 func waitForMatch(ts *testscript.TestScript, pattern string, read func() string) {
 	wanted := regexp.MustCompile("(?m)" + pattern)
-	for deadline := time.Now().Add(time.Minute); !wanted.MatchString(read()); time.Sleep(50 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			ts.Fatalf("never saw %s", pattern)
-		}
+	if !backendtest.Within(time.Minute, func() bool { return wanted.MatchString(read()) }) {
+		ts.Fatalf("never saw %s", pattern)
 	}
 }
 

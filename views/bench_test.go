@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"qdesk/backend"
+	"qdesk/backend/backendtest"
 	"qdesk/backend/store"
 	"qdesk/ui"
 )
@@ -38,9 +39,10 @@ func newRig(b *testing.B, rows int, read logReader) rig {
 		resizes <- ui.Size{Width: 160, Height: 50}
 	}
 	r.do(func() { r.shell.OpenTab(1) })
-	for loaded := false; !loaded; time.Sleep(time.Millisecond) {
+	backendtest.Eventually(b, "the rows", func() (loaded bool) {
 		r.do(func() { loaded = r.queues.Len() == rows })
-	}
+		return loaded
+	})
 	return r
 }
 

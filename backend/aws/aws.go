@@ -65,28 +65,6 @@ type conn struct {
 	topicARNs  cache[string]    // by name
 }
 
-var _ interface {
-	backend.QueueNamer
-	backend.QueueInquirer
-	backend.QueueAdmin
-	backend.Sender
-	backend.Receiver
-	backend.TopicLister
-	backend.TopicAdmin
-	backend.TopicSetter
-	backend.Publisher
-	backend.NotificationSender
-	backend.Subscriber
-	backend.Tailer
-	backend.TailSweeper
-	backend.MetricReader
-	backend.AccountHolder
-	backend.AccountFinder
-	backend.ErrorCoder
-	backend.Clock
-	backend.Featured
-} = (*conn)(nil)
-
 // Open reads the AWS configuration files. It makes no request: credentials are
 // fetched when they are first needed.
 func (s *Settings) Open(ctx context.Context, log *slog.Logger) (backend.Conn, error) {

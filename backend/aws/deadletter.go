@@ -13,11 +13,6 @@ import (
 
 const maxRedriveRate = 500
 
-var _ interface {
-	backend.DeadLetterer
-	backend.Redriver
-} = (*conn)(nil)
-
 // DeadLetterSources addresses the sources as the queue is: by name, or else by URL.
 func (c *conn) DeadLetterSources(ctx context.Context, queue string) ([]string, error) {
 	url, err := c.queueURL(ctx, queue)

@@ -17,10 +17,14 @@ func strictSettings(server *awstest.Server) *Settings {
 	return s
 }
 
+const capabilities = `QueueInquirer QueueNamer QueueAdmin Sender Receiver DeadLetterer Redriver MetricReader
+	TopicLister TopicAdmin TopicSetter Publisher NotificationSender Subscriber Tailer LossCounter TailSweeper
+	AccountHolder AccountFinder ErrorCoder Clock Featured`
+
 func TestStrictConformance(t *testing.T) {
 	t.Parallel()
 	s := strictSettings(awstest.Start(t))
-	backendtest.Run(t, backendtest.Traits{Settings: new(Settings), Connect: func(t *testing.T) backend.Conn { return open(t, s) }})
+	backendtest.Run(t, capabilities, backendtest.Traits{Settings: new(Settings), Connect: func(t *testing.T) backend.Conn { return open(t, s) }})
 }
 
 func TestStrictFIFOSurvivesLostRepliesAndFailedEntries(t *testing.T) {

@@ -3,7 +3,6 @@ package backendtest
 import (
 	"context"
 	"iter"
-	"reflect"
 	"time"
 
 	"qdesk/backend"
@@ -28,13 +27,6 @@ func newEntries(n int) []backend.Entry {
 	return entries
 }
 
-func (f *fixture) wantEntries(what string, got, want []backend.Entry) {
-	f.Helper()
-	if !reflect.DeepEqual(got, want) {
-		f.Errorf("%s: got %+v, want %+v", what, got, want)
-	}
-}
-
 func logQueries(f *fixture) {
 	log, entries := as[store.LogStore](f), newEntries(6)
 	f.must(log.AppendLog(f.Context(), entries))
@@ -45,9 +37,9 @@ func logQueries(f *fixture) {
 		}
 		return got
 	}
-	f.wantEntries("since the first", read(store.LogQuery{Since: entries[0].Time}), entries)
-	f.wantEntries("since the third", read(store.LogQuery{Since: entries[2].Time}), entries[2:])
-	f.wantEntries("last three", read(store.LogQuery{Last: 3}), entries[3:])
+	f.wantEqual("since the first", read(store.LogQuery{Since: entries[0].Time}), entries)
+	f.wantEqual("since the third", read(store.LogQuery{Since: entries[2].Time}), entries[2:])
+	f.wantEqual("last three", read(store.LogQuery{Last: 3}), entries[3:])
 }
 
 func followLog(f *fixture) {
@@ -60,7 +52,7 @@ func followLog(f *fixture) {
 		defer stop()
 		first, err, _ := next()
 		f.must(err)
-		f.wantEntries("the first batch", append([]backend.Entry(nil), first.Entries...), nil)
+		f.wantEqual("the first batch", len(first.Entries), 0)
 		followers = append(followers, next)
 	}
 	entries := newEntries(4)
@@ -75,6 +67,6 @@ func followLog(f *fixture) {
 			}
 			got = append(got, batch.Entries...)
 		}
-		f.wantEntries("followed", got, entries)
+		f.wantEqual("followed", got, entries)
 	}
 }

@@ -12,9 +12,7 @@ import (
 func SharedPath(tb testing.TB, name string) string {
 	tb.Helper()
 	dir, err := os.Getwd()
-	if err != nil {
-		tb.Fatal(err)
-	}
+	Must(tb, err)
 	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
 			break
@@ -31,8 +29,6 @@ func SharedPath(tb testing.TB, name string) string {
 func SharedData(tb testing.TB, name string) []byte {
 	tb.Helper()
 	content, err := os.ReadFile(SharedPath(tb, name))
-	if err != nil {
-		tb.Fatal(err)
-	}
+	Must(tb, err)
 	return content
 }

@@ -1,13 +1,14 @@
 // Package backendtest is the conformance suite that every driver passes, and
 // helpers for any test that waits on a messaging system.
 //
-// A driver's test calls [Run]. Each case is a subtest that can run alone, and
-// runs if the connection has the capabilities that it needs.
+// A driver's test calls [Run], and names the driver's capabilities. Each case is a
+// subtest that can run alone, and runs if the connection has those that it needs.
 package backendtest
 
 import (
 	"crypto/rand"
 	"fmt"
+	"reflect"
 	"testing"
 	"time"
 
@@ -60,11 +61,19 @@ func has[T any](conn backend.Conn) bool {
 	return ok
 }
 
-// Run runs every case that applies to the driver.
-func Run(t *testing.T, traits Traits) {
+// Run runs every case that applies to the driver. So that no case drops out
+// unseen, it holds the connection and its tails to the capabilities named: see [Pin].
+func Run(t *testing.T, capabilities string, traits Traits) {
 	probe := traits.Connect(t)
 	traits.claimed = claimsOf(t, traits.Settings, probe)
-	for _, cases := range [][]testCase{queueCases, messageCases, claimCases, topicCases, logCases} {
+	t.Run("Capabilities", func(t *testing.T) {
+		f, holders := &fixture{T: t, Traits: traits, conn: probe}, []any{probe}
+		if has[backend.Tailer](probe) {
+			holders = append(holders, f.tail(f.topic()))
+		}
+		Pin(t, capabilities, holders...)
+	})
+	for _, cases := range [][]testCase{queueCases, messageCases, claimCases, moveCases, topicCases, logCases, storeCases} {
 		for _, c := range cases {
 			if !c.applies(probe) {
 				continue
@@ -94,28 +103,46 @@ func as[T any](f *fixture) T {
 // another is the same fixture on a connection of its own.
 func (f *fixture) another() *fixture { return &fixture{T: f.T, Traits: f.Traits, conn: f.Connect(f.T)} }
 
-func (f *fixture) must(errs ...error) {
-	f.Helper()
+// Must ends the test at the first error.
+func Must(t testing.TB, errs ...error) {
+	t.Helper()
 	for _, err := range errs {
 		if err != nil {
-			f.Fatalf("unexpected %s error: %v", backend.KindOf(err), err)
+			t.Fatalf("unexpected %s error: %v", backend.KindOf(err), err)
 		}
 	}
+}
+
+func (f *fixture) must(errs ...error) {
+	f.Helper()
+	Must(f, errs...)
 }
 
 // mustAll checks the outcome of a call that returns one error for each of n items.
 func (f *fixture) mustAll(n int, errs []error) {
 	f.Helper()
 	if len(errs) != n {
-		f.Fatalf("%d outcomes for %d items", len(errs), n)
+		f.Fatalf("the outcomes of %d items are %v", n, errs)
 	}
 	f.must(errs...)
 }
 
+func (f *fixture) wantKind(what string, err error, want backend.Kind) {
+	f.Helper()
+	if got := backend.KindOf(err); got != want {
+		f.Errorf("%s: error %v of kind %q, want %q", what, err, got, want)
+	}
+}
+
 func (f *fixture) wantNotFound(what string, err error) {
 	f.Helper()
-	if got := backend.KindOf(err); got != backend.NotFound {
-		f.Errorf("%s: error %v of kind %q, want not found", what, err, got)
+	f.wantKind(what, err, backend.NotFound)
+}
+
+func (f *fixture) wantEqual(what string, got, want any) {
+	f.Helper()
+	if !reflect.DeepEqual(got, want) {
+		f.Errorf("%s: got %+v, want %+v", what, got, want)
 	}
 }
 

@@ -23,6 +23,7 @@ var topicCases = []testCase{
 	{"PublishToNobody", has[backend.Publisher], publishToNobody},
 	{"Tail", has[tailingSystem], tail},
 	{"CancelTail", has[tailingSystem], cancelTail},
+	{"Subscription", has[backend.Subscriber], subscription},
 	{"RequestAndReply", has[backend.Requester], requestAndReply},
 	{"RequestUnanswered", has[backend.Requester], requestUnanswered},
 }
@@ -110,6 +111,25 @@ func cancelTail(f *fixture) {
 	if got, err := tail.Next(ctx); err == nil {
 		f.Errorf("a silent topic gave %q", got.Body)
 	}
+}
+
+func subscription(f *fixture) {
+	ctx, topic, queue, subscriber := f.Context(), f.topic(), f.queue(), as[backend.Subscriber](f)
+	made, err := subscriber.Subscribe(ctx, topic, backend.SubscribeOptions{Queue: queue, Raw: true})
+	f.must(err)
+	found, err := subscriber.InquireSubscription(ctx, made.ID)
+	f.must(err)
+	f.wantEqual("the topic", found.Topic, topic)
+	listed, err := subscriber.Subscriptions(ctx, topic)
+	f.must(err)
+	f.wantEqual("listed", slices.ContainsFunc(listed, func(s backend.Subscription) bool { return s.ID == made.ID }), true)
+	_, err = as[backend.Publisher](f).Publish(ctx, topic, numbered(1)[0])
+	f.must(err)
+	f.wantBodies(f.receive(queue, 1, longHold), numbered(1))
+
+	f.must(subscriber.Unsubscribe(ctx, made.ID))
+	_, err = subscriber.InquireSubscription(ctx, made.ID)
+	f.wantNotFound("inquire a removed subscription", err)
 }
 
 func requestAndReply(f *fixture) {

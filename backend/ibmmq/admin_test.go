@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"qdesk/backend"
+	"qdesk/backend/backendtest"
 	"qdesk/backend/ibmmq"
 	"qdesk/backend/ibmmq/mqi"
 	"qdesk/backend/ibmmq/mqi/verbs"
@@ -41,19 +42,12 @@ func onBothTransports(t *testing.T, test func(*testing.T, *mqtest.QueueManager, 
 			} else {
 				settings.MQI = mqi.Config{Channel: "SYSTEM.DEF.SVRCONN", Connection: "127.0.0.1(1414)"}
 			}
-			must(t, settings.Validate())
+			backendtest.Must(t, settings.Validate())
 			conn, err := settings.Open(t.Context(), slog.New(slog.DiscardHandler))
-			must(t, err)
-			t.Cleanup(func() { must(t, conn.Close()) })
+			backendtest.Must(t, err)
+			t.Cleanup(func() { backendtest.Must(t, conn.Close()) })
 			test(t, server.Manager, conn.(system))
 		})
-	}
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
 	}
 }
 
@@ -90,7 +84,7 @@ func TestFiguresAndBlanks(t *testing.T) {
 		m.Must(t, "DEFINE QLOCAL(A) MAXDEPTH(7) PUT(DISABLED)", "DEFINE QALIAS(B) TARGET(A)", "ALTER QMGR DEADQ("+mqtest.DeadLetterQueue+")")
 		m.PutText(t, "A", "one", "two")
 		queues, err := s.ListQueues(t.Context())
-		must(t, err)
+		backendtest.Must(t, err)
 		var got []string
 		for _, q := range queues {
 			if !q.System {
@@ -115,7 +109,7 @@ func TestFiveThousandQueuesTakeTwoQueries(t *testing.T) {
 			m.Must(t, fmt.Sprintf("DEFINE QLOCAL(APP.%d)", i))
 		}
 		queues, err := s.ListQueues(t.Context())
-		must(t, err)
+		backendtest.Must(t, err)
 		queues = slices.DeleteFunc(queues, func(q backend.Queue) bool { return q.System || !q.Readers.Known })
 		asked := slices.DeleteFunc(m.Commands(), func(c string) bool { return strings.Contains(c, "QMGR") })
 		if len(queues) != 5000 || len(asked) != 2 {
@@ -145,7 +139,7 @@ func TestHostileNamesAndValues(t *testing.T) {
 
 		const description = "it's') PUT(DISABLED) DESCR('x"
 		queue, err := s.SetQueue(ctx, "A", backend.Options{"description": {description}})
-		must(t, err)
+		backendtest.Must(t, err)
 		if queue.Details.Get("descr").String() != description || queue.Inhibited != "" || queue.Depth.N != 1 {
 			t.Errorf("the queue is now %+v", queue)
 		}
@@ -164,18 +158,18 @@ func TestEveryTypeOfQueue(t *testing.T) {
 			options["type"] = []string{kind}
 			for range 2 {
 				_, err := s.CreateQueue(ctx, kind, options)
-				must(t, err)
+				backendtest.Must(t, err)
 			}
 			_, err := s.CreateQueue(ctx, kind, backend.Options{"description": {"other"}})
 			wantKind(t, err, backend.Invalid, "exists already")
 			queue, err := s.SetQueue(ctx, kind, backend.Options{"inhibit-put": {"true"}})
-			if must(t, err); string(queue.Type) != kind || queue.Inhibited != "put" {
+			if backendtest.Must(t, err); string(queue.Type) != kind || queue.Inhibited != "put" {
 				t.Errorf("%s is %+v", kind, queue)
 			}
 			if kind != "local" {
 				wantKind(t, s.PurgeQueue(ctx, kind), backend.Invalid)
 			}
-			must(t, s.DeleteQueue(ctx, kind))
+			backendtest.Must(t, s.DeleteQueue(ctx, kind))
 		}
 		if len(m.Bodies(t, "BASE")) != 1 {
 			t.Error("the alias's target lost its message")
@@ -187,16 +181,16 @@ func TestHandles(t *testing.T) {
 	onBothTransports(t, func(t *testing.T, m *mqtest.QueueManager, s system) {
 		m.Must(t, "DEFINE QLOCAL(A)")
 		handles, err := s.QueueHandles(t.Context(), "A")
-		if must(t, err); len(handles) != 0 {
+		if backendtest.Must(t, err); len(handles) != 0 {
 			t.Errorf("an unopened queue has %+v", handles)
 		}
 		other := mqi.New(verbs.Connect(m.Connect), mqi.Config{QueueManager: mqtest.Name})
-		defer func() { must(t, other.Close()) }()
+		defer func() { backendtest.Must(t, other.Close()) }()
 		m.PutText(t, "A", "held")
 		_, err = other.Receive(t.Context(), "A", backend.ReceiveOptions{Max: 1})
-		must(t, err)
+		backendtest.Must(t, err)
 		handles, err = s.QueueHandles(t.Context(), "A")
-		if must(t, err); len(handles) != 1 || !strings.Contains(handles[0].Access, "input") {
+		if backendtest.Must(t, err); len(handles) != 1 || !strings.Contains(handles[0].Access, "input") {
 			t.Errorf("the handles are %+v", handles)
 		}
 	})
@@ -207,20 +201,17 @@ func TestSubscriptionsWithBacklog(t *testing.T) {
 		ctx := t.Context()
 		m.Must(t, "DEFINE QLOCAL(A)")
 		_, err := s.CreateTopic(ctx, "prices/eu", backend.Options{"object": {"PRICES"}})
-		must(t, err)
-		made, err := s.Subscribe(ctx, "prices/#", backend.SubscribeOptions{Queue: "A"})
-		must(t, err)
+		backendtest.Must(t, err)
+		_, err = s.Subscribe(ctx, "prices/#", backend.SubscribeOptions{Queue: "A"})
+		backendtest.Must(t, err)
 		_, err = s.Publish(ctx, "prices/eu", backend.Message{Body: []byte("1")})
-		must(t, err)
+		backendtest.Must(t, err)
 		for topic, want := range map[string]int{"prices/eu": 1, "#": 1, "news": 0} {
 			found, err := s.Subscriptions(ctx, topic)
-			if must(t, err); len(found) != want || want == 1 && found[0].Backlog != backend.CountOf(1) {
+			if backendtest.Must(t, err); len(found) != want || want == 1 && found[0].Backlog != backend.CountOf(1) {
 				t.Errorf("%s has %+v", topic, found)
 			}
 		}
-		must(t, s.Unsubscribe(ctx, made.ID))
-		_, err = s.InquireSubscription(ctx, made.ID)
-		wantKind(t, err, backend.NotFound)
 	})
 }
 
@@ -231,20 +222,20 @@ func TestChannelsAndManager(t *testing.T) {
 		wantStatus := func(status backend.OptionalText) {
 			t.Helper()
 			channel, err := s.InquireChannel(ctx, "TO.QM2")
-			if must(t, err); channel.Status != status || channel.Type != "sdr" || channel.Connection != "far(1414)" {
+			if backendtest.Must(t, err); channel.Status != status || channel.Type != "sdr" || channel.Connection != "far(1414)" {
 				t.Errorf("want %s, got %+v", status, channel)
 			}
 		}
 		wantStatus(backend.ChannelInactive)
-		must(t, s.PingChannel(ctx, "TO.QM2"))
-		must(t, s.StartChannel(ctx, "TO.QM2"))
+		backendtest.Must(t, s.PingChannel(ctx, "TO.QM2"))
+		backendtest.Must(t, s.StartChannel(ctx, "TO.QM2"))
 		wantStatus(backend.ChannelRunning)
-		must(t, s.StopChannel(ctx, "TO.QM2"))
+		backendtest.Must(t, s.StopChannel(ctx, "TO.QM2"))
 		wantStatus(backend.ChannelStopped)
 		_, err := s.InquireChannel(ctx, "NOPE")
 		wantKind(t, err, backend.NotFound)
 		manager, err := s.InquireManager(ctx)
-		if must(t, err); manager.Name != mqtest.Name || manager.Status != "running" {
+		if backendtest.Must(t, err); manager.Name != mqtest.Name || manager.Status != "running" {
 			t.Errorf("the manager is %+v", manager)
 		}
 	})
@@ -271,7 +262,7 @@ func TestTypedCommands(t *testing.T) {
 			"ALTER CHL(A) PASSWORD\t('hunter2')",
 		} {
 			command, err := s.ReadCommand(text)
-			must(t, err)
+			backendtest.Must(t, err)
 			lines, err := command.Run(t.Context())
 			if seen := strings.ToLower(fmt.Sprint(command.Shown, lines, err)); strings.Contains(seen, "ter2") || strings.Contains(seen, "hun") {
 				t.Errorf("the password shows in %s", seen)

@@ -9,26 +9,6 @@ import (
 	"qdesk/backend/ibmmq/rest"
 )
 
-// administrator is what both kinds of connection can do.
-type administrator interface {
-	backend.QueueLister
-	backend.QueueInquirer
-	backend.QueueAdmin
-	backend.Featured
-	backend.HandleLister
-	backend.Inhibitor
-	backend.TopicLister
-	backend.TopicAdmin
-	backend.TopicTreeReader
-	backend.Subscriber
-	backend.ChannelAdmin
-	backend.ManagerInquirer
-	backend.Interpreter
-	backend.DeadLetterer
-}
-
-var _, _ administrator = mqiConn{}, restConn{}
-
 type mqiConn struct {
 	*administration
 	*mqi.Client

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"qdesk/backend"
+	"qdesk/backend/backendtest"
 	"qdesk/backend/ibmmq/mqi/verbs"
 	"qdesk/backend/ibmmq/mqtest"
 	"qdesk/backend/mqmsg"
@@ -15,7 +16,7 @@ import (
 func browse(t *testing.T, s system, queue string) (messages []backend.Message) {
 	t.Helper()
 	for message, err := range s.(backend.Browser).Browse(t.Context(), queue) {
-		must(t, err)
+		backendtest.Must(t, err)
 		messages = append(messages, message)
 	}
 	return messages
@@ -46,9 +47,9 @@ func textAt(priority int32) mq.Descriptor {
 func temporaryQueue(t *testing.T, qm *mqtest.QueueManager, name string) {
 	t.Helper()
 	owner, err := qm.Connect(verbs.Target{})
-	must(t, err)
+	backendtest.Must(t, err)
 	_, err = owner.Open(verbs.ObjectDescriptor{Queue: mqtest.ModelQueue, DynamicName: name}, verbs.OpenInputShared)
-	must(t, err)
+	backendtest.Must(t, err)
 }
 
 func TestDurableMessagesSurviveARestart(t *testing.T) {
@@ -62,14 +63,14 @@ func TestDurableMessagesSurviveARestart(t *testing.T) {
 		for _, message := range []backend.Message{
 			{Body: []byte("durable"), Durable: true}, {Body: []byte("plain")}, asQueue, fleeting, browse(t, s, "FROM")[0],
 		} {
-			must(t, send(t, s, "Q", message))
+			backendtest.Must(t, send(t, s, "Q", message))
 		}
 		_, err := s.Publish(t.Context(), "t", backend.Message{Body: []byte("published"), Durable: true})
-		must(t, err)
+		backendtest.Must(t, err)
 		want := []string{"durable", "as the queue", "browsed", "published"}
 		if relocator, can := s.(backend.Relocator); can {
 			edited := backend.Message{ID: browse(t, s, "FROM")[0].ID, Body: []byte("relocated"), Durable: true}
-			must(t, relocator.Relocate(t.Context(), "FROM", "Q", []backend.Message{edited})[0])
+			backendtest.Must(t, relocator.Relocate(t.Context(), "FROM", "Q", []backend.Message{edited})[0])
 			want = append(want, "relocated")
 		}
 		temporaryQueue(t, qm, "TEMP")
@@ -94,8 +95,8 @@ func TestQueuesThatKeepNothingSaySo(t *testing.T) {
 			"Q": "", "TO.Q": "", "CIRCLE": "", "TO.CLUSTER": "", "FAR": "", "M@QM2": "",
 		} {
 			queue, err := s.InquireQueue(t.Context(), name)
-			if must(t, err); why == "" {
-				must(t, queue.KeepsNothing)
+			if backendtest.Must(t, err); why == "" {
+				backendtest.Must(t, queue.KeepsNothing)
 			} else {
 				wantKind(t, queue.KeepsNothing, backend.Invalid, why)
 			}
@@ -134,7 +135,7 @@ func TestBrowseCoversItsStartAndNoMore(t *testing.T) {
 			want := qm.Bodies(t, queue)
 			var got []string
 			for message, err := range s.(backend.Browser).Browse(t.Context(), queue) {
-				must(t, err)
+				backendtest.Must(t, err)
 				got = append(got, string(message.Body))
 				qm.Put(t, queue, late, []byte("late"))
 			}
@@ -156,15 +157,15 @@ func TestMessagesThatShareAnIDAreReadAndRemovedSingly(t *testing.T) {
 		}
 		twins := browse(t, s, "Q")
 		remove := func(i int) error { return s.(backend.Remover).Remove(t.Context(), "Q", twins[i:i+1])[0] }
-		must(t, remove(2))
+		backendtest.Must(t, remove(2))
 		wantKind(t, remove(2), backend.NotFound)
 		wantOnQ(t, qm, "a", "b")
-		must(t, remove(0))
+		backendtest.Must(t, remove(0))
 		if remove(0) == nil {
 			t.Error("removed one message twice")
 		}
 		wantOnQ(t, qm, "b")
-		must(t, remove(1))
+		backendtest.Must(t, remove(1))
 	})
 }
 
@@ -183,7 +184,7 @@ func TestReportsAreForetoldAndArrivalIsNotConfirmedAgain(t *testing.T) {
 		moveAs := func(original, message backend.Message, how func([]backend.Message) error, want ...int32) {
 			t.Helper()
 			onRemoval := s.(backend.Reporter).ReportsRemoval(original)
-			must(t, how([]backend.Message{message}))
+			backendtest.Must(t, how([]backend.Message{message}))
 			var got []int32
 			for _, report := range qm.Messages(t, "REPORTS") {
 				got = append(got, report.Descriptor.Feedback)
@@ -198,7 +199,7 @@ func TestReportsAreForetoldAndArrivalIsNotConfirmedAgain(t *testing.T) {
 			moveAs(message, message, how, want...)
 		}
 		sendAndRemove := func(one []backend.Message) error {
-			must(t, send(t, s, "TO", one[0]))
+			backendtest.Must(t, send(t, s, "TO", one[0]))
 			return s.(backend.Remover).Remove(t.Context(), "Q", one)[0]
 		}
 		browsed := browse(t, s, "Q")
@@ -215,7 +216,7 @@ func TestReportsAreForetoldAndArrivalIsNotConfirmedAgain(t *testing.T) {
 		qm.Put(t, "Q", dead, browsed[2].Body)
 		letter := browse(t, s, "Q")[0]
 		revived, _, err := mqmsg.Revive(letter)
-		must(t, err)
+		backendtest.Must(t, err)
 		moveAs(letter, revived, relocate, mqtest.FeedbackArrival)
 
 		var options []int32
@@ -234,9 +235,9 @@ func TestDropsAreWhatDoesNotArrive(t *testing.T) {
 		message := mqmsg.FromMQ(textAt(0), []byte("a"))
 		message.GroupID, message.Attributes = "g", []backend.Attribute{backend.TextAttribute("a", "b")}
 		message.Details.Add(backend.TraceHeaderDetail, backend.Text("Root=1"))
-		must(t, send(t, s, "Q", message))
+		backendtest.Must(t, send(t, s, "Q", message))
 		_, err := s.Publish(t.Context(), "t", message)
-		must(t, err)
+		backendtest.Must(t, err)
 		drops, arrived := backend.FeaturesOf(s).Drops, browse(t, s, "Q")
 		for i, claimed := range []backend.Parts{drops.Queue, drops.Topic} {
 			if lost := backend.AllParts &^ arrived[i].Parts(); lost != claimed {

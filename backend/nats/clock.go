@@ -3,11 +3,7 @@ package nats
 import (
 	"sync/atomic"
 	"time"
-
-	"qdesk/backend"
 )
-
-var _ backend.Clock = (*Conn)(nil)
 
 // serverClock is how far the server's clock is ahead of ours. Holds are timed by it, since many machines share a queue.
 type serverClock struct{ ahead atomic.Int64 }

@@ -3,7 +3,6 @@ package nats_test
 import (
 	"context"
 	"fmt"
-	"log/slog"
 	"net"
 	"strings"
 	"testing"
@@ -18,9 +17,7 @@ import (
 
 func freePort(t *testing.T) int {
 	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
-	if err != nil {
-		t.Fatal(err)
-	}
+	backendtest.Must(t, err)
 	defer listener.Close()
 	address, _ := listener.Addr().(*net.TCPAddr)
 	return address.Port
@@ -45,15 +42,8 @@ func startCluster(t *testing.T) (url string) {
 
 func TestConformanceOnThreeReplicas(t *testing.T) {
 	t.Parallel()
-	settings := nats.Settings{URL: startCluster(t), Replicas: 3}
-	connect := func(t *testing.T) backend.Conn {
-		conn, err := settings.Open(t.Context(), slog.New(slog.DiscardHandler))
-		if err != nil {
-			t.Fatal(err)
-		}
-		t.Cleanup(func() { _ = conn.Close() })
-		return conn
-	}
+	url := startCluster(t)
+	connect := func(t *testing.T) backend.Conn { return openCluster(t, url, 3) }
 	admin, _ := connect(t).(backend.QueueAdmin)
 	backendtest.Eventually(t, "the cluster to form", func() bool {
 		ctx, cancel := context.WithTimeout(t.Context(), 2*time.Second)
@@ -61,7 +51,7 @@ func TestConformanceOnThreeReplicas(t *testing.T) {
 		_, err := admin.CreateQueue(ctx, "first", nil)
 		return err == nil
 	})
-	backendtest.Run(t, backendtest.Traits{
+	backendtest.Run(t, engineCapabilities+" EventSource", backendtest.Traits{
 		Connect: connect, Settings: nats.Driver.NewSettings(), OrderedAttributes: true, KeepsIDs: true,
 		LaggingRemoval: true,
 	})

@@ -9,10 +9,14 @@ import (
 	"qdesk/backend/nats/natstest"
 )
 
+const engineCapabilities = `QueueInquirer QueueLister QueueAdmin Sealer Sender Receiver Browser Remover Claimer
+	TopicLister TopicAdmin Publisher Requester Tailer LossCounter Clock Mortal Diagnoser
+	LedgerStore LogStore NodeDirectory Leases Featured`
+
 func TestConformance(t *testing.T) {
 	t.Parallel()
 	engine := natstest.NewEngine(t)
-	backendtest.Run(t, backendtest.Traits{
+	backendtest.Run(t, engineCapabilities, backendtest.Traits{
 		Connect:  func(*testing.T) backend.Conn { return engine.Connect() },
 		Settings: nats.Driver.NewSettings(), OrderedAttributes: true, KeepsIDs: true,
 	})

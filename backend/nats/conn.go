@@ -197,3 +197,6 @@ func (c *Conn) Close() error {
 	}
 	return nil
 }
+
+// Closed implements [backend.Mortal]. The client gives a connection up on a server error that it does not know.
+func (c *Conn) Closed() bool { return c.nc.IsClosed() }

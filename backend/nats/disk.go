@@ -13,8 +13,6 @@ import (
 
 const diskFullHint = "free some space, or remove messages with `qdesk queue purge QUEUE --no-trash`; nothing needs a restart"
 
-var _ backend.Diagnoser = (*Conn)(nil)
-
 // Troubles tells of the embedded engine's full disk. A cluster shows its disks only to its system account.
 func (c *Conn) Troubles(ctx context.Context) ([]backend.Trouble, error) {
 	if !c.embedded {

@@ -20,8 +20,6 @@ import (
 // Cluster is the connection of a nats context. Unlike the embedded engine, it has events of its own to tell.
 type Cluster struct{ *Conn }
 
-var _ backend.EventSource = Cluster{}
-
 const (
 	advisoryPrefix = "$JS.EVENT.ADVISORY."
 	// advisoryBacklog is how many advisories wait for a slow reader before some are dropped.

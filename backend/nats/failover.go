@@ -76,8 +76,17 @@ func (l *ledger) storeWindow(ctx context.Context, last uint64, window []*nats.Ms
 			window[stored].Header.Del(jetstream.ExpectedLastMsgIDHeader)
 			window[stored].Header.Set(jetstream.ExpectedLastSeqHeader, strconv.FormatUint(last+uint64(stored), 10)) //nolint:gosec // A count.
 		}
-		sequences, err := l.conn.storeAll(ctx, l.stream, window[stored:])
-		stored += len(sequences)
+		var sequences []uint64
+		var err error
+		if l.conn.elects.Load() && len(window) > stored+1 {
+			// If another writer has got ahead, a later message of the window could find its position free.
+			sequences, err = l.conn.storeAll(ctx, l.stream, window[stored:stored+1])
+			stored += len(sequences)
+		}
+		if err == nil {
+			sequences, err = l.conn.storeAll(ctx, l.stream, window[stored:])
+			stored += len(sequences)
+		}
 		if repeated && isUnexpected(err) {
 			return errInterrupted // the first copies may be landing; the next look tells
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"iter"
 	"log/slog"
 	"os"
 	"os/exec"
@@ -64,15 +65,11 @@ func startProcesses(t *testing.T) (servers map[string]serverProcess, urls string
 			cluster: {name: test, listen: "127.0.0.1:%d", routes: ["nats://127.0.0.1:%d", "nats://127.0.0.1:%d"]}`,
 			name, port, dir, route, routes[(i+1)%3], routes[(i+2)%3])
 		file := filepath.Join(dir, "server.conf")
-		if err := os.WriteFile(file, []byte(config), 0o600); err != nil {
-			t.Fatal(err)
-		}
+		backendtest.Must(t, os.WriteFile(file, []byte(config), 0o600))
 		command := exec.CommandContext(context.WithoutCancel(t.Context()), must(os.Executable())) // the nodes stop first
 		command.Env, command.Stderr = append(os.Environ(), serverConfigVariable+"="+file), os.Stderr
 		must(command.StdinPipe())
-		if err := command.Start(); err != nil {
-			t.Fatal(err)
-		}
+		backendtest.Must(t, command.Start())
 		t.Cleanup(func() { _, _ = command.Process.Kill(), command.Wait() })
 		servers[name] = serverProcess{fmt.Sprint("nats://127.0.0.1:", port), command.Process}
 		urls += "," + servers[name].url
@@ -161,9 +158,7 @@ func TestKillingTheLedgersLeaderLosesNothing(t *testing.T) {
 	sending.await(t, 300)
 
 	leader, killedAt := ledgerLeader(t, urls), time.Now()
-	if err := servers[leader].Kill(); err != nil {
-		t.Fatal(err)
-	}
+	backendtest.Must(t, servers[leader].Kill())
 	sending.await(t, 300)
 	sending.stop.Store(true)
 	sender.Wait()
@@ -190,6 +185,33 @@ func TestKillingTheLedgersLeaderLosesNothing(t *testing.T) {
 			t.Errorf("a node ended: %v", n.Wait())
 		default:
 		}
+	}
+}
+
+// A stream answers no direct get while it changes leader, and none while they are switched off.
+func TestBrowseWaitsForAStreamThatIsDeaf(t *testing.T) {
+	t.Parallel()
+	url := startLoopbackServer(t, &server.Options{}).ClientURL()
+	u, nc := queueUser{t, openCluster(t, url, 1).Conn}, must(client.Connect(url))
+	defer nc.Close()
+	u.create("q", nil, "one")
+	js := must(jetstream.New(nc))
+	config := must(js.Stream(t.Context(), <-js.StreamNames(t.Context()).Name())).CachedInfo().Config
+	config.AllowDirect = false
+	must(js.UpdateStream(t.Context(), config))
+	lookups := must(nc.SubscribeSync("$JS.API.STREAM.INFO.*"))
+	u.must(nc.Flush())
+	go func() {
+		for range 2 { // the browse finds the stream, and then asks why it is silent
+			_, _ = lookups.NextMsg(time.Minute)
+		}
+		config.AllowDirect = true
+		_, _ = js.UpdateStream(t.Context(), config) // the browse fails if this does
+	}()
+	next, stop := iter.Pull2(u.conn.Browse(t.Context(), "q"))
+	defer stop()
+	if message, err, _ := next(); string(message.Body) != "one" {
+		t.Fatalf("browsed %q, with the error %v", message.Body, err)
 	}
 }
 

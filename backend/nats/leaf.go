@@ -66,7 +66,7 @@ func (r storeReader) measuresDirectly() bool {
 // queuePage reads the next messages of one of qdesk's queues.
 func (r storeReader) queuePage(ctx context.Context, subject string, from uint64) ([]scannedMessage, error) {
 	if r.conn.fitsLink(r.largest()) || !r.measuresDirectly() {
-		return r.conn.scanPage(ctx, r.stream.Config.Name, subject, scanStart{Sequence: from})
+		return r.conn.scanPage(ctx, r.stream.Config.Name, streamRequest{Sequence: from, NextOn: subject})
 	}
 	return r.measuredPage(ctx, subject, from, leafPageMessages)
 }

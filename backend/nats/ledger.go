@@ -16,8 +16,6 @@ import (
 	"qdesk/backend/store"
 )
 
-var _ store.LedgerStore = (*Conn)(nil)
-
 // JetStream's codes for an append whose expectation did not hold.
 const (
 	codeWrongLastID        jetstream.ErrorCode = 10070
@@ -97,6 +95,8 @@ func (l *ledger) Delete(ctx context.Context) error {
 
 // Append chains the window: the first message expects the last sequence, and
 // each other one the id of the one before, so that none is stored after a refusal.
+// On a cluster each expects its position too, which the leader checks first: a wrong id
+// is found only by the replicas, and then stops the stream (nats-server 2.15.3).
 func (l *ledger) Append(ctx context.Context, last uint64, messages []store.LedgerMessage) (int, error) {
 	var unfit error
 	window, chain := make([]*nats.Msg, 0, len(messages)), rand.Text()[:12]
@@ -107,9 +107,10 @@ func (l *ledger) Append(ctx context.Context, last uint64, messages []store.Ledge
 			break
 		}
 		msg.Header.Set(jetstream.MsgIDHeader, chain+strconv.Itoa(i))
-		if i == 0 {
-			msg.Header.Set(jetstream.ExpectedLastSeqHeader, strconv.FormatUint(last, 10))
-		} else {
+		if i == 0 || l.conn.elects.Load() {
+			msg.Header.Set(jetstream.ExpectedLastSeqHeader, strconv.FormatUint(last+uint64(i), 10)) //nolint:gosec // An index.
+		}
+		if i > 0 {
 			msg.Header.Set(jetstream.ExpectedLastMsgIDHeader, chain+strconv.Itoa(i-1))
 		}
 		if size := int64(msg.Size() - len(msg.Subject)); size > l.conn.maxPayload() {
@@ -154,12 +155,13 @@ func (l *ledger) Announce(messages []store.LedgerMessage) error {
 }
 
 func (l *ledger) Read(ctx context.Context, pattern string, after uint64, limit int) ([]store.LedgerMessage, error) {
-	replies, err := l.conn.readAfter(ctx, l.stream, l.natsSubject(pattern), after, limit)
+	request := streamRequest{Sequence: after + 1, NextOn: l.natsSubject(pattern), Batch: limit}
+	replies, err := l.conn.scanPage(ctx, l.stream, request)
 	messages := make([]store.LedgerMessage, len(replies))
 	for i, reply := range replies {
-		messages[i] = decodeLabelled(l.subjectOf(reply.Header.Get(jetstream.SubjectHeader)), reply.Header, reply.Data)
+		messages[i] = decodeLabelled(l.subjectOf(reply.Subject), reply.Header, reply.Data)
 		// The stream's own word, so that a reader moves past even a message with no label.
-		messages[i].Label.Position = sequenceOf(reply)
+		messages[i].Label.Position = reply.sequence
 	}
 	return messages, translate(err, "read the ledger of %s", l.sender)
 }

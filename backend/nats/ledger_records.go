@@ -18,7 +18,6 @@ import (
 const (
 	recordStream = "QDESK_LEDGER-RECORDS"
 	recordPrefix = "cmrecord."
-	recordBatch  = 1024
 )
 
 func (l *ledger) recordSubject(keyToken string) string {
@@ -43,8 +42,8 @@ func (l *ledger) Records(ctx context.Context, after uint64) ([]store.LedgerRecor
 	}
 	var records []store.LedgerRecord
 	for _, reply := range replies {
-		key := decodeName(strings.TrimPrefix(reply.Header.Get(jetstream.SubjectHeader), l.recordSubject("")))
-		records = append(records, store.LedgerRecord{Key: key, Value: reply.Data, Revision: sequenceOf(reply)})
+		key := decodeName(strings.TrimPrefix(reply.Subject, l.recordSubject("")))
+		records = append(records, store.LedgerRecord{Key: key, Value: reply.Data, Revision: reply.sequence})
 	}
 	return records, nil
 }

@@ -7,7 +7,6 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"qdesk/backend"
-	"qdesk/backend/store"
 )
 
 const (
@@ -28,8 +27,6 @@ var (
 		Name: "QDESK_LOG_ADMIN", Subjects: []string{"qdesk.log.admin"}, MaxMsgs: 50_000, MaxBytes: 32 << 20,
 	}
 )
-
-var _ store.LogStore = (*Conn)(nil)
 
 // AppendLog stores entries. One that is too large loses its fields, and says so.
 func (c *Conn) AppendLog(ctx context.Context, entries []backend.Entry) error {

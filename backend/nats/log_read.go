@@ -114,12 +114,13 @@ func (r *logReader) place(ctx context.Context, cursor *logCursor) (end uint64, _
 
 // readPage adds the cursor's next entries to the batch, and reports whether there were any.
 func (r *logReader) readPage(ctx context.Context, cursor *logCursor, batch *store.LogBatch) (bool, error) {
-	reconnects, from := r.conn.nc.Stats().Reconnects, scanStart{Sequence: cursor.next}
+	reconnects := r.conn.nc.Stats().Reconnects
+	request := streamRequest{Sequence: cursor.next, NextOn: cursor.stream.Subjects[0]}
 	if reconnects != cursor.reconnects && !cursor.lastTime.IsZero() {
-		from = scanStart{Time: new(cursor.lastTime.Add(time.Nanosecond))}
+		request.Sequence, request.Since = 0, new(cursor.lastTime.Add(time.Nanosecond))
 	}
-	page, err := r.conn.scanPage(ctx, cursor.stream.Name, cursor.stream.Subjects[0], from)
-	if errors.Is(err, nats.ErrNoResponders) {
+	page, err := r.conn.scanPage(ctx, cursor.stream.Name, request)
+	if isAny(err, noJournalErrors) {
 		return false, nil
 	}
 	if err == nil && r.conn.nc.Stats().Reconnects != reconnects {

@@ -119,14 +119,10 @@ func BenchmarkAppendLog(b *testing.B) {
 			b.Fatal(err)
 		}
 		conn, err := nats.OpenLocal(b.Context(), config, false, slog.New(slog.DiscardHandler))
-		if err != nil {
-			b.Fatal(err)
-		}
+		backendtest.Must(b, err)
 		defer conn.Close()
 		start := time.Now()
-		if err := conn.AppendLog(b.Context(), entries); err != nil {
-			b.Fatal(err)
-		}
+		backendtest.Must(b, conn.AppendLog(b.Context(), entries))
 		return time.Since(start)
 	}
 	for b.Loop() {

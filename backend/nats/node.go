@@ -16,8 +16,6 @@ import (
 	"qdesk/backend/store"
 )
 
-var _ store.NodeDirectory = (*Conn)(nil)
-
 const (
 	nodeBucket        = "qdesk_nodes"
 	nodeRecordVersion = 1
@@ -44,8 +42,8 @@ func (c *Conn) NodeRecords(ctx context.Context) ([]store.NodeRecord, error) {
 	}
 	latest := map[string]store.NodeRecord{}
 	for _, msg := range msgs {
-		name := strings.TrimPrefix(msg.Header.Get(jetstream.SubjectHeader), keySubject(nodeBucket, ""))
-		stored, err := decodeNode(name, msg.Data, sequenceOf(msg))
+		name := strings.TrimPrefix(msg.Subject, keySubject(nodeBucket, ""))
+		stored, err := decodeNode(name, msg.Data, msg.sequence)
 		if err != nil {
 			return nil, err
 		}
@@ -78,13 +76,17 @@ func (c *Conn) EndNode(ctx context.Context, name string, ending store.NodeEnding
 
 // changeIdleNode rewrites the record of a node that has no live host. Of several racing callers, one wins each round.
 func (c *Conn) changeIdleNode(ctx context.Context, bucketName, name string, change func(*store.NodeRecord)) (jetstream.KeyValue, error) {
-	bucket, err := c.js.KeyValue(ctx, bucketName)
-	if errors.Is(err, jetstream.ErrBucketNotFound) {
-		err = c.replicate(func(replicas int) (err error) {
+	var bucket jetstream.KeyValue
+	// A bucket that a rival is creating has no leader yet.
+	err := c.acrossFailover(ctx, func(ctx context.Context) (err error) {
+		if bucket, err = c.js.KeyValue(ctx, bucketName); !errors.Is(err, jetstream.ErrBucketNotFound) {
+			return err
+		}
+		return c.replicate(func(replicas int) (err error) {
 			bucket, err = c.js.CreateKeyValue(ctx, jetstream.KeyValueConfig{Bucket: bucketName, Replicas: replicas})
 			return err
 		})
-	}
+	})
 	if err != nil {
 		return nil, directoryError(err)
 	}

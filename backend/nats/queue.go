@@ -25,13 +25,6 @@ const (
 	maxEncodedQueueName = 230
 )
 
-var (
-	_ backend.QueueAdmin    = (*Conn)(nil)
-	_ backend.Sealer        = (*Conn)(nil)
-	_ backend.QueueInquirer = (*Conn)(nil)
-	_ backend.QueueLister   = (*Conn)(nil)
-)
-
 func queueStreamName(queue string) string { return folderName(queueStreamPrefix, queue) }
 
 // queueOfStream undoes queueStreamName.

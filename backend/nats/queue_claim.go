@@ -24,8 +24,6 @@ const (
 	replicaPatience = 3 * time.Second
 )
 
-var _ backend.Claimer = (*Conn)(nil)
-
 // claim has a queue to itself for one batch. JetStream can hold a chosen message only by delivering
 // all before it, which would hide those, count against them and change their order. So a claim pauses
 // the readers instead, and keeps other claims out with the queue's lock. Both lapse by

@@ -3,7 +3,6 @@ package nats
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -95,9 +94,10 @@ func (c *Conn) readHolds(ctx context.Context, readers *jetstream.ConsumerInfo, s
 		journal.unrecordedUntil = last.Add(readers.Config.AckWait)
 	}
 	recorded := map[uint64]bool{}
-	for from, more := (scanStart{Time: &since}), true; more; {
-		page, err := c.scanPage(ctx, holdStream.Name, holdSubject(readers), from)
-		if err != nil && !errors.Is(err, nats.ErrNoResponders) {
+	request := streamRequest{Since: &since, NextOn: holdSubject(readers)}
+	for more := true; more; {
+		page, err := c.scanPage(ctx, holdStream.Name, request)
+		if err != nil && !isAny(err, noJournalErrors) {
 			return nil, err
 		}
 		more = len(page) > 0
@@ -111,7 +111,7 @@ func (c *Conn) readHolds(ctx context.Context, readers *jetstream.ConsumerInfo, s
 			for _, delivery := range record.Deliveries {
 				recorded[delivery] = true
 			}
-			from = scanStart{Sequence: msg.sequence + 1}
+			request.Sequence, request.Since = msg.sequence+1, nil
 		}
 	}
 	for recorded[journal.unrecorded] {

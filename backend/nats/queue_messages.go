@@ -15,12 +15,6 @@ import (
 	"qdesk/backend"
 )
 
-var (
-	_ backend.Sender  = (*Conn)(nil)
-	_ backend.Browser = (*Conn)(nil)
-	_ backend.Remover = (*Conn)(nil)
-)
-
 // Send stores messages in order. A message's id is its sequence number in the queue.
 func (c *Conn) Send(ctx context.Context, queue string, messages []backend.Message) ([]backend.Sent, error) {
 	stream, err := c.queueStream(ctx, queue)

@@ -29,8 +29,6 @@ const (
 	ackRelease = "-NAK"
 )
 
-var _ backend.Receiver = (*Conn)(nil)
-
 // ackHold hides a message for a chosen time: a release with a delay does that, and the receipt stays good.
 func ackHold(hold time.Duration) string { return fmt.Sprintf(`%s {"delay":%d}`, ackRelease, hold) }
 

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"qdesk/backend"
+	"qdesk/backend/backendtest"
 	"qdesk/backend/nats"
 	"qdesk/backend/nats/natstest"
 )
@@ -26,11 +27,7 @@ func newQueueUser(t *testing.T) queueUser {
 
 func (u queueUser) must(errs ...error) {
 	u.Helper()
-	for _, err := range errs {
-		if err != nil {
-			u.Fatal(err)
-		}
-	}
+	backendtest.Must(u, errs...)
 }
 
 func (u queueUser) refused(err error, kind backend.Kind, words string) {

@@ -11,6 +11,7 @@ import (
 	"github.com/nats-io/nkeys"
 
 	"qdesk/backend"
+	"qdesk/backend/backendtest"
 	"qdesk/backend/nats"
 )
 
@@ -39,9 +40,7 @@ func startLoopbackServer(t *testing.T, options *server.Options) *server.Server {
 	options.Host, options.Port, options.NoSigs = "127.0.0.1", server.RANDOM_PORT, true
 	options.JetStream, options.StoreDir = true, t.TempDir()
 	s, err := server.NewServer(options)
-	if err != nil {
-		t.Fatal(err)
-	}
+	backendtest.Must(t, err)
 	s.Start()
 	t.Cleanup(func() { s.Shutdown(); s.WaitForShutdown() })
 	if !s.ReadyForConnections(time.Minute) {

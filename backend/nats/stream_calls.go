@@ -5,14 +5,12 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"qdesk/backend"
-	"qdesk/backend/store"
 )
 
 // streamReply holds the parts of JetStream's replies that callStream's callers use.
@@ -33,15 +31,16 @@ type streamReply struct {
 
 // streamRequest holds the parts of JetStream's requests that callStream and direct gets use.
 type streamRequest struct {
-	Sequence uint64 `json:"seq,omitempty"`
-	NextOn   string `json:"next_by_subj,omitempty"`
-	LastOn   string `json:"last_by_subj,omitempty"`
-	Batch    int    `json:"batch,omitempty"`
-	MaxBytes int    `json:"max_bytes,omitempty"`
-	Filter   string `json:"filter,omitempty"`
-	Subjects string `json:"subjects_filter,omitempty"`
-	BodyOnly bool   `json:"no_hdr,omitempty"`
-	Deleted  bool   `json:"deleted_details,omitempty"`
+	Sequence uint64     `json:"seq,omitempty"`
+	Since    *time.Time `json:"start_time,omitempty"`
+	NextOn   string     `json:"next_by_subj,omitempty"`
+	LastOn   string     `json:"last_by_subj,omitempty"`
+	Batch    int        `json:"batch,omitempty"`
+	MaxBytes int        `json:"max_bytes,omitempty"`
+	Filter   string     `json:"filter,omitempty"`
+	Subjects string     `json:"subjects_filter,omitempty"`
+	BodyOnly bool       `json:"no_hdr,omitempty"`
+	Deleted  bool       `json:"deleted_details,omitempty"`
 }
 
 func (r streamRequest) encode() []byte {
@@ -129,67 +128,23 @@ func (c *Conn) storeAll(ctx context.Context, stream string, messages []*nats.Msg
 	return sequences, nil
 }
 
-// ledgerBatchBytes ends a batch of large messages early. The server counts escaped headers too.
-const ledgerBatchBytes = 4 * store.LedgerReadBytes
-
-// readAfter returns up to limit messages on a pattern that follow a sequence.
-// It needs no consumer, so nothing is left to clean up or to recover after a restart.
-// Any replica may answer, but none is believed that there is nothing more.
-func (c *Conn) readAfter(ctx context.Context, stream, pattern string, after uint64, limit int) ([]*nats.Msg, error) {
-	request := streamRequest{Sequence: after + 1, NextOn: pattern, Batch: limit, MaxBytes: ledgerBatchBytes}
-	for {
-		messages, err := c.readReplica(ctx, stream, request)
-		if len(messages) > 0 || err != nil || c.embedded {
-			return messages, err
-		}
-		if more, err := c.leaderHas(ctx, stream, pattern, after+1); !more {
-			return nil, err
-		}
-		if err := backend.Pause(ctx, replicaLag); err != nil {
-			return nil, err
-		}
-	}
-}
-
-// leaderHas reports whether the stream has a message on the pattern at or after a sequence.
-func (c *Conn) leaderHas(ctx context.Context, stream, pattern string, from uint64) (bool, error) {
-	_, err := c.leaderMessage(ctx, stream, streamRequest{Sequence: from, NextOn: pattern})
-	if errors.Is(err, jetstream.ErrMsgNotFound) {
-		return false, nil
-	}
-	return err == nil, err
-}
-
-func (c *Conn) readReplica(ctx context.Context, stream string, request streamRequest) (messages []*nats.Msg, _ error) {
-	err := c.acrossFailover(ctx, func(ctx context.Context) error {
-		return retryUnheard(ctx, func() (err error) {
-			messages, err = c.gather(ctx, directSubject(stream), request.encode(), request.Batch)
-			return c.explainSilence(ctx, stream, err)
-		})
-	})
-	if err != nil {
-		return nil, err
-	}
-	return messages, nil
-}
-
 // readRecords returns what follows a sequence in a stream that keeps each
 // subject's last message. It includes every write acknowledged before the call.
-func (c *Conn) readRecords(ctx context.Context, stream, pattern string, after uint64) ([]*nats.Msg, error) {
+func (c *Conn) readRecords(ctx context.Context, stream, pattern string, after uint64) ([]scannedMessage, error) {
 	var newest scannedMessage
 	var err error
 	if !c.embedded {
 		newest, err = c.leaderMessage(ctx, stream, streamRequest{LastOn: pattern})
 	}
-	var records []*nats.Msg
+	var records []scannedMessage
 	for more := c.embedded || after < newest.sequence; more && err == nil; {
-		var page []*nats.Msg
-		if page, err = c.readAfter(ctx, stream, pattern, after, recordBatch); len(page) == 0 {
+		var page []scannedMessage
+		if page, err = c.scanPage(ctx, stream, streamRequest{Sequence: after + 1, NextOn: pattern}); len(page) == 0 {
 			break
 		}
 		last := page[len(page)-1]
-		records, after = append(records, page...), sequenceOf(last)
-		more = after < newest.sequence || len(page) == recordBatch || last.Header.Get("Nats-Num-Pending") != "0"
+		records, after = append(records, page...), last.sequence
+		more = after < newest.sequence || len(page) == pageMessages || last.Header.Get("Nats-Num-Pending") != "0"
 	}
 	if errors.Is(err, jetstream.ErrStreamNotFound) || errors.Is(err, jetstream.ErrMsgNotFound) {
 		return nil, nil
@@ -211,7 +166,7 @@ func (c *Conn) subjectsOf(ctx context.Context, stream, pattern string) ([]string
 			records, err := c.readRecords(ctx, stream, pattern, 0)
 			subjects := map[string]bool{}
 			for _, record := range records {
-				subjects[lastValue(record.Header, jetstream.SubjectHeader)] = true
+				subjects[record.Subject] = true
 			}
 			return slices.Collect(maps.Keys(subjects)), err
 		}
@@ -221,10 +176,4 @@ func (c *Conn) subjectsOf(ctx context.Context, stream, pattern string) ([]string
 		return nil, nil
 	}
 	return slices.Collect(maps.Keys(reply.State.Subjects)), err
-}
-
-// sequenceOf is the place in its stream of a message that a direct get returned.
-func sequenceOf(msg *nats.Msg) uint64 {
-	sequence, _ := strconv.ParseUint(msg.Header.Get(jetstream.SequenceHeader), 10, 64)
-	return sequence
 }

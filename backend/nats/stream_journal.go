@@ -8,6 +8,9 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 )
 
+// noJournalErrors are those of reading a journal that nobody has made, or nobody serves.
+var noJournalErrors = []error{jetstream.ErrStreamNotFound, nats.ErrNoResponders}
+
 // appendJournal stores records in the log, the holds or the list of topics, and
 // creates the stream first if need be. Unlike a queue or a ledger, a journal
 // drops its oldest records at its limits, and does not wait for the disk.

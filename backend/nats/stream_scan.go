@@ -1,8 +1,8 @@
 package nats
 
 import (
+	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"strconv"
 	"time"
@@ -11,22 +11,17 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"qdesk/backend"
+	"qdesk/backend/store"
 )
 
-// One page of a scan. The server goes over the byte limit by at most one message.
+// One page of a scan. The server goes over the byte limit by at most one message, and counts escaped headers too.
 const (
 	pageMessages = 1024
-	pageBytes    = 4 << 20
+	pageBytes    = 4 * store.LedgerReadBytes
 )
 
 // replicaLag is the pause before a replica that was behind is asked again.
 const replicaLag = 10 * time.Millisecond
-
-// scanStart says where a page begins: at a sequence number, or at a time.
-type scanStart struct {
-	Sequence uint64     `json:"seq,omitempty"`
-	Time     *time.Time `json:"start_time,omitempty"`
-}
 
 // scannedMessage is a stored message, read without a consumer.
 type scannedMessage struct {
@@ -39,17 +34,19 @@ type scannedMessage struct {
 
 func directSubject(stream string) string { return jetstream.DefaultAPIPrefix + "DIRECT.GET." + stream }
 
-// scanPage reads the next messages on a subject of a stream that allows direct
-// gets, and changes nothing. A missing stream is nats.ErrNoResponders.
-func (c *Conn) scanPage(ctx context.Context, stream, subject string, from scanStart) ([]scannedMessage, error) {
+// scanPage reads the next messages on a pattern of a stream that allows direct gets, and waits out an election.
+// It needs no consumer, so it changes nothing, and nothing is left to clean up or to recover after a restart.
+func (c *Conn) scanPage(ctx context.Context, stream string, request streamRequest) ([]scannedMessage, error) {
+	request.Batch, request.MaxBytes = cmp.Or(request.Batch, pageMessages), pageBytes
 	for {
-		page, err := c.scanReplica(ctx, stream, subject, from)
-		if len(page) > 0 || err != nil || c.embedded || from.Time != nil {
+		page, err := c.scanReplica(ctx, stream, request)
+		if len(page) > 0 || err != nil || c.embedded || request.Since != nil {
 			return page, err
 		}
 		// Any replica may have answered, and one that lags must not end a scan early.
-		if more, err := c.leaderHas(ctx, stream, subject, from.Sequence); !more {
-			return nil, err
+		next := streamRequest{Sequence: request.Sequence, NextOn: request.NextOn}
+		if _, err := c.leaderMessage(ctx, stream, next); err != nil {
+			return pageOfOne(scannedMessage{}, err)
 		}
 		if err := backend.Pause(ctx, replicaLag); err != nil {
 			return nil, err
@@ -57,17 +54,17 @@ func (c *Conn) scanPage(ctx context.Context, stream, subject string, from scanSt
 	}
 }
 
-func (c *Conn) scanReplica(ctx context.Context, stream, subject string, from scanStart) ([]scannedMessage, error) {
-	request, err := json.Marshal(struct {
-		scanStart
-		Subject  string `json:"next_by_subj"`
-		Batch    int    `json:"batch"`
-		MaxBytes int    `json:"max_bytes"`
-	}{from, subject, pageMessages, pageBytes})
-	if err != nil {
-		return nil, err
-	}
-	msgs, err := c.gather(ctx, directSubject(stream), request, pageMessages)
+func (c *Conn) scanReplica(ctx context.Context, stream string, request streamRequest) ([]scannedMessage, error) {
+	var msgs []*nats.Msg
+	err := c.acrossFailover(ctx, func(try context.Context) error {
+		return retryUnheard(try, func() (err error) {
+			msgs, err = c.gather(try, directSubject(stream), request.encode(), request.Batch)
+			if len(msgs) > 0 && try.Err() != nil && ctx.Err() == nil {
+				return nil // a slow link gives a short page, which is better than starting again
+			}
+			return c.explainSilence(try, stream, err)
+		})
+	})
 	if err != nil {
 		return nil, err
 	}

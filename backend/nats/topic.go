@@ -27,12 +27,6 @@ var topicStream = jetstream.StreamConfig{
 	MaxMsgsPerSubject: 1, MaxMsgs: 10_000,
 }
 
-var (
-	_ backend.TopicLister = (*Conn)(nil)
-	_ backend.TopicAdmin  = (*Conn)(nil)
-	_ backend.Publisher   = (*Conn)(nil)
-)
-
 func topicRecord(name string) string { return topicRecordPrefix + encodeName(name) }
 
 // rememberTopic lists a topic that was used. The use stands even where the list cannot be written.

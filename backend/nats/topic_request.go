@@ -15,8 +15,6 @@ import (
 // inboxPrefix starts the topics that carry replies. They are never listed.
 const inboxPrefix = "_INBOX."
 
-var _ backend.Requester = (*Conn)(nil)
-
 // Request names a topic for the reply, so that qdesk can answer by publishing, and any NATS program by responding.
 func (c *Conn) Request(ctx context.Context, topic string, message backend.Message, wait time.Duration) (backend.Message, error) {
 	inbox := inboxPrefix + rand.Text()

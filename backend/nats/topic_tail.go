@@ -19,8 +19,6 @@ const (
 	tailBytes    = 2 * engine.MaxPayload
 )
 
-var _ backend.Tailer = (*Conn)(nil)
-
 // Tail listens on a topic, which may hold wildcards.
 func (c *Conn) Tail(ctx context.Context, topic string) (backend.Tail, error) {
 	if err := checkPattern(topic); err != nil {

@@ -58,8 +58,6 @@ func (c *Conn) Close() error {
 	return nil
 }
 
-var _ backend.DaemonClient = (*Conn)(nil)
-
 // Transport returns the three parameters as they were resolved.
 func (c *Conn) Transport() backend.Fields {
 	return backend.Fields{

@@ -15,16 +15,11 @@ import (
 	"qdesk/codec/tibrv"
 )
 
+const capabilities = `TopicLister Publisher Requester Tailer LossCounter EventSource Featured DaemonClient`
+
 func TestConformance(t *testing.T) {
 	daemon := rvtest.Start(t)
-	backendtest.Run(t, backendtest.Traits{Settings: rv.Driver.NewSettings(), Connect: func(t *testing.T) backend.Conn { return daemon.Connect(t) }})
-}
-
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
+	backendtest.Run(t, capabilities, backendtest.Traits{Settings: rv.Driver.NewSettings(), Connect: func(t *testing.T) backend.Conn { return daemon.Connect(t) }})
 }
 
 func patient(t testing.TB) context.Context {
@@ -36,14 +31,14 @@ func patient(t testing.TB) context.Context {
 func tail(t testing.TB, conn *rv.Conn, pattern string) backend.Tail {
 	t.Helper()
 	tail, err := conn.Tail(t.Context(), pattern)
-	check(t, err)
+	backendtest.Must(t, err)
 	return tail
 }
 
 func publish(t testing.TB, conn *rv.Conn, topic string, body []byte) {
 	t.Helper()
 	_, err := conn.Publish(t.Context(), topic, backend.Message{Body: body})
-	check(t, err)
+	backendtest.Must(t, err)
 }
 
 func wantBody(t testing.TB, tail backend.Tail, want []byte) {
@@ -124,7 +119,7 @@ func TestReconnectListensAgain(t *testing.T) {
 	if _, err := conn.Publish(t.Context(), "A", backend.Message{}); backend.KindOf(err) != backend.Unreachable {
 		t.Errorf("publish during the outage: %v", err)
 	}
-	check(t, closed.Close())
+	backendtest.Must(t, closed.Close())
 	daemon.Resume()
 	await("RVD.CONNECTED")
 	if daemon.Listens(">") != 1 || daemon.Listens("B") != 0 {
@@ -133,7 +128,7 @@ func TestReconnectListensAgain(t *testing.T) {
 	pastAdvisories := func() backend.Message {
 		for {
 			message, err := kept.Next(patient(t))
-			if check(t, err); !strings.HasPrefix(message.Details.Get(backend.TopicDetail).String(), "_RV.INFO.SYSTEM.LISTEN") {
+			if backendtest.Must(t, err); !strings.HasPrefix(message.Details.Get(backend.TopicDetail).String(), "_RV.INFO.SYSTEM.LISTEN") {
 				return message
 			}
 		}
@@ -165,7 +160,7 @@ func TestOddBodiesHarmNothingElse(t *testing.T) {
 	await, messages := watch(t, conn), tail(t, conn, "Z")
 	encode := func(fields ...tibrv.Field) []byte {
 		data, err := tibrv.Append(nil, fields)
-		check(t, err)
+		backendtest.Must(t, err)
 		return data
 	}
 	sub, kind := tibrv.SubjectField("sub", "Z"), tibrv.String("mtype", "D")
@@ -188,7 +183,7 @@ func TestSubjectsInUseAreTopics(t *testing.T) {
 	publish(t, conn, "SEEN", nil)
 	list := func() string {
 		topics, err := conn.ListTopics(t.Context())
-		check(t, err)
+		backendtest.Must(t, err)
 		var rows []string
 		for _, topic := range topics {
 			rows = append(rows, topic.Name+"="+topic.Subscribers.Value().String())
@@ -207,7 +202,7 @@ func TestSubjectsInUseAreTopics(t *testing.T) {
 // flood sends count messages past a tail that nobody reads, and returns once the client has dealt with them.
 func flood(t testing.TB, daemon *rvtest.Daemon, conn *rv.Conn, count, size int) {
 	data, err := tibrv.Frame{Kind: "D", Subject: "FLOOD", Body: make([]byte, size)}.Encode()
-	check(t, err)
+	backendtest.Must(t, err)
 	for range count {
 		daemon.Inject(data)
 	}
@@ -226,7 +221,7 @@ func TestASlowReaderLosesOnlyWhatIsCounted(t *testing.T) {
 		ctx := patient(t)
 		for range int64(c.count) - slow.Dropped() {
 			_, err := slow.Next(ctx)
-			check(t, err)
+			backendtest.Must(t, err)
 		}
 		publish(t, conn, "FLOOD", []byte("next"))
 		wantBody(t, slow, []byte("next"))
@@ -253,7 +248,7 @@ func BenchmarkTailOfAStalledReader(b *testing.B) {
 		kept := 0
 		for ctx := patient(b); ; kept++ {
 			message, err := slow.Next(ctx)
-			if check(b, err); len(message.Body) == 0 {
+			if backendtest.Must(b, err); len(message.Body) == 0 {
 				break
 			}
 			if kept == 0 {

@@ -44,8 +44,6 @@ var summaries = []struct{ name, text string }{
 	{"DATALOSS.", "data was lost: {lost} packets, host {host}"},
 }
 
-var _ backend.EventSource = (*Conn)(nil)
-
 // Events yields the SYSTEM advisories. The first entry tells the state of the connection.
 func (c *Conn) Events(ctx context.Context) iter.Seq2[backend.Entry, error] {
 	return func(yield func(backend.Entry, error) bool) {

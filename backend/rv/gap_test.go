@@ -12,9 +12,7 @@ func TestTailCountsOutagesAndTheDaemonsLosses(t *testing.T) {
 	daemon := rvtest.Start(t)
 	conn := daemon.Connect(t)
 	tail, err := conn.Tail(t.Context(), "A")
-	if err != nil {
-		t.Fatal(err)
-	}
+	backendtest.Must(t, err)
 	if _, err := conn.Tail(t.Context(), "_RV.ERROR.>"); err != nil {
 		t.Fatal(err)
 	}

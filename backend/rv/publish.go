@@ -15,12 +15,6 @@ import (
 // maxSendLength bounds a subject's bytes plus its number of elements.
 const maxSendLength = 196
 
-var (
-	_ backend.Publisher = (*Conn)(nil)
-	_ backend.Featured  = (*Conn)(nil)
-	_ backend.Requester = (*Conn)(nil)
-)
-
 // Features drop everything but the body.
 func (*Settings) Features() backend.Features {
 	const why = "a Rendezvous message has only a subject, a reply subject and a body"

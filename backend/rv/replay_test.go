@@ -25,7 +25,7 @@ type recordings []recording
 
 func load(t *testing.T, file string) (all recordings) {
 	t.Helper()
-	must(t, json.Unmarshal(backendtest.SharedData(t, "rendezvous/"+file+".json"), &all))
+	backendtest.Must(t, json.Unmarshal(backendtest.SharedData(t, "rendezvous/"+file+".json"), &all))
 	return all
 }
 
@@ -45,13 +45,6 @@ func (all recordings) named(t *testing.T, name string) []byte {
 	return nil
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // peer is the daemon's end of a connection, played by the test.
 type peer struct {
 	*testing.T
@@ -61,7 +54,7 @@ type peer struct {
 func (p peer) say(data []byte) {
 	p.Helper()
 	_, err := p.Write(data)
-	must(p.T, err)
+	backendtest.Must(p.T, err)
 }
 
 func (p peer) expect(want []byte) {
@@ -76,7 +69,7 @@ func (p peer) expect(want []byte) {
 func (p peer) echo() {
 	p.Helper()
 	data, err := tibrv.Read(p)
-	must(p.T, err)
+	backendtest.Must(p.T, err)
 	p.say(data)
 }
 
@@ -97,14 +90,14 @@ func later[T any](call func() (T, error)) func() (T, error) {
 
 func play(t *testing.T, ctx context.Context, script recordings) (peer, func() (*Conn, error)) {
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
-	must(t, err)
+	backendtest.Must(t, err)
 	t.Cleanup(func() { _ = listener.Close() })
 	recorded := transport{address: listener.Addr().String(), service: "22500", network: "127.0.0.1", user: "nobody", token: func() string { return "6636F2857340E" }}
 	opened := later(func() (*Conn, error) { return open(ctx, recorded, slog.New(slog.DiscardHandler)) })
 	socket, err := listener.Accept()
-	must(t, err)
+	backendtest.Must(t, err)
 	t.Cleanup(func() { _ = socket.Close() })
-	must(t, socket.SetDeadline(time.Now().Add(30*time.Second)))
+	backendtest.Must(t, socket.SetDeadline(time.Now().Add(30*time.Second)))
 	p := peer{t, socket}
 	for _, r := range script {
 		if r.From == "daemon" {
@@ -120,7 +113,7 @@ func play(t *testing.T, ctx context.Context, script recordings) (peer, func() (*
 func shakeHands(t *testing.T) (peer, *Conn) {
 	p, opened := play(t, t.Context(), load(t, "handshake")[:10])
 	conn, err := opened()
-	must(t, err)
+	backendtest.Must(t, err)
 	t.Cleanup(func() { _ = conn.Close() })
 	return p, conn
 }
@@ -134,7 +127,7 @@ func pose(conn *Conn, id string, nextInbox uint64) {
 
 func recordedBody(t *testing.T, data []byte) []byte {
 	envelope, err := tibrv.Decode(data)
-	must(t, err)
+	backendtest.Must(t, err)
 	field, _ := envelope.Get("data")
 	return bodyOf(field.Message()...)
 }
@@ -171,8 +164,8 @@ func TestRecordedListenAndCancel(t *testing.T) {
 	p.expect(exchanges.named(t, "listen, wildcard"))
 	p.echo()
 	tail, err := listening()
-	must(t, err)
-	must(t, tail.Close())
+	backendtest.Must(t, err)
+	backendtest.Must(t, tail.Close())
 	p.expect(exchanges.named(t, "cancel"))
 }
 
@@ -183,12 +176,12 @@ func TestRecordedPublishes(t *testing.T) {
 			continue // the two largest are stored without their filling
 		}
 		f, err := tibrv.DecodeFrame(r.bytes())
-		must(t, err)
+		backendtest.Must(t, err)
 		published := later(func() (string, error) { return conn.Publish(t.Context(), f.Subject, frame{Frame: f}.message()) })
 		p.expect(r.bytes())
 		p.echo()
 		_, err = published()
-		must(t, err)
+		backendtest.Must(t, err)
 	}
 }
 
@@ -197,9 +190,9 @@ func TestAPublishWithoutItsFlushIsUnknown(t *testing.T) {
 	published := later(func() (string, error) { return conn.Publish(t.Context(), "A", backend.Message{}) })
 	for range 2 {
 		_, err := tibrv.Read(p)
-		must(t, err)
+		backendtest.Must(t, err)
 	}
-	must(t, p.Close())
+	backendtest.Must(t, p.Close())
 	if _, err := published(); backend.KindOf(err) != backend.Unknown {
 		t.Errorf("got %v", err)
 	}
@@ -209,7 +202,7 @@ func TestRecordedDeliveries(t *testing.T) {
 	p, conn := shakeHands(t)
 	exchanges := load(t, "exchanges")
 	tail, _, err := conn.listen(t.Context(), ">")
-	must(t, err)
+	backendtest.Must(t, err)
 	p.say(bodyOf()) // a ping
 	for name, want := range map[string][]byte{
 		"the same, as delivered":          recordedBody(t, exchanges.named(t, "the same, as delivered")),
@@ -247,7 +240,7 @@ func TestRecordedQueries(t *testing.T) {
 		p.expect(exchanges.named(t, "daemon query: "+what))
 		p.say(exchanges.named(t, "daemon answer: "+what))
 		answer, err := answered()
-		must(t, err)
+		backendtest.Must(t, err)
 		return answer
 	}
 	sessions := ask("sessions")
@@ -266,10 +259,10 @@ func TestRecordedAdvisories(t *testing.T) {
 	}
 	listening := later(pull)
 	_, err := tibrv.Read(p)
-	must(t, err)
+	backendtest.Must(t, err)
 	p.echo()
 	_, err = listening()
-	must(t, err)
+	backendtest.Must(t, err)
 	want := []string{
 		"connected to the daemon", "nobody connected on 127.0.0.1", "nobody left 127.0.0.1",
 		"7F000001.16636F284A4466 listens on GO.SVC", "7F000001.6636F2857340E listens on SVC.*", "7F000001.6636F288DA113 listens on NEWS.X",

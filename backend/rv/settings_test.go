@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"qdesk/backend"
+	"qdesk/backend/backendtest"
 )
 
 func TestDaemonSpellings(t *testing.T) {
@@ -28,7 +29,7 @@ func TestServiceSpellings(t *testing.T) {
 
 func TestValidate(t *testing.T) {
 	for _, network := range []string{"", "lan0", "lan0;225.1.1.1,225.1.1.5;225.1.1.6", "lan0;;225.1.1.6", ";224.34.103.4"} {
-		must(t, (&Settings{Network: network}).Validate())
+		backendtest.Must(t, (&Settings{Network: network}).Validate())
 	}
 	for settings, want := range map[Settings]string{
 		{Daemon: "ssl:floor:7500"}: "secure daemon", {Daemon: "tcp:70000"}: "not a daemon's address", {Daemon: "tcp://floor:7500"}: "not a daemon's address",

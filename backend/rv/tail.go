@@ -16,8 +16,6 @@ const (
 	tailBytes    = 32 << 20
 )
 
-var _ backend.Tailer = (*Conn)(nil)
-
 // Tail listens on a subject, which may hold wildcards.
 func (c *Conn) Tail(ctx context.Context, topic string) (backend.Tail, error) {
 	if err := subject.ValidatePattern(topic); err != nil {

@@ -23,8 +23,6 @@ const (
 	maxSightings  = 10_000
 )
 
-var _ backend.TopicLister = (*Conn)(nil)
-
 // sightings are the subjects of the messages that this connection sent or received.
 type sightings struct {
 	mu   sync.Mutex

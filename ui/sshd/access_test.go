@@ -13,6 +13,7 @@ import (
 
 	"qdesk/admin/config"
 	"qdesk/backend"
+	"qdesk/backend/backendtest"
 	"qdesk/ui/sshd/sshtest"
 )
 
@@ -20,7 +21,7 @@ func TestAccessEndsWithTheCertificate(t *testing.T) {
 	f, authority := serve(t, config.SSHLimits{}), sshtest.NewKey(t)
 	settings := only(user("bob"))
 	settings.CAKeys = []string{authority.Line}
-	must(t, f.Reload(settings))
+	backendtest.Must(t, f.Reload(settings))
 	until := func(end uint64) *sshtest.Client {
 		signer := certify(t, authority, sshtest.NewKey(t), func(c *gossh.Certificate) { c.ValidBefore = end })
 		return sshtest.Dial(t, f.Addr().String(), signer)
@@ -43,11 +44,11 @@ func TestAKeysFileThatCannotBeReadEndsOnlyItsKeys(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			f, key, bob := serve(t, config.SSHLimits{}), sshtest.NewKey(t), user("bob")
 			bob.KeysFile = backend.Path(filepath.Join(t.TempDir(), "keys"))
-			must(t, os.WriteFile(string(bob.KeysFile), []byte(key.Line), 0o600))
+			backendtest.Must(t, os.WriteFile(string(bob.KeysFile), []byte(key.Line), 0o600))
 			settings := only(bob, user("ann", f.key.Line))
-			must(t, f.Reload(settings))
+			backendtest.Must(t, f.Reload(settings))
 			f.begin(sshtest.Dial(t, f.Addr().String(), key).Session(), "wait")
-			must(t, spoil(string(bob.KeysFile), f.key.Line))
+			backendtest.Must(t, spoil(string(bob.KeysFile), f.key.Line))
 			if f.Reload(settings) == nil {
 				t.Error("the reload told of no mistake")
 			}
@@ -73,7 +74,7 @@ func TestIdleConnectionsShutNobodyOut(t *testing.T) {
 		}
 		contains(t, receive(t, f.logins), want)
 		_, err := io.ReadAll(oldest)
-		must(t, err)
+		backendtest.Must(t, err)
 		contains(t, f.dial().Run("who", ""), "ann")
 		contains(t, inside.Run("who", ""), "ann")
 		contains(t, receive(t, f.logins), "ann") // and no second report

@@ -12,6 +12,7 @@ import (
 
 	"qdesk/admin/config"
 	"qdesk/backend"
+	"qdesk/backend/backendtest"
 	"qdesk/ui/sshd/sshtest"
 )
 
@@ -46,9 +47,9 @@ func TestIdentityIsThatOfTheKeyThatSigned(t *testing.T) {
 	f, bossKey := serve(t, config.SSHLimits{}), sshtest.NewKey(t)
 	boss := config.SSHUser{Name: "boss", Role: "admin", Contexts: []string{"*"}, Keys: []string{bossKey.Line}}
 	// The second user's name is the one that the test client logs in under.
-	must(t, f.Reload(only(user("ann", f.key.Line), user(sshtest.Config().User, sshtest.NewKey(t).Line), boss)))
+	backendtest.Must(t, f.Reload(only(user("ann", f.key.Line), user(sshtest.Config().User, sshtest.NewKey(t).Line), boss)))
 	client, err := sshtest.Try(t, f.Addr().String(), gossh.PublicKeys(publicHalf{bossKey}, f.key))
-	must(t, err)
+	backendtest.Must(t, err)
 	contains(t, client.Run("who", ""), "ann viewer false true")
 	contains(t, receive(t, f.logins), "ann <nil>")
 	contains(t, sshtest.Dial(t, f.Addr().String(), bossKey).Run("who", ""), "boss admin true true")
@@ -59,7 +60,7 @@ func TestKeysFile(t *testing.T) {
 	bob := user("bob")
 	bob.KeysFile = backend.Path(filepath.Join(t.TempDir(), "keys"))
 	load := func(content string) error {
-		must(t, os.WriteFile(string(bob.KeysFile), []byte(content), 0o600))
+		backendtest.Must(t, os.WriteFile(string(bob.KeysFile), []byte(content), 0o600))
 		return f.Reload(only(user("ann", f.key.Line), bob))
 	}
 	contains(t, f.Reload(only(bob)), string(bob.KeysFile))
@@ -68,9 +69,9 @@ func TestKeysFile(t *testing.T) {
 	for _, option := range []string{`from="127.0.0.1"`, `command="who"`, "restrict", "no-pty", "cert-authority", `no-user-rc,expiry-time="20200101"`} {
 		contains(t, load(option+" "+key.Line), "keys:1: qdesk does not enforce")
 	}
-	must(t, load("\ufeff# laptop\r\n\r\n  no-X11-forwarding "+key.Line+" bob@laptop\r\n"))
+	backendtest.Must(t, load("\ufeff# laptop\r\n\r\n  no-X11-forwarding "+key.Line+" bob@laptop\r\n"))
 	contains(t, sshtest.Dial(t, f.Addr().String(), key).Run("who", ""), "bob")
-	must(t, load(""))
+	backendtest.Must(t, load(""))
 	f.waitForNoConnections()
 }
 
@@ -80,9 +81,9 @@ func certify(t *testing.T, authority gossh.Signer, key sshtest.Key, change func(
 		ValidBefore: uint64(time.Now().Add(time.Hour).Unix()),
 	}
 	change(certificate)
-	must(t, certificate.SignCert(rand.Reader, authority))
+	backendtest.Must(t, certificate.SignCert(rand.Reader, authority))
 	signer, err := gossh.NewCertSigner(certificate, key)
-	must(t, err)
+	backendtest.Must(t, err)
 	return signer
 }
 
@@ -90,7 +91,7 @@ func TestCertificates(t *testing.T) {
 	f, authority, key := serve(t, config.SSHLimits{}), sshtest.NewKey(t), sshtest.NewKey(t)
 	settings := only(user("ann", f.key.Line), user("bob"))
 	settings.CAKeys = []string{authority.Line}
-	must(t, f.Reload(settings))
+	backendtest.Must(t, f.Reload(settings))
 	refused := func(signer gossh.Signer, want string) {
 		_, err := sshtest.Try(t, f.Addr().String(), gossh.PublicKeys(signer))
 		contains(t, err, "unable to authenticate")
@@ -115,8 +116,8 @@ func TestCertificates(t *testing.T) {
 	contains(t, client.Run("who", ""), "bob viewer")
 	contains(t, client.Session().RequestPty("xterm", 24, 80, nil), "failed")
 	withTerminal := certify(t, authority, key, func(c *gossh.Certificate) { c.Extensions = map[string]string{"permit-pty": ""} })
-	must(t, sshtest.Dial(t, f.Addr().String(), withTerminal).Session().RequestPty("xterm", 24, 80, nil))
+	backendtest.Must(t, sshtest.Dial(t, f.Addr().String(), withTerminal).Session().RequestPty("xterm", 24, 80, nil))
 	settings.CAKeys = nil
-	must(t, f.Reload(settings))
+	backendtest.Must(t, f.Reload(settings))
 	f.waitForNoConnections()
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"qdesk/admin/config"
+	"qdesk/backend/backendtest"
 	"qdesk/ui"
 )
 
@@ -27,7 +28,7 @@ func TestInputIsLimited(t *testing.T) {
 	client := f.dial()
 	contains(t, client.Run("show 123456", ""), "limit of 10 bytes")
 	client.Run("cat", "12345")
-	must(t, receive(t, f.ended))
+	backendtest.Must(t, receive(t, f.ended))
 	client.Run("cat", "123456")
 	contains(t, receive(t, f.ended), "limit of 5 bytes")
 }
@@ -38,7 +39,7 @@ func TestEnvironmentIsTheClientsAndOnlyAboutItsTerminal(t *testing.T) {
 	for name, value := range map[string]string{"QDESK_HOME": "home", "LANG": strings.Repeat("x", 257), "TERM": "../x"} {
 		contains(t, session.Setenv(name, value), "failed")
 	}
-	must(t, errors.Join(session.Setenv("COLORTERM", "truecolor"), session.RequestPty("xterm", 24, 80, nil)))
+	backendtest.Must(t, errors.Join(session.Setenv("COLORTERM", "truecolor"), session.RequestPty("xterm", 24, 80, nil)))
 	output, _ := session.Output("show")
 	contains(t, string(output), "[] [\"COLORTERM=truecolor\" \"TERM=xterm\"]\r\n")
 }
@@ -64,13 +65,13 @@ func TestNothingIsForwarded(t *testing.T) {
 func TestEveryResizeArrivesWithinTheLimits(t *testing.T) {
 	session := serve(t, config.SSHLimits{}).dial().Session()
 	stdout, err := session.StdoutPipe()
-	must(t, errors.Join(err, session.RequestPty("xterm", 0, 0, nil), session.Shell()))
+	backendtest.Must(t, errors.Join(err, session.RequestPty("xterm", 0, 0, nil), session.Shell()))
 	want := []string{"80x24"}
 	for i := 1; i <= 100; i++ {
-		must(t, session.WindowChange(i, i+1))
+		backendtest.Must(t, session.WindowChange(i, i+1))
 		want = append(want, fmt.Sprintf("%dx%d", i+1, i))
 	}
-	must(t, session.WindowChange(1<<30, 1<<30))
+	backendtest.Must(t, session.WindowChange(1<<30, 1<<30))
 	lines := bufio.NewScanner(stdout)
 	for _, size := range append(want, "1000x500") {
 		if lines.Scan(); lines.Text() != size {
@@ -92,13 +93,13 @@ func TestSessionEndsWithItsChannelOnASharedConnection(t *testing.T) {
 	for _, terminal := range []bool{false, true} {
 		session := client.Session()
 		if terminal {
-			must(t, session.RequestPty("xterm", 24, 80, nil))
+			backendtest.Must(t, session.RequestPty("xterm", 24, 80, nil))
 		}
 		f.begin(session, "wait")
 		for range 2 * resizeBacklog {
-			must(t, session.WindowChange(30, 100))
+			backendtest.Must(t, session.WindowChange(30, 100))
 		}
-		must(t, session.Close())
+		backendtest.Must(t, session.Close())
 		contains(t, receive(t, f.ended), errGone.Error())
 	}
 	contains(t, client.Run("who", ""), "ann")
@@ -109,7 +110,7 @@ func TestLostConnectionIsNotTheEndOfInput(t *testing.T) {
 	for range 10 {
 		client := f.dial()
 		_, err := io.WriteString(f.begin(client.Session(), "cat"), "half a mess")
-		must(t, errors.Join(err, client.Close()))
+		backendtest.Must(t, errors.Join(err, client.Close()))
 		contains(t, receive(t, f.ended), errGone.Error())
 	}
 }
@@ -119,7 +120,7 @@ func TestClientThatStopsReadingLosesThatSession(t *testing.T) {
 	client := f.dial()
 	session := client.Session()
 	_, err := session.StdoutPipe()
-	must(t, errors.Join(err, session.Start("flood")))
+	backendtest.Must(t, errors.Join(err, session.Start("flood")))
 	contains(t, receive(t, f.ended), errGone.Error())
 	contains(t, client.Run("who", ""), "ann")
 }

@@ -17,6 +17,7 @@ import (
 	gossh "golang.org/x/crypto/ssh"
 
 	"qdesk/admin/config"
+	"qdesk/backend/backendtest"
 	"qdesk/ui/sshd/sshtest"
 )
 
@@ -55,11 +56,11 @@ func serve(t *testing.T, limits config.SSHLimits) *fixture {
 		Settings: f.settings, StateDir: t.TempDir(), Handler: f.handle,
 		OnLogin: func(user, _ string, refusal error) { f.logins <- fmt.Sprint(user, " ", refusal) },
 	})
-	must(t, err)
+	backendtest.Must(t, err)
 	t.Cleanup(func() {
 		ctx, cancel := context.WithTimeout(context.Background(), patience)
 		defer cancel()
-		must(t, f.Shutdown(ctx))
+		backendtest.Must(t, f.Shutdown(ctx))
 	})
 	return f
 }
@@ -110,37 +111,26 @@ func (f *fixture) dial() *sshtest.Client { return sshtest.Dial(f.t, f.Addr().Str
 func (f *fixture) begin(session *gossh.Session, command string) io.Writer {
 	f.t.Helper()
 	stdin, err := session.StdinPipe()
-	must(f.t, errors.Join(err, session.Start(command)))
+	backendtest.Must(f.t, errors.Join(err, session.Start(command)))
 	receive(f.t, f.started)
 	return stdin
 }
 
 func (f *fixture) socket() net.Conn {
 	socket, err := new(net.Dialer).DialContext(f.t.Context(), "tcp", f.Addr().String())
-	must(f.t, err)
-	must(f.t, socket.SetDeadline(time.Now().Add(patience/2)))
+	backendtest.Must(f.t, err)
+	backendtest.Must(f.t, socket.SetDeadline(time.Now().Add(patience/2)))
 	f.t.Cleanup(func() { _ = socket.Close() })
 	return socket
 }
 
 func (f *fixture) waitForNoConnections() {
 	f.t.Helper()
-	for deadline := time.Now().Add(patience); time.Now().Before(deadline); time.Sleep(5 * time.Millisecond) {
+	backendtest.Eventually(f.t, "every connection to close", func() bool {
 		f.mu.Lock()
-		open := len(f.connections)
-		f.mu.Unlock()
-		if open == 0 {
-			return
-		}
-	}
-	f.t.Fatal("a connection is still open")
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
+		defer f.mu.Unlock()
+		return len(f.connections) == 0
+	})
 }
 
 func contains[T any](t *testing.T, got T, want string) {
@@ -173,9 +163,9 @@ func TestHostKeyIsMadeOnceAndPrivate(t *testing.T) {
 	fingerprints := map[string]bool{}
 	for range 2 {
 		server, err := Listen(options)
-		must(t, err)
+		backendtest.Must(t, err)
 		fingerprints[server.Fingerprint()] = true
-		must(t, server.Shutdown(t.Context()))
+		backendtest.Must(t, server.Shutdown(t.Context()))
 	}
 	if stray, _ := os.ReadDir("."); len(fingerprints) != 1 || len(stray) > 0 {
 		t.Errorf("host keys %v, and %v in the working directory", fingerprints, stray)
@@ -183,13 +173,13 @@ func TestHostKeyIsMadeOnceAndPrivate(t *testing.T) {
 	path := filepath.Join(options.StateDir, hostKeyName)
 	if runtime.GOOS != "windows" {
 		info, err := os.Stat(path)
-		must(t, err)
+		backendtest.Must(t, err)
 		contains(t, info.Mode(), "-rw-------")
-		must(t, os.Chmod(path, 0o644))
+		backendtest.Must(t, os.Chmod(path, 0o644))
 		_, err = Listen(options)
 		contains(t, err, "open to other users")
 	}
-	must(t, errors.Join(os.Chmod(path, 0o600), os.WriteFile(path, []byte("damaged"), 0o600)))
+	backendtest.Must(t, errors.Join(os.Chmod(path, 0o600), os.WriteFile(path, []byte("damaged"), 0o600)))
 	_, err := Listen(options)
 	contains(t, err, path)
 }
@@ -204,18 +194,18 @@ func TestReloadEndsConnectionsWhoseAccessChanged(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			f, key := serve(t, config.SSHLimits{}), sshtest.NewKey(t)
 			ann, bob := user("ann", f.key.Line), user("bob", key.Line)
-			must(t, f.Reload(only(ann, bob)))
+			backendtest.Must(t, f.Reload(only(ann, bob)))
 			bystander, session := sshtest.Dial(t, f.Addr().String(), key), f.dial().Session()
 			var stderr strings.Builder
 			session.Stderr = &stderr
 			f.begin(session, "wait")
 			change(&ann)
-			must(t, f.Reload(only(ann, bob)))
+			backendtest.Must(t, f.Reload(only(ann, bob)))
 			contains(t, receive(t, f.ended), errRevoked.Error())
 			contains(t, session.Wait(), "status 1")
 			contains(t, stderr.String(), errRevoked.Error())
 			contains(t, bystander.Run("who", ""), "bob")
-			must(t, bystander.Close())
+			backendtest.Must(t, bystander.Close())
 			f.waitForNoConnections()
 		})
 	}
@@ -227,7 +217,7 @@ func TestReloadKeepsUsersOnlyIfTheNewAreBroken(t *testing.T) {
 	contains(t, f.Reload(only(user("bob", "nonsense"))), "not a public key")
 	contains(t, open.Run("who", ""), "ann")
 	contains(t, f.dial().Run("who", ""), "ann")
-	must(t, f.Reload(only()))
+	backendtest.Must(t, f.Reload(only()))
 	f.waitForNoConnections()
 }
 
@@ -240,13 +230,13 @@ func TestShutdownCancelsSessionsAndWaitsForHandlers(t *testing.T) {
 	contains(t, f.Shutdown(ctx), "deadline exceeded")
 	contains(t, receive(t, f.ended), errStopping.Error())
 	close(f.release)
-	must(t, f.Shutdown(t.Context()))
+	backendtest.Must(t, f.Shutdown(t.Context()))
 }
 
 func TestSilentHandshakeIsCutOff(t *testing.T) {
 	f := serve(t, config.SSHLimits{Handshake: 50 * time.Millisecond})
 	_, err := io.ReadAll(f.socket())
-	must(t, err)
+	backendtest.Must(t, err)
 }
 
 func TestConnectionsAndSessionsAreLimited(t *testing.T) {
@@ -257,7 +247,7 @@ func TestConnectionsAndSessionsAreLimited(t *testing.T) {
 	contains(t, err, "no more sessions")
 	_, err = sshtest.Try(t, f.Addr().String(), gossh.PublicKeys(f.key))
 	contains(t, err, "handshake failed")
-	must(t, client.Close())
+	backendtest.Must(t, client.Close())
 	f.waitForNoConnections()
 	contains(t, f.dial().Run("who", ""), "ann")
 }
@@ -267,7 +257,7 @@ func TestIdlenessEndsConsolesButNotCommands(t *testing.T) {
 	busy := f.dial()
 	f.begin(busy.Session(), "wait")
 	console := f.dial().Session()
-	must(t, console.RequestPty("xterm", 24, 80, nil))
+	backendtest.Must(t, console.RequestPty("xterm", 24, 80, nil))
 	f.begin(console, "wait")
 	contains(t, console.Wait(), "status 1")
 	contains(t, receive(t, f.ended), errIdle.Error())
@@ -292,11 +282,11 @@ func TestVanishedClientIsCutOff(t *testing.T) {
 	muted, mute := context.WithCancel(t.Context())
 	defer mute()
 	socket := f.socket()
-	must(t, socket.SetDeadline(time.Time{}))
+	backendtest.Must(t, socket.SetDeadline(time.Time{}))
 	conn, channels, requests, err := gossh.NewClientConn(mutedSocket{socket, muted}, "", sshtest.Config(gossh.PublicKeys(f.key)))
-	must(t, err)
+	backendtest.Must(t, err)
 	session, err := gossh.NewClient(conn, channels, requests).NewSession()
-	must(t, err)
+	backendtest.Must(t, err)
 	f.begin(session, "wait")
 	mute()
 	contains(t, receive(t, f.ended), errGone.Error())

@@ -15,6 +15,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 	"github.com/charmbracelet/x/vt"
 
+	"qdesk/backend/backendtest"
 	"qdesk/ui"
 )
 
@@ -165,10 +166,8 @@ func (c *Console) WaitGone(text string) {
 // WaitUntil waits for a condition, and fails the test with the screen if it never holds.
 func (c *Console) WaitUntil(what string, holds func(screen string) bool) {
 	c.t.Helper()
-	for deadline := time.Now().Add(patience); !holds(c.Screen()); time.Sleep(10 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			c.t.Fatalf("waited for the screen %s:\n%s", what, c.Screen())
-		}
+	if !backendtest.Within(patience, func() bool { return holds(c.Screen()) }) {
+		c.t.Fatalf("waited for the screen %s:\n%s", what, c.Screen())
 	}
 }
 

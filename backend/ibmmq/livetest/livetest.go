@@ -20,17 +20,25 @@ import (
 
 // transport is the settings that belong to one way of connecting, and how it behaves.
 type transport struct {
-	keys   []string
-	traits backendtest.Traits
+	keys         []string
+	capabilities string
+	traits       backendtest.Traits
 }
+
+// overBoth are the capabilities that do not depend on the transport.
+const overBoth = `QueueInquirer QueueLister QueueAdmin HandleLister Inhibitor Sender Receiver Browser Remover
+	DeadLetterer Reporter TopicLister TopicAdmin TopicTreeReader Publisher Subscriber Tailer LossCounter
+	ChannelAdmin ManagerInquirer Interpreter EventSource Featured `
 
 var (
 	overREST = transport{
 		[]string{"url", "login", "cert_file", "key_file", "ca_file", "messaging_user", "messaging_password", "gateway"},
+		overBoth,
 		backendtest.Traits{TextAttributesOnly: true, PlainAttributes: true, LocalHold: true},
 	}
 	overMQI = transport{
 		[]string{"channel", "connection", "ccdt", "cipher", "peer_name", "certificate_label", "key_repository", "key_repository_password"},
+		overBoth + "Claimer Relocator",
 		backendtest.Traits{OrderedAttributes: true},
 	}
 )
@@ -50,13 +58,11 @@ func (over transport) run(t *testing.T, driver backend.Driver) {
 	over.traits.Settings = live.Connection
 	over.traits.Connect = func(t *testing.T) backend.Conn {
 		conn, err := live.Connection.Open(t.Context(), slog.New(slog.DiscardHandler))
-		if err != nil {
-			t.Fatal(err)
-		}
-		t.Cleanup(func() { _ = conn.Close() })
+		backendtest.Must(t, err)
+		t.Cleanup(func() { backendtest.Must(t, conn.Close()) })
 		return conn
 	}
-	backendtest.Run(t, over.traits)
+	backendtest.Run(t, over.capabilities, over.traits)
 }
 
 // settingsFile names a password's variable rather than its value, so that no error can print it.

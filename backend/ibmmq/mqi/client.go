@@ -13,7 +13,6 @@ import (
 
 	"qdesk/backend"
 	"qdesk/backend/ibmmq/mqi/verbs"
-	"qdesk/backend/ibmmq/mqsc"
 	"qdesk/backend/ibmmq/transport"
 	"qdesk/backend/retry"
 	"qdesk/codec/mq"
@@ -49,21 +48,6 @@ type Client struct {
 	browsed browsedIDs
 	events  eventMemory
 }
-
-var _ interface {
-	backend.Conn
-	mqsc.Commander
-	backend.Sender
-	backend.Receiver
-	backend.Browser
-	backend.Remover
-	backend.Claimer
-	backend.Relocator
-	backend.Reporter
-	backend.Publisher
-	backend.Tailer
-	backend.EventSource
-} = (*Client)(nil)
 
 // New returns a client that connects when it is first used.
 func New(connect verbs.Connect, config Config) *Client {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"qdesk/backend"
+	"qdesk/backend/backendtest"
 	"qdesk/backend/ibmmq/mqi"
 	"qdesk/backend/ibmmq/mqtest"
 	"qdesk/codec/mq"
@@ -105,9 +106,7 @@ func TestForgettingEventsRepeatsNone(t *testing.T) {
 	}
 	gets := r.qm.Calls(mqtest.VerbGet)
 	go func() {
-		for r.qm.Calls(mqtest.VerbGet) < gets+10_010 && t.Context().Err() == nil {
-			time.Sleep(10 * time.Millisecond)
-		}
+		backendtest.Within(time.Minute, func() bool { return r.qm.Calls(mqtest.VerbGet) >= gets+10_010 || t.Context().Err() != nil })
 		r.raiseFull("LAST")
 	}()
 	want("Q_FULL", "LAST")

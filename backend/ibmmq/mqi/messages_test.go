@@ -146,20 +146,6 @@ func TestRelocateRevivesDeadLettersThatShareAnID(t *testing.T) {
 	}
 }
 
-func TestRelocateLeavesWhatDoesNotFit(t *testing.T) {
-	r := newRig(t, mqi.Config{})
-	r.qm.Must(t, "ALTER QLOCAL(B) MAXMSGL(5)")
-	r.qm.PutText(t, "A", "a", "too long", "b")
-	messages := r.browseA()
-	r.wantKind(backend.Invalid, r.Relocate(t.Context(), "A", "MISSING", messages)...)
-	messages[2].Body = []byte("new")
-	errs := r.Relocate(t.Context(), "A", "B", messages)
-	r.must(errs[0], errs[2])
-	r.wantKind(backend.Invalid, errs[1])
-	r.wantBodies("A", "too long")
-	r.wantBodies("B", "a", "new")
-}
-
 func TestHeldMessagesAreSettledSingly(t *testing.T) {
 	r := newRig(t, mqi.Config{})
 	r.qm.PutText(t, "A", "released", "confirmed", "held", "lost")

@@ -36,19 +36,6 @@ type Client struct {
 	tailLease     time.Duration
 }
 
-var _ interface {
-	mqsc.Commander
-	backend.Conn
-	backend.Sender
-	backend.Receiver
-	backend.Browser
-	backend.Remover
-	backend.Publisher
-	backend.Tailer
-	backend.EventSource
-	backend.Reporter
-} = (*Client)(nil)
-
 const (
 	connectTimeout = 10 * time.Second
 	// idleTimeout is below the server's, since a request on a connection that it has just closed is in doubt.

@@ -16,21 +16,13 @@ import (
 	"time"
 
 	"qdesk/backend"
+	"qdesk/backend/backendtest"
 	"qdesk/backend/ibmmq/mqsc"
 	"qdesk/backend/ibmmq/mqtest"
 	"qdesk/backend/ibmmq/rest"
 	"qdesk/backend/ibmmq/rest/resttest"
 	"qdesk/backend/retry"
 )
-
-func must(t *testing.T, errs ...error) {
-	t.Helper()
-	for _, err := range errs {
-		if err != nil {
-			t.Fatal(err)
-		}
-	}
-}
 
 func want[T any](t *testing.T, what string, got, wanted T) {
 	t.Helper()
@@ -67,8 +59,8 @@ func connect(t *testing.T, server *resttest.Server, changes ...func(*rest.Config
 		change(&config)
 	}
 	client, err := rest.New(config)
-	must(t, err)
-	t.Cleanup(func() { must(t, client.Close()) })
+	backendtest.Must(t, err)
+	t.Cleanup(func() { backendtest.Must(t, client.Close()) })
 	return client
 }
 
@@ -111,9 +103,9 @@ func TestAnyPastedURLWorks(t *testing.T) {
 func TestTokenIsRenewedAndEnded(t *testing.T) {
 	server := start(t, resttest.TLS)
 	client := connect(t, server, func(c *rest.Config) { c.Login = rest.LoginToken })
-	must(t, display(t, client), display(t, client))
+	backendtest.Must(t, display(t, client), display(t, client))
 	server.ExpireTokens()
-	must(t, send(t, client, backend.Message{Body: hello.Body, Details: details("persistence", "persistent")}), client.Close())
+	backendtest.Must(t, send(t, client, backend.Message{Body: hello.Body, Details: details("persistence", "persistent")}), client.Close())
 	want(t, "logins and logouts", []int{server.Requests("POST", "/login"), server.Requests("DELETE", "/login")}, []int{2, 1})
 	want(t, "bodies", server.Manager.Bodies(t, "Q"), []string{"hello"})
 }
@@ -130,7 +122,7 @@ func TestWrongPasswordIsTriedOnce(t *testing.T) {
 func TestRoles(t *testing.T) {
 	server := start(t)
 	wantError(t, send(t, connect(t, server, as(resttest.Admin)), hello), backend.Denied, "MQWebUser", "messaging_user")
-	must(t, send(t, connect(t, server, as(resttest.Admin), func(c *rest.Config) {
+	backendtest.Must(t, send(t, connect(t, server, as(resttest.Admin), func(c *rest.Config) {
 		c.MessagingUser, c.MessagingPassword = resttest.Application, c.Password
 	}), hello))
 	_, err := connect(t, server, as(resttest.Reader)).RunText(t.Context(), "CLEAR QLOCAL(Q)")
@@ -143,16 +135,16 @@ func TestCertificates(t *testing.T) {
 	wantError(t, display(t, connect(t, start(t), func(c *rest.Config) { c.URL = strings.TrimPrefix(c.URL, "http://") })), backend.Invalid, "no TLS")
 
 	public, private, err := ed25519.GenerateKey(nil)
-	must(t, err)
+	backendtest.Must(t, err)
 	template := &x509.Certificate{Subject: pkix.Name{CommonName: resttest.Operator}, NotAfter: time.Now().Add(time.Hour)}
 	certificate, err := x509.CreateCertificate(rand.Reader, template, template, public, private)
-	must(t, err)
+	backendtest.Must(t, err)
 	key, err := x509.MarshalPKCS8PrivateKey(private)
 	file := filepath.Join(t.TempDir(), "ops.pem")
-	must(t, err, os.WriteFile(file, append(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate}),
+	backendtest.Must(t, err, os.WriteFile(file, append(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate}),
 		pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})...), 0o600))
 	wantError(t, display(t, connect(t, server, as(""))), backend.Denied, "cert_file")
-	must(t, display(t, connect(t, server, as(""), func(c *rest.Config) { c.CertFile, c.KeyFile = backend.Path(file), backend.Path(file) })))
+	backendtest.Must(t, display(t, connect(t, server, as(""), func(c *rest.Config) { c.CertFile, c.KeyFile = backend.Path(file), backend.Path(file) })))
 }
 
 func TestRedirectIsNotFollowed(t *testing.T) {
@@ -167,7 +159,7 @@ func TestGateway(t *testing.T) {
 	server := start(t)
 	wantError(t, display(t, connect(t, server, func(c *rest.Config) { c.QueueManager = resttest.Remote })), backend.NotFound, "gateway")
 	client := connect(t, server, func(c *rest.Config) { c.QueueManager, c.Gateway = resttest.Remote, mqtest.Name })
-	must(t, display(t, client))
+	backendtest.Must(t, display(t, client))
 	wantError(t, send(t, client, hello), backend.NotFound, "not messages")
 }
 
@@ -175,8 +167,8 @@ func TestFallsBackToVersion2(t *testing.T) {
 	for _, login := range []string{rest.LoginBasic, rest.LoginToken} {
 		server := start(t, resttest.WithoutV3)
 		client := connect(t, server, func(c *rest.Config) { c.Login = login })
-		must(t, send(t, client, hello))
-		must(t, client.Remove(t.Context(), "Q", browse(t, client))...)
+		backendtest.Must(t, send(t, client, hello))
+		backendtest.Must(t, client.Remove(t.Context(), "Q", browse(t, client))...)
 		wantError(t, send(t, client, backend.Message{Attributes: []backend.Attribute{backend.TextAttribute("a", "b")}}), backend.Invalid, "9.2.5")
 		want(t, "bodies", server.Manager.Bodies(t, "Q"), nil)
 	}
@@ -218,7 +210,7 @@ func TestOnlyWhatIsSafeIsRetried(t *testing.T) {
 		fault.Path = "/message"
 		server.Inject(fault)
 		sent, err := client.Send(t.Context(), "Q", []backend.Message{hello, hello})
-		must(t, err)
+		backendtest.Must(t, err)
 		wantError(t, sent[0].Err, backend.Unknown, "look before")
 		wantError(t, sent[1].Err, backend.Unreachable, "not tried")
 
@@ -237,7 +229,7 @@ func TestOnlyWhatIsSafeIsRetried(t *testing.T) {
 	server := start(t)
 	client := connect(t, server, retrying)
 	server.Inject(resttest.Fault{Times: 2})
-	must(t, display(t, client))
+	backendtest.Must(t, display(t, client))
 	server.Inject(resttest.Fault{Times: 3, Status: 503})
 	wantError(t, display(t, client), backend.Unreachable)
 	want(t, "requests", server.Requests("", ""), 6)

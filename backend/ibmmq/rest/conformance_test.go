@@ -14,19 +14,11 @@ func openDriver(t *testing.T, server *resttest.Server) backend.Conn {
 	t.Helper()
 	config, settings := server.Config(), ibmmq.Driver.NewSettings().(*ibmmq.Settings)
 	settings.QueueManager, settings.User, settings.Password, settings.REST = config.QueueManager, config.User, config.Password, config
-	must(t, settings.Validate())
+	backendtest.Must(t, settings.Validate())
 	conn, err := settings.Open(t.Context(), slog.New(slog.DiscardHandler))
-	must(t, err)
-	t.Cleanup(func() { must(t, conn.Close()) })
+	backendtest.Must(t, err)
+	t.Cleanup(func() { backendtest.Must(t, conn.Close()) })
 	return conn
-}
-
-func TestConformance(t *testing.T) {
-	server := resttest.Start(t, resttest.TLS)
-	backendtest.Run(t, backendtest.Traits{
-		Connect:  func(t *testing.T) backend.Conn { return openDriver(t, server) },
-		Settings: ibmmq.Driver.NewSettings(), TextAttributesOnly: true, PlainAttributes: true, LocalHold: true,
-	})
 }
 
 func TestInquiringAnUnknownQueueNamesTheReason(t *testing.T) {

@@ -28,7 +28,7 @@ func details(pairs ...string) (fields backend.Fields) {
 func browse(t *testing.T, client *rest.Client) (messages []backend.Message) {
 	t.Helper()
 	for message, err := range client.Browse(t.Context(), "Q") {
-		must(t, err)
+		backendtest.Must(t, err)
 		messages = append(messages, message)
 	}
 	return messages
@@ -47,7 +47,7 @@ func TestPersistence(t *testing.T) {
 			message.Details = details("persistence", c.detail)
 		}
 		client := connect(t, server, as(c.user))
-		must(t, send(t, client, message))
+		backendtest.Must(t, send(t, client, message))
 		want(t, fmt.Sprint(c), browse(t, client)[0].Details.Get("persistence").String(), c.want)
 	}
 }
@@ -64,8 +64,8 @@ func TestWhatWasReadCanBePutAgain(t *testing.T) {
 			{Name: "d", Type: "String.boolean", Value: []byte("true")}, {Name: "e", Type: "Number.r8", Value: []byte("1.5")},
 		},
 	}
-	must(t, send(t, client, message))
-	must(t, send(t, client, browse(t, client)[0]))
+	backendtest.Must(t, send(t, client, message))
+	backendtest.Must(t, send(t, client, browse(t, client)[0]))
 	got := browse(t, client)[1]
 	want(t, "whole body", string(got.Body) == string(message.Body), true)
 	want(t, "attributes", got.Attributes, message.Attributes)
@@ -89,7 +89,7 @@ func TestWhatRESTCannotWriteIsRefused(t *testing.T) {
 		refused = append(refused, backend.Message{Attributes: []backend.Attribute{attribute}})
 	}
 	sent, err := client.Send(t.Context(), "Q", append(refused, hello))
-	must(t, err, sent[len(refused)].Err)
+	backendtest.Must(t, err, sent[len(refused)].Err)
 	for _, outcome := range sent[:len(refused)] {
 		wantError(t, outcome.Err, backend.Invalid, "native build")
 	}
@@ -129,7 +129,7 @@ func TestUnreadableMessagesShowAndDoNotBlock(t *testing.T) {
 		if err != nil || len(got) != 1 || string(got[0].Body) != body {
 			t.Fatalf("received %v, %v; want %s", got, err, body)
 		}
-		must(t, client.Confirm(t.Context(), "Q", []string{got[0].Receipt})...)
+		backendtest.Must(t, client.Confirm(t.Context(), "Q", []string{got[0].Receipt})...)
 	}
 	want(t, "left", server.Manager.Bodies(t, "Q"), []string{"DLH ", "\xff"})
 }
@@ -148,7 +148,7 @@ func TestTailCleansUpOnEveryWayOut(t *testing.T) {
 	for name, run := range map[string]func(*testing.T, *resttest.Server, *rest.Client){
 		"closed client": func(t *testing.T, _ *resttest.Server, client *rest.Client) {
 			_, err := client.Tail(t.Context(), "a/#")
-			must(t, err, client.Close())
+			backendtest.Must(t, err, client.Close())
 		},
 		"lost answer to the subscription": func(t *testing.T, server *resttest.Server, client *rest.Client) {
 			server.Inject(resttest.Fault{Path: "/mqsc", Nth: 2, After: true})
@@ -158,7 +158,7 @@ func TestTailCleansUpOnEveryWayOut(t *testing.T) {
 		"failed poll": func(t *testing.T, server *resttest.Server, client *rest.Client) {
 			server.Inject(resttest.Fault{Path: "/messagelist", Nth: 2, Status: 503})
 			tail, err := client.Tail(t.Context(), "a/#")
-			must(t, err)
+			backendtest.Must(t, err)
 			_, err = tail.Next(t.Context())
 			wantError(t, err, backend.Unreachable)
 		},
@@ -175,7 +175,7 @@ func TestTailCleansUpOnEveryWayOut(t *testing.T) {
 func TestTailSaysWhatItCouldNotRemove(t *testing.T) {
 	server := start(t)
 	tail, err := connect(t, server).Tail(t.Context(), "a")
-	must(t, err)
+	backendtest.Must(t, err)
 	backendtest.Eventually(t, "a poll", func() bool { return server.Requests("GET", "/messagelist") > 1 })
 	server.Manager.Deny("*", mqtest.Administer)
 	wantError(t, tail.Close(), backend.Denied, "DELETE SUB('QDESK.TAIL.")

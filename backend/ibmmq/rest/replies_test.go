@@ -20,7 +20,7 @@ func answerWith(t *testing.T, status int, body string) (mqsc.Reply, error) {
 func wantRows(t *testing.T, reply mqsc.Reply, rows string) {
 	t.Helper()
 	got, err := json.Marshal(reply.Rows)
-	must(t, err, reply.Err("display"))
+	backendtest.Must(t, err, reply.Err("display"))
 	want(t, "rows", string(got), rows)
 }
 
@@ -62,12 +62,12 @@ func TestRecordedReplies(t *testing.T) {
 		},
 		"501-browse-unsupported-format.json": func(t *testing.T, body string) {
 			message, err := browseWith(t, 501, body)
-			must(t, err)
+			backendtest.Must(t, err)
 			wantError(t, message.Unreadable, backend.Unsupported, "not text", "native build")
 		},
 	}
 	files, err := os.ReadDir(backendtest.SharedPath(t, "ibm-mq/rest"))
-	must(t, err)
+	backendtest.Must(t, err)
 	want(t, "recordings", len(files), len(checks))
 	for name, check := range checks {
 		t.Run(name, func(t *testing.T) { check(t, string(backendtest.SharedData(t, "ibm-mq/rest/"+name))) })
@@ -78,7 +78,7 @@ func TestRecordedReplies(t *testing.T) {
 func TestReplyShapes(t *testing.T) {
 	item := func(item string) mqsc.Reply {
 		reply, err := answerWith(t, 200, `{"overallCompletionCode":0,"commandResponse":[`+item+`]}`)
-		must(t, err)
+		backendtest.Must(t, err)
 		return reply
 	}
 	wantRows(t, item(`{"parameters":{"queue":"Q  ","msgage":" ","qtime":" , ","curdepth":"7","names":["A ","B"]}}`),

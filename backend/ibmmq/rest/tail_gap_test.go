@@ -11,7 +11,7 @@ import (
 func TestATailWhoseQueueFilledUpHasAGap(t *testing.T) {
 	server := start(t)
 	tail, err := connect(t, server).Tail(t.Context(), "a")
-	must(t, err)
+	backendtest.Must(t, err)
 	queue := server.Manager.RunText("DISPLAY QLOCAL(QDESK.TAIL.*)").Rows[0].Get("queue").String()
 	server.Manager.PutText(t, queue, slices.Repeat([]string{"x"}, 2000)...)
 	want(t, "gaps while there is room", tail.Gaps().Count, 0)

@@ -14,7 +14,7 @@ func TestATailsSubscriptionLastsOnlyWhileItIsRenewed(t *testing.T) {
 	client := connect(t, server)
 	client.LeaseTailsFor(200 * time.Millisecond)
 	_, err := client.Tail(t.Context(), "a")
-	must(t, err)
+	backendtest.Must(t, err)
 	commands := server.Manager.Commands()
 	defined := commands[slices.IndexFunc(commands, func(c string) bool { return strings.HasPrefix(c, "DEFINE SUB") })]
 	want(t, defined, strings.Contains(defined, "EXPIRY(2)"), true)

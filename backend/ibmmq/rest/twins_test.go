@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"qdesk/backend"
+	"qdesk/backend/backendtest"
 	"qdesk/backend/ibmmq/rest/resttest"
 	"qdesk/codec/mq"
 )
@@ -19,7 +20,7 @@ func TestATwinInFrontIsNotDeletedInsteadOfTheMessage(t *testing.T) {
 	server.Manager.Put(t, "Q", twinAt(0), []byte("copied"))
 	client := connect(t, server)
 	got, err := client.Receive(t.Context(), "Q", backend.ReceiveOptions{Max: 1})
-	must(t, err)
+	backendtest.Must(t, err)
 	server.Manager.Put(t, "Q", twinAt(9), []byte("never copied"))
 	wantError(t, client.Remove(t.Context(), "Q", got)[0], backend.Invalid, "comes first")
 	wantError(t, connect(t, server).Confirm(t.Context(), "Q", []string{got[0].Receipt})[0], backend.Invalid, "comes first")

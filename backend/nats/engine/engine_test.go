@@ -30,18 +30,11 @@ func TestMain(m *testing.M) {
 
 var quiet = slog.New(slog.DiscardHandler)
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // open starts a background engine if none runs.
 func open(t *testing.T, config engine.Config) *nats.Conn {
 	t.Helper()
 	conn, err := nats.OpenLocal(t.Context(), config, true, quiet)
-	must(t, err)
+	backendtest.Must(t, err)
 	t.Cleanup(func() { _ = conn.Close() })
 	return conn
 }
@@ -57,7 +50,7 @@ func put(t *testing.T, conn *nats.Conn, body string) error {
 func stored(t *testing.T, conn *nats.Conn) (bodies []string) {
 	t.Helper()
 	for message, err := range conn.Browse(t.Context(), "q") {
-		must(t, err)
+		backendtest.Must(t, err)
 		bodies = append(bodies, string(message.Body))
 	}
 	return bodies
@@ -103,7 +96,7 @@ func TestRacingColdStartsShareOneEngine(t *testing.T) {
 		}
 	}
 	// After a restart the count comes from the disk, where a second engine would have done harm.
-	must(t, engine.Stop(config.Dir))
+	backendtest.Must(t, engine.Stop(config.Dir))
 	if got := stored(t, open(t, config)); len(got) != len(pids) {
 		t.Errorf("stored %q, want %d messages", got, len(pids))
 	}
@@ -112,19 +105,19 @@ func TestRacingColdStartsShareOneEngine(t *testing.T) {
 func TestFolderAndSocketArePrivate(t *testing.T) {
 	t.Parallel()
 	dir := natstest.Dir(t)
-	must(t, os.Chmod(dir, 0o755))
+	backendtest.Must(t, os.Chmod(dir, 0o755))
 	open(t, engine.Config{Dir: dir})
 	for path, want := range map[string]os.FileMode{dir: os.ModeDir | 0o700, filepath.Join(dir, "engine.sock"): os.ModeSocket | 0o600} {
 		info, err := os.Stat(path)
-		must(t, err)
+		backendtest.Must(t, err)
 		if info.Mode() != want {
 			t.Errorf("%s has mode %v, want %v", path, info.Mode(), want)
 		}
 	}
 
-	must(t, os.Chmod(dir, 0o777))
+	backendtest.Must(t, os.Chmod(dir, 0o777))
 	_, err := engine.Attach(t.Context(), dir)
-	must(t, os.Chmod(dir, 0o700))
+	backendtest.Must(t, os.Chmod(dir, 0o700))
 	if backend.KindOf(err) != backend.Denied {
 		t.Errorf("attaching through an open folder: %v, want a refusal", err)
 	}
@@ -140,13 +133,13 @@ func TestBackgroundEngineHasNoPortAndNoSecrets(t *testing.T) {
 	proc := fmt.Sprintf("/proc/%d/", pidOf(t, dir))
 
 	environment, err := os.ReadFile(proc + "environ")
-	must(t, err)
+	backendtest.Must(t, err)
 	if strings.Contains(string(environment), "swordfish") {
 		t.Error("the engine inherited its client's environment")
 	}
 
 	tcp4, err := os.ReadFile(proc + "net/tcp")
-	must(t, err)
+	backendtest.Must(t, err)
 	tcp6, _ := os.ReadFile(proc + "net/tcp6") // missing without IPv6
 	descriptors, _ := filepath.Glob(proc + "fd/*")
 	sockets := 0
@@ -174,7 +167,7 @@ func TestExitsOnlyWhenIdle(t *testing.T) {
 	left := engine.Config{Dir: natstest.Dir(t), Idle: time.Second}
 	conn := open(t, left)
 	leftPID := pidOf(t, left.Dir)
-	must(t, conn.Close())
+	backendtest.Must(t, conn.Close())
 	waitForExit(t, leftPID)
 	if pid := pidOf(t, used.Dir); pid != usedPID {
 		t.Error("an engine with a client was replaced")
@@ -184,9 +177,9 @@ func TestExitsOnlyWhenIdle(t *testing.T) {
 func TestExitsWhenItsSocketIsDeleted(t *testing.T) {
 	t.Parallel()
 	config := engine.Config{Dir: natstest.Dir(t)}
-	must(t, open(t, config).Close())
+	backendtest.Must(t, open(t, config).Close())
 	pid := pidOf(t, config.Dir)
-	must(t, os.Remove(filepath.Join(config.Dir, "engine.sock")))
+	backendtest.Must(t, os.Remove(filepath.Join(config.Dir, "engine.sock")))
 	open(t, config)
 	waitForExit(t, pid)
 }
@@ -196,7 +189,7 @@ func TestKillLosesNoAcknowledgedPut(t *testing.T) {
 	config := engine.Config{Dir: natstest.Dir(t)}
 	conn := open(t, config)
 	_, err := conn.CreateQueue(t.Context(), "q", nil)
-	must(t, err)
+	backendtest.Must(t, err)
 
 	var acknowledged []string
 	var count atomic.Int64
@@ -219,7 +212,7 @@ func TestKillLosesNoAcknowledgedPut(t *testing.T) {
 	for round := range int64(5) {
 		waitForPuts(5 + 7*round)
 		pid := pidOf(t, config.Dir)
-		must(t, syscall.Kill(pid, syscall.SIGKILL))
+		backendtest.Must(t, syscall.Kill(pid, syscall.SIGKILL))
 		waitForExit(t, pid)
 	}
 	waitForPuts(5)
@@ -243,12 +236,12 @@ func TestKillLosesNoAcknowledgedPut(t *testing.T) {
 func TestLongPath(t *testing.T) {
 	t.Parallel()
 	config := engine.Config{Dir: filepath.Join(natstest.Dir(t), strings.Repeat("long name ", 15))}
-	t.Cleanup(func() { must(t, engine.Stop(config.Dir)) })
+	t.Cleanup(func() { backendtest.Must(t, engine.Stop(config.Dir)) })
 	_, err := open(t, config).CreateQueue(t.Context(), "q", nil)
-	must(t, err)
+	backendtest.Must(t, err)
 
 	link := filepath.Join(natstest.Dir(t), "link")
-	must(t, os.Symlink(config.Dir, link))
+	backendtest.Must(t, os.Symlink(config.Dir, link))
 	if pidOf(t, link) != pidOf(t, config.Dir) {
 		t.Error("a short link to the folder reaches another engine")
 	}
@@ -258,7 +251,7 @@ func TestNewerStoreIsRefused(t *testing.T) {
 	t.Parallel()
 	config := engine.Config{Dir: natstest.Dir(t)}
 	format := filepath.Join(config.Dir, "format")
-	must(t, os.WriteFile(format, []byte("99\n"), 0o600))
+	backendtest.Must(t, os.WriteFile(format, []byte("99\n"), 0o600))
 	_, openErr := nats.OpenLocal(t.Context(), config, true, quiet)
 	_, startErr := engine.Start(config)
 	for _, err := range []error{openErr, startErr} {
@@ -275,7 +268,7 @@ func TestNewerStoreIsRefused(t *testing.T) {
 func TestFailedStartSaysWhy(t *testing.T) {
 	t.Parallel()
 	config := engine.Config{Dir: natstest.Dir(t)}
-	must(t, os.WriteFile(filepath.Join(config.Dir, "jetstream"), nil, 0o600))
+	backendtest.Must(t, os.WriteFile(filepath.Join(config.Dir, "jetstream"), nil, 0o600))
 	if _, err := nats.OpenLocal(t.Context(), config, true, quiet); err == nil || !strings.Contains(err.Error(), "not a directory") {
 		t.Errorf("got %v, want the engine's own reason", err)
 	}
@@ -301,7 +294,7 @@ func TestHostedEngineHoldsTheStoreUntilStopped(t *testing.T) {
 	if pid := pidOf(t, config.Dir); pid != os.Getpid() {
 		t.Errorf("hosted by %d, want this process", pid)
 	}
-	must(t, engine.Stop(config.Dir))
+	backendtest.Must(t, engine.Stop(config.Dir))
 	if _, running := engine.PID(config.Dir); running {
 		t.Error("it still runs")
 	}

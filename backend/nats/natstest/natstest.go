@@ -6,6 +6,7 @@ import (
 	"os"
 	"testing"
 
+	"qdesk/backend/backendtest"
 	"qdesk/backend/nats"
 	"qdesk/backend/nats/engine"
 )
@@ -39,9 +40,7 @@ func NewEngine(t testing.TB) *Engine {
 func Dir(t testing.TB) string {
 	t.Helper()
 	dir, err := os.MkdirTemp("", "qd") //nolint:usetesting // t.TempDir holds the test's name, and is too long.
-	if err != nil {
-		t.Fatal(err)
-	}
+	backendtest.Must(t, err)
 	t.Cleanup(func() {
 		if err := engine.Stop(dir); err != nil {
 			t.Error(err)
