@@ -92,7 +92,8 @@ func (c *Call) failure(err error, reached []string) error {
 	if described.Hint == "" && timedOut {
 		described.Hint = "check the connection, or raise --timeout"
 	}
-	if described.Message = plainly.Replace(described.Message); timedOut || wentUnanswered(err) {
+	described.Message = plainly.Replace(described.Message)
+	if timedOut || wentUnanswered(err) {
 		described.Message += c.addresses(reached)
 	}
 	return described

@@ -50,7 +50,8 @@ func (s *jobs) current() []*Job {
 		}
 	}
 	oldest := time.Now().Add(-keepJobsFor)
-	if slices.SortFunc(ends, time.Time.Compare); len(ends) > keptJobs && ends[len(ends)-keptJobs].After(oldest) {
+	slices.SortFunc(ends, time.Time.Compare)
+	if len(ends) > keptJobs && ends[len(ends)-keptJobs].After(oldest) {
 		oldest = ends[len(ends)-keptJobs]
 	}
 	s.all = slices.DeleteFunc(s.all, func(job *Job) bool {
@@ -103,7 +104,8 @@ func (s *jobs) admit(ctx context.Context, p *Prepared) (*Job, error) {
 		return nil, err
 	}
 	for _, rival := range reading(s.current(), job.source) {
-		if info := rival.Info(); !slices.Contains(p.rivals, rival) {
+		if !slices.Contains(p.rivals, rival) {
+			info := rival.Info()
 			job.cancel(nil)
 			return nil, backend.Errorf(backend.Failed, "%s has just started job %s on %s, so nothing was done", info.Owner, info.ID, p.Source.Object).
 				WithHint("see job list, then ask again")

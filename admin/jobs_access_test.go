@@ -41,7 +41,8 @@ func TestAJobEndsWithItsOwnersRights(t *testing.T) {
 				t.Fatal(err)
 			}
 			unconfirmed := prepare("invoices")
-			if core.StopForbiddenJobs(); job.Info().State != JobRunning {
+			core.StopForbiddenJobs()
+			if job.Info().State != JobRunning {
 				t.Fatal("a job that its owner may still run was stopped")
 			}
 

@@ -31,10 +31,13 @@ func (c *Core) Nodes(ctx context.Context, caller Caller) (*node.Client, error) {
 	if _, err := c.Context(caller, config.Local); err != nil {
 		return nil, err
 	}
-	client, err := c.nodeClient(ctx)
-	if err == nil {
-		client.Hides = func(name string) bool { return !c.maySeeNode(caller, name) }
+	engine, err := EngineAs[backend.Conn](ctx, c)
+	if err != nil {
+		return nil, err
 	}
+	client, err := node.NewClient(engine, c.Settings().Nodes)
+	client.Shared = c.Settings().Engine != ""
+	client.Hides = func(name string) bool { return !c.maySeeNode(caller, name) }
 	return client, err
 }
 
@@ -46,16 +49,6 @@ func (c *Core) maySeeNode(caller Caller, name string) bool {
 	}
 	settings, configured := c.Settings().Nodes[name]
 	return configured && caller.mayUseAll(append(settings.Contexts(), config.Local, cmp.Or(settings.Context, config.Local)))
-}
-
-func (c *Core) nodeClient(ctx context.Context) (*node.Client, error) {
-	engine, err := EngineAs[backend.Conn](ctx, c)
-	if err != nil {
-		return nil, err
-	}
-	client, err := node.NewClient(engine, c.Settings().Nodes)
-	client.Shared = c.Settings().Engine != ""
-	return client, err
 }
 
 // RememberNodes keeps a listing for [Core.KnownNode].

@@ -59,7 +59,8 @@ func (c *Core) Prepare(ctx context.Context, request Request) (*Prepared, error) 
 	if err != nil {
 		return nil, call.failure(err, nil)
 	}
-	if prepared.Plan = plan; prepared.IsJob() {
+	prepared.Plan = plan
+	if prepared.IsJob() {
 		prepared.warnOfRivals()
 	}
 	return prepared, nil

@@ -3,6 +3,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"os"
@@ -74,9 +75,7 @@ func (in *invocation) execute(ctx context.Context, args []string) int {
 	if err == nil {
 		return 0
 	}
-	if in.flags.output == "" {
-		in.flags.output = formatIn(args)
-	}
+	in.flags.output = cmp.Or(in.flags.output, formatIn(args))
 	return in.fail(err)
 }
 

@@ -26,6 +26,11 @@ var nouns = map[string]string{
 	"context": "List, add and test the named connections",
 }
 
+// Commands returns the tree of commands to be described, as the reference pages do. It is not for running.
+func Commands(actions admin.Table) *cobra.Command {
+	return (&invocation{actions: actions}).rootCommand()
+}
+
 func (in *invocation) rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "qdesk",

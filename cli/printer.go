@@ -104,7 +104,8 @@ const listEnd = "\n]\n"
 func (p *printer) finish() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.eraseProgress(); p.inList && p.format == formatJSON {
+	p.eraseProgress()
+	if p.inList && p.format == formatJSON {
 		_, _ = io.WriteString(p.stdout, listEnd) // the action's own error is the one to report
 	}
 }

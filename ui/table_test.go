@@ -43,7 +43,8 @@ func TestFilter(t *testing.T) {
 		"orders": "ORDERS.NEW orders-dlq", "orders !dlq": "ORDERS.NEW", "^a.*s$": "arn:aws", "(": "a(b",
 		"depth:2": "orders-dlq", "2": "", "arn:a": "arn:aws", "! name:": "ORDERS.NEW orders-dlq a(b arn:aws",
 	} {
-		if table.SetFilter(filter); names(table) != want {
+		table.SetFilter(filter)
+		if names(table) != want {
 			t.Errorf("/%s keeps %q, want %q", filter, names(table), want)
 		}
 	}

@@ -131,7 +131,8 @@ func TestFindingsOfSQSAndSNS(t *testing.T) {
 	d.await(topic, "")
 
 	d.run("", "mute", letters, "--for 1h")
-	if d.run("", "check"); len(d.shown) != 1 || !d.shown[0].Muted() {
+	d.run("", "check")
+	if len(d.shown) != 1 || !d.shown[0].Muted() {
 		t.Errorf("found %+v, want one that is muted", d.shown)
 	}
 	d.run("", "unmute", letters)

@@ -94,7 +94,8 @@ func (r *flowReading) run(ctx context.Context) error {
 	r.found.AddNodes(nodes, r.call.Core.Settings())
 	chosen := r.found.Linked(r.scope)
 	if r.focus.Name != "" {
-		if chosen = []flow.ID{r.focus}; !r.found.Has(r.focus) {
+		chosen = []flow.ID{r.focus}
+		if !r.found.Has(r.focus) {
 			return cmp.Or(errors.Join(r.failures...), error(backend.Errorf(backend.NotFound, "there is no %s %q in %s", r.focus.Kind, r.focus.Name, r.scope)))
 		}
 	}
@@ -138,7 +139,8 @@ func (r *flowReading) read(ctx context.Context, name string) {
 	defer cancel()
 	queues, err := watch.On(r.call.Core).ListQueues(ctx, r.call.Caller, name)
 	r.add(func() { r.found.AddQueues(queues) })
-	if r.failed(name, err); backend.KindOf(err) == backend.Unreachable {
+	r.failed(name, err)
+	if backend.KindOf(err) == backend.Unreachable {
 		return
 	}
 	subscriber, err := admin.CapabilityOf[backend.Subscriber](ctx, r.call, name, "list subscriptions")

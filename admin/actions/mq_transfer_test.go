@@ -182,7 +182,8 @@ func TestAConnectionLostMidMoveLosesNothing(t *testing.T) {
 				}
 				m.expect(m.run("mqi", "queue", "move", "A", "B", "to-context="+to), "")
 				moved := m.Bodies(t, "B")
-				if slices.Sort(moved); to == "mqi2" {
+				slices.Sort(moved)
+				if to == "mqi2" {
 					moved = slices.Compact(moved) // only one connection can have one unit of work
 				}
 				if !slices.Equal(moved, []string{"1", "2", "3"}) || len(m.Bodies(t, "A")) > 0 {

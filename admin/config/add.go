@@ -190,7 +190,8 @@ func sectionEnd(lines []string, start int) (last int, indent string) {
 		if lines[i][0] != ' ' {
 			break
 		}
-		if last = i; indent == "" && content[0] != '#' {
+		last = i
+		if indent == "" && content[0] != '#' {
 			indent, _, _ = strings.Cut(lines[i], content)
 		}
 	}

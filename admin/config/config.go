@@ -3,6 +3,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"io/fs"
@@ -78,15 +79,8 @@ func Load(paths Paths, drivers []backend.Driver) (*Settings, error) {
 // Parse reads settings as if they were the file at paths.Settings.
 func Parse(r io.Reader, paths Paths, drivers []backend.Driver) (*Settings, error) {
 	d := newDecoder(paths.Settings)
-	root, err := d.parse(r)
+	root, entries, err := d.document("the settings", r)
 	if err != nil {
-		return nil, err
-	}
-	entries, err := d.entries("the settings", root)
-	if err != nil {
-		return nil, err
-	}
-	if err := d.checkVersion(entries); err != nil {
 		return nil, err
 	}
 	settings := &Settings{Paths: paths, Drivers: drivers}
@@ -112,6 +106,16 @@ func Parse(r io.Reader, paths Paths, drivers []backend.Driver) (*Settings, error
 		return nil, err
 	}
 	return settings, d.moveEngine(settings, entries)
+}
+
+// document reads a file's top-level keys, if it is of a format that this program knows.
+func (d *decoder) document(name string, r io.Reader) (ast.Node, []entry, error) {
+	root, err := d.parse(r)
+	if err != nil {
+		return nil, nil, err
+	}
+	entries, err := d.entries(name, root)
+	return root, entries, cmp.Or(err, d.checkVersion(entries))
 }
 
 func (d *decoder) parse(r io.Reader) (ast.Node, error) {

@@ -2,7 +2,10 @@ package config
 
 import (
 	"context"
+	"errors"
+	"io/fs"
 	"log/slog"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -35,6 +38,12 @@ func (s *Settings) EngineConfig() engine.Config {
 func (s *Settings) EngineMayBeRunning() bool {
 	_, running := engine.PID(s.Paths.Engine())
 	return running || s.Engine != ""
+}
+
+// HasEngineStore reports whether the embedded engine may have run here. A folder that cannot be read counts.
+func (s *Settings) HasEngineStore() bool {
+	entries, err := os.ReadDir(s.Paths.Engine())
+	return len(entries) > 0 || (err != nil && !errors.Is(err, fs.ErrNotExist))
 }
 
 // DrawReserve frees room for one removal and its audit records, if the disk is full and the engine has some in reserve.

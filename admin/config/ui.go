@@ -85,15 +85,8 @@ func (d *decoder) readTheme(ui *UI, top []entry) error {
 }
 
 func (d *decoder) decodeTheme(file *os.File) (*ThemeFile, error) {
-	root, err := d.parse(file)
+	root, entries, err := d.document("a theme", file)
 	if err != nil {
-		return nil, err
-	}
-	entries, err := d.entries("a theme", root)
-	if err != nil {
-		return nil, err
-	}
-	if err := d.checkVersion(entries); err != nil {
 		return nil, err
 	}
 	for _, e := range entries {

@@ -103,12 +103,7 @@ func (s *shop) awaitConfirmations(ctx context.Context) error {
 
 // trade keeps the traffic going. It ignores failures, since the operator is free to stop any node or delete any queue.
 func (s *shop) trade(ctx context.Context) {
-	for beat := 0; ; beat++ {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(tick):
-		}
+	for beat := 0; backend.Pause(ctx, tick) == nil; beat++ {
 		_ = s.send(ctx, priceSender, priceSubjects[beat%len(priceSubjects)], s.price())
 		if beat%2 == 0 {
 			_ = s.send(ctx, orderSender, newOrders, s.order())

@@ -75,7 +75,8 @@ func (t *Tracker) noteStalls(state State) {
 	for sender, rows := range state.Ledgers {
 		for _, row := range rows {
 			for _, listener := range row.Listeners {
-				if key := agreementOf(sender, row.Subject, listener); listener.Unconfirmed > 0 {
+				if listener.Unconfirmed > 0 {
+					key := agreementOf(sender, row.Subject, listener)
 					stalled[key] = firstSeen(t.stalledSince, key, state.Now)
 				}
 			}

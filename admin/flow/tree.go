@@ -58,7 +58,8 @@ func (w *walk) visit(from *ID, id ID, branch, indent string) {
 	} else if w.shown[id] && len(w.feeds[id]) > 0 {
 		edge.Line += " (see above)"
 	}
-	if w.edges = append(w.edges, edge); w.shown[id] {
+	w.edges = append(w.edges, edge)
+	if w.shown[id] {
 		return
 	}
 	w.shown[id], w.onPath[id] = true, true

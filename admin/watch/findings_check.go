@@ -1,6 +1,7 @@
 package watch
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -32,9 +33,7 @@ func (m Monitor) Check(ctx context.Context, caller admin.Caller, check Check) ([
 			return nil, coverage, err
 		}
 	}
-	if check.Patience == 0 {
-		check.Patience = feed.PollTimeout
-	}
+	check.Patience = cmp.Or(check.Patience, feed.PollTimeout)
 	found, covered := make([][]findings.Finding, len(check.Contexts)), make([]findings.Coverage, len(check.Contexts))
 	var checking sync.WaitGroup
 	for i, name := range check.Contexts {

@@ -33,7 +33,8 @@ func (c *conn) DeadLetterSources(ctx context.Context, queue string) ([]string, e
 			}
 			sources = append(sources, source)
 		}
-		if in.NextToken = page.NextToken; isLastPage(page.NextToken) {
+		in.NextToken = page.NextToken
+		if isLastPage(page.NextToken) {
 			slices.Sort(sources)
 			return slices.Compact(sources), nil
 		}

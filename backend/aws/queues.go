@@ -30,7 +30,8 @@ func (c *conn) queueNames(ctx context.Context, prefix string) ([]string, error) 
 			c.learnAccount(accountOf(url))
 			names = append(names, bareName(url))
 		}
-		if in.NextToken = page.NextToken; isLastPage(page.NextToken) {
+		in.NextToken = page.NextToken
+		if isLastPage(page.NextToken) {
 			slices.Sort(names)
 			return slices.Compact(names), nil
 		}

@@ -51,7 +51,8 @@ func (c *conn) send(ctx context.Context, queue string, messages []backend.Messag
 		return nil, err
 	}
 	for place, err := range s.errs {
-		if s.sent[place].Err = numbered(queuePut.code, err); err != nil {
+		s.sent[place].Err = numbered(queuePut.code, err)
+		if err != nil {
 			s.sent[place].Repeated = false
 			c.logOf(ctx).WarnContext(ctx, "not sent", "message", place+1, "error", err)
 		}

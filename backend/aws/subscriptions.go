@@ -67,7 +67,8 @@ func (c *conn) listSubscriptions(ctx context.Context, topic string) ([]backend.S
 				Protocol: sdk.ToString(listed.Protocol), Endpoint: redacted(sdk.ToString(listed.Endpoint)),
 			})
 		}
-		if in.NextToken = page.NextToken; isLastPage(page.NextToken) {
+		in.NextToken = page.NextToken
+		if isLastPage(page.NextToken) {
 			return subscriptions, nil
 		}
 	}

@@ -27,7 +27,8 @@ func (c *conn) ListTopics(ctx context.Context) ([]backend.Topic, error) {
 			c.learnAccount(accountOf(address))
 			topics = append(topics, topicOf(bareName(address), attributes{"TopicArn": address}))
 		}
-		if in.NextToken = page.NextToken; isLastPage(page.NextToken) {
+		in.NextToken = page.NextToken
+		if isLastPage(page.NextToken) {
 			slices.SortFunc(topics, func(a, b backend.Topic) int { return strings.Compare(a.Name, b.Name) })
 			return topics, nil
 		}

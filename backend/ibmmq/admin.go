@@ -60,7 +60,8 @@ func (a *administration) list(ctx context.Context, what string, command mqsc.Com
 		return nil, err
 	}
 	reply.Failures = slices.DeleteFunc(reply.Failures, mqsc.Failure.MatchedNothing)
-	if err = reply.Err(what); len(reply.Rows) > 0 {
+	err = reply.Err(what)
+	if len(reply.Rows) > 0 {
 		err = partial(err)
 	}
 	return reply.Rows, err

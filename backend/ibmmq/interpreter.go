@@ -63,7 +63,8 @@ func oneCommand(typed string) (string, error) {
 		case 0:
 			commands = append(commands, "")
 		}
-		if continued = 0; strings.HasSuffix(line, "+") || strings.HasSuffix(line, "-") {
+		continued = 0
+		if strings.HasSuffix(line, "+") || strings.HasSuffix(line, "-") {
 			line, continued = line[:len(line)-1], line[len(line)-1]
 		}
 		commands[len(commands)-1] += line

@@ -47,7 +47,8 @@ func attributesOf(parts mq.Message) (attributes []backend.Attribute, complete bo
 				attribute.Value = decoded
 			}
 		}
-		if complete = complete && isKnown && !property.Null; isKnown {
+		complete = complete && isKnown && !property.Null
+		if isKnown {
 			attribute.Type = known
 		}
 		if named := types[property.Name]; named != "" {
@@ -63,7 +64,8 @@ func folderOf(attributes []backend.Attribute) (string, error) {
 	types := map[string]string{}
 	for _, attribute := range attributes {
 		property := propertyOf(attribute)
-		if properties = append(properties, property); attributeTypes[property.Type] != attribute.Type {
+		properties = append(properties, property)
+		if attributeTypes[property.Type] != attribute.Type {
 			types[attribute.Name] = attribute.Type
 		}
 	}

@@ -105,7 +105,8 @@ func descriptorOf(m backend.Message) (md mq.Descriptor, stored bool, err error) 
 		}
 		return md, true, nil
 	}
-	if md = mq.NewDescriptor(); utf8.Valid(m.Body) {
+	md = mq.NewDescriptor()
+	if utf8.Valid(m.Body) {
 		md.Format = mq.FormatString
 	}
 	return md, false, applyDetails(&md, m.Details)

@@ -193,7 +193,8 @@ func (c *Conn) exchangeWindow(ctx context.Context, requests []*nats.Msg, replies
 		return err
 	}
 	for i, request := range requests {
-		if replies[i].err = unsent[i]; request != nil && unsent[i] == nil {
+		replies[i].err = unsent[i]
+		if request != nil && unsent[i] == nil {
 			awaited[request.Reply] = i
 		}
 	}
@@ -321,7 +322,8 @@ func (c *Conn) replies(ctx context.Context, natsSubject string, data []byte, isL
 		if err != nil {
 			return nil, err
 		}
-		if msgs = append(msgs, msg); isLast(msg) {
+		msgs = append(msgs, msg)
+		if isLast(msg) {
 			return msgs, nil
 		}
 	}

@@ -258,7 +258,8 @@ func (c *Conn) leaderMessageOverLeaf(ctx context.Context, stream string, request
 		if errors.Is(err, jetstream.ErrMsgNotFound) {
 			break
 		}
-		if msg = later; err != nil {
+		msg = later
+		if err != nil {
 			return msg, err
 		}
 	}

@@ -104,7 +104,8 @@ func (l look) stream(ctx context.Context, name string) (*jetstream.StreamInfo, e
 		}
 		info = &jetstream.StreamInfo{}
 		err := l.conn.call(ctx, "STREAM.INFO."+name, nil, info)
-		if silent = errors.Is(err, context.DeadlineExceeded); err == nil && !hasLeader(info.Cluster) {
+		silent = errors.Is(err, context.DeadlineExceeded)
+		if err == nil && !hasLeader(info.Cluster) {
 			return errLeaderless
 		}
 		return err

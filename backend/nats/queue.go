@@ -190,7 +190,8 @@ func (c *Conn) SealQueue(ctx context.Context, name string, sealed bool) error {
 			return err
 		}
 		config := stream.CachedInfo().Config
-		if config.Subjects = []string{queueSubject(name)}; sealed {
+		config.Subjects = []string{queueSubject(name)}
+		if sealed {
 			config.Subjects[0] += sealedSuffix
 		}
 		_, err = c.js.UpdateStream(ctx, config)

@@ -55,7 +55,8 @@ func (c *Conn) replicate(create func(replicas int) error) error {
 func (c *Conn) createStream(ctx context.Context, config jetstream.StreamConfig) error {
 	return c.replicate(func(replicas int) error {
 		placed := config
-		if placed.Replicas = replicas; replicas > 1 {
+		placed.Replicas = replicas
+		if replicas > 1 {
 			placed.PersistMode = jetstream.DefaultPersistMode // the server offers no other for a replicated stream
 		}
 		_, err := c.js.CreateStream(ctx, placed)

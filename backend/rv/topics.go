@@ -140,7 +140,8 @@ func (c *Conn) takeCensus(ctx context.Context) (census, error) {
 			mu.Lock()
 			defer mu.Unlock()
 			for _, field := range answer {
-				if name := field.Text(); field.Type == tibrv.TypeSubject {
+				if field.Type == tibrv.TypeSubject {
+					name := field.Text()
 					result.listens[name] = append(result.listens[name], listener{id.Text(), user.Text(), name})
 				}
 			}

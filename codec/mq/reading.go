@@ -69,7 +69,8 @@ func (r *Reading) readText() {
 }
 
 func (r *Reading) readJMS(kind string) {
-	if r.readText(); r.Problem != nil {
+	r.readText()
+	if r.Problem != nil {
 		return
 	}
 	members, err := ParseJMSBody(string(r.Data))

@@ -40,8 +40,11 @@ func (s *splitter) split(text string) error {
 			if stray, text, more = strings.Cut(text, string(rune(s.delimiter))); strings.TrimSpace(stray) != "" {
 				return fmt.Errorf("cell %d has %.20q after its closing quote; a quote within quotes is written twice", len(s.cells)+1, stray)
 			}
-		} else if cell, text, more = strings.Cut(text, string(rune(s.delimiter))); s.trims {
-			cell = strings.Trim(cell, " ")
+		} else {
+			cell, text, more = strings.Cut(text, string(rune(s.delimiter)))
+			if s.trims {
+				cell = strings.Trim(cell, " ")
+			}
 		}
 		s.cells = append(s.cells, cell)
 	}

@@ -102,7 +102,8 @@ func Survey(r io.Reader, schema tuple.Schema, options Options) (Options, error) 
 	var doubt error
 	for err == nil {
 		var record Record
-		if record, err = reader.read(); doubt == nil {
+		record, err = reader.read()
+		if doubt == nil {
 			doubt = record.doubt()
 		}
 	}

@@ -166,7 +166,8 @@ func (d *decoder) field(data string, f *Field) (rest string, err error) {
 	name, wire, payload, rest, ok := splitField(data)
 	f.Name, f.Nameless = name, name == ""
 	if end := strings.IndexByte(name, 0); end >= 0 {
-		if f.Name = name[:end]; len(name) >= end+3 {
+		f.Name = name[:end]
+		if len(name) >= end+3 {
 			f.ID = uint16(bigEndian(name[end+1 : end+3]))
 		}
 	}
@@ -195,7 +196,10 @@ func (d *decoder) value(payload string, f *Field) (err error) {
 		info := f.Type.info()
 		if info.width > 0 {
 			f.bits = bigEndian(payload)
-		} else if f.data = payload; info.element != 0 && len(payload)%info.element.info().width != 0 {
+			break
+		}
+		f.data = payload
+		if info.element != 0 && len(payload)%info.element.info().width != 0 {
 			err = fmt.Errorf("%d bytes are not a whole number of %s elements", len(payload), info.element)
 		}
 	}
@@ -214,7 +218,8 @@ func (d *decoder) elements(payload string, t Type) (elements []Field, err error)
 	for i := range elements {
 		element := &elements[i]
 		var ended bool
-		if element.Nameless, element.Type = true, t; t == TypeMsg {
+		element.Nameless, element.Type = true, t
+		if t == TypeMsg {
 			element.nested, payload, err = d.message(payload)
 		} else if element.data, payload, ended = strings.Cut(payload, "\x00"); !ended {
 			err = errTruncated

@@ -87,7 +87,8 @@ func (e *encoder) name(f *Field) error {
 	if err := f.checkName(); err != nil {
 		return err
 	}
-	if e.out = append(e.out, byte(f.nameSize())); !f.Nameless {
+	e.out = append(e.out, byte(f.nameSize()))
+	if !f.Nameless {
 		e.out = append(append(e.out, f.Name...), 0)
 	}
 	if f.ID != 0 {

@@ -71,7 +71,8 @@ func (f Format) compile() (c converter, err error) {
 			return c, fmt.Errorf("the encoding %q cannot be used, since a string ends at a zero byte", f.Encoding)
 		}
 	}
-	if c.layout = isoLayout; f.Datetime != "" {
+	c.layout = isoLayout
+	if f.Datetime != "" {
 		c.layout, err = goLayout(f.Datetime)
 	}
 	return c, err
@@ -81,7 +82,8 @@ func (c converter) encode(text string) (data string, err error) {
 	if !utf8.ValidString(text) {
 		return "", errors.New("the text is not UTF-8")
 	}
-	if data = text; c.charset != nil {
+	data = text
+	if c.charset != nil {
 		if data, err = c.charset.NewEncoder().String(text); err != nil {
 			return "", fmt.Errorf("the text has a character that %s lacks", c.charsetName)
 		}
@@ -94,7 +96,8 @@ func (c converter) encode(text string) (data string, err error) {
 
 // decode refuses bytes that the text would not give back, since a decoder replaces them without a word.
 func (c converter) decode(data string) (text string, err error) {
-	if text = data; c.charset != nil {
+	text = data
+	if c.charset != nil {
 		text, err = c.charset.NewDecoder().String(data)
 	}
 	if again, _ := c.encode(text); err != nil || again != data {

@@ -100,7 +100,8 @@ func (r *xmlReader) document() (message Message, err error) {
 	err = r.only("Message", func() error {
 		return r.each("Field", func(start *xml.StartElement) error {
 			field, err := r.field(start, ids)
-			if message = append(message, field); err != nil {
+			message = append(message, field)
+			if err != nil {
 				return inField(field.Name, err)
 			}
 			return r.spendFields(1)
@@ -161,7 +162,8 @@ func (r *xmlReader) setAttribute(field *Field, attribute xml.Attr) (err error) {
 		field.Name, field.Nameless = name.data, false
 	case "id":
 		id, err := strconv.ParseUint(strings.TrimSpace(text), 10, 16)
-		if field.ID = uint16(id); err != nil {
+		field.ID = uint16(id)
+		if err != nil {
 			return fmt.Errorf("the id %.40q is not a number from 0 to 65535", text)
 		}
 	case "type":
@@ -207,7 +209,8 @@ func (r *xmlReader) array(t Type) (Field, error) {
 	err := r.only("Array", func() error {
 		return r.each("Element", func(start *xml.StartElement) error {
 			element, err := r.value(start, t.Element())
-			if elements = append(elements, element); err != nil {
+			elements = append(elements, element)
+			if err != nil {
 				return fmt.Errorf("element %d: %w", len(elements), err)
 			}
 			return r.spendFields(1)

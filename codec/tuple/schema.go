@@ -119,7 +119,8 @@ func parseColumn(text string) (Column, error) {
 	}
 	var names []string
 	for t := Int8; t <= Blob; t++ {
-		if names = append(names, t.String()); strings.EqualFold(words[0], t.String()) {
+		names = append(names, t.String())
+		if strings.EqualFold(words[0], t.String()) {
 			return Column{words[1], t}, nil
 		}
 	}

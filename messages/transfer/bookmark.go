@@ -148,7 +148,8 @@ func (r *resumed) unsent(messages iter.Seq2[backend.Message, error]) iter.Seq2[b
 			oldest := &recent[yielded%listedBatch]
 			delete(r.numbers, *oldest)
 			*oldest, r.numbers[message.ID] = message.ID, number
-			if yielded++; !yield(message, err) {
+			yielded++
+			if !yield(message, err) {
 				return
 			}
 		}

@@ -63,7 +63,8 @@ func ReadDump(r io.Reader, drivers []backend.Driver) iter.Seq2[backend.Message, 
 				if message.ID != "" {
 					place = message.ID + " " + place
 				}
-				if message.ID = place; !yield(message, nil) {
+				message.ID = place
+				if !yield(message, nil) {
 					return
 				}
 			}

@@ -80,7 +80,8 @@ func (h *Holds) Receipts(messages []backend.Message) []string {
 	defer h.mu.Unlock()
 	receipts := make([]string, len(messages))
 	for i, message := range messages {
-		if receipts[i] = message.Receipt; h.byKey[h.key(message)] != nil {
+		receipts[i] = message.Receipt
+		if h.byKey[h.key(message)] != nil {
 			receipts[i] = h.byKey[h.key(message)].receipt
 		}
 	}

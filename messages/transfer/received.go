@@ -126,7 +126,8 @@ func (s *scan) drain(ctx context.Context, before backend.Queue) {
 				}
 			})
 		}
-		if round.Wait(); !busy.Load() {
+		round.Wait()
+		if !busy.Load() {
 			return
 		}
 	}
@@ -208,7 +209,8 @@ func (s *scan) account(ctx context.Context, before backend.Queue) error {
 		if !announced {
 			s.notef("waiting up to %s for %d that are hidden from this run", s.hold, Total(now)-held)
 		}
-		if s.drain(ctx, now); s.isOver(ctx) {
+		s.drain(ctx, now)
+		if s.isOver(ctx) {
 			break
 		}
 	}

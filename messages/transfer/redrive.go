@@ -38,7 +38,8 @@ func (r *Redrive) Store(ctx context.Context, messages []backend.Message) []error
 	places, revived := map[*QueueSink][]int{}, map[*QueueSink][]backend.Message{}
 	for i, dead := range messages {
 		message, sink, err := r.Route(ctx, dead)
-		if errs[i] = err; err == nil {
+		errs[i] = err
+		if err == nil {
 			places[sink], revived[sink] = append(places[sink], i), append(revived[sink], message)
 		}
 	}

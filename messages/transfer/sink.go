@@ -140,7 +140,8 @@ func (s *QueueSink) send(ctx context.Context, messages []backend.Message, places
 		outgoing[i] = s.fit(messages[place])
 	}
 	for i, sent := range s.put(ctx, outgoing) {
-		if errs[places[i]] = sent.Err; sent.Err == nil {
+		errs[places[i]] = sent.Err
+		if sent.Err == nil {
 			s.Tally.Add(messages[places[i]], s.Drops, sent.Repeated)
 		}
 	}
@@ -150,7 +151,8 @@ func (s *QueueSink) send(ctx context.Context, messages []backend.Message, places
 // that has seen it in the last five minutes accepts the message and drops it.
 // And a message that was stored somewhere stays durable, whatever the queue's default.
 func (s *QueueSink) fit(message backend.Message) backend.Message {
-	if message.Durable = true; s.Info.FIFO {
+	message.Durable = true
+	if s.Info.FIFO {
 		sum := sha256.Sum256([]byte(cmp.Or(s.Salt, rand.Text()) + message.ID))
 		message.GroupID, message.DedupID = cmp.Or(message.GroupID, s.Group), hex.EncodeToString(sum[:16])
 	}

@@ -129,7 +129,8 @@ func (l listed) feed(ctx context.Context, r *run) error {
 		batch, bytes = append(batch, message), bytes+len(message.Body)
 		// Reading no further than the limit could need keeps the counts exact.
 		if len(batch) >= r.batchSize(most) || bytes >= listedBatchBytes || len(batch) == r.Limit-r.chosen {
-			if flush(); r.isOver(ctx) {
+			flush()
+			if r.isOver(ctx) {
 				return nil
 			}
 		}

@@ -284,7 +284,8 @@ func (r *run) succeeded(messages []backend.Message, errs []error, failed string)
 			continue
 		}
 		kind := backend.KindOf(err)
-		if err = fmt.Errorf("message %s %s: %w", messages[i].ID, failed, err); kind == backend.Unknown {
+		err = fmt.Errorf("message %s %s: %w", messages[i].ID, failed, err)
+		if kind == backend.Unknown {
 			err = fmt.Errorf("message %s is in doubt: %w", messages[i].ID, errs[i])
 			r.doubt = cmp.Or(r.doubt, err)
 		}

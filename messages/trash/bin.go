@@ -183,7 +183,8 @@ func (b *Bin) Close() error {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	wasOpen := b.file != nil && !b.closed
-	if b.closed = true; !wasOpen {
+	b.closed = true
+	if !wasOpen {
 		return nil
 	}
 	err := b.trash.update(b.entry.ID, func(entry *Entry) { entry.Messages, entry.Bytes = b.entry.Messages, b.entry.Bytes })

@@ -135,7 +135,8 @@ func (c *copies) following(sender string, position uint64) (run []store.LedgerMe
 	for len(kept.messages) > 0 && kept.messages[0].Label.Position <= position {
 		kept = heap{kept.messages[1:], kept.size - kept.messages[0].Message.Size()}
 	}
-	if c.shortcuts[sender] = kept; len(kept.messages) == 0 {
+	c.shortcuts[sender] = kept
+	if len(kept.messages) == 0 {
 		delete(c.shortcuts, sender)
 	}
 	n := 0

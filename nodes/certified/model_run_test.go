@@ -157,7 +157,8 @@ func (r *modelRun) look(t *rapid.T, name string) []certified.Delivery {
 	batch, err := r.listeners[name].Look(t.Context())
 	r.w.check(err)
 	return slices.DeleteFunc(batch, func(d certified.Delivery) bool {
-		if key := name + string(d.Message.Body); !d.Certified {
+		if !d.Certified {
+			key := name + string(d.Message.Body)
 			equal(r.w.t, r.uncertified[key] || d.Seqno != 0, false)
 			r.uncertified[key] = true
 		}

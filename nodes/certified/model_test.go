@@ -58,7 +58,8 @@ func (m *model) meet(subject string) {
 }
 
 func (m *model) agree(listener, subject string) {
-	if m.meet(subject); !m.agreed(listener, subject) {
+	m.meet(subject)
+	if !m.agreed(listener, subject) {
 		m.confirmed[on(listener, subject)] = m.sent[subject]
 	}
 }

@@ -152,7 +152,8 @@ func (r *records) apply(record store.LedgerRecord) error {
 		r.subjects[name] = state
 	}
 	if listener, ok := strings.CutPrefix(record.Key, transientPrefix); ok {
-		if r.transient[listener] = record.Revision; len(record.Value) == 0 {
+		r.transient[listener] = record.Revision
+		if len(record.Value) == 0 {
 			delete(r.transient, listener)
 		}
 	}

@@ -150,7 +150,8 @@ func (s *Sender) padLostTail(ctx context.Context) error {
 	for s.last < used {
 		padding := slices.Repeat([]store.LedgerMessage{{Subject: paddingSubject}}, int(min(used-s.last, window)))
 		stored, err := s.ledger.Append(ctx, s.last, padding)
-		if s.last += uint64(stored); err != nil {
+		s.last += uint64(stored)
+		if err != nil {
 			return err
 		}
 	}

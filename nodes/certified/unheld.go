@@ -34,7 +34,8 @@ func (l *Listener) passOnExcess() {
 			return
 		case <-l.copies.overflowed:
 		}
-		if excess := l.unheld(l.copies.takeExcess()); l.config.Overflow == nil {
+		excess := l.unheld(l.copies.takeExcess())
+		if l.config.Overflow == nil {
 			l.copies.dropped.Add(int64(len(excess)))
 		} else if len(excess) > 0 {
 			l.config.Overflow(excess)

@@ -58,7 +58,8 @@ func newBoard() *board {
 
 func (b *board) add(delivery certified.Delivery) {
 	t := &task{Delivery: delivery}
-	if id := (laneID{t.Sender, t.Subject}); t.Certified {
+	if t.Certified {
+		id := laneID{t.Sender, t.Subject}
 		if b.lanes[id] == nil {
 			b.lanes[id] = list.New()
 		}
@@ -120,7 +121,8 @@ func (b *board) assign(now time.Time) (assignment, bool) {
 func choose(available []Profile, t *task) (chosen Profile, found bool) {
 	for _, worker := range available {
 		if subject.Match(worker.Subject, t.Subject) {
-			if chosen, found = worker, true; worker.Name != t.worker {
+			chosen, found = worker, true
+			if worker.Name != t.worker {
 				break
 			}
 		}
@@ -182,7 +184,8 @@ func (b *board) fronts() (finished, unfinished []*task) {
 func (b *board) confirmed(t *task) {
 	id := laneID{t.Sender, t.Subject}
 	if lane := b.lanes[id]; lane != nil {
-		if lane.Remove(t.place); lane.Len() == 0 {
+		lane.Remove(t.place)
+		if lane.Len() == 0 {
 			delete(b.lanes, id)
 		}
 	}

@@ -97,7 +97,8 @@ func (s *scheduler) listen(ctx context.Context) bool {
 		cancel()
 		s.noteListening(err)
 		tried()
-		if s.listener = listener; err == nil || backend.Pause(ctx, s.config.Activation) != nil {
+		s.listener = listener
+		if err == nil || backend.Pause(ctx, s.config.Activation) != nil {
 			return err == nil
 		}
 	}
@@ -166,7 +167,8 @@ func (s *scheduler) reportLoss() {
 func (s *scheduler) read(ctx context.Context) {
 	for ctx.Err() == nil {
 		var full bool
-		if s.with(func(b *board) { full = b.full() }); full {
+		s.with(func(b *board) { full = b.full() })
+		if full {
 			_ = backend.Pause(ctx, tick)
 			continue
 		}
@@ -176,7 +178,8 @@ func (s *scheduler) read(ctx context.Context) {
 				b.add(delivery)
 			}
 		})
-		if s.noteListening(err); err != nil {
+		s.noteListening(err)
+		if err != nil {
 			_ = backend.Pause(ctx, s.config.Heartbeat)
 		}
 	}
@@ -196,7 +199,8 @@ func (s *scheduler) confirm() {
 	ctx, cancel := context.WithTimeout(context.Background(), callTimeout)
 	defer cancel()
 	err := s.listener.Confirm(ctx, deliveries...)
-	if s.noteListening(err); err != nil {
+	s.noteListening(err)
+	if err != nil {
 		return
 	}
 	s.with(func(b *board) {
@@ -224,7 +228,8 @@ func (s *scheduler) watch() {
 			}
 		})
 	}
-	if s.taskTrouble.Store(trouble); trouble != nil && time.Since(s.warned) >= warnEvery {
+	s.taskTrouble.Store(trouble)
+	if trouble != nil && time.Since(s.warned) >= warnEvery {
 		s.warned = time.Now()
 		s.config.raise(backend.ClassWarn, "TASK.STALLED", *trouble)
 	}

@@ -176,7 +176,8 @@ func (in *input) work(ctx context.Context, batch []certified.Delivery) error {
 		if err := in.route(ctx, delivery, in.node.settings.ConfirmMode() == node.ConfirmOnSuccessAndFailure); err != nil {
 			return errors.Join(err, in.confirm(ctx, stored...))
 		}
-		if stored = append(stored, delivery); time.Since(lastConfirm) >= confirmEvery {
+		stored = append(stored, delivery)
+		if time.Since(lastConfirm) >= confirmEvery {
 			if err := in.confirm(ctx, stored...); err != nil {
 				return err
 			}

@@ -158,7 +158,8 @@ func TestSendTakesMessagesUpToItsLimit(t *testing.T) {
 		t.Fatalf("outcomes %+v", outcomes)
 	}
 	for message, err := range r.nodes.Held(t.Context(), "out", certified.Range{Subject: "A.X", First: 2}) {
-		if r.check(err); message.Sequence != "2" || string(message.Body) != largest {
+		r.check(err)
+		if message.Sequence != "2" || string(message.Body) != largest {
 			t.Errorf("the ledger holds number %s with %d bytes", message.Sequence, len(message.Body))
 		}
 	}

@@ -128,7 +128,8 @@ func (r *receiver) bundlesOf(messages []backend.Message) (bundles []*bundle) {
 			r.bundles.Add(1)
 			i, bundles = len(bundles), append(bundles, &bundle{id: id, key: key, keyless: map[string]error{}, done: make(chan struct{})})
 		}
-		if bundles[i].messages = append(bundles[i].messages, message); err != nil {
+		bundles[i].messages = append(bundles[i].messages, message)
+		if err != nil {
 			bundles[i].keyless[message.ID] = invalid("its sequence_key cannot be read: %w", err)
 		}
 	}

@@ -62,7 +62,8 @@ func TestJobsRunInOrderForEachKeyAndTogetherUpToTheWorkers(t *testing.T) {
 	}
 	r.feed(bodies...)
 	backendtest.Eventually(t, "three jobs at once", func() bool { return gated.sending.Load() >= 3 })
-	if r.status("in"); gated.sending.Load() != 3 {
+	r.status("in")
+	if gated.sending.Load() != 3 {
 		t.Errorf("%d jobs run on 3 workers", gated.sending.Load())
 	}
 	close(gated.gate)

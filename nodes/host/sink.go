@@ -63,7 +63,8 @@ func startSink(ctx context.Context, n *Node) (_ worker, err error) {
 
 func (w *sinkWorker) run(ctx context.Context) error {
 	err := w.to.await()
-	if w.drain.over = err != nil; err == nil {
+	w.drain.over = err != nil
+	if err == nil {
 		err = w.serve(ctx)
 	}
 	if ctx.Err() != nil {

@@ -1,6 +1,7 @@
 package node
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -25,7 +26,7 @@ func (l Leftovers) String() string {
 		parts = append(parts, fmt.Sprintf("undelivered messages in the trash: %d (entry %s)", l.Trashed, strings.Join(l.Entries, ", ")))
 	}
 	if l.Lost > 0 {
-		parts = append(parts, fmt.Sprintf("undelivered messages lost: %d (%s)", l.Lost, whyLost(l.Refusal)))
+		parts = append(parts, fmt.Sprintf("undelivered messages lost: %d (%s)", l.Lost, cmp.Or(l.Refusal, "the context has trash: false")))
 	}
 	return strings.Join(parts, "; ")
 }
@@ -40,13 +41,6 @@ func (l Leftovers) Fields() (fields backend.Fields) {
 		fields.Add("lost", backend.Int(l.Lost))
 	}
 	return fields
-}
-
-func whyLost(refusal string) string {
-	if refusal == "" {
-		return "the context has trash: false"
-	}
-	return refusal
 }
 
 // Add counts more in.

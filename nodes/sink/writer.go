@@ -131,7 +131,8 @@ func (w *Writer) Write(ctx context.Context, rows []tuple.Row) (rejected []error,
 		halt = w.round(ctx, func(ctx context.Context) error {
 			wasUp := w.up
 			settled, err := w.try(ctx, batch[done:])
-			if done += settled; isOutage(err) && (wasUp || settled > 0) && ctx.Err() == nil {
+			done += settled
+			if isOutage(err) && (wasUp || settled > 0) && ctx.Err() == nil {
 				return nil // the loss of a connection is no attempt at one: a new round begins
 			}
 			return err

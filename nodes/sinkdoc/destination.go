@@ -140,7 +140,8 @@ func (d *document) readURI(destination *Destination, kind, rest string, at place
 
 func (d *Destination) setName(kind, path string) error {
 	if kind == "topic" {
-		if d.Topic = unescape(path); path == "" {
+		d.Topic = unescape(path)
+		if path == "" {
 			return errors.New("the identifier names no topic; write it as topic://a/b")
 		}
 		return nil

@@ -34,7 +34,8 @@ func (r *report) readProperties(file string, data []byte) map[string]property {
 		number++
 		line = strings.TrimLeft(line, propertySpace)
 		if entry.Len() == 0 {
-			if at.line = number; line == "" || line[0] == '#' || line[0] == '!' {
+			at.line = number
+			if line == "" || line[0] == '#' || line[0] == '!' {
 				continue
 			}
 		}

@@ -74,7 +74,8 @@ func TestEveryResizeArrivesWithinTheLimits(t *testing.T) {
 	backendtest.Must(t, session.WindowChange(1<<30, 1<<30))
 	lines := bufio.NewScanner(stdout)
 	for _, size := range append(want, "1000x500") {
-		if lines.Scan(); lines.Text() != size {
+		lines.Scan()
+		if lines.Text() != size {
 			t.Fatalf("got %q, want %s", lines.Text(), size)
 		}
 	}

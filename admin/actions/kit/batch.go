@@ -17,7 +17,8 @@ func Batches[T any](ctx context.Context, source iter.Seq2[T, error], size int) i
 		go func() {
 			defer close(items)
 			for item, err := range source {
-				if sourceErr = err; err != nil {
+				sourceErr = err
+				if err != nil {
 					return
 				}
 				select {

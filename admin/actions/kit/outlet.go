@@ -1,6 +1,7 @@
 package kit
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -38,15 +39,14 @@ func (d Outlet[T]) SendAll(ctx context.Context) error {
 	var total int64
 	var failure error
 	for batch, err := range Batches(ctx, d.Messages(), sendBatch) {
-		if failure = err; err != nil {
+		if err != nil {
+			failure = err
 			break
 		}
 		var taken []T
 		taken, failure = d.sendBatch(ctx, batch)
 		total += int64(len(taken))
-		if err := d.show(taken, total); failure == nil {
-			failure = err
-		}
+		failure = cmp.Or(failure, d.show(taken, total))
 		if failure != nil {
 			break
 		}

@@ -5,14 +5,13 @@ import (
 	"time"
 
 	"qdesk/admin"
-	"qdesk/admin/config"
 	"qdesk/backend"
 	"qdesk/messages/transfer"
 )
 
 // Where names an object with its context, unless that is local.
 func Where(call *admin.Call, object string) string {
-	if call.Context == config.Local {
+	if call.IsLocal() {
 		return object
 	}
 	return object + " on " + call.Context

@@ -69,7 +69,8 @@ func (l *look) store(_ context.Context, messages []backend.Message) error {
 	}
 	for _, message := range messages {
 		message.Receipt = "" // the look releases it
-		if l.add(message); l.partIsDue() {
+		l.add(message)
+		if l.partIsDue() {
 			l.sort()
 		}
 		if err := l.showPart(); err != nil {

@@ -53,7 +53,8 @@ func (t *transferPlan) matchForCensus(message backend.Message) (bool, error) {
 // count adds one chosen message to the census.
 func (t *transferPlan) count(ctx context.Context, message backend.Message) error {
 	c := t.census
-	if c.chosen++; t.bin != nil {
+	c.chosen++
+	if t.bin != nil {
 		c.size += trash.SizeOf(message)
 	}
 	err := message.Unreadable

@@ -120,7 +120,8 @@ func (t *taker) gather(ctx context.Context, list *messageList) error {
 		if err != nil {
 			return err
 		}
-		if empty++; len(more) > 0 {
+		empty++
+		if len(more) > 0 {
 			empty = 0
 		}
 		list.add(more...)

@@ -74,7 +74,8 @@ func planBetweenQueues(verb string, danger backend.Danger) kit.Planner {
 		if sink.Info.Name == t.source.Name && call.Core.Settings().Canonical(toContext) == call.Core.Settings().Canonical(call.Context) {
 			return admin.Plan{}, backend.Errorf(backend.Invalid, "%s is both the source and the destination", t.source.Name)
 		}
-		if t.job.Sink = sink; t.job.Remove {
+		t.job.Sink = sink
+		if t.job.Remove {
 			t.plan.Undo = "move them back"
 		}
 		if err := t.survey(ctx); err != nil {

@@ -1,6 +1,7 @@
 package queues
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -60,12 +61,7 @@ func planNativeRedrive(ctx context.Context, call *admin.Call) (admin.Plan, error
 	return plan, nil
 }
 
-func redriveDestination(queue string) string {
-	if queue == "" {
-		return "their source queues"
-	}
-	return queue
-}
+func redriveDestination(queue string) string { return cmp.Or(queue, "their source queues") }
 
 func (r *nativeRedrive) start(ctx context.Context, options backend.RedriveOptions) error {
 	// The request is seen through, because its reply is what can cancel the task.

@@ -156,7 +156,8 @@ func (r *requesting) send(ctx context.Context) error {
 		}
 		ctx, cancel := context.WithTimeout(ctx, admin.DefaultTimeout)
 		sent, err := r.sender.Send(ctx, queue, []backend.Message{request.Message})
-		if cancel(); err != nil {
+		cancel()
+		if err != nil {
 			return err
 		}
 		if sent[0].Err != nil {

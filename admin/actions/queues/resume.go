@@ -35,7 +35,8 @@ func (t *transferPlan) resume(
 	if bookmark.Sent > 0 {
 		t.call.Notef("resuming: an earlier run sent %s; --from-start sends those again", admin.Plural(bookmark.Sent, "message"))
 	}
-	if t.total.N -= bookmark.Sent; t.job.Limit > 0 {
+	t.total.N -= bookmark.Sent
+	if t.job.Limit > 0 {
 		if t.job.Limit -= int(bookmark.Sent); t.job.Limit <= 0 {
 			return transfer.Counts{}, nil
 		}

@@ -158,7 +158,8 @@ func (t *taker) show(messages []backend.Message, result func([]backend.Message) 
 	}
 	shown := slices.Clone(messages)
 	for i := range shown {
-		if shown[i].Receipt = ""; t.manual {
+		shown[i].Receipt = ""
+		if t.manual {
 			shown[i].Receipt = t.intake.Receipt(messages[i])
 		}
 	}
@@ -169,7 +170,8 @@ func (t *taker) show(messages []backend.Message, result func([]backend.Message) 
 }
 
 func (t *taker) removed(tried int, failed []error) error {
-	if t.taken += tried - len(failed); len(failed) > 0 {
+	t.taken += tried - len(failed)
+	if len(failed) > 0 {
 		return backend.Errorf(backend.Partial, "%d of the messages shown may still be on %s, and would come again: %w", len(failed), t.queue, failed[0])
 	}
 	return nil

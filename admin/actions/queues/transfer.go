@@ -274,7 +274,8 @@ func (t *transferPlan) chosen() string {
 
 // setEffect adds to an effect how many messages a filter was tried on.
 func (t *transferPlan) setEffect(effect string) {
-	if t.plan.Effect = effect; t.census != nil && t.plan.Filter != "" {
+	t.plan.Effect = effect
+	if t.census != nil && t.plan.Filter != "" {
 		t.plan.Effect += fmt.Sprintf(", the matches among %d", t.census.read)
 	}
 }

@@ -165,7 +165,8 @@ func (r restoration) send(ctx context.Context, sink *transfer.QueueSink, to stri
 		_ = store.MarkRestored(r.entry.ID, mark)
 		r.numbered()(yield)
 	}, sink)
-	if mark.Complete = err == nil; counts.Sent == 0 && backend.KindOf(err) != backend.Unknown {
+	mark.Complete = err == nil
+	if counts.Sent == 0 && backend.KindOf(err) != backend.Unknown {
 		mark = r.entry.Restored
 	}
 	if err := store.MarkRestored(r.entry.ID, mark); err != nil {

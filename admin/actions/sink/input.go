@@ -170,7 +170,8 @@ func (j *sinkJob) composeAll(batch []sink.Input) (messages []backend.Message, re
 		if err == nil {
 			message, _, err = j.composer.Compose(input.Row)
 		}
-		if message.Sequence = fmt.Sprint(input.Number); err == nil {
+		message.Sequence = fmt.Sprint(input.Number)
+		if err == nil {
 			messages = append(messages, message)
 		} else {
 			rejects = append(rejects, input.Reject(err))

@@ -113,7 +113,8 @@ func (s *Server) admit(r Request) (fault Fault) {
 	hooks, latency := s.hooks, s.latency
 	s.mu.Unlock()
 	for _, hook := range hooks {
-		if chosen := hook(r); fault.isNone() {
+		chosen := hook(r)
+		if fault.isNone() {
 			fault = chosen
 		}
 	}

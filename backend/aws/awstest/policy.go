@@ -91,7 +91,8 @@ func (a attributes) revoke(sid string) error {
 		return badValue("The policy has no label %q.", sid)
 	}
 	p.Statement = slices.Delete(p.Statement, place, place+1)
-	if a["Policy"] = jsonText(p); len(p.Statement) == 0 {
+	a["Policy"] = jsonText(p)
+	if len(p.Statement) == 0 {
 		delete(a, "Policy")
 	}
 	return nil

@@ -140,7 +140,8 @@ func (s *Server) listMoveTasks(in struct {
 	limit, err := bounded("MaxResults", in.MaxResults, 1, 10, 1)
 	results := []moveTask{}
 	for _, t := range slices.Backward(s.tasks) {
-		if listed := *t; t.SourceARN == in.SourceARN && len(results) < limit {
+		if t.SourceARN == in.SourceARN && len(results) < limit {
+			listed := *t
 			if t.Status != "RUNNING" {
 				listed.Handle = ""
 			}

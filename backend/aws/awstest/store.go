@@ -92,7 +92,8 @@ func (s *store) remove(m *stored) {
 // show makes the message visible at the given time.
 func (s *store) show(m *stored, at, now time.Time) {
 	s.detach(m)
-	if m.visibleAt = at; at.After(now) {
+	m.visibleAt = at
+	if at.After(now) {
 		s.hidden.add(m)
 		s.countHold(m, 1)
 	} else {

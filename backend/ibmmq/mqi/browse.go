@@ -73,7 +73,8 @@ func (c *Client) browse(ctx context.Context, present *census, reader *cursor, yi
 		} else if !wasThere {
 			continue
 		}
-		if c.browsed.add(reader.name, *message); !yield(message.message()) {
+		c.browsed.add(reader.name, *message)
+		if !yield(message.message()) {
 			return nil
 		}
 	}

@@ -50,7 +50,8 @@ func (c *cursor) next(ctx context.Context, read func(verbs.Object, verbs.GetFlag
 		if c.given++; c.given <= c.limit {
 			return &message, nil
 		}
-		if c.cut = true; c.priority <= 0 {
+		c.cut = true
+		if c.priority <= 0 {
 			return nil, nil
 		}
 		lower := verbs.ObjectDescriptor{Queue: c.name, Selector: fmt.Sprintf("Root.MQMD.Priority < %d", c.priority)}

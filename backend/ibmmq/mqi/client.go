@@ -98,7 +98,8 @@ func (c *Client) attempt(ctx context.Context, prepare func(*session) error) (*se
 		if err = prepare(s); err == nil {
 			return s, nil
 		}
-		if c.release(s); fresh || !isBroken(err) {
+		c.release(s)
+		if fresh || !isBroken(err) {
 			return nil, err
 		}
 	}

@@ -101,7 +101,8 @@ type eventReader struct {
 }
 
 func (r *eventReader) emit(entry backend.Entry) error {
-	if entry.Source = backend.SourceMQ; !r.yield(entry, nil) {
+	entry.Source = backend.SourceMQ
+	if !r.yield(entry, nil) {
 		return errReaderLeft
 	}
 	return nil
@@ -124,7 +125,8 @@ func (r *eventReader) run(ctx context.Context) (err error) {
 			return err
 		}
 		err = r.follow(ctx)
-		if r.client.release(r.session); !isBroken(err) {
+		r.client.release(r.session)
+		if !isBroken(err) {
 			return err
 		}
 		if !r.away {
@@ -184,7 +186,8 @@ func (r *eventReader) setAside(f *feed, err error) error {
 	if reason == mq.ReasonNone || isBroken(err) {
 		return err
 	}
-	if f.retryAt = time.Now().Add(eventReopen); f.noted == reason {
+	f.retryAt = time.Now().Add(eventReopen)
+	if f.noted == reason {
 		return nil
 	}
 	f.noted = reason
@@ -263,7 +266,8 @@ func (r *eventReader) browseNext(ctx context.Context, f *feed) error {
 
 // rewind starts a walk of the queue, at whose end only the events that are still there are remembered.
 func (f *feed) rewind() {
-	if f.move = verbs.GetBrowseFirst; f.earlier == nil {
+	f.move = verbs.GetBrowseFirst
+	if f.earlier == nil {
 		f.earlier = map[fingerprint]bool{}
 	}
 	for mark := range f.seen {

@@ -54,7 +54,8 @@ func (c *Client) send(ctx context.Context, to verbs.ObjectDescriptor, what strin
 	var authority verbs.OpenOptions
 	for i, message := range messages {
 		descriptor, data, hasContext, err := mqmsg.ToMQ(message)
-		if sent[i].Err = err; err != nil {
+		sent[i].Err = err
+		if err != nil {
 			continue
 		}
 		flags := verbs.PutSyncpoint
@@ -72,7 +73,8 @@ func (c *Client) send(ctx context.Context, to verbs.ObjectDescriptor, what strin
 	}, func(s *session) {
 		for len(ready) > 0 {
 			done, err := s.putUnit(ctx, object, ready, what)
-			if ready = ready[done:]; err != nil {
+			ready = ready[done:]
+			if err != nil {
 				fail(ready, transport.NotTried(err))
 				return
 			}

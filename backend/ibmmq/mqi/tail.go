@@ -57,7 +57,8 @@ func (t *tail) pump(ctx context.Context) error {
 			message.Details.Add(backend.TopicDetail, backend.Text(publishedOn(got, t.topic)))
 			t.Keep(message)
 		case !isNoMessage(err):
-			if t.client.release(t.session); !isBroken(err) {
+			t.client.release(t.session)
+			if !isBroken(err) {
 				return err
 			}
 			t.CountGap(backend.ConnectionLost)

@@ -163,7 +163,8 @@ func (r request) show(items []Item, heading string, row attributes, leading ...s
 		if !slices.Contains(switches, key) {
 			cell = strings.ToUpper(key) + "(" + cmp.Or(value, " ") + ")"
 		}
-		if last := &lines[len(lines)-1]; half && len(cell) < column {
+		if half && len(cell) < column {
+			last := &lines[len(lines)-1]
 			*last += strings.Repeat(" ", 3+column-len(*last)) + cell
 			half = false
 		} else {

@@ -106,7 +106,8 @@ func (h *handle) resolve(od verbs.ObjectDescriptor) mq.Reason {
 			return aliasBaseTypeError
 		}
 	}
-	if remote := h.queue.attrs; h.queue.kind == "qremote" {
+	if h.queue.kind == "qremote" {
+		remote := h.queue.attrs
 		if h.has(openInput | verbs.OpenBrowse) {
 			return optionNotForType
 		}

@@ -124,7 +124,8 @@ func (c *Client) summaries(ctx context.Context, queue string, atStart bool) iter
 					return
 				}
 			}
-			if given = met; len(listed) < limit {
+			given = met
+			if len(listed) < limit {
 				return
 			}
 		}

@@ -138,7 +138,8 @@ func eachHold(queue string, receipts []string, change func(heldMessage)) []error
 	errs := make([]error, len(receipts))
 	for i, receipt := range receipts {
 		id, err := transport.SelectingID(readReceipt(receipt).id)
-		if errs[i] = err; err == nil {
+		errs[i] = err
+		if err == nil {
 			change(heldMessage{queue, id.String()})
 		}
 	}

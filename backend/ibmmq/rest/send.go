@@ -36,7 +36,8 @@ func (c *Client) Send(ctx context.Context, queue string, messages []backend.Mess
 		}
 		id, err := c.put(ctx, "put a message on "+queue, path, message, func() backend.Fields { return definition })
 		if kind := backend.KindOf(err); err != nil && kind != backend.Invalid {
-			if stopped = err; i == 0 && kind != backend.Unknown {
+			stopped = err
+			if i == 0 && kind != backend.Unknown {
 				return nil, err
 			}
 		}

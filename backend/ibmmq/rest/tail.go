@@ -164,7 +164,8 @@ func (t *tail) pump(ctx context.Context) error {
 // checkRoom counts a gap when the queue has filled up, which MQ tells no subscriber. Only a full page can mean that.
 func (t *tail) checkRoom(ctx context.Context, waiting int) {
 	wasFull := t.full
-	if t.full = false; waiting < firstListLimit {
+	t.full = false
+	if waiting < firstListLimit {
 		return
 	}
 	queue := t.client.definition(ctx, "qlocal", t.name)

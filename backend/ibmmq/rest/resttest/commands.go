@@ -79,7 +79,8 @@ func (s *Server) answer(c call, text string, asText bool) {
 		default:
 			item["message"] = answer.Lines
 		}
-		if items = append(items, item); answer.Reason != 0 {
+		items = append(items, item)
+		if answer.Reason != 0 {
 			reply["overallCompletionCode"], reply["overallReasonCode"] = 2, 3008
 		}
 	}

@@ -120,9 +120,9 @@ func (c call) descriptor() (md mq.Descriptor, err error) {
 	if milliseconds, err := strconv.ParseInt(header.Get("ibm-mq-md-expiry"), 10, 38); err == nil {
 		md.Expiry = int32(milliseconds / 100)
 	}
-	if priority, err := strconv.ParseInt(header.Get("ibm-mq-md-priority"), 10, 32); !c.isV3() {
+	if !c.isV3() {
 		md.Priority = 4
-	} else if err == nil {
+	} else if priority, err := strconv.ParseInt(header.Get("ibm-mq-md-priority"), 10, 32); err == nil {
 		md.Priority = int32(priority)
 	}
 	md.ReplyToQ, md.ReplyToQMgr, _ = strings.Cut(header.Get("ibm-mq-md-replyTo"), "@")
