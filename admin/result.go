@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/dustin/go-humanize/english"
+
 	"qdesk/backend"
 )
 
@@ -156,10 +158,7 @@ func CountCell(count backend.Count) string {
 // TextCell is text that may be unknown, as a table cell.
 func TextCell(text backend.OptionalText) string { return cmp.Or(string(text), backend.UnknownText) }
 
-// Plural is a count with its noun, such as "1 message" or "88 messages".
+// Plural is [english.Plural] for any type of count: "1 message", "88 messages".
 func Plural[N ~int | ~int64 | ~uint64](n N, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return strconv.FormatInt(int64(n), 10) + " " + noun + "s"
+	return english.Plural(int(n), noun, "")
 }

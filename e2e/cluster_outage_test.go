@@ -201,7 +201,8 @@ func TestEachServerOfAClusterGoesDownInTurn(t *testing.T) {
 			for placed := map[string]bool{}; len(placed) < len(serverNames); {
 				queue := fmt.Sprint("single-", len(c.holders))
 				c.holders[queue] = c.fill("single", queue, 50+len(c.holders))
-				if placed[c.holders[queue]] = true; len(c.holders) > 20 {
+				placed[c.holders[queue]] = true
+				if len(c.holders) > 20 {
 					t.Fatalf("a server gets no queue: %v", c.holders)
 				}
 			}

@@ -63,7 +63,8 @@ func (a account) expectEachOnce(queue string, n, repeats int) {
 	a.tb.Helper()
 	bodies := a.Bodies(queue)
 	all := len(bodies)
-	if slices.Sort(bodies); len(slices.Compact(bodies)) != n || all > n+repeats {
+	slices.Sort(bodies)
+	if len(slices.Compact(bodies)) != n || all > n+repeats {
 		a.tb.Errorf("%s has %d messages, want %d different ones and at most %d repeats", queue, all, n, repeats)
 	}
 }
@@ -100,7 +101,8 @@ func TestALoadThatWasCutShortIsResumed(t *testing.T) {
 		a.expectEachOnce("q", 500, repeats)
 
 		before := len(a.Bodies("q"))
-		if a.expect(0, "queue", "load", "q", file); len(a.Bodies("q")) != before+500 {
+		a.expect(0, "queue", "load", "q", file)
+		if len(a.Bodies("q")) != before+500 {
 			t.Errorf("a load after a finished one sent %d", len(a.Bodies("q"))-before)
 		}
 	}
@@ -139,12 +141,14 @@ func TestARestoreIsResumedAndNeverDoubled(t *testing.T) {
 			codes[i] = cmd.ProcessState.ExitCode()
 		})
 	}
-	if rivals.Wait(); !slices.Equal(slices.Sorted(slices.Values(codes)), []int{0, 4, 4}) {
+	rivals.Wait()
+	if !slices.Equal(slices.Sorted(slices.Values(codes)), []int{0, 4, 4}) {
 		t.Errorf("three restores at once ended with %v", codes)
 	}
 	a.expect(4, "trash", "restore", id)
 	a.expectEachOnce("q", 500, 0)
-	if a.expect(0, "trash", "restore", id, "--yes"); len(a.Bodies("q")) != 1000 {
+	a.expect(0, "trash", "restore", id, "--yes")
+	if len(a.Bodies("q")) != 1000 {
 		t.Errorf("a second restore with consent leaves %d", len(a.Bodies("q")))
 	}
 }

@@ -4,69 +4,84 @@ import (
 	"go/parser"
 	"go/token"
 	"io/fs"
+	"os"
 	"path"
-	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"testing"
 )
 
-// layers lists the packages from the top down. A package belongs to its longest
-// listed prefix, and may import its own layer and those below.
-var layers = []string{
-	".", "backend/ibmmq/native", "cli", "views", "ui", "themes",
-	"admin/demo", "admin/supervisor", "admin/actions", "admin/watch", "admin", "admin/feed", "admin/flow", "admin/config", "admin/findings", "nodes", "messages", "admin/activity", "admin/audit",
-	"backend/all", "backend/ibmmq", "backend/aws", "backend/nats", "backend/rv", "backend/backendtest", "backend", "codec", "durable",
+// driverUsers are the files above backend that may import a driver.
+var driverUsers = []string{
+	"main.go", "packaging/reference/main.go", // hand over the list of drivers
+	"admin/config/config.go", "admin/config/engine.go", "admin/demo/demo.go", "cli/cli.go", // start the embedded engine
+	"nodes/sink/factory.go", // JNDI describes a connection to IBM MQ
 }
 
-func layerOf(pkg string) int {
-	for ; pkg != "."; pkg = path.Dir(pkg) {
-		if i := slices.Index(layers, pkg); i >= 0 {
-			return i
+var driverPackage = regexp.MustCompile(`^qdesk/backend/(all|aws|ibmmq|nats|rv)(/|$)`)
+
+// layers gives each package in the manual's table the number of its row.
+type layers map[string]int
+
+func readLayers(t *testing.T) layers {
+	page, err := os.ReadFile("docs/architecture.md")
+	must(t, err)
+	table, _, _ := strings.Cut(string(page), "## The path of an action")
+	found := layers{}
+	for row, cell := range regexp.MustCompile("(?m)^\\| (`[^|]+`) \\|").FindAllStringSubmatch(table, -1) {
+		for pkg := range strings.SplitSeq(strings.ReplaceAll(cell[1], "`", ""), ", ") {
+			_, err := os.Stat(pkg)
+			must(t, err)
+			found[pkg] = row
 		}
 	}
+	return found
+}
+
+// of returns the row of a package's longest listed prefix.
+func (l layers) of(t *testing.T, name string) int {
+	for pkg := name; pkg != "."; pkg = path.Dir(pkg) {
+		if row, listed := l[pkg]; listed {
+			return row
+		}
+	}
+	t.Fatalf("docs/architecture.md does not list %s", name)
 	return 0
 }
 
 func isTestSupport(pkg string) bool { return strings.HasSuffix(pkg, "test") }
 
 func TestImportsPointDown(t *testing.T) {
-	checked := 0
 	t.Chdir("..")
-	err := filepath.WalkDir(".", func(name string, _ fs.DirEntry, err error) error {
-		pkg := filepath.ToSlash(filepath.Dir(name))
-		if err != nil || !strings.HasSuffix(name, ".go") || strings.HasSuffix(name, "_test.go") || isTestSupport(pkg) {
+	rows := readLayers(t)
+	var usingDrivers []string
+	must(t, fs.WalkDir(os.DirFS("."), ".", func(name string, _ fs.DirEntry, err error) error {
+		if err != nil || !strings.HasSuffix(name, ".go") || strings.HasSuffix(name, "_test.go") || name[0] == '.' || isTestSupport(path.Dir(name)) {
 			return err
 		}
 		file, err := parser.ParseFile(token.NewFileSet(), name, nil, parser.ImportsOnly)
-		if err != nil {
-			return err
-		}
+		must(t, err)
 		for _, spec := range file.Imports {
 			imported, _ := strconv.Unquote(spec.Path.Value)
-			if problem := importProblem(pkg, imported); problem != "" {
-				t.Errorf("%s imports %s, %s", name, imported, problem)
+			own, isOwn := strings.CutPrefix(imported, "qdesk/")
+			isUI := strings.HasPrefix(imported, "charm.land/") || strings.HasPrefix(imported, "github.com/charmbracelet/")
+			switch {
+			case isOwn && isTestSupport(own):
+				t.Errorf("%s imports %s, which is only for tests", name, imported)
+			case isOwn && rows.of(t, own) < rows.of(t, name):
+				t.Errorf("%s imports %s, which is above it", name, imported)
+			case isUI && rows.of(t, name) > rows["themes"]:
+				t.Errorf("%s imports %s, a UI library", name, imported)
+			case driverPackage.MatchString(imported) && !strings.HasPrefix(name, "backend/"):
+				usingDrivers = append(usingDrivers, name)
 			}
-			checked++
 		}
 		return nil
-	})
-	if err != nil || checked == 0 {
-		t.Fatalf("checked %d imports: %v", checked, err)
+	}))
+	slices.Sort(usingDrivers)
+	if got, want := slices.Compact(usingDrivers), slices.Sorted(slices.Values(driverUsers)); !slices.Equal(got, want) {
+		t.Errorf("the files that import a driver are %v, want %v", got, want)
 	}
-}
-
-func importProblem(pkg, imported string) string {
-	own, isOwn := strings.CutPrefix(imported, "qdesk/")
-	isUI := strings.HasPrefix(imported, "charm.land/") || strings.HasPrefix(imported, "github.com/charmbracelet/")
-	switch {
-	case isOwn && isTestSupport(own):
-		return "which is only for tests"
-	case isOwn && layerOf(own) < layerOf(pkg):
-		return "which is above it"
-	case isUI && layerOf(pkg) > layerOf("themes"):
-		return "a UI library"
-	}
-	return ""
 }

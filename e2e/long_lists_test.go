@@ -21,7 +21,8 @@ func TestALongListIsStillOneJSONArray(t *testing.T) {
 	for _, args := range [][]string{{"browse", "q"}, {"get", "q", "--max", "100", "--no-trash"}} {
 		output, err := a.command("qdesk", append([]string{"queue", "-o", "json"}, args...)...).Output()
 		var messages []backend.Message
-		if must(t, err, json.Unmarshal(output, &messages)); len(messages) != 60 {
+		must(t, err, json.Unmarshal(output, &messages))
+		if len(messages) != 60 {
 			t.Errorf("%s printed %d messages", args[0], len(messages))
 		}
 	}

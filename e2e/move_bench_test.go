@@ -30,11 +30,11 @@ func BenchmarkMove(b *testing.B) {
 	began, before := time.Now(), a.Requests("*")
 	source, err := transfer.FromQueue(b.Context(), conn, "b", 0)
 	must(b, err)
-	sink, err := transfer.ToQueue(b.Context(), conn, "a", transfer.SinkOptions{})
+	sink, err := transfer.ToQueue(b.Context(), conn, "a", transfer.DestinationOptions{})
 	must(b, err)
 	var toLastDelete time.Duration
-	counts, err := transfer.Run(b.Context(), transfer.Job{
-		Source: source.Source, Sink: sink, Remove: true, Progress: func(transfer.Counts) { toLastDelete = time.Since(began) },
+	counts, err := transfer.Run(b.Context(), transfer.Spec{
+		Source: source.Source, Destination: sink, Remove: true, Progress: func(transfer.Counts) { toLastDelete = time.Since(began) },
 	})
 	if err != nil || counts.Deleted != messages {
 		b.Fatal(counts, err)

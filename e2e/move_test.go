@@ -120,7 +120,8 @@ func faultyMove(t *testing.T, from, to, fault string, nth int) (happened bool) {
 		if requests++; requests != nth {
 			return awstest.Fault{}
 		}
-		if happened = true; fault == "fails" {
+		happened = true
+		if fault == "fails" {
 			return awstest.Fail(500, "InternalError")
 		}
 		if fault == "is killed" {

@@ -233,7 +233,8 @@ func (e *estate) audit(consumed []string) {
 	repeats := 0
 	for i := range estateMessages {
 		found := places[strconv.Itoa(i)]
-		if repeats += max(0, len(found)-1); len(found) == 0 || len(found) > 1 && e.kills.Load() == 0 {
+		repeats += max(0, len(found)-1)
+		if len(found) == 0 || len(found) > 1 && e.kills.Load() == 0 {
 			e.t.Errorf("message %d ended in %q", i, found)
 		}
 	}

@@ -130,7 +130,8 @@ func tryEveryAction(t *testing.T, system brittleSystem, engine string) {
 		})
 	}
 	_ = trials.Wait()
-	if t.Logf("%d actions reach the system", reached.Load()); reached.Load() == 0 {
+	t.Logf("%d actions reach the system", reached.Load())
+	if reached.Load() == 0 {
 		t.Error("no action reached the system")
 	}
 }
@@ -274,7 +275,8 @@ func (tr *trial) attempt(core *admin.Core, o outage, from int, timesOut bool) (g
 		case got.err = <-done:
 		case <-time.After(outagePatience):
 			quiet := tr.count() == seen && (o != healthy || tr.action.Streams && seen > 0 || time.Since(began) > 5*outagePatience)
-			if seen = tr.count(); !stopped.IsZero() {
+			seen = tr.count()
+			if !stopped.IsZero() {
 				got.late = time.Since(stopped)
 			} else if quiet || time.Since(began) > 10*outagePatience && (o != healthy || tr.action.Streams) {
 				stopped, got.stopped = time.Now(), true
@@ -418,7 +420,8 @@ func (tr *trial) depths(queues [2]string) (depths [2]int64) {
 	system, has := direct[backend.QueueInquirer](tr)
 	for i := 0; has && i < len(queues); i++ {
 		queue, err := system.InquireQueue(tr.Context(), queues[i])
-		if depths[i] = queue.Depth.N + queue.InFlight.N; backend.KindOf(err) == backend.NotFound {
+		depths[i] = queue.Depth.N + queue.InFlight.N
+		if backend.KindOf(err) == backend.NotFound {
 			depths[i] = -1
 		} else {
 			must(tr, err)

@@ -97,7 +97,8 @@ func TestLeavingDuringALookWaitsForTheRelease(t *testing.T) {
 			console.Press("enter")
 			agree(console)
 			console.WaitFor("█", "3 of 3", "esc cancel")
-			if console.Press(key); key == "esc" {
+			console.Press(key)
+			if key == "esc" {
 				console.WaitFor("Cancelling…")
 			} else {
 				console.WaitGone("queue browse")

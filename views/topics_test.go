@@ -35,7 +35,8 @@ func TestUnsubscribeFromATopicsSubscriptions(t *testing.T) {
 	console.Press("tab", "enter")
 	console.WaitFor("Done: unsubscribed")
 	left, err := subscriber.Subscriptions(t.Context(), "alerts")
-	if check(t, err); len(left) > 0 {
+	check(t, err)
+	if len(left) > 0 {
 		t.Errorf("still subscribed: %v", left)
 	}
 }

@@ -35,7 +35,8 @@ func claimAndSettle(f *fixture) {
 	}
 	claim, err = claimer.Claim(f.Context(), queue, browsed[:1], backend.ClaimOptions{})
 	f.must(err)
-	if claim.Settle(f.Context(), nil); claim.Refusals()[0] == nil {
+	claim.Settle(f.Context(), nil)
+	if claim.Refusals()[0] == nil {
 		f.Error("a message that a reader holds was claimed")
 	}
 }
@@ -83,7 +84,8 @@ func claimsBesideAReader(f *fixture) {
 		more = err == nil && len(f.stored(queue)) > 0
 	}
 	rivals.Wait()
-	if slices.Sort(taken); !slices.Equal(taken, bodies(browsed)) {
+	slices.Sort(taken)
+	if !slices.Equal(taken, bodies(browsed)) {
 		f.Errorf("%d messages were taken, of which %d differ; want %d", len(taken), len(slices.Compact(taken)), n)
 	}
 }

@@ -163,7 +163,8 @@ func TestEveryTypeOfQueue(t *testing.T) {
 			_, err := s.CreateQueue(ctx, kind, backend.Options{"description": {"other"}})
 			wantKind(t, err, backend.Invalid, "exists already")
 			queue, err := s.SetQueue(ctx, kind, backend.Options{"inhibit-put": {"true"}})
-			if backendtest.Must(t, err); string(queue.Type) != kind || queue.Inhibited != "put" {
+			backendtest.Must(t, err)
+			if string(queue.Type) != kind || queue.Inhibited != "put" {
 				t.Errorf("%s is %+v", kind, queue)
 			}
 			if kind != "local" {
@@ -181,7 +182,8 @@ func TestHandles(t *testing.T) {
 	onBothTransports(t, func(t *testing.T, m *mqtest.QueueManager, s system) {
 		m.Must(t, "DEFINE QLOCAL(A)")
 		handles, err := s.QueueHandles(t.Context(), "A")
-		if backendtest.Must(t, err); len(handles) != 0 {
+		backendtest.Must(t, err)
+		if len(handles) != 0 {
 			t.Errorf("an unopened queue has %+v", handles)
 		}
 		other := mqi.New(verbs.Connect(m.Connect), mqi.Config{QueueManager: mqtest.Name})
@@ -190,7 +192,8 @@ func TestHandles(t *testing.T) {
 		_, err = other.Receive(t.Context(), "A", backend.ReceiveOptions{Max: 1})
 		backendtest.Must(t, err)
 		handles, err = s.QueueHandles(t.Context(), "A")
-		if backendtest.Must(t, err); len(handles) != 1 || !strings.Contains(handles[0].Access, "input") {
+		backendtest.Must(t, err)
+		if len(handles) != 1 || !strings.Contains(handles[0].Access, "input") {
 			t.Errorf("the handles are %+v", handles)
 		}
 	})
@@ -208,7 +211,8 @@ func TestSubscriptionsWithBacklog(t *testing.T) {
 		backendtest.Must(t, err)
 		for topic, want := range map[string]int{"prices/eu": 1, "#": 1, "news": 0} {
 			found, err := s.Subscriptions(ctx, topic)
-			if backendtest.Must(t, err); len(found) != want || want == 1 && found[0].Backlog != backend.CountOf(1) {
+			backendtest.Must(t, err)
+			if len(found) != want || want == 1 && found[0].Backlog != backend.CountOf(1) {
 				t.Errorf("%s has %+v", topic, found)
 			}
 		}
@@ -222,7 +226,8 @@ func TestChannelsAndManager(t *testing.T) {
 		wantStatus := func(status backend.OptionalText) {
 			t.Helper()
 			channel, err := s.InquireChannel(ctx, "TO.QM2")
-			if backendtest.Must(t, err); channel.Status != status || channel.Type != "sdr" || channel.Connection != "far(1414)" {
+			backendtest.Must(t, err)
+			if channel.Status != status || channel.Type != "sdr" || channel.Connection != "far(1414)" {
 				t.Errorf("want %s, got %+v", status, channel)
 			}
 		}
@@ -235,7 +240,8 @@ func TestChannelsAndManager(t *testing.T) {
 		_, err := s.InquireChannel(ctx, "NOPE")
 		wantKind(t, err, backend.NotFound)
 		manager, err := s.InquireManager(ctx)
-		if backendtest.Must(t, err); manager.Name != mqtest.Name || manager.Status != "running" {
+		backendtest.Must(t, err)
+		if manager.Name != mqtest.Name || manager.Status != "running" {
 			t.Errorf("the manager is %+v", manager)
 		}
 	})

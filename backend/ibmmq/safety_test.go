@@ -95,7 +95,8 @@ func TestQueuesThatKeepNothingSaySo(t *testing.T) {
 			"Q": "", "TO.Q": "", "CIRCLE": "", "TO.CLUSTER": "", "FAR": "", "M@QM2": "",
 		} {
 			queue, err := s.InquireQueue(t.Context(), name)
-			if backendtest.Must(t, err); why == "" {
+			backendtest.Must(t, err)
+			if why == "" {
 				backendtest.Must(t, queue.KeepsNothing)
 			} else {
 				wantKind(t, queue.KeepsNothing, backend.Invalid, why)

@@ -46,7 +46,8 @@ func (u queueUser) sizes(queue string, want ...int) {
 	var got []int
 	for message, err := range u.conn.Browse(u.Context(), queue) {
 		u.must(err)
-		if got = append(got, len(message.Body)); message.Unreadable != nil {
+		got = append(got, len(message.Body))
+		if message.Unreadable != nil {
 			got[len(got)-1] = -1
 			if reason := message.Details.Get("unreadable").String(); !strings.Contains(reason, "max_payload") {
 				u.Errorf("message %s is unreadable for the reason %q", message.ID, reason)

@@ -128,7 +128,8 @@ func TestReconnectListensAgain(t *testing.T) {
 	pastAdvisories := func() backend.Message {
 		for {
 			message, err := kept.Next(patient(t))
-			if backendtest.Must(t, err); !strings.HasPrefix(message.Details.Get(backend.TopicDetail).String(), "_RV.INFO.SYSTEM.LISTEN") {
+			backendtest.Must(t, err)
+			if !strings.HasPrefix(message.Details.Get(backend.TopicDetail).String(), "_RV.INFO.SYSTEM.LISTEN") {
 				return message
 			}
 		}
@@ -248,7 +249,8 @@ func BenchmarkTailOfAStalledReader(b *testing.B) {
 		kept := 0
 		for ctx := patient(b); ; kept++ {
 			message, err := slow.Next(ctx)
-			if backendtest.Must(b, err); len(message.Body) == 0 {
+			backendtest.Must(b, err)
+			if len(message.Body) == 0 {
 				break
 			}
 			if kept == 0 {

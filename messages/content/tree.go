@@ -92,7 +92,8 @@ func Value(data []byte) any {
 // Value is the tree as jq's values, and about its size as JSON. The values of a repeated name make an array.
 func (n Node) Value() (value any, size int, err error) {
 	var cost tally
-	if value = n.value(&cost); cost.values > jsondoc.MaxValues {
+	value = n.value(&cost)
+	if cost.values > jsondoc.MaxValues {
 		return nil, 0, ErrTooManyValues
 	}
 	return value, cost.bytes, nil

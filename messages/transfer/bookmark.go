@@ -116,9 +116,9 @@ func (b *Bookmark) has(number int64) bool {
 	return i < len(b.spans) && b.spans[i][0] <= number
 }
 
-// Resume returns a job's source and sink for the messages that are still to be sent, and what to call at
+// Resume returns a transfer's source and destination for the messages that are still to be sent, and what to call at
 // its end. Each message needs an ID of its own, which is the same in every run.
-func (b *Bookmark) Resume(messages iter.Seq2[backend.Message, error], queue *QueueSink, note func(string)) (Source, Sink, func()) {
+func (b *Bookmark) Resume(messages iter.Seq2[backend.Message, error], queue *QueueDestination, note func(string)) (Source, Destination, func()) {
 	r := &resumed{Bookmark: b, queue: queue, numbers: map[string]int64{}, note: note}
 	// With the same salt, a FIFO queue drops what a run that was killed a moment ago had in hand.
 	queue.Salt = b.salt
@@ -129,7 +129,7 @@ func (b *Bookmark) Resume(messages iter.Seq2[backend.Message, error], queue *Que
 // resumed is one run under a bookmark.
 type resumed struct {
 	*Bookmark
-	queue *QueueSink
+	queue *QueueDestination
 	// numbers are those of the batch that is being read.
 	numbers map[string]int64
 	note    func(string)

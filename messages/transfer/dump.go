@@ -25,9 +25,9 @@ const (
 )
 
 // ToDump writes one JSON message a line. The writer's owner makes it durable.
-func ToDump(w io.Writer) Sink {
+func ToDump(w io.Writer) Destination {
 	var mu sync.Mutex
-	return SinkFunc(func(_ context.Context, messages []backend.Message) error {
+	return DestinationFunc(func(_ context.Context, messages []backend.Message) error {
 		lines, err := backend.DumpLines(messages)
 		if err != nil {
 			return err

@@ -7,7 +7,7 @@ import (
 	"qdesk/backend"
 )
 
-// Counts add up: Read is Sent + Skipped + Failed, with Deleted in place of Sent for a job with no sink.
+// Counts add up: Read is Sent + Skipped + Failed, with Deleted in place of Sent for a transfer with no destination.
 type Counts struct {
 	Read    int64 `json:"read"`
 	Sent    int64 `json:"sent"`
@@ -15,7 +15,7 @@ type Counts struct {
 	// Skipped messages were not chosen, and Failed ones could not be sent. Both stay in the source.
 	Skipped int64 `json:"skipped"`
 	Failed  int64 `json:"failed"`
-	// Unseen messages were counted by the plan, and never came into the job's hands.
+	// Unseen messages were counted by the plan, and never came into the transfer's hands.
 	Unseen int64 `json:"unseen,omitempty"`
 	// Repeated is how many of those sent may be at the destination twice.
 	Repeated int64 `json:"repeated,omitempty"`
@@ -32,10 +32,10 @@ func (c Counts) String() string {
 	return text
 }
 
-// Planned is what a plan has told the operator that a job will come to.
+// Planned is what a plan has told the operator that a transfer will come to.
 type Planned struct {
 	N int64
-	// Matches says that N counts only the messages that the job chooses.
+	// Matches says that N counts only the messages that the transfer chooses.
 	Matches bool
 }
 
@@ -63,7 +63,7 @@ func (r *run) errUnseen() error {
 		r.counts.Unseen, cmp.Or(r.whereUnseenWent, "a reader or another job took them"))
 }
 
-// outcome is the one error that says how the job ended.
+// outcome is the one error that says how the transfer ended.
 func (r *run) outcome(sourceErr error) error {
 	if sourceErr == nil && r.fatal == nil {
 		sourceErr = r.errUnseen()

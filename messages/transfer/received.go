@@ -58,7 +58,7 @@ type scan struct {
 	*received
 	*run
 	holds *Holds
-	// cutoff leaves later arrivals alone, or a job on a busy queue would never end.
+	// cutoff leaves later arrivals alone, or a transfer on a busy queue would never end.
 	cutoff time.Time
 	// reserved counts what workers have asked for towards a limit.
 	reserved, late atomic.Int64
@@ -71,7 +71,7 @@ func (q *received) feed(ctx context.Context, r *run) error {
 	if err != nil {
 		return err
 	}
-	s := &scan{received: q, run: r, holds: NewHolds(ctx, q.receiver, q.queue, q.hold), cutoff: backend.NowOn(q.receiver).Add(clockSlack)}
+	s := &scan{received: q, run: r, holds: NewHolds(ctx, q.receiver, q.queue, q.hold), cutoff: backend.NowOn(q.inquirer).Add(clockSlack)}
 	defer func() {
 		if err := s.holds.Close(); err != nil {
 			r.notef("%v", err)

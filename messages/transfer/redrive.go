@@ -10,11 +10,11 @@ import (
 	"qdesk/backend"
 )
 
-// Redrive is a sink that sends each dead letter back to the queue that it came from.
+// Redrive is a destination that sends each dead letter back to the queue that it came from.
 type Redrive struct {
 	Conn    backend.Conn
 	System  backend.DeadLetterer
-	Options SinkOptions
+	Options DestinationOptions
 	// From is the dead-letter queue.
 	From string
 	// To, if set, takes every message.
@@ -28,40 +28,40 @@ type Redrive struct {
 
 // destination is a queue that dead letters name, or why they cannot go there.
 type destination struct {
-	sink *QueueSink
-	err  error
+	destination *QueueDestination
+	err         error
 }
 
 // Store keeps the order of the messages for each destination.
 func (r *Redrive) Store(ctx context.Context, messages []backend.Message) []error {
 	errs := make([]error, len(messages))
-	places, revived := map[*QueueSink][]int{}, map[*QueueSink][]backend.Message{}
+	places, revived := map[*QueueDestination][]int{}, map[*QueueDestination][]backend.Message{}
 	for i, dead := range messages {
-		message, sink, err := r.Route(ctx, dead)
+		message, destination, err := r.Route(ctx, dead)
 		errs[i] = err
 		if err == nil {
-			places[sink], revived[sink] = append(places[sink], i), append(revived[sink], message)
+			places[destination], revived[destination] = append(places[destination], i), append(revived[destination], message)
 		}
 	}
-	for sink, batch := range revived {
-		for i, err := range sink.Store(ctx, batch) {
-			errs[places[sink][i]] = err
+	for destination, batch := range revived {
+		for i, err := range destination.Store(ctx, batch) {
+			errs[places[destination][i]] = err
 		}
 	}
 	return errs
 }
 
 // Route returns a dead letter as it would be sent, and where to. An Invalid error says why it cannot be.
-func (r *Redrive) Route(ctx context.Context, dead backend.Message) (backend.Message, *QueueSink, error) {
+func (r *Redrive) Route(ctx context.Context, dead backend.Message) (backend.Message, *QueueDestination, error) {
 	message, origin, err := r.System.Revive(dead)
 	if err != nil {
 		return message, nil, err
 	}
-	sink, err := r.sinkFor(ctx, cmp.Or(r.To, origin))
-	return message, sink, err
+	destination, err := r.sinkFor(ctx, cmp.Or(r.To, origin))
+	return message, destination, err
 }
 
-func (r *Redrive) sinkFor(ctx context.Context, queue string) (*QueueSink, error) {
+func (r *Redrive) sinkFor(ctx context.Context, queue string) (*QueueDestination, error) {
 	if queue == "" {
 		err := backend.Errorf(backend.Invalid, "it does not say which queue it came from").WithHint("name a queue with --to")
 		if len(r.Likely) > 0 {
@@ -73,7 +73,7 @@ func (r *Redrive) sinkFor(ctx context.Context, queue string) (*QueueSink, error)
 	defer r.mu.Unlock()
 	found, known := r.sinks[queue]
 	if !known {
-		if found.sink, found.err = r.open(ctx, queue); found.err != nil && backend.KindOf(found.err) != backend.Invalid {
+		if found.destination, found.err = r.open(ctx, queue); found.err != nil && backend.KindOf(found.err) != backend.Invalid {
 			return nil, found.err // it may pass
 		}
 		if r.sinks == nil {
@@ -81,18 +81,18 @@ func (r *Redrive) sinkFor(ctx context.Context, queue string) (*QueueSink, error)
 		}
 		r.sinks[queue] = found
 	}
-	return found.sink, found.err
+	return found.destination, found.err
 }
 
-func (r *Redrive) open(ctx context.Context, queue string) (*QueueSink, error) {
-	sink, err := ToQueue(ctx, r.Conn, queue, r.Options)
+func (r *Redrive) open(ctx context.Context, queue string) (*QueueDestination, error) {
+	destination, err := ToQueue(ctx, r.Conn, queue, r.Options)
 	switch {
 	case backend.KindOf(err) == backend.NotFound:
 		return nil, backend.Errorf(backend.Invalid, "its queue is gone: %w", err).WithHint("name another queue with --to")
 	case err != nil:
 		return nil, err
-	case sink.Info.Name == r.From:
+	case destination.Info.Name == r.From:
 		return nil, backend.Errorf(backend.Invalid, "it would go back to %s itself", r.From)
 	}
-	return sink, nil
+	return destination, nil
 }

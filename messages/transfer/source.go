@@ -17,7 +17,7 @@ const (
 	listedBatchBytes = 8 << 20
 )
 
-// QueueSource is a queue of any system, as it was when the job was planned.
+// QueueSource is a queue of any system, as it was when the transfer was planned.
 type QueueSource struct {
 	Source
 	Info backend.Queue
@@ -66,7 +66,7 @@ func browsed(conn backend.Conn, browser backend.Browser, queue string) Source {
 
 const takenMeanwhile = "a reader took it meanwhile"
 
-// errGone marks a message that somebody else took before the job had done anything with it.
+// errGone marks a message that somebody else took before the transfer had done anything with it.
 var errGone = errors.New(takenMeanwhile)
 
 // explainRefusals marks the messages that are gone, and says what to do about those in flight.
@@ -81,7 +81,7 @@ func explainRefusals(errs []error) []error {
 	return errs
 }
 
-// explainGone keeps a message that somebody else has now from stopping the job.
+// explainGone keeps a message that somebody else has now from stopping the transfer.
 func explainGone(errs []error, reason string) []error {
 	for i, err := range errs {
 		if backend.KindOf(err) == backend.NotFound {
@@ -110,7 +110,7 @@ func (l listed) feed(ctx context.Context, r *run) error {
 		return backend.Errorf(backend.Unsupported, "messages cannot be removed from this source")
 	}
 	most := listedBatch
-	if r.Remove && !r.SinkRemoves {
+	if r.Remove && !r.DestinationRemoves {
 		most = min(most, cmp.Or(l.claimSize, most))
 	}
 	var batch []backend.Message

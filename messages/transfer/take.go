@@ -18,9 +18,9 @@ type Taken struct {
 // Take finds the message with that id. It is nil if the source has no such message.
 func Take(ctx context.Context, source Source, id string) (*Taken, error) {
 	taken := &Taken{source: source}
-	job := Job{
+	spec := Spec{
 		Source: source, Limit: 1, Match: func(message backend.Message) (bool, error) { return message.ID == id, nil },
-		Sink: SinkFunc(func(_ context.Context, messages []backend.Message) error {
+		Destination: DestinationFunc(func(_ context.Context, messages []backend.Message) error {
 			taken.Message = messages[0]
 			return nil
 		}),
@@ -29,9 +29,9 @@ func Take(ctx context.Context, source Source, id string) (*Taken, error) {
 		taken.holds = NewHolds(ctx, queue.receiver, queue.queue, queue.hold)
 		scanned := *queue
 		scanned.receiver = handOver{queue.receiver, taken}
-		job.Source, job.Remove = &scanned, true
+		spec.Source, spec.Remove = &scanned, true
 	}
-	counts, err := Run(ctx, job)
+	counts, err := Run(ctx, spec)
 	if counts.Sent == 0 {
 		_ = taken.Close() // what is not released comes back when its hold ends
 		return nil, err

@@ -1,7 +1,7 @@
-// Package transfer takes messages from a [Source] to a [Sink], once, for every
-// system. Move, copy, redrive, dump, load, browse and delete are all one [Job].
+// Package transfer takes messages from a [Source] to a [Destination], once, for every
+// system. Move, copy, redrive, dump, load, browse and delete are all one [Spec].
 //
-// A message is held, then stored by the sink, and only then removed from its source.
+// A message is held, then stored by the destination, and only then removed from its source.
 // So nobody else gets it meanwhile, and a failure at any point can repeat it but never lose it.
 package transfer
 
@@ -21,25 +21,25 @@ import (
 )
 
 const (
-	// stepTimeout bounds one store or removal. Cancelling a job gives one a few
+	// stepTimeout bounds one store or removal. Cancelling a transfer gives one a few
 	// seconds more, since cutting it short would only leave its outcome unknown.
 	stepTimeout = 2 * time.Minute
 	// maxNamed is how many failed messages are named one by one.
 	maxNamed = 50
 )
 
-// Sink is where messages go. It may be called concurrently.
-type Sink interface {
+// Destination is where messages go. It may be called concurrently.
+type Destination interface {
 	// Store returns one error for each message: nil once it is safe. An Invalid
-	// error is that message's own fault; any other stops the job.
+	// error is that message's own fault; any other stops the transfer.
 	Store(ctx context.Context, messages []backend.Message) []error
 }
 
-// SinkFunc is a Sink that takes or refuses a batch as a whole.
-type SinkFunc func(ctx context.Context, messages []backend.Message) error
+// DestinationFunc is a Destination that takes or refuses a batch as a whole.
+type DestinationFunc func(ctx context.Context, messages []backend.Message) error
 
 // Store calls f.
-func (f SinkFunc) Store(ctx context.Context, messages []backend.Message) []error {
+func (f DestinationFunc) Store(ctx context.Context, messages []backend.Message) []error {
 	return repeat(f(ctx, messages), len(messages))
 }
 
@@ -51,29 +51,29 @@ type Source interface {
 	feed(ctx context.Context, r *run) error
 }
 
-// Job is one transfer.
-type Job struct {
+// Spec is one transfer.
+type Spec struct {
 	Source Source
-	// Sink is nil to remove messages without keeping them.
-	Sink Sink
-	// Remove takes each message out of the source once the sink has it.
+	// Destination is nil to remove messages without keeping them.
+	Destination Destination
+	// Remove takes each message out of the source once the destination has it.
 	Remove bool
-	// SinkRemoves says that the sink does that itself: see [SinkOptions.From].
-	SinkRemoves bool
+	// DestinationRemoves says that the destination does that itself: see [DestinationOptions.From].
+	DestinationRemoves bool
 	// TakesUnreadable lets through messages whose content the source could not read. Only a look may want them.
 	TakesUnreadable bool
 	// Match chooses messages; nil chooses all. It may be called concurrently. A message that
-	// is past a limit of the search counts as failed, and any other error stops the job.
+	// is past a limit of the search counts as failed, and any other error stops the transfer.
 	Match func(backend.Message) (bool, error)
 	// Refuse, if set, says why a chosen message must stay, with an Invalid error.
 	Refuse func(backend.Message) error
 	// Limit is the most messages to choose, and Rate the most in a second; 0 is no bound.
 	Limit, Rate int
-	// Planned, if set, makes a job that falls short of it end as Partial.
+	// Planned, if set, makes a transfer that falls short of it end as Partial.
 	Planned Planned
 	// Claim is for a source that is browsed.
 	Claim backend.ClaimOptions
-	// Tally is that of the job's queue sinks, or nil.
+	// Tally is that of the transfer's queue destinations, or nil.
 	Tally *Tally
 	// InDoubt is how many of the first messages an earlier run may have sent.
 	InDoubt int64
@@ -83,33 +83,33 @@ type Job struct {
 	Note     func(text string)
 }
 
-// Run returns how far the job came. The error is Partial when some of it was
+// Run returns how far the transfer came. The error is Partial when some of it was
 // done, and Unknown when a message that stayed may also have arrived.
-func Run(ctx context.Context, job Job) (Counts, error) {
-	r := &run{Job: job, limiter: rate.NewLimiter(rate.Inf, 0)}
-	if job.Rate > 0 {
-		r.limiter = rate.NewLimiter(rate.Limit(job.Rate), r.batchSize(job.Rate))
+func Run(ctx context.Context, spec Spec) (Counts, error) {
+	r := &run{Spec: spec, limiter: rate.NewLimiter(rate.Inf, 0)}
+	if spec.Rate > 0 {
+		r.limiter = rate.NewLimiter(rate.Limit(spec.Rate), r.batchSize(spec.Rate))
 	}
-	err := job.Source.feed(ctx, r)
+	err := spec.Source.feed(ctx, r)
 	if err == nil && ctx.Err() != nil && !r.isFull() {
 		err = fmt.Errorf("stopped before the end: %w", ctx.Err())
 	}
-	r.counts.Unseen, r.counts.Repeated = r.unseen(), min(r.counts.Sent, job.Tally.Repeated()+job.InDoubt)
-	for _, loss := range job.Tally.Losses() {
+	r.counts.Unseen, r.counts.Repeated = r.unseen(), min(r.counts.Sent, spec.Tally.Repeated()+spec.InDoubt)
+	for _, loss := range spec.Tally.Losses() {
 		r.notef("%s", loss)
 	}
 	return r.counts, r.outcome(err)
 }
 
-// run is the state of one job, shared by its workers.
+// run is the state of one transfer, shared by its workers.
 type run struct {
-	Job
+	Spec
 	limiter *rate.Limiter
 
 	mu     sync.Mutex
 	counts Counts
 	chosen int
-	// firstFailure is for the summary, fatal stops the job, and doubt is a send that got no answer.
+	// firstFailure is for the summary, fatal stops the transfer, and doubt is a send that got no answer.
 	firstFailure, fatal, doubt error
 	named                      int
 	// gone counts the chosen messages that somebody else took first.
@@ -118,7 +118,7 @@ type run struct {
 	whereUnseenWent string
 }
 
-// batchSize keeps a rate-limited job from sending in bursts.
+// batchSize keeps a rate-limited transfer from sending in bursts.
 func (r *run) batchSize(most int) int {
 	if r.Rate > 0 {
 		return min(most, max(1, r.Rate/10))
@@ -172,24 +172,24 @@ func (r *run) process(ctx context.Context, batch []backend.Message, setAside cla
 	chosen := r.choose(ctx, matches)
 	inHand, gone := r.allowed(chosen), 0
 	var claim backend.Claim
-	if r.Remove && !r.SinkRemoves && len(inHand) > 0 {
+	if r.Remove && !r.DestinationRemoves && len(inHand) > 0 {
 		claim, inHand, gone = r.claimBatch(ctx, inHand, setAside)
 	}
 	ctx, cancel := backend.Finishing(ctx, stepTimeout)
 	defer cancel()
 	tally := Counts{Skipped: int64(len(batch) - len(chosen) - unjudged)}
 
-	if r.Sink != nil && len(inHand) > 0 {
+	if r.Destination != nil && len(inHand) > 0 {
 		var goneSince int
-		inHand, goneSince = r.present(inHand, r.Sink.Store(ctx, inHand), "was not sent")
+		inHand, goneSince = r.present(inHand, r.Destination.Store(ctx, inHand), "was not sent")
 		tally.Sent, gone = int64(len(inHand)), gone+goneSince
 	}
 	if claim != nil {
 		removed = r.succeeded(inHand, explainGone(claim.Settle(ctx, inHand), takenMeanwhile), "could not be removed")
-	} else if r.SinkRemoves {
+	} else if r.DestinationRemoves {
 		removed = inHand
 	}
-	if r.Sink == nil {
+	if r.Destination == nil {
 		inHand = removed
 	}
 	tally.Read, tally.Deleted, tally.Failed = int64(len(batch)-gone), int64(len(removed)), int64(len(chosen)+unjudged-gone-len(inHand))

@@ -83,7 +83,8 @@ func xmlOutline(data []byte) []ui.Node {
 		} else if trimmed := strings.TrimSpace(pending); trimmed != "" {
 			outline.leaf(ui.Line{ui.Plain(trimmed)})
 		}
-		if pending = ""; err != nil {
+		pending = ""
+		if err != nil {
 			return outline.open[0].Children
 		}
 		switch token.(type) {

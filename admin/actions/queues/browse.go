@@ -33,19 +33,19 @@ func planQueueBrowse(ctx context.Context, call *admin.Call) (admin.Plan, error) 
 		return admin.Plan{}, err
 	}
 	if t.mayDeadLetter() {
-		t.job.Planned.N = t.total.N
+		t.spec.Planned.N = t.total.N
 	}
 	t.tellFilter()
 	t.plan.Effect = "browse " + kit.Where(call, t.source.Name)
 	t.plan.Run = func(ctx context.Context) error {
 		seen := &look{messageList: messageList{call: call, layout: kit.MessageLayout(call)}, unordered: t.received}
-		t.job.Sink, t.job.TakesUnreadable = transfer.SinkFunc(seen.store), true
+		t.spec.Destination, t.spec.TakesUnreadable = transfer.DestinationFunc(seen.store), true
 		counts, err := t.run(ctx)
 		if err != nil && seen.count == 0 && backend.KindOf(err) != backend.Partial {
 			return err
 		}
-		if err == nil && seen.count == t.job.Limit && (counts.Read < t.total.N || !t.total.Known || t.job.Match != nil && counts.Skipped > 0) {
-			call.Notef("these are the first %d; %s holds more", t.job.Limit, t.source.Name)
+		if err == nil && seen.count == t.spec.Limit && (counts.Read < t.total.N || !t.total.Known || t.spec.Match != nil && counts.Skipped > 0) {
+			call.Notef("these are the first %d; %s holds more", t.spec.Limit, t.source.Name)
 		}
 		seen.sort()
 		return cmp.Or(seen.showRest(), err)

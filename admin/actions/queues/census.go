@@ -35,14 +35,14 @@ type census struct {
 func newCensus() *census { return &census{staying: map[string]int64{}, going: map[string]int64{}} }
 
 // route returns a message as it would be sent, and where to. An Invalid error says why it cannot be.
-type route func(context.Context, backend.Message) (backend.Message, *transfer.QueueSink, error)
+type route func(context.Context, backend.Message) (backend.Message, *transfer.QueueDestination, error)
 
 // matchForCensus is the job's filter, but only notes a message that cannot be searched.
 func (t *transferPlan) matchForCensus(message backend.Message) (bool, error) {
-	if t.job.Match == nil {
+	if t.spec.Match == nil {
 		return true, nil
 	}
-	passes, err := t.job.Match(message)
+	passes, err := t.spec.Match(message)
 	if errors.Is(err, search.ErrBodyPastLimit) {
 		t.census.staying[err.Error()]++
 		return false, nil
@@ -60,7 +60,7 @@ func (t *transferPlan) count(ctx context.Context, message backend.Message) error
 	err := message.Unreadable
 	if err == nil && t.route != nil {
 		var outgoing backend.Message
-		var sink *transfer.QueueSink
+		var sink *transfer.QueueDestination
 		if outgoing, sink, err = t.route(ctx, message); err != nil && backend.KindOf(err) != backend.Invalid {
 			return err
 		}
@@ -83,15 +83,15 @@ func (t *transferPlan) count(ctx context.Context, message backend.Message) error
 // reports says whether the transfer would tell a message's sender that it was delivered.
 func (t *transferPlan) reports(message backend.Message) bool {
 	system, can := t.from.(backend.Reporter)
-	return can && t.job.Remove && system.ReportsRemoval(message)
+	return can && t.spec.Remove && system.ReportsRemoval(message)
 }
 
 // needsCensus reports whether a look would tell the operator more than the queue's depth does.
 func (t *transferPlan) needsCensus() bool {
 	_, mayReport := t.from.(backend.Reporter)
-	_, isRedrive := t.job.Sink.(*transfer.Redrive)
-	sink, toQueue := t.job.Sink.(*transfer.QueueSink)
-	return t.job.Match != nil || t.plan.Danger() == backend.Destroy || isRedrive || mayReport && t.job.Remove || toQueue && sink.Drops.Queue != 0
+	_, isRedrive := t.spec.Destination.(*transfer.Redrive)
+	sink, toQueue := t.spec.Destination.(*transfer.QueueDestination)
+	return t.spec.Match != nil || t.plan.Danger() == backend.Destroy || isRedrive || mayReport && t.spec.Remove || toQueue && sink.Drops.Queue != 0
 }
 
 // takeCensus looks at the source, where that is harmless and of use. On a deep queue it stops when
@@ -106,9 +106,9 @@ func (t *transferPlan) takeCensus(ctx context.Context) error {
 		defer time.AfterFunc(time.Until(deadline)/2, stop).Stop()
 	}
 	t.census = newCensus()
-	counts, err := transfer.Run(looking, transfer.Job{
-		Source: t.job.Source, Match: t.matchForCensus, Limit: t.job.Limit, TakesUnreadable: true,
-		Sink: transfer.SinkFunc(func(_ context.Context, messages []backend.Message) error {
+	counts, err := transfer.Run(looking, transfer.Spec{
+		Source: t.spec.Source, Match: t.matchForCensus, Limit: t.spec.Limit, TakesUnreadable: true,
+		Destination: transfer.DestinationFunc(func(_ context.Context, messages []backend.Message) error {
 			for _, message := range messages { // a browse has one batch at a time
 				if err := t.count(ctx, message); err != nil {
 					return err
@@ -156,7 +156,7 @@ func (t *transferPlan) tellCensus() {
 		t.warn("The senders of %s have asked to be told of delivery. Taking those off %s tells them so, though no reader has had them.",
 			t.atLeast(c.reporting), t.source.Name)
 	} else if !t.plan.NeedsConfirmation() {
-		t.job.Refuse = t.refuseReporting
+		t.spec.Refuse = t.refuseReporting
 	}
 }
 

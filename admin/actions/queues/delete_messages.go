@@ -48,7 +48,7 @@ func planToTrash(ctx context.Context, call *admin.Call) (*transferPlan, error) {
 		t.warn(kit.NoUndo)
 		return t, nil
 	}
-	t.job.Sink, t.plan.Undo = t.bin, t.bin.Undo()
+	t.spec.Destination, t.plan.Undo = t.bin, t.bin.Undo()
 	t.warnOfLoss(t.from)
 	if t.received && t.mayOverflow() {
 		t.warn("Their size is unknown until they are received. If the trash fills, the rest stay on the queue.")
@@ -83,9 +83,9 @@ func (t *transferPlan) keepToCensus() error {
 	case t.call.Args.Has("id") && c.chosen == 0:
 		return backend.Errorf(backend.NotFound, "none of the chosen messages is on %s", t.source.Name)
 	case c.chosen == 0:
-		t.job.Match = func(backend.Message) (bool, error) { return false, nil }
+		t.spec.Match = func(backend.Message) (bool, error) { return false, nil }
 	case !t.call.Args.Has("id"):
-		t.job.Limit = int(c.chosen)
+		t.spec.Limit = int(c.chosen)
 	}
 	return nil
 }
@@ -93,8 +93,8 @@ func (t *transferPlan) keepToCensus() error {
 // mayOverflow reports whether the messages would not fit if each were as large as the queue allows.
 func (t *transferPlan) mayOverflow() bool {
 	most := t.total.N
-	if t.job.Limit > 0 {
-		most = min(most, int64(t.job.Limit))
+	if t.spec.Limit > 0 {
+		most = min(most, int64(t.spec.Limit))
 	}
 	return t.bin.Fits(trash.Size(most*t.source.MaxMessageSize.N)) != nil
 }

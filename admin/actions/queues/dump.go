@@ -44,7 +44,7 @@ func planQueueDump(ctx context.Context, call *admin.Call) (admin.Plan, error) {
 func (t *transferPlan) save(ctx context.Context, name string) error {
 	var counts transfer.Counts
 	err := t.call.Save(name, func(file io.Writer) (err error) {
-		t.job.Sink = transfer.ToDump(file)
+		t.spec.Destination = transfer.ToDump(file)
 		counts, err = t.run(ctx)
 		return err
 	})

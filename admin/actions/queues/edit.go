@@ -48,7 +48,7 @@ type edit struct {
 	body       []byte
 	hasBody    bool
 	attributes []backend.Attribute
-	sink       *transfer.QueueSink
+	sink       *transfer.QueueDestination
 }
 
 func planEdit(ctx context.Context, call *admin.Call) (admin.Plan, error) {
@@ -160,7 +160,7 @@ func (e *edit) preview(ctx context.Context) ([]string, error) {
 }
 
 func (e *edit) take(ctx context.Context) (*transfer.Taken, error) {
-	taken, err := transfer.Take(ctx, e.job.Source, e.id)
+	taken, err := transfer.Take(ctx, e.spec.Source, e.id)
 	switch {
 	case backend.KindOf(err) == backend.Partial:
 		err = backend.Errorf(backend.NotFound, "message %s was not among those that could be seen: %w", e.id, err)
@@ -202,7 +202,7 @@ func (e *edit) swap(ctx context.Context, original *transfer.Taken) error {
 		}
 	}
 	defer kit.CloseBin(e.call, e.bin)
-	stored, err := original.Replace(ctx, e.job.Claim, func() error {
+	stored, err := original.Replace(ctx, e.spec.Claim, func() error {
 		if err := e.bin.Keep([]backend.Message{original.Message}); err != nil {
 			return err
 		}
@@ -214,10 +214,10 @@ func (e *edit) swap(ctx context.Context, original *transfer.Taken) error {
 	if !stored {
 		return err
 	}
-	for _, loss := range e.job.Tally.Losses() {
+	for _, loss := range e.spec.Tally.Losses() {
 		e.call.Output.Note(loss)
 	}
-	if e.job.Tally.Repeated() > 0 {
+	if e.spec.Tally.Repeated() > 0 {
 		e.call.Notef("a reply was lost and the copy was sent again, so it may be on %s twice", e.to)
 	}
 	if err != nil {

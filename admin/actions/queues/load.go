@@ -43,7 +43,7 @@ var queueLoad = &admin.Action{
 type loading struct {
 	*transferPlan
 	name string
-	sink *transfer.QueueSink
+	sink *transfer.QueueDestination
 	// bookmark is the path of this load's bookmark, once the file has been checked.
 	bookmark string
 }

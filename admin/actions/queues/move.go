@@ -61,7 +61,7 @@ func planBetweenQueues(verb string, danger backend.Danger) kit.Planner {
 			return admin.Plan{}, err
 		}
 		toContext, to := cmp.Or(call.Args.Text("to-context"), call.Context), call.Args.Text("destination")
-		if err := t.admitLoss(t.from, t.job.Remove); err != nil {
+		if err := t.admitLoss(t.from, t.spec.Remove); err != nil {
 			return admin.Plan{}, err
 		}
 		if toContext == call.Context {
@@ -74,8 +74,8 @@ func planBetweenQueues(verb string, danger backend.Danger) kit.Planner {
 		if sink.Info.Name == t.source.Name && call.Core.Settings().Canonical(toContext) == call.Core.Settings().Canonical(call.Context) {
 			return admin.Plan{}, backend.Errorf(backend.Invalid, "%s is both the source and the destination", t.source.Name)
 		}
-		t.job.Sink = sink
-		if t.job.Remove {
+		t.spec.Destination = sink
+		if t.spec.Remove {
 			t.plan.Undo = "move them back"
 		}
 		if err := t.survey(ctx); err != nil {
@@ -121,7 +121,7 @@ func planQueueRedrive(ctx context.Context, call *admin.Call) (admin.Plan, error)
 	} else if _, err := t.destination(ctx, call.Context, sink.To); err != nil {
 		return admin.Plan{}, err
 	}
-	t.job.Sink, t.route, t.plan.Undo = sink, sink.Route, "move them back"
+	t.spec.Destination, t.route, t.plan.Undo = sink, sink.Route, "move them back"
 	if err := t.survey(ctx); err != nil {
 		return admin.Plan{}, err
 	}

@@ -128,7 +128,7 @@ func planQueueDelete(ctx context.Context, call *admin.Call) (admin.Plan, error) 
 		return withoutCopies(call, queue, plan), err
 	}
 	// What a reader gave back would have no queue to come back to.
-	t.job.Claim.InFlight = true
+	t.spec.Claim.InFlight = true
 	plan.Run = func(ctx context.Context) error { return t.emptyAndThen(ctx, system.(backend.Sealer), remove) }
 	return t.withCopies(ctx, plan)
 }
@@ -163,8 +163,8 @@ func planExpiry(ctx context.Context, call *admin.Call, system backend.QueueAdmin
 		return withoutCopies(call, queue, plan), err
 	}
 	// By the time that a long pass ends, more have grown too old.
-	t.job.Claim.InFlight = true
-	t.job.Match = func(message backend.Message) (bool, error) {
+	t.spec.Claim.InFlight = true
+	t.spec.Match = func(message backend.Message) (bool, error) {
 		return backend.NowOn(system).Sub(message.SentAt) >= retention, nil
 	}
 	set := plan.Run

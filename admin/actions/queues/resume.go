@@ -25,7 +25,7 @@ func (t *transferPlan) remaining(earlier *transfer.Bookmark, all int64) string {
 
 // resume runs the transfer for the messages that no earlier run has sent.
 func (t *transferPlan) resume(
-	ctx context.Context, bookmark *transfer.Bookmark, messages iter.Seq2[backend.Message, error], sink *transfer.QueueSink,
+	ctx context.Context, bookmark *transfer.Bookmark, messages iter.Seq2[backend.Message, error], sink *transfer.QueueDestination,
 ) (transfer.Counts, error) {
 	if t.call.Args.Bool(fromStartParam.Name) {
 		if err := bookmark.Forget(); err != nil {
@@ -36,14 +36,14 @@ func (t *transferPlan) resume(
 		t.call.Notef("resuming: an earlier run sent %s; --from-start sends those again", admin.Plural(bookmark.Sent, "message"))
 	}
 	t.total.N -= bookmark.Sent
-	if t.job.Limit > 0 {
-		if t.job.Limit -= int(bookmark.Sent); t.job.Limit <= 0 {
+	if t.spec.Limit > 0 {
+		if t.spec.Limit -= int(bookmark.Sent); t.spec.Limit <= 0 {
 			return transfer.Counts{}, nil
 		}
 	}
 	source, recorded, end := bookmark.Resume(messages, sink, t.call.Output.Note)
 	defer end()
-	t.job.Source, t.job.Sink, t.job.InDoubt = source, recorded, bookmark.InDoubt
+	t.spec.Source, t.spec.Destination, t.spec.InDoubt = source, recorded, bookmark.InDoubt
 	counts, err := t.run(ctx)
 	if err != nil && counts.Sent > 0 && backend.Describe(err).Hint == "" {
 		err = backend.Describe(err).WithHint("the same command sends the rest")

@@ -49,7 +49,7 @@ var onQueueOrMessage = []admin.ObjectKind{admin.OnQueue, admin.OnMessage}
 // transferPlan is a transfer being planned: a job, and what to tell the operator of it.
 type transferPlan struct {
 	call *admin.Call
-	job  transfer.Job
+	spec transfer.Spec
 	plan admin.Plan
 	// source is the queue being read, if it is one, and total how many messages are expected.
 	source backend.Queue
@@ -67,7 +67,7 @@ type transferPlan struct {
 
 // everything is a transfer that chooses all of its source.
 func everything(call *admin.Call) *transferPlan {
-	return &transferPlan{call: call, job: transfer.Job{
+	return &transferPlan{call: call, spec: transfer.Spec{
 		Rate: call.Args.Int("rate"), Note: call.Output.Note, Tally: &transfer.Tally{},
 		Claim: backend.ClaimOptions{Hold: call.Args.Duration("hold"), InFlight: call.Args.Bool(inFlightParam.Name)},
 	}}
@@ -77,16 +77,16 @@ func everything(call *admin.Call) *transferPlan {
 func newTransfer(call *admin.Call) (*transferPlan, error) {
 	query, err := search.Compile(call.Args.Text("grep"), call.Args.Text("jq"))
 	t := everything(call)
-	t.job.Limit = call.Args.Int("limit")
+	t.spec.Limit = call.Args.Int("limit")
 	ids := map[string]bool{}
 	for _, id := range call.Args["id"] {
 		ids[id] = true
 	}
 	if len(ids) > 0 {
-		t.job.Limit = min(cmp.Or(t.job.Limit, len(ids)), len(ids))
+		t.spec.Limit = min(cmp.Or(t.spec.Limit, len(ids)), len(ids))
 	}
 	if query != nil || len(ids) > 0 {
-		t.job.Match = func(message backend.Message) (bool, error) {
+		t.spec.Match = func(message backend.Message) (bool, error) {
 			if len(ids) > 0 && !ids[message.ID] {
 				return false, nil
 			}
@@ -126,17 +126,17 @@ func planFromQueue(ctx context.Context, call *admin.Call, danger backend.Danger)
 		return nil, source.Info.ViewOnly
 	}
 	t.from, t.received = conn, source.Received
-	t.job.Source, t.job.Remove, t.source = source.Source, danger > backend.Read, source.Info
+	t.spec.Source, t.spec.Remove, t.source = source.Source, danger > backend.Read, source.Info
 	t.total = backend.Count{N: transfer.Total(source.Info), Known: source.Info.Depth.Known}
 	t.plan.Targets = call.Target(queue, max(danger, source.Cost.Danger))
-	switch leavesSome := !t.job.Remove || t.job.Match != nil; {
+	switch leavesSome := !t.spec.Remove || t.spec.Match != nil; {
 	case leavesSome:
 		t.plan.Warnings, t.plan.Ask = kit.Warnings(source.Cost), source.Cost.Danger > backend.Read
 	case t.mayDeadLetter():
 		t.plan.Warnings, t.plan.Ask = []string{transfer.ReceiveLimit(t.source)}, true
 	}
-	if _, holds := conn.(backend.Claimer); holds && t.job.Remove && source.Info.InFlight.N > 0 {
-		if t.job.Claim.InFlight {
+	if _, holds := conn.(backend.Claimer); holds && t.spec.Remove && source.Info.InFlight.N > 0 {
+		if t.spec.Claim.InFlight {
 			t.warn("The %d in flight are included; their readers may also finish them.", source.Info.InFlight.N)
 		} else {
 			t.warn("The %d in flight stay with their readers.", source.Info.InFlight.N)
@@ -174,13 +174,13 @@ func (t *transferPlan) warnOfLoss(conn backend.Conn) {
 // relocate has the sink move each message in one transaction, where the source's system can.
 func (t *transferPlan) relocate() {
 	_, can := t.from.(backend.Relocator)
-	t.job.SinkRemoves = can && t.job.Remove
+	t.spec.DestinationRemoves = can && t.spec.Remove
 }
 
 const minHold = time.Second
 
 // destination adds a queue to the plan, and returns it as a sink.
-func (t *transferPlan) destination(ctx context.Context, contextName, queue string) (*transfer.QueueSink, error) {
+func (t *transferPlan) destination(ctx context.Context, contextName, queue string) (*transfer.QueueDestination, error) {
 	conn, err := t.call.Conn(ctx, contextName)
 	if err != nil {
 		return nil, err
@@ -189,7 +189,7 @@ func (t *transferPlan) destination(ctx context.Context, contextName, queue strin
 	if err != nil {
 		return nil, err
 	}
-	t.route = func(_ context.Context, message backend.Message) (backend.Message, *transfer.QueueSink, error) {
+	t.route = func(_ context.Context, message backend.Message) (backend.Message, *transfer.QueueDestination, error) {
 		return message, sink, nil
 	}
 	if t.source.Name != "" && sink.Info.FIFO && !t.source.FIFO && sink.Group == "" {
@@ -202,15 +202,15 @@ func (t *transferPlan) destination(ctx context.Context, contextName, queue strin
 	t.plan.Targets = append(t.plan.Targets, admin.Target{Context: contextName, Object: queue, Danger: backend.Write})
 	from := backend.FeaturesOf(t.from)
 	readsDescriptors := from.Descriptors && from.Drops.Queue&backend.DescriptorPart == 0
-	return sink, t.admitLoss(conn, readsDescriptors && t.job.Remove)
+	return sink, t.admitLoss(conn, readsDescriptors && t.spec.Remove)
 }
 
-func (t *transferPlan) sinkOptions() transfer.SinkOptions {
-	options := transfer.SinkOptions{Group: t.call.Args.Text("group"), Ordered: t.source.FIFO, Tally: t.job.Tally}
+func (t *transferPlan) sinkOptions() transfer.DestinationOptions {
+	options := transfer.DestinationOptions{Group: t.call.Args.Text("group"), Ordered: t.source.FIFO, Tally: t.spec.Tally}
 	if t.received {
 		options.Salt = rand.Text() // a message whose hold ran out comes again, under its id
 	}
-	if t.job.SinkRemoves {
+	if t.spec.DestinationRemoves {
 		options.From = t.source.Name
 	}
 	return options
@@ -224,16 +224,16 @@ func (t *transferPlan) survey(ctx context.Context) error {
 	t.tellCensus()
 	t.tellFilter()
 	// A look that harms nothing is not to blame for what readers take meanwhile.
-	if !t.job.Remove && !t.mayDeadLetter() {
+	if !t.spec.Remove && !t.mayDeadLetter() {
 		return nil
 	}
 	switch {
 	case t.census != nil && t.census.whole:
-		t.job.Planned = transfer.Planned{N: t.census.chosen, Matches: true}
-	case t.job.Limit > 0 && t.job.Match == nil:
-		t.job.Planned.N = min(t.total.N, int64(t.job.Limit))
+		t.spec.Planned = transfer.Planned{N: t.census.chosen, Matches: true}
+	case t.spec.Limit > 0 && t.spec.Match == nil:
+		t.spec.Planned.N = min(t.total.N, int64(t.spec.Limit))
 	default:
-		t.job.Planned.N = t.total.N
+		t.spec.Planned.N = t.total.N
 	}
 	return nil
 }
@@ -260,13 +260,13 @@ func (t *transferPlan) chosen() string {
 	case c != nil && (c.whole || t.plan.Filter != ""):
 		return t.atLeast(c.chosen)
 	case t.call.Args.Has("id"):
-		return admin.Plural(t.job.Limit, "chosen message")
+		return admin.Plural(t.spec.Limit, "chosen message")
 	}
 	var words []string
-	if t.job.Limit > 0 && (!t.total.Known || int64(t.job.Limit) < t.total.N) {
-		words = append(words, fmt.Sprintf("up to %d of", t.job.Limit))
+	if t.spec.Limit > 0 && (!t.total.Known || int64(t.spec.Limit) < t.total.N) {
+		words = append(words, fmt.Sprintf("up to %d of", t.spec.Limit))
 	}
-	if t.job.Match != nil {
+	if t.spec.Match != nil {
 		words = append(words, "the matches among")
 	}
 	return strings.Join(append(words, all), " ")
@@ -291,19 +291,19 @@ func (t *transferPlan) finish(effect string) admin.Plan {
 // run runs the job with a progress bar. Ids that were asked for and not found are an error.
 func (t *transferPlan) run(ctx context.Context) (transfer.Counts, error) {
 	total := t.total
-	if t.job.Limit > 0 && t.job.Match == nil {
-		total.N = min(total.N, int64(t.job.Limit))
+	if t.spec.Limit > 0 && t.spec.Match == nil {
+		total.N = min(total.N, int64(t.spec.Limit))
 	}
-	t.job.Progress = func(counts transfer.Counts) {
+	t.spec.Progress = func(counts transfer.Counts) {
 		t.call.Output.Progress(admin.Progress{Done: counts.Read, Total: total, Text: counts.String()})
 	}
-	counts, err := transfer.Run(ctx, t.job)
-	if found := counts.Read - counts.Skipped; err == nil && t.job.Match != nil && t.call.Args.Has("id") && found < int64(t.job.Limit) {
+	counts, err := transfer.Run(ctx, t.spec)
+	if found := counts.Read - counts.Skipped; err == nil && t.spec.Match != nil && t.call.Args.Has("id") && found < int64(t.spec.Limit) {
 		kind := backend.Partial
 		if found == 0 {
 			kind = backend.NotFound
 		}
-		err = backend.Errorf(kind, "%d of the chosen messages are not on %s", int64(t.job.Limit)-found, t.source.Name)
+		err = backend.Errorf(kind, "%d of the chosen messages are not on %s", int64(t.spec.Limit)-found, t.source.Name)
 	}
 	return counts, err
 }

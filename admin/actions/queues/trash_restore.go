@@ -66,7 +66,7 @@ func (r restoration) planToFile(call *admin.Call) (admin.Plan, error) {
 		return admin.Plan{}, backend.Errorf(backend.Invalid, "restore to a queue or with --file, not both")
 	}
 	name := call.Args.Text("file")
-	r.job.Source = transfer.FromMessages(call.Core.Trash().Messages(r.entry))
+	r.spec.Source = transfer.FromMessages(call.Core.Trash().Messages(r.entry))
 	return admin.Plan{Effect: r.effect(admin.Plural(r.entry.Messages, "message"), name), Run: func(ctx context.Context) error { return r.save(ctx, name) }}, nil
 }
 
@@ -141,7 +141,7 @@ func restoredSentence(entry trash.Entry) string {
 }
 
 // send looks at the bookmark again once it has the lock, since another restore may have ended after the plan was made.
-func (r restoration) send(ctx context.Context, sink *transfer.QueueSink, to string) error {
+func (r restoration) send(ctx context.Context, sink *transfer.QueueDestination, to string) error {
 	store := r.call.Core.Trash()
 	bookmark, err := transfer.LockBookmark(store.Bookmark(r.entry))
 	if err != nil {

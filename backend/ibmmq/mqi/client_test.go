@@ -177,7 +177,8 @@ func TestCommands(t *testing.T) {
 
 	r.qm.Inject(mqtest.Fault{Verb: mqtest.VerbGet})
 	reply, err = r.RunText(t.Context(), "dis qlocal(A) all")
-	if r.must(err); len(reply.Rows) != 1 || reply.Rows[0].Get("queue").String() != "A" || len(reply.Text) == 0 {
+	r.must(err)
+	if len(reply.Rows) != 1 || reply.Rows[0].Get("queue").String() != "A" || len(reply.Text) == 0 {
 		t.Errorf("a display across an outage gave %+v", reply)
 	}
 
@@ -185,7 +186,8 @@ func TestCommands(t *testing.T) {
 		before := len(r.qm.Commands())
 		r.qm.Inject(fault)
 		_, err = r.RunText(t.Context(), "CLEAR QLOCAL(A)")
-		if r.wantKind(backend.Unknown, err); len(r.qm.Commands()) != before+1 {
+		r.wantKind(backend.Unknown, err)
+		if len(r.qm.Commands()) != before+1 {
 			t.Errorf("after a lost %s the commands are %q", fault.Verb, r.qm.Commands())
 		}
 	}

@@ -67,7 +67,8 @@ func TestContextIsKeptOrRefused(t *testing.T) {
 			original := r.qm.Messages(t, "A")
 			r.qm.Deny("B", mqtest.SetAllContext, mqtest.PassAllContext)
 			refusal := carry(r)[0]
-			if r.wantKind(backend.Denied, refusal); !strings.Contains(backend.Describe(refusal).Hint, "keep_context: false") {
+			r.wantKind(backend.Denied, refusal)
+			if !strings.Contains(backend.Describe(refusal).Hint, "keep_context: false") {
 				t.Errorf("the hint is %q", backend.Describe(refusal).Hint)
 			}
 			r.qm.AllowAll()
@@ -90,7 +91,8 @@ func TestContextIsKeptOrRefused(t *testing.T) {
 func TestBrowseEndsOnAQueueThatGrows(t *testing.T) {
 	for _, mayDisplay := range []bool{true, false} {
 		r, seen := newRig(t, mqi.Config{}), 0
-		if r.qm.PutText(t, "A", "a", "b", "c"); !mayDisplay {
+		r.qm.PutText(t, "A", "a", "b", "c")
+		if !mayDisplay {
 			r.qm.Deny("A", mqtest.Display)
 		}
 		for _, err := range r.Browse(t.Context(), "A") {

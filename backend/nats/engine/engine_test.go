@@ -224,7 +224,8 @@ func TestKillLosesNoAcknowledgedPut(t *testing.T) {
 		if body <= previous {
 			t.Fatalf("%s is stored after %s", body, previous)
 		}
-		if previous = body; len(acknowledged) > 0 && body == acknowledged[0] {
+		previous = body
+		if len(acknowledged) > 0 && body == acknowledged[0] {
 			acknowledged = acknowledged[1:]
 		}
 	}

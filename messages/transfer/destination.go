@@ -12,12 +12,12 @@ import (
 	"qdesk/backend"
 )
 
-// QueueSink is a queue of any system as the destination of one job.
-type QueueSink struct {
+// QueueDestination is a queue of any system as the destination of one transfer.
+type QueueDestination struct {
 	Info  backend.Queue
 	put   putFunc
 	queue string
-	SinkOptions
+	DestinationOptions
 	// Drops is what the queue has no place for.
 	Drops backend.Drops
 
@@ -26,13 +26,13 @@ type QueueSink struct {
 	stopped map[string]bool
 }
 
-// SinkOptions say how messages are fitted to a FIFO queue.
-type SinkOptions struct {
+// DestinationOptions say how messages are fitted to a FIFO queue.
+type DestinationOptions struct {
 	// Group is given to messages that have none.
 	Group string
 	// Ordered says that the source is FIFO, so the order of its groups counts wherever they go.
 	Ordered bool
-	// From makes the sink take each message off that queue of the same system,
+	// From makes the destination take each message off that queue of the same system,
 	// in the transaction that puts it. The system must be a [backend.Relocator].
 	From string
 	// Salt, with a message's ID, makes its deduplication id, so that a message that is stored twice arrives
@@ -45,7 +45,7 @@ type SinkOptions struct {
 type putFunc func(context.Context, []backend.Message) []backend.Sent
 
 // ToQueue inquires a destination, so that one that cannot work is found before the source is touched.
-func ToQueue(ctx context.Context, conn backend.Conn, queue string, options SinkOptions) (*QueueSink, error) {
+func ToQueue(ctx context.Context, conn backend.Conn, queue string, options DestinationOptions) (*QueueDestination, error) {
 	put, err := putter(conn, options.From, queue)
 	if err != nil {
 		return nil, err
@@ -58,7 +58,7 @@ func ToQueue(ctx context.Context, conn backend.Conn, queue string, options SinkO
 	if err = cmp.Or(err, info.ViewOnly, info.KeepsNothing); err != nil {
 		return nil, err
 	}
-	return &QueueSink{Info: info, put: put, queue: queue, SinkOptions: options, Drops: backend.FeaturesOf(conn).Drops, stopped: map[string]bool{}}, nil
+	return &QueueDestination{Info: info, put: put, queue: queue, DestinationOptions: options, Drops: backend.FeaturesOf(conn).Drops, stopped: map[string]bool{}}, nil
 }
 
 func putter(conn backend.Conn, from, to string) (putFunc, error) {
@@ -83,7 +83,7 @@ func putter(conn backend.Conn, from, to string) (putFunc, error) {
 }
 
 // Store sends the messages in order.
-func (s *QueueSink) Store(ctx context.Context, messages []backend.Message) []error {
+func (s *QueueDestination) Store(ctx context.Context, messages []backend.Message) []error {
 	errs := make([]error, len(messages))
 	var places []int
 	for i, message := range messages {
@@ -110,7 +110,7 @@ func (s *QueueSink) Store(ctx context.Context, messages []backend.Message) []err
 }
 
 // Check returns why a message cannot go to the queue, as far as that is known without sending it.
-func (s *QueueSink) Check(message backend.Message) error {
+func (s *QueueDestination) Check(message backend.Message) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	switch limit := s.Info.MaxMessageSize; {
@@ -122,7 +122,7 @@ func (s *QueueSink) Check(message backend.Message) error {
 	return nil
 }
 
-func (s *QueueSink) stopGroup(message backend.Message, failure error) {
+func (s *QueueDestination) stopGroup(message backend.Message, failure error) {
 	if failure != nil && message.GroupID != "" && (s.Ordered || s.Info.FIFO) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
@@ -131,7 +131,7 @@ func (s *QueueSink) stopGroup(message backend.Message, failure error) {
 }
 
 // send sets errs for the messages at those places.
-func (s *QueueSink) send(ctx context.Context, messages []backend.Message, places []int, errs []error) {
+func (s *QueueDestination) send(ctx context.Context, messages []backend.Message, places []int, errs []error) {
 	if len(places) == 0 {
 		return
 	}
@@ -150,7 +150,7 @@ func (s *QueueSink) send(ctx context.Context, messages []backend.Message, places
 // fit never passes on a message's own deduplication id to a FIFO queue: one
 // that has seen it in the last five minutes accepts the message and drops it.
 // And a message that was stored somewhere stays durable, whatever the queue's default.
-func (s *QueueSink) fit(message backend.Message) backend.Message {
+func (s *QueueDestination) fit(message backend.Message) backend.Message {
 	message.Durable = true
 	if s.Info.FIFO {
 		sum := sha256.Sum256([]byte(cmp.Or(s.Salt, rand.Text()) + message.ID))
