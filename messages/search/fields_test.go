@@ -48,6 +48,7 @@ func TestFiltersReadFieldsAndTheTextUnderThem(t *testing.T) {
 		{trade, "", `.leg == ["buy", "sell"] and (.id | tostring) == "18446744073709551615"`, true},
 		{trade, "", `.total == 121`, false},
 		{trade, "", `.total != 120`, false},
+		{trade, "", `(.total? // 0) < 5`, false},
 		{trade, "", `contains("Ada")`, true},
 		{trade, "120", "", true},
 		{trade, "total=120", "", true},

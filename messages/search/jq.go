@@ -62,14 +62,14 @@ func (p *program) run(message backend.Message, body *content.Content, wantsValue
 		tree, size, err := body.Tree.Value()
 		if err != nil {
 			unseen = errBody(err.Error())
-		} else if answer, err := p.evaluate(work, tree, size); answer.Found || err != nil {
+		} else if answer, err := p.evaluate(work, tree, size); !answer.Failed || err != nil {
 			return answer, err
 		}
 		if body.MQ != nil && body.MQ.Kind != "" {
 			return result{}, unseen // PCF and JMS bodies are their fields alone
 		}
 	}
-	// Fields never hide the text that they were read from.
+	// An expression that does not fit the fields, such as contains("x"), gets the text that they were read from.
 	work.Body = body.Data
 	if document := jsondoc.Trim(work.Body); jsondoc.HasMoreValues(document, jsondoc.MaxValues) && json.Valid(document) {
 		return result{}, errBody(content.ErrTooManyValues.Error())
@@ -127,7 +127,7 @@ func (p *program) first(ctx context.Context, in input, wantsValue bool) result {
 		value, more := outputs.Next()
 		switch _, failed := value.(error); {
 		case failed || !more:
-			return result{}
+			return result{Failed: failed}
 		case value != nil && wantsValue:
 			if text := textOf(value); len(text) <= MaxFieldValue {
 				return result{Found: true, Text: text}

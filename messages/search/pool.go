@@ -41,7 +41,8 @@ func (t task) size() int {
 
 // result is the answer to a task.
 type result struct {
-	Found bool
+	// Failed says that the expression ended in an error.
+	Found, Failed bool
 	// Text is the value, if one was wanted and it is not TooLong.
 	Text    string
 	TooLong bool
