@@ -10,12 +10,8 @@ import (
 
 // OptionSet is the options of queues, or of topics, for each type of context.
 type OptionSet struct {
-	drivers []backend.Driver
-	of      func(backend.Driver) []backend.Option
-}
-
-func NewOptionSet(drivers []backend.Driver, of func(backend.Driver) []backend.Option) OptionSet {
-	return OptionSet{drivers, of}
+	Drivers []backend.Driver
+	Of      func(backend.Driver) []backend.Option
 }
 
 var optionTypes = map[backend.OptionType]admin.ParamType{
@@ -25,8 +21,8 @@ var optionTypes = map[backend.OptionType]admin.ParamType{
 // Params are the options of all types together, since flags are fixed before the context is known.
 func (s OptionSet) Params(creating bool) []admin.Param {
 	var params []admin.Param
-	for _, driver := range s.drivers {
-		for _, option := range s.of(driver) {
+	for _, driver := range s.Drivers {
+		for _, option := range s.Of(driver) {
 			listed := slices.ContainsFunc(params, func(p admin.Param) bool { return p.Name == option.Name })
 			if listed || (option.CreateOnly && !creating) || (option.SetOnly && creating) {
 				continue
@@ -41,8 +37,8 @@ func (s OptionSet) Params(creating bool) []admin.Param {
 }
 
 func (s OptionSet) typesWith(name string) []string {
-	return backend.TypesWhere(s.drivers, func(driver backend.Driver) bool {
-		return slices.ContainsFunc(s.of(driver), func(o backend.Option) bool { return o.Name == name })
+	return backend.TypesWhere(s.Drivers, func(driver backend.Driver) bool {
+		return slices.ContainsFunc(s.Of(driver), func(o backend.Option) bool { return o.Name == name })
 	})
 }
 

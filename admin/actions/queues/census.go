@@ -60,16 +60,16 @@ func (t *transferPlan) count(ctx context.Context, message backend.Message) error
 	err := message.Unreadable
 	if err == nil && t.route != nil {
 		var outgoing backend.Message
-		var sink *transfer.QueueDestination
-		if outgoing, sink, err = t.route(ctx, message); err != nil && backend.KindOf(err) != backend.Invalid {
+		var destination *transfer.QueueDestination
+		if outgoing, destination, err = t.route(ctx, message); err != nil && backend.KindOf(err) != backend.Invalid {
 			return err
 		}
 		if err == nil {
-			err = sink.Check(outgoing)
+			err = destination.Check(outgoing)
 		}
 		if err == nil {
-			c.going[sink.Info.Name]++
-			c.tally.Add(outgoing, sink.Drops, false)
+			c.going[destination.Info.Name]++
+			c.tally.Add(outgoing, destination.Drops, false)
 		}
 	}
 	if err != nil {
@@ -90,8 +90,8 @@ func (t *transferPlan) reports(message backend.Message) bool {
 func (t *transferPlan) needsCensus() bool {
 	_, mayReport := t.from.(backend.Reporter)
 	_, isRedrive := t.spec.Destination.(*transfer.Redrive)
-	sink, toQueue := t.spec.Destination.(*transfer.QueueDestination)
-	return t.spec.Match != nil || t.plan.Danger() == backend.Destroy || isRedrive || mayReport && t.spec.Remove || toQueue && sink.Drops.Queue != 0
+	destination, toQueue := t.spec.Destination.(*transfer.QueueDestination)
+	return t.spec.Match != nil || t.plan.Danger() == backend.Destroy || isRedrive || mayReport && t.spec.Remove || toQueue && destination.Drops.Queue != 0
 }
 
 // takeCensus looks at the source, where that is harmless and of use. On a deep queue it stops when

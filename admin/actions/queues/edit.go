@@ -45,10 +45,10 @@ type edit struct {
 	*transferPlan
 	id, queue, to string
 	// body counts only if hasBody: an empty body is a body.
-	body       []byte
-	hasBody    bool
-	attributes []backend.Attribute
-	sink       *transfer.QueueDestination
+	body        []byte
+	hasBody     bool
+	attributes  []backend.Attribute
+	destination *transfer.QueueDestination
 }
 
 func planEdit(ctx context.Context, call *admin.Call) (admin.Plan, error) {
@@ -63,7 +63,7 @@ func planEdit(ctx context.Context, call *admin.Call) (admin.Plan, error) {
 	}
 	e.warnOfLoss(e.from)
 	toContext, toQueue := cmp.Or(args.Text("to-context"), call.Context), cmp.Or(args.Text("to"), e.queue)
-	if e.sink, err = e.destination(ctx, toContext, toQueue); err != nil {
+	if e.destination, err = e.addDestination(ctx, toContext, toQueue); err != nil {
 		return admin.Plan{}, err
 	}
 	if e.bin, err = call.OpenBin(trash.QueueOrigin(call.Context, e.queue)); err != nil {
@@ -74,7 +74,7 @@ func planEdit(ctx context.Context, call *admin.Call) (admin.Plan, error) {
 	} else {
 		e.plan.Undo = e.bin.Undo() + ", brings the original back; the edited copy stays"
 	}
-	if e.sink.Info.FIFO {
+	if e.destination.Info.FIFO {
 		e.plan.Warnings = append(e.plan.Warnings, "The copy goes to the end of its group.")
 	}
 	e.to = fmt.Sprintf("%s (%s)", toQueue, toContext)
@@ -206,7 +206,7 @@ func (e *edit) swap(ctx context.Context, original *transfer.Taken) error {
 		if err := e.bin.Keep([]backend.Message{original.Message}); err != nil {
 			return err
 		}
-		if err := e.sink.Store(ctx, []backend.Message{replacement})[0]; err != nil {
+		if err := e.destination.Store(ctx, []backend.Message{replacement})[0]; err != nil {
 			return fmt.Errorf("send the copy (the original stays on %s): %w", e.queue, err)
 		}
 		return nil

@@ -42,8 +42,8 @@ var queueLoad = &admin.Action{
 // loading is a transfer out of a file.
 type loading struct {
 	*transferPlan
-	name string
-	sink *transfer.QueueDestination
+	name        string
+	destination *transfer.QueueDestination
 	// bookmark is the path of this load's bookmark, once the file has been checked.
 	bookmark string
 }
@@ -55,7 +55,7 @@ func planQueueLoad(ctx context.Context, call *admin.Call) (admin.Plan, error) {
 	}
 	l := &loading{transferPlan: t, name: call.Args.Text("file")}
 	queue := call.Args.Text("queue")
-	if l.sink, err = t.destination(ctx, call.Context, queue); err != nil {
+	if l.destination, err = t.addDestination(ctx, call.Context, queue); err != nil {
 		return admin.Plan{}, err
 	}
 	what := t.chosen()
@@ -86,7 +86,7 @@ func (l *loading) send(ctx context.Context, dump io.Reader) error {
 		return err
 	}
 	defer bookmark.Close()
-	counts, err := l.resume(ctx, bookmark, transfer.ReadDump(dump, l.call.Core.Settings().Drivers), l.sink)
+	counts, err := l.resume(ctx, bookmark, transfer.ReadDump(dump, l.call.Core.Settings().Drivers), l.destination)
 	// The next load of a file that is all there is a new one.
 	if err == nil {
 		if err := bookmark.Forget(); err != nil {
@@ -145,8 +145,8 @@ func (l *loading) check(ctx context.Context, dump io.Reader) error {
 			return errLoadStopped(ctx)
 		case err != nil:
 			return backend.Describe(fmt.Errorf("%s: %w", l.name, err)).WithHint("nothing was sent")
-		case l.sink.Info.FIFO && message.GroupID == "" && l.sink.Group == "":
-			return backend.Errorf(backend.Invalid, "%s is FIFO, and the message %s has no group", l.sink.Info.Name, message.ID).
+		case l.destination.Info.FIFO && message.GroupID == "" && l.destination.Group == "":
+			return backend.Errorf(backend.Invalid, "%s is FIFO, and the message %s has no group", l.destination.Info.Name, message.ID).
 				WithHint("nothing was sent; --group names the group for messages that have none")
 		}
 		l.census.read++
@@ -163,7 +163,7 @@ func (l *loading) check(ctx context.Context, dump io.Reader) error {
 	}
 	l.census.whole, l.total = true, backend.CountOf(l.census.read)
 	fmt.Fprintf(identity, "%q %q %d", l.call.Args.Text("grep"), l.call.Args.Text("jq"), l.call.Args.Int("limit"))
-	l.bookmark = filepath.Join(loadsOnto(l.call, l.sink.Info.Name), hex.EncodeToString(identity.Sum(nil)[:16])+".jsonl")
+	l.bookmark = filepath.Join(loadsOnto(l.call, l.destination.Info.Name), hex.EncodeToString(identity.Sum(nil)[:16])+".jsonl")
 	return nil
 }
 

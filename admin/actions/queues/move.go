@@ -67,14 +67,14 @@ func planBetweenQueues(verb string, danger backend.Danger) kit.Planner {
 		if toContext == call.Context {
 			t.relocate()
 		}
-		sink, err := t.destination(ctx, toContext, to)
+		destination, err := t.addDestination(ctx, toContext, to)
 		if err != nil {
 			return admin.Plan{}, err
 		}
-		if sink.Info.Name == t.source.Name && call.Core.Settings().Canonical(toContext) == call.Core.Settings().Canonical(call.Context) {
+		if destination.Info.Name == t.source.Name && call.Core.Settings().Canonical(toContext) == call.Core.Settings().Canonical(call.Context) {
 			return admin.Plan{}, backend.Errorf(backend.Invalid, "%s is both the source and the destination", t.source.Name)
 		}
-		t.spec.Destination = sink
+		t.spec.Destination = destination
 		if t.spec.Remove {
 			t.plan.Undo = "move them back"
 		}
@@ -114,17 +114,17 @@ func planQueueRedrive(ctx context.Context, call *admin.Call) (admin.Plan, error)
 			WithHint("use %s, or queue move --lossy for a queue of plain text messages", features.Lossless)
 	}
 	t.relocate()
-	sink := &transfer.Redrive{Conn: conn, System: system, Options: t.sinkOptions(), From: t.source.Name, To: call.Args.Text("to")}
-	if sink.To == "" {
+	destination := &transfer.Redrive{Conn: conn, System: system, Options: t.destinationOptions(), From: t.source.Name, To: call.Args.Text("to")}
+	if destination.To == "" {
 		// A role that may not list the sources can still redrive what names its own.
-		sink.Likely, _ = system.DeadLetterSources(ctx, t.source.Name)
-	} else if _, err := t.destination(ctx, call.Context, sink.To); err != nil {
+		destination.Likely, _ = system.DeadLetterSources(ctx, t.source.Name)
+	} else if _, err := t.addDestination(ctx, call.Context, destination.To); err != nil {
 		return admin.Plan{}, err
 	}
-	t.spec.Destination, t.route, t.plan.Undo = sink, sink.Route, "move them back"
+	t.spec.Destination, t.route, t.plan.Undo = destination, destination.Route, "move them back"
 	if err := t.survey(ctx); err != nil {
 		return admin.Plan{}, err
 	}
-	back := cmp.Or(sink.To, t.census.destinations(), strings.Join(sink.Likely, " or "), "the queues that they came from")
+	back := cmp.Or(destination.To, t.census.destinations(), strings.Join(destination.Likely, " or "), "the queues that they came from")
 	return t.finish(fmt.Sprintf("redrive %s from %s to %s", t.chosen(), kit.Where(call, t.source.Name), back)), nil
 }

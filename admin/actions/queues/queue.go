@@ -1,3 +1,4 @@
+// Package queues declares the actions on queues, on their messages and on the trash.
 package queues
 
 import (
@@ -42,8 +43,9 @@ func hasType(queue backend.Queue) bool { return queue.Type != "" }
 // optionPlans plans the actions whose parameters are the drivers' options.
 type optionPlans struct{ kit.OptionSet }
 
-func queueActions(drivers []backend.Driver) admin.Table {
-	options := optionPlans{kit.NewOptionSet(drivers, func(d backend.Driver) []backend.Option { return d.QueueOptions })}
+// Actions returns the actions on queues and on their messages.
+func Actions(drivers []backend.Driver) admin.Table {
+	options := optionPlans{kit.OptionSet{Drivers: drivers, Of: func(d backend.Driver) []backend.Option { return d.QueueOptions }}}
 	canAdminister := admin.Needs[backend.QueueAdmin](administerQueues)
 	return admin.Table{{
 		Command: "queue list", Summary: "List queues with their depths",
@@ -88,7 +90,10 @@ func queueActions(drivers []backend.Driver) admin.Table {
 		Params:    []admin.Param{queueParam, admin.NoTrashParam},
 		Streams:   true,
 		Available: canAdminister, Plan: planQueueDelete,
-	}, queueHandles, queueInhibit}
+	},
+		queueHandles, queueInhibit, queuePut, queueGet, queueConfirm, queueRelease, queueReceive, queueRequest,
+		queueBrowse, queueDeleteMessages, queueEdit, queueMove, queueCopy, queueRedrive, queueDump, queueLoad,
+	}
 }
 
 func planQueueList(_ context.Context, call *admin.Call) (admin.Plan, error) {

@@ -25,7 +25,7 @@ func (t *transferPlan) remaining(earlier *transfer.Bookmark, all int64) string {
 
 // resume runs the transfer for the messages that no earlier run has sent.
 func (t *transferPlan) resume(
-	ctx context.Context, bookmark *transfer.Bookmark, messages iter.Seq2[backend.Message, error], sink *transfer.QueueDestination,
+	ctx context.Context, bookmark *transfer.Bookmark, messages iter.Seq2[backend.Message, error], destination *transfer.QueueDestination,
 ) (transfer.Counts, error) {
 	if t.call.Args.Bool(fromStartParam.Name) {
 		if err := bookmark.Forget(); err != nil {
@@ -41,7 +41,7 @@ func (t *transferPlan) resume(
 			return transfer.Counts{}, nil
 		}
 	}
-	source, recorded, end := bookmark.Resume(messages, sink, t.call.Output.Note)
+	source, recorded, end := bookmark.Resume(messages, destination, t.call.Output.Note)
 	defer end()
 	t.spec.Source, t.spec.Destination, t.spec.InDoubt = source, recorded, bookmark.InDoubt
 	counts, err := t.run(ctx)

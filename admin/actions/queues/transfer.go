@@ -171,7 +171,7 @@ func (t *transferPlan) warnOfLoss(conn backend.Conn) {
 	}
 }
 
-// relocate has the sink move each message in one transaction, where the source's system can.
+// relocate has the destination move each message in one transaction, where the source's system can.
 func (t *transferPlan) relocate() {
 	_, can := t.from.(backend.Relocator)
 	t.spec.DestinationRemoves = can && t.spec.Remove
@@ -179,33 +179,33 @@ func (t *transferPlan) relocate() {
 
 const minHold = time.Second
 
-// destination adds a queue to the plan, and returns it as a sink.
-func (t *transferPlan) destination(ctx context.Context, contextName, queue string) (*transfer.QueueDestination, error) {
+// addDestination adds a queue to the plan, as the place that the messages go to.
+func (t *transferPlan) addDestination(ctx context.Context, contextName, queue string) (*transfer.QueueDestination, error) {
 	conn, err := t.call.Conn(ctx, contextName)
 	if err != nil {
 		return nil, err
 	}
-	sink, err := transfer.ToQueue(ctx, conn, queue, t.sinkOptions())
+	destination, err := transfer.ToQueue(ctx, conn, queue, t.destinationOptions())
 	if err != nil {
 		return nil, err
 	}
 	t.route = func(_ context.Context, message backend.Message) (backend.Message, *transfer.QueueDestination, error) {
-		return message, sink, nil
+		return message, destination, nil
 	}
-	if t.source.Name != "" && sink.Info.FIFO && !t.source.FIFO && sink.Group == "" {
+	if t.source.Name != "" && destination.Info.FIFO && !t.source.FIFO && destination.Group == "" {
 		return nil, backend.Errorf(backend.Invalid, "%s is FIFO and needs a group for each message, and %s is not", queue, t.source.Name).
 			WithHint("--group names the group for messages that have none")
 	}
-	if t.source.FIFO && !sink.Info.FIFO && backend.FeaturesOf(conn).Unordered {
+	if t.source.FIFO && !destination.Info.FIFO && backend.FeaturesOf(conn).Unordered {
 		t.plan.Warnings = append(t.plan.Warnings, queue+" is not FIFO, and may not deliver the messages in order.")
 	}
 	t.plan.Targets = append(t.plan.Targets, admin.Target{Context: contextName, Object: queue, Danger: backend.Write})
 	from := backend.FeaturesOf(t.from)
 	readsDescriptors := from.Descriptors && from.Drops.Queue&backend.DescriptorPart == 0
-	return sink, t.admitLoss(conn, readsDescriptors && t.spec.Remove)
+	return destination, t.admitLoss(conn, readsDescriptors && t.spec.Remove)
 }
 
-func (t *transferPlan) sinkOptions() transfer.DestinationOptions {
+func (t *transferPlan) destinationOptions() transfer.DestinationOptions {
 	options := transfer.DestinationOptions{Group: t.call.Args.Text("group"), Ordered: t.source.FIFO, Tally: t.spec.Tally}
 	if t.received {
 		options.Salt = rand.Text() // a message whose hold ran out comes again, under its id

@@ -88,13 +88,13 @@ func (r restoration) planToQueue(ctx context.Context, call *admin.Call) (admin.P
 	if err != nil {
 		return admin.Plan{}, err
 	}
-	sink, err := r.destination(ctx, contextName, queue)
+	destination, err := r.addDestination(ctx, contextName, queue)
 	if err != nil {
 		return admin.Plan{}, err
 	}
 	r.census = newCensus()
 	for message, err := range r.numbered() {
-		if err == nil && sink.Info.FIFO && message.GroupID == "" && sink.Group == "" {
+		if err == nil && destination.Info.FIFO && message.GroupID == "" && destination.Group == "" {
 			err = backend.Errorf(backend.Invalid, "%s is FIFO, and message %s has no group", queue, message.ID).
 				WithHint("--group names the group for messages that have none")
 		}
@@ -120,7 +120,7 @@ func (r restoration) planToQueue(ctx context.Context, call *admin.Call) (admin.P
 	}
 	to := fmt.Sprintf("%s (%s)", queue, contextName)
 	r.plan.Effect, r.plan.Source = r.effect(what, to), &admin.Target{Context: r.entry.Context, Object: "trash " + r.entry.ID}
-	r.plan.Run = func(ctx context.Context) error { return r.send(ctx, sink, to) }
+	r.plan.Run = func(ctx context.Context) error { return r.send(ctx, destination, to) }
 	return r.plan, nil
 }
 
@@ -141,7 +141,7 @@ func restoredSentence(entry trash.Entry) string {
 }
 
 // send looks at the bookmark again once it has the lock, since another restore may have ended after the plan was made.
-func (r restoration) send(ctx context.Context, sink *transfer.QueueDestination, to string) error {
+func (r restoration) send(ctx context.Context, destination *transfer.QueueDestination, to string) error {
 	store := r.call.Core.Trash()
 	bookmark, err := transfer.LockBookmark(store.Bookmark(r.entry))
 	if err != nil {
@@ -164,7 +164,7 @@ func (r restoration) send(ctx context.Context, sink *transfer.QueueDestination, 
 	counts, err := r.resume(ctx, bookmark, func(yield func(backend.Message, error) bool) {
 		_ = store.MarkRestored(r.entry.ID, mark)
 		r.numbered()(yield)
-	}, sink)
+	}, destination)
 	mark.Complete = err == nil
 	if counts.Sent == 0 && backend.KindOf(err) != backend.Unknown {
 		mark = r.entry.Restored
