@@ -137,10 +137,6 @@ func (c ledgerChange) freed() string {
 	return fmt.Sprintf("%s; %d freed from the ledger", c.losses(), c.Messages)
 }
 
-func (c ledgerChange) command(verb string, words ...string) []string {
-	return append([]string{"ledger", verb, c.node}, words...)
-}
-
 func explainAddListener(c ledgerChange) explanation {
 	return explanation{
 		Plan: admin.Plan{
@@ -157,7 +153,7 @@ func explainRemoveListener(c ledgerChange) explanation {
 	plan := admin.Plan{Effect: fmt.Sprintf("remove %s from %s of %s: %s", c.Listener, c.Subject, c.node, c.freed())}
 	if c.Online {
 		plan.Warnings = []string{c.Listener + " is running and will register again; disallowListener keeps it out"}
-		plan.Instead = c.command("disallow-listener", c.Listener)
+		plan.Instead = []string{"ledger", "disallow-listener", c.node, c.Listener}
 	}
 	if c.Subject == c.settings.Subject && slices.Contains(c.settings.AddListeners, c.Listener) {
 		plan.Warnings = append(plan.Warnings, c.Listener+" is in the node's add_listeners, so its next start adds it again")

@@ -70,34 +70,26 @@ func Actions() admin.Table {
 // nodeCondition returns why an action does not apply to a node, or "". The state is empty when it is not known.
 type nodeCondition func(node.Status) string
 
-func running(status node.Status) string {
-	if status.State == node.Stopped || status.State == node.Failed {
-		return "the node is stopped"
+// requires makes the condition that a node passes a test.
+func requires(passes func(node.Status) bool, otherwise string) nodeCondition {
+	return func(status node.Status) string {
+		if passes(status) {
+			return ""
+		}
+		return otherwise
 	}
-	return ""
 }
+
+var (
+	running     = requires(func(s node.Status) bool { return s.State != node.Stopped && s.State != node.Failed }, "the node is stopped")
+	isOutput    = requires(func(s node.Status) bool { return s.Kind == node.Output }, "this is not an output node")
+	hasSubject  = requires(func(s node.Status) bool { return s.Kind == node.Input || s.Kind == node.Output }, "this is not an input or output node")
+	isCertified = requires(func(s node.Status) bool { return s.Delivery == node.Certified }, "this node is not certified")
+	isMember    = requires(func(s node.Status) bool { return s.Delivery == node.DistributedQueue }, "this node is not in a distributed queue")
+)
 
 func isNot(state node.State) nodeCondition {
-	return func(status node.Status) string {
-		if status.State == state {
-			return "the node is " + string(state)
-		}
-		return ""
-	}
-}
-
-func isOutput(status node.Status) string {
-	if status.Kind != node.Output {
-		return "this is not an output node"
-	}
-	return ""
-}
-
-func isCertified(status node.Status) string {
-	if status.Delivery != node.Certified {
-		return "this node is not certified"
-	}
-	return ""
+	return requires(func(s node.Status) bool { return s.State != state }, "the node is "+string(state))
 }
 
 // nodeIs makes an Action.Available. A node that is not known yet is given the benefit of the doubt.

@@ -8,7 +8,6 @@ import (
 	"qdesk/admin"
 	"qdesk/backend"
 	"qdesk/nodes/distributed"
-	"qdesk/nodes/node"
 )
 
 var memberLayout = admin.Layout[distributed.Report]{
@@ -26,17 +25,12 @@ var memberLayout = admin.Layout[distributed.Report]{
 
 var nodeMembers = &admin.Action{
 	Command: "node members", Label: "members", Key: "m", On: onNode, Global: true,
-	Summary:  "List the members and the scheduler of a node's distributed queue",
-	Help:     "The figures are those of each member's last heartbeat. The node itself need not be running.",
-	Examples: []string{"node members billing-1"},
-	Params:   []admin.Param{nodeParam},
-	Available: nodeIs(func(status node.Status) string {
-		if status.Delivery != node.DistributedQueue {
-			return "this node is not in a distributed queue"
-		}
-		return ""
-	}),
-	Plan: planNodeMembers,
+	Summary:   "List the members and the scheduler of a node's distributed queue",
+	Help:      "The figures are those of each member's last heartbeat. The node itself need not be running.",
+	Examples:  []string{"node members billing-1"},
+	Params:    []admin.Param{nodeParam},
+	Available: nodeIs(isMember),
+	Plan:      planNodeMembers,
 }
 
 func planNodeMembers(_ context.Context, call *admin.Call) (admin.Plan, error) {

@@ -45,13 +45,6 @@ var nodeReport = &admin.Action{
 	},
 }
 
-func hasSubject(status node.Status) string {
-	if status.Kind != node.Input && status.Kind != node.Output {
-		return "this is not an input or output node"
-	}
-	return ""
-}
-
 func reportedNodes(ctx context.Context, call *admin.Call) ([]node.Status, error) {
 	if call.Args.Text("node") == "" {
 		return listNodes(ctx, call)
