@@ -22,15 +22,11 @@ func Table(drivers []backend.Driver) admin.Table {
 		channelActions(),
 		admin.Table{managerStatus, mqsc},
 		nodes.Actions(),
-		sink.Actions(drivers),
+		sink.Actions(),
 		admin.Table{flowMap},
 		nodes.LedgerActions(),
 		queues.TrashActions(),
 		jobActions(),
-		logActions(),
-		admin.Table{auditShow},
-		admin.Table{decode},
-		contextActions(),
-		admin.Table{contextAdd(drivers), contextTest},
+		admin.Table{logShow, auditShow, decode, contextList, contextAdd(drivers), contextTest},
 	)
 }

@@ -6,10 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"strings"
 	"sync"
 
 	"qdesk/admin"
 	"qdesk/backend"
+	"qdesk/backend/probe"
 )
 
 type contextRow struct {
@@ -28,13 +30,11 @@ var contextLayout = admin.Layout[contextRow]{
 	{Title: "ACCOUNT", Cell: func(c contextRow) string { return cmp.Or(string(c.ID), backend.UnknownText) }},
 }
 
-func contextActions() admin.Table {
-	return admin.Table{{
-		Command: "context list", Summary: "List the contexts in the settings", Global: true,
-		Examples: []string{"context list", "context list --accounts"},
-		Params:   []admin.Param{{Name: "accounts", Type: admin.Bool, Help: "log in and ask for the accounts that the settings do not name"}},
-		Plan:     planContextList,
-	}}
+var contextList = &admin.Action{
+	Command: "context list", Summary: "List the contexts in the settings", Global: true,
+	Examples: []string{"context list", "context list --accounts"},
+	Params:   []admin.Param{{Name: "accounts", Type: admin.Bool, Help: "log in and ask for the accounts that the settings do not name"}},
+	Plan:     planContextList,
 }
 
 func planContextList(_ context.Context, call *admin.Call) (admin.Plan, error) {
@@ -76,4 +76,36 @@ func findAccounts(ctx context.Context, call *admin.Call) error {
 		return backend.Errorf(backend.Partial, "some accounts are not known: %w", err)
 	}
 	return nil
+}
+
+var stepLayout = admin.Layout[probe.Step]{
+	{Title: "STEP", Cell: func(s probe.Step) string { return s.Name }},
+	{Title: "OUTCOME", Cell: func(s probe.Step) string { return strings.ReplaceAll(string(s.Outcome), "_", " ") }},
+	{Title: "DETAIL", Cell: func(s probe.Step) string { return s.Detail }},
+}
+
+var contextTest = &admin.Action{
+	Command: "context test", Summary: "Connect step by step, and say which step fails",
+	Help:     "The steps are settings, name, tcp, tls, login and permission. Nothing is changed.",
+	Examples: []string{"context test prod", "context test prod -o json"},
+	Params:   []admin.Param{{Name: "name", Type: admin.ContextName, Positional: true, Help: "the context, if not the current one"}},
+	Plan:     planContextTest,
+}
+
+func planContextTest(_ context.Context, call *admin.Call) (admin.Plan, error) {
+	settings, err := call.Core.Context(call.Caller, cmp.Or(call.Args.Text("name"), call.Context))
+	if err != nil {
+		return admin.Plan{}, err
+	}
+	return admin.Plan{
+		Targets: []admin.Target{{Context: settings.Name, Object: "connection", Danger: backend.Read}},
+		Effect:  "test the context " + settings.Name,
+		Run: func(ctx context.Context) error {
+			steps, err := probe.New(call.Core.Logger(settings.Type)).Run(ctx, settings.Connection)
+			if err == nil {
+				call.Core.Feeds().Refresh(settings.Name) // the probe has its own connection, and the shared one may be holding back
+			}
+			return cmp.Or(call.Show(stepLayout.List(steps)), err)
+		},
+	}, nil
 }

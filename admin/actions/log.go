@@ -24,22 +24,20 @@ var entryLayout = admin.Layout[backend.Entry]{
 	{Title: "SUMMARY", Cell: func(e backend.Entry) string { return e.Summary }},
 }
 
-func logActions() admin.Table {
-	return admin.Table{{
-		Command: "log", Summary: "Show the activity log: advisories, events and admin commands", Global: true,
-		Examples: []string{"log --follow", "log --since 1h --class WARN --node orders-out", "log --grep 'FAILED|UNAVAILABLE' -o json"},
-		Params: []admin.Param{
-			{Name: "follow", Type: admin.Bool, Help: "go on with new entries"},
-			{Name: "since", Type: admin.Duration, Help: "leave out entries older than this"},
-			{Name: "class", Choices: []string{"INFO", "WARN", "ERROR"}, Help: "only this class"},
-			{Name: "source", Help: "only this source, such as RVCM, SYSTEM or ADMIN"},
-			{Name: "node", Role: admin.Names(admin.OnNode), Type: admin.NodeName, Help: "only this node"},
-			{Name: "grep", Role: admin.Search, Help: "only entries that match this regular expression"},
-			{Name: "file", Type: admin.OutputFile, Help: "save the entries to a new file, one JSON object a line"},
-		},
-		Streams: true,
-		Plan:    planLog,
-	}}
+var logShow = &admin.Action{
+	Command: "log", Summary: "Show the activity log: advisories, events and admin commands", Global: true,
+	Examples: []string{"log --follow", "log --since 1h --class WARN --node orders-out", "log --grep 'FAILED|UNAVAILABLE' -o json"},
+	Params: []admin.Param{
+		{Name: "follow", Type: admin.Bool, Help: "go on with new entries"},
+		{Name: "since", Type: admin.Duration, Help: "leave out entries older than this"},
+		{Name: "class", Choices: []string{"INFO", "WARN", "ERROR"}, Help: "only this class"},
+		{Name: "source", Help: "only this source, such as RVCM, SYSTEM or ADMIN"},
+		{Name: "node", Role: admin.Names(admin.OnNode), Type: admin.NodeName, Help: "only this node"},
+		{Name: "grep", Role: admin.Search, Help: "only entries that match this regular expression"},
+		{Name: "file", Type: admin.OutputFile, Help: "save the entries to a new file, one JSON object a line"},
+	},
+	Streams: true,
+	Plan:    planLog,
 }
 
 // compileGrep returns nil when the call has no --grep.

@@ -163,4 +163,4 @@ func describeFactory(factory sinkdoc.Factory) string {
 }
 
 // Actions returns the actions of the JMS sink.
-func Actions(drivers []backend.Driver) admin.Table { return admin.Table{sinkCheck, sinkRun(drivers)} }
+func Actions() admin.Table { return admin.Table{sinkCheck, sinkRun} }

@@ -34,8 +34,8 @@ func contextRoute(call *admin.Call) (sinkRoute, error) {
 	return route, nil
 }
 
-func factoryRoute(call *admin.Call, resolved sinkdoc.Resolved, drivers []backend.Driver) (sinkRoute, error) {
-	settings, err := sink.FactorySettings(resolved, drivers)
+func factoryRoute(call *admin.Call, resolved sinkdoc.Resolved) (sinkRoute, error) {
+	settings, err := sink.FactorySettings(resolved, call.Core.Settings().Drivers)
 	if err != nil {
 		return sinkRoute{}, err
 	}

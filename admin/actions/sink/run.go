@@ -39,20 +39,18 @@ var sinkRetryParams = []admin.Param{
 	{Name: "period", Type: admin.Duration, Advanced: true, Help: "the wait between attempts; needs --reconnection-policy (default: 60s)"},
 }
 
-func sinkRun(drivers []backend.Driver) *admin.Action {
-	return &admin.Action{
-		Command: "sink run", Summary: "Send typed rows as messages, as a connections.xml describes them",
-		Help: "The checks of `sink check` come first. A row that cannot be sent goes to --errors, the run goes on, and it exits 7. " +
-			"--dry-run shows each message, and connects to nothing.",
-		Examples: []string{
-			"sink run rows.csv --queue orders", "sink run rows.csv --access orders --dry-run",
-			"-c qm1 sink run rows.csv --access orders --checkpoint rows.checkpoint --errors rows.errors.csv",
-		},
-		Params: slices.Concat(sinkRunParams, sinkRetryParams, sinkDocumentParams),
-		// A document, even the default one, is a file of this machine and holds passwords.
-		Streams: true, LocalOnly: true,
-		Plan: func(_ context.Context, call *admin.Call) (admin.Plan, error) { return planSinkRun(call, drivers) },
-	}
+var sinkRun = &admin.Action{
+	Command: "sink run", Summary: "Send typed rows as messages, as a connections.xml describes them",
+	Help: "The checks of `sink check` come first. A row that cannot be sent goes to --errors, the run goes on, and it exits 7. " +
+		"--dry-run shows each message, and connects to nothing.",
+	Examples: []string{
+		"sink run rows.csv --queue orders", "sink run rows.csv --access orders --dry-run",
+		"-c qm1 sink run rows.csv --access orders --checkpoint rows.checkpoint --errors rows.errors.csv",
+	},
+	Params: slices.Concat(sinkRunParams, sinkRetryParams, sinkDocumentParams),
+	// A document, even the default one, is a file of this machine and holds passwords.
+	Streams: true, LocalOnly: true,
+	Plan: planSinkRun,
 }
 
 // sinkJob is one `sink run`, checked.
@@ -63,8 +61,8 @@ type sinkJob struct {
 	route    sinkRoute
 }
 
-func planSinkRun(call *admin.Call, drivers []backend.Driver) (admin.Plan, error) {
-	job, err := newSinkJob(call, drivers)
+func planSinkRun(_ context.Context, call *admin.Call) (admin.Plan, error) {
+	job, err := newSinkJob(call)
 	if err != nil {
 		return admin.Plan{}, err
 	}
@@ -79,7 +77,7 @@ func planSinkRun(call *admin.Call, drivers []backend.Driver) (admin.Plan, error)
 	}, nil
 }
 
-func newSinkJob(call *admin.Call, drivers []backend.Driver) (*sinkJob, error) {
+func newSinkJob(call *admin.Call) (*sinkJob, error) {
 	request, err := sinkRequest(call)
 	if err != nil {
 		return nil, err
@@ -91,7 +89,7 @@ func newSinkJob(call *admin.Call, drivers []backend.Driver) (*sinkJob, error) {
 	}
 	job := &sinkJob{call: call, config: sink.Config{Resolved: resolved, Queue: call.Args.Text("queue"), Topic: call.Args.Text("topic"), Retry: policy}}
 	if request.NeedFactory {
-		job.route, err = factoryRoute(call, resolved, drivers)
+		job.route, err = factoryRoute(call, resolved)
 	} else {
 		job.route, err = contextRoute(call)
 	}
