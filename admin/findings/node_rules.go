@@ -6,7 +6,6 @@ import (
 	"strings"
 	"time"
 
-	"qdesk/nodes/certified"
 	"qdesk/nodes/node"
 )
 
@@ -98,17 +97,10 @@ type backlog struct {
 // backlogs sums up the chosen agreements that have messages waiting.
 func backlogs(s State, chosen func(agreement) bool) map[[2]string]backlog {
 	all := map[[2]string]backlog{}
-	add := func(sender, subject string, listener certified.ListenerRow) {
-		if listener.Unconfirmed > 0 && chosen(agreementOf(sender, subject, listener)) {
-			key := [2]string{sender, listener.Name}
-			all[key] = backlog{sender, listener.Name, append(all[key].subjects, subject), all[key].held + int64(listener.Unconfirmed)}
-		}
-	}
-	for sender, rows := range s.Ledgers {
-		for _, row := range rows {
-			for _, listener := range row.Listeners {
-				add(sender, row.Subject, listener)
-			}
+	for a, held := range s.waiting {
+		if chosen(a) {
+			key := [2]string{a.node, a.listener}
+			all[key] = backlog{a.node, a.listener, append(all[key].subjects, a.subject), all[key].held + held}
 		}
 	}
 	return all

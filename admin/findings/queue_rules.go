@@ -113,11 +113,7 @@ func sourceNames(queues []backend.Queue) string {
 	if len(queues) == 0 {
 		return "the queues that their headers name"
 	}
-	names := make([]string, len(queues))
-	for i, q := range queues {
-		names[i] = q.Name
-	}
-	return someOf(names)
+	return someOf(queues, func(q backend.Queue) string { return q.Name })
 }
 
 func deadLetterRetention(s State, _ Thresholds) (found []Finding) {

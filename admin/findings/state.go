@@ -49,6 +49,16 @@ type agreement struct {
 	online                  bool
 }
 
-func agreementOf(sender, subject string, listener certified.ListenerRow) agreement {
-	return agreement{sender, subject, listener.Name, listener.LastConfirmed, listener.Online}
+// waiting yields each agreement that has messages unconfirmed, and how many.
+func (s State) waiting(yield func(agreement, int64) bool) {
+	for sender, rows := range s.Ledgers {
+		for _, row := range rows {
+			for _, listener := range row.Listeners {
+				a := agreement{sender, row.Subject, listener.Name, listener.LastConfirmed, listener.Online}
+				if listener.Unconfirmed > 0 && !yield(a, int64(listener.Unconfirmed)) {
+					return
+				}
+			}
+		}
+	}
 }

@@ -45,8 +45,10 @@ type Tracker struct {
 
 // Find returns the findings of a state, ranked.
 func (t *Tracker) Find(state State, limits Thresholds, mutes Mutes) []Finding {
-	t.noteStalls(state)
-	state.stalledSince = t.stalledSince
+	state.stalledSince = map[agreement]time.Time{}
+	for a := range state.waiting {
+		state.stalledSince[a] = firstSeen(t.stalledSince, a, state.Now)
+	}
 	var all []Finding
 	since := map[string]time.Time{}
 	for _, rule := range rules {
@@ -66,23 +68,8 @@ func (t *Tracker) Find(state State, limits Thresholds, mutes Mutes) []Finding {
 			all = append(all, f)
 		}
 	}
-	t.since = since
+	t.since, t.stalledSince = since, state.stalledSince
 	return Rank(all)
-}
-
-func (t *Tracker) noteStalls(state State) {
-	stalled := map[agreement]time.Time{}
-	for sender, rows := range state.Ledgers {
-		for _, row := range rows {
-			for _, listener := range row.Listeners {
-				if listener.Unconfirmed > 0 {
-					key := agreementOf(sender, row.Subject, listener)
-					stalled[key] = firstSeen(t.stalledSince, key, state.Now)
-				}
-			}
-		}
-	}
-	t.stalledSince = stalled
 }
 
 func firstSeen[K comparable](seen map[K]time.Time, key K, now time.Time) time.Time {

@@ -82,7 +82,7 @@ func unread(s State, _ Thresholds) (found []Finding) {
 		case len(listing.gaps) > 0:
 			f.Summary = fmt.Sprintf("%s of %s could not be read",
 				humanize.Comma(int64(len(listing.gaps))), humanize.Comma(int64(listing.listed)))
-			f.Evidence = describeGaps(listing.gaps)
+			f.Evidence = someOf(listing.gaps, func(g gap) string { return g.name }) + "; the first: " + listing.gaps[0].cause
 		case backend.KindOf(err) == backend.Partial:
 			f.Summary, f.Evidence = "not all could be read", err.Error()
 		case err != nil:
@@ -93,12 +93,4 @@ func unread(s State, _ Thresholds) (found []Finding) {
 		found = append(found, f)
 	}
 	return found
-}
-
-func describeGaps(gaps []gap) string {
-	names := make([]string, len(gaps))
-	for i, each := range gaps {
-		names[i] = each.name
-	}
-	return someOf(names) + "; the first: " + gaps[0].cause
 }

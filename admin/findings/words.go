@@ -14,13 +14,17 @@ func seconds(n int64) time.Duration { return time.Duration(n) * time.Second }
 
 func messages(n int64) string { return english.Plural(int(n), "message", "") }
 
-// someOf gives the first few names, and counts the rest.
-func someOf(names []string) string {
+// someOf names the first few items, and counts the rest.
+func someOf[T any](items []T, nameOf func(T) string) string {
 	const most = 3
-	if len(names) <= most {
-		return strings.Join(names, ", ")
+	var names []string
+	for _, item := range items[:min(len(items), most)] {
+		names = append(names, nameOf(item))
 	}
-	return fmt.Sprintf("%s, %d more", strings.Join(names[:most], ", "), len(names)-most)
+	if len(items) > most {
+		names = append(names, fmt.Sprintf("%d more", len(items)-most))
+	}
+	return strings.Join(names, ", ")
 }
 
 // span rounds up, so that a bound stays one.
