@@ -154,11 +154,22 @@ func (c *Core) Feeds() *feed.Pool { return c.feeds }
 func (c *Core) Close() error {
 	c.jobs.close()
 	c.feeds.Close()
-	c.nodes.stopHosted()
+	c.nodes.stopThose(func(*hostedNode) bool { return true })
 	c.mirror.close()
 	var errs []error
 	for _, link := range c.current.Load().links {
 		errs = append(errs, link.close())
 	}
 	return errors.Join(errs...)
+}
+
+// Account is what is known of a context's account. It does no I/O, so it may be asked while drawing.
+func (c *Core) Account(name string) backend.Account {
+	if holder, ok := c.CurrentConn(name).(backend.AccountHolder); ok {
+		return holder.Account()
+	}
+	if holder, ok := c.link(name).settings.Connection.(backend.AccountHolder); ok {
+		return holder.Account()
+	}
+	return backend.Account{}
 }

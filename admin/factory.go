@@ -2,7 +2,6 @@ package admin
 
 import (
 	"cmp"
-	"context"
 
 	"qdesk/backend"
 	"qdesk/nodes/sink"
@@ -21,15 +20,7 @@ func (c *Core) FactoryTargets(factory sink.Factory, connection string) []Target 
 	return targets
 }
 
-// openNodeFactory opens a sink node's own connection, once the guard allows it.
-func (c *Core) openNodeFactory(ctx context.Context, caller Caller, resolved sinkdoc.Resolved) (backend.Conn, error) {
-	factory, err := c.permittedFactory(caller, resolved)
-	if err != nil {
-		return nil, err
-	}
-	return factory.Open(ctx, c.Logger("ibmmq"))
-}
-
+// permittedFactory returns a sink node's own connection factory, with an error unless the guard allows it.
 func (c *Core) permittedFactory(caller Caller, resolved sinkdoc.Resolved) (sink.Factory, error) {
 	factory, err := sink.FactorySettings(resolved, c.Settings().Drivers)
 	if err != nil {

@@ -179,7 +179,8 @@ func (p *Prepared) runJob(job *Job) {
 // the job's error. If ctx ends first, the job carries on. It is called once.
 func (j *Job) Follow(ctx context.Context) error {
 	// A finished job stays listed, and must not keep a whole console in memory.
-	output := j.relay.takeOutput()
+	output := j.relay.output
+	j.relay.output = nil
 	for {
 		select {
 		case <-j.relay.wake:

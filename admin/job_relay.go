@@ -61,12 +61,6 @@ func (r *relay) Progress(progress Progress) {
 	}
 }
 
-func (r *relay) takeOutput() Output {
-	output := r.output
-	r.output = nil
-	return output
-}
-
 func (r *relay) flush(output Output) {
 	r.mu.Lock()
 	pending := r.pending

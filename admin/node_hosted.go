@@ -52,7 +52,11 @@ func (c *Core) HostNode(ctx context.Context, caller Caller, name string) (*host.
 			_, err := c.permittedFactory(caller, resolved)
 			return err == nil
 		})
-		return c.openNodeFactory(ctx, caller, resolved)
+		factory, err := c.permittedFactory(caller, resolved)
+		if err != nil {
+			return nil, err
+		}
+		return factory.Open(ctx, c.Logger("ibmmq"))
 	}
 	process.OpenBin = func(origin trash.Origin, action string) *trash.Bin {
 		for _, name := range []string{settings.ContextName(), origin.Context} {
@@ -126,8 +130,6 @@ func (n *nodeState) add(name string, hosted *hostedNode) {
 	defer n.mu.Unlock()
 	n.hosted[name] = hosted
 }
-
-func (n *nodeState) stopHosted() { n.stopThose(func(*hostedNode) bool { return true }) }
 
 func (n *nodeState) stopThose(chosen func(*hostedNode) bool) {
 	n.mu.Lock()

@@ -116,11 +116,7 @@ func (r *recorder) log(phase string, entry backend.Entry) {
 		{Name: "command", Value: backend.Text(r.record.Command)},
 		{Name: "audit_id", Value: backend.Text(r.record.ID)},
 	})
-	var contexts []string
-	for _, target := range r.record.Targets {
-		contexts = append(contexts, target.Context)
-	}
-	if contexts = slices.Compact(contexts); len(contexts) > 1 {
+	if contexts := slices.Compact(r.plan.Contexts()); len(contexts) > 1 {
 		entry.Fields.Add(contextsField, backend.Text(strings.Join(contexts, " ")))
 	}
 	r.mirror(entry)

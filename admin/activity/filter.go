@@ -2,6 +2,7 @@
 package activity
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -49,10 +50,7 @@ type Selection struct {
 
 // Validate refuses values outside Types and Levels.
 func (s Selection) Validate() error {
-	if err := checkChoice("types", s.Types, Types); err != nil {
-		return err
-	}
-	return checkChoice("level", s.Level, Levels)
+	return cmp.Or(checkChoice("types", s.Types, Types), checkChoice("level", s.Level, Levels))
 }
 
 func checkChoice(key, value string, choices []string) error {

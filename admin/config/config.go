@@ -206,3 +206,15 @@ func find(entries []entry, key string) (entry, bool) {
 	}
 	return entries[i], true
 }
+
+// checkNodeNames checks the keys under `nodes`, which the nodes' own settings cannot see.
+func (d *decoder) checkNodeNames(top []entry) error {
+	section, _ := find(top, "nodes")
+	nodes, err := d.entries("nodes", section.value)
+	for _, e := range nodes {
+		if err := node.ValidateName(e.key); err != nil {
+			return d.errorAt(e.at, "%w", err)
+		}
+	}
+	return err
+}
