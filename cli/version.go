@@ -19,20 +19,15 @@ type buildInfo struct {
 	Platform string `json:"platform"`
 }
 
-func currentBuild() buildInfo {
-	build := buildInfo{Version: version, Go: runtime.Version(), Platform: runtime.GOOS + "/" + runtime.GOARCH}
-	if info, ok := debug.ReadBuildInfo(); ok && version == "" {
-		build.Version = info.Main.Version
-	}
-	return build
-}
-
 // versionCommand is no action because it must work with broken settings.
 func (in *invocation) versionCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "version", Short: "Print the version", Example: examples([]string{"version"}), Args: refuseUnknownCommand,
 		RunE: func(*cobra.Command, []string) error {
-			build := currentBuild()
+			build := buildInfo{Version: version, Go: runtime.Version(), Platform: runtime.GOOS + "/" + runtime.GOARCH}
+			if info, ok := debug.ReadBuildInfo(); ok && version == "" {
+				build.Version = info.Main.Version
+			}
 			if in.flags.output.isJSON() {
 				out := &printer{terminal: in.terminal, format: in.flags.output}
 				return out.Show(admin.Object(build))
