@@ -3,8 +3,22 @@
 // character sets. It needs no MQ client.
 package mq
 
+import (
+	"strconv"
+	"strings"
+)
+
 // Reason is an MQ reason code, such as 2085.
 type Reason int32
+
+// Name is IBM's name for the code, such as MQRC_Q_FULL, or empty for one we do not know.
+func (r Reason) Name() string { return reasons[r].name }
+
+// Hint says what the code means or where to look. It is empty when the name says it all.
+func (r Reason) Hint() string { return reasons[r].hint }
+
+// String gives the number and, when known, the name: "2053 MQRC_Q_FULL".
+func (r Reason) String() string { return strings.TrimSpace(strconv.Itoa(int(r)) + " " + r.Name()) }
 
 // ID is a message, correlation or group id. All zeros is none, which a get takes as "any".
 type ID [24]byte
@@ -65,4 +79,22 @@ func NewDescriptor() Descriptor {
 		MsgType: TypeDatagram, Expiry: ExpiryUnlimited, Encoding: EncodingLittleEndian, CCSID: CCSIDUTF8,
 		Priority: PriorityAsQueue, Persistence: PersistenceAsQueue, MsgSeqNumber: 1, OriginalLength: -1,
 	}
+}
+
+// The bits of a descriptor's Report that ask the queue manager for a confirmation, with or without data.
+const (
+	ReportArrival  = 0x0700 // COA
+	ReportDelivery = 0x3800 // COD
+)
+
+// ConfirmsArrival reports whether a put of the message sends a report to its reply queue.
+// A dead letter has not arrived, and nor has a message on a transmission queue.
+func (d Descriptor) ConfirmsArrival() bool {
+	return d.Report&ReportArrival != 0 && d.Format != FormatDead && d.Format != FormatTransmit
+}
+
+// ConfirmsDelivery reports whether a get that removes the message sends a report to its reply queue.
+// On a transmission queue the request is in the header alone, where it sets off nothing.
+func (d Descriptor) ConfirmsDelivery() bool {
+	return d.Report&ReportDelivery != 0 && d.Format != FormatDead
 }

@@ -117,7 +117,7 @@ func parseElements(text string, nameOf func(xml.StartElement) string) ([]Propert
 		switch token := token.(type) {
 		case xml.StartElement:
 			if len(path) > 0 {
-				if len(path) > maxNesting || pathLength(path) > maxPathLength {
+				if len(path) > maxNesting || len(strings.Join(path, "")) > maxPathLength {
 					return nil, fmt.Errorf("elements nest deeper than %d, or under names longer than %d bytes", maxNesting, maxPathLength)
 				}
 				null := attribute(token, "nil")
@@ -136,11 +136,4 @@ func parseElements(text string, nameOf func(xml.StartElement) string) ([]Propert
 			}
 		}
 	}
-}
-
-func pathLength(path []string) (n int) {
-	for _, name := range path {
-		n += len(name)
-	}
-	return n
 }

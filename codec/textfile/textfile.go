@@ -5,6 +5,7 @@ package textfile
 import (
 	"bufio"
 	"bytes"
+	"encoding/xml"
 	"errors"
 	"fmt"
 	"io"
@@ -118,4 +119,21 @@ func Lines(r io.Reader, maxLineBytes int) iter.Seq2[Line, error] {
 			yield(Line{}, fmt.Errorf("line %d: %w", number, err))
 		}
 	}
+}
+
+// NewXMLDecoder reads a document with any byte order mark, in the character set that it declares.
+func NewXMLDecoder(r io.Reader) *xml.Decoder {
+	decoder := xml.NewDecoder(NewReader(r))
+	decoder.CharsetReader = func(name string, input io.Reader) (io.Reader, error) {
+		// A declaration that could be read this far is no longer in UTF-16.
+		if strings.HasPrefix(strings.ToUpper(name), "UTF") {
+			return input, nil
+		}
+		charset := Encoding(name)
+		if charset == nil {
+			return nil, fmt.Errorf("the character set %q is not known", name)
+		}
+		return charset.NewDecoder().Reader(input), nil
+	}
+	return decoder
 }

@@ -190,12 +190,8 @@ func (e *encoder) deflate(document string) error {
 	}
 	payload := bytes.NewBuffer(appendSize(nil, len(document)))
 	stream := zlib.NewWriter(payload)
-	if _, err := io.WriteString(stream, document); err != nil {
-		return err
-	}
-	if err := stream.Close(); err != nil {
-		return err
-	}
+	_, _ = io.WriteString(stream, document) // a buffer takes everything
+	_ = stream.Close()
 	e.out = append(appendSize(e.out, payload.Len()), payload.Bytes()...)
 	return nil
 }
