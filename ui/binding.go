@@ -52,15 +52,11 @@ func bound(bindings []Binding, key string) (Binding, bool) {
 	return bindings[at], true
 }
 
-func hint(key, label string) Line {
-	return Line{Space(1), Text(themes.Accent, key), Space(1), Muted(label), Space(1)}
-}
-
 // hints lays out pairs of key and label on one line.
 func hints(pairs ...string) Line {
 	var line Line
 	for pair := range slices.Chunk(pairs, 2) {
-		line = append(line, hint(pair[0], pair[1])...)
+		line = append(line, Space(1), Text(themes.Accent, pair[0]), Space(1), Muted(pair[1]), Space(1))
 	}
 	return line
 }
@@ -83,7 +79,7 @@ func hintLines(bindings []Binding, last Line, width, height int) []Line {
 		if binding.Hint == "" || binding.Unavailable != "" || len(binding.Keys) == 0 {
 			continue
 		}
-		next := hint(binding.Keys[0], binding.Hint)
+		next := hints(binding.Keys[0], binding.Hint)
 		if row < height-1 && lines[row].Width()+next.Width() > width {
 			row++
 		}

@@ -67,19 +67,9 @@ type scroller struct{ top, room int }
 
 // scroll reports whether the key was one of its own.
 func (sc *scroller) scroll(key string) bool {
-	switch key {
-	case "down":
-		sc.top++
-	case "up":
-		sc.top = max(sc.top-1, 0)
-	case "pgdown":
-		sc.top += sc.room
-	case "pgup":
-		sc.top = max(sc.top-sc.room, 0)
-	default:
-		return false
-	}
-	return true
+	by, own := map[string]int{"down": 1, "up": -1, "pgdown": sc.room, "pgup": -sc.room}[key]
+	sc.top = max(sc.top+by, 0)
+	return own
 }
 
 func (sc *scroller) fit(text, controls []Line, height int) []Line {
@@ -125,4 +115,27 @@ func (s *Shell) shownDialog() Dialog {
 		}
 	}
 	return nil
+}
+
+// drawWithBanner puts a dialog's banner above its text, where it never scrolls away.
+func drawWithBanner(dialog Dialog, width, height int) box {
+	text := dialog.banner()
+	if text == "" {
+		return dialog.draw(width, height)
+	}
+	content := dialog.draw(width, height-1)
+	line := Line{Text(themes.Alarm, " "+text)}.Clip(width)
+	content.lines = append([]Line{append(line, repeat(themes.Alarm, " ", width-line.Width()))}, content.lines...)
+	return content
+}
+
+func (c *Confirm) banner() string  { return c.Banner }
+func (n *Notice) banner() string   { return n.Banner }
+func (p *Progress) banner() string { return p.Banner }
+
+func (f *Form) banner() string {
+	if f.Banner == nil {
+		return ""
+	}
+	return f.Banner(f.values())
 }

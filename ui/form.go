@@ -160,11 +160,11 @@ func (f *Form) draw(width, height int) box {
 	if f.fields[f.focus].Exact {
 		line, column, last := f.editors[f.focus].place()
 		place = Line{Muted(fmt.Sprintf("line %d of %d, column %d", line+1, last+1, column+1))}
-		keys = append(keys, hint("ctrl+j", "new line")...)
+		keys = append(keys, hints("ctrl+j", "new line")...)
 	} else if len(f.fields[f.focus].Choices) > 0 {
-		keys = append(keys, hint("space", "change")...)
+		keys = append(keys, hints("space", "change")...)
 	} else if f.editors[f.focus].selected {
-		keys = append(keys, hint("→", "edit")...)
+		keys = append(keys, hints("→", "edit")...)
 	}
 
 	if f.focus >= f.shown {

@@ -2,6 +2,7 @@ package ui
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"qdesk/themes"
@@ -32,15 +33,11 @@ func (s *Shell) ToggleHelp() {
 func describeKeys(bindings []Binding) Document {
 	var document Document
 	for _, group := range []string{ActionGroup, viewGroup, moveGroup, generalGroup} {
-		started := false
-		for _, binding := range bindings {
-			if cmp.Or(binding.Group, viewGroup) != group {
-				continue
-			}
-			if !started {
-				document.Section(group)
-				started = true
-			}
+		members := slices.DeleteFunc(slices.Clone(bindings), func(b Binding) bool { return cmp.Or(b.Group, viewGroup) != group })
+		if len(members) > 0 {
+			document.Section(group)
+		}
+		for _, binding := range members {
 			keys := strings.Join(binding.Keys, " ")
 			if binding.Unavailable != "" {
 				document.Add(keys, themes.Muted, binding.Help+" (not now: "+binding.Unavailable+")")

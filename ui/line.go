@@ -186,10 +186,7 @@ func Indent(lines []Line, cells int) []Line {
 // Fill cuts or pads lines to exactly height.
 func Fill(lines []Line, height int) []Line {
 	height = max(height, 0)
-	if len(lines) >= height {
-		return lines[:height]
-	}
-	return append(lines, make([]Line, height-len(lines))...)
+	return append(lines, make([]Line, max(height-len(lines), 0))...)[:height]
 }
 
 // Centre places a few lines of text in the middle of an empty area.

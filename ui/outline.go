@@ -113,15 +113,10 @@ func (o *Outline) refold(at *Node) {
 }
 
 func (o *Outline) toggle() {
-	if o.cursor >= len(o.owners) {
-		return
-	}
-	node := o.owners[o.cursor]
+	below := o.owners[min(o.cursor, len(o.owners)):]
 	// Above the first node that folds, the key means that one.
-	if next := slices.IndexFunc(o.owners[o.cursor:], func(n *Node) bool { return n != nil }); next >= 0 {
-		node = o.owners[o.cursor+next]
-	}
-	if node != nil {
+	if next := slices.IndexFunc(below, func(n *Node) bool { return n != nil }); next >= 0 {
+		node := below[next]
 		node.folded = !node.folded
 		o.refold(node)
 	}

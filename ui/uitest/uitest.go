@@ -7,6 +7,7 @@ import (
 	"context"
 	"io"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -137,12 +138,7 @@ func (c *Console) Resize(size ui.Size) {
 func (c *Console) WaitFor(texts ...string) {
 	c.t.Helper()
 	c.WaitUntil("to show "+strings.Join(texts, " and "), func(screen string) bool {
-		for _, text := range texts {
-			if !strings.Contains(screen, text) {
-				return false
-			}
-		}
-		return true
+		return !slices.ContainsFunc(texts, func(text string) bool { return !strings.Contains(screen, text) })
 	})
 }
 
