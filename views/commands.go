@@ -1,10 +1,14 @@
 package views
 
 import (
+	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
 	"qdesk/admin"
+	"qdesk/admin/config"
+	"qdesk/backend"
 	"qdesk/themes"
 	"qdesk/ui"
 )
@@ -134,4 +138,62 @@ func (c commands) Help() ui.Document {
 		text = append(text, ui.Offer(":"+action.Command, summary))
 	}
 	return text
+}
+
+// verbatimLine is a command's word, perhaps a context, and the rest as it was typed.
+var verbatimLine = regexp.MustCompile(`(?s)^\s*(?:qdesk\s+)?(\S+)(?:\s+(?:-c|--context)[\s=]+(\S+))?\s*(.*)$`)
+
+// runVerbatim runs a line if its action takes it as typed. In another language quotes have
+// a meaning of their own: without them, MQSC would fold a name into that of another object.
+func (c *console) runVerbatim(line string) bool {
+	parts := verbatimLine.FindStringSubmatch(line)
+	if parts == nil {
+		return false
+	}
+	action, _ := c.core.Actions().Find(parts[1:2])
+	if action == nil || !action.Verbatim {
+		return false
+	}
+	if backend.SecretKeyword.MatchString(line) {
+		c.shell.Forget(line)
+	}
+	d := requestDraft{action: action, context: cmp.Or(parts[2], c.scope, c.rowContext()), args: admin.Args{}}
+	// A change is shown in a dialog first, unless the operator has said where it goes.
+	d.spelledOut = parts[2] != ""
+	if text := parts[3]; text != "" {
+		d.args[action.Params[0].Name] = []string{text}
+	}
+	d.askContext = parts[2] == ""
+	c.launch(d, d.isIncomplete())
+	return true
+}
+
+// ownTheme is the prompt's name for the theme file of the settings.
+const ownTheme = "custom"
+
+func (c *console) themeNames() []string {
+	names := slices.Clone(config.ThemeNames)
+	if c.core.Settings().UI.Own != nil {
+		names = append(names, ownTheme)
+	}
+	return names
+}
+
+// useTheme takes a built-in theme by its name, and the settings' own for any other.
+func (c *console) useTheme(name string) {
+	if own := c.core.Settings().UI.Own; own != nil && !slices.Contains(config.ThemeNames, name) {
+		c.shell.SetScheme(themes.Own(own))
+		return
+	}
+	c.shell.SetScheme(themes.Named(name))
+}
+
+func (c commands) setTheme(args []string) {
+	name := strings.Join(args, " ")
+	if !slices.Contains(c.themeNames(), name) {
+		c.shell.Say(themes.Warn, "The themes are: "+strings.Join(c.themeNames(), ", "))
+		return
+	}
+	c.useTheme(name)
+	c.shell.Say(themes.Good, "The theme is "+name+" until this console ends")
 }

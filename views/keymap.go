@@ -34,11 +34,10 @@ var (
 // newKeymap checks the settings' keys together, so that two actions can swap theirs.
 func newKeymap(actions admin.Table, settings config.UI) (keymap, error) {
 	keyError := func(format string, args ...any) *backend.Error { return settings.Errorf("ui.keys: "+format, args...) }
-	wanted := settings.Keys
-	keys, commands := keymap{}, slices.Sorted(maps.Keys(wanted))
+	keys, commands := keymap{}, slices.Sorted(maps.Keys(settings.Keys))
 	rebound := make([]*admin.Action, len(commands))
 	for i, command := range commands {
-		key := wanted[command]
+		key := settings.Keys[command]
 		action, rest := actions.Find(strings.Fields(command))
 		switch {
 		case action == nil || len(rest) > 0:
