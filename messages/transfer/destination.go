@@ -83,66 +83,66 @@ func putter(conn backend.Conn, from, to string) (putFunc, error) {
 }
 
 // Store sends the messages in order.
-func (s *QueueDestination) Store(ctx context.Context, messages []backend.Message) []error {
+func (d *QueueDestination) Store(ctx context.Context, messages []backend.Message) []error {
 	errs := make([]error, len(messages))
 	var places []int
 	for i, message := range messages {
-		if errs[i] = s.Check(message); errs[i] == nil {
+		if errs[i] = d.Check(message); errs[i] == nil {
 			places = append(places, i)
 		}
-		s.stopGroup(message, errs[i])
+		d.stopGroup(message, errs[i])
 	}
-	s.send(ctx, messages, places, errs)
+	d.send(ctx, messages, places, errs)
 	failedBefore := false
 	for _, i := range places {
 		// A FIFO driver holds back a group after a failure, but a group that we gave has no order to keep.
-		if errs[i] != nil && failedBefore && s.Info.FIFO && messages[i].GroupID == "" {
-			s.send(ctx, messages, []int{i}, errs)
+		if errs[i] != nil && failedBefore && d.Info.FIFO && messages[i].GroupID == "" {
+			d.send(ctx, messages, []int{i}, errs)
 		}
 		failedBefore = failedBefore || backend.KindOf(errs[i]) == backend.Invalid
 		// A message that a driver held back is no reason to stop the other groups.
 		if errs[i] != nil && backend.KindOf(errs[i]) == backend.Failed {
-			errs[i] = cmp.Or(s.Check(messages[i]), errs[i])
+			errs[i] = cmp.Or(d.Check(messages[i]), errs[i])
 		}
-		s.stopGroup(messages[i], errs[i])
+		d.stopGroup(messages[i], errs[i])
 	}
 	return errs
 }
 
 // Check returns why a message cannot go to the queue, as far as that is known without sending it.
-func (s *QueueDestination) Check(message backend.Message) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	switch limit := s.Info.MaxMessageSize; {
-	case s.stopped[message.GroupID]:
+func (d *QueueDestination) Check(message backend.Message) error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	switch limit := d.Info.MaxMessageSize; {
+	case d.stopped[message.GroupID]:
 		return backend.Errorf(backend.Invalid, "it must not overtake an earlier message of the group %s", message.GroupID)
 	case limit.Known && int64(len(message.Body)) > limit.N:
-		return backend.Errorf(backend.Invalid, "its body is %d bytes, and %s takes at most %d", len(message.Body), s.queue, limit.N)
+		return backend.Errorf(backend.Invalid, "its body is %d bytes, and %s takes at most %d", len(message.Body), d.queue, limit.N)
 	}
 	return nil
 }
 
-func (s *QueueDestination) stopGroup(message backend.Message, failure error) {
-	if failure != nil && message.GroupID != "" && (s.Ordered || s.Info.FIFO) {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		s.stopped[message.GroupID] = true
+func (d *QueueDestination) stopGroup(message backend.Message, failure error) {
+	if failure != nil && message.GroupID != "" && (d.Ordered || d.Info.FIFO) {
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		d.stopped[message.GroupID] = true
 	}
 }
 
 // send sets errs for the messages at those places.
-func (s *QueueDestination) send(ctx context.Context, messages []backend.Message, places []int, errs []error) {
+func (d *QueueDestination) send(ctx context.Context, messages []backend.Message, places []int, errs []error) {
 	if len(places) == 0 {
 		return
 	}
 	outgoing := make([]backend.Message, len(places))
 	for i, place := range places {
-		outgoing[i] = s.fit(messages[place])
+		outgoing[i] = d.fit(messages[place])
 	}
-	for i, sent := range s.put(ctx, outgoing) {
+	for i, sent := range d.put(ctx, outgoing) {
 		errs[places[i]] = sent.Err
 		if sent.Err == nil {
-			s.Tally.Add(messages[places[i]], s.Drops, sent.Repeated)
+			d.Tally.Add(messages[places[i]], d.Drops, sent.Repeated)
 		}
 	}
 }
@@ -150,11 +150,11 @@ func (s *QueueDestination) send(ctx context.Context, messages []backend.Message,
 // fit never passes on a message's own deduplication id to a FIFO queue: one
 // that has seen it in the last five minutes accepts the message and drops it.
 // And a message that was stored somewhere stays durable, whatever the queue's default.
-func (s *QueueDestination) fit(message backend.Message) backend.Message {
+func (d *QueueDestination) fit(message backend.Message) backend.Message {
 	message.Durable = true
-	if s.Info.FIFO {
-		sum := sha256.Sum256([]byte(cmp.Or(s.Salt, rand.Text()) + message.ID))
-		message.GroupID, message.DedupID = cmp.Or(message.GroupID, s.Group), hex.EncodeToString(sum[:16])
+	if d.Info.FIFO {
+		sum := sha256.Sum256([]byte(cmp.Or(d.Salt, rand.Text()) + message.ID))
+		message.GroupID, message.DedupID = cmp.Or(message.GroupID, d.Group), hex.EncodeToString(sum[:16])
 	}
 	return message
 }

@@ -55,18 +55,11 @@ func (r *run) unseen() int64 {
 	return max(r.Planned.N-seen, r.gone)
 }
 
-func (r *run) errUnseen() error {
-	if r.counts.Unseen == 0 {
-		return nil
-	}
-	return backend.Errorf(backend.Partial, "%d of the messages had left the queue before this job came to them: %s",
-		r.counts.Unseen, cmp.Or(r.whereUnseenWent, "a reader or another job took them"))
-}
-
 // outcome is the one error that says how the transfer ended.
 func (r *run) outcome(sourceErr error) error {
-	if sourceErr == nil && r.fatal == nil {
-		sourceErr = r.errUnseen()
+	if sourceErr == nil && r.fatal == nil && r.counts.Unseen > 0 {
+		sourceErr = backend.Errorf(backend.Partial, "%d of the messages had left the queue before this job came to them: %s",
+			r.counts.Unseen, cmp.Or(r.whereUnseenWent, "a reader or another job took them"))
 	}
 	cause := cmp.Or(r.doubt, r.fatal, r.firstFailure, sourceErr)
 	if cause == nil {

@@ -22,12 +22,12 @@ type Redrive struct {
 	// Likely are the queues that are known to send dead letters here. Others may too, so they are only a hint.
 	Likely []string
 
-	mu    sync.Mutex
-	sinks map[string]destination
+	mu           sync.Mutex
+	destinations map[string]opened
 }
 
-// destination is a queue that dead letters name, or why they cannot go there.
-type destination struct {
+// opened is a queue that dead letters name, or why they cannot go there.
+type opened struct {
 	destination *QueueDestination
 	err         error
 }
@@ -57,11 +57,11 @@ func (r *Redrive) Route(ctx context.Context, dead backend.Message) (backend.Mess
 	if err != nil {
 		return message, nil, err
 	}
-	destination, err := r.sinkFor(ctx, cmp.Or(r.To, origin))
+	destination, err := r.destinationFor(ctx, cmp.Or(r.To, origin))
 	return message, destination, err
 }
 
-func (r *Redrive) sinkFor(ctx context.Context, queue string) (*QueueDestination, error) {
+func (r *Redrive) destinationFor(ctx context.Context, queue string) (*QueueDestination, error) {
 	if queue == "" {
 		err := backend.Errorf(backend.Invalid, "it does not say which queue it came from").WithHint("name a queue with --to")
 		if len(r.Likely) > 0 {
@@ -71,15 +71,15 @@ func (r *Redrive) sinkFor(ctx context.Context, queue string) (*QueueDestination,
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	found, known := r.sinks[queue]
+	found, known := r.destinations[queue]
 	if !known {
 		if found.destination, found.err = r.open(ctx, queue); found.err != nil && backend.KindOf(found.err) != backend.Invalid {
 			return nil, found.err // it may pass
 		}
-		if r.sinks == nil {
-			r.sinks = map[string]destination{}
+		if r.destinations == nil {
+			r.destinations = map[string]opened{}
 		}
-		r.sinks[queue] = found
+		r.destinations[queue] = found
 	}
 	return found.destination, found.err
 }

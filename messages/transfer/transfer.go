@@ -40,10 +40,8 @@ type DestinationFunc func(ctx context.Context, messages []backend.Message) error
 
 // Store calls f.
 func (f DestinationFunc) Store(ctx context.Context, messages []backend.Message) []error {
-	return repeat(f(ctx, messages), len(messages))
+	return slices.Repeat([]error{f(ctx, messages)}, len(messages))
 }
-
-func repeat(err error, n int) []error { return slices.Repeat([]error{err}, n) }
 
 // Source is where messages come from: see [FromQueue] and [FromMessages].
 type Source interface {

@@ -107,7 +107,7 @@ func (b *Bin) Keep(messages []backend.Message) error {
 	return err
 }
 
-// Store is Keep in the shape of a transfer's sink.
+// Store is Keep in the shape of a transfer's destination.
 func (b *Bin) Store(_ context.Context, messages []backend.Message) []error {
 	return slices.Repeat([]error{b.Keep(messages)}, len(messages))
 }
