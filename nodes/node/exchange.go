@@ -71,20 +71,15 @@ func (s Settings) validateExchange() error {
 	if err := s.format().Validate(); err != nil {
 		return invalid("%w", err)
 	}
-	_, err := s.fieldName()
-	return err
-}
-
-// fieldName is the field's name as it is on the wire.
-func (s Settings) fieldName() (string, error) {
+	// The field's name must fit on the wire.
 	name, err := s.format().EncodeString(s.Field)
 	if err == nil {
 		_, err = tibrv.Append(nil, tibrv.Message{tibrv.Opaque(name, nil)})
 	}
 	if err != nil {
-		return "", invalid("field: %w", err)
+		return invalid("field: %w", err)
 	}
-	return name, nil
+	return nil
 }
 
 // Pack applies an output node's exchange to a body.
@@ -168,5 +163,5 @@ func (o Override) Apply(s Settings) (Settings, error) {
 	if _, hasField := fieldTypes[s.ExchangeInUse()]; !hasField || o.Field != "" {
 		s.Field = o.Field
 	}
-	return s, cmp.Or(invalidSubject(subject.ValidateLiteral(s.Subject)), s.validateExchange())
+	return s, cmp.Or(asInvalid(subject.ValidateLiteral(s.Subject)), s.validateExchange())
 }

@@ -47,9 +47,7 @@ func (l Leftovers) Fields() (fields backend.Fields) {
 func (l *Leftovers) Add(more Leftovers) {
 	l.Trashed += more.Trashed
 	l.Lost += more.Lost
-	if more.Refusal != "" {
-		l.Refusal = more.Refusal
-	}
+	l.Refusal = cmp.Or(more.Refusal, l.Refusal)
 	l.Entries = append(l.Entries, more.Entries...)
 	slices.Sort(l.Entries)
 	l.Entries = slices.Compact(l.Entries)

@@ -1,8 +1,6 @@
 package node
 
-import (
-	"qdesk/backend"
-)
+import "qdesk/backend"
 
 // Property is one line of a node's report, under the names that the Rendezvous nodes of IBM's broker use.
 type Property struct {

@@ -11,26 +11,6 @@ import (
 	"qdesk/nodes/sinkdoc"
 )
 
-// sinkKeys are those that only a sink node has.
-func (s Settings) sinkKeys() []settingsKey {
-	only := []Kind{Sink}
-	return []settingsKey{
-		{"connection_document", s.ConnectionDocument != "", only, false},
-		{"connection", s.Connection != "", only, false},
-		{"access", s.Access != "", only, false},
-		{"schema", s.Schema != "", only, false},
-		{"event", s.Event != "", only, false},
-		{"format", s.Format != "", only, false},
-		{"delimiter", s.Delimiter != "", only, false},
-		{"decimal", s.Decimal != "", only, false},
-		{"header", s.Header != "", only, false},
-		{"skip_rows", s.SkipRows != 0, only, false},
-		{"reconnection_policy", s.ReconnectionPolicy != "", only, false},
-		{"reconnection_bound", s.ReconnectionBound != nil, only, false},
-		{"period", s.Period != nil, only, false},
-	}
-}
-
 func (s Settings) validateSink() error {
 	switch {
 	case s.Connection == "" || s.Access == "":
@@ -47,7 +27,7 @@ func (s Settings) validateSink() error {
 		return invalid("a sink node's to is a queue or a topic")
 	}
 	_, err := s.RetryPolicy()
-	err = cmp.Or(err, oneOf("delivery", s.Delivery, Reliable, Certified), s.checkRowOptions())
+	err = cmp.Or(err, oneOf("delivery", s.Delivery, Reliable, Certified), asInvalid(s.RowOptions().Check()))
 	if s.From != nil {
 		return cmp.Or(err, s.checkNoLoop())
 	}
@@ -62,13 +42,6 @@ func (s Settings) RetryPolicy() (retry.Policy, error) {
 // RowOptions say how a sink reads rows.
 func (s Settings) RowOptions() rows.Options {
 	return rows.Options{Format: s.Format, Delimiter: s.Delimiter, Decimal: s.Decimal, Encoding: s.Encoding, Header: s.Header, SkipRows: s.SkipRows}
-}
-
-func (s Settings) checkRowOptions() error {
-	if err := s.RowOptions().Check(); err != nil {
-		return invalid("%w", err)
-	}
-	return nil
 }
 
 // UsesFactory reports whether the node connects by its document, and not by a context of the settings.

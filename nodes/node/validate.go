@@ -81,10 +81,23 @@ type settingsKey struct {
 
 // checkKeysApply refuses a key that would do nothing, since its author expects something of it.
 func (s Settings) checkKeysApply() error {
-	in, out, receive := []Kind{Input}, []Kind{Output}, []Kind{Receive}
+	in, out, receive, sink := []Kind{Input}, []Kind{Output}, []Kind{Receive}, []Kind{Sink}
 	subjects, delivering := []Kind{Input, Output}, []Kind{Input, Receive}
 	listening, subjectsAndSink := []Kind{Input, Sink}, []Kind{Input, Output, Sink}
-	for _, key := range append(s.sinkKeys(), []settingsKey{
+	for _, key := range []settingsKey{
+		{"connection_document", s.ConnectionDocument != "", sink, false},
+		{"connection", s.Connection != "", sink, false},
+		{"access", s.Access != "", sink, false},
+		{"schema", s.Schema != "", sink, false},
+		{"event", s.Event != "", sink, false},
+		{"format", s.Format != "", sink, false},
+		{"delimiter", s.Delimiter != "", sink, false},
+		{"decimal", s.Decimal != "", sink, false},
+		{"header", s.Header != "", sink, false},
+		{"skip_rows", s.SkipRows != 0, sink, false},
+		{"reconnection_policy", s.ReconnectionPolicy != "", sink, false},
+		{"reconnection_bound", s.ReconnectionBound != nil, sink, false},
+		{"period", s.Period != nil, sink, false},
 		{"subject", s.Subject != "", subjectsAndSink, false},
 		{"delivery", s.Delivery != "", subjectsAndSink, false},
 		{"cm_name", s.CMName != "", subjectsAndSink, s.Delivery != DistributedQueue},
@@ -115,7 +128,7 @@ func (s Settings) checkKeysApply() error {
 		{"content_dedup", s.ContentDedup, receive, false},
 		{"sequence_key", s.SequenceKey != "", receive, false},
 		{"job_id", s.JobID != "", receive, false},
-	}...) {
+	} {
 		switch {
 		case key.given && !slices.Contains(key.kinds, s.Kind):
 			return invalid("%s is a key of %s nodes, and this node's kind is %s", key.name, joined(key.kinds, " and "), s.Kind)
@@ -134,7 +147,7 @@ func (s Settings) validateOutput() error {
 		return err
 	}
 	if err := subject.ValidateLiteral(s.Subject); err != nil || s.Delivery != Certified {
-		return invalidSubject(err)
+		return asInvalid(err)
 	}
 	return s.SenderConfig().Validate()
 }
@@ -148,7 +161,7 @@ func (s Settings) validateInput() error {
 
 func (s Settings) validateListening() error {
 	if err := subject.ValidatePattern(s.Subject); err != nil {
-		return invalidSubject(err)
+		return asInvalid(err)
 	}
 	for _, d := range s.destinations() {
 		if d.Topic != "" && d.ContextName() == s.ContextName() && subject.Match(s.Subject, d.Topic) {
@@ -190,8 +203,8 @@ func invalid(format string, args ...any) error {
 	return backend.Errorf(backend.Invalid, format, args...)
 }
 
-// invalidSubject gives an error of package subject its kind. nil stays nil.
-func invalidSubject(err error) error {
+// asInvalid gives a codec's error its kind. nil stays nil.
+func asInvalid(err error) error {
 	if err == nil {
 		return nil
 	}
