@@ -115,7 +115,8 @@ func (h Host) Start(ctx context.Context, name string, settings node.Settings) (*
 	n.life, n.end = context.WithCancelCause(context.WithoutCancel(ctx))
 	n.advisories.Store(&settings.Advisory)
 	n.events = &eventQueue{node: n, limit: settings.EventQueue}
-	n.exchange, n.lastResort = n.exchangeNarrows(), &lastResort{node: n, piles: map[string]*pile{}}
+	n.exchange = &narrows{node: n, place: "that an exchange converts", drops: backend.DescriptorPart, why: "it describes the body as it was"}
+	n.lastResort = &lastResort{node: n, piles: map[string]*pile{}}
 	node.TraceCommand.Handle(n.handlers, n.traces.change)
 	node.StatusCommand.Handle(n.handlers, n.status)
 	node.StopCommand.Handle(n.handlers, n.obeyStop)

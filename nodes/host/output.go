@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -98,16 +99,13 @@ func (o *output) emit(ctx context.Context, s node.Settings, messages []backend.M
 }
 
 func (o *output) run(ctx context.Context) error {
-	if o.from == nil {
-		return o.outlet.run(ctx)
-	}
+	var draining sync.WaitGroup
+	defer draining.Wait()
 	ctx, cancel := context.WithCancel(ctx)
-	drained := make(chan struct{})
-	go func() {
-		defer close(drained)
-		o.drain(ctx)
-	}()
-	defer func() { cancel(); <-drained }()
+	defer cancel()
+	if o.from != nil {
+		draining.Go(func() { o.drain(ctx) })
+	}
 	return o.outlet.run(ctx)
 }
 

@@ -41,11 +41,6 @@ func (n *Node) announceDropped(summary string) {
 	n.announce(backend.ClassWarn, "ATTRIBUTES.DROPPED", summary, nil)
 }
 
-// exchangeNarrows is what any exchange drops.
-func (n *Node) exchangeNarrows() *narrows {
-	return &narrows{node: n, place: "that an exchange converts", drops: backend.DescriptorPart, why: "it describes the body as it was"}
-}
-
 // converted is a message with the body that the exchange made of its own. Of
 // an MQ descriptor, the fields that do not describe the body stay, as details.
 func (n *Node) converted(s node.Settings, message backend.Message, body []byte) backend.Message {

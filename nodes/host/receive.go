@@ -124,8 +124,7 @@ func (r *receiver) bundlesOf(messages []backend.Message) (bundles []*bundle) {
 		i := slices.IndexFunc(bundles, func(b *bundle) bool { return b.key == key })
 		if i < 0 {
 			id, _ := r.bundleID.Read(content.Reader{}, message) // it is only a label
-			id = cmp.Or(shortened(id, maxBundleID), r.node.name+"-"+strconv.FormatInt(r.bundles.Load()+1, 10))
-			r.bundles.Add(1)
+			id = cmp.Or(shortened(id, maxBundleID), r.node.name+"-"+strconv.FormatInt(r.bundles.Add(1), 10))
 			i, bundles = len(bundles), append(bundles, &bundle{id: id, key: key, keyless: map[string]error{}, done: make(chan struct{})})
 		}
 		bundles[i].messages = append(bundles[i].messages, message)

@@ -31,13 +31,6 @@ type sinkWorker struct {
 	received, confirmed, failed atomic.Int64
 }
 
-// badRow is a row that can never be sent, with the one reason.
-type badRow struct {
-	text   []byte
-	line   int
-	reason error
-}
-
 func startSink(ctx context.Context, n *Node) (_ worker, err error) {
 	s := n.settings
 	resolved, problems := sinkdoc.Resolve(s.SinkRequest())
@@ -151,14 +144,14 @@ func (w *sinkWorker) pass(ctx context.Context, delivery certified.Delivery) erro
 			continue
 		}
 		w.to.writer.CountFailed()
-		if err := w.setAside(ctx, delivery, rowOf(record, record.Err)); err != nil {
+		if err := w.setAside(ctx, delivery, record, record.Err); err != nil {
 			return err
 		}
 	}
 	rejected, done, halt := w.to.write(ctx, values)
 	for i, reason := range rejected[:done] {
 		if reason != nil {
-			if err := w.setAside(ctx, delivery, rowOf(fit[i], reason)); err != nil {
+			if err := w.setAside(ctx, delivery, fit[i], reason); err != nil {
 				return cmp.Or(halt, err)
 			}
 		}
@@ -169,21 +162,17 @@ func (w *sinkWorker) pass(ctx context.Context, delivery certified.Delivery) erro
 	return halt
 }
 
-func rowOf(record rows.Record, reason error) badRow {
-	if record.Line > 0 {
-		reason = fmt.Errorf("line %d: %w", record.Line, reason)
-	}
-	return badRow{[]byte(record.Raw), record.Line, reason}
-}
-
-// setAside gives a row to `failure`. If that cannot be, the node halts for a message
+// setAside gives a row that can never be sent to `failure`. If that cannot be, the node halts for a message
 // that a queue or ledger holds, and for any other puts the row in the trash and goes on.
-func (w *sinkWorker) setAside(ctx context.Context, delivery certified.Delivery, row badRow) error {
-	cause := fmt.Sprintf("%s: %s", origin(delivery), withoutContent(row.reason, row.text))
+func (w *sinkWorker) setAside(ctx context.Context, delivery certified.Delivery, row rows.Record, reason error) error {
+	if row.Line > 0 {
+		reason = fmt.Errorf("line %d: %w", row.Line, reason)
+	}
+	cause := fmt.Sprintf("%s: %s", origin(delivery), withoutContent(reason, []byte(row.Raw)))
 	err := errors.New("the node has no failure to put it in")
-	message := backend.Message{Body: row.text, Attributes: []backend.Attribute{backend.TextAttribute(node.FailureAttribute, cause)}, Durable: delivery.Certified}
+	message := backend.Message{Body: []byte(row.Raw), Attributes: []backend.Attribute{backend.TextAttribute(node.FailureAttribute, cause)}, Durable: delivery.Certified}
 	if w.failure != nil {
-		id := []string{w.node.name, delivery.ID, strconv.Itoa(row.line)}
+		id := []string{w.node.name, delivery.ID, strconv.Itoa(row.Line)}
 		err = w.storeFailure(ctx, w.failure.fit(parcel{message, cmp.Or(delivery.Subject, w.node.name), id}), delivery.Certified)
 	}
 	switch {
