@@ -21,7 +21,7 @@ type document struct {
 // open reads the document and checks its structure. Its root is nil if nothing more can be checked.
 func open(request Request) *document {
 	d := &document{request: request, foreign: map[*element]bool{}, stores: map[string]store{}}
-	root := d.readDocument(request.file())
+	root := d.readDocument(cmp.Or(request.Document, DefaultDocument))
 	if root == nil {
 		return d
 	}

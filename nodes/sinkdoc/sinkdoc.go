@@ -30,8 +30,6 @@ type Request struct {
 	NeedFactory bool
 }
 
-func (r Request) file() string { return cmp.Or(r.Document, DefaultDocument) }
-
 // Resolved is an access specification with its connection, ready to use.
 type Resolved struct {
 	Connection, Access string
