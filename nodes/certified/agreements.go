@@ -111,15 +111,14 @@ func (s *Sender) endAgreements(ctx context.Context, ending []Agreement) error {
 // agreement, so that new subjects are not held for a listener that is gone.
 func (s *Sender) dropSpentRegistrations(ctx context.Context, ending []Agreement) error {
 	listener := ending[0].Listener
-	spent := func(r registration) bool {
+	return s.dropRegistrations(ctx, func(r registration) bool {
 		return r.Listener == listener &&
 			slices.ContainsFunc(ending, func(a Agreement) bool { return subject.Match(r.Pattern, a.Subject) }) &&
 			!slices.ContainsFunc(s.matching(r.Pattern), func(name string) bool {
 				a := Agreement{listener, name}
 				return s.agreed(a) && !slices.Contains(ending, a)
 			})
-	}
-	return s.dropRegistrations(ctx, spent)
+	})
 }
 
 func (s *Sender) dropRegistrations(ctx context.Context, drop func(registration) bool) error {

@@ -36,18 +36,14 @@ func ValidateName(name string) error {
 	return nil
 }
 
-func validateSubject(name string) error {
-	if err := subject.ValidateLiteral(name); err != nil {
-		return backend.Errorf(backend.Invalid, "%w", err)
-	}
-	return nil
-}
+func validateSubject(name string) error    { return asInvalid(subject.ValidateLiteral(name)) }
+func validatePattern(pattern string) error { return asInvalid(subject.ValidatePattern(pattern)) }
 
-func validatePattern(pattern string) error {
-	if err := subject.ValidatePattern(pattern); err != nil {
-		return backend.Errorf(backend.Invalid, "%w", err)
+func asInvalid(err error) error {
+	if err == nil {
+		return nil
 	}
-	return nil
+	return backend.Errorf(backend.Invalid, "%w", err)
 }
 
 // newHolder names this opening of a correspondent, for an operator who must find its process.
@@ -157,10 +153,6 @@ func unknownQuestion(q question) error {
 
 // pingTimeout is short because a screen waits for it. Only a frozen process takes that long.
 const pingTimeout = 500 * time.Millisecond
-
-func online(ctx context.Context, store store.LedgerStore, address string) bool {
-	return ping(ctx, store, address) == nil
-}
 
 func ping(ctx context.Context, store store.LedgerStore, address string) error {
 	ctx, cancel := context.WithTimeout(ctx, pingTimeout)

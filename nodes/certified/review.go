@@ -64,7 +64,7 @@ func Review(ctx context.Context, ledgers store.LedgerStore, sender, pattern stri
 		return Ledger{}, err
 	}
 	review := Ledger{
-		Sender: sender, Online: online(ctx, ledgers, senderAddress(sender)),
+		Sender: sender, Online: ping(ctx, ledgers, senderAddress(sender)) == nil,
 		Disallowed: append([]string{}, r.head.Disallowed...), Rows: []LedgerRow{},
 	}
 	isOnline := onlineListeners(ctx, ledgers)
@@ -146,7 +146,7 @@ func onlineListeners(ctx context.Context, ledgers store.LedgerStore) func(listen
 	known := map[string]bool{}
 	return func(listener string) bool {
 		if _, asked := known[listener]; !asked {
-			known[listener] = online(ctx, ledgers, listenerAddress(listener))
+			known[listener] = ping(ctx, ledgers, listenerAddress(listener)) == nil
 		}
 		return known[listener]
 	}

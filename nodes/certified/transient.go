@@ -1,6 +1,7 @@
 package certified
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -38,9 +39,7 @@ func (s *Sender) endAbsent(ctx context.Context) error {
 		if backend.KindOf(ping(ctx, s.store, listenerAddress(listener))) != backend.NotFound {
 			continue
 		}
-		if absent[listener] = before[listener]; absent[listener].IsZero() {
-			absent[listener] = time.Now()
-		}
+		absent[listener] = cmp.Or(before[listener], time.Now())
 		if time.Since(absent[listener]) < s.config.AbsenceLimit {
 			continue
 		}
