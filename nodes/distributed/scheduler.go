@@ -33,9 +33,9 @@ type scheduler struct {
 	store  store.LedgerStore
 	missed *missed
 	// tried is closed after the first attempt to listen.
-	tried chan struct{}
-	stop  context.CancelFunc
-	ended chan struct{}
+	tried   chan struct{}
+	stop    context.CancelFunc
+	running sync.WaitGroup
 
 	listenTrouble, taskTrouble atomic.Pointer[string]
 
@@ -54,20 +54,19 @@ func startScheduler(store store.LedgerStore, config Config, missed *missed) *sch
 	ctx, stop := context.WithCancel(context.Background())
 	s := &scheduler{
 		config: config, store: store, missed: missed, stop: stop, board: newBoard(),
-		tried: make(chan struct{}), ended: make(chan struct{}), wake: make(chan struct{}, 1),
+		tried: make(chan struct{}), wake: make(chan struct{}, 1),
 	}
-	go func() {
-		defer close(s.ended)
+	s.running.Go(func() {
 		if s.listen(ctx) {
 			s.run(ctx)
 		}
-	}()
+	})
 	return s
 }
 
 func (s *scheduler) close() {
 	s.stop()
-	<-s.ended
+	s.running.Wait()
 }
 
 // with uses the board under the lock.
