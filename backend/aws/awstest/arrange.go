@@ -74,8 +74,8 @@ func (s *Server) SeedFunc(name string, n int, message func(i int) Message) {
 // Messages returns all that a queue holds, visible or not, in order of arrival.
 func (s *Server) Messages(name string) (messages []Message) {
 	s.withQueue(name, func(q *queue) {
-		for _, m := range q.inOrder() {
-			messages = append(messages, m.Message)
+		for _, serial := range slices.Sorted(maps.Keys(q.bySerial)) {
+			messages = append(messages, q.bySerial[serial].Message)
 		}
 	})
 	return messages

@@ -129,7 +129,7 @@ func (q *queue) setAttributes(_ call, in attributesInput) (object, error) {
 	return object{}, q.configure(in.Attributes)
 }
 
-func (q *queue) allAttributes() attributes {
+func (q *queue) getAttributes(_ call, in attributesInput) (object, error) {
 	counts := q.counts()
 	all := attributes{
 		"QueueArn":                              QueueARN(q.name),
@@ -140,11 +140,6 @@ func (q *queue) allAttributes() attributes {
 		"LastModifiedTimestamp":                 strconv.FormatInt(q.modifiedAt.Unix(), 10),
 	}
 	maps.Copy(all, q.attributes)
-	return all
-}
-
-func (q *queue) getAttributes(_ call, in attributesInput) (object, error) {
-	all := q.allAttributes()
 	for _, name := range in.AttributeNames {
 		if r, known := queueRules[name]; name != "All" && all[name] == "" && (!known || r.fifoOnly) {
 			return nil, refuse("InvalidAttributeName", "Unknown Attribute %s.", name)

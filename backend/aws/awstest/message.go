@@ -1,9 +1,10 @@
 package awstest
 
 import (
+	"cmp"
 	"crypto/md5"
 	"encoding/binary"
-	"encoding/hex"
+	"fmt"
 	"maps"
 	"regexp"
 	"slices"
@@ -99,10 +100,7 @@ func trimNumber(text string) string {
 	if parts == nil || parts[2]+parts[3] == "" || len(strings.Trim(parts[2]+parts[3], "0")) > 38 {
 		return ""
 	}
-	whole, fraction := strings.TrimLeft(parts[2], "0"), strings.TrimRight(parts[3], "0")
-	if whole == "" {
-		whole = "0"
-	}
+	whole, fraction := cmp.Or(strings.TrimLeft(parts[2], "0"), "0"), strings.TrimRight(parts[3], "0")
 	return parts[1] + strings.TrimSuffix(whole+"."+fraction, ".") + parts[4]
 }
 
@@ -117,10 +115,7 @@ func withTrimmedNumbers(attributes map[string]Attribute) map[string]Attribute {
 	return trimmed
 }
 
-func digest(data []byte) string {
-	sum := md5.Sum(data)
-	return hex.EncodeToString(sum[:])
-}
+func digest(data []byte) string { return fmt.Sprintf("%x", md5.Sum(data)) }
 
 // attributesDigest follows SQS's layout: by name, each part after its length.
 func attributesDigest(attributes map[string]Attribute) string {

@@ -45,12 +45,6 @@ func (s *Server) queueNamed(name string) (*queue, error) {
 	return q, nil
 }
 
-// queueAt ignores the URL's host, as SQS does.
-func (s *Server) queueAt(url string) (*queue, error) {
-	_, name, _ := strings.Cut(url, "/"+Account+"/")
-	return s.queueNamed(name)
-}
-
 // queueByARN returns nil when there is no such queue.
 func (s *Server) queueByARN(arn string) *queue {
 	name, own := strings.CutPrefix(arn, queueARNPrefix)

@@ -97,9 +97,7 @@ func (q *queue) accept(m Message, delay time.Duration) (serial int64, err error)
 
 func (q *queue) enqueue(m Message, serial int64, delay time.Duration) {
 	now := q.server.now()
-	if m.SentAt.IsZero() {
-		m.SentAt = now
-	}
+	m.SentAt = cmp.Or(m.SentAt, now)
 	q.add(&stored{Message: m, serial: serial, visibleAt: now.Add(delay)}, now)
 }
 

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"net/http"
 	"regexp"
+	"strings"
 )
 
 const maxBatch = 10
@@ -62,7 +63,8 @@ func (in queueInput) url() string { return in.QueueURL }
 func onQueue[In interface{ url() string }](do func(*queue, call, In) (object, error)) sqsOperation {
 	return func(s *Server, c call, body []byte) (any, error) {
 		return onAccount(func(s *Server, in In) (object, error) {
-			q, err := s.queueAt(in.url())
+			_, name, _ := strings.Cut(in.url(), "/"+Account+"/") // SQS ignores the URL's host
+			q, err := s.queueNamed(name)
 			if err != nil {
 				return nil, err
 			}
@@ -149,31 +151,27 @@ func checkBatch[E entry](entries []E) error {
 	return nil
 }
 
-// runBatch does each entry. The call succeeds even when they all fail.
-func runBatch[E entry](c call, entries []E, do func(E) (object, error)) (object, error) {
-	if err := checkBatch(entries); err != nil {
-		return nil, err
-	}
-	successful, failed := []object{}, []object{}
-	for place, e := range entries {
-		var result object
-		err := c.fault.entryError(place)
-		if err == nil {
-			result, err = do(e)
-		}
-		if err != nil {
-			api := asAPIError(err)
-			failed = append(failed, object{"Id": e.id(), "Code": api.code, "Message": api.message, "SenderFault": api.party() == "Sender"})
-			continue
-		}
-		result["Id"] = e.id()
-		successful = append(successful, result)
-	}
-	return object{"Successful": successful, "Failed": failed}, nil
-}
-
+// batchOf does each entry. The call succeeds even when they all fail.
 func batchOf[E entry](do func(*queue, call, E) (object, error)) func(*queue, call, batchInput[E]) (object, error) {
 	return func(q *queue, c call, in batchInput[E]) (object, error) {
-		return runBatch(c, in.Entries, func(e E) (object, error) { return do(q, c, e) })
+		if err := checkBatch(in.Entries); err != nil {
+			return nil, err
+		}
+		successful, failed := []object{}, []object{}
+		for place, e := range in.Entries {
+			var result object
+			err := c.fault.entryError(place)
+			if err == nil {
+				result, err = do(q, c, e)
+			}
+			if err != nil {
+				api := asAPIError(err)
+				failed = append(failed, object{"Id": e.id(), "Code": api.code, "Message": api.message, "SenderFault": api.party() == "Sender"})
+				continue
+			}
+			result["Id"] = e.id()
+			successful = append(successful, result)
+		}
+		return object{"Successful": successful, "Failed": failed}, nil
 	}
 }

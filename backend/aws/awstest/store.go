@@ -1,11 +1,6 @@
 package awstest
 
-import (
-	"cmp"
-	"maps"
-	"slices"
-	"time"
-)
+import "time"
 
 // stored is a message on a queue.
 type stored struct {
@@ -147,8 +142,4 @@ func (m *stored) isHeld() bool { return m.hiddenPlace > 0 && !m.receivedAt.IsZer
 
 func (s *store) counts() Counts {
 	return Counts{Visible: len(s.bySerial) - s.hidden.Len(), InFlight: s.inFlight, Delayed: s.hidden.Len() - s.inFlight}
-}
-
-func (s *store) inOrder() []*stored {
-	return slices.SortedFunc(maps.Values(s.bySerial), func(a, b *stored) int { return cmp.Compare(a.serial, b.serial) })
 }

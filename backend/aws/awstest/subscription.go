@@ -113,7 +113,7 @@ func (sub *subscription) unsubscribe(form) (object, error) {
 	return object{}, nil
 }
 
-func (sub *subscription) allAttributes() attributes {
+func (sub *subscription) getAttributes(form) (object, error) {
 	all := attributes{
 		"SubscriptionArn": sub.arn, "TopicArn": sub.topic.arn, "Owner": Account, "Protocol": sub.protocol,
 		"Endpoint": sub.endpoint, "PendingConfirmation": strconv.FormatBool(sub.isPending()),
@@ -122,11 +122,7 @@ func (sub *subscription) allAttributes() attributes {
 		all["FilterPolicyScope"] = "MessageAttributes"
 	}
 	maps.Copy(all, sub.attributes)
-	return all
-}
-
-func (sub *subscription) getAttributes(form) (object, error) {
-	return object{"Attributes": sub.allAttributes()}, nil
+	return object{"Attributes": all}, nil
 }
 
 func (t *topic) listSubscriptions(_ call, in form) (object, error) {

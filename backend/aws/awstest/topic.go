@@ -106,31 +106,23 @@ func snsList(key string, arns []string, in form, describe func(arn string) objec
 }
 
 func (t *topic) getAttributes(call, form) (object, error) {
-	confirmed, pending := 0, 0
-	for _, arn := range t.subscriptionARNs() {
-		if t.server.subscriptions[arn].isPending() {
-			pending++
-		} else {
-			confirmed++
-		}
-	}
+	arns := t.subscriptionARNs()
+	total := len(arns)
+	confirmed := len(slices.DeleteFunc(arns, func(arn string) bool { return t.server.subscriptions[arn].isPending() }))
 	all := attributes{
 		"TopicArn": t.arn, "Owner": Account, "DisplayName": "", "SubscriptionsDeleted": "0",
-		"SubscriptionsConfirmed": strconv.Itoa(confirmed), "SubscriptionsPending": strconv.Itoa(pending),
+		"SubscriptionsConfirmed": strconv.Itoa(confirmed), "SubscriptionsPending": strconv.Itoa(total - confirmed),
 	}
 	maps.Copy(all, t.attributes)
 	return object{"Attributes": all}, nil
 }
 
-func (f form) attributeChange() attributes {
-	return attributes{f.get("AttributeName"): f.get("AttributeValue")}
-}
-
 func (t *topic) setAttribute(_ call, in form) (object, error) {
-	if err := checkRules(topicRules, in.attributeChange(), isFIFO(t.arn)); err != nil {
+	change := attributes{in.get("AttributeName"): in.get("AttributeValue")}
+	if err := checkRules(topicRules, change, isFIFO(t.arn)); err != nil {
 		return nil, err
 	}
-	t.attributes.merge(in.attributeChange())
+	t.attributes.merge(change)
 	return object{}, nil
 }
 
