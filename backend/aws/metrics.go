@@ -77,9 +77,7 @@ func namingPermission(err error) error {
 	if !slices.Contains([]string{"AccessDenied", "AccessDeniedException"}, code) {
 		return err
 	}
-	refusal := errNoMetricPermission()
-	refusal.VendorCode = code
-	return refusal
+	return errNoMetricPermission().WithVendorCode(code)
 }
 
 func errNoMetricPermission() *backend.Error {

@@ -74,13 +74,10 @@ func admitTopic(document, queueARN, topicARN string) (string, error) {
 	if _, found := p.find(sid); found {
 		return document, nil
 	}
-	added, err := json.Marshal(topicStatement{
+	added, _ := json.Marshal(topicStatement{ // strings always encode
 		Sid: sid, Effect: "Allow", Principal: map[string]string{"Service": "sns.amazonaws.com"}, Action: "sqs:SendMessage", Resource: queueARN,
 		Condition: map[string]map[string]string{"ArnEquals": {"aws:SourceArn": topicARN}},
 	})
-	if err != nil {
-		return "", err
-	}
 	if p.parts["Statement"], err = backend.MarshalJSON(append(p.statements, added)); err != nil {
 		return "", err
 	}
