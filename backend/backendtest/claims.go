@@ -25,9 +25,7 @@ func claimAndSettle(f *fixture) {
 	f.mustAll(1, claim.Settle(f.Context(), browsed[1:2]))
 
 	want := bodies([]backend.Message{browsed[0], browsed[2]})
-	if got := bodies(f.stored(queue)); !slices.Equal(got, want) {
-		f.Errorf("the queue has %q, want %q", got, want)
-	}
+	f.wantEqual("left on the queue", bodies(f.stored(queue)), want)
 	held, err := as[backend.Receiver](f).Receive(f.Context(), queue, backend.ReceiveOptions{Max: 1, Wait: time.Minute, Hold: longHold})
 	f.must(err)
 	if len(held) != 1 || string(held[0].Body) != want[0] || held[0].ReceiveCount.N != 1 {

@@ -262,15 +262,12 @@ func browseIsHarmless(f *fixture) {
 		messages = messages[1:]
 	}
 	for range 2 {
-		got, err := f.browse(queue)
-		f.must(err)
+		got := f.stored(queue)
 		if !slices.Equal(bodies(got), bodies(messages)) {
 			f.Fatalf("browsed %q, want %q", bodies(got), bodies(messages))
 		}
 		f.wantMessage(got[len(got)-1], messages[len(got)-1])
-		if text := strings.Join(receipts(got), ""); text != "" {
-			f.Errorf("a browse gave receipts: %s", text)
-		}
+		f.wantEqual("the receipts of a browse", strings.Join(receipts(got), ""), "")
 	}
 	f.waitForDepth(queue, 3, 1)
 	for _, message := range f.receive(queue, 3, longHold) {
@@ -282,8 +279,7 @@ func browseIsHarmless(f *fixture) {
 
 func remove(f *fixture) {
 	queue, remover := f.queue(numbered(3)...), as[backend.Remover](f)
-	found, err := f.browse(queue)
-	f.must(err)
+	found := f.stored(queue)
 	middle := found[1:2]
 	f.mustAll(1, remover.Remove(f.Context(), queue, middle))
 	f.wantNotFound("remove again", remover.Remove(f.Context(), queue, middle)[0])

@@ -73,9 +73,7 @@ func createQueueTwice(f *fixture) {
 	name := f.queue(numbered(2)...)
 	again, err := as[backend.QueueAdmin](f).CreateQueue(f.Context(), name, nil)
 	f.must(err)
-	if again.Name != name {
-		f.Errorf("created %q, want %q", again.Name, name)
-	}
+	f.wantEqual("created", again.Name, name)
 	f.waitForDepth(name, 2, 0)
 }
 

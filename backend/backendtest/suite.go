@@ -9,6 +9,7 @@ import (
 	"crypto/rand"
 	"fmt"
 	"reflect"
+	"slices"
 	"testing"
 	"time"
 
@@ -73,15 +74,13 @@ func Run(t *testing.T, capabilities string, traits Traits) {
 		}
 		Pin(t, capabilities, holders...)
 	})
-	for _, cases := range [][]testCase{queueCases, messageCases, claimCases, moveCases, topicCases, logCases, storeCases} {
-		for _, c := range cases {
-			if !c.applies(probe) {
-				continue
-			}
-			t.Run(c.name, func(t *testing.T) {
-				c.run(&fixture{T: t, Traits: traits, conn: traits.Connect(t)})
-			})
+	for _, c := range slices.Concat(queueCases, messageCases, claimCases, moveCases, topicCases, logCases, storeCases) {
+		if !c.applies(probe) {
+			continue
 		}
+		t.Run(c.name, func(t *testing.T) {
+			c.run(&fixture{T: t, Traits: traits, conn: traits.Connect(t)})
+		})
 	}
 }
 

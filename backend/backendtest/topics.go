@@ -147,9 +147,7 @@ func requestAndReply(f *fixture) {
 	}()
 	reply, err := as[backend.Requester](f).Request(ctx, topic, backend.Message{Body: []byte("ping")}, patience)
 	f.must(<-served, err)
-	if string(reply.Body) != "re: ping" {
-		f.Errorf("the reply is %q", reply.Body)
-	}
+	f.wantEqual("the reply", string(reply.Body), "re: ping")
 }
 
 func requestUnanswered(f *fixture) {
@@ -157,8 +155,6 @@ func requestUnanswered(f *fixture) {
 	f.tail(ignored)
 	for _, topic := range []string{unheard, ignored} {
 		_, err := as[backend.Requester](f).Request(f.Context(), topic, numbered(1)[0], 50*time.Millisecond)
-		if backend.KindOf(err) != backend.NoMessage {
-			f.Errorf("error %v of kind %q, want no message", err, backend.KindOf(err))
-		}
+		f.wantKind("an unanswered request", err, backend.NoMessage)
 	}
 }
