@@ -16,9 +16,6 @@ type Item struct {
 	Lines  []string
 }
 
-// RunText runs a command written as MQSC.
-func (m *QueueManager) RunText(text string) mqsc.Reply { return replyOf(m.Answer(text)) }
-
 // Answer is RunText with the answer left as one item an object, for a server that wraps each.
 func (m *QueueManager) Answer(text string) []Item {
 	defer m.lock()()
@@ -42,8 +39,9 @@ func (m *QueueManager) answer(text string) []Item {
 	return m.interpretText(text)
 }
 
-func replyOf(items []Item) (reply mqsc.Reply) {
-	for _, item := range items {
+// RunText runs a command written as MQSC.
+func (m *QueueManager) RunText(text string) (reply mqsc.Reply) {
+	for _, item := range m.Answer(text) {
 		reply.Text = append(reply.Text, item.Lines...)
 		if item.Reason != 0 {
 			reply.Failures = append(reply.Failures, mqsc.Failure{Reason: item.Reason, Message: strings.Join(item.Lines, " ")})

@@ -72,13 +72,13 @@ func (r request) apply(to attributes) []Item {
 
 func (m *QueueManager) define(r request) []Item {
 	family := familyOf(r.Qualifier)
-	existing, attrs := m.objects[family][r.Name], defaults[r.Qualifier].clone()
+	existing, attrs := m.objects[family][r.Name], maps.Clone(defaults[r.Qualifier])
 	if like, given := r.param("like"); given {
 		model := m.objects[family][like]
 		if model == nil || model.kind != r.Qualifier {
 			return notFound(family, like)
 		}
-		attrs = model.attrs.clone()
+		attrs = maps.Clone(model.attrs)
 	}
 	if refusal := r.apply(attrs); refusal != nil {
 		return refusal

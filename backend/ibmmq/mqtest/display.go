@@ -44,7 +44,7 @@ func (m *QueueManager) definitions(r request) (items []Item) {
 			items = append(items, damaged()...)
 			continue
 		}
-		row := o.attrs.clone()
+		row := maps.Clone(o.attrs)
 		switch family {
 		case "queue":
 			row["type"] = strings.ToUpper(o.kind)

@@ -7,6 +7,7 @@ package mqtest
 
 import (
 	"bytes"
+	"maps"
 	"slices"
 	"sync"
 	"testing"
@@ -53,7 +54,7 @@ type QueueManager struct {
 // DEADQ, and monitoring and events are off until ALTER QMGR turns them on.
 func New(t testing.TB) *QueueManager {
 	m := &QueueManager{
-		started: time.Now(), attrs: defaults["qmgr"].clone(),
+		started: time.Now(), attrs: maps.Clone(defaults["qmgr"]),
 		objects: map[string]map[string]*object{"queue": {}, "topic": {}, "sub": {}, "channel": {}},
 		logins:  map[string]string{}, denied: map[denial]bool{}, calls: map[string]int{},
 	}

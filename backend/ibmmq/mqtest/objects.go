@@ -16,8 +16,6 @@ import (
 // attributes are MQSC values by lower-case keyword.
 type attributes map[string]string
 
-func (a attributes) clone() attributes { return maps.Clone(a) }
-
 func (a attributes) number(key string) int {
 	n, _ := strconv.Atoi(a[key])
 	return n
@@ -83,7 +81,7 @@ func familyOf(kind string) string {
 }
 
 func (m *QueueManager) create(kind, name string) *object {
-	created := &object{kind: kind, name: name, attrs: defaults[kind].clone()}
+	created := &object{kind: kind, name: name, attrs: maps.Clone(defaults[kind])}
 	if kind == "sub" {
 		created.attrs["subid"] = m.newHexID()
 	}
@@ -197,10 +195,7 @@ func withDefaults(md mq.Descriptor, queue attributes) mq.Descriptor {
 		md.Priority = int32(queue.number("defprty"))
 	}
 	if md.Persistence == mq.PersistenceAsQueue {
-		md.Persistence = mq.NotPersistent
-		if queue["defpsist"] == "YES" {
-			md.Persistence = mq.Persistent
-		}
+		md.Persistence = pick[int32](queue["defpsist"] == "YES", mq.Persistent, mq.NotPersistent)
 	}
 	md.CCSID = cmp.Or(md.CCSID, mq.CCSIDUTF8)
 	return md

@@ -3,6 +3,7 @@ package mqtest
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"math/bits"
 	"slices"
 	"strings"
@@ -159,7 +160,7 @@ func (h *handle) makeDynamic(pattern string) mq.Reason {
 		return objectNameError
 	}
 	h.queue = m.create("qlocal", name)
-	h.queue.attrs = model.attrs.clone()
+	h.queue.attrs = maps.Clone(model.attrs)
 	h.name, h.named = name, h.queue
 	if model.attrs["deftype"] == "TEMPDYN" {
 		h.owned = h.queue
