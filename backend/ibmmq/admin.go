@@ -1,6 +1,7 @@
 package ibmmq
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -69,14 +70,13 @@ func (a *administration) list(ctx context.Context, what string, command mqsc.Com
 
 // partial turns the first of the errors, if any, into one that comes with rows.
 func partial(errs ...error) error {
-	for _, err := range errs {
-		if err != nil {
-			described := backend.Describe(err)
-			described.Kind = backend.Partial
-			return described
-		}
+	err := cmp.Or(errs...)
+	if err == nil {
+		return nil
 	}
-	return nil
+	described := backend.Describe(err)
+	described.Kind = backend.Partial
+	return described
 }
 
 // gaveNothing reports whether a list failed as a whole.

@@ -7,6 +7,7 @@ package ibmmq
 import (
 	"cmp"
 	"context"
+	"iter"
 	"log/slog"
 	"reflect"
 
@@ -115,4 +116,23 @@ func (s *Settings) openMQI() (backend.Conn, error) {
 	config.QueueManager, config.User, config.Password, config.Retry, config.Events = s.QueueManager, s.User, s.Password, s.Retry, s.Events
 	client := mqi.New(s.connect, config)
 	return mqiConn{&administration{commander: client, manager: s.QueueManager, features: s.Features()}, client}, nil
+}
+
+type mqiConn struct {
+	*administration
+	*mqi.Client
+}
+
+type restConn struct {
+	*administration
+	*rest.Client
+	eventsOff bool
+}
+
+// Events asks the server nothing when events are off.
+func (c restConn) Events(ctx context.Context) iter.Seq2[backend.Entry, error] {
+	if c.eventsOff {
+		return func(func(backend.Entry, error) bool) { <-ctx.Done() }
+	}
+	return c.Client.Events(ctx)
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"maps"
 	"sync"
 	"time"
 
@@ -270,9 +271,7 @@ func (f *feed) rewind() {
 	if f.earlier == nil {
 		f.earlier = map[fingerprint]bool{}
 	}
-	for mark := range f.seen {
-		f.earlier[mark] = true
-	}
+	maps.Copy(f.earlier, f.seen)
 	clear(f.seen)
 }
 

@@ -161,27 +161,22 @@ func (c *Client) transportError(r request, err error, connected bool) *backend.E
 	}
 	operation, _ := errors.AsType[*net.OpError](err)
 	switch {
-	case is[x509.HostnameError](err):
+	case errors.As(err, new(x509.HostnameError)):
 		return fail(backend.Denied, "the certificate is for another host than", "put a name that the certificate holds in url")
-	case is[x509.CertificateInvalidError](err):
+	case errors.As(err, new(x509.CertificateInvalidError)):
 		return fail(backend.Denied, "cannot accept the certificate of", "check this machine's clock, or have the certificate renewed")
-	case is[*tls.CertificateVerificationError](err):
+	case errors.As(err, new(*tls.CertificateVerificationError)):
 		return fail(backend.Denied, "cannot trust the certificate of", "set ca_file to a PEM file with the certificate of its issuer, or its own if it is self-signed")
-	case errors.Is(err, http.ErrSchemeMismatch), is[tls.RecordHeaderError](err) && !connected:
+	case errors.Is(err, http.ErrSchemeMismatch), errors.As(err, new(tls.RecordHeaderError)) && !connected:
 		return fail(backend.Invalid, "there is no TLS at", "check the port in url: mqweb usually has https on 9443 and http on 9080")
 	case operation != nil && operation.Op == "remote error" && (!connected || strings.Contains(err.Error(), "certificate")):
 		return fail(backend.Denied, "TLS was refused by", "set cert_file and key_file to a certificate that mqweb trusts")
 	case r.changes && connected:
 		return fail(backend.Unknown, "no answer came from", doubtHint)
-	case is[*http.MaxBytesError](err):
+	case errors.As(err, new(*http.MaxBytesError)):
 		return fail(backend.Failed, fmt.Sprintf("over %d MiB came from", maxReplySize>>20), urlHint)
 	case errors.Is(err, context.Canceled):
 		return fail(backend.Failed, "stopped waiting for", "")
 	}
 	return fail(backend.Unreachable, "cannot reach", "check url and the network, and that mqweb runs (dspmqweb)")
-}
-
-func is[E error](err error) bool {
-	_, ok := errors.AsType[E](err)
-	return ok
 }

@@ -83,7 +83,10 @@ func (c *Client) do(ctx context.Context, r request) (*response, error) {
 
 // negotiate sends the request in the server's version, which the first reply settles.
 func (c *Client) negotiate(ctx context.Context, r request) (*response, error) {
-	user := c.sessionFor(r)
+	user := c.admin
+	if r.isMessaging() {
+		user = c.messaging
+	}
 	if version := c.version.Load(); version != 0 {
 		return user.send(ctx, version, r)
 	}
@@ -101,11 +104,4 @@ func (c *Client) negotiate(ctx context.Context, r request) (*response, error) {
 		}
 	}
 	return reply, nil
-}
-
-func (c *Client) sessionFor(r request) *session {
-	if r.isMessaging() {
-		return c.messaging
-	}
-	return c.admin
 }

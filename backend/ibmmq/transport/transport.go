@@ -2,6 +2,8 @@
 package transport
 
 import (
+	"time"
+
 	"qdesk/backend"
 	"qdesk/codec/mq"
 )
@@ -26,3 +28,7 @@ func NotTried(cause error) error {
 	return backend.Errorf(backend.Unreachable, "not tried, since an earlier message got no answer").
 		WithVendorCode(backend.Describe(cause).VendorCode)
 }
+
+// HeadStart is the longest that a browse holds back its first message while it notes
+// which ones the queue has. Of a queue that takes longer, the rest is noted alongside.
+const HeadStart = time.Second
