@@ -195,13 +195,10 @@ func (r storeReader) survey(ctx context.Context, filter string, from uint64, lim
 	if filter != anySubject {
 		config.FilterSubject = filter
 	}
-	request, err := json.Marshal(struct {
+	request, _ := json.Marshal(struct { // plain fields always encode
 		Stream string                   `json:"stream_name"`
 		Config jetstream.ConsumerConfig `json:"config"`
 	}{name, config})
-	if err != nil {
-		return nil, err
-	}
 	var consumer jetstream.ConsumerInfo
 	if err := r.conn.call(ctx, "CONSUMER.CREATE."+name, request, &consumer); err != nil {
 		return nil, fmt.Errorf("measure the messages, as a leaf node's link needs: %w", err)
@@ -214,7 +211,7 @@ func (r storeReader) survey(ctx context.Context, filter string, from uint64, lim
 	limit = int(min(uint64(limit), consumer.NumPending)) //nolint:gosec // No more than it was.
 	pull := fmt.Appendf(nil, `{"batch":%d,"expires":%d}`, limit, longestPull)
 	var heads []*nats.Msg
-	err = retryUnheard(ctx, func() (err error) {
+	err := retryUnheard(ctx, func() (err error) {
 		heads, err = r.conn.gather(ctx, jetstream.DefaultAPIPrefix+"CONSUMER.MSG.NEXT."+name+"."+consumer.Name, pull, limit)
 		return err
 	})

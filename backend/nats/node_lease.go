@@ -106,17 +106,12 @@ func (l *nodeLease) answer(request *nats.Msg, answer func([]byte) []byte) {
 
 func (l *nodeLease) watch(ctx context.Context) {
 	for backend.Pause(ctx, hostProbe) == nil {
-		if l.isLost(ctx) {
+		// A wiped store loses the lease too: nobody could find this host again, even to stop it.
+		if stored, err := l.conn.loadNode(ctx, l.bucket.Bucket(), l.name); err == nil && !l.holds(stored) {
 			close(l.lost)
 			return
 		}
 	}
-}
-
-func (l *nodeLease) isLost(ctx context.Context) bool {
-	// A wiped store loses the lease too: nobody could find this host again, even to stop it.
-	stored, err := l.conn.loadNode(ctx, l.bucket.Bucket(), l.name)
-	return err == nil && !l.holds(stored)
 }
 
 func (l *nodeLease) holds(stored storedNode) bool {

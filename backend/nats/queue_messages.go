@@ -103,18 +103,14 @@ func (c *Conn) Browse(ctx context.Context, queue string) iter.Seq2[backend.Messa
 
 // Remove deletes messages by id, held ones too.
 func (c *Conn) Remove(ctx context.Context, queue string, messages []backend.Message) []error {
-	ids := make([]string, len(messages))
-	for i, message := range messages {
-		ids[i] = message.ID
-	}
 	readers, err := c.queueReaders(ctx, queue, defaultLimits)
 	if err != nil {
-		return slices.Repeat([]error{err}, len(ids))
+		return slices.Repeat([]error{err}, len(messages))
 	}
-	errs, requests, sequences := make([]error, len(ids)), make([]*nats.Msg, len(ids)), make([]uint64, len(ids))
-	for i, id := range ids {
-		if sequences[i], err = strconv.ParseUint(id, 10, 64); err != nil || sequences[i] == 0 {
-			errs[i] = backend.Errorf(backend.Invalid, "%q is not a message id: ids here are numbers from 1", id)
+	errs, requests, sequences := make([]error, len(messages)), make([]*nats.Msg, len(messages)), make([]uint64, len(messages))
+	for i, message := range messages {
+		if sequences[i], err = strconv.ParseUint(message.ID, 10, 64); err != nil || sequences[i] == 0 {
+			errs[i] = backend.Errorf(backend.Invalid, "%q is not a message id: ids here are numbers from 1", message.ID)
 			continue
 		}
 		requests[i] = &nats.Msg{
@@ -127,9 +123,9 @@ func (c *Conn) Remove(ctx context.Context, queue string, messages []backend.Mess
 		switch {
 		case errs[i] != nil:
 		case isMissingMessage(r.err):
-			errs[i] = backend.Errorf(backend.NotFound, "message %s is not on queue %q", ids[i], queue)
+			errs[i] = backend.Errorf(backend.NotFound, "message %s is not on queue %q", messages[i].ID, queue)
 		case r.err != nil:
-			errs[i] = translateChange(r.err, "remove message %s from queue %q", ids[i], queue)
+			errs[i] = translateChange(r.err, "remove message %s from queue %q", messages[i].ID, queue)
 		case readers.NumAckPending > 0:
 			gone.Sequences = append(gone.Sequences, sequences[i])
 		}

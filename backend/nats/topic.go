@@ -138,20 +138,16 @@ func (c *Conn) publish(ctx context.Context, topic string, message backend.Messag
 	}
 	msg.Reply = reply
 	err = c.awaitConnection(ctx)
+	began := time.Now()
 	if err == nil {
-		err = c.publishAndFlush(ctx, msg)
+		err = c.publishOne(ctx, msg)
+	}
+	if err == nil {
+		err = c.confirm(ctx, began, publishTo(msg.Subject))
 	}
 	if err != nil {
 		return translateChange(err, "publish on topic %q", topic)
 	}
 	c.rememberTopic(ctx, topic)
 	return nil
-}
-
-func (c *Conn) publishAndFlush(ctx context.Context, msg *nats.Msg) error {
-	began := time.Now()
-	if err := c.publishOne(ctx, msg); err != nil {
-		return err
-	}
-	return c.confirm(ctx, began, publishTo(msg.Subject))
 }

@@ -78,10 +78,7 @@ func spawn(config Config) (_ *detach.Process, err error) {
 	if config.Dir, err = filepath.Abs(config.Dir); err != nil {
 		return nil, err
 	}
-	encoded, err := json.Marshal(config)
-	if err != nil {
-		return nil, err
-	}
+	encoded, _ := json.Marshal(config) // plain fields always encode
 	env := []string{configVariable + "=" + string(encoded)}
 	for _, name := range inheritedVariables {
 		if value, set := os.LookupEnv(name); set {

@@ -56,9 +56,7 @@ func Dir(t testing.TB) string {
 func (e *Engine) Connect() *nats.Conn {
 	e.t.Helper()
 	conn, err := nats.OpenLocal(e.t.Context(), e.Config, false, slog.New(slog.DiscardHandler))
-	if err != nil {
-		e.t.Fatal(err)
-	}
+	backendtest.Must(e.t, err)
 	e.t.Cleanup(func() { _ = conn.Close() })
 	return conn
 }
@@ -80,8 +78,6 @@ func (e *Engine) Restart() {
 func (e *Engine) start() {
 	e.t.Helper()
 	server, err := engine.Start(e.Config)
-	if err != nil {
-		e.t.Fatal(err)
-	}
+	backendtest.Must(e.t, err)
 	e.server = server
 }
