@@ -149,3 +149,13 @@ func isPort(text string) bool {
 	port, err := strconv.ParseUint(text, 10, 16)
 	return err == nil && port > 0
 }
+
+// Route implements [backend.Router].
+func (s *Settings) Route(context.Context) (backend.Route, error) {
+	address, err := daemonAddress(s.Daemon)
+	if err != nil {
+		return backend.Route{}, err
+	}
+	host, port, err := net.SplitHostPort(address)
+	return backend.Route{Servers: []backend.Server{{Host: host, Port: port}}, Unguarded: true}, err
+}

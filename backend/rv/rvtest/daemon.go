@@ -15,6 +15,7 @@ import (
 	"testing"
 
 	"qdesk/backend"
+	"qdesk/backend/backendtest"
 	"qdesk/backend/rv"
 	"qdesk/codec/subject"
 	"qdesk/codec/tibrv"
@@ -50,9 +51,7 @@ type client struct {
 func Start(t testing.TB) *Daemon {
 	t.Helper()
 	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
+	backendtest.Must(t, err)
 	d := &Daemon{Address: listener.Addr().String(), t: t}
 	d.running.Go(func() { d.accept(listener) })
 	t.Cleanup(func() {
@@ -73,9 +72,7 @@ func (d *Daemon) Settings() *rv.Settings { return &rv.Settings{Daemon: d.Address
 func (d *Daemon) Connect(t testing.TB) *rv.Conn {
 	t.Helper()
 	conn, err := d.Settings().Open(t.Context(), slog.New(slog.DiscardHandler))
-	if err != nil {
-		t.Fatal(err)
-	}
+	backendtest.Must(t, err)
 	t.Cleanup(func() { _ = conn.Close() })
 	return conn.(*rv.Conn)
 }
