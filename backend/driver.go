@@ -108,3 +108,9 @@ type Cost struct {
 	// Retention is set by a change after which older messages are discarded.
 	Retention time.Duration
 }
+
+// Mortal is a [Conn] whose client library may give up reconnecting. The core then opens another.
+type Mortal interface {
+	// Closed reports, without I/O, that the connection will never work again.
+	Closed() bool
+}

@@ -1,6 +1,7 @@
 package backend
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"net"
@@ -47,12 +48,15 @@ func HTTPRoute(address *url.URL, transport *http.Transport) (Route, error) {
 	if proxy != nil {
 		return Route{Indirect: "the proxy " + proxy.Host + " makes the connection"}, nil
 	}
-	server := Server{Host: address.Hostname(), Port: "80"}
+	server := Server{Host: address.Hostname(), Port: cmp.Or(address.Port(), "80")}
 	if address.Scheme == "https" {
-		server.Port, server.TLS = "443", transport.TLSClientConfig
-	}
-	if port := address.Port(); port != "" {
-		server.Port = port
+		server.Port, server.TLS = cmp.Or(address.Port(), "443"), transport.TLSClientConfig
 	}
 	return Route{Servers: []Server{server}}, nil
+}
+
+// DaemonClient is a connection to a Rendezvous daemon.
+type DaemonClient interface {
+	// Transport returns the daemon, network and service in use, under those names. It does no I/O.
+	Transport() Fields
 }
