@@ -46,7 +46,6 @@ func TestAQueueWatchGoesStaleAndRecovers(t *testing.T) {
 	watch.SetVisible(map[string][]string{"aws": {"orders"}})
 	shows := func(depth int64, stale bool) func() bool {
 		return func() bool {
-			watch.Refresh()
 			s := watch.Snapshots()[0]
 			namesLogin := s.Err != nil && strings.Contains(backend.Describe(s.Err).Hint, "session_token")
 			return len(s.Rows) == 1 && s.Rows[0].Depth.N == depth && (stale && namesLogin || !stale && s.Err == nil)
@@ -54,9 +53,11 @@ func TestAQueueWatchGoesStaleAndRecovers(t *testing.T) {
 	}
 	backendtest.Eventually(t, "the first depth", shows(3, false))
 	server.Inject(awstest.Always(awstest.AnyOp, awstest.ExpiredToken()))
+	watch.Refresh() // only now, so that the login does not end between two requests of one poll
 	backendtest.Eventually(t, "the old depth, marked stale", shows(3, true))
 	server.Seed("orders", 2)
 	server.Heal()
+	watch.Refresh()
 	backendtest.Eventually(t, "the new depth", shows(5, false))
 }
 

@@ -47,7 +47,7 @@ func createQueue(t *testing.T, c *conn, suffix string, options backend.Options) 
 func TestMotoConformance(t *testing.T) {
 	s := motoSettings(t)
 	t.Parallel()
-	backendtest.Run(t, capabilities, backendtest.Traits{Settings: new(Settings), Connect: func(t *testing.T) backend.Conn { return open(t, s) }})
+	backendtest.Run(t, capabilities, backendtest.Traits{Settings: new(Settings), NamelessDeadLetters: true, Connect: func(t *testing.T) backend.Conn { return open(t, s) }})
 }
 
 func TestMotoQueueSettings(t *testing.T) {

@@ -40,6 +40,9 @@ func (f *fixture) wantDeadLetters(queue string, sources ...string) {
 	revived, source, err := system.Revive(message)
 	f.must(err)
 	f.wantBodies([]backend.Message{revived}, numbered(1))
+	if f.NamelessDeadLetters {
+		sources = nil
+	}
 	f.wantEqual("the message's source", source, strings.Join(sources, ""))
 }
 

@@ -37,6 +37,8 @@ type Traits struct {
 	PlainAttributes bool
 	// LaggingRemoval systems may still deliver a message just after its removal, as a replica does.
 	LaggingRemoval bool
+	// NamelessDeadLetters systems do not say which queue a dead letter came from, as moto does not.
+	NamelessDeadLetters bool
 }
 
 // claimed are the traits that a driver states in its [backend.Features], so that the suite tests its claims.

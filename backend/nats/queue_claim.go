@@ -20,7 +20,7 @@ const (
 	readerPatience = time.Second
 	// clockDoubt is how far the clocks of two servers that lead a stream in turn may differ.
 	clockDoubt = 100 * time.Millisecond
-	// replicaPatience bounds the wait for the readers' replica to learn of a removal.
+	// replicaPatience bounds the wait for the readers' replica to agree with the stream.
 	replicaPatience = 3 * time.Second
 )
 
@@ -63,6 +63,7 @@ func (c *Conn) Claim(ctx context.Context, queue string, messages []backend.Messa
 	err = cl.pause(ctx, c.Now().Add(cl.hold))
 	if err == nil {
 		cl.keepRenewing(ctx)
+		cl.awaitDeliveries(ctx)
 		err = cl.sortOnceSettled(ctx, messages, options.InFlight)
 	}
 	if err != nil {
@@ -210,8 +211,8 @@ func (cl *claim) Settle(ctx context.Context, remove []backend.Message) (errs []e
 	} else if len(remove) > 0 {
 		errs = cl.conn.Remove(ctx, cl.queue, remove)
 	}
-	if cluster := cl.readers.Cluster; len(remove) > 0 && cluster != nil && len(cluster.Replicas) > 0 {
-		cl.awaitReplica(ctx, len(remove))
+	if len(remove) > 0 {
+		cl.awaitRemoval(ctx, len(remove))
 	}
 	return errs
 }
@@ -231,24 +232,40 @@ func (cl *claim) head(messages []backend.Message) (last uint64, isHead bool) {
 	return last, len(messages) > 1
 }
 
-// awaitReplica keeps the readers paused until their server has applied the removal, or it would deliver the
+// awaitRemoval keeps the readers paused until their server has applied the removal, or it would deliver the
 // messages still. Its count of those to come is then that of the leader's store. Puts add to it meanwhile, so
-// after a while it is enough that some of the removal shows.
-func (cl *claim) awaitReplica(ctx context.Context, removed int) {
+// if there are any, after a while it is enough that some of the removal shows.
+func (cl *claim) awaitRemoval(ctx context.Context, removed int) {
+	began := time.Now()
+	cl.awaitReaders(ctx, func(stream jetstream.StreamState, readers *jetstream.ConsumerInfo, toCome int64) bool {
+		excess := max(int64(readers.NumPending)-toCome, 0) + max(int64(readers.NumAckPending)-(int64(stream.Msgs)-toCome), 0) //nolint:gosec // Counts.
+		return excess == 0 || excess < int64(removed) && stream.LastSeq > cl.state.LastSeq && time.Since(began) > replicaPatience/10
+	})
+}
+
+// awaitDeliveries waits for a delivery that began before the pause. The readers' counts show it at once, but
+// their position only when the replicas have it.
+func (cl *claim) awaitDeliveries(ctx context.Context) {
+	cl.awaitReaders(ctx, func(_ jetstream.StreamState, readers *jetstream.ConsumerInfo, toCome int64) bool {
+		cl.readers = readers
+		return int64(readers.NumPending) >= toCome && uint64(readers.NumAckPending) <= readers.Delivered.Consumer-readers.AckFloor.Consumer //nolint:gosec // Counts.
+	})
+}
+
+// awaitReaders waits, where there are replicas, until the stream and its readers agree. toCome is the stream's count of undelivered messages.
+func (cl *claim) awaitReaders(ctx context.Context, agree func(stream jetstream.StreamState, readers *jetstream.ConsumerInfo, toCome int64) bool) {
+	if cluster := cl.readers.Cluster; cluster == nil || len(cluster.Replicas) == 0 {
+		return
+	}
 	ctx, cancel := context.WithTimeout(ctx, replicaPatience)
 	defer cancel()
-	for began := time.Now(); ; {
+	for {
 		stream, err := cl.conn.callStream(ctx, "INFO", cl.readers.Stream, streamRequest{Deleted: true})
 		if err != nil {
 			return
 		}
 		readers, err := cl.conn.queueReaders(ctx, cl.queue, defaultLimits)
-		if err != nil {
-			return
-		}
-		toCome := storedAfter(stream.State, readers.Delivered.Stream)
-		excess := max(int64(readers.NumPending)-toCome, 0) + max(int64(readers.NumAckPending)-(int64(stream.State.Msgs)-toCome), 0) //nolint:gosec // Counts.
-		if excess == 0 || excess < int64(removed) && time.Since(began) > replicaPatience/10 {
+		if err != nil || agree(stream.State, readers, storedAfter(stream.State, readers.Delivered.Stream)) {
 			return
 		}
 	}

@@ -169,8 +169,9 @@ func (w *sinkWorker) setAside(ctx context.Context, delivery certified.Delivery, 
 		reason = fmt.Errorf("line %d: %w", row.Line, reason)
 	}
 	cause := fmt.Sprintf("%s: %s", origin(delivery), withoutContent(reason, []byte(row.Raw)))
+	whole := backend.TextAttribute(node.FailureAttribute, fmt.Sprintf("%s: %s", origin(delivery), reason)) // it goes with the row, and not to the log
 	err := errors.New("the node has no failure to put it in")
-	message := backend.Message{Body: []byte(row.Raw), Attributes: []backend.Attribute{backend.TextAttribute(node.FailureAttribute, cause)}, Durable: delivery.Certified}
+	message := backend.Message{Body: []byte(row.Raw), Attributes: []backend.Attribute{whole}, Durable: delivery.Certified}
 	if w.failure != nil {
 		id := []string{w.node.name, delivery.ID, strconv.Itoa(row.Line)}
 		err = w.storeFailure(ctx, w.failure.fit(parcel{message, cmp.Or(delivery.Subject, w.node.name), id}), delivery.Certified)
