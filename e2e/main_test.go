@@ -40,6 +40,9 @@ func TestTranscripts(t *testing.T) {
 	testscript.Run(t, scriptParams("testdata/script"))
 }
 
+// TestTranscriptsUnderACap holds those in which a process meets its cap on memory, which the race detector's own does not fit.
+func TestTranscriptsUnderACap(t *testing.T) { testscript.Run(t, scriptParams("testdata/capped")) }
+
 func scriptParams(dir string) testscript.Params {
 	return testscript.Params{
 		Dir:                 dir,
