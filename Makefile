@@ -21,8 +21,9 @@ test-mq:
 	test -z "$$QDESK_MQ_URL" || $(GO) test -count=1 -tags livemq -run RealQueueManager ./backend/ibmmq
 	test -z "$$QDESK_MQ_CHANNEL$$QDESK_MQ_CCDT" || (cd $(NATIVE) && $(GO) mod tidy && CGO_ENABLED=1 $(GO) test -count=1 -tags livemq .)
 
+# e2e takes longest and mostly waits, so it starts first.
 test:
-	$(GO) test $(TESTFLAGS) ./...
+	$(GO) test $(TESTFLAGS) ./e2e ./...
 
 # ./... leaves out folders that start with a dot.
 lint:
