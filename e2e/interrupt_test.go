@@ -170,6 +170,7 @@ func TestNothingIsSentAfterAnInterruptWhileReading(t *testing.T) {
 			ended := make(chan error, 1)
 			go func() { ended <- cmd.Wait() }()
 			backendtest.Eventually(t, "the command to end", func() bool { return len(ended) > 0 })
+			<-ended
 			if sent := len(a.Bodies("q")); sent > 0 || cmd.ProcessState.ExitCode() == 0 {
 				t.Errorf("%q sent %d, and ended with %d", args, sent, cmd.ProcessState.ExitCode())
 			}

@@ -30,19 +30,18 @@ type breaker struct {
 	requests int
 	outage   outage
 	from     int
-	// begun is closed when the outage begins, and healed when it ends.
-	begun, healed chan struct{}
+	// healed is closed when the outage ends.
+	healed chan struct{}
 }
 
 // arm starts counting, and makes the server misbehave from that request on.
-func (b *breaker) arm(o outage, from int) (begun <-chan struct{}) {
+func (b *breaker) arm(o outage, from int) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.healed != nil {
 		close(b.healed)
 	}
-	b.requests, b.outage, b.from, b.begun, b.healed = 0, o, from, make(chan struct{}), make(chan struct{})
-	return b.begun
+	b.requests, b.outage, b.from, b.healed = 0, o, from, make(chan struct{})
 }
 
 func (b *breaker) count() int {
@@ -58,8 +57,6 @@ func (b *breaker) next() outage {
 	fate, healed := b.outage, b.healed
 	if b.requests < b.from || b.requests > b.from && fate == dropsAReply {
 		fate = healthy
-	} else if b.requests == b.from {
-		close(b.begun)
 	}
 	b.mu.Unlock()
 	if fate == stalls {
@@ -169,7 +166,7 @@ func (c *brokenConn) do(verb string, call func() error) error {
 			_ = call()
 		}
 		c.broken = true
-		_, _ = c.Conn.Back(), c.Conn.Disconnect()
+		_, _ = c.Back(), c.Conn.Disconnect()
 	}
 	return &verbs.Error{Verb: verb, Reason: mq.ReasonConnectionBroken}
 }

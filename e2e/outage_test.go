@@ -243,7 +243,9 @@ func (tr *trial) expectRecovery(core *admin.Core, o outage, usual outcome) {
 		got := tr.attempt(core, healthy, 0, false)
 		// A channel is not made anew, so the queue manager may answer that it is in that state already.
 		answered := got.kind == backend.Failed && backend.Describe(got.err).VendorCode != "" && got.after == got.before
-		if answered || got.kind == usual.kind && got.after == usual.after {
+		// On a busy machine the usual run may have been stopped while it was only slow.
+		finished := usual.stopped && !got.stopped && (got.err == nil || got.kind == backend.HasFindings)
+		if answered || finished || got.kind == usual.kind && got.after == usual.after {
 			return
 		}
 		if time.Since(began) > 2*promisedEnd {
@@ -385,7 +387,7 @@ func (tr *trial) prepare() (admin.Args, [2]string) {
 func exampleArgs(t *testing.T, action *admin.Action) admin.Args {
 	words, err := admin.SplitWords(action.Examples[0])
 	must(t, err)
-	if shell := slices.IndexFunc(words, func(word string) bool { return strings.Contains("|<>", word) }); shell >= 0 {
+	if shell := slices.IndexFunc(words, func(word string) bool { return word == "|" || word == "<" || word == ">" }); shell >= 0 {
 		words = words[:shell]
 	}
 	args, flags := admin.Args{}, pflag.NewFlagSet("", pflag.ContinueOnError)

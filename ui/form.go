@@ -157,13 +157,14 @@ func (f *Form) draw(width, height int) box {
 	note = Fill(note, min(max(len(note), 2), height/2))
 	keys := hints("enter", "go on", "tab", "next field", "esc", "cancel")
 	var place Line
-	if f.fields[f.focus].Exact {
+	switch {
+	case f.fields[f.focus].Exact:
 		line, column, last := f.editors[f.focus].place()
 		place = Line{Muted(fmt.Sprintf("line %d of %d, column %d", line+1, last+1, column+1))}
 		keys = append(keys, hints("ctrl+j", "new line")...)
-	} else if len(f.fields[f.focus].Choices) > 0 {
+	case len(f.fields[f.focus].Choices) > 0:
 		keys = append(keys, hints("space", "change")...)
-	} else if f.editors[f.focus].selected {
+	case f.editors[f.focus].selected:
 		keys = append(keys, hints("→", "edit")...)
 	}
 

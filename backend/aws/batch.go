@@ -48,7 +48,7 @@ func (c *conn) runBatch(ctx context.Context, what string, call batchCall, places
 			}
 		}
 		if len(again) == 0 || tries > retries || backend.Pause(ctx, entryBackOff.After(tries)) != nil {
-			return nil
+			return nil //nolint:nilerr // Each entry keeps its own error.
 		}
 		places = again
 	}
