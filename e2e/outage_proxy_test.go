@@ -166,7 +166,7 @@ func (c *brokenConn) do(verb string, call func() error) error {
 			_ = call()
 		}
 		c.broken = true
-		_, _ = c.Back(), c.Conn.Disconnect()
+		_, _ = c.Back(), c.Disconnect()
 	}
 	return &verbs.Error{Verb: verb, Reason: mq.ReasonConnectionBroken}
 }
