@@ -24,7 +24,8 @@ func (d *destroyWatch) install(options *admin.Options) {
 		watched := *action
 		watched.Plan = func(ctx context.Context, call *admin.Call) (admin.Plan, error) {
 			plan, err := action.Plan(ctx, call)
-			if run := plan.Run; err == nil && plan.Danger() == backend.Destroy {
+			run := plan.Run
+			if err == nil && plan.Danger() == backend.Destroy {
 				d.planned.Add(1)
 				plan.Run = func(ctx context.Context) error { d.ran.Add(1); return run(ctx) }
 			}

@@ -119,7 +119,8 @@ func (n Node) value(cost *tally) any {
 		cost.values++ // as jsondoc may count it
 		list, byName := []any{}, map[string][]any{}
 		for i := 0; i < n.Len && cost.values <= jsondoc.MaxValues; i++ {
-			if child := n.Child(i); n.Kind == List {
+			child := n.Child(i)
+			if n.Kind == List {
 				list = append(list, child.value(cost))
 			} else {
 				byName[child.Name] = append(byName[child.Name], child.value(cost))
