@@ -30,7 +30,7 @@ func (c *Call) Open(name string) (io.ReadCloser, error) {
 	}
 	file, err := os.Open(config.ExpandHome(name))
 	if err != nil {
-		return nil, backend.Errorf(backend.Invalid, "%w", err)
+		return nil, backend.AsInvalid(err)
 	}
 	if !c.IsRegularFile(name) {
 		return interruptible(c.lifetime, file), nil
@@ -86,7 +86,7 @@ func (c *Call) save(name string, begin func(string) (*durable.NewFile, error), w
 		return backend.Errorf(backend.Invalid, "%s exists already", name).WithHint("choose another name, or remove the file first")
 	}
 	if err != nil {
-		return backend.Errorf(backend.Invalid, "%w", err)
+		return backend.AsInvalid(err)
 	}
 	if err = write(file); err == nil {
 		err = file.Finish()

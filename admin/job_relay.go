@@ -1,6 +1,10 @@
 package admin
 
-import "sync"
+import (
+	"sync"
+
+	"qdesk/backend"
+)
 
 // pendingNotes is how many notes wait for a console that does not read. The newest is always among them.
 const pendingNotes = 200
@@ -31,10 +35,7 @@ func (r *relay) keep(add func(*pendingOutput)) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	add(&r.pending)
-	select {
-	case r.wake <- struct{}{}:
-	default:
-	}
+	backend.Wake(r.wake)
 	return true
 }
 

@@ -25,6 +25,20 @@ func ParseDuration(text string) (time.Duration, error) {
 	return 0, fmt.Errorf("%q is not a duration such as 30s, 5m or 4d", text)
 }
 
+// UnitOf is the unit in which to write a duration, and its letter. Minutes and hours
+// are used from least of them, and days from two.
+func UnitOf(d time.Duration, least float64) (time.Duration, string) {
+	switch {
+	case d >= 48*time.Hour:
+		return 24 * time.Hour, "d"
+	case d.Hours() >= least:
+		return time.Hour, "h"
+	case d.Minutes() >= least:
+		return time.Minute, "m"
+	}
+	return time.Second, "s"
+}
+
 // Pause waits, and returns the context's error if that ends first.
 func Pause(ctx context.Context, d time.Duration) error {
 	select {
@@ -41,4 +55,12 @@ type BackOff struct{ First, Most time.Duration }
 // After is the wait after that many tries, counted from 1.
 func (b BackOff) After(tries int) time.Duration {
 	return min(b.First<<min(max(tries-1, 0), 16), b.Most)
+}
+
+// Wake leaves a signal in a channel with room for one, unless one is waiting there.
+func Wake(channel chan<- struct{}) {
+	select {
+	case channel <- struct{}{}:
+	default:
+	}
 }

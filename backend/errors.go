@@ -42,6 +42,14 @@ func Errorf(kind Kind, format string, args ...any) *Error {
 	return &Error{Kind: kind, Message: err.Error(), cause: errors.Unwrap(err)}
 }
 
+// AsInvalid gives its kind to an error about the operator's input, such as a codec's. nil stays nil.
+func AsInvalid(err error) error {
+	if err == nil {
+		return nil
+	}
+	return Errorf(Invalid, "%w", err)
+}
+
 // WithHint sets what the operator should do next.
 func (e *Error) WithHint(format string, args ...any) *Error {
 	e.Hint = fmt.Sprintf(format, args...)

@@ -46,6 +46,15 @@ type Queue struct {
 	KeepsNothing error `json:"-"`
 }
 
+// ChangedQueue reads a queue back after a change. The change was made, so a failure is only the queue's Error.
+func ChangedQueue(ctx context.Context, name string, inquire func(context.Context, string) (Queue, error)) Queue {
+	queue, err := inquire(ctx, name)
+	if err != nil {
+		return Queue{Name: name, FIFO: queue.FIFO, Error: OptionalText(err.Error())}
+	}
+	return queue
+}
+
 // QueueInquirer reads one queue. Every system with queues is one.
 type QueueInquirer interface {
 	// InquireQueue returns everything that the system tells of the queue.

@@ -23,6 +23,15 @@ type TopicTreeReader interface {
 	TopicTree(ctx context.Context) ([]Topic, error)
 }
 
+// ChangedTopic is [ChangedQueue] for a topic.
+func ChangedTopic(ctx context.Context, name string, inquire func(context.Context, string) (Topic, error)) Topic {
+	topic, err := inquire(ctx, name)
+	if err != nil {
+		return Topic{Name: name, Error: OptionalText(err.Error())}
+	}
+	return topic
+}
+
 // TopicLister reads topics.
 type TopicLister interface {
 	// ListTopics leaves unknown whatever would cost a request for each topic.

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"time"
 
+	"qdesk/backend"
+
 	"github.com/dustin/go-humanize"
 )
 
@@ -12,16 +14,8 @@ func Grouped[N ~int | ~int64 | ~uint64](n N) string { return humanize.Comma(int6
 
 // Age writes a duration in its largest whole unit.
 func Age(d time.Duration) string {
-	const day = 24 * time.Hour
-	switch {
-	case d < time.Minute:
-		return fmt.Sprintf("%ds", max(d, 0)/time.Second)
-	case d < time.Hour:
-		return fmt.Sprintf("%dm", d/time.Minute)
-	case d < 2*day:
-		return fmt.Sprintf("%dh", d/time.Hour)
-	}
-	return fmt.Sprintf("%dd", d/day)
+	unit, name := backend.UnitOf(d, 1)
+	return fmt.Sprintf("%d%s", max(d, 0)/unit, name)
 }
 
 // Bytes writes a size in binary units.

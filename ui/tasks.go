@@ -4,6 +4,8 @@ import (
 	"context"
 	"sync"
 	"time"
+
+	"qdesk/backend"
 )
 
 // posted is work for the screen's goroutine.
@@ -78,10 +80,7 @@ func (b *Batcher[T]) Add(items []T, dropped int64) {
 		added[i] = &items[i]
 	}
 	b.dropped += int64(b.pending.add(added...))
-	select {
-	case b.wake <- struct{}{}:
-	default:
-	}
+	backend.Wake(b.wake)
 }
 
 func (b *Batcher[T]) take() ([]*T, int64) {

@@ -60,7 +60,7 @@ func (w *Writer) Add(entry backend.Entry) {
 	w.mu.Lock()
 	w.queue(entry)
 	w.mu.Unlock()
-	w.signal()
+	backend.Wake(w.wake)
 }
 
 func (w *Writer) queue(entry backend.Entry) {
@@ -75,13 +75,6 @@ func (w *Writer) queue(entry backend.Entry) {
 		w.waiting.append(entry)
 	default:
 		w.unreported++
-	}
-}
-
-func (w *Writer) signal() {
-	select {
-	case w.wake <- struct{}{}:
-	default:
 	}
 }
 
@@ -127,7 +120,7 @@ func (w *Writer) putBack(entries []backend.Entry, dropped int64) {
 	for _, entry := range entries {
 		w.queue(entry)
 	}
-	w.signal()
+	backend.Wake(w.wake)
 }
 
 func droppedEntry(count int64) backend.Entry {

@@ -134,13 +134,6 @@ func (w *Watch[T]) SetVisible(namesByContext map[string][]string) {
 	}
 }
 
-func signal(channel chan<- struct{}) {
-	select {
-	case channel <- struct{}{}:
-	default:
-	}
-}
-
 // feed is the poller of one query. It runs while anybody watches.
 type feed[T any] struct {
 	query  Query[T]
@@ -168,7 +161,7 @@ func (f *feed[T]) ask(more demand) {
 	if more.login.After(f.demand.login) {
 		f.demand.login = more.login
 	}
-	signal(f.wake)
+	backend.Wake(f.wake)
 }
 
 func (f *feed[T]) run(ctx context.Context) {
@@ -208,7 +201,7 @@ func (f *feed[T]) poll(ctx context.Context, forced bool) error {
 	defer f.mu.Unlock()
 	f.latest = known
 	for watch := range f.watchers {
-		signal(watch.changed)
+		backend.Wake(watch.changed)
 	}
 	return known.Err
 }

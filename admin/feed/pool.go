@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"qdesk/admin/findings"
+	"qdesk/backend"
 )
 
 // poller is a feed of any row type.
@@ -46,7 +47,7 @@ func (w *Watch[T]) join(query Query[T]) *feed[T] {
 		f.mu.Lock()
 		defer f.mu.Unlock()
 		f.watchers[w] = nil
-		signal(w.changed)
+		backend.Wake(w.changed)
 		return f
 	}
 	ctx, cancel := context.WithCancel(p.life)

@@ -29,16 +29,7 @@ func someOf[T any](items []T, nameOf func(T) string) string {
 
 // span rounds up, so that a bound stays one.
 func span(d time.Duration) string {
-	const day = 24 * time.Hour
-	unit, name := time.Second, "s"
-	switch {
-	case d >= 2*day:
-		unit, name = day, "d"
-	case d >= 2*time.Hour:
-		unit, name = time.Hour, "h"
-	case d >= 2*time.Minute:
-		unit, name = time.Minute, "m"
-	}
+	unit, name := backend.UnitOf(d, 2)
 	return fmt.Sprintf("%d%s", int64((d+unit-1)/unit), name)
 }
 

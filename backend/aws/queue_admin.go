@@ -34,12 +34,12 @@ func (c *conn) createQueue(ctx context.Context, name string, options backend.Opt
 	}
 	url := sdk.ToString(out.QueueUrl)
 	c.queueURLs.put(name, url)
-	queue := c.changedQueue(ctx, name) // which also waits until SQS knows of it
+	queue := backend.ChangedQueue(ctx, name, c.awaitQueue)
 	if wanted.grant.label == "" {
 		return queue, nil
 	}
 	err = runSteps(ctx, c.queueSteps(name, url, changes{grant: wanted.grant}), creating.what)
-	return c.changedQueue(ctx, name), err
+	return backend.ChangedQueue(ctx, name, c.awaitQueue), err
 }
 
 func (c *conn) setQueue(ctx context.Context, name string, options backend.Options) (backend.Queue, error) {
@@ -54,7 +54,7 @@ func (c *conn) setQueue(ctx context.Context, name string, options backend.Option
 	if err := runSteps(ctx, c.queueSteps(name, url, wanted)); err != nil {
 		return backend.Queue{}, err
 	}
-	return c.changedQueue(ctx, name), nil
+	return backend.ChangedQueue(ctx, name, c.awaitQueue), nil
 }
 
 // queueSteps removes before it adds, so that one command can replace a permission.
@@ -80,16 +80,14 @@ func (c *conn) queueSteps(name, url string, wanted changes) []step {
 	return steps
 }
 
-// changedQueue reads a queue back. Failing to does not undo the change, so it is no error.
-func (c *conn) changedQueue(ctx context.Context, name string) backend.Queue {
+// awaitQueue asks a second time about a queue that SQS may not know of yet.
+func (c *conn) awaitQueue(ctx context.Context, name string) (backend.Queue, error) {
 	queue, err := c.inquireQueue(ctx, name)
 	if backend.KindOf(err) == backend.NotFound && backend.Pause(ctx, newQueueDelay) == nil {
 		queue, err = c.inquireQueue(ctx, name)
 	}
-	if err != nil {
-		return backend.Queue{Name: name, FIFO: isFIFO(name), Error: backend.OptionalText(err.Error())}
-	}
-	return queue
+	queue.FIFO = isFIFO(name) // known even if the rest is not
+	return queue, err
 }
 
 func (c *conn) queueChanges(ctx context.Context, name string, options backend.Options, creating bool) (changes, error) {

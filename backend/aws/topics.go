@@ -90,7 +90,7 @@ func (c *conn) createTopic(ctx context.Context, name string, options backend.Opt
 	if err := runSteps(ctx, c.topicSteps(name, address, changes{grant: wanted.grant}), creating.what); err != nil {
 		return backend.Topic{}, err
 	}
-	return c.changedTopic(ctx, name), nil
+	return backend.ChangedTopic(ctx, name, c.inquireTopic), nil
 }
 
 func (c *conn) setTopic(ctx context.Context, name string, options backend.Options) (backend.Topic, error) {
@@ -105,7 +105,7 @@ func (c *conn) setTopic(ctx context.Context, name string, options backend.Option
 	if err := runSteps(ctx, c.topicSteps(name, address, wanted)); err != nil {
 		return backend.Topic{}, err
 	}
-	return c.changedTopic(ctx, name), nil
+	return backend.ChangedTopic(ctx, name, c.inquireTopic), nil
 }
 
 // topicSteps keeps the order of queueSteps. SNS sets one attribute a request.
@@ -138,15 +138,6 @@ func topicTags(tags map[string]string) []types.Tag {
 		listed = append(listed, types.Tag{Key: &key, Value: &value})
 	}
 	return listed
-}
-
-// changedTopic reads a topic back. Failing to does not undo the change, so it is no error.
-func (c *conn) changedTopic(ctx context.Context, name string) backend.Topic {
-	topic, err := c.inquireTopic(ctx, name)
-	if err != nil {
-		return backend.Topic{Name: name, Error: backend.OptionalText(err.Error())}
-	}
-	return topic
 }
 
 func (c *conn) deleteTopic(ctx context.Context, name string) error {

@@ -114,19 +114,10 @@ func (a *administration) CreateQueue(ctx context.Context, name string, options b
 		err = backend.Errorf(backend.Invalid, "the %s queue %s exists already, with other settings", typeOf(existing), name).
 			WithHint("qdesk queue set changes it")
 	}
-	return a.changedQueue(ctx, name, err)
-}
-
-func (a *administration) changedQueue(ctx context.Context, name string, err error) (backend.Queue, error) {
 	if err != nil {
 		return backend.Queue{}, err
 	}
-	queue, err := a.InquireQueue(ctx, name)
-	if err != nil {
-		// The change itself was made, and must not be reported as failed.
-		queue = backend.Queue{Name: name, Error: backend.OptionalText(err.Error())}
-	}
-	return queue, nil
+	return backend.ChangedQueue(ctx, name, a.InquireQueue), nil
 }
 
 // SetQueue alters a queue of any type.
@@ -139,7 +130,10 @@ func (a *administration) SetQueue(ctx context.Context, name string, options back
 	if err == nil {
 		_, err = a.run(ctx, "alter the queue "+name, mqsc.Command{Verb: "alter", Qualifier: "q" + typeOf(definition), Name: name, Params: params})
 	}
-	return a.changedQueue(ctx, name, err)
+	if err != nil {
+		return backend.Queue{}, err
+	}
+	return backend.ChangedQueue(ctx, name, a.InquireQueue), nil
 }
 
 // SetQueueCost warns of what programs will notice. No change of an attribute removes a message.

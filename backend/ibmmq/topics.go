@@ -84,7 +84,7 @@ func (a *administration) CreateTopic(ctx context.Context, name string, options b
 	if _, err := a.run(ctx, "define the topic "+name, mqsc.Command{Verb: "define", Qualifier: "topic", Name: object, Params: params}); err != nil {
 		return backend.Topic{}, err
 	}
-	return a.InquireTopic(ctx, name)
+	return backend.ChangedTopic(ctx, name, a.InquireTopic), nil
 }
 
 // DeleteTopic deletes the topic object. Subscriptions belong to the topic string, and stay.

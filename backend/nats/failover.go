@@ -66,6 +66,11 @@ func (c *Conn) acrossFailover(ctx context.Context, request func(context.Context)
 // far the window got, and sends the rest again with the same ids. Each message
 // fits one position only, so a first copy that lands late does no harm.
 func (l *ledger) storeWindow(ctx context.Context, last uint64, window []*nats.Msg) (stored int, _ error) {
+	storeUpTo := func(ctx context.Context, end int) error {
+		sequences, err := l.conn.storeAll(ctx, l.stream, window[stored:end])
+		stored += len(sequences)
+		return err
+	}
 	repeated := false
 	err := l.conn.acrossFailover(ctx, func(ctx context.Context) error {
 		if repeated {
@@ -76,16 +81,13 @@ func (l *ledger) storeWindow(ctx context.Context, last uint64, window []*nats.Ms
 			window[stored].Header.Del(jetstream.ExpectedLastMsgIDHeader)
 			window[stored].Header.Set(jetstream.ExpectedLastSeqHeader, strconv.FormatUint(last+uint64(stored), 10)) //nolint:gosec // A count.
 		}
-		var sequences []uint64
 		var err error
 		if l.conn.elects.Load() && len(window) > stored+1 {
 			// If another writer has got ahead, a later message of the window could find its position free.
-			sequences, err = l.conn.storeAll(ctx, l.stream, window[stored:stored+1])
-			stored += len(sequences)
+			err = storeUpTo(ctx, stored+1)
 		}
 		if err == nil {
-			sequences, err = l.conn.storeAll(ctx, l.stream, window[stored:])
-			stored += len(sequences)
+			err = storeUpTo(ctx, len(window))
 		}
 		if repeated && isUnexpected(err) {
 			return errInterrupted // the first copies may be landing; the next look tells

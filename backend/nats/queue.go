@@ -127,16 +127,7 @@ func (c *Conn) CreateQueue(ctx context.Context, name string, options backend.Opt
 		return backend.Queue{}, backend.Errorf(backend.Invalid, "queue %q exists with other options", name).
 			WithHint("`qdesk queue set` changes them")
 	}
-	return c.changedQueue(ctx, name), nil
-}
-
-// changedQueue inquires after a change, which was made and so must not be reported as failed.
-func (c *Conn) changedQueue(ctx context.Context, name string) backend.Queue {
-	queue, err := c.InquireQueue(ctx, name)
-	if err != nil {
-		return backend.Queue{Name: name, Error: backend.OptionalText(err.Error())}
-	}
-	return queue
+	return backend.ChangedQueue(ctx, name, c.InquireQueue), nil
 }
 
 func (c *Conn) queueParts(ctx context.Context, name string, limits queueLimits) (*jetstream.StreamInfo, *jetstream.ConsumerInfo, error) {
@@ -157,7 +148,7 @@ func (c *Conn) SetQueue(ctx context.Context, name string, options backend.Option
 	if err := c.changeAlone(ctx, name, change); err != nil {
 		return backend.Queue{}, err
 	}
-	return c.changedQueue(ctx, name), nil
+	return backend.ChangedQueue(ctx, name, c.InquireQueue), nil
 }
 
 func (c *Conn) changeQueue(ctx context.Context, name string, options backend.Options) error {

@@ -106,12 +106,7 @@ func (c *Conn) CreateTopic(ctx context.Context, name string, _ backend.Options) 
 	if err := c.appendJournal(ctx, topicStream, &nats.Msg{Subject: topicRecord(name)}); err != nil {
 		return backend.Topic{}, translateChange(err, "create topic %q", name)
 	}
-	topic, err := c.InquireTopic(ctx, name)
-	if err != nil {
-		// The change itself was made, and must not be reported as failed.
-		topic = backend.Topic{Name: name, Error: backend.OptionalText(err.Error())}
-	}
-	return topic, nil
+	return backend.ChangedTopic(ctx, name, c.InquireTopic), nil
 }
 
 // DeleteTopic takes the topic off the list. Live listeners go on listening.

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"qdesk/backend"
 	"qdesk/backend/store"
 )
 
@@ -72,18 +73,11 @@ func (c *copies) hear(message store.LedgerMessage) {
 		c.waiting = c.waiting.with(message)
 	case c.excess.below(maxCopies, maxCopiesSize):
 		c.excess = c.excess.with(message)
-		signal(c.overflowed)
+		backend.Wake(c.overflowed)
 	default:
 		c.dropped.Add(1)
 	}
-	signal(c.arrived)
-}
-
-func signal(event chan<- struct{}) {
-	select {
-	case event <- struct{}{}:
-	default:
-	}
+	backend.Wake(c.arrived)
 }
 
 // setCertified notes the revision of a record that holds an agreement, or with 0 that there is none.

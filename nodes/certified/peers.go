@@ -36,14 +36,9 @@ func ValidateName(name string) error {
 	return nil
 }
 
-func validateSubject(name string) error    { return asInvalid(subject.ValidateLiteral(name)) }
-func validatePattern(pattern string) error { return asInvalid(subject.ValidatePattern(pattern)) }
-
-func asInvalid(err error) error {
-	if err == nil {
-		return nil
-	}
-	return backend.Errorf(backend.Invalid, "%w", err)
+func validateSubject(name string) error { return backend.AsInvalid(subject.ValidateLiteral(name)) }
+func validatePattern(pattern string) error {
+	return backend.AsInvalid(subject.ValidatePattern(pattern))
 }
 
 // newHolder names this opening of a correspondent, for an operator who must find its process.

@@ -79,10 +79,7 @@ func (s *scheduler) with(use func(*board)) {
 // change is with for a change that may let a task be assigned.
 func (s *scheduler) change(change func(*board)) {
 	s.with(change)
-	select {
-	case s.wake <- struct{}{}:
-	default:
-	}
+	backend.Wake(s.wake)
 }
 
 func (s *scheduler) setWorkers(live []Profile) { s.change(func(b *board) { b.workers = live }) }

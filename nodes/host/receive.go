@@ -160,10 +160,7 @@ func (r *receiver) end(b *bundle) {
 	defer r.mu.Unlock()
 	r.open = slices.DeleteFunc(r.open, func(other *bundle) bool { return other == b })
 	close(b.done)
-	select {
-	case r.room <- struct{}{}:
-	default:
-	}
+	backend.Wake(r.room)
 }
 
 // warn logs a warning, unless one of that name is recent.

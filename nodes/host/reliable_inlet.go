@@ -67,10 +67,7 @@ func (r *reliableInlet) listen(ctx context.Context) {
 			continue
 		}
 		r.queue.push(delivery)
-		select {
-		case r.arrived <- struct{}{}:
-		default:
-		}
+		backend.Wake(r.arrived)
 	}
 }
 

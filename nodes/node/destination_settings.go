@@ -80,7 +80,7 @@ func (d Destination) Validate() error {
 	case d.OnMachine() && d.Context != "":
 		return invalid("a file or a program is on the node's machine, and has no context")
 	case d.Topic != "" && d.ContextName() == LocalContext:
-		return asInvalid(subject.ValidateLiteral(d.Topic))
+		return backend.AsInvalid(subject.ValidateLiteral(d.Topic))
 	}
 	return nil
 }

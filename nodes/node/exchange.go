@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strings"
 
+	"qdesk/backend"
 	"qdesk/codec/subject"
 	"qdesk/codec/tibrv"
 )
@@ -163,5 +164,5 @@ func (o Override) Apply(s Settings) (Settings, error) {
 	if _, hasField := fieldTypes[s.ExchangeInUse()]; !hasField || o.Field != "" {
 		s.Field = o.Field
 	}
-	return s, cmp.Or(asInvalid(subject.ValidateLiteral(s.Subject)), s.validateExchange())
+	return s, cmp.Or(backend.AsInvalid(subject.ValidateLiteral(s.Subject)), s.validateExchange())
 }

@@ -147,7 +147,7 @@ func (s Settings) validateOutput() error {
 		return err
 	}
 	if err := subject.ValidateLiteral(s.Subject); err != nil || s.Delivery != Certified {
-		return asInvalid(err)
+		return backend.AsInvalid(err)
 	}
 	return s.SenderConfig().Validate()
 }
@@ -161,7 +161,7 @@ func (s Settings) validateInput() error {
 
 func (s Settings) validateListening() error {
 	if err := subject.ValidatePattern(s.Subject); err != nil {
-		return asInvalid(err)
+		return backend.AsInvalid(err)
 	}
 	for _, d := range s.destinations() {
 		if d.Topic != "" && d.ContextName() == s.ContextName() && subject.Match(s.Subject, d.Topic) {
@@ -201,12 +201,4 @@ func joined[T ~string](words []T, separator string) string {
 
 func invalid(format string, args ...any) error {
 	return backend.Errorf(backend.Invalid, format, args...)
-}
-
-// asInvalid gives a codec's error its kind. nil stays nil.
-func asInvalid(err error) error {
-	if err == nil {
-		return nil
-	}
-	return invalid("%w", err)
 }

@@ -54,7 +54,7 @@ type Composer struct {
 func NewComposer(config Config, carrier backend.Features) (*Composer, error) {
 	codec, err := tuple.NewCodec(config.Resolved.Layout)
 	if err != nil {
-		return nil, backend.Errorf(backend.Invalid, "%w", err)
+		return nil, backend.AsInvalid(err)
 	}
 	named := config.Resolved.Destination
 	c := &Composer{
@@ -123,7 +123,7 @@ func (c *Composer) Compose(row tuple.Row) (message backend.Message, truncated bo
 		message.Body, err = c.envelop(message.Body)
 	}
 	if err != nil {
-		return backend.Message{}, false, backend.Errorf(backend.Invalid, "%w", err)
+		return backend.Message{}, false, backend.AsInvalid(err)
 	}
 	if !c.carrier.Descriptors {
 		message.Attributes = []backend.Attribute{backend.TextAttribute(ClassAttribute, string(c.codec.Class))}

@@ -125,7 +125,7 @@ func (d Draft) Messages() iter.Seq2[numbered, error] {
 		}
 		for line, err := range textfile.Lines(source, MaxBodyBytes) {
 			if err != nil {
-				err = backend.Errorf(backend.Invalid, "%w", err)
+				err = backend.AsInvalid(err)
 			}
 			message.Body, message.line = line.Text, line.Number
 			if !yield(message, err) {

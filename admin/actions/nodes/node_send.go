@@ -69,7 +69,7 @@ func planNodeSend(ctx context.Context, call *admin.Call) (admin.Plan, error) {
 	}
 	if call.Args.Has("subject") {
 		if err := subject.ValidateLiteral(call.Args.Text("subject")); err != nil {
-			return admin.Plan{}, backend.Errorf(backend.Invalid, "%w", err)
+			return admin.Plan{}, backend.AsInvalid(err)
 		}
 	}
 	client, status, err := askRunningNode(ctx, call, isOutput)

@@ -115,7 +115,7 @@ func (j *sinkJob) loadCheckpoint(whole *io.SectionReader) (checkpoint *sink.Chec
 // invalidInput gives a row reader's error its kind.
 func invalidInput(err error) error {
 	if backend.KindOf(err) == backend.Failed {
-		return backend.Errorf(backend.Invalid, "%w", err)
+		return backend.AsInvalid(err)
 	}
 	return err
 }

@@ -54,7 +54,7 @@ func (r request) apply(to attributes) []Item {
 		n, notNumber := strconv.Atoi(value)
 		limit, numeric := maximums[key]
 		switch positive := strings.TrimPrefix(key, "no"); {
-		case slices.Contains([]string{"replace", "noreplace", "force", "like"}, key):
+		case slices.Contains([]string{"replace", "noreplace", "force"}, key):
 			continue
 		case slices.Contains(switches, positive) && to[positive] != "" && p.Kind == mqsc.Flag:
 			key, value = positive, strings.ToUpper(key)
@@ -73,13 +73,6 @@ func (r request) apply(to attributes) []Item {
 func (m *QueueManager) define(r request) []Item {
 	family := familyOf(r.Qualifier)
 	existing, attrs := m.objects[family][r.Name], maps.Clone(defaults[r.Qualifier])
-	if like, given := r.param("like"); given {
-		model := m.objects[family][like]
-		if model == nil || model.kind != r.Qualifier {
-			return notFound(family, like)
-		}
-		attrs = maps.Clone(model.attrs)
-	}
 	if refusal := r.apply(attrs); refusal != nil {
 		return refusal
 	}

@@ -13,19 +13,20 @@ import (
 )
 
 func (m *QueueManager) display(r request) []Item {
+	if r.has("where") {
+		return badSyntax("where") // not imitated
+	}
 	switch r.Qualifier {
 	case "qmgr":
-		return r.show(nil, "AMQ8408I: Display Queue Manager details.", m.attrs, "qmname")
+		return show(nil, "AMQ8408I: Display Queue Manager details.", m.attrs, "qmname")
 	case "qmstatus":
 		row := attributes{"qmname": Name, "status": "RUNNING", "conns": fmt.Sprint(len(m.conns)), "cmdserv": "RUNNING", "chinit": "RUNNING"}
 		row["startda"], row["startti"] = dateAndTime(m.started)
-		return r.show(nil, "AMQ8705I: Display Queue Manager Status Details.", row, "qmname", "status")
+		return show(nil, "AMQ8705I: Display Queue Manager Status Details.", row, "qmname", "status")
 	case "qstatus":
 		return m.queueStatus(r)
 	case "tpstatus":
 		return m.topicStatus(r)
-	case "sbstatus":
-		return m.subscriptionStatuses(r)
 	case "chstatus":
 		return m.channelStatus(r)
 	case "queue", "qlocal", "qalias", "qremote", "qmodel", "topic", "sub", "channel":
@@ -55,7 +56,7 @@ func (m *QueueManager) definitions(r request) (items []Item) {
 			o.addCounts(row)
 		}
 		row[family] = o.name
-		items = r.show(items, nouns[family].shown, row, family, "type", "chltype")
+		items = show(items, nouns[family].shown, row, family, "type", "chltype")
 	}
 	return orElse(items, notFound(family, r.Name))
 }
@@ -79,10 +80,10 @@ func (m *QueueManager) queueStatus(r request) (items []Item) {
 		case q.damaged: // A generic status leaves a damaged queue out without a word.
 		case r.word("type") == "HANDLE":
 			for _, h := range q.handles {
-				items = r.show(items, heading, h.status(), "queue", "type")
+				items = show(items, heading, h.status(), "queue", "type")
 			}
 		default:
-			items = r.show(items, heading, m.statusOf(q), "queue", "type")
+			items = show(items, heading, m.statusOf(q), "queue", "type")
 		}
 	}
 	if q := m.objects["queue"][r.Name]; q != nil && q.kind == "qlocal" {
@@ -121,15 +122,6 @@ func (h *handle) status() attributes {
 	}
 }
 
-func (m *QueueManager) subscriptionStatuses(r request) (items []Item) {
-	for _, sub := range m.matching("sub", r.Name) {
-		row := subscriptionStatus(sub)
-		row["sub"] = sub.name
-		items = r.show(items, "AMQ8099I: IBM MQ subscription status inquired.", row, "sub", "subid")
-	}
-	return orElse(items, notFound("sub", r.Name))
-}
-
 func (m *QueueManager) channelStatus(r request) (items []Item) {
 	for _, channel := range m.matching("channel", r.Name) {
 		if channel.status == "" {
@@ -141,16 +133,13 @@ func (m *QueueManager) channelStatus(r request) (items []Item) {
 		}
 		row["channel"], row["status"] = channel.name, channel.status
 		row["chstada"], row["chstati"] = dateAndTime(channel.started)
-		items = r.show(items, "AMQ8417I: Display Channel Status details.", row, "channel", "chltype")
+		items = show(items, "AMQ8417I: Display Channel Status details.", row, "channel", "chltype")
 	}
 	return orElse(items, refuse(channelStatusMissing, "AMQ8420I: Channel Status not found."))
 }
 
-// show adds a row that passes the request's WHERE, in runmqsc's two columns: the leading keys, then the rest sorted.
-func (r request) show(items []Item, heading string, row attributes, leading ...string) []Item {
-	if !r.selects(row) {
-		return items
-	}
+// show adds a row in runmqsc's two columns: the leading keys, then the rest sorted.
+func show(items []Item, heading string, row attributes, leading ...string) []Item {
 	const column = 40
 	rest := slices.DeleteFunc(slices.Sorted(maps.Keys(row)), func(key string) bool { return slices.Contains(leading, key) })
 	lines, half := []string{heading}, false
@@ -172,24 +161,6 @@ func (r request) show(items []Item, heading string, row attributes, leading ...s
 		}
 	}
 	return append(items, Item{Lines: lines})
-}
-
-func (r request) selects(row attributes) bool {
-	where, _ := r.param("where")
-	terms := strings.Fields(where)
-	if len(terms) != 3 {
-		return true
-	}
-	have, present := row[strings.ToLower(terms[0])]
-	want := strings.Trim(terms[2], "'")
-	order := cmp.Compare(have, want)
-	if n, err := strconv.Atoi(want); err == nil {
-		order = cmp.Compare(row.number(strings.ToLower(terms[0])), n)
-	}
-	return present && map[string]bool{
-		"EQ": order == 0, "NE": order != 0, "LT": order < 0, "LE": order <= 0, "GT": order > 0, "GE": order >= 0,
-		"LK": strings.HasPrefix(have, strings.TrimSuffix(want, "*")),
-	}[strings.ToUpper(terms[1])]
 }
 
 func dateAndTime(at time.Time) (date, clock string) {

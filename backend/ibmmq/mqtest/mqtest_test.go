@@ -155,9 +155,9 @@ func TestCommands(t *testing.T) {
 	c.qm.Damage(t, "Q2")
 	for text, want := range map[string]string{
 		"DISPLAY QUEUE(Q*)": "1 [2101]", "DISPLAY QSTATUS(Q*)": "1 []", "DISPLAY QLOCAL(q3)": "0 [2085]",
-		"DISPLAY CHSTATUS(*)": "0 [3065]", "DISPLAY CHANNEL(C)": "1 []", "DISPLAY SUB(*)": "1 []", "DISPLAY SBSTATUS(S)": "1 []",
+		"DISPLAY CHSTATUS(*)": "0 [3065]", "DISPLAY CHANNEL(C)": "1 []", "DISPLAY SUB(*)": "1 []",
 		"DISPLAY TPSTATUS('a/#')": "2 []", "DISPLAY QMGR": "1 []", "DISPLAY QMSTATUS": "1 []",
-		"DISPLAY QLOCAL(S*) WHERE(CURDEPTH GT 0)": "0 [2085]", "DEFINE QLOCAL(Q)": "0 [4001]", "DELETE QLOCAL(Q)": "0 [2055]",
+		"DISPLAY QLOCAL(S*) WHERE(CURDEPTH GT 0)": "0 [3097]", "DEFINE QLOCAL(Q)": "0 [4001]", "DELETE QLOCAL(Q)": "0 [2055]",
 		"ALTER QLOCAL(Q) COLOUR(RED)": "0 [3097]",
 	} {
 		reply := c.qm.RunText(text)

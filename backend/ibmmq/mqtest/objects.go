@@ -65,9 +65,7 @@ type object struct {
 	handles     []*handle
 	uncommitted int
 
-	// lastPut and delivered also serve a subscription.
 	lastPut, lastGet time.Time
-	delivered        int
 	// status is a channel's, and empty while it is inactive.
 	status  string
 	started time.Time

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"qdesk/backend/ibmmq/mqi/verbs"
 	"qdesk/codec/mq"
@@ -62,8 +61,6 @@ func (m *QueueManager) publish(topic string, md mq.Descriptor, data []byte, unit
 	for _, sub := range takers {
 		md.MsgID = m.newID()
 		m.store(m.objects["queue"][sub.attrs["dest"]], md, data, unit)
-		sub.delivered++
-		sub.lastPut = time.Now()
 	}
 	return 0
 }
@@ -134,42 +131,11 @@ func (m *QueueManager) topicStatus(r request) (items []Item) {
 		if !topicMatches(r.Name, topic) {
 			continue
 		}
-		subs := m.subscribers(topic)
 		pubs := slices.DeleteFunc(m.publishers(), func(h *handle) bool { return h.topic != topic })
-		var rows []attributes
-		switch r.word("type") {
-		case "SUB":
-			for _, sub := range subs {
-				rows = append(rows, subscriptionStatus(sub))
-			}
-		case "PUB":
-			for range pubs {
-				rows = append(rows, attributes{"actconn": attachedConnection})
-			}
-		default:
-			rows = []attributes{{
-				"pubcount": fmt.Sprint(len(pubs)), "subcount": fmt.Sprint(len(subs)), "retained": "NO",
-				"pub": cmp.Or(m.topicAttribute(topic, "pub"), "ENABLED"), "sub": cmp.Or(m.topicAttribute(topic, "sub"), "ENABLED"),
-			}}
-		}
-		for _, row := range rows {
-			row["topicstr"] = topic
-			items = r.show(items, heading, row, "topicstr")
-		}
+		items = show(items, heading, attributes{
+			"topicstr": topic, "pubcount": fmt.Sprint(len(pubs)), "subcount": fmt.Sprint(len(m.subscribers(topic))), "retained": "NO",
+			"pub": cmp.Or(m.topicAttribute(topic, "pub"), "ENABLED"), "sub": cmp.Or(m.topicAttribute(topic, "sub"), "ENABLED"),
+		}, "topicstr")
 	}
 	return orElse(items, refuse(topicStatusMissing, "AMQ8147E: IBM MQ object %s not found.", r.Name))
-}
-
-const attachedConnection = "414D5143514D312020202020202020200000000000000001"
-
-func subscriptionStatus(sub *object) attributes {
-	row := attributes{"nummsgs": fmt.Sprint(sub.delivered), "actconn": strings.Repeat("0", 48)}
-	for _, key := range []string{"subid", "subuser", "durable", "subtype", "topicstr"} {
-		row[key] = sub.attrs[key]
-	}
-	if sub.attrs["durable"] == "NO" {
-		row["actconn"] = attachedConnection
-	}
-	row["lmsgdate"], row["lmsgtime"] = dateAndTime(sub.lastPut)
-	return row
 }
