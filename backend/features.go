@@ -20,6 +20,10 @@ type Features struct {
 	Unordered bool
 	// FIFOSuffix ends the name of every FIFO queue and topic.
 	FIFOSuffix string
+	// DedupOption names the queue option by which a FIFO queue deduplicates by content.
+	DedupOption string
+	// Redrives says that a connection is a [Redriver].
+	Redrives bool
 
 	// WhyHoldsEnd is set where a hold is an open transaction: it ends with the Conn that took it, a receipt is
 	// good on that Conn alone, and a browse does not see a held message. It is a sentence for the operator.
@@ -27,6 +31,7 @@ type Features struct {
 	// ClaimsInFlight says that a [Claimer] can take a message from the reader that holds it.
 	ClaimsInFlight bool
 	Scan           ScanLimits
+	Pace           Pace
 
 	// PurgeCost and TailCost are what a purge and a tail do besides their purpose.
 	PurgeCost, TailCost Cost
@@ -36,12 +41,22 @@ type Features struct {
 
 // ScanLimits pace the reading of a whole queue on a system that is no [Browser], where a look is a receive.
 type ScanLimits struct {
-	// Batch is the most messages in one receive, and Pollers the most receives at once.
+	// Batch is the most messages in one call, and Pollers the most calls at once. They pace the extending
+	// and releasing of holds too, which otherwise take one call.
 	Batch, Pollers int
 	// MaxHeld is the most messages that may be hidden at once, or 0.
 	MaxHeld int
 	// ShortestPoll is how long a receive waits even when asked not to.
 	ShortestPoll time.Duration
+}
+
+// Pace is how often the queues of a [QueueNamer] are asked about. A zero interval is at every poll.
+type Pace struct {
+	// Visible is for a queue on screen, DeadLetter for a dead-letter queue, where a first message
+	// is news, and Hidden for the rest. Names is for the list itself.
+	Visible, DeadLetter, Hidden, Names time.Duration
+	// Workers is how many queues are asked about at once.
+	Workers int
 }
 
 // Featured is a driver's [Settings] and its [Conn], which give the same Features, without I/O.

@@ -42,6 +42,8 @@ type Queue struct {
 
 	// ViewOnly is the refusal that any change to the queue would get, or nil. Plans give it before anything is done.
 	ViewOnly error `json:"-"`
+	// ListsUse says that the queue is told by its limit, readers, writers and age, and has no count in flight or delayed.
+	ListsUse bool `json:"-"`
 	// KeepsNothing is the refusal for a queue that accepts messages and does not keep them, or nil.
 	KeepsNothing error `json:"-"`
 }
@@ -68,7 +70,7 @@ type QueueLister interface {
 }
 
 // QueueNamer is a system where figures cost a request for each queue. The core
-// decides which queues are worth asking about, and how many at a time.
+// decides which queues are worth asking about, at the [Pace] of its Features.
 type QueueNamer interface {
 	QueueNames(ctx context.Context) ([]string, error)
 	// QueueFigures is InquireQueue cut down to one request.

@@ -55,8 +55,8 @@ func HTTPRoute(address *url.URL, transport *http.Transport) (Route, error) {
 	return Route{Servers: []Server{server}}, nil
 }
 
-// DaemonClient is a connection to a Rendezvous daemon.
-type DaemonClient interface {
-	// Transport returns the daemon, network and service in use, under those names. It does no I/O.
+// TransportReporter is a connection that resolves its own way, which a node's status shows.
+type TransportReporter interface {
+	// Transport returns the parameters in use, under the system's names. It does no I/O.
 	Transport() Fields
 }

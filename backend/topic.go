@@ -118,6 +118,8 @@ type Subscription struct {
 	Topic    string `json:"topic"`
 	Protocol string `json:"protocol"`
 	Endpoint string `json:"endpoint"`
+	// Queue is set, in a topic's list, where the endpoint is a queue of the same context.
+	Queue string `json:"-"`
 	// Filter is the system's own selector or filter policy.
 	Filter OptionalText `json:"filter"`
 	// Backlog counts the messages that wait at the endpoint.

@@ -42,8 +42,8 @@ type Table[T any] struct {
 	SortedByFigure func()
 	// KeepOrder turns sorting off, for rows whose order has a meaning.
 	KeepOrder bool
-	// Chosen, unless empty, are the titles of the columns to show, whatever their From and Below.
-	Chosen []string
+	// Chosen, unless empty, are the places of the columns to show, whatever their From and Below.
+	Chosen []int
 
 	columns  []Column[T]
 	identity func(*T) string
@@ -151,10 +151,8 @@ func (t *Table[T]) Narrow(picks func(*T) bool) {
 	t.arrange()
 }
 
-// Shows reports whether a column was last drawn.
-func (t *Table[T]) Shows(title string) bool {
-	return slices.ContainsFunc(t.visible, func(column int) bool { return t.columns[column].Title == title })
-}
+// Shows reports whether the column at that place was last drawn.
+func (t *Table[T]) Shows(column int) bool { return slices.Contains(t.visible, column) }
 
 // arrange filters and sorts, and reports whether the selected row is still there.
 func (t *Table[T]) arrange() bool {

@@ -151,7 +151,7 @@ func (t *Table[T]) layout(width int) []int {
 			widths[i] = min(widths[i], column.Shrink)
 		}
 		suits := !t.absent[i] && width >= column.From && (column.Below == 0 || width < column.Below)
-		if len(t.Chosen) == 0 && suits || slices.Contains(t.Chosen, column.Title) {
+		if len(t.Chosen) == 0 && suits || slices.Contains(t.Chosen, i) {
 			t.visible = append(t.visible, i)
 			room -= widths[i] + columnGap
 		}

@@ -1,7 +1,6 @@
 package views
 
 import (
-	"cmp"
 	"context"
 	"iter"
 	"slices"
@@ -39,28 +38,14 @@ type logScreen struct {
 	*ui.Table[backend.Entry]
 	console *console
 	pane    *activityPane
+	choices []logChoice
 	// trouble is why the log is not being read, or nil.
 	trouble error
 }
 
 func newLog(c *console) *logScreen {
-	type entry = backend.Entry
-	columns := []ui.Column[entry]{
-		{
-			Title: "TIME", Text: func(e *entry) string { return clock(e.Time) },
-			Tone: func(*entry) themes.Tone { return themes.Muted },
-		},
-		{Title: "CLASS", Text: func(e *entry) string { return string(e.Class) }, Tone: classTone},
-		{Title: "SOURCE", Priority: 3, From: 120, Text: func(e *entry) string { return string(e.Source) }},
-		{Title: "CONTEXT", Priority: 4, From: roomyLog, Text: func(e *entry) string { return string(e.Context) }},
-		{Title: "WHERE", Priority: 1, Below: roomyLog, Shrink: 11, Text: func(e *entry) string { return string(cmp.Or(e.Node, e.Context)) }},
-		{Title: "NODE", Priority: 1, From: roomyLog, Shrink: 11, Text: func(e *entry) string { return string(e.Node) }},
-		{Title: "TASK", Priority: 5, From: 220, Shrink: 15, Text: func(e *entry) string { return string(e.Task) }},
-		{Title: "NAME", Priority: 2, From: wideLog, Shrink: 26, Prose: true, Text: func(e *entry) string { return e.Name }, Tone: nameTone},
-		{Title: "SUMMARY", From: wideLog, Shrink: 40, Prose: true, Text: func(e *entry) string { return e.Summary }},
-		{Title: "EVENT", Below: wideLog, Shrink: 40, Prose: true, Text: event},
-	}
-	l := &logScreen{Table: ui.NewStream(columns, logLimit), console: c, pane: &activityPane{Table: ui.NewStream(columns, paneLimit)}}
+	columns, choices := logColumns()
+	l := &logScreen{Table: ui.NewStream(columns, logLimit), console: c, choices: choices, pane: &activityPane{Table: ui.NewStream(columns, paneLimit)}}
 	l.Spare(isAdmin)
 	return l
 }

@@ -2,11 +2,10 @@ package views
 
 import (
 	"slices"
-	"strings"
 
 	"qdesk/admin"
 	"qdesk/backend"
-	"qdesk/messages/content"
+	"qdesk/backend/mqmsg"
 	"qdesk/themes"
 	"qdesk/ui"
 	"qdesk/views/message"
@@ -37,9 +36,7 @@ func messageColumns(first []resultRow) []ui.Column[resultRow] {
 			return clock(m.SentAt)
 		})},
 		{Title: "TOPIC", Shrink: 20, Text: text(func(m *message.Copy) string { return m.Details.Get(backend.TopicDetail).String() })},
-		{Title: "REASON", Shrink: 18, Text: text(func(m *message.Copy) string {
-			return strings.Replace(content.DeadLetterReason(m.Message), "MQRC_", "", 1)
-		})},
+		{Title: "REASON", Shrink: 18, Text: text(func(m *message.Copy) string { return mqmsg.ShortReason(m.Message) })},
 		{Title: "GROUP", Priority: 4, Shrink: 12, Text: text(func(m *message.Copy) string { return m.GroupID })},
 		{
 			Title: "RECEIVES", Priority: 3, Text: text(func(m *message.Copy) string { count, _ := m.Receives(); return count }),

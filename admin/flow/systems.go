@@ -2,7 +2,6 @@ package flow
 
 import (
 	"cmp"
-	"strings"
 
 	"qdesk/backend"
 )
@@ -38,25 +37,12 @@ func (m *Map) AddTopic(topic backend.Topic, subscriptions []backend.Subscription
 			via = "filter"
 		}
 		m.link(from, id, via)
-		if queue, isOwn := ownQueue(subscription); isOwn {
-			m.link(id, ID{Queue, topic.Context, queue}, "")
+		if subscription.Queue != "" {
+			m.link(id, ID{Queue, topic.Context, subscription.Queue}, "")
 		} else {
 			m.link(id, m.outside(topic.Context, cmp.Or(subscription.Endpoint, subscription.Protocol)), "")
 		}
 	}
-}
-
-// ownQueue names the queue that a subscription feeds, if that is in the subscription's context.
-func ownQueue(subscription backend.Subscription) (string, bool) {
-	if subscription.Protocol == "queue" {
-		return subscription.Endpoint, subscription.Endpoint != "" && !strings.Contains(subscription.Endpoint, "@")
-	}
-	// Both are arn:partition:service:region:account:name.
-	endpoint, id := strings.Split(subscription.Endpoint, ":"), strings.Split(subscription.ID, ":")
-	if subscription.Protocol != "sqs" || len(endpoint) != 6 || len(id) < 6 {
-		return "", false
-	}
-	return endpoint[5], endpoint[3] == id[3] && endpoint[4] == id[4]
 }
 
 func (m *Map) outside(context, name string) ID {

@@ -14,7 +14,7 @@ import (
 
 const (
 	channelsInterval = 5 * time.Second
-	// remoteTopicsInterval is long because topics seldom change and requests may be billed.
+	// remoteTopicsInterval is long because topics seldom change and requests may have a cost.
 	remoteTopicsInterval = 30 * time.Second
 )
 

@@ -32,7 +32,7 @@ func (m Monitor) QueueHistory(context, name string) []findings.Sample {
 }
 
 func (m Monitor) queueQuery(name string) feed.Query[backend.Queue] {
-	var billed billedQueues
+	var paced pacedQueues
 	fetch := func(ctx context.Context, poll feed.Poll) ([]backend.Queue, error) {
 		conn, err := m.core.Connect(ctx, name)
 		if err != nil {
@@ -45,8 +45,8 @@ func (m Monitor) queueQuery(name string) feed.Query[backend.Queue] {
 		case backend.QueueLister:
 			queues, err = system.ListQueues(ctx)
 		case backend.QueueNamer:
-			queues, err = billed.poll(ctx, system, poll, now)
-			readAt = func(row int) time.Time { return billed.rows[row].triedAt }
+			queues, err = paced.poll(ctx, system, poll, now)
+			readAt = func(row int) time.Time { return paced.rows[row].triedAt }
 		}
 		if feed.WholeFailure(err) == nil {
 			m.core.Feeds().History.Record("queues/"+name, len(queues), func(i int) (string, backend.Count, time.Time) { return queues[i].Name, queues[i].Depth, readAt(i) })
@@ -58,8 +58,8 @@ func (m Monitor) queueQuery(name string) feed.Query[backend.Queue] {
 		return queues, err
 	}
 	date := func(snapshot *feed.Snapshot[backend.Queue]) {
-		if !billed.answeredAt.IsZero() {
-			snapshot.At, snapshot.Times = billed.answeredAt, billed.times()
+		if !paced.answeredAt.IsZero() {
+			snapshot.At, snapshot.Times = paced.answeredAt, paced.times()
 		}
 	}
 	return feed.Query[backend.Queue]{Key: "queues/" + name, Context: name, Interval: listInterval, Fetch: fetch, Date: date}
@@ -77,7 +77,7 @@ func (m Monitor) WatchMetrics(ctx context.Context, caller admin.Caller, name, qu
 	}
 	var last feed.Snapshot[backend.Metric]
 	query.Fetch = func(ctx context.Context, poll feed.Poll) ([]backend.Metric, error) {
-		// Any change to the context forces a poll, but a request is billed and would tell nothing new.
+		// Any change to the context forces a poll, but a request has a cost and would tell nothing new.
 		if poll.Forced && time.Since(last.At) < backend.MetricPeriod {
 			return last.Rows, last.Err
 		}

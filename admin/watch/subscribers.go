@@ -11,10 +11,13 @@ import (
 	"qdesk/backend"
 )
 
-// mostTopicsCounted bounds the requests that a context's subscriber counts may cost.
-const mostTopicsCounted = 200
+// qdesk's own bounds on the requests that subscriber counts cost, on any system whose listing leaves them out.
+const (
+	mostTopicsCounted = 200
+	recountInterval   = 5 * time.Minute
+)
 
-// subscriberCounts fills in the counts that a listing leaves out because each is a billed request.
+// subscriberCounts fills in the counts that a listing leaves out because each costs a request.
 type subscriberCounts map[string]subscriberCount
 
 type subscriberCount struct {
@@ -83,7 +86,7 @@ func (old subscriberCounts) fill(ctx context.Context, conn backend.Conn, topics 
 
 // isDue asks again, after a change, about a topic that had no subscriber or no count.
 func (s subscriberCount) isDue(poll feed.Poll) bool {
-	return poll.Everything || time.Since(s.readAt) >= hiddenInterval || (poll.Forced && s.count.N == 0)
+	return poll.Everything || time.Since(s.readAt) >= recountInterval || (poll.Forced && s.count.N == 0)
 }
 
 type subscribable interface {
@@ -91,7 +94,7 @@ type subscribable interface {
 	backend.Subscriber
 }
 
-// countSubscribers checks a count of 0 against the list: it raises a finding, and emulators of SNS always give it.
+// countSubscribers checks a count of 0 against the list: it raises a finding, and an emulator may always give it.
 func countSubscribers(ctx context.Context, system subscribable, topic string) (backend.Count, error) {
 	whole, err := system.InquireTopic(ctx, topic)
 	if err != nil || whole.Subscribers != backend.CountOf(0) {

@@ -65,6 +65,7 @@ func (c *conn) listSubscriptions(ctx context.Context, topic string) ([]backend.S
 			subscriptions = append(subscriptions, backend.Subscription{
 				ID: sdk.ToString(listed.SubscriptionArn), Topic: bareName(address),
 				Protocol: sdk.ToString(listed.Protocol), Endpoint: redacted(sdk.ToString(listed.Endpoint)),
+				Queue: queueBeside(address, sdk.ToString(listed.Endpoint)),
 			})
 		}
 		in.NextToken = page.NextToken
@@ -72,6 +73,16 @@ func (c *conn) listSubscriptions(ctx context.Context, topic string) ([]backend.S
 			return subscriptions, nil
 		}
 	}
+}
+
+// queueBeside names the queue that an endpoint is, if that is in the topic's region and account.
+func queueBeside(topicARN, endpoint string) string {
+	topic, _ := arn.Parse(topicARN)
+	queue, _ := arn.Parse(endpoint) // what is no ARN has no service
+	if queue.Service != "sqs" || queue.Region != topic.Region || queue.AccountID != topic.AccountID {
+		return ""
+	}
+	return queue.Resource
 }
 
 // redacted hides the password of an HTTP endpoint.

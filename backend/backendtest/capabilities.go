@@ -27,7 +27,7 @@ var optional = []reflect.Type{
 	of[backend.Interpreter](), of[backend.EventSource](), of[backend.AccountHolder](),
 	of[backend.AccountFinder](), of[backend.ErrorCoder](), of[backend.Clock](),
 	of[backend.Mortal](), of[backend.Diagnoser](), of[backend.Router](),
-	of[backend.Featured](), of[backend.DaemonClient](), of[store.LedgerStore](),
+	of[backend.Featured](), of[backend.TransportReporter](), of[store.LedgerStore](),
 	of[store.LogStore](), of[store.NodeDirectory](), of[store.Leases](),
 }
 

@@ -60,7 +60,7 @@ func (a *administration) inquireAddressed(ctx context.Context, queue, manager st
 	if text(own, "qmname") == manager {
 		return a.InquireQueue(ctx, queue)
 	}
-	return backend.Queue{Name: queue + "@" + manager, Type: "remote"}, nil
+	return backend.Queue{Name: queue + "@" + manager, Type: "remote", ListsUse: true}, nil
 }
 
 func (a *administration) queueDefinition(ctx context.Context, name string) (backend.Fields, error) {
@@ -78,7 +78,7 @@ func typeOf(definition backend.Fields) string {
 func queueOf(definition, status backend.Fields, deadQueue string) backend.Queue {
 	name, all := text(definition, "queue"), merge([]string{"queue", "type"}, status, definition)
 	queue := backend.Queue{
-		Name: name, Type: backend.OptionalText(typeOf(definition)),
+		Name: name, Type: backend.OptionalText(typeOf(definition)), ListsUse: true,
 		Depth: count(all, "curdepth"), MaxDepth: count(all, "maxdepth"), MaxMessageSize: count(all, "maxmsgl"),
 		Readers: count(all, "ipprocs"), Writers: count(all, "opprocs"), OldestSeconds: count(all, "msgage"),
 		// The dead-letter queue is the first that an operator wants to see, whatever its name.

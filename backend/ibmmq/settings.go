@@ -107,10 +107,13 @@ func (s *Settings) Open(context.Context, *slog.Logger) (backend.Conn, error) {
 	return restConn{&administration{commander: client, manager: s.QueueManager, features: s.Features()}, client, s.Events == mqi.EventsOff}, nil
 }
 
+// BuildHint tells how to get a qdesk that has IBM's client.
+const BuildHint = "run `make build-mq` on a machine with IBM's client"
+
 func (s *Settings) openMQI() (backend.Conn, error) {
 	if s.connect == nil {
 		return nil, backend.Errorf(backend.Unsupported, "this build of qdesk has no IBM MQ client, which a context with a channel or a ccdt needs").
-			WithHint("run `make build-mq` on a machine with IBM's client, or give the context the url of an mqweb server")
+			WithHint("%s, or give the context the url of an mqweb server", BuildHint)
 	}
 	config := s.MQI
 	config.QueueManager, config.User, config.Password, config.Retry, config.Events = s.QueueManager, s.User, s.Password, s.Retry, s.Events

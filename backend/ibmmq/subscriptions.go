@@ -58,6 +58,8 @@ func (a *administration) subscriptions(ctx context.Context, wanted func(backend.
 		subscription := &subscriptions[i]
 		if manager := text(subscription.Details, "destqmgr"); manager != "" && manager != a.manager {
 			subscription.Endpoint += "@" + manager
+		} else {
+			subscription.Queue = subscription.Endpoint
 		}
 		subscription.Backlog = count(first(statusOf[subscription.Endpoint]), "curdepth")
 	}

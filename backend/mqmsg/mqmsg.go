@@ -10,6 +10,7 @@ package mqmsg
 import (
 	"encoding/hex"
 	"slices"
+	"strings"
 	"unicode/utf8"
 
 	"qdesk/backend"
@@ -154,4 +155,9 @@ func spendArrivalReport(md *mq.Descriptor, m backend.Message) {
 	if md.ConfirmsArrival() && !m.Details.Get(revivedDetail).Known() {
 		md.Report &^= mq.ReportArrival
 	}
+}
+
+// ShortReason is a dead letter's reason without the prefix that all of IBM's names share, or "".
+func ShortReason(m *backend.Message) string {
+	return strings.Replace(m.Details.Get(ReasonDetail).String(), "MQRC_", "", 1)
 }

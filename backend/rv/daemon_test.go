@@ -15,7 +15,7 @@ import (
 	"qdesk/codec/tibrv"
 )
 
-const capabilities = `TopicLister Publisher Requester Tailer LossCounter EventSource Featured DaemonClient`
+const capabilities = `TopicLister Publisher Requester Tailer LossCounter EventSource Featured TransportReporter`
 
 func TestConformance(t *testing.T) {
 	daemon := rvtest.Start(t)

@@ -19,6 +19,9 @@ const (
 	// Poll is the longest that one receive waits. A receive is left to finish when
 	// its caller stops, since one that is cut off may hide messages that nobody has.
 	Poll = 2 * time.Second
+	// MaxBatch and MaxHold are qdesk's own limits, on every system, for the messages that a
+	// reader takes at a time and for the hold that an operator may ask for.
+	MaxBatch, MaxHold = 10, 12 * time.Hour
 	// callTimeout bounds a receive, confirm or release.
 	callTimeout = 2 * time.Minute
 )

@@ -32,8 +32,8 @@ func CreateMissing(ctx context.Context, conn backend.Conn, queue string, content
 		return false, err
 	}
 	var options backend.Options
-	if contentDedup {
-		options = backend.Options{"content-dedup": {"true"}}
+	if option := backend.FeaturesOf(conn).DedupOption; contentDedup && option != "" {
+		options = backend.Options{option: {"true"}}
 	}
 	_, err = admin.CreateQueue(ctx, queue, options)
 	return err == nil, err

@@ -1,6 +1,7 @@
 package transfer
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -12,13 +13,8 @@ import (
 	"qdesk/backend"
 )
 
-const (
-	// longestExtension bounds how long a crash can leave a message hidden.
-	longestExtension = 10 * time.Minute
-	// holdChunk receipts go to one of holdWorkers at a time.
-	holdChunk   = 20
-	holdWorkers = 32
-)
+// longestExtension bounds how long a crash can leave a message hidden.
+const longestExtension = 10 * time.Minute
 
 // Holds keeps received messages hidden until they are forgotten or released.
 // It stores no bodies. Its methods may be called concurrently.
@@ -138,7 +134,7 @@ func (h *Holds) keep(ctx context.Context) {
 	}
 }
 
-// extend holds messages longer the longer they have been held, since each extension is billed.
+// extend holds messages longer the longer they have been held, to save requests.
 func (h *Holds) extend() {
 	h.extending.Lock()
 	defer h.extending.Unlock()
@@ -191,10 +187,12 @@ func (h *Holds) inChunks(receipts []string, call func(ctx context.Context, chunk
 	defer cancel()
 	errs := make([]error, len(receipts))
 	var group errgroup.Group
-	group.SetLimit(holdWorkers)
-	for start := 0; start < len(receipts); start += holdChunk {
+	limits := backend.FeaturesOf(h.receiver).Scan
+	size := cmp.Or(limits.Batch, len(receipts))
+	group.SetLimit(max(limits.Pollers, 1))
+	for start := 0; start < len(receipts); start += size {
 		group.Go(func() error {
-			copy(errs[start:], call(ctx, receipts[start:min(start+holdChunk, len(receipts))]))
+			copy(errs[start:], call(ctx, receipts[start:min(start+size, len(receipts))]))
 			return nil
 		})
 	}

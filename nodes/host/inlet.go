@@ -67,6 +67,9 @@ func (n *Node) openFrom(ctx context.Context) (backend.Receiver, error) {
 	if err != nil {
 		return nil, err
 	}
+	if f := backend.FeaturesOf(conn); n.settings.ContentDedup && f.DedupOption != "" && !f.IsFIFO(from.Queue) {
+		return nil, invalid("content_dedup needs a queue whose name ends in %s", f.FIFOSuffix)
+	}
 	if n.settings.Create {
 		if _, err := intake.CreateMissing(ctx, conn, from.Queue, n.settings.ContentDedup); err != nil {
 			return nil, err

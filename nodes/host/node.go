@@ -291,8 +291,8 @@ func (n *Node) status(ctx context.Context, _ node.None) (node.Status, error) {
 	status.Details.Add("started_at", backend.Time(n.since))
 	status.Details.Add("trace_user", backend.Bool(n.traces.user.Load()))
 	status.Details.Add("trace_service", backend.Bool(n.traces.service.Load()))
-	if daemon, is := n.transport.(backend.DaemonClient); is {
-		status.Details = append(status.Details, daemon.Transport()...)
+	if reporter, is := n.transport.(backend.TransportReporter); is {
+		status.Details = append(status.Details, reporter.Transport()...)
 	}
 	if n.settings.Kind != node.Output && n.settings.Subject != "" {
 		status.Details.Add(node.KeepsTrashDetail, backend.Bool(n.openBin(trashStopped) != nil))

@@ -10,13 +10,12 @@ import (
 	"time"
 
 	"qdesk/backend"
+	"qdesk/messages/intake"
 	"qdesk/nodes/node"
 )
 
-const (
-	sourceBatch = 10
-	sourceWait  = time.Second
-)
+// outputPoll is the longest that an output node waits in one receive.
+const outputPoll = time.Second
 
 // outlet is how an output node's messages leave: reliably or certified.
 type outlet interface {
@@ -124,7 +123,7 @@ func (o *output) forward(ctx context.Context) error {
 	ctx, cancel := attempt(ctx)
 	defer cancel()
 	queue := o.node.settings.From.Queue
-	messages, err := o.from.Receive(ctx, queue, backend.ReceiveOptions{Max: sourceBatch, Wait: sourceWait})
+	messages, err := o.from.Receive(ctx, queue, backend.ReceiveOptions{Max: intake.MaxBatch, Wait: outputPoll})
 	if err != nil || len(messages) == 0 {
 		return err
 	}

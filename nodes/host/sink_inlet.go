@@ -29,7 +29,7 @@ func (n *Node) openSinkInlet(ctx context.Context, overflow func([]certified.Deli
 }
 
 func (q queueInlet) Next(ctx context.Context) ([]certified.Delivery, error) {
-	messages, err := q.Receive(ctx, sourceBatch, intake.Poll)
+	messages, err := q.Receive(ctx, intake.MaxBatch, intake.Poll)
 	batch := make([]certified.Delivery, len(messages))
 	for i, message := range messages {
 		batch[i] = certified.Delivery{ID: digest(q.node.queuedID(message)...), Message: message, Certified: true}

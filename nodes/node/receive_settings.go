@@ -2,7 +2,6 @@ package node
 
 import (
 	"cmp"
-	"strings"
 	"time"
 
 	"qdesk/backend"
@@ -11,10 +10,8 @@ import (
 )
 
 const (
-	maxJobMessages = 10
 	maxWorkers     = 64
 	defaultWorkers = 4
-	maxHold        = 12 * time.Hour
 )
 
 func (s Settings) validateReceive() error {
@@ -26,14 +23,14 @@ func (s Settings) validateReceive() error {
 	case s.Confirm == ConfirmAuto:
 		return invalid("a receive node never deletes a message before it has been delivered: confirm is %s, %s or %s",
 			ConfirmOnSuccess, ConfirmOnSuccessAndFailure, ConfirmManual)
-	case s.MaxMessages < 0 || s.MaxMessages > maxJobMessages:
-		return invalid("max_messages must be from 1 to %d, not %d", maxJobMessages, s.MaxMessages)
+	case s.MaxMessages < 0 || s.MaxMessages > intake.MaxBatch:
+		return invalid("max_messages must be from 1 to %d, not %d", intake.MaxBatch, s.MaxMessages)
 	case s.Workers < 0 || s.Workers > maxWorkers:
 		return invalid("workers must be from 1 to %d, not %d", maxWorkers, s.Workers)
-	case s.Hold != 0 && (s.Hold < time.Second || s.Hold > maxHold):
-		return invalid("hold must be from 1s to %s, not %s", maxHold, s.Hold)
-	case s.ContentDedup && (!s.Create || !strings.HasSuffix(s.From.Queue, ".fifo")):
-		return invalid("content_dedup needs create: true, and a queue whose name ends in .fifo")
+	case s.Hold != 0 && (s.Hold < time.Second || s.Hold > intake.MaxHold):
+		return invalid("hold must be from 1s to %s, not %s", intake.MaxHold, s.Hold)
+	case s.ContentDedup && !s.Create:
+		return invalid("content_dedup needs create: true")
 	}
 	_, _, err := s.Expressions()
 	return cmp.Or(s.checkNoLoop(), err)

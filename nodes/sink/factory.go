@@ -20,6 +20,12 @@ func (f Factory) MayReach(context backend.Settings) bool {
 	return isMQ && f.MQI.Connection == other.MQI.Connection && f.MQI.CCDT == other.MQI.CCDT
 }
 
+// NoClient is the error of a build that cannot open a Factory. Its hint ends with the caller's other ways.
+func NoClient(otherWays string) error {
+	return backend.Errorf(backend.Unsupported, "this build of qdesk has no IBM MQ client, which the document's connection factory needs").
+		WithHint("%s; or %s", ibmmq.BuildHint, otherWays)
+}
+
 // FactorySettings makes a document's connection factory into settings for this build's IBM MQ driver.
 func FactorySettings(resolved sinkdoc.Resolved, drivers []backend.Driver) (Factory, error) {
 	factory := resolved.Factory

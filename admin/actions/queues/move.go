@@ -47,7 +47,7 @@ var queueRedrive = &admin.Action{
 	Params: withParams([]admin.Param{
 		queueParam, {Name: "to", Type: admin.QueueName, Help: "send them all to this queue instead"},
 	}, fillerGroupParam, admin.Param{
-		Name: "native", Type: admin.Bool, Systems: []string{"aws"}, Help: "have SQS move them all itself, with no filter",
+		Name: "native", Type: admin.Bool, Needs: func(f backend.Features) bool { return f.Redrives }, Help: "have SQS move them all itself, with no filter",
 	}),
 	Streams:   true,
 	Available: admin.Needs[backend.DeadLetterer](redriveDeadLetters),

@@ -24,14 +24,14 @@ var queueReceive = &admin.Action{
 	},
 	Params: []admin.Param{
 		queueParam,
-		{Name: "max", Type: admin.Int, Default: "1", Min: 1, Max: 10, Help: "the most messages to take at a time"},
+		{Name: "max", Type: admin.Int, Default: "1", Min: 1, Max: intake.MaxBatch, Help: "the most messages to take at a time"},
 		{Name: "count", Type: admin.Int, Min: 1, Help: "stop after that many messages"},
 		manualParam,
 		{Name: "hold", Type: admin.Duration, Advanced: true, Help: "with --manual: how long; 30s by default"},
 		{Name: "create", Type: admin.Bool, Advanced: true, Help: "create the queue if it is missing"},
 		{
 			Name: "content-dedup", Type: admin.Bool, Advanced: true, Help: "with --create, FIFO: deduplicate by content",
-			Needs: func(f backend.Features) bool { return f.FIFOSuffix != "" },
+			Needs: func(f backend.Features) bool { return f.DedupOption != "" },
 		},
 		pollingParam, admin.NoTrashParam,
 	},
@@ -56,7 +56,8 @@ type handout struct {
 func planQueueReceive(ctx context.Context, call *admin.Call) (admin.Plan, error) {
 	queue, create := call.Args.Text("queue"), call.Args.Bool("create")
 	if call.Args.Bool("content-dedup") && (!create || !call.Features().IsFIFO(queue)) {
-		return admin.Plan{}, backend.Errorf(backend.Invalid, "--content-dedup needs --create, and a queue whose name ends in .fifo")
+		return admin.Plan{}, backend.Errorf(backend.Invalid,
+			"--content-dedup needs --create, and a queue whose name ends in %s", call.Features().FIFOSuffix)
 	}
 	t, err := newTaker(ctx, call, queue)
 	if err != nil {

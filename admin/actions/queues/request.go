@@ -20,7 +20,6 @@ const (
 	lookEvery = 100 * time.Millisecond
 	// Elsewhere, other people's replies are released once a look finds no more, or after holdOthersFor.
 	holdOthersFor = 5 * time.Second
-	replyBatch    = 10
 
 	receivedOnce = "Other replies are received once, and stay hidden until the request ends."
 )
@@ -216,7 +215,7 @@ func (r *requesting) look(ctx context.Context) ([]backend.Message, error) {
 func (r *requesting) receiveReply(ctx context.Context, deadline time.Time) (found bool, err error) {
 	var others []backend.Message
 	for since := time.Now(); ; {
-		messages, err := r.await(ctx, replyBatch, time.Now().Add(min(time.Second, time.Until(deadline))))
+		messages, err := r.await(ctx, intake.MaxBatch, time.Now().Add(min(time.Second, time.Until(deadline))))
 		if len(others) == 0 {
 			since = time.Now()
 		}

@@ -14,10 +14,7 @@ import (
 	"qdesk/messages/trash"
 )
 
-const (
-	minPollingInterval = 10 * time.Millisecond
-	maxManualHold      = 12 * time.Hour
-)
+const minPollingInterval = 10 * time.Millisecond
 
 var (
 	manualParam  = admin.Param{Name: "manual", Type: admin.Bool, Help: "only hold the messages, until queue confirm or queue release"}
@@ -48,7 +45,7 @@ func newTaker(ctx context.Context, call *admin.Call, queue string) (_ *taker, er
 	switch {
 	case call.Args.Has("hold") && !t.manual:
 		return nil, backend.Errorf(backend.Invalid, "--hold needs --manual: without it the messages are removed")
-	case call.Args.Has("hold") && (t.hold < time.Second || t.hold > maxManualHold):
+	case call.Args.Has("hold") && (t.hold < time.Second || t.hold > intake.MaxHold):
 		return nil, backend.Errorf(backend.Invalid, "--hold must be from 1s to 12h, not %s", t.hold)
 	case call.Args.Duration(pollingParam.Name) < minPollingInterval:
 		return nil, backend.Errorf(backend.Invalid, "--polling-interval must be %s or more", minPollingInterval)

@@ -58,8 +58,7 @@ func (r sinkRoute) open(ctx context.Context) (connect func(context.Context) (bac
 	}
 	conn, err := r.settings.Open(ctx, r.call.Core.Logger("ibmmq"))
 	if backend.KindOf(err) == backend.Unsupported {
-		err = backend.Errorf(backend.Unsupported, "this build of qdesk has no IBM MQ client, which the document's connection factory needs").
-			WithHint("run `make build-mq` on a machine with IBM's client; or name an ibmmq context with -c; or try it on a local queue with --queue")
+		err = sink.NoClient("name an ibmmq context with -c; or try it on a local queue with --queue")
 	}
 	return func(context.Context) (backend.Conn, error) { return conn, nil }, func() { _ = conn.Close() }, err
 }

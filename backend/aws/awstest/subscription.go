@@ -99,12 +99,7 @@ func (sub *subscription) configure(changes attributes) error {
 	if err := checkRules(subscriptionRules, changes, false); err != nil {
 		return err
 	}
-	changed := maps.Clone(sub.attributes)
-	changed.merge(changes)
-	if changed["FilterPolicyScope"] != "MessageBody" && isNested(parseObject(changed["FilterPolicy"])) {
-		return badValue("Invalid parameter: Filter policy scope MessageAttributes does not support nested filter policy")
-	}
-	sub.attributes = changed
+	sub.attributes.merge(changes)
 	return nil
 }
 

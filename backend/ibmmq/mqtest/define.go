@@ -37,7 +37,7 @@ var nouns = map[string]struct{ created, changed, deleted, shown string }{
 var (
 	choices = parseAttributes(`get=ENABLED,DISABLED put=ENABLED,DISABLED defpsist=YES,NO,ASPARENT usage=NORMAL,XMITQ
 		pub=ENABLED,DISABLED,ASPARENT sub=ENABLED,DISABLED,ASPARENT monq=OFF,QMGR,LOW,MEDIUM,HIGH,NONE targtype=QUEUE,TOPIC
-		defsopt=SHARED,EXCL msgdlvsq=PRIORITY,FIFO destclas=MANAGED,PROVIDED chltype=SDR,SVR,RCVR,RQSTR,SVRCONN,CLNTCONN,CLUSSDR,CLUSRCVR`)
+		defsopt=SHARED,EXCL msgdlvsq=PRIORITY,FIFO destclas=PROVIDED chltype=SDR,SVR,RCVR,RQSTR,SVRCONN,CLNTCONN,CLUSSDR,CLUSRCVR`)
 	maximums = map[string]int{"maxdepth": 999999999, "maxmsgl": 100 << 20, "defprty": 9, "bothresh": 999999999, "qdepthhi": 100, "qdepthlo": 100, "maxumsgs": 999999999}
 	// switches are shown and set as a bare keyword, or the same with NO in front.
 	switches = []string{"share", "trigger"}
@@ -98,18 +98,9 @@ func (m *QueueManager) define(r request) []Item {
 }
 
 func (m *QueueManager) completeSubscription(attrs attributes) []Item {
-	if name := attrs["topicobj"]; name != "" {
-		topic := m.objects["topic"][name]
-		if topic == nil {
-			return notFound("topic", name)
-		}
-		attrs["topicstr"] = strings.Trim(topic.attrs["topicstr"]+"/"+attrs["topicstr"], "/")
-	}
 	switch {
 	case attrs["topicstr"] == "":
 		return refuse(topicStringError, "AMQ8425E: Attribute value error.")
-	case attrs["destclas"] == "MANAGED":
-		attrs["dest"] = m.managedQueue("DURABLE").name
 	case m.objects["queue"][attrs["dest"]] == nil:
 		return notFound("queue", attrs["dest"])
 	}
@@ -144,9 +135,6 @@ func (m *QueueManager) delete(r request, o *object) []Item {
 		return refuse(queueNotEmpty, "AMQ8143E: IBM MQ queue not empty.")
 	case o.attrs["durable"] == "NO":
 		return refuse(subscriptionInUse, "AMQ8148E: IBM MQ object in use.")
-	}
-	if q := m.objects["queue"][o.attrs["dest"]]; q != nil && o.attrs["destclas"] == "MANAGED" {
-		m.remove(q)
 	}
 	m.remove(o)
 	return done(nouns[familyOf(o.kind)].deleted)

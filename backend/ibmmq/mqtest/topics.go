@@ -21,7 +21,8 @@ func (c *conn) Subscribe(topicString string) (subscription, queue verbs.Object, 
 		case c.m.topicAttribute(topicString, "sub") == "DISABLED":
 			return subscribeInhibited
 		}
-		q := c.m.managedQueue("NDURABLE")
+		q := c.m.create("qlocal", fmt.Sprintf("SYSTEM.MANAGED.NDURABLE.%016X", c.m.next()))
+		q.attrs["deftype"], q.attrs["maxdepth"], q.attrs["maxmsgl"] = "PERMDYN", "999999999", "104857600"
 		reader.name, reader.named, reader.queue, reader.owned = q.name, q, q, q
 		sub.owned = c.m.create("sub", c.m.newHexID())
 		a := sub.owned.attrs
@@ -35,12 +36,6 @@ func (c *conn) Subscribe(topicString string) (subscription, queue verbs.Object, 
 		return nil, nil, err
 	}
 	return sub, reader, nil
-}
-
-func (m *QueueManager) managedQueue(durability string) *object {
-	q := m.create("qlocal", fmt.Sprintf("SYSTEM.MANAGED.%s.%016X", durability, m.next()))
-	q.attrs["deftype"], q.attrs["maxdepth"], q.attrs["maxmsgl"] = "PERMDYN", "999999999", "104857600"
-	return q
 }
 
 // publish gives each matching subscription a copy with an id of its own. A persistent

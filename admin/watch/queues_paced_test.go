@@ -16,6 +16,14 @@ import (
 	"qdesk/backend"
 )
 
+var testPace = backend.Pace{
+	Visible: 5 * time.Second, DeadLetter: 15 * time.Second, Hidden: 5 * time.Minute, Names: time.Minute, Workers: 48,
+}
+
+func (*manyQueues) Features() backend.Features { return backend.Features{Pace: testPace} }
+
+func (*countingNamer) Features() backend.Features { return backend.Features{Pace: testPace} }
+
 // manyQueues has 200 queues, and counts its requests.
 type manyQueues struct {
 	requests atomic.Int32
@@ -38,15 +46,15 @@ func (m *manyQueues) QueueFigures(_ context.Context, name string) (backend.Queue
 	return backend.Queue{Name: name, Depth: backend.CountOf(0)}, nil
 }
 
-func TestBilledQueuesFollowAPermissionCheaply(t *testing.T) {
+func TestPacedQueuesFollowAPermissionCheaply(t *testing.T) {
 	var system manyQueues
-	var billed billedQueues
+	var paced pacedQueues
 	now := time.Now()
 	idle := func(span time.Duration) (unread int, requests int32) {
 		var rows []backend.Queue
 		system.requests.Store(0)
 		for end := now.Add(span); now.Before(end); now = now.Add(listInterval) {
-			rows, _ = billed.poll(t.Context(), &system, feed.Poll{}, now)
+			rows, _ = paced.poll(t.Context(), &system, feed.Poll{}, now)
 		}
 		return len(slices.DeleteFunc(rows, func(q backend.Queue) bool { return q.Error == "" })), system.requests.Load()
 	}
@@ -56,7 +64,7 @@ func TestBilledQueuesFollowAPermissionCheaply(t *testing.T) {
 		t.Logf("%d requests in an idle hour", requests)
 	}
 	system.denied = true
-	if unread, _ := idle(visibleInterval + listInterval); unread != 200 {
+	if unread, _ := idle(testPace.Visible + listInterval); unread != 200 {
 		t.Errorf("%d unread once denied", unread)
 	}
 	if _, requests := idle(time.Hour); requests > 3500 {
@@ -83,13 +91,13 @@ func (c *countingNamer) QueueFigures(_ context.Context, name string) (backend.Qu
 	return backend.Queue{Name: name, Depth: backend.CountOf(1)}, nil
 }
 
-func TestBilledQueuesArePolledOftenOnlyWhenVisible(t *testing.T) {
+func TestPacedQueuesArePolledOftenOnlyWhenVisible(t *testing.T) {
 	var system countingNamer
-	var billed billedQueues
+	var paced pacedQueues
 	start := time.Now()
 	var rows []backend.Queue
 	for elapsed := time.Duration(0); elapsed < time.Minute; elapsed += time.Second {
-		rows, _ = billed.poll(t.Context(), &system, feed.Poll{Visible: []string{"a"}}, start.Add(elapsed))
+		rows, _ = paced.poll(t.Context(), &system, feed.Poll{Visible: []string{"a"}}, start.Add(elapsed))
 	}
 	if names, figures := system.names.Load(), system.figures.Load(); names != 1 || figures != 12+1+4 { // on screen, off screen, and tried again
 		t.Errorf("%d listings and %d inquiries in a minute", names, figures)
