@@ -10,7 +10,6 @@ import (
 const (
 	maxPolicyBytes = 8192
 	maxStatements  = 20
-	maxActions     = 7
 )
 
 // list is a JSON array, which a policy may shorten to its only member.
@@ -52,50 +51,6 @@ func (a attributes) policy() policy {
 func jsonText(value any) string {
 	text, _ := json.Marshal(value) // only this package's own types come here
 	return string(text)
-}
-
-var accountID = regexp.MustCompile(`^\d{12}$`)
-
-// grant adds the statement that AddPermission stands for.
-func (a attributes) grant(service, resource string, in permissionInput) error {
-	p := a.policy()
-	switch {
-	case !label.MatchString(in.Label) || slices.ContainsFunc(p.Statement, func(s statement) bool { return s.Sid == in.Label }):
-		return badValue("The label %q is invalid, or already exists.", in.Label)
-	case len(in.Actions) == 0 || len(in.AWSAccountIDs) == 0:
-		return refuse("MissingParameter", "A permission needs an account and an action.")
-	case len(in.Actions) > maxActions || len(p.Statement) >= maxStatements:
-		return refuse("OverLimit", "A policy takes %d statements of %d actions.", maxStatements, maxActions)
-	}
-	granted := statement{Sid: in.Label, Effect: "Allow", Resource: list[string]{resource}}
-	var principals []string
-	for _, account := range in.AWSAccountIDs {
-		if !accountID.MatchString(account) {
-			return badValue("%q is not an account id.", account)
-		}
-		principals = append(principals, "arn:aws:iam::"+account+":root")
-	}
-	granted.Principal = json.RawMessage(jsonText(object{"AWS": principals}))
-	for _, action := range in.Actions {
-		granted.Action = append(granted.Action, service+":"+action)
-	}
-	p.Statement = append(p.Statement, granted)
-	a["Policy"] = jsonText(p)
-	return nil
-}
-
-func (a attributes) revoke(sid string) error {
-	p := a.policy()
-	place := slices.IndexFunc(p.Statement, func(s statement) bool { return s.Sid == sid })
-	if place < 0 {
-		return badValue("The policy has no label %q.", sid)
-	}
-	p.Statement = slices.Delete(p.Statement, place, place+1)
-	a["Policy"] = jsonText(p)
-	if len(p.Statement) == 0 {
-		delete(a, "Policy")
-	}
-	return nil
 }
 
 // admitsTopic reports whether the queue's policy lets SNS deliver from the topic.

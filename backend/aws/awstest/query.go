@@ -62,8 +62,6 @@ var queryOperations = map[string]queryOperation{
 	"ListTopics":                (*Server).listTopics,
 	"GetTopicAttributes":        onTopic((*topic).getAttributes),
 	"SetTopicAttributes":        onTopic((*topic).setAttribute),
-	"AddPermission":             onTopic((*topic).addPermission),
-	"RemovePermission":          onTopic((*topic).removePermission),
 	"TagResource":               onTopic((*topic).retag),
 	"UntagResource":             onTopic((*topic).retag),
 	"ListTagsForResource":       onTopic((*topic).listTags),

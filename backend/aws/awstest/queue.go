@@ -180,17 +180,3 @@ func (q *queue) retag(_ call, in tagInput) (object, error) {
 func (q *queue) listTags(call, queueInput) (object, error) {
 	return object{"Tags": maps.Clone(q.tags)}, nil
 }
-
-type permissionInput struct {
-	queueInput
-	Label                  string
-	AWSAccountIDs, Actions []string
-}
-
-func (q *queue) addPermission(_ call, in permissionInput) (object, error) {
-	return object{}, q.attributes.grant("SQS", QueueARN(q.name), in)
-}
-
-func (q *queue) removePermission(_ call, in permissionInput) (object, error) {
-	return object{}, q.attributes.revoke(in.Label)
-}

@@ -32,8 +32,6 @@ var sqsOperations = map[string]sqsOperation{
 	"TagQueue":                     onQueue((*queue).retag),
 	"UntagQueue":                   onQueue((*queue).retag),
 	"ListQueueTags":                onQueue((*queue).listTags),
-	"AddPermission":                onQueue((*queue).addPermission),
-	"RemovePermission":             onQueue((*queue).removePermission),
 	"SendMessage":                  onQueue((*queue).send),
 	"SendMessageBatch":             onQueue((*queue).sendBatch),
 	"ReceiveMessage":               onQueue((*queue).receive),
@@ -128,7 +126,7 @@ type batchInput[E entry] struct {
 	Entries []E
 }
 
-// label is the form of a batch entry's id and of a permission's label.
+// label is the form of a batch entry's id.
 var label = regexp.MustCompile(`^[\w-]{1,80}$`)
 
 func checkBatch[E entry](entries []E) error {

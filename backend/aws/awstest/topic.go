@@ -126,16 +126,6 @@ func (t *topic) setAttribute(_ call, in form) (object, error) {
 	return object{}, nil
 }
 
-func (t *topic) addPermission(_ call, in form) (object, error) {
-	return object{}, t.attributes.grant("SNS", t.arn, permissionInput{
-		Label: in.get("Label"), AWSAccountIDs: in.texts("AWSAccountId"), Actions: in.texts("ActionName"),
-	})
-}
-
-func (t *topic) removePermission(_ call, in form) (object, error) {
-	return object{}, t.attributes.revoke(in.get("Label"))
-}
-
 func (t *topic) retag(_ call, in form) (object, error) {
 	maps.Copy(t.tags, in.tags())
 	for _, key := range in.texts("TagKeys") {

@@ -83,7 +83,7 @@ func (m *QueueManager) queueStatus(r request) (items []Item) {
 				items = show(items, heading, h.status(), "queue", "type")
 			}
 		default:
-			items = show(items, heading, m.statusOf(q), "queue", "type")
+			items = show(items, heading, statusOf(q), "queue", "type")
 		}
 	}
 	if q := m.objects["queue"][r.Name]; q != nil && q.kind == "qlocal" {
@@ -92,23 +92,12 @@ func (m *QueueManager) queueStatus(r request) (items []Item) {
 	return orElse(items, notFound("queue", r.Name))
 }
 
-func (m *QueueManager) statusOf(q *object) attributes {
-	row := parseAttributes("type=QUEUE lgetdate lgettime lputdate lputtime msgage medialog curfsize=1 curmaxfs=2088960")
+// statusOf is that of a queue without monitoring, which leaves its times blank.
+func statusOf(q *object) attributes {
+	row := parseAttributes("type=QUEUE monq=OFF lgetdate lgettime lputdate lputtime msgage medialog curfsize=1 curmaxfs=2088960")
 	row["queue"], row["qtime"] = q.name, " , "
 	row["uncom"] = pick(q.uncommitted > 0, strconv.Itoa(q.uncommitted), "NO")
-	row["monq"] = pick(q.attrs["monq"] == "QMGR" || m.attrs["monq"] == "NONE", m.attrs["monq"], q.attrs["monq"])
 	q.addCounts(row)
-	if row["monq"] == "OFF" || row["monq"] == "NONE" {
-		row["monq"] = "OFF"
-		return row
-	}
-	var oldest time.Duration
-	for _, s := range q.messages {
-		oldest = max(oldest, time.Since(s.arrived))
-	}
-	row["msgage"] = strconv.Itoa(int(oldest.Seconds()))
-	row["lputdate"], row["lputtime"] = dateAndTime(q.lastPut)
-	row["lgetdate"], row["lgettime"] = dateAndTime(q.lastGet)
 	return row
 }
 
@@ -164,9 +153,6 @@ func show(items []Item, heading string, row attributes, leading ...string) []Ite
 }
 
 func dateAndTime(at time.Time) (date, clock string) {
-	if at.IsZero() {
-		return "", ""
-	}
 	return at.Format(time.DateOnly), at.Format("15.04.05")
 }
 

@@ -126,7 +126,7 @@ func (h *handle) deliver(found *message, flags verbs.GetFlags) {
 		return
 	}
 	h.queue.take(found)
-	h.queue.lastGet, h.context = time.Now(), &found.Descriptor
+	h.context = &found.Descriptor
 	var unit *conn
 	if flags&verbs.GetSyncpoint != 0 {
 		unit = h.c

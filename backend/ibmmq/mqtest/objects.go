@@ -65,7 +65,6 @@ type object struct {
 	handles     []*handle
 	uncommitted int
 
-	lastPut, lastGet time.Time
 	// status is a channel's, and empty while it is inactive.
 	status  string
 	started time.Time

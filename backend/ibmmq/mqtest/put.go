@@ -3,7 +3,6 @@ package mqtest
 import (
 	"bytes"
 	"cmp"
-	"time"
 
 	"qdesk/backend/ibmmq/mqi/verbs"
 	"qdesk/codec/mq"
@@ -125,7 +124,6 @@ func (m *QueueManager) admit(q *object, md mq.Descriptor, length int) mq.Reason 
 func (m *QueueManager) store(q *object, md mq.Descriptor, data []byte, unit *conn) {
 	stored := m.newMessage(md, data)
 	q.insert(stored)
-	q.lastPut = time.Now()
 	if unit != nil {
 		unit.record(change{queue: q, message: stored, isPut: true})
 	}

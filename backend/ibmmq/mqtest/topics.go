@@ -91,7 +91,7 @@ func levelsMatch(pattern, topic []string) bool {
 	return len(topic) > 0 && (pattern[0] == "+" || pattern[0] == topic[0]) && levelsMatch(pattern[1:], topic[1:])
 }
 
-// topicTree is every topic string that an object, subscription or publisher names, with its ancestors.
+// topicTree is every topic string that an object or a subscription names, with its ancestors.
 func (m *QueueManager) topicTree() (nodes []string) {
 	add := func(topic string) {
 		levels := strings.Split(topic, "/")
@@ -102,22 +102,8 @@ func (m *QueueManager) topicTree() (nodes []string) {
 	for _, o := range append(m.matching("topic", "*"), m.matching("sub", "*")...) {
 		add(o.attrs["topicstr"])
 	}
-	for _, h := range m.publishers() {
-		add(h.topic)
-	}
 	slices.Sort(nodes)
 	return slices.Compact(nodes)
-}
-
-func (m *QueueManager) publishers() (found []*handle) {
-	for _, c := range m.conns {
-		for _, h := range c.handles {
-			if h.topic != "" {
-				found = append(found, h)
-			}
-		}
-	}
-	return found
 }
 
 func (m *QueueManager) topicStatus(r request) (items []Item) {
@@ -126,9 +112,8 @@ func (m *QueueManager) topicStatus(r request) (items []Item) {
 		if !topicMatches(r.Name, topic) {
 			continue
 		}
-		pubs := slices.DeleteFunc(m.publishers(), func(h *handle) bool { return h.topic != topic })
 		items = show(items, heading, attributes{
-			"topicstr": topic, "pubcount": fmt.Sprint(len(pubs)), "subcount": fmt.Sprint(len(m.subscribers(topic))), "retained": "NO",
+			"topicstr": topic, "pubcount": "0", "subcount": fmt.Sprint(len(m.subscribers(topic))), "retained": "NO",
 			"pub": cmp.Or(m.topicAttribute(topic, "pub"), "ENABLED"), "sub": cmp.Or(m.topicAttribute(topic, "sub"), "ENABLED"),
 		}, "topicstr")
 	}
