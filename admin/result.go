@@ -54,6 +54,8 @@ type Column[T any] struct {
 	Place, Priority, Shrink int
 	// State marks the column that the console colours by the item's state.
 	Pinned, Seconds, State bool
+	// Context marks the column after which the console says that a row is production.
+	Context bool
 }
 
 // Layout is how a type of item is shown as a table.

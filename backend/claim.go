@@ -20,8 +20,6 @@ type ClaimOptions struct {
 // Claimer is a [Browser] that can keep browsed messages from every other reader
 // while they are stored elsewhere, so that each ends in one place.
 type Claimer interface {
-	// ClaimSize is the most messages in one claim.
-	ClaimSize() int
 	// Claim changes nothing for the messages that it is not given. A claim that it returns must be settled.
 	Claim(ctx context.Context, queue string, messages []Message, options ClaimOptions) (Claim, error)
 }

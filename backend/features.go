@@ -30,8 +30,10 @@ type Features struct {
 	WhyHoldsEnd string
 	// ClaimsInFlight says that a [Claimer] can take a message from the reader that holds it.
 	ClaimsInFlight bool
-	Scan           ScanLimits
-	Pace           Pace
+	// ClaimSize is the most messages in one claim, or 0.
+	ClaimSize int
+	Scan      ScanLimits
+	Pace      Pace
 
 	// PurgeCost and TailCost are what a purge and a tail do besides their purpose.
 	PurgeCost, TailCost Cost

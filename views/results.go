@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"qdesk/admin"
+	"qdesk/admin/actions"
 	"qdesk/admin/actions/queues"
 	"qdesk/admin/flow"
 	"qdesk/backend"
@@ -113,8 +114,16 @@ func (s *resultScreen) layOut(result admin.Result, rows []resultRow) {
 
 // newFlowTable keeps a tree readable: its lines stay in order, and are cut at their ends.
 func (c *console) newFlowTable(columns []ui.Column[resultRow]) *ui.Table[resultRow] {
-	columns[0].Shrink, columns[0].Prose = 40, true
-	table := newResultTable(slices.Insert(columns, 2, productionColumn(c, func(row *resultRow) []string {
+	env := 0
+	for i, declared := range actions.FlowLayout {
+		if declared.Shrink > 0 {
+			columns[i].Shrink, columns[i].Prose = declared.Shrink, true
+		}
+		if declared.Context {
+			env = i + 1
+		}
+	}
+	table := newResultTable(slices.Insert(columns, env, productionColumn(c, func(row *resultRow) []string {
 		edge, _ := itemOf[flow.Edge](row)
 		return []string{edge.To.Context}
 	})))

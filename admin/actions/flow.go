@@ -27,9 +27,10 @@ const (
 	topicReaders = 8
 )
 
-var flowLayout = admin.Layout[flow.Edge]{
-	{Title: "FLOW", Cell: func(e flow.Edge) string { return e.Line }},
-	{Title: "CONTEXT", Cell: func(e flow.Edge) string { return e.To.Context }},
+// FlowLayout is the columns of the map.
+var FlowLayout = admin.Layout[flow.Edge]{
+	{Title: "FLOW", Shrink: 40, Cell: func(e flow.Edge) string { return e.Line }},
+	{Title: "CONTEXT", Context: true, Cell: func(e flow.Edge) string { return e.To.Context }},
 	{Title: "DEPTH", Cell: func(e flow.Edge) string { return admin.CountCell(e.To.Depth) }},
 	{Title: "STATE", Cell: func(e flow.Edge) string { return string(e.To.State) }, Has: func(e flow.Edge) bool { return e.To.State != "" }},
 	{Title: "VIA", Cell: func(e flow.Edge) string { return string(e.Via) }, Has: func(e flow.Edge) bool { return e.Via != "" }},
@@ -102,7 +103,7 @@ func (r *flowReading) run(ctx context.Context) error {
 	if err = errors.Join(r.failures...); err != nil {
 		err = backend.Errorf(backend.Partial, "the map is not complete: %w", err)
 	}
-	return kit.ShowDespitePartial(r.call, flowLayout.List(r.found.Around(chosen...).Tree()), err)
+	return kit.ShowDespitePartial(r.call, FlowLayout.List(r.found.Around(chosen...).Tree()), err)
 }
 
 func (r *flowReading) nodes(ctx context.Context) ([]node.Status, error) {

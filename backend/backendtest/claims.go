@@ -1,6 +1,7 @@
 package backendtest
 
 import (
+	"cmp"
 	"slices"
 	"sync"
 	"time"
@@ -59,7 +60,7 @@ func claimsBesideAReader(f *fixture) {
 	for range 2 {
 		claimer := as[backend.Claimer](f.another())
 		rivals.Go(func() {
-			for batch := range slices.Chunk(browsed, min(4, claimer.ClaimSize())) {
+			for batch := range slices.Chunk(browsed, min(4, cmp.Or(backend.FeaturesOf(claimer).ClaimSize, 4))) {
 				claim, err := claimer.Claim(f.Context(), queue, batch, backend.ClaimOptions{})
 				if err != nil {
 					take(nil, err)

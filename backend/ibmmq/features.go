@@ -18,6 +18,7 @@ func (s *Settings) Features() backend.Features {
 	if s.MQI.Given() {
 		// A tail costs nothing: the queue manager removes its subscription and queue with the connection.
 		f.Drops = backend.Drops{Queue: dropped, Topic: dropped, Why: "IBM MQ has no place for them"}
+		f.ClaimSize = mqi.ClaimSize
 		f.WhyHoldsEnd = "MQ holds a message in a transaction, which no other process can finish, and gives it back when this one ends"
 		return f
 	}

@@ -43,9 +43,6 @@ type claim struct {
 	refusals     []error
 }
 
-// ClaimSize keeps each pause of the readers short.
-func (*Conn) ClaimSize() int { return 100 }
-
 // Claim sets browsed messages aside.
 func (c *Conn) Claim(ctx context.Context, queue string, messages []backend.Message, options backend.ClaimOptions) (backend.Claim, error) {
 	cl := &claim{conn: c, queue: queue, hold: cmp.Or(options.Hold, claimHold), stopRenewing: func() {}}

@@ -35,7 +35,10 @@ var Driver = backend.Driver{
 }
 
 // Features are the same on every server, the embedded engine included.
-func (*Settings) Features() backend.Features { return backend.Features{ClaimsInFlight: true} }
+func (*Settings) Features() backend.Features {
+	// A small claim keeps each pause of the readers short.
+	return backend.Features{ClaimsInFlight: true, ClaimSize: 100}
+}
 
 // Features implements [backend.Featured].
 func (*Conn) Features() backend.Features { return new(Settings).Features() }

@@ -52,7 +52,7 @@ func browsed(conn backend.Conn, browser backend.Browser, queue string) Source {
 	source := listed{read: func(ctx context.Context) iter.Seq2[backend.Message, error] { return browser.Browse(ctx, queue) }}
 	switch system := conn.(type) {
 	case backend.Claimer:
-		source.claimSize = system.ClaimSize()
+		source.claimSize = backend.FeaturesOf(conn).ClaimSize
 		source.claim = func(ctx context.Context, messages []backend.Message, options backend.ClaimOptions) (backend.Claim, error) {
 			return system.Claim(ctx, queue, messages, options)
 		}

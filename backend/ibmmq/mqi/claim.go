@@ -23,7 +23,7 @@ type claimed struct {
 }
 
 // ClaimSize is as many connections as are kept open between calls.
-func (*Client) ClaimSize() int { return maxIdle }
+const ClaimSize = maxIdle
 
 // Claim ends with the process, and never finds a message that a reader holds. One that is given back has its backout count raised.
 func (c *Client) Claim(ctx context.Context, name string, messages []backend.Message, _ backend.ClaimOptions) (backend.Claim, error) {
