@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 )
 
 // Kind sorts errors by what the operator should do next. Exit codes come from it.
@@ -32,6 +33,8 @@ type Error struct {
 	VendorCode string `json:"vendor_code"`
 	Message    string `json:"message"`
 	Hint       string `json:"hint"`
+	// Quote continues Message with words that may quote a message. It is for the operator alone: see [Tell].
+	Quote string `json:"-"`
 
 	cause error
 }
@@ -54,6 +57,20 @@ func AsInvalid(err error) error {
 func (e *Error) WithHint(format string, args ...any) *Error {
 	e.Hint = fmt.Sprintf(format, args...)
 	return e
+}
+
+// WithQuote adds a cause that must stay out of the audit file and the shared log.
+func (e *Error) WithQuote(cause error) *Error {
+	e.Quote = strings.ReplaceAll(Tell(cause), "\n", "; ")
+	return e
+}
+
+// Tell is an error's text with its Quote, for the operator who asked.
+func Tell(err error) string {
+	if quote := Describe(err).Quote; quote != "" {
+		return err.Error() + ": " + quote
+	}
+	return err.Error()
 }
 
 // WithVendorCode sets the system's own code.

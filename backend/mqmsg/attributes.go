@@ -60,12 +60,22 @@ func attributesOf(parts mq.Message) (attributes []backend.Attribute, complete bo
 }
 
 func folderOf(attributes []backend.Attribute) (string, error) {
+	folder, err := mq.BuildFolder(usrFolder, propertiesOf(attributes, attributes))
+	if err != nil {
+		return "", backend.Errorf(backend.Invalid, "an attribute cannot be an MQ property: %w", err)
+	}
+	return folder, nil
+}
+
+// propertiesOf ends with the types of all the attributes, if any needs that.
+func propertiesOf(attributes, all []backend.Attribute) []mq.Property {
 	var properties []mq.Property
-	types := map[string]string{}
 	for _, attribute := range attributes {
-		property := propertyOf(attribute)
-		properties = append(properties, property)
-		if attributeTypes[property.Type] != attribute.Type {
+		properties = append(properties, propertyOf(attribute))
+	}
+	types := map[string]string{}
+	for _, attribute := range all {
+		if attributeTypes[propertyOf(attribute).Type] != attribute.Type {
 			types[attribute.Name] = attribute.Type
 		}
 	}
@@ -73,11 +83,24 @@ func folderOf(attributes []backend.Attribute) (string, error) {
 		encoded, _ := json.Marshal(types) // strings always encode
 		properties = append(properties, mq.Property{Name: typesProperty, Value: string(encoded)})
 	}
-	folder, err := mq.BuildFolder(usrFolder, properties)
-	if err != nil {
-		return "", backend.Errorf(backend.Invalid, "an attribute cannot be an MQ property: %w", err)
+	return properties
+}
+
+// ChangeProperties makes the headers in a message's body agree with its attributes, of which some were set and some removed.
+func ChangeProperties(m backend.Message, set []backend.Attribute, removed []string) (backend.Message, error) {
+	md, isMQ := Describe(m)
+	if !isMQ {
+		return m, nil
 	}
-	return folder, nil
+	body, err := mq.ChangeProperties(md, m.Body, usrFolder, func(p mq.Property) bool {
+		isSet := slices.ContainsFunc(set, func(a backend.Attribute) bool { return a.Name == p.Name })
+		return isSet || slices.Contains(removed, p.Name) || p.Name == typesProperty
+	}, propertiesOf(set, m.Attributes))
+	if err != nil {
+		return m, backend.Errorf(backend.Invalid, "its MQ properties cannot be changed").WithQuote(err)
+	}
+	m.Body = body
+	return m, nil
 }
 
 // propertyOf picks the nearest type that an MQ application can read.

@@ -34,6 +34,11 @@ func FromMQ(md mq.Descriptor, data []byte) backend.Message {
 	return message(md, data, parts, attributes)
 }
 
+// Raw makes a message of the data exactly, with nothing but its descriptor beside it.
+func Raw(md mq.Descriptor, data []byte) backend.Message {
+	return backend.Message{Body: data, Details: backend.Fields{{Name: DescriptorDetail, Value: backend.Text(hex.EncodeToString(md.Bytes()))}}}
+}
+
 func message(md mq.Descriptor, data []byte, parts mq.Message, attributes []backend.Attribute) backend.Message {
 	m := backend.Message{
 		ID: md.MsgID.String(), Body: data, Attributes: attributes, SentAt: md.PutAt(), ReceiveCount: backend.CountOf(md.BackoutCount),

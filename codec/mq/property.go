@@ -41,16 +41,19 @@ func BuildFolder(name string, properties []Property) (string, error) {
 		if err := p.check(); err != nil {
 			return "", err
 		}
-		folder.WriteString("<" + p.Name)
-		if p.Type != "" {
-			folder.WriteString(" dt='" + p.Type + "'")
-		}
-		if p.Null {
-			folder.WriteString(" xsi:nil='true'")
-		}
-		folder.WriteString(">" + xmlEscaper.Replace(p.Value) + "</" + p.Name + ">")
+		folder.WriteString(p.element(p.Name, ""))
 	}
 	return folder.String() + "</" + name + ">", nil
+}
+
+func (p Property) element(tag, attributes string) string {
+	if p.Type != "" {
+		attributes += " dt='" + p.Type + "'"
+	}
+	if p.Null {
+		attributes += " xsi:nil='true'"
+	}
+	return "<" + tag + attributes + ">" + xmlEscaper.Replace(p.Value) + "</" + tag + ">"
 }
 
 func (p Property) check() error {
@@ -73,20 +76,12 @@ func outsideXML(r rune) bool {
 
 // ParseFolder reads the values in a folder, in order.
 func ParseFolder(folder string) ([]Property, error) {
-	return parseElements(folder, func(e xml.StartElement) string { return e.Name.Local })
+	properties, _, err := parseFolder(folder)
+	return properties, err
 }
 
-// ParseJMSBody reads the text of a JMS map or stream message. The old map style, which names its elements, reads too.
-func ParseJMSBody(text string) ([]Property, error) {
-	if name := FolderName(text); name != "map" && name != "stream" {
-		return nil, errors.New("a JMS map or stream starts with <map> or <stream>")
-	}
-	return parseElements(text, func(e xml.StartElement) string {
-		if e.Name.Local == "elt" {
-			return attribute(e, "name")
-		}
-		return e.Name.Local
-	})
+func parseFolder(folder string) ([]Property, []span, error) {
+	return parseElements(folder, func(e xml.StartElement) string { return e.Name.Local })
 }
 
 func attribute(e xml.StartElement, name string) string {
@@ -98,30 +93,35 @@ func attribute(e xml.StartElement, name string) string {
 	return ""
 }
 
-// parseElements returns the innermost elements under the first outer one.
-func parseElements(text string, nameOf func(xml.StartElement) string) ([]Property, error) {
+// span is where an element lies in a text, and where its content does.
+type span struct{ start, content, contentEnd, end int }
+
+// parseElements returns the innermost elements under the first outer one, and where they lie.
+func parseElements(text string, nameOf func(xml.StartElement) string) (properties []Property, spans []span, _ error) {
 	decoder := xml.NewDecoder(strings.NewReader(text))
 	var (
-		properties []Property
-		path       []string
-		leaf       *Property
-		value      []byte
+		path  []string
+		leaf  *Property
+		value []byte
+		place span
 	)
 	for {
+		before := int(decoder.InputOffset())
 		token, err := decoder.Token()
 		if errors.Is(err, io.EOF) {
-			return nil, errors.New("it holds no XML element")
+			return nil, nil, errors.New("it holds no XML element")
 		} else if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		switch token := token.(type) {
 		case xml.StartElement:
 			if len(path) > 0 {
 				if len(path) > maxNesting || len(strings.Join(path, "")) > maxPathLength {
-					return nil, fmt.Errorf("elements nest deeper than %d, or under names longer than %d bytes", maxNesting, maxPathLength)
+					return nil, nil, fmt.Errorf("elements nest deeper than %d, or under names longer than %d bytes", maxNesting, maxPathLength)
 				}
 				null := attribute(token, "nil")
 				leaf, value = &Property{Type: attribute(token, "dt"), Null: null == "true" || null == "1"}, value[:0]
+				place = span{start: before, content: int(decoder.InputOffset())}
 			}
 			path = append(path, nameOf(token))
 		case xml.CharData:
@@ -129,10 +129,12 @@ func parseElements(text string, nameOf func(xml.StartElement) string) ([]Propert
 		case xml.EndElement:
 			if leaf != nil {
 				leaf.Name, leaf.Value = strings.Join(path[1:], "."), string(value)
-				properties, leaf = append(properties, *leaf), nil
+				place.contentEnd, place.end = before, int(decoder.InputOffset())
+				properties, spans, leaf = append(properties, *leaf), append(spans, place), nil
 			}
-			if path = path[:len(path)-1]; len(path) == 0 {
-				return properties, nil
+			path = path[:len(path)-1]
+			if len(path) == 0 {
+				return properties, spans, nil
 			}
 		}
 	}

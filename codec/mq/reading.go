@@ -9,8 +9,9 @@ import (
 // Reading is a message made readable, as far as it could be.
 type Reading struct {
 	Message
-	// Data is the body, converted to UTF-8 if it is text.
-	Data []byte
+	// Data is the body, converted to UTF-8 if it IsText in another character set.
+	Data   []byte
+	IsText bool
 	// Kind names a body that has Fields: "PCF", "JMS map" or "JMS stream".
 	Kind   string
 	Fields []Field
@@ -64,8 +65,20 @@ func (r *Reading) readText() {
 	}
 	var text string
 	if text, r.Problem = r.Text(); r.Problem == nil {
-		r.Data = []byte(text)
+		r.Data, r.IsText = []byte(text), true
 	}
+}
+
+// Store is the body that would be read as data, in this one's character set and with its byte order mark.
+func (r *Reading) Store(data []byte) ([]byte, error) {
+	if !r.IsText {
+		return data, nil
+	}
+	text := string(data)
+	if isUTF16(r.CCSID) && markedEncoding(0, r.Body) != 0 {
+		text = "\ufeff" + text
+	}
+	return EncodeText(r.CCSID, markedEncoding(r.Encoding, r.Body), text)
 }
 
 func (r *Reading) readJMS(kind string) {

@@ -1,10 +1,12 @@
 package tibrv
 
 import (
+	"bytes"
 	"compress/zlib"
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"strings"
 )
 
@@ -270,4 +272,21 @@ func (d *decoder) inflate(payload string) (string, error) {
 		return "", fmt.Errorf("its XML does not inflate to the %d bytes that it states", size)
 	}
 	return text.String(), nil
+}
+
+// Split yields the messages or daemon frames of a file, in which they stand one after another.
+// What is no whole message comes as the last, so that Decode can say what is wrong with it.
+func Split(file []byte) iter.Seq2[[]byte, error] {
+	return func(yield func([]byte, error) bool) {
+		for rest, more := file, true; more; more = len(rest) > 0 {
+			frame, err := Read(bytes.NewReader(rest))
+			if err != nil {
+				frame = rest
+			}
+			if !yield(frame, nil) {
+				return
+			}
+			rest = rest[len(frame):]
+		}
+	}
 }

@@ -19,6 +19,15 @@ func (f Field) Display() string {
 	return "0x" + hex.EncodeToString(f.raw())
 }
 
+// ParseDisplay reads a single value of a type, as Display writes it.
+func ParseDisplay(t Type, text string) (Field, error) {
+	isText := t == TypeString || t == TypeXML || t == TypeSubject
+	if digits, isHex := strings.CutPrefix(text, "0x"); isHex && !isText {
+		return parseRaw(t, digits)
+	}
+	return converter{layout: isoLayout + "Z"}.parse(t, text)
+}
+
 // raw is a single value's bytes.
 func (f Field) raw() []byte {
 	if width := f.Type.info().width; width > 0 {
