@@ -8,6 +8,7 @@ import (
 
 	"qdesk/admin/config"
 	"qdesk/backend"
+	"qdesk/messages/content"
 )
 
 // Progress is how far a long action has come.
@@ -55,6 +56,8 @@ type Call struct {
 	Core *Core
 	// AllContexts is set when the caller chose no context.
 	AllContexts bool
+	// Reader is how the bodies of the call's queue or topic are read.
+	Reader content.Reader
 
 	// lifetime ends when the call is interrupted.
 	lifetime context.Context
@@ -101,9 +104,6 @@ func Needs[T any](what string) func(*Core, string, Args) error {
 		return err
 	}
 }
-
-// Show gives the operator a result.
-func (c *Call) Show(result Result) error { return c.Output.Show(result) }
 
 // Notef tells the operator something that is not part of the result.
 func (c *Call) Notef(format string, args ...any) { c.Output.Note(fmt.Sprintf(format, args...)) }

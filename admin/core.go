@@ -25,7 +25,7 @@ import (
 type Options struct {
 	Settings *config.Settings
 	Actions  Table
-	// Formats are those of bodies, beyond the ones that need no settings.
+	// Formats are those of bodies, beyond those of the settings and those that need none.
 	Formats []*content.Format
 	// Log may be nil.
 	Log *slog.Logger
@@ -56,9 +56,6 @@ type Core struct {
 	// adding lets one context be added at a time.
 	adding sync.Mutex
 }
-
-// Reader is how bodies are read.
-func (c *Core) Reader() content.Reader { return content.Reader{Formats: c.formats} }
 
 // New makes a core. It connects to nothing until asked.
 func New(options Options) *Core {

@@ -25,6 +25,8 @@ const (
 	QueueName
 	TopicName
 	NodeName
+	// FormatName chooses how the call reads bodies.
+	FormatName
 	// Content is part of a message. It is never audited.
 	Content
 	// Body is a message's whole content; "-" reads standard input. It is never audited.
@@ -55,6 +57,12 @@ const (
 	// Search and Limit choose items, and are not asked for once rows are chosen. No history keeps a search.
 	Search ParamRole = "search"
 	Limit  ParamRole = "limit"
+	// Rewrite, SetAttribute and RemoveAttribute change messages, and the console shows how as they are typed.
+	Rewrite         ParamRole = "rewrite"
+	SetAttribute    ParamRole = "set attribute"
+	RemoveAttribute ParamRole = "remove attribute"
+	// Replay sends a dead letter's edited copy to its source.
+	Replay ParamRole = "replay"
 	// Pace slows a transfer of many messages, whose effect the console always shows first.
 	Pace ParamRole = "pace"
 )

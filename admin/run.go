@@ -10,6 +10,7 @@ import (
 
 	"qdesk/backend"
 	"qdesk/backend/retry"
+	"qdesk/messages/content"
 )
 
 // DefaultTimeout bounds an action that does not stream.
@@ -79,6 +80,9 @@ func (c *Core) plan(ctx context.Context, call *Call) (Plan, error) {
 		return Plan{}, err
 	}
 	call.Args = args
+	if err := call.chooseReader(); err != nil {
+		return Plan{}, err
+	}
 	plan, err := call.Action.Plan(ctx, call)
 	if err != nil {
 		return Plan{}, err
@@ -98,6 +102,9 @@ func (p *Prepared) Reach() []string {
 func (p *Prepared) Production() []string {
 	return p.call.Core.Settings().ProductionAmong(p.Reach()...)
 }
+
+// Reader is how the action reads bodies.
+func (p *Prepared) Reader() content.Reader { return p.call.Reader }
 
 // CommandLine is the shell command that does the same.
 func (p *Prepared) CommandLine() string { return p.call.CommandLine() }

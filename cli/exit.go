@@ -34,6 +34,7 @@ type errorJSON struct {
 // fail prints an error and returns its exit code.
 func (in *invocation) fail(err error) int {
 	failure := backend.Describe(err)
+	failure.Message = backend.Tell(err)
 	switch {
 	case errors.Is(err, syscall.EPIPE) && failure.Kind == backend.Failed:
 		// The reader has gone, as head does; that is no news to the operator.

@@ -80,7 +80,7 @@ func capitalised(text string) string {
 func explain(err error) ui.Document {
 	described := backend.Describe(err)
 	var text ui.Document
-	text.Add("", themes.Plain, described.Message)
+	text.Add("", themes.Plain, backend.Tell(err))
 	text.Add("Code", themes.Plain, described.Code)
 	text.Add("Vendor code", themes.Plain, described.VendorCode)
 	text.Add("Next", themes.Accent, described.Hint)
@@ -91,9 +91,9 @@ func explain(err error) ui.Document {
 func sentence(err error) string {
 	described := backend.Describe(err)
 	if described.Hint == "" {
-		return described.Message
+		return backend.Tell(err)
 	}
-	return described.Message + "; " + described.Hint
+	return backend.Tell(err) + "; " + described.Hint
 }
 
 func (c *console) showPage(title string, text ui.Document) { c.shell.Push(c.newPage(title, text)) }

@@ -80,7 +80,7 @@ func (s *resultScreen) findBinding() ui.Binding {
 				return
 			}
 			s.sortInto(form, func(_ context.Context, reader content.Reader, message backend.Message) (string, error) {
-				passes, err := query.Test(reader, message)
+				passes, err := query.Test(reader.Read(message), nil)
 				return strconv.FormatBool(passes), err
 			}, func(groups map[string][]resultRow) {
 				what := strings.TrimSpace(strings.Join(values, " "))

@@ -36,7 +36,7 @@ func (s *resultScreen) groupBinding() ui.Binding {
 					return
 				}
 				key = func(_ context.Context, reader content.Reader, message backend.Message) (string, error) {
-					return field.Read(reader, message)
+					return field.Read(reader.Read(message), nil)
 				}
 			}
 			s.sortInto(form, key, func(groups map[string][]resultRow) {

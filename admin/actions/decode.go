@@ -5,9 +5,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/hex"
-	"fmt"
 	"io"
-	"slices"
 	"strings"
 
 	"qdesk/admin"
@@ -15,26 +13,33 @@ import (
 	"qdesk/admin/config"
 	"qdesk/backend"
 	"qdesk/codec/textfile"
-	"qdesk/codec/tibrv"
 	"qdesk/codec/tuple"
 	"qdesk/messages/content"
 	"qdesk/nodes/sinkdoc"
 )
 
-var decodeAs = []string{"tibrv", "mq", "bytes"}
+// The kinds of file that decode shows in a way of their own.
+const decodeAsTibrv, decodeAsMQ, decodeAsBytes = "tibrv", "mq", "bytes"
 
 var decode = &admin.Action{
 	Command: "decode", Summary: "Print a file of message bytes readably", Global: true,
-	Help: "With --as tibrv, the file holds Rendezvous messages or daemon frames, one after another; each is printed as RvXML. " +
+	Help: "Without --as, the file is one body, which is read as a queue's would be. With a format of the settings it may hold many records, " +
+		"and -o jsonl prints each one's value on a line.\n" +
+		"With --as tibrv, the file holds Rendezvous messages or daemon frames, one after another; each is printed as RvXML. " +
 		"With --as mq, it holds one IBM MQ message; without --format, a leading descriptor, header or PCF is recognised. " +
 		"With --as bytes, it holds the body of one bytes message of a sink, which is read by its access specification.",
 	Examples: []string{
+		"decode body.bin", "decode --as account accounts.dat -o jsonl",
 		"decode --as tibrv message.bin", "decode --as tibrv --hex - < frame.hex", "decode --as mq dead-letter.bin", "decode --as mq --format MQSTR --ccsid 500 body.bin",
 		"decode --as bytes --connection-document etc/connections.xml --access orders body.bin",
 	},
 	Params: append([]admin.Param{
 		{Name: "file", Type: admin.InputFile, Positional: true, Required: true, Help: "the file; - is standard input"},
-		{Name: "as", Required: true, Suggest: func() []string { return decodeAs }, Help: "what the bytes are: tibrv, mq or bytes"},
+		{
+			Name: "as", Suggest: func() []string { return []string{decodeAsTibrv, decodeAsMQ, decodeAsBytes} },
+			Help: "what the bytes are: a format of the settings, tibrv, mq or bytes",
+		},
+		{Name: "decode", Type: admin.Bool, Advanced: true, Help: "tibrv, mq, bytes: print the values, as for any other format"},
 		{Name: "hex", Type: admin.Bool, Help: "the file holds hex digits"},
 		{Name: "format", Advanced: true, Help: "mq: the descriptor's format, such as MQDEAD, MQHRF2 or MQSTR"},
 		{Name: "encoding", Type: admin.Int, Min: 1, Max: 0xFFF, Advanced: true, Help: "mq: the descriptor's encoding: 273 is big-endian, 546 (the default) little-endian"},
@@ -47,42 +52,40 @@ var decode = &admin.Action{
 	Plan: planDecode,
 }
 
-func planDecode(_ context.Context, call *admin.Call) (admin.Plan, error) {
-	name, reader := call.Args.Text("file"), call.Core.Reader()
-	choices := admin.Param{Name: "as", Choices: slices.Clone(decodeAs)}
-	for _, format := range reader.Formats {
-		choices.Choices = append(choices.Choices, format.Name)
-	}
-	as, err := choices.Check(call.Args.Text("as"))
-	if err != nil {
-		return admin.Plan{}, err
+func planDecode(_ context.Context, call *admin.Call) (_ admin.Plan, err error) {
+	name, as, reader := call.Args.Text("file"), strings.ToLower(call.Args.Text("as")), call.Reader
+	reader.CCSID = int32(call.Args.Int("body-ccsid"))
+	if call.Args.Has("as") && as != decodeAsMQ && as != decodeAsBytes {
+		if reader.As, err = reader.Named(as); err != nil {
+			return admin.Plan{}, backend.Describe(err).WithHint("%s; decode also takes mq and bytes", backend.Describe(err).Hint)
+		}
 	}
 	run := func(context.Context) error {
 		data, err := readEncoded(call, name)
+		if err == nil && as == decodeAsBytes {
+			reader.As, err = RowFormat(call.Args)
+		}
 		if err != nil {
 			return err
 		}
-		var page admin.Page
-		var problem error
-		switch as {
-		case "tibrv":
-			page, problem = decodeTibrv(call.Args, data)
-		case "mq":
-			page, problem = decodeMQ(reader, call.Args, data)
-		case "bytes":
-			if reader.As, err = RowFormat(call.Args); err != nil {
-				return err
-			}
-			page, problem = decodeFields(reader.As, as, data)
+		file := &decodedFile{call: call, reader: reader, data: data}
+		hasOwnPage := as == decodeAsTibrv || as == decodeAsMQ || as == decodeAsBytes
+		var result admin.Result
+		switch {
+		case !call.Tabular && call.Stdout != nil && (!hasOwnPage || call.Args.Bool("decode")):
+			result, err = file.values()
+		case as == decodeAsTibrv && !call.Args.Bool("decode"):
+			result, err = file.rvXML()
+		case as == decodeAsMQ || reader.As == nil && file.hasMQHeader():
+			result, err = file.mqPage()
 		default:
-			reader.As = reader.Formats[slices.Index(choices.Choices, as)-len(decodeAs)]
-			page, problem = decodeFields(reader.As, as, data)
+			result, err = file.page(cmp.Or(as, "body"))
 		}
-		if page.Text != "" {
-			err = call.Show(admin.Object(page))
+		if err != nil {
+			err = backend.Errorf(cmp.Or(file.kind, backend.Invalid), "%s: %w", name, err)
 		}
-		if problem != nil {
-			return backend.Errorf(backend.Invalid, "%s: %w", name, problem)
+		if result != nil {
+			err = cmp.Or(call.Show(result), err)
 		}
 		return err
 	}
@@ -107,40 +110,6 @@ func readEncoded(call *admin.Call, name string) ([]byte, error) {
 		return nil, backend.Errorf(backend.Invalid, "%s is not pairs of hex digits: it goes wrong after %d bytes", name, len(data))
 	}
 	return data, nil
-}
-
-// decodeFields prints a body in the format that was chosen, and in no other.
-func decodeFields(format *content.Format, as string, data []byte) (admin.Page, error) {
-	body := content.Reader{As: format}.Read(backend.Message{Body: data})
-	if body.Format() != format {
-		return admin.Page{}, cmp.Or(body.Err, fmt.Errorf("it is not %s", format))
-	}
-	var page strings.Builder
-	writeFields(&page, *body.Tree, "")
-	return admin.Page{Format: as, Text: page.String()}, nil
-}
-
-func decodeTibrv(args admin.Args, data []byte) (admin.Page, error) {
-	format := tibrv.Format{Datetime: args.Text("datetime-format"), Encoding: args.Text("string-encoding")}
-	var documents []byte
-	for offset := 0; offset == 0 || offset < len(data); {
-		frame, err := tibrv.Read(bytes.NewReader(data[offset:]))
-		if err != nil {
-			frame = data[offset:] // Decode says more exactly what is wrong with it
-		}
-		message, err := tibrv.Decode(frame)
-		if err != nil {
-			return admin.Page{}, fmt.Errorf("at byte %d: %w", offset, err)
-		}
-		document, err := format.ToXML(message)
-		if err != nil {
-			return admin.Page{}, err
-		}
-		if documents, offset = append(documents, document...), offset+len(frame); len(documents) > 4*kit.MaxBodyBytes {
-			return admin.Page{}, fmt.Errorf("it decodes to more than the limit of %d MiB", 4*kit.MaxBodyBytes>>20)
-		}
-	}
-	return admin.Page{Format: "rvxml", Text: string(documents)}, nil
 }
 
 // RowFormatParams are what RowFormat reads. Unless they are an action's whole point, they are optional.

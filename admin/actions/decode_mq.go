@@ -12,31 +12,44 @@ import (
 	"qdesk/messages/content"
 )
 
-// decodeMQ returns, with any error, the part of the message that could be read.
-func decodeMQ(reader content.Reader, args admin.Args, data []byte) (admin.Page, error) {
-	if len(data) == 0 {
-		return admin.Page{}, errors.New("it is empty")
-	}
-	var page strings.Builder
-	md := mq.NewDescriptor()
+func (f *decodedFile) hasMQHeader() bool {
+	args := f.call.Args
+	return strings.EqualFold(args.Text("as"), decodeAsMQ) || args.Has("format") ||
+		mq.StartsWithDescriptor(f.data) || mq.DetectFormat(f.data) != mq.FormatNone
+}
+
+// mqMessage is the file's data, with the descriptor that leads it or else the one that the arguments describe.
+func (f *decodedFile) mqMessage() (md mq.Descriptor, data []byte, led *mq.Field, err error) {
+	args := f.call.Args
+	md, data = mq.NewDescriptor(), f.data
 	switch {
+	case len(data) == 0:
+		err = errors.New("it is empty")
 	case args.Has("format"):
 		md.Format = strings.ToUpper(strings.TrimSpace(args.Text("format")))
 	case mq.StartsWithDescriptor(data):
-		var err error
-		if md, data, err = mq.CutDescriptor(data); err != nil {
-			return admin.Page{}, err
-		}
-		writeFields(&page, content.Words(md.Field()), "")
+		md, data, err = mq.CutDescriptor(data)
+		led = new(md.Field())
 	default:
-		if md.Format = mq.DetectFormat(data); md.Format == mq.FormatNone && args.Has("ccsid") {
+		md.Format = mq.DetectFormat(data)
+		if md.Format == mq.FormatNone && args.Has("ccsid") {
 			md.Format = mq.FormatString
 		}
 	}
 	md.Encoding, md.CCSID = cmp.Or(int32(args.Int("encoding")), md.Encoding), cmp.Or(int32(args.Int("ccsid")), md.CCSID)
+	return md, data, led, err
+}
 
-	reader.CCSID = int32(args.Int("body-ccsid"))
-	body := reader.ReadMQ(md, data)
+func (f *decodedFile) mqPage() (admin.Result, error) {
+	md, data, led, err := f.mqMessage()
+	if err != nil {
+		return nil, err
+	}
+	var page strings.Builder
+	if led != nil {
+		writeFields(&page, content.Words(*led), "")
+	}
+	body := f.reader.ReadMQ(md, data)
 	reading := body.MQ
 	writeFields(&page, body.Headers(), "")
 	fmt.Fprintf(&page, "Body: %s, %s\n", admin.Plural(len(reading.Body), "byte"), safetext.Line(reading.Describe()))
@@ -54,7 +67,7 @@ func decodeMQ(reader content.Reader, args admin.Args, data []byte) (admin.Page, 
 	if reading.Kind == "" && (body.Unwrapped || body.Tree != nil) && body.Format() != content.Binary {
 		fmt.Fprintf(&page, "Decoded: %s\n%s\n", safetext.Line(body.Steps()), body.Cell(len(data)+content.MaxInflated))
 	}
-	return admin.Page{Format: "mq", Text: page.String()}, reading.Problem
+	return pageOf(decodeAsMQ, page.String()), reading.Problem
 }
 
 // writeHex is laid out as hex.Dump, whose text column knows only ASCII.
@@ -71,7 +84,8 @@ func writeHex(page *strings.Builder, data []byte, text []rune) {
 func writeFields(page *strings.Builder, parent content.Node, indent string) {
 	for i := range parent.Len {
 		field := parent.Child(i)
-		page.WriteString(indent + safetext.Line(strings.TrimSpace(cmp.Or(field.Label, field.Name)+": "+field.Text)) + "\n")
+		name := cmp.Or(field.Label, field.Name, fmt.Sprintf("[%d]", i))
+		page.WriteString(indent + safetext.Line(strings.TrimSpace(name+": "+field.Text)) + "\n")
 		writeFields(page, field, indent+"  ")
 	}
 }

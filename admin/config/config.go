@@ -8,6 +8,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
@@ -23,6 +24,8 @@ import (
 	"qdesk/backend"
 	"qdesk/backend/nats"
 	"qdesk/codec/textfile"
+	"qdesk/messages/content"
+	"qdesk/messages/formats"
 	"qdesk/messages/trash"
 	"qdesk/nodes/node"
 )
@@ -47,6 +50,8 @@ type Settings struct {
 	Embedded Embedded `yaml:"embedded_engine"`
 	// Nodes are the running endpoints, by name.
 	Nodes map[string]node.Settings `yaml:"nodes"`
+	// Formats say how to read the bodies that cannot tell that themselves, by name.
+	Formats map[string]formats.Settings `yaml:"formats"`
 	// Trash bounds the copies that are kept of removed messages.
 	Trash trash.Limits `yaml:"trash"`
 	// Findings are the thresholds of the Overview and of `check`.
@@ -59,6 +64,8 @@ type Settings struct {
 	// Contexts are in the file's order, after Local.
 	Contexts []Context `yaml:"-"`
 	Paths    Paths     `yaml:"-"`
+	// BodyFormats are made from Formats.
+	BodyFormats []*content.Format `yaml:"-"`
 	// Drivers are those that the settings were read with.
 	Drivers []backend.Driver `yaml:"-"`
 }
@@ -91,9 +98,10 @@ func Parse(r io.Reader, paths Paths, drivers []backend.Driver) (*Settings, error
 	if err != nil {
 		return nil, err
 	}
-	if err := d.checkNodeNames(entries); err != nil {
+	if err := cmp.Or(d.checkNames(entries, "nodes", node.ValidateName), d.checkNames(entries, "formats", formats.ValidateName)); err != nil {
 		return nil, err
 	}
+	settings.BodyFormats = formats.New(settings.Formats, filepath.Dir(paths.Settings))
 	if err := d.readTheme(&settings.UI, entries); err != nil {
 		return nil, err
 	}
@@ -120,14 +128,14 @@ func (d *decoder) document(name string, r io.Reader) (ast.Node, []entry, error) 
 
 func (d *decoder) parse(r io.Reader) (ast.Node, error) {
 	limited := &io.LimitedReader{R: r, N: maxFileBytes + 1}
-	content, err := textfile.ReadAll(limited)
+	whole, err := textfile.ReadAll(limited)
 	if limited.N == 0 {
 		return nil, backend.Errorf(backend.Invalid, "%s is larger than the limit of %d bytes", d.file, maxFileBytes)
 	}
 	if err != nil {
 		return nil, backend.Errorf(backend.Invalid, "read %s: %w", d.file, err)
 	}
-	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(content)
+	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(whole)
 	if err := d.checkUTF8(text); err != nil {
 		return nil, err
 	}
@@ -207,12 +215,12 @@ func find(entries []entry, key string) (entry, bool) {
 	return entries[i], true
 }
 
-// checkNodeNames checks the keys under `nodes`, which the nodes' own settings cannot see.
-func (d *decoder) checkNodeNames(top []entry) error {
-	section, _ := find(top, "nodes")
-	nodes, err := d.entries("nodes", section.value)
-	for _, e := range nodes {
-		if err := node.ValidateName(e.key); err != nil {
+// checkNames checks the keys of a section, which the settings under them cannot see.
+func (d *decoder) checkNames(top []entry, key string, validate func(name string) error) error {
+	section, _ := find(top, key)
+	named, err := d.entries(key, section.value)
+	for _, e := range named {
+		if err := validate(e.key); err != nil {
 			return d.errorAt(e.at, "%w", err)
 		}
 	}

@@ -1,6 +1,6 @@
-// Package content is the one reading of a message's body, for display and search. It takes off
-// the wrappers that senders and brokers add, and never changes the bytes that it is given: those
-// are what is moved, saved and copied.
+// Package content is the one reading of a message's body, for display, search and repair. It takes
+// off the wrappers that senders and brokers add, and can put them on again around a changed value.
+// It never changes the bytes that it is given: those are what is moved, saved and copied.
 package content
 
 import (
@@ -8,47 +8,33 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"qdesk/backend"
-	"qdesk/backend/mqmsg"
 	"qdesk/backend/snsmsg"
+	"qdesk/codec/jsondoc"
 	"qdesk/codec/mq"
+	"qdesk/codec/xmldoc"
 )
 
 // The limits of unwrapping. Past one it stops, and Content.Err says so.
 const (
-	MaxInflated = 16 << 20 // bytes out of all the gzip layers of one body
+	MaxInflated = 16 << 20 // bytes out of all the compressed layers of one body
 	MaxLayers   = 8
 )
 
+// LimitError says that a limit stopped a reading, rather than damage: there is content that was not seen.
+type LimitError string
+
+func (e LimitError) Error() string { return string(e) }
+
 var (
-	errTooManyLayers  = fmt.Errorf("more than %d layers", MaxLayers)
-	errInflatesTooFar = fmt.Errorf("it inflates past %d MiB", MaxInflated>>20)
+	errTooManyLayers  = LimitError(fmt.Sprintf("more than %d layers", MaxLayers))
+	errInflatesTooFar = LimitError(fmt.Sprintf("it inflates past %d MiB", MaxInflated>>20))
+	errTooManyValues  = LimitError(fmt.Sprintf("it holds more than the limit of %d values", jsondoc.MaxValues))
 )
 
-// Format is one way of writing a body: a wrapper around other bytes, or fields. Its function is given
-// the reading so far, from many goroutines, and returns nil and no error for bytes of another format.
-type Format struct {
-	// Name is for programs and --as, and does not change. Title, if set, is for people.
-	Name, Title string
-	Unwrap      func(*Content) (inner []byte, err error)
-	Decode      func(*Content) (*Node, error)
-}
-
-func (f *Format) String() string { return cmp.Or(f.Title, f.Name) }
-
-// Reader says how bodies are read. The zero Reader knows the formats that need no settings.
-type Reader struct {
-	// As is the format that the operator chose, if any. It is tried before Formats.
-	As      *Format
-	Formats []*Format
-	// CCSID, unless 0, is the character set of an IBM MQ body, whatever the message says.
-	CCSID int32
-}
-
-// Content is what a body holds.
+// Content is what a body holds. It is for one goroutine at a time.
 type Content struct {
 	// Layers were taken off in this order, which left Data.
 	Layers []*Format
@@ -57,85 +43,122 @@ type Content struct {
 	Unwrapped bool
 	// Tree is nil for JSON, XML, text and binary, which are read from Data as they are spelled.
 	Tree *Node
+	// Chosen is the format that the operator or the settings named, if any, whether or not the body fits it.
+	Chosen *Format
 	// MQ is set for a message from IBM MQ.
 	MQ *mq.Reading
 	// Envelope is the outermost SNS envelope, if there was one.
 	Envelope *snsmsg.Envelope
-	// Err says what could not be read. The rest is still of use.
+	// Err says what could not be read. It may quote the body. The rest is still of use.
 	Err error
 
-	format   *Format
-	inflated int
+	reader  Reader
+	message backend.Message
+	// outer is what each of the last Layers was taken off. MQ's, which come first, have none.
+	outer [][]byte
+	// misfit is why the body is not in the Chosen format.
+	misfit error
+	// depth counts the layers around Data, and inflated the bytes out of them, across the strings that hold others.
+	depth    int
+	inflated *int
+
+	// These are found when first asked for, which spares a search a pass over the body.
+	format *Format
+	xml    *xmldoc.Document
+	inner  *[]Inner
 }
 
-// Read takes off MQ's headers, then wrappers in any order, and decodes what is inside.
-func (r Reader) Read(message backend.Message) *Content {
-	if md, isMQ := mqmsg.Describe(message); isMQ {
-		return r.ReadMQ(md, message.Body)
-	}
-	return r.read(&Content{Data: message.Body})
-}
-
-// read tries the formats in order, and starts again inside each wrapper.
-func (r Reader) read(c *Content) *Content {
-	formats := append(append([]*Format{Gzip, SNS, Base64, r.As}, r.Formats...), tibrvFormat)
-	for depth := 0; slices.ContainsFunc(formats, func(f *Format) bool { return c.try(f, depth) }) && c.Tree == nil; {
-		depth++
-	}
-	return c
-}
-
-// try reports whether the format could read Data.
-func (c *Content) try(f *Format, depth int) bool {
-	if f == nil {
-		return false
-	}
-	if f.Decode != nil {
-		tree, err := f.Decode(c)
-		if err != nil {
-			c.Err = errors.Join(c.Err, err)
-		} else if tree != nil {
-			c.Tree, c.format = tree, f
-		}
-		return c.Tree != nil
-	}
-	inner, err := f.Unwrap(c)
-	if inner != nil && depth == MaxLayers {
-		err = errTooManyLayers
-	}
-	if err != nil {
-		c.Err = errors.Join(c.Err, fmt.Errorf("%s not unwrapped: %w", f, err))
-	} else if inner != nil {
-		c.Layers, c.Data, c.Unwrapped = append(c.Layers, f), inner, true
-	}
-	return inner != nil && err == nil
-}
-
-// Format is that of Data. It is found only when asked for, which spares a search one pass over the body.
+// Format is that of Data.
 func (c *Content) Format() *Format {
-	if c.Tree != nil {
-		return c.format
+	if c.format == nil {
+		c.format, c.xml = detect(c.Data)
 	}
-	return Detect(c.Data)
+	return c.format
 }
 
-// PastLimit reports whether a limit stopped the reading, rather than damage: there is content that was not seen.
-func (c *Content) PastLimit() bool {
-	return errors.Is(c.Err, errTooManyLayers) || errors.Is(c.Err, errInflatesTooFar)
+// Fits says why the body is not wholly in the Chosen format, or nil.
+func (c *Content) Fits() error { return c.misfit }
+
+// Unread says why some of what the body holds is not known, or nil. JSON that only misses its schema is known.
+func (c *Content) Unread() error {
+	if c.misfit != nil && c.Chosen.Check != nil && c.Format() == JSON {
+		return nil
+	}
+	return c.Err
 }
+
+// Message is the one that was read.
+func (c *Content) Message() backend.Message { return c.message }
+
+// PastLimit reports whether an error of a reading is a [LimitError].
+func PastLimit(err error) bool {
+	_, is := errors.AsType[LimitError](err)
+	return is
+}
+
+func (c *Content) fail(err error) {
+	if err != nil {
+		c.Err = errors.Join(c.Err, err)
+	}
+}
+
+const guessMark = " (a guess)"
 
 // Steps names the way from the bytes as stored to what they hold.
 func (c *Content) Steps() string {
-	var steps strings.Builder
-	for _, layer := range c.Layers {
-		steps.WriteString(layer.String() + " › ")
+	var steps []string
+	for _, format := range c.formats() {
+		steps = append(steps, format.String())
+		if format.Guess {
+			steps[len(steps)-1] += guessMark
+		}
 	}
-	return steps.String() + c.Format().String()
+	return strings.Join(steps, " › ")
+}
+
+// formats are the Layers and then that of Data.
+func (c *Content) formats() []*Format {
+	last := c.Format()
+	if c.Chosen != nil && c.Chosen.Check != nil && c.misfit == nil {
+		last = c.Chosen
+	}
+	return append(c.Layers[:len(c.Layers):len(c.Layers)], last)
+}
+
+// Summary is a reading as programs get it.
+type Summary struct {
+	// Layers end with the format of the value.
+	Layers []string `json:"layers"`
+	// Format is the name of the chosen format.
+	Format backend.OptionalText `json:"format"`
+	// Guessed says that some of the reading goes by the look of the bytes alone.
+	Guessed bool                 `json:"guessed"`
+	Value   backend.Value        `json:"value"`
+	Error   backend.OptionalText `json:"error"`
+}
+
+// Summary has no value for binary data.
+func (c *Content) Summary() Summary {
+	summary := Summary{Guessed: len(c.Inner()) > 0}
+	for _, format := range c.formats() {
+		summary.Layers, summary.Guessed = append(summary.Layers, cmp.Or(format.Type, format.Name)), summary.Guessed || format.Guess
+	}
+	if c.Chosen != nil {
+		summary.Format = backend.OptionalText(c.Chosen.Name)
+	}
+	view, err := c.Shown()
+	if err = cmp.Or(c.Err, err); err != nil {
+		summary.Error = backend.OptionalText(err.Error())
+	}
+	if c.Format() != Binary && view.Data != nil {
+		summary.Value = backend.Document(view.JSON())
+	}
+	return summary
 }
 
 // Attributes are those in an SNS envelope, then the message's own.
-func (c *Content) Attributes(message backend.Message) []backend.Attribute {
-	return append(c.Envelope.Attributes(), message.Attributes...)
+func (c *Content) Attributes() []backend.Attribute {
+	return append(c.Envelope.Attributes(), c.message.Attributes...)
 }
 
 // DeadLetterSource is the queue that a dead letter came from, without the rest of any ARN.
@@ -150,4 +173,17 @@ func AttributeText(attribute backend.Attribute) string {
 		return "0x" + hex.EncodeToString(attribute.Value)
 	}
 	return string(attribute.Value)
+}
+
+// AttributesLine writes attributes as --attr takes them.
+func AttributesLine(message backend.Message) string {
+	words := make([]string, len(message.Attributes))
+	for i, attribute := range message.Attributes {
+		name := attribute.Name
+		if attribute.Type != backend.StringType {
+			name += ":" + attribute.Type
+		}
+		words[i] = name + "=" + AttributeText(attribute)
+	}
+	return strings.Join(words, " ")
 }

@@ -3,6 +3,7 @@ package content
 import (
 	"bytes"
 	"fmt"
+	"slices"
 	"strings"
 
 	"qdesk/backend"
@@ -21,33 +22,55 @@ func DeadLetterReason(message *backend.Message) string {
 	return message.Details.Get(mqmsg.ReasonDetail).String()
 }
 
+const ccsidLayer = "ccsid"
+
 // ReadMQ reads the bytes of an IBM MQ message by its descriptor.
 func (r Reader) ReadMQ(md mq.Descriptor, data []byte) *Content {
-	parts := mq.Read(md, data, r.CCSID)
-	c := &Content{Data: parts.Data, MQ: &parts}
+	return r.Read(mqmsg.Raw(md, data))
+}
+
+// readMQ takes off the headers and the character set. It reports whether MQ's own structures were all there is.
+func (c *Content) readMQ(md mq.Descriptor) bool {
+	parts := mq.Read(md, c.Data, c.reader.CCSID)
+	c.Data, c.MQ = parts.Data, &parts
 	for _, header := range parts.HeaderFields() {
 		c.Layers = append(c.Layers, &Format{Name: "mq-header", Title: strings.TrimSuffix(header.Name, " header")})
 	}
 	if !bytes.Equal(parts.Data, parts.Body) {
-		c.Layers = append(c.Layers, &Format{Name: "ccsid", Title: fmt.Sprint("CCSID ", parts.CCSID)})
+		c.Layers = append(c.Layers, &Format{Name: ccsidLayer, Title: fmt.Sprint("CCSID ", parts.CCSID)})
 	}
 	if parts.Problem != nil {
 		c.Err = fmt.Errorf("Shown as stored: %w", parts.Problem) //nolint:staticcheck // It stands alone in the pane.
 	}
 	if parts.Kind == "" {
-		return r.read(c)
+		return false
 	}
 	c.format = &Format{Name: strings.ReplaceAll(strings.ToLower(parts.Kind), " ", "-"), Title: parts.Kind}
+	if parts.Kind != "PCF" {
+		c.format.Encode = encodeJMS
+	}
 	c.Tree = mqTree(&parts)
-	return c
+	return true
 }
 
-// Unconverted is Data before any change of character set, which would spoil binary fields.
-func (c *Content) Unconverted() []byte {
-	if c.MQ != nil && !c.Unwrapped {
-		return c.MQ.Body
+// unconvert undoes a change of character set, which would spoil binary fields.
+func (c *Content) unconvert() {
+	if c.MQ == nil || c.Unwrapped {
+		return
 	}
-	return c.Data
+	raw := *c.MQ
+	raw.Data, raw.IsText = raw.Body, false
+	c.Data, c.MQ = raw.Body, &raw
+	c.Layers = slices.DeleteFunc(slices.Clone(c.Layers), func(f *Format) bool { return f.Name == ccsidLayer })
+}
+
+// behindHeaders is the whole of a message whose body is now that data.
+func (c *Content) behindHeaders(data []byte) ([]byte, error) {
+	if c.MQ == nil {
+		return data, nil
+	}
+	body, err := c.MQ.Store(data)
+	return slices.Concat(c.message.Body[:len(c.message.Body)-len(c.MQ.Body)], body), err
 }
 
 // Headers are those in front of an IBM MQ body, in words.
@@ -68,10 +91,6 @@ func Words(fields ...mq.Field) Node {
 		}
 		return node
 	}}
-}
-
-var jmsKinds = map[string]Kind{
-	"boolean": Bool, "i1": Number, "i2": Number, "i4": Number, "i8": Number, "int": Number, "r4": Number, "r8": Number,
 }
 
 // mqTree keeps the numbers and booleans of a JMS body. PCF's values are the words shown.

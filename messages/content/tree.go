@@ -1,16 +1,13 @@
 package content
 
 import (
-	"bytes"
-	"encoding/json"
-	"fmt"
+	"errors"
+	"maps"
+	"slices"
 	"strconv"
 
 	"qdesk/codec/jsondoc"
 )
-
-// ErrTooManyValues refuses a body that jq's values would not hold within the limit of memory.
-var ErrTooManyValues = fmt.Errorf("it holds more than the limit of %d values", jsondoc.MaxValues)
 
 // Kind is what a Node is to jq.
 type Kind int
@@ -37,15 +34,6 @@ type Node struct {
 	Child func(i int) Node
 }
 
-// Cell is the start of the body on one line, such as {id=7 tags=[a b]}.
-func (c *Content) Cell(limit int) string {
-	line := c.Data
-	if c.Tree != nil {
-		line = c.Tree.appendLine(nil, limit)
-	}
-	return string(line[:min(len(line), limit)])
-}
-
 func (n Node) appendLine(line []byte, limit int) []byte {
 	if n.Kind < Object || n.Text != "" {
 		return append(line, n.Text...)
@@ -65,78 +53,179 @@ func (n Node) appendLine(line []byte, limit int) []byte {
 	return append(line, brackets[1])
 }
 
-// Texts are what a search for words reads: Data, after any tree as JSON and as a cell shows it.
-func (c *Content) Texts() ([][]byte, error) {
-	if c.Tree == nil {
-		return [][]byte{c.Data}, nil
+// JSON is the tree in order. The values of a repeated name make an array, in the place of the first.
+func (n Node) JSON() ([]byte, error) {
+	room := jsondoc.MaxValues
+	document := n.appendJSON(nil, &room)
+	if room < 0 {
+		return nil, errTooManyValues
 	}
-	value, size, err := c.Tree.Value()
-	if err != nil {
-		return [][]byte{c.Data}, err
-	}
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	err = encoder.Encode(value)
-	return [][]byte{bytes.TrimSpace(out.Bytes()), c.Tree.appendLine(nil, size), c.Data}, err
+	return document, nil
 }
 
-// Value is Data as jq's values: JSON parsed, and anything else a string.
-func Value(data []byte) any {
-	if value, isJSON := jsondoc.Decode(jsondoc.Trim(data)); isJSON {
-		return value
-	}
-	return string(data)
+// Value is the tree as jq has it.
+func (n Node) Value() any {
+	document, _ := n.JSON() // a tree that is past the limit never gets as far as its values
+	value, _ := jsondoc.Decode(document)
+	return value
 }
 
-// Value is the tree as jq's values, and about its size as JSON. The values of a repeated name make an array.
-func (n Node) Value() (value any, size int, err error) {
-	var cost tally
-	value = n.value(&cost)
-	if cost.values > jsondoc.MaxValues {
-		return nil, 0, ErrTooManyValues
-	}
-	return value, cost.bytes, nil
-}
-
-type tally struct{ values, bytes int }
-
-func (n Node) value(cost *tally) any {
-	cost.values++
-	cost.bytes += len(n.Name) + len(n.Text) + len(`"":"",`)
+func (n Node) appendJSON(out []byte, room *int) []byte {
+	*room--
 	switch n.Kind {
 	case Null:
-		return nil
+		return append(out, "null"...)
 	case Bool:
 		if truth, err := strconv.ParseBool(n.Text); err == nil {
-			return truth
+			return strconv.AppendBool(out, truth)
 		}
 	case Number:
-		if _, err := strconv.ParseFloat(n.Text, 64); err == nil && json.Valid([]byte(n.Text)) {
-			return json.Number(n.Text)
+		if startsWithAny([]byte(n.Text), "-0123456789") && jsondoc.Valid([]byte(n.Text)) {
+			return append(out, n.Text...)
 		}
-	case List, Object:
-		cost.values++ // as jsondoc may count it
-		list, byName := []any{}, map[string][]any{}
-		for i := 0; i < n.Len && cost.values <= jsondoc.MaxValues; i++ {
-			child := n.Child(i)
-			if n.Kind == List {
-				list = append(list, child.value(cost))
-			} else {
-				byName[child.Name] = append(byName[child.Name], child.value(cost))
-			}
+	case List:
+		return appendList(out, n.Len, n.Child, room)
+	case Object:
+		if n.Len > *room {
+			*room = -1
+			return out
 		}
-		if n.Kind == List {
-			return list
-		}
-		object := make(map[string]any, len(byName))
-		for name, values := range byName {
-			object[name] = values[0]
-			if len(values) > 1 {
-				object[name] = values
-			}
-		}
-		return object
+		*room-- // as jsondoc may count it
+		return appendObject(out, n.children(), room)
 	}
-	return n.Text
+	return jsondoc.AppendString(out, n.Text)
+}
+
+func appendList(out []byte, length int, element func(i int) Node, room *int) []byte {
+	*room--
+	out = append(out, '[')
+	for i := 0; i < length && *room >= 0; i++ {
+		if i > 0 {
+			out = append(out, ',')
+		}
+		out = element(i).appendJSON(out, room)
+	}
+	return append(out, ']')
+}
+
+func appendObject(out []byte, children []Node, room *int) []byte {
+	out = append(out, '{')
+	places := placesByName(children)
+	for i, child := range children {
+		named := places[child.Name]
+		if named[0] != i {
+			continue
+		}
+		if i > 0 {
+			out = append(out, ',')
+		}
+		out = append(jsondoc.AppendString(out, child.Name), ':')
+		if len(named) == 1 {
+			out = child.appendJSON(out, room)
+		} else {
+			out = appendList(out, len(named), func(k int) Node { return children[named[k]] }, room)
+		}
+	}
+	return append(out, '}')
+}
+
+func (n Node) children() []Node {
+	children := make([]Node, n.Len)
+	for i := range children {
+		children[i] = n.Child(i)
+	}
+	return children
+}
+
+func placesByName(children []Node) map[string][]int {
+	places, own := make(map[string][]int, len(children)), make([]int, len(children))
+	for i, child := range children {
+		own[i] = i
+		if earlier := places[child.Name]; earlier != nil {
+			places[child.Name] = append(earlier, i)
+		} else {
+			places[child.Name] = own[i : i+1 : i+1]
+		}
+	}
+	return places
+}
+
+// Change is one child of a node, once the node holds another value.
+type Change struct {
+	// From is the child that it was, or -1 if it is new. Same says that its value is still that child's.
+	From  int
+	Same  bool
+	Name  string
+	Value any
+}
+
+// Changes are the children that an Object or a List must have to hold a value: the old ones
+// in their order, less those that went, and then the new. They are what an encoder walks.
+func (n Node) Changes(value any) ([]Change, error) {
+	children := n.children()
+	if n.Kind == List {
+		list, isList := value.([]any)
+		if !isList {
+			return nil, errors.New("it takes an array")
+		}
+		places := make([]int, n.Len)
+		for i := range places {
+			places[i] = i
+		}
+		return alignChildren(children, places, "", list), nil
+	}
+	object, isObject := value.(map[string]any)
+	if !isObject {
+		return nil, errors.New("it takes an object")
+	}
+	var changes []Change
+	places, waiting := placesByName(children), map[string][]Change{}
+	for i, child := range children {
+		named := places[child.Name]
+		if value, stays := object[child.Name]; stays && named[0] == i {
+			values, isList := value.([]any)
+			if !isList || len(named) == 1 {
+				values = []any{value}
+			}
+			waiting[child.Name] = alignChildren(children, named, child.Name, values)
+		}
+		// Each place of a repeated name takes its next value, and the last takes the rest.
+		next := waiting[child.Name]
+		if named[len(named)-1] != i {
+			next = next[:min(1, len(next))]
+		}
+		changes, waiting[child.Name] = append(changes, next...), waiting[child.Name][len(next):]
+	}
+	for _, name := range slices.Sorted(maps.Keys(object)) {
+		if places[name] == nil {
+			changes = append(changes, Change{From: -1, Name: name, Value: object[name]})
+		}
+	}
+	return changes, nil
+}
+
+func alignChildren(children []Node, places []int, name string, values []any) []Change {
+	was := make([]any, len(places))
+	for k, i := range places {
+		was[k] = children[i].Value()
+	}
+	changes := make([]Change, len(values))
+	for j, k := range jsondoc.Align(was, values) {
+		changes[j] = Change{From: -1, Name: name, Value: values[j]}
+		if k >= 0 {
+			changes[j].From, changes[j].Same = places[k], jsondoc.Same(was[k], values[j])
+		}
+	}
+	return changes
+}
+
+// ScalarText is a single value as text, as a format that knows its field's type would parse it.
+func ScalarText(value any) (string, error) {
+	switch value := value.(type) {
+	case string:
+		return value, nil
+	case nil, []any, map[string]any:
+		return "", errors.New("it takes a single value, not null, an object or an array")
+	}
+	return string(jsondoc.Marshal(value)), nil
 }

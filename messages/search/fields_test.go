@@ -55,7 +55,7 @@ func TestFiltersReadFieldsAndTheTextUnderThem(t *testing.T) {
 		{trade, "Ada\x00", "", true},
 		{trade, "121", "", false},
 		{backend.Message{Body: []byte("<a>1</a>")}, "", `startswith("<a>")`, true},
-		{jmsMap, `^\{"id":1,"ok":true,"who":"Zoë <"\}$`, `. == {"id":1,"ok":true,"who":"Zoë <"}`, true},
+		{jmsMap, `^\{"id":1,"who":"Zoë <","ok":true\}$`, `. == {"id":1,"ok":true,"who":"Zoë <"}`, true},
 		{jmsMap, "", `type == "string"`, false},
 		{jms("jms_stream", `<stream><elt dt='i4'>1</elt><elt>a</elt></stream>`), "", `. == [1, "a"]`, true},
 	} {
@@ -78,7 +78,7 @@ func TestFieldsPastTheLimitAreNoSilentMiss(t *testing.T) {
 	}}
 	for _, filter := range [][2]string{{"absent", ""}, {"", ".[0] == 1"}} {
 		query, _ := Compile(filter[0], filter[1])
-		if _, err := query.Test(content.Reader{As: crowded}, backend.Message{Body: []byte("x")}); !errors.Is(err, ErrBodyPastLimit) {
+		if _, err := query.Test(content.Reader{As: crowded}.Read(backend.Message{Body: []byte("x")}), nil); !errors.Is(err, ErrBodyPastLimit) {
 			t.Errorf("%q gave %v", filter, err)
 		}
 	}

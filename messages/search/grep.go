@@ -56,16 +56,10 @@ func steps(node *syntax.Regexp) int {
 	return total * max(1, node.Min, node.Max)
 }
 
-// test tries the body, unwrapped and as stored, and the attributes.
-func (p *pattern) test(message backend.Message, body *content.Content) (bool, error) {
+// test tries every text of the body, and the attributes.
+func (p *pattern) test(body *content.Content) (bool, error) {
 	texts, unseen := body.Texts()
-	if body.PastLimit() {
-		unseen = body.Err
-	}
-	if len(body.Layers) > 0 {
-		texts = append(texts, message.Body)
-	}
-	for _, attribute := range body.Attributes(message) {
+	for _, attribute := range body.Attributes() {
 		texts = append(texts, attribute.Value, slices.Concat([]byte(attribute.Name), []byte("="), attribute.Value))
 	}
 	work := task{Pattern: p.String(), Texts: texts}

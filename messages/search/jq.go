@@ -3,8 +3,11 @@ package search
 import (
 	"context"
 	"encoding/base64"
-	"encoding/json"
+	"fmt"
+	"reflect"
+	"slices"
 	"strings"
+	"sync"
 
 	"github.com/itchyny/gojq"
 
@@ -13,15 +16,22 @@ import (
 	"qdesk/messages/content"
 )
 
+var variables = gojq.WithVariables([]string{"$message", "$attributes", untypedVariable})
+
 // program is a jq expression. Compiled with no options but its variables, it
 // has an empty environment, and neither inputs nor modules.
 type program struct {
 	source string
 	parsed *gojq.Query
 	code   *gojq.Code
+	// exact is the same with our own arithmetic and comparisons.
+	exact func() (*gojq.Code, error)
 	// usesMessage spares the other expressions a second copy of each message.
 	usesMessage bool
 	usesBody    bool
+	// unwraps says that it opens wrapped strings itself, and literals are the strings that it quotes.
+	unwraps  bool
+	literals []string
 	// inlineBytes is the largest message for which it needs no worker.
 	inlineBytes int
 }
@@ -33,71 +43,71 @@ func compileProgram(source string) (*program, error) {
 	var code *gojq.Code
 	parsed, err := gojq.Parse(source)
 	if err == nil {
-		code, err = gojq.Compile(parsed, gojq.WithVariables([]string{"$message", "$attributes"}))
+		code, err = gojq.Compile(parsed, variables)
 	}
 	if err != nil {
 		return nil, backend.Errorf(backend.Invalid, "%q is not a jq expression: %w", source, err).
 			WithHint(`write it like .status == "failed" or $attributes.region == "eu"`)
 	}
-	return &program{
+	p := &program{
 		source: source, parsed: parsed, code: code, inlineBytes: inlineBytes(source, parsed),
+		exact:       sync.OnceValues(func() (*gojq.Code, error) { return compileExact(source) }),
 		usesMessage: strings.Contains(source, "$message"), usesBody: !ignoresInput(parsed),
-	}, nil
+	}
+	everyNode(reflect.ValueOf(parsed), func(node any) bool {
+		switch node := node.(type) {
+		case *gojq.String:
+			p.literals = append(p.literals, node.Str)
+		case *gojq.Term:
+			p.unwraps = p.unwraps || node.Format == "@base64d" || node.Func != nil && node.Func.Name == "fromjson"
+		}
+		return true
+	})
+	return p, nil
 }
 
-// run finds the first output that is true or, if a value is wanted, that is not null.
-func (p *program) run(message backend.Message, body *content.Content, wantsValue bool) (result, error) {
-	work := task{Program: p.source, Attributes: body.Attributes(message), WantsValue: wantsValue}
+// run gives the expression the body as the screen shows it and, if it fails on that, more plainly.
+// It returns the answer with the view that gave it, or else the first failure.
+func (p *program) run(body *content.Content, wants want) (result, content.View, error) {
+	work := task{Program: p.source, Attributes: body.Attributes(), Wants: wants}
 	if p.usesMessage {
-		work.Message, _ = message.MarshalJSON() // failing that, $message is null
+		work.Message, _ = body.Message().MarshalJSON() // failing that, $message is null
 	}
-	if !p.usesBody {
-		return p.evaluate(work, nil, 0)
+	if !p.usesBody && wants != wantBody {
+		answer, err := p.evaluate(work)
+		return answer, content.View{}, err
 	}
-	if body.PastLimit() {
-		return result{}, errBody(body.Err.Error())
+	shown, err := body.Shown()
+	if err != nil {
+		return result{}, shown, errBody(err.Error())
 	}
-	var unseen error
-	if body.Tree != nil {
-		tree, size, err := body.Tree.Value()
-		if err != nil {
-			unseen = errBody(err.Error())
-		} else if answer, err := p.evaluate(work, tree, size); !answer.Failed || err != nil {
-			return answer, err
+	views := append([]content.View{shown}, body.Plainer()...)
+	if len(views) > 1 && (p.unwraps && body.Format() == content.JSON || slices.ContainsFunc(p.literals, body.IsStored)) {
+		slices.Reverse(views) // it is written for the text as stored
+	}
+	var first result
+	for i, view := range views {
+		work.Body = view
+		answer, err := p.evaluate(work)
+		if answer.Failure == "" || err != nil {
+			return answer, view, err
 		}
-		if body.MQ != nil && body.MQ.Kind != "" {
-			return result{}, unseen // PCF and JMS bodies are their fields alone
+		if i == 0 {
+			first = answer
 		}
 	}
-	// An expression that does not fit the fields, such as contains("x"), gets the text that they were read from.
-	work.Body = body.Data
-	if document := jsondoc.Trim(work.Body); jsondoc.HasMoreValues(document, jsondoc.MaxValues) && json.Valid(document) {
-		return result{}, errBody(content.ErrTooManyValues.Error())
-	}
-	answer, err := p.evaluate(work, nil, 0)
-	if answer.Found || err != nil {
-		return answer, err
-	}
-	return answer, unseen
+	return first, shown, nil
 }
 
-// evaluate reads a tree's value, unless that is nil, in place of the task's body.
-// A worker is sent that value, so it needs to know no format.
-func (p *program) evaluate(work task, tree any, treeSize int) (result, error) {
-	size := work.size() + treeSize
+// evaluate sends a worker the view, so it needs to know no format.
+func (p *program) evaluate(work task) (result, error) {
+	size := work.size()
 	if size > p.inlineBytes {
-		if tree != nil {
-			work.Body, _ = gojq.Marshal(tree) // it cannot fail on jq's own values
-		}
 		return runInWorker(work)
-	}
-	input := inputOf(work)
-	if tree != nil {
-		input.body = tree
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), runTimeFor(size))
 	defer cancel()
-	answer := p.first(ctx, input, work.WantsValue)
+	answer := p.first(ctx, inputOf(work), work.Wants)
 	if !answer.Found && ctx.Err() != nil {
 		return result{}, errTooSlow(size)
 	}
@@ -108,10 +118,11 @@ func (p *program) evaluate(work task, tree any, treeSize int) (result, error) {
 type input struct {
 	body, message any
 	attributes    map[string]any
+	untyped       bool
 }
 
 func inputOf(work task) input {
-	in := input{body: content.Value(work.Body), attributes: map[string]any{}}
+	in := input{body: work.Body.Value(), attributes: map[string]any{}, untyped: work.Body.Untyped}
 	if work.Message != nil {
 		in.message, _ = jsondoc.Decode(work.Message)
 	}
@@ -121,14 +132,26 @@ func inputOf(work task) input {
 	return in
 }
 
-func (p *program) first(ctx context.Context, in input, wantsValue bool) result {
-	outputs := p.code.RunWithContext(ctx, in.body, in.message, in.attributes)
+func (p *program) first(ctx context.Context, in input, wants want) result {
+	code := p.code
+	if wants == wantBody || in.untyped {
+		var err error
+		if code, err = p.exact(); err != nil {
+			return failure(err)
+		}
+	}
+	outputs := code.RunWithContext(ctx, in.body, in.message, in.attributes, in.untyped)
+	if wants == wantBody {
+		return onlyOutput(outputs)
+	}
 	for {
 		value, more := outputs.Next()
-		switch _, failed := value.(error); {
-		case failed || !more:
-			return result{Failed: failed}
-		case value != nil && wantsValue:
+		switch err, failed := value.(error); {
+		case failed:
+			return failure(err)
+		case !more:
+			return result{}
+		case value != nil && wants == wantField:
 			if text := textOf(value); len(text) <= MaxFieldValue {
 				return result{Found: true, Text: text}
 			}
@@ -138,6 +161,8 @@ func (p *program) first(ctx context.Context, in input, wantsValue bool) result {
 		}
 	}
 }
+
+func failure(err error) result { return result{Failure: fmt.Sprintf("%.300s", err)} }
 
 func valueOf(attribute backend.Attribute) any {
 	switch attribute.BaseType() {

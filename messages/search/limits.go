@@ -29,8 +29,15 @@ func errPastLimit(format string, args ...any) error {
 }
 
 func errTooSlow(size int) error {
-	return errPastLimit("ran past the limit of %s on one message", runTimeFor(size))
+	return errRunaway("ran past the limit of %s on one message", runTimeFor(size))
 }
+
+// runaway is a limit that an expression met on one message. The next may fare better.
+type runaway struct{ error }
+
+func (r runaway) Unwrap() error { return r.error }
+
+func errRunaway(format string, args ...any) error { return runaway{errPastLimit(format, args...)} }
 
 func errBody(why string) error {
 	return backend.Errorf(backend.Invalid, "%w: %s", ErrBodyPastLimit, why)

@@ -34,7 +34,7 @@ func test(grep, jq string, message backend.Message) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	return query.Test(content.Reader{}, message)
+	return query.Test(content.Reader{}.Read(message), nil)
 }
 
 // rerunUnderCap runs the test in a process with 1 GB for data. It reports false in that process.
@@ -121,7 +121,7 @@ func TestBodiesPastALimitAreRefusedUnderACap(t *testing.T) {
 		}
 	}
 	field, _ := CompileField(`"x"*1000000`)
-	if _, err := field.Read(content.Reader{}, order); err == nil || !strings.Contains(err.Error(), "64 KiB") {
+	if _, err := field.Read(content.Reader{}.Read(order), nil); err == nil || !strings.Contains(err.Error(), "64 KiB") {
 		t.Errorf("a huge value gave %v", err)
 	}
 }
@@ -137,9 +137,9 @@ func TestOrdinaryFiltersNeedNoWorkerAndAWorkerAgrees(t *testing.T) {
 		if err != nil || compiled.inlineBytes < 8<<10 {
 			t.Fatalf("%s needs a worker for a small message: %v", jq, err)
 		}
-		here, hereErr := compiled.run(order, content.Reader{}.Read(order), true)
+		here, _, hereErr := compiled.run(content.Reader{}.Read(order), wantField)
 		compiled.inlineBytes = -1
-		there, thereErr := compiled.run(order, content.Reader{}.Read(order), true)
+		there, _, thereErr := compiled.run(content.Reader{}.Read(order), wantField)
 		if here.Text != there.Text || here.Found != there.Found || hereErr != nil || thereErr != nil {
 			t.Errorf("%s gave %v, %v here and %v, %v in a worker", jq, here, hereErr, there, thereErr)
 		}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"qdesk/backend"
+	"qdesk/messages/content"
 )
 
 const (
@@ -22,14 +23,24 @@ type task struct {
 	Pattern string
 	Texts   [][]byte
 
-	Program       string
-	Body, Message []byte
-	Attributes    []backend.Attribute
-	WantsValue    bool
+	Program    string
+	Wants      want
+	Body       content.View
+	Message    []byte
+	Attributes []backend.Attribute
 }
 
+// want is what is asked of a jq expression.
+type want int
+
+const (
+	wantTruth want = iota // whether any output is true
+	wantField             // the first output that is not null, as text
+	wantBody              // its one output, as JSON, with exact numbers
+)
+
 func (t task) size() int {
-	size := len(t.Body) + len(t.Message)
+	size := len(t.Body.Data) + len(t.Message)
 	for _, text := range t.Texts {
 		size += len(text)
 	}
@@ -41,8 +52,9 @@ func (t task) size() int {
 
 // result is the answer to a task.
 type result struct {
-	// Failed says that the expression ended in an error.
-	Found, Failed bool
+	Found bool
+	// Failure is the error in which the expression ended. It may quote the message.
+	Failure string
 	// Text is the value, if one was wanted and it is not TooLong.
 	Text    string
 	TooLong bool
@@ -123,7 +135,7 @@ func (w *worker) run(work task) (answer result, _ error) {
 	case code == exitTooSlow || !inTime:
 		return result{}, errTooSlow(work.size())
 	case code == exitTooLarge:
-		return result{}, errPastLimit("needs more than the limit of %d MiB of memory", MaxMemory>>20)
+		return result{}, errRunaway("needs more than the limit of %d MiB of memory", MaxMemory>>20)
 	default:
 		return result{}, backend.Errorf(backend.Failed, "the process that ran the expression ended: %w", ending)
 	}

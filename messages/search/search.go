@@ -1,4 +1,4 @@
-// Package search picks and groups messages by what they hold, under any
+// Package search picks, groups and rewrites messages by what they hold, under any
 // wrappings. It reads only the message that it is given.
 //
 // Neither gojq nor regexp can be held to a limit of memory, or stopped within a step. So an expression
@@ -9,7 +9,6 @@ package search
 import (
 	"fmt"
 
-	"qdesk/backend"
 	"qdesk/messages/content"
 )
 
@@ -44,23 +43,23 @@ func Compile(grep, jq string) (*Query, error) {
 	return query, nil
 }
 
-// Test reports whether the message passes. A jq expression passes when it gives anything but false and
-// null, and not when it fails. An error means that there is no answer: past a limit it is Invalid.
-func (q *Query) Test(reader content.Reader, message backend.Message) (bool, error) {
+// Test reports whether the message passes. A jq expression passes when it gives anything but false and null.
+// Where the answer is no only because it failed, or the body could not be decoded, that is counted as a miss.
+// An error means that there is no answer: past a limit it is Invalid.
+func (q *Query) Test(body *content.Content, misses *Misses) (bool, error) {
 	if q == nil {
 		return true, nil
 	}
-	body := reader.Read(message)
+	answer, err := result{Found: true}, error(nil)
 	if q.pattern != nil {
-		if found, err := q.pattern.test(message, body); !found {
-			return false, err
-		}
+		answer.Found, err = q.pattern.test(body)
 	}
-	if q.program == nil {
-		return true, nil
+	if q.program != nil && answer.Found {
+		answer, _, err = q.program.run(body, wantTruth)
+	} else if q.program != nil && err == nil && body.Unread() == nil {
+		return false, nil // the jq expression was not tried, so this says nothing of whether it can work
 	}
-	answer, err := q.program.run(message, body, false)
-	return answer.Found, err
+	return answer.Found, misses.count(body, answer, err)
 }
 
 // Field reads one value from messages, as a key to group or order them by. It
@@ -78,13 +77,13 @@ func CompileField(jq string) (*Field, error) {
 
 // Read gives the field's first value that is not null: a string as it is, and anything else
 // as JSON. It is "" when there is none, and for a nil Field. Its errors are those of [Query.Test].
-func (f *Field) Read(reader content.Reader, message backend.Message) (string, error) {
+func (f *Field) Read(body *content.Content, misses *Misses) (string, error) {
 	if f == nil {
 		return "", nil
 	}
-	answer, err := f.program.run(message, reader.Read(message), true)
+	answer, _, err := f.program.run(body, wantField)
 	if answer.TooLong {
-		return "", errBody(fmt.Sprintf("the expression gives more than the limit of %d KiB", MaxFieldValue>>10))
+		err = errBody(fmt.Sprintf("the expression gives more than the limit of %d KiB", MaxFieldValue>>10))
 	}
-	return answer.Text, err
+	return answer.Text, misses.count(body, answer, err)
 }

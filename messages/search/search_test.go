@@ -57,7 +57,7 @@ func TestField(t *testing.T) {
 
 func passes(t *testing.T, query *Query, message backend.Message) bool {
 	t.Helper()
-	passed, err := query.Test(content.Reader{}, message)
+	passed, err := query.Test(content.Reader{}.Read(message), nil)
 	if err != nil {
 		t.Error(err)
 	}
@@ -66,7 +66,7 @@ func passes(t *testing.T, query *Query, message backend.Message) bool {
 
 func valueIn(t *testing.T, field *Field, message backend.Message) string {
 	t.Helper()
-	value, err := field.Read(content.Reader{}, message)
+	value, err := field.Read(content.Reader{}.Read(message), nil)
 	if err != nil {
 		t.Error(err)
 	}

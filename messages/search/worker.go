@@ -77,7 +77,7 @@ func (c compiledExpressions) prepare(work task) (evaluate func() result, err err
 		c.programs[work.Program], err = compileProgram(work.Program)
 	}
 	in := inputOf(work)
-	return func() result { return c.programs[work.Program].first(context.Background(), in, work.WantsValue) }, err
+	return func() result { return c.programs[work.Program].first(context.Background(), in, work.Wants) }, err
 }
 
 // withinLimits ends the process if evaluate passes a limit. The watchdog cannot look while the collector waits

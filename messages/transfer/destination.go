@@ -115,11 +115,16 @@ func (d *QueueDestination) Check(message backend.Message) error {
 	defer d.mu.Unlock()
 	switch limit := d.Info.MaxMessageSize; {
 	case d.stopped[message.GroupID]:
-		return backend.Errorf(backend.Invalid, "it must not overtake an earlier message of the group %s", message.GroupID)
+		return ErrOvertaking(message.GroupID)
 	case limit.Known && int64(len(message.Body)) > limit.N:
 		return backend.Errorf(backend.Invalid, "its body is %d bytes, and %s takes at most %d", len(message.Body), d.queue, limit.N)
 	}
 	return nil
+}
+
+// ErrOvertaking refuses a message of a group in which an earlier one stayed behind.
+func ErrOvertaking(group string) error {
+	return backend.Errorf(backend.Invalid, "it must not overtake an earlier message of the group %s", group)
 }
 
 func (d *QueueDestination) stopGroup(message backend.Message, failure error) {

@@ -10,6 +10,7 @@ import (
 	"iter"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 	"unicode/utf8"
 
@@ -43,6 +44,15 @@ func ToDump(w io.Writer) Destination {
 // any number of outputs of a system's own tool, such as `aws sqs receive-message`.
 // Each one's ID gains its line number. An error names its line and ends the sequence.
 func ReadDump(r io.Reader, drivers []backend.Driver) iter.Seq2[backend.Message, error] {
+	return readDump(r, drivers, true)
+}
+
+// ReadDumpAsItIs is ReadDump, but only a message without an ID is named by its line.
+func ReadDumpAsItIs(r io.Reader, drivers []backend.Driver) iter.Seq2[backend.Message, error] {
+	return readDump(r, drivers, false)
+}
+
+func readDump(r io.Reader, drivers []backend.Driver, placesAll bool) iter.Seq2[backend.Message, error] {
 	return func(yield func(backend.Message, error) bool) {
 		for value, err := range jsonValues(r) {
 			var messages []backend.Message
@@ -56,14 +66,13 @@ func ReadDump(r io.Reader, drivers []backend.Driver) iter.Seq2[backend.Message, 
 				return
 			}
 			for i, message := range messages {
-				place := fmt.Sprintf("on line %d", value.Number)
-				if len(messages) > 1 {
-					place = fmt.Sprintf("number %d from line %d", i+1, value.Number)
+				if message.ID == "" || placesAll {
+					place := fmt.Sprintf("on line %d", value.Number)
+					if len(messages) > 1 {
+						place = fmt.Sprintf("number %d from line %d", i+1, value.Number)
+					}
+					message.ID = strings.TrimPrefix(message.ID+" "+place, " ")
 				}
-				if message.ID != "" {
-					place = message.ID + " " + place
-				}
-				message.ID = place
 				if !yield(message, nil) {
 					return
 				}
@@ -168,6 +177,7 @@ func decodeList(items []json.RawMessage, drivers []backend.Driver) ([]backend.Me
 
 var messageKeys = []string{
 	"id", "body", "body_base64", "attributes", "group_id", "dedup_id", "sequence", "sent_at", "receive_count", "receipt", "details", "version",
+	"content", // which --decode adds, and is made anew from the body
 }
 
 // decodeMessage refuses a key that it does not know: a misspelt one would drop attributes or a group without a word.

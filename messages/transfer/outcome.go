@@ -19,10 +19,18 @@ type Counts struct {
 	Unseen int64 `json:"unseen,omitempty"`
 	// Repeated is how many of those sent may be at the destination twice.
 	Repeated int64 `json:"repeated,omitempty"`
+	// Rewritten is how many of those sent were changed on their way.
+	Rewritten int64 `json:"rewritten,omitempty"`
+	// Of those skipped, the Undecoded could not be decoded, and on the Unanswered the filter failed or met a limit.
+	Undecoded  int64 `json:"undecoded,omitempty"`
+	Unanswered int64 `json:"unanswered,omitempty"`
 }
 
 func (c Counts) String() string {
 	text := fmt.Sprintf("%d read, %d sent, %d deleted, %d skipped, %d failed", c.Read, c.Sent, c.Deleted, c.Skipped, c.Failed)
+	if c.Rewritten > 0 {
+		text += fmt.Sprintf(", %d rewritten", c.Rewritten)
+	}
 	if c.Unseen > 0 {
 		text += fmt.Sprintf(", %d unseen", c.Unseen)
 	}

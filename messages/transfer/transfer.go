@@ -292,7 +292,7 @@ func (r *run) succeeded(messages []backend.Message, errs []error, failed string)
 			r.fatal = cmp.Or(r.fatal, err)
 		}
 		if r.named++; r.named <= maxNamed {
-			r.notef("%v", err)
+			r.notef("%s", backend.Tell(err))
 		} else if r.named == maxNamed+1 {
 			r.notef("further failures are counted, not named")
 		}

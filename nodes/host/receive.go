@@ -118,12 +118,13 @@ func (r *receiver) inSlot(ctx context.Context, work func()) bool {
 // bundlesOf splits the messages of one receive by key. A bundle has the id of its first message.
 func (r *receiver) bundlesOf(messages []backend.Message) (bundles []*bundle) {
 	for _, message := range messages {
+		body := content.Reader{}.Read(message)
 		// The group stands in for a key, so that a FIFO queue keeps its order.
-		key, err := r.key.Read(content.Reader{}, message)
+		key, err := r.key.Read(body, nil)
 		key = cmp.Or(key, message.GroupID)
 		i := slices.IndexFunc(bundles, func(b *bundle) bool { return b.key == key })
 		if i < 0 {
-			id, _ := r.bundleID.Read(content.Reader{}, message) // it is only a label
+			id, _ := r.bundleID.Read(body, nil) // it is only a label
 			id = cmp.Or(shortened(id, maxBundleID), r.node.name+"-"+strconv.FormatInt(r.bundles.Add(1), 10))
 			i, bundles = len(bundles), append(bundles, &bundle{id: id, key: key, keyless: map[string]error{}, done: make(chan struct{})})
 		}

@@ -79,7 +79,10 @@ func (s shown) nodes(width, limit int) []ui.Node {
 	}
 	layOut := map[*content.Format]func([]byte) []ui.Node{content.JSON: jsonOutline, content.XML: xmlOutline}[s.format]
 	if layOut != nil && len(s.Data) <= pageLimit {
-		if nodes := layOut(jsondoc.Trim(s.Data)); nodes != nil {
+		if guesses := s.Guesses(); guesses != "" {
+			lines = append(lines, ui.Wrap(themes.Muted, "Opened, by guess: "+guesses, width)...)
+		}
+		if nodes := layOut(jsondoc.Trim(s.Readable())); nodes != nil {
 			return append(ui.Leaves(lines), nodes...)
 		}
 	}

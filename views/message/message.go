@@ -3,6 +3,7 @@ package message
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -48,7 +49,9 @@ func (m *Copy) Version() Version { return Version{m.Chosen.Format, m.Own.CCSID} 
 
 // Reader is how the body is read now.
 func (m *Copy) Reader() content.Reader {
-	return content.Reader{As: m.Chosen.Format, Formats: m.Own.Formats, CCSID: m.Own.CCSID}
+	reader := m.Own
+	reader.As = cmp.Or(m.Chosen.Format, reader.As)
+	return reader
 }
 
 func (m *Copy) read() *content.Content { return m.Reader().Read(*m.Message) }
@@ -85,7 +88,7 @@ func (m *Copy) Cell() string {
 func (m *Copy) SearchText() string {
 	body := m.read()
 	texts, _ := body.Texts() // past a limit, the filter reads what there is
-	for _, attribute := range body.Attributes(*m.Message) {
+	for _, attribute := range body.Attributes() {
 		texts = append(texts, []byte(attribute.Name+"="+attributeText(attribute)))
 	}
 	return string(bytes.Join(texts, []byte("\n")))
@@ -158,7 +161,7 @@ func (m *Copy) Pane(form Form, width, height int) []ui.Line {
 	fact("receives", tone, receives)
 	fact("time left", themes.Plain, m.TimeLeft())
 	fact("dead letter from", themes.Plain, content.DeadLetterSource(m.Message))
-	lines := slices.DeleteFunc([]ui.Line{facts, attributesLine(body.Attributes(*m.Message))},
+	lines := slices.DeleteFunc([]ui.Line{facts, attributesLine(body.Attributes())},
 		func(line ui.Line) bool { return len(line) == 0 })
 	lines = append(lines, ui.OutlineLines(append(body.nodes(width-2, previewLimit), fieldNodes(body.Headers())...), width-2, height)...)
 

@@ -6,7 +6,7 @@ import (
 	"encoding/xml"
 	"strings"
 
-	"qdesk/messages/content"
+	"qdesk/codec/xmldoc"
 	"qdesk/themes"
 	"qdesk/ui"
 )
@@ -69,7 +69,7 @@ func jsonOutline(data []byte) []ui.Node {
 
 // xmlOutline lays out well-formed XML. It returns nil past the nesting limit.
 func xmlOutline(data []byte) []ui.Node {
-	decoder, outline := content.XMLDecoder(data), newTree()
+	decoder, outline := xmldoc.NewDecoder(data), newTree()
 	var pending string // text that stays on its element's line if nothing else is in there
 	for start := int64(0); len(outline.open) <= nestingLimit; start = decoder.InputOffset() {
 		token, err := decoder.Token()

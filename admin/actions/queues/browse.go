@@ -17,35 +17,35 @@ var queueBrowse = &admin.Action{
 	Summary: "Look at a queue's messages without taking them",
 	Help: "On SQS a look is a receive: the messages are hidden while it lasts, and their receive count goes up.\n" +
 		"A look that could not see everything shows what it saw, and exits with 7.",
-	Examples: []string{"queue browse orders --limit 20", `queue browse orders-dlq -c prod --jq '.total > 100' -o json`},
+	Examples: []string{"queue browse orders --limit 20", `queue browse orders-dlq -c prod --jq '.total > 100' -o json`, "queue browse --from-file orders.jsonl --decode -o jsonl"},
 	Params: []admin.Param{
-		queueParam,
+		lookedQueueParam,
 		{Name: "limit", Role: admin.Limit, Type: admin.Int, Default: "100", Min: 1, Max: 100_000, Help: "the most messages to show"},
-		grepParam, jqParam, scanHoldParam,
+		grepParam, jqParam, admin.AsParam, admin.DecodeParam, fromFileParam, scanHoldParam,
 	},
 	Streams: true,
 	Plan:    planQueueBrowse,
 }
 
 func planQueueBrowse(ctx context.Context, call *admin.Call) (admin.Plan, error) {
-	t, err := planFromQueue(ctx, call, backend.Read)
+	t, where, err := planLook(ctx, call)
 	if err != nil {
 		return admin.Plan{}, err
 	}
-	if t.mayDeadLetter() {
-		t.spec.Planned.N = t.total.N
-	}
-	t.tellFilter()
-	t.plan.Effect = "browse " + kit.Where(call, t.source.Name)
+	t.plan.Effect = "browse " + where
 	t.plan.Run = func(ctx context.Context) error {
 		seen := &look{messageList: messageList{call: call, layout: kit.MessageLayout(call)}, unordered: t.received}
-		t.spec.Destination, t.spec.TakesUnreadable = transfer.DestinationFunc(seen.store), true
+		t.spec.Destination = transfer.DestinationFunc(seen.store)
 		counts, err := t.run(ctx)
 		if err != nil && seen.count == 0 && backend.KindOf(err) != backend.Partial {
 			return err
 		}
 		if err == nil && seen.count == t.spec.Limit && (counts.Read < t.total.N || !t.total.Known || t.spec.Match != nil && counts.Skipped > 0) {
-			call.Notef("these are the first %d; %s holds more", t.spec.Limit, t.source.Name)
+			holds := "holds"
+			if !t.total.Known {
+				holds = "may hold"
+			}
+			call.Notef("these are the first %d; %s %s more", t.spec.Limit, t.source.Name, holds)
 		}
 		seen.sort()
 		return cmp.Or(seen.showRest(), err)

@@ -54,30 +54,39 @@ func (t *transferPlan) matchForCensus(message backend.Message) (bool, error) {
 func (t *transferPlan) count(ctx context.Context, message backend.Message) error {
 	c := t.census
 	c.chosen++
-	if t.bin != nil {
-		c.size += trash.SizeOf(message)
+	outgoing, err := message, message.Unreadable
+	if err == nil && !t.change.IsNone() {
+		t.preview(message)
+		outgoing, err = t.change.Apply(message)
 	}
-	err := message.Unreadable
 	if err == nil && t.route != nil {
-		var outgoing backend.Message
 		var destination *transfer.QueueDestination
-		if outgoing, destination, err = t.route(ctx, message); err != nil && backend.KindOf(err) != backend.Invalid {
-			return err
-		}
-		if err == nil {
-			err = destination.Check(outgoing)
-		}
-		if err == nil {
+		if outgoing, destination, err = t.routed(ctx, outgoing); err == nil {
 			c.going[destination.Info.Name]++
 			c.tally.Add(outgoing, destination.Drops, false)
 		}
 	}
-	if err != nil {
+	switch {
+	case err != nil && message.Unreadable == nil && backend.KindOf(err) != backend.Invalid:
+		return err
+	case err != nil:
 		c.staying[err.Error()]++
-	} else if t.reports(message) {
+	case t.reports(message):
 		c.reporting++
 	}
+	if t.bin != nil {
+		c.size += trash.SizeOf(message)
+	}
 	return nil
+}
+
+// routed is route, with the destination's own check.
+func (t *transferPlan) routed(ctx context.Context, message backend.Message) (backend.Message, *transfer.QueueDestination, error) {
+	outgoing, destination, err := t.route(ctx, message)
+	if err == nil {
+		err = destination.Check(outgoing)
+	}
+	return outgoing, destination, err
 }
 
 // reports says whether the transfer would tell a message's sender that it was delivered.
@@ -91,7 +100,7 @@ func (t *transferPlan) needsCensus() bool {
 	_, mayReport := t.from.(backend.Reporter)
 	_, isRedrive := t.spec.Destination.(*transfer.Redrive)
 	destination, toQueue := t.spec.Destination.(*transfer.QueueDestination)
-	return t.spec.Match != nil || t.plan.Danger() == backend.Destroy || isRedrive || mayReport && t.spec.Remove || toQueue && destination.Drops.Queue != 0
+	return t.spec.Match != nil || !t.change.IsNone() || t.plan.Danger() == backend.Destroy || isRedrive || mayReport && t.spec.Remove || toQueue && destination.Drops.Queue != 0
 }
 
 // takeCensus looks at the source, where that is harmless and of use. On a deep queue it stops when
@@ -100,11 +109,8 @@ func (t *transferPlan) takeCensus(ctx context.Context) error {
 	if t.received || !t.needsCensus() {
 		return nil
 	}
-	looking, stop := context.WithCancel(ctx)
+	looking, stop := withHalfTheTime(ctx)
 	defer stop()
-	if deadline, has := ctx.Deadline(); has {
-		defer time.AfterFunc(time.Until(deadline)/2, stop).Stop()
-	}
 	t.census = newCensus()
 	counts, err := transfer.Run(looking, transfer.Spec{
 		Source: t.spec.Source, Match: t.matchForCensus, Limit: t.spec.Limit, TakesUnreadable: true,
@@ -129,7 +135,24 @@ func (t *transferPlan) takeCensus(ctx context.Context) error {
 		}
 		return failure
 	}
+	if _, missed := t.misses.Outcome(); backend.KindOf(missed) == backend.Invalid && t.census.whole {
+		return missed
+	}
 	return t.bin.Fits(t.census.size)
+}
+
+// withHalfTheTime leaves a plan time to end after a look.
+func withHalfTheTime(ctx context.Context) (context.Context, func()) {
+	looking, stop := context.WithCancel(ctx)
+	deadline, has := ctx.Deadline()
+	if !has {
+		return looking, stop
+	}
+	timer := time.AfterFunc(time.Until(deadline)/2, stop)
+	return looking, func() {
+		timer.Stop()
+		stop()
+	}
 }
 
 // tellCensus puts into the plan what the operator should know of the chosen messages.
@@ -147,6 +170,9 @@ func (t *transferPlan) tellCensus() {
 	}
 	if len(reasons) > mostReasons {
 		t.warn("Others cannot go for %s.", admin.Plural(len(reasons)-mostReasons, "more reason"))
+	}
+	if missed := t.misses.Summary(); missed != "" {
+		t.warn("Not chosen, though they might match: %s.", missed)
 	}
 	for _, loss := range c.tally.Losses() {
 		t.warn("%s.", loss)

@@ -20,7 +20,7 @@ var queueDeleteMessages = &admin.Action{
 	Params: []admin.Param{
 		queueParam,
 		{Name: "id", Role: admin.RowID, Positional: true, Repeated: true, Help: "the id of a message"},
-		grepParam, jqParam, limitParam, rateParam, scanHoldParam, inFlightParam, admin.NoTrashParam,
+		grepParam, jqParam, limitParam, admin.AsParam, rateParam, scanHoldParam, inFlightParam, admin.NoTrashParam,
 	},
 	Streams: true,
 	Plan:    planDeleteMessages,
@@ -65,13 +65,7 @@ func planDiscard(ctx context.Context, call *admin.Call, effect string) (admin.Pl
 	if err := t.survey(ctx); err != nil {
 		return admin.Plan{}, err
 	}
-	plan := t.finish(fmt.Sprintf(effect, t.chosen(), kit.Where(call, call.Args.Text("queue"))))
-	run := plan.Run
-	plan.Run = func(ctx context.Context) error {
-		defer kit.CloseBin(call, t.bin)
-		return run(ctx)
-	}
-	return plan, t.keepToCensus()
+	return t.finish(fmt.Sprintf(effect, t.chosen(), kit.Where(call, call.Args.Text("queue")))), t.keepToCensus()
 }
 
 // keepToCensus limits the job to as many messages as were counted, which is what the operator agrees to.
@@ -83,7 +77,13 @@ func (t *transferPlan) keepToCensus() error {
 	case t.call.Args.Has("id") && c.chosen == 0:
 		return backend.Errorf(backend.NotFound, "none of the chosen messages is on %s", t.source.Name)
 	case c.chosen == 0:
-		t.spec.Match = func(backend.Message) (bool, error) { return false, nil }
+		match := t.spec.Match
+		t.spec.Match = func(message backend.Message) (_ bool, err error) {
+			if match != nil {
+				_, err = match(message) // for its misses
+			}
+			return false, err
+		}
 	case !t.call.Args.Has("id"):
 		t.spec.Limit = int(c.chosen)
 	}

@@ -47,7 +47,7 @@ var queueGet = &admin.Action{
 		{Name: "wait", Type: admin.Duration, Default: "1s", Help: "how long to wait for the first one"},
 		manualParam,
 		{Name: "hold", Type: admin.Duration, Advanced: true, Help: "with --manual: how long; the queue's own time by default"},
-		pollingParam, admin.NoTrashParam,
+		pollingParam, admin.NoTrashParam, admin.AsParam, admin.DecodeParam,
 	},
 	Streams:   true,
 	Available: admin.Needs[backend.Receiver](takeMessages),

@@ -14,6 +14,7 @@ import (
 	"qdesk/admin"
 	"qdesk/admin/actions/kit"
 	"qdesk/backend"
+	"qdesk/messages/search"
 	"qdesk/messages/transfer"
 )
 
@@ -32,7 +33,7 @@ var queueLoad = &admin.Action{
 	Examples: []string{"queue load orders orders.jsonl", "queue load orders.fifo orders.jsonl -c prod --group replay"},
 	Params: []admin.Param{
 		queueParam, {Name: "file", Type: admin.InputFile, Positional: true, Required: true, Help: "the file; - is standard input"},
-		grepParam, jqParam, limitParam, rateParam, fillerGroupParam, fromStartParam,
+		grepParam, jqParam, limitParam, admin.AsParam, rateParam, fillerGroupParam, fromStartParam,
 	},
 	Streams:   true,
 	Available: admin.Needs[backend.Sender]("put messages"),
@@ -137,7 +138,7 @@ func errLoadStopped(ctx context.Context) error {
 
 // check reads a whole dump, counts it, and finds its bookmark.
 func (l *loading) check(ctx context.Context, dump io.Reader) error {
-	l.census = newCensus()
+	l.census, l.misses = newCensus(), &search.Misses{}
 	identity := sha256.New()
 	for message, err := range transfer.ReadDump(io.TeeReader(dump, identity), l.call.Core.Settings().Drivers) {
 		switch {

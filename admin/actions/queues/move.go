@@ -24,7 +24,7 @@ var queueMove = &admin.Action{
 		"queue move orders-dlq orders -c prod --rate 50",
 		`queue move orders parked -c prod --to-context local --jq '.customer == 7'`,
 	},
-	Params:  withParams([]admin.Param{queueParam, destinationParam, toContextParam}, fillerGroupParam, lossyParam, inFlightParam),
+	Params:  withParams([]admin.Param{queueParam, destinationParam, toContextParam}, changing(fillerGroupParam, lossyParam, inFlightParam, admin.NoTrashParam)...),
 	Streams: true,
 	Plan:    planBetweenQueues("move", backend.Write),
 }
@@ -34,7 +34,7 @@ var queueCopy = &admin.Action{
 	Summary:  "Copy messages to another queue, of any context",
 	Help:     "If some messages could not be seen, the exit code is 7.",
 	Examples: []string{"queue copy orders sample -c prod --to-context local --limit 100"},
-	Params:   withParams([]admin.Param{queueParam, destinationParam, toContextParam}, fillerGroupParam),
+	Params:   withParams([]admin.Param{queueParam, destinationParam, toContextParam}, changing(fillerGroupParam)...),
 	Streams:  true,
 	Plan:     planBetweenQueues("copy", backend.Read),
 }
@@ -43,12 +43,12 @@ var queueRedrive = &admin.Action{
 	Command: "queue redrive", Label: "redrive", Key: "R", On: onQueueOrMessage, Bulk: true, Common: true,
 	Summary:  "Send dead letters back to the queues that they came from",
 	Help:     "One that does not say where it came from stays, and is named, unless --to is given.",
-	Examples: []string{"queue redrive orders-dlq -c prod", "queue redrive orders-dlq -c prod --grep timeout --rate 10"},
+	Examples: []string{"queue redrive orders-dlq -c prod", "queue redrive orders-dlq -c prod --grep timeout --rate 10", `queue redrive orders-dlq --rewrite '.currency = "EUR"' --dry-run`},
 	Params: withParams([]admin.Param{
 		queueParam, {Name: "to", Type: admin.QueueName, Help: "send them all to this queue instead"},
-	}, fillerGroupParam, admin.Param{
+	}, changing(fillerGroupParam, admin.NoTrashParam, admin.Param{
 		Name: "native", Type: admin.Bool, Needs: func(f backend.Features) bool { return f.Redrives }, Help: "have SQS move them all itself, with no filter",
-	}),
+	})...),
 	Streams:   true,
 	Available: admin.Needs[backend.DeadLetterer](redriveDeadLetters),
 	Plan:      planQueueRedrive,
@@ -61,7 +61,7 @@ func planBetweenQueues(verb string, danger backend.Danger) kit.Planner {
 			return admin.Plan{}, err
 		}
 		toContext, to := cmp.Or(call.Args.Text("to-context"), call.Context), call.Args.Text("destination")
-		if err := t.admitLoss(t.from, t.spec.Remove); err != nil {
+		if err := cmp.Or(t.readChange(), t.admitLoss(t.from, t.spec.Remove)); err != nil {
 			return admin.Plan{}, err
 		}
 		if toContext == call.Context {
@@ -84,47 +84,61 @@ func planBetweenQueues(verb string, danger backend.Danger) kit.Planner {
 		if toContext != call.Context {
 			to += " on " + toContext
 		}
-		return t.finish(fmt.Sprintf("%s %s from %s to %s", verb, t.chosen(), kit.Where(call, t.source.Name), to)), nil
+		changed, err := t.addChange(ctx)
+		return t.finish(fmt.Sprintf("%s %s from %s to %s%s", verb, t.chosen(), kit.Where(call, t.source.Name), to, changed)), err
 	}
 }
 
 func planQueueRedrive(ctx context.Context, call *admin.Call) (admin.Plan, error) {
 	if call.Args.Bool("native") {
-		for _, param := range []admin.Param{grepParam, jqParam, limitParam, idsParam, fillerGroupParam} {
+		for _, param := range changing(grepParam, jqParam, limitParam, idsParam, fillerGroupParam) {
 			if call.Args.Has(param.Name) {
 				return admin.Plan{}, backend.Errorf(backend.Invalid, "--native moves every message, so it cannot take %s", param.Display())
 			}
 		}
 		return planNativeRedrive(ctx, call)
 	}
-	conn, err := call.Conn(ctx, call.Context)
-	if err != nil {
-		return admin.Plan{}, err
-	}
-	system, err := backend.As[backend.DeadLetterer](conn, redriveDeadLetters)
-	if err != nil {
+	if _, err := admin.Capability[backend.DeadLetterer](ctx, call, redriveDeadLetters); err != nil {
 		return admin.Plan{}, err
 	}
 	t, err := planFromQueue(ctx, call, backend.Write)
 	if err != nil {
 		return admin.Plan{}, err
 	}
-	if features := backend.FeaturesOf(conn); features.Loses != "" {
-		return admin.Plan{}, backend.Errorf(backend.Unsupported, "this connection cannot read dead letters whole: it loses %s", features.Loses).
-			WithHint("use %s, or queue move --lossy for a queue of plain text messages", features.Lossless)
-	}
-	t.relocate()
-	destination := &transfer.Redrive{Conn: conn, System: system, Options: t.destinationOptions(), From: t.source.Name, To: call.Args.Text("to")}
-	if destination.To == "" {
-		// A role that may not list the sources can still redrive what names its own.
-		destination.Likely, _ = system.DeadLetterSources(ctx, t.source.Name)
-	} else if _, err := t.addDestination(ctx, call.Context, destination.To); err != nil {
+	if err := t.readChange(); err != nil {
 		return admin.Plan{}, err
 	}
-	t.spec.Destination, t.route, t.plan.Undo = destination, destination.Route, "move them back"
+	t.relocate()
+	destination, err := t.addRedrive(ctx)
+	if err != nil {
+		return admin.Plan{}, err
+	}
+	t.plan.Undo = "move them back"
 	if err := t.survey(ctx); err != nil {
 		return admin.Plan{}, err
 	}
 	back := cmp.Or(destination.To, t.census.destinations(), strings.Join(destination.Likely, " or "), "the queues that they came from")
-	return t.finish(fmt.Sprintf("redrive %s from %s to %s", t.chosen(), kit.Where(call, t.source.Name), back)), nil
+	changed, err := t.addChange(ctx)
+	return t.finish(fmt.Sprintf("redrive %s from %s to %s%s", t.chosen(), kit.Where(call, t.source.Name), back, changed)), err
+}
+
+// addRedrive sends each message to the queue that it came from, or all to the call's `to`.
+func (t *transferPlan) addRedrive(ctx context.Context) (*transfer.Redrive, error) {
+	system, err := backend.As[backend.DeadLetterer](t.from, redriveDeadLetters)
+	if err != nil {
+		return nil, err
+	}
+	if features := backend.FeaturesOf(t.from); features.Loses != "" {
+		return nil, backend.Errorf(backend.Unsupported, "this connection cannot read dead letters whole: it loses %s", features.Loses).
+			WithHint("use %s, or queue move --lossy for a queue of plain text messages", features.Lossless)
+	}
+	destination := &transfer.Redrive{Conn: t.from, System: system, Options: t.destinationOptions(), From: t.source.Name, To: t.call.Args.Text("to")}
+	if destination.To == "" {
+		// A role that may not list the sources can still redrive what names its own.
+		destination.Likely, _ = system.DeadLetterSources(ctx, t.source.Name)
+	} else if _, err := t.addDestination(ctx, t.call.Context, destination.To); err != nil {
+		return nil, err
+	}
+	t.spec.Destination, t.route = destination, destination.Route
+	return destination, nil
 }

@@ -33,7 +33,7 @@ var queueReceive = &admin.Action{
 			Name: "content-dedup", Type: admin.Bool, Advanced: true, Help: "with --create, FIFO: deduplicate by content",
 			Needs: func(f backend.Features) bool { return f.DedupOption != "" },
 		},
-		pollingParam, admin.NoTrashParam,
+		pollingParam, admin.NoTrashParam, admin.AsParam, admin.DecodeParam,
 	},
 	Streams:   true,
 	Available: admin.Needs[backend.Receiver](takeMessages),

@@ -34,7 +34,7 @@ var queueRequest = &admin.Action{
 		queueParam, kit.BodyParam,
 		{Name: "reply-to", Type: admin.QueueName, Required: true, Help: "the queue on which the reply comes"},
 		{Name: "wait", Type: admin.Duration, Default: "30s", Help: "how long to wait for the reply"},
-		kit.AttrParam, kit.FileParam, kit.GroupParam, pollingParam, admin.NoTrashParam,
+		kit.AttrParam, kit.FileParam, kit.GroupParam, pollingParam, admin.NoTrashParam, admin.AsParam, admin.DecodeParam,
 	},
 	Streams:   true,
 	Available: admin.Needs[backend.Receiver](takeMessages),

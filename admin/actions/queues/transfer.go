@@ -12,6 +12,7 @@ import (
 	"qdesk/admin"
 	"qdesk/admin/actions/kit"
 	"qdesk/backend"
+	"qdesk/messages/repair"
 	"qdesk/messages/search"
 	"qdesk/messages/transfer"
 	"qdesk/messages/trash"
@@ -21,7 +22,7 @@ import (
 var (
 	idsParam   = admin.Param{Name: "id", Role: admin.RowID, Repeated: true, Advanced: true, Help: "only the message with this id"}
 	grepParam  = admin.Param{Name: "grep", Role: admin.Search, Type: admin.Content, Help: "only messages whose body or attributes match this regular expression"}
-	jqParam    = admin.Param{Name: "jq", Role: admin.Search, Type: admin.Content, Help: "only messages for whose JSON body this jq expression is true"}
+	jqParam    = admin.Param{Name: "jq", Role: admin.Search, Type: admin.Content, Help: "only messages for whose decoded body this jq expression is true"}
 	limitParam = admin.Param{Name: "limit", Role: admin.Limit, Type: admin.Int, Min: 1, Help: "stop after that many messages"}
 	rateParam  = admin.Param{Name: "rate", Role: admin.Pace, Type: admin.Int, Min: 1, Advanced: true, Help: "the most messages in a second"}
 	// scanHoldParam is the hold of a look that is a receive.
@@ -41,7 +42,7 @@ var (
 		Needs: func(f backend.Features) bool { return f.Loses != "" || f.Descriptors },
 	}
 
-	choosingParams = []admin.Param{grepParam, jqParam, limitParam, idsParam, rateParam, scanHoldParam}
+	choosingParams = []admin.Param{grepParam, jqParam, limitParam, idsParam, admin.AsParam, rateParam, scanHoldParam}
 )
 
 var onQueueOrMessage = []admin.ObjectKind{admin.OnQueue, admin.OnMessage}
@@ -58,6 +59,12 @@ type transferPlan struct {
 	from backend.Conn
 	// received says that a look at the source is a receive.
 	received bool
+	lookCost backend.Cost
+	// misses are those of the filter's last pass over the messages.
+	misses *search.Misses
+	// change is done to each message. The plan has shown it on previewed of them, and the run has sent rewritten.
+	change               repair.Change
+	previewed, rewritten int64
 	// route is nil unless the messages go to queues, and bin unless they go to the trash.
 	route route
 	bin   *trash.Bin
@@ -67,7 +74,7 @@ type transferPlan struct {
 
 // everything is a transfer that chooses all of its source.
 func everything(call *admin.Call) *transferPlan {
-	return &transferPlan{call: call, spec: transfer.Spec{
+	return &transferPlan{call: call, misses: &search.Misses{}, spec: transfer.Spec{
 		Rate: call.Args.Int("rate"), Note: call.Output.Note, Tally: &transfer.Tally{},
 		Claim: backend.ClaimOptions{Hold: call.Args.Duration("hold"), InFlight: call.Args.Bool(inFlightParam.Name)},
 	}}
@@ -89,8 +96,10 @@ func newTransfer(call *admin.Call) (*transferPlan, error) {
 		t.spec.Match = func(message backend.Message) (bool, error) {
 			if len(ids) > 0 && !ids[message.ID] {
 				return false, nil
+			} else if query == nil {
+				return true, nil
 			}
-			return query.Test(call.Core.Reader(), message)
+			return query.Test(call.Reader.Read(message), t.misses)
 		}
 	}
 	return t, err
@@ -125,7 +134,7 @@ func planFromQueue(ctx context.Context, call *admin.Call, danger backend.Danger)
 	if danger > backend.Read && source.Info.ViewOnly != nil {
 		return nil, source.Info.ViewOnly
 	}
-	t.from, t.received = conn, source.Received
+	t.from, t.received, t.lookCost = conn, source.Received, source.Cost
 	t.spec.Source, t.spec.Remove, t.source = source.Source, danger > backend.Read, source.Info
 	t.total = backend.Count{N: transfer.Total(source.Info), Known: source.Info.Depth.Known}
 	t.plan.Targets = call.Target(queue, max(danger, source.Cost.Danger))
@@ -174,7 +183,7 @@ func (t *transferPlan) warnOfLoss(conn backend.Conn) {
 // relocate has the destination move each message in one transaction, where the source's system can.
 func (t *transferPlan) relocate() {
 	_, can := t.from.(backend.Relocator)
-	t.spec.DestinationRemoves = can && t.spec.Remove
+	t.spec.DestinationRemoves = can && t.spec.Remove && t.change.IsNone()
 }
 
 const minHold = time.Second
@@ -284,7 +293,10 @@ func (t *transferPlan) setEffect(effect string) {
 func (t *transferPlan) finish(effect string) admin.Plan {
 	t.setEffect(effect)
 	t.plan.Source = &admin.Target{Context: t.call.Context, Object: t.source.Name}
-	t.plan.Run = func(ctx context.Context) error { return t.show(t.run(ctx)) }
+	t.plan.Run = func(ctx context.Context) error {
+		defer kit.CloseBin(t.call, t.bin)
+		return t.show(t.run(ctx))
+	}
 	return t.plan
 }
 
@@ -297,7 +309,17 @@ func (t *transferPlan) run(ctx context.Context) (transfer.Counts, error) {
 	t.spec.Progress = func(counts transfer.Counts) {
 		t.call.Output.Progress(admin.Progress{Done: counts.Read, Total: total, Text: counts.String()})
 	}
+	t.misses = &search.Misses{}
 	counts, err := transfer.Run(ctx, t.spec)
+	counts.Undecoded, counts.Unanswered = t.misses.Counts()
+	counts.Rewritten = t.rewritten
+	note, missed := t.misses.Outcome()
+	if note != "" {
+		t.call.Output.Note(note)
+	} else if missed != nil && err != nil {
+		t.call.Output.Note(backend.Tell(missed))
+	}
+	err = cmp.Or(err, missed)
 	if found := counts.Read - counts.Skipped; err == nil && t.spec.Match != nil && t.call.Args.Has("id") && found < int64(t.spec.Limit) {
 		kind := backend.Partial
 		if found == 0 {

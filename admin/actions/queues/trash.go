@@ -8,6 +8,7 @@ import (
 
 	"qdesk/admin"
 	"qdesk/admin/actions/kit"
+	"qdesk/messages/content"
 	"qdesk/messages/trash"
 )
 
@@ -45,6 +46,7 @@ func TrashActions() admin.Table {
 		Params: []admin.Param{
 			{Name: "id", Role: admin.RowID, Positional: true, Help: "show the messages of this entry"},
 			{Name: "limit", Role: admin.Limit, Type: admin.Int, Default: "100", Min: 1, Max: 100_000, Help: "the most messages to show"},
+			admin.AsParam, admin.DecodeParam,
 		},
 		Plan: planTrashList,
 	}, trashRestore}
@@ -53,6 +55,7 @@ func TrashActions() admin.Table {
 func planTrashList(_ context.Context, call *admin.Call) (admin.Plan, error) {
 	if call.Args.Has("id") {
 		entry, err := call.Core.TrashEntry(call.Caller, call.Args.Text("id"))
+		call.Reader.Place = content.Place{Context: entry.Context, Queue: string(entry.Queue)}
 		// The entry's context may have left the settings since, so it is not a target.
 		return admin.Plan{
 			Effect: "show the trash entry " + entry.ID,

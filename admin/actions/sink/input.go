@@ -183,7 +183,7 @@ func (j *sinkJob) composeAll(batch []sink.Input) (messages []backend.Message, re
 // rehearsedBody is the whole body without MQ's header: in hex for the class bytes, else as text.
 func (j *sinkJob) rehearsedBody(message backend.Message) string {
 	body := message.Body
-	if parts := j.call.Core.Reader().Read(message).MQ; parts != nil {
+	if parts := j.call.Reader.Read(message).MQ; parts != nil {
 		body = parts.Data
 	}
 	if j.config.Resolved.Layout.Class == tuple.Bytes {

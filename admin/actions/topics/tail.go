@@ -16,6 +16,7 @@ var topicTail = &admin.Action{
 	Params: []admin.Param{
 		topicParam,
 		{Name: "count", Type: admin.Int, Min: 1, Advanced: true, Help: "stop after that many messages"},
+		admin.AsParam, admin.DecodeParam,
 	},
 	Streams:   true,
 	Available: admin.Needs[backend.Tailer]("tail topics"),

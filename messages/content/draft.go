@@ -1,0 +1,81 @@
+package content
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"unicode/utf8"
+
+	"qdesk/backend"
+	"qdesk/codec/jsondoc"
+	"qdesk/codec/xmldoc"
+)
+
+// Draft is a body as text for a person to change.
+type Draft struct {
+	Text []byte
+	// Extension, such as .json, tells an editor the syntax.
+	Extension string
+
+	content *Content
+	view    View
+	// indented says that the space between XML's elements is the draft's own.
+	indented bool
+}
+
+// RawDraft is the body as stored, which may be changed to anything.
+func RawDraft(message backend.Message) *Draft { return &Draft{Text: message.Body, Extension: ".txt"} }
+
+// Draft gives fields and JSON as indented JSON, XML indented, and other text as it is.
+func (c *Content) Draft() (*Draft, error) {
+	view, err := c.Shown()
+	draft := &Draft{Text: c.Data, Extension: ".txt", content: c, view: View{IsText: true}}
+	switch format := c.Format(); {
+	case err != nil:
+		return nil, err
+	case format == Binary && !utf8.Valid(c.Data):
+		return nil, errors.Join(errors.New("it is not text, and no format reads it"), c.Err)
+	case c.Tree != nil && format.Encode == nil:
+		return nil, fmt.Errorf("%s: %w", format, errReadOnly)
+	case c.Tree != nil || format == JSON:
+		draft.Text, draft.Extension, draft.view = jsondoc.Indent(view.JSON()), ".json", view
+	case format == XML:
+		draft.Extension = ".xml"
+		if indented := c.xml.Indent(); indented != nil {
+			draft.Text, draft.indented = indented, true
+		}
+	}
+	return draft, nil
+}
+
+// Body is the stored body that the changed text of a draft stands for.
+func (d *Draft) Body(text []byte) ([]byte, error) {
+	c := d.content
+	if c == nil {
+		return text, nil
+	}
+	if bytes.Equal(text, d.Text) {
+		return c.message.Body, nil
+	}
+	if !d.view.IsText {
+		value, err := jsondoc.Parse(text)
+		if err != nil {
+			return nil, err
+		}
+		return c.Rewrite(d.view, value)
+	}
+	if c.Format() == XML {
+		document, err := xmldoc.Parse(text)
+		if err != nil {
+			return nil, fmt.Errorf("it is not XML: %w", err)
+		}
+		if d.indented {
+			text = document.Unindent()
+		}
+	}
+	body, err := c.wrap(text)
+	if err != nil {
+		return nil, err
+	}
+	return body, c.checkRewritten(body)
+}

@@ -1,0 +1,7 @@
+package formats
+
+import "qdesk/messages/content"
+
+func newCopybook(Settings, string) *content.Format { panic("to be written") }
+
+func checkCopybook(Settings) error { return nil }
