@@ -6,6 +6,8 @@ import (
 	"errors"
 	"strconv"
 	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // UnknownText stands for a value that is not known. It is never shown as 0.
@@ -124,25 +126,24 @@ func (f Fields) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON reads an object and keeps its order.
 func (f *Fields) UnmarshalJSON(data []byte) error {
 	*f = nil
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	open, err := decoder.Token()
-	if err != nil || open == nil {
-		return err
+	if string(data) == "{}" || string(data) == "null" {
+		return nil
 	}
-	if open != json.Delim('{') {
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(data), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	if open, err := decoder.ReadToken(); err != nil || open.Kind() != '{' {
 		return errors.New("expected a JSON object")
 	}
-	for decoder.More() {
-		token, err := decoder.Token()
+	for decoder.PeekKind() != '}' {
+		token, err := decoder.ReadToken()
 		if err != nil {
 			return err
 		}
-		name, _ := token.(string)
-		var value Value
-		if err := decoder.Decode(&value); err != nil {
+		name := token.String()
+		value, err := decoder.ReadValue()
+		if err != nil {
 			return err
 		}
-		f.Add(name, value)
+		f.Add(name, Document(value))
 	}
 	return nil
 }

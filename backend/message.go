@@ -1,11 +1,13 @@
 package backend
 
 import (
-	"encoding/json"
 	"errors"
 	"strings"
 	"time"
 	"unicode/utf8"
+
+	jsonv2 "github.com/go-json-experiment/json"
+	json "github.com/go-json-experiment/json/v1"
 )
 
 // Message is one message of any system. Its JSON form is exact to the byte.
@@ -111,6 +113,16 @@ func (m *Message) UnmarshalJSON(data []byte) error {
 	if err := json.Unmarshal(data, &in); err != nil {
 		return err
 	}
+	return m.take(in)
+}
+
+// ReadOwnJSON is the quick way to read exactly what MarshalJSON writes. It reports false for anything else.
+func (m *Message) ReadOwnJSON(data []byte) bool {
+	var in messageJSON
+	return jsonv2.Unmarshal(data, &in, jsonv2.RejectUnknownMembers(true)) == nil && m.take(in) == nil
+}
+
+func (m *Message) take(in messageJSON) error {
 	if (in.Body == nil) == (in.BodyBase64 == nil) {
 		return errors.New(`a message needs exactly one of "body" and "body_base64"`)
 	}

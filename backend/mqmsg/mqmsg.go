@@ -120,8 +120,11 @@ func descriptorOf(m backend.Message) (md mq.Descriptor, stored bool, err error) 
 
 // Describe returns the descriptor that goes with a message's Body, if the message came from MQ or says how to read it.
 func Describe(m backend.Message) (md mq.Descriptor, ok bool) {
-	md, stored, err := descriptorOf(m)
-	return md, err == nil && (stored || m.Details.Get(ccsidDetail).Known())
+	if !m.Details.Get(DescriptorDetail).Known() && !m.Details.Get(ccsidDetail).Known() {
+		return md, false
+	}
+	md, _, err := descriptorOf(m)
+	return md, err == nil
 }
 
 // Revive takes the dead-letter header off a message, and returns where it was

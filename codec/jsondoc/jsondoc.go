@@ -54,14 +54,42 @@ func Valid(data []byte) bool { return jsontext.Value(data).IsValid(lenient...) }
 var decoders = sync.Pool{New: func() any { return new(jsontext.Decoder) }}
 
 // Decode keeps numbers as their text, so that long ids stay exact.
-func Decode(data []byte) (value any, ok bool) {
+func Decode(data []byte) (value any, ok bool) { return decodeWhole(data, decodeValue) }
+
+// DecodeFields is Decode for an object of which only some keys are wanted. The rest is checked, but not built.
+func DecodeFields(data []byte, keys []string) (value any, ok bool) {
+	if !bytes.HasPrefix(data, []byte("{")) {
+		return nil, false
+	}
+	return decodeWhole(data, func(decoder *jsontext.Decoder) (any, error) {
+		object := map[string]any{}
+		_, err := decoder.ReadToken()
+		for err == nil && decoder.PeekKind() != '}' {
+			var token jsontext.Token
+			if token, err = decoder.ReadToken(); err != nil {
+				break
+			}
+			if at := slices.Index(keys, token.String()); at >= 0 {
+				object[keys[at]], err = decodeValue(decoder)
+			} else {
+				_, err = decoder.ReadValue()
+			}
+		}
+		if err == nil {
+			_, err = decoder.ReadToken()
+		}
+		return object, err
+	})
+}
+
+func decodeWhole(data []byte, decode func(*jsontext.Decoder) (any, error)) (value any, ok bool) {
 	if HasMoreValues(data, MaxValues) {
 		return nil, false // what only begins with such a document would be built all the same
 	}
 	decoder, _ := decoders.Get().(*jsontext.Decoder)
 	defer decoders.Put(decoder)
 	decoder.Reset(bytes.NewBuffer(data), lenient...)
-	value, err := decodeValue(decoder)
+	value, err := decode(decoder)
 	return value, err == nil && decoder.InputOffset() == int64(len(data))
 }
 

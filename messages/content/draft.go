@@ -29,7 +29,7 @@ func RawDraft(message backend.Message) *Draft { return &Draft{Text: message.Body
 // Draft gives fields and JSON as indented JSON, XML indented, and other text as it is.
 func (c *Content) Draft() (*Draft, error) {
 	view, err := c.Shown()
-	draft := &Draft{Text: c.Data, Extension: ".txt", content: c, view: View{IsText: true}}
+	draft := &Draft{Text: c.Data, Extension: ".txt", content: c}
 	switch format := c.Format(); {
 	case err != nil:
 		return nil, err
@@ -57,14 +57,16 @@ func (d *Draft) Body(text []byte) ([]byte, error) {
 	if bytes.Equal(text, d.Text) {
 		return c.message.Body, nil
 	}
-	if !d.view.IsText {
+	// A text that does not even start as the document did is meant to replace it, and is no slip of the keyboard.
+	startsAlike := startsWithAny(jsondoc.Trim(text), `{["<`)
+	switch format := c.Format(); {
+	case c.Tree != nil || format == JSON && startsAlike:
 		value, err := jsondoc.Parse(text)
 		if err != nil {
 			return nil, err
 		}
 		return c.Rewrite(d.view, value)
-	}
-	if c.Format() == XML {
+	case format == XML && startsAlike:
 		document, err := xmldoc.Parse(text)
 		if err != nil {
 			return nil, fmt.Errorf("it is not XML: %w", err)
@@ -77,5 +79,6 @@ func (d *Draft) Body(text []byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return body, c.checkRewritten(body)
+	_, err = c.readAgain(body)
+	return body, err
 }

@@ -27,7 +27,11 @@ func (c *Content) Rewrite(view View, value any) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return body, c.checkRewritten(body)
+	again, err := c.readAgain(body)
+	if format := c.Format(); err == nil && (format == JSON || format == XML) && again.Format() != format {
+		err = fmt.Errorf("the result is not %s", format)
+	}
+	return body, err
 }
 
 func isCompound(value any) bool {
@@ -36,19 +40,18 @@ func isCompound(value any) bool {
 	return isObject || isList
 }
 
-// checkRewritten reads a new body as its readers will.
-func (c *Content) checkRewritten(body []byte) error {
+// readAgain reads a new body as its readers will, and refuses one that they could not.
+func (c *Content) readAgain(body []byte) (*Content, error) {
 	message, reader := c.message, c.reader
 	message.Body, reader.As = body, c.Chosen
-	switch again := reader.Read(message); {
+	again := reader.Read(message)
+	switch {
 	case again.misfit != nil:
-		return fmt.Errorf("after the change %w", again.misfit)
+		return nil, fmt.Errorf("after the change %w", again.misfit)
 	case again.Err != nil && c.Err == nil:
-		return fmt.Errorf("the result could not be read again: %w", again.Err)
-	case (c.Format() == JSON || c.Format() == XML) && again.Format() != c.Format():
-		return fmt.Errorf("the result is not %s", c.Format())
+		return nil, fmt.Errorf("the result could not be read again: %w", again.Err)
 	}
-	return nil
+	return again, nil
 }
 
 func (c *Content) rewrap(view View, value any) ([]byte, error) {

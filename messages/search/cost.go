@@ -195,20 +195,27 @@ func everyNode(node reflect.Value, holds func(node any) bool) bool {
 	return true
 }
 
-// ignoresInput reports whether a query plainly reads only variables, so that a body past a limit does not matter.
-func ignoresInput(query *gojq.Query) bool {
+// fieldsRead are the only keys of its input that a query can read, if it is plain enough to tell. So the rest of a
+// body need not be built, and one that reads only variables does not care whether the body is past a limit.
+func fieldsRead(query *gojq.Query) (keys []string, known bool) {
 	term := query.Term
 	switch {
 	case len(query.FuncDefs) > 0 || len(query.Patterns) > 0 || query.Op >= gojq.OpAssign:
-		return false
+		return nil, false
 	case query.Op == gojq.OpPipe:
-		return ignoresInput(query.Left)
+		return fieldsRead(query.Left)
+	case term == nil && query.Left == nil:
+		return nil, false
 	case term == nil:
-		return query.Left != nil && ignoresInput(query.Left) && ignoresInput(query.Right)
+		left, leftKnown := fieldsRead(query.Left)
+		right, rightKnown := fieldsRead(query.Right)
+		return append(left, right...), leftKnown && rightKnown
+	case slices.ContainsFunc(term.SuffixList, func(suffix *gojq.Suffix) bool { return suffix.Index != nil && !isFixed(suffix.Index) }):
+		return nil, false
+	case term.Query != nil:
+		return fieldsRead(term.Query)
+	case term.Type == gojq.TermTypeIndex && term.Index.Name != "":
+		return []string{term.Index.Name}, true
 	}
-	hasPlainSuffixes := !slices.ContainsFunc(term.SuffixList, func(suffix *gojq.Suffix) bool {
-		return suffix.Index != nil && !isFixed(suffix.Index)
-	})
-	isVariable := term.Func != nil && strings.HasPrefix(term.Func.Name, "$")
-	return isLiteral(query) || hasPlainSuffixes && (isVariable || term.Query != nil && ignoresInput(term.Query))
+	return nil, isLiteral(query) || term.Func != nil && strings.HasPrefix(term.Func.Name, "$")
 }

@@ -26,7 +26,7 @@ const (
 )
 
 const exactPrelude = `
-def __add($a; $b): __exact("+"; $a; $b) // $a + $b;
+def __add($a; $b): if $a == null then $b elif $b == null then $a else __exact("+"; $a; $b) // $a + $b end;
 def __subtract($a; $b): __exact("-"; $a; $b) // $a - $b;
 def __multiply($a; $b): __exact("*"; $a; $b) // $a * $b;
 def __divide($a; $b): __exact("/"; $a; $b) // $a / $b;

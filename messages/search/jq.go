@@ -29,6 +29,8 @@ type program struct {
 	// usesMessage spares the other expressions a second copy of each message.
 	usesMessage bool
 	usesBody    bool
+	// fields, unless nil, are all that it can read of an object.
+	fields []string
 	// unwraps says that it opens wrapped strings itself, and literals are the strings that it quotes.
 	unwraps  bool
 	literals []string
@@ -52,7 +54,12 @@ func compileProgram(source string) (*program, error) {
 	p := &program{
 		source: source, parsed: parsed, code: code, inlineBytes: inlineBytes(source, parsed),
 		exact:       sync.OnceValues(func() (*gojq.Code, error) { return compileExact(source) }),
-		usesMessage: strings.Contains(source, "$message"), usesBody: !ignoresInput(parsed),
+		usesMessage: strings.Contains(source, "$message"),
+	}
+	fields, known := fieldsRead(parsed)
+	p.usesBody = !known || len(fields) > 0
+	if known {
+		p.fields = fields
 	}
 	everyNode(reflect.ValueOf(parsed), func(node any) bool {
 		switch node := node.(type) {
@@ -107,7 +114,7 @@ func (p *program) evaluate(work task) (result, error) {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), runTimeFor(size))
 	defer cancel()
-	answer := p.first(ctx, inputOf(work), work.Wants)
+	answer := p.first(ctx, p.inputOf(work), work.Wants)
 	if !answer.Found && ctx.Err() != nil {
 		return result{}, errTooSlow(size)
 	}
@@ -121,8 +128,15 @@ type input struct {
 	untyped       bool
 }
 
-func inputOf(work task) input {
-	in := input{body: work.Body.Value(), attributes: map[string]any{}, untyped: work.Body.Untyped}
+func (p *program) inputOf(work task) input {
+	in := input{attributes: map[string]any{}, untyped: work.Body.Untyped}
+	isPart := false
+	if p.fields != nil && !work.Body.IsText {
+		in.body, isPart = jsondoc.DecodeFields(jsondoc.Trim(work.Body.Data), p.fields)
+	}
+	if !isPart {
+		in.body = work.Body.Value()
+	}
 	if work.Message != nil {
 		in.message, _ = jsondoc.Decode(work.Message)
 	}

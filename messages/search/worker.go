@@ -76,8 +76,11 @@ func (c compiledExpressions) prepare(work task) (evaluate func() result, err err
 	if c.programs[work.Program] == nil {
 		c.programs[work.Program], err = compileProgram(work.Program)
 	}
-	in := inputOf(work)
-	return func() result { return c.programs[work.Program].first(context.Background(), in, work.Wants) }, err
+	if err != nil {
+		return nil, err
+	}
+	in := c.programs[work.Program].inputOf(work)
+	return func() result { return c.programs[work.Program].first(context.Background(), in, work.Wants) }, nil
 }
 
 // withinLimits ends the process if evaluate passes a limit. The watchdog cannot look while the collector waits

@@ -137,6 +137,9 @@ func nesting(line []byte) (depth int) {
 }
 
 func decodeMessages(value []byte, drivers []backend.Driver) ([]backend.Message, error) {
+	if own := make([]backend.Message, 1); own[0].ReadOwnJSON(value) {
+		return own, nil
+	}
 	var keys map[string]json.RawMessage
 	err := json.Unmarshal(value, &keys)
 	if _, isOtherJSON := errors.AsType[*json.UnmarshalTypeError](err); isOtherJSON {

@@ -43,6 +43,9 @@ func planLook(ctx context.Context, call *admin.Call) (t *transferPlan, where str
 	return t, where, err
 }
 
+// readAhead is how many messages of a dump are read before they are needed.
+const readAhead = 32
+
 // messagesOfFile yields a dump's messages under their own ids.
 func messagesOfFile(call *admin.Call, name string) iter.Seq2[backend.Message, error] {
 	return func(yield func(backend.Message, error) bool) {
@@ -52,12 +55,16 @@ func messagesOfFile(call *admin.Call, name string) iter.Seq2[backend.Message, er
 			return
 		}
 		defer file.Close()
-		for message, err := range transfer.ReadDumpAsItIs(file, call.Core.Settings().Drivers) {
+		// Batches reads on another processor, and ends with this sequence.
+		dump := transfer.ReadDumpAsItIs(file, call.Core.Settings().Drivers)
+		for batch, err := range kit.Batches(context.Background(), dump, readAhead) {
 			if err != nil {
-				err = fmt.Errorf("%s: %w", name, err)
+				yield(backend.Message{}, fmt.Errorf("%s: %w", name, err))
 			}
-			if !yield(message, err) {
-				return
+			for _, message := range batch {
+				if !yield(message, nil) {
+					return
+				}
 			}
 		}
 	}
