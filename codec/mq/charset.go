@@ -73,17 +73,18 @@ func CCSIDs() []int32 {
 
 func isUTF8(ccsid int32) bool { return ccsid == CCSIDUTF8 || ccsid == CCSIDQueueManager }
 
-// 13488 and 17584 are older names for parts of UTF-16, which RFH2 folders may use.
-func isUTF16(ccsid int32) bool { return ccsid == CCSIDUTF16 || ccsid == 13488 || ccsid == 17584 }
+// IsUTF16 counts 13488 and 17584 too: they are older names for parts of it, which RFH2 folders may use.
+func IsUTF16(ccsid int32) bool { return ccsid == CCSIDUTF16 || ccsid == 13488 || ccsid == 17584 }
 
-func isEBCDIC(ccsid int32) bool {
+// IsEBCDIC reports whether a character set is one of the known EBCDIC ones.
+func IsEBCDIC(ccsid int32) bool {
 	page := codePages()[ccsid]
 	return page != nil && page.runes[0x40] == ' '
 }
 
 // CheckCCSID refuses a character set that DecodeText and EncodeText do not know.
 func CheckCCSID(ccsid int32) error {
-	if isUTF8(ccsid) || isUTF16(ccsid) || codePages()[ccsid] != nil {
+	if isUTF8(ccsid) || IsUTF16(ccsid) || codePages()[ccsid] != nil {
 		return nil
 	}
 	return fmt.Errorf("CCSID %d is not one of %s", ccsid, strings.Trim(fmt.Sprint(CCSIDs()), "[]"))
@@ -98,7 +99,7 @@ func DecodeText(ccsid, encoding int32, data []byte) (string, error) {
 	switch {
 	case isUTF8(ccsid):
 		return strings.ToValidUTF8(string(data), string(utf8.RuneError)), nil
-	case isUTF16(ccsid):
+	case IsUTF16(ccsid):
 		return decodeUTF16(encoding, data), nil
 	}
 	page := codePages()[ccsid]
@@ -145,7 +146,7 @@ func EncodeText(ccsid, encoding int32, text string) ([]byte, error) {
 		return []byte(text), nil
 	}
 	data := make([]byte, 0, len(text))
-	if isUTF16(ccsid) {
+	if IsUTF16(ccsid) {
 		for _, unit := range utf16.Encode([]rune(text)) {
 			data = orderOf(encoding).AppendUint16(data, unit)
 		}

@@ -75,7 +75,7 @@ func (r *Reading) Store(data []byte) ([]byte, error) {
 		return data, nil
 	}
 	text := string(data)
-	if isUTF16(r.CCSID) && markedEncoding(0, r.Body) != 0 {
+	if IsUTF16(r.CCSID) && markedEncoding(0, r.Body) != 0 {
 		text = "\ufeff" + text
 	}
 	return EncodeText(r.CCSID, markedEncoding(r.Encoding, r.Body), text)

@@ -93,7 +93,7 @@ func (r *reader) count(itemSize int) int {
 // padded reads text that ends at a NUL or in blanks.
 func (r *reader) padded(ccsid int32, size int) string {
 	data := r.take(size)
-	if !isUTF16(ccsid) {
+	if !IsUTF16(ccsid) {
 		ccsid = fieldCCSID(ccsid)
 	}
 	text, _ := DecodeText(ccsid, r.encoding, data) // the set is a known one
@@ -130,9 +130,9 @@ func (s structure) open(data []byte, ccsid int32) (r *reader, version int32) {
 	switch {
 	case !found:
 		r.fail("it starts with % X, not %q", data[:4], s.id)
-	case ebcdic && !isEBCDIC(ccsid):
+	case ebcdic && !IsEBCDIC(ccsid):
 		r.ccsid = ccsidEBCDIC
-	case !ebcdic && isEBCDIC(ccsid):
+	case !ebcdic && IsEBCDIC(ccsid):
 		r.ccsid = ccsidLatin1
 	}
 	if data[4] != 0 {
