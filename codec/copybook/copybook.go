@@ -5,6 +5,8 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"regexp"
+	"sync"
 
 	"qdesk/codec/mq"
 	"qdesk/codec/textfile"
@@ -65,6 +67,7 @@ type Layout struct {
 	root     *item
 	variable bool // some array can take less than its full size
 	shifts   bool // and fields follow such an array
+	binary   bool // some field is not made of characters
 }
 
 // Parse reads a copybook in fixed or free format.
@@ -94,9 +97,6 @@ func Parse(source []byte, options Options) (*Layout, error) {
 	return layout, nil
 }
 
-// Size is the length of the longest record.
-func (l *Layout) Size() int { return l.root.size }
-
 func (l *Layout) blanks(size int) []byte { return bytes.Repeat([]byte{l.space}, size) }
 
 // isUnset reports spaces, low-values or high-values, which programs leave in what they do not use.
@@ -110,6 +110,11 @@ func (l *Layout) isLittleEndian(it *item) bool {
 		return l.options.ByteOrder == "little" && it.usage != compact
 	}
 	return !l.ebcdic && !l.options.BigEndianMachine && (it.usage == native || it.isFloat())
+}
+
+// pattern puts off compiling, so that only a command that reads a copybook pays for it.
+func pattern(expression string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
 }
 
 // lineError is a fault in a copybook.

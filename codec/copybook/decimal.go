@@ -2,10 +2,8 @@ package copybook
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"math/big"
-	"regexp"
 	"strconv"
 	"strings"
 )
@@ -39,31 +37,23 @@ func zeroPadded(digits string, length int) string {
 
 func isDigits(text string) bool { return strings.Trim(text, "0123456789") == "" }
 
-// sureDigits is how many decimal digits a float64 always keeps.
-const sureDigits = 15
-
 // numberForm bounds the length and the exponent, so that no number is costly to expand.
-var numberForm = regexp.MustCompile(`^[+-]?(\d{1,400}\.?\d{0,400}|\.\d{1,400})([eE][+-]?\d{1,3})?$`)
+var numberForm = pattern(`^[+-]?(\d{1,400}\.?\d{0,400}|\.\d{1,400})([eE][+-]?\d{1,3})?$`)
 
-// exact reads a number as jq gives it. Text that spells one counts too, as a way past jq's floats.
 func exact(value any) (*big.Rat, error) {
-	switch value.(type) {
-	case json.Number, string, int, *big.Int, float64:
-		if text := fmt.Sprint(value); numberForm.MatchString(text) {
-			number, _ := new(big.Rat).SetString(text)
-			return number, nil
-		}
-		return nil, fmt.Errorf("%.40q is not a number that it can take", fmt.Sprint(value))
+	text, isNumber := value.(json.Number)
+	if !isNumber {
+		return nil, fmt.Errorf("it takes a number, not %s", kindOf(value))
 	}
-	return nil, fmt.Errorf("it takes a number, not %s", kindOf(value))
+	if !numberForm().MatchString(string(text)) {
+		return nil, fmt.Errorf("%.40s is not a number that it can take", text)
+	}
+	number, _ := new(big.Rat).SetString(string(text))
+	return number, nil
 }
 
 // scaled gives a value the scale of a field, and refuses to round it.
 func scaled(value any, scale int) (decimal, error) {
-	float, isFloat := value.(float64)
-	if isFloat {
-		value = strconv.FormatFloat(float, 'g', sureDigits, 64) // so that 0.1 + 0.2 is 0.3
-	}
 	number, err := exact(value)
 	if err != nil {
 		return decimal{}, err
@@ -72,11 +62,7 @@ func scaled(value any, scale int) (decimal, error) {
 	if !number.Mul(number, power).IsInt() {
 		return decimal{}, fmt.Errorf("%v is not a multiple of %s", value, decimal{digits: "1", scale: scale}.text())
 	}
-	digits := new(big.Int).Abs(number.Num()).String()
-	if isFloat && len(digits) > sureDigits {
-		return decimal{}, errors.New("the number was computed as a float, which loses digits at this size: give it as text")
-	}
-	return decimal{number.Sign() < 0, digits, scale}, nil
+	return decimal{number.Sign() < 0, new(big.Int).Abs(number.Num()).String(), scale}, nil
 }
 
 // isSame reports whether a value given for a field is the one that was read from it.

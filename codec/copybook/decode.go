@@ -32,7 +32,7 @@ type node struct {
 type reading struct {
 	node
 	used      bool // arrays take only the room in use
-	flaw, err *FitError
+	flaw, err *fitError
 }
 
 func (r reading) isSound() bool { return r.err == nil && r.flaw == nil }
@@ -41,8 +41,8 @@ func (r reading) isSound() bool { return r.err == nil && r.flaw == nil }
 func (l *Layout) readMessage(data []byte) (chosen reading, unsure bool) {
 	read := func(used bool) reading {
 		r := l.read(data, used)
-		if rest := data[r.end:]; r.isSound() && !l.isUnset(rest) && string(rest) != "\n" && string(rest) != "\r\n" {
-			r.flaw = &FitError{Field: "the record", Offset: r.end, Cause: fmt.Sprintf("%d more bytes follow its end", len(rest))}
+		if rest := data[r.end:]; r.isSound() && !l.isUnset(rest) && !isLineEnding(rest) {
+			r.flaw = &fitError{field: "the record", offset: r.end, cause: fmt.Sprintf("%d more bytes follow its end", len(rest))}
 		}
 		return r
 	}
@@ -51,7 +51,7 @@ func (l *Layout) readMessage(data []byte) (chosen reading, unsure bool) {
 	}
 	full, used := read(false), read(true)
 	switch {
-	case full.err != nil && (used.err == nil || len(data) < l.Size()):
+	case full.err != nil && (used.err == nil || len(data) < l.root.size):
 		return used, false
 	case !used.isSound():
 		return full, full.err == nil && used.err == nil && full.end == used.end
@@ -60,6 +60,8 @@ func (l *Layout) readMessage(data []byte) (chosen reading, unsure bool) {
 	}
 	return full, true
 }
+
+func isLineEnding(data []byte) bool { return string(data) == "\n" || string(data) == "\r\n" }
 
 // read reads the record at the start of data.
 func (l *Layout) read(data []byte, used bool) reading {
@@ -75,7 +77,7 @@ type decoder struct {
 	data   []byte
 	used   bool
 	counts map[*item]storedCount
-	flaw   *FitError
+	flaw   *fitError
 }
 
 type storedCount struct {
@@ -83,10 +85,10 @@ type storedCount struct {
 	invalid bool
 }
 
-func (d *decoder) group(group *item, offset int) (node, *FitError) {
+func (d *decoder) group(group *item, offset int) (node, *fitError) {
 	n := node{start: offset, children: make([]node, len(group.children))}
 	for _, area := range group.areas {
-		var err *FitError
+		var err *fitError
 		if offset, err = d.area(area, offset, n.children); err != nil {
 			return node{}, err
 		}
@@ -103,10 +105,10 @@ func (d *decoder) group(group *item, offset int) (node, *FitError) {
 
 // area reads items that share their bytes, and returns where they end. Nothing says which of them
 // is in use, so only what is wrong with all is wrong. One that cannot be read is nil.
-func (d *decoder) area(area []*item, offset int, nodes []node) (int, *FitError) {
-	var flaw, failure, cutShort *FitError
-	earlier, end := d.flaw, offset
-	read, sound, exact := false, false, false
+func (d *decoder) area(area []*item, offset int, nodes []node) (int, *fitError) {
+	var flaw, failure, cutShort *fitError
+	earlier, end, soundEnd := d.flaw, offset, -1
+	read, exact := false, false
 	for _, it := range area {
 		d.flaw = nil
 		d.enter(step{name: cmp.Or(it.key, it.name)})
@@ -122,9 +124,14 @@ func (d *decoder) area(area []*item, offset int, nodes []node) (int, *FitError) 
 			continue
 		}
 		nodes[it.index], end, flaw = n, max(end, n.end), cmp.Or(flaw, d.flaw)
-		read, sound, exact = true, sound || d.flaw == nil, exact || n.end == len(d.data)
+		read, exact = true, exact || n.end == len(d.data)
+		if d.flaw == nil {
+			soundEnd = max(soundEnd, n.end)
+		}
 	}
-	if d.flaw = earlier; !sound {
+	// A short form of the record, such as a header, does not explain the data that follows it.
+	length := min(end, len(d.data))
+	if d.flaw = earlier; soundEnd < 0 || area[0].isRecord() && !d.isUnset(d.data[min(soundEnd, length):length]) {
 		d.flaw = cmp.Or(earlier, flaw)
 	}
 	switch {
@@ -136,7 +143,7 @@ func (d *decoder) area(area []*item, offset int, nodes []node) (int, *FitError) 
 	return end, nil
 }
 
-func (d *decoder) item(it *item, offset int) (node, *FitError) {
+func (d *decoder) item(it *item, offset int) (node, *fitError) {
 	if it.occurs == 0 {
 		return d.occurrence(it, offset)
 	}
@@ -162,7 +169,7 @@ func (d *decoder) item(it *item, offset int) (node, *FitError) {
 	return n, d.need(offset, n.end-offset)
 }
 
-func (d *decoder) count(it *item, offset int) (int, *FitError) {
+func (d *decoder) count(it *item, offset int) (int, *fitError) {
 	if it.counter == nil {
 		return it.occurs, nil
 	}
@@ -177,16 +184,16 @@ func (d *decoder) count(it *item, offset int) (int, *FitError) {
 	return count, nil
 }
 
-func (d *decoder) need(offset, size int) *FitError {
+func (d *decoder) need(offset, size int) *fitError {
 	if offset+size <= len(d.data) {
 		return nil
 	}
-	err := d.errorf(offset, "it takes %d bytes, and the record ends at byte %d", size, len(d.data))
+	err := d.errorf(offset, "the record is cut short: it has %d of the %d bytes to this field's end", len(d.data), offset+size)
 	err.short = true
 	return err
 }
 
-func (d *decoder) occurrence(it *item, offset int) (node, *FitError) {
+func (d *decoder) occurrence(it *item, offset int) (node, *fitError) {
 	if it.isGroup() {
 		return d.group(it, offset)
 	}

@@ -2,13 +2,12 @@ package copybook
 
 import (
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
 )
 
 // editedForm is what stands before a number, its digits and separators, and what stands after.
-var editedForm = regexp.MustCompile(`^([ $*+,.-]*?)([.,]?\d[\d., ]*?|)( *(?:[+-]|CR|DB)?[ $*]*)$`)
+var editedForm = pattern(`^([ $*+,.-]*?)([.,]?\d[\d., ]*?|)( *(?:[+-]|CR|DB)?[ $*]*)$`)
 
 var errNoRoom = errors.New("its picture cannot show the number")
 
@@ -23,13 +22,16 @@ func (l *Layout) readEdited(it *item, stored []byte) (decimal, bool) {
 		}
 	}
 	text := l.readText(it, stored)
-	parts := editedForm.FindStringSubmatch(text)
+	parts := editedForm().FindStringSubmatch(text)
 	if parts == nil {
 		return number, false
 	}
 	signs, digits := parts[1]+parts[3], parts[2]
 	if digits == "" {
 		return number, strings.Trim(text, " *.,$") == "" && (it.blankWhenZero || !strings.Contains(p.mask, "9"))
+	}
+	if !p.allows(signs) {
+		return number, false
 	}
 	number.negative = number.negative || strings.ContainsAny(signs, "-CD")
 	if strings.Contains(p.mask, "B") {
@@ -45,11 +47,24 @@ func (l *Layout) readEdited(it *item, stored []byte) (decimal, bool) {
 		number.digits, number.scale = whole+fraction, len(fraction)
 		return number, found && isDigits(number.digits)
 	}
-	// An implied point is counted from the last digit, which must then be in its place.
+	// With no written point, the last digit must be in its place.
 	mask := strings.ReplaceAll(p.mask, "V", "")
 	after := len(mask) - 1 - strings.LastIndexAny(mask, "9Z*"+string(p.floating))
 	number.digits = digits
-	return number, isDigits(digits) && (p.scale == 0 || len(parts[3]) == after)
+	return number, isDigits(digits) && len(parts[3]) == after
+}
+
+// allows reports whether the picture can print those symbols around a number.
+func (p *picture) allows(symbols string) bool {
+	signs := 0
+	for _, symbol := range symbols {
+		if strings.ContainsRune("+-CD", symbol) {
+			signs++
+		} else if strings.ContainsRune("$*,.", symbol) && !strings.ContainsRune(p.mask, symbol) {
+			return false
+		}
+	}
+	return signs == 0 || signs == 1 && p.hasSign()
 }
 
 func (l *Layout) editedBytes(it *item, number decimal, stored []byte) ([]byte, error) {

@@ -8,7 +8,7 @@ import (
 	"slices"
 )
 
-// Encode writes a value, as [Group.Plain] or jq gives it, into a record.
+// Encode writes a value, as jq gives it, into a record.
 //
 // With the original bytes, it writes only the fields that changed. With nil, it builds a whole record,
 // in which a field that is left out or null has its VALUE, or else spaces or zero.
@@ -18,7 +18,7 @@ func (l *Layout) Encode(value any, original []byte) ([]byte, error) {
 	var old *node
 	unsure := false
 	if original == nil {
-		e.out, e.used = l.blanks(l.Size()), l.options.Arrays != "full"
+		e.out, e.used = l.blanks(l.root.size), l.options.Arrays != "full"
 	} else {
 		if before, unsure = l.readMessage(original); before.err != nil {
 			return nil, before.err
@@ -36,9 +36,9 @@ func (l *Layout) Encode(value any, original []byte) ([]byte, error) {
 		return nil, fmt.Errorf("%s: this record does not show whether arrays take their full size; "+
 			"set arrays to full or used", e.resized)
 	case original == nil:
-		e.out = e.out[:end]
-	case e.used && len(original) == l.Size() && before.end < len(original) && l.isUnset(original[before.end:]):
-		e.out = e.out[:min(end, len(original))] // it was padded to a fixed length, which stays
+		e.out = e.room(0, end)
+	case e.used && len(original) == l.root.size && before.end < len(original) && l.isUnset(original[before.end:]):
+		e.out = e.room(0, min(end, len(original))) // it was padded to a fixed length, which stays
 		for len(e.out) < len(original) {
 			e.out = append(e.out, original[before.end])
 		}
@@ -189,7 +189,7 @@ func (e *encoder) write(it *item, offset int, field string, value any) error {
 	if !isSame(e.readField(it, stored), value) {
 		data, err := e.fieldBytes(it, value, stored)
 		if err != nil {
-			return &FitError{Field: field, Offset: offset, Cause: err.Error()}
+			return &fitError{field: field, offset: offset, cause: err.Error()}
 		}
 		copy(stored, data)
 	}
@@ -209,8 +209,8 @@ func (e *encoder) checkChanges() error {
 				other = later.field
 			}
 		}
-		return &FitError{Field: c.field, Offset: c.offset,
-			Cause: fmt.Sprintf("its value conflicts with that of %s, which shares its bytes", other)}
+		return &fitError{field: c.field, offset: c.offset,
+			cause: fmt.Sprintf("its value conflicts with that of %s, which shares its bytes", other)}
 	}
 	return nil
 }

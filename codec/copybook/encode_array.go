@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"slices"
 	"strconv"
+
+	"qdesk/codec/jsondoc"
 )
 
 // count is a field that arrays depend on. It follows its array, unless it was itself
@@ -29,7 +31,7 @@ func (e *encoder) array(it *item, t target) (int, error) {
 			return 0, err
 		}
 	}
-	sources := sourcesOf(it, t.old, list)
+	sources := sourcesOf(t.old, list)
 	if t.old != nil || t.isNew {
 		e.moveElements(it, t, sources)
 	}
@@ -54,20 +56,20 @@ func (e *encoder) settleCount(it *item, t target, length int) error {
 	if t.old != nil && !kept {
 		e.resized = e.field()
 	}
-	c := e.counts[it.counter]
+	c, number := e.counts[it.counter], json.Number(strconv.Itoa(length))
 	switch {
 	case kept && !it.shrinks, t.value == nil && !t.isNew:
 		return nil // it may be in a redefinition that is not in use
 	case c == nil:
 		return e.errorf(t.offset, "its count %s is not in the value", it.counter.name)
-	case c.value == nil && kept, isSame(json.Number(strconv.Itoa(length)), c.value):
+	case c.value == nil && kept, isSame(number, c.value):
 	case c.settled:
 		return e.errorf(t.offset, "it has %d elements, and its count %s is %v", length, c.field, c.value)
 	default:
-		if err := e.write(it.counter, c.offset, c.field, length); err != nil {
+		if err := e.write(it.counter, c.offset, c.field, number); err != nil {
 			return err
 		}
-		c.value = length
+		c.value = number
 	}
 	c.settled = true
 	return nil
@@ -75,27 +77,14 @@ func (e *encoder) settleCount(it *item, t target, length int) error {
 
 // sourcesOf finds the stored element behind each value. A group that has only moved, as when
 // one before it is deleted, takes its fillers and signs along.
-func sourcesOf(it *item, old *node, list []any) []*node {
+func sourcesOf(old *node, list []any) []*node {
 	sources := make([]*node, len(list))
 	if old == nil {
 		return sources
 	}
-	spelled := func(value any) string {
-		text, _ := json.Marshal(value) // what has no JSON matches nothing, and is refused later
-		return string(text)
-	}
-	stored := map[string]*node{}
-	spellings := make([]string, len(old.children))
-	if it.isGroup() {
-		for i := range old.children {
-			spellings[i] = spelled(plain(old.children[i].value))
-			stored[spellings[i]] = &old.children[i]
-		}
-	}
-	for i, value := range list {
-		spelling := spelled(value)
-		if sources[i] = stored[spelling]; i < len(old.children) && (sources[i] == nil || spellings[i] == spelling) {
-			sources[i] = &old.children[i]
+	for i, from := range jsondoc.Align(plain(old.value).([]any), list) {
+		if from >= 0 {
+			sources[i] = &old.children[from]
 		}
 	}
 	return sources
@@ -119,7 +108,7 @@ func (e *encoder) moveElements(it *item, t target, sources []*node) {
 		if source == nil {
 			data = append(data, e.blanks(it.size)...)
 		} else {
-			data = append(data, e.original[source.start:min(source.end, len(e.original))]...)
+			data = append(data, e.original[source.start:source.end]...)
 		}
 	}
 	if e.used && it.shrinks {

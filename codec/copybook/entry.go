@@ -1,7 +1,6 @@
 package copybook
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -31,9 +30,9 @@ var usages = map[string]usage{
 func usageOf(word string) usage { return usages[strings.Replace(word, "COMPUTATIONAL", "COMP", 1)] }
 
 var (
-	nameForm      = regexp.MustCompile(`^[\pL\d_:#@$-]*\pL[\pL\d_:#@$-]*$`)
-	levelForm     = regexp.MustCompile(`^\d\d?$`)
-	unsupported   = regexp.MustCompile(`^(COMP|COMPUTATIONAL|BINARY|FLOAT|DISPLAY)-`)
+	nameForm      = pattern(`^[\pL\d_:#@$-]*\pL[\pL\d_:#@$-]*$`)
+	levelForm     = pattern(`^\d\d?$`)
+	unsupported   = pattern(`^(COMP|COMPUTATIONAL|BINARY|FLOAT|DISPLAY)-`)
 	clauseOpeners = strings.Fields(`PIC PICTURE REDEFINES OCCURS USAGE VALUE VALUES SIGN LEADING TRAILING SYNC
 		SYNCHRONIZED JUST JUSTIFIED BLANK INDEXED ASCENDING DESCENDING DEPENDING GROUP-USAGE`)
 )
@@ -79,7 +78,7 @@ func parseEntry(tokens []token) (*item, *lineError) {
 	if word := strings.ToUpper(first.text); word == "COPY" || word == "REPLACE" {
 		return nil, errorAt(first.line, "%s is not supported: put the text that it stands for in its place", word)
 	}
-	if !levelForm.MatchString(first.text) {
+	if !levelForm().MatchString(first.text) {
 		return nil, errorAt(first.line, "expected a level number, found %.40q", first.text)
 	}
 	level, _ := strconv.Atoi(first.text)
@@ -88,8 +87,8 @@ func parseEntry(tokens []token) (*item, *lineError) {
 		// Without its period, such an entry would swallow the next field unseen.
 		for i, t := range tokens[1:] {
 			if word := strings.ToUpper(t.text); i > 0 && (word == "PIC" || word == "PICTURE") ||
-				i > 1 && levelForm.MatchString(tokens[i].text) && tokens[i].line > tokens[i-1].line &&
-					nameForm.MatchString(word) && !strings.HasPrefix(word, "THR") {
+				i > 1 && levelForm().MatchString(tokens[i].text) && tokens[i].line > tokens[i-1].line &&
+					nameForm().MatchString(word) && !strings.HasPrefix(word, "THR") {
 				return nil, errorAt(t.line, "the entry of line %d does not end with a period", first.line)
 			}
 		}
@@ -119,7 +118,7 @@ func parseEntry(tokens []token) (*item, *lineError) {
 		}
 		return it, err
 	}
-	if !nameForm.MatchString(name) {
+	if !nameForm().MatchString(name) {
 		return nil, errorAt(tokens[1].line, "%.40q is not a field's name", name)
 	}
 	return read(name, tokens[2:])
@@ -197,7 +196,7 @@ func (p *clauseParser) clause() {
 		p.accept("KEY", "BY")
 		p.accept("IS")
 		p.next("the name after " + word)
-		for nameForm.MatchString(p.peek()) && !opensClause(p.peek()) {
+		for nameForm().MatchString(p.peek()) && !opensClause(p.peek()) {
 			p.next("")
 		}
 	case "VALUE", "VALUES":
@@ -237,9 +236,9 @@ func (p *clauseParser) clause() {
 func (p *clauseParser) usage(word string) {
 	switch p.item.usage = usageOf(word); {
 	case p.item.usage != unstated:
-	case levelForm.MatchString(word):
+	case levelForm().MatchString(word):
 		p.fail("a period is missing before %s", word)
-	case unsupported.MatchString(word):
+	case unsupported().MatchString(word):
 		p.fail("usage %.40s is not supported", word)
 	default:
 		p.fail("%.40q is not a clause", word)

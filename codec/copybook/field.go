@@ -3,6 +3,7 @@ package copybook
 import (
 	"bytes"
 	"encoding/hex"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -48,6 +49,9 @@ func (l *Layout) fieldBytes(it *item, value any, stored []byte) ([]byte, error) 
 	}
 	if it.isFloat() {
 		data, err := l.floatBytes(it, value)
+		if err == nil && !isSame(l.readFloat(it, data), value) {
+			return nil, fmt.Errorf("%v would be rounded to %v", value, l.readFloat(it, data))
+		}
 		return l.ordered(it, data), err
 	}
 	p := it.picture
@@ -55,7 +59,7 @@ func (l *Layout) fieldBytes(it *item, value any, stored []byte) ([]byte, error) 
 	switch {
 	case err != nil:
 		return nil, err
-	case number.negative && !p.signed && !strings.ContainsAny(p.mask, "+-CD"):
+	case number.negative && !p.hasSign():
 		return nil, fmt.Errorf("%s is negative, and the field has no sign", number.text())
 	case len(number.digits) > p.digits && it.usage != native && it.usage != compact:
 		return nil, fmt.Errorf("%s has more than the field's %d digits", number.text(), p.digits)
@@ -117,7 +121,8 @@ func (l *Layout) initialBytes(it *item) ([]byte, error) {
 	blank := l.blanks(it.size)
 	word := strings.ToUpper(it.initial)
 	text, repeats := it.initial, it.initialRepeats
-	switch quote := strings.IndexAny(text, `'"`); {
+	quote := strings.IndexAny(text, `'"`)
+	switch {
 	case strings.HasPrefix(word, "LOW-VALUE"), strings.HasPrefix(word, "NULL"):
 		return make([]byte, it.size), nil
 	case strings.HasPrefix(word, "HIGH-VALUE"):
@@ -145,5 +150,8 @@ func (l *Layout) initialBytes(it *item) ([]byte, error) {
 	if characters := len([]rune(text)); repeats && it.isText() && characters > 0 {
 		text = string([]rune(strings.Repeat(text, it.picture.length/characters+1))[:it.picture.length])
 	}
-	return l.fieldBytes(it, text, blank)
+	if it.isText() || quote >= 0 && it.usage <= national {
+		return l.textBytes(it, text)
+	}
+	return l.fieldBytes(it, json.Number(text), blank)
 }

@@ -193,7 +193,7 @@ func (a *arranger) placeField(it *item, offset, times int) error {
 	}
 	it.slack = gap(offset, it.boundary)
 	a.read += it.size * times
-	a.shifts = a.shifts || a.afterArray
+	a.shifts, a.binary = a.shifts || a.afterArray, a.binary || it.usage > display
 	name := strings.ToUpper(it.name)
 	a.fields[name] = append(a.fields[name], it)
 	return nil

@@ -3,7 +3,6 @@ package copybook
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 )
@@ -27,15 +26,15 @@ type picture struct {
 const maxMaskLength = 255
 
 var (
-	pictureRun = regexp.MustCompile(`^(CR|DB|[AXN9SVPZB0E/*+$.,-])(?:\((\d+)\))?`)
-	plainForm  = regexp.MustCompile(`^S?(9*V?9*|V?P+9+|9+P+V?)$`)
+	pictureRun = pattern(`^(CR|DB|[AXN9SVPZB0E/*+$.,-])(?:\((\d+)\))?`)
+	plainForm  = pattern(`^S?(9*V?9*|V?P+9+|9+P+V?)$`)
 )
 
 func parsePicture(text string) (*picture, error) {
 	p := &picture{}
 	var symbols string
 	for text != "" {
-		run := pictureRun.FindStringSubmatch(text)
+		run := pictureRun().FindStringSubmatch(text)
 		if run == nil {
 			return nil, fmt.Errorf("is not supported from %.10q on", text)
 		}
@@ -58,6 +57,9 @@ func parsePicture(text string) (*picture, error) {
 	}
 	if p.length == 0 {
 		return nil, errors.New("has no characters")
+	}
+	if strings.ContainsAny(symbols, "AXN") && strings.Trim(symbols, "AXN9B0/") != "" {
+		return nil, errors.New("mixes text with the symbols of a number")
 	}
 	// Dates and codes with separators (99.99.9999, 999B999) are no amounts.
 	p.point = decimalPoint(symbols)
@@ -111,7 +113,7 @@ func (p *picture) readNumber(symbols string) error {
 		return fmt.Errorf("has more than %d digits", MaxDigits)
 	case p.digits == 0:
 		return errors.New("has no digits")
-	case !p.edited && !plainForm.MatchString(symbols), strings.LastIndex(symbols, "S") > 0,
+	case !p.edited && !plainForm().MatchString(symbols), strings.LastIndex(symbols, "S") > 0,
 		strings.Count(symbols, "V") > 1, p.point != 0 && strings.ContainsAny(symbols, "VP"):
 		return errors.New("has S, V or P out of place")
 	case scaling > 0 && strings.Index(symbols, "P") < strings.IndexAny(symbols, "9Z*"):
@@ -121,6 +123,8 @@ func (p *picture) readNumber(symbols string) error {
 	}
 	return nil
 }
+
+func (p *picture) hasSign() bool { return p.signed || strings.ContainsAny(p.mask, "+-CD") }
 
 // holdsDigit reports whether that place of the mask can. The first floating symbol cannot.
 func (p *picture) holdsDigit(i int) bool {

@@ -1,7 +1,6 @@
 package copybook
 
 import (
-	"regexp"
 	"strings"
 	"unicode"
 )
@@ -23,7 +22,7 @@ const (
 // readItems finds the format by trying each: nothing in a copybook states it, and a wrong one
 // breaks the entries. If none fits, the one that got furthest gives the error.
 func readItems(text string) ([]*item, error) {
-	text = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\x1a", "").Replace(text)
+	text = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u0085", "\n", "\x1a", "").Replace(text)
 	var furthest *lineError
 	for _, try := range []struct {
 		format sourceFormat
@@ -51,9 +50,9 @@ type token struct {
 }
 
 var (
-	entryStart = regexp.MustCompile(`^\s*(\d\d?\s+\pL|\*)`)
-	noCode     = regexp.MustCompile(`(?i)^\s*($|\*|>>|\$SET\b|(EJECT|SKIP[123])\s*\.?\s*$)`)
-	tokenForm  = regexp.MustCompile(`\*>.*|(?:'[^']*'|"[^"]*"|[^\s'"])+|['"]`)
+	entryStart = pattern(`^\s*(\d\d?\s+\pL|\*)`)
+	noCode     = pattern(`(?i)^\s*($|\*|>>|\$SET\b|(EJECT|SKIP[123])\s*\.?\s*$)`)
+	tokenForm  = pattern(`\*>.*|(?:'[^']*'|"[^"]*"|[^\s'"])+|['"]`)
 )
 
 // codeLines drops comments and sequence numbers, and joins continued lines. Its error
@@ -74,18 +73,18 @@ func codeLines(text string, format sourceFormat) ([]token, *lineError) {
 			switch {
 			case len(columns) > 0 && (columns[0] == '*' || columns[0] == '/'), strings.HasPrefix(strings.TrimSpace(sequence), "*"):
 				continue
-			case entryStart.MatchString(sequence):
+			case entryStart().MatchString(sequence):
 				return nil, errorAt(0, "not fixed format")
 			case len(columns) == 0, len(columns) > 1 && unicode.ToUpper(columns[0]) == 'D' && columns[1] == ' ':
 				continue
 			case columns[0] == ' ' || columns[0] == '-':
 				indicator, columns = columns[0], columns[1:]
-			case strings.TrimSpace(sequence) != "" && len(lines) == 0:
+			case strings.TrimSpace(sequence) != "":
 				return nil, errorAt(0, "not fixed format")
 			}
 		}
 		switch code := string(columns); {
-		case noCode.MatchString(code):
+		case noCode().MatchString(code):
 		case indicator == '-' && len(lines) > 0:
 			last := &lines[len(lines)-1]
 			if last.text = continued(last.text, strings.TrimSpace(code)); len(last.text) > maxContinuedBytes {
@@ -127,7 +126,7 @@ func expandTabs(line string) []rune {
 func tokenize(lines []token) []token {
 	var tokens []token
 	for _, line := range lines {
-		for _, text := range tokenForm.FindAllString(line.text, -1) {
+		for _, text := range tokenForm().FindAllString(line.text, -1) {
 			if strings.HasPrefix(text, "*>") {
 				break
 			}

@@ -2,88 +2,110 @@ package copybook
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"iter"
+	"math"
+	"slices"
 )
 
-// probedRecords is how many records show how a file is framed.
-const probedRecords = 1000
+// A framing takes the first record off what is left of a file.
+type framing func(file []byte) (record, rest []byte, err error)
 
-// framing is how records follow each other in a file.
-type framing struct {
-	used      bool
-	separator string
-}
-
-// Records splits a file of records, which follow each other directly or each after a line ending.
-// An error ends the sequence.
+// Records splits a file of records: one after another, one to a line, or each behind a
+// record descriptor word. An error ends the sequence.
 func (l *Layout) Records(file []byte) iter.Seq2[[]byte, error] {
 	return func(yield func([]byte, error) bool) {
-		start := 0
 		frame := l.findFraming(file)
-		for r := range l.readAll(file, frame) {
-			if r.err != nil {
-				yield(nil, fmt.Errorf("from byte %d: %w", start, r.err))
-				return
-			}
-			if !yield(file[start:start+r.end], nil) {
-				return
-			}
-			start += r.end + len(frame.separator)
-		}
-	}
-}
-
-func (l *Layout) readAll(file []byte, frame framing) iter.Seq[reading] {
-	return func(yield func(reading) bool) {
 		for rest := file; len(rest) > 0; {
-			r := l.read(rest, frame.used)
-			var separated bool
-			rest, separated = bytes.CutPrefix(rest[r.end:], []byte(frame.separator))
-			if r.err == nil && len(rest) > 0 && (!separated || r.end == 0) {
-				r.err = &FitError{Field: "the record", Offset: r.end, Cause: "the next record does not start here"}
+			record, next, err := frame(rest)
+			if err != nil {
+				yield(nil, fmt.Errorf("it starts at byte %d of the file: %w", len(file)-len(rest), err))
+				return
 			}
-			if !yield(r) || r.err != nil || string(rest) == "\n" && l.Size() > 1 {
+			if rest = next; !yield(record, nil) {
 				return
 			}
 		}
 	}
 }
 
-// findFraming picks the framing that reads the file to its end with the fewest flaws, or else
-// the one that reads the most sound records.
+// findFraming picks the one that reads the start of the file best, and of equals the first.
 func (l *Layout) findFraming(file []byte) framing {
-	ways := []bool{l.options.Arrays == "used"}
-	if l.variable && l.options.Arrays == "" {
-		ways = []bool{false, true}
+	var framings []framing
+	if _, _, err := behindDescriptor(file); err == nil {
+		framings = append(framings, behindDescriptor)
 	}
-	var best framing
-	bestScore := 0 // while none reads a record, the last and plainest gives the error
-	for _, used := range ways {
-		for _, separator := range []string{"\r\n", "\n", ""} {
-			frame := framing{used, separator}
-			if score := l.score(file, frame); score > bestScore || bestScore == 0 {
-				best, bestScore = frame, score
-			}
+	switch {
+	case !l.ebcdic && !l.binary && len(file) != l.root.size && bytes.Contains(bytes.TrimRight(file, "\r\n"), []byte("\n")):
+		framings = append(framings, l.line)
+	case l.variable && l.options.Arrays == "":
+		framings = append(framings, l.adjoining(false), l.adjoining(true))
+	default:
+		framings = append(framings, l.adjoining(l.options.Arrays == "used"))
+	}
+	best, least := framings[0], math.MaxInt
+	for i := 0; len(framings) > 1 && i < len(framings) && least > 0; i++ {
+		if damage := l.damage(file, framings[i]); damage < least {
+			best, least = framings[i], damage
 		}
 	}
 	return best
 }
 
-func (l *Layout) score(file []byte, frame framing) int {
-	sound, flawed := 0, 0
-	for r := range l.readAll(file, frame) {
-		switch {
-		case r.err != nil:
-			return 2*sound + flawed
-		case r.flaw != nil:
-			flawed++
-		default:
-			sound++
+// damage counts the bytes at the start of a file that are in a flawed record, and twice those that cannot be read.
+func (l *Layout) damage(file []byte, frame framing) (damage int) {
+	left := min(len(file), max(64<<10, 16*l.root.size))
+	for left > 0 {
+		record, rest, err := frame(file)
+		if err != nil {
+			return damage + 2*left
 		}
-		if sound+flawed == probedRecords {
-			break
+		size := min(left, len(file)-len(rest))
+		if r, _ := l.readMessage(record); r.err != nil {
+			damage += 2 * size
+		} else if r.flaw != nil {
+			damage += size
+		}
+		file, left = rest, left-size
+	}
+	return damage
+}
+
+func (l *Layout) adjoining(used bool) framing {
+	return func(file []byte) (record, rest []byte, err error) {
+		switch r := l.read(file, used); {
+		case r.err != nil:
+			return nil, nil, r.err
+		case r.end == 0, l.root.size > 2 && isLineEnding(file[r.end:]):
+			return file, nil, nil
+		default:
+			return file[:r.end], file[r.end:], nil
 		}
 	}
-	return 4*probedRecords - flawed
+}
+
+// line puts back the spaces that COBOL's line sequential files and FTP take off the end of a line.
+func (l *Layout) line(file []byte) (record, rest []byte, err error) {
+	record, rest, ended := bytes.Cut(file, []byte("\n"))
+	if ended {
+		record = bytes.TrimSuffix(record, []byte("\r"))
+		record = slices.Concat(record, l.blanks(max(0, l.root.size-len(record))))
+	}
+	return record, bytes.TrimLeft(rest, "\r\n"), nil
+}
+
+var errNoDescriptor = errors.New("its record descriptor word is damaged, or the file is cut short")
+
+// behindDescriptor reads the RDW of z/OS: two bytes of a length that counts the word itself, and two of zero.
+func behindDescriptor(file []byte) (record, rest []byte, err error) {
+	const word = 4
+	if len(file) < word || file[2] != 0 || file[3] != 0 {
+		return nil, nil, errNoDescriptor
+	}
+	end := int(file[0])<<8 | int(file[1])
+	if end <= word || end > len(file) {
+		return nil, nil, errNoDescriptor
+	}
+	return file[word:end], file[end:], nil
 }

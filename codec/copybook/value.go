@@ -1,7 +1,6 @@
 package copybook
 
 import (
-	"encoding/json"
 	"fmt"
 	"strings"
 )
@@ -15,35 +14,15 @@ type Field struct {
 	Value any
 }
 
-// MarshalJSON keeps the order of the fields.
-func (g Group) MarshalJSON() ([]byte, error) {
-	out := []byte{'{'}
-	for i, field := range g {
-		if i > 0 {
-			out = append(out, ',')
-		}
-		value, err := json.Marshal(field.Value)
-		if err != nil {
-			return nil, err
-		}
-		out = fmt.Appendf(out, `"%s":%s`, field.Name, value) // a name has nothing to escape
-	}
-	return append(out, '}'), nil
-}
-
-// Plain is the group as jq and [Layout.Encode] take it.
-func (g Group) Plain() map[string]any {
-	fields := make(map[string]any, len(g))
-	for _, field := range g {
-		fields[field.Name] = plain(field.Value)
-	}
-	return fields
-}
-
+// plain is a value as jq has it.
 func plain(value any) any {
 	switch value := value.(type) {
 	case Group:
-		return value.Plain()
+		fields := make(map[string]any, len(value))
+		for _, field := range value {
+			fields[field.Name] = plain(field.Value)
+		}
+		return fields
 	case []any:
 		list := make([]any, len(value))
 		for i, element := range value {
@@ -54,17 +33,16 @@ func plain(value any) any {
 	return value
 }
 
-// FitError says where bytes or a value do not fit the copybook.
-type FitError struct {
-	Field  string // such as ORDER.LINE[2].PRICE
-	Offset int    // from 0, in the record
-	Cause  string
-
-	short bool // the bytes ended
+// fitError says where bytes or a value do not fit the copybook.
+type fitError struct {
+	field  string // such as ORDER.LINE[2].PRICE
+	offset int    // from 0, in the record
+	cause  string
+	short  bool // the bytes ended
 }
 
-func (e *FitError) Error() string {
-	return fmt.Sprintf("%s at byte %d: %s", e.Field, e.Offset, e.Cause)
+func (e *fitError) Error() string {
+	return fmt.Sprintf("%s at byte %d: %s", e.field, e.offset, e.cause)
 }
 
 // path leads to the item at hand. It becomes text only for an error.
@@ -93,6 +71,6 @@ func (p *path) field() string {
 	return text.String()[1:]
 }
 
-func (p *path) errorf(offset int, format string, args ...any) *FitError {
-	return &FitError{Field: p.field(), Offset: offset, Cause: fmt.Sprintf(format, args...)}
+func (p *path) errorf(offset int, format string, args ...any) *fitError {
+	return &fitError{field: p.field(), offset: offset, cause: fmt.Sprintf(format, args...)}
 }

@@ -87,15 +87,10 @@ func (f *copybookFormat) optionsFor(c *content.Content) copybook.Options {
 		return options
 	}
 	options.CCSID = cmp.Or(options.CCSID, c.MQ.CCSID)
-	// The encoding is that of the sender's processor, which COMP-5 and floats follow and COMP does not.
-	options.BigEndianMachine = options.CCSID == c.MQ.CCSID && c.MQ.Encoding&mqIntegerMask == mqIntegerNormal
+	// COMP-5 and floats follow the sender's processor, which the encoding names. COMP is big-endian on any.
+	options.BigEndianMachine = options.CCSID == c.MQ.CCSID && c.MQ.Encoding == mq.EncodingBigEndian
 	return options
 }
-
-const (
-	mqIntegerMask   = 0xF
-	mqIntegerNormal = 1
-)
 
 // describesRecord reports whether an IBM MQ message's CCSID is that of its record. It is not where it
 // is that of text around the record, or the Unicode that a sender has by default.
