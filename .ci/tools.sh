@@ -23,14 +23,18 @@ find_linter() {
 		GOBIN=$dir/bin go install "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$lint_version"
 }
 
-# find_ssh puts the OpenSSH client on the PATH: Debian's where we may install it, or else conda-forge's.
-find_ssh() {
-	command -v ssh >/dev/null && return
-	if [ "$(id -u)" = 0 ] && apt-get update -qq && apt-get install -y -qq --no-install-recommends openssh-client; then
-		return
+# find_program PROGRAM DEBIAN CONDA puts it on the PATH: from Debian's package where we may install that,
+# or else from conda-forge's.
+find_program() {
+	local dir=$cache/$3
+	command -v "$1" >/dev/null && return
+	if [ ! -x "$dir/bin/$1" ]; then
+		if [ "$(id -u)" = 0 ] && apt-get update -qq && apt-get install -y -qq --no-install-recommends "$2"; then
+			return
+		fi
+		conda_install "$dir" "$3"
 	fi
-	[ -x "$cache/openssh/bin/ssh" ] || conda_install "$cache/openssh" openssh
-	PATH=$PATH:$cache/openssh/bin
+	PATH=$PATH:$dir/bin
 }
 
 # try_moto PROGRAM LOG starts moto on a loopback port that the system picks, and reads the port from its log.

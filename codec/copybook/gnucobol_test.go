@@ -13,8 +13,9 @@ func TestGnuCOBOLAgrees(t *testing.T) {
 	}
 	for sign, overpunch := range map[string]string{"EBCDIC": "letters", "ASCII": ""} {
 		program := filepath.Join(t.TempDir(), "write")
-		compile := exec.Command("cobc", "-std=ibm", "-fsign="+sign, "-x", "-I", "testdata", "-o", program,
-			"testdata/write_order.cob")
+		// With odoslide, which IBM's dialect turns on, GnuCOBOL 3.2 writes bytes past this record's end.
+		compile := exec.Command("cobc", "-std=ibm", "-fno-odoslide", "-fsign="+sign, "-x", "-I", "testdata",
+			"-o", program, "testdata/write_order.cob")
 		if output, err := compile.CombinedOutput(); err != nil {
 			t.Fatalf("%v: %s", err, output)
 		}
