@@ -20,6 +20,8 @@ const (
 	MaxValues      = 1_000_000
 	MaxDigits      = 38
 
+	maxLines     = 4 * MaxEntries
+	maxLineBytes = 16 << 10           // with its continuations
 	maxLevel     = 49                 // COBOL's own, which bounds the nesting
 	maxReadBytes = 4 * MaxRecordBytes // each REDEFINES reads its bytes again
 )

@@ -41,31 +41,21 @@ func opensClause(word string) bool {
 	return slices.Contains(clauseOpeners, word) || usageOf(word) != unstated
 }
 
-// parseEntries gives an item for each entry that takes room. An ending of "." stands in for the last period.
-func parseEntries(tokens []token, ending string) ([]*item, *lineError) {
+// parseEntries gives an item for each entry that takes room.
+func parseEntries(lines []token, needsPeriod bool) ([]*item, *lineError) {
 	var items []*item
-	for len(tokens) > 0 {
-		end := slices.IndexFunc(tokens, func(t token) bool { return t.text == "." })
-		ended := end >= 0
-		if !ended {
-			end = len(tokens)
+	for tokens, ended := range entries(lines) {
+		it, err := parseEntry(tokens)
+		switch {
+		case err != nil:
+			return nil, err
+		case !ended && needsPeriod:
+			return nil, errorAt(tokens[len(tokens)-1].line, "the entry does not end with a period")
+		case it != nil && len(items) == MaxEntries:
+			return nil, errorAt(it.line, "the copybook has more than %d entries", MaxEntries)
+		case it != nil:
+			items = append(items, it)
 		}
-		if end > 0 {
-			it, err := parseEntry(tokens[:end])
-			if err != nil {
-				return nil, err
-			}
-			if it != nil {
-				items = append(items, it)
-			}
-		}
-		if len(items) > MaxEntries {
-			return nil, errorAt(tokens[0].line, "the copybook has more than %d entries", MaxEntries)
-		}
-		if !ended && ending == "" {
-			return nil, errorAt(tokens[end-1].line, "the entry does not end with a period")
-		}
-		tokens = tokens[min(end+1, len(tokens)):]
 	}
 	if len(items) == 0 {
 		return nil, errorAt(1, "the copybook describes no field")
@@ -203,7 +193,7 @@ func (p *clauseParser) clause() {
 		p.accept("IS", "ARE")
 		it.initialRepeats = p.accept("ALL")
 		it.initial = p.next("the value")
-		for len(it.initial) < maxContinuedBytes && p.accept("&") {
+		for len(it.initial) < maxLineBytes && p.accept("&") {
 			it.initial = strings.TrimRight(it.initial, `'"`) + strings.TrimLeft(p.next("the value"), `'"`)
 		}
 	case "SIGN":

@@ -162,8 +162,9 @@ func TestRecords(t *testing.T) {
 		{"05 T PIC XXX.", "abcdef\r\n", "abc|def\r\n"},
 		{"05 T PIC XXX.", "a\nb", "a\nb"},
 		{"05 N PIC 9 COMP.", "\x00\n\x00\x01", "\x00\n|\x00\x01"},
-		{text, "abc", "ab|it starts at byte 2 of the file: T at byte 0: the record is cut short: " +
-			"it has 1 of the 2 bytes to this field's end"},
+		{text, "abc", "ab|c"},
+		{counted, "1a-x0y9", "1a-x|0y|it starts at byte 6 of the file: L at byte 1: its count N is 9, and there is room for 3"},
+		{counted, "1a-    x9      y0      z", "1a-    x|9      y|0      z"},
 		{counted, "1a-x0y2a-b-z", "1a-x|0y|2a-b-z"},
 		{counted, "1a-    x0      y", "1a-    x|0      y"},
 		{text, "\x00\x06\x00\x00ab\x00\x06\x00\x00cd", "ab|cd"},

@@ -1,6 +1,7 @@
 package copybook
 
 import (
+	"iter"
 	"strings"
 	"unicode"
 )
@@ -25,13 +26,13 @@ func readItems(text string) ([]*item, error) {
 	text = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u0085", "\n", "\x1a", "").Replace(text)
 	var furthest *lineError
 	for _, try := range []struct {
-		format sourceFormat
-		ending string // the last period is often missing, but the margin may also have cut it off
-	}{{fixedFormat, ""}, {wideFormat, "."}, {freeFormat, "."}, {fixedFormat, "."}} {
+		format      sourceFormat
+		needsPeriod bool // the last is often missing, but the margin may also have cut it off
+	}{{fixedFormat, true}, {wideFormat, false}, {freeFormat, false}, {fixedFormat, false}} {
 		lines, err := codeLines(text, try.format)
 		var items []*item
 		if err == nil {
-			items, err = parseEntries(tokenize(lines), try.ending)
+			items, err = parseEntries(lines, try.needsPeriod)
 		}
 		if err == nil {
 			return items, nil
@@ -43,7 +44,7 @@ func readItems(text string) ([]*item, error) {
 	return nil, furthest
 }
 
-// token is a word, a literal or a period; before [tokenize], a whole line.
+// token is a word or a literal; before [entries], a whole line.
 type token struct {
 	text string
 	line int
@@ -55,8 +56,8 @@ var (
 	tokenForm  = pattern(`\*>.*|(?:'[^']*'|"[^"]*"|[^\s'"])+|['"]`)
 )
 
-// codeLines drops comments and sequence numbers, and joins continued lines. Its error
-// says only that the format is another, and so has no line.
+// codeLines drops comments and sequence numbers, and joins continued lines. An error
+// that says only that the format is another has no line.
 func codeLines(text string, format sourceFormat) ([]token, *lineError) {
 	var lines []token
 	number := 0
@@ -85,19 +86,19 @@ func codeLines(text string, format sourceFormat) ([]token, *lineError) {
 		}
 		switch code := string(columns); {
 		case noCode().MatchString(code):
+			continue
 		case indicator == '-' && len(lines) > 0:
 			last := &lines[len(lines)-1]
-			if last.text = continued(last.text, strings.TrimSpace(code)); len(last.text) > maxContinuedBytes {
-				return nil, errorAt(number, "a continued line is longer than %d bytes", maxContinuedBytes)
-			}
+			last.text = continued(last.text, strings.TrimSpace(code))
 		default:
 			lines = append(lines, token{code, number})
+		}
+		if len(lines[len(lines)-1].text) > maxLineBytes || len(lines) > maxLines {
+			return nil, errorAt(number, "a copybook may have %d lines of code, of %d bytes each", maxLines, maxLineBytes)
 		}
 	}
 	return lines, nil
 }
-
-const maxContinuedBytes = 16 << 10
 
 // continued joins a word, or a literal, which runs to the margin and resumes after a quote.
 func continued(line, rest string) string {
@@ -123,21 +124,29 @@ func expandTabs(line string) []rune {
 	return columns
 }
 
-func tokenize(lines []token) []token {
-	var tokens []token
-	for _, line := range lines {
-		for _, text := range tokenForm().FindAllString(line.text, -1) {
-			if strings.HasPrefix(text, "*>") {
-				break
-			}
-			text, ends := strings.CutSuffix(strings.TrimRight(text, ",;"), ".")
-			if text != "" {
-				tokens = append(tokens, token{text, line.line})
-			}
-			if ends {
-				tokens = append(tokens, token{".", line.line})
+// entries yields the tokens of each entry, and whether a period ends it.
+func entries(lines []token) iter.Seq2[[]token, bool] {
+	return func(yield func([]token, bool) bool) {
+		var entry []token
+		for _, line := range lines {
+			for _, text := range tokenForm().FindAllString(line.text, -1) {
+				if strings.HasPrefix(text, "*>") {
+					break
+				}
+				text, ends := strings.CutSuffix(strings.TrimRight(text, ",;"), ".")
+				if text != "" {
+					entry = append(entry, token{text, line.line})
+				}
+				if ends && len(entry) > 0 {
+					if !yield(entry, true) {
+						return
+					}
+					entry = entry[:0]
+				}
 			}
 		}
+		if len(entry) > 0 {
+			yield(entry, false)
+		}
 	}
-	return tokens
 }

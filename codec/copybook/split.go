@@ -40,9 +40,11 @@ func (l *Layout) findFraming(file []byte) framing {
 	case !l.ebcdic && !l.binary && len(file) != l.root.size && bytes.Contains(bytes.TrimRight(file, "\r\n"), []byte("\n")):
 		framings = append(framings, l.line)
 	case l.variable && l.options.Arrays == "":
-		framings = append(framings, l.adjoining(false), l.adjoining(true))
+		framings = append(framings, l.fixed, l.counted)
+	case l.variable && l.options.Arrays == "used":
+		framings = append(framings, l.counted)
 	default:
-		framings = append(framings, l.adjoining(l.options.Arrays == "used"))
+		framings = append(framings, l.fixed)
 	}
 	best, least := framings[0], math.MaxInt
 	for i := 0; len(framings) > 1 && i < len(framings) && least > 0; i++ {
@@ -72,17 +74,25 @@ func (l *Layout) damage(file []byte, frame framing) (damage int) {
 	return damage
 }
 
-func (l *Layout) adjoining(used bool) framing {
-	return func(file []byte) (record, rest []byte, err error) {
-		switch r := l.read(file, used); {
-		case r.err != nil:
-			return nil, nil, r.err
-		case r.end == 0, l.root.size > 2 && isLineEnding(file[r.end:]):
-			return file, nil, nil
-		default:
-			return file[:r.end], file[r.end:], nil
-		}
+// fixed needs nothing of a record's own, so a bad count does not hide the records after it.
+func (l *Layout) fixed(file []byte) (record, rest []byte, err error) {
+	return l.cut(file, min(l.root.size, len(file)))
+}
+
+func (l *Layout) counted(file []byte) (record, rest []byte, err error) {
+	r := l.read(file, true)
+	if r.err != nil {
+		return nil, nil, r.err
 	}
+	return l.cut(file, r.end)
+}
+
+// cut leaves a line ending that closes the file with the last record.
+func (l *Layout) cut(file []byte, end int) (record, rest []byte, err error) {
+	if end == 0 || l.root.size > len(file[end:]) && isLineEnding(file[end:]) {
+		end = len(file)
+	}
+	return file[:end], file[end:], nil
 }
 
 // line puts back the spaces that COBOL's line sequential files and FTP take off the end of a line.
