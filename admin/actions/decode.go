@@ -57,7 +57,11 @@ func planDecode(_ context.Context, call *admin.Call) (_ admin.Plan, err error) {
 	reader.CCSID = int32(call.Args.Int("body-ccsid"))
 	if call.Args.Has("as") && as != decodeAsMQ && as != decodeAsBytes {
 		if reader.As, err = reader.Named(as); err != nil {
-			return admin.Plan{}, backend.Describe(err).WithHint("%s; decode also takes mq and bytes", backend.Describe(err).Hint)
+			return admin.Plan{}, err
+		}
+		if call.Args.Has("ccsid") && !call.Args.Has("format") {
+			return admin.Plan{}, backend.Errorf(backend.Invalid, "--ccsid describes an IBM MQ message, so with --as %s it needs --format", as).
+				WithHint("a copybook's character set is the ccsid of its format, in the settings")
 		}
 	}
 	run := func(context.Context) error {

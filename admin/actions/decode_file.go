@@ -53,15 +53,19 @@ func (f *decodedFile) bodies() iter.Seq2[*content.Content, error] {
 }
 
 // each hands over the bodies that have a value, and says what is wrong with the first of the bad ones.
+// As in a search, bad fields in some of the records are only noted, since each record was shown.
 func (f *decodedFile) each(use func(*content.Content) (size int, err error)) error {
 	var first error
-	var count, bad, total int
+	var count, shown, bad, total int
 	for body, err := range f.bodies() {
 		count++
 		if err == nil && (body.Fits() == nil || body.Tree != nil) {
 			var size int
 			size, err = use(body)
 			total += size
+			if err == nil {
+				shown++
+			}
 		}
 		if total > maxDecodedBytes {
 			return errDecodesTooFar
@@ -75,10 +79,15 @@ func (f *decodedFile) each(use func(*content.Content) (size int, err error)) err
 		return nil
 	case count == 1:
 		return errors.Unwrap(first)
-	case bad < count:
+	}
+	err := fmt.Errorf("%d of %d records are bad; %w", bad, count, first)
+	if bad < count && shown == count {
+		f.call.Notef("%v", err)
+		return nil
+	} else if bad < count {
 		f.kind = backend.Partial
 	}
-	return fmt.Errorf("%d of %d records are bad; %w", bad, count, first)
+	return err
 }
 
 var valueLayout = admin.Layout[backend.Value]{{Title: "VALUE", Cell: backend.Value.String}}

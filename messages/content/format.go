@@ -59,7 +59,7 @@ func (r Reader) Named(name string) (*Format, error) {
 		names = append(names, format.Name)
 	}
 	return nil, backend.Errorf(backend.Invalid, "there is no format %q", name).
-		WithHint("the formats are: %s; the settings define more under formats", strings.Join(names, ", "))
+		WithHint("the settings define formats; these can be named: %s", strings.Join(names, ", "))
 }
 
 // Nameable are the formats that can be chosen.
