@@ -166,6 +166,8 @@ type Plan struct {
 	Source *Target
 
 	Run func(ctx context.Context) error
+	// Removed, if set, gives the ids of the chosen messages that Run has taken off their queue.
+	Removed func() []string
 	// Rehearse, if set, is what --dry-run shows in place of the plan. It changes nothing.
 	Rehearse func(ctx context.Context) error
 }

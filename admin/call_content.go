@@ -10,13 +10,21 @@ import (
 
 // The parameters of any action that reads bodies. The core acts on them, so that no action can forget to.
 var (
-	AsParam     = Param{Name: "as", Type: FormatName, Advanced: true, Help: "read bodies in this format of the settings, whatever the patterns say"}
-	DecodeParam = Param{Name: "decode", Type: Bool, Advanced: true, Help: "add the decoded content to each message in JSON output"}
+	AsParam     = Param{Name: "as", Role: BodyFormat, Type: FormatName, Advanced: true, Help: "read bodies in this format of the settings, whatever the patterns say"}
+	DecodeParam = Param{Name: "decode", Role: CommandLineOnly, Type: Bool, Advanced: true, Help: "add the decoded content to each message in JSON output"}
 )
 
 // Reader is how the bodies of a queue or a topic are read.
 func (c *Core) Reader(place content.Place) content.Reader {
 	return content.Reader{Formats: slices.Concat(c.Settings().BodyFormats, c.formats), Place: place}
+}
+
+// FormatNames are what a parameter of the role [BodyFormat] takes.
+func (c *Core) FormatNames() (names []string) {
+	for _, format := range c.Reader(content.Place{}).Nameable() {
+		names = append(names, format.Name)
+	}
+	return names
 }
 
 // chooseReader goes by the queue or topic that the action names, and by any format that it does.

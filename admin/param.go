@@ -63,6 +63,15 @@ const (
 	RemoveAttribute ParamRole = "remove attribute"
 	// Replay sends a dead letter's edited copy to its source.
 	Replay ParamRole = "replay"
+	// MoveTo and RedriveTo name a destination, and mark the two actions by which the console rewrites messages.
+	MoveTo    ParamRole = "move to"
+	RedriveTo ParamRole = "redrive to"
+	// BodyFormat names a format, and takes the one that was chosen for a list.
+	BodyFormat ParamRole = "body format"
+	// FromDump has a look read a file in place of its queue.
+	FromDump ParamRole = "from dump"
+	// CommandLineOnly is never asked for in a form.
+	CommandLineOnly ParamRole = "command line only"
 	// Pace slows a transfer of many messages, whose effect the console always shows first.
 	Pace ParamRole = "pace"
 )

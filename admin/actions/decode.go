@@ -36,7 +36,7 @@ var decode = &admin.Action{
 	Params: append([]admin.Param{
 		{Name: "file", Type: admin.InputFile, Positional: true, Required: true, Help: "the file; - is standard input"},
 		{
-			Name: "as", Suggest: func() []string { return []string{decodeAsTibrv, decodeAsMQ, decodeAsBytes} },
+			Name: "as", Role: admin.BodyFormat, Suggest: func() []string { return []string{decodeAsTibrv, decodeAsMQ, decodeAsBytes} },
 			Help: "what the bytes are: a format of the settings, tibrv, mq or bytes",
 		},
 		{Name: "decode", Type: admin.Bool, Advanced: true, Help: "tibrv, mq, bytes: print the values, as for any other format"},

@@ -76,6 +76,8 @@ type Spec struct {
 	// InDoubt is how many of the first messages an earlier run may have sent.
 	InDoubt int64
 
+	// OnRemoved, if set, is told of the messages that have left the source. It may be called concurrently.
+	OnRemoved func([]backend.Message)
 	// Progress and Note may be nil. They are called one at a time.
 	Progress func(Counts)
 	Note     func(text string)
@@ -189,6 +191,9 @@ func (r *run) process(ctx context.Context, batch []backend.Message, setAside cla
 	}
 	if r.Destination == nil {
 		inHand = removed
+	}
+	if r.OnRemoved != nil {
+		r.OnRemoved(removed)
 	}
 	tally.Read, tally.Deleted, tally.Failed = int64(len(batch)-gone), int64(len(removed)), int64(len(chosen)+unjudged-gone-len(inHand))
 	r.add(tally, gone)

@@ -17,7 +17,10 @@ var (
 		Name: "queue", Role: admin.Names(admin.OnQueue), Type: admin.QueueName, Positional: true,
 		Help: "the queue; with --from-file, only to choose the format",
 	}
-	fromFileParam = admin.Param{Name: "from-file", Type: admin.InputFile, Advanced: true, Help: "read this dump instead of a queue; - is standard input"}
+	fromFileParam = admin.Param{
+		Name: "from-file", Role: admin.FromDump, Type: admin.InputFile, Advanced: true,
+		Help: "read this dump instead of a queue; - is standard input",
+	}
 )
 
 // planLook starts the plan of a transfer that only reads, and says what it reads.

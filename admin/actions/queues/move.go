@@ -14,17 +14,20 @@ import (
 
 const redriveDeadLetters = "tell where a dead letter came from; use queue move"
 
-var destinationParam = admin.Param{Name: "destination", Type: admin.QueueName, Positional: true, Required: true, Help: "the queue to send to"}
+func destinationParam(role admin.ParamRole) admin.Param {
+	return admin.Param{Name: "destination", Role: role, Type: admin.QueueName, Positional: true, Required: true, Help: "the queue to send to"}
+}
 
 var queueMove = &admin.Action{
 	Command: "queue move", Label: "move", Key: "m", On: onQueueOrMessage, Common: true,
 	Summary: "Move messages to another queue, of any context",
-	Help:    "Each message is removed only after the destination has accepted it. One that does not fit stays, and is named.",
+	Help: "Each message is removed only after the destination has accepted it. One that does not fit stays, and is named.\n" +
+		"With --id and a change, such as --rewrite, the destination may be the queue itself.",
 	Examples: []string{
 		"queue move orders-dlq orders -c prod --rate 50",
 		`queue move orders parked -c prod --to-context local --jq '.customer == 7'`,
 	},
-	Params:  withParams([]admin.Param{queueParam, destinationParam, toContextParam}, changing(fillerGroupParam, lossyParam, inFlightParam, admin.NoTrashParam)...),
+	Params:  withParams([]admin.Param{queueParam, destinationParam(admin.MoveTo), toContextParam}, changing(fillerGroupParam, lossyParam, inFlightParam, admin.NoTrashParam)...),
 	Streams: true,
 	Plan:    planBetweenQueues("move", backend.Write),
 }
@@ -34,7 +37,7 @@ var queueCopy = &admin.Action{
 	Summary:  "Copy messages to another queue, of any context",
 	Help:     "If some messages could not be seen, the exit code is 7.",
 	Examples: []string{"queue copy orders sample -c prod --to-context local --limit 100"},
-	Params:   withParams([]admin.Param{queueParam, destinationParam, toContextParam}, changing(fillerGroupParam)...),
+	Params:   withParams([]admin.Param{queueParam, destinationParam(""), toContextParam}, changing(fillerGroupParam)...),
 	Streams:  true,
 	Plan:     planBetweenQueues("copy", backend.Read),
 }
@@ -45,7 +48,7 @@ var queueRedrive = &admin.Action{
 	Help:     "One that does not say where it came from stays, and is named, unless --to is given.",
 	Examples: []string{"queue redrive orders-dlq -c prod", "queue redrive orders-dlq -c prod --grep timeout --rate 10", `queue redrive orders-dlq --rewrite '.currency = "EUR"' --dry-run`},
 	Params: withParams([]admin.Param{
-		queueParam, {Name: "to", Type: admin.QueueName, Help: "send them all to this queue instead"},
+		queueParam, {Name: "to", Role: admin.RedriveTo, Type: admin.QueueName, Help: "send them all to this queue instead"},
 	}, changing(fillerGroupParam, admin.NoTrashParam, admin.Param{
 		Name: "native", Type: admin.Bool, Needs: func(f backend.Features) bool { return f.Redrives }, Help: "have SQS move them all itself, with no filter",
 	})...),
@@ -71,8 +74,10 @@ func planBetweenQueues(verb string, danger backend.Danger) kit.Planner {
 		if err != nil {
 			return admin.Plan{}, err
 		}
-		if destination.Info.Name == t.source.Name && call.Core.Settings().Canonical(toContext) == call.Core.Settings().Canonical(call.Context) {
-			return admin.Plan{}, backend.Errorf(backend.Invalid, "%s is both the source and the destination", t.source.Name)
+		inPlace := destination.Info.Name == t.source.Name && call.Core.Settings().Canonical(toContext) == call.Core.Settings().Canonical(call.Context)
+		if inPlace && (!t.spec.Remove || t.change.IsNone() || !call.Args.Has(idsParam.Name)) {
+			return admin.Plan{}, backend.Errorf(backend.Invalid, "%s is both the source and the destination", t.source.Name).
+				WithHint("only a move that changes messages chosen by --id can put them back")
 		}
 		t.spec.Destination = destination
 		if t.spec.Remove {
@@ -85,6 +90,9 @@ func planBetweenQueues(verb string, danger backend.Danger) kit.Planner {
 			to += " on " + toContext
 		}
 		changed, err := t.addChange(ctx)
+		if inPlace {
+			return t.finishInPlace(), err
+		}
 		return t.finish(fmt.Sprintf("%s %s from %s to %s%s", verb, t.chosen(), kit.Where(call, t.source.Name), to, changed)), err
 	}
 }

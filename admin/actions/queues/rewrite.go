@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"sync"
 
 	"qdesk/admin"
 	"qdesk/admin/actions/kit"
@@ -95,6 +96,24 @@ func (t *transferPlan) addChange(ctx context.Context) (effect string, err error)
 		},
 	}
 	return ", rewritten", err
+}
+
+// finishInPlace completes a move of chosen ids to their own queue. It takes each id once,
+// since on IBM MQ a copy keeps its original's, and would be changed again.
+func (t *transferPlan) finishInPlace() admin.Plan {
+	var taken sync.Map
+	match := t.spec.Match
+	t.spec.Match = func(message backend.Message) (bool, error) {
+		if passes, err := match(message); !passes || err != nil {
+			return false, err
+		}
+		_, again := taken.LoadOrStore(message.ID, true)
+		return !again, nil
+	}
+	if t.source.FIFO {
+		t.warn("The copies go to the end of their groups.")
+	}
+	return t.finish(fmt.Sprintf("replace %s of %s with rewritten copies, at its end", t.chosen(), kit.Where(t.call, t.source.Name)))
 }
 
 // sample previews a queue where a look is a receive, if a browse of it would need no consent. A console has its own copies.

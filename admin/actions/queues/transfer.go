@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"qdesk/admin"
@@ -297,7 +298,28 @@ func (t *transferPlan) finish(effect string) admin.Plan {
 		defer kit.CloseBin(t.call, t.bin)
 		return t.show(t.run(ctx))
 	}
+	if t.call.Args.Has(idsParam.Name) {
+		t.noteRemovals()
+	}
 	return t.plan
+}
+
+// noteRemovals lets the plan tell which messages went, where some stay.
+func (t *transferPlan) noteRemovals() {
+	var mu sync.Mutex
+	var ids []string
+	t.spec.OnRemoved = func(messages []backend.Message) {
+		mu.Lock()
+		defer mu.Unlock()
+		for i := range messages {
+			ids = append(ids, messages[i].ID)
+		}
+	}
+	t.plan.Removed = func() []string {
+		mu.Lock()
+		defer mu.Unlock()
+		return slices.Clone(ids)
+	}
 }
 
 // run runs the job with a progress bar. Ids that were asked for and not found are an error.
