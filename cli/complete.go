@@ -82,6 +82,12 @@ func (in *invocation) completeFlag(command *cobra.Command, param admin.Param, gi
 // complete offers values for a parameter, from another context if one is named. A failure offers nothing, in silence.
 func (in *invocation) complete(ctx context.Context, param admin.Param, otherContext, typed string) ([]string, cobra.ShellCompDirective) {
 	values := param.Offered()
+	if param.Role == admin.BodyFormat {
+		_ = in.withCore(io.Discard, func(core *admin.Core) error {
+			values = slices.Concat(values, core.FormatNames())
+			return nil
+		})
+	}
 	switch param.Type {
 	case admin.InputFile, admin.OutputFile, admin.Program:
 		return nil, cobra.ShellCompDirectiveDefault

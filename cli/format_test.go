@@ -68,8 +68,8 @@ func TestANewFormatIsReadEverywhere(t *testing.T) {
 			t.Errorf("%s printed %q, want %q and no %q", c.line, out, c.want, c.not)
 		}
 	}
-	h.expect("admin", "decode --as toy -", "other", 2, "it is not toy")
-	h.expect("admin", "decode --as game -", "", 2, "must be one of tibrv, mq, bytes, toy")
+	h.expect("admin", "decode --as toy -", "other", 2, "it does not fit toy")
+	h.expect("admin", "decode --as game -", "", 2, "the formats are: toy, tibrv")
 
 	console := h.openQueues("admin")
 	console.WaitFor("orders")

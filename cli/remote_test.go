@@ -164,6 +164,8 @@ func TestEscapeSequencesArriveAsText(t *testing.T) {
 	h.expect("admin", "queue create evil", "", 0, "")
 	h.expect("admin", "queue put evil -", "A\x1b]52;c;eA==\a\x1bPq\x1b\\\u009b8m\u202eZ", 0, "")
 	console := h.openQueues("viewer")
+	console.WaitForMatch(`local +evil +1`)
+	console.Press("g") // the cursor is on the queue that was listed first
 	console.WaitForMatch(`▌local +evil +1`)
 	console.Press("enter")
 	console.WaitFor("]52;c;eA==")

@@ -31,6 +31,9 @@ func (s *Shell) Open(dialog Dialog) { s.dialogs = append(s.dialogs, dialog) }
 
 // Close takes a dialog away, if it is open.
 func (s *Shell) Close(dialog Dialog) {
+	if form, is := dialog.(*Form); is && slices.Contains(s.dialogs, dialog) && form.Closed != nil {
+		form.Closed()
+	}
 	s.dialogs = slices.DeleteFunc(s.dialogs, func(open Dialog) bool { return open == dialog })
 }
 
@@ -137,5 +140,5 @@ func (f *Form) banner() string {
 	if f.Banner == nil {
 		return ""
 	}
-	return f.Banner(f.values())
+	return f.Banner(f.Values())
 }

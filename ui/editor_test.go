@@ -41,7 +41,7 @@ func TestEditingChangesOnlyWhatTheKeysSay(t *testing.T) {
 	} {
 		form := NewForm("", []Field{{Value: c.text, Exact: true}}, nil)
 		pressAll(form, c.keys)
-		if got := form.values()[0]; got != c.want {
+		if got := form.Values()[0]; got != c.want {
 			t.Errorf("%.40q after %s is %.40q, want %.40q", c.text, c.keys, got, c.want)
 		}
 	}
@@ -50,7 +50,7 @@ func TestEditingChangesOnlyWhatTheKeysSay(t *testing.T) {
 func TestArrowsLeaveABodyOnlyAtItsEnds(t *testing.T) {
 	form := NewForm("", []Field{{Value: "a\nb", Exact: true}, {}}, nil)
 	pressAll(form, "up down X down X")
-	if got := form.values(); got[0] != "a\nbX" || got[1] != "X" {
+	if got := form.Values(); got[0] != "a\nbX" || got[1] != "X" {
 		t.Errorf("the fields hold %q", got)
 	}
 }
@@ -74,7 +74,7 @@ func TestOutsideTextInAFormIsKeptAndShownSafely(t *testing.T) {
 				t.Fatalf("%q in %dx%d is drawn as %q", text, width, height, painted)
 			}
 		}
-		if got := form.values(); got[0] != text || got[1] != text {
+		if got := form.Values(); got[0] != text || got[1] != text {
 			t.Fatalf("moving through %q made it %q", text, got)
 		}
 	}

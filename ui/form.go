@@ -25,6 +25,10 @@ type Field struct {
 	// Exact is edited on several rows and keeps every byte of a paste, as a message body needs.
 	Exact  bool
 	Secret bool
+	// FromTop opens with the cursor at the start.
+	FromTop bool
+	// Elsewhere, if set, has the text changed outside the form, as in the operator's own editor.
+	Elsewhere func(text string, done func(changed string))
 	// Advanced fields come last, and show once the operator moves past the others.
 	Advanced bool
 	// Applies, if set, says from the values of all fields whether this one is asked. If not, it is submitted empty.
@@ -35,6 +39,11 @@ type Field struct {
 type Form struct {
 	// Banner, if set, gives a warning for the values as they stand, or "".
 	Banner func(values []string) string
+	// Below, if set, gives at most height lines to stand under the fields.
+	Below func(width, height int) []Line
+	// Changed and Closed, if set, are told of each change to the values, and when the form goes.
+	Changed func(values []string)
+	Closed  func()
 
 	title   string
 	fields  []Field
@@ -53,6 +62,9 @@ func NewForm(title string, fields []Field, submit func(values []string)) *Form {
 	for i, field := range fields {
 		form.editors[i] = editor{exact: field.Exact, masked: field.Secret, selected: field.Suggested && field.Value != ""}
 		form.editors[i].set(field.Value)
+		if field.FromTop {
+			form.editors[i].cursor = 0
+		}
 		if !field.Advanced || field.Value != "" {
 			form.shown = i + 1
 		}
@@ -100,7 +112,16 @@ func (f *Form) step(by int) {
 	f.focus = asked[(slices.Index(asked, f.focus)+by+len(asked))%len(asked)]
 }
 
+const elsewhereKey = "ctrl+o"
+
+func (f *Form) tellChange(before []string) {
+	if now := f.Values(); f.Changed != nil && !slices.Equal(before, now) {
+		f.Changed(now)
+	}
+}
+
 func (f *Form) press(s *Shell, key tea.KeyPressMsg) {
+	defer f.tellChange(f.Values())
 	f.problem = ""
 	field, editor := f.fields[f.focus], &f.editors[f.focus]
 	switch name := key.String(); {
@@ -108,6 +129,11 @@ func (f *Form) press(s *Shell, key tea.KeyPressMsg) {
 		s.Close(f)
 	case name == "enter":
 		f.finish()
+	case name == elsewhereKey && field.Elsewhere != nil:
+		field.Elsewhere(editor.text, func(changed string) {
+			defer f.tellChange(f.Values())
+			editor.text, editor.cursor = changed, 0
+		})
 	case field.Exact && editor.moveLines(lineMoves[name]):
 	case name == "tab", name == "down":
 		f.step(1)
@@ -132,10 +158,11 @@ func (f *Form) finish() {
 		f.focus = missing
 		return
 	}
-	f.submit(f.values())
+	f.submit(f.Values())
 }
 
-func (f *Form) values() []string {
+// Values are those of the fields as they stand.
+func (f *Form) Values() []string {
 	values := make([]string, len(f.fields))
 	for _, i := range f.asked() {
 		values[i] = f.editors[i].text
@@ -144,6 +171,7 @@ func (f *Form) values() []string {
 }
 
 func (f *Form) paste(text string) {
+	defer f.tellChange(f.Values())
 	if len(f.fields[f.focus].Choices) == 0 {
 		f.editors[f.focus].paste(text)
 	}
@@ -162,6 +190,9 @@ func (f *Form) draw(width, height int) box {
 		line, column, last := f.editors[f.focus].place()
 		place = Line{Muted(fmt.Sprintf("line %d of %d, column %d", line+1, last+1, column+1))}
 		keys = append(keys, hints("ctrl+j", "new line")...)
+		if f.fields[f.focus].Elsewhere != nil {
+			keys = append(hints("enter", "go on", "tab", "next", "esc", "cancel"), hints("ctrl+j", "new line", elsewhereKey, "$EDITOR")...)
+		}
 	case len(f.fields[f.focus].Choices) > 0:
 		keys = append(keys, hints("space", "change")...)
 	case f.editors[f.focus].selected:
@@ -174,6 +205,11 @@ func (f *Form) draw(width, height int) box {
 	asked := f.asked()
 	revealed, _ := slices.BinarySearch(asked, f.shown)
 	free := max(height-len(note)-2, 1)
+	var under []Line
+	if f.Below != nil {
+		under = f.Below(width, max(free-revealed, free/2))
+		free -= len(under)
+	}
 	rows := 1
 	if body := slices.IndexFunc(f.fields, func(field Field) bool { return field.Exact }); body >= 0 {
 		_, _, last := f.editors[body].place()
@@ -193,7 +229,7 @@ func (f *Form) draw(width, height int) box {
 	if below := len(asked) - f.top - room; below > 0 {
 		more = Line{Muted("  ↓ " + english.Plural(below, "more field", ""))}
 	}
-	return box{f.title, themes.Accent, slices.Concat(lines, []Line{Spread(more, place, width)}, note, []Line{keys})}
+	return box{f.title, themes.Accent, slices.Concat(lines, []Line{Spread(more, place, width)}, under, note, []Line{keys})}
 }
 
 func (f *Form) drawField(i, labelWidth, width, rows int) []Line {

@@ -68,7 +68,7 @@ func (s *Shell) programOptions(terminal Terminal) []tea.ProgramOption {
 			tea.WithColorProfile(colorprofile.Env(terminal.Environ)))
 	}
 	// The library reads NO_COLOR as a boolean; the convention is any non-empty value.
-	s.noColour = terminal.variable("NO_COLOR") != ""
+	s.noColour = terminal.Variable("NO_COLOR") != ""
 	return options
 }
 
@@ -135,7 +135,8 @@ func (m model) View() tea.View {
 	return view
 }
 
-func (t Terminal) variable(name string) string {
+// Variable is one of the user's environment, or "".
+func (t Terminal) Variable(name string) string {
 	for _, entry := range t.Environ {
 		if value, found := strings.CutPrefix(entry, name+"="); found {
 			return value
@@ -146,6 +147,6 @@ func (t Terminal) variable(name string) string {
 
 // lacksUnicode trusts a terminal with no locale, as most are over SSH and on Windows.
 func (t Terminal) lacksUnicode() bool {
-	locale := strings.ToLower(cmp.Or(t.variable("LC_ALL"), t.variable("LC_CTYPE"), t.variable("LANG")))
+	locale := strings.ToLower(cmp.Or(t.Variable("LC_ALL"), t.Variable("LC_CTYPE"), t.Variable("LANG")))
 	return locale != "" && !strings.Contains(strings.ReplaceAll(locale, "-", ""), "utf8")
 }

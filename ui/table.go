@@ -38,6 +38,8 @@ type Table[T any] struct {
 	Stale func(*T) bool
 	// Marked, if set, picks the rows that have a tick in the margin.
 	Marked func(*T) bool
+	// Searchable, if set, says whether the filter can read a row now. One that it cannot is hidden until [Table.Refilter].
+	Searchable func(*T) bool
 	// SortedByFigure, if set, is called when the operator sorts by a column of figures.
 	SortedByFigure func()
 	// KeepOrder turns sorting off, for rows whose order has a meaning.
@@ -53,6 +55,8 @@ type Table[T any] struct {
 	cursor, top, page int
 	filter            string
 	terms             []term
+	verdicts          map[*T]bool // the filter's, for rows that may not stay Searchable
+	unsearched        int
 	within, sought    func(*T) bool
 	sortColumn        int // -1 keeps the order given
 	reversed          bool
@@ -139,11 +143,17 @@ func (t *Table[T]) SetFilter(filter string) {
 	for i, column := range t.columns {
 		titles[i] = column.Title
 	}
-	t.filter, t.terms = filter, parseFilter(filter, titles)
+	t.filter, t.terms, t.verdicts = filter, parseFilter(filter, titles), nil
 	if !t.arrange() && !t.Following() {
 		t.cursor = 0
 	}
 }
+
+// Refilter tries the rows that were not Searchable, and sorts again.
+func (t *Table[T]) Refilter() { t.arrange() }
+
+// Unsearched counts the rows that the filter has yet to read.
+func (t *Table[T]) Unsearched() int { return t.unsearched }
 
 // Narrow hides the rows that are not picked, whatever the filter.
 func (t *Table[T]) Narrow(picks func(*T) bool) {
@@ -157,6 +167,7 @@ func (t *Table[T]) Shows(column int) bool { return slices.Contains(t.visible, co
 // arrange filters and sorts, and reports whether the selected row is still there.
 func (t *Table[T]) arrange() bool {
 	selected, screenRow := t.Selected(), t.cursor-t.top
+	t.judge()
 	t.shown = t.appendMatches(make([]*T, 0, t.Len()), t.rows.items)
 	t.sort()
 	at := t.find(selected)
@@ -172,6 +183,23 @@ func (t *Table[T]) arrange() bool {
 		t.moveTo(t.cursor)
 	}
 	return at >= 0
+}
+
+// judge keeps a verdict on each row that the filter has been able to read.
+func (t *Table[T]) judge() {
+	known := t.verdicts
+	t.verdicts, t.unsearched = nil, 0
+	if t.Searchable == nil || len(t.terms) == 0 {
+		return
+	}
+	t.verdicts = make(map[*T]bool, t.Len())
+	for _, row := range t.rows.items {
+		if verdict, judged := known[row]; judged {
+			t.verdicts[row] = verdict
+		} else if t.Searchable(row) {
+			t.verdicts[row] = t.matches(row)
+		}
+	}
 }
 
 func (t *Table[T]) find(row *T) int {
@@ -198,6 +226,17 @@ func (t *Table[T]) passes(row *T) bool {
 	if t.within != nil && !t.within(row) {
 		return false
 	}
+	if verdict, judged := t.verdicts[row]; judged {
+		return verdict
+	}
+	if len(t.terms) > 0 && t.Searchable != nil && !t.Searchable(row) {
+		t.unsearched++
+		return false
+	}
+	return t.matches(row)
+}
+
+func (t *Table[T]) matches(row *T) bool {
 	for i := range t.terms {
 		if t.contains(row, &t.terms[i]) == t.terms[i].negated {
 			return false

@@ -21,6 +21,9 @@ func (t *Table[T]) Heading(title string, count int) Line {
 	if t.filter != "" {
 		line = append(line, Space(2), Text(themes.Accent, "/"+t.filter), Muted("  "+Grouped(len(t.shown))+" match"))
 	}
+	if t.unsearched > 0 {
+		line = append(line, Text(themes.Warn, ", "+Grouped(t.unsearched)+" still to read"))
+	}
 	return line
 }
 

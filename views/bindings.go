@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"qdesk/admin"
-	"qdesk/backend"
 	"qdesk/ui"
+	"qdesk/views/message"
 )
 
 const enterKey = "enter"
@@ -29,7 +29,9 @@ type object struct {
 	several []object
 	// list is the screen whose rows an action may remove, and message the one selected there. Each may be nil.
 	list    *resultScreen
-	message *backend.Message
+	message *message.Copy
+	// rows are the marked messages, or else the selected one.
+	rows []*resultRow
 }
 
 // selection is what the cursor of the top screen is on, if that has one.
@@ -47,7 +49,16 @@ func named(kind admin.ObjectKind, context, name string) object {
 
 // sends reports whether an action makes a new message.
 func sends(action *admin.Action) bool {
-	return slices.ContainsFunc(action.Params, func(p admin.Param) bool { return p.Type == admin.Body })
+	_, has := bodyParam(action)
+	return has
+}
+
+func bodyParam(action *admin.Action) (admin.Param, bool) {
+	at := slices.IndexFunc(action.Params, func(p admin.Param) bool { return p.Type == admin.Body })
+	if at < 0 {
+		return admin.Param{}, false
+	}
+	return action.Params[at], true
 }
 
 // actionBindings are the keys of every action on a kind of object.

@@ -1,6 +1,7 @@
 package views
 
 import (
+	"strings"
 	"testing"
 
 	"qdesk/backend"
@@ -20,11 +21,13 @@ func TestBytesBodiesAreReadAsFieldsByTheirAccessSpecification(t *testing.T) {
 		backend.Message{Body: []byte("short")},
 	).browse(3)
 	console.Press("B")
+	console.WaitFor("read bodies")
+	console.Press("tab")
 	console.WaitFor("connection-document")
 	console.Type(sampleDocument + "\treadings\r")
 	console.WaitFor("id=1 site=boiler celsius=1.5", "id=2 site=cellar celsius=1.5", "row of readings")
 	console.Press("j", "j")
-	console.WaitFor("does not fit access readings")
+	console.WaitFor("does not fit row of readings")
 	console.Type("f.celsius == 1.5\r")
 	console.WaitFor(".celsius == 1.5 (2)")
 }
@@ -35,5 +38,10 @@ func TestARemoteUserCannotNameAConnectionDocument(t *testing.T) {
 	w.caller.Remote = true
 	console := w.browse(1)
 	console.Press("B")
-	console.WaitFor("runs only on the server's own terminal")
+	console.WaitFor("read bodies")
+	console.Press("tab", "space")
+	console.WaitFor("‹ tibrv ›")
+	if screen := console.Screen(); strings.Contains(screen, "connection-document") || strings.Contains(screen, "more field") {
+		t.Errorf("a remote user is asked for more than a format:\n%s", screen)
+	}
 }

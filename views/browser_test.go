@@ -32,7 +32,7 @@ func TestAWrappedBodyIsShownUnwrappedAndSavedAsStored(t *testing.T) {
 	w := newWorld(t)
 	w.queue("orders", stored)
 	console := w.browse(1)
-	console.WaitFor("SNS envelope › base64 › gzip › JSON", `"name": "Ada",`, `"total": 1.50`)
+	console.WaitFor("SNS envelope › base64 (a guess) › gzip › JSON", `"name": "Ada",`, `"total": 1.50`)
 	console.Press("x")
 	console.WaitFor("raw, as stored", `{"Type":"Notification"`)
 	console.Press("x")
@@ -135,5 +135,7 @@ func TestEditStartsFromTheBodyAndRefusesWhatItWouldAlter(t *testing.T) {
 	console.WaitFor("Done: replaced", "Messages of local/orders (1)")
 	w.expectBodies("orders", "\xff\x00", "\ufeffto\tAda\r\nqty 10")
 	console.Press("e")
+	console.WaitFor("cannot be edited as text", "no format reads it")
+	console.Press("esc", "x", "e")
 	console.WaitFor("not UTF-8 text")
 }

@@ -16,8 +16,8 @@ import (
 	"qdesk/ui"
 )
 
-// destroyWatch counts the plans that would destroy something, and those of them that ran.
-type destroyWatch struct{ planned, ran atomic.Int32 }
+// destroyWatch counts the plans that would destroy something, and those of them that ran. It counts looks too.
+type destroyWatch struct{ planned, ran, browsed atomic.Int32 }
 
 func (d *destroyWatch) install(options *admin.Options) {
 	for i, action := range options.Actions {
@@ -25,6 +25,9 @@ func (d *destroyWatch) install(options *admin.Options) {
 		watched.Plan = func(ctx context.Context, call *admin.Call) (admin.Plan, error) {
 			plan, err := action.Plan(ctx, call)
 			run := plan.Run
+			if action.Look {
+				d.browsed.Add(1)
+			}
 			if err == nil && plan.Danger() == backend.Destroy {
 				d.planned.Add(1)
 				plan.Run = func(ctx context.Context) error { d.ran.Add(1); return run(ctx) }
@@ -55,7 +58,7 @@ func flakyAWS(t *testing.T, seed uint64) (*awstest.Server, func(*admin.Options))
 
 // The keys are any that an operator might hit, except those that leave a dialog's Cancel or quit.
 var chaosKeys = strings.Fields(`enter enter enter enter enter esc esc space space up down pgdown j k g G 1 2 2 2 3 4 5 ? / : ! . o O n N w
-	a b c d e f i m p r s t v x y A C D I L M R U W X X X ctrl+d ctrl+d ctrl+d ctrl+r ctrl+u ctrl+w 漢 '`)
+	a b c d e f i m p r s t v w x y A B C D I L M R U W X X X ctrl+d ctrl+d ctrl+d ctrl+o ctrl+r ctrl+u ctrl+w 漢 '`)
 
 func TestRandomKeysResizesAndFaultsDestroyNothing(t *testing.T) {
 	for seed := range uint64(2) {
@@ -92,6 +95,14 @@ func TestRandomKeysResizesAndFaultsDestroyNothing(t *testing.T) {
 					reach("queue "+verb+" -c local", func(screen string) bool {
 						return destroys.planned.Load() > before && strings.Contains(screen, "Cancel")
 					})
+				}
+				// Others start inside a rewrite or an edit.
+				if opening, has := map[int]string{2: "aw.two = 3", 5: "je"}[round%8]; has {
+					before := destroys.browsed.Load()
+					reach("queue browse orders -c local", func(screen string) bool {
+						return destroys.browsed.Load() > before && strings.Contains(screen, "Messages of local/orders (") && !strings.Contains(screen, "╭")
+					})
+					console.Type(opening)
 				}
 				for range 25 {
 					console.Press(chaosKeys[random.IntN(len(chaosKeys))])

@@ -17,6 +17,8 @@ func drawRows[T any](table *ui.Table[T], width, height int, empty func() ui.Docu
 	switch {
 	case len(table.Rows()) > 0:
 		return table.Draw(width, height)
+	case table.Unsearched() > 0:
+		text = ui.Document{{Text: "Reading…", Tone: themes.Muted}}
 	case table.Len() > 0:
 		text = ui.Document{{Text: "Nothing matches /" + table.Filter()}, {Text: "esc clears the filter", Tone: themes.Muted}}
 	default:

@@ -91,8 +91,8 @@ func (c commands) valueWords(param admin.Param) []string {
 	if param.Type == admin.ContextName {
 		words = append(words, c.contextNames()...)
 	}
-	if c.caller.Remote {
+	if c.caller.Remote && param.Role != admin.BodyFormat {
 		return append(words, param.Choices...)
 	}
-	return append(words, param.Offered()...)
+	return append(words, c.offered(param)...)
 }

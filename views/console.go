@@ -4,6 +4,7 @@
 package views
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"slices"
@@ -48,6 +49,8 @@ type console struct {
 	// taken is the last messages that an action took from a queue, or nil.
 	taken *resultScreen
 	keys  keymap
+	// editor is the local operator's own, as a command, or "".
+	editor string
 	// history is the prompt's lines that later runs may recall.
 	history []string
 }
@@ -99,6 +102,7 @@ func newConsole(options Options) *console {
 
 func (c *console) run(ctx context.Context, options Options, read logReader) error {
 	terminal := ui.Terminal{Input: options.Input, Output: options.Output, Environ: options.Environ, Resizes: options.Resizes}
+	c.editor = cmp.Or(terminal.Variable("VISUAL"), terminal.Variable("EDITOR"))
 	return c.shell.Run(ctx, terminal, func(ctx context.Context) {
 		c.ctx = ctx
 		c.watchScope()

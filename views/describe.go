@@ -52,10 +52,13 @@ func describePreview(lines []string) ui.Document {
 		text = ui.Document{{}}
 	}
 	for _, line := range lines {
-		tone := map[string]themes.Tone{"+": themes.Good, "-": themes.Bad}[line[:min(len(line), 1)]]
-		text = append(text, ui.Paragraph{Text: line, Tone: tone})
+		text = append(text, ui.Paragraph{Text: line, Tone: diffTone(line)})
 	}
 	return text
+}
+
+func diffTone(line string) themes.Tone {
+	return map[string]themes.Tone{"+": themes.Good, "-": themes.Bad}[line[:min(len(line), 1)]]
 }
 
 // indented lays JSON out on lines, and leaves anything else as it is. So it does

@@ -11,57 +11,84 @@ import (
 
 	"qdesk/admin"
 	"qdesk/backend"
-	"qdesk/messages/content"
 	"qdesk/messages/search"
 	"qdesk/ui"
 )
 
-// grouper sorts a message into a group. It runs in the background.
-type grouper func(ctx context.Context, reader content.Reader, message backend.Message) (string, error)
+// grouper names a message's group, and counts it if it has no true answer. It runs in the background.
+type grouper func(ctx context.Context, row inHand, misses *search.Misses) (string, error)
 
-// pastLimit is the group of the messages whose bodies are past a limit of the search.
-const pastLimit = "(too large to search)"
+// groupKey is a value or, for messages that have no answer, the reason.
+type groupKey struct {
+	name   string
+	missed bool
+}
+
+var (
+	pastLimit  = groupKey{"(too large to search)", true}
+	undecoded  = groupKey{"(could not be decoded)", true}
+	unanswered = groupKey{"(the expression failed)", true}
+)
+
+// sorted is the rows by group. Misses tell of those that have no answer.
+type sorted struct {
+	groups map[groupKey][]resultRow
+	misses []string
+}
 
 // sortInto groups the rows shown, away from the screen's goroutine, since a jq expression may be slow.
-func (s *resultScreen) sortInto(form *ui.Form, key grouper, done func(groups map[string][]resultRow)) {
-	c, rows := s.invocation.console, slices.Clone(s.Rows())
-	readers := make([]content.Reader, len(rows))
-	for i, row := range rows {
-		readers[i] = row.message.Reader()
+func (s *resultScreen) sortInto(form *ui.Form, key grouper, done func(sorted)) {
+	if s.Unsearched() > 0 {
+		form.Refuse("The filter is still reading; try again in a moment.")
+		return
 	}
-	ctx, cancel := context.WithCancel(c.ctx)
-	progress := &ui.Progress{Title: messagesTitle, Note: "Reading " + english.Plural(len(rows), "message", ""), Cancel: cancel}
-	c.shell.OpenProgress(progress)
-	c.shell.Go(func() {
-		groups := map[string][]resultRow{}
-		var failure error
-		for i := 0; i < len(rows) && ctx.Err() == nil && failure == nil; i++ {
-			name, err := key(ctx, readers[i], *rows[i].message.Message)
-			if errors.Is(err, search.ErrBodyPastLimit) {
-				name = pastLimit
-			} else {
-				failure = err
-			}
-			groups[name] = append(groups[name], *rows[i])
+	c, rows := s.invocation.console, takeInHand(s.Rows())
+	c.await("Reading "+english.Plural(len(rows), "message", ""), func(ctx context.Context) func() {
+		result, err := sortRows(ctx, rows, key)
+		if err != nil {
+			return func() { form.Refuse(sentence(err)) }
 		}
-		c.shell.Post(c.ctx, func() {
-			defer cancel()
-			c.shell.Close(progress)
-			if ctx.Err() == nil && failure != nil {
-				form.Refuse(sentence(failure))
-			} else if ctx.Err() == nil {
-				c.shell.Close(form)
-				done(groups)
-			}
-		})
+		return func() {
+			c.shell.Close(form)
+			done(result)
+		}
 	})
 }
 
+// sortRows fails if no message had an answer.
+func sortRows(ctx context.Context, rows []inHand, grouper grouper) (sorted, error) {
+	result, misses := sorted{groups: map[groupKey][]resultRow{}}, &search.Misses{}
+	for i := 0; i < len(rows) && ctx.Err() == nil; i++ {
+		name, err := grouper(ctx, rows[i], misses)
+		key := groupKey{name: name}
+		switch notDecoded, notAnswered := misses.Counts(); {
+		case errors.Is(err, search.ErrBodyPastLimit):
+			key = pastLimit
+		case err != nil:
+			return result, err
+		case int(notDecoded) > len(result.groups[undecoded]):
+			key = undecoded
+		case int(notAnswered) > len(result.groups[unanswered]):
+			key = unanswered
+		}
+		result.groups[key] = append(result.groups[key], *rows[i].resultRow)
+	}
+	note, err := misses.Outcome()
+	if backend.KindOf(err) == backend.Partial {
+		note, err = backend.Tell(err), nil
+	}
+	if note != "" {
+		result.misses = []string{note}
+	}
+	return result, err
+}
+
 // openPart shows some of the rows, on a screen that acts as the whole list does.
-func (s *resultScreen) openPart(what string, rows []resultRow) {
+func (s *resultScreen) openPart(what string, rows []resultRow, misses []string) {
 	part := &resultScreen{
 		invocation: s.invocation, title: s.title, kind: s.kind, shape: admin.List, form: s.form, whole: s,
-		part: strings.TrimSpace(s.part + " · " + what), Table: newResultTable(messageColumns(rows)),
+		misses: slices.Concat(s.misses, misses),
+		part:   strings.TrimSpace(s.part + " · " + what), Table: newResultTable(messageColumns(rows)),
 	}
 	part.Replace(slices.DeleteFunc(slices.Clone(rows), func(row resultRow) bool { return row.gone }))
 	s.invocation.console.shell.Push(part)
@@ -79,15 +106,15 @@ func (s *resultScreen) findBinding() ui.Binding {
 				form.Refuse(sentence(err))
 				return
 			}
-			s.sortInto(form, func(_ context.Context, reader content.Reader, message backend.Message) (string, error) {
-				passes, err := query.Test(reader.Read(message), nil)
+			s.sortInto(form, func(_ context.Context, row inHand, misses *search.Misses) (string, error) {
+				passes, err := query.Test(row.read(), misses)
 				return strconv.FormatBool(passes), err
-			}, func(groups map[string][]resultRow) {
+			}, func(result sorted) {
 				what := strings.TrimSpace(strings.Join(values, " "))
-				if left := len(groups[pastLimit]); left > 0 {
+				if left := len(result.groups[pastLimit]); left > 0 {
 					what += " · " + english.Plural(left, "message", "") + " too large to search"
 				}
-				s.openPart(what, groups["true"])
+				s.openPart(what, result.groups[groupKey{name: "true"}], result.misses)
 			})
 		})
 		s.invocation.console.shell.Open(form)

@@ -11,19 +11,29 @@ import (
 
 func (c *console) openForm(d requestDraft) {
 	params := append(c.formParams(d, false), c.formParams(d, true)...)
+	title, first := d.action.Command, 0
+	if d.rewriting {
+		title, params = "rewrite", rewriteParams(d, params)
+	}
+	var form *ui.Form
 	fields := make([]ui.Field, len(params))
 	for i, param := range params {
-		fields[i] = d.field(param)
+		fields[i] = d.field(param, c.offered(param))
+		if param.Type == admin.Body {
+			fields[i].FromTop = d.edit.isDocument()
+			fields[i].Elsewhere = c.ownEditor(d.edit, func(err error) { form.Refuse(sentence(err)) })
+		}
 	}
-	title, first := d.action.Command, 0
 	if contexts := c.contextNames(); d.askContext && len(contexts) > 1 {
 		choice := ui.Field{Name: "context", Help: "Where to do it", Choices: contexts, Value: cmp.Or(d.context, contexts[0])}
 		fields, first = slices.Insert(fields, 0, choice), 1
 	} else if !d.action.LocalOnly {
 		title += " · " + c.contextOf(d)
 	}
-	if len(d.fixed) > 0 {
-		title += "/" + d.name(admin.OnQueue) + " · message " + cmp.Or(d.values(admin.RowID)...)
+	if ids := d.values(admin.RowID); len(d.fixed) > 0 && len(ids) == 1 {
+		title += "/" + d.name(admin.OnQueue) + " · message " + ids[0]
+	} else if len(d.fixed) > 0 {
+		title += "/" + d.name(admin.OnQueue) + " · " + admin.Plural(len(ids), "message")
 	}
 	for i, param := range params {
 		fields[first+i].Applies = func(values []string) bool {
@@ -38,20 +48,36 @@ func (c *console) openForm(d requestDraft) {
 		}
 	}
 
-	var form *ui.Form
-	form = ui.NewForm(title, fields, func(values []string) {
-		answered := requestDraft{action: d.action, context: d.context, spelledOut: true, list: d.list}
+	answer := func(values []string) (answered requestDraft, err error) {
+		answered = requestDraft{action: d.action, context: d.context, spelledOut: true, list: d.list, edit: d.edit}
 		if first > 0 {
 			answered.context = values[0]
 		}
-		var err error
-		if answered.args, err = readAnswers(params, values[first:]); err != nil {
-			form.Refuse(sentence(err))
-			return
-		}
+		answered.args, err = readAnswers(params, values[first:])
 		maps.Copy(answered.args, d.fixed)
-		c.invoke(answered, form)
+		answered.rows = d.rowsStillChosen(answered)
+		return answered, err
+	}
+	form = ui.NewForm(title, fields, func(values []string) {
+		switch answered, err := answer(values); {
+		case err != nil:
+			form.Refuse(sentence(err))
+		case d.edit != nil:
+			c.finishEdit(answered, form)
+		case d.rewriting:
+			c.finishRewrite(answered, form)
+		default:
+			c.invoke(answered, form)
+		}
 	})
+	if _, rewrites := d.action.ParamFor(admin.Rewrite); d.edit != nil {
+		form.Below = func(width, _ int) []ui.Line {
+			answered, _ := answer(form.Values()) // what cannot be read is refused at the end
+			return describeReplay(answered, width)
+		}
+	} else if rewrites && len(d.rows) > 0 {
+		c.followChange(form, answer, d.rewriting)
+	}
 	if open := slices.IndexFunc(params, func(p admin.Param) bool { return !d.args.Has(p.Name) }); open >= 0 {
 		form.Focus(first + open)
 	}
@@ -77,11 +103,34 @@ func (c *console) takes(context string, param admin.Param) bool {
 func (c *console) formParams(d requestDraft, advanced bool) []admin.Param {
 	return slices.DeleteFunc(slices.Clone(d.action.Params), func(p admin.Param) bool {
 		refused := c.caller.Remote && !p.Required && p.ReachesHost("")
-		return p.Advanced != advanced || refused || d.fixed.Has(p.Name) || !c.mayApply(d, p)
+		return p.Advanced != advanced || refused || d.leavesOut(p) || !c.mayApply(d, p)
 	})
 }
 
-func (d requestDraft) field(param admin.Param) ui.Field {
+// leavesOut reports whether a parameter is settled, or would make no sense in the draft's form.
+func (d requestDraft) leavesOut(param admin.Param) bool {
+	switch param.Role {
+	case admin.CommandLineOnly:
+		return true
+	case admin.FromDump:
+		return d.name(admin.OnQueue) != "" && !d.args.Has(param.Name)
+	case admin.Rewrite:
+		return d.edit != nil
+	case admin.Replay:
+		return d.edit != nil && !d.suggested.Has(param.Name)
+	}
+	return d.fixed.Has(param.Name)
+}
+
+// offered are the values to choose from.
+func (c *console) offered(param admin.Param) []string {
+	if param.Role != admin.BodyFormat {
+		return param.Offered()
+	}
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(c.core.FormatNames(), param.Offered()))))
+}
+
+func (d requestDraft) field(param admin.Param, choices []string) ui.Field {
 	field := ui.Field{
 		Name: param.Name, Help: param.Help, Placeholder: param.Default, Advanced: param.Advanced,
 		Required: param.Required && param.Default == "", Exact: param.Type == admin.Body, Secret: param.Type == admin.Secret,
@@ -89,7 +138,6 @@ func (d requestDraft) field(param admin.Param) ui.Field {
 	}
 	// A body, a list and what the operator typed at the prompt are there to be edited.
 	field.Suggested = !field.Exact && !param.Repeated && (!d.spelledOut || !d.args.Has(param.Name))
-	choices := param.Offered()
 	if param.Type == admin.Bool {
 		choices = []string{"true", "false"}
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"qdesk/admin"
 	"qdesk/backend"
 	"qdesk/messages/content"
 	"qdesk/messages/search"
@@ -35,12 +36,12 @@ func (s *resultScreen) groupBinding() ui.Binding {
 					form.Refuse(sentence(err))
 					return
 				}
-				key = func(_ context.Context, reader content.Reader, message backend.Message) (string, error) {
-					return field.Read(reader.Read(message), nil)
+				key = func(_ context.Context, row inHand, misses *search.Misses) (string, error) {
+					return field.Read(row.read(), misses)
 				}
 			}
-			s.sortInto(form, key, func(groups map[string][]resultRow) {
-				s.invocation.console.shell.Push(newGroups(s, cmp.Or(values[0], by), groups))
+			s.sortInto(form, key, func(result sorted) {
+				s.invocation.console.shell.Push(newGroups(s, cmp.Or(values[0], by), result))
 			})
 		})
 		s.invocation.console.shell.Open(form)
@@ -48,11 +49,11 @@ func (s *resultScreen) groupBinding() ui.Binding {
 }
 
 // sourceQueue is where a dead letter came from, or "" where that is not known.
-func (s *resultScreen) sourceQueue(ctx context.Context, _ content.Reader, message backend.Message) (string, error) {
+func (s *resultScreen) sourceQueue(ctx context.Context, row inHand, _ *search.Misses) (string, error) {
 	c := s.invocation.console
 	conn, _ := c.core.Conn(ctx, c.caller, c.contextOf(s.invocation.request)) // without one, no source is known
 	if system, ok := conn.(backend.DeadLetterer); ok {
-		if _, queue, err := system.Revive(message); err == nil {
+		if _, queue, err := system.Revive(*row.message.Message); err == nil {
 			return queue, nil
 		}
 	}
@@ -61,37 +62,47 @@ func (s *resultScreen) sourceQueue(ctx context.Context, _ content.Reader, messag
 
 // group is the messages that share a value.
 type group struct {
-	name string
+	groupKey
 	rows []resultRow
 }
 
-// count leaves out the messages that actions have removed since.
-func (g *group) count() backend.Count {
-	count := 0
-	for _, row := range g.rows {
-		if !row.gone {
-			count++
+// present leaves out the messages that actions have removed since.
+func (g *group) present() (rows []*resultRow) {
+	for i := range g.rows {
+		if !g.rows[i].gone {
+			rows = append(rows, &g.rows[i])
 		}
 	}
-	return backend.CountOf(count)
+	return rows
 }
 
-// groupsScreen lists groups, the largest first.
+func (g *group) count() backend.Count { return backend.CountOf(len(g.present())) }
+
+func (g *group) tone() themes.Tone {
+	if g.missed {
+		return themes.Warn
+	}
+	return themes.Plain
+}
+
+// groupsScreen lists groups, the largest first. An action takes the whole of the selected one.
 type groupsScreen struct {
 	*ui.Table[group]
-	list *resultScreen
-	by   string
+	list   *resultScreen
+	by     string
+	misses []string
 }
 
-func newGroups(list *resultScreen, by string, members map[string][]resultRow) *groupsScreen {
+func newGroups(list *resultScreen, by string, result sorted) *groupsScreen {
 	var groups []group
-	for name, rows := range members {
-		groups = append(groups, group{cmp.Or(name, backend.UnknownText), rows})
+	for key, rows := range result.groups {
+		key.name = cmp.Or(key.name, backend.UnknownText)
+		groups = append(groups, group{key, rows})
 	}
 	slices.SortFunc(groups, func(a, b group) int { return cmp.Or(len(b.rows)-len(a.rows), strings.Compare(a.name, b.name)) })
-	screen := &groupsScreen{list: list, by: by, Table: ui.NewTable([]ui.Column[group]{
+	screen := &groupsScreen{list: list, by: by, misses: result.misses, Table: ui.NewTable([]ui.Column[group]{
 		countColumn("MESSAGES", 0, (*group).count, ui.Grouped),
-		{Title: "VALUE", Prose: true, Shrink: 20, Text: func(g *group) string { return g.name }},
+		{Title: "VALUE", Prose: true, Shrink: 20, Text: func(g *group) string { return g.name }, Tone: (*group).tone},
 	}, nil)}
 	screen.Replace(groups)
 	return screen
@@ -101,18 +112,32 @@ func (*groupsScreen) Title() string { return "Groups" }
 
 func (*groupsScreen) Start(context.Context) {}
 
+func (g *groupsScreen) selection() object {
+	if g.Selected() == nil {
+		return object{none: true}
+	}
+	return g.list.messagesObject(nil, g.Selected().present())
+}
+
 func (g *groupsScreen) Bindings() []ui.Binding {
-	selected := g.Selected()
+	c, selected, target := g.list.invocation.console, g.Selected(), g.selection()
 	if selected == nil {
 		return g.Table.Bindings()
 	}
-	return append([]ui.Binding{{Keys: []string{enterKey}, Hint: "messages", Help: "Show the group's messages", Do: func() {
-		g.list.openPart(g.by+" = "+selected.name, selected.rows)
-	}}}, g.Table.Bindings()...)
+	bindings := []ui.Binding{{Keys: []string{enterKey}, Hint: "messages", Help: "Show the group's messages", Do: func() {
+		g.list.openPart(g.by+" = "+selected.name, selected.rows, g.misses)
+	}}}
+	bindings = append(bindings, c.rewriteBindings(target)...)
+	for _, action := range c.core.Actions().On(target.kind) {
+		if ids, _ := action.ParamFor(admin.RowID); ids.Repeated && c.keys.of(action) != "" {
+			bindings = append(bindings, c.bind(action, target))
+		}
+	}
+	return slices.Concat(bindings, g.list.errorBindings(g.misses...), g.Table.Bindings())
 }
 
 func (g *groupsScreen) Draw(width, height int) []ui.Line {
-	head := append([]ui.Line{ui.Spread(g.Heading("Groups by "+g.by, g.Len()), g.Position(), width)}, g.list.invocation.caveats(width)...)
+	head := append([]ui.Line{ui.Spread(g.Heading("Groups by "+g.by, g.Len()), g.Position(), width)}, g.list.caveats(width, g.misses...)...)
 	return append(head, drawRows(g.Table, width, height-len(head), func() ui.Document {
 		return ui.Document{{Text: "No groups.", Tone: themes.Muted}}
 	})...)
@@ -134,8 +159,8 @@ func deadLetterFields(rows []*resultRow) []ui.Field {
 }
 
 func deadLetterKey(by string) grouper {
-	return func(_ context.Context, _ content.Reader, message backend.Message) (string, error) {
-		reason, destination := content.DeadLetterReason(&message), message.Details.Get(backend.DeadLetterSourceDetail).String()
+	return func(_ context.Context, row inHand, _ *search.Misses) (string, error) {
+		reason, destination := content.DeadLetterReason(row.message.Message), row.message.Details.Get(backend.DeadLetterSourceDetail).String()
 		switch {
 		case by == byDestination:
 			return destination, nil

@@ -28,8 +28,10 @@ type invocation struct {
 	// queue is the queue that the invocation is about, as far as it is known. It is only read.
 	queue *backend.Queue
 
-	// rows says how the bodies of its messages are read.
-	rows message.Choice
+	// shelf reads the bodies of its messages.
+	shelf *message.Shelf
+	// preview is the plan's, or else one made from the messages in hand.
+	preview []string
 
 	screen  *resultScreen
 	objects []admin.Result
@@ -46,14 +48,25 @@ type invocation struct {
 }
 
 func (c *console) invoke(d requestDraft, form *ui.Form) {
-	inv := &invocation{console: c, request: d, form: form}
+	inv := &invocation{console: c, request: d, form: form, shelf: message.NewShelf(c.ctx, c.shell)}
 	inv.queue = c.scopeWatch.queue(c.contextOf(d), d.name(admin.OnQueue))
 	inv.ctx, inv.cancel = context.WithCancel(c.ctx)
 	inv.showProgress("Asking " + c.contextOf(d) + "…")
 	request := admin.Request{Action: d.action, Caller: c.caller, Context: d.context, Args: d.args, Output: inv}
+	// An edited body that is a lone dash names standard input, and so must come from there.
+	if body, _ := bodyParam(d.action); d.edit != nil && d.args.Text(body.Name) == admin.Stdio {
+		request.Stdin = strings.NewReader(admin.Stdio)
+	}
 	c.shell.Go(func() {
 		plan, err := c.core.Prepare(inv.ctx, request)
-		c.shell.Post(c.ctx, func() { inv.planned(plan, cmp.Or(inv.ctx.Err(), err)) })
+		var preview []string
+		if err == nil {
+			preview = d.previewOf(plan)
+		}
+		c.shell.Post(c.ctx, func() {
+			inv.preview = preview
+			inv.planned(plan, cmp.Or(inv.ctx.Err(), err))
+		})
 	})
 }
 
@@ -67,6 +80,14 @@ func (inv *invocation) closeDialogs() {
 	inv.console.shell.Close(inv.form)
 }
 
+// goBack gives up before anything has run. A form that holds an edit or a rewrite stays open.
+func (inv *invocation) goBack() {
+	inv.cancel()
+	if !inv.request.holdsWork() {
+		inv.closeDialogs()
+	}
+}
+
 func (inv *invocation) changes() bool { return inv.plan != nil && inv.plan.Danger() > backend.Read }
 
 func (inv *invocation) planned(plan *admin.Prepared, err error) {
@@ -76,6 +97,9 @@ func (inv *invocation) planned(plan *admin.Prepared, err error) {
 	}
 	inv.console.shell.Close(inv.progress)
 	inv.plan = plan
+	if format := plan.Reader().As; format != nil {
+		inv.shelf.Choice = message.Choice{Format: format, Name: format.Name}
+	}
 	if inv.needsDialog() {
 		inv.console.shell.Open(inv.confirmation())
 		return

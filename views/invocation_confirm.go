@@ -28,7 +28,7 @@ func (inv *invocation) confirmation() *ui.Confirm {
 	for _, warning := range plan.Warnings {
 		text.Add("", themes.Warn, "! "+capitalised(warning))
 	}
-	text = append(text, describePreview(plan.Preview)...)
+	text = append(text, describePreview(inv.preview)...)
 	text = append(text, ui.Paragraph{})
 	text.Add("Filter", themes.Plain, plan.Filter)
 	for _, target := range plan.Targets {
@@ -44,15 +44,11 @@ func (inv *invocation) confirmation() *ui.Confirm {
 	}
 	text.Add("Command", themes.Plain, plan.CommandLine())
 
-	abandon := func() {
-		inv.cancel()
-		inv.closeDialogs()
-	}
 	dialog := &ui.Confirm{
 		Title: inv.title(), Banner: inv.banner(), Tone: tone, Text: text, TypeName: plan.TypeToConfirm,
 		Yes: ui.Choice{Label: verb(action), Do: func() { inv.run(true) }},
 		Cancel: func() {
-			abandon()
+			inv.goBack()
 			inv.console.shell.Say(themes.Muted, "Cancelled; nothing was changed")
 		},
 	}
@@ -63,7 +59,8 @@ func (inv *invocation) confirmation() *ui.Confirm {
 			label = flag
 		}
 		dialog.Instead = ui.Choice{Label: capitalised(label) + " instead", Do: func() {
-			abandon()
+			inv.cancel()
+			inv.closeDialogs()
 			inv.console.runWords(plan.Instead)
 		}}
 	}

@@ -25,6 +25,11 @@ func (inv *invocation) end(err error) {
 	// After a partial or unknown outcome, an open form would invite a duplicate.
 	mayHaveActed := kind == backend.Partial || kind == backend.Unknown
 	cancelled := errors.Is(err, context.Canceled) && !mayHaveActed
+	if cancelled && inv.plan == nil {
+		inv.goBack()
+		shell.Say(themes.Muted, "Cancelled")
+		return
+	}
 	if err != nil && !cancelled && !mayHaveActed && inv.form != nil && inv.screen == nil {
 		inv.form.Refuse(sentence(err))
 		return
@@ -131,7 +136,14 @@ func (inv *invocation) updateList(err error) {
 	switch {
 	case len(ids) > 0 && (replaced || counts.Deleted == int64(len(ids))):
 		list.remove(ids)
+	case inv.plan.Removed != nil && backend.KindOf(err) != backend.Unknown && !hasRepeats(ids):
+		list.remove(inv.plan.Removed())
 	case counts.Deleted > 0, backend.KindOf(err) == backend.Unknown, !counted && err == nil && inv.plan.Danger() == backend.Destroy:
 		list.invocation.outdated = "Some of these messages may be gone since " + d.action.Command + " ran"
 	}
+}
+
+// hasRepeats reports whether an id stands for several rows, as it can on IBM MQ.
+func hasRepeats(ids []string) bool {
+	return len(slices.Compact(slices.Sorted(slices.Values(ids)))) < len(ids)
 }

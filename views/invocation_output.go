@@ -73,7 +73,7 @@ func (inv *invocation) rowsOf(result admin.Result) []resultRow {
 	for i := range rows {
 		rows[i] = resultRow{result: result, index: i, rowState: &rowState{}}
 		if areMessages {
-			rows[i].id, rows[i].message = messages[i].ID, &message.Copy{Message: &messages[i], Queue: inv.queue, Own: inv.plan.Reader(), Chosen: &inv.rows}
+			rows[i].id, rows[i].message = messages[i].ID, &message.Copy{Message: &messages[i], Queue: inv.queue, Own: inv.plan.Reader(), Shelf: inv.shelf}
 		} else {
 			rows[i].cells = result.Cells(i)
 		}

@@ -1,11 +1,13 @@
 package views
 
 import (
+	"context"
 	"slices"
 
 	"qdesk/admin"
 	"qdesk/backend"
 	"qdesk/backend/mqmsg"
+	"qdesk/messages/content"
 	"qdesk/themes"
 	"qdesk/ui"
 	"qdesk/views/message"
@@ -55,9 +57,9 @@ func messageColumns(first []resultRow) []ui.Column[resultRow] {
 
 func (s *resultScreen) messageBindings(m *message.Copy) []ui.Binding {
 	c := s.invocation.console
-	open := ui.Binding{Keys: []string{enterKey}, Hint: "open", Help: "Read the message in full", Do: func() { c.openMessage(m, s.form) }}
+	open := ui.Binding{Keys: []string{enterKey}, Hint: "open", Help: "Read the message in full", Do: func() { s.openMessage(m) }}
 	return slices.Concat([]ui.Binding{open, s.form.Binding(func() {}), s.findBinding(), s.groupBinding()}, c.exportBindings(m),
-		c.ccsidBindings(m, func() {}), c.rowBindings(m, func() {}))
+		c.ccsidBindings(m, func() {}), []ui.Binding{s.formatBinding(func() {})})
 }
 
 // paneKey is all that the pane depends on. A body is decoded once for it, and not for each frame.
@@ -80,7 +82,69 @@ func (s *resultScreen) drawMessage(width, height int) []ui.Line {
 		height = max(height/2, height-s.Len()-2)
 	}
 	if key := (paneKey{row.message, s.form, width, height, row.message.TimeLeft(), row.message.Version()}); key != s.paneKey {
-		s.paneKey, s.pane = key, row.message.Pane(s.form, width, height)
+		var whole bool
+		s.pane, whole = row.message.Pane(s.form, width, height)
+		s.paneKey = key
+		if !whole {
+			s.paneKey = paneKey{}
+		}
 	}
 	return s.pane
+}
+
+func isSearchable(row *resultRow) bool { return row.message == nil || row.message.IsReadable() }
+
+// takeReadings has the filter and the order follow the bodies that were read, and the format that was chosen, since the last frame.
+func (s *resultScreen) takeReadings() {
+	shelf := s.invocation.shelf
+	switch {
+	case s.readAs != shelf.Format:
+		s.SetFilter(s.Filter())
+	case s.deliveries != shelf.Deliveries:
+		s.Refilter()
+	}
+	s.readAs, s.deliveries = shelf.Format, shelf.Deliveries
+}
+
+// inHand is a row with its reader, for use in the background.
+type inHand struct {
+	*resultRow
+	reader  content.Reader
+	version message.Version
+}
+
+func takeInHand(rows []*resultRow) (taken []inHand) {
+	for _, row := range rows {
+		if row.message != nil {
+			taken = append(taken, inHand{row, row.message.Reader(), row.message.Version()})
+		}
+	}
+	return taken
+}
+
+func (h inHand) read() *content.Content { return h.reader.Read(*h.message.Message) }
+
+// whenCurrent waits for the cells that have not been on the screen.
+func (s *resultScreen) whenCurrent(then func()) {
+	if s.Unsearched() > 0 {
+		s.invocation.console.shell.Say(themes.Warn, "Not now: the filter is still reading")
+		return
+	}
+	unread := slices.DeleteFunc(takeInHand(s.Rows()), func(h inHand) bool { return h.message.IsQuick() || h.message.HasCell() })
+	if len(unread) == 0 {
+		then()
+		return
+	}
+	s.invocation.console.await("Reading "+admin.Plural(len(unread), "message"), func(ctx context.Context) func() {
+		var cells []string
+		for i := 0; i < len(unread) && ctx.Err() == nil; i++ {
+			cells = append(cells, message.CellOf(unread[i].read()))
+		}
+		return func() {
+			for i, cell := range cells {
+				unread[i].message.SetCell(cell, unread[i].version)
+			}
+			then()
+		}
+	})
 }

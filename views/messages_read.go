@@ -4,23 +4,24 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
 
 	"qdesk/admin"
 	"qdesk/admin/actions"
-	"qdesk/admin/config"
 	"qdesk/codec/mq"
 	"qdesk/messages/content"
 	"qdesk/ui"
 	"qdesk/views/message"
 )
 
-func (c *console) openMessage(m *message.Copy, form message.Form) {
+func (s *resultScreen) openMessage(m *message.Copy) {
+	c, form := s.invocation.console, s.form
 	page := m.Page(&form, describeFields(m.Details))
 	page.Extra = slices.Concat(c.exportBindings(m), []ui.Binding{form.Binding(page.Rebuild)},
-		c.ccsidBindings(m, page.Rebuild), c.rowBindings(m, page.Rebuild))
+		c.ccsidBindings(m, page.Rebuild), []ui.Binding{s.formatBinding(page.Rebuild)})
 	c.shell.Push(page)
 }
 
@@ -51,25 +52,36 @@ func (c *console) ccsidBindings(m *message.Copy, changed func()) []ui.Binding {
 	}}}
 }
 
-// rowBindings ask for an access specification. The action passes the core's guard, which keeps a remote caller from the server's files.
-func (c *console) rowBindings(m *message.Copy, changed func()) []ui.Binding {
-	action := &admin.Action{
-		Command: "read as rows", Label: "fields", Summary: "Read a sink's bytes bodies as fields", Key: "B", LocalOnly: true,
-		Params: actions.RowFormatParams(true),
-		Plan: func(_ context.Context, call *admin.Call) (admin.Plan, error) {
-			return admin.Plan{Effect: "read the bodies as rows of " + call.Args.Text("access"), Run: func(context.Context) error {
-				format, err := actions.RowFormat(call.Args)
-				if err == nil {
-					c.shell.Post(c.ctx, func() {
-						*m.Chosen = message.Choice{Format: format, Args: call.Args}
-						changed()
-					})
-				}
-				return err
-			}}, nil
-		},
-	}
-	binding := c.bind(action, object{context: config.Local})
-	binding.Do = func() { c.launch(requestDraft{action: action, context: config.Local, suggested: m.Chosen.Args}, true) }
-	return []ui.Binding{binding}
+// formatBinding chooses how the whole list is read: in a format of the settings or, locally, by an access specification.
+// As an action it passes the core's guard, and loads the schema in the background.
+func (s *resultScreen) formatBinding(changed func()) ui.Binding {
+	return ui.Binding{Keys: []string{"B"}, Hint: "format", Help: "Read the list's bodies in a format that you choose", Do: func() {
+		c, shelf := s.invocation.console, s.invocation.shelf
+		as := admin.AsParam
+		as.Advanced, as.Help = false, "a format of the settings; if it is not set, their patterns choose"
+		var rowParams []admin.Param
+		if !c.caller.Remote {
+			rowParams = actions.RowFormatParams(false)
+		}
+		action := &admin.Action{Command: "read bodies", Params: append([]admin.Param{as}, rowParams...)}
+		action.Plan = func(_ context.Context, call *admin.Call) (_ admin.Plan, err error) {
+			choice, effect := message.Choice{Format: call.Reader.As, Name: call.Args.Text(as.Name), Args: call.Args}, "read each body as its queue or topic says"
+			if choice.Format == nil && slices.ContainsFunc(rowParams, func(p admin.Param) bool { return call.Args.Has(p.Name) }) {
+				choice.Format, err = actions.RowFormat(call.Args)
+			}
+			if choice.Format != nil {
+				effect = "read the bodies as " + choice.Format.String()
+			}
+			return admin.Plan{Effect: effect, Run: func(context.Context) error {
+				c.shell.Post(c.ctx, func() {
+					shelf.Choice = choice
+					changed()
+				})
+				return nil
+			}}, err
+		}
+		suggested := admin.Args{as.Name: {shelf.Name}}
+		maps.Copy(suggested, shelf.Args)
+		c.launch(requestDraft{action: action, context: s.invocation.request.context, suggested: suggested}, true)
+	}}
 }

@@ -25,6 +25,12 @@ type requestDraft struct {
 	spelledOut bool
 	// list is the screen whose rows the action is about, or nil.
 	list *resultScreen
+	// rows are the messages in hand that it was started on.
+	rows []*resultRow
+	// edit is set where its body starts as that of a message.
+	edit *edit
+	// rewriting gives it the form of the rewrite key.
+	rewriting bool
 	// several, unless empty, are the marked objects that the action takes in place of args.
 	several []object
 	// refusal says why the action cannot be started on the selected row.
@@ -44,11 +50,21 @@ func (d requestDraft) name(kind admin.ObjectKind) string {
 
 // isIncomplete reports whether the action cannot run as it stands.
 func (d requestDraft) isIncomplete() bool {
-	hasFile := slices.ContainsFunc(d.action.Params, func(p admin.Param) bool { return p.Type == admin.InputFile && d.args.Has(p.Name) })
+	if _, readsDumps := d.action.ParamFor(admin.FromDump); readsDumps && d.name(admin.OnQueue) == "" && len(d.values(admin.FromDump)) == 0 {
+		return true
+	}
+	hasFile := d.hasFile()
 	return slices.ContainsFunc(d.action.Params, func(p admin.Param) bool {
 		return !d.args.Has(p.Name) && (p.Required && p.Default == "" || p.Type == admin.Body && !hasFile)
 	})
 }
+
+func (d requestDraft) hasFile() bool {
+	return slices.ContainsFunc(d.action.Params, func(p admin.Param) bool { return p.Type == admin.InputFile && d.args.Has(p.Name) })
+}
+
+// holdsWork reports whether the operator would be sorry to type it again.
+func (d requestDraft) holdsWork() bool { return d.edit != nil || d.hasChange() }
 
 // hasOpenQuestions reports whether a form would have anything to ask.
 // Once rows are chosen, the other ways to choose messages are not questions.
@@ -118,6 +134,10 @@ func (c *console) launch(d requestDraft, needsForm bool) {
 	// What the guard will refuse gets no form, which could offer what is on the server.
 	if !needsForm || d.action.LocalOnly && c.caller.Remote {
 		c.invoke(d, nil)
+		return
+	}
+	if d.edit != nil {
+		c.startEdit(d)
 		return
 	}
 	c.openForm(d)

@@ -2,6 +2,7 @@ package views
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"qdesk/admin/actions/queues"
 	"qdesk/admin/flow"
 	"qdesk/backend"
+	"qdesk/messages/content"
 	"qdesk/messages/trash"
 	"qdesk/themes"
 	"qdesk/ui"
@@ -54,6 +56,13 @@ type resultScreen struct {
 	// whole is the list that this one is a part of, or nil; part says which.
 	whole *resultScreen
 	part  string
+
+	// misses tell of the messages that the searches which made this part could not read.
+	misses []string
+
+	// readAs and deliveries are the shelf's, as the table last took them.
+	readAs     *content.Format
+	deliveries int
 
 	form    message.Form
 	pane    []ui.Line
@@ -109,6 +118,7 @@ func (s *resultScreen) layOut(result admin.Result, rows []resultRow) {
 	default:
 		s.Table = newResultTable(columns)
 	}
+	s.Searchable = isSearchable
 	s.SetFilter(filter)
 }
 
@@ -174,11 +184,27 @@ func (s *resultScreen) Bindings() []ui.Binding {
 	if row != nil && target.kind == admin.OnMessage && s.shape != admin.Stream {
 		bindings = append(bindings, s.markBindings()...)
 	}
-	if err := s.invocation.shortfall; err != nil {
-		bindings = append(bindings, whyBinding(func() { c.showPage("Errors", append(explain(err), s.invocation.notes...)) }))
-	}
+	bindings = append(bindings, s.errorBindings()...)
 	// Not all hints fit a small screen, and those of the actions matter most.
-	return slices.Concat(bindings, s.publishBindings(), c.actionBindings(target), later, s.reloadBindings(), s.Table.Bindings())
+	return slices.Concat(bindings, s.publishBindings(), c.rewriteBindings(target), c.actionBindings(target), later, s.reloadBindings(), s.Table.Bindings())
+}
+
+// errorBindings show in full what the caveats may cut short.
+func (s *resultScreen) errorBindings(moreMisses ...string) []ui.Binding {
+	inv, misses := s.invocation, slices.Concat(s.misses, moreMisses)
+	if inv.shortfall == nil && len(misses) == 0 {
+		return nil
+	}
+	return []ui.Binding{whyBinding(func() {
+		var text ui.Document
+		if inv.shortfall != nil {
+			text = append(explain(inv.shortfall), inv.notes...)
+		}
+		for _, miss := range misses {
+			text.Add("", themes.Plain, capitalised(miss))
+		}
+		inv.console.showPage("Errors", text)
+	})}
 }
 
 // reloadBindings read a list again, but never where that would receive messages.
@@ -197,8 +223,14 @@ func (s *resultScreen) reloadBindings() []ui.Binding {
 }
 
 func (s *resultScreen) reload() {
+	d := s.invocation.request
+	if param, takes := d.action.ParamFor(admin.BodyFormat); takes {
+		d.args = maps.Clone(d.args)
+		delete(d.args, param.Name)
+		maps.Copy(d.args, fill(d.action, s.formatArgs()))
+	}
 	s.invocation.console.shell.Back()
-	s.invocation.console.invoke(s.invocation.request, nil)
+	s.invocation.console.invoke(d, nil)
 }
 
 // publishBindings let the operator publish from a tail, which leaving would end.
@@ -225,7 +257,7 @@ func (s *resultScreen) heading(width int) ui.Line {
 		title += " " + s.part
 	}
 	state := s.Position()
-	if marked := len(s.markedArgs()[admin.RowID]); marked > 0 {
+	if marked := len(s.markedRows()); marked > 0 {
 		state = append(ui.Line{ui.Text(themes.Accent, " "+ui.Grouped(marked)+" marked ")}, state...)
 	}
 	if s.shape == admin.Stream && !s.invocation.ended {
@@ -259,9 +291,21 @@ func (inv *invocation) caveats(width int) []ui.Line {
 	return ui.Indent(lines, 1)
 }
 
+// caveats are the invocation's, and the misses of its searches.
+func (s *resultScreen) caveats(width int, moreMisses ...string) []ui.Line {
+	const most = 2
+	lines := s.invocation.caveats(width)
+	for _, miss := range slices.Concat(s.misses, moreMisses) {
+		text := ui.Wrap(themes.Warn, capitalised(miss), width-2)
+		lines = append(lines, ui.Indent(text[:min(len(text), most)], 1)...)
+	}
+	return lines
+}
+
 func (s *resultScreen) Draw(width, height int) []ui.Line {
+	s.takeReadings()
 	draw := func(height int) []ui.Line {
-		head := append([]ui.Line{s.heading(width)}, s.invocation.caveats(width)...)
+		head := append([]ui.Line{s.heading(width)}, s.caveats(width)...)
 		pane := s.drawMessage(width, height-len(head))
 		room := height - len(head) - len(pane)
 		return slices.Concat(head, ui.Fill(drawRows(s.Table, width, room, s.whyEmpty), room), pane)

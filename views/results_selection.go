@@ -1,10 +1,8 @@
 package views
 
 import (
-	"maps"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"qdesk/admin"
 	"qdesk/backend"
@@ -22,6 +20,7 @@ type rowState struct {
 func newResultTable(columns []ui.Column[resultRow]) *ui.Table[resultRow] {
 	table := ui.NewTable(columns, nil)
 	table.Marked = func(row *resultRow) bool { return row.marked }
+	table.Searchable = isSearchable
 	return table
 }
 
@@ -42,16 +41,38 @@ func (s *resultScreen) selection() object {
 	if s.kind == admin.OnTrash {
 		return target
 	}
-	if s.kind != admin.OnMessage || d.name(admin.OnQueue) == "" {
+	return s.messagesObject(row, s.markedRows())
+}
+
+// messagesObject is rows of the list as an action's target. An action on one message takes selected, which may be nil.
+// One on several takes the marked, if there are any.
+func (s *resultScreen) messagesObject(selected *resultRow, marked []*resultRow) object {
+	d := s.invocation.request
+	// The ids in a dump may be those of other messages on the queue.
+	if s.kind != admin.OnMessage || d.name(admin.OnQueue) == "" || len(d.values(admin.FromDump)) > 0 {
 		return object{none: true}
 	}
-	target.context, target.marked = d.context, s.markedArgs()
+	target := object{kind: s.kind, context: d.context, args: s.formatArgs(), marked: roleArgs{}, list: s, rows: marked}
 	target.args[admin.Names(admin.OnQueue)] = []string{d.name(admin.OnQueue)}
-	if row != nil {
-		target.args.addRow(row)
-		target.message = row.message.Message
+	for _, row := range marked {
+		target.marked.addRow(row)
+	}
+	if selected != nil {
+		target.args.addRow(selected)
+		target.message = selected.message
+		if len(marked) == 0 {
+			target.rows = []*resultRow{selected}
+		}
 	}
 	return target
+}
+
+// formatArgs pass on the format that was chosen for the list.
+func (s *resultScreen) formatArgs() roleArgs {
+	if name := s.invocation.shelf.Name; name != "" {
+		return roleArgs{admin.BodyFormat: {name}}
+	}
+	return roleArgs{}
 }
 
 func (a roleArgs) addRow(row *resultRow) {
@@ -59,15 +80,14 @@ func (a roleArgs) addRow(row *resultRow) {
 	a[admin.Receipt] = append(a[admin.Receipt], strings.Fields(row.message.Receipt)...)
 }
 
-// markedArgs name the marked rows, even those that the filter hides.
-func (s *resultScreen) markedArgs() roleArgs {
-	args := roleArgs{}
+// markedRows include those that the filter hides.
+func (s *resultScreen) markedRows() (rows []*resultRow) {
 	for _, row := range s.All() {
 		if row.marked {
-			args.addRow(row)
+			rows = append(rows, row)
 		}
 	}
-	return args
+	return rows
 }
 
 func (s *resultScreen) markBindings() []ui.Binding {
@@ -105,16 +125,9 @@ func (d *requestDraft) aimAtRows(target object) {
 		d.refusal = "no row is selected"
 		return
 	}
-	at := slices.IndexFunc(d.action.Params, func(p admin.Param) bool { return p.Type == admin.Body })
-	switch {
-	case at < 0 || target.message == nil:
-	case !utf8.Valid(target.message.Body):
-		d.refusal = "this body is not UTF-8 text, and the editor would alter it; save it with ctrl+s, and give the changed file to :" + d.action.Command
-	default:
-		d.suggested[d.action.Params[at].Name] = []string{string(target.message.Body)}
-		// The old body lets the plan show a diff without receiving the message.
-		d.fixed = fill(d.action, roleArgs{admin.OldBody: {string(target.message.Body)}})
-		maps.Copy(d.fixed, d.args)
+	d.rows = target.rows
+	if sends(d.action) && target.message != nil {
+		d.edit = &edit{message: target.message, decoded: target.list.form.IsDecoded()}
 	}
 }
 

@@ -32,6 +32,9 @@ const (
 
 func (f Form) String() string { return [...]string{"decoded", "raw", "hex"}[f] }
 
+// IsDecoded is false for the forms that show the body as stored.
+func (f Form) IsDecoded() bool { return f == decodedForm }
+
 // Binding is the key that goes through the forms.
 func (f *Form) Binding(changed func()) ui.Binding {
 	return ui.Binding{Keys: []string{"x"}, Hint: "raw/hex", Help: "Show the body as stored, then in hex, then decoded again", Do: func() {
@@ -48,24 +51,34 @@ type shown struct {
 	steps string
 	// stored is what Data was made from.
 	stored dump
+	// pending says that the body is still being read, and this is empty.
+	pending bool
 }
 
 func (m *Copy) show(form Form) shown {
-	body, stored := m.read(), dumpOf(m.Body, mq.Content{})
-	if form == decodedForm {
+	stored := dumpOf(m.Body, mq.Content{})
+	if form.IsDecoded() {
+		if !m.IsReadable() {
+			m.Shelf.wantFirst(m)
+			return shown{Content: &content.Content{}, format: content.Text, steps: "reading…", pending: true}
+		}
+		body := m.read()
 		if body.MQ != nil {
 			stored = dumpOf(body.MQ.Body, body.MQ.Content)
 		}
-		return shown{body, body.Format(), body.Steps(), stored}
+		return shown{Content: body, format: body.Format(), steps: body.Steps(), stored: stored}
 	}
-	if body.MQ != nil {
-		stored.characters = body.MQ.Characters
+	// The stored forms wait for no format.
+	if content.IsMQ(*m.Message) {
+		if body := (content.Reader{CCSID: m.Own.CCSID}).Read(*m.Message); body.MQ != nil {
+			stored.characters = body.MQ.Characters
+		}
 	}
 	format := content.Binary
 	if form == rawForm && content.Detect(m.Body) != content.Binary {
 		format = content.Text
 	}
-	return shown{&content.Content{Data: m.Body}, format, form.String() + ", as stored", stored}
+	return shown{Content: &content.Content{Data: m.Body}, format: format, steps: form.String() + ", as stored", stored: stored}
 }
 
 // nodes shows the content: whole if it is a tree, and otherwise up to limit bytes.

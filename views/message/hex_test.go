@@ -48,7 +48,7 @@ func TestHexIsOfTheStoredBytes(t *testing.T) {
 		{backend.Message{Body: []byte(encoded)}, decodedForm, []string{"000000  48 34 73 49", "Unwrapped, 4 B", "00 01 69 6e"}},
 	} {
 		var shown strings.Builder
-		for _, line := range ui.OutlineLines((&Copy{Message: &c.message, Chosen: &Choice{}}).show(c.form).nodes(100, pageLimit), 100, 100) {
+		for _, line := range ui.OutlineLines((&Copy{Message: &c.message, Shelf: &Shelf{}}).show(c.form).nodes(100, pageLimit), 100, 100) {
 			shown.WriteString(strings.TrimRight(line.String(), " ") + "\n")
 		}
 		rest := shown.String()

@@ -3,7 +3,6 @@ package message
 
 import (
 	"bytes"
-	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -23,19 +22,15 @@ type Copy struct {
 	Queue *backend.Queue
 	// Own has the formats of its queue, and any character set that the operator chose for it.
 	Own content.Reader
-	// Chosen is shared by the messages of one list. It is never nil.
-	Chosen *Choice
+	// Shelf is that of its list. It is never nil.
+	Shelf *Shelf
 
 	// cell is the start of the body, as it was read with cellOf.
 	cell   string
-	cellOf Version
-}
-
-// Choice is the format that the operator chose for a whole list, if any.
-type Choice struct {
-	Format *content.Format
-	// Args fill the form the next time.
-	Args map[string][]string
+	cellOf *Version
+	// kept and wanted are the shelf's.
+	kept   *reading
+	wanted bool
 }
 
 // Version changes when a body must be read again.
@@ -45,16 +40,38 @@ type Version struct {
 }
 
 // Version is all that the operator chose about this body.
-func (m *Copy) Version() Version { return Version{m.Chosen.Format, m.Own.CCSID} }
+func (m *Copy) Version() Version { return Version{m.Shelf.Format, m.Own.CCSID} }
 
 // Reader is how the body is read now.
 func (m *Copy) Reader() content.Reader {
 	reader := m.Own
-	reader.As = cmp.Or(m.Chosen.Format, reader.As)
+	reader.As = m.Shelf.Format
 	return reader
 }
 
-func (m *Copy) read() *content.Content { return m.Reader().Read(*m.Message) }
+// IsQuick reports whether a reading can neither run a program, nor open a schema, nor take long.
+func (m *Copy) IsQuick() bool {
+	return len(m.Own.Formats) == 0 && len(m.Body) <= quickBytes
+}
+
+func (m *Copy) isKept() bool { return m.kept != nil && m.kept.version == m.Version() }
+
+// IsReadable reports whether the body can be had without a wait. If not, it will be read in the background.
+func (m *Copy) IsReadable() bool {
+	if m.IsQuick() || m.isKept() {
+		return true
+	}
+	m.Shelf.want(m)
+	return false
+}
+
+// read is for a message that IsReadable.
+func (m *Copy) read() *content.Content {
+	if m.isKept() {
+		return m.kept.body
+	}
+	return m.Reader().Read(*m.Message)
+}
 
 // Receives is the receive count, against the limit where there is one.
 func (m *Copy) Receives() (string, themes.Tone) {
@@ -78,15 +95,39 @@ func (m *Copy) TimeLeft() string {
 
 // Cell is the start of the body, for a table.
 func (m *Copy) Cell() string {
-	if m.cell == "" || m.cellOf != m.Version() {
-		m.cell, m.cellOf = m.read().Cell(cellLimit), m.Version()
+	if !m.HasCell() {
+		if !m.IsReadable() {
+			return "…"
+		}
+		m.SetCell(CellOf(m.read()), m.Version())
 	}
 	return m.cell
 }
 
-// SearchText is what the filter reads beyond the cells.
+// HasCell reports whether the cell has been read as the operator now wants it.
+func (m *Copy) HasCell() bool { return m.cellOf != nil && *m.cellOf == m.Version() }
+
+// SetCell takes a cell that was read elsewhere.
+func (m *Copy) SetCell(cell string, of Version) { m.cell, m.cellOf = cell, &of }
+
+// CellOf is the start of a body.
+func CellOf(body *content.Content) string {
+	cell := body.Cell(cellLimit)
+	if strings.Contains(cell, "&") && body.Format() == content.XML {
+		return unescapeXML(cell)
+	}
+	return cell
+}
+
+// SearchText is what the filter reads beyond the cells, of a message that IsReadable.
 func (m *Copy) SearchText() string {
-	body := m.read()
+	if m.isKept() {
+		return m.kept.text
+	}
+	return searchText(m.read())
+}
+
+func searchText(body *content.Content) string {
 	texts, _ := body.Texts() // past a limit, the filter reads what there is
 	for _, attribute := range body.Attributes() {
 		texts = append(texts, []byte(attribute.Name+"="+attributeText(attribute)))
@@ -149,7 +190,8 @@ func (m *Copy) describe(details ui.Document, envelope *snsmsg.Envelope) ui.Docum
 }
 
 // Pane is the message under its list: one line of facts, one of attributes, and the body.
-func (m *Copy) Pane(form Form, width, height int) []ui.Line {
+// Until it is whole, it is to be asked for again.
+func (m *Copy) Pane(form Form, width, height int) (pane []ui.Line, whole bool) {
 	body := m.show(form)
 	var facts ui.Line
 	fact := func(label string, tone themes.Tone, value string) {
@@ -169,16 +211,33 @@ func (m *Copy) Pane(form Form, width, height int) []ui.Line {
 	if len(lines) >= height {
 		note = append(note, ui.Muted(" · enter for more"))
 	}
-	return ui.Fill(append([]ui.Line{ui.Rule("Message", note, width)}, ui.Indent(lines, 1)...), height)
+	return ui.Fill(append([]ui.Line{ui.Rule("Message", note, width)}, ui.Indent(lines, 1)...), height), !body.pending
 }
 
-// Page is the whole message, in the form of the moment. Details are its system's own facts.
-func (m *Copy) Page(form *Form, details ui.Document) *ui.Outline {
-	return ui.NewOutline(strings.TrimSpace("Message "+m.ID), func(width int) []ui.Node {
+// Page is the whole of a message.
+type Page struct {
+	*ui.Outline
+	pending bool
+}
+
+// Page is in the form of the moment. Details are its system's own facts.
+func (m *Copy) Page(form *Form, details ui.Document) *Page {
+	page := &Page{}
+	page.Outline = ui.NewOutline(strings.TrimSpace("Message "+m.ID), func(width int) []ui.Node {
 		body := m.show(*form)
+		page.pending = body.pending
 		var heading ui.Document
 		heading.Section("Body, " + ui.Bytes(len(m.Body)) + " · " + body.steps)
 		nodes := append(ui.Leaves(m.describe(details, body.Envelope).Lines(width)), fieldNodes(body.Headers())...)
 		return slices.Concat(nodes, ui.Leaves(append([]ui.Line{nil}, heading.Lines(width)...)), body.nodes(width, pageLimit))
 	})
+	return page
+}
+
+// Draw implements [ui.Screen].
+func (p *Page) Draw(width, height int) []ui.Line {
+	if p.pending {
+		p.Rebuild()
+	}
+	return p.Outline.Draw(width, height)
 }

@@ -2,6 +2,7 @@ package message
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"encoding/xml"
 	"strings"
@@ -15,7 +16,7 @@ import (
 const nestingLimit = 100
 
 // tree builds an outline from the parts of a document as they open and close.
-// The parts keep their own spelling, so that what is read is what was sent.
+// The parts keep their own spelling, but for XML's references.
 type tree struct {
 	// open holds the root, and then each part that has not closed yet.
 	open []ui.Node
@@ -75,6 +76,9 @@ func xmlOutline(data []byte) []ui.Node {
 		token, err := decoder.Token()
 		text := string(data[start:decoder.InputOffset()])
 		if _, isText := token.(xml.CharData); isText {
+			if !strings.HasPrefix(text, "<![CDATA[") {
+				text = unescapeXML(text)
+			}
 			pending += text
 			continue
 		}
@@ -99,6 +103,8 @@ func xmlOutline(data []byte) []ui.Node {
 	return nil
 }
 
+func unescapeXML(text string) string { return cmp.Or(string(xmldoc.Unescape([]byte(text))), text) }
+
 // tagLine colours a tag, with the values of its attributes apart.
 func tagLine(tag string) ui.Line {
 	var line ui.Line
@@ -108,6 +114,6 @@ func tagLine(tag string) ui.Line {
 			return append(line, ui.Text(themes.Key, tag))
 		}
 		end := open + 2 + strings.IndexByte(tag[open+1:], tag[open])
-		line, tag = append(line, ui.Text(themes.Key, tag[:open]), ui.Text(themes.Quoted, tag[open:end])), tag[end:]
+		line, tag = append(line, ui.Text(themes.Key, tag[:open]), ui.Text(themes.Quoted, unescapeXML(tag[open:end]))), tag[end:]
 	}
 }

@@ -1,0 +1,120 @@
+package views
+
+import (
+	"maps"
+	"slices"
+
+	"qdesk/admin"
+	"qdesk/admin/actions/queues"
+	"qdesk/messages/content"
+	"qdesk/ui"
+)
+
+const rewriteKey = "w"
+
+// changeRoles are those of the parameters that change messages.
+var changeRoles = []admin.ParamRole{admin.Rewrite, admin.SetAttribute, admin.RemoveAttribute}
+
+// hasChange reports whether the request is a transfer that changes its messages.
+func (d requestDraft) hasChange() bool {
+	return !sends(d.action) && slices.ContainsFunc(changeRoles, func(role admin.ParamRole) bool { return len(d.values(role)) > 0 })
+}
+
+// actionWith is the action on messages that has a parameter of that role, or nil.
+func (c *console) actionWith(role admin.ParamRole) *admin.Action {
+	for _, action := range c.core.Actions().On(admin.OnMessage) {
+		if _, has := action.ParamFor(role); has {
+			return action
+		}
+	}
+	return nil
+}
+
+// canRedrive reports whether the draft's context can send dead letters back.
+func (c *console) canRedrive(d requestDraft) bool {
+	redrive := c.actionWith(admin.RedriveTo)
+	return redrive != nil && redrive.Available(c.core, c.contextOf(d), d.args) == nil
+}
+
+// rewriteBindings redrive dead letters with a change, and move other messages with one.
+func (c *console) rewriteBindings(target object) []ui.Binding {
+	move := c.actionWith(admin.MoveTo)
+	// The settings may have given the key to an action. The forms of move and redrive show the same diff.
+	isTaken := slices.ContainsFunc(c.core.Actions().On(admin.OnMessage), func(a *admin.Action) bool { return c.keys.of(a) == rewriteKey })
+	if target.kind != admin.OnMessage || move == nil || isTaken {
+		return nil
+	}
+	binding := c.bind(move, target)
+	binding.Keys, binding.Hint, binding.Help = []string{rewriteKey}, "rewrite", "Change the messages by a jq expression, with a diff as you type"
+	binding.Do = func() {
+		d := c.draftFor(move, target)
+		namesSource := func(row *resultRow) bool { return content.DeadLetterSource(row.message.Message) != "" }
+		if slices.ContainsFunc(target.rows, namesSource) && c.canRedrive(d) {
+			d = c.draftFor(c.actionWith(admin.RedriveTo), target)
+		}
+		d.rewriting, d.fixed = true, maps.Clone(d.args)
+		c.launch(d, true)
+	}
+	return []ui.Binding{binding}
+}
+
+// rewriteParams put the change and the destination first, and keep the rest out of sight.
+func rewriteParams(d requestDraft, params []admin.Param) (ordered []admin.Param) {
+	first := []admin.ParamRole{admin.Rewrite, admin.MoveTo, admin.RedriveTo, admin.SetAttribute, admin.RemoveAttribute}
+	var rest []admin.Param
+	for _, param := range params {
+		param.Advanced = !slices.Contains(first, param.Role)
+		switch param.Role {
+		case admin.Search, admin.Limit:
+			continue
+		case admin.MoveTo:
+			param.Default, param.Help = d.name(admin.OnQueue), "the queue for the changed copies; if it is empty, they replace the messages on their own"
+		case admin.RedriveTo:
+			param.Default = "where each came from"
+		}
+		if param.Advanced {
+			rest = append(rest, param)
+		} else {
+			ordered = append(ordered, param)
+		}
+	}
+	slices.SortFunc(ordered, func(a, b admin.Param) int { return slices.Index(first, a.Role) - slices.Index(first, b.Role) })
+	return append(ordered, rest...)
+}
+
+func (c *console) finishRewrite(d requestDraft, form *ui.Form) {
+	if !d.hasChange() {
+		form.Refuse("Type an expression, or an attribute to set or remove.")
+		return
+	}
+	if param, moves := d.action.ParamFor(admin.MoveTo); moves && !d.args.Has(param.Name) {
+		d.args[param.Name] = []string{d.name(admin.OnQueue)}
+	}
+	c.invoke(d, form)
+}
+
+// rowsStillChosen are those of the draft's rows that its form's answers name.
+func (d requestDraft) rowsStillChosen(answered requestDraft) []*resultRow {
+	if len(d.rows) == 0 || answered.name(admin.OnQueue) != d.name(admin.OnQueue) {
+		return nil
+	}
+	named := map[string]bool{}
+	for _, id := range answered.values(admin.RowID) {
+		named[id] = true
+	}
+	return slices.DeleteFunc(slices.Clone(d.rows), func(row *resultRow) bool { return !named[row.id] })
+}
+
+// previewOf is the plan's diff or, where the plan may not look, that of the rows in hand. It runs in the background.
+func (d requestDraft) previewOf(plan *admin.Prepared) []string {
+	change, err := queues.ChangeOf(d.args)
+	if len(plan.Preview) > 0 || !d.hasChange() || err != nil {
+		return plan.Preview
+	}
+	change.Reader = plan.Reader()
+	var lines []string
+	for _, row := range d.rows[:min(len(d.rows), mostPreviewed)] {
+		lines = append(lines, change.Preview(*row.message.Message)...)
+	}
+	return lines
+}
