@@ -98,8 +98,8 @@ func (t *transferPlan) addChange(ctx context.Context) (effect string, err error)
 	return ", rewritten", err
 }
 
-// finishInPlace completes a move of chosen ids to their own queue. It takes each id once,
-// since on IBM MQ a copy keeps its original's, and would be changed again.
+// finishInPlace completes a move of chosen ids to their own queue. It takes each id once: on IBM MQ a
+// copy keeps its original's, and a browse that is still counting a busy queue could meet it.
 func (t *transferPlan) finishInPlace() admin.Plan {
 	var taken sync.Map
 	match := t.spec.Match
