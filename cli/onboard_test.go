@@ -82,6 +82,8 @@ func TestAddTestAndComplete(t *testing.T) {
 		"context test ''":                        "down\nlocal\nprod\n",
 		"queue list -c p":                        "prod\n",
 		"context add x --profile ''":             "default\nold\noncall\n",
+		"queue browse q --as t":                  "tibrv\n",
+		"decode --as ''":                         "bytes\nmq\ntibrv\n",
 		"queue list --log-level d":               "debug\n",
 		"queue list --timeout ''":                "",
 		"context add x --type n":                 "nats\n",

@@ -25,7 +25,7 @@ func TestBytesBodiesAreReadAsFieldsByTheirAccessSpecification(t *testing.T) {
 	console.Press("tab")
 	console.WaitFor("connection-document")
 	console.Type(sampleDocument + "\treadings\r")
-	console.WaitFor("id=1 site=boiler celsius=1.5", "id=2 site=cellar celsius=1.5", "row of readings")
+	console.WaitFor("id=1 site=boiler celsius=1.5", "id=2 site=cellar celsius=1.5", "bodies as row of readings")
 	console.Press("j", "j")
 	console.WaitFor("does not fit row of readings")
 	console.Type("f.celsius == 1.5\r")

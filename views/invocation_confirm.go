@@ -2,6 +2,7 @@ package views
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"qdesk/admin"
@@ -31,7 +32,8 @@ func (inv *invocation) confirmation() *ui.Confirm {
 	text = append(text, describePreview(inv.preview)...)
 	text = append(text, ui.Paragraph{})
 	text.Add("Filter", themes.Plain, plan.Filter)
-	for _, target := range plan.Targets {
+	isSame := func(a, b admin.Target) bool { return a.Context == b.Context && a.Object == b.Object }
+	for _, target := range slices.CompactFunc(slices.Clone(plan.Targets), isSame) {
 		text.Add("Target", themes.Plain, target.Object+" in context "+target.Context)
 	}
 	tone := themes.Warn

@@ -103,7 +103,7 @@ func TestAChosenFormatGoesAlongToActions(t *testing.T) {
 	console.Type(":queue browse orders --as b\t")
 	console.WaitFor("--as backwards")
 	console.Press("esc", "B", "space", "enter")
-	console.WaitFor("{name=Ada}")
+	console.WaitFor("{name=Ada}", "read the bodies as")
 	console.Press("ctrl+r")
 	console.WaitGone("read the bodies as")
 	console.WaitFor("{name=Ada}")
@@ -132,7 +132,7 @@ func TestFindAndGroupCountWhatTheyCouldNotRead(t *testing.T) {
 	console.Type("b.name | select(. != \"\") | tonumber\r")
 	console.WaitFor("1  (could not be decoded)", "1  (the expression failed)", "1  7", "1  –")
 	console.Press("enter")
-	console.WaitFor("byte 0 is not @")
+	console.WaitFor("= (could not be decoded) (1)", "byte 0 is not @")
 }
 
 func TestXMLReferencesReadAsTheirCharacters(t *testing.T) {

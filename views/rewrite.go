@@ -67,6 +67,8 @@ func rewriteParams(d requestDraft, params []admin.Param) (ordered []admin.Param)
 		switch param.Role {
 		case admin.Search, admin.Limit:
 			continue
+		case admin.Rewrite:
+			param.Help = "a jq expression that changes each decoded body, such as .qty = 1 | del(.error)"
 		case admin.MoveTo:
 			param.Default, param.Help = d.name(admin.OnQueue), "the queue for the changed copies; if it is empty, they replace the messages on their own"
 		case admin.RedriveTo:

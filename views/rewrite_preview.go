@@ -3,14 +3,15 @@ package views
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
 	"qdesk/admin"
 	"qdesk/admin/actions/queues"
 	"qdesk/backend"
+	"qdesk/codec/jsondoc"
 	"qdesk/messages/content"
 	"qdesk/messages/repair"
 	"qdesk/themes"
@@ -39,9 +40,9 @@ type changePreview struct {
 	// always shows it before there is a change.
 	always bool
 	shown  trial
-	// behind says that shown is not of what is typed, and problem that this cannot be tried.
+	// behind says that shown is not of what is typed, and problem why that cannot be tried.
 	behind  bool
-	problem error
+	problem string
 	stop    context.CancelFunc
 	// turn lets one trial run at a time.
 	turn chan struct{}
@@ -59,7 +60,7 @@ func (p *changePreview) start(d requestDraft, unreadable error) {
 	c := p.console
 	p.stop()
 	if !d.hasChange() && !p.always {
-		p.shown, p.problem = trial{}, nil
+		p.shown, p.problem = trial{}, ""
 		return
 	}
 	ctx, stop := context.WithCancel(c.ctx)
@@ -73,11 +74,13 @@ func (p *changePreview) start(d requestDraft, unreadable error) {
 		defer func() { <-p.turn }()
 		change, err := changeOf(d, reader)
 		if err = cmp.Or(unreadable, err); err != nil {
-			c.shell.Post(ctx, func() { p.problem = err })
+			// The expression stands just above, and would push the cause off the line.
+			problem := strings.Replace(backend.Tell(err), strconv.Quote(cmp.Or(d.values(admin.Rewrite)...)), "this", 1)
+			c.shell.Post(ctx, func() { p.problem = problem })
 			return
 		}
 		try(ctx, change, d.rows, func(t trial) {
-			c.shell.Post(ctx, func() { p.shown, p.behind, p.problem = t, false, nil })
+			c.shell.Post(ctx, func() { p.shown, p.behind, p.problem = t, false, "" })
 		})
 	})
 }
@@ -137,7 +140,7 @@ func firstBody(reader content.Reader, rows []*resultRow) []string {
 	if err != nil || body.Format() == content.Binary {
 		return append(lines, " it cannot be shown as text")
 	}
-	text := indented(view.JSON())
+	text := indented(jsondoc.Respell(view.JSON()))
 	for line := range strings.SplitSeq(text[:min(len(text), mostBytes)], "\n") {
 		lines = append(lines, " "+line)
 	}
@@ -157,7 +160,7 @@ func (t trial) summary() ui.Line {
 		ui.Text(failures, ui.Grouped(t.failed)+" would fail"),
 	}
 	if t.untried > 0 {
-		line = append(line, ui.Muted(fmt.Sprintf(" · %s still to try", ui.Grouped(t.untried))))
+		line = append(line, ui.Muted(" · "+ui.Grouped(t.untried)+" still to try"))
 	}
 	return line
 }
@@ -169,8 +172,8 @@ func (p *changePreview) draw(width, height int) []ui.Line {
 		return nil
 	}
 	lines := []ui.Line{t.summary()}
-	if p.problem != nil {
-		lines[0] = ui.Line{ui.Muted("Not complete: " + backend.Tell(p.problem))}
+	if p.problem != "" {
+		lines[0] = ui.Line{ui.Muted("Not complete: " + p.problem)}
 	} else if p.behind && t.hasChange {
 		lines[0] = append(lines[0], ui.Muted(" …"))
 	}

@@ -9,8 +9,14 @@ import (
 	"strings"
 	"testing"
 
+	"qdesk/admin"
+	"qdesk/admin/config"
 	"qdesk/backend"
 	"qdesk/backend/aws/awstest"
+	"qdesk/backend/ibmmq"
+	"qdesk/backend/ibmmq/mqi"
+	"qdesk/backend/ibmmq/mqtest"
+	"qdesk/ui"
 	"qdesk/ui/uitest"
 )
 
@@ -66,13 +72,10 @@ func TestRewriteAGroupOfDeadLettersWithoutAnotherLook(t *testing.T) {
 	console.Type(".qty |= tonumber")
 	console.WaitFor("1 would change · 1 the same · 1 would fail", `-  "qty": "2"`, `+  "qty": 2`, "stays")
 	console.Type(" |")
-	console.WaitFor("Not complete", `+  "qty": 2`)
+	console.WaitFor("Not complete: this is not a jq expression", `+  "qty": 2`)
 	console.Press("backspace", "enter")
-	console.WaitFor("Redrive 3 chosen messages", "[ Cancel ]")
-	console.WaitUntil("to scroll to the diff", func(screen string) bool {
-		console.Press("down")
-		return strings.Contains(screen, `+  "qty": 2`)
-	})
+	console.Resize(ui.Size{Width: 80, Height: 50})
+	console.WaitFor("Redrive 3 chosen messages", "[ Cancel ]", `+  "qty": 2`)
 	console.Press("esc")
 	console.WaitFor(".qty |= tonumber", "1 would change")
 	if now := server.Requests("ReceiveMessage"); now != receives {
@@ -109,6 +112,25 @@ func TestRewriteMarkedMessagesOnTheirOwnQueue(t *testing.T) {
 	console.WaitFor("both the source and the destination")
 }
 
+// An id that is not there keeps the run reading to the end, and on IBM MQ a copy has its original's id.
+func TestACopyOnItsOwnQueueIsNotRewrittenAgain(t *testing.T) {
+	t.Parallel()
+	manager := mqtest.New(t)
+	manager.Must(t, "DEFINE QLOCAL(ORDERS)")
+	ids := manager.PutText(t, "ORDERS", `{"n":1}`, "other", "other")
+	settings := ibmmq.DriverWith(manager.Connect).NewSettings().(*ibmmq.Settings)
+	settings.QueueManager, settings.MQI = mqtest.Name, mqi.Config{Channel: "OPS", Connection: "127.0.0.1(1414)"}
+	console := newWorld(t, func(options *admin.Options) {
+		options.Settings.Contexts = append(options.Settings.Contexts, config.Context{Name: "qm1", Type: "ibmmq", Connection: settings})
+	}).open(standard)
+	console.Command("queue move ORDERS ORDERS -c qm1 --rewrite .n+=1 --id 00 --id " + ids[0].String())
+	agree(console)
+	console.WaitFor("1 of the chosen messages")
+	if got, want := manager.Bodies(t, "ORDERS"), []string{"other", "other", `{"n":2}`}; !slices.Equal(got, want) {
+		t.Fatalf("ORDERS holds %q, want %q", got, want)
+	}
+}
+
 func TestTheMoveFormShowsTheDiffToo(t *testing.T) {
 	t.Parallel()
 	w := worldWith(t, backend.Message{Body: []byte(`<o><qty>1</qty></o>`)})
@@ -129,7 +151,7 @@ func TestActionsTakeAWholeGroup(t *testing.T) {
 	w.queue("parked")
 	console := w.browse(3)
 	console.Type("b.e\r")
-	console.WaitFor("w rewrite", "D dump")
+	console.WaitFor("Groups by .e", "w rewrite", "D dump")
 	console.Type("mparked\r")
 	agree(console)
 	console.WaitForMatch(`▌ +0  a`)
