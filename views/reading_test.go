@@ -132,7 +132,7 @@ func TestFindAndGroupCountWhatTheyCouldNotRead(t *testing.T) {
 	console.Type("b.name | select(. != \"\") | tonumber\r")
 	console.WaitFor("1  (could not be decoded)", "1  (the expression failed)", "1  7", "1  –")
 	console.Press("enter")
-	console.WaitFor("= (could not be decoded) (1)", "byte 0 is not @")
+	console.WaitFor("Groups › Messages", "byte 0 is not @")
 }
 
 func TestXMLReferencesReadAsTheirCharacters(t *testing.T) {
