@@ -46,11 +46,7 @@ func TestCopybookSetsDecodeAsCobrixDoes(t *testing.T) {
 			var stderr strings.Builder
 			command.Stderr = &stderr
 			output, _ := command.Output()
-			wantCode := 0
-			if set.complaint != "" {
-				wantCode = 7
-			}
-			if code := command.ProcessState.ExitCode(); code != wantCode || !strings.Contains(stderr.String(), set.complaint) {
+			if code := command.ProcessState.ExitCode(); code != 0 || !strings.Contains(stderr.String(), set.complaint) {
 				t.Fatalf("exit code %d: %s", code, &stderr)
 			}
 			var got []map[string]any
