@@ -160,4 +160,4 @@ func (c *Content) recognise() {
 }
 
 // selfEvident are the formats with fields that need no settings.
-var selfEvident = []*Format{Tibrv}
+var selfEvident = []*Format{Tibrv, Protobuf}

@@ -170,7 +170,8 @@ func isMeant(text, inner []byte) bool {
 			return true
 		}
 	}
-	return isGzip(inner) || isZlib(inner) || tibrv.IsMessage(inner) || len(text) >= minBase64Text && (utf16Of(inner) != nil || xmlCharsetOf(inner) != nil)
+	return isGzip(inner) || isZlib(inner) || tibrv.IsMessage(inner) || isProtobufInBase64(text, inner) ||
+		len(text) >= minBase64Text && (utf16Of(inner) != nil || xmlCharsetOf(inner) != nil)
 }
 
 // isMixedCase rules out numbers, hex and codes in capitals.
