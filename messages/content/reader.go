@@ -28,10 +28,14 @@ func (r Reader) Read(message backend.Message) *Content {
 	if md, isMQ := mqmsg.Describe(message); isMQ && c.readMQ(md) {
 		return c
 	}
+	beforeWrappers := c.Err
 	c.unwrap()
 	c.Chosen = cmp.Or(r.As, c.claimant())
 	if c.Chosen != nil && !PastLimit(c.Err) {
 		c.readChosen()
+		if c.Tree != nil && c.misfit == nil {
+			c.Err = beforeWrappers // fields may start as a wrapper does, by chance
+		}
 	}
 	c.recognise()
 	return c

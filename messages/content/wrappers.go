@@ -145,6 +145,9 @@ func decodeBase64(data []byte) []byte {
 	if len(text) == 0 || bytes.ContainsAny(text[:min(len(text), 64)], `{<" .:`) {
 		return nil
 	}
+	if data[0] == '\n' && isProtobuf(data, 0) {
+		return nil // the space in front is a string's tag and length
+	}
 	inner, err := base64Of(text).Strict().AppendDecode(nil, bytes.TrimRight(text, "=\r\n"))
 	if err != nil {
 		return nil
