@@ -75,7 +75,7 @@ func protoText(path string, data []byte) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("%s: %w", path, err)
 	}
-	return text, nil
+	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text), nil // a comment ends only at a line feed
 }
 
 // linkDescriptorSet takes the files that no other imports for the schema's own.

@@ -56,6 +56,7 @@ func TestProtobufSchemasAsPeopleSaveThem(t *testing.T) {
 		"BOM":          func(text string) string { return "\ufeff" + text },
 		"UTF-16":       inUTF16,
 		"CRLF":         strings.NewReplacer("\n", "\r\n").Replace,
+		"CR":           strings.NewReplacer("\n", "\r").Replace,
 		"Windows-1252": strings.NewReplacer("öß", "\xf6\xdf").Replace,
 		"empty line":   func(text string) string { return "\n" + text },
 	} {

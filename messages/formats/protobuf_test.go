@@ -112,6 +112,19 @@ func TestProtobufAgreesWithProtoc(t *testing.T) {
 	}
 }
 
+func TestProtobufThatLooksWrappedIsReadAsItIs(t *testing.T) {
+	root := protoTree(t, map[string]string{"a.proto": "message A { optional string id = 1; optional bool late = 15; optional int32 n = 16; }"})
+	for stored, want := range map[string]string{
+		"\n dGhpcyBpcyBhIHRva2VuIG9mIHRleHQu": `{"id":"dGhpcyBpcyBhIHRva2VuIG9mIHRleHQu"}`,
+		"\x78\x01\x80\x01\x07":                `{"late":true,"n":7}`, // zlib starts so
+	} {
+		body := content.Reader{As: protoFormat(root+"/a.proto", "")}.Read(backend.Message{Body: []byte(stored)})
+		if view, _ := body.Shown(); body.Err != nil || string(view.Data) != want {
+			t.Errorf("%q reads as %s, %v", stored, view.Data, body.Err)
+		}
+	}
+}
+
 func TestProtobufRewriteKeepsWhatItDoesNotTouch(t *testing.T) {
 	formats := protoFormats()
 	for _, c := range []struct{ name, schema, stored, expression, want string }{
