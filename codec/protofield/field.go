@@ -46,13 +46,13 @@ func New(number protowire.Number, wire protowire.Type) Field {
 	case protowire.StartGroupType:
 		field.Raw, field.tail = protowire.AppendTag(raw, number, protowire.EndGroupType), field.tag
 	case protowire.BytesType:
-		field.Raw, field.head = append(raw, 0), field.head+1
+		field.Raw, field.head = protowire.AppendVarint(raw, 0), field.head+1
 	case protowire.Fixed32Type:
 		field.Raw = protowire.AppendFixed32(raw, 0)
 	case protowire.Fixed64Type:
 		field.Raw = protowire.AppendFixed64(raw, 0)
 	default:
-		field.Raw = append(raw, 0)
+		field.Raw = protowire.AppendVarint(raw, 0)
 	}
 	return field
 }

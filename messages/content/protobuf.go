@@ -22,7 +22,7 @@ var Protobuf = &Format{Name: "protobuf", Title: "Protobuf", Decode: decodeProtob
 func decodeProtobuf(c *Content) (*Node, error) {
 	converted := len(c.Layers) > 0 && c.Layers[len(c.Layers)-1].Name == ccsidLayer
 	if converted || c.Err != nil || !isProtobuf(c.Data, min(2*len(c.Data), enoughForBytes)) {
-		return nil, nil
+		return nil, nil //nolint:nilerr // What is damaged as another format is not guessed at.
 	}
 	return new(numberedFields(protofield.Body(c.Data), 0)), nil
 }

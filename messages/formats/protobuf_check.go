@@ -52,12 +52,13 @@ func (c *protoCheck) message(m *protoMessage, depth int, parts ...protofield.Fie
 	stored := m.read(depth, parts...)
 	for _, field := range m.fields {
 		own, err := stored.current(field), error(nil)
-		if len(own) > 0 {
+		switch {
+		case len(own) > 0:
 			err = c.field(field, own, depth)
-		} else if field.isRequired {
+		case field.isRequired:
 			end := parts[len(parts)-1]
 			err = &protofield.Error{At: end.At + len(end.Raw), Err: errProtoRequired}
-		} else if !field.hasPresence {
+		case !field.hasPresence:
 			c.room-- // its default is shown
 		}
 		if c.room < 0 {

@@ -58,8 +58,8 @@ var protocSamples = []struct{ schema, bytes, value string }{
 	},
 }
 
-func protoFormat(schema, message string, imports ...backend.Path) *content.Format {
-	return New(map[string]Settings{"it": {Type: "protobuf", Schema: backend.Path(schema), Message: message, Imports: imports}}, "")[0]
+func protoFormat(schema, message string) *content.Format {
+	return New(map[string]Settings{"it": {Type: "protobuf", Schema: backend.Path(schema), Message: message}}, "")[0]
 }
 
 func protoFormats() map[string]*content.Format {
