@@ -7,13 +7,12 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
-	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
 	"qdesk/backend"
+	"qdesk/backend/program"
 	"qdesk/messages/intake"
 	"qdesk/nodes/node"
 )
@@ -39,20 +38,15 @@ type programTerminal struct {
 }
 
 func (n *Node) openProgram(d node.Destination) (terminal, error) {
-	program := d.Exec[0]
-	if filepath.Base(program) != program && !filepath.IsAbs(program) {
-		program = filepath.Join(n.settings.Folder, program)
-	}
-	path, err := exec.LookPath(program)
+	path, err := program.Find(d.Exec[0], n.settings.Folder)
 	if err != nil {
 		return nil, invalid("%w", err)
 	}
-	path, err = filepath.Abs(path)
 	narrows := n.narrowsTo(d, backend.AllParts&^backend.AttributesPart, "a program gets only a body and attributes")
 	return programTerminal{
 		life: n.life, path: path, args: d.Exec[1:], folder: n.settings.Folder, passEnv: d.PassEnv,
 		log: n.programLog(), timeout: cmp.Or(d.Timeout, attemptTimeout), narrows: narrows,
-	}, err
+	}, nil
 }
 
 func (p programTerminal) store(_ context.Context, message backend.Message) error {
@@ -61,11 +55,9 @@ func (p programTerminal) store(_ context.Context, message backend.Message) error
 	ctx, cancel := context.WithTimeout(ctx, p.timeout)
 	defer cancel()
 	var stderr lastBytes
-	command := exec.CommandContext(ctx, p.path, p.args...) //nolint:contextcheck // See life.
+	command := program.Command(ctx, p.path, p.args...) //nolint:contextcheck // See life.
 	command.Dir, command.Env = p.folder, p.environment(message.Attributes)
 	command.Stdin, command.Stderr = bytes.NewReader(message.Body), &stderr
-	command.WaitDelay = time.Second // a child of the program may keep its pipes open
-	killWithChildren(command)
 	err := command.Run()
 	whereabouts := p.log.keep(command.ProcessState, stderr)
 	if command.ProcessState != nil && command.ProcessState.Success() {

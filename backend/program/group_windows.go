@@ -1,4 +1,4 @@
-package host
+package program
 
 import "os/exec"
 
