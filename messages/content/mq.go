@@ -55,6 +55,11 @@ func (c *Content) readMQ(md mq.Descriptor) bool {
 
 // unconvert undoes a change of character set, which would spoil binary fields.
 func (c *Content) unconvert() {
+	// Binary fields start as a byte order mark does by chance, and a converter reads a declared encoding itself.
+	if last := len(c.Layers) - 1; last >= 0 && (c.Layers[last] == UTF16 || c.Layers[last] == xmlCharset) {
+		c.Data, c.outer, c.Layers = c.outer[len(c.outer)-1], c.outer[:len(c.outer)-1], c.Layers[:last]
+		c.Unwrapped, c.depth = len(c.outer) > 0, c.depth-1
+	}
 	if c.MQ == nil || c.Unwrapped {
 		return
 	}
