@@ -116,7 +116,8 @@ func TestAvroRewritesKeepBlocksAndBranches(t *testing.T) {
 	body := avroBytes("03 08 0202 0004   02 008600   00")
 	r.wantValue(body, "[1,2,3]")
 	r.wantRewritten(body, "[64,2,3]", avroBytes("03 0a 028001 0004   02 008600   00"))
-	r.wantRewritten(body, "[2,3,4]", avroBytes("01 04 0004   04 008600 0008   00"))
+	r.wantRewritten(body, "[2,3]", avroBytes("01 04 0004   02 008600   00"))
+	r.wantRewritten(body, "[1,2,3,4]", avroBytes("03 08 0202 0004   04 008600 0008   00"))
 	r.wantRewritten(body, "[3,1]", avroBytes("04 008600 0202   00"))
 	r.wantRewritten(body, "[1,2,2147483648]", avroBytes("03 08 0202 0004   02 028080808010   00"))
 	r.wantRewritten(body, "[]", "\x00")
@@ -131,6 +132,7 @@ func TestAvroLogicalTypesAtTheirEdges(t *testing.T) {
 		{`"string","logicalType":"date"`, "\x02a", `"a"`},
 		{`"fixed","name":"U","size":16,"logicalType":"uuid"`, "0123456789abcdef", `"30313233-3435-3637-3839-616263646566"`},
 		{`"bytes","logicalType":"decimal","precision":3`, "\x04\x00\x80", `128`},
+		{`"bytes","logicalType":"decimal","precision":3`, "\x02\x80", `-128`},
 	} {
 		r := avroRig(t, `{"type":`+c[0]+`}`)
 		r.wantValue(c[1], c[2])
@@ -226,7 +228,7 @@ func TestAvroPastALimitIsRefusedInLittleMemory(t *testing.T) {
 
 func TestAWrongAvroSchemaNamesItsLine(t *testing.T) {
 	for schema, want := range map[string]string{
-		"{\n\"type\":\n}": "a.avsc: line 3",
+		"{\n\"type\":\n}": "a.avsc: it is not JSON at line 3",
 		strings.Replace(everyAvroType, `"type": "State"`, `"type": "Stat"`, 1): "a.avsc: line 21",
 	} {
 		r := avroRig(t, schema)

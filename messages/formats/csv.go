@@ -20,6 +20,7 @@ const csvByteOrderMark = "\uFEFF"
 
 var (
 	errTooManyCells = content.LimitError(fmt.Sprintf("it holds more than the limit of %d cells", jsondoc.MaxValues))
+	errHeaderOrder  = errors.New("the header is not in the order of the settings")
 	errCellNotUTF8  = errors.New("it is not UTF-8")
 )
 
@@ -100,7 +101,7 @@ func (l csvLayout) rows(data []byte) iter.Seq2[csvRow, error] {
 			} else {
 				err = l.check(number, row)
 			}
-			if !yield(row, err) {
+			if !yield(row, err) || errors.Is(err, errHeaderOrder) { // all its rows would get the wrong names
 				return
 			}
 		}
@@ -125,8 +126,7 @@ func (l csvLayout) check(number int, row csvRow) error {
 		return l.misfit(number, min(got, want), at, fmt.Errorf("%d cells are needed, and the row has %d", want, got))
 	}
 	if number == 1 && l.hasAllNames(row.cells) {
-		return fmt.Errorf("row 1, byte %d: the header is not in the order of the settings: %s",
-			row.starts[0], strings.Join(l.columns, ", "))
+		return fmt.Errorf("row 1, byte %d: %w: %s", row.starts[0], errHeaderOrder, strings.Join(l.columns, ", "))
 	}
 	if i := slices.IndexFunc(row.cells, func(cell string) bool { return !utf8.ValidString(cell) }); i >= 0 {
 		return l.misfit(number, i, row.starts[i], errCellNotUTF8)

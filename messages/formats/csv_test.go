@@ -98,6 +98,10 @@ func TestCSVFilesGoOnPastABadRow(t *testing.T) {
 		`{"id":"1","city":"a\nb"}`, "row 3, column city, byte 22: 2 cells are needed, and the row has 1", `{"id":"3","city":"c"}`)
 }
 
+func TestCSVFilesEndAtAHeaderInAnotherOrder(t *testing.T) {
+	csvRig(t, "").wantRecords("city,id\nBonn,1\n", "row 1, byte 0: the header is not in the order of the settings: id, city")
+}
+
 func TestCSVSettingsAreChecked(t *testing.T) {
 	r := formatRig{TB: t}
 	r.wantError(checkCSV(Settings{}), "needs columns")
