@@ -37,7 +37,8 @@ func (s *Schema) Check(value any, document []byte, start int) error {
 	if found.count > 1 {
 		more = fmt.Sprintf(" (and %d more)", found.count-1)
 	}
-	return fmt.Errorf("%.200s, byte %d: %s: %s%s", first.path, start+first.path.offsetIn(document), first.keyword, first.why(), more)
+	offset := start + first.path.offsetIn(document)
+	return fmt.Errorf("%.200s, byte %d: %s: %s%s", first.path, offset, first.keyword, first.why(), more)
 }
 
 type run struct {
@@ -277,7 +278,9 @@ func (f *findings) checkByName(r *rules, value any, at *step, looked seen) {
 			f.fail(at, "propertyNames", "%s", trial.first.why())
 		}
 	}
-	_, known := slices.BinarySearchFunc(r.properties, at.name, func(p named, name string) int { return cmp.Compare(p.name, name) })
+	_, known := slices.BinarySearchFunc(r.properties, at.name, func(p named, name string) int {
+		return cmp.Compare(p.name, name)
+	})
 	for _, p := range r.patterns {
 		if p.names.MatchString(at.name) {
 			known = true
@@ -334,12 +337,12 @@ func (f *findings) checkChoices(keyword string, choices []*rules, value any, at 
 	var fitting []int
 	var near []violation
 	for i, choice := range choices {
-		trial := f.try(choice, value, at, looked)
-		if trial.count == 0 && keyword == "anyOf" && !f.tracks {
+		switch trial := f.try(choice, value, at, looked); {
+		case trial.count == 0 && keyword == "anyOf" && !f.tracks:
 			return
-		} else if trial.count == 0 {
+		case trial.count == 0:
 			fitting = append(fitting, i)
-		} else if !trial.first.rulesOut(at) {
+		case !trial.first.rulesOut(at):
 			near = append(near, trial.first)
 		}
 	}

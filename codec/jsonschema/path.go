@@ -56,7 +56,8 @@ func isWord(name string) bool {
 
 // offsetIn is where the value starts in the valid document that it was found in.
 func (s *step) offsetIn(document []byte) int {
-	decoder := jsontext.NewDecoder(bytes.NewBuffer(document), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(document),
+		jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 	for _, s := range s.all() {
 		_, err := decoder.ReadToken()
 		for i := 0; i != s.index && err == nil; i++ {

@@ -117,8 +117,9 @@ func (c *avroContainer) nextBlock(r *avroReader) (count int64, err error) {
 	}
 	if codec, compresses := c.codec.(ocf.BoundedDecompressor); err == nil && compresses {
 		r.at = 0
+		r.data, err = codec.DecompressBounded(stored, content.MaxInflated)
 		// The codecs have no error of their own for the limit.
-		if r.data, err = codec.DecompressBounded(stored, content.MaxInflated); err != nil && strings.Contains(err.Error(), "exceed") {
+		if err != nil && strings.Contains(err.Error(), "exceed") {
 			err = errAvroInflates
 		}
 	}
@@ -192,12 +193,13 @@ func (f *avroFormat) encodeContainer(data []byte, value any) ([]byte, error) {
 	if len(old.parts) == 1 {
 		value = []any{value}
 	}
-	return new(avroWriter).blocks(slices.Clone(c.header), old, value, func(out, _ []byte, count int, data []byte) (_ []byte, err error) {
+	frame := func(out, _ []byte, count int, data []byte) (_ []byte, err error) {
 		if c.codec != nil {
 			data, err = c.codec.Compress(data)
 		}
 		return c.appendBlock(out, count, data), err
-	})
+	}
+	return new(avroWriter).blocks(slices.Clone(c.header), old, value, frame)
 }
 
 func (c *avroContainer) appendBlock(out []byte, count int, data []byte) []byte {

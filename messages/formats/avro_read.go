@@ -303,9 +303,10 @@ func (v *avroValue) node() content.Node {
 	node.Child = func(i int) content.Node {
 		part := &v.parts[i]
 		child := part.node()
-		if v.kind == "record" {
+		switch v.kind {
+		case "record":
 			child.Name = v.fields[i].name
-		} else if v.kind == "map" {
+		case "map":
 			child.Name = string(afterAvroLength(part.raw[:part.start]))
 		}
 		return child

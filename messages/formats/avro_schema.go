@@ -71,7 +71,7 @@ func loadAvro(path string) ([]avroRoot, error) {
 	}
 	schema, err := parseAvro(text)
 	if err != nil {
-		return nil, fmt.Errorf("%s: line %d: %w", path, avroErrorLine(text, err), err)
+		return nil, fmt.Errorf("%s: %w", path, explainAvroSchema(text, err))
 	}
 	roots, listed := []avroRoot{newAvroRoot(schema)}, schema.Root().Branches
 	if len(listed) > 0 && !slices.ContainsFunc(listed, func(n avro.SchemaNode) bool { return n.Name == "" }) {
@@ -89,13 +89,19 @@ func parseAvro(text []byte) (*avro.Schema, error) {
 	return avro.Parse(string(text), avro.WithLaxNames(nil))
 }
 
-// avroErrorLine follows the names that an error quotes through the text, since the parser gives no position.
-func avroErrorLine(text []byte, err error) int {
+// explainAvroSchema follows the names that an error quotes through the text, since the parser gives no position.
+func explainAvroSchema(text []byte, err error) error {
+	if strings.Contains(err.Error(), "into Go value of type int") {
+		return fmt.Errorf("a size, precision or scale must be a whole number, without quotes or a point: %w", err)
+	}
 	at := 0
 	for _, name := range regexp.MustCompile(`"[^"]+"`).FindAllString(err.Error(), -1) {
 		at += max(0, bytes.Index(text[at:], []byte(name)))
 	}
-	return 1 + bytes.Count(text[:at], []byte("\n"))
+	if at == 0 {
+		return err
+	}
+	return fmt.Errorf("line %d: %w", 1+bytes.Count(text[:at], []byte("\n")), err)
 }
 
 // avroNames has the named types by their full names.

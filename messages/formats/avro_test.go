@@ -228,6 +228,7 @@ func TestAvroPastALimitIsRefusedInLittleMemory(t *testing.T) {
 
 func TestAWrongAvroSchemaNamesItsLine(t *testing.T) {
 	for schema, want := range map[string]string{
+		`{"type":"bytes","logicalType":"decimal","precision":"9"}`: "a.avsc: a size, precision or scale must be a whole number",
 		"{\n\"type\":\n}": "a.avsc: it is not JSON at line 3",
 		strings.Replace(everyAvroType, `"type": "State"`, `"type": "Stat"`, 1): "a.avsc: line 21",
 	} {

@@ -26,11 +26,12 @@ func (l csvLayout) encode(c *content.Content, value any) ([]byte, error) {
 		lineEnd = []byte("\r\n")
 	}
 	before, after := c.Data, []byte(nil)
-	if len(rows) > 0 {
+	switch {
+	case len(rows) > 0:
 		before, after = c.Data[:rows[0].starts[0]], c.Data[rows[len(rows)-1].end:]
-	} else if bytes.HasSuffix(before, []byte("\n")) {
+	case bytes.HasSuffix(before, []byte("\n")):
 		after = lineEnd
-	} else if len(before) > 0 && len(changes) > 0 {
+	case len(before) > 0 && len(changes) > 0:
 		before = slices.Concat(bytes.TrimSuffix(before, []byte("\r")), lineEnd)
 	}
 	if len(changes) == 0 {
