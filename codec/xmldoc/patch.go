@@ -29,7 +29,7 @@ func (d *Document) Patch(value any, asciiOnly bool) ([]byte, error) {
 		}
 	}
 	if len(object) == 0 {
-		return nil, errors.New("an XML document is an object with one key, its root element")
+		return nil, errOneRoot
 	}
 	p := &patcher{asciiOnly: asciiOnly}
 	p.writeContent(d.top, object)
@@ -39,8 +39,7 @@ func (d *Document) Patch(value any, asciiOnly bool) ([]byte, error) {
 	return p.out, p.err
 }
 
-// Marshal writes a value as a new document.
-func Marshal(value any) ([]byte, error) { return (&Document{top: &element{}}).Patch(value, false) }
+var errOneRoot = errors.New("an XML document is an object with one key, its root element")
 
 type patcher struct {
 	out       []byte
