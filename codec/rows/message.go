@@ -18,7 +18,11 @@ import (
 func ParseMessage(body []byte, schema tuple.Schema, options Options) ([]Record, error) {
 	records, err := parseMessage(body, schema, options)
 	for i := range records {
-		records[i].Err = withKeys(records[i].Err)
+		if cell, is := errors.AsType[ColumnError](records[i].Err); is {
+			records[i].Err = ColumnError{cell.Column, withKeys(cell.Err)}
+		} else {
+			records[i].Err = withKeys(records[i].Err)
+		}
 	}
 	return records, withKeys(err)
 }

@@ -72,6 +72,13 @@ func (n names) match(list []string) match {
 	return m
 }
 
-func inColumn(column tuple.Column, err error) error {
-	return fmt.Errorf("column %s: %w", column.Name, err)
+// ColumnError is what is wrong with one cell. Err may quote it.
+type ColumnError struct {
+	Column string
+	Err    error
 }
+
+func (e ColumnError) Error() string { return fmt.Sprintf("column %s: %v", e.Column, e.Err) }
+func (e ColumnError) Unwrap() error { return e.Err }
+
+func inColumn(column tuple.Column, err error) error { return ColumnError{column.Name, err} }
