@@ -107,11 +107,13 @@ func (c converter) run(input []byte) (output []byte, said string, err error) {
 	case stdout.overflowed:
 		err = content.LimitError(fmt.Sprintf("%s printed more than the limit of %d MiB", name, maxConverterOutput>>20))
 	case command.ProcessState == nil:
-		err = fmt.Errorf("%s cannot be started: %w", name, err)
+		err = &trouble{why: fmt.Errorf("%s cannot be started: %w", name, err)}
 	case command.ProcessState.Success():
 		return stdout.data, said, nil
 	case ctx.Err() != nil:
-		err = content.LimitError(fmt.Sprintf("%s was killed at the limit of %s%s", name, c.timeout, said))
+		err = &trouble{why: content.LimitError(fmt.Sprintf("%s was killed at the limit of %s", name, c.timeout)), said: said}
+	case !command.ProcessState.Exited(), command.ProcessState.ExitCode() == exitTryAgain:
+		err = &trouble{why: fmt.Errorf("%s ended with %w", name, err), said: said}
 	default:
 		err = fmt.Errorf("%s ended with %w%s", name, err, said)
 	}
@@ -163,6 +165,9 @@ func (c *conversions) of(body []byte, convert func([]byte) ([]byte, error)) ([]b
 	if result == nil {
 		result = sync.OnceValues(func() ([]byte, error) {
 			document, err := convert(body)
+			if passing, is := errors.AsType[*trouble](err); is {
+				passing.forget = func() { c.forget(key) }
+			}
 			c.mutex.Lock()
 			defer c.mutex.Unlock()
 			c.size += cap(document) + conversionOverhead
