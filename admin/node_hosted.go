@@ -2,14 +2,17 @@ package admin
 
 import (
 	"context"
+	"crypto/sha256"
 	"log/slog"
 	"maps"
+	"os"
 	"path/filepath"
 	"reflect"
 	"sync"
 
 	"qdesk/admin/config"
 	"qdesk/backend"
+	"qdesk/messages/formats"
 	"qdesk/messages/trash"
 	"qdesk/nodes/host"
 	"qdesk/nodes/node"
@@ -37,6 +40,8 @@ func (c *Core) HostNode(ctx context.Context, caller Caller, name string) (*host.
 	}
 	hosted, configured := &hostedNode{log: c.Logger("nodes").With("node", name), premises: map[string]func() bool{}}, settings
 	hosted.require("", func() bool { return reflect.DeepEqual(configured, c.Settings().Nodes[name]) })
+	used := c.formatsOf(configured)
+	hosted.require("formats:", func() bool { return reflect.DeepEqual(used, c.formatsOf(configured)) })
 	settings.Folder = filepath.Dir(c.Settings().Paths.Settings)
 	process := host.Host{EngineName: config.Local, Contexts: func(ctx context.Context, context string) (backend.Conn, error) {
 		target, link := Target{Context: context, Object: name, Danger: settings.DangerOn(context)}, c.link(context)
@@ -46,7 +51,7 @@ func (c *Core) HostNode(ctx context.Context, caller Caller, name string) (*host.
 		hosted.require(context, func() bool { return c.link(context) == link && c.Permit(caller, target) == nil })
 		return c.Conn(ctx, caller, context)
 	}}
-	process.LogFolder = c.Settings().Paths.NodeLogs()
+	process.LogFolder, process.Reader = c.Settings().Paths.NodeLogs(), c.Reader
 	process.Factory = func(ctx context.Context, resolved sinkdoc.Resolved) (backend.Conn, error) {
 		hosted.require("jndi:", func() bool {
 			_, err := c.permittedFactory(caller, resolved)
@@ -81,6 +86,24 @@ func (c *Core) HostNode(ctx context.Context, caller Caller, name string) (*host.
 	return hosted.Node, nil
 }
 
+// definedFormat is what a format is made from.
+type definedFormat struct {
+	settings formats.Settings
+	schema   [sha256.Size]byte
+}
+
+// formatsOf are the formats that a node uses, by name. Their patterns count only in choosing them.
+func (c *Core) formatsOf(settings node.Settings) map[string]definedFormat {
+	used := map[string]definedFormat{}
+	for _, format := range settings.FormatsUsed(c.Reader(settings.Place())) {
+		defined := c.Settings().Formats[format.Name]
+		defined.Queues, defined.Topics = nil, nil
+		schema, _ := os.ReadFile(string(defined.Schema)) // one that is missing differs from any that a node could load
+		used[format.Name] = definedFormat{defined, sha256.Sum256(schema)}
+	}
+	return used
+}
+
 // hostedNode is a node in this process, with what it took from the settings.
 type hostedNode struct {
 	*host.Node
@@ -100,7 +123,7 @@ func (h *hostedNode) require(key string, holds func() bool) {
 	}
 }
 
-// outdated reports whether a reload has changed the node, or a context that it uses.
+// outdated reports whether a reload has changed the node, or a context or a format that it uses.
 func (h *hostedNode) outdated() bool {
 	h.mu.Lock()
 	defer h.mu.Unlock()

@@ -102,6 +102,9 @@ func Parse(r io.Reader, paths Paths, drivers []backend.Driver) (*Settings, error
 		return nil, err
 	}
 	settings.BodyFormats = formats.New(settings.Formats, filepath.Dir(paths.Settings))
+	if err := d.checkNodeFormats(settings, entries); err != nil {
+		return nil, err
+	}
 	if err := d.readTheme(&settings.UI, entries); err != nil {
 		return nil, err
 	}

@@ -36,6 +36,8 @@ type input struct {
 		copied bool
 		// refused is set once it is known that `to` will never take it.
 		refused bool
+		// malformed says that the last attempt could not convert it.
+		malformed bool
 	}
 
 	*inputCounts
@@ -127,11 +129,16 @@ func (in *input) overflow(deliveries []certified.Delivery) {
 // restored there. One that cannot be converted goes as it came, to an entry of its own.
 func (in *input) giveUp(action string, cause error, deliveries ...certified.Delivery) {
 	for _, delivery := range deliveries {
+		// A backlog cannot wait for a program to run on each message. See trashOrigin.
+		if in.node.conversion.RunsConverter() {
+			in.node.lastResort.keep(action, in.label(delivery).Message, cause)
+			continue
+		}
 		p, err := in.prepare(delivery)
 		switch message := in.to.fit(p); {
 		case err == nil:
 			in.node.lastResort.keep(action, message, cause)
-		case action == trashRefused: // the cause has err in it, and what `failure` said
+		case action == trashMalformed: // the cause has err in it, and what `failure` said
 			in.node.lastResort.keep(trashMalformed, message, cause)
 		default:
 			in.node.lastResort.keep(trashMalformed, message, err)
@@ -209,7 +216,11 @@ func (in *input) insist(ctx context.Context, delivery certified.Delivery) {
 		case backend.KindOf(err) == backend.Invalid, in.current.refused && (ending || tries >= attemptsBeforeFailure):
 			in.failed.Add(1)
 			in.retrier.reset()
-			in.giveUp(trashRefused, err, delivery)
+			action := trashRefused
+			if in.current.malformed {
+				action = trashMalformed
+			}
+			in.giveUp(action, err, delivery)
 			return
 		}
 		in.drain.over = ending

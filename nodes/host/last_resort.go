@@ -52,13 +52,15 @@ type pile struct {
 	cause error
 }
 
-// trashOrigin names the queue to restore to, if there is one that takes the messages as they are. A sink's does not.
-func trashOrigin(s node.Settings, name string) trash.Origin {
-	origin := trash.Origin{Context: s.ContextName(), Node: backend.OptionalText(name)}
+// trashOrigin names the queue to restore to, if there is one that takes the messages as they are.
+// A sink's does not, nor one that is to get only what a converter has passed.
+func (n *Node) trashOrigin() trash.Origin {
+	s := n.settings
+	origin := trash.Origin{Context: s.ContextName(), Node: backend.OptionalText(n.name)}
 	switch {
 	case s.To != nil && !s.To.OnMachine():
 		origin.Context = s.To.ContextName()
-		if s.Kind != node.Sink {
+		if s.Kind != node.Sink && !n.conversion.RunsConverter() {
 			origin.Queue = backend.OptionalText(s.To.Queue)
 		}
 	case s.Context != "":
@@ -72,12 +74,12 @@ func (n *Node) openBin(action string) *trash.Bin {
 	if n.host.OpenBin == nil {
 		return nil
 	}
-	return n.host.OpenBin(trashOrigin(n.settings, n.name), action)
+	return n.host.OpenBin(n.trashOrigin(), action)
 }
 
 // keep has the message on disk within gatherTime, and makes a caller wait who is faster than the disk.
 func (l *lastResort) keep(action string, message backend.Message, cause error) {
-	message.Details = append(node.WithoutDetails(message.Details, node.ErrorAttribute), backend.Field{Name: node.ErrorAttribute, Value: backend.Text(cause.Error())})
+	message.Details = append(node.WithoutDetails(message.Details, node.ErrorAttribute), backend.Field{Name: node.ErrorAttribute, Value: backend.Text(reason(cause))})
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	p := l.piles[action]

@@ -233,7 +233,7 @@ func TestRefusedAndMalformedMessagesGoToTheTrash(t *testing.T) {
 	for kind, settings := range everyListener() {
 		t.Run(kind, func(t *testing.T) {
 			r := newRig(t)
-			settings.Parse = node.ParseCSV
+			settings.Parse = node.CSV
 			r.start("in", settings)
 			flood := slices.Repeat([]string{"poison"}, 200)
 			r.publish(append(flood, `"open`, "good")...)

@@ -20,6 +20,7 @@ import (
 	"qdesk/admin/activity"
 	"qdesk/backend"
 	"qdesk/backend/store"
+	"qdesk/messages/content"
 	"qdesk/messages/intake"
 	"qdesk/messages/trash"
 	"qdesk/nodes/node"
@@ -42,6 +43,8 @@ type Host struct {
 	Factory func(context.Context, sinkdoc.Resolved) (backend.Conn, error)
 	// OpenBin begins a trash entry. It returns nil if the context of the origin, or of the node's subject, keeps no trash.
 	OpenBin func(origin trash.Origin, action string) *trash.Bin
+	// Reader gives the formats as the settings have them now. Without it there are none.
+	Reader func(content.Place) content.Reader
 	// LogFolder is private, and gets the standard error of programs. Without one that is discarded.
 	LogFolder string
 }
@@ -66,7 +69,8 @@ type Node struct {
 	// transport carries the node's subject: the engine, unless the settings name a context.
 	transport  backend.Conn
 	events     *eventQueue
-	exchange   *narrows
+	conversion node.Conversion
+	converting *narrows
 	lastResort *lastResort
 	losses     losses
 	retries    atomic.Int64
@@ -115,7 +119,7 @@ func (h Host) Start(ctx context.Context, name string, settings node.Settings) (*
 	n.life, n.end = context.WithCancelCause(context.WithoutCancel(ctx))
 	n.advisories.Store(&settings.Advisory)
 	n.events = &eventQueue{node: n, limit: settings.EventQueue}
-	n.exchange = &narrows{node: n, place: "that an exchange converts", drops: backend.DescriptorPart, why: "it describes the body as it was"}
+	n.converting = &narrows{node: n, place: "that the node converts", drops: backend.DescriptorPart, why: "it describes the body as it was"}
 	n.lastResort = &lastResort{node: n, piles: map[string]*pile{}}
 	node.TraceCommand.Handle(n.handlers, n.traces.change)
 	node.StatusCommand.Handle(n.handlers, n.status)
@@ -144,6 +148,9 @@ func (h Host) Start(ctx context.Context, name string, settings node.Settings) (*
 
 // startWorker readies the node's kind of worker, which adds the commands that it answers.
 func (n *Node) startWorker(ctx context.Context) (_ worker, err error) {
+	if err := n.loadFormats(); err != nil {
+		return nil, err
+	}
 	n.transport = n.host.Engine
 	if name := n.settings.ContextName(); name != node.LocalContext {
 		if n.transport, err = n.host.Contexts(ctx, name); err != nil {

@@ -14,8 +14,12 @@ import (
 	"qdesk/nodes/node"
 )
 
-// outputPoll is the longest that an output node waits in one receive.
-const outputPoll = time.Second
+const (
+	// outputPoll is the longest that an output node waits in one receive.
+	outputPoll = time.Second
+	// convertTime ends a batch early, so that a slow converter does not outlast the hold on it, or its sender's patience.
+	convertTime = 2 * time.Second
+)
 
 // outlet is how an output node's messages leave: reliably or certified.
 type outlet interface {
@@ -32,6 +36,9 @@ type output struct {
 	failure      *wire
 	retrier      retrier
 	sent, failed atomic.Int64
+	// unanswered is the last message of `from` for which a converter gave no answer, in so many attempts.
+	unanswered string
+	attempts   int
 }
 
 func startOutput(ctx context.Context, n *Node) (_ worker, err error) {
@@ -56,8 +63,9 @@ func startOutput(ctx context.Context, n *Node) (_ worker, err error) {
 }
 
 func (o *output) answerSend(ctx context.Context, args node.SendArgs) ([]uint64, error) {
-	settings, err := args.Apply(o.node.settings)
-	if err != nil {
+	conversion := o.node.conversion
+	var err error
+	if conversion.Settings, err = args.Apply(o.node.settings); err != nil {
 		return nil, err
 	}
 	messages := make([]backend.Message, len(args.Messages))
@@ -65,24 +73,26 @@ func (o *output) answerSend(ctx context.Context, args node.SendArgs) ([]uint64, 
 		messages[i] = backend.Message{Body: message.Body, Attributes: message.Attributes}
 		node.LimitTime(&messages[i], message.TimeLimit)
 	}
-	seqnos, err := o.emit(ctx, settings, messages)
+	seqnos, err := o.emit(ctx, conversion, messages)
 	if err != nil {
 		o.failed.Add(1)
 	}
 	return seqnos, err
 }
 
-// emit converts messages and sends them, up to the first that fails in either.
-func (o *output) emit(ctx context.Context, s node.Settings, messages []backend.Message) ([]uint64, error) {
+// emit converts messages and sends them, up to the first that fails in either, or as many as there is time for.
+func (o *output) emit(ctx context.Context, c node.Conversion, messages []backend.Message) ([]uint64, error) {
 	var packed []backend.Message
 	var refused error
+	s, until := c.Settings, time.Now().Add(convertTime)
 	for _, message := range messages {
 		var body []byte
-		if body, refused = s.Pack(message.Body); refused != nil {
-			refused = withoutContent(refused, message.Body)
+		if body, refused = c.Pack(message); refused != nil {
 			break
 		}
-		packed = append(packed, o.node.converted(s, message, body))
+		if packed = append(packed, o.node.converted(c, message, body)); time.Now().After(until) {
+			break
+		}
 	}
 	if len(packed) == 0 {
 		return nil, refused
@@ -144,25 +154,46 @@ func (o *output) passOn(ctx context.Context, taken []backend.Message) (int, erro
 		messages[i] = node.Portable(message)
 		messages[i].Durable = true
 	}
-	seqnos, err := o.emit(ctx, o.node.settings, messages)
+	began := time.Now()
+	seqnos, err := o.emit(ctx, o.node.conversion, messages)
 	done := len(seqnos)
+	if errors.Is(err, node.ErrNoVerdict) && o.failure != nil && o.attemptsAt(taken[done]) >= attemptsBeforeFailure {
+		if err = o.setAside(ctx, taken[done], messages[done], err); err == nil {
+			done++
+		}
+		return done, err
+	}
 	if backend.KindOf(err) != backend.Invalid {
 		return done, err
 	}
 	// A refusal may be of the whole batch, so the rest go one at a time.
-	for ; done < len(messages); done++ {
-		_, err := o.emit(ctx, o.node.settings, messages[done:done+1])
+	for first := done; done < len(messages) && (done == first || time.Since(began) < convertTime); done++ {
+		_, err := o.emit(ctx, o.node.conversion, messages[done:done+1])
 		if backend.KindOf(err) == backend.Invalid && o.failure != nil {
-			refused := parcel{messages[done], o.node.settings.Subject, o.node.queuedID(taken[done])}
-			if err = o.failure.divert(ctx, refused, err); err == nil {
-				o.failed.Add(1)
-			}
+			err = o.setAside(ctx, taken[done], messages[done], err)
 		}
 		if err != nil {
 			return done, err
 		}
 	}
 	return done, nil
+}
+
+// attemptsAt counts one more attempt at which a converter gave no answer for a message, and returns those in a row.
+func (o *output) attemptsAt(message backend.Message) int {
+	if id := digest(o.node.queuedID(message)...); id != o.unanswered {
+		o.unanswered, o.attempts = id, 0
+	}
+	o.attempts++
+	return o.attempts
+}
+
+func (o *output) setAside(ctx context.Context, taken, message backend.Message, cause error) error {
+	err := o.failure.divert(ctx, parcel{message, o.node.settings.Subject, o.node.queuedID(taken)}, cause)
+	if err == nil {
+		o.failed.Add(1)
+	}
+	return err
 }
 
 func (o *output) report(ctx context.Context, status *node.Status) {

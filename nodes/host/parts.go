@@ -5,7 +5,6 @@ import (
 	"sync/atomic"
 
 	"qdesk/backend"
-	"qdesk/nodes/node"
 )
 
 // narrows is a step of a message's path that may have no place for some of its parts. It is safe for concurrent use.
@@ -39,15 +38,4 @@ func (n *narrows) sent(message backend.Message, outcome backend.Sent) error {
 
 func (n *Node) announceDropped(summary string) {
 	n.announce(backend.ClassWarn, "ATTRIBUTES.DROPPED", summary, nil)
-}
-
-// converted is a message with the body that the exchange made of its own. Of
-// an MQ descriptor, the fields that do not describe the body stay, as details.
-func (n *Node) converted(s node.Settings, message backend.Message, body []byte) backend.Message {
-	if s.ExchangeInUse() != node.NoExchange {
-		n.exchange.pass(message)
-		message.Details = node.WithoutDetails(message.Details, backend.DescriptorDetail, "format", "encoding", "ccsid")
-	}
-	message.Body = body
-	return message
 }

@@ -179,7 +179,7 @@ func TestAnExchangeDropsOnlyTheDescriptorAndSaysSo(t *testing.T) {
 	r.start("in", in)
 	r.start("out", out)
 	r.put(r.conn, "from", whole("x"))
-	r.awaitDropped("that an exchange converts go without their MQ descriptor")
+	r.awaitDropped("that the node converts go without their MQ descriptor")
 	r.awaitCounter(node.CounterDelivered, 1)
 	if got := r.browse("to")[0]; got.Parts() != backend.AllParts&^backend.DescriptorPart || got.Details.Get("format").Known() {
 		t.Errorf("it arrived as %+v", got)

@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"qdesk/backend"
-	"qdesk/messages/content"
 	"qdesk/messages/intake"
 	"qdesk/messages/search"
 	"qdesk/nodes/node"
@@ -40,7 +39,7 @@ type receiver struct {
 	lastBundleID string
 	warned       map[string]time.Time
 
-	bundles, received, delivered, confirmed, failed atomic.Int64
+	bundles, received, delivered, confirmed, failed, expressionFailures atomic.Int64
 }
 
 func startReceive(ctx context.Context, n *Node) (_ worker, err error) {
@@ -77,7 +76,7 @@ func (r *receiver) run(ctx context.Context) error {
 		}
 		r.reading.succeeded()
 		r.received.Add(int64(len(messages)))
-		for _, b := range r.bundlesOf(messages) {
+		for _, b := range r.bundlesOf(ctx, messages) {
 			r.start(ctx, b)
 		}
 	}
@@ -116,15 +115,17 @@ func (r *receiver) inSlot(ctx context.Context, work func()) bool {
 }
 
 // bundlesOf splits the messages of one receive by key. A bundle has the id of its first message.
-func (r *receiver) bundlesOf(messages []backend.Message) (bundles []*bundle) {
+func (r *receiver) bundlesOf(ctx context.Context, messages []backend.Message) (bundles []*bundle) {
 	for _, message := range messages {
-		body := content.Reader{}.Read(message)
+		body, key, err := r.readKey(ctx, message)
+		if ctx.Err() != nil {
+			return nil // the stop releases them
+		}
 		// The group stands in for a key, so that a FIFO queue keeps its order.
-		key, err := r.key.Read(body, nil)
 		key = cmp.Or(key, message.GroupID)
 		i := slices.IndexFunc(bundles, func(b *bundle) bool { return b.key == key })
 		if i < 0 {
-			id, _ := r.bundleID.Read(body, nil) // it is only a label
+			id, _ := r.evaluate("job_id", r.bundleID, body) // it is only a label
 			id = cmp.Or(shortened(id, maxBundleID), r.node.name+"-"+strconv.FormatInt(r.bundles.Add(1), 10))
 			i, bundles = len(bundles), append(bundles, &bundle{id: id, key: key, keyless: map[string]error{}, done: make(chan struct{})})
 		}
@@ -197,6 +198,9 @@ func (r *receiver) report(_ context.Context, status *node.Status) {
 	status.Counters.Add(node.CounterHeld, backend.Int(r.intake.Len()))
 	status.Counters.Add(node.CounterFailed, backend.Int(r.failed.Load()))
 	status.Counters.Add(node.CounterRetries, backend.Int(r.node.retries.Load()))
+	if failures := r.expressionFailures.Load(); failures > 0 {
+		status.Counters.Add(node.CounterExpressionFailures, backend.Int(failures))
+	}
 
 	r.mu.Lock()
 	defer r.mu.Unlock()

@@ -120,8 +120,8 @@ func (r *receiver) divert(b *bundle, cause error) error {
 	// A time limit of its own: a `to` that hangs has used up the bundle's.
 	ctx, cancel := attempt(r.node.life)
 	defer cancel()
-	if err := r.store(ctx, r.failure, b, r.outgoing(b, r.failure), backend.TextAttribute(node.FailureAttribute, cause.Error())); err != nil {
-		return fmt.Errorf("%s; and to %s: %w", cause.Error(), s.Failure, err)
+	if err := r.store(ctx, r.failure, b, r.outgoing(b, r.failure), backend.TextAttribute(node.FailureAttribute, reason(cause))); err != nil {
+		return alsoFailed(cause, s.Failure, err)
 	}
 	b.copied = true
 	r.failed.Add(1)

@@ -16,7 +16,7 @@ import (
 func (in *input) route(ctx context.Context, delivery certified.Delivery, failureCounts bool) error {
 	s, id := in.node.settings, in.current.messageID
 	message, err := in.prepare(delivery)
-	if err != nil {
+	if in.current.malformed = err != nil; in.current.malformed {
 		return in.divert(ctx, in.failure, message, err, failureCounts)
 	}
 	if err = in.to.deliver(ctx, message); err == nil {
@@ -26,28 +26,33 @@ func (in *input) route(ctx context.Context, delivery certified.Delivery, failure
 		return nil
 	}
 	err = fmt.Errorf("deliver %s to %s: %w", id, s.To, err)
-	if in.current.attempts++; backend.KindOf(err) != backend.Invalid && in.current.attempts < attemptsBeforeFailure {
-		return err
-	}
 	return in.divert(ctx, in.catch, message, err, failureCounts)
+}
+
+// label makes a parcel of a message as it came.
+func (in *input) label(delivery certified.Delivery) parcel {
+	// The members of a distributed queue must agree on an id, and two listeners must not.
+	id := []string{cmp.Or(in.node.settings.CMName, in.node.name), delivery.ID}
+	return parcel{Message: node.Labelled(delivery), group: delivery.Subject, id: id}
 }
 
 // prepare labels and converts a message. With an error, its body is as it came.
 func (in *input) prepare(delivery certified.Delivery) (parcel, error) {
-	s := in.node.settings
-	// The members of a distributed queue must agree on an id, and two listeners must not.
-	p := parcel{Message: node.Labelled(delivery), group: delivery.Subject, id: []string{cmp.Or(s.CMName, in.node.name), delivery.ID}}
-	body, err := s.Unpack(p.Body)
+	p := in.label(delivery)
+	body, err := in.node.conversion.Unpack(p.Message)
 	if err != nil {
-		return p, invalid("convert %s: %w", idOf(delivery), withoutContent(err, p.Body))
+		return p, fmt.Errorf("convert %s: %w", idOf(delivery), err)
 	}
-	p.Message = in.node.converted(s, p.Message, body)
+	p.Message = in.node.converted(in.node.conversion, p.Message, body)
 	return p, nil
 }
 
-// divert gives the message in hand to a terminal other than `to`, once.
+// divert gives the message in hand to a terminal other than `to`, once, unless it is worth another attempt.
 func (in *input) divert(ctx context.Context, aside *wire, message parcel, cause error, counts bool) error {
 	in.current.refused = backend.KindOf(cause) == backend.Invalid
+	if in.current.attempts++; !in.current.refused && in.current.attempts < attemptsBeforeFailure {
+		return cause
+	}
 	if aside == nil || in.current.copied {
 		return cause
 	}
@@ -102,9 +107,9 @@ func (w *wire) deliver(ctx context.Context, message parcel) error {
 
 // divert delivers a message with the reason why it came here, and warns of it.
 func (w *wire) divert(ctx context.Context, message parcel, cause error) error {
-	message.Message = withAttributes(message.Message, backend.TextAttribute(node.ErrorAttribute, cause.Error()))
+	message.Message = withAttributes(message.Message, backend.TextAttribute(node.ErrorAttribute, reason(cause)))
 	if err := w.deliver(ctx, message); err != nil {
-		return fmt.Errorf("%s; and to %s: %w", cause.Error(), w.destination, err)
+		return alsoFailed(cause, w.destination, err)
 	}
 	w.node.announce(backend.ClassWarn, w.advisory, fmt.Sprintf("%s; it went to %s", cause, w.destination), nil)
 	return nil

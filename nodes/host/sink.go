@@ -164,14 +164,15 @@ func (w *sinkWorker) pass(ctx context.Context, delivery certified.Delivery) erro
 
 // setAside gives a row that can never be sent to `failure`. If that cannot be, the node halts for a message
 // that a queue or ledger holds, and for any other puts the row in the trash and goes on.
-func (w *sinkWorker) setAside(ctx context.Context, delivery certified.Delivery, row rows.Record, reason error) error {
+func (w *sinkWorker) setAside(ctx context.Context, delivery certified.Delivery, row rows.Record, why error) error {
+	place := origin(delivery)
 	if row.Line > 0 {
-		reason = fmt.Errorf("line %d: %w", row.Line, reason)
+		place += fmt.Sprintf(": line %d", row.Line)
 	}
-	cause := fmt.Sprintf("%s: %s", origin(delivery), withoutContent(reason, []byte(row.Raw)))
-	whole := backend.TextAttribute(node.FailureAttribute, fmt.Sprintf("%s: %s", origin(delivery), reason)) // it goes with the row, and not to the log
+	cause := badRow(place, why)
+	label := backend.TextAttribute(node.FailureAttribute, reason(fmt.Errorf("%s: %w", place, why)))
 	err := errors.New("the node has no failure to put it in")
-	message := backend.Message{Body: []byte(row.Raw), Attributes: []backend.Attribute{whole}, Durable: delivery.Certified}
+	message := backend.Message{Body: []byte(row.Raw), Attributes: []backend.Attribute{label}, Durable: delivery.Certified}
 	if w.failure != nil {
 		id := []string{w.node.name, delivery.ID, strconv.Itoa(row.Line)}
 		err = w.storeFailure(ctx, w.failure.fit(parcel{message, cmp.Or(delivery.Subject, w.node.name), id}), delivery.Certified)
@@ -180,13 +181,24 @@ func (w *sinkWorker) setAside(ctx context.Context, delivery certified.Delivery, 
 	case err == nil:
 		w.node.announce(backend.ClassWarn, "DESTINATION.FAILURE", fmt.Sprintf("%s; it went to %s", cause, w.node.settings.Failure), nil)
 	case delivery.Certified:
-		return backend.Errorf(backend.Invalid, "%s; %w, so the message stays at its source", cause, err).
+		return backend.Errorf(backend.Invalid, "%s; %w, so the message stays at its source", cause, err).WithQuote(why).
 			WithHint("give the node a failure that takes it, such as failure: {queue: NAME}, or remove the message; then start the node again")
 	default:
 		w.node.lastResort.keep(trashMalformed, message, fmt.Errorf("%s; %w", cause, err))
 	}
 	w.failed.Add(1)
 	return nil
+}
+
+// badRow says for the shared log what is wrong with a row. A codec's words may quote the row, and a system's do not.
+func badRow(place string, why error) string {
+	if _, refused := errors.AsType[*backend.Error](why); refused {
+		return fmt.Sprintf("%s: %s", place, why)
+	}
+	if cell, is := errors.AsType[rows.ColumnError](why); is {
+		return fmt.Sprintf("%s: column %s does not fit its type", place, cell.Column)
+	}
+	return place + ": it does not fit the schema"
 }
 
 // storeFailure waits out an outage of `failure` only while a queue or ledger holds the messages behind, and never a refusal.

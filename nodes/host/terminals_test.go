@@ -70,7 +70,7 @@ func TestFailureTakesWhatCannotBeConvertedAndCatchWhatIsRefused(t *testing.T) {
 func TestOnSuccessHoldsAMalformedMessageWithAWarning(t *testing.T) {
 	r := newRig(t)
 	in := listener(node.ConfirmOnSuccess, "failed")
-	in.Parse = node.ParseJSON
+	in.Parse = node.JSON
 	r.start("out", sender())
 	r.start("in", in)
 	r.send("{", "{}")
@@ -82,13 +82,13 @@ func TestOnSuccessHoldsAMalformedMessageWithAWarning(t *testing.T) {
 }
 
 func TestParsers(t *testing.T) {
-	for parser, bodies := range map[node.Parser]struct{ bad, good []string }{
-		node.ParseXML: {
+	for parser, bodies := range map[node.Syntax]struct{ bad, good []string }{
+		node.XML: {
 			[]string{"", "text", "<a>", "<a/><b/>", "<a/>x", "<a>\xff</a>", strings.Repeat("<a>", 10001) + strings.Repeat("</a>", 10001)},
 			[]string{"\ufeff<a/>\r\n", "<?xml version='1.0' encoding='ISO-8859-1'?><a>\xe9</a>"},
 		},
-		node.ParseJSON: {[]string{"", "{} {}", "{a}"}, []string{"\ufeff{}\r\n", "7"}},
-		node.ParseCSV:  {[]string{"", "a,b\n1", `a,"b`}, []string{"\ufeff\"a\",b\r\n\r\n1,2\r\n"}},
+		node.JSON: {[]string{"", "{} {}", "{a}"}, []string{"\ufeff{}\r\n", "7"}},
+		node.CSV:  {[]string{"", "a,b\n1", `a,"b`}, []string{"\ufeff\"a\",b\r\n\r\n1,2\r\n"}},
 	} {
 		t.Run(string(parser), func(t *testing.T) {
 			r := newRig(t)

@@ -26,6 +26,8 @@ type Request struct {
 type Reply struct {
 	Result json.RawMessage `json:"result"`
 	Error  *backend.Error  `json:"error"`
+	// Quote is that of Error, which JSON leaves out so that no record gets it.
+	Quote string `json:"quote,omitempty"`
 	// Ending says that the node is on its way out, and did nothing.
 	Ending bool `json:"ending"`
 }
@@ -66,7 +68,10 @@ func (c command[Args, Result]) Handle(table Handlers, run func(context.Context, 
 }
 
 // Refusal is the reply to a command that failed.
-func Refusal(err error) Reply { return Reply{Error: backend.Describe(err)} }
+func Refusal(err error) Reply {
+	described := backend.Describe(err)
+	return Reply{Error: described, Quote: described.Quote}
+}
 
 // call sends the command to a host, once.
 func (c command[Args, Result]) call(ctx context.Context, directory store.NodeDirectory, host store.NodeHost, args Args) (Result, error) {
@@ -96,6 +101,7 @@ func (c command[Args, Result]) call(ctx context.Context, directory store.NodeDir
 		return result, errEnding
 	}
 	if answer.Error != nil {
+		answer.Error.Quote = answer.Quote
 		return result, answer.Error
 	}
 	return result, nil

@@ -2,6 +2,7 @@ package node
 
 import (
 	"cmp"
+	"fmt"
 	"strings"
 
 	"qdesk/backend"
@@ -83,8 +84,8 @@ func (s Settings) validateExchange() error {
 	return nil
 }
 
-// Pack applies an output node's exchange to a body.
-func (s Settings) Pack(body []byte) ([]byte, error) {
+// pack applies an output node's exchange to a body.
+func (s Settings) pack(body []byte) ([]byte, error) {
 	if s.ExchangeInUse() == NoExchange {
 		return body, nil
 	}
@@ -92,10 +93,18 @@ func (s Settings) Pack(body []byte) ([]byte, error) {
 	if err == nil {
 		body, err = tibrv.Append(nil, message)
 	}
-	if err != nil {
-		return nil, invalid("%s: %w", s.ExchangeInUse(), err)
+	return body, s.exchangeError(err)
+}
+
+// exchangeError takes any words but this package's own for the codec's, which may quote the body.
+func (s Settings) exchangeError(err error) error {
+	switch backend.KindOf(err) {
+	case "":
+		return nil
+	case backend.Invalid:
+		return fmt.Errorf("%s: %w", s.ExchangeInUse(), err)
 	}
-	return body, nil
+	return backend.Errorf(backend.Invalid, "%s cannot convert the body", s.ExchangeInUse()).WithQuote(err)
 }
 
 func (s Settings) compose(body []byte) (tibrv.Message, error) {
@@ -110,20 +119,19 @@ func (s Settings) compose(body []byte) (tibrv.Message, error) {
 		text, err := s.format().EncodeString(string(body))
 		return tibrv.Message{tibrv.String(name, text)}, err
 	case tibrv.TypeXML:
-		return tibrv.Message{tibrv.XMLField(name, body)}, ParseXML.check(body)
+		return tibrv.Message{tibrv.XMLField(name, body)}, XML.check(body)
 	default:
 		return s.format().FromXML(body)
 	}
 }
 
-// Unpack applies an input node's exchange, and then its parser, to a body.
-func (s Settings) Unpack(body []byte) (_ []byte, err error) {
-	if s.ExchangeInUse() != NoExchange {
-		if body, err = s.extract(body); err != nil {
-			return nil, invalid("%s: %w", s.ExchangeInUse(), err)
-		}
+// unpack applies an input node's exchange to a body.
+func (s Settings) unpack(body []byte) ([]byte, error) {
+	if s.ExchangeInUse() == NoExchange {
+		return body, nil
 	}
-	return body, s.Parse.check(body)
+	body, err := s.extract(body)
+	return body, s.exchangeError(err)
 }
 
 func (s Settings) extract(body []byte) ([]byte, error) {

@@ -2,48 +2,76 @@ package node
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/csv"
 	"encoding/json"
 	"encoding/xml"
 	"errors"
+	"fmt"
 	"io"
+	"unicode/utf8"
 
+	"qdesk/backend"
+	"qdesk/codec/jsondoc"
 	"qdesk/codec/textfile"
+	"qdesk/codec/xmldoc"
+	"qdesk/messages/content"
 )
 
-// Parser names the syntax that an input node requires of a body. It checks, and changes nothing.
-type Parser string
+// Syntax names a format of the settings, or else is one of the words below.
+type Syntax string
 
-// The parsers.
+// The syntaxes that need no format. Unlike a format, they do not look inside wrappers such as gzip.
 const (
-	ParseNone Parser = "none"
-	ParseXML  Parser = "xml"
-	ParseJSON Parser = "json"
-	ParseCSV  Parser = "csv"
+	NoSyntax Syntax = "none"
+	XML      Syntax = "xml"
+	JSON     Syntax = "json"
+	CSV      Syntax = "csv"
 )
 
 // maxXMLDepth matches the limit of the JSON parser.
 const maxXMLDepth = 10000
 
-var parsers = map[Parser]func([]byte) error{ParseXML: checkXML, ParseJSON: checkJSON, ParseCSV: checkCSV}
+var checks = map[Syntax]func([]byte) error{XML: checkXML, JSON: checkJSON, CSV: checkCSV}
 
-func (p Parser) check(data []byte) error {
-	check := parsers[p]
-	if check == nil {
-		return nil
-	}
-	if err := check(data); err != nil {
-		return invalid("the body is not well-formed %s: %w", p, err)
+func (s Syntax) check(data []byte) error {
+	if err := checks[s](data); err != nil {
+		return backend.Errorf(backend.Invalid, "the body is not well-formed %s", s).WithQuote(err)
 	}
 	return nil
 }
 
+// value is well-formed XML or JSON as a JSON document in UTF-8.
+func (s Syntax) value(data []byte) (document []byte, err error) {
+	// This takes off the character set. It would take off an SNS envelope too, so JSON does not come here.
+	if s == XML {
+		read := content.Reader{}.Read(backend.Message{Body: data})
+		parsed, err := xmldoc.Parse(read.Data)
+		if err = cmp.Or(read.Err, err); err != nil {
+			return nil, err
+		}
+		return parsed.JSON(), nil
+	}
+	if document, err = unicodeText(data); err == nil && !utf8.Valid(document) {
+		err = errors.New("it is not UTF-8")
+	}
+	return jsondoc.Trim(document), err
+}
+
+func unicodeText(data []byte) ([]byte, error) {
+	return io.ReadAll(textfile.NewReader(bytes.NewReader(data)))
+}
+
 func checkJSON(data []byte) error {
-	text, err := io.ReadAll(textfile.NewReader(bytes.NewReader(data)))
+	text, err := unicodeText(data)
 	if err != nil {
 		return err
 	}
-	return json.Unmarshal(text, new(json.RawMessage))
+	err = json.Unmarshal(text, new(json.RawMessage))
+	if syntax, is := errors.AsType[*json.SyntaxError](err); is {
+		return fmt.Errorf("%w, after %d bytes", err, syntax.Offset)
+	}
+	return err
 }
 
 // checkCSV requires at least one record, and as many fields in each as in the first.
@@ -73,7 +101,7 @@ func checkXML(data []byte) error {
 		case errors.Is(err, io.EOF) && roots == 1:
 			return nil
 		case errors.Is(err, io.EOF):
-			return invalid("it has %d root elements", roots)
+			return fmt.Errorf("it has %d root elements", roots)
 		case err != nil:
 			return err
 		}
@@ -82,7 +110,7 @@ func checkXML(data []byte) error {
 			if depth++; depth == 1 {
 				roots++
 			} else if depth > maxXMLDepth {
-				return invalid("it is nested more than %d deep", maxXMLDepth)
+				return fmt.Errorf("it is nested more than %d deep", maxXMLDepth)
 			}
 		case xml.EndElement:
 			depth--

@@ -15,7 +15,7 @@ const (
 	requestBytes = 512 << 10
 )
 
-// SendCommand answers with the number of each message that left.
+// SendCommand answers with the number of each message that left. With no error, the rest are to be sent again.
 const SendCommand command[SendArgs, []uint64] = "send"
 
 // SendArgs are the messages of one request.

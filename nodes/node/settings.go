@@ -61,6 +61,8 @@ const (
 const (
 	fileLedger   = "file"
 	memoryLedger = "memory"
+	deliverBody  = "body"
+	deliverJSON  = "json"
 	// LocalContext is the engine's.
 	LocalContext = "local"
 )
@@ -97,9 +99,18 @@ type Settings struct {
 	// Encoding is the character set of a TibrvMsg's strings, or of a sink's rows.
 	// Default: `UTF-8`
 	Encoding string `yaml:"encoding"`
-	// Parse makes an input node refuse a body that is not well-formed: xml, json, csv or none.
+	// Parse makes an input node refuse a body that does not fit a format of the settings, or is not well-formed xml, json or csv.
 	// Default: `none`
-	Parse Parser `yaml:"parse"`
+	Parse Syntax `yaml:"parse"`
+	// Deliver is what To gets of a parsed message: its body, or its value as json.
+	// Default: `body`
+	Deliver string `yaml:"deliver"`
+	// Encode makes an output node turn each JSON body into a format of the settings, or into xml.
+	// Default: `none`
+	Encode Syntax `yaml:"encode"`
+	// Validation makes an output node refuse a body that does not fit a format of the settings, or is not well-formed xml, json or csv.
+	// Default: `none`
+	Validation Syntax `yaml:"validate"`
 	// EventQueue bounds the messages that an input node has heard and not yet delivered.
 	EventQueue QueueLimit `yaml:"event_queue"`
 

@@ -51,6 +51,8 @@ const (
 	CounterOverflowed = "overflowed"
 	// CounterLost counts the undelivered messages and rows that the trash did not take.
 	CounterLost = "lost"
+	// CounterExpressionFailures counts the times that a receive node's sequence_key or job_id failed. It is left out while it is 0.
+	CounterExpressionFailures = "expression_failures"
 	// CounterConnectionAttempts counts a sink's attempts to connect, those that worked included.
 	CounterConnectionAttempts = "nConnectionAttempts"
 	// CounterFailedInserts counts the rows that a sink could not send.
@@ -118,6 +120,9 @@ func (s Settings) Describe() Status {
 	add("exchange", backend.Text(string(s.ExchangeInUse())), s.Exchange != "")
 	add("field", backend.Text(s.Field), s.Field != "")
 	add("parse", backend.Text(string(s.Parse)), s.Parse != "")
+	add("deliver", backend.Text(s.Deliver), s.Deliver != "")
+	add("encode", backend.Text(string(s.Encode)), s.Encode != "")
+	add("validate", backend.Text(string(s.Validation)), s.Validation != "")
 	add("ledger", backend.Text(cmp.Or(s.Ledger, fileLedger)), status.HasLedger())
 	add("time_limit", backend.Text(s.TimeLimit.String()), s.TimeLimit > 0)
 	add("request_old", backend.Bool(s.requestsOld()), s.Kind != Output && s.Delivery == Certified)

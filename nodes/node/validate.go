@@ -21,7 +21,7 @@ func ValidateName(name string) error {
 	return nil
 }
 
-// Validate checks the keys against each other, without any I/O.
+// Validate checks the keys against each other, without any I/O. [Settings.Conversion] checks the names of formats.
 func (s Settings) Validate() error {
 	if s.Kind == "" {
 		return invalid("a node needs a kind: %s, %s, %s or %s", Input, Output, Receive, Sink)
@@ -32,7 +32,7 @@ func (s Settings) Validate() error {
 		oneOf("delivery", s.Delivery, Reliable, Certified, DistributedQueue),
 		oneOf("ledger", s.Ledger, fileLedger, memoryLedger),
 		oneOf("confirm", s.Confirm, ConfirmAuto, ConfirmOnSuccess, ConfirmOnSuccessAndFailure, ConfirmManual),
-		oneOf("parse", s.Parse, ParseXML, ParseJSON, ParseCSV, ParseNone),
+		oneOf("deliver", s.Deliver, deliverBody, deliverJSON),
 		s.Advisory.Validate(),
 		s.EventQueue.Validate(),
 		s.checkKeysApply(),
@@ -118,6 +118,9 @@ func (s Settings) checkKeysApply() error {
 		{"datetime_format", s.DatetimeFormat != "", subjects, false},
 		{"encoding", s.Encoding != "", subjectsAndSink, false},
 		{"parse", s.Parse != "", in, false},
+		{"deliver", s.Deliver != "", in, false},
+		{"encode", s.Encode != "", out, false},
+		{"validate", s.Validation != "", out, false},
 		{"event_queue", s.EventQueue != QueueLimit{}, in, false},
 		{"confirm: manual", s.Confirm == ConfirmManual, receive, false},
 		{"reply", s.To != nil && s.To.Reply, receive, false},
