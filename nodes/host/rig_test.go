@@ -12,6 +12,7 @@ import (
 	"qdesk/backend/nats"
 	"qdesk/backend/nats/natstest"
 	"qdesk/backend/store"
+	"qdesk/messages/content"
 	"qdesk/messages/trash"
 	"qdesk/nodes/host"
 	"qdesk/nodes/node"
@@ -26,6 +27,8 @@ type rig struct {
 	down atomic.Bool
 	// trash is that of the nodes that the rig hosts. With nil they keep none.
 	trash *trash.Trash
+	// formats are those of the nodes that start hosts.
+	formats []*content.Format
 }
 
 func newRig(t *testing.T) *rig {
@@ -63,6 +66,7 @@ func (r *rig) start(name string, settings node.Settings) *host.Node {
 	r.Helper()
 	process := host.Host{Engine: r.conn, Contexts: func(context.Context, string) (backend.Conn, error) { return faultyQueues{r.conn, &r.down}, nil }}
 	process.OpenBin = r.openBin
+	process.Reader = func(place content.Place) content.Reader { return content.Reader{Formats: r.formats, Place: place} }
 	hosted, err := process.Start(r.Context(), name, settings)
 	r.check(err)
 	r.Cleanup(func() { r.check(hosted.Stop()) })

@@ -181,7 +181,7 @@ func (w *sinkWorker) setAside(ctx context.Context, delivery certified.Delivery, 
 	case err == nil:
 		w.node.announce(backend.ClassWarn, "DESTINATION.FAILURE", fmt.Sprintf("%s; it went to %s", cause, w.node.settings.Failure), nil)
 	case delivery.Certified:
-		return backend.Errorf(backend.Invalid, "%s; %w, so the message stays at its source", cause, err).WithQuote(why).
+		return backend.Errorf(backend.Invalid, "%s; %w, so the message stays at its source", cause, err).
 			WithHint("give the node a failure that takes it, such as failure: {queue: NAME}, or remove the message; then start the node again")
 	default:
 		w.node.lastResort.keep(trashMalformed, message, fmt.Errorf("%s; %w", cause, err))
