@@ -42,12 +42,16 @@ func TestRendezvousExamples(t *testing.T) {
 	testscript.Run(t, params)
 }
 
-// nextBodyIs gets a queue's next message, and compares its body with a file.
+// nextBodyIs gets a queue's next message, and compares its body with a file. JSON is delivered without a line end.
 func nextBodyIs(ts *testscript.TestScript, _ bool, args []string) {
 	ts.Check(ts.Exec("qdesk", "queue", "get", args[0], "--wait", "20s", "-o", "jsonl"))
 	var message backend.Message
 	ts.Check(json.Unmarshal([]byte(ts.ReadFile("stdout")), &message))
-	if want := ts.ReadFile(args[1]); string(message.Body) != want {
+	want := ts.ReadFile(args[1])
+	if filepath.Ext(args[1]) == ".json" {
+		want = strings.TrimSuffix(want, "\n")
+	}
+	if string(message.Body) != want {
 		ts.Fatalf("the body is\n%s\nwant\n%s", message.Body, want)
 	}
 }

@@ -3,4 +3,5 @@ set -eu
 here=$(cd "$(dirname "$0")" && pwd)
 export QDESK_CONFIG="$here/config.yaml"
 export QDESK_CONTEXT=local
-subscribers='sub-xml sub-csv sub-fixed sub-rvxml'
+producers='producer pub-csv pub-cobol'
+subscribers='sub-xml sub-csv sub-cobol sub-rvxml'

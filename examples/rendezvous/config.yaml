@@ -1,6 +1,12 @@
+formats:
+  stock: {type: csv, columns: [part, name, quantity, price]}
+  part: {type: copybook, schema: part.cpy, ccsid: 37}
+
 nodes:
-  # One producer. produce.sh chooses the subject and the exchange of each message.
+  # produce.sh overrides this one's subject and exchange to send RvXML.
   producer: {kind: output, subject: SAMPLE.XML, exchange: BLOBToRVXML, field: DATA}
+  pub-csv: {kind: output, subject: SAMPLE.CSV, validate: stock, exchange: BLOBToRVString, field: DATA}
+  pub-cobol: {kind: output, subject: SAMPLE.COBOL, encode: part, exchange: BLOBToRVBinary, field: DATA}
 
   # A subscriber for each kind of message, on a subject of its own.
   sub-xml:
@@ -9,6 +15,7 @@ nodes:
     exchange: RVXMLToBLOB
     field: DATA
     parse: xml
+    deliver: json
     to: {queue: sample-xml}
     failure: {queue: sample-failed}
   sub-csv:
@@ -16,15 +23,18 @@ nodes:
     subject: SAMPLE.CSV
     exchange: RVStringToBLOB
     field: DATA
-    parse: csv
+    parse: stock
+    deliver: json
     to: {queue: sample-csv}
     failure: {queue: sample-failed}
-  sub-fixed:
+  sub-cobol:
     kind: input
-    subject: SAMPLE.FIXED
+    subject: SAMPLE.COBOL
     exchange: RVBinaryToBLOB
     field: DATA
-    to: {queue: sample-fixed}
+    parse: part
+    deliver: json
+    to: {queue: sample-cobol}
     failure: {queue: sample-failed}
   sub-rvxml:
     kind: input

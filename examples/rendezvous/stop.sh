@@ -2,6 +2,6 @@
 # Stops the samples' nodes. Their queues stay.
 . "$(dirname "$0")/common.sh"
 
-for node in producer $subscribers; do
+for node in $producers $subscribers; do
   qdesk node stop "$node" >/dev/null
 done
