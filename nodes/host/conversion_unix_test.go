@@ -31,16 +31,16 @@ func (r *rig) withConverter() (mend func()) {
 	return func() { r.check(os.WriteFile(filepath.Join(folder, "mended"), nil, 0o600)) }
 }
 
-// wantLogWithout waits for a warning, then checks the whole log, and returns it.
-func (r *rig) wantLogWithout(secret, warning string) (text string) {
+// wantDiscreetLog waits for a warning, and returns the whole log, which must not quote the body "hush".
+func (r *rig) wantDiscreetLog(warning string) (text string) {
 	r.Helper()
 	r.awaitEntry(backend.ClassWarn, warning)
 	for batch, err := range r.conn.ReadLog(r.Context(), store.LogQuery{}) {
 		r.check(err)
 		text += fmt.Sprint(batch.Entries)
 	}
-	if strings.Contains(text, secret) {
-		r.Errorf("the log has %q: %s", secret, text)
+	if strings.Contains(text, "hush") {
+		r.Errorf("the log quotes a body: %s", text)
 	}
 	return text
 }
@@ -66,7 +66,7 @@ func TestAnInputWaitsForItsConverter(t *testing.T) {
 	if why := kept[0].Details.Get(node.ErrorAttribute).String(); !strings.Contains(why, "no such customer: hush") {
 		t.Errorf("the trash has the reason %q", why)
 	}
-	r.wantLogWithout("hush", "DESTINATION.TRASH")
+	r.wantDiscreetLog("DESTINATION.TRASH")
 }
 
 func TestFailureTakesWhatAConverterRefusesOrKeepsFailingOn(t *testing.T) {
@@ -80,7 +80,7 @@ func TestFailureTakesWhatAConverterRefusesOrKeepsFailingOn(t *testing.T) {
 	r.wantError("failed", 0, "no such customer: hush! ")
 	r.wantError("failed", 1, "signal: killed")
 	r.awaitCounter(node.CounterRetries, 2)
-	r.wantLogWithout("hush", "DESTINATION.FAILURE")
+	r.wantDiscreetLog("DESTINATION.FAILURE")
 }
 
 func TestAStopTrashesWhatWaitsForAConverterAsItCame(t *testing.T) {
@@ -112,7 +112,7 @@ func TestAnOutputKeepsItsSourceUntilItsConverterAnswers(t *testing.T) {
 				r.feed("a", "crash", "hush!", "b")
 				r.awaitQueue("failed", "crash", "hush!")
 				r.wantError("failed", 1, "no such customer: hush")
-				r.wantLogWithout("hush", "DESTINATION.FAILURE")
+				r.wantDiscreetLog("DESTINATION.FAILURE")
 			}
 			r.awaitQueue("to", "a", "b")
 			r.awaitQueue("from")
@@ -144,7 +144,7 @@ func TestAKeyIsReadInTheQueuesFormatAndItsFailuresAreCounted(t *testing.T) {
 	r.feed("hush!")
 	r.awaitQueue("to", "a1", "hush!")
 	r.awaitCounter(node.CounterExpressionFailures, 2)
-	r.wantLogWithout("hush", "EXPRESSION.FAILED")
+	r.wantDiscreetLog("EXPRESSION.FAILED")
 }
 
 func TestFailureTakesAMessageWhoseKeyNoConverterGives(t *testing.T) {
@@ -166,7 +166,7 @@ func TestTheLogNamesABadRowsColumnButNotItsCell(t *testing.T) {
 	if why, _ := r.browse("failed")[0].Attribute(node.FailureAttribute); !strings.Contains(why, `column id: "hush"`) {
 		t.Errorf("the reason is %q", why)
 	}
-	if log := r.wantLogWithout("hush", "DESTINATION.FAILURE"); !strings.Contains(log, "line 1: column id does not fit") {
+	if log := r.wantDiscreetLog("DESTINATION.FAILURE"); !strings.Contains(log, "line 1: column id does not fit") {
 		t.Errorf("the log is %s", log)
 	}
 }
