@@ -51,6 +51,11 @@ var lenient = []jsontext.Options{jsontext.AllowDuplicateNames(true), jsontext.Al
 // Valid reports whether data is one JSON value.
 func Valid(data []byte) bool { return jsontext.Value(data).IsValid(lenient...) }
 
+// NewDecoder reads a document token by token, and does not change it.
+func NewDecoder(document []byte) *jsontext.Decoder {
+	return jsontext.NewDecoder(bytes.NewBuffer(document), lenient...)
+}
+
 var decoders = sync.Pool{New: func() any { return new(jsontext.Decoder) }}
 
 // Decode keeps numbers as their text, so that long ids stay exact.

@@ -34,7 +34,7 @@ func Patch(document []byte, value any, opened map[int]Opened) ([]byte, error) {
 	if HasMoreValues(document, MaxValues) {
 		return nil, fmt.Errorf("it holds more than the limit of %d values", MaxValues)
 	}
-	p.decoder = jsontext.NewDecoder(bytes.NewBuffer(document[skipped:]), lenient...)
+	p.decoder = NewDecoder(document[skipped:])
 	root, err := p.read()
 	if err != nil {
 		return nil, err

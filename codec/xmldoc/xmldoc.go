@@ -66,11 +66,12 @@ func Parse(data []byte) (*Document, error) {
 	decoder, open := NewDecoder(data), []*element{document.top}
 	for start := int64(0); len(open) <= maxDepth; start = decoder.InputOffset() {
 		token, err := decoder.RawToken()
-		if errors.Is(err, io.EOF) && len(open) == 1 && document.depth > 0 {
+		switch {
+		case errors.Is(err, io.EOF) && len(open) == 1 && document.depth > 0:
 			return document, nil
-		} else if errors.Is(err, io.EOF) {
+		case errors.Is(err, io.EOF):
 			return nil, errors.New("it has no whole element")
-		} else if err != nil {
+		case err != nil:
 			return nil, err
 		}
 		parent, next := open[len(open)-1], piece{stored: data[start:decoder.InputOffset()]}

@@ -1,6 +1,7 @@
 package content
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 
 	"qdesk/backend"
 	"qdesk/backend/mqmsg"
+	"qdesk/codec/jsondoc"
 )
 
 // Reader says how bodies are read. The zero Reader knows the formats that need no settings.
@@ -31,11 +33,13 @@ func (r Reader) Read(message backend.Message) *Content {
 	beforeWrappers := c.Err
 	c.unwrap()
 	c.Chosen = cmp.Or(r.As, c.claimant())
-	if c.Chosen != nil && !PastLimit(c.Err) {
+	if c.Chosen != nil && PastLimit(c.Err) {
+		c.misfit = fmt.Errorf("it cannot be read as %s: %w", c.Chosen, c.Err)
+	} else if c.Chosen != nil {
 		c.readChosen()
-		if c.Tree != nil && c.misfit == nil {
-			c.Err = beforeWrappers // fields may start as a wrapper does, by chance
-		}
+	}
+	if c.Tree != nil && c.misfit == nil {
+		c.Err = beforeWrappers // fields may start as a wrapper does, by chance
 	}
 	c.recognise()
 	return c
@@ -106,16 +110,24 @@ func (c *Content) readChosen() {
 		direct.unconvert()
 	}
 	trials := []*Content{&direct}
-	if taken, _ := wrapped.tryOff(anyBase64); taken && len(wrapped.Data) > 0 {
-		trials = append(trials, &wrapped)
+	// A word or a number is no base64 to a format that could be given text, and might accept anything.
+	text := jsondoc.Trim(c.Data)
+	if c.Chosen.Binary || len(text) >= minBase64Text && isMixedCase(text) || bytes.HasSuffix(text, []byte("=")) {
+		if taken, _ := wrapped.tryOff(anyBase64); taken && len(wrapped.Data) > 0 {
+			trials = append(trials, &wrapped)
+		}
 	}
 	if c.Chosen.Binary {
 		slices.Reverse(trials)
 	}
 	for _, trial := range trials {
-		if trial.misfit = trial.decodeChosen(); trial.misfit == nil {
+		trial.misfit = trial.decodeChosen()
+		if trial.misfit == nil {
 			*c = *trial
 			return
+		} else if errors.Is(trial.misfit, ErrNoVerdict) {
+			trials[0] = trial
+			break
 		}
 	}
 	// Text that only might be base64 stays as it is.
@@ -126,6 +138,9 @@ func (c *Content) readChosen() {
 	c.misfit = fmt.Errorf("it does not fit %s: %w", c.Chosen, first.misfit)
 	c.fail(c.misfit)
 }
+
+// ErrNoVerdict marks the error of a format that could not do its work, which says nothing of the body.
+var ErrNoVerdict = errors.New("the format gave no verdict")
 
 var errOtherFormat = errors.New("it is something else")
 

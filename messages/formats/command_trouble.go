@@ -3,6 +3,8 @@ package formats
 import (
 	"crypto/sha256"
 	"errors"
+
+	"qdesk/messages/content"
 )
 
 // exitTryAgain is EX_TEMPFAIL of sysexits.h.
@@ -18,6 +20,8 @@ type trouble struct {
 
 func (t *trouble) Error() string { return t.why.Error() + t.said }
 func (t *trouble) Unwrap() error { return t.why }
+
+func (*trouble) Is(target error) bool { return target == content.ErrNoVerdict }
 
 // Retryable returns, for an error that may pass and says nothing of the body, its cause in words that quote no
 // body. The next reading of that body then runs the converter again. For any other error it returns nil.

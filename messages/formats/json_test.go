@@ -22,7 +22,7 @@ func TestJSONMustPassItsSchema(t *testing.T) {
 			"a.json": `{"properties":{"price":{"$ref":"b.json"},"note":{"type":"string"}}}`, "b.json": beside,
 		})
 		r.wantValue(`{"price":19.99,"note":"{\"a\":1}"}`, `{"price":19.99,"note":{"a":1}}`)
-		r.wantError(r.read("\uFEFF {\"price\":0.001}").Fits(), ".price, byte 13: multipleOf: 0.001 is not a multiple of 0.01")
+		r.wantError(r.read("\uFEFF {\"price\":0.001}").Fits(), ".price, byte 13: multipleOf: got 0.001, want 0.01")
 		r.wantError(r.read(` {"price":}`).Fits(), "byte 10: it is not JSON")
 		r.wantError(r.read("").Fits(), "it is not JSON")
 		r.wantRewritten(`{"price": "1"}`, `{"price":1.10}`, `{"price": 1.10}`)
@@ -36,6 +36,9 @@ func TestJSONMustPassItsSchema(t *testing.T) {
 
 func TestAMissingJSONSchemaIsALoadError(t *testing.T) {
 	r := newFormatRig(t, Settings{Type: "json", Schema: "a.json"}, map[string]string{"a.json": "{\n\"$ref\":\"gone.json\"}"})
-	r.wantError(r.Load(), "a.json: line 2")
+	r.wantError(r.Load(), "gone.json")
 	r.wantError(r.read("1").Fits(), "gone.json")
+	for schema, want := range map[string]string{"{\n\"type\":,}": "line 2", `{"$ref":"http://127.0.0.1:1/a.json"}`: "no URLLoader registered"} {
+		r.wantError(newFormatRig(t, Settings{Type: "json", Schema: "a.json"}, map[string]string{"a.json": schema}).Load(), want)
+	}
 }

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/itchyny/gojq"
+
+	"qdesk/codec/jsondoc"
 )
 
 // gojq computes with floats all that is not a whole number, so 19.99 * 100 would be written back as 1998.9999999999998.
@@ -18,12 +20,8 @@ import (
 // untypedVariable is true where the body's numbers are text, which then compares with a number as one.
 const untypedVariable = "$__untyped"
 
-const (
-	// quotientDigits are the decimals of a quotient that never ends.
-	quotientDigits = 34
-	// mostDigits bounds the work of one step. Longer numbers are left to gojq.
-	mostDigits = 1000
-)
+// quotientDigits are the decimals of a quotient that never ends.
+const quotientDigits = 34
 
 const exactPrelude = `
 def __add($a; $b): if $a == null then $b elif $b == null then $a else __exact("+"; $a; $b) // $a + $b end;
@@ -108,11 +106,10 @@ func rational(value any, fromText bool) *big.Rat {
 			text = strings.TrimSpace(value)
 		}
 	}
-	if len(text) > mostDigits || !decimal.MatchString(text) {
+	if !decimal.MatchString(text) {
 		return nil
 	}
-	number, _ := new(big.Rat).SetString(text)
-	return number
+	return jsondoc.Exact(json.Number(text))
 }
 
 // numberIn is the number that a string spells, in that spelling if JSON allows it, or else nil.

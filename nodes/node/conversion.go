@@ -170,8 +170,6 @@ func misfit(read *content.Content) error {
 		return cmp.Or(errors.Unwrap(err), err)
 	case read.Chosen == nil:
 		return fmt.Errorf("it is %s", read.Format())
-	case content.PastLimit(read.Err):
-		return read.Err
 	}
 	return nil
 }
