@@ -20,6 +20,7 @@ import (
 const (
 	// maxDepth is that of JSON.
 	maxDepth = 10_000
+	maxTags  = 500_000
 	textKey  = "#text"
 )
 
@@ -59,8 +60,8 @@ func NewDecoder(data []byte) *xml.Decoder {
 
 // Parse refuses a document whose elements or attributes would fill the memory.
 func Parse(data []byte) (*Document, error) {
-	if bytes.Count(data, []byte("="))+bytes.Count(data, []byte("<"))/2 > jsondoc.MaxValues {
-		return nil, fmt.Errorf("it holds more than the limit of %d values", jsondoc.MaxValues)
+	if bytes.Count(data, []byte("="))+bytes.Count(data, []byte("<")) > maxTags {
+		return nil, fmt.Errorf("it holds more than the limit of %d tags and attributes", maxTags)
 	}
 	document := &Document{data: data, top: &element{}}
 	decoder, open := NewDecoder(data), []*element{document.top}

@@ -21,6 +21,7 @@ import (
 const (
 	MaxInflated = 16 << 20 // bytes out of all the compressed layers of one body
 	MaxLayers   = 8
+	MaxOpened   = 50_000 // strings of JSON that hold more
 )
 
 // LimitError says that a limit stopped a reading, rather than damage: there is content that was not seen.
@@ -31,6 +32,7 @@ func (e LimitError) Error() string { return string(e) }
 var (
 	errTooManyLayers  = LimitError(fmt.Sprintf("more than %d layers", MaxLayers))
 	errInflatesTooFar = LimitError(fmt.Sprintf("it inflates past %d MiB", MaxInflated>>20))
+	errTooManyOpened  = LimitError(fmt.Sprintf("more than %d of its strings are wrapped", MaxOpened))
 	errTooManyValues  = LimitError(fmt.Sprintf("it holds more than the limit of %d values", jsondoc.MaxValues))
 )
 
@@ -58,15 +60,18 @@ type Content struct {
 	outer [][]byte
 	// misfit is why the body is not in the Chosen format.
 	misfit error
-	// depth counts the layers around Data, and inflated the bytes out of them, across the strings that hold others.
-	depth    int
-	inflated *int
+	// depth counts the layers around Data. Spent is shared with the strings that hold others.
+	depth int
+	spent *budget
 
 	// These are found when first asked for, which spares a search a pass over the body.
 	format *Format
 	xml    *xmldoc.Document
 	inner  *[]Inner
 }
+
+// budget is what one body has used of the limits.
+type budget struct{ inflated, opened int }
 
 // Format is that of Data.
 func (c *Content) Format() *Format {

@@ -38,8 +38,8 @@ func (c *Content) findInner() (found []Inner) {
 		if !mayHoldMore(quoted[1:]) || startsWithAny(bytes.TrimSpace(c.Data[end:]), ":") {
 			continue
 		}
-		if c.Format() != JSON || jsondoc.HasMoreValues(c.Data, jsondoc.MaxValues) && len(found) == 0 {
-			return nil
+		if c.Format() != JSON || PastLimit(c.Err) {
+			return found
 		}
 		if inner := c.open(jsondoc.Unquote(quoted)); inner != nil {
 			found = append(found, Inner{inner, string(jsondoc.Unquote(key)), start, end})
@@ -66,7 +66,7 @@ func mayHoldMore(text []byte) bool {
 
 // open reads a string as a body, and returns nil if that finds nothing in it.
 func (c *Content) open(text []byte) *Content {
-	inner := &Content{Data: text, depth: c.depth + 1, inflated: c.inflated}
+	inner := &Content{Data: text, depth: c.depth + 1, spent: c.spent}
 	inner.message.Body = text
 	inner.unwrap()
 	// An envelope in a string has no other place to show its topic and attributes, so it stays.
@@ -74,15 +74,20 @@ func (c *Content) open(text []byte) *Content {
 		inner.Data, inner.Layers, inner.outer, inner.Unwrapped = inner.outer[at], inner.Layers[:at], inner.outer[:at], at > 0
 	}
 	holdsMore := inner.Format() == JSON || inner.Unwrapped && inner.Format() != Binary
-	if holdsMore && inner.depth > MaxLayers {
+	switch {
+	case !holdsMore:
+	case inner.depth > MaxLayers:
 		inner.fail(errTooManyLayers)
-	} else if holdsMore {
+	case c.spent.opened == MaxOpened:
+		inner.fail(errTooManyOpened)
+	default:
+		c.spent.opened++
 		inner.Inner()
 	}
 	if PastLimit(inner.Err) && !PastLimit(c.Err) {
 		c.fail(inner.Err)
 	}
-	if !holdsMore || inner.depth > MaxLayers {
+	if !holdsMore || PastLimit(inner.Err) {
 		return nil
 	}
 	return inner

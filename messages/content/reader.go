@@ -10,7 +10,6 @@ import (
 
 	"qdesk/backend"
 	"qdesk/backend/mqmsg"
-	"qdesk/codec/jsondoc"
 )
 
 // Reader says how bodies are read. The zero Reader knows the formats that need no settings.
@@ -26,7 +25,7 @@ type Reader struct {
 
 // Read takes off MQ's headers, then wrappers in any order, and decodes what is inside.
 func (r Reader) Read(message backend.Message) *Content {
-	c := &Content{Data: message.Body, reader: r, message: message, inflated: new(int)}
+	c := &Content{Data: message.Body, reader: r, message: message, spent: new(budget)}
 	if md, isMQ := mqmsg.Describe(message); isMQ && c.readMQ(md) {
 		return c
 	}
@@ -110,10 +109,9 @@ func (c *Content) readChosen() {
 		direct.unconvert()
 	}
 	trials := []*Content{&direct}
-	// A word or a number is no base64 to a format that could be given text, and might accept anything.
-	text := jsondoc.Trim(c.Data)
-	if c.Chosen.Binary || len(text) >= minBase64Text && isMixedCase(text) || bytes.HasSuffix(text, []byte("=")) {
-		if taken, _ := wrapped.tryOff(anyBase64); taken && len(wrapped.Data) > 0 {
+	if taken, _ := wrapped.tryOff(anyBase64); taken && len(wrapped.Data) > 0 {
+		// A short word is no base64 of noise to a format that could be given text, and might accept anything.
+		if c.Chosen.Binary || len(c.Data) >= minBase64Text || bytes.Contains(c.Data, []byte("=")) || Detect(wrapped.Data) != Binary {
 			trials = append(trials, &wrapped)
 		}
 	}

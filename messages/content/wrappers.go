@@ -47,9 +47,9 @@ func gunzip(c *Content) ([]byte, error) {
 }
 
 func (c *Content) inflate(reader io.Reader) ([]byte, error) {
-	inner, err := io.ReadAll(io.LimitReader(reader, int64(MaxInflated-*c.inflated)+1))
-	*c.inflated += len(inner)
-	if *c.inflated > MaxInflated {
+	inner, err := io.ReadAll(io.LimitReader(reader, int64(MaxInflated-c.spent.inflated)+1))
+	c.spent.inflated += len(inner)
+	if c.spent.inflated > MaxInflated {
 		return nil, errInflatesTooFar
 	}
 	return inner, err
@@ -100,7 +100,7 @@ func isZlib(data []byte) bool {
 	if !startsLikeZlib(data) {
 		return false
 	}
-	_, err := unzlib(&Content{Data: data, inflated: new(MaxInflated - 64<<10)}) // a good start is evidence enough
+	_, err := unzlib(&Content{Data: data, spent: &budget{inflated: MaxInflated - 64<<10}}) // a good start is evidence enough
 	return err == nil || PastLimit(err)
 }
 
