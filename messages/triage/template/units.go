@@ -1,0 +1,216 @@
+package template
+
+import (
+	"cmp"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// kind says how readily a unit is taken for something that varies within a cause.
+type kind uint8
+
+const (
+	mark  kind = iota // punctuation
+	fixed             // grammar, a word of failure, an exception or a frame: never varies
+	code              // a status or error code
+	term              // an ordinary word, or an identifier made of such
+	name              // any other word, and a masked value
+)
+
+// A unit is what one wildcard can stand for: a word, a name of several words, a list, or a short quotation.
+type unit struct {
+	text       string
+	start, end int32 // where it stands in its text
+	kind       kind
+}
+
+// key is what two units of one kind must share to be the same. All masked values are the same, since an id may be all
+// digits by chance and a host may be an address.
+func (u unit) key() string {
+	if u.isPlaceholder() && !u.isWildcard() {
+		return anID
+	}
+	return u.text
+}
+
+func (u unit) isPlaceholder() bool {
+	return len(u.text) > 2 && u.text[0] == '<' && placeholderAt(u.text) == u.text
+}
+func (u unit) isWildcard() bool { return u.text == anyName || u.text == anyValue || u.text == anyTail }
+func (u unit) isSlot() bool     { return u.kind >= code }
+
+// split cuts a masked text or a template into units. Putting a wildcard in the place of a slot must leave every other
+// unit as it was, or a template would not match its texts. So no rule here looks at the spelling of a neighbouring
+// slot, except to join it.
+func split(text string) []unit {
+	return joinQuotations(text, joinNames(text, tokens(text)))
+}
+
+func tokens(text string) []unit {
+	units := make([]unit, 0, len(text)/4+2)
+	for i := 0; i < len(text); {
+		if text[i] == ' ' {
+			i++
+			continue
+		}
+		n, k := wordLen(text[i:]), name
+		word := text[i : i+n]
+		switch {
+		case n > 0:
+			if word[n-1] == 's' && roleOf(word[:n-1])&counted != 0 {
+				word = word[:n-1] // one attempt or two: the cause is the same
+			}
+			if k = kindOf(word); k == fixed && i > 0 && text[i-1] == '=' && !isException(word) {
+				k = term
+			}
+		case text[i] == '<' && placeholderAt(text[i:]) != "":
+			n = len(placeholderAt(text[i:]))
+		default:
+			_, n = utf8.DecodeRuneInString(text[i:])
+			k = mark
+		}
+		units = append(units, unit{cmp.Or(word, text[i:i+n]), int32(i), int32(i + n), k})
+		i += n
+	}
+	return units
+}
+
+// joinNames makes one unit of "Mary Ann Lee", of "red, green, blue", and of a name and the value tied to it. Mask joins
+// such values, so "zeus:<n>" has to be one unit as "<host>" is.
+func joinNames(text string, units []unit) []unit {
+	out := make([]unit, 0, len(units))
+	for i := 0; i < len(units); i++ {
+		u := units[i]
+		for step := joinStep(units, i); step > 0; step = joinStep(units, i) {
+			i += step
+			u = unit{text[u.start:units[i].end], u.start, units[i].end, max(u.kind, units[i].kind)}
+		}
+		out = append(out, u)
+	}
+	return out
+}
+
+// joinStep is the distance from units[i] to the next word of the same name or list, or 0.
+func joinStep(units []unit, i int) int {
+	joinable := func(i int) bool { return i < len(units) && units[i].kind >= term && !units[i].isWildcard() }
+	isKey := func(i int) bool { return i+1 < len(units) && (units[i+1].text == "=" || units[i+1].text == ":") }
+	switch u := units[i]; {
+	case !joinable(i):
+	case joinable(i + 1):
+		isLabel := u.kind == term && (i == 0 || roleOf(u.text)&owner != 0)
+		if isTitle(u.text) && isTitle(units[i+1].text) && !isLabel {
+			return 1
+		}
+	case !joinable(i + 2):
+	case units[i+1].text == ",":
+		ends := i+3 == len(units) || !units[i+3].isSlot() && !isKey(i+2)
+		if ends {
+			return 2
+		}
+	case u.end+1 == units[i+2].start && strings.Contains(":/#|", units[i+1].text):
+		if next := units[i+2]; u.kind == name && next.kind == name && (u.isPlaceholder() || next.isPlaceholder()) {
+			return 2
+		}
+	}
+	return 0
+}
+
+func isTitle(word string) bool {
+	first, n := utf8.DecodeRuneInString(word)
+	return unicode.IsUpper(first) && n < len(word) && !isUpper(word[n])
+}
+
+var closers = map[string]string{`"`: `"`, "'": "'", "`": "`'", "[": "]", "“": "”", "‘": "’", "«": "»"}
+
+// joinQuotations makes one unit of what stands in quotes or brackets, unless that is a sentence worth reading.
+func joinQuotations(text string, units []unit) []unit {
+	out := make([]unit, 0, len(units)+1)
+	for i := 0; i < len(units); i++ {
+		open := units[i]
+		out = append(out, open)
+		if open.kind != mark || closers[open.text] == "" {
+			continue
+		}
+		if i > 0 && open.text != "[" && units[i-1].kind != mark && units[i-1].end == open.start {
+			continue // an apostrophe, or the end of a long quotation
+		}
+		end := i + 1
+		for end < len(units) && (units[end].kind != mark || closers[units[end].text] == "" && units[end].text != "]") {
+			end++
+		}
+		if end == len(units) || !strings.Contains(closers[open.text], units[end].text) {
+			continue
+		}
+		inside := units[i+1 : end]
+		if k, ok := quotationKind(units[:i+1], inside, units[end+1:]); ok {
+			out = append(out, unit{text[open.end:units[end].start], open.end, units[end].start, k})
+		} else {
+			out = append(out, inside...)
+		}
+		out, i = append(out, units[end]), end
+	}
+	return out
+}
+
+// quotationKind gives the kind of a quotation as one unit, or false if its words count each by itself.
+func quotationKind(before, inside, after []unit) (kind, bool) {
+	open := before[len(before)-1].text
+	if open == "[" && len(inside) > 1 && inside[0].text == "at" {
+		return fixed, true
+	}
+	if len(before) > 1 && len(after) > 0 && after[0].text == ":" && strings.Contains("{,", before[len(before)-2].text) {
+		return 0, false // a key in JSON
+	}
+	if len(inside) == 1 && !isException(inside[0].text) {
+		if inside[0].isSlot() {
+			return inside[0].kind, true
+		}
+		return term, true
+	}
+	label := len(before) - 1
+	for label > 0 && before[label].kind == mark {
+		label--
+	}
+	if before[label].kind == fixed && roleOf(before[label].text)&prose != 0 {
+		return 0, false
+	}
+	k := term
+	for _, u := range inside {
+		if u.text == "=" || u.text == ":" || u.kind == fixed && (roleOf(u.text)&trouble != 0 || isException(u.text)) {
+			return 0, false
+		}
+		k = max(k, u.kind)
+	}
+	if len(inside) == 0 {
+		k = name
+	}
+	return k, true
+}
+
+// rewrite returns the text of the units with the given wildcards, by position, in the place of some.
+func rewrite(text string, units []unit, wildcards []string) string {
+	var out strings.Builder
+	var from int32
+	for i, wildcard := range wildcards {
+		if wildcard != "" {
+			out.WriteString(text[from:units[i].start])
+			out.WriteString(wildcard)
+			from = units[i].end
+		}
+	}
+	out.WriteString(text[from:])
+	return out.String()
+}
+
+// outline is the same for texts whose units below the given kind are the same, and stand in the same places.
+func outline(units []unit, open kind) string {
+	out := make([]byte, 0, 256)
+	for _, u := range units {
+		if u.kind < open {
+			out = append(append(out, byte(u.kind)+1), u.text...)
+		}
+		out = append(out, 0)
+	}
+	return string(out)
+}

@@ -1,0 +1,151 @@
+package template
+
+import (
+	_ "embed"
+	"strings"
+)
+
+// role is a set of things known about a word. vocabulary.txt explains each.
+type role uint32
+
+const (
+	ordinary role = 1 << iota
+	popular
+	grammar
+	trouble
+	preposition
+	owner
+	schema
+	verdict
+	prose
+	codeCue
+	notFailure
+	vendor
+	httpStatus
+	reply
+	measure
+	counted
+	calendar
+	domain
+	extension
+
+	// known are the roles that make a word ordinary vocabulary.
+	known = ordinary | grammar | trouble | preposition | owner | schema | verdict | prose | codeCue | counted
+)
+
+//go:embed vocabulary.txt
+var vocabularyText string
+
+var vocabulary = readVocabulary()
+
+func readVocabulary() map[string]role {
+	sections := map[string]role{
+		"ordinary": ordinary, "grammar": grammar, "trouble": trouble, "preposition": preposition, "owner": owner,
+		"schema": schema, "verdict": verdict, "prose": prose, "codeCue": codeCue, "notFailure": notFailure,
+		"vendor": vendor, "httpStatus": httpStatus, "measure": measure, "counted": counted, "calendar": calendar,
+		"domain": domain, "extension": extension, "popular": popular, "reply": reply,
+	}
+	words := map[string]role{}
+	var section role
+	for line := range strings.Lines(vocabularyText) {
+		if heading, ok := strings.CutPrefix(line, "["); ok {
+			section = sections[firstWord(heading, "")]
+			continue
+		}
+		for word := range strings.FieldsSeq(line) {
+			words[word] |= section
+		}
+	}
+	return words
+}
+
+// roleOf looks a word up in any case.
+func roleOf(word string) role {
+	var lower [20]byte
+	if len(word) > len(lower) {
+		return 0
+	}
+	for i := range len(word) {
+		if lower[i] = word[i]; isUpper(word[i]) {
+			lower[i] |= 0x20
+		}
+	}
+	return vocabulary[string(lower[:len(word)])]
+}
+
+// kindOf classes a word of a masked text by itself, whatever stands around it.
+func kindOf(word string) kind {
+	roles := roleOf(word)
+	switch {
+	case roles&popular != 0:
+		return name
+	case roles&grammar != 0 && len(word) > 1 && span(word, isUpper) == len(word):
+		return term
+	case roles&(grammar|trouble|preposition|prose) != 0, isException(word):
+		return fixed
+	case roles&known != 0, word[0] >= 0xe3: // the second: scripts without spaces, whose words are whole phrases
+		return term
+	case strings.ContainsAny(word, "0123456789"):
+		if prefix := codePrefix(word); prefix != "" && roleOf(prefix)&vendor == 0 {
+			return term
+		}
+		return code
+	case span(word, isUpper) == len(word) && len(word) >= 5 && (word[0] == 'E' || strings.HasPrefix(word, "SIG")):
+		return term // ECONNRESET, SIGKILL
+	case span(word, func(c byte) bool { return isUpper(c) || c == '_' }) == len(word) && strings.Contains(word, "_"):
+		return term
+	case isEnglish(word), isIdentifier(word):
+		return term
+	}
+	return name
+}
+
+// isEnglish reports a known word, an inflection of one, or a word with an ending that names seldom have.
+func isEnglish(word string) bool {
+	if roleOf(word)&known != 0 {
+		return true
+	}
+	word = strings.ToLower(word)
+	for _, ending := range [...]string{"s", "es", "ed", "ing", "er", "ers", "or", "ly", "al", "ied", "ies"} {
+		stem, ok := strings.CutSuffix(word, ending)
+		if n := len(stem); ok && n >= 3 {
+			roles := roleOf(stem) | roleOf(stem+"e") | roleOf(stem+"y")
+			if roles&known != 0 || stem[n-1] == stem[n-2] && roleOf(stem[:n-1])&known != 0 {
+				return true
+			}
+		}
+	}
+	if len(word) < 7 || span(word, isLower) < len(word) {
+		return false
+	}
+	for _, ending := range [...]string{"ed", "ing", "ion", "ions", "ment", "ness", "ity", "ble", "ive", "ous", "ize"} {
+		if strings.HasSuffix(word, ending) {
+			return true
+		}
+	}
+	return (word[:2] == "un" || word[:2] == "re" || word[:2] == "de") && roleOf(word[2:])&known != 0
+}
+
+// isIdentifier reports a word of a program, such as readTimeout or rate_limited: several parts, half of them English.
+// Lower-case words that are joined by dots or hyphens are hosts and services, unless a part tells of trouble.
+func isIdentifier(word string) bool {
+	if span(word, func(c byte) bool { return isLower(c) || c == '.' || c == '-' || c == '/' }) == len(word) {
+		parts := strings.Split(word, "-")
+		return len(parts) > 1 && (roleOf(parts[0])|roleOf(parts[len(parts)-1]))&(trouble|grammar) != 0
+	}
+	parts, english := 0, 0
+	for word != "" {
+		n := span(word, isUpper)
+		if n <= 1 {
+			n += span(word[n:], isLower)
+		}
+		if n > 0 {
+			parts++
+			if isEnglish(word[:n]) {
+				english++
+			}
+		}
+		word = word[max(n, 1):]
+	}
+	return parts > 1 && english*2 >= parts
+}
