@@ -64,6 +64,7 @@ func valueOf(u unit) value { return value{u.kind, u.key()} }
 type column struct {
 	codes, terms, names int  // different values of each kind
 	messages, singles   int  // all messages, and those whose value no other has
+	capitals            int  // the terms that are written as proper names or in capitals
 	masked              bool // one of the names is a masked value
 }
 
@@ -83,6 +84,9 @@ func survey(rows []row, place int) column {
 			c.codes++
 		case v.kind == term:
 			c.terms++
+			if isProper(v.key) {
+				c.capitals++
+			}
 		case v.key == anyName:
 			c.names += manyNames + 1
 		default:
@@ -91,6 +95,12 @@ func survey(rows []row, place int) column {
 		}
 	}
 	return c
+}
+
+// isProper tells "Windows Update" and "DATA" from identifiers such as AccessDenied and NO_FUNDS, and from errno names.
+func isProper(text string) bool {
+	word := field(text)
+	return isCapital(text) && (word != text || isEnglish(word))
 }
 
 func (c column) distinct() int { return c.codes + c.terms + c.names }
@@ -124,7 +134,7 @@ func settingOf(units []unit, columns []column, place int) setting {
 			s.assigned = true
 		case closers[u.text] != "":
 			s.quoted = s.quoted || i == place-1
-		case u.text != ":" && u.text != "(" && u.text != "#" && u.text != "<":
+		case u.text != ":" && u.text != "#" && u.text != "<":
 			return s
 		}
 	}
@@ -163,7 +173,7 @@ func backgroundOf(units []unit, columns []column) background {
 			b.schema = b.schema || !c.varies() && roleOf(u.text)&schema != 0
 		}
 	}
-	b.long, b.foreign = familiar >= 5, strange > 2*familiar
+	b.long, b.foreign = familiar >= 5, strange >= 4 && strange > 2*familiar
 	return b
 }
 
@@ -199,15 +209,19 @@ func (c column) restVaries(s setting, b background) bool {
 	case s.label&owner != 0 && (s.assigned || s.quoted || s.object && s.closed):
 		return true
 	case s.label&owner != 0:
-		return c.names >= min(c.terms, 2) || c.terms >= 6
+		return c.names >= min(c.terms, 2) || c.terms >= 6 || c.capitals == c.terms && s.closed
 	case s.label&(schema|verdict) != 0, b.schema && s.label&preposition == 0:
 		return c.names >= 12 && c.names > c.terms
 	case s.assigned:
 		return true
+	case c.capitals == c.terms && (c.names > 0 || c.terms >= 4 || b.long && c.terms >= 3):
+		return true
 	case s.quoted:
-		return c.names > 0 || c.terms >= 5
+		return c.names > 0 || c.terms >= 4
 	case s.label&preposition != 0:
-		return c.names >= max(2, c.terms/2) || b.long && s.closed && c.names >= c.terms
+		return c.names >= max(2, c.terms/2) || s.closed && (c.terms >= 5 || b.long && c.names >= c.terms)
+	case b.long:
+		return c.names >= max(2, c.terms/2)
 	}
 	return c.names >= max(3, c.terms)
 }

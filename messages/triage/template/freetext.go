@@ -84,8 +84,7 @@ func (o *opening) note(r row, alone bool) {
 		len(o.firsts) < fewestFreeTexts {
 		o.firsts[rest[first].key()] = true
 	}
-	failure := func(u unit) bool { return u.kind == code || roleOf(u.text)&trouble != 0 || isException(u.text) }
-	if alone && r.count == 1 && !slices.ContainsFunc(rest, failure) {
+	if alone && r.count == 1 && !slices.ContainsFunc(rest, unit.isFailure) {
 		o.singles++
 	}
 }

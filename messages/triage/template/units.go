@@ -37,6 +37,11 @@ func (u unit) key() string {
 func (u unit) isPlaceholder() bool {
 	return len(u.text) > 2 && u.text[0] == '<' && placeholderAt(u.text) == u.text
 }
+
+func (u unit) isFailure() bool {
+	return u.kind == code || u.kind == fixed && (roleOf(u.text)&trouble != 0 || isException(u.text))
+}
+
 func (u unit) isWildcard() bool { return u.text == anyName || u.text == anyValue || u.text == anyTail }
 func (u unit) isSlot() bool     { return u.kind >= code }
 
@@ -82,7 +87,8 @@ func joinNames(text string, units []unit) []unit {
 	out := make([]unit, 0, len(units))
 	for i := 0; i < len(units); i++ {
 		u := units[i]
-		for step := joinStep(units, i); step > 0; step = joinStep(units, i) {
+		isLabel := u.kind == term && (i == 0 || roleOf(u.text)&owner != 0) // User Alice
+		for step := joinStep(units, i, isLabel); step > 0; step = joinStep(units, i, false) {
 			i += step
 			u = unit{text[u.start:units[i].end], u.start, units[i].end, max(u.kind, units[i].kind)}
 		}
@@ -92,36 +98,36 @@ func joinNames(text string, units []unit) []unit {
 }
 
 // joinStep is the distance from units[i] to the next word of the same name or list, or 0.
-func joinStep(units []unit, i int) int {
+func joinStep(units []unit, i int, isLabel bool) int {
 	joinable := func(i int) bool { return i < len(units) && units[i].kind >= term && !units[i].isWildcard() }
-	isKey := func(i int) bool { return i+1 < len(units) && (units[i+1].text == "=" || units[i+1].text == ":") }
-	switch u := units[i]; {
-	case !joinable(i):
-	case joinable(i + 1):
-		isLabel := u.kind == term && (i == 0 || roleOf(u.text)&owner != 0)
-		if isTitle(u.text) && isTitle(units[i+1].text) && !isLabel {
-			return 1
-		}
-	case !joinable(i + 2):
-	case units[i+1].text == ",":
-		ends := i+3 == len(units) || !units[i+3].isSlot() && !isKey(i+2)
-		if ends {
-			return 2
-		}
-	case u.end+1 == units[i+2].start && strings.Contains(":/#|", units[i+1].text):
-		if next := units[i+2]; u.kind == name && next.kind == name && (u.isPlaceholder() || next.isPlaceholder()) {
-			return 2
-		}
+	if !joinable(i) || i+1 == len(units) {
+		return 0
+	}
+	u, next := units[i], units[i+1]
+	if !isLabel && joinable(i+1) && isCapital(u.text) && isTitle(next.text) {
+		return 1
+	}
+	if !joinable(i + 2) {
+		return 0
+	}
+	after := units[i+2]
+	endsItem := i+3 == len(units) || !units[i+3].isSlot() && units[i+3].text != "=" && units[i+3].text != ":"
+	tied := u.end+1 == after.start && strings.Contains(":/#|", next.text) && u.kind == name && after.kind == name
+	if next.text == "," && endsItem || tied ||
+		!isLabel && isCapital(u.text) && isTitle(after.text) && roleOf(next.text)&particle != 0 {
+		return 2
 	}
 	return 0
 }
 
-func isTitle(word string) bool {
-	first, n := utf8.DecodeRuneInString(word)
-	return unicode.IsUpper(first) && n < len(word) && !isUpper(word[n])
+func isCapital(word string) bool {
+	first, _ := utf8.DecodeRuneInString(word)
+	return unicode.IsUpper(first)
 }
 
-var closers = map[string]string{`"`: `"`, "'": "'", "`": "`'", "[": "]", "“": "”", "‘": "’", "«": "»"}
+func isTitle(word string) bool { return isCapital(word) && span(word, isUpper) < len(word) }
+
+var closers = map[string]string{`"`: `"`, "'": "'", "`": "`'", "[": "]", "(": ")", "“": "”", "‘": "’", "«": "»"}
 
 // joinQuotations makes one unit of what stands in quotes or brackets, unless that is a sentence worth reading.
 func joinQuotations(text string, units []unit) []unit {
@@ -132,11 +138,17 @@ func joinQuotations(text string, units []unit) []unit {
 		if open.kind != mark || closers[open.text] == "" {
 			continue
 		}
-		if i > 0 && open.text != "[" && units[i-1].kind != mark && units[i-1].end == open.start {
+		isBracket := open.text == "[" || open.text == "("
+		if i > 0 && !isBracket && units[i-1].kind != mark && units[i-1].end == open.start {
 			continue // an apostrophe, or the end of a long quotation
 		}
+		// Only the innermost quotation is a unit, though it may hold parentheses.
+		stops := "\"'`[]“”‘’«»"
+		if open.text == "(" {
+			stops += "()"
+		}
 		end := i + 1
-		for end < len(units) && (units[end].kind != mark || closers[units[end].text] == "" && units[end].text != "]") {
+		for end < len(units) && (units[end].kind != mark || !strings.Contains(stops, units[end].text)) {
 			end++
 		}
 		if end == len(units) || !strings.Contains(closers[open.text], units[end].text) {
@@ -162,7 +174,7 @@ func quotationKind(before, inside, after []unit) (kind, bool) {
 	if len(before) > 1 && len(after) > 0 && after[0].text == ":" && strings.Contains("{,", before[len(before)-2].text) {
 		return 0, false // a key in JSON
 	}
-	if len(inside) == 1 && !isException(inside[0].text) {
+	if len(inside) == 1 && !isException(inside[0].text) && (open != "(" || inside[0].isSlot()) {
 		if inside[0].isSlot() {
 			return inside[0].kind, true
 		}
@@ -177,7 +189,7 @@ func quotationKind(before, inside, after []unit) (kind, bool) {
 	}
 	k := term
 	for _, u := range inside {
-		if u.text == "=" || u.text == ":" || u.kind == fixed && (roleOf(u.text)&trouble != 0 || isException(u.text)) {
+		if u.text == "=" || u.text == ":" || u.isFailure() || open == "(" && u.kind == fixed {
 			return 0, false
 		}
 		k = max(k, u.kind)

@@ -11,6 +11,7 @@ type role uint32
 const (
 	ordinary role = 1 << iota
 	popular
+	particle
 	grammar
 	trouble
 	preposition
@@ -44,6 +45,7 @@ func readVocabulary() map[string]role {
 		"schema": schema, "verdict": verdict, "prose": prose, "codeCue": codeCue, "notFailure": notFailure,
 		"vendor": vendor, "httpStatus": httpStatus, "measure": measure, "counted": counted, "calendar": calendar,
 		"domain": domain, "extension": extension, "popular": popular, "reply": reply,
+		"particle": particle,
 	}
 	words := map[string]role{}
 	var section role
