@@ -64,8 +64,10 @@ func valueOf(u unit) value { return value{u.kind, u.key()} }
 type column struct {
 	codes, terms, names int  // different values of each kind
 	messages, singles   int  // all messages, and those whose value no other has
+	plain               int  // the names that are only lower-case letters
+	troubles            int  // the terms with a word of failure in them
 	capitals            int  // the terms that are written as proper names or in capitals
-	masked              bool // one of the names is a masked value
+	masked              bool // one of the names is a masked value or a Boolean
 }
 
 func survey(rows []row, place int) column {
@@ -84,6 +86,9 @@ func survey(rows []row, place int) column {
 			c.codes++
 		case v.kind == term:
 			c.terms++
+			if tellsOfTrouble(v.key) {
+				c.troubles++
+			}
 			if isProper(v.key) {
 				c.capitals++
 			}
@@ -91,7 +96,10 @@ func survey(rows []row, place int) column {
 			c.names += manyNames + 1
 		default:
 			c.names++
-			c.masked = c.masked || v.key == anID
+			c.masked = c.masked || v.key == anID || strings.EqualFold(v.key, "true")
+			if span(v.key, isLower) == len(v.key) {
+				c.plain++
+			}
 		}
 	}
 	return c
@@ -101,6 +109,15 @@ func survey(rows []row, place int) column {
 func isProper(text string) bool {
 	word := field(text)
 	return isCapital(text) && (word != text || isEnglish(word))
+}
+
+func tellsOfTrouble(identifier string) bool {
+	for part := range partsOf(identifier) {
+		if roleOf(part)&trouble != 0 {
+			return true
+		}
+	}
+	return false
 }
 
 func (c column) distinct() int { return c.codes + c.terms + c.names }
@@ -189,7 +206,9 @@ func (c column) namesVary(s setting, b background) bool {
 	case b.foreign && !s.assigned && !s.quoted:
 		return c.masked || c.names >= 8 || c.scattered(4)
 	}
-	return true
+	// Two plain words that keep coming, with nothing to introduce them, are more likely a program's jargon than names.
+	introduced := s.assigned || s.quoted || s.label&preposition != 0
+	return introduced || c.masked || c.distinct() > 2 || c.plain == 0 || c.messages < 6
 }
 
 // restVaries reports whether the ordinary words and codes in a column are more of the same as its names.
@@ -204,8 +223,10 @@ func (c column) restVaries(s setting, b background) bool {
 		}
 	}
 	switch {
-	case c.terms == 0, c.terms > 2*manyNames, c.scattered(10):
+	case c.terms == 0, c.distinct() >= 24 && c.troubles*2 < c.distinct(), c.scattered(10):
 		return true
+	case c.troubles*2 >= c.distinct():
+		return false
 	case s.label&owner != 0 && (s.assigned || s.quoted || s.object && s.closed):
 		return true
 	case s.label&owner != 0:
@@ -223,5 +244,5 @@ func (c column) restVaries(s setting, b background) bool {
 	case b.long:
 		return c.names >= max(2, c.terms/2)
 	}
-	return c.names >= max(3, c.terms)
+	return c.names >= max(3, c.terms) || c.names == 2 && c.terms == 1
 }

@@ -172,8 +172,11 @@ func (m *masker) value(placeholder, text string) {
 }
 
 func (m *masker) followsValue() bool {
-	gap := len(m.out) - m.valueEnd
-	return m.valueEnd >= 0 && (gap == 0 || gap == 1 && strings.IndexByte(",:-/+.#|", m.out[m.valueEnd]) >= 0)
+	if m.valueEnd < 0 || len(m.out)-m.valueEnd != 1 {
+		return m.valueEnd == len(m.out)
+	}
+	between := m.out[m.valueEnd]
+	return between == ',' || !m.spaced && strings.IndexByte(":-/+.#|", between) >= 0
 }
 
 func (m *masker) write(s string) {

@@ -12,7 +12,8 @@ var unescaper = strings.NewReplacer(`\n`, "\n", `\r`, " ", `\t`, "\t", `\"`, `"`
 
 // reduceTrace returns any text that is no stack trace as it is, with no frame.
 func reduceTrace(text string) (message, frame string) {
-	if strings.Contains(text, `\n`) && !strings.Contains(text, `:\`) || strings.Contains(text, `\n `) {
+	drive := strings.Index(text, `:\`) // in C:\new nothing is escaped
+	if strings.Contains(text, `\n`) && (drive < 1 || !isUpper(text[drive-1]) || strings.Contains(text, `\n `)) {
 		text = unescaper.Replace(text)
 	}
 	for _, read := range traceReaders {
@@ -188,6 +189,8 @@ func cleanFrame(frame string) string {
 	for i := 0; i < len(frame) && !strings.HasPrefix(frame[i:], "$$"); i++ {
 		if c := frame[i]; isAlnum(c) && !isDigit(c) || strings.IndexByte(`._:#\$`, c) >= 0 {
 			clean = append(clean, c)
+		} else if c == '>' && i > 0 && isAlnum(frame[i-1]) { // <Consume>d__4.MoveNext
+			break
 		} else if c == '-' {
 			clean = append(clean, '.')
 		}

@@ -132,8 +132,12 @@ func (m *masker) isCode(word, rest string) bool {
 		isResult := strings.HasPrefix(word, "0x") && len(word) <= 10
 		return isState || isResult || len(number) <= 6 && span(number, isDigit) == len(number)
 	}
-	if len(word) != 3 || roleOf("#"+word)&httpStatus == 0 {
+	isMQReason := len(word) == 4 && word > "2000" && word < "2600" && span(word, isDigit) == 4
+	if !isMQReason && (len(word) != 3 || roleOf("#"+word)&httpStatus == 0) {
 		return false
+	}
+	if isMQReason {
+		return roleOf(m.last)&trouble != 0 || roleOf(m.before)&trouble != 0 && m.last == "with"
 	}
 	if roleOf(next)&httpStatus != 0 && isUpper(next[0]) {
 		return true
@@ -154,6 +158,9 @@ func (m *masker) announcesCode() bool {
 	}
 	if strings.EqualFold(m.last, "state") || strings.EqualFold(m.last, "number") {
 		return strings.EqualFold(m.before, "sql") || strings.EqualFold(m.before, "error")
+	}
+	if m.last == "with" {
+		return m.before == "exited"
 	}
 	return isCodeCue(m.last) && !(strings.EqualFold(m.last, "code") && roleOf(m.before)&notFailure != 0)
 }

@@ -2,6 +2,7 @@ package template
 
 import (
 	_ "embed"
+	"iter"
 	"strings"
 )
 
@@ -117,6 +118,11 @@ func isEnglish(word string) bool {
 			}
 		}
 	}
+	for _, prefix := range [...]string{"un", "re", "de", "dis", "pre", "non", "sub"} {
+		if stem, ok := strings.CutPrefix(word, prefix); ok && len(stem) >= 3 && roleOf(stem)&known != 0 {
+			return true
+		}
+	}
 	if len(word) < 7 || span(word, isLower) < len(word) {
 		return false
 	}
@@ -125,7 +131,7 @@ func isEnglish(word string) bool {
 			return true
 		}
 	}
-	return (word[:2] == "un" || word[:2] == "re" || word[:2] == "de") && roleOf(word[2:])&known != 0
+	return false
 }
 
 // isIdentifier reports a word of a program, such as readTimeout or rate_limited: several parts, half of them English.
@@ -135,19 +141,31 @@ func isIdentifier(word string) bool {
 		parts := strings.Split(word, "-")
 		return len(parts) > 1 && (roleOf(parts[0])|roleOf(parts[len(parts)-1]))&(trouble|grammar) != 0
 	}
+	if strings.Contains(word, `\`) || strings.Contains(word, ".") && word == strings.ToUpper(word) {
+		return false // a Windows path, or a queue's name
+	}
 	parts, english := 0, 0
-	for word != "" {
-		n := span(word, isUpper)
-		if n <= 1 {
-			n += span(word[n:], isLower)
+	for part := range partsOf(word) {
+		parts++
+		if isEnglish(part) {
+			english++
 		}
-		if n > 0 {
-			parts++
-			if isEnglish(word[:n]) {
-				english++
-			}
-		}
-		word = word[max(n, 1):]
 	}
 	return parts > 1 && english*2 >= parts
+}
+
+// partsOf yields the runs of letters in an identifier, parted also where a capital starts a word.
+func partsOf(identifier string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for rest := identifier; rest != ""; {
+			n := span(rest, isUpper)
+			if n <= 1 {
+				n += span(rest[n:], isLower)
+			}
+			if n > 0 && !yield(rest[:n]) {
+				return
+			}
+			rest = rest[max(n, 1):]
+		}
+	}
 }
