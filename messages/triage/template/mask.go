@@ -218,6 +218,7 @@ func wordLen(s string) int {
 		case isAlnum(c) || c == '_' || c == '/' || c == '$' || c == '%':
 		case c == '.' || c == '-' || c == '+' || c == '@' || c == '~',
 			c == '\\' && i+1 < len(s) && (isUpper(s[i+1]) || s[i+1] == '\\'),
+			c == '&' && i > 0 && isUpper(s[i-1]) && span(s[i+1:], isUpper) == 1,
 			c == '\'' && i > 1 && s[i-1] == 'n' && strings.HasPrefix(s[i:], "'t"):
 			i++
 			continue

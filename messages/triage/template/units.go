@@ -38,6 +38,8 @@ func (u unit) isPlaceholder() bool {
 	return len(u.text) > 2 && u.text[0] == '<' && placeholderAt(u.text) == u.text
 }
 
+func (u unit) isPreposition() bool { return u.kind == fixed && roleOf(u.text)&preposition != 0 }
+
 func (u unit) isFailure() bool {
 	return u.kind == code || u.kind == fixed && (roleOf(u.text)&trouble != 0 || isException(u.text))
 }
@@ -125,7 +127,9 @@ func isCapital(word string) bool {
 	return unicode.IsUpper(first)
 }
 
-func isTitle(word string) bool { return isCapital(word) && span(word, isUpper) < len(word) }
+func isTitle(word string) bool {
+	return isCapital(word) && (len(word) == 1 || span(word, isUpper) < len(word))
+}
 
 var closers = map[string]string{`"`: `"`, "'": "'", "`": "`'", "[": "]", "(": ")", "“": "”", "‘": "’", "«": "»"}
 

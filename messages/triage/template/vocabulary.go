@@ -93,8 +93,8 @@ func kindOf(word string) kind {
 			return term
 		}
 		return code
-	case span(word, isUpper) == len(word) && len(word) >= 5 && (word[0] == 'E' || strings.HasPrefix(word, "SIG")):
-		return term // ECONNRESET, SIGKILL
+	case strings.HasPrefix(word, "SIG"):
+		return term
 	case span(word, func(c byte) bool { return isUpper(c) || c == '_' }) == len(word) && strings.Contains(word, "_"):
 		return term
 	case isEnglish(word), isIdentifier(word):
@@ -134,24 +134,30 @@ func isEnglish(word string) bool {
 	return false
 }
 
-// isIdentifier reports a word of a program, such as readTimeout or rate_limited: several parts, half of them English.
-// Lower-case words that are joined by dots or hyphens are hosts and services, unless a part tells of trouble.
+// isIdentifier reports a word of a program, such as readTimeout or rate_limited, by its several English parts.
 func isIdentifier(word string) bool {
-	if span(word, func(c byte) bool { return isLower(c) || c == '.' || c == '-' || c == '/' }) == len(word) {
-		parts := strings.Split(word, "-")
-		return len(parts) > 1 && (roleOf(parts[0])|roleOf(parts[len(parts)-1]))&(trouble|grammar) != 0
-	}
-	if strings.Contains(word, `\`) || strings.Contains(word, ".") && word == strings.ToUpper(word) {
-		return false // a Windows path, or a queue's name
+	last := word[strings.LastIndexByte(word, '.')+1:]
+	isLowerCase := word == strings.ToLower(word)
+	switch {
+	case strings.Contains(word, `\`), last != word && (isLowerCase || last == strings.ToUpper(last)):
+		return false // a Windows path, a host, a package or a queue
+	case isLowerCase && !strings.Contains(word, "_"):
+		return tellsOfTrouble(word) // rate-exceeded, but not order-service
 	}
 	parts, english := 0, 0
 	for part := range partsOf(word) {
-		parts++
-		if isEnglish(part) {
-			english++
+		parts, english = parts+1, english+oneIf(isEnglish(part))
+	}
+	return parts > 1 && english*2 >= parts+oneIf(isLowerCase) || tellsOfTrouble(word)
+}
+
+func tellsOfTrouble(identifier string) bool {
+	for part := range partsOf(identifier) {
+		if len(part) > 2 && roleOf(part)&trouble != 0 {
+			return true
 		}
 	}
-	return parts > 1 && english*2 >= parts
+	return false
 }
 
 // partsOf yields the runs of letters in an identifier, parted also where a capital starts a word.
