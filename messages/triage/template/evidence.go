@@ -57,7 +57,7 @@ type setting struct {
 	label    role // of the word before
 	coded    bool // the label announces a code
 	object   bool // the label is a noun after a preposition: "in fleet X"
-	assigned bool // after "="
+	assigned bool // after "=", or in a delimited record
 	quoted   bool // in quotes or brackets
 	closed   bool // a mark, a preposition or the end follows, so the place holds no adjective
 	schema   bool // words nearby speak of fields, columns or methods
@@ -95,6 +95,9 @@ func (s *setting) readLabel(units []unit, columns []column, place int) {
 			return
 		case u.text == "=":
 			s.assigned = true
+		case u.isMark(";|") && place+1 < len(units) && units[place+1].isMark(u.text):
+			s.assigned = true
+			return
 		case closers[u.text] != "":
 			s.quoted = s.quoted || i == place-1
 		case u.text != ":" && u.text != "#" && u.text != "<":

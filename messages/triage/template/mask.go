@@ -138,7 +138,7 @@ func (m *masker) word(s string, n int) int {
 	afterValue := m.valueEnd == len(m.out)
 	placeholder := placeholderFor(word)
 	switch {
-	case afterValue && roleOf(word)&measure != 0 && !strings.HasPrefix(s[n:], "="):
+	case afterValue && roleOf(strings.TrimSuffix(word, "/s"))&measure != 0 && !strings.HasPrefix(s[n:], "="):
 		m.spaced = false
 		return n
 	case placeholder != "" && !m.isCode(word, s[n:]):
@@ -219,7 +219,7 @@ func wordLen(s string) int {
 		case c == '.' || c == '-' || c == '+' || c == '@' || c == '~',
 			c == '\\' && i+1 < len(s) && (isUpper(s[i+1]) || s[i+1] == '\\'),
 			c == '&' && i > 0 && isUpper(s[i-1]) && span(s[i+1:], isUpper) == 1,
-			c == '\'' && i > 1 && s[i-1] == 'n' && strings.HasPrefix(s[i:], "'t"):
+			c == '\'' && isApostrophe(s, i):
 			i++
 			continue
 		default:
@@ -229,6 +229,15 @@ func wordLen(s string) int {
 		end = i
 	}
 	return end
+}
+
+// isApostrophe tells the mark at s[i] in "can't", "Luigi's" and "O'Brien" from a quote, as in b'text'.
+func isApostrophe(s string, i int) bool {
+	rest := s[i+1:]
+	if i == 1 {
+		return s[0] == 'O' && span(rest, isUpper) == 1
+	}
+	return i > 1 && isLower(s[i-1]) && span(rest, isAlnum) == 1 && (rest[0] == 's' || rest[0] == 't')
 }
 
 // isWide reports a letter of a script that is written without spaces.

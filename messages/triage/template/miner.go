@@ -13,7 +13,8 @@ const manyNames = 32
 //
 // It holds each different text once, and forgets the names in any place that has shown more than 32. So its memory, and
 // the number of keys, grow with the messages only where texts differ in ordinary words, as free text does, or in the
-// combination of several names that each have few values. Such a text costs about twice its length and 200 bytes.
+// combination of several names that each have few values. Such a text costs about twice its length and 200 bytes, and
+// while Groups runs about 50 bytes more for each word.
 type Miner struct {
 	entries map[string]*entry // by text
 	shapes  map[string]*shape // by outline without names
@@ -150,7 +151,9 @@ func rowsOf(entries []*entry) []row {
 
 // templateOf spells a cause as its commonest text, with the narrowest wildcard in each place that varies.
 func templateOf(rows []row) string {
-	model := slices.MinFunc(rows, func(a, b row) int { return cmp.Or(b.count-a.count, strings.Compare(a.text, b.text)) })
+	model := slices.MinFunc(rows, func(a, b row) int {
+		return cmp.Or(b.count-a.count, strings.Compare(a.text, b.text))
+	})
 	wildcards := make([]string, len(model.units))
 	for _, r := range rows {
 		for i, u := range r.units {

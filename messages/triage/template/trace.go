@@ -6,7 +6,9 @@ import "strings"
 // trace often loses on its way into an attribute.
 type traceReader func(text string) (message, frame string, ok bool)
 
-var traceReaders = []traceReader{pythonTrace, goTrace, rustTrace, phpTrace, rubyTrace, elixirTrace, causedTrace, atTrace}
+var traceReaders = []traceReader{
+	pythonTrace, goTrace, rustTrace, phpTrace, rubyTrace, elixirTrace, causedTrace, atTrace,
+}
 
 var unescaper = strings.NewReplacer(`\n`, "\n", `\r`, " ", `\t`, "\t", `\"`, `"`, `\\`, `\`)
 
@@ -28,7 +30,7 @@ func pythonTrace(text string) (message, frame string, ok bool) {
 	if !strings.Contains(text, `", line `) {
 		return "", "", false
 	}
-	before, rest, _ := cutLast(text, `", line `)
+	before, rest := cutLast(text, `", line `)
 	if _, rest, ok = strings.Cut(rest, ", in "); !ok {
 		return "", "", false
 	}
@@ -111,7 +113,7 @@ func elixirTrace(text string) (message, frame string, ok bool) {
 	if !ok {
 		return "", "", false
 	}
-	if before, application, _ := cutLast(message, "("); strings.HasSuffix(application, ")") {
+	if before, application := cutLast(message, "("); strings.HasSuffix(application, ")") {
 		message = before
 	}
 	frame, _, _ = strings.Cut(field(strings.TrimPrefix(rest, "anonymous ")), "/")
@@ -124,7 +126,7 @@ func causedTrace(text string) (message, frame string, ok bool) {
 	if !strings.Contains(text, causedBy) {
 		return "", "", false
 	}
-	outer, root, _ := cutLast(text, causedBy)
+	outer, root := cutLast(text, causedBy)
 	message, frame, _ = atTrace(root)
 	message, _, _ = strings.Cut(message, "\t... ")
 	outer, _, _ = strings.Cut(outer, causedBy)
@@ -168,8 +170,8 @@ func atTrace(text string) (message, frame string, ok bool) {
 
 // isScriptPlace reports a file with a line and a column.
 func isScriptPlace(s string) bool {
-	s, column, _ := cutLast(strings.TrimRight(s, `)",}]`), ":")
-	file, line, _ := cutLast(s, ":")
+	s, column := cutLast(strings.TrimRight(s, `)",}]`), ":")
+	file, line := cutLast(s, ":")
 	return column != "" && line != "" && span(line+column, isDigit) == len(line+column) &&
 		(strings.Contains(file, "node:") || strings.HasSuffix(file, "js") || strings.HasSuffix(file, "ts"))
 }
@@ -205,9 +207,9 @@ func field(s string) string {
 
 func baseName(path string) string { return path[strings.LastIndexAny(path, `/\"`)+1:] }
 
-func cutLast(s, separator string) (before, after string, found bool) {
+func cutLast(s, separator string) (before, after string) {
 	if i := strings.LastIndex(s, separator); i >= 0 {
-		return s[:i], s[i+len(separator):], true
+		return s[:i], s[i+len(separator):]
 	}
-	return s, "", false
+	return s, ""
 }

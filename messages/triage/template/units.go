@@ -38,6 +38,8 @@ func (u unit) isPlaceholder() bool {
 	return len(u.text) > 2 && u.text[0] == '<' && placeholderAt(u.text) == u.text
 }
 
+func (u unit) isMark(among string) bool { return u.kind == mark && strings.Contains(among, u.text) }
+
 func (u unit) isPreposition() bool { return u.kind == fixed && roleOf(u.text)&preposition != 0 }
 
 func (u unit) isFailure() bool {
@@ -92,7 +94,15 @@ func joinNames(text string, units []unit) []unit {
 		isLabel := u.kind == term && (i == 0 || roleOf(u.text)&owner != 0) // User Alice
 		for step := joinStep(units, i, isLabel); step > 0; step = joinStep(units, i, false) {
 			i += step
-			u = unit{text[u.start:units[i].end], u.start, units[i].end, max(u.kind, units[i].kind)}
+			u.end, u.kind = units[i].end, max(u.kind, units[i].kind)
+		}
+		isLong := u.start != units[i].start && isTitle(units[i].text)
+		if isLong && u.kind == name && i+1 < len(units) && units[i+1].text == aNumber { // Pro Max 15
+			i++
+			u.end = units[i].end
+		}
+		if u.start != units[i].start {
+			u.text = text[u.start:u.end]
 		}
 		out = append(out, u)
 	}
@@ -114,7 +124,7 @@ func joinStep(units []unit, i int, isLabel bool) int {
 	}
 	after := units[i+2]
 	endsItem := i+3 == len(units) || !units[i+3].isSlot() && units[i+3].text != "=" && units[i+3].text != ":"
-	tied := u.end+1 == after.start && strings.Contains(":/#|", next.text) && u.kind == name && after.kind == name
+	tied := u.end+1 == after.start && next.isMark(":/#|") && u.kind == name && after.kind == name
 	if next.text == "," && endsItem || tied ||
 		!isLabel && isCapital(u.text) && isTitle(after.text) && roleOf(next.text)&particle != 0 {
 		return 2
@@ -131,7 +141,9 @@ func isTitle(word string) bool {
 	return isCapital(word) && (len(word) == 1 || span(word, isUpper) < len(word))
 }
 
-var closers = map[string]string{`"`: `"`, "'": "'", "`": "`'", "[": "]", "(": ")", "“": "”", "‘": "’", "«": "»"}
+var closers = map[string]string{
+	`"`: `"`, "'": "'", "`": "`'", "[": "]", "(": ")", "“": "”", "‘": "’", "«": "»",
+}
 
 // joinQuotations makes one unit of what stands in quotes or brackets, unless that is a sentence worth reading.
 func joinQuotations(text string, units []unit) []unit {
@@ -152,7 +164,7 @@ func joinQuotations(text string, units []unit) []unit {
 			stops += "()"
 		}
 		end := i + 1
-		for end < len(units) && (units[end].kind != mark || !strings.Contains(stops, units[end].text)) {
+		for end < len(units) && !units[end].isMark(stops) {
 			end++
 		}
 		if end == len(units) || !strings.Contains(closers[open.text], units[end].text) {
@@ -175,7 +187,7 @@ func quotationKind(before, inside, after []unit) (kind, bool) {
 	if open == "[" && len(inside) > 1 && inside[0].text == "at" {
 		return fixed, true
 	}
-	if len(before) > 1 && len(after) > 0 && after[0].text == ":" && strings.Contains("{,", before[len(before)-2].text) {
+	if len(before) > 1 && len(after) > 0 && after[0].text == ":" && before[len(before)-2].isMark("{,") {
 		return 0, false // a key in JSON
 	}
 	if len(inside) == 1 && !isException(inside[0].text) && (open != "(" || inside[0].isSlot()) {

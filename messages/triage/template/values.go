@@ -162,7 +162,7 @@ func (m *masker) announcesCode() bool {
 	if m.last == "with" {
 		return m.before == "exited"
 	}
-	return isCodeCue(m.last) && !(strings.EqualFold(m.last, "code") && roleOf(m.before)&notFailure != 0)
+	return isCodeCue(m.last) && (!strings.EqualFold(m.last, "code") || roleOf(m.before)&notFailure == 0)
 }
 
 func isCodeCue(word string) bool {

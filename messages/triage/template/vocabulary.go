@@ -80,7 +80,7 @@ func roleOf(word string) role {
 func kindOf(word string) kind {
 	roles := roleOf(word)
 	switch {
-	case roles&popular != 0:
+	case roles&popular != 0 && span(word, isUpper) < len(word):
 		return name
 	case roles&grammar != 0 && len(word) > 1 && span(word, isUpper) == len(word):
 		return term
