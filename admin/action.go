@@ -51,6 +51,8 @@ type Action struct {
 	// Look marks an action that shows what a row holds and takes nothing away, even where looking is a receive.
 	// Its key asks no questions. The messages that any other change shows may be their only copy.
 	Look bool
+	// Triages marks a look whose messages the console shows as their causes.
+	Triages bool
 	// Follows marks a look whose screen opens as soon as it listens, long before it may have a message.
 	Follows bool
 	// Bulk actions run on each marked row. They need only its name, and show no messages.

@@ -45,6 +45,10 @@ type Request struct {
 	Output Output
 	// Tabular says that results are printed as a table for a person, where a body is shown decoded.
 	Tabular bool
+	// JSON says that they are printed as JSON.
+	JSON bool
+	// Consents says that the operator has agreed in advance, so that a plan may include what it would otherwise leave out.
+	Consents bool
 	// Stdin and Stdout are what "-" means. They are nil in the console.
 	Stdin  io.Reader
 	Stdout io.Writer

@@ -72,6 +72,8 @@ const (
 	FromDump ParamRole = "from dump"
 	// CommandLineOnly is never asked for in a form.
 	CommandLineOnly ParamRole = "command line only"
+	// Canary is how many messages go first.
+	Canary ParamRole = "canary"
 	// Pace slows a transfer of many messages, whose effect the console always shows first.
 	Pace ParamRole = "pace"
 )

@@ -16,6 +16,11 @@ type Features struct {
 	// Loses names what is lost of every message that is read or written here, and Lossless the way that loses nothing.
 	Loses, Lossless string
 
+	// CountsLag is how long a queue's counts may take to show a change.
+	CountsLag time.Duration
+	// IDsByQueue says that each queue numbers its own messages, so that an id means nothing on another.
+	IDsByQueue bool
+
 	// Unordered says that only FIFO queues keep their order.
 	Unordered bool
 	// FIFOSuffix ends the name of every FIFO queue and topic.

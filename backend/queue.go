@@ -40,6 +40,9 @@ type Queue struct {
 
 	Details Fields `json:"details"`
 
+	// HoldSeconds is how long a reader has for a message, and DelaySeconds how long a new one stays hidden.
+	HoldSeconds  Count `json:"-"`
+	DelaySeconds Count `json:"-"`
 	// ViewOnly is the refusal that any change to the queue would get, or nil. Plans give it before anything is done.
 	ViewOnly error `json:"-"`
 	// ListsUse says that the queue is told by its limit, readers, writers and age, and has no count in flight or delayed.

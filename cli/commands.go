@@ -169,7 +169,7 @@ func (in *invocation) runAction(ctx context.Context, core *admin.Core, action *a
 	prepared, err := core.Prepare(ctx, admin.Request{
 		Action: action, Caller: in.effectiveCaller(), Context: in.flags.context, Args: args,
 		Timeout: time.Duration(in.flags.timeout), Output: out, Stdin: in.stdin, Stdout: in.stdout,
-		Tabular: !out.format.isJSON() && out.format != formatCSV,
+		Tabular: !out.format.isJSON() && out.format != formatCSV, JSON: out.format.isJSON(), Consents: in.flags.yes,
 	})
 	if err != nil {
 		return err

@@ -32,8 +32,7 @@ func (c *console) actionWith(role admin.ParamRole) *admin.Action {
 
 // canRedrive reports whether the draft's context can send dead letters back.
 func (c *console) canRedrive(d requestDraft) bool {
-	redrive := c.actionWith(admin.RedriveTo)
-	return redrive != nil && redrive.Available(c.core, c.contextOf(d), d.args) == nil
+	return c.actionWith(admin.RedriveTo) != nil
 }
 
 // rewriteBindings redrive dead letters with a change, and move other messages with one.

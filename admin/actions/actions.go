@@ -1,11 +1,12 @@
 // Package actions is the action table: everything an operator can do, declared
-// once. Queues, topics, nodes and the sink have packages of their own, built with kit; the small rest is here.
+// once. Queues, topics, nodes, the sink and find have packages of their own, built with kit; the small rest is here.
 package actions
 
 import (
 	"slices"
 
 	"qdesk/admin"
+	"qdesk/admin/actions/find"
 	"qdesk/admin/actions/nodes"
 	"qdesk/admin/actions/queues"
 	"qdesk/admin/actions/sink"
@@ -17,6 +18,7 @@ import (
 func Table(drivers []backend.Driver) admin.Table {
 	return slices.Concat(
 		findingActions(),
+		admin.Table{find.Action},
 		queues.Actions(drivers).For(drivers),
 		topics.Actions(drivers),
 		channelActions(),

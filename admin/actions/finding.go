@@ -95,18 +95,13 @@ func contextsToCheck(call *admin.Call) (names []string) {
 	}
 	contexts := call.Core.DistinctContexts(call.Caller)
 	for _, settings := range contexts {
-		if settings.Name == config.Local && len(contexts) > 1 && !usesEngine(call.Core.Settings()) {
+		if settings.Name == config.Local && len(contexts) > 1 && !call.Core.Settings().EngineIsInUse() {
 			call.Notef("local is left out, because it has no store and no nodes; -c local starts its engine")
 			continue
 		}
 		names = append(names, settings.Name)
 	}
 	return names
-}
-
-// usesEngine holds after a reboot too, when nothing runs.
-func usesEngine(settings *config.Settings) bool {
-	return len(settings.Nodes) > 0 || settings.EngineMayBeRunning() || settings.HasEngineStore()
 }
 
 func showFindings(call *admin.Call, found []findings.Finding) error {

@@ -49,6 +49,11 @@ func (s *Settings) HasEngineStore() bool {
 // DrawReserve frees room for one removal and its audit records, if the disk is full and the engine has some in reserve.
 func (s *Settings) DrawReserve() { engine.DrawReserve(s.Paths.Engine()) }
 
+// EngineIsInUse holds after a reboot too, when nothing runs.
+func (s *Settings) EngineIsInUse() bool {
+	return len(s.Nodes) > 0 || s.EngineMayBeRunning() || s.HasEngineStore()
+}
+
 // Canonical gives one name to the engine's context, which has two when it is a cluster.
 func (s *Settings) Canonical(context string) string {
 	if s.Engine != "" && context == s.Engine {

@@ -122,7 +122,7 @@ var features = backend.Features{
 	WhyTextOnly: "SQS and SNS take only text, and no empty message",
 	// Standard queues and topics take a group too.
 	Drops:     backend.Drops{Queue: backend.DescriptorPart, Topic: backend.DescriptorPart, Why: "AWS has no place for it"},
-	Unordered: true, FIFOSuffix: fifoSuffix, DedupOption: contentDedup.Name, Redrives: true,
+	Unordered: true, FIFOSuffix: fifoSuffix, DedupOption: contentDedup.Name, Redrives: true, CountsLag: time.Minute,
 	// At 120,000 in flight SQS stops answering other readers too, and a short poll misses messages.
 	Scan: backend.ScanLimits{Batch: maxBatch, Pollers: 32, MaxHeld: 100_000, ShortestPoll: time.Second},
 	// Each request is billed.

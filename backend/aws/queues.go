@@ -99,6 +99,8 @@ func queueOf(name, url string, found attributes) backend.Queue {
 		MaxMessageSize:   found.count("MaximumMessageSize"),
 		RetentionSeconds: found.count("MessageRetentionPeriod"),
 		FIFO:             isFIFO(url),
+		HoldSeconds:      found.count("VisibilityTimeout"),
+		DelaySeconds:     found.count("DelaySeconds"),
 		Details:          append(backend.Fields{{Name: "url", Value: backend.Text(url)}}, found.details("QueueArn")...),
 	}
 	if redrive := found.redrivePolicy(); redrive.Target != "" {

@@ -130,7 +130,8 @@ func describeConsumer(stream *jetstream.StreamInfo, consumer *jetstream.Consumer
 	}
 	queue.Details.Add("delivered_sequence", backend.Uint(consumer.Delivered.Stream))
 	queue.Details.Add("ack_floor_sequence", backend.Uint(consumer.AckFloor.Stream))
-	queue.Details.Add("visibility_seconds", backend.Int(consumer.Config.AckWait/time.Second))
+	queue.HoldSeconds = backend.CountOf(consumer.Config.AckWait / time.Second)
+	queue.Details.Add("visibility_seconds", queue.HoldSeconds.Value())
 	addSettings(&queue, consumer.Cluster, consumer.Config)
 	return queue
 }

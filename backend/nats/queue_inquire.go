@@ -35,7 +35,8 @@ func (c *Conn) InquireQueue(ctx context.Context, name string) (backend.Queue, er
 		return backend.Queue{}, queueError(err, "inquire", name)
 	}
 	if readers != nil {
-		queue.Details.Add("visibility_seconds", backend.Int(readers.Config.AckWait/time.Second))
+		queue.HoldSeconds = backend.CountOf(readers.Config.AckWait / time.Second)
+		queue.Details.Add("visibility_seconds", queue.HoldSeconds.Value())
 		queue.Details.Add("waiting_readers", backend.Int(readers.NumWaiting))
 	}
 	return queue, nil

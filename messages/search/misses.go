@@ -83,6 +83,22 @@ func (m *Misses) summary() string {
 	return strings.Join(words, ", and ")
 }
 
+// Doubt is an error if there is any miss. It tells of the first.
+func (m *Misses) Doubt() error {
+	note, err := m.Outcome()
+	if note != "" {
+		return backend.Errorf(backend.Partial, "%s; the first", m.Summary()).WithQuote(m.first)
+	}
+	return err
+}
+
+// Reset forgets all, for another pass over the messages.
+func (m *Misses) Reset() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.tried, m.undecoded, m.failed, m.runaways, m.runawaysInARow, m.first = 0, 0, 0, 0, 0, nil
+}
+
 // Outcome is an error if no message had an answer, or one might have had it in more time. Lesser misses are a note.
 // Both tell of the first.
 func (m *Misses) Outcome() (note string, err error) {

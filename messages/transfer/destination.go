@@ -149,6 +149,10 @@ func (d *QueueDestination) send(ctx context.Context, messages []backend.Message,
 		if sent.Err == nil {
 			d.Tally.Add(messages[places[i]], d.Drops, sent.Repeated)
 		}
+		if sent.Err == nil && d.Tally != nil && d.Tally.OnSent != nil {
+			outgoing[i].ID = cmp.Or(sent.ID, outgoing[i].ID)
+			d.Tally.OnSent(d.Info, outgoing[i])
+		}
 	}
 }
 

@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 
 	"qdesk/backend"
+	"qdesk/backend/mqmsg"
 )
 
 // Redrive is a destination that sends each dead letter back to the queue that it came from.
@@ -61,6 +63,13 @@ func (r *Redrive) Route(ctx context.Context, dead backend.Message) (backend.Mess
 	return message, destination, err
 }
 
+// Forget has the destinations inquired anew.
+func (r *Redrive) Forget() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.destinations = nil
+}
+
 func (r *Redrive) destinationFor(ctx context.Context, queue string) (*QueueDestination, error) {
 	if queue == "" {
 		err := backend.Errorf(backend.Invalid, "it does not say which queue it came from").WithHint("name a queue with --to")
@@ -95,4 +104,28 @@ func (r *Redrive) open(ctx context.Context, queue string) (*QueueDestination, er
 		return nil, backend.Errorf(backend.Invalid, "it would go back to %s itself", r.From)
 	}
 	return destination, nil
+}
+
+// DeadLettersOf is a system's own knowledge of dead letters, or else what the messages say themselves.
+func DeadLettersOf(conn backend.Conn) backend.DeadLetterer {
+	if system, has := conn.(backend.DeadLetterer); has {
+		return system
+	}
+	return selfAddressed{}
+}
+
+// selfAddressed is for a system whose readers do their own dead-lettering, or where another's dead letters are parked.
+type selfAddressed struct{}
+
+func (selfAddressed) DeadLetterSources(context.Context, string) ([]string, error) { return nil, nil }
+
+// Revive takes no address of another system, such as an ARN, for a queue of this one.
+func (selfAddressed) Revive(message backend.Message) (backend.Message, string, error) {
+	source := message.Details.Get(backend.DeadLetterSourceDetail).String()
+	if strings.ContainsAny(source, ":@") || message.Details.Get(backend.DescriptorDetail).Known() {
+		source = ""
+	}
+	revived, _, err := mqmsg.Revive(message)
+	revived.Details = slices.DeleteFunc(slices.Clone(revived.Details), func(f backend.Field) bool { return f.Name == backend.DeadLetterSourceDetail })
+	return revived, source, err
 }

@@ -38,9 +38,19 @@ func FromQueue(ctx context.Context, conn backend.Conn, queue string, hold time.D
 	if err != nil {
 		return QueueSource{}, err
 	}
+	return sourceOf(conn, queue, info, hold)
+}
+
+// SourceOf is FromQueue for a queue that a listing has told of. It does no I/O.
+func SourceOf(conn backend.Conn, info backend.Queue, hold time.Duration) (QueueSource, error) {
+	return sourceOf(conn, info.Name, info, hold)
+}
+
+func sourceOf(conn backend.Conn, queue string, info backend.Queue, hold time.Duration) (QueueSource, error) {
 	if browser, harmless := conn.(backend.Browser); harmless {
 		return QueueSource{Source: browsed(conn, browser, queue), Info: info}, nil
 	}
+	inquirer, _ := conn.(backend.QueueInquirer) // every system with queues is one
 	receiver, err := backend.As[backend.Receiver](conn, "read messages")
 	limits := backend.FeaturesOf(conn).Scan
 	limits.Batch = max(limits.Batch, 1)

@@ -12,6 +12,9 @@ import (
 // Tally counts what a destination did to the messages that it stored. It is safe
 // for concurrent use, and a nil Tally counts nothing.
 type Tally struct {
+	// OnSent, if set, is told of each message that a queue has accepted, under its id there.
+	OnSent func(backend.Queue, backend.Message)
+
 	mu       sync.Mutex
 	repeated int64
 	losses   map[loss]int64

@@ -3,6 +3,7 @@ package kit
 import (
 	"context"
 	"iter"
+	"time"
 )
 
 // Batches groups whatever a source has ready, up to size, so that a file goes
@@ -50,5 +51,19 @@ func Batches[T any](ctx context.Context, source iter.Seq2[T, error], size int) i
 				}
 			}
 		}
+	}
+}
+
+// WithHalfTheTime leaves a plan time to end after a look.
+func WithHalfTheTime(ctx context.Context) (context.Context, func()) {
+	looking, stop := context.WithCancel(ctx)
+	deadline, has := ctx.Deadline()
+	if !has {
+		return looking, stop
+	}
+	timer := time.AfterFunc(time.Until(deadline)/2, stop)
+	return looking, func() {
+		timer.Stop()
+		stop()
 	}
 }

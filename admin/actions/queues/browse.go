@@ -21,7 +21,7 @@ var queueBrowse = &admin.Action{
 	Params: []admin.Param{
 		lookedQueueParam,
 		{Name: "limit", Role: admin.Limit, Type: admin.Int, Default: "100", Min: 1, Max: 100_000, Help: "the most messages to show"},
-		grepParam, jqParam, admin.AsParam, admin.DecodeParam, fromFileParam, scanHoldParam,
+		kit.GrepParam, kit.JQParam, kit.CauseParam, kit.ByParam, admin.AsParam, admin.DecodeParam, kit.FromFileParam, scanHoldParam,
 	},
 	Streams: true,
 	Plan:    planQueueBrowse,
@@ -32,25 +32,28 @@ func planQueueBrowse(ctx context.Context, call *admin.Call) (admin.Plan, error) 
 	if err != nil {
 		return admin.Plan{}, err
 	}
-	t.plan.Effect = "browse " + where
-	t.plan.Run = func(ctx context.Context) error {
-		seen := &look{messageList: messageList{call: call, layout: kit.MessageLayout(call)}, unordered: t.received}
-		t.spec.Destination = transfer.DestinationFunc(seen.store)
-		counts, err := t.run(ctx)
-		if err != nil && seen.count == 0 && backend.KindOf(err) != backend.Partial {
-			return err
-		}
-		if err == nil && seen.count == t.spec.Limit && (counts.Read < t.total.N || !t.total.Known || t.spec.Match != nil && counts.Skipped > 0) {
-			holds := "holds"
-			if !t.total.Known {
-				holds = "may hold"
-			}
-			call.Notef("these are the first %d; %s %s more", t.spec.Limit, t.source.Name, holds)
-		}
-		seen.sort()
-		return cmp.Or(seen.showRest(), err)
-	}
+	t.plan.Effect, t.plan.Run = "browse "+where, t.showMessages
 	return t.plan, nil
+}
+
+// showMessages runs a look, and shows what it saw.
+func (t *transferPlan) showMessages(ctx context.Context) error {
+	seen := &look{messageList: messageList{call: t.call, layout: kit.MessageLayout(t.call)}, unordered: t.received}
+	t.spec.Destination = transfer.DestinationFunc(seen.store)
+	counts, err := t.run(ctx)
+	if err != nil && seen.count == 0 && backend.KindOf(err) != backend.Partial {
+		return err
+	}
+	mayHoldMore := counts.Read < t.total.N || !t.total.Known || t.spec.Match != nil && counts.Skipped > 0
+	if err == nil && seen.count > 0 && seen.count == t.spec.Limit && mayHoldMore {
+		holds := "holds"
+		if !t.total.Known {
+			holds = "may hold"
+		}
+		t.call.Notef("these are the first %d; %s %s more", t.spec.Limit, t.source.Name, holds)
+	}
+	seen.sort()
+	return cmp.Or(seen.showRest(), err)
 }
 
 // look is the messages that a browse has seen.

@@ -7,9 +7,9 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"qdesk/admin"
+	"qdesk/admin/actions/kit"
 	"qdesk/backend"
 	"qdesk/messages/search"
 	"qdesk/messages/transfer"
@@ -109,7 +109,7 @@ func (t *transferPlan) takeCensus(ctx context.Context) error {
 	if t.received || !t.needsCensus() {
 		return nil
 	}
-	looking, stop := withHalfTheTime(ctx)
+	looking, stop := kit.WithHalfTheTime(ctx)
 	defer stop()
 	t.census = newCensus()
 	counts, err := transfer.Run(looking, transfer.Spec{
@@ -135,24 +135,10 @@ func (t *transferPlan) takeCensus(ctx context.Context) error {
 		}
 		return failure
 	}
-	if _, missed := t.misses.Outcome(); backend.KindOf(missed) == backend.Invalid && t.census.whole {
+	if _, missed := t.filter.Misses.Outcome(); backend.KindOf(missed) == backend.Invalid && t.census.whole {
 		return missed
 	}
 	return t.bin.Fits(t.census.size)
-}
-
-// withHalfTheTime leaves a plan time to end after a look.
-func withHalfTheTime(ctx context.Context) (context.Context, func()) {
-	looking, stop := context.WithCancel(ctx)
-	deadline, has := ctx.Deadline()
-	if !has {
-		return looking, stop
-	}
-	timer := time.AfterFunc(time.Until(deadline)/2, stop)
-	return looking, func() {
-		timer.Stop()
-		stop()
-	}
 }
 
 // tellCensus puts into the plan what the operator should know of the chosen messages.
@@ -171,7 +157,7 @@ func (t *transferPlan) tellCensus() {
 	if len(reasons) > mostReasons {
 		t.warn("Others cannot go for %s.", admin.Plural(len(reasons)-mostReasons, "more reason"))
 	}
-	if missed := t.misses.Summary(); missed != "" {
+	if missed := t.filter.Misses.Summary(); missed != "" {
 		t.warn("Not chosen, though they might match: %s.", missed)
 	}
 	for _, loss := range c.tally.Losses() {

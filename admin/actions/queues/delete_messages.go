@@ -20,7 +20,7 @@ var queueDeleteMessages = &admin.Action{
 	Params: []admin.Param{
 		queueParam,
 		{Name: "id", Role: admin.RowID, Positional: true, Repeated: true, Help: "the id of a message"},
-		grepParam, jqParam, limitParam, admin.AsParam, rateParam, scanHoldParam, inFlightParam, admin.NoTrashParam,
+		kit.GrepParam, kit.JQParam, kit.CauseParam, kit.ByParam, limitParam, admin.AsParam, rateParam, scanHoldParam, inFlightParam, admin.NoTrashParam,
 	},
 	Streams: true,
 	Plan:    planDeleteMessages,
@@ -28,9 +28,9 @@ var queueDeleteMessages = &admin.Action{
 
 func planDeleteMessages(ctx context.Context, call *admin.Call) (admin.Plan, error) {
 	args := call.Args
-	if !args.Has("id") && args.Text("grep") == "" && args.Text("jq") == "" && !args.Has("limit") {
+	if !args.Has("id") && kit.FilterWords(args) == "" && !args.Has("limit") {
 		return admin.Plan{}, backend.Errorf(backend.Invalid, "no message is chosen").
-			WithHint("give ids, --grep, --jq or --limit; queue purge --drain removes them all")
+			WithHint("give ids, --grep, --jq, --cause or --limit; queue purge --drain removes them all")
 	}
 	return planDiscard(ctx, call, "delete %s from %s")
 }

@@ -14,7 +14,6 @@ import (
 	"qdesk/admin"
 	"qdesk/admin/actions/kit"
 	"qdesk/backend"
-	"qdesk/messages/search"
 	"qdesk/messages/transfer"
 )
 
@@ -33,7 +32,7 @@ var queueLoad = &admin.Action{
 	Examples: []string{"queue load orders orders.jsonl", "queue load orders.fifo orders.jsonl -c prod --group replay"},
 	Params: []admin.Param{
 		queueParam, {Name: "file", Type: admin.InputFile, Positional: true, Required: true, Help: "the file; - is standard input"},
-		grepParam, jqParam, limitParam, admin.AsParam, rateParam, fillerGroupParam, fromStartParam,
+		kit.GrepParam, kit.JQParam, kit.CauseParam, kit.ByParam, limitParam, admin.AsParam, rateParam, fillerGroupParam, fromStartParam,
 	},
 	Streams:   true,
 	Available: admin.Needs[backend.Sender]("put messages"),
@@ -138,7 +137,8 @@ func errLoadStopped(ctx context.Context) error {
 
 // check reads a whole dump, counts it, and finds its bookmark.
 func (l *loading) check(ctx context.Context, dump io.Reader) error {
-	l.census, l.misses = newCensus(), &search.Misses{}
+	l.census = newCensus()
+	l.filter.Misses.Reset()
 	identity := sha256.New()
 	for message, err := range transfer.ReadDump(io.TeeReader(dump, identity), l.call.Core.Settings().Drivers) {
 		switch {
@@ -164,6 +164,7 @@ func (l *loading) check(ctx context.Context, dump io.Reader) error {
 	}
 	l.census.whole, l.total = true, backend.CountOf(l.census.read)
 	fmt.Fprintf(identity, "%q %q %d", l.call.Args.Text("grep"), l.call.Args.Text("jq"), l.call.Args.Int("limit"))
+	fmt.Fprint(identity, l.call.Args.Text("cause"), l.call.Args.Text("by"), l.call.Args.Text("as"))
 	l.bookmark = filepath.Join(loadsOnto(l.call, l.destination.Info.Name), hex.EncodeToString(identity.Sum(nil)[:16])+".jsonl")
 	return nil
 }

@@ -12,8 +12,6 @@ import (
 	"qdesk/messages/transfer"
 )
 
-const redriveDeadLetters = "tell where a dead letter came from; use queue move"
-
 func destinationParam(role admin.ParamRole) admin.Param {
 	return admin.Param{Name: "destination", Role: role, Type: admin.QueueName, Positional: true, Required: true, Help: "the queue to send to"}
 }
@@ -46,15 +44,14 @@ var queueRedrive = &admin.Action{
 	Command: "queue redrive", Label: "redrive", Key: "R", On: onQueueOrMessage, Bulk: true, Common: true,
 	Summary:  "Send dead letters back to the queues that they came from",
 	Help:     "One that does not say where it came from stays, and is named, unless --to is given.",
-	Examples: []string{"queue redrive orders-dlq -c prod", "queue redrive orders-dlq -c prod --grep timeout --rate 10", `queue redrive orders-dlq --rewrite '.currency = "EUR"' --dry-run`},
+	Examples: []string{"queue redrive orders-dlq -c prod", "queue redrive orders-dlq -c prod --grep timeout --canary 3", `queue redrive orders-dlq --rewrite '.currency = "EUR"' --dry-run`},
 	Params: withParams([]admin.Param{
-		queueParam, {Name: "to", Role: admin.RedriveTo, Type: admin.QueueName, Help: "send them all to this queue instead"},
+		queueParam, {Name: "to", Role: admin.RedriveTo, Type: admin.QueueName, Help: "send them all to this queue instead"}, canaryParam, watchParam,
 	}, changing(fillerGroupParam, admin.NoTrashParam, admin.Param{
 		Name: "native", Type: admin.Bool, Needs: func(f backend.Features) bool { return f.Redrives }, Help: "have SQS move them all itself, with no filter",
 	})...),
-	Streams:   true,
-	Available: admin.Needs[backend.DeadLetterer](redriveDeadLetters),
-	Plan:      planQueueRedrive,
+	Streams: true,
+	Plan:    planQueueRedrive,
 }
 
 func planBetweenQueues(verb string, danger backend.Danger) kit.Planner {
@@ -99,15 +96,12 @@ func planBetweenQueues(verb string, danger backend.Danger) kit.Planner {
 
 func planQueueRedrive(ctx context.Context, call *admin.Call) (admin.Plan, error) {
 	if call.Args.Bool("native") {
-		for _, param := range changing(grepParam, jqParam, limitParam, idsParam, fillerGroupParam) {
+		for _, param := range changing(kit.GrepParam, kit.JQParam, kit.CauseParam, canaryParam, limitParam, idsParam, fillerGroupParam) {
 			if call.Args.Has(param.Name) {
 				return admin.Plan{}, backend.Errorf(backend.Invalid, "--native moves every message, so it cannot take %s", param.Display())
 			}
 		}
 		return planNativeRedrive(ctx, call)
-	}
-	if _, err := admin.Capability[backend.DeadLetterer](ctx, call, redriveDeadLetters); err != nil {
-		return admin.Plan{}, err
 	}
 	t, err := planFromQueue(ctx, call, backend.Write)
 	if err != nil {
@@ -127,15 +121,14 @@ func planQueueRedrive(ctx context.Context, call *admin.Call) (admin.Plan, error)
 	}
 	back := cmp.Or(destination.To, t.census.destinations(), strings.Join(destination.Likely, " or "), "the queues that they came from")
 	changed, err := t.addChange(ctx)
-	return t.finish(fmt.Sprintf("redrive %s from %s to %s%s", t.chosen(), kit.Where(call, t.source.Name), back, changed)), err
+	t.finish(fmt.Sprintf("redrive %s from %s to %s%s", t.chosen(), kit.Where(call, t.source.Name), back, changed))
+	err = cmp.Or(err, t.addCanary(ctx, destination))
+	return t.plan, err
 }
 
 // addRedrive sends each message to the queue that it came from, or all to the call's `to`.
 func (t *transferPlan) addRedrive(ctx context.Context) (*transfer.Redrive, error) {
-	system, err := backend.As[backend.DeadLetterer](t.from, redriveDeadLetters)
-	if err != nil {
-		return nil, err
-	}
+	system := transfer.DeadLettersOf(t.from)
 	if features := backend.FeaturesOf(t.from); features.Loses != "" {
 		return nil, backend.Errorf(backend.Unsupported, "this connection cannot read dead letters whole: it loses %s", features.Loses).
 			WithHint("use %s, or queue move --lossy for a queue of plain text messages", features.Lossless)

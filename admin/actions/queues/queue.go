@@ -92,7 +92,7 @@ func Actions(drivers []backend.Driver) admin.Table {
 		Available: canAdminister, Plan: planQueueDelete,
 	},
 		queueHandles, queueInhibit, queuePut, queueGet, queueConfirm, queueRelease, queueReceive, queueRequest,
-		queueBrowse, queueDeleteMessages, queueEdit, queueMove, queueCopy, queueRedrive, queueDump, queueLoad,
+		queueBrowse, queueTriage, queueDeleteMessages, queueEdit, queueMove, queueCopy, queueRedrive, queueDump, queueLoad,
 	}
 }
 

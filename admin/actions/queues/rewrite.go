@@ -122,7 +122,7 @@ func (t *transferPlan) sample(ctx context.Context) error {
 		return nil
 	}
 	t.warn("The diff comes from a look, which raised the receive count of the messages that it saw.")
-	looking, stop := withHalfTheTime(ctx)
+	looking, stop := kit.WithHalfTheTime(ctx)
 	defer stop()
 	look := &look{messageList: messageList{call: &admin.Call{}}}
 	_, err := transfer.Run(looking, transfer.Spec{

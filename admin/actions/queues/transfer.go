@@ -22,8 +22,6 @@ import (
 // The parameters that choose messages, and that pace a transfer.
 var (
 	idsParam   = admin.Param{Name: "id", Role: admin.RowID, Repeated: true, Advanced: true, Help: "only the message with this id"}
-	grepParam  = admin.Param{Name: "grep", Role: admin.Search, Type: admin.Content, Help: "only messages whose body or attributes match this regular expression"}
-	jqParam    = admin.Param{Name: "jq", Role: admin.Search, Type: admin.Content, Help: "only messages for whose decoded body this jq expression is true"}
 	limitParam = admin.Param{Name: "limit", Role: admin.Limit, Type: admin.Int, Min: 1, Help: "stop after that many messages"}
 	rateParam  = admin.Param{Name: "rate", Role: admin.Pace, Type: admin.Int, Min: 1, Advanced: true, Help: "the most messages in a second"}
 	// scanHoldParam is the hold of a look that is a receive.
@@ -43,7 +41,7 @@ var (
 		Needs: func(f backend.Features) bool { return f.Loses != "" || f.Descriptors },
 	}
 
-	choosingParams = []admin.Param{grepParam, jqParam, limitParam, idsParam, admin.AsParam, rateParam, scanHoldParam}
+	choosingParams = []admin.Param{kit.GrepParam, kit.JQParam, kit.CauseParam, kit.ByParam, limitParam, idsParam, admin.AsParam, rateParam, scanHoldParam}
 )
 
 var onQueueOrMessage = []admin.ObjectKind{admin.OnQueue, admin.OnMessage}
@@ -61,8 +59,10 @@ type transferPlan struct {
 	// received says that a look at the source is a receive.
 	received bool
 	lookCost backend.Cost
-	// misses are those of the filter's last pass over the messages.
-	misses *search.Misses
+	filter   *kit.Filter
+	// takesSome says that a run is meant to leave chosen messages for a later one, and done is what earlier ones did.
+	takesSome bool
+	done      transfer.Counts
 	// change is done to each message. The plan has shown it on previewed of them, and the run has sent rewritten.
 	change               repair.Change
 	previewed, rewritten int64
@@ -75,16 +75,17 @@ type transferPlan struct {
 
 // everything is a transfer that chooses all of its source.
 func everything(call *admin.Call) *transferPlan {
-	return &transferPlan{call: call, misses: &search.Misses{}, spec: transfer.Spec{
+	return &transferPlan{call: call, filter: &kit.Filter{Misses: &search.Misses{}}, spec: transfer.Spec{
 		Rate: call.Args.Int("rate"), Note: call.Output.Note, Tally: &transfer.Tally{},
 		Claim: backend.ClaimOptions{Hold: call.Args.Duration("hold"), InFlight: call.Args.Bool(inFlightParam.Name)},
 	}}
 }
 
-// newTransfer reads the parameters that choose messages: id, grep, jq, limit and rate.
+// newTransfer reads the parameters that choose messages: id, the filter, limit and rate.
 func newTransfer(call *admin.Call) (*transferPlan, error) {
-	query, err := search.Compile(call.Args.Text("grep"), call.Args.Text("jq"))
+	filter, err := kit.NewFilter(call.Args)
 	t := everything(call)
+	t.filter = filter
 	t.spec.Limit = call.Args.Int("limit")
 	ids := map[string]bool{}
 	for _, id := range call.Args["id"] {
@@ -93,14 +94,14 @@ func newTransfer(call *admin.Call) (*transferPlan, error) {
 	if len(ids) > 0 {
 		t.spec.Limit = min(cmp.Or(t.spec.Limit, len(ids)), len(ids))
 	}
-	if query != nil || len(ids) > 0 {
+	if !filter.ChoosesAll() || len(ids) > 0 {
 		t.spec.Match = func(message backend.Message) (bool, error) {
 			if len(ids) > 0 && !ids[message.ID] {
 				return false, nil
-			} else if query == nil {
+			} else if filter.ChoosesAll() {
 				return true, nil
 			}
-			return query.Test(call.Reader.Read(message), t.misses)
+			return filter.Test(call.Reader.Read(message))
 		}
 	}
 	return t, err
@@ -113,11 +114,8 @@ func planFromQueue(ctx context.Context, call *admin.Call, danger backend.Danger)
 	if err != nil {
 		return nil, err
 	}
-	for _, filter := range []admin.Param{grepParam, jqParam} {
-		// A script's variable that was never set must not widen a removal to every message.
-		if danger > backend.Read && call.Args.Has(filter.Name) && call.Args.Text(filter.Name) == "" {
-			return nil, backend.Errorf(backend.Invalid, "%s is empty, so it would choose every message", filter.Display())
-		}
+	if err := kit.RefuseEmptyFilter(call.Args); err != nil && danger > backend.Read {
+		return nil, err
 	}
 	hold := call.Args.Duration("hold")
 	if call.Args.Has("hold") && hold < minHold {
@@ -248,15 +246,7 @@ func (t *transferPlan) survey(ctx context.Context) error {
 	return nil
 }
 
-func (t *transferPlan) tellFilter() {
-	var words []string
-	for _, filter := range []admin.Param{grepParam, jqParam} {
-		if text := t.call.Args.Text(filter.Name); text != "" {
-			words = append(words, filter.Display(), text)
-		}
-	}
-	t.plan.Filter = admin.JoinWords(words)
-}
+func (t *transferPlan) tellFilter() { t.plan.Filter = kit.FilterWords(t.call.Args) }
 
 // chosen says which messages the transfer takes, such as "up to 5 of 88 messages".
 func (t *transferPlan) chosen() string {
@@ -331,23 +321,28 @@ func (t *transferPlan) run(ctx context.Context) (transfer.Counts, error) {
 	t.spec.Progress = func(counts transfer.Counts) {
 		t.call.Output.Progress(admin.Progress{Done: counts.Read, Total: total, Text: counts.String()})
 	}
-	t.misses = &search.Misses{}
+	t.filter.Misses.Reset()
 	counts, err := transfer.Run(ctx, t.spec)
-	counts.Undecoded, counts.Unanswered = t.misses.Counts()
+	counts.Undecoded, counts.Unanswered = t.filter.Misses.Counts()
 	counts.Rewritten = t.rewritten
-	note, missed := t.misses.Outcome()
+	note, missed := t.filter.Misses.Outcome()
 	if note != "" {
 		t.call.Output.Note(note)
 	} else if missed != nil && err != nil {
 		t.call.Output.Note(backend.Tell(missed))
 	}
 	err = cmp.Or(err, missed)
-	if found := counts.Read - counts.Skipped; err == nil && t.spec.Match != nil && t.call.Args.Has("id") && found < int64(t.spec.Limit) {
+	if found := counts.Read - counts.Skipped; err == nil && !t.takesSome && t.spec.Match != nil && t.call.Args.Has("id") && found < int64(t.spec.Limit) {
 		kind := backend.Partial
 		if found == 0 {
 			kind = backend.NotFound
 		}
 		err = backend.Errorf(kind, "%d of the chosen messages are not on %s", int64(t.spec.Limit)-found, t.source.Name)
+	}
+	counts.Read, counts.Sent, counts.Deleted = counts.Read+t.done.Read, counts.Sent+t.done.Sent, counts.Deleted+t.done.Deleted
+	if err != nil && t.done.Sent > 0 && backend.KindOf(err) != backend.Unknown {
+		failure := backend.Describe(err)
+		failure.Kind, err = backend.Partial, failure
 	}
 	return counts, err
 }
