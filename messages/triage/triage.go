@@ -200,8 +200,8 @@ type Chooser struct {
 func Choose(cause string, by *search.Field) *Chooser { return &Chooser{cause: cause, by: by} }
 
 // Has reports whether a message is of the cause.
-func (c *Chooser) Has(body *content.Content) (bool, error) {
-	facts, err := examine(body, c.by, &search.Misses{})
+func (c *Chooser) Has(body *content.Content, misses *search.Misses) (bool, error) {
+	facts, err := examine(body, c.by, misses)
 	rest, starts := strings.CutPrefix(c.cause, facts.text)
 	if err != nil || !starts || !facts.mined {
 		return err == nil && starts && rest == "", err

@@ -53,7 +53,7 @@ func (f *Filter) ChoosesAll() bool { return f.query == nil && f.cause == nil }
 // Test has the errors of [search.Query.Test].
 func (f *Filter) Test(body *content.Content) (bool, error) {
 	if f.cause != nil {
-		if has, err := f.cause.Has(body); !has {
+		if has, err := f.cause.Has(body, f.Misses); !has {
 			return false, err
 		}
 	}
