@@ -120,6 +120,9 @@ func (p *patcher) writeAttributes(old *element, object map[string]any) (ending [
 	had := map[string]bool{}
 	for i, found := range attribute.FindAllSubmatch(ending, len(old.attributes)) {
 		key, quote := "@"+written(old.attributes[i].Name), string(found[2][:1])
+		if had[key] {
+			p.fail("%s has the attribute %s twice", old.name, key)
+		}
 		ending, had[key] = ending[len(found[0]):], true
 		if value, stays := object[key]; stays && p.textOf(key, value) == old.attributes[i].Value {
 			p.out = append(p.out, found[0]...)

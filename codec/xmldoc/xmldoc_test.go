@@ -74,6 +74,7 @@ func TestOnlyADocumentOnOneLineIsIndented(t *testing.T) {
 func FuzzPatch(f *testing.F) {
 	f.Add(order, `<s:order><item>1</item><item/><item sku="b">x<y/></item></s:order>`)
 	f.Add(`<a b = "1" c='>'>x<b/>y<?p q?></a>`, `<a c="2">z</a>`)
+	f.Add(`<a b="1" b="2"/>`, `<a/>`)
 	f.Fuzz(func(t *testing.T, stored, other string) {
 		parsed, err := Parse([]byte(stored))
 		if err != nil || parsed.depth > jsondoc.MaxPatchDepth {
