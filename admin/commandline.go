@@ -94,8 +94,11 @@ func (v flagValue) Type() string {
 	return "TEXT"
 }
 
+// mostIDsSpelled is how many ids a command line names. A whole cause may have thousands.
+const mostIDsSpelled = 20
+
 // CommandLine is the shell command that does the same as the request, with
-// message content and secrets left out.
+// message content, secrets and long lists of ids left out.
 func (r Request) CommandLine() string {
 	words := []string{"qdesk", r.Action.Command}
 	if r.Context != "" && r.Context != config.Local {
@@ -104,7 +107,11 @@ func (r Request) CommandLine() string {
 	var positional []string
 	needsSeparator := false
 	for _, param := range r.Action.Params {
-		for _, value := range r.Args[param.Name] {
+		values := r.Args[param.Name]
+		if param.Role == RowID && len(values) > mostIDsSpelled {
+			values = []string{"… " + Plural(len(values), "id")}
+		}
+		for _, value := range values {
 			if standard, _ := param.canonical(param.Default); param.Default != "" && !param.Positional && value == standard {
 				continue
 			}
