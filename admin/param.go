@@ -74,6 +74,8 @@ const (
 	CommandLineOnly ParamRole = "command line only"
 	// Canary is how many messages go first.
 	Canary ParamRole = "canary"
+	// Consent has a search also read the queues where a look needs it.
+	Consent ParamRole = "consent"
 	// Pace slows a transfer of many messages, whose effect the console always shows first.
 	Pace ParamRole = "pace"
 )

@@ -29,7 +29,7 @@ const (
 
 var (
 	queuesParam  = admin.Param{Name: "queues", Repeated: true, Help: "only the queues that match this pattern, such as 'orders*', and what was removed from them"}
-	consentParam = admin.Param{Name: "receive-all", Type: admin.Bool, Help: "also look at queues where a look needs consent; --yes does too"}
+	consentParam = admin.Param{Name: "receive-all", Role: admin.Consent, Type: admin.Bool, Help: "also look at queues where a look needs consent; --yes does too"}
 )
 
 // Action is find.
@@ -90,7 +90,12 @@ type Match struct {
 type Skip struct {
 	Where
 	Reason string `json:"reason"`
+	// NeedsConsent says that nothing else keeps it from being read.
+	NeedsConsent bool `json:"-"`
 }
+
+// Skips are all the places skipped so far. A console is shown them at the start and at the end.
+type Skips []Skip
 
 // place is somewhere to look.
 type place struct {
@@ -137,7 +142,7 @@ func plan(ctx context.Context, call *admin.Call) (_ admin.Plan, err error) {
 }
 
 func (f *finding) run(ctx context.Context) error {
-	if err := f.showNew(nil); err != nil {
+	if err := cmp.Or(f.showNew(nil), f.showSkips()); err != nil {
 		return err
 	}
 	var group errgroup.Group
@@ -152,7 +157,7 @@ func (f *finding) run(ctx context.Context) error {
 			if err == nil {
 				f.searched++
 			} else {
-				f.skipped = append(f.skipped, Skip{p.Where, backend.Tell(err)})
+				f.skipped = append(f.skipped, Skip{Where: p.Where, Reason: backend.Tell(err)})
 			}
 			f.call.Output.Progress(admin.Progress{Done: done, Total: backend.CountOf(len(f.places)), Text: admin.Plural(len(f.matches), "match")})
 			return nil

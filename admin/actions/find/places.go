@@ -27,7 +27,7 @@ func (f *finding) survey(ctx context.Context) (admin.Plan, error) {
 		return admin.Plan{Effect: "search " + name}, nil
 	}
 	contexts := []string{call.Context}
-	if call.Args.Bool(kit.AllContextsParam.Name) {
+	if searchesAll(call) {
 		contexts = nil
 		for _, settings := range call.Core.DistinctContexts(call.Caller) {
 			contexts = append(contexts, settings.Name)
@@ -51,6 +51,11 @@ func (f *finding) survey(ctx context.Context) (admin.Plan, error) {
 	plan.Ask = plan.Danger() > backend.Read
 	f.surveyTrash(contexts)
 	return plan, nil
+}
+
+// searchesAll also holds in a console that shows every context.
+func searchesAll(call *admin.Call) bool {
+	return call.Args.Bool(kit.AllContextsParam.Name) || call.Stdout == nil && call.AllContexts
 }
 
 func listed(messages iter.Seq2[backend.Message, error]) func(context.Context) (transfer.Source, error) {
@@ -86,7 +91,7 @@ func (s *survey) where(kind Kind, name string) Where {
 }
 
 func (s *survey) skip(kind Kind, name, format string, args ...any) {
-	s.skipped = append(s.skipped, Skip{s.where(kind, name), fmt.Sprintf(format, args...)})
+	s.skipped = append(s.skipped, Skip{Where: s.where(kind, name), Reason: fmt.Sprintf(format, args...)})
 }
 
 func (s *survey) take(ctx context.Context) {
@@ -124,7 +129,11 @@ func (s *survey) addQueue(conn backend.Conn, queue backend.Queue) {
 	case err != nil:
 		s.skip(InQueue, queue.Name, "%v", err)
 	case target.Danger > backend.Read && !consents:
-		s.skip(InQueue, queue.Name, "a look needs consent, which --yes gives. %s", source.Cost.Warning)
+		reason := "a look needs consent"
+		if s.call.Stdout != nil {
+			reason += ", which --yes gives"
+		}
+		s.skipped = append(s.skipped, Skip{s.where(InQueue, queue.Name), reason + ". " + source.Cost.Warning, true})
 	default:
 		if err := s.call.Core.Permit(s.call.Caller, target); err != nil {
 			s.skip(InQueue, queue.Name, "a look here counts as a write: %v", err)
@@ -176,10 +185,10 @@ func (f *finding) surveyTrash(contexts []string) {
 	call := f.call
 	entries, err := call.Core.TrashEntries(call.Caller)
 	if err != nil {
-		f.skipped = append(f.skipped, Skip{Where{Kind: InTrash, Place: "*"}, err.Error()})
+		f.skipped = append(f.skipped, Skip{Where: Where{Kind: InTrash, Place: "*"}, Reason: err.Error()})
 	}
 	for _, entry := range entries {
-		inScope := call.Args.Bool(kit.AllContextsParam.Name) || slices.Contains(contexts, entry.Context)
+		inScope := searchesAll(call) || slices.Contains(contexts, entry.Context)
 		if !inScope || !chosen(call, entry.Context, string(entry.Queue)) {
 			continue
 		}

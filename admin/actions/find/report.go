@@ -60,6 +60,13 @@ func (f *finding) showNew(matches []Match) error {
 	return f.call.Show(matchLayout.Stream(slices.Clone(matches)...))
 }
 
+func (f *finding) showSkips() error {
+	if f.call.Stdout != nil {
+		return nil
+	}
+	return f.call.Show(admin.Object(Skips(slices.Clone(f.skipped))))
+}
+
 type matchJSON struct {
 	Match
 	Message backend.Value `json:"message"`
@@ -97,11 +104,14 @@ func (f *finding) report(ctx context.Context) error {
 }
 
 func (f *finding) show() error {
+	if f.call.Stdout == nil {
+		return f.showSkips()
+	}
 	if !f.call.JSON {
 		for _, skip := range f.skipped {
 			f.call.Notef("skipped %s: %s", skip.Where, skip.Reason)
 		}
-		if f.call.Stdout == nil || len(f.matches) == 0 {
+		if len(f.matches) == 0 {
 			return nil
 		}
 		return f.call.Show(matchLayout.List(f.matches))
