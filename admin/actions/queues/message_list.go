@@ -12,6 +12,10 @@ const (
 	maxListBytes = 256 << 20
 )
 
+// ErrListFull ends a look whose messages a console cannot all hold.
+var ErrListFull error = backend.Errorf(backend.Failed, "the console holds at most %d MiB of messages in a list", maxListBytes>>20).
+	WithHint("narrow it, or use the command line")
+
 // messageList gathers the messages of one result. Where the output can take a list in parts, memory stays flat.
 type messageList struct {
 	call     *admin.Call
@@ -36,8 +40,7 @@ func (l *messageList) checkRoom() error {
 	if l.bytes < maxListBytes {
 		return nil
 	}
-	return backend.Errorf(backend.Failed, "the console holds at most %d MiB of messages in a list", maxListBytes>>20).
-		WithHint("narrow it, or use the command line")
+	return ErrListFull
 }
 
 // take returns what is gathered, and forgets it.
