@@ -50,7 +50,7 @@ func (in *invocation) rootCommand() *cobra.Command {
 	for _, action := range in.actions {
 		in.addAction(root, action)
 	}
-	root.AddCommand(in.demoCommand(), in.serveCommand(), forRemoteUsers(in.versionCommand()))
+	root.AddCommand(in.demoCommand(), in.openCommand(), in.serveCommand(), forRemoteUsers(in.versionCommand()))
 	in.addCompletion(root)
 	if !in.caller.Remote {
 		root.InitDefaultHelpCmd()

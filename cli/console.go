@@ -28,7 +28,28 @@ func (in *invocation) runConsole(ctx context.Context) error {
 		return err
 	}
 	// Diagnostics would wreck the screen, so they go only to --log-file.
-	return in.withCore(io.Discard, func(core *admin.Core) error { return in.showConsole(ctx, core, "") })
+	return in.withCore(io.Discard, func(core *admin.Core) error { return in.showConsole(ctx, core, views.Options{}) })
+}
+
+func (in *invocation) openCommand() *cobra.Command {
+	var options views.Options
+	command := &cobra.Command{
+		Use:     "open FILE",
+		Short:   "Show a dump in the console's message browser, with no connection",
+		Example: examples([]string{"open orders-dlq.jsonl"}),
+		RunE: func(cmd *cobra.Command, words []string) error {
+			if len(words) != 1 || words[0] == "" {
+				return backend.Errorf(backend.Invalid, "open takes one file").WithHint("usage: qdesk open FILE")
+			}
+			if err := in.needTerminal(); err != nil {
+				return backend.Describe(err).WithHint("from a script, use qdesk queue browse --from-file FILE")
+			}
+			options.Dump = words[0]
+			return in.withCore(io.Discard, func(core *admin.Core) error { return in.showConsole(cmd.Context(), core, options) })
+		},
+	}
+	command.Flags().StringVar(&options.As, admin.AsParam.Name, "", "read bodies in the format of the settings that has this `NAME`")
+	return command
 }
 
 func (in *invocation) demoCommand() *cobra.Command {
@@ -50,18 +71,17 @@ func (in *invocation) runDemo(ctx context.Context) error {
 		return err
 	}
 	in.flags.context = "" // the user's own contexts are not in the demo
-	return errors.Join(in.showConsole(ctx, running.Core(), demoGreeting), running.Close())
+	return errors.Join(in.showConsole(ctx, running.Core(), views.Options{Greeting: demoGreeting}), running.Close())
 }
 
-func (in *invocation) showConsole(ctx context.Context, core *admin.Core, greeting string) error {
+func (in *invocation) showConsole(ctx context.Context, core *admin.Core, options views.Options) error {
 	caller := in.effectiveCaller()
 	if in.flags.context != "" {
 		if _, err := core.Context(caller, in.flags.context); err != nil {
 			return err
 		}
 	}
-	return views.Run(ctx, views.Options{
-		Core: core, Caller: caller, Context: in.flags.context, Greeting: greeting,
-		Input: in.stdin, Output: in.stdout, Environ: in.environ, Resizes: in.resizes,
-	})
+	options.Core, options.Caller, options.Context = core, caller, in.flags.context
+	options.Input, options.Output, options.Environ, options.Resizes = in.stdin, in.stdout, in.environ, in.resizes
+	return views.Run(ctx, options)
 }

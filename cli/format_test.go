@@ -69,7 +69,7 @@ func TestANewFormatIsReadEverywhere(t *testing.T) {
 		}
 	}
 	h.expect("admin", "decode --as toy -", "other", 2, "it does not fit toy")
-	h.expect("admin", "decode --as game -", "", 2, "the formats are: toy, tibrv")
+	h.expect("admin", "decode --as game -", "", 2, "these can be named: toy, tibrv")
 
 	console := h.openQueues("admin")
 	console.WaitFor("orders")

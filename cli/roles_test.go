@@ -50,6 +50,8 @@ var tour = []step{
 	{danger: read, line: "queue inquire orders -c prod"},
 	{danger: write, line: "queue set orders --visibility 5m -c prod"},
 	{danger: read, line: "queue browse orders -c local"},
+	{danger: read, line: "queue triage orders -c local"},
+	{danger: read, line: "find a -c local"},
 	{danger: read, line: "queue dump orders - -c local"},
 	{danger: write, line: "queue load spare - -c local", stdin: `{"body":"loaded"}` + "\n"},
 	{danger: write, line: "queue copy orders spare --limit 1 -c local"},
@@ -249,7 +251,7 @@ func TestOnlyActionsHelpAndVersionRunRemotely(t *testing.T) {
 	h := newHost(t)
 	path := filepath.Join(t.TempDir(), "private")
 	for _, line := range []string{
-		"demo", "serve", "completion bash", "__complete queue", "__completeNoDesc queue", "--config " + path,
+		"demo", "serve", "open " + path, "completion bash", "__complete queue", "__completeNoDesc queue", "--config " + path,
 		"queue list --config " + path, "--log-file " + path + " queue list", "version --log-level trace",
 	} {
 		h.expect("admin", line, "", 4, "works only on the server's own terminal")

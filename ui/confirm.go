@@ -39,6 +39,9 @@ const (
 	yesButton
 )
 
+// OpenOnYes is for a question about something that changes nothing.
+func (c *Confirm) OpenOnYes() { c.chosen = yesButton }
+
 func (c *Confirm) choices() []Choice {
 	choices := []Choice{{"Cancel", c.Cancel}, c.Yes}
 	if c.Instead.Do != nil {

@@ -84,6 +84,19 @@ func (t *Table[T]) Replace(rows []T) {
 	for i := range rows {
 		t.rows.items[i] = &rows[i]
 	}
+	t.takeRows()
+}
+
+// Merge adds rows to a snapshot, and keeps all of them in an order. The cursor stays on its row.
+func (t *Table[T]) Merge(rows []T, order func(a, b *T) int) {
+	for i := range rows {
+		t.rows.items = append(t.rows.items, &rows[i])
+	}
+	slices.SortStableFunc(t.rows.items, order)
+	t.takeRows()
+}
+
+func (t *Table[T]) takeRows() {
 	t.absent = map[int]bool{}
 	for i, column := range t.columns {
 		t.absent[i] = column.Has != nil && !slices.ContainsFunc(t.rows.items, column.Has)

@@ -32,6 +32,10 @@ type object struct {
 	message *message.Copy
 	// rows are the marked messages, or else the selected one.
 	rows []*resultRow
+	// isGroup says that the rows were chosen as one, so that a form need not list them.
+	isGroup bool
+	// refusal says why no action can take the rows.
+	refusal string
 }
 
 // selection is what the cursor of the top screen is on, if that has one.

@@ -58,14 +58,12 @@ func TestFindReadsTheCharacterSetThatWasChosen(t *testing.T) {
 	console.WaitFor(`. == "Köln" (1)`)
 }
 
-func TestMQDeadLettersGroupByReasonAndDestination(t *testing.T) {
+func TestTheCausesOfMQDeadLettersAreTheirReasonAndDestination(t *testing.T) {
 	t.Parallel()
 	console := worldWith(t,
 		deadLetter(t, mq.ReasonQueueFull, "A", "one", 273), deadLetter(t, mq.ReasonQueueFull, "A", "two", 273),
 		deadLetter(t, mq.ReasonPutInhibited, "B", "three", 273),
 	).browse(3)
-	console.Press("b")
-	console.WaitFor("dead letters by")
-	console.Press("enter")
-	console.WaitFor("Groups by reason and destination", "2  2053 MQRC_Q_FULL for A@QM1", "1  2051 MQRC_PUT_INHIBITED for B@QM1")
+	console.Press("T")
+	console.WaitForMatch(`▌ +2 .* 2053 MQRC_Q_FULL for A@QM1\s+1 .* 2051 MQRC_PUT_INHIBITED for B@QM1`)
 }

@@ -153,6 +153,9 @@ func (b *bulk) report() {
 		notice.Title, notice.Tone = "Not all done: "+b.title(), themes.Bad
 	}
 	for _, s := range b.steps {
+		if s.ran {
+			b.console.forgetLooks(s.plan.Targets)
+		}
 		switch {
 		case s.ran && s.err == nil:
 			notice.Text.Add(s.name(), themes.Good, "Done: "+s.plan.Effect+s.counts)

@@ -58,7 +58,7 @@ func flakyAWS(t *testing.T, seed uint64) (*awstest.Server, func(*admin.Options))
 
 // The keys are any that an operator might hit, except those that leave a dialog's Cancel or quit.
 var chaosKeys = strings.Fields(`enter enter enter enter enter esc esc space space up down pgdown j k g G 1 2 2 2 3 4 5 ? / : ! . o O n N w
-	a b c d e f i m p r s t v w x y A B C D I L M R U W X X X ctrl+d ctrl+d ctrl+d ctrl+o ctrl+r ctrl+u ctrl+w 漢 '`)
+	a b c d e f i m p r s t v w x y A B C D I L M R T T U W X X X ctrl+d ctrl+d ctrl+d ctrl+f ctrl+o ctrl+r ctrl+u ctrl+w 漢 '`)
 
 func TestRandomKeysResizesAndFaultsDestroyNothing(t *testing.T) {
 	for seed := range uint64(2) {
@@ -103,6 +103,15 @@ func TestRandomKeysResizesAndFaultsDestroyNothing(t *testing.T) {
 						return destroys.browsed.Load() > before && strings.Contains(screen, "Messages of local/orders (") && !strings.Contains(screen, "╭")
 					})
 					console.Type(opening)
+				}
+				// And others among causes, or among hits.
+				if start, has := map[int][2]string{
+					3: {"queue triage orders -c local", "Causes of local/orders ("}, 6: {"find o -c local", "Find o ("},
+				}[round%8]; has {
+					before := destroys.browsed.Load()
+					reach(start[0], func(screen string) bool {
+						return destroys.browsed.Load() > before && strings.Contains(screen, start[1]) && !strings.Contains(screen, "╭")
+					})
 				}
 				for range 25 {
 					console.Press(chaosKeys[random.IntN(len(chaosKeys))])

@@ -28,8 +28,27 @@ type builtin struct {
 
 func (b builtin) name() string { return strings.Fields(b.usage)[0] }
 
-func (c commands) builtins() []builtin {
-	var all []builtin
+// actions are those that the prompt takes.
+func (c *console) actions() admin.Table {
+	if c.offline {
+		return nil
+	}
+	return c.core.Actions()
+}
+
+func (c commands) builtins() (all []builtin) {
+	if !c.offline {
+		all = c.connectedBuiltins()
+	}
+	return append(all,
+		builtin{"open FILE", "Show the messages of a dump", nil, c.openDump},
+		builtin{"theme NAME", "Change the colours until this console ends", nil, c.setTheme},
+		builtin{"export [FILE]", "Export the table as shown, as CSV", nil, c.export},
+		builtin{"help", "Show the keys and commands", nil, func([]string) { c.shell.ToggleHelp() }},
+		builtin{"quit", "Leave qdesk; :q does too", []string{"q", "q!"}, func([]string) { c.shell.Quit() }})
+}
+
+func (c commands) connectedBuiltins() (all []builtin) {
 	for i, tab := range c.shell.Tabs {
 		name := strings.ToLower(tab.Screen.Title())
 		all = append(all, builtin{usage: name, help: "Go to " + tab.Screen.Title(), run: func([]string) { c.shell.OpenTab(i) }})
@@ -45,11 +64,7 @@ func (c commands) builtins() []builtin {
 	}
 	return append(all,
 		builtin{"jobs", "Show the transfers that run on this server, live", nil, c.showJobs},
-		builtin{"last", "Show again the messages last taken from a queue", nil, c.showTaken},
-		builtin{"theme NAME", "Change the colours until this console ends", nil, c.setTheme},
-		builtin{"export [FILE]", "Export the table as shown, as CSV", nil, c.export},
-		builtin{"help", "Show the keys and commands", nil, func([]string) { c.shell.ToggleHelp() }},
-		builtin{"quit", "Leave qdesk; :q does too", []string{"q", "q!"}, func([]string) { c.shell.Quit() }})
+		builtin{"last", "Show again the messages last taken from a queue", nil, c.showTaken})
 }
 
 func (c commands) setScope(args []string) {
@@ -86,7 +101,7 @@ func (c commands) Execute(line string) {
 	if len(words) > 1 && words[0] == "qdesk" {
 		words = words[1:]
 	}
-	action, _ := c.core.Actions().Find(words)
+	action, _ := c.actions().Find(words)
 	for _, command := range c.builtins() {
 		named := strings.EqualFold(words[0], command.name()) || slices.Contains(command.aliases, words[0])
 		if named && (action == nil || len(words) == 1) {
@@ -104,7 +119,7 @@ func (c commands) Execute(line string) {
 
 // runWords runs an action from its words. With no arguments, it acts on the selected object.
 func (c *console) runWords(words []string) (d requestDraft, understood bool) {
-	action, rest := c.core.Actions().Find(words)
+	action, rest := c.actions().Find(words)
 	if action == nil {
 		c.shell.Say(themes.Bad, "There is no command \""+strings.Join(words[:min(len(words), 2)], " ")+"\"; tab completes, and :help lists them all")
 		return d, false
@@ -130,7 +145,7 @@ func (c commands) Help() ui.Document {
 	for _, command := range c.builtins() {
 		text = append(text, ui.Offer(":"+command.usage, command.help))
 	}
-	for _, action := range c.core.Actions() {
+	for _, action := range c.actions() {
 		summary := action.Summary
 		if len(action.Aliases) > 0 {
 			summary += " (also :" + strings.Join(action.Aliases, ", :") + ")"
@@ -150,7 +165,7 @@ func (c *console) runVerbatim(line string) bool {
 	if parts == nil {
 		return false
 	}
-	action, _ := c.core.Actions().Find(parts[1:2])
+	action, _ := c.actions().Find(parts[1:2])
 	if action == nil || !action.Verbatim {
 		return false
 	}

@@ -13,18 +13,18 @@ func (c commands) Complete(line string) (words []string, usage string) {
 	if line != "" && !strings.HasSuffix(line, " ") && len(before) > 0 {
 		before, partial = before[:len(before)-1], before[len(before)-1]
 	}
-	action, rest := c.core.Actions().Find(before)
+	action, rest := c.actions().Find(before)
 	switch {
 	case action != nil:
 		words = c.argumentWords(action, rest, partial)
-	case slices.Equal(before, []string{"ctx"}):
+	case slices.Equal(before, []string{"ctx"}) && !c.offline:
 		words = append(c.contextNames(), allContexts)
 	case slices.Equal(before, []string{"theme"}):
 		words = c.themeNames()
 	default:
 		words = c.commandWords(before)
 	}
-	if action, _ := c.core.Actions().Find(strings.Fields(line)); action != nil {
+	if action, _ := c.actions().Find(strings.Fields(line)); action != nil {
 		usage = action.Usage() + " · " + action.Summary
 	}
 	seen := map[string]bool{}
@@ -43,7 +43,7 @@ func (c commands) commandWords(before []string) []string {
 			words = append(words, command.name())
 		}
 	}
-	for _, action := range c.core.Actions() {
+	for _, action := range c.actions() {
 		spelling := strings.Fields(action.Command)
 		if len(spelling) > len(before) && slices.EqualFunc(spelling[:len(before)], before, strings.EqualFold) {
 			words = append(words, spelling[len(before)])

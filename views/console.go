@@ -25,6 +25,8 @@ type Options struct {
 	Context string
 	// Greeting is the status line of the first screen.
 	Greeting string
+	// Dump, if set, is a file to show in place of the contexts, none of which is then reached. As names its format.
+	Dump, As string
 
 	Input  io.Reader
 	Output io.Writer
@@ -32,6 +34,10 @@ type Options struct {
 	Environ []string
 	// Resizes is nil for the process's own terminal; see [ui.Terminal].
 	Resizes <-chan ui.Size
+}
+
+func (o Options) terminal() ui.Terminal {
+	return ui.Terminal{Input: o.Input, Output: o.Output, Environ: o.Environ, Resizes: o.Resizes}
 }
 
 // console is what the screens of one connection share.
@@ -48,7 +54,11 @@ type console struct {
 	queues     *liveTable[backend.Queue, backend.Queue]
 	// taken is the last messages that an action took from a queue, or nil.
 	taken *resultScreen
-	keys  keymap
+	// looks are those that cost a receive, the newest last.
+	looks []keptLook
+	// offline is set in a console that shows only a dump. It has no scopeWatch, and reads no log.
+	offline bool
+	keys    keymap
 	// editor is the local operator's own, as a command, or "".
 	editor string
 	// history is the prompt's lines that later runs may recall.
@@ -69,6 +79,9 @@ func Run(ctx context.Context, options Options) error {
 	}
 	c := newConsole(options)
 	c.keys = keys
+	if options.Dump != "" {
+		return c.runOnDump(ctx, options)
+	}
 	if !c.caller.Remote {
 		path := c.core.Settings().Paths.History()
 		if c.shell.History, err = readHistory(path); err != nil {
@@ -94,14 +107,15 @@ func newConsole(options Options) *console {
 			{Key: "2", Screen: c.queues}, {Key: "3", Screen: newTopics(c)},
 			{Key: "4", Screen: newNodes(c)}, {Key: "5", Screen: c.log},
 		},
-		Badge: c.badge, Commands: commands{c}, Extra: c.csvBindings, ASCII: c.core.Settings().UI.ASCII,
+		Badge: c.badge, Commands: commands{c}, ASCII: c.core.Settings().UI.ASCII,
+		Extra: func() []ui.Binding { return append(c.csvBindings(), c.searchBindings()...) },
 	}
 	c.useTheme(c.core.Settings().UI.Theme)
 	return c
 }
 
 func (c *console) run(ctx context.Context, options Options, read logReader) error {
-	terminal := ui.Terminal{Input: options.Input, Output: options.Output, Environ: options.Environ, Resizes: options.Resizes}
+	terminal := options.terminal()
 	c.editor = cmp.Or(terminal.Variable("VISUAL"), terminal.Variable("EDITOR"))
 	return c.shell.Run(ctx, terminal, func(ctx context.Context) {
 		c.ctx = ctx
@@ -113,6 +127,10 @@ func (c *console) run(ctx context.Context, options Options, read logReader) erro
 
 // badge says where a key would act. Its brief form leaves out only that the scope is every context.
 func (c *console) badge() (full, brief ui.Line) {
+	if c.offline {
+		brief = ui.Line{ui.Muted("not connected")}
+		return brief, brief
+	}
 	brief, gap := c.productionBadge(), " "
 	if c.caller.ReadOnly || !c.caller.Role.Allows(backend.Write) {
 		brief, gap = append(brief, ui.Text(themes.Warn, " read-only")), " · "

@@ -68,7 +68,7 @@ func (c *console) startEdit(d requestDraft) {
 func (c *console) openEdit(d requestDraft, draft *content.Draft) {
 	m := d.edit.message
 	d.edit.draft, d.suggested = draft, admin.Args{}
-	if content.DeadLetterSource(m.Message) != "" && c.canRedrive(d) {
+	if content.DeadLetterSource(m.Message) != "" {
 		d.suggested = fill(d.action, roleArgs{admin.Replay: {"true"}})
 	}
 	body, _ := bodyParam(d.action)

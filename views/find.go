@@ -73,25 +73,33 @@ func sortRows(ctx context.Context, rows []inHand, grouper grouper) (sorted, erro
 		}
 		result.groups[key] = append(result.groups[key], *rows[i].resultRow)
 	}
+	var err error
+	result.misses, err = tellMisses(misses)
+	return result, err
+}
+
+// tellMisses fails if no message had an answer.
+func tellMisses(misses *search.Misses) ([]string, error) {
 	note, err := misses.Outcome()
 	if backend.KindOf(err) == backend.Partial {
 		note, err = backend.Tell(err), nil
 	}
-	if note != "" {
-		result.misses = []string{note}
+	if note == "" {
+		return nil, err
 	}
-	return result, err
+	return []string{note}, err
 }
 
 // openPart shows some of the rows, on a screen that acts as the whole list does.
-func (s *resultScreen) openPart(what string, rows []resultRow, misses []string) {
+func (s *resultScreen) openPart(what string, rows []resultRow, misses []string) *resultScreen {
 	part := &resultScreen{
 		invocation: s.invocation, title: s.title, kind: s.kind, shape: admin.List, form: s.form, whole: s,
-		misses: slices.Concat(s.misses, misses),
-		part:   strings.TrimSpace(s.part + " · " + what), Table: newResultTable(messageColumns(rows)),
+		misses: slices.Concat(s.misses, misses), cause: s.cause,
+		part: strings.TrimSpace(strings.TrimSuffix(s.part+" · "+what, " · ")), Table: newResultTable(s.columnsFor(rows)),
 	}
 	part.Replace(slices.DeleteFunc(slices.Clone(rows), func(row resultRow) bool { return row.gone }))
 	s.invocation.console.shell.Push(part)
+	return part
 }
 
 func (s *resultScreen) findBinding() ui.Binding {

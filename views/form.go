@@ -27,7 +27,7 @@ func (c *console) openForm(d requestDraft) {
 	if contexts := c.contextNames(); d.askContext && len(contexts) > 1 {
 		choice := ui.Field{Name: "context", Help: "Where to do it", Choices: contexts, Value: cmp.Or(d.context, contexts[0])}
 		fields, first = slices.Insert(fields, 0, choice), 1
-	} else if !d.action.LocalOnly {
+	} else if !d.action.LocalOnly && (d.context != "" || !searchesEverywhere(d.action)) {
 		title += " · " + c.contextOf(d)
 	}
 	if ids := d.values(admin.RowID); len(d.fixed) > 0 && len(ids) == 1 {
@@ -114,6 +114,8 @@ func (d requestDraft) leavesOut(param admin.Param) bool {
 		return true
 	case admin.FromDump:
 		return d.name(admin.OnQueue) != "" && !d.args.Has(param.Name)
+	case admin.Search, admin.Limit:
+		return len(d.fixed) > 0
 	case admin.Rewrite:
 		return d.edit != nil
 	case admin.Replay:

@@ -10,6 +10,8 @@ import (
 	"qdesk/backend"
 	"qdesk/messages/content"
 	"qdesk/messages/search"
+	"qdesk/messages/transfer"
+	"qdesk/messages/triage"
 	"qdesk/themes"
 	"qdesk/ui"
 )
@@ -21,15 +23,8 @@ func (s *resultScreen) groupBinding() ui.Binding {
 		fields := []ui.Field{
 			{Name: "by", Placeholder: bySource, Help: "A jq expression, such as .error or $attributes.region; empty for the queue that a dead letter came from"},
 		}
-		if offered := deadLetterFields(s.Rows()); offered != nil {
-			fields[0].Placeholder, fields[0].Help = "", "A jq expression, such as .error or $attributes.region; empty to choose below"
-			fields = append(fields, offered...)
-		}
 		form = ui.NewForm("Group the messages shown", fields, func(values []string) {
 			key, by := grouper(s.sourceQueue), bySource
-			if len(values) > 1 {
-				key, by = deadLetterKey(values[1]), values[1]
-			}
 			if values[0] != "" {
 				field, err := search.CompileField(values[0])
 				if err != nil {
@@ -50,12 +45,13 @@ func (s *resultScreen) groupBinding() ui.Binding {
 
 // sourceQueue is where a dead letter came from, or "" where that is not known.
 func (s *resultScreen) sourceQueue(ctx context.Context, row inHand, _ *search.Misses) (string, error) {
+	if row.queue.name == "" {
+		return content.DeadLetterSource(row.message.Message), nil
+	}
 	c := s.invocation.console
-	conn, _ := c.core.Conn(ctx, c.caller, c.contextOf(s.invocation.request)) // without one, no source is known
-	if system, ok := conn.(backend.DeadLetterer); ok {
-		if _, queue, err := system.Revive(*row.message.Message); err == nil {
-			return queue, nil
-		}
+	conn, _ := c.core.Conn(ctx, c.caller, row.queue.context) // without one, the message has to say
+	if _, queue, err := transfer.DeadLettersOf(conn).Revive(*row.message.Message); err == nil {
+		return queue, nil
 	}
 	return "", nil
 }
@@ -64,6 +60,8 @@ func (s *resultScreen) sourceQueue(ctx context.Context, row inHand, _ *search.Mi
 type group struct {
 	groupKey
 	rows []resultRow
+	// cause is set where the value is why they failed.
+	cause *triage.Cause
 }
 
 // present leaves out the messages that actions have removed since.
@@ -97,7 +95,7 @@ func newGroups(list *resultScreen, by string, result sorted) *groupsScreen {
 	var groups []group
 	for key, rows := range result.groups {
 		key.name = cmp.Or(key.name, backend.UnknownText)
-		groups = append(groups, group{key, rows})
+		groups = append(groups, group{groupKey: key, rows: rows})
 	}
 	slices.SortFunc(groups, func(a, b group) int { return cmp.Or(len(b.rows)-len(a.rows), strings.Compare(a.name, b.name)) })
 	screen := &groupsScreen{list: list, by: by, misses: result.misses, Table: ui.NewTable([]ui.Column[group]{
@@ -112,20 +110,35 @@ func (*groupsScreen) Title() string { return "Groups" }
 
 func (*groupsScreen) Start(context.Context) {}
 
+func (g *groupsScreen) contexts() []string { return g.list.contexts() }
+
+func (g *groupsScreen) rowContext() string {
+	return cmp.Or(g.selection().context, g.list.invocation.request.context)
+}
+
 func (g *groupsScreen) selection() object {
 	if g.Selected() == nil {
 		return object{none: true}
 	}
-	return g.list.messagesObject(nil, g.Selected().present())
+	target := g.list.messagesObject(nil, g.Selected().present())
+	target.isGroup = true
+	if g.Selected().cause != nil {
+		target.suggestCanary()
+	}
+	return target
 }
 
 func (g *groupsScreen) Bindings() []ui.Binding {
 	c, selected, target := g.list.invocation.console, g.Selected(), g.selection()
 	if selected == nil {
-		return g.Table.Bindings()
+		return append(g.list.errorBindings(g.misses...), g.Table.Bindings()...)
 	}
 	bindings := []ui.Binding{{Keys: []string{enterKey}, Hint: "messages", Help: "Show the group's messages", Do: func() {
-		g.list.openPart(g.by+" = "+selected.name, selected.rows, g.misses)
+		if selected.cause != nil {
+			g.list.openPart("", selected.rows, g.misses).cause = selected.name
+		} else {
+			g.list.openPart(g.by+" = "+selected.name, selected.rows, g.misses)
+		}
 	}}}
 	bindings = append(bindings, c.rewriteBindings(target)...)
 	for _, action := range c.core.Actions().On(target.kind) {
@@ -141,32 +154,4 @@ func (g *groupsScreen) Draw(width, height int) []ui.Line {
 	return append(head, drawRows(g.Table, width, height-len(head), func() ui.Document {
 		return ui.Document{{Text: "No groups.", Tone: themes.Muted}}
 	})...)
-}
-
-// The ways to group MQ dead letters.
-const byReason, byDestination, byBoth = "reason", "destination", "reason and destination"
-
-// deadLetterFields offers those ways when the rows hold a dead letter.
-func deadLetterFields(rows []*resultRow) []ui.Field {
-	if !slices.ContainsFunc(rows, func(row *resultRow) bool {
-		return row.message != nil && content.DeadLetterReason(row.message.Message) != ""
-	}) {
-		return nil
-	}
-	return []ui.Field{{
-		Name: "dead letters by", Value: byBoth, Choices: []string{byBoth, byReason, byDestination}, Help: "Used unless a jq expression is given",
-	}}
-}
-
-func deadLetterKey(by string) grouper {
-	return func(_ context.Context, row inHand, _ *search.Misses) (string, error) {
-		reason, destination := content.DeadLetterReason(row.message.Message), row.message.Details.Get(backend.DeadLetterSourceDetail).String()
-		switch {
-		case by == byDestination:
-			return destination, nil
-		case by == byReason || reason == "":
-			return reason, nil
-		}
-		return reason + " for " + destination, nil
-	}
 }

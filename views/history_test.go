@@ -16,6 +16,10 @@ func TestHistoryOutlivesALocalRunWithoutContent(t *testing.T) {
 		console.Command("queue put orders private")
 		console.WaitFor("Done: put")
 		console.Command("qeueu put orders private")
+		console.Command("find private")
+		console.WaitFor("Find private (")
+		console.Command("queue triage orders --cause private")
+		console.WaitFor("Causes of")
 		if user.caller.Remote {
 			console.Command("theme dark")
 		}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"qdesk/admin"
+	"qdesk/admin/actions/find"
 	"qdesk/backend"
 	"qdesk/themes"
 	"qdesk/ui"
@@ -33,6 +34,11 @@ type invocation struct {
 	// preview is the plan's, or else one made from the messages in hand.
 	preview []string
 
+	// replaces is the screen that gives way to this one's, or nil.
+	replaces ui.Screen
+	// skipped are the places that a search did not read.
+	skipped find.Skips
+
 	screen  *resultScreen
 	objects []admin.Result
 	note    string
@@ -47,10 +53,17 @@ type invocation struct {
 	batcher *ui.Batcher[resultRow]
 }
 
-func (c *console) invoke(d requestDraft, form *ui.Form) {
-	inv := &invocation{console: c, request: d, form: form, shelf: message.NewShelf(c.ctx, c.shell)}
-	inv.queue = c.scopeWatch.queue(c.contextOf(d), d.name(admin.OnQueue))
+func (c *console) newInvocation(d requestDraft, form *ui.Form) *invocation {
+	inv := &invocation{console: c, request: d, form: form, shelf: message.NewShelf(c.ctx, c.shell), queue: &backend.Queue{}}
+	if !c.offline {
+		inv.queue = c.scopeWatch.queue(c.contextOf(d), d.name(admin.OnQueue))
+	}
 	inv.ctx, inv.cancel = context.WithCancel(c.ctx)
+	return inv
+}
+
+func (c *console) invoke(d requestDraft, form *ui.Form) *invocation {
+	inv := c.newInvocation(d, form)
 	inv.showProgress("Asking " + c.contextOf(d) + "…")
 	request := admin.Request{Action: d.action, Caller: c.caller, Context: d.context, Args: d.args, Output: inv}
 	// An edited body that is a lone dash names standard input, and so must come from there.
@@ -68,6 +81,7 @@ func (c *console) invoke(d requestDraft, form *ui.Form) {
 			inv.planned(plan, cmp.Or(inv.ctx.Err(), err))
 		})
 	})
+	return inv
 }
 
 func (inv *invocation) showProgress(note string) {
@@ -96,15 +110,19 @@ func (inv *invocation) planned(plan *admin.Prepared, err error) {
 		return
 	}
 	inv.console.shell.Close(inv.progress)
-	inv.plan = plan
-	if format := plan.Reader().As; format != nil {
-		inv.shelf.Choice = message.Choice{Format: format, Name: format.Name}
-	}
+	inv.adopt(plan)
 	if inv.needsDialog() {
 		inv.console.shell.Open(inv.confirmation())
 		return
 	}
 	inv.run(false)
+}
+
+func (inv *invocation) adopt(plan *admin.Prepared) {
+	inv.plan = plan
+	if format := plan.Reader().As; format != nil {
+		inv.shelf.Choice = message.Choice{Format: format, Name: format.Name}
+	}
 }
 
 // title names the action and what it is aimed at.

@@ -54,6 +54,9 @@ func (inv *invocation) confirmation() *ui.Confirm {
 			inv.console.shell.Say(themes.Muted, "Cancelled; nothing was changed")
 		},
 	}
+	if action.Triages && !inv.changes() && !plan.NeedsConfirmation() {
+		dialog.OpenOnYes()
+	}
 	if other, _ := inv.console.core.Actions().Find(plan.Instead); other != nil {
 		label := cmp.Or(other.Label, other.Command)
 		// A flag is what sets "purge --drain" apart from the purge being confirmed.

@@ -39,12 +39,20 @@ func (inv *invocation) end(err error) {
 	if err != nil && inv.screen != nil {
 		inv.shortfall = err
 	}
+	if inv.screen != nil {
+		inv.console.keepLook(inv)
+		if inv.request.action.Triages {
+			inv.cancel()
+			inv.screen.showTriage()
+			return
+		}
+	}
 	switch {
 	case err == nil:
 		inv.showOutcome()
 	case kind == backend.NoMessage:
 		shell.Say(themes.Warn, sentence(err))
-	case inv.screen != nil && !cancelled && (!inv.changes() || kind == backend.Partial && inv.request.action.Look):
+	case inv.screen != nil && !cancelled && (!inv.changes() || inv.foundNothing() || kind == backend.Partial && inv.request.action.Look):
 		// The screen says so for as long as it is open, and a dialog would only cover its rows.
 	case cancelled && inv.changes():
 		shell.Say(themes.Warn, "Cancelled while running; check what was done: "+inv.effect())
@@ -73,7 +81,10 @@ func (inv *invocation) showOutcome() {
 	if _, counted := inv.counts(); counted || summary == "" && inv.changes() {
 		summary = inv.effect()
 	}
-	switch {
+	switch counts, counted := inv.counts(); {
+	case counted && inv.note != "" && len(inv.request.values(admin.Canary)) > 0:
+		// The plan's words are long, and would push what the watch saw off the screen.
+		inv.console.shell.Say(themes.Good, "Done: "+inv.note+"; in all, "+counts.String())
 	case summary != "" && inv.screen == nil:
 		inv.console.shell.Say(themes.Good, strings.TrimSuffix("Done: "+summary+"; "+inv.note, "; "))
 	case inv.screen != nil && inv.request.action.Look: // a look has its screen, and nothing more to say
@@ -113,34 +124,50 @@ func (inv *invocation) describeObjects() ui.Document {
 	return describeResults(inv.objects)
 }
 
-// updateList brings the list that an invocation started from up to date, from the invocation's
-// own result. It never asks the queue, where a look may be a receive.
+// updateList brings the list that an invocation started from, and the looks that are kept, up to date from
+// the invocation's own result. It never asks the queue, where a look may be a receive.
 func (inv *invocation) updateList(err error) {
-	d, list := inv.request, inv.request.list
-	if list == nil || !inv.changes() {
+	c, d, list := inv.console, inv.request, inv.request.list
+	if !inv.changes() || d.action.Look {
 		return
 	}
-	if list.kind == admin.OnTrash {
-		if err == nil && inv.console.shell.Top() == list {
-			list.reload()
+	if list != nil && list.kind == admin.OnTrash && err == nil && c.shell.Top() == list {
+		list.reload(list, nil)
+	}
+	queue := inv.queueListed()
+	removed, isExact := inv.removals(err)
+	for _, list := range []*resultScreen{list, c.keptList(queue)} {
+		if list == nil || queue.name == "" || !list.invocation.isSearch() && list.invocation.queueListed() != queue {
+			continue
 		}
-		return
+		list.remove(queue, removed)
+		if !isExact {
+			list.invocation.outdated = "Some of these messages may be gone since " + d.action.Command + " ran"
+		} else if err != nil && len(removed) > 0 && len(d.values(admin.Canary)) > 0 {
+			list.invocation.outdated = "A canary that came back is not here; a new look would show it"
+		}
 	}
-	listed := list.invocation.request
-	if d.name(admin.OnQueue) != listed.name(admin.OnQueue) || inv.console.contextOf(d) != inv.console.contextOf(listed) {
-		return
+	touched := inv.plan.Targets
+	// The look at the source is still true if it is known what went, and nothing came.
+	if isExact && len(d.values(admin.RowID)) > 0 && queue.name != "" && !sends(d.action) {
+		touched = touched[1:]
 	}
-	ids := d.values(admin.RowID)
+	c.forgetLooks(touched)
+}
+
+// removals are the ids of the messages that the invocation took off its queue. Unless they are exact, others may have gone.
+func (inv *invocation) removals(err error) (ids []string, isExact bool) {
+	ids = inv.request.values(admin.RowID)
 	counts, counted := inv.counts()
-	replaced := !counted && err == nil && sends(d.action)
+	replaced, isUnknown := !counted && err == nil && sends(inv.request.action), backend.KindOf(err) == backend.Unknown
 	switch {
 	case len(ids) > 0 && (replaced || counts.Deleted == int64(len(ids))):
-		list.remove(ids)
-	case inv.plan.Removed != nil && backend.KindOf(err) != backend.Unknown && !hasRepeats(ids):
-		list.remove(inv.plan.Removed())
-	case counts.Deleted > 0, backend.KindOf(err) == backend.Unknown, !counted && err == nil && inv.plan.Danger() == backend.Destroy:
-		list.invocation.outdated = "Some of these messages may be gone since " + d.action.Command + " ran"
+		return ids, true
+	case inv.plan.Removed != nil && !isUnknown && !hasRepeats(ids):
+		return inv.plan.Removed(), true
 	}
+	destroyed := !counted && err == nil && inv.plan.Danger() == backend.Destroy
+	return nil, counts.Deleted == 0 && !isUnknown && !destroyed
 }
 
 // hasRepeats reports whether an id stands for several rows, as it can on IBM MQ.

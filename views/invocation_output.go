@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"qdesk/admin"
+	"qdesk/admin/actions/find"
 	"qdesk/backend"
 	"qdesk/themes"
 	"qdesk/ui"
@@ -14,6 +15,9 @@ import (
 // except for a stream that only reads, which goes in batches and may drop rows.
 func (inv *invocation) Show(result admin.Result) error {
 	shell := inv.console.shell
+	if skips, are := admin.Items[find.Skips](result); are {
+		return shell.Call(inv.ctx, func() { inv.skipped = skips[0] })
+	}
 	if _, areMessages := admin.Items[backend.Message](result); !areMessages && len(result.Header()) == 0 {
 		return shell.Call(inv.console.ctx, func() { inv.objects = append(inv.objects, result) })
 	}
@@ -24,7 +28,7 @@ func (inv *invocation) Show(result admin.Result) error {
 	}
 	var full error
 	err := shell.Call(inv.ctx, func() { full = inv.openScreen().add(result, rows) })
-	if err == nil && result.Shape() == admin.Stream && !inv.changes() {
+	if err == nil && result.Shape() == admin.Stream && !inv.changes() && !inv.isSearch() {
 		inv.batcher = ui.NewBatcher(inv.ctx, shell, streamLimit, inv.screen.Append)
 	}
 	if err != nil {
@@ -58,23 +62,41 @@ func (inv *invocation) Progress(progress admin.Progress) {
 }
 
 // openScreen gives the invocation a screen of its own. From then on, leaving it stops the invocation.
+// The messages of a triage stay out of sight, behind their causes.
 func (inv *invocation) openScreen() *resultScreen {
 	if inv.screen == nil {
-		inv.closeDialogs()
 		inv.screen = newResultScreen(inv)
-		inv.console.shell.Push(inv.screen)
+		if !inv.request.action.Triages {
+			inv.closeDialogs()
+			inv.push(inv.screen)
+		}
 	}
 	return inv.screen
 }
 
+func (inv *invocation) push(screen ui.Screen) {
+	shell := inv.console.shell
+	if shell.Top() == inv.replaces {
+		shell.Back()
+	}
+	inv.replaces = nil
+	shell.Push(screen)
+}
+
 func (inv *invocation) rowsOf(result admin.Result) []resultRow {
 	messages, areMessages := admin.Items[backend.Message](result)
-	rows := make([]resultRow, result.Len())
+	hits, areHits := admin.Items[find.Match](result)
+	rows, queue := make([]resultRow, result.Len()), inv.queueListed()
 	for i := range rows {
 		rows[i] = resultRow{result: result, index: i, rowState: &rowState{}}
-		if areMessages {
-			rows[i].id, rows[i].message = messages[i].ID, &message.Copy{Message: &messages[i], Queue: inv.queue, Own: inv.plan.Reader(), Shelf: inv.shelf}
-		} else {
+		switch {
+		case areMessages:
+			rows[i].id, rows[i].queue = messages[i].ID, queue
+			rows[i].message = &message.Copy{Message: &messages[i], Queue: inv.queue, Own: inv.plan.Reader(), Shelf: inv.shelf}
+		case areHits:
+			rows[i].id, rows[i].hit = hits[i].Message.ID, &hits[i]
+			rows[i].message = &message.Copy{Message: &hits[i].Message, Queue: inv.queue, Own: hits[i].Reader, Shelf: inv.shelf}
+		default:
 			rows[i].cells = result.Cells(i)
 		}
 	}

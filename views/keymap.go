@@ -25,7 +25,7 @@ var (
 	reservedKeys = strings.Fields("enter esc tab shift+tab space up down left right pgup pgdown home end " +
 		"j k g G o O c y q / : ? ! . 1 2 3 4 5 6 7 8 9 ctrl+a ctrl+c ctrl+e ctrl+r ctrl+s ctrl+w")
 	reservedOn = map[admin.ObjectKind][]string{
-		admin.OnMessage: strings.Fields("a b B f s x E n N - + ="),
+		admin.OnMessage: strings.Fields("a b B f s x E T n N - + ="),
 		admin.OnQueue:   {"t"},
 		admin.OnFinding: {"f"},
 	}

@@ -50,15 +50,21 @@ func messageColumns(first []resultRow) []ui.Column[resultRow] {
 		return !slices.ContainsFunc(first, func(row resultRow) bool { return row.message != nil && column.Text(&row) != "" })
 	})
 	size := func(row *resultRow) backend.Count { return backend.CountOf(len(row.message.Body)) }
-	return append(columns, countColumn("SIZE", 5, size, ui.Bytes), ui.Column[resultRow]{
-		Title: "BODY", Prose: true, Shrink: 36, Text: text((*message.Copy).Cell), Search: text((*message.Copy).SearchText),
-	})
+	return append(columns, countColumn("SIZE", 5, size, ui.Bytes), bodyColumn())
+}
+
+func bodyColumn() ui.Column[resultRow] {
+	return ui.Column[resultRow]{
+		Title: "BODY", Prose: true, Shrink: 36,
+		Text:   func(row *resultRow) string { return row.message.Cell() },
+		Search: func(row *resultRow) string { return row.message.SearchText() },
+	}
 }
 
 func (s *resultScreen) messageBindings(m *message.Copy) []ui.Binding {
 	c := s.invocation.console
 	open := ui.Binding{Keys: []string{enterKey}, Hint: "open", Help: "Read the message in full", Do: func() { s.openMessage(m) }}
-	return slices.Concat([]ui.Binding{open, s.form.Binding(func() {}), s.findBinding(), s.groupBinding()}, c.exportBindings(m),
+	return slices.Concat([]ui.Binding{open, s.form.Binding(func() {}), s.findBinding(), s.causesBinding(), s.groupBinding()}, c.exportBindings(m),
 		c.ccsidBindings(m, func() {}), []ui.Binding{s.formatBinding(func() {})})
 }
 
@@ -81,6 +87,11 @@ func (s *resultScreen) drawMessage(width, height int) []ui.Line {
 	} else {
 		height = max(height/2, height-s.Len()-2)
 	}
+	history := describeHit(row.hit, width)
+	return append(slices.Clone(s.paneOf(row, width, height-len(history))), history...)
+}
+
+func (s *resultScreen) paneOf(row *resultRow, width, height int) []ui.Line {
 	if key := (paneKey{row.message, s.form, width, height, row.message.TimeLeft(), row.message.Version()}); key != s.paneKey {
 		var whole bool
 		s.pane, whole = row.message.Pane(s.form, width, height)

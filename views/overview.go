@@ -38,7 +38,9 @@ func newOverview(c *console) *overview {
 			}
 			return f.Object
 		},
-		extra: func(f *finding) []ui.Binding { return []ui.Binding{c.visitBinding(f), c.fixBinding(f)} },
+		extra: func(f *finding) []ui.Binding {
+			return []ui.Binding{c.visitBinding(f), c.fixBinding(f)}
+		},
 	})
 	screen.KeepOrder = true
 	screen.Stale = (*finding).Muted
@@ -167,7 +169,11 @@ func (o *overview) calm() ui.Document {
 }
 
 // visitBinding opens what a finding is about over the Overview, so that esc comes back.
+// Dead letters open as their causes.
 func (c *console) visitBinding(f *findings.Finding) ui.Binding {
+	if action, _ := c.core.Actions().Find(f.Fix); action != nil && action.Triages {
+		return ui.Binding{Keys: []string{enterKey}, Hint: action.Label, Help: action.Summary, Do: c.fixBinding(f).Do}
+	}
 	return ui.Binding{
 		Keys: []string{enterKey}, Hint: "go to " + string(f.Kind), Help: "Go to what the finding is about",
 		Do: func() { c.shell.Push(c.screenOf(f)) },

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"qdesk/admin"
+	"qdesk/backend"
 	"qdesk/codec/jsondoc"
 	"qdesk/messages/content"
 )
@@ -104,9 +105,10 @@ func TestAChosenFormatGoesAlongToActions(t *testing.T) {
 	console.WaitFor("--as backwards")
 	console.Press("esc", "B", "space", "enter")
 	console.WaitFor("{name=Ada}", "read the bodies as")
+	_, err := engineAs[backend.Sender](w).Send(t.Context(), "orders", []backend.Message{{Body: []byte("@oB")}})
+	check(t, err)
 	console.Press("ctrl+r")
-	console.WaitGone("read the bodies as")
-	console.WaitFor("{name=Ada}")
+	console.WaitFor("{name=Ada}", "{name=Bo}")
 	console.Type(`w.name += "m"`)
 	console.WaitFor(`+  "name": "Adam"`)
 	console.Press("enter")
@@ -115,7 +117,7 @@ func TestAChosenFormatGoesAlongToActions(t *testing.T) {
 	console.WaitFor("--as backwards")
 	agree(console)
 	console.WaitFor("Done: replace")
-	w.expectBodies("orders", "@madA")
+	w.expectBodies("orders", "@oB", "@madA")
 }
 
 func TestFindAndGroupCountWhatTheyCouldNotRead(t *testing.T) {

@@ -50,6 +50,9 @@ func (d requestDraft) name(kind admin.ObjectKind) string {
 
 // isIncomplete reports whether the action cannot run as it stands.
 func (d requestDraft) isIncomplete() bool {
+	if searchesEverywhere(d.action) {
+		return !d.holdsContent()
+	}
 	if _, readsDumps := d.action.ParamFor(admin.FromDump); readsDumps && d.name(admin.OnQueue) == "" && len(d.values(admin.FromDump)) == 0 {
 		return true
 	}
@@ -129,6 +132,9 @@ func (c *console) launch(d requestDraft, needsForm bool) {
 	}
 	if len(d.several) > 0 {
 		c.startBulk(d.action, d.several)
+		return
+	}
+	if !needsForm && c.showKeptLook(d) {
 		return
 	}
 	// What the guard will refuse gets no form, which could offer what is on the server.

@@ -1,6 +1,8 @@
 package views
 
 import (
+	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -32,28 +34,53 @@ func (s *resultScreen) selection() object {
 	}
 	target := object{kind: s.kind, args: roleArgs{}, list: s}
 	if entry, ok := itemOf[trash.Entry](row); ok {
-		target.args[admin.RowID] = []string{entry.ID}
-		// An entry outlives its context, and can then be restored to another.
-		if slices.Contains(s.invocation.console.contextNames(), entry.Context) {
-			target.context = entry.Context
-		}
+		target = s.invocation.console.trashObject(entry.ID, entry.Context)
+		target.list = s
 	}
 	if s.kind == admin.OnTrash {
 		return target
 	}
-	return s.messagesObject(row, s.markedRows())
+	target = s.messagesObject(row, s.markedRows())
+	if s.cause != "" {
+		target.suggestCanary()
+	}
+	return target
+}
+
+func (c *console) trashObject(entry, context string) object {
+	target := object{kind: admin.OnTrash, args: roleArgs{admin.RowID: {entry}}}
+	// An entry outlives its context, and can then be restored to another.
+	if slices.Contains(c.contextNames(), context) {
+		target.context = context
+	}
+	return target
+}
+
+// queueListed is the queue whose messages the invocation shows, if there is just one.
+func (inv *invocation) queueListed() rowKey {
+	d := inv.request
+	// The ids in a dump may be those of other messages on the queue.
+	if d.name(admin.OnQueue) == "" || len(d.values(admin.FromDump)) > 0 {
+		return rowKey{}
+	}
+	return rowKey{inv.console.contextOf(d), d.name(admin.OnQueue)}
 }
 
 // messagesObject is rows of the list as an action's target. An action on one message takes selected, which may be nil.
 // One on several takes the marked, if there are any.
 func (s *resultScreen) messagesObject(selected *resultRow, marked []*resultRow) object {
-	d := s.invocation.request
-	// The ids in a dump may be those of other messages on the queue.
-	if s.kind != admin.OnMessage || d.name(admin.OnQueue) == "" || len(d.values(admin.FromDump)) > 0 {
+	if s.invocation.isSearch() {
+		return s.hitsObject(selected, marked)
+	}
+	return s.objectOn(s.invocation.queueListed(), selected, marked)
+}
+
+func (s *resultScreen) objectOn(queue rowKey, selected *resultRow, marked []*resultRow) object {
+	if s.kind != admin.OnMessage || queue.name == "" {
 		return object{none: true}
 	}
-	target := object{kind: s.kind, context: d.context, args: s.formatArgs(), marked: roleArgs{}, list: s, rows: marked}
-	target.args[admin.Names(admin.OnQueue)] = []string{d.name(admin.OnQueue)}
+	target := object{kind: s.kind, context: queue.context, args: s.formatArgs(), marked: roleArgs{}, list: s, rows: marked}
+	target.args[admin.Names(admin.OnQueue)] = []string{queue.name}
 	for _, row := range marked {
 		target.marked.addRow(row)
 	}
@@ -109,9 +136,12 @@ func (s *resultScreen) markBindings() []ui.Binding {
 	}
 }
 
+// mostIDsInAForm is how many marked messages a form lists, for the operator to change.
+const mostIDsInAForm = 20
+
 // aimAtRows gives a draft the marked rows in place of the selected one, and the body to edit.
 func (d *requestDraft) aimAtRows(target object) {
-	d.list = target.list
+	d.list, d.refusal = target.list, target.refusal
 	for _, param := range d.action.Params {
 		if param.Repeated && len(target.marked[param.Role]) > 0 {
 			d.args[param.Name] = target.marked[param.Role]
@@ -122,24 +152,27 @@ func (d *requestDraft) aimAtRows(target object) {
 	}
 	if len(d.values(admin.RowID)) == 0 {
 		// Without ids, an action would take the whole queue.
-		d.refusal = "no row is selected"
+		d.refusal = cmp.Or(d.refusal, "no row is selected")
 		return
 	}
 	d.rows = target.rows
+	if target.isGroup || len(d.values(admin.RowID)) > mostIDsInAForm {
+		d.fixed = maps.Clone(d.args)
+	}
 	if sends(d.action) && target.message != nil {
 		d.edit = &edit{message: target.message, decoded: target.list.form.IsDecoded()}
 	}
 }
 
 // remove takes rows off this screen and those that it is a part of.
-func (s *resultScreen) remove(ids []string) {
+func (s *resultScreen) remove(queue rowKey, ids []string) {
 	removed := make(map[string]bool, len(ids))
 	for _, id := range ids {
 		removed[id] = true
 	}
 	for ; s != nil; s = s.whole {
 		s.Delete(func(row *resultRow) bool {
-			row.gone = row.gone || removed[row.id]
+			row.gone = row.gone || row.queue == queue && removed[row.id]
 			return row.gone
 		})
 	}

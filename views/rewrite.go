@@ -30,11 +30,6 @@ func (c *console) actionWith(role admin.ParamRole) *admin.Action {
 	return nil
 }
 
-// canRedrive reports whether the draft's context can send dead letters back.
-func (c *console) canRedrive(d requestDraft) bool {
-	return c.actionWith(admin.RedriveTo) != nil
-}
-
 // rewriteBindings redrive dead letters with a change, and move other messages with one.
 func (c *console) rewriteBindings(target object) []ui.Binding {
 	move := c.actionWith(admin.MoveTo)
@@ -48,7 +43,7 @@ func (c *console) rewriteBindings(target object) []ui.Binding {
 	binding.Do = func() {
 		d := c.draftFor(move, target)
 		namesSource := func(row *resultRow) bool { return content.DeadLetterSource(row.message.Message) != "" }
-		if slices.ContainsFunc(target.rows, namesSource) && c.canRedrive(d) {
+		if slices.ContainsFunc(target.rows, namesSource) {
 			d = c.draftFor(c.actionWith(admin.RedriveTo), target)
 		}
 		d.rewriting, d.fixed = true, maps.Clone(d.args)
@@ -59,13 +54,11 @@ func (c *console) rewriteBindings(target object) []ui.Binding {
 
 // rewriteParams put the change and the destination first, and keep the rest out of sight.
 func rewriteParams(d requestDraft, params []admin.Param) (ordered []admin.Param) {
-	first := []admin.ParamRole{admin.Rewrite, admin.MoveTo, admin.RedriveTo, admin.SetAttribute, admin.RemoveAttribute}
+	first := []admin.ParamRole{admin.Rewrite, admin.MoveTo, admin.RedriveTo, admin.Canary, admin.SetAttribute, admin.RemoveAttribute}
 	var rest []admin.Param
 	for _, param := range params {
 		param.Advanced = !slices.Contains(first, param.Role)
 		switch param.Role {
-		case admin.Search, admin.Limit:
-			continue
 		case admin.Rewrite:
 			param.Help = "a jq expression that changes each decoded body, such as .qty = 1 | del(.error)"
 		case admin.MoveTo:

@@ -44,7 +44,7 @@ func TestBrowseThreeMessagesThenQuit(t *testing.T) {
 	console.Press("j", "j", "k", "enter", "esc")
 	console.WaitFor("Messages of prod/orders (3)")
 	console.Press("ctrl+r")
-	console.WaitFor("a look here receives the messages")
+	console.WaitFor("[ Cancel ]")
 	console.Press("ctrl+c")
 	console.WaitForExit()
 	expectVisible(t, server, "orders", 3)

@@ -93,7 +93,7 @@ func deadLetters(s State, _ Thresholds) (found []Finding) {
 			continue
 		}
 		f := Finding{
-			Severity: Warning, Object: q.Name, Summary: "dead letters", Fix: []string{"queue", "redrive", q.Name},
+			Severity: Warning, Object: q.Name, Summary: "dead letters", Fix: []string{"queue", "triage", q.Name},
 			Evidence: messages(held) + " from " + sourceNames(feeders),
 		}
 		if q.RetentionSeconds.Known {
