@@ -34,6 +34,8 @@ type object struct {
 	rows []*resultRow
 	// isGroup says that the rows were chosen as one, so that a form need not list them.
 	isGroup bool
+	// ofCause says that they are dead letters of one cause, whether or not they name their source.
+	ofCause bool
 	// refusal says why no action can take the rows.
 	refusal string
 }

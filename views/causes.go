@@ -113,8 +113,9 @@ func newCauses(list *resultScreen, groups []group, misses []string) *causesScree
 	return &causesScreen{groupsScreen: &groupsScreen{Table: table, list: list, misses: misses}}
 }
 
-// suggestCanary has a form offer to send a few first, where that leaves some to follow.
-func (o *object) suggestCanary() {
+// takeAsCause has a form offer to send a few first, where that leaves some to follow.
+func (o *object) takeAsCause() {
+	o.ofCause = true
 	if len(o.rows) > usualCanaries {
 		o.suggested = roleArgs{admin.Canary: {strconv.Itoa(usualCanaries)}}
 	}

@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -123,7 +125,7 @@ func TestFromTheOverviewToAProvenRepairInSixKeys(t *testing.T) {
 	press("tab", "[ Redrive ]")
 	press("enter", "atching 3 canaries on orders")
 	backendtest.Eventually(t, "the canaries to be read", func() bool { return handled() == 3 })
-	console.WaitFor("Done:", "none came back", "30 messages", "None of its messages is left")
+	console.WaitFor("Done:", "readers took 3 canaries off orders", "120 sent", "· 30 messages")
 	backendtest.Eventually(t, "every order to be read", func() bool { return handled() == 120 })
 	expectVisible(t, in.server, "dlq", 30)
 	if keys > 6 {
@@ -142,7 +144,7 @@ func TestACanaryThatFailsShowsItsNewCause(t *testing.T) {
 	agree(console)
 	console.WaitFor("Partly done", "failed again", "the ledger is closed")
 	console.Press("esc")
-	console.WaitFor("9 messages", "A canary that came back")
+	console.WaitFor("9 messages", "Any canary that came back")
 	if audit := in.audit(); strings.Contains(audit, "ledger is closed") || !strings.Contains(audit, "failed again") {
 		t.Errorf("the audit holds:\n%s", audit)
 	}
@@ -259,6 +261,44 @@ func TestTriageTakesTheFailureFromWhereItIsTold(t *testing.T) {
 	console := w.open(standard)
 	console.Command("queue triage dead --by .status")
 	console.WaitForMatch(`▌ +2 .* 429\s+1 .* 401`)
+}
+
+func TestACauseThatNamesNoSourceAsksWhereToGo(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.queue("orders")
+	w.queue("dead", slices.Repeat([]string{`{"error":"no stock"}`}, 5)...)
+	console := w.open(standard)
+	console.Command("queue triage dead")
+	console.WaitFor("Causes of local/dead (1)")
+	console.Type("wdel(.error)\r")
+	console.WaitFor("they do not say where they came from")
+	console.Type("orders\r")
+	console.WaitFor("from dead to orders, rewritten; 3 first")
+}
+
+func TestACauseIsDumpedDeletedAndFoundInTheTrash(t *testing.T) {
+	t.Parallel()
+	w, path := newWorld(t), filepath.Join(t.TempDir(), "cause.jsonl")
+	w.queue("dead", `{"error":"no stock for item 1"}`, `{"error":"timed out"}`, `{"error":"no stock for item 2"}`)
+	console := w.open(standard)
+	console.Command("queue triage dead")
+	console.WaitFor("Causes of local/dead (2)")
+	console.Type("D" + path + "\r")
+	console.WaitFor("Done: dump 2 chosen")
+	console.Press("ctrl+d")
+	agree(console)
+	console.WaitFor("None of its messages is left")
+	w.expectBodies("dead", `{"error":"timed out"}`)
+
+	console.Command("open " + path)
+	console.WaitFor("Messages of cause.jsonl (2)")
+	console.Command("trash")
+	console.WaitFor("Trash (1)")
+	console.Press("enter")
+	console.WaitFor("T causes")
+	console.Press("T")
+	console.WaitForMatch(`▌ +2 .* no stock for item <n>`)
 }
 
 func TestACauseOfTenThousandIsMovedWithoutItsIDsOrText(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 
 	"qdesk/admin"
 	"qdesk/admin/actions/queues"
+	"qdesk/backend"
 	"qdesk/themes"
 	"qdesk/ui"
 )
@@ -47,7 +48,7 @@ func (c *console) runOnDump(ctx context.Context, options Options) error {
 	// A file that is only too large is shown in part.
 	shortfall := plan.Run(ctx, false)
 	if shortfall != nil && !errors.Is(shortfall, queues.ErrListFull) {
-		return shortfall
+		return faultOfFile(shortfall)
 	}
 	c.offline = true
 	return c.shell.Run(ctx, options.terminal(), func(ctx context.Context) {
@@ -58,6 +59,16 @@ func (c *console) runOnDump(ctx context.Context, options Options) error {
 		_ = inv.screen.add(read.Result, inv.rowsOf(read.Result)) // only a stream can be full
 		c.shell.Tabs = []ui.Tab{{Key: "1", Screen: inv.screen}}
 	})
+}
+
+// faultOfFile leaves out that the reading was partial, since none of it is shown.
+func faultOfFile(err error) error {
+	for inner := err; inner != nil; inner = errors.Unwrap(inner) {
+		if backend.KindOf(inner) == backend.Invalid {
+			return inner
+		}
+	}
+	return err
 }
 
 // lastResult is an [admin.Output] for use before there is a screen.

@@ -12,6 +12,7 @@ import (
 	"qdesk/admin"
 	"qdesk/admin/actions"
 	"qdesk/admin/config"
+	"qdesk/backend"
 	"qdesk/backend/all"
 	"qdesk/backend/aws/awstest"
 	"qdesk/backend/nats/natstest"
@@ -46,7 +47,7 @@ func TestADumpOpensWithNoConnection(t *testing.T) {
 	}
 
 	for bad, cause := range map[string]string{"missing": "no such file", writeDump(t, 500, "{broken\n"): "line 501", t.TempDir(): "directory"} {
-		if err := open(t.Context(), bad, ui.Terminal{}); err == nil || !strings.Contains(err.Error(), cause) {
+		if err := open(t.Context(), bad, ui.Terminal{}); backend.KindOf(err) != backend.Invalid || !strings.Contains(err.Error(), cause) {
 			t.Errorf("%s: %v", bad, err)
 		}
 	}

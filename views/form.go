@@ -15,6 +15,7 @@ func (c *console) openForm(d requestDraft) {
 	if d.rewriting {
 		title, params = "rewrite", rewriteParams(d, params)
 	}
+	d.askDestination(params)
 	var form *ui.Form
 	fields := make([]ui.Field, len(params))
 	for i, param := range params {

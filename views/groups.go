@@ -123,7 +123,7 @@ func (g *groupsScreen) selection() object {
 	target := g.list.messagesObject(nil, g.Selected().present())
 	target.isGroup = true
 	if g.Selected().cause != nil {
-		target.suggestCanary()
+		target.takeAsCause()
 	}
 	return target
 }

@@ -81,10 +81,11 @@ func (inv *invocation) showOutcome() {
 	if _, counted := inv.counts(); counted || summary == "" && inv.changes() {
 		summary = inv.effect()
 	}
-	switch counts, counted := inv.counts(); {
-	case counted && inv.note != "" && len(inv.request.values(admin.Canary)) > 0:
-		// The plan's words are long, and would push what the watch saw off the screen.
-		inv.console.shell.Say(themes.Good, "Done: "+inv.note+"; in all, "+counts.String())
+	switch {
+	case len(inv.request.values(admin.Canary)) > 0:
+		// What the watch saw is the proof, and would not fit the status line.
+		text := slices.Concat(inv.describeObjects(), inv.notes)
+		inv.console.shell.Open(&ui.Notice{Title: "Done: " + inv.title(), Banner: inv.banner(), Tone: themes.Good, Text: text})
 	case summary != "" && inv.screen == nil:
 		inv.console.shell.Say(themes.Good, strings.TrimSuffix("Done: "+summary+"; "+inv.note, "; "))
 	case inv.screen != nil && inv.request.action.Look: // a look has its screen, and nothing more to say
@@ -144,7 +145,7 @@ func (inv *invocation) updateList(err error) {
 		if !isExact {
 			list.invocation.outdated = "Some of these messages may be gone since " + d.action.Command + " ran"
 		} else if err != nil && len(removed) > 0 && len(d.values(admin.Canary)) > 0 {
-			list.invocation.outdated = "A canary that came back is not here; a new look would show it"
+			list.invocation.outdated = "Any canary that came back is missing here until the next look"
 		}
 	}
 	touched := inv.plan.Targets

@@ -88,7 +88,8 @@ func (s *resultScreen) drawMessage(width, height int) []ui.Line {
 		height = max(height/2, height-s.Len()-2)
 	}
 	history := describeHit(row.hit, width)
-	return append(slices.Clone(s.paneOf(row, width, height-len(history))), history...)
+	pane := s.paneOf(row, width, height-len(history))
+	return slices.Concat(pane[:1], history, pane[1:]) // under the pane's rule
 }
 
 func (s *resultScreen) paneOf(row *resultRow, width, height int) []ui.Line {

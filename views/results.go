@@ -3,6 +3,7 @@ package views
 import (
 	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -214,7 +215,7 @@ func (s *resultScreen) errorBindings(moreMisses ...string) []ui.Binding {
 	if inv.shortfall == nil && len(misses)+len(inv.skipped) == 0 {
 		return nil
 	}
-	return []ui.Binding{whyBinding(func() {
+	why := whyBinding(func() {
 		var text ui.Document
 		if inv.shortfall != nil {
 			text = append(explain(inv.shortfall), inv.notes...)
@@ -227,7 +228,11 @@ func (s *resultScreen) errorBindings(moreMisses ...string) []ui.Binding {
 			title, text = "Skipped", append(text, describeSkips(inv.skipped)...)
 		}
 		inv.console.showPage(title, text)
-	})}
+	})
+	if len(inv.skipped) > 0 {
+		why.Hint, why.Help = "skipped", "List the places that were not searched, and why"
+	}
+	return []ui.Binding{why}
 }
 
 // reloadBindings read the list again, in place of the screen that shows it. A look that is a receive asks first.
@@ -321,7 +326,11 @@ func (inv *invocation) caveats(width int) []ui.Line {
 		if inv.screen.kind != admin.OnMessage && backend.KindOf(inv.shortfall) != backend.Partial {
 			label = ""
 		}
-		lines = ui.Wrap(themes.Bad, label+sentence(inv.shortfall), width-2)
+		why := inv.shortfall
+		if errors.Is(why, queues.ErrListFull) {
+			why = queues.ErrListFull // without the message that did not fit
+		}
+		lines = ui.Wrap(themes.Bad, label+sentence(why), width-2)
 		lines = lines[:min(len(lines), most)]
 	}
 	if inv.note != "" && (inv.ended || inv.screen.Len() > 0) {

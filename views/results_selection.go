@@ -42,7 +42,7 @@ func (s *resultScreen) selection() object {
 	}
 	target = s.messagesObject(row, s.markedRows())
 	if s.cause != "" {
-		target.suggestCanary()
+		target.takeAsCause()
 	}
 	return target
 }

@@ -30,6 +30,17 @@ func (c *console) actionWith(role admin.ParamRole) *admin.Action {
 	return nil
 }
 
+func namesSource(row *resultRow) bool { return content.DeadLetterSource(row.message.Message) != "" }
+
+// askDestination insists on a queue for a redrive of rows that would otherwise all stay.
+func (d requestDraft) askDestination(params []admin.Param) {
+	at := slices.IndexFunc(params, func(p admin.Param) bool { return p.Role == admin.RedriveTo })
+	if at >= 0 && len(d.rows) > 0 && !slices.ContainsFunc(d.rows, namesSource) {
+		params[at].Required, params[at].Default = true, ""
+		params[at].Help = "the queue to send them to, since they do not say where they came from"
+	}
+}
+
 // rewriteBindings redrive dead letters with a change, and move other messages with one.
 func (c *console) rewriteBindings(target object) []ui.Binding {
 	move := c.actionWith(admin.MoveTo)
@@ -42,8 +53,7 @@ func (c *console) rewriteBindings(target object) []ui.Binding {
 	binding.Keys, binding.Hint, binding.Help = []string{rewriteKey}, "rewrite", "Change the messages by a jq expression, with a diff as you type"
 	binding.Do = func() {
 		d := c.draftFor(move, target)
-		namesSource := func(row *resultRow) bool { return content.DeadLetterSource(row.message.Message) != "" }
-		if slices.ContainsFunc(target.rows, namesSource) {
+		if target.ofCause || slices.ContainsFunc(target.rows, namesSource) {
 			d = c.draftFor(c.actionWith(admin.RedriveTo), target)
 		}
 		d.rewriting, d.fixed = true, maps.Clone(d.args)
