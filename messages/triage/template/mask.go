@@ -5,7 +5,8 @@
 // of its cause.
 //
 // In a template, <n>, <id>, <time>, <host>, <url>, <path> and <email> each stand for any masked value, <name> also for
-// a word that is not ordinary vocabulary, <*> also for an ordinary word, and a final <...> for the rest of the text.
+// a word that is not ordinary vocabulary, <*> also for an ordinary word, <words> for a few words or none, and a final
+// <...> for the rest of the text.
 package template
 
 import (
@@ -38,10 +39,11 @@ const (
 	anEmail  = "<email>"
 	anyName  = "<name>"
 	anyValue = "<*>"
+	anyWords = "<words>"
 	anyTail  = "<...>"
 )
 
-var placeholders = []string{aNumber, anID, aTime, aHost, aURL, aPath, anEmail, anyName, anyValue, anyTail}
+var placeholders = []string{aNumber, anID, aTime, aHost, aURL, aPath, anEmail, anyName, anyValue, anyWords, anyTail}
 
 // Mask reduces a stack trace to its exception, message and top frame, and replaces ids, numbers, addresses, times and
 // paths by placeholders. Status and error codes stay. The result is one printable line, and is never empty.
@@ -84,7 +86,6 @@ type masker struct {
 	spaced       bool   // white space is waiting to be written
 	last, before string // the two words before this one; a placeholder counts as a word
 	valueEnd     int    // where in out the last placeholder ends
-	idPrefix     string // what preceded the digits of the last value
 }
 
 func (m *masker) scan(s string) {
@@ -98,41 +99,33 @@ func (m *masker) scan(s string) {
 		case c == '\\' && len(s) > 1 && (s[1] == '"' || s[1] == '\\'):
 		case c == '<' && placeholderAt(s) != "":
 			n = len(placeholderAt(s))
-			m.value(anID, "")
+			m.value(anID)
+		case c == '(' && m.valueEnd == len(m.out) && measureLen(s) > 0: // 2048 bytes (2 KB)
+			m.spaced, n = false, measureLen(s)
 		case c == ':' && addressLen(s) > 0:
 			n = addressLen(s)
-			m.value(aHost, "")
+			m.value(aHost)
 		default:
 			if n = wordLen(s); n > 0 {
 				n = m.word(s, n)
+				break
+			}
+			var r rune
+			if r, n = utf8.DecodeRuneInString(s); r == utf8.RuneError || !unicode.IsPrint(r) {
+				m.spaced = true
 			} else {
-				n = m.mark(s)
+				m.write(s[:n])
 			}
 		}
 		s = s[n:]
 	}
 }
 
-// mark writes the punctuation at the start of s, and returns its length.
-func (m *masker) mark(s string) int {
-	r, n := utf8.DecodeRuneInString(s)
-	switch {
-	case r == utf8.RuneError || !unicode.IsPrint(r):
-		m.spaced = true
-	case r == '(' && m.valueEnd == len(m.out) && measureLen(s) > 0: // 2048 bytes (2 KB)
-		m.spaced = false
-		return measureLen(s)
-	default:
-		m.write(s[:n])
-	}
-	return n
-}
-
 // word writes the word s[:n] or the value that starts with it, and returns how much of s it used.
 func (m *masker) word(s string, n int) int {
 	word := s[:n]
-	if placeholder, length := m.longValue(s, n); length > 0 {
-		m.value(placeholder, word)
+	if placeholder, length := longValue(s, n); length > 0 {
+		m.value(placeholder)
 		return length
 	}
 	afterValue := m.valueEnd == len(m.out)
@@ -142,10 +135,10 @@ func (m *masker) word(s string, n int) int {
 		m.spaced = false
 		return n
 	case placeholder != "" && !m.isCode(word, s[n:]):
-		m.value(placeholder, word)
+		m.value(placeholder)
 		return n
 	case n >= 3 && isUpper(word[0]) && roleOf(word)&calendar != 0 && (afterValue || startsDate(s[n:])):
-		m.value(aTime, word)
+		m.value(aTime)
 		return n
 	}
 	m.write(word)
@@ -154,22 +147,22 @@ func (m *masker) word(s string, n int) int {
 }
 
 // value writes the placeholder for some text. The parts of a date or an address are one value, and so is a list.
-func (m *masker) value(placeholder, text string) {
-	prefix := text[:span(text, func(c byte) bool { return !isDigit(c) })]
-	alike := placeholder == m.last && placeholder != aNumber &&
-		(placeholder != anID || len(prefix) > 2 && prefix == m.idPrefix && span(prefix, isHex) < len(prefix))
-	m.idPrefix = prefix
+func (m *masker) value(placeholder string) {
 	sideBySide := m.spaced && m.valueEnd == len(m.out)
-	if m.followsValue() && (!sideBySide || alike || placeholder == aTime || m.last == aTime) {
-		m.out, m.spaced = m.out[:m.valueEnd], false
-		if placeholder == aTime {
-			m.last = aTime
-		}
+	alike := placeholder == m.last || isNumeric(placeholder) && isNumeric(m.last) || placeholder == aTime || m.last == aTime
+	if !m.followsValue() || sideBySide && !alike {
+		m.write(placeholder)
+		m.last, m.before, m.valueEnd = placeholder, m.last, len(m.out)
 		return
 	}
-	m.write(placeholder)
-	m.last, m.before, m.valueEnd = placeholder, m.last, len(m.out)
+	m.out, m.spaced = m.out[:m.valueEnd], false
+	if placeholder == aTime {
+		m.last = aTime
+	}
 }
+
+// isNumeric is true of ids too, since one may be all digits by chance.
+func isNumeric(placeholder string) bool { return placeholder == aNumber || placeholder == anID }
 
 func (m *masker) followsValue() bool {
 	if m.valueEnd < 0 || len(m.out)-m.valueEnd != 1 {
@@ -218,8 +211,7 @@ func wordLen(s string) int {
 		case isAlnum(c) || c == '_' || c == '/' || c == '$' || c == '%':
 		case c == '.' || c == '-' || c == '+' || c == '@' || c == '~',
 			c == '\\' && i+1 < len(s) && (isUpper(s[i+1]) || s[i+1] == '\\'),
-			c == '&' && i > 0 && isUpper(s[i-1]) && span(s[i+1:], isUpper) == 1,
-			c == '\'' && isApostrophe(s, i):
+			c == '\'' && (i > 1 || s[0] == 'O') && isAlnum(s[i-1]) && span(s[i+1:], isAlnum) > 0: // can't, not b'text'
 			i++
 			continue
 		default:
@@ -229,15 +221,6 @@ func wordLen(s string) int {
 		end = i
 	}
 	return end
-}
-
-// isApostrophe tells the mark at s[i] in "can't", "Luigi's" and "O'Brien" from a quote, as in b'text'.
-func isApostrophe(s string, i int) bool {
-	rest := s[i+1:]
-	if i == 1 {
-		return s[0] == 'O' && span(rest, isUpper) == 1
-	}
-	return i > 1 && isLower(s[i-1]) && span(rest, isAlnum) == 1 && (rest[0] == 's' || rest[0] == 't')
 }
 
 // isWide reports a letter of a script that is written without spaces.

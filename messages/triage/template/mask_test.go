@@ -29,6 +29,7 @@ func TestCodesTellCausesApart(t *testing.T) {
 		{"api responded with §", "502", "504"}, {"request failed (§)", "500", "503"}, {"http_status=§", "500", "503"},
 		{"GET https://x.io/a returned §", "404", "500"}, {"GET https://x.io/a: §", "404", "500"},
 		{"upstream said 'status §'", "500", "503"}, {"call failed [§]", "500", "503"},
+		{"service replied §", "200", "503"}, {"returned with reason code §", "AC04", "AM05"},
 		{"reason §", "2035", "2053"}, {"MQRC=§", "2035", "2053"}, {"MQPUT failed with §", "2035", "2053"},
 		{"SQLSTATE[§]", "23505", "42P01"}, {"SQL state [§]", "HY000", "08S01"}, {"§: sorry", "ORA-00001", "ORA-00060"},
 		{"[Errno §]", "2", "13"}, {"connect §", "ECONNRESET", "EPIPE"}, {"rpc error: code = §", "Internal", "DataLoss"},

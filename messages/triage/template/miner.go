@@ -115,30 +115,53 @@ func (m *Miner) Groups() []Group {
 		id := outline(rows[0].units, code)
 		skeletons[id] = append(skeletons[id], rows...)
 	}
-	var causes [][]row
+	turns := alternations{}
 	for _, rows := range skeletons {
-		causes = divide(causes, rows)
-	}
-	var groups []Group
-	for _, rows := range joinFreeText(causes) {
-		group := Group{Template: templateOf(rows)}
-		for _, r := range rows {
-			group.Count, group.Keys = group.Count+r.count, append(group.Keys, r.keys...)
+		if len(rows) > 1 {
+			turns.note(surveyAll(rows))
 		}
-		slices.Sort(group.Keys)
-		groups = append(groups, group)
 	}
-	slices.SortFunc(groups, func(a, b Group) int {
-		return cmp.Or(b.Count-a.Count, strings.Compare(a.Template, b.Template))
-	})
+	var causes []*cause
+	for _, rows := range skeletons {
+		causes = divide(causes, rows, turns)
+	}
+	slices.SortFunc(causes, largestFirst)
+	tries := 1 + maxComparisons/(1+len(m.entries))
+	joinPhrases(causes, tries)
+	joinFreeText(causes, tries)
+	slices.SortFunc(causes, largestFirst)
+	var groups []Group
+	for _, c := range causes {
+		if c.Count > 0 {
+			slices.Sort(c.Keys)
+			groups = append(groups, c.Group)
+		}
+	}
 	return groups
 }
 
-// A row is an entry with its units, or only with those before its free text.
+// A cause is a group in the making. One that another has taken is empty.
+type cause struct {
+	Group
+	rows []row
+}
+
+func (c *cause) take(rows []row) *cause {
+	c.rows = append(c.rows, rows...)
+	for _, r := range rows {
+		c.Count, c.Keys = c.Count+r.count, append(c.Keys, r.keys...)
+	}
+	return c
+}
+
+func largestFirst(a, b *cause) int {
+	return cmp.Or(b.Count-a.Count, strings.Compare(a.Template, b.Template))
+}
+
+// A row is an entry with its units.
 type row struct {
 	*entry
-	units   []unit
-	hasTail bool
+	units []unit
 }
 
 func rowsOf(entries []*entry) []row {
@@ -158,16 +181,13 @@ func templateOf(rows []row) string {
 	for _, r := range rows {
 		for i, u := range r.units {
 			switch want := model.units[i]; {
-			case u.kind == want.kind && u.key() == want.key():
+			case u.value() == want.value():
 			case u.kind != name || want.kind != name:
 				wildcards[i] = anyValue
 			case wildcards[i] == "":
 				wildcards[i] = anyName
 			}
 		}
-	}
-	if model.hasTail {
-		return rewrite(model.text[:model.units[len(model.units)-1].end], model.units, wildcards) + " " + anyTail
 	}
 	return rewrite(model.text, model.units, wildcards)
 }

@@ -49,16 +49,19 @@ func checkPromises(t *testing.T, texts []string, r *rand.Rand) {
 func TestTemplatesChooseTheirGroupsInAnyOrder(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
 	files, _ := filepath.Glob("testdata/*.txt")
+	var mixed []string
 	for _, file := range files {
 		for _, s := range readSources(t, file) {
 			texts, _ := s.sample(r, 600)
 			checkPromises(t, texts, r)
+			mixed = append(mixed, texts[:30]...)
 		}
 	}
+	checkPromises(t, mixed, r)
 }
 
 var awkward = []string{
-	"<*>", "<name>", "<...>", "<n>", "<", ">", "name", `"`, "'", "`", "[", "]", "(", ")", "{", ",", ", ", ":", ": ", "=",
+	"<*>", "<name>", "<words>", "<...>", "<n>", "<", ">", "name", `"`, "'", "`", "[", "]", "(", ")", "{", ",", ", ", ":", ": ", "=",
 	" ", " ", " ", " ", "\x00", "\x1b[31m", "\xff", "\n", `\n`, `\`, "\u202e", "“", "”", "é", "订单", ".", "-", "/", "…",
 	"user", "for", "at", "failed", "message", "errors", "queue", "Mary", "Lee", "Order", "bob", "404", "status", "7",
 	"KeyError", "can't", "ORA-00001", "ms",
@@ -135,6 +138,36 @@ func TestTemplates(t *testing.T) {
 			[]string{"received 404 widgets", "received 12 widgets", "received 12 widgets"},
 			[]string{"received <*> widgets"},
 		},
+		"three nouns": {
+			[]string{"flush of orders done", "flush of events done", "flush of users done"},
+			[]string{"flush of <*> done"},
+		},
+		"three verbs": {
+			[]string{"failed to open the log of a job", "failed to read the log of a job", "failed to sync the log of a job"},
+			[]string{"failed to open the log of a job", "failed to read the log of a job", "failed to sync the log of a job"},
+		},
+		"two nouns, once": {
+			[]string{"waiting for quorum", "waiting for leader", "waiting for leader"},
+			[]string{"waiting for leader", "waiting for quorum"},
+		},
+		"two nouns, in two statements": {
+			[]string{"added cache orders", "added cache events", "removed cache orders", "removed cache events"},
+			[]string{"added cache <*>", "removed cache <*>"},
+		},
+		"a value of several words": {
+			[]string{"user ann has no bed", "user bob has no bed", "user night nurse has no bed"},
+			[]string{"user <words> has no bed"},
+		},
+		"an empty value": {[]string{"bad login, user=ann", "bad login, user=7", "bad login, user="},
+			[]string{"bad login, user=<words>"}},
+		"a longer statement": {
+			[]string{"call from ann", "call from bob", "call from bob ended"},
+			[]string{"call from <name>", "call from bob ended"},
+		},
+		"a success beside a failure": {
+			[]string{"GET /a 200 5ms", "GET /b 200 7ms", "GET /a 404 1ms"},
+			[]string{"GET <path> 200 <n>", "GET <path> 404 <n>"},
+		},
 		"free text": {
 			strings.Split("bad note: "+strings.ReplaceAll("hi,the dog,my gate,a box,so late,or else,we left,it is red,up",
 				",", ",bad note: "), ","),
@@ -166,7 +199,8 @@ func TestNamesAreForgotten(t *testing.T) {
 }
 
 func TestParseRefuses(t *testing.T) {
-	for _, template := range []string{"", " ", "a\nb", "\xff", "<...>", "a <...> b", strings.Repeat("a", MaxTemplate+1)} {
+	for _, template := range []string{"", " ", "a\nb", "\xff", "<...>", "a <...> b", "a <words> b <words>", "a <words> b <...>",
+		strings.Repeat("a", MaxTemplate+1)} {
 		if _, err := Parse(template); err == nil {
 			t.Errorf("%.20q was accepted", template)
 		}

@@ -34,6 +34,8 @@ func (u unit) key() string {
 	return u.text
 }
 
+func (u unit) value() unit { return unit{text: u.key(), kind: u.kind} }
+
 func (u unit) isPlaceholder() bool {
 	return len(u.text) > 2 && u.text[0] == '<' && placeholderAt(u.text) == u.text
 }
@@ -46,8 +48,11 @@ func (u unit) isFailure() bool {
 	return u.kind == code || u.kind == fixed && (roleOf(u.text)&trouble != 0 || isException(u.text))
 }
 
-func (u unit) isWildcard() bool { return u.text == anyName || u.text == anyValue || u.text == anyTail }
-func (u unit) isSlot() bool     { return u.kind >= code }
+func (u unit) isWildcard() bool {
+	return u.text == anyName || u.text == anyValue || u.text == anyWords || u.text == anyTail
+}
+
+func (u unit) isSlot() bool { return u.kind >= code }
 
 // split cuts a masked text or a template into units. Putting a wildcard in the place of a slot must leave every other
 // unit as it was, or a template would not match its texts. So no rule here looks at the spelling of a neighbouring
@@ -125,8 +130,7 @@ func joinStep(units []unit, i int, isLabel bool) int {
 	after := units[i+2]
 	endsItem := i+3 == len(units) || !units[i+3].isSlot() && units[i+3].text != "=" && units[i+3].text != ":"
 	tied := u.end+1 == after.start && next.isMark(":/#|") && u.kind == name && after.kind == name
-	if next.text == "," && endsItem || tied ||
-		!isLabel && isCapital(u.text) && isTitle(after.text) && roleOf(next.text)&particle != 0 {
+	if next.text == "," && endsItem || tied {
 		return 2
 	}
 	return 0
@@ -190,12 +194,6 @@ func quotationKind(before, inside, after []unit) (kind, bool) {
 	if len(before) > 1 && len(after) > 0 && after[0].text == ":" && before[len(before)-2].isMark("{,") {
 		return 0, false // a key in JSON
 	}
-	if len(inside) == 1 && !isException(inside[0].text) && (open != "(" || inside[0].isSlot()) {
-		if inside[0].isSlot() {
-			return inside[0].kind, true
-		}
-		return term, true
-	}
 	label := len(before) - 1
 	for label > 0 && before[label].kind == mark {
 		label--
@@ -203,15 +201,12 @@ func quotationKind(before, inside, after []unit) (kind, bool) {
 	if before[label].kind == fixed && roleOf(before[label].text)&prose != 0 {
 		return 0, false
 	}
-	k := term
+	k := term + kind(oneIf(len(inside) == 0)) // nothing counts as a name
 	for _, u := range inside {
 		if u.text == "=" || u.text == ":" || u.isFailure() || open == "(" && u.kind == fixed {
 			return 0, false
 		}
 		k = max(k, u.kind)
-	}
-	if len(inside) == 0 {
-		k = name
 	}
 	return k, true
 }

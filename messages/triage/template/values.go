@@ -52,17 +52,10 @@ func isNumber(word string) bool {
 }
 
 // longValue recognises the values that reach beyond their first word, s[:n].
-func (m *masker) longValue(s string, n int) (placeholder string, length int) {
+func longValue(s string, n int) (placeholder string, length int) {
 	word, rest := s[:n], s[n:]
-	if rest == "" || rest[0] != ':' && rest[0] != '?' && rest[0] != '=' {
-		return "", 0
-	}
 	switch {
-	case rest[0] == '=': // the padding of base64
-		if pad := span(rest, func(c byte) bool { return c == '=' }); n >= 16 && (n+pad)%4 == 0 &&
-			placeholderFor(word) != "" && firstWord(rest[pad:], "") == "" {
-			return anID, n + pad
-		}
+	case rest == "" || rest[0] != ':' && rest[0] != '?':
 	case strings.HasPrefix(rest, "://"), rest[0] == '?' && word[0] == '/', word == "jdbc" && locatorLen(rest) > 1:
 		return aURL, max(n, locatorLen(s))
 	case rest[0] == '?':
@@ -128,7 +121,7 @@ func (m *masker) isCode(word, rest string) bool {
 	}
 	if m.announcesCode() {
 		number := strings.TrimPrefix(word, "-")
-		isState := len(word) == 5 && span(word, func(c byte) bool { return isDigit(c) || isUpper(c) }) == 5
+		isState := len(word) <= 5 && span(word, func(c byte) bool { return isDigit(c) || isUpper(c) }) == len(word)
 		isResult := strings.HasPrefix(word, "0x") && len(word) <= 10
 		return isState || isResult || len(number) <= 6 && span(number, isDigit) == len(number)
 	}
@@ -144,11 +137,12 @@ func (m *masker) isCode(word, rest string) bool {
 	}
 	// Without its phrase it is kept on suspicion: the miner lets it go if other numbers stand in the same place.
 	following := firstWord(rest, ",:(")
-	if word[0] < '4' || following != "" && isDigit(following[0]) {
+	if following != "" && isDigit(following[0]) {
 		return false
 	}
-	return m.last == "" || m.spaced && (m.last == aURL || m.last == aPath) || roleOf(m.last)&(reply|trouble) != 0 ||
-		isException(m.last) || roleOf(m.before)&reply != 0 && m.last[0] != '<'
+	return m.spaced && (m.last == aURL || m.last == aPath) || roleOf(m.last)&reply != 0 ||
+		word[0] >= '4' && (m.last == "" || isException(m.last) || roleOf(m.last)&trouble != 0 ||
+			roleOf(m.before)&reply != 0 && m.last[0] != '<')
 }
 
 // announcesCode reports whether the last words are such as "status", "exit code" or "SQL state".

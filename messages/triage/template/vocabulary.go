@@ -1,25 +1,24 @@
 package template
 
 import (
+	"cmp"
 	_ "embed"
 	"iter"
 	"strings"
 )
 
-// role is a set of things known about a word. vocabulary.txt explains each.
+// role is a set of things known about a word. vocabulary.txt has a section for each, in this order.
 type role uint32
 
 const (
-	ordinary role = 1 << iota
-	popular
-	particle
-	grammar
-	trouble
+	grammar role = 1 << iota
 	preposition
+	trouble
+	prose
+	assertion
 	owner
 	schema
 	verdict
-	prose
 	codeCue
 	notFailure
 	vendor
@@ -30,9 +29,12 @@ const (
 	calendar
 	domain
 	extension
+	popular
+	event
+	ordinary
 
 	// known are the roles that make a word ordinary vocabulary.
-	known = ordinary | grammar | trouble | preposition | owner | schema | verdict | prose | codeCue | counted
+	known = ordinary | event | grammar | trouble | preposition | owner | schema | verdict | prose | codeCue | counted
 )
 
 //go:embed vocabulary.txt
@@ -41,22 +43,11 @@ var vocabularyText string
 var vocabulary = readVocabulary()
 
 func readVocabulary() map[string]role {
-	sections := map[string]role{
-		"ordinary": ordinary, "grammar": grammar, "trouble": trouble, "preposition": preposition, "owner": owner,
-		"schema": schema, "verdict": verdict, "prose": prose, "codeCue": codeCue, "notFailure": notFailure,
-		"vendor": vendor, "httpStatus": httpStatus, "measure": measure, "counted": counted, "calendar": calendar,
-		"domain": domain, "extension": extension, "popular": popular, "reply": reply,
-		"particle": particle,
-	}
 	words := map[string]role{}
-	var section role
-	for line := range strings.Lines(vocabularyText) {
-		if heading, ok := strings.CutPrefix(line, "["); ok {
-			section = sections[firstWord(heading, "")]
-			continue
-		}
-		for word := range strings.FieldsSeq(line) {
-			words[word] |= section
+	for i, section := range strings.Split(vocabularyText, "\n[") {
+		_, list, _ := strings.Cut(section, "\n")
+		for word := range strings.FieldsSeq(list) {
+			words[word] |= 1 << i
 		}
 	}
 	return words
@@ -79,6 +70,7 @@ func roleOf(word string) role {
 // kindOf classes a word of a masked text by itself, whatever stands around it.
 func kindOf(word string) kind {
 	roles := roleOf(word)
+	isConstant := strings.Contains(word, "_") && word == strings.ToUpper(word)
 	switch {
 	case roles&popular != 0 && span(word, isUpper) < len(word):
 		return name
@@ -93,11 +85,7 @@ func kindOf(word string) kind {
 			return term
 		}
 		return code
-	case strings.HasPrefix(word, "SIG"):
-		return term
-	case span(word, func(c byte) bool { return isUpper(c) || c == '_' }) == len(word) && strings.Contains(word, "_"):
-		return term
-	case isEnglish(word), isIdentifier(word):
+	case isEnglish(word), isIdentifier(word), strings.HasPrefix(word, "SIG"), isConstant:
 		return term
 	}
 	return name
@@ -116,11 +104,6 @@ func isEnglish(word string) bool {
 			if roles&known != 0 || stem[n-1] == stem[n-2] && roleOf(stem[:n-1])&known != 0 {
 				return true
 			}
-		}
-	}
-	for _, prefix := range [...]string{"un", "re", "de", "dis", "pre", "non", "sub"} {
-		if stem, ok := strings.CutPrefix(word, prefix); ok && len(stem) >= 3 && roleOf(stem)&known != 0 {
-			return true
 		}
 	}
 	if len(word) < 7 || span(word, isLower) < len(word) {
@@ -149,6 +132,21 @@ func isIdentifier(word string) bool {
 		parts, english = parts+1, english+oneIf(isEnglish(part))
 	}
 	return parts > 1 && english*2 >= parts+oneIf(isLowerCase) || tellsOfTrouble(word)
+}
+
+// tellsOfEvent reports a verb, a participle or an outcome, or an identifier that starts or ends with one.
+func tellsOfEvent(identifier string) bool {
+	var first, last string
+	for last = range partsOf(identifier) {
+		first = cmp.Or(first, last)
+	}
+	return isEvent(first) || isEvent(last) && roleOf(last)&event == 0 // ShareLock is a noun
+}
+
+func isEvent(word string) bool {
+	roles, word := roleOf(word), strings.ToLower(word)
+	return roles&(event|grammar|preposition) != 0 ||
+		roles == 0 && (strings.HasSuffix(word, "ed") || strings.HasSuffix(word, "ing"))
 }
 
 func tellsOfTrouble(identifier string) bool {
