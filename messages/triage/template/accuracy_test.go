@@ -51,7 +51,6 @@ func TestAccuracy(t *testing.T) {
 	}
 	for _, file := range files {
 		t.Run(filepath.Base(file), func(t *testing.T) {
-			t.Parallel()
 			sources := readSources(t, file)
 			var overall float64
 			for _, size := range []struct{ texts, samples int }{{5, 20}, {20, 20}, {200, 5}, {2000, 3}} {

@@ -7,7 +7,7 @@ import (
 )
 
 const (
-	maxComparisons  = 1 << 20 // of a wider template with a text, give or take the places in each: this bounds the time
+	maxComparisons  = 1 << 18 // of a wider template with a text, give or take the places in each: this bounds the time
 	fewestFreeTexts = 8       // different beginnings that it takes to call what follows a label free text
 )
 
@@ -21,11 +21,12 @@ func joinPhrases(causes []*cause, tries int) {
 		}
 		columns := surveyAll(host.rows)
 		for i, u := range p.units {
-			s := settingOf(p.units, columns, i)
+			var s setting
+			s.readLabel(p.units, columns, i)
 			if !u.isPlaceholder() && (!u.isSlot() || !s.enclosed) {
 				continue
 			}
-			wider := host.Template[:u.start] + anyWords + host.Template[u.end:]
+			s, wider := settingOf(p.units, columns, i), host.Template[:u.start]+anyWords+host.Template[u.end:]
 			found := gather(causes, wider, func(phrase []unit) bool {
 				return len(phrase) == 1 && u.admits(phrase[0]) ||
 					(len(phrase) != 1 || u.isPlaceholder()) && columns[i].couldHold(phrase, s)

@@ -149,7 +149,8 @@ func (m *masker) word(s string, n int) int {
 // value writes the placeholder for some text. The parts of a date or an address are one value, and so is a list.
 func (m *masker) value(placeholder string) {
 	sideBySide := m.spaced && m.valueEnd == len(m.out)
-	alike := placeholder == m.last || isNumeric(placeholder) && isNumeric(m.last) || placeholder == aTime || m.last == aTime
+	alike := placeholder == m.last || isNumeric(placeholder) && isNumeric(m.last) ||
+		placeholder == aTime || m.last == aTime
 	if !m.followsValue() || sideBySide && !alike {
 		m.write(placeholder)
 		m.last, m.before, m.valueEnd = placeholder, m.last, len(m.out)

@@ -126,7 +126,7 @@ func (m *Miner) Groups() []Group {
 		causes = divide(causes, rows, turns)
 	}
 	slices.SortFunc(causes, largestFirst)
-	tries := 1 + maxComparisons/(1+len(m.entries))
+	tries := 4 + maxComparisons/(1+len(m.entries))
 	joinPhrases(causes, tries)
 	joinFreeText(causes, tries)
 	slices.SortFunc(causes, largestFirst)
