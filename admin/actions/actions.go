@@ -18,6 +18,7 @@ import (
 func Table(drivers []backend.Driver) admin.Table {
 	return slices.Concat(
 		findingActions(),
+		muteActions(),
 		admin.Table{find.Action},
 		queues.Actions(drivers).For(drivers),
 		topics.Actions(drivers),
