@@ -80,6 +80,9 @@ func (p Paths) NodeLogs() string { return filepath.Join(p.State, "nodes") }
 // Mutes is the file of the muted findings.
 func (p Paths) Mutes() string { return filepath.Join(p.State, "mutes.json") }
 
+// Watched is the file that says when findings were being logged.
+func (p Paths) Watched() string { return filepath.Join(p.State, "watched.json") }
+
 // ExpandHome replaces a leading ~ as a shell would have.
 func ExpandHome(path string) string {
 	rest, found := strings.CutPrefix(path, "~")

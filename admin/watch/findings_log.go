@@ -63,6 +63,7 @@ func (m Monitor) journalFindings(ctx context.Context, name string, add func(back
 	if err := j.recall(ctx, m.core, name); err != nil {
 		return err
 	}
+	defer m.recordWatching(ctx, name)()
 	watch := feed.Follow(ctx, m.core.Feeds(), m.findingQuery(admin.Caller{}, name))
 	for {
 		select {
