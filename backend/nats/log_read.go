@@ -32,6 +32,8 @@ type logReader struct {
 	conn    *Conn
 	query   store.LogQuery
 	cursors []*logCursor
+	// trimmedTo is the latest beginning of a stream that has lost entries.
+	trimmedTo time.Time
 }
 
 // logCursor is a reader's place in one stream.
@@ -60,7 +62,7 @@ func (r *logReader) run(ctx context.Context, yield func(store.LogBatch) bool) er
 		return err
 	}
 	for entries := range slices.Chunk(stored, pageMessages) {
-		if !yield(store.LogBatch{Entries: entries}) {
+		if !yield(store.LogBatch{Entries: entries, TrimmedTo: r.trimmedTo}) {
 			return nil
 		}
 	}
@@ -101,6 +103,9 @@ func (r *logReader) place(ctx context.Context, cursor *logCursor) (end uint64, _
 	}
 	state := stream.CachedInfo().State
 	cursor.next = max(state.FirstSeq, 1)
+	if state.FirstSeq > 1 && state.FirstTime.After(r.trimmedTo) {
+		r.trimmedTo = state.FirstTime
+	}
 	if last := uint64(max(r.query.Last, 0)); last > 0 && last < state.Msgs {
 		cursor.next = state.LastSeq - last + 1
 	}

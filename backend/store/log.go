@@ -23,6 +23,8 @@ type LogBatch struct {
 	Entries []backend.Entry
 	// Dropped counts the entries before these that the reader was too slow to get.
 	Dropped int64
+	// TrimmedTo is set on stored entries once the log has pushed out old ones: it is whole from then on.
+	TrimmedTo time.Time
 }
 
 // LogStore keeps the activity log. It is bounded in size, survives restarts,
