@@ -9,7 +9,7 @@ import (
 	"qdesk/backend/nats/natstest"
 )
 
-const engineCapabilities = `QueueInquirer QueueLister QueueAdmin Sealer Sender Receiver Browser Remover Claimer
+const engineCapabilities = `Definer QueueInquirer QueueLister QueueAdmin Sealer Sender Receiver Browser Remover Claimer
 	TopicLister TopicAdmin Publisher Requester Tailer LossCounter Clock Mortal Diagnoser
 	LedgerStore LogStore NodeDirectory Leases Featured`
 

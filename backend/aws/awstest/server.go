@@ -27,6 +27,8 @@ const (
 type Server struct {
 	URL string
 	tb  testing.TB
+	// region is the one that clients see.
+	region string
 
 	// mu guards all that follows. An operation holds it throughout, except while a long poll waits.
 	mu            sync.Mutex
@@ -47,7 +49,7 @@ type Server struct {
 // Start runs a server until the test ends.
 func Start(tb testing.TB) *Server {
 	s := &Server{
-		tb: tb, maxWait: maxWaitSeconds * time.Second,
+		tb: tb, region: Region, maxWait: maxWaitSeconds * time.Second,
 		requests: map[string]int{}, queues: map[string]*queue{}, deletedAt: map[string]time.Time{},
 		topics: map[string]*topic{}, subscriptions: map[string]*subscription{},
 	}
@@ -62,7 +64,7 @@ func Start(tb testing.TB) *Server {
 
 // SettingsYAML is a context on this server, as a flow mapping. Each extra is one more "key: value".
 func (s *Server) SettingsYAML(extra ...string) string {
-	own := fmt.Sprintf("type: aws, region: %s, endpoint: %q, key_id: test, secret: test", Region, s.URL)
+	own := fmt.Sprintf("type: aws, region: %s, endpoint: %q, key_id: test, secret: test", s.region, s.URL)
 	return "{" + strings.Join(append([]string{own}, extra...), ", ") + "}"
 }
 

@@ -26,7 +26,7 @@ type transport struct {
 }
 
 // overBoth are the capabilities that do not depend on the transport.
-const overBoth = `QueueInquirer QueueLister QueueAdmin HandleLister Inhibitor Sender Receiver Browser Remover
+const overBoth = `Definer QueueInquirer QueueLister QueueAdmin HandleLister Inhibitor Sender Receiver Browser Remover
 	DeadLetterer Reporter TopicLister TopicAdmin TopicTreeReader Publisher Subscriber Tailer LossCounter
 	ChannelAdmin ManagerInquirer Interpreter EventSource Featured `
 

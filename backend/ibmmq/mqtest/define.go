@@ -104,7 +104,7 @@ func (m *QueueManager) completeSubscription(attrs attributes) []Item {
 	case m.objects["queue"][attrs["dest"]] == nil:
 		return notFound("queue", attrs["dest"])
 	}
-	attrs["subid"], attrs["destqmgr"] = m.newHexID(), cmp.Or(attrs["destqmgr"], Name)
+	attrs["subid"], attrs["destqmgr"] = m.newHexID(), cmp.Or(attrs["destqmgr"], m.attrs["qmname"])
 	return nil
 }
 
