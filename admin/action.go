@@ -163,6 +163,8 @@ type Plan struct {
 	Node string
 	// Logged puts a read into the activity log, as every change is.
 	Logged bool
+	// Audited marks a change to qdesk's own state, which is recorded though it puts no target in danger.
+	Audited bool
 	// Source is what a transfer reads. It marks a plan that can run as a job,
 	// with nobody watching: all that it shows is its counts.
 	Source *Target

@@ -37,7 +37,7 @@ func newRecorder(call *Call, plan Plan) *recorder {
 	return &recorder{call: call, plan: plan, record: record}
 }
 
-func (r *recorder) isAudited() bool { return r.plan.Danger() > backend.Read }
+func (r *recorder) isAudited() bool { return r.plan.Audited || r.plan.Danger() > backend.Read }
 
 func (r *recorder) refuse(reason error) {
 	r.appendOrWarn(audit.Refused, string(backend.Denied), reason.Error())

@@ -149,6 +149,9 @@ type Page struct {
 	Text   string `json:"text"`
 }
 
+// Markdown is the Format of a Page that the console shows as a page of its own, whole or not.
+const Markdown = "markdown"
+
 // CountCell is a count as a table cell.
 func CountCell(count backend.Count) string {
 	if !count.Known {

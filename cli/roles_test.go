@@ -40,7 +40,10 @@ const (
 
 var tour = []step{
 	{danger: read, line: "check -c prod"},
-	{danger: write, line: "mute prod/dead-letters/orders -c prod"},
+	{danger: write, line: "mute prod/dead-letters/orders --planned -c prod"},
+	{danger: read, line: "mutes -c prod"},
+	{danger: read, line: "report -c prod"},
+	{danger: read, line: "diff prod qm1 --queues orders", exit: 8},
 	{danger: write, line: "unmute prod/dead-letters/orders -c prod"},
 
 	{danger: write, line: "queue create orders -c local"},

@@ -47,7 +47,9 @@ func (inv *invocation) end(err error) {
 			return
 		}
 	}
-	switch {
+	switch page := inv.markdownPage(); {
+	case page != nil && !cancelled: // it says itself what it lacks
+		shell.Push(resultPage{inv.console.newPage(inv.title(), page), inv})
 	case err == nil:
 		inv.showOutcome()
 	case kind == backend.NoMessage:

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"qdesk/admin"
+	"qdesk/admin/actions/diff"
 	"qdesk/admin/actions/find"
 	"qdesk/admin/actions/nodes"
 	"qdesk/admin/actions/queues"
@@ -19,7 +20,7 @@ func Table(drivers []backend.Driver) admin.Table {
 	return slices.Concat(
 		findingActions(),
 		muteActions(),
-		admin.Table{find.Action},
+		admin.Table{reportShow, diff.Action, find.Action},
 		queues.Actions(drivers).For(drivers),
 		topics.Actions(drivers),
 		channelActions(),

@@ -147,7 +147,7 @@ func TestFindingsOfSQSAndSNS(t *testing.T) {
 	aws.Heal()
 	d.expect()
 
-	if err := os.WriteFile(d.core.Settings().Paths.Mutes(), []byte(`{"version":2}`), 0o600); err != nil {
+	if err := os.WriteFile(d.core.Settings().Paths.Mutes(), []byte(`{"version":3}`), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	d.run(backend.Invalid, "mute", letters)

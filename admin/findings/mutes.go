@@ -1,75 +1,95 @@
 package findings
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io/fs"
-	"maps"
 	"os"
-	"path/filepath"
+	"slices"
+	"strings"
 	"time"
-
-	"github.com/gofrs/flock"
 
 	"qdesk/backend"
 	"qdesk/durable"
 )
 
-const (
-	mutesVersion = 1
-	lockRetry    = 20 * time.Millisecond
-)
+const mutesVersion = 2
+
+// Mute keeps one finding from counting.
+type Mute struct {
+	Finding string    `json:"finding"`
+	Until   time.Time `json:"until"`
+	// Owner answers for the mute. Version 1 kept neither owner nor reason.
+	Owner  backend.OptionalText `json:"owner"`
+	Reason backend.OptionalText `json:"reason"`
+}
+
+// Context is that of the muted finding.
+func (m Mute) Context() string {
+	name, _, _ := strings.Cut(m.Finding, "/")
+	return name
+}
 
 // Mutes say until when each finding is muted, by ID.
 type Mutes map[string]time.Time
 
 type mutesFile struct {
-	Version int   `json:"version"`
-	Until   Mutes `json:"muted_until"`
+	Version int    `json:"version"`
+	Mutes   []Mute `json:"mutes"`
+	// Until is all that version 1 holds.
+	Until Mutes `json:"muted_until,omitempty"`
 }
 
-// ReadMutes reads a file that need not exist.
-func ReadMutes(path string) (Mutes, error) {
+// ListMutes returns the mutes in force, the first to end first. The file need not exist.
+func ListMutes(path string) ([]Mute, error) {
 	content, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return Mutes{}, nil
+		return nil, nil
 	}
 	var file mutesFile
 	if err == nil {
 		err = json.Unmarshal(content, &file)
 	}
 	if file.Version > mutesVersion {
-		return nil, backend.Errorf(backend.Invalid, "%s is in format %d, and this qdesk reads up to %d", path, file.Version, mutesVersion).WithHint("upgrade qdesk")
+		return nil, backend.Errorf(backend.Invalid, "%s is in format %d, and this qdesk reads up to %d",
+			path, file.Version, mutesVersion).WithHint("upgrade qdesk")
 	}
 	if err != nil {
-		return nil, backend.Errorf(backend.Failed, "read the mutes in %s: %w", path, err).WithHint("removing the file unmutes everything")
+		return nil, backend.Errorf(backend.Failed, "read the mutes in %s: %w", path, err).
+			WithHint("removing the file unmutes everything")
 	}
-	return file.Until, nil
+	for id, until := range file.Until {
+		file.Mutes = append(file.Mutes, Mute{Finding: id, Until: until})
+	}
+	slices.SortFunc(file.Mutes, func(a, b Mute) int {
+		return cmp.Or(a.Until.Compare(b.Until), cmp.Compare(a.Finding, b.Finding))
+	})
+	return slices.DeleteFunc(file.Mutes, Mute.hasEnded), nil
 }
 
-// SetMute mutes a finding until a time; one that has passed unmutes it. Processes take turns.
-func SetMute(ctx context.Context, path, id string, until time.Time) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	lock := flock.New(path + ".lock")
-	if _, err := lock.TryLockContext(ctx, lockRetry); err != nil {
-		return fmt.Errorf("lock %s: %w", path, err)
-	}
-	defer func() { _ = lock.Unlock() }() // it also ends with the process
-	stored, err := ReadMutes(path)
-	if err != nil {
-		return err
-	}
+func (m Mute) hasEnded() bool { return !m.Until.After(time.Now()) }
+
+// ReadMutes is [ListMutes] in the form that the rules take.
+func ReadMutes(path string) (Mutes, error) {
+	listed, err := ListMutes(path)
 	mutes := Mutes{}
-	maps.Copy(mutes, stored)
-	mutes[id] = until.UTC()
-	maps.DeleteFunc(mutes, func(_ string, until time.Time) bool { return !until.After(time.Now()) })
-	content, err := json.Marshal(mutesFile{mutesVersion, mutes})
-	if err != nil {
-		return err
+	for _, mute := range listed {
+		mutes[mute.Finding] = mute.Until
 	}
-	return durable.Replace(path, content)
+	return mutes, err
+}
+
+// SetMute replaces a finding's mute; one whose time has passed unmutes it. Processes take turns.
+func SetMute(ctx context.Context, path string, mute Mute) error {
+	return durable.Update(ctx, path, func() ([]byte, error) {
+		mutes, err := ListMutes(path)
+		if err != nil {
+			return nil, err
+		}
+		mutes = slices.DeleteFunc(mutes, func(other Mute) bool { return other.Finding == mute.Finding })
+		mute.Until = mute.Until.UTC()
+		return json.Marshal(mutesFile{Version: mutesVersion, Mutes: slices.DeleteFunc(append(mutes, mute), Mute.hasEnded)})
+	})
 }
