@@ -97,7 +97,7 @@ func TestDiffKeepsAnotherAccountInAPolicy(t *testing.T) {
 	a.CreateQueue("q", map[string]string{"Policy": fmt.Sprintf(policy, awstest.Account)})
 	b.CreateQueue("q", map[string]string{"Policy": fmt.Sprintf(policy, "555555555555")})
 	newShift(t, "contexts:\n  a: "+a.SettingsYAML()+"\n  b: "+b.SettingsYAML()).differ(backend.HasFindings, "diff a b",
-		"queue q differs policy "+fmt.Sprintf(policy, "{account}")+" "+fmt.Sprintf(policy, "555555555555"))
+		"queue q differs policy.Statement.Principal.AWS {account} 555555555555")
 }
 
 func TestDiffOfTwoQueueManagers(t *testing.T) {

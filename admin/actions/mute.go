@@ -9,6 +9,7 @@ import (
 
 	"qdesk/admin"
 	"qdesk/admin/actions/kit"
+	"qdesk/admin/config"
 	"qdesk/admin/findings"
 	"qdesk/admin/watch"
 	"qdesk/backend"
@@ -106,7 +107,11 @@ func needFinding(ctx context.Context, call *admin.Call, mute findings.Mute) erro
 	if monitor.IsShown(call.Caller, mute.Context(), mute.Finding) {
 		return nil
 	}
-	found, err := checkOnce(ctx, call, []string{mute.Context()})
+	name := mute.Context()
+	if call.Caller.MayUse(config.Local) { // ids under the engine's second name are then never printed
+		name = call.Core.Settings().Canonical(name)
+	}
+	found, err := checkOnce(ctx, call, []string{name})
 	if err != nil || slices.ContainsFunc(found, func(f findings.Finding) bool { return f.ID == mute.Finding }) {
 		return err
 	}

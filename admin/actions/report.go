@@ -47,8 +47,9 @@ type Report struct {
 	To       time.Time          `json:"to"`
 	Contexts []string           `json:"contexts"`
 	Open     []findings.Finding `json:"open"`
-	// Ended also has the findings whose end was never logged, and which a fresh check does not see.
-	Ended []watch.Episode `json:"ended"`
+	// Unconfirmed findings have a start in the log and no end, and the fresh check does not see them.
+	Unconfirmed []watch.Episode `json:"unconfirmed"`
+	Ended       []watch.Episode `json:"ended"`
 	// Unwatched is when no start or end of a finding could be logged.
 	Unwatched []unwatched     `json:"unwatched"`
 	Actions   []pastAction    `json:"actions"`
@@ -128,7 +129,8 @@ func gatherReport(ctx context.Context, call *admin.Call, period time.Duration) R
 	now := time.Now()
 	r := Report{
 		From: now.Add(-period), To: now, Contexts: contextsToCheck(call),
-		Open: []findings.Finding{}, Ended: []watch.Episode{}, Unwatched: []unwatched{}, Actions: []pastAction{},
+		Open: []findings.Finding{}, Unconfirmed: []watch.Episode{}, Ended: []watch.Episode{},
+		Unwatched: []unwatched{}, Actions: []pastAction{},
 		Mutes: []findings.Mute{}, Undo: []undoable{}, Notes: []remark{}, Unread: []remark{},
 	}
 	r.failed(openPart, r.addOpen(ctx, call))
@@ -213,9 +215,12 @@ func (r *Report) addEnded(ctx context.Context, call *admin.Call) (err error) {
 	for _, episode := range past.Episodes {
 		isOpen := slices.ContainsFunc(r.Open, func(f findings.Finding) bool { return f.ID == episode.ID })
 		isRecent := episode.Started.After(r.From) || slices.Contains(r.Contexts, episode.Context) && !r.neverWatched(episode.Context)
-		unseen := episode.Ended.IsZero() && !isOpen && isRecent
-		if inScope(call, episode.Context) && (episode.Ended.After(r.From) || unseen) {
+		switch {
+		case !inScope(call, episode.Context):
+		case episode.Ended.After(r.From):
 			r.Ended = append(r.Ended, episode)
+		case episode.Ended.IsZero() && !isOpen && isRecent:
+			r.Unconfirmed = append(r.Unconfirmed, episode)
 		}
 	}
 	return nil

@@ -22,8 +22,8 @@ func (r *Report) markdown() string {
 	blocks := []string{"# Hand-over", fmt.Sprintf("From %s to %s (UTC%s), for %s.",
 		kit.TimeCell(r.From), kit.TimeCell(r.To), r.To.Format("-07:00"), strings.Join(each(r.Contexts, code), ", "))}
 	return strings.Join(slices.Concat(blocks,
-		r.section(openPart, nil, each(r.Open, openLine), "None."),
-		r.section(endedPart, r.unwatchedLines(), each(r.Ended, endedLine), "None is logged."),
+		r.section(openPart, nil, append(each(r.Open, openLine), each(r.Unconfirmed, episodeLine)...), "None."),
+		r.section(endedPart, r.unwatchedLines(), each(r.Ended, episodeLine), "None is logged."),
 		r.section(actionsPart, nil, each(r.Actions, actionLine), "Nothing is in the audit."),
 		r.section(mutesPart, nil, each(r.Mutes, muteLine), "None."),
 		r.section(undoPart, nil, each(r.Undo, undoLine), "Nothing in the trash waits to be restored."),
@@ -100,12 +100,12 @@ func openLine(f findings.Finding) string {
 	return line
 }
 
-func endedLine(e watch.Episode) string {
+func episodeLine(e watch.Episode) string {
 	when := "From " + kit.TimeCell(e.Started) + " to " + kit.TimeCell(e.Ended)
 	if e.Started.IsZero() {
 		when = "Until " + kit.TimeCell(e.Ended)
 	} else if e.Ended.IsZero() {
-		when = "From " + kit.TimeCell(e.Started) + ", with no end logged and not seen by this check"
+		when = "Logged at " + kit.TimeCell(e.Started) + " with no end, and not seen by this check"
 	}
 	return when + ", " + code(e.ID) + ": " + code(e.Summary)
 }

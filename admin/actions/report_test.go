@@ -179,7 +179,7 @@ func TestAMuteHasAnOwnerAndMustMatch(t *testing.T) {
 	t.Parallel()
 	aws := withDeadLetters(t)
 	s := newShift(t, "contexts:\n  prod: "+aws.SettingsYAML("read_only: true"))
-	s.run(backend.NotFound, "mute prod/dead-letters/daed")
+	s.run(backend.NotFound, "mute prod/dead-letters/other")
 	s.run(backend.Invalid, "mute prod/dead-letters/dead --reason "+strings.Repeat("x", 1001))
 	s.run("", "mute prod/dead-letters/dead --reason 'fix at 9'")
 	s.as("bo", admin.Operator).run("", "mute prod/dead-letters/dead --for 2h")
@@ -216,7 +216,7 @@ func TestAFindingThatOnlyAWatcherSeesCanBeMuted(t *testing.T) {
 		Fields: backend.Fields{{Name: "finding", Value: backend.Text(id)}},
 	}}))
 	s.run("", "mute "+id)
-	s.page("", "report", "with no end logged and not seen by this check, '"+id)
+	s.page("", "report", `Open findings\s+- Logged at .* with no end, and not seen by this check, '`+id)
 	backendtest.Eventually(t, "the mute in the log", func() bool {
 		return len(shownBy[backend.Entry](s, "", "log --source ADMIN --grep muted.until")) > 0
 	})

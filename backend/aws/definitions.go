@@ -99,7 +99,7 @@ func (c *conn) defineSubscription(ctx context.Context, listed backend.Subscripti
 	if whole.Filter != "" {
 		filter.Value = backend.Document([]byte(whole.Filter))
 	}
-	details := append(whole.Details, filter, backend.Field{Name: "protocol", Value: backend.Text(listed.Protocol)})
+	details := slices.Concat(whole.Details, backend.Fields{filter, {Name: "protocol", Value: backend.Text(listed.Protocol)}})
 	name := backend.SubscriptionName(listed.Topic, cmp.Or(listed.Queue, here.Replace(listed.Endpoint)))
 	definition := here.define(name, details, err)
 	definition.Queue, definition.Shared = listed.Queue, backend.Fields{filter}

@@ -116,22 +116,41 @@ func compareSettings(a, b side, x, y backend.Definition) (rows []Difference) {
 	if x.System != y.System {
 		ofX, ofY = alsoIn(x.Shared, y.Shared), alsoIn(y.Shared, x.Shared)
 	}
-	var names []string
-	for _, field := range slices.Concat(ofX, ofY) {
-		names = append(names, field.Name)
-	}
-	slices.Sort(names)
-	for _, name := range slices.Compact(names) {
-		switch inA, inB := ofX.Get(name), ofY.Get(name); {
+	for _, name := range namesIn(ofX, ofY) {
+		switch {
 		case x.Unread[name] != nil:
 			rows = append(rows, a.unread(name, x.Unread[name]))
 		case y.Unread[name] != nil:
 			rows = append(rows, b.unread(name, y.Unread[name]))
-		case inA.String() != inB.String(): // one transport gives a number as text, and another as a number
-			rows = append(rows, Difference{Status: Differs, Setting: backend.OptionalText(name), A: inA, B: inB})
+		default:
+			rows = append(rows, compareValues(name, ofX.Get(name), ofY.Get(name))...)
 		}
 	}
 	return rows
+}
+
+// compareValues goes into objects, so that a long document shows only the parts that differ.
+func compareValues(setting string, a, b backend.Value) (rows []Difference) {
+	if a.Known() == b.Known() && a.String() == b.String() { // one transport gives a number as text, and another as a number
+		return nil
+	}
+	var ofA, ofB backend.Fields
+	if !a.IsDocument() || !b.IsDocument() ||
+		ofA.UnmarshalJSON([]byte(a.String())) != nil || ofB.UnmarshalJSON([]byte(b.String())) != nil {
+		return []Difference{{Status: Differs, Setting: backend.OptionalText(setting), A: a, B: b}}
+	}
+	for _, name := range namesIn(ofA, ofB) {
+		rows = append(rows, compareValues(setting+"."+name, ofA.Get(name), ofB.Get(name))...)
+	}
+	return rows
+}
+
+func namesIn(a, b backend.Fields) (names []string) {
+	for _, field := range slices.Concat(a, b) {
+		names = append(names, field.Name)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 func alsoIn(fields, others backend.Fields) backend.Fields {
