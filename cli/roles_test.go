@@ -54,6 +54,8 @@ var tour = []step{
 	{danger: write, line: "queue set orders --visibility 5m -c prod"},
 	{danger: read, line: "queue browse orders -c local"},
 	{danger: read, line: "queue triage orders -c local"},
+	{danger: read, line: "find nothing-like-it -c local", exit: 3},
+	{danger: read, line: "queue triage orders -c local"},
 	{danger: read, line: "find a -c local"},
 	{danger: read, line: "queue dump orders - -c local"},
 	{danger: write, line: "queue load spare - -c local", stdin: `{"body":"loaded"}` + "\n"},
