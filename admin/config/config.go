@@ -20,6 +20,7 @@ import (
 	"github.com/goccy/go-yaml/parser"
 	"github.com/goccy/go-yaml/token"
 
+	"qdesk/admin/alerts"
 	"qdesk/admin/findings"
 	"qdesk/backend"
 	"qdesk/backend/nats"
@@ -56,6 +57,10 @@ type Settings struct {
 	Trash trash.Limits `yaml:"trash"`
 	// Findings are the thresholds of the Overview and of `check`.
 	Findings findings.Thresholds `yaml:"findings"`
+	// Alerts are the webhooks to which `qdesk serve` sends the start and end of findings.
+	Alerts []alerts.Webhook `yaml:"alerts"`
+	// Metrics is how `qdesk serve` offers figures to Prometheus. Without it none are offered.
+	Metrics *Metrics `yaml:"metrics"`
 	// UI is how the console looks, and which keys run its actions.
 	UI UI `yaml:"ui"`
 	// SSH is how `qdesk serve` lets people in. Without it nobody is served.
@@ -100,6 +105,10 @@ func Parse(r io.Reader, paths Paths, drivers []backend.Driver) (*Settings, error
 	}
 	if err := cmp.Or(d.checkNames(entries, "nodes", node.ValidateName), d.checkNames(entries, "formats", formats.ValidateName)); err != nil {
 		return nil, err
+	}
+	if err := alerts.CheckLabels(settings.Alerts); err != nil {
+		section, _ := find(entries, "alerts")
+		return nil, d.errorAt(section.at, "alerts: %w", err)
 	}
 	settings.BodyFormats = formats.New(settings.Formats, filepath.Dir(paths.Settings))
 	if err := d.checkNodeFormats(settings, entries); err != nil {

@@ -83,6 +83,9 @@ func (p Paths) Mutes() string { return filepath.Join(p.State, "mutes.json") }
 // Watched is the file that says when findings were being logged.
 func (p Paths) Watched() string { return filepath.Join(p.State, "watched.json") }
 
+// Alerts is the folder of the webhooks' outboxes.
+func (p Paths) Alerts() string { return filepath.Join(p.State, "alerts") }
+
 // ExpandHome replaces a leading ~ as a shell would have.
 func ExpandHome(path string) string {
 	rest, found := strings.CutPrefix(path, "~")
