@@ -40,13 +40,15 @@ type Coverage struct {
 	Oldest time.Time
 	// Pending is set while a listing has yet to answer.
 	Pending bool
+	// States are what was known of each context.
+	States []State
 
 	unreadQueues []string
 }
 
 // Coverage sums up what was read.
 func (s State) Coverage() Coverage {
-	var c Coverage
+	c := Coverage{States: []State{s}}
 	for _, q := range unreadQueues(s) {
 		c.unreadQueues = append(c.unreadQueues, q.name)
 	}
@@ -63,6 +65,7 @@ func (s State) Coverage() Coverage {
 // Plus is the coverage of both.
 func (c Coverage) Plus(other Coverage) Coverage {
 	c.Objects, c.Pending = c.Objects+other.Objects, c.Pending || other.Pending
+	c.States = slices.Concat(c.States, other.States)
 	if c.Oldest.IsZero() || (!other.Oldest.IsZero() && other.Oldest.Before(c.Oldest)) {
 		c.Oldest = other.Oldest
 	}

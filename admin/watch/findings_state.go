@@ -38,6 +38,7 @@ func (m Monitor) stateOf(name string, r readings) findings.State {
 		if own := m.core.Trouble(); own != nil {
 			state.Troubles = append([]backend.Trouble{*own}, state.Troubles...)
 		}
+		state.Troubles = append(m.alertTroubles(), state.Troubles...)
 		state.Readings = append(state.Readings, reading(r.nodes, findings.Nodes))
 	}
 	for _, status := range state.Nodes {
