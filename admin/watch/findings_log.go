@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"strings"
-	"sync"
 	"time"
 
 	"qdesk/admin"
@@ -28,24 +27,7 @@ const (
 // LogFindings writes the start and end of the findings of the caller's contexts into the
 // activity log until ctx ends, whether anybody follows the log or not. It follows reloads.
 func (m Monitor) LogFindings(ctx context.Context, caller admin.Caller) {
-	var running sync.WaitGroup
-	defer running.Wait()
-	var current *config.Settings
-	stop := func() {}
-	for {
-		if settings := m.core.Settings(); settings != current {
-			stop()
-			generation, cancel := context.WithCancel(ctx)
-			current, stop = settings, cancel
-			for _, each := range m.core.DistinctContexts(caller) {
-				running.Go(func() { m.logFindings(generation, each) })
-			}
-		}
-		if backend.Pause(ctx, claimFindings) != nil {
-			stop()
-			return
-		}
-	}
+	m.inEveryContext(ctx, caller, m.logFindings)
 }
 
 // logFindings logs one context's findings whenever this process holds the lease to do so.
@@ -53,28 +35,23 @@ func (m Monitor) logFindings(ctx context.Context, settings config.Context) {
 	for backend.Pause(ctx, claimFindings) == nil {
 		// Another process holds the lease, or the engine is away: either way, try again.
 		_ = m.underLease(ctx, "findings", settings, func(ctx context.Context, add func(backend.Entry)) error {
-			return m.journalFindings(ctx, settings.Name, add)
+			return m.journalFindings(ctx, settings, add)
 		})
 	}
 }
 
-func (m Monitor) journalFindings(ctx context.Context, name string, add func(backend.Entry)) error {
+func (m Monitor) journalFindings(ctx context.Context, watched config.Context, add func(backend.Entry)) error {
 	j := findingJournal{add: add, open: map[string]backend.Entry{}, goneAt: map[string]time.Time{}}
-	if err := j.recall(ctx, m.core, name); err != nil {
+	if err := j.recall(ctx, m.core, watched.Name); err != nil {
 		return err
 	}
-	defer m.recordWatching(ctx, name)()
-	watch := feed.Follow(ctx, m.core.Feeds(), m.findingQuery(admin.Caller{}, name))
-	for {
-		select {
-		case <-ctx.Done():
-			return nil
-		case <-watch.Changed():
-		}
-		if snapshot := watch.Snapshots()[0]; !snapshot.Loading() {
-			j.update(snapshot, m.core.Settings().Findings.WithDefaults().LogAfter)
-		}
-	}
+	defer m.recordWatching(ctx, watched.Name)()
+	memory := newWatching(watched)
+	m.followFindings(ctx, watched.Name, func(snapshot feed.Snapshot[findings.Finding]) {
+		limits := m.core.Settings().Findings.WithDefaults()
+		j.update(snapshot.Rows, memory.concealedIn(snapshot, limits, time.Now()), limits.LogAfter)
+	})
+	return nil
 }
 
 // findingJournal knows which findings the log shows as started and not ended.
@@ -107,9 +84,9 @@ func (j findingJournal) recall(ctx context.Context, core *admin.Core, name strin
 }
 
 // update logs what has been so for the settling time, which keeps a flicker out of the log.
-func (j findingJournal) update(snapshot feed.Snapshot[findings.Finding], settling time.Duration) {
+func (j findingJournal) update(found []findings.Finding, conceals func(id string) bool, settling time.Duration) {
 	present := map[string]bool{}
-	for _, f := range snapshot.Rows {
+	for _, f := range found {
 		present[f.ID] = true
 		if _, logged := j.open[f.ID]; !logged && time.Since(f.Since) >= settling {
 			j.open[f.ID] = startEntry(f)
@@ -118,7 +95,7 @@ func (j findingJournal) update(snapshot feed.Snapshot[findings.Finding], settlin
 	}
 	for id, start := range j.open {
 		switch goneAt, wasGone := j.goneAt[id]; {
-		case present[id] || snapshot.Err != nil || snapshot.Coverage.Hides(id): // what cannot be seen has not ended
+		case present[id] || conceals(id): // what cannot be seen has not ended
 			delete(j.goneAt, id)
 		case !wasGone:
 			j.goneAt[id] = time.Now()
