@@ -72,6 +72,8 @@ type Action struct {
 	Hosts bool
 	// Verbatim marks an action whose one argument is, at the console's prompt, the rest of the line with its quotes.
 	Verbatim bool
+	// Measures marks an action that can give its result in Prometheus's format.
+	Measures bool
 	// LocalOnly actions are refused to remote callers.
 	LocalOnly bool
 

@@ -47,6 +47,8 @@ type Request struct {
 	Tabular bool
 	// JSON says that they are printed as JSON.
 	JSON bool
+	// Prometheus asks an action that Measures for a [Page] in that format.
+	Prometheus bool
 	// Consents says that the operator has agreed in advance, so that a plan may include what it would otherwise leave out.
 	Consents bool
 	// Stdin and Stdout are what "-" means. They are nil in the console.

@@ -23,6 +23,7 @@ var nouns = map[string]string{
 	"ledger":  "Review and administer certified-delivery ledgers",
 	"trash":   "List and restore the messages that qdesk has removed",
 	"job":     "List and cancel the transfers that run under qdesk serve",
+	"alert":   "Test the webhooks that findings are sent to",
 	"context": "List, add and test the named connections",
 }
 
@@ -42,6 +43,7 @@ func (in *invocation) rootCommand() *cobra.Command {
 		RunE:          func(cmd *cobra.Command, _ []string) error { return in.runConsole(cmd.Context()) },
 		SilenceErrors: true, SilenceUsage: true, SuggestionsMinimumDistance: 2,
 	}
+	root.PersistentPreRunE = in.flags.refuseUnfitFormat
 	root.SetIn(in.stdin)
 	root.SetOut(in.stdout)
 	root.SetErr(in.stderr)
@@ -128,7 +130,11 @@ func (in *invocation) actionCommand(action *admin.Action) *cobra.Command {
 	command.Flags().SortFlags = false
 	action.BindFlags(command.Flags(), args)
 	in.completeAction(command, action, args)
-	return forRemoteUsers(command)
+	forRemoteUsers(command)
+	if action.Measures {
+		command.Annotations[string(formatPrometheus)] = ""
+	}
+	return command
 }
 
 func longHelp(action *admin.Action) string {
@@ -170,6 +176,7 @@ func (in *invocation) runAction(ctx context.Context, core *admin.Core, action *a
 		Action: action, Caller: in.effectiveCaller(), Context: in.flags.context, Args: args,
 		Timeout: time.Duration(in.flags.timeout), Output: out, Stdin: in.stdin, Stdout: in.stdout,
 		Tabular: !out.format.isJSON() && out.format != formatCSV, JSON: out.format.isJSON(), Consents: in.flags.yes,
+		Prometheus: out.format == formatPrometheus,
 	})
 	if err != nil {
 		return err

@@ -40,7 +40,7 @@ func (in *invocation) addCompletion(root *cobra.Command) {
 		shell.Example = examples([]string{completionExamples[shell.Name()]})
 	}
 	in.completeFlag(root, admin.Param{Name: "context", Type: admin.ContextName}, nil)
-	in.completeFlag(root, admin.Param{Name: "output", Choices: []string{"table", "json", "jsonl", "csv"}}, nil)
+	in.completeFlag(root, admin.Param{Name: "output", Choices: []string{"table", "json", "jsonl", "csv", "prometheus"}}, nil)
 	in.completeFlag(root, admin.Param{Name: "log-level", Choices: slices.Collect(maps.Keys(logLevels))}, nil)
 	in.completeFlag(root, admin.Param{Name: "timeout", Type: admin.Duration}, nil)
 }

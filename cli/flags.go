@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"qdesk/backend"
@@ -22,7 +23,7 @@ type globalFlags struct {
 func (g *globalFlags) bind(flags *pflag.FlagSet) {
 	flags.SortFlags = false
 	flags.StringVarP(&g.context, "context", "c", g.context, "the `NAME` of the context to work on (default local, or $QDESK_CONTEXT)")
-	flags.VarP(&g.output, "output", "o", "table, json, jsonl or csv")
+	flags.VarP(&g.output, "output", "o", "table, json, jsonl or csv; for check also prometheus")
 	flags.BoolVar(&g.readOnly, "read-only", false, "refuse every change")
 	flags.BoolVar(&g.yes, "yes", false, "confirm without being asked")
 	flags.BoolVar(&g.dryRun, "dry-run", false, "say what would happen, and do nothing")
@@ -40,6 +41,8 @@ const (
 	formatJSON  format = "json"
 	formatJSONL format = "jsonl"
 	formatCSV   format = "csv"
+	// formatPrometheus is only for the commands that have the annotation of its name.
+	formatPrometheus format = "prometheus"
 )
 
 func (f format) isJSON() bool { return f == formatJSON || f == formatJSONL }
@@ -50,11 +53,20 @@ func (*format) Type() string { return "FORMAT" }
 
 func (f *format) Set(text string) error {
 	switch chosen := format(strings.ToLower(text)); chosen {
-	case formatTable, formatJSON, formatJSONL, formatCSV:
+	case formatTable, formatJSON, formatJSONL, formatCSV, formatPrometheus:
 		*f = chosen
 		return nil
 	}
-	return errors.New("the formats are table, json, jsonl and csv")
+	return errors.New("the formats are table, json, jsonl and csv, and for check also prometheus")
+}
+
+// refuseUnfitFormat runs before every command.
+func (g *globalFlags) refuseUnfitFormat(command *cobra.Command, _ []string) error {
+	if _, measures := command.Annotations[string(formatPrometheus)]; measures || g.output != formatPrometheus {
+		return nil
+	}
+	return backend.Errorf(backend.Invalid, "%s has no output for Prometheus", command.CommandPath()).
+		WithHint("qdesk check -o prometheus gives the figures of queues, nodes and findings")
 }
 
 // formatIn finds --output in a command line that could not be parsed, so that a script still gets its error as JSON.

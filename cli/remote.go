@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -59,7 +60,10 @@ func restrictToRemote(root *cobra.Command) {
 	root.PersistentFlags().VisitAll(func(flag *pflag.Flag) { flag.Hidden = !slices.Contains(remoteFlags, flag.Name) })
 	root.PersistentFlags().Lookup("context").Usage = "the `NAME` of the context to work on (default local, or else your first)"
 	// This also stops the commands that cobra adds by itself, later.
-	root.PersistentPreRunE = refuseLocalOnly
+	check := root.PersistentPreRunE
+	root.PersistentPreRunE = func(command *cobra.Command, words []string) error {
+		return cmp.Or(refuseLocalOnly(command, words), check(command, words))
+	}
 }
 
 func refuseLocalOnly(command *cobra.Command, _ []string) error {

@@ -8,6 +8,7 @@ import (
 	"qdesk/admin/actions/kit"
 	"qdesk/admin/config"
 	"qdesk/admin/findings"
+	"qdesk/admin/metrics"
 	"qdesk/admin/watch"
 	"qdesk/backend"
 )
@@ -32,7 +33,7 @@ var findingLayout = admin.Layout[findings.Finding]{
 
 func findingActions() admin.Table {
 	return admin.Table{{
-		Command: "check", Streams: true, Global: true,
+		Command: "check", Streams: true, Global: true, Measures: true,
 		Summary:  "Say what is wrong in every context, and exit 8 if anything is",
 		Help:     "It only reads, and receives no message. Muted findings are shown and do not count.",
 		Examples: []string{"check", "check -c prod --severity warning", "check --sample 30s -o json"},
@@ -65,7 +66,7 @@ func planCheck(_ context.Context, call *admin.Call) (admin.Plan, error) {
 			call.Notef("nothing is wrong: %s", coverage)
 		}
 		least := findings.Severity(slices.Index(findings.SeverityNames, call.Args.Text("severity")))
-		return showFindings(call, slices.DeleteFunc(found, func(f findings.Finding) bool { return f.Severity < least }))
+		return showFindings(call, coverage, slices.DeleteFunc(found, func(f findings.Finding) bool { return f.Severity < least }))
 	}}, nil
 }
 
@@ -88,8 +89,12 @@ func contextsToCheck(call *admin.Call) (names []string) {
 	return names
 }
 
-func showFindings(call *admin.Call, found []findings.Finding) error {
-	if err := call.Show(findingLayout.List(append([]findings.Finding{}, found...))); err != nil {
+func showFindings(call *admin.Call, coverage findings.Coverage, found []findings.Finding) error {
+	result := findingLayout.List(append([]findings.Finding{}, found...))
+	if call.Prometheus {
+		result = admin.Object(admin.Page{Format: "prometheus", Text: metrics.Text(coverage.States, found)})
+	}
+	if err := call.Show(result); err != nil {
 		return err
 	}
 	if n := len(slices.DeleteFunc(slices.Clone(found), findings.Finding.Muted)); n > 0 {
