@@ -45,6 +45,7 @@ var tour = []step{
 	{danger: read, line: "report -c prod"},
 	{danger: read, line: "diff prod qm1 --queues orders", exit: 8},
 	{danger: write, line: "unmute prod/dead-letters/orders -c prod"},
+	{danger: write, line: "alert test -c local", exit: 3},
 
 	{danger: write, line: "queue create orders -c local"},
 	{danger: write, line: "queue create spare -c local"},

@@ -30,9 +30,10 @@ const (
 
 func (in *invocation) serveCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:     "serve",
-		Short:   "Keep the configured nodes running, and serve the console over SSH",
-		Long:    "Keep the configured nodes running and, when the settings have ssh:, serve the console and the commands over SSH.\nSIGHUP reloads the settings. SIGTERM stops cleanly.",
+		Use:   "serve",
+		Short: "Keep the configured nodes running, send alerts, and serve metrics and the console",
+		Long: "Keep the configured nodes running. As the settings say, also send alerts, offer metrics, and serve\n" +
+			"the console and the commands over SSH.\nSIGHUP reloads the settings. SIGTERM stops cleanly.",
 		Example: examples([]string{"serve", "serve --config /etc/qdesk/config.yaml"}),
 		Args:    refuseUnknownCommand,
 		RunE:    func(cmd *cobra.Command, _ []string) error { return in.runServe(cmd.Context()) },
@@ -58,22 +59,30 @@ type server struct {
 	// ssh is nil while the settings ask for none. started is what it began with.
 	ssh     *sshd.Server
 	started config.SSH
+	// metrics is nil while the settings ask for none.
+	metrics *metricsListener
 }
 
 func (s *server) run(ctx context.Context, hangups <-chan os.Signal) error {
 	caller := s.in.effectiveCaller()
-	if _, err := s.applySSH(s.core.Settings()); err != nil {
+	defer s.stopMetrics()
+	if _, err := s.applyListeners(s.core.Settings()); err != nil {
 		return err
 	}
-	// A cluster that is away may come back. An embedded engine that cannot start needs a person.
+	ctx, stop := context.WithCancel(ctx)
+	var supervising sync.WaitGroup
+	defer supervising.Wait()
+	defer stop()
+	supervising.Go(func() { watch.On(s.core).SendAlerts(ctx, caller) })
+	// A cluster that is away may come back. An embedded engine that cannot start needs a person,
+	// whom alerts or metrics can call.
 	if _, err := s.core.Nodes(ctx, caller); err != nil && ctx.Err() == nil {
-		if s.core.Settings().Engine == "" {
+		if settings := s.core.Settings(); settings.Engine == "" && len(settings.Alerts) == 0 && settings.Metrics == nil {
 			s.stopSSH()
 			return err
 		}
 		s.core.Logger("serve").Error("the engine is away; the nodes start when it answers", "error", err)
 	}
-	var supervising sync.WaitGroup
 	supervising.Go(func() { supervisor.Run(ctx, s.core, caller) })
 	supervising.Go(func() { watch.On(s.core).LogFindings(ctx, caller) })
 	s.announce(ctx, backend.ClassInfo, "SERVE.START", fmt.Sprintf("serving as process %d", os.Getpid()))
@@ -98,7 +107,7 @@ func (s *server) reload(ctx context.Context) {
 	settings, err := config.Load(paths, s.in.drivers)
 	if err == nil {
 		settings.Paths = s.core.Settings().Paths
-		needRestart, err = s.applySSH(settings)
+		needRestart, err = s.applyListeners(settings)
 	}
 	if err != nil && !errors.Is(err, sshd.ErrKeysLeftOut) {
 		if s.ssh != nil {
@@ -127,6 +136,18 @@ func (s *server) reloadFailed(ctx context.Context, outcome string, reason error)
 	s.core.SetTrouble(&backend.Trouble{Rule: reloadFailedRule, Summary: summary, Hint: hint, Since: time.Now()})
 	s.core.Announce(ctx, backend.Entry{Class: backend.ClassError, Name: "SERVE.RELOAD_FAILED", Summary: summary + "; " + hint})
 	fmt.Fprintln(s.in.stderr, safetext.Line(outcome+": "+reason.Error()))
+}
+
+// applyListeners leaves the metrics where they were if the settings are refused.
+func (s *server) applyListeners(settings *config.Settings) (needRestart []string, err error) {
+	before := s.metricsAddress()
+	if err = s.moveMetrics(settings.Metrics.Address()); err == nil {
+		needRestart, err = s.applySSH(settings)
+	}
+	if err != nil && !errors.Is(err, sshd.ErrKeysLeftOut) {
+		err = errors.Join(err, s.moveMetrics(before))
+	}
+	return needRestart, err
 }
 
 // applySSH starts, changes or stops the SSH server.

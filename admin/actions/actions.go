@@ -20,7 +20,7 @@ func Table(drivers []backend.Driver) admin.Table {
 	return slices.Concat(
 		findingActions(),
 		muteActions(),
-		admin.Table{reportShow, diff.Action, find.Action},
+		admin.Table{alertTest, reportShow, diff.Action, find.Action},
 		queues.Actions(drivers).For(drivers),
 		topics.Actions(drivers),
 		channelActions(),
