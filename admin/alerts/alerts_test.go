@@ -8,6 +8,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -215,6 +216,20 @@ func TestAContextThatIsRemovedEndsItsAlerts(t *testing.T) {
 	r.see(warning("a"))
 	r.dispatcher.KeepTo(func(name string) bool { return name != "p" })
 	r.Expect("", "start a", "unwatched a")
+}
+
+func TestAFullOutboxOfARemovedContextStillDrains(t *testing.T) {
+	r := newRig(t)
+	r.Behave(alertstest.Refuse(http.StatusServiceUnavailable))
+	var storm []findings.Finding
+	for i := range 1000 {
+		storm = append(storm, warning(strconv.Itoa(i)))
+	}
+	r.see(storm...)
+	r.restart()
+	r.Behave(nil)
+	r.dispatcher.KeepTo(func(string) bool { return false })
+	r.Expect("0", "start 0")
 }
 
 func TestOneProcessSendsFromAFolder(t *testing.T) {

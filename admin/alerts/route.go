@@ -100,6 +100,7 @@ func (r *route) keepTo(watched func(context string) bool, now time.Time) {
 	for id, start := range r.box.Open {
 		if !watched(start.Finding.Context) {
 			r.box.end(id, Unwatched, now)
+			r.differs[start.Finding.Context] = map[string]time.Time{} // no reading will come, so no start waits for one
 			backend.Wake(r.queued)
 		}
 	}
