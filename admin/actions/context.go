@@ -81,15 +81,23 @@ func findAccounts(ctx context.Context, call *admin.Call) error {
 var stepLayout = admin.Layout[probe.Step]{
 	{Title: "STEP", Cell: func(s probe.Step) string { return s.Name }},
 	{Title: "OUTCOME", Cell: func(s probe.Step) string { return strings.ReplaceAll(string(s.Outcome), "_", " ") }},
+	{
+		Title: "COMMANDS", Cell: func(s probe.Step) string { return strings.Join(s.Commands, ", ") },
+		Has: func(s probe.Step) bool { return len(s.Commands) > 0 },
+	},
 	{Title: "DETAIL", Cell: func(s probe.Step) string { return s.Detail }},
 }
 
 var contextTest = &admin.Action{
-	Command: "context test", Summary: "Connect step by step, and say which step fails",
-	Help:     "The steps are settings, name, tcp, tls, login and permission. Nothing is changed.",
-	Examples: []string{"context test prod", "context test prod -o json"},
-	Params:   []admin.Param{{Name: "name", Type: admin.ContextName, Positional: true, Help: "the context, if not the current one"}},
-	Plan:     planContextTest,
+	Command: "context test", Summary: "Connect step by step, and say which step fails and which commands will work",
+	Help: "The steps are settings, name, tcp, tls, login and permission. Then each group of commands is allowed, denied or not known. " +
+		"Nothing is changed, so what cannot be tried harmlessly is not known.",
+	Examples: []string{"context test prod", "context test prod --queue orders", "context test prod -o json"},
+	Params: []admin.Param{
+		{Name: "name", Type: admin.ContextName, Positional: true, Help: "the context, if not the current one"},
+		{Name: "queue", Type: admin.QueueName, Help: "the queue to try the login's rights on"},
+	},
+	Plan: planContextTest,
 }
 
 func planContextTest(_ context.Context, call *admin.Call) (admin.Plan, error) {
@@ -101,7 +109,9 @@ func planContextTest(_ context.Context, call *admin.Call) (admin.Plan, error) {
 		Targets: []admin.Target{{Context: settings.Name, Object: "connection", Danger: backend.Read}},
 		Effect:  "test the context " + settings.Name,
 		Run: func(ctx context.Context) error {
-			steps, err := probe.New(call.Core.Logger(settings.Type)).Run(ctx, settings.Connection)
+			prober := probe.New(call.Core.Logger(settings.Type))
+			prober.Queue = call.Args.Text("queue")
+			steps, err := prober.Run(ctx, settings.Connection)
 			if err == nil {
 				call.Core.Feeds().Refresh(settings.Name) // the probe has its own connection, and the shared one may be holding back
 			}

@@ -30,12 +30,12 @@ func expect(t *testing.T, settings backend.Settings, want string, kind backend.K
 	}}
 	steps, err := prober.Run(t.Context(), settings)
 	var outcomes []string
-	for _, step := range steps {
+	for _, step := range steps[:6] { // the rights follow
 		if step.Outcome != probe.NotTried {
 			outcomes = append(outcomes, string(step.Outcome))
 		}
 	}
-	if got := strings.Join(outcomes, " "); got != want || len(steps) != 6 || backend.KindOf(err) != kind {
+	if got := strings.Join(outcomes, " "); got != want || backend.KindOf(err) != kind {
 		t.Errorf("want %s (%s), got %+v (%s)", want, kind, steps, backend.KindOf(err))
 	}
 }
