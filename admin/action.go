@@ -74,6 +74,8 @@ type Action struct {
 	Verbatim bool
 	// Measures marks an action that can give its result in Prometheus's format.
 	Measures bool
+	// Connects marks an action that uses its context's system, so that a front end first asks for any code that the login needs.
+	Connects bool
 	// LocalOnly actions are refused to remote callers.
 	LocalOnly bool
 
@@ -124,6 +126,16 @@ func (a *Action) spellings() [][]string {
 		spellings = append(spellings, []string{alias}, append(slices.Clone(words[:len(words)-1]), alias))
 	}
 	return spellings
+}
+
+// Connecting returns the table with Connects set on every action. It changes none in place.
+func (t Table) Connecting() Table {
+	t = slices.Clone(t)
+	for i, action := range t {
+		t[i] = new(*action)
+		t[i].Connects = true
+	}
+	return t
 }
 
 // On returns the actions that apply to a kind of object.

@@ -62,8 +62,18 @@ func ChangedQueue(ctx context.Context, name string, inquire func(context.Context
 
 // QueueInquirer reads one queue. Every system with queues is one.
 type QueueInquirer interface {
-	// InquireQueue returns everything that the system tells of the queue.
+	// InquireQueue returns everything that the system tells of the queue. Where a login that is refused
+	// this may still use the queue, the refusal comes with the queue's Name, FIFO and Error.
 	InquireQueue(ctx context.Context, name string) (Queue, error)
+}
+
+// InquireToUse is for work that can do without a queue's figures and settings. If the Error is set, it has none.
+func InquireToUse(ctx context.Context, inquirer QueueInquirer, name string) (Queue, error) {
+	queue, err := inquirer.InquireQueue(ctx, name)
+	if KindOf(err) == Denied && queue.Error != "" {
+		return queue, nil
+	}
+	return queue, err
 }
 
 // QueueLister is a system that gives all its queues, with their figures, at once.

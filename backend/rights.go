@@ -7,11 +7,14 @@ type Right string
 
 // The rights. Those from MayInquire to MayAdminister are about one queue.
 const (
-	MayList       Right = "list"
-	MayInquire    Right = "inquire"
-	MayBrowse     Right = "browse"
-	MayPut        Right = "put"
-	MayGet        Right = "get"
+	MayList    Right = "list"
+	MayInquire Right = "inquire"
+	MayBrowse  Right = "browse"
+	MayPut     Right = "put"
+	MayGet     Right = "get"
+	// MayConfirm and MayRelease are for a system where they are permissions of their own.
+	MayConfirm    Right = "confirm"
+	MayRelease    Right = "release"
 	MayPurge      Right = "purge"
 	MayAdminister Right = "administer"
 	MayListTopics Right = "topics"

@@ -24,7 +24,7 @@ var nouns = map[string]string{
 	"trash":   "List and restore the messages that qdesk has removed",
 	"job":     "List and cancel the transfers that run under qdesk serve",
 	"alert":   "Test the webhooks that findings are sent to",
-	"context": "List, add and test the named connections",
+	"context": "List, add, log in to and test the named connections",
 }
 
 // Commands returns the tree of commands to be described, as the reference pages do. It is not for running.
@@ -172,12 +172,19 @@ func (in *invocation) runAction(ctx context.Context, core *admin.Core, action *a
 	}
 	out := &printer{terminal: in.terminal, format: in.flags.output}
 	defer out.finish()
-	prepared, err := core.Prepare(ctx, admin.Request{
+	request := admin.Request{
 		Action: action, Caller: in.effectiveCaller(), Context: in.flags.context, Args: args,
 		Timeout: time.Duration(in.flags.timeout), Output: out, Stdin: in.stdin, Stdout: in.stdout,
 		Tabular: !out.format.isJSON() && out.format != formatCSV, JSON: out.format.isJSON(), Consents: in.flags.yes,
 		Prometheus: out.format == formatPrometheus,
-	})
+	}
+	if !in.caller.Remote {
+		ctx = backend.Attended(ctx)
+	}
+	if err := in.askForCodes(ctx, core, request); err != nil {
+		return err
+	}
+	prepared, err := core.Prepare(ctx, request)
 	if err != nil {
 		return err
 	}

@@ -16,7 +16,7 @@ import (
 
 // TestAWSTranscripts runs each of testdata/aws against a strict server of its
 // own, whose long polls last 50 ms. The contexts are `aws` (the default),
-// `aws-read-only`, `aws-no-retries` and `aws-profile` (on the profile oncall);
+// `aws-read-only`, `aws-no-retries`, `aws-named` (with `queues`) and `aws-profile` (on the profile oncall);
 // $AWS_URL is the endpoint. These commands reach the server without a request:
 //
 //	aws-queue NAME [ATTRIBUTE=VALUE]... [dlq=QUEUE:MAX]    create a queue
@@ -31,6 +31,7 @@ import (
 //	aws-requests OP|*                                      print how many there were
 //	aws-advance DURATION | aws-latency DURATION            move the clock; delay each request
 //	aws-fault OP|* always|nth=N|every=N FAULT              FAULT: fail STATUS CODE, lose-reply, empty, expired, fail-entry PLACE, refuse-entry PLACE
+//	aws-allow PERMISSION...                                limit the contexts' access key to these
 //	aws-heal                                               remove all faults
 func TestAWSTranscripts(t *testing.T) {
 	params := scriptParams("testdata/aws")
@@ -57,7 +58,8 @@ func setUpAWSScript(env *testscript.Env) error {
   aws: &aws %s
   aws-read-only: {<<: *aws, read_only: true}
   aws-no-retries: {<<: *aws, retries: 0}
-  aws-profile: {type: aws, region: %s, endpoint: %q, profile: oncall}
+  aws-named: {<<: *aws, queues: [orders, "arn:aws:sqs:%[2]s:123456789012:orders-dlq", "%[3]s/123456789012/spare"]}
+  aws-profile: {type: aws, region: %[2]s, endpoint: %[3]q, profile: oncall}
 `, server.SettingsYAML(), awstest.Region, server.URL))
 }
 
@@ -79,6 +81,7 @@ var awsCommands = map[string]func(awsScript, []string){
 	"aws-topic":     func(s awsScript, args []string) { s.server.CreateTopic(args[0], pairs(args[1:])) },
 	"aws-subscribe": func(s awsScript, args []string) { s.server.Subscribe(args[0], args[1], pairs(args[2:])) },
 	"aws-published": func(s awsScript, _ []string) { printJSONLines(s, s.server.Published()) },
+	"aws-allow":     func(s awsScript, args []string) { s.server.Allow("test", args...) },
 	"aws-heal":      func(s awsScript, _ []string) { s.server.Heal() },
 	"aws-requests":  func(s awsScript, args []string) { s.println(strconv.Itoa(s.server.Requests(args[0]))) },
 	"aws-advance":   func(s awsScript, args []string) { s.server.Advance(s.duration(args[0])) },

@@ -78,6 +78,7 @@ func (c commands) setScope(args []string) {
 	}
 	c.scope = scope
 	c.contextsChanged()
+	c.askForScopeCode()
 }
 
 func (c commands) showTaken([]string) {

@@ -120,6 +120,7 @@ func (c *console) run(ctx context.Context, options Options, read logReader) erro
 	return c.shell.Run(ctx, terminal, func(ctx context.Context) {
 		c.ctx = ctx
 		c.watchScope()
+		c.askForScopeCode()
 		c.shell.Say(themes.Accent, options.Greeting)
 		c.log.follow(ctx, read)
 	})

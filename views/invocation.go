@@ -71,6 +71,14 @@ func (c *console) invoke(d requestDraft, form *ui.Form) *invocation {
 		request.Stdin = strings.NewReader(admin.Stdio)
 	}
 	c.shell.Go(func() {
+		if wanted, is := c.core.CodeWanted(inv.ctx, request); is {
+			c.shell.Post(c.ctx, func() {
+				c.shell.Close(inv.progress)
+				inv.cancel()
+				c.askForCode(wanted, func() { c.invoke(d, form) })
+			})
+			return
+		}
 		plan, err := c.core.Prepare(inv.ctx, request)
 		var preview []string
 		if err == nil {

@@ -20,17 +20,18 @@ func Table(drivers []backend.Driver) admin.Table {
 	return slices.Concat(
 		findingActions(),
 		muteActions(),
-		admin.Table{alertTest, reportShow, diff.Action, find.Action},
-		queues.Actions(drivers).For(drivers),
-		topics.Actions(drivers),
+		admin.Table{alertTest},
+		admin.Table{reportShow, diff.Action, find.Action}.Connecting(),
+		queues.Actions(drivers).For(drivers).Connecting(),
+		topics.Actions(drivers).Connecting(),
 		channelActions(),
 		admin.Table{managerStatus, mqsc},
 		nodes.Actions(),
 		sink.Actions(),
-		admin.Table{flowMap},
+		admin.Table{flowMap}.Connecting(),
 		nodes.LedgerActions(),
 		queues.TrashActions(),
 		jobActions(),
-		admin.Table{logShow, auditShow, decode, contextList, contextAdd(drivers), contextTest},
+		admin.Table{logShow, auditShow, decode, contextList, contextAdd(drivers), contextLogin, contextTest},
 	)
 }

@@ -97,7 +97,7 @@ var contextTest = &admin.Action{
 		{Name: "name", Type: admin.ContextName, Positional: true, Help: "the context, if not the current one"},
 		{Name: "queue", Type: admin.QueueName, Help: "the queue to try the login's rights on"},
 	},
-	Plan: planContextTest,
+	Connects: true, Plan: planContextTest,
 }
 
 func planContextTest(_ context.Context, call *admin.Call) (admin.Plan, error) {

@@ -122,6 +122,11 @@ func Parse(r io.Reader, paths Paths, drivers []backend.Driver) (*Settings, error
 	if err != nil {
 		return nil, err
 	}
+	for _, context := range settings.Contexts {
+		if login, takesCodes := context.Connection.(backend.CodeLogin); takesCodes {
+			login.KeepSessionsIn(paths.Sessions())
+		}
+	}
 	if err := checkUserContexts(settings); err != nil {
 		return nil, err
 	}

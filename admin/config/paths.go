@@ -77,6 +77,9 @@ func (p Paths) Loads() string { return filepath.Join(p.State, "loads") }
 // NodeLogs is the folder of what nodes and their programs print.
 func (p Paths) NodeLogs() string { return filepath.Join(p.State, "nodes") }
 
+// Sessions is the folder of the logins that one-time codes have opened.
+func (p Paths) Sessions() string { return filepath.Join(p.State, "sessions") }
+
 // Mutes is the file of the muted findings.
 func (p Paths) Mutes() string { return filepath.Join(p.State, "mutes.json") }
 

@@ -17,6 +17,8 @@ func unreachable(s State, _ Thresholds) []Finding {
 	if errors.Is(s.Err, retry.ErrLoginRefused) {
 		f.Summary = retry.ErrLoginRefused.Error()
 		f.Evidence = "the next try comes when the password changes, or on ctrl+r" + strings.TrimPrefix(f.Evidence, f.Summary)
+	} else if errors.Is(s.Err, backend.ErrCodeNeeded) {
+		f.Summary, f.Fix = "needs an MFA code", []string{"context", "login", s.Context}
 	} else if backend.KindOf(s.Err) == backend.Denied {
 		f.Summary = "refuses access"
 	}

@@ -7,7 +7,7 @@ import (
 )
 
 func TestCapabilitiesOfSettings(t *testing.T) {
-	more := map[string]string{"aws": "AccountHolder"}
+	more := map[string]string{"aws": "AccountHolder CodeLogin"}
 	for _, driver := range Drivers() {
 		backendtest.Pin(t, "Router Featured "+more[driver.Type], driver.NewSettings())
 	}

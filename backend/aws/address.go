@@ -121,10 +121,31 @@ func (c *conn) findQueue(ctx context.Context, address, name, account string) (st
 	}
 	in := &sqs.GetQueueUrlInput{QueueName: &name, QueueOwnerAWSAccountId: optional(account)}
 	out, err := do(ctx, c, reading("find queue", address), c.sqs.GetQueueUrl, in)
+	if refusesLookUp(err) {
+		if built, buildErr := c.buildURL(ctx, name, account); buildErr == nil {
+			return built, nil
+		}
+	}
 	if err != nil {
 		return "", err
 	}
 	return sdk.ToString(out.QueueUrl), nil
+}
+
+// buildURL serves a login that may use a queue but not look it up. It does not say that the queue exists.
+func (c *conn) buildURL(ctx context.Context, name, account string) (string, error) {
+	if account == "" {
+		own, err := c.FindAccount(ctx)
+		if err != nil {
+			return "", err
+		}
+		account = string(own.ID)
+	}
+	service, err := c.settings.sqsAddress(ctx, c.sqs.Options())
+	if err != nil {
+		return "", err
+	}
+	return service.JoinPath(account, name).String(), nil
 }
 
 // reachesAWS reports whether requests go to SQS itself, and not to an emulator or a gateway.

@@ -80,7 +80,7 @@ func (s *Settings) Open(ctx context.Context, log *slog.Logger) (backend.Conn, er
 		http: newHTTPClient(cfg.HTTPClient, s.RequestTimeout),
 	}
 	c.credentials = sdk.NewCredentialsCache(sdk.CredentialsProviderFunc(c.fetchCredentials),
-		func(o *sdk.CredentialsCacheOptions) { o.ExpiryWindow = time.Minute })
+		func(o *sdk.CredentialsCacheOptions) { o.ExpiryWindow = expiryWindow })
 	cfg.HTTPClient, cfg.Credentials = c.http, c.credentials
 	c.sqs, c.sns = sqs.NewFromConfig(cfg), sns.NewFromConfig(cfg)
 	c.sts, c.cloudwatch = sts.NewFromConfig(cfg), cloudwatch.NewFromConfig(cfg)

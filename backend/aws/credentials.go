@@ -23,8 +23,26 @@ import (
 // credentialsTimeout bounds a fetch, which callers share and none can cancel.
 const credentialsTimeout = time.Minute
 
+const defaultSessionName = "qdesk"
+
 // load joins the settings with the environment and the AWS configuration files.
 func (s *Settings) load(ctx context.Context) (sdk.Config, error) {
+	cfg, _, err := s.loadChain(ctx)
+	return cfg, err
+}
+
+// loadChain also returns the profile's roles that need a code.
+func (s *Settings) loadChain(ctx context.Context) (sdk.Config, *mfaChain, error) {
+	chain := &mfaChain{settings: s}
+	cfg, err := s.loadFiles(ctx, chain)
+	if err == nil && startsWithProcess(cfg.Credentials) {
+		chain.roles = nil
+		cfg.Credentials = viaProcess(cfg, profileOf(cfg), chain.intercept)
+	}
+	return cfg, chain, err
+}
+
+func (s *Settings) loadFiles(ctx context.Context, chain *mfaChain) (sdk.Config, error) {
 	client, err := s.buildableClient(ctx)
 	if err != nil {
 		return sdk.Config{}, numbered(codeClient, err)
@@ -34,6 +52,7 @@ func (s *Settings) load(ctx context.Context) (sdk.Config, error) {
 		config.WithSharedConfigProfile(s.Profile),
 		config.WithHTTPClient(client),
 		config.WithRetryer(s.retryer),
+		config.WithAssumeRoleCredentialOptions(chain.intercept),
 		// A profile's defaults_mode could change the time-outs, or ask the metadata service where we run.
 		config.WithDefaultsMode(sdk.DefaultsModeLegacy),
 		// The SDK would write to stderr, across the screen.
@@ -51,6 +70,14 @@ func (s *Settings) load(ctx context.Context) (sdk.Config, error) {
 			return sdk.Config{}, numbered(codeClient, invalid("read ca_file: %w", err))
 		}
 		options = append(options, config.WithCustomCABundle(textfile.NewReader(bytes.NewReader(bundle))))
+	}
+	respelled, err := s.respelledConfig()
+	if respelled != "" {
+		defer os.Remove(respelled)
+		options = append(options, config.WithSharedConfigFiles([]string{respelled}))
+	}
+	if err != nil {
+		return sdk.Config{}, backend.Errorf(backend.Failed, "read the AWS configuration: %w", err)
 	}
 	cfg, err := config.LoadDefaultConfig(ctx, options...)
 	if err != nil {
@@ -96,7 +123,7 @@ func (s *Settings) fetchCredentials(ctx context.Context) (sdk.Credentials, error
 	provider := cfg.Credentials
 	if s.RoleARN != "" {
 		provider = stscreds.NewAssumeRoleProvider(sts.NewFromConfig(cfg), s.RoleARN, func(o *stscreds.AssumeRoleOptions) {
-			o.RoleSessionName = cmp.Or(s.RoleSessionName, "qdesk")
+			o.RoleSessionName = cmp.Or(s.RoleSessionName, defaultSessionName)
 			o.ExternalID = optional(s.ExternalID)
 		})
 	}
@@ -121,6 +148,8 @@ func (s *Settings) credentialsError(err error) *backend.Error {
 		reason = "none were found in the settings, the environment, the profile or the instance's role"
 	case isNetworkError(err):
 		return backend.Errorf(backend.Unreachable, "get AWS credentials: %s", reason).WithHint(networkHint)
+	case permissionBehind(err) != "" && !strings.Contains(reason, "MultiFactorAuthentication"):
+		reason = "it needs " + permissionBehind(err) + ": " + reason
 	}
 	return backend.Errorf(backend.Denied, "get AWS credentials: %s", reason).WithVendorCode(code).WithHint("%s", s.loginHint())
 }
@@ -131,5 +160,8 @@ func (s *Settings) loginHint() string {
 		return "check the context's key_id, secret and session_token, and this machine's clock"
 	}
 	profile := cmp.Or(s.Profile, os.Getenv("AWS_PROFILE"), "default")
-	return "log in with `aws sso login --profile " + profile + "`, or renew the profile's keys; qdesk needs no restart"
+	if strings.Contains(profile, " ") {
+		profile = "'" + profile + "'"
+	}
+	return "log in with `aws sso login --profile " + profile + "` or, for MFA, `context login`, or renew the profile's keys; qdesk needs no restart"
 }

@@ -46,7 +46,7 @@ var meanings = byCode(map[string]meaning{
 	"TopicLimitExceeded SubscriptionLimitExceeded FilterPolicyLimitExceeded":                                       {kind: backend.Failed, hint: "remove what is unused, or ask AWS for a higher quota"},
 	"EndpointDisabled PlatformApplicationDisabled":                                                                 {kind: backend.Failed, hint: "enable the target in SNS"},
 
-	"AccessDenied AccessDeniedException AuthorizationError": {kind: backend.Denied, hint: "ask for the named action on the named resource, in IAM or in the resource's policy"},
+	"AccessDenied AccessDeniedException AuthorizationError": {kind: backend.Denied, hint: "ask for that permission, in IAM or in the resource's policy"},
 	"InvalidSecurity": {kind: backend.Denied, hint: "check that the context's endpoint uses https"},
 	"ExpiredToken ExpiredTokenException InvalidClientTokenId UnrecognizedClientException InvalidAccessKeyId " +
 		"SignatureDoesNotMatch InvalidSignatureException RequestExpired": {kind: backend.Denied, stale: true},
@@ -115,6 +115,9 @@ func (c *conn) describe(what string, err error) *backend.Error {
 	}
 	code, reason := vendorError(err)
 	// The text is ours, and the cause stays reachable for errors.Is.
+	if permission := permissionBehind(err); permission != "" {
+		err, reason = permissionError{err, permission}, "it needs "+permission+": "+reason
+	}
 	failure := backend.Describe(err)
 	failure.Message, failure.VendorCode = what+": "+reason, code
 	status := statusOf(err)

@@ -2,7 +2,6 @@ package aws
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	sdk "github.com/aws/aws-sdk-go-v2/aws"
@@ -73,11 +72,10 @@ func (c *conn) QueueMetrics(ctx context.Context, queue string, from, to time.Tim
 
 // namingPermission leaves alone a refusal that a new login would mend.
 func namingPermission(err error) error {
-	code := backend.Describe(err).VendorCode
-	if !slices.Contains([]string{"AccessDenied", "AccessDeniedException"}, code) {
+	if missingPermission(err) == "" {
 		return err
 	}
-	return errNoMetricPermission().WithVendorCode(code)
+	return errNoMetricPermission().WithVendorCode(backend.Describe(err).VendorCode)
 }
 
 func errNoMetricPermission() *backend.Error {

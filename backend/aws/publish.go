@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -94,7 +95,7 @@ func checkNotification(target string, n backend.Notification) error {
 		return invalid("a subject is at most %d characters on one line", maxSubject)
 	case strings.ContainsFunc(traceHeaderOf(n.Message), unicode.IsControl):
 		return invalid("the trace header holds a control character")
-	case n.PerProtocol && len(n.Message.Attributes) > 0:
+	case n.PerProtocol && slices.ContainsFunc(n.Message.Attributes, func(a backend.Attribute) bool { return !isSNSOption(a) }):
 		return invalid("SNS does not deliver attributes with a JSON structure").WithHint("leave out one or the other")
 	case n.PerProtocol:
 		if err := checkStructure(n.Message.Body); err != nil {

@@ -1,6 +1,7 @@
 package aws
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"slices"
@@ -15,7 +16,25 @@ import (
 // queuePageSize must be sent: without it SQS gives no next page, and cuts the list silently.
 const queuePageSize = 1000
 
-func (c *conn) QueueNames(ctx context.Context) ([]string, error) { return c.queueNames(ctx, "") }
+// QueueNames adds the context's own queues. It asks SQS even so, since a refusal shows that the login and the network work.
+func (c *conn) QueueNames(ctx context.Context) ([]string, error) {
+	names, err := c.queueNames(ctx, "")
+	switch refused := missingPermission(err) != ""; {
+	case refused && len(c.settings.Queues) == 0:
+		return nil, backend.Describe(err).WithHint("ask for that permission, or name the queues under `queues` in the context's settings")
+	case err != nil && !refused:
+		return nil, err
+	}
+	for _, address := range c.settings.Queues {
+		name, err := c.canonicalName(ctx, address)
+		if backend.KindOf(err) == backend.Unreachable {
+			return nil, err
+		}
+		names = append(names, cmp.Or(name, address)) // one that cannot be found says why in its row
+	}
+	slices.Sort(names)
+	return slices.Compact(names), nil
+}
 
 func (c *conn) queueNames(ctx context.Context, prefix string) ([]string, error) {
 	names := []string{}
@@ -49,13 +68,17 @@ func (c *conn) QueueFigures(ctx context.Context, name string) (backend.Queue, er
 }
 
 func (c *conn) inquireQueue(ctx context.Context, name string) (backend.Queue, error) {
-	url, found, err := c.queueAttributes(ctx, name)
-	if err != nil {
-		return backend.Queue{}, err
+	url, found, refusal := c.queueAttributes(ctx, name)
+	if refusal != nil && missingPermission(refusal) == "" {
+		return backend.Queue{}, refusal
 	}
 	canonical, err := c.canonicalName(ctx, name)
 	if err != nil {
 		return backend.Queue{}, err
+	}
+	if refusal != nil {
+		unread := "reading its settings needs " + missingPermission(refusal)
+		return backend.Queue{Name: canonical, FIFO: isFIFO(canonical), Error: backend.OptionalText(unread)}, refusal
 	}
 	queue := queueOf(canonical, url, found)
 	tags, err := c.queueTags(ctx, name)

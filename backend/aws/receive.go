@@ -15,6 +15,8 @@ import (
 const (
 	maxPollSeconds = 20
 	maxHoldSeconds = 12 * 3600
+	// defaultHoldSeconds is SQS's own default, for a queue whose setting may not be read.
+	defaultHoldSeconds = 30
 )
 
 func (c *conn) receive(ctx context.Context, queue string, options backend.ReceiveOptions) ([]backend.Message, error) {
@@ -100,6 +102,9 @@ func (c *conn) extension(ctx context.Context, queue string, hold time.Duration) 
 		return holdSeconds(hold)
 	}
 	_, found, err := c.queueAttributes(ctx, queue)
+	if missingPermission(err) != "" {
+		return defaultHoldSeconds, nil
+	}
 	return int32(found.count("VisibilityTimeout").N), err
 }
 

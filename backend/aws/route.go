@@ -3,6 +3,7 @@ package aws
 import (
 	"cmp"
 	"context"
+	"net/url"
 	"strings"
 
 	sdk "github.com/aws/aws-sdk-go-v2/aws"
@@ -17,22 +18,30 @@ func (s *Settings) sqsEndpoint(options sqs.Options) *string {
 	return cmp.Or(optional(s.Endpoint), options.BaseEndpoint)
 }
 
-// Route implements [backend.Router], with the address of SQS.
-func (s *Settings) Route(ctx context.Context) (backend.Route, error) {
-	cfg, err := s.load(ctx)
-	if err != nil {
-		return backend.Route{}, err
-	}
-	options := sqs.NewFromConfig(cfg).Options()
+// sqsAddress is where requests to SQS go.
+func (s *Settings) sqsAddress(ctx context.Context, options sqs.Options) (*url.URL, error) {
 	endpoint, err := options.EndpointResolverV2.ResolveEndpoint(ctx, sqs.EndpointParameters{
 		Region: &options.Region, Endpoint: s.sqsEndpoint(options),
 		UseFIPS:      new(options.EndpointOptions.UseFIPSEndpoint == sdk.FIPSEndpointStateEnabled),
 		UseDualStack: new(options.EndpointOptions.UseDualStackEndpoint == sdk.DualStackEndpointStateEnabled),
 	})
 	if err != nil {
-		return backend.Route{}, invalid("find the address of SQS: %w", err).WithHint("check the context's region and endpoint")
+		return nil, invalid("find the address of SQS: %w", err).WithHint("check the context's region and endpoint")
 	}
-	route, err := backend.HTTPRoute(&endpoint.URI, cfg.HTTPClient.(*awshttp.BuildableClient).GetTransport())
+	return &endpoint.URI, nil
+}
+
+// Route implements [backend.Router], with the address of SQS.
+func (s *Settings) Route(ctx context.Context) (backend.Route, error) {
+	cfg, err := s.load(ctx)
+	if err != nil {
+		return backend.Route{}, err
+	}
+	address, err := s.sqsAddress(ctx, sqs.NewFromConfig(cfg).Options())
+	if err != nil {
+		return backend.Route{}, err
+	}
+	route, err := backend.HTTPRoute(address, cfg.HTTPClient.(*awshttp.BuildableClient).GetTransport())
 	// A role that may not be assumed is AccessDenied too, but under the number for credentials.
 	route.GotPastLogin = func(failure *backend.Error) bool {
 		return strings.HasPrefix(failure.VendorCode, "AccessDenied") && failure.Code != codeCredentials

@@ -2,6 +2,7 @@ package aws
 
 import (
 	"cmp"
+	"fmt"
 	"net/url"
 	"regexp"
 	"slices"
@@ -23,6 +24,9 @@ type Settings struct {
 	Profile string `yaml:"profile" safety:"true"`
 	// Endpoint takes the place of AWS's addresses for every call, those that log in included.
 	Endpoint string `yaml:"endpoint" safety:"true"`
+
+	// Queues are listed even if the login may not list them: names, URLs or ARNs.
+	Queues []string `yaml:"queues"`
 
 	// KeyID is the id of an access key, in place of Profile.
 	KeyID backend.Secret `yaml:"key_id"`
@@ -53,6 +57,9 @@ type Settings struct {
 	// CAFile holds the certificates to trust, in PEM.
 	// Default: the system's
 	CAFile backend.Path `yaml:"ca_file"`
+
+	// sessions is the folder of the sessions that MFA codes have opened.
+	sessions string
 }
 
 const (
@@ -73,6 +80,15 @@ func (s *Settings) Validate() error {
 func (s *Settings) validateAddress() error {
 	if s.Region != "" && !regionPattern.MatchString(s.Region) {
 		return invalid("region %q is not a region's name, such as eu-west-1", s.Region)
+	}
+	for _, address := range s.Queues {
+		_, isURL := parseURL(address, "http", "https")
+		if isURL || arn.IsARN(address) {
+			address = bareName(address)
+		}
+		if err := checkName("queue", address, maxQueueName); err != nil {
+			return backend.Describe(fmt.Errorf("queues: %w", err))
+		}
 	}
 	if s.Endpoint == "" {
 		return nil

@@ -19,7 +19,7 @@ func strictSettings(server *awstest.Server) *Settings {
 
 const capabilities = `Definer QueueInquirer QueueNamer QueueAdmin Sender Receiver DeadLetterer Redriver MetricReader
 	TopicLister TopicAdmin TopicSetter Publisher NotificationSender Subscriber Tailer LossCounter TailSweeper
-	AccountHolder AccountFinder ErrorCoder Clock Featured`
+	AccountHolder AccountFinder ErrorCoder Clock Featured RightsTester`
 
 func TestStrictConformance(t *testing.T) {
 	t.Parallel()

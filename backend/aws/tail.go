@@ -47,6 +47,9 @@ type tail struct {
 func (c *conn) Tail(ctx context.Context, topic string) (backend.Tail, error) {
 	ctx = context.WithValue(ctx, logKey{}, c.log.With("component", "aws.sns.tail", "object", topic))
 	address, _, err := c.topicAttributes(ctx, topic)
+	if missingPermission(err) != "" {
+		address, err = c.topicARN(ctx, topic) // the subscription will tell whether it exists
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -37,6 +37,9 @@ func (c *conn) ListTopics(ctx context.Context) ([]backend.Topic, error) {
 
 func (c *conn) inquireTopic(ctx context.Context, name string) (backend.Topic, error) {
 	address, found, err := c.topicAttributes(ctx, name)
+	if missingPermission(err) != "" {
+		return backend.Topic{Name: name, Error: backend.OptionalText(err.Error())}, err
+	}
 	if err != nil {
 		return backend.Topic{}, err
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -40,7 +41,15 @@ func checkForQueue(message backend.Message, fifo bool, limit int) error {
 	if len(message.Attributes) > maxAttributes {
 		return invalid("the message has %d attributes, and SQS takes %d", len(message.Attributes), maxAttributes)
 	}
+	if i := slices.IndexFunc(message.Attributes, isSNSOption); i >= 0 {
+		return invalid("attribute %q has a name that AWS keeps for itself: only SNS takes it", message.Attributes[i].Name)
+	}
 	return checkMessage(message, fifo, limit)
+}
+
+// isSNSOption knows the attributes by which SNS takes the options of an SMS or a push notification.
+func isSNSOption(attribute backend.Attribute) bool {
+	return strings.HasPrefix(attribute.Name, "AWS.SNS.") || strings.HasPrefix(attribute.Name, "AWS.MM.SMS.")
 }
 
 // checkMessage holds the rules that queues and topics share.
@@ -76,7 +85,7 @@ func checkAttribute(attribute backend.Attribute) error {
 	case len(attribute.Name) > maxAttributeName || !attributeNamePattern.MatchString(attribute.Name):
 		return invalid("%s has an invalid name", what).
 			WithHint("use up to %d letters, digits, hyphens and underscores, with single dots between them", maxAttributeName)
-	case reservedNamePattern.MatchString(attribute.Name):
+	case reservedNamePattern.MatchString(attribute.Name) && !isSNSOption(attribute):
 		return invalid("%s has a name that AWS keeps for itself", what)
 	case len(attribute.Type) > maxAttributeName || !attributeTypePattern.MatchString(attribute.Type):
 		return invalid("%s has the unknown type %q", what, attribute.Type).WithHint("use String, Number or Binary, with a .suffix if you like")

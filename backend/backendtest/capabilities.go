@@ -29,8 +29,7 @@ var optional = []reflect.Type{
 	of[backend.Mortal](), of[backend.Diagnoser](), of[backend.Router](),
 	of[backend.Featured](), of[backend.TransportReporter](), of[store.LedgerStore](),
 	of[store.LogStore](), of[store.NodeDirectory](), of[store.Leases](),
-	of[backend.Definer](),
-	of[backend.RightsTester](),
+	of[backend.Definer](), of[backend.RightsTester](), of[backend.CodeLogin](),
 }
 
 // Pin fails unless the holders, between them, have just the optional interfaces that capabilities names.

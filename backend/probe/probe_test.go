@@ -74,7 +74,9 @@ func TestAWS(t *testing.T) {
 		return settings
 	}
 	expect(t, on(awstest.Always("ListQueues", awstest.ExpiredToken())), "ok skipped ok skipped failed", backend.Denied)
-	expect(t, on(awstest.Always("ListQueues", awstest.Fail(http.StatusForbidden, "AccessDenied"))), "ok skipped ok skipped ok failed", backend.Denied)
+	denied := awstest.Fail(http.StatusForbidden, "AccessDenied")
+	expect(t, on(awstest.Always(awstest.AnyOp, denied)), "ok skipped ok skipped ok failed", backend.Denied)
+	expect(t, on(awstest.Always("ListQueues", denied)), "ok skipped ok skipped ok ok", "")
 	settings := on()
 	expect(t, settings, "ok skipped ok skipped ok ok", "")
 	settings.Proxy.Literal = settings.Endpoint // the double answers a proxy's requests too

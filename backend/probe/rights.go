@@ -26,6 +26,8 @@ var abilities = []ability{
 	by(backend.MayBrowse, "queue browse", "queue dump", "queue triage", "queue copy"),
 	by(backend.MayPut, "queue put", "queue load", "trash restore"),
 	by(backend.MayGet, "queue get", "queue receive"),
+	by(backend.MayConfirm, "queue confirm"),
+	by(backend.MayRelease, "queue release"),
 	{"move", []backend.Right{backend.MayBrowse, backend.MayGet}, []string{"queue move", "queue delete-messages"}},
 	{"edit", []backend.Right{backend.MayBrowse, backend.MayGet, backend.MayPut}, []string{"queue edit"}},
 	by(backend.MayPurge, "queue purge"),

@@ -54,7 +54,7 @@ func ToQueue(ctx context.Context, conn backend.Conn, queue string, options Desti
 	if err != nil {
 		return nil, err
 	}
-	info, err := inquirer.InquireQueue(ctx, queue)
+	info, err := backend.InquireToUse(ctx, inquirer, queue)
 	if err = cmp.Or(err, info.ViewOnly, info.KeepsNothing); err != nil {
 		return nil, err
 	}

@@ -30,15 +30,22 @@ func (q *received) cost(queue backend.Queue) backend.Cost {
 		cost.Danger = backend.Write
 		cost.Warning += fmt.Sprintf(" It blocks their groups too, and sees at most %d messages of each.", q.limits.Batch)
 	}
-	if queue.DeadLetterQueue != "" {
+	if MayDeadLetter(queue) {
 		cost.Danger = backend.Write
 		cost.Warning += " " + ReceiveLimit(queue)
 	}
 	return cost
 }
 
-// ReceiveLimit is the sentence that says what qdesk's own receives do to a queue with a dead-letter queue.
+// MayDeadLetter reports whether a queue has a dead-letter queue, or may have one since its settings could not be read.
+func MayDeadLetter(queue backend.Queue) bool { return queue.DeadLetterQueue != "" || queue.Error != "" }
+
+// ReceiveLimit is the sentence that says what qdesk's own receives do to such a queue.
 func ReceiveLimit(queue backend.Queue) string {
+	if queue.Error != "" {
+		return fmt.Sprintf("The receive limit of %s is not known (%s): a message that has reached one goes to a dead-letter queue "+
+			"when qdesk next receives it, unseen.", queue.Name, queue.Error)
+	}
 	return fmt.Sprintf("The receive limit of %s is %s: a message that has reached it goes to %s when qdesk next receives it, unseen.",
 		queue.Name, queue.MaxReceives.Value(), queue.DeadLetterQueue)
 }
@@ -67,7 +74,7 @@ type scan struct {
 }
 
 func (q *received) feed(ctx context.Context, r *run) error {
-	before, err := q.inquirer.InquireQueue(ctx, q.queue)
+	before, err := backend.InquireToUse(ctx, q.inquirer, q.queue)
 	if err != nil {
 		return err
 	}
@@ -191,6 +198,9 @@ func (s *scan) confirm(ctx context.Context, messages []backend.Message) []error 
 // so it takes two to agree: fewer were read than the queue had at the start,
 // and the queue still has more than this scan holds.
 func (s *scan) account(ctx context.Context, before backend.Queue) error {
+	if before.Error != "" {
+		return backend.Errorf(backend.Partial, "cannot tell whether that was all of %s: %s", s.queue, before.Error)
+	}
 	// What a lost reply or a killed run left hidden comes back within one hold.
 	patience := time.Now().Add(s.hold + s.limits.ShortestPoll)
 	for announced := false; s.counts.Read < Total(before); announced = true {

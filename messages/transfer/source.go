@@ -34,7 +34,7 @@ func FromQueue(ctx context.Context, conn backend.Conn, queue string, hold time.D
 	if err != nil {
 		return QueueSource{}, err
 	}
-	info, err := inquirer.InquireQueue(ctx, queue)
+	info, err := backend.InquireToUse(ctx, inquirer, queue)
 	if err != nil {
 		return QueueSource{}, err
 	}

@@ -146,7 +146,11 @@ func administeredQueue(ctx context.Context, call *admin.Call) (backend.QueueAdmi
 	if err != nil {
 		return nil, backend.Queue{}, err
 	}
-	queue, err := inquireQueue(ctx, call, call.Args.Text("queue"))
+	inquirer, err := admin.Capability[backend.QueueInquirer](ctx, call, "hold queues")
+	if err != nil {
+		return nil, backend.Queue{}, err
+	}
+	queue, err := backend.InquireToUse(ctx, inquirer, call.Args.Text("queue"))
 	return system, queue, cmp.Or(err, queue.ViewOnly)
 }
 

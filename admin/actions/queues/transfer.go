@@ -154,7 +154,7 @@ func planFromQueue(ctx context.Context, call *admin.Call, danger backend.Danger)
 }
 
 // mayDeadLetter reports whether reading the source can send messages to its dead-letter queue.
-func (t *transferPlan) mayDeadLetter() bool { return t.received && t.source.DeadLetterQueue != "" }
+func (t *transferPlan) mayDeadLetter() bool { return t.received && transfer.MayDeadLetter(t.source) }
 
 func (t *transferPlan) warn(format string, args ...any) {
 	t.plan.Warnings = append(t.plan.Warnings, fmt.Sprintf(format, args...))

@@ -15,7 +15,7 @@ import (
 )
 
 var trashRestore = &admin.Action{
-	Command: "trash restore", Label: "restore", Key: "r", On: onTrash, Global: true,
+	Command: "trash restore", Label: "restore", Key: "r", On: onTrash, Global: true, Connects: true,
 	Summary: "Put an entry's messages back, on another queue, or in a file",
 	Help: "They arrive as new messages, behind those on the queue. The entry stays until it expires.\n" +
 		"If a restore is cut short, the next sends the rest. One of an entry that is all back needs consent.",

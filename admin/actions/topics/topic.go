@@ -128,6 +128,9 @@ func planTopicDelete(ctx context.Context, call *admin.Call) (admin.Plan, error) 
 	}
 	name := call.Args.Text("topic")
 	topic, err := inquireTopic(ctx, call, name)
+	if backend.KindOf(err) == backend.Denied && topic.Error != "" {
+		err = nil // only the count of subscribers is missing
+	}
 	effect := "delete the topic " + kit.Where(call, name)
 	if topic.Subscribers.Known {
 		effect += fmt.Sprintf(", which has %s", admin.Plural(topic.Subscribers.N, "subscriber"))

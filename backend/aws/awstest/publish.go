@@ -54,7 +54,9 @@ func (p Publication) check(limit int) error {
 	}
 	// Settings for SMS and mobile push travel as attributes under a reserved name.
 	own := maps.Clone(p.Attributes)
-	maps.DeleteFunc(own, func(name string, _ Attribute) bool { return strings.HasPrefix(name, "AWS.SNS.") })
+	maps.DeleteFunc(own, func(name string, _ Attribute) bool {
+		return strings.HasPrefix(name, "AWS.SNS.") || strings.HasPrefix(name, "AWS.MM.SMS.")
+	})
 	if err := checkAttributes(own); err != nil {
 		return refuse("ParameterValueInvalid", "%s", asAPIError(err).message)
 	}

@@ -146,12 +146,19 @@ func (*Server) assumeRole(_ call, in form) (object, error) {
 	if !isRole || len(in.get("RoleSessionName")) < 2 {
 		return nil, refuse("ValidationError", "AssumeRole needs the ARN of a role and a session name.")
 	}
+	if in.get("SerialNumber") != "" && in.get("TokenCode") != Code {
+		return nil, &apiError{http.StatusForbidden, "AccessDenied", "MultiFactorAuthentication failed with invalid MFA one time pass code."}
+	}
+	length, err := time.ParseDuration(cmp.Or(in.get("DurationSeconds"), "3600") + "s")
+	if err != nil || length < 15*time.Minute || length > 12*time.Hour {
+		return nil, refuse("ValidationError", "A session lasts from 900 to 43200 seconds.")
+	}
 	return object{
 		"AssumedRoleUser": object{"Arn": "arn:aws:sts::" + Account + ":assumed-role/" + role + "/" + in.get("RoleSessionName")},
 		"Credentials": object{
 			"AccessKeyId": "assumed", "SecretAccessKey": "test", "SessionToken": "test",
 			// The client judges this by its own clock.
-			"Expiration": time.Now().Add(time.Hour).UTC().Format(time.RFC3339),
+			"Expiration": time.Now().Add(length).UTC().Format(time.RFC3339),
 		},
 	}, nil
 }

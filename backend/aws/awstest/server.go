@@ -38,6 +38,7 @@ type Server struct {
 	serial        int64
 	hooks         []Hook
 	requests      map[string]int
+	allowed       map[string][]string // by access key
 	queues        map[string]*queue
 	deletedAt     map[string]time.Time
 	tasks         []*moveTask
@@ -51,7 +52,7 @@ func Start(tb testing.TB) *Server {
 	s := &Server{
 		tb: tb, region: Region, maxWait: maxWaitSeconds * time.Second,
 		requests: map[string]int{}, queues: map[string]*queue{}, deletedAt: map[string]time.Time{},
-		topics: map[string]*topic{}, subscriptions: map[string]*subscription{},
+		topics: map[string]*topic{}, subscriptions: map[string]*subscription{}, allowed: map[string][]string{},
 	}
 	listener := httptest.NewServer(http.HandlerFunc(s.serve))
 	s.URL = listener.URL
@@ -135,8 +136,10 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 		return // the client has gone
 	}
 	wire := protocolOf(r, body)
-	signed := strings.HasPrefix(r.Header.Get("Authorization"), "AWS4-HMAC-SHA256 Credential=")
+	credential, signed := strings.CutPrefix(r.Header.Get("Authorization"), "AWS4-HMAC-SHA256 Credential=")
 	fault := s.admit(Request{Op: wire.op()})
+	keyID, _, _ := strings.Cut(credential, "/")
+	refusal := s.authorize(keyID, wire)
 
 	var reply any
 	switch {
@@ -144,6 +147,8 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 		err = &apiError{http.StatusForbidden, "MissingAuthenticationToken", "The request is not signed."}
 	case fault.Status != 0:
 		err = &apiError{fault.Status, fault.Code, "Injected fault: " + fault.Code + "."}
+	case refusal != nil:
+		err = refusal
 	default:
 		reply, err = s.run(wire, call{r.Context(), fault, r.Header.Get("X-Amzn-Trace-Id")})
 	}
