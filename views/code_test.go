@@ -51,6 +51,8 @@ func TestARemoteUserIsNeverAskedForACode(t *testing.T) {
 	console := w.start(standard)
 	console.Command("context login prod")
 	console.WaitFor("server's own terminal")
+	console.Press("esc")
+	console.WaitGone("server's own terminal")
 	console.Command("queue inquire invoices -c prod")
 	console.WaitFor("Not allowed", "MFA code is needed")
 	if _, err := w.core.LogIn(t.Context(), w.caller, "prod", awstest.Code); err == nil || server.Requests(awstest.AnyOp) > 0 {

@@ -17,7 +17,7 @@ var contextLogin = &admin.Action{
 	Command: "context login", Summary: "Give a context its MFA code", LocalOnly: true,
 	Help: "The session serves every command, console, node and server of this user until it ends.\n" +
 		"At a terminal, a command that needs a code asks for it.",
-	Examples: []string{"context login prod", "context login prod --code - < code.txt"},
+	Examples: []string{"context login prod --code 123456", "context login prod --code - < code.txt"},
 	Params: []admin.Param{
 		{Name: "name", Type: admin.ContextName, Positional: true, Help: "the context, if not the current one"},
 		{Name: "code", Type: admin.Secret, Required: true, Help: "the code, or - to read it from standard input; a terminal asks for it"},

@@ -89,12 +89,9 @@ func (c *conn) tryQueue(ctx context.Context, queue string) (grants []backend.Gra
 	}, nil
 }
 
-// trySend breaks three of SQS's rules at once, since an emulator may overlook one or two.
+// trySend breaks two of SQS's rules at once, the characters and the longest delay, since an emulator may overlook one.
 func (c *conn) trySend(ctx context.Context, queue, url string) error {
-	entry := types.SendMessageBatchRequestEntry{
-		Id: entryID(0), MessageBody: new("\x00"), DelaySeconds: 901,
-		MessageAttributes: map[string]types.MessageAttributeValue{"qdesk": {DataType: new("None"), StringValue: new(noReceipt)}},
-	}
+	entry := types.SendMessageBatchRequestEntry{Id: entryID(0), MessageBody: new("\x00"), DelaySeconds: 901}
 	in := &sqs.SendMessageBatchInput{QueueUrl: &url, Entries: []types.SendMessageBatchRequestEntry{entry}}
 	_, err := do(ctx, c, reading("try a put on", queue), c.sqs.SendMessageBatch, in)
 	return err
