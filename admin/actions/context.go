@@ -95,7 +95,7 @@ var contextTest = &admin.Action{
 	Examples: []string{"context test prod", "context test prod --queue orders", "context test prod -o json"},
 	Params: []admin.Param{
 		{Name: "name", Type: admin.ContextName, Positional: true, Help: "the context, if not the current one"},
-		{Name: "queue", Type: admin.QueueName, Help: "the queue to try the login's rights on"},
+		{Name: "queue", Role: admin.Names(admin.OnQueue), Type: admin.QueueName, Help: "the queue to try the login's rights on"},
 	},
 	Connects: true, Plan: planContextTest,
 }
