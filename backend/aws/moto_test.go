@@ -182,3 +182,13 @@ func TestMotoAssumedRole(t *testing.T) {
 		t.Errorf("the role made a queue in account %q", account)
 	}
 }
+
+func TestMotoTryingRightsChangesNothing(t *testing.T) {
+	c := openMoto(t)
+	queue := createQueue(t, c, "", nil)
+	must(t, errorOf(c.Send(t.Context(), queue.Name, texts("stays"))), errorOf(c.TryRights(t.Context(), queue.Name)))
+	after, err := c.InquireQueue(t.Context(), queue.Name)
+	if err != nil || after.Depth.N != 1 || after.InFlight.N+after.Delayed.N != 0 {
+		t.Errorf("afterwards: %+v, %v", after, err)
+	}
+}

@@ -83,7 +83,7 @@ func (c *conn) tryQueue(ctx context.Context, queue string) (grants []backend.Gra
 		put = untried(backend.MayPut, "sqs:SendMessage is allowed, but kms:GenerateDataKey")
 	}
 	release, confirm := grantOf(backend.MayRelease, releaseErr, on), grantOf(backend.MayConfirm, confirmErr, on)
-	return []backend.Grant{
+	return []backend.Grant{ //nolint:nilerr // A refusal is a verdict.
 		grantOf(backend.MayInquire, inquireErr, on), put, release, confirm,
 		receiving(backend.MayBrowse, release), receiving(backend.MayGet, confirm, release),
 	}, nil
