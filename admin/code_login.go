@@ -17,17 +17,17 @@ func (c *Core) CodeWanted(ctx context.Context, request Request) (CodeRequest, bo
 	if dump, has := request.Action.ParamFor(FromDump); !request.Action.Connects || has && request.Args.Has(dump.Name) {
 		return CodeRequest{}, false
 	}
-	names := []string{cmp.Or(request.Context, request.Caller.DefaultContext())}
+	current, names := []string{cmp.Or(request.Context, request.Caller.DefaultContext())}, []string(nil)
 	for _, param := range request.Action.Params {
 		if param.Type != ContextName || !request.Args.Has(param.Name) {
 			continue
 		}
 		if param.Positional {
-			names = nil // it stands in place of the current one
+			current = nil // it stands in place of the current one
 		}
 		names = append(names, request.Args[param.Name]...)
 	}
-	return c.CodeWantedBy(ctx, request.Caller, names...)
+	return c.CodeWantedBy(ctx, request.Caller, append(current, names...)...)
 }
 
 // CodeWantedBy is CodeWanted for some contexts.
