@@ -159,6 +159,8 @@ type Plan struct {
 	// Effect is one sentence, with exact counts where they are known.
 	Effect   string
 	Warnings []string
+	// Steps are the commands of a script, one a line.
+	Steps []string
 	// Messages is how many the action would take or send, where a look has told.
 	Messages backend.Count
 	// Filter is the flags that choose them, and Preview is lines for the operator to read before

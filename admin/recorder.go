@@ -96,7 +96,23 @@ func (r *recorder) end(err error) {
 func (r *recorder) append(phase audit.Phase, outcome, detail string) error {
 	record := r.record
 	record.Phase, record.Outcome, record.Detail = phase, outcome, detail
+	if phase != audit.Result {
+		record.Steps = auditedSteps(r.plan.Steps)
+	}
 	return r.call.Core.audit.Append(record)
+}
+
+// maxAuditedSteps keeps a record, however JSON escapes it, below the longest that can be read back.
+const maxAuditedSteps = 2 << 20
+
+func auditedSteps(steps []string) []string {
+	size := 0
+	for i, step := range steps {
+		if size += len(step); size > maxAuditedSteps {
+			return append(steps[:i:i], "and "+Plural(len(steps)-i, "more step"))
+		}
+	}
+	return steps
 }
 
 func (r *recorder) appendOrWarn(phase audit.Phase, outcome, detail string) {

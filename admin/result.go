@@ -147,6 +147,18 @@ type Done struct {
 type Page struct {
 	Format string `json:"format"`
 	Text   string `json:"text"`
+	// Results are given where the text tells of a plan's steps.
+	Results []StepResult `json:"results,omitempty"`
+}
+
+// StepResult is what became of one command of a script.
+type StepResult struct {
+	Line    int    `json:"line"`
+	Command string `json:"command"`
+	// Outcome is done, not_run or an error kind.
+	Outcome string               `json:"outcome"`
+	Output  []string             `json:"output"`
+	Error   backend.OptionalText `json:"error"`
 }
 
 // Markdown is the Format of a Page that the console shows as a page of its own, whole or not.

@@ -188,6 +188,7 @@ type DryRun struct {
 	Undo     backend.OptionalText `json:"undo"`
 	Filter   backend.OptionalText `json:"filter"`
 	Messages backend.Count        `json:"messages"`
+	Steps    []string             `json:"steps,omitempty"`
 	// NeedsConsent says that a script would need --yes.
 	NeedsConsent bool `json:"needs_consent"`
 }
@@ -201,6 +202,6 @@ func (p *Prepared) DryRun(ctx context.Context) error {
 	return p.call.Show(Object(DryRun{
 		Command: p.CommandLine(), Effect: p.Effect, Danger: p.Danger(), Undo: backend.OptionalText(p.Undo),
 		Targets: append([]Target{}, p.Targets...), Warnings: append([]string{}, p.Warnings...),
-		Filter: backend.OptionalText(p.Filter), Messages: p.Messages, NeedsConsent: p.NeedsConfirmation(),
+		Filter: backend.OptionalText(p.Filter), Messages: p.Messages, Steps: p.Steps, NeedsConsent: p.NeedsConfirmation(),
 	}))
 }

@@ -27,6 +27,8 @@ var SecretKeyword = regexp.MustCompile(`(?i)password|pwd|passphrase|sslcryp|init
 
 // TypedCommand is one command in a system's own language, read but not yet run.
 type TypedCommand struct {
+	// Line is where it starts in its script.
+	Line int
 	// Shown is the command without its passwords.
 	Shown string
 	// Object is what the command is aimed at.
@@ -36,8 +38,15 @@ type TypedCommand struct {
 	Run func(ctx context.Context) (lines []string, err error)
 }
 
+// Script is commands in the order that they are to run.
+type Script struct {
+	Commands []TypedCommand
+	// Unread is the first line that holds more after the script has said that it ends, or 0.
+	Unread int
+}
+
 // Interpreter is a system with a command language of its own.
 type Interpreter interface {
-	// ReadCommand does no I/O. It refuses text that is not exactly one command.
-	ReadCommand(text string) (TypedCommand, error)
+	// ReadScript does no I/O. It refuses the whole text if any command cannot be read.
+	ReadScript(text string) (Script, error)
 }

@@ -25,6 +25,11 @@ func (in *invocation) confirm(ctx context.Context, prepared *admin.Prepared, out
 			out.Note("Filter: " + plan.Filter)
 		}
 	}
+	if plan.NeedsConfirmation() && !in.flags.yes {
+		for _, step := range plan.Steps {
+			out.Note(step)
+		}
+	}
 	notePreview(plan, out)
 	if refusalSaysThem := plan.NeedsConfirmation() && !asking && !in.flags.yes; !refusalSaysThem {
 		for _, warning := range plan.Warnings {

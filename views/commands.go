@@ -167,7 +167,7 @@ func (c *console) runVerbatim(line string) bool {
 		return false
 	}
 	action, _ := c.actions().Find(parts[1:2])
-	if action == nil || !action.Verbatim {
+	if action == nil || !action.Verbatim || strings.HasPrefix(parts[3], "--") {
 		return false
 	}
 	if backend.SecretKeyword.MatchString(line) {
@@ -180,7 +180,7 @@ func (c *console) runVerbatim(line string) bool {
 		d.args[action.Params[0].Name] = []string{text}
 	}
 	d.askContext = parts[2] == ""
-	c.launch(d, d.isIncomplete())
+	c.launch(d, parts[3] == "" || d.isIncomplete())
 	return true
 }
 

@@ -29,6 +29,9 @@ func (inv *invocation) confirmation() *ui.Confirm {
 	for _, warning := range plan.Warnings {
 		text.Add("", themes.Warn, "! "+capitalised(warning))
 	}
+	for _, step := range plan.Steps {
+		text.Add("", themes.Plain, step)
+	}
 	text = append(text, describePreview(inv.preview)...)
 	text = append(text, ui.Paragraph{})
 	text.Add("Filter", themes.Plain, plan.Filter)

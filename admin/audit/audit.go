@@ -49,6 +49,8 @@ type Record struct {
 	Targets []Target `json:"targets"`
 	Node    string   `json:"node,omitempty"`
 	Effect  string   `json:"effect,omitempty"`
+	// Steps are the commands of a script. A result leaves them to its intent.
+	Steps []string `json:"steps,omitempty"`
 	// Outcome is "done" or an error kind.
 	Outcome string `json:"outcome,omitempty"`
 	Detail  string `json:"detail,omitempty"`

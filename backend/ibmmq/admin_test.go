@@ -255,20 +255,21 @@ func TestTypedCommands(t *testing.T) {
 			"def ql(A) replace": backend.Destroy, "DEF QL(A) REPL-\nACE": backend.Destroy, "DELETE QL(A)": backend.Destroy,
 			"clear ql(A)": backend.Destroy, "RESET CHL(A)": backend.Destroy, "STOP QMGR": backend.Destroy, "DISPLAYX QL(A)": backend.Destroy,
 		} {
-			if command, err := s.ReadCommand(text); err != nil || command.Danger != want {
-				t.Errorf("%q is %v (%v), want %v", text, command.Danger, err, want)
+			if script, err := s.ReadScript(text); err != nil || len(script.Commands) != 1 || script.Commands[0].Danger != want {
+				t.Errorf("%q is %v (%v), want %v", text, script, err, want)
 			}
 		}
-		for _, text := range []string{"", "DIS QL(A); CLEAR QL(A)", "DIS QL(A)\nCLEAR QL(A)", "DIS QL(A)\rCLEAR QL(A)", "DIS QL('A", "DIS QL(A) +"} {
-			_, err := s.ReadCommand(text)
+		for _, text := range []string{"DIS QL(A); CLEAR QL(A)", "DIS QL(A)\rCLEAR QL(A)", "DIS QL('A", "DIS QL(A) +"} {
+			_, err := s.ReadScript(text)
 			wantKind(t, err, backend.Invalid)
 		}
 		for _, text := range []string{
 			"ALTER CHL(A) PASSWORD('hun)''ter2')", "ALTER AUTHINFO(A) ldappwd (hunter2) NONSENSE", "ALTER QMGR KEYRPWD('hunter2')",
-			"ALTER CHL(A) PASSWORD\t('hunter2')",
+			"ALTER CHL(A) PASSWORD\t('hunter2')", "ALTER CHL(A) DESCR('pwd(') PASSWORD(')hunter2')",
 		} {
-			command, err := s.ReadCommand(text)
+			script, err := s.ReadScript(text)
 			backendtest.Must(t, err)
+			command := script.Commands[0]
 			lines, err := command.Run(t.Context())
 			if seen := strings.ToLower(fmt.Sprint(command.Shown, lines, err)); strings.Contains(seen, "ter2") || strings.Contains(seen, "hun") {
 				t.Errorf("the password shows in %s", seen)

@@ -3,79 +3,41 @@ package ibmmq
 import (
 	"cmp"
 	"context"
-	"regexp"
 	"slices"
-	"strings"
 
 	"qdesk/backend"
 	"qdesk/backend/ibmmq/mqsc"
 )
 
 var (
-	// secretPair is an attribute that holds a password or a key, with its value.
-	secretPair = regexp.MustCompile(`(?i)(\w*(?:` + backend.SecretKeyword.String() + `)\w*\s*)\((?:'[^']*'|\([^'()]*\)|[^'()])*\)`)
-	messageID  = regexp.MustCompile(`^\s*(AMQ\d{4}|CSQ\w{4})\w?\b`)
-
 	// changingVerbs lose no messages by themselves. Any other verb but DISPLAY is taken to.
 	changingVerbs   = []string{"define", "alter", "start", "stop", "ping", "refresh", "suspend", "resume"}
 	destroyingFlags = []string{"purge", "replace", "force"}
 )
 
-// ReadCommand takes one command as runmqsc would, with comments and continued lines.
-func (a *administration) ReadCommand(typed string) (backend.TypedCommand, error) {
-	line, err := oneCommand(typed)
-	if err != nil {
-		return backend.TypedCommand{}, err
+// ReadScript takes commands as runmqsc would.
+func (a *administration) ReadScript(text string) (backend.Script, error) {
+	script, err := mqsc.ParseScript(text)
+	commands := make([]backend.TypedCommand, len(script.Statements))
+	for i, statement := range script.Statements {
+		commands[i] = a.typed(statement)
 	}
-	command, err := mqsc.ParseCommand(line)
-	if err != nil {
-		return backend.TypedCommand{}, err
-	}
-	shown := secretPair.ReplaceAllString(line, "$1(…)")
-	run := func(ctx context.Context) ([]string, error) {
-		reply, err := a.commander.RunText(ctx, line)
-		if err != nil {
-			return nil, err
-		}
-		if shown != line {
-			reply = withoutEcho(reply)
-		}
-		for i, printed := range reply.Text {
-			reply.Text[i] = secretPair.ReplaceAllString(printed, "$1(…)")
-		}
-		return reply.Text, reply.Err(shown)
-	}
-	return backend.TypedCommand{Shown: shown, Object: cmp.Or(command.Name, a.manager), Danger: dangerOf(command), Run: run}, nil
+	return backend.Script{Commands: commands, Unread: script.Unread}, err
 }
 
-// oneCommand joins continued lines: after + the next line counts from its first word, after - from its start.
-func oneCommand(typed string) (string, error) {
-	var commands []string
-	var continued byte
-	for line := range strings.Lines(strings.TrimPrefix(typed, "\ufeff")) {
-		line = strings.TrimRight(line, " \t\r\n")
-		if line == "" || line[0] == '*' {
-			continue
-		}
-		switch continued {
-		case '+':
-			line = strings.TrimLeft(line, " \t")
-		case 0:
-			commands = append(commands, "")
-		}
-		continued = 0
-		if strings.HasSuffix(line, "+") || strings.HasSuffix(line, "-") {
-			line, continued = line[:len(line)-1], line[len(line)-1]
-		}
-		commands[len(commands)-1] += line
+func (a *administration) typed(statement mqsc.Statement) backend.TypedCommand {
+	shown := statement.Shown()
+	return backend.TypedCommand{
+		Line: statement.Line, Shown: shown, Object: cmp.Or(statement.Name, a.manager), Danger: dangerOf(statement.Command),
+		Run: func(ctx context.Context) ([]string, error) {
+			reply, err := a.commander.RunText(ctx, statement.Text)
+			if err != nil {
+				return nil, err
+			}
+			reply = reply.WithoutSecrets(statement)
+			return reply.Text, reply.Err(shown)
+		},
 	}
-	switch {
-	case len(commands) != 1:
-		return "", backend.Errorf(backend.Invalid, "give one MQSC command, not %d", len(commands)).WithHint("each command is checked and confirmed by itself")
-	case continued != 0:
-		return "", backend.Errorf(backend.Invalid, "the MQSC command ends with %c, and no line follows", continued)
-	}
-	return strings.TrimSuffix(strings.TrimSpace(commands[0]), ";"), nil
 }
 
 func dangerOf(command mqsc.Command) backend.Danger {
@@ -88,18 +50,4 @@ func dangerOf(command mqsc.Command) backend.Danger {
 		return backend.Write
 	}
 	return backend.Destroy
-}
-
-// withoutEcho keeps only the numbers of MQ's messages, since an error may repeat any piece of the command.
-func withoutEcho(reply mqsc.Reply) mqsc.Reply {
-	var kept mqsc.Reply
-	for _, line := range reply.Text {
-		if id := messageID.FindString(line); id != "" {
-			kept.Text = append(kept.Text, strings.TrimSpace(id)+" (the text is left out, as the command holds a password)")
-		}
-	}
-	for _, failure := range reply.Failures {
-		kept.Failures = append(kept.Failures, mqsc.Failure{Reason: failure.Reason, Message: messageID.FindString(failure.Message)})
-	}
-	return kept
 }
