@@ -15,6 +15,8 @@ type Features struct {
 	Drops       Drops
 	// Loses names what is lost of every message that is read or written here, and Lossless the way that loses nothing.
 	Loses, Lossless string
+	// UnloadFrom names the queue manager from which dmpmqmsg can unload the messages that cannot be read here.
+	UnloadFrom string
 
 	// CountsLag is how long a queue's counts may take to show a change.
 	CountsLag time.Duration

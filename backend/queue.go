@@ -49,6 +49,8 @@ type Queue struct {
 	ListsUse bool `json:"-"`
 	// KeepsNothing is the refusal for a queue that accepts messages and does not keep them, or nil.
 	KeepsNothing error `json:"-"`
+	// Unchecked says why the queue is not known to keep messages. It may come with an error, and a put may still work.
+	Unchecked string `json:"-"`
 }
 
 // ChangedQueue reads a queue back after a change. The change was made, so a failure is only the queue's Error.
@@ -70,7 +72,7 @@ type QueueInquirer interface {
 // InquireToUse is for work that can do without a queue's figures and settings. If the Error is set, it has none.
 func InquireToUse(ctx context.Context, inquirer QueueInquirer, name string) (Queue, error) {
 	queue, err := inquirer.InquireQueue(ctx, name)
-	if KindOf(err) == Denied && queue.Error != "" {
+	if kind := KindOf(err); kind == Denied && queue.Error != "" || kind == Failed && queue.Unchecked != "" {
 		return queue, nil
 	}
 	return queue, err

@@ -34,6 +34,8 @@ type Server struct {
 	// TLS is nil where none is tried, and NoTLS may then say why.
 	TLS   *tls.Config
 	NoTLS string
+	// Distrust, if set, explains a certificate that was not accepted by the keys of this system. It is nil for other errors.
+	Distrust func(error) *Error
 	// Greet, if set, reads what the server says first, and reports whether TLS follows.
 	Greet func(net.Conn) (bool, error)
 }

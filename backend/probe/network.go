@@ -106,9 +106,12 @@ func secure(ctx context.Context, conn net.Conn, server backend.Server, steps *tr
 		return nil
 	}
 	config := server.TLS.Clone()
-	config.ServerName = server.Host
+	config.ServerName = cmp.Or(config.ServerName, server.Host)
 	secured := tls.Client(conn, config)
 	if err := secured.HandshakeContext(ctx); err != nil {
+		if server.Distrust != nil && server.Distrust(err) != nil {
+			return server.Distrust(err)
+		}
 		return handshakeError(err)
 	}
 	state := secured.ConnectionState()

@@ -55,6 +55,9 @@ func ToQueue(ctx context.Context, conn backend.Conn, queue string, options Desti
 		return nil, err
 	}
 	info, err := backend.InquireToUse(ctx, inquirer, queue)
+	if info.Unchecked != "" {
+		err = nil // only a put can tell whether it is there
+	}
 	if err = cmp.Or(err, info.ViewOnly, info.KeepsNothing); err != nil {
 		return nil, err
 	}

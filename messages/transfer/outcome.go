@@ -24,6 +24,8 @@ type Counts struct {
 	// Of those skipped, the Undecoded could not be decoded, and on the Unanswered the filter failed or met a limit.
 	Undecoded  int64 `json:"undecoded,omitempty"`
 	Unanswered int64 `json:"unanswered,omitempty"`
+	// Unreadable is how many of those read came without their content.
+	Unreadable int64 `json:"unreadable,omitempty"`
 }
 
 func (c Counts) String() string {

@@ -23,6 +23,8 @@ type Redrive struct {
 	To string
 	// Likely are the queues that are known to send dead letters here. Others may too, so they are only a hint.
 	Likely []string
+	// OnlyChecked keeps back the messages for a queue that is not known to keep them.
+	OnlyChecked bool
 
 	mu           sync.Mutex
 	destinations map[string]opened
@@ -89,6 +91,9 @@ func (r *Redrive) destinationFor(ctx context.Context, queue string) (*QueueDesti
 			r.destinations = map[string]opened{}
 		}
 		r.destinations[queue] = found
+	}
+	if found.err == nil && r.OnlyChecked && found.destination.Info.Unchecked != "" {
+		return nil, backend.Errorf(backend.Invalid, "%s is not known to keep messages", queue).WithHint("run it again, and the plan asks about that")
 	}
 	return found.destination, found.err
 }

@@ -178,6 +178,11 @@ func (r *run) process(ctx context.Context, batch []backend.Message, setAside cla
 	ctx, cancel := backend.Finishing(ctx, stepTimeout)
 	defer cancel()
 	tally := Counts{Skipped: int64(len(batch) - len(chosen) - unjudged)}
+	for i := range batch {
+		if batch[i].Unreadable != nil {
+			tally.Unreadable++
+		}
+	}
 
 	if r.Destination != nil && len(inHand) > 0 {
 		var goneSince int
@@ -317,7 +322,7 @@ func (r *run) add(tally Counts, gone int) {
 	r.gone, r.chosen = r.gone+int64(gone), r.chosen-gone
 	c := &r.counts
 	c.Read, c.Sent, c.Deleted = c.Read+tally.Read, c.Sent+tally.Sent, c.Deleted+tally.Deleted
-	c.Skipped, c.Failed = c.Skipped+tally.Skipped, c.Failed+tally.Failed
+	c.Skipped, c.Failed, c.Unreadable = c.Skipped+tally.Skipped, c.Failed+tally.Failed, c.Unreadable+tally.Unreadable
 	if r.Progress != nil {
 		r.Progress(*c)
 	}

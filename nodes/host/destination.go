@@ -45,6 +45,9 @@ func (n *Node) openTerminal(ctx context.Context, d node.Destination) (terminal, 
 		return replyTerminal{opened}, nil
 	}
 	queue, err := ensureQueue(ctx, conn, d.ContextName(), d.Queue)
+	if err == nil && queue.Unchecked != "" {
+		n.announce(backend.ClassWarn, "DESTINATION.UNCHECKED", queue.Unchecked, nil)
+	}
 	return opened, cmp.Or(err, queue.KeepsNothing)
 }
 
@@ -64,8 +67,8 @@ func ensureQueue(ctx context.Context, conn backend.Conn, contextName, name strin
 		return backend.Queue{}, err
 	}
 	queue, err := inquirer.InquireQueue(ctx, name)
-	if backend.KindOf(err) == backend.Denied {
-		return backend.Queue{}, nil // the right to put does not imply the right to inquire
+	if backend.KindOf(err) == backend.Denied || queue.Unchecked != "" {
+		return queue, nil // the right to put does not imply the right to inquire
 	}
 	return queue, err
 }

@@ -119,6 +119,7 @@ func planQueueRedrive(ctx context.Context, call *admin.Call) (admin.Plan, error)
 	if err := t.survey(ctx); err != nil {
 		return admin.Plan{}, err
 	}
+	destination.OnlyChecked = !t.plan.NeedsConfirmation()
 	back := cmp.Or(destination.To, t.census.destinations(), strings.Join(destination.Likely, " or "), "the queues that they came from")
 	changed, err := t.addChange(ctx)
 	t.finish(fmt.Sprintf("redrive %s from %s to %s%s", t.chosen(), kit.Where(call, t.source.Name), back, changed))
@@ -130,8 +131,8 @@ func planQueueRedrive(ctx context.Context, call *admin.Call) (admin.Plan, error)
 func (t *transferPlan) addRedrive(ctx context.Context) (*transfer.Redrive, error) {
 	system := transfer.DeadLettersOf(t.from)
 	if features := backend.FeaturesOf(t.from); features.Loses != "" {
-		return nil, backend.Errorf(backend.Unsupported, "this connection cannot read dead letters whole: it loses %s", features.Loses).
-			WithHint("use %s, or queue move --lossy for a queue of plain text messages", features.Lossless)
+		return nil, t.withWayRound(backend.Errorf(backend.Unsupported, "this connection cannot read dead letters whole: it loses %s", features.Loses).
+			WithHint("use %s, or queue move --lossy for a queue of plain text messages", features.Lossless))
 	}
 	destination := &transfer.Redrive{Conn: t.from, System: system, Options: t.destinationOptions(), From: t.source.Name, To: t.call.Args.Text("to")}
 	if destination.To == "" {

@@ -163,8 +163,12 @@ func (t *transferPlan) warn(format string, args ...any) {
 // admitLoss is warnOfLoss, but where the loss is for good the operator must have asked for it.
 func (t *transferPlan) admitLoss(conn backend.Conn, forGood bool) error {
 	if features := backend.FeaturesOf(conn); features.Loses != "" && forGood && !t.call.Args.Bool(lossyParam.Name) {
-		return backend.Errorf(backend.Invalid, "this would lose %s", features.Loses).
+		err := backend.Errorf(backend.Invalid, "this would lose %s", features.Loses).
 			WithHint("--lossy goes ahead; %s loses nothing", features.Lossless)
+		if !t.spec.Remove {
+			return t.withWayRound(err)
+		}
+		return err
 	}
 	t.warnOfLoss(conn)
 	return nil
@@ -185,6 +189,13 @@ func (t *transferPlan) relocate() {
 	t.spec.DestinationRemoves = can && t.spec.Remove && t.change.IsNone()
 }
 
+// doubt tells of a destination that is not known to keep messages. To take them off their queue for it needs consent.
+func (t *transferPlan) doubt(destination backend.Queue) {
+	if warning := destination.Unchecked; warning != "" && !slices.Contains(t.plan.Warnings, warning) {
+		t.plan.Warnings, t.plan.Ask = append(t.plan.Warnings, warning), t.plan.Ask || t.spec.Remove
+	}
+}
+
 const minHold = time.Second
 
 // addDestination adds a queue to the plan, as the place that the messages go to.
@@ -197,6 +208,7 @@ func (t *transferPlan) addDestination(ctx context.Context, contextName, queue st
 	if err != nil {
 		return nil, err
 	}
+	t.doubt(destination.Info)
 	t.route = func(_ context.Context, message backend.Message) (backend.Message, *transfer.QueueDestination, error) {
 		return message, destination, nil
 	}
@@ -323,6 +335,7 @@ func (t *transferPlan) run(ctx context.Context) (transfer.Counts, error) {
 	}
 	t.filter.Misses.Reset()
 	counts, err := transfer.Run(ctx, t.spec)
+	err = t.tellOfUnreadable(counts, err)
 	counts.Undecoded, counts.Unanswered = t.filter.Misses.Counts()
 	counts.Rewritten = t.rewritten
 	note, missed := t.filter.Misses.Outcome()
