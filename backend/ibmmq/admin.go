@@ -10,12 +10,13 @@ import (
 
 	"qdesk/backend"
 	"qdesk/backend/ibmmq/mqsc"
+	"qdesk/backend/ibmmq/transport"
 	"qdesk/codec/mq"
 )
 
 // administration is everything that is done with MQSC commands, whichever transport carries them.
 type administration struct {
-	commander mqsc.Commander
+	transport transport.Transport
 	// manager is the name of the queue manager.
 	manager  string
 	features backend.Features
@@ -35,7 +36,7 @@ func display(qualifier, name string, params ...mqsc.Param) mqsc.Command {
 
 // run runs a command that either works or fails. what names its object in an error.
 func (a *administration) run(ctx context.Context, what string, command mqsc.Command) ([]backend.Fields, error) {
-	reply, err := a.commander.Run(ctx, command)
+	reply, err := a.transport.Run(ctx, command)
 	if err != nil {
 		return nil, err
 	}
@@ -56,7 +57,7 @@ func (a *administration) one(ctx context.Context, what string, command mqsc.Comm
 
 // list displays any number of objects. When only some could be read, it gives those and a Partial error.
 func (a *administration) list(ctx context.Context, what string, command mqsc.Command) ([]backend.Fields, error) {
-	reply, err := a.commander.Run(ctx, command)
+	reply, err := a.transport.Run(ctx, command)
 	if err != nil {
 		return nil, err
 	}

@@ -2,14 +2,12 @@ package ibmmq_test
 
 import (
 	"fmt"
-	"log/slog"
 	"slices"
 	"strings"
 	"testing"
 
 	"qdesk/backend"
 	"qdesk/backend/backendtest"
-	"qdesk/backend/ibmmq"
 	"qdesk/backend/ibmmq/mqi"
 	"qdesk/backend/ibmmq/mqi/verbs"
 	"qdesk/backend/ibmmq/mqtest"
@@ -35,18 +33,7 @@ func onBothTransports(t *testing.T, test func(*testing.T, *mqtest.QueueManager, 
 	for _, transport := range []string{"rest", "mqi"} {
 		t.Run(transport, func(t *testing.T) {
 			server := resttest.Start(t)
-			settings := ibmmq.DriverWith(server.Manager.Connect).NewSettings().(*ibmmq.Settings)
-			settings.QueueManager, settings.User, settings.Password.Literal = mqtest.Name, resttest.Operator, resttest.Password
-			if transport == "rest" {
-				settings.REST.URL = server.URL
-			} else {
-				settings.MQI = mqi.Config{Channel: "SYSTEM.DEF.SVRCONN", Connection: "127.0.0.1(1414)"}
-			}
-			backendtest.Must(t, settings.Validate())
-			conn, err := settings.Open(t.Context(), slog.New(slog.DiscardHandler))
-			backendtest.Must(t, err)
-			t.Cleanup(func() { backendtest.Must(t, conn.Close()) })
-			test(t, server.Manager, conn.(system))
+			test(t, server.Manager, open(t, settingsFor(server, transport, resttest.Operator)).(system))
 		})
 	}
 }

@@ -2,6 +2,7 @@ package ibmmq
 
 import (
 	"context"
+	"fmt"
 	"strings"
 
 	"qdesk/backend"
@@ -11,28 +12,48 @@ import (
 // maxHops ends a circle of definitions. A real path is an alias, a remote definition and a queue.
 const maxHops = 8
 
-// keepsNothing follows a queue's definition to where its messages would land, and refuses
-// a place that would not keep them. A queue that cannot be displayed is not held against it:
-// it is usually a cluster's, and MQ itself refuses an alias that leads nowhere.
-func (a *administration) keepsNothing(ctx context.Context, definition backend.Fields) error {
-	name := text(definition, "queue")
+// checkDestination follows a queue's definition to where its messages would land, and notes in
+// the queue that the place would not keep them, or that this cannot be told. It goes no further
+// than this queue manager.
+func (a *administration) checkDestination(ctx context.Context, queue *backend.Queue, definition backend.Fields) {
 	for range maxHops {
-		if err := transport.KeepsNothing(name, definition); err != nil {
-			return err
+		if queue.KeepsNothing = transport.KeepsNothing(queue.Name, definition); queue.KeepsNothing != nil {
+			return
 		}
-		var next string
-		switch manager := text(definition, "rqmname"); typeOf(definition) {
-		case "alias":
-			next = text(definition, "target")
-		case "remote":
-			if manager == a.manager || strings.TrimSpace(manager) == "" {
-				next = text(definition, "rname")
-			}
-		}
+		next := a.nextHop(definition)
 		if next == "" {
-			break
+			if typeOf(definition) == "" && !definition.Get(transport.ElsewhereKey).Known() {
+				queue.Unchecked = uninquired(queue.Name, text(definition, "queue"))
+			}
+			return
 		}
-		definition, _ = a.queueDefinition(ctx, next)
+		var err error
+		// What is not there is a cluster's, or else MQ itself refuses the put.
+		if definition, err = a.findQueue(ctx, next); backend.KindOf(err) == backend.NotFound {
+			return
+		} else if definition == nil {
+			definition.Add("queue", backend.Text(next))
+		}
 	}
-	return nil
+}
+
+// nextHop is the queue of this queue manager that a definition leads to, or "".
+func (a *administration) nextHop(definition backend.Fields) string {
+	switch manager := text(definition, "rqmname"); {
+	case definition.Get(transport.ElsewhereKey).Known():
+		return ""
+	case typeOf(definition) != "remote":
+		return text(definition, "target")
+	case manager == a.manager || strings.TrimSpace(manager) == "":
+		return text(definition, "rname")
+	}
+	return ""
+}
+
+func uninquired(name, reached string) string {
+	if reached != name {
+		name += " leads to " + reached + ", which"
+	}
+	return fmt.Sprintf("%s cannot be inquired, so it is not known to keep messages. "+
+		"A temporary queue, a model queue or an alias of a topic would take them and lose them.", name)
 }

@@ -27,7 +27,7 @@ func (s *Settings) Features() backend.Features {
 	f.WhyTextOnly, f.TailCost = "IBM MQ's REST API takes only text", rest.TailCost()
 	f.Loses = "the message id, put time, user and application, backout count, message type, report options, " +
 		"group, character set and any JMS header; line ends in the body may change"
-	f.Lossless = "the native build (make build-mq)"
+	f.Lossless, f.UnloadFrom = "the native build (make build-mq)", s.QueueManager
 	return f
 }
 

@@ -30,7 +30,7 @@ func (a *administration) typed(statement mqsc.Statement) backend.TypedCommand {
 	return backend.TypedCommand{
 		Line: statement.Line, Shown: shown, Object: cmp.Or(statement.Name, a.manager), Danger: dangerOf(statement.Command),
 		Run: func(ctx context.Context) ([]string, error) {
-			reply, err := a.commander.RunText(ctx, statement.Text)
+			reply, err := a.transport.RunText(ctx, statement.Text)
 			if err != nil {
 				return nil, err
 			}

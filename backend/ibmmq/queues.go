@@ -26,50 +26,6 @@ func (a *administration) ListQueues(ctx context.Context) ([]backend.Queue, error
 	return queues, partial(err, statusErr)
 }
 
-// InquireQueue still gives the definition where the status is refused.
-func (a *administration) InquireQueue(ctx context.Context, name string) (backend.Queue, error) {
-	if queue, manager, addressed := strings.Cut(name, "@"); addressed {
-		return a.inquireAddressed(ctx, queue, manager)
-	}
-	definition, err := a.queueDefinition(ctx, name)
-	if err != nil {
-		return backend.Queue{}, err
-	}
-	var status backend.Fields
-	if typeOf(definition) == localType {
-		status, err = a.one(ctx, "read the status of "+name, display("qstatus", name))
-	}
-	queue := queueOf(definition, status, a.deadLetterQueue(ctx))
-	if err != nil {
-		queue.Error = backend.OptionalText(err.Error())
-	}
-	queue.KeepsNothing = a.keepsNothing(ctx, definition)
-	return queue, nil
-}
-
-// inquireAddressed reads QUEUE@QMGR, which is how a dead letter names its
-// destination. Of another queue manager's queue only the name can be known.
-func (a *administration) inquireAddressed(ctx context.Context, queue, manager string) (backend.Queue, error) {
-	if err := cmp.Or(mqsc.CheckName("queue", queue), mqsc.CheckName("queue manager", manager)); err != nil {
-		return backend.Queue{}, err
-	}
-	own, err := a.one(ctx, "the queue manager", display("qmgr", ""))
-	if err != nil {
-		return backend.Queue{}, err
-	}
-	if text(own, "qmname") == manager {
-		return a.InquireQueue(ctx, queue)
-	}
-	return backend.Queue{Name: queue + "@" + manager, Type: "remote", ListsUse: true}, nil
-}
-
-func (a *administration) queueDefinition(ctx context.Context, name string) (backend.Fields, error) {
-	if err := mqsc.CheckName("queue", name); err != nil {
-		return nil, err
-	}
-	return a.one(ctx, "queue "+name, display("queue", name))
-}
-
 // typeOf turns QLOCAL into local, and so on.
 func typeOf(definition backend.Fields) string {
 	return strings.TrimPrefix(strings.ToLower(text(definition, "type")), "q")

@@ -68,7 +68,7 @@ func (s *Settings) Validate() error {
 	case isREST && !reflect.ValueOf(s.MQI).IsZero():
 		return backend.Errorf(backend.Invalid, "cipher, peer_name, certificate_label, key_repository and keep_context are for a client connection, not for url")
 	case !isREST && !reflect.ValueOf(s.REST).IsZero():
-		return backend.Errorf(backend.Invalid, "login, cert_file, key_file, ca_file, messaging_user and gateway are for url, not for a client connection")
+		return backend.Errorf(backend.Invalid, "login, cert_file, key_file, ca_file, server_name, cert_sha256, messaging_user and gateway are for url, not for a client connection")
 	case s.Password.Given() && s.User == "":
 		return backend.Errorf(backend.Invalid, "a password needs a user")
 	case events != mqi.EventsBrowse && events != mqi.EventsGet && events != mqi.EventsOff:
@@ -104,7 +104,7 @@ func (s *Settings) Open(context.Context, *slog.Logger) (backend.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	return restConn{&administration{commander: client, manager: s.QueueManager, features: s.Features()}, client, s.Events == mqi.EventsOff}, nil
+	return restConn{&administration{transport: client, manager: s.QueueManager, features: s.Features()}, client, s.Events == mqi.EventsOff}, nil
 }
 
 // BuildHint tells how to get a qdesk that has IBM's client.
@@ -118,7 +118,7 @@ func (s *Settings) openMQI() (backend.Conn, error) {
 	config := s.MQI
 	config.QueueManager, config.User, config.Password, config.Retry, config.Events = s.QueueManager, s.User, s.Password, s.Retry, s.Events
 	client := mqi.New(s.connect, config)
-	return mqiConn{&administration{commander: client, manager: s.QueueManager, features: s.Features()}, client}, nil
+	return mqiConn{&administration{transport: client, manager: s.QueueManager, features: s.Features()}, client}, nil
 }
 
 type mqiConn struct {

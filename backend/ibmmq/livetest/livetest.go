@@ -28,11 +28,11 @@ type transport struct {
 // overBoth are the capabilities that do not depend on the transport.
 const overBoth = `Definer QueueInquirer QueueLister QueueAdmin HandleLister Inhibitor Sender Receiver Browser Remover
 	DeadLetterer Reporter TopicLister TopicAdmin TopicTreeReader Publisher Subscriber Tailer LossCounter
-	ChannelAdmin ManagerInquirer Interpreter EventSource Featured `
+	ChannelAdmin ManagerInquirer Interpreter EventSource Featured RightsTester `
 
 var (
 	overREST = transport{
-		[]string{"url", "login", "cert_file", "key_file", "ca_file", "messaging_user", "messaging_password", "gateway"},
+		[]string{"url", "login", "cert_file", "key_file", "ca_file", "server_name", "cert_sha256", "messaging_user", "messaging_password", "gateway"},
 		overBoth,
 		backendtest.Traits{TextAttributesOnly: true, PlainAttributes: true, LocalHold: true},
 	}

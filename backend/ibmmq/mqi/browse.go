@@ -47,7 +47,7 @@ func (c *Client) Browse(ctx context.Context, name string) iter.Seq2[backend.Mess
 }
 
 func (c *Client) browse(ctx context.Context, present *census, reader *cursor, yield func(backend.Message) bool) error {
-	depth, known := c.depth(ctx, reader.name)
+	depth, known := c.depth(ctx, reader.session, reader.name)
 	if !known {
 		depth = maxCounted
 	}
@@ -80,18 +80,20 @@ func (c *Client) browse(ctx context.Context, present *census, reader *cursor, yi
 	}
 	if !known && present.cut {
 		return backend.Errorf(backend.Partial, "stopped after %d messages of %s, whose depth cannot be read", depth, reader.name).
-			WithHint("name the local queue, as a user who may display it")
+			WithHint("name the local queue, as a user who may inquire it")
 	}
 	return nil
 }
 
-// depth is not known of an alias, nor to a user who may not run commands.
-func (c *Client) depth(ctx context.Context, name string) (int64, bool) {
-	ctx, cancel := context.WithTimeout(ctx, depthPatience)
+// depth is not known of an alias, nor to a user who may neither display nor inquire the queue.
+func (c *Client) depth(ctx context.Context, s *session, name string) (int64, bool) {
+	brief, cancel := context.WithTimeout(ctx, depthPatience)
 	defer cancel()
-	reply, err := c.Run(ctx, mqsc.Command{Verb: "display", Qualifier: "queue", Name: name})
-	if err != nil || len(reply.Rows) != 1 {
-		return 0, false
+	reply, err := c.Run(brief, mqsc.Command{Verb: "display", Qualifier: "queue", Name: name})
+	if err == nil && len(reply.Rows) == 1 {
+		return reply.Rows[0].Get("curdepth").Int64()
 	}
-	return reply.Rows[0].Get("curdepth").Int64()
+	var definition backend.Fields
+	_ = s.inquire(ctx, name, &definition) // what it cannot read is missing
+	return definition.Get("curdepth").Int64()
 }

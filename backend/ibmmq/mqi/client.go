@@ -148,7 +148,10 @@ func (c *Client) dial(ctx context.Context) (s *session, _ error) {
 		}
 		return failure
 	})
-	return s, err
+	if err != nil {
+		return nil, connectError{explain(err, "connect to "+c.config.QueueManager)}
+	}
+	return s, nil
 }
 
 func (c *Client) connectWith(ctx context.Context, password string) (*session, error) {

@@ -17,6 +17,13 @@ var brokenReasons = []mq.Reason{
 	mq.ReasonConnectionQuiescing, mq.ReasonConnectionStopping, mq.ReasonConnectionError,
 }
 
+// connectError tells a 2035 that keeps the login out from one that is about an object.
+type connectError struct{ error }
+
+func (e connectError) Unwrap() error { return e.error }
+
+func isConnecting(err error) bool { return errors.As(err, new(connectError)) }
+
 func isWarning(err error) bool {
 	failure, ok := errors.AsType[*verbs.Error](err)
 	return ok && failure.Warning

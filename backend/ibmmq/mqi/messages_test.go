@@ -93,7 +93,7 @@ func TestBrowseEndsOnAQueueThatGrows(t *testing.T) {
 		r, seen := newRig(t, mqi.Config{}), 0
 		r.qm.PutText(t, "A", "a", "b", "c")
 		if !mayDisplay {
-			r.qm.Deny("A", mqtest.Display)
+			r.qm.Deny("A", mqtest.Display, mqtest.Inquire)
 		}
 		for _, err := range r.Browse(t.Context(), "A") {
 			r.must(err)

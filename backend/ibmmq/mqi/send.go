@@ -88,14 +88,11 @@ func (c *Client) send(ctx context.Context, to verbs.ObjectDescriptor, what strin
 
 // openOutput refuses a model queue, and tells a lack of authority over context from a lack of authority to put.
 func (s *session) openOutput(ctx context.Context, to verbs.ObjectDescriptor, authority verbs.OpenOptions, what string) (verbs.Object, error) {
-	object, err := s.open(ctx, to, verbs.OpenOutput|authority)
-	if err == nil && to.Queue != "" && object.Name() != to.Queue {
-		return nil, transport.ModelRefusal(to.Queue)
-	}
+	object, err := s.openExisting(ctx, to, verbs.OpenOutput|authority)
 	if authority == 0 || verbs.ReasonOf(err) != mq.ReasonNotAuthorized {
 		return object, err
 	}
-	if _, err := s.open(ctx, to, verbs.OpenOutput); err != nil {
+	if _, err := s.openExisting(ctx, to, verbs.OpenOutput); err != nil {
 		return nil, err
 	}
 	grant := "+setall"

@@ -17,31 +17,25 @@ type Item struct {
 }
 
 // Answer is RunText with the answer left as one item an object, for a server that wraps each.
-func (m *QueueManager) Answer(text string) []Item {
+func (m *QueueManager) Answer(user, text string) []Item {
 	defer m.lock()()
-	return m.answer(text)
+	return m.answer(user, text)
 }
 
-func (m *QueueManager) answer(text string) []Item {
+func (m *QueueManager) answer(user, text string) []Item {
 	m.commands = append(m.commands, text)
 	if m.stopped {
 		return refuse(managerNotAvailable, "AMQ8146E: IBM MQ queue manager not available.")
 	}
-	if command, err := mqsc.ParseCommand(text); err == nil {
-		needed := Administer
-		if command.IsDisplay() {
-			needed = Display
-		}
-		if m.denies(command.Name, needed) {
-			return refuse(notAuthorized, "AMQ8135E: Not authorized.")
-		}
+	if command, err := mqsc.ParseCommand(text); err == nil && m.deniesCommand(user, command) {
+		return refuse(notAuthorized, "AMQ8135E: Not authorized.")
 	}
 	return m.interpretText(text)
 }
 
 // RunText runs a command written as MQSC.
 func (m *QueueManager) RunText(text string) (reply mqsc.Reply) {
-	for _, item := range m.Answer(text) {
+	for _, item := range m.Answer(defaultUser, text) {
 		reply.Text = append(reply.Text, item.Lines...)
 		if item.Reason != 0 {
 			reply.Failures = append(reply.Failures, mqsc.Failure{Reason: item.Reason, Message: strings.Join(item.Lines, " ")})

@@ -41,7 +41,7 @@ func (m *QueueManager) Connect(target verbs.Target) (verbs.Conn, error) {
 		return nil, errorOf(VerbConnect, managerNotAvailable)
 	case target.QueueManager != Name && target.QueueManager != "" && !strings.HasPrefix(target.QueueManager, "*"):
 		return nil, errorOf(VerbConnect, managerNameError)
-	case len(m.logins) > 0 && (!known || password != target.Password):
+	case len(m.logins) > 0 && (!known || password != target.Password), m.denies(target.User, Name, Connect):
 		return nil, errorOf(VerbConnect, notAuthorized)
 	}
 	target.User = cmp.Or(target.User, defaultUser)

@@ -23,6 +23,8 @@ func (m *QueueManager) display(r request) []Item {
 		row := attributes{"qmname": Name, "status": "RUNNING", "conns": fmt.Sprint(len(m.conns)), "cmdserv": "RUNNING", "chinit": "RUNNING"}
 		row["startda"], row["startti"] = dateAndTime(m.started)
 		return show(nil, "AMQ8705I: Display Queue Manager Status Details.", row, "qmname", "status")
+	case "qcluster", "clusqmgr":
+		return m.displayCluster(r)
 	case "qstatus":
 		return m.queueStatus(r)
 	case "tpstatus":
@@ -45,20 +47,25 @@ func (m *QueueManager) definitions(r request) (items []Item) {
 			items = append(items, damaged()...)
 			continue
 		}
-		row := maps.Clone(o.attrs)
-		switch family {
-		case "queue":
-			row["type"] = strings.ToUpper(o.kind)
-		case "topic":
-			row["type"] = "LOCAL"
-		}
-		if o.kind == "qlocal" {
-			o.addCounts(row)
-		}
-		row[family] = o.name
-		items = show(items, nouns[family].shown, row, family, "type", "chltype")
+		items = show(items, nouns[family].shown, o.row(), family, "type", "chltype")
 	}
 	return orElse(items, notFound(family, r.Name))
+}
+
+// row is what a DISPLAY shows of the object.
+func (o *object) row() attributes {
+	row, family := maps.Clone(o.attrs), familyOf(o.kind)
+	switch family {
+	case "queue":
+		row["type"] = strings.ToUpper(o.kind)
+	case "topic":
+		row["type"] = "LOCAL"
+	}
+	if o.kind == "qlocal" {
+		o.addCounts(row)
+	}
+	row[family] = o.name
+	return row
 }
 
 func (o *object) addCounts(row attributes) {

@@ -15,6 +15,7 @@ const (
 	VerbOpen       = "MQOPEN"
 	VerbClose      = "MQCLOSE"
 	VerbSubscribe  = "MQSUB"
+	VerbInquire    = "MQINQ"
 	VerbGet        = "MQGET"
 	VerbPut        = "MQPUT"
 	VerbCommit     = "MQCMIT"
@@ -56,44 +57,6 @@ func (m *QueueManager) count(verb, queue string) (due *Fault) {
 		}
 	}
 	return due
-}
-
-// Authority is a right that Deny takes away.
-type Authority int
-
-// The authorities. Administer is to change an object by a command, Display to show it.
-const (
-	Put Authority = iota
-	Get
-	Browse
-	Subscribe
-	PassAllContext
-	SetAllContext
-	Display
-	Administer
-)
-
-type denial struct {
-	name      string
-	authority Authority
-}
-
-// Deny answers later opens and commands with 2035. The name is an object's, a topic string, or "*" for all.
-func (m *QueueManager) Deny(name string, authorities ...Authority) {
-	defer m.lock()()
-	for _, authority := range authorities {
-		m.denied[denial{name, authority}] = true
-	}
-}
-
-// AllowAll undoes every Deny.
-func (m *QueueManager) AllowAll() {
-	defer m.lock()()
-	clear(m.denied)
-}
-
-func (m *QueueManager) denies(name string, authority Authority) bool {
-	return m.denied[denial{name, authority}] || m.denied[denial{"*", authority}]
 }
 
 // RequireLogin adds a user. Once there is one, any other login gets 2035.

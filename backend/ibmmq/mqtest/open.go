@@ -52,7 +52,7 @@ func (c *conn) Open(od verbs.ObjectDescriptor, options verbs.OpenOptions) (verbs
 }
 
 func (h *handle) open(od verbs.ObjectDescriptor) mq.Reason {
-	if !h.has(openInput|verbs.OpenBrowse|verbs.OpenOutput) || bits.OnesCount(uint(h.options&openInput)) > 1 ||
+	if !h.has(openInput|verbs.OpenBrowse|verbs.OpenOutput|verbs.OpenInquire) || bits.OnesCount(uint(h.options&openInput)) > 1 ||
 		h.has(verbs.OpenSaveAllContext) && !h.has(openInput) ||
 		h.has(verbs.OpenPassAllContext|verbs.OpenSetAllContext) && !h.has(verbs.OpenOutput) {
 		return optionsError
@@ -90,22 +90,31 @@ func (h *handle) resolve(od verbs.ObjectDescriptor) mq.Reason {
 	if od.QueueManager != "" && od.QueueManager != Name {
 		return h.resolveRemote(od.Queue, od.QueueManager, "")
 	}
-	if h.named = m.objects["queue"][od.Queue]; h.named == nil {
+	if h.named = m.findQueue(od.Queue); h.named == nil {
 		return unknownObject
 	}
 	h.queue = h.named
+	if !h.has(openInput | verbs.OpenBrowse | verbs.OpenOutput) {
+		return 0 // an inquiry stops at the object that is named
+	}
 	if h.named.kind == "qalias" {
 		target := h.named.attrs["target"]
 		if topic := m.objects["topic"][target]; topic != nil && h.named.attrs["targtype"] == "TOPIC" {
 			h.queue, h.topic = nil, topic.attrs["topicstr"]
 			return 0
 		}
-		if h.queue = m.objects["queue"][target]; h.queue == nil {
+		if h.queue = m.findQueue(target); h.queue == nil {
 			return unknownAliasBase
 		}
 		if h.queue.kind == "qalias" || h.queue.kind == "qmodel" {
 			return aliasBaseTypeError
 		}
+	}
+	if h.queue.kind == "qcluster" {
+		if h.has(openInput | verbs.OpenBrowse) {
+			return unknownObject
+		}
+		return h.resolveRemote(h.queue.name, h.queue.attrs["clusqmgr"], ClusterTransmitQueue)
 	}
 	if h.queue.kind == "qremote" {
 		remote := h.queue.attrs
@@ -140,10 +149,11 @@ func (h *handle) checkType() mq.Reason {
 
 func (h *handle) checkAuthority(name string) mq.Reason {
 	for options, authority := range map[verbs.OpenOptions]Authority{
-		openInput: Get, verbs.OpenBrowse: Browse, verbs.OpenOutput: Put,
+		openInput: Get, verbs.OpenBrowse: Browse, verbs.OpenInquire: Inquire,
+		verbs.OpenOutput:         pick(h.named == nil, Publish, Put),
 		verbs.OpenPassAllContext: PassAllContext, verbs.OpenSetAllContext: SetAllContext,
 	} {
-		if h.has(options) && h.c.m.denies(name, authority) {
+		if h.has(options) && h.c.m.denies(h.c.target.User, name, authority) {
 			return notAuthorized
 		}
 	}
@@ -152,6 +162,9 @@ func (h *handle) checkAuthority(name string) mq.Reason {
 
 func (h *handle) makeDynamic(pattern string) mq.Reason {
 	m, model := h.c.m, h.queue
+	if pattern != "" && strings.TrimSpace(pattern) == "" {
+		return dynamicNameError
+	}
 	name, generic := strings.CutSuffix(cmp.Or(pattern, "AMQ.*"), "*")
 	if generic {
 		name += fmt.Sprintf("%016X", m.next())

@@ -45,7 +45,7 @@ func (m *QueueManager) responses(request Message) (all []mq.PCF) {
 		return []mq.PCF{{Command: pcf.Command, CompCode: completionFailed, Reason: commandUnknown}}
 	}
 	failed := false
-	for _, item := range m.answer(pcf.Parameters.Text(paramEscapeText)) {
+	for _, item := range m.answer(request.Descriptor.UserIdentifier, pcf.Parameters.Text(paramEscapeText)) {
 		failed = failed || item.Reason != 0
 		all = append(all, mq.PCF{
 			Command: commandEscape, Reason: item.Reason, CompCode: pick[int32](item.Reason != 0, completionFailed, 0),

@@ -8,6 +8,7 @@ const (
 	backedOut            mq.Reason = 2003
 	connectionBroken     mq.Reason = 2009
 	dataLengthError      mq.Reason = 2010
+	dynamicNameError     mq.Reason = 2011
 	expiryError          mq.Reason = 2013
 	getInhibited         mq.Reason = 2016
 	connectionClosed     mq.Reason = 2018
@@ -21,6 +22,7 @@ const (
 	notAuthorized        mq.Reason = 2035
 	notOpenForBrowse     mq.Reason = 2036
 	notOpenForInput      mq.Reason = 2037
+	notOpenForInquire    mq.Reason = 2038
 	notOpenForOutput     mq.Reason = 2039
 	objectInUse          mq.Reason = 2042
 	optionNotForType     mq.Reason = 2045
@@ -34,6 +36,7 @@ const (
 	queueNotEmpty        mq.Reason = 2055
 	managerNameError     mq.Reason = 2058
 	managerNotAvailable  mq.Reason = 2059
+	selectorNotForType   mq.Reason = 2068
 	truncatedAccepted    mq.Reason = 2079
 	truncatedFailed      mq.Reason = 2080
 	unknownAliasBase     mq.Reason = 2082

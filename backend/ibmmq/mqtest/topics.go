@@ -16,7 +16,7 @@ func (c *conn) Subscribe(topicString string) (subscription, queue verbs.Object, 
 		switch {
 		case topicString == "":
 			return topicStringError
-		case c.m.denies(topicString, Subscribe):
+		case c.m.denies(c.target.User, topicString, Subscribe):
 			return notAuthorized
 		case c.m.topicAttribute(topicString, "sub") == "DISABLED":
 			return subscribeInhibited

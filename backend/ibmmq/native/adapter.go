@@ -54,6 +54,7 @@ type conn struct{ manager ibmmq.MQQueueManager }
 func (c *conn) Open(descriptor verbs.ObjectDescriptor, options verbs.OpenOptions) (verbs.Object, error) {
 	od := ibmmq.NewMQOD()
 	od.ObjectType, od.ObjectName, od.ObjectQMgrName = ibmmq.MQOT_Q, descriptor.Queue, descriptor.QueueManager
+	od.Version = ibmmq.MQOD_VERSION_3 // the first to give the resolved names
 	od.SelectionString = descriptor.Selector
 	if descriptor.DynamicName != "" {
 		od.DynamicQName = descriptor.DynamicName
@@ -65,7 +66,7 @@ func (c *conn) Open(descriptor verbs.ObjectDescriptor, options verbs.OpenOptions
 	if err != nil {
 		return nil, result("MQOPEN", err)
 	}
-	return &object{opened}, nil
+	return &object{opened, od.ResolvedQName, od.ResolvedQMgrName}, nil
 }
 
 func (c *conn) Subscribe(topicString string) (subscription, queue verbs.Object, err error) {
@@ -77,7 +78,7 @@ func (c *conn) Subscribe(topicString string) (subscription, queue verbs.Object, 
 	if err != nil {
 		return nil, nil, result("MQSUB", err)
 	}
-	return &object{subscribed}, managed, nil
+	return &object{handle: subscribed}, managed, nil
 }
 
 func (c *conn) Commit() error { return result("MQCMIT", c.manager.Cmit()) }
@@ -86,9 +87,29 @@ func (c *conn) Back() error { return result("MQBACK", c.manager.Back()) }
 
 func (c *conn) Disconnect() error { return result("MQDISC", c.manager.Disc()) }
 
-type object struct{ handle ibmmq.MQObject }
+type object struct {
+	handle                         ibmmq.MQObject
+	resolvedQueue, resolvedManager string
+}
 
 func (o *object) Name() string { return o.handle.Name }
+
+func (o *object) Resolved() (queue, manager string) { return o.resolvedQueue, o.resolvedManager }
+
+func (o *object) Inquire(selectors []verbs.Selector) (map[verbs.Selector]verbs.Value, error) {
+	numbers := make([]int32, len(selectors))
+	for i, selector := range selectors {
+		numbers[i] = int32(selector)
+	}
+	answers, err := o.handle.Inq(numbers)
+	values := map[verbs.Selector]verbs.Value{}
+	for selector, answer := range answers {
+		number, _ := answer.(int32)
+		text, _ := answer.(string)
+		values[verbs.Selector(selector)] = verbs.Value{Number: number, Text: text}
+	}
+	return values, result("MQINQ", err)
+}
 
 func (o *object) Get(descriptor *mq.Descriptor, options verbs.GetOptions, buffer []byte) (int, error) {
 	md, gmo := toMQMD(descriptor), ibmmq.NewMQGMO()

@@ -34,6 +34,11 @@ type Config struct {
 	// CAFile holds the certificates to trust for mqweb, in PEM.
 	// Default: the system's
 	CAFile backend.Path `yaml:"ca_file"`
+	// ServerName is the name that mqweb's certificate must hold.
+	// Default: the host of URL
+	ServerName string `yaml:"server_name" safety:"true"`
+	// CertSHA256 trusts just the certificate with this SHA-256 fingerprint, whatever its issuer and names.
+	CertSHA256 string `yaml:"cert_sha256" safety:"true"`
 	// MessagingUser is a second login, since mqweb's admin roles do not count for messaging.
 	MessagingUser string `yaml:"messaging_user"`
 	// MessagingPassword is that of MessagingUser.
@@ -50,10 +55,17 @@ type Config struct {
 
 // Validate checks the keys of this transport against each other, without any I/O.
 func (c Config) Validate() error {
-	if _, err := serverRoot(c.URL); err != nil {
-		return err
+	root, err := serverRoot(c.URL)
+	if err == nil && c.CertSHA256 != "" {
+		_, err = parseFingerprint(c.CertSHA256)
 	}
 	switch {
+	case err != nil:
+		return err
+	case c.ServerName+c.CertSHA256 != "" && !strings.HasPrefix(root, "https:"):
+		return backend.Errorf(backend.Invalid, "server_name and cert_sha256 need an https url")
+	case c.CertSHA256 != "" && c.CAFile != "":
+		return backend.Errorf(backend.Invalid, "cert_sha256 trusts one certificate, so ca_file would be ignored: leave one of them out")
 	case c.Login != "" && c.Login != LoginBasic && c.Login != LoginToken:
 		return backend.Errorf(backend.Invalid, "login must be basic or token, not %q", c.Login)
 	case (c.CertFile == "") != (c.KeyFile == ""):
@@ -96,7 +108,14 @@ func serverRoot(pasted string) (string, error) {
 }
 
 func (c Config) tlsConfig() (*tls.Config, error) {
-	config := &tls.Config{MinVersion: tls.VersionTLS12}
+	config := &tls.Config{MinVersion: tls.VersionTLS12, ServerName: c.ServerName}
+	if c.CertSHA256 != "" {
+		wanted, err := parseFingerprint(c.CertSHA256)
+		if err != nil {
+			return nil, err
+		}
+		pin(config, wanted)
+	}
 	if c.CAFile != "" {
 		content, err := os.ReadFile(string(c.CAFile))
 		if err != nil {
@@ -119,9 +138,6 @@ func (c Config) tlsConfig() (*tls.Config, error) {
 	return config, nil
 }
 
-// permissionCodes are what a user gets whom mqweb knows, and who lacks a role or an authority.
-var permissionCodes = []string{"MQWB0103E", "MQWB0108E", "MQWB0113E", "2035"}
-
 // Route is the way to mqweb.
 func (c Config) Route() (backend.Route, error) {
 	address, err := url.Parse(c.Address())
@@ -133,6 +149,9 @@ func (c Config) Route() (backend.Route, error) {
 		return backend.Route{}, err
 	}
 	route, err := backend.HTTPRoute(address, &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: config})
+	for i := range route.Servers {
+		route.Servers[i].Distrust = distrust
+	}
 	route.GotPastLogin = func(failure *backend.Error) bool {
 		return failure.Kind == backend.Partial || slices.Contains(permissionCodes, failure.VendorCode)
 	}

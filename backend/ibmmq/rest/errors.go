@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
-	"crypto/x509"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -27,6 +26,7 @@ const (
 
 	notTextID        = "MQWB0309E"
 	unknownManagerID = "MQWB0009E"
+	noLoginID        = "MQWB0104E"
 	noContactID      = "MQWB0004E"
 )
 
@@ -61,7 +61,7 @@ var adviceByID = map[string]advice{
 	"MQWB0100E":      {backend.Failed, "qdesk sends the header ibm-mq-rest-csrf-token: let it through the proxy in front of mqweb"},
 	"MQWB0120E":      {backend.Invalid, "this mqweb does not know an attribute: run the command at the MQSC prompt"},
 	"MQWB0302E":      {backend.Invalid, "change the property or descriptor value that it names, or " + nativeHint},
-	"MQWB0104E":      {backend.Denied, "set user and password_env, or cert_file and key_file"},
+	noLoginID:        {backend.Denied, "set user and password_env, or cert_file and key_file"},
 	"MQWB0108E":      {backend.Denied, "give the user the role MQWebAdmin, MQWebAdminRO or MQWebUser in mqwebuser.xml"},
 	"MQWB0113E":      {backend.Denied, "the role MQWebAdminRO only reads: log in as a user with MQWebAdmin"},
 	"MQWB0103E":      {backend.Denied, "grant the user authority on the object (setmqaut); the queue manager's error log says which is missing"},
@@ -160,13 +160,10 @@ func (c *Client) transportError(r request, err error, connected bool) *backend.E
 		return failure
 	}
 	operation, _ := errors.AsType[*net.OpError](err)
-	switch {
-	case errors.As(err, new(x509.HostnameError)):
-		return fail(backend.Denied, "the certificate is for another host than", "put a name that the certificate holds in url")
-	case errors.As(err, new(x509.CertificateInvalidError)):
-		return fail(backend.Denied, "cannot accept the certificate of", "check this machine's clock, or have the certificate renewed")
-	case errors.As(err, new(*tls.CertificateVerificationError)):
-		return fail(backend.Denied, "cannot trust the certificate of", "set ca_file to a PEM file with the certificate of its issuer, or its own if it is self-signed")
+	switch untrusted := distrust(err); {
+	case untrusted != nil:
+		err = untrusted
+		return fail(backend.Denied, "cannot trust the certificate of", untrusted.Hint)
 	case errors.Is(err, http.ErrSchemeMismatch), errors.As(err, new(tls.RecordHeaderError)) && !connected:
 		return fail(backend.Invalid, "there is no TLS at", "check the port in url: mqweb usually has https on 9443 and http on 9080")
 	case operation != nil && operation.Op == "remote error" && (!connected || strings.Contains(err.Error(), "certificate")):

@@ -1,6 +1,7 @@
 package transport
 
 import (
+	"errors"
 	"strings"
 
 	"qdesk/backend"
@@ -16,7 +17,9 @@ func KeepsNothing(name string, definition backend.Fields) error {
 	var what string
 	switch defined := value("queue"); {
 	case IsModel(definition):
-		what = modelQueue
+		what = ErrModel.Error()
+	case value("targtype") == "TOPIC" && value("target") == "":
+		what = "an alias of a topic: what no subscriber takes is discarded"
 	case value("targtype") == "TOPIC":
 		what = "an alias of the topic " + value("target") + ": what no subscriber takes is discarded"
 	case value("deftype") == "TEMPDYN":
@@ -29,18 +32,19 @@ func KeepsNothing(name string, definition backend.Fields) error {
 	if defined := value("queue"); defined != name {
 		name += " leads to " + defined + ", which"
 	}
-	return keepsNothing(name, what)
+	return keepsNothing(name, errors.New(what))
 }
 
 // IsModel reports whether a queue's definition is that of a model.
 func IsModel(definition backend.Fields) bool { return definition.Get("type").String() == "QMODEL" }
 
 // ModelRefusal is the outcome of a put to a model queue.
-func ModelRefusal(name string) error { return keepsNothing(name, modelQueue) }
+func ModelRefusal(name string) error { return keepsNothing(name, ErrModel) }
 
-const modelQueue = "a model queue: opening it makes another queue, which no reader knows of"
+// ErrModel is within a ModelRefusal.
+var ErrModel = errors.New("a model queue: opening it makes another queue, which no reader knows of")
 
-func keepsNothing(subject, what string) error {
-	return backend.Errorf(backend.Invalid, "%s is %s", subject, what).
+func keepsNothing(subject string, what error) error {
+	return backend.Errorf(backend.Invalid, "%s is %w", subject, what).
 		WithHint("name a local queue, or an alias or remote definition of one")
 }

@@ -2,11 +2,36 @@
 package transport
 
 import (
+	"context"
+	"errors"
 	"time"
 
 	"qdesk/backend"
+	"qdesk/backend/ibmmq/mqsc"
 	"qdesk/codec/mq"
 )
+
+// Transport is what administration asks of rest and of mqi.
+type Transport interface {
+	mqsc.Commander
+	// Bars reports whether a failure closes only that way to the login, which may still have others.
+	Bars(err error) bool
+	// Look is what can be learned of a queue without a command, by the keywords of DISPLAY QUEUE. It may be the name alone.
+	Look(ctx context.Context, queue string) (backend.Fields, error)
+
+	// TryBrowse, TryGet and TryPut fail as the real thing would for want of authority. They take and put nothing.
+	TryBrowse(ctx context.Context, queue string) (isEmpty bool, _ error)
+	TryGet(ctx context.Context, queue string) error
+	TryPut(ctx context.Context, queue string) error
+	// RoleGrants are the verdicts that the login's roles settle by themselves.
+	RoleGrants(ctx context.Context) []backend.Grant
+}
+
+// ErrUntried is the outcome of a try that would have changed something.
+var ErrUntried = errors.New("it cannot be tried without a change")
+
+// ElsewhereKey is in the result of a Look where a put would leave the queue manager.
+const ElsewhereKey = "leads_elsewhere"
 
 // SelectingID reads a message id that is to choose one message.
 func SelectingID(text string) (mq.ID, error) {

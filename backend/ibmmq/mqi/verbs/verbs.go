@@ -68,11 +68,45 @@ type ObjectDescriptor struct {
 type Object interface {
 	// Name is the queue's name: the new one, if a model queue was opened.
 	Name() string
+	// Resolved is where the open led. The queue is blank for a topic, and the manager for a cluster's queue that is not bound.
+	Resolved() (queue, manager string)
+	// Inquire is MQINQ.
+	Inquire(selectors []Selector) (map[Selector]Value, error)
 	// Get fills in the descriptor and returns the message's whole length, which may exceed the buffer's.
 	Get(descriptor *mq.Descriptor, options GetOptions, buffer []byte) (length int, err error)
 	// Put fills in the descriptor's id and context.
 	Put(descriptor *mq.Descriptor, options PutOptions, data []byte) error
 	Close() error
+}
+
+// Selector is an MQIA_ or MQCA_ value.
+type Selector int32
+
+// The attributes of a queue.
+const (
+	CurrentDepth       Selector = 3
+	DefaultPersistence Selector = 5
+	DefinitionType     Selector = 7
+	InhibitGet         Selector = 9
+	InhibitPut         Selector = 10
+	MaxMessageLength   Selector = 13
+	MaxDepth           Selector = 15
+	OpenInputCount     Selector = 17
+	OpenOutputCount    Selector = 18
+	QueueType          Selector = 20
+	TriggerControl     Selector = 24
+	BaseQueue          Selector = 2002
+	RemoteQueueManager Selector = 2017
+	RemoteQueue        Selector = 2018
+)
+
+// IsText reports whether the attribute's [Value] is its Text, and not its Number.
+func (s Selector) IsText() bool { return s > 2000 }
+
+// Value is that of one attribute.
+type Value struct {
+	Number int32
+	Text   string
 }
 
 // OpenOptions are MQOO_ values.
@@ -85,6 +119,7 @@ const (
 	OpenInputExclusive  OpenOptions = 4
 	OpenBrowse          OpenOptions = 8
 	OpenOutput          OpenOptions = 16
+	OpenInquire         OpenOptions = 32
 	OpenSaveAllContext  OpenOptions = 128
 	OpenPassAllContext  OpenOptions = 512
 	OpenSetAllContext   OpenOptions = 2048

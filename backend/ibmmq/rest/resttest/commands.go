@@ -52,10 +52,10 @@ func (s *Server) command(c call) {
 		c.WriteHeader(http.StatusUnsupportedMediaType)
 	case err != nil || invalid != nil || len(request.ResponseParameters) > 0 && !slices.Equal(request.ResponseParameters, []string{"all"}):
 		c.refuse(http.StatusBadRequest, "MQWB0120E", 0, "A parameter is not valid.")
-	case c.user == Reader && !parsed.IsDisplay():
-		c.refuse(http.StatusForbidden, "MQWB0113E", 0, "The role is read-only.")
-	case c.user == Application:
+	case !c.has(AdminRole) && !c.has(ReaderRole): // no MQWebUser here has the authority to run commands
 		c.refuse(http.StatusForbidden, "MQWB0103E", 2035, "Not authorized.")
+	case !c.has(AdminRole) && !parsed.IsDisplay():
+		c.refuse(http.StatusForbidden, "MQWB0113E", 0, "The role is read-only.")
 	default:
 		s.answer(c, text, request.Type == "runCommand")
 	}
@@ -65,7 +65,7 @@ func (s *Server) command(c call) {
 func (s *Server) answer(c call, text string, asText bool) {
 	items := []map[string]any{}
 	reply := map[string]any{"overallCompletionCode": 0, "overallReasonCode": 0}
-	for _, answer := range s.Manager.Answer(text) {
+	for _, answer := range s.Manager.Answer("mqweb", text) {
 		if answer.Reason == 2059 {
 			c.refuse(http.StatusServiceUnavailable, "MQWB0004E", answer.Reason, "The queue manager is not running.")
 			return

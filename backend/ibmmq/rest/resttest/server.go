@@ -41,6 +41,13 @@ const (
 	Remote = "QM.FAR"
 )
 
+// The roles of mqweb.
+const (
+	AdminRole  = "MQWebAdmin"
+	ReaderRole = "MQWebAdminRO"
+	UserRole   = "MQWebUser"
+)
+
 // Server is a running mqweb.
 type Server struct {
 	Manager *mqtest.QueueManager
@@ -48,10 +55,12 @@ type Server struct {
 	// CAFile holds the certificate of a TLS server.
 	CAFile string
 
-	versions []string
-	useTLS   bool
+	versions     []string
+	useTLS       bool
+	certificates []tls.Certificate
 
 	mutex    sync.Mutex
+	roles    map[string][]string
 	tokens   map[string]string
 	faults   []*Fault
 	requests []string
@@ -63,12 +72,18 @@ type Option func(*Server)
 // TLS serves https, with a certificate of its own.
 func TLS(s *Server) { s.useTLS = true }
 
+// WithCertificate serves https with that one.
+func WithCertificate(certificate tls.Certificate) Option {
+	return func(s *Server) { s.useTLS, s.certificates = true, []tls.Certificate{certificate} }
+}
+
 // WithoutV3 is a server older than MQ 9.2.5.
 func WithoutV3(s *Server) { s.versions = []string{"v1", "v2"} }
 
 // Start serves a new queue manager on loopback until the test ends.
 func Start(t testing.TB, options ...Option) *Server {
 	s := &Server{Manager: mqtest.New(t), versions: []string{"v1", "v2", "v3"}, tokens: map[string]string{}}
+	s.roles = map[string][]string{Operator: {AdminRole, UserRole}, Admin: {AdminRole}, Reader: {ReaderRole}, Application: {UserRole}}
 	for _, option := range options {
 		option(s)
 	}
@@ -76,7 +91,7 @@ func Start(t testing.TB, options ...Option) *Server {
 	server.Config.ErrorLog = log.New(io.Discard, "", 0)
 	t.Cleanup(server.Close)
 	if s.useTLS {
-		server.TLS = &tls.Config{ClientAuth: tls.RequestClientCert, MinVersion: tls.VersionTLS12}
+		server.TLS = &tls.Config{Certificates: s.certificates, ClientAuth: tls.RequestClientCert, MinVersion: tls.VersionTLS12}
 		server.StartTLS()
 		s.CAFile = filepath.Join(t.TempDir(), "ca.pem")
 		if err := os.WriteFile(s.CAFile, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}), 0o600); err != nil {
@@ -106,6 +121,19 @@ func (s *Server) Config() rest.Config {
 	}
 }
 
+// AddUser adds one with [Password].
+func (s *Server) AddUser(name string, roles ...string) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.roles[name] = roles
+}
+
+func (s *Server) rolesOf(user string) []string {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return s.roles[user]
+}
+
 // ExpireTokens ends every token login.
 func (s *Server) ExpireTokens() {
 	s.mutex.Lock()
@@ -118,7 +146,10 @@ type call struct {
 	http.ResponseWriter
 	request *http.Request
 	user    string
+	roles   []string
 }
+
+func (c call) has(role string) bool { return slices.Contains(c.roles, role) }
 
 func (c call) isV3() bool { return c.request.PathValue("version") == "v3" }
 
@@ -136,15 +167,19 @@ func (c call) refuse(status int, id string, reason mq.Reason, text string) {
 
 func (s *Server) routes() http.Handler {
 	mux := http.NewServeMux()
-	everyone, senders := []string{Operator, Admin, Reader, Application}, []string{Operator, Application}
-	route := func(method, path string, users []string, serve func(call)) {
+	everyone, senders := []string{AdminRole, ReaderRole, UserRole}, []string{UserRole}
+	route := func(method, path string, roles []string, serve func(call)) {
 		mux.HandleFunc(method+" /ibmmq/rest/{version}"+path, func(w http.ResponseWriter, r *http.Request) {
-			if c := (call{w, r, s.userOf(r)}); s.admit(c, users) {
+			user := s.userOf(r)
+			if c := (call{w, r, user, s.rolesOf(user)}); s.admit(c, roles) {
 				serve(c)
 			}
 		})
 	}
 	route("POST", "/login", nil, s.logIn)
+	route("GET", "/login", everyone, func(c call) {
+		c.json(http.StatusOK, map[string]any{"user": []map[string]any{{"name": c.user, "role": c.roles}}})
+	})
 	route("DELETE", "/login", everyone, s.logOut)
 	route("POST", "/admin/action/qmgr/{manager}/mqsc", everyone, s.command)
 	const queue = "/messaging/qmgr/{manager}/queue/{queue}"
@@ -156,20 +191,20 @@ func (s *Server) routes() http.Handler {
 	return mux
 }
 
-// admit applies the rules common to all resources. Nil users need no login.
-func (s *Server) admit(c call, users []string) bool {
+// admit applies the rules common to all resources. Nil roles need no login.
+func (s *Server) admit(c call, roles []string) bool {
 	manager := c.request.PathValue("manager")
 	viaGateway := manager == Remote && c.request.Header.Get("ibm-mq-rest-gateway-qmgr") == mqtest.Name && strings.HasSuffix(c.request.URL.Path, "/mqsc")
 	switch {
 	case !slices.Contains(s.versions, c.request.PathValue("version")):
 		http.NotFound(c, c.request)
-	case users == nil:
+	case roles == nil:
 		return true
 	case c.user == "":
 		c.refuse(http.StatusUnauthorized, "MQWB0104E", 0, "The request is not authenticated.")
 	case c.request.Header.Values("ibm-mq-rest-csrf-token") == nil:
 		c.refuse(http.StatusBadRequest, "MQWB0100E", 0, "The CSRF header is missing.")
-	case !slices.Contains(users, c.user):
+	case !slices.ContainsFunc(roles, c.has):
 		c.refuse(http.StatusForbidden, "MQWB0108E", 0, "The user lacks the role.")
 	case manager != "" && manager != mqtest.Name && !viaGateway:
 		c.refuse(http.StatusNotFound, "MQWB0009E", 2058, "Could not query the queue manager '"+manager+"'.")
