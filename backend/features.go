@@ -29,6 +29,8 @@ type Features struct {
 	FIFOSuffix string
 	// DedupOption names the queue option by which a FIFO queue deduplicates by content.
 	DedupOption string
+	// EveryTopic is the name, if there is one, for which a [Subscriber] lists all subscriptions at once.
+	EveryTopic string
 	// Redrives says that a connection is a [Redriver].
 	Redrives bool
 

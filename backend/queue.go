@@ -51,7 +51,11 @@ type Queue struct {
 	KeepsNothing error `json:"-"`
 	// Unchecked says why the queue is not known to keep messages. It may come with an error, and a put may still work.
 	Unchecked string `json:"-"`
+	Signs     Signs  `json:"-"`
 }
+
+// Held counts the messages that are ready or in flight, which a look that receives does not change.
+func (q Queue) Held() Count { return Count{q.Depth.N + q.InFlight.N, q.Depth.Known} }
 
 // ChangedQueue reads a queue back after a change. The change was made, so a failure is only the queue's Error.
 func ChangedQueue(ctx context.Context, name string, inquire func(context.Context, string) (Queue, error)) Queue {

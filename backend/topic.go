@@ -120,6 +120,8 @@ type Subscription struct {
 	Endpoint string `json:"endpoint"`
 	// Queue is set, in a topic's list, where the endpoint is a queue of the same context.
 	Queue string `json:"-"`
+	// DeadLetterQueue takes what cannot be delivered, where that is a queue of the same context.
+	DeadLetterQueue string `json:"-"`
 	// Filter is the system's own selector or filter policy.
 	Filter OptionalText `json:"filter"`
 	// Backlog counts the messages that wait at the endpoint.

@@ -13,7 +13,7 @@ func (m *Map) AddQueues(queues []backend.Queue) {
 		place.Depth, place.State = queue.Depth, queue.Error
 		if queue.Inhibited != "" {
 			place.State = queue.Inhibited + " inhibited"
-		} else if queue.MaxDepth.N > 0 && queue.Depth.N >= queue.MaxDepth.N {
+		} else if queue.MaxDepth.N > 0 && queue.Depth.N >= queue.MaxDepth.N && !queue.Signs.IsCappedLog() {
 			place.State = "full"
 		}
 		if queue.DeadLetterQueue != "" {
@@ -37,6 +37,9 @@ func (m *Map) AddTopic(topic backend.Topic, subscriptions []backend.Subscription
 			via = "filter"
 		}
 		m.link(from, id, via)
+		if subscription.DeadLetterQueue != "" {
+			m.link(id, ID{Queue, topic.Context, subscription.DeadLetterQueue}, "dead letters")
+		}
 		if subscription.Queue != "" {
 			m.link(id, ID{Queue, topic.Context, subscription.Queue}, "")
 		} else {

@@ -17,7 +17,7 @@ var queueMetrics = []struct {
 	name, statistic string
 	per             float64
 }{
-	{backend.OldestAge, "ApproximateAgeOfOldestMessage", "Maximum", 1},
+	{backend.OldestAge, oldestAgeMetric, "Maximum", 1},
 	{backend.SendRate, "NumberOfMessagesSent", "Sum", backend.MetricPeriod.Seconds()},
 	{backend.DeleteRate, "NumberOfMessagesDeleted", "Sum", backend.MetricPeriod.Seconds()},
 }
@@ -34,18 +34,7 @@ func (c *conn) QueueMetrics(ctx context.Context, queue string, from, to time.Tim
 		StartTime: new(from.Add(ahead)), EndTime: new(to.Add(ahead)), ScanBy: types.ScanByTimestampAscending,
 	}
 	for _, source := range queueMetrics {
-		in.MetricDataQueries = append(in.MetricDataQueries, types.MetricDataQuery{
-			Id: sdk.String(string(source.measure)),
-			// Without an account, CloudWatch answers for our own queue of that name.
-			AccountId: optional(accountOf(name)),
-			MetricStat: &types.MetricStat{
-				Period: sdk.Int32(int32(backend.MetricPeriod.Seconds())), Stat: &source.statistic,
-				Metric: &types.Metric{
-					Namespace: sdk.String("AWS/SQS"), MetricName: &source.name,
-					Dimensions: []types.Dimension{{Name: sdk.String("QueueName"), Value: sdk.String(bareName(name))}},
-				},
-			},
-		})
+		in.MetricDataQueries = append(in.MetricDataQueries, metricQuery(string(source.measure), name, source.name, source.statistic))
 	}
 	out, err := do(ctx, c, reading("read the CloudWatch metrics of", queue), c.cloudwatch.GetMetricData, in)
 	if err != nil {
@@ -68,6 +57,22 @@ func (c *conn) QueueMetrics(ctx context.Context, queue string, from, to time.Tim
 		}
 	}
 	return metrics, nil
+}
+
+// metricQuery asks about a queue by its canonical name.
+func metricQuery(id, queue, metric, statistic string) types.MetricDataQuery {
+	return types.MetricDataQuery{
+		Id: &id,
+		// Without an account, CloudWatch answers for our own queue of that name.
+		AccountId: optional(accountOf(queue)),
+		MetricStat: &types.MetricStat{
+			Period: sdk.Int32(int32(backend.MetricPeriod.Seconds())), Stat: &statistic,
+			Metric: &types.Metric{
+				Namespace: sdk.String("AWS/SQS"), MetricName: &metric,
+				Dimensions: []types.Dimension{{Name: sdk.String("QueueName"), Value: sdk.String(bareName(queue))}},
+			},
+		},
+	}
 }
 
 // namingPermission leaves alone a refusal that a new login would mend.

@@ -126,6 +126,7 @@ func queueOf(name, url string, found attributes) backend.Queue {
 		DelaySeconds:     found.count("DelaySeconds"),
 		Details:          append(backend.Fields{{Name: "url", Value: backend.Text(url)}}, found.details("QueueArn")...),
 	}
+	queue.Signs = backend.Signs{KeepsAge: !queue.FIFO, Gate: gate{found["QueueArn"], found["Policy"], found["KmsMasterKeyId"]}}
 	if redrive := found.redrivePolicy(); redrive.Target != "" {
 		// A dead-letter queue is in its source's account, so it is addressed the same way.
 		queue.DeadLetterQueue = backend.OptionalText(redrive.Target)

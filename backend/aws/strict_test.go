@@ -17,7 +17,7 @@ func strictSettings(server *awstest.Server) *Settings {
 	return s
 }
 
-const capabilities = `Definer QueueInquirer QueueNamer QueueAdmin Sender Receiver DeadLetterer Redriver MetricReader
+const capabilities = `Definer QueueInquirer QueueNamer QueueAdmin Sender Receiver DeadLetterer Redriver MetricReader AgeReader
 	TopicLister TopicAdmin TopicSetter Publisher NotificationSender Subscriber Tailer LossCounter TailSweeper
 	AccountHolder AccountFinder ErrorCoder Clock Featured RightsTester`
 

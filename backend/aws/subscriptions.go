@@ -39,6 +39,7 @@ func (c *conn) Subscriptions(ctx context.Context, topic string) ([]backend.Subsc
 					subscriptions[i].Error = backend.OptionalText(err.Error())
 				} else {
 					subscriptions[i].Filter, subscriptions[i].Details = whole.Filter, whole.Details
+					subscriptions[i].DeadLetterQueue = whole.DeadLetterQueue
 				}
 				return nil
 			})
@@ -118,6 +119,7 @@ func subscriptionOf(id string, found attributes) backend.Subscription {
 		ID: id, Topic: bareName(found["TopicArn"]), Protocol: found["Protocol"], Endpoint: redacted(found["Endpoint"]),
 		Filter: backend.OptionalText(found.value("FilterPolicy").String()),
 	}
+	subscription.DeadLetterQueue = queueBeside(found["TopicArn"], found.redrivePolicy().Target)
 	for _, shown := range []string{"SubscriptionArn", "Protocol", "Endpoint", "FilterPolicy"} {
 		delete(found, shown)
 	}

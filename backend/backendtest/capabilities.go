@@ -30,6 +30,7 @@ var optional = []reflect.Type{
 	of[backend.Featured](), of[backend.TransportReporter](), of[store.LedgerStore](),
 	of[store.LogStore](), of[store.NodeDirectory](), of[store.Leases](),
 	of[backend.Definer](), of[backend.RightsTester](), of[backend.CodeLogin](),
+	of[backend.AgeReader](),
 }
 
 // Pin fails unless the holders, between them, have just the optional interfaces that capabilities names.

@@ -8,7 +8,7 @@ import (
 
 // Features are those of the transport that the settings choose.
 func (s *Settings) Features() backend.Features {
-	f := backend.Features{Descriptors: true, PurgeCost: backend.Cost{
+	f := backend.Features{Descriptors: true, EveryTopic: "#", PurgeCost: backend.Cost{
 		Danger: backend.Destroy, Warning: "IBM MQ refuses this while any program has the queue open; --drain works then.",
 	}}
 	if s.Events == mqi.EventsGet {

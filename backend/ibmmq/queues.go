@@ -40,6 +40,7 @@ func queueOf(definition, status backend.Fields, deadQueue string) backend.Queue 
 		// The dead-letter queue is the first that an operator wants to see, whatever its name.
 		System: isSystemName(name) && name != deadQueue,
 	}
+	queue.Signs = signsOf(all)
 	var inhibited []string
 	for _, side := range []string{"put", "get"} {
 		if text(all, side) == "DISABLED" {

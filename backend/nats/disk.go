@@ -27,6 +27,9 @@ func (c *Conn) Troubles(ctx context.Context) ([]backend.Trouble, error) {
 	if err == nil {
 		err = json.Unmarshal(answer, &disk)
 	}
+	if err == nil && disk.Low != "" {
+		return []backend.Trouble{{Rule: "disk-low", Summary: "disk nearly full: " + disk.Low, Hint: diskFullHint}}, nil
+	}
 	if err != nil || disk.FullSince.IsZero() {
 		return nil, translate(err, "ask the engine about its disk")
 	}

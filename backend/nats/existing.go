@@ -87,7 +87,11 @@ func (l look) listExisting(ctx context.Context, stream listed[jetstream.StreamIn
 		if consumer.err != nil {
 			queues = append(queues, unreadQueue(name+"/"+consumer.name, consumer.err))
 		} else {
-			queues = append(queues, describeConsumer(stream.info, consumer.info))
+			queue := describeConsumer(stream.info, consumer.info)
+			if queue.Signs.Exhausted == 0 {
+				queue.Signs.Exhausted = l.leftBehind(ctx, stream.info, consumer.info)
+			}
+			queues = append(queues, queue)
 		}
 	}
 	return queues
@@ -98,6 +102,7 @@ func describeStream(stream *jetstream.StreamInfo) backend.Queue {
 	config, state := stream.Config, stream.State
 	queue := backend.Queue{Name: existingPrefix + config.Name, Depth: backend.CountOf(state.Msgs)}
 	queue.ViewOnly = errViewOnly(queue.Name)
+	queue.Signs = streamSigns(stream)
 	describeStore(&queue, stream)
 	queue.Details.Add("subjects", backend.Text(strings.Join(config.Subjects, " ")))
 	queue.Details.Add("messages", backend.Uint(state.Msgs))
@@ -112,6 +117,7 @@ func describeConsumer(stream *jetstream.StreamInfo, consumer *jetstream.Consumer
 		Depth: backend.CountOf(consumer.NumPending), InFlight: backend.CountOf(consumer.NumAckPending),
 	}
 	queue.ViewOnly = errViewOnly(queue.Name)
+	queue.Signs = consumerSigns(stream, consumer)
 	if consumer.Config.MaxDeliver > 0 {
 		queue.MaxReceives = backend.CountOf(consumer.Config.MaxDeliver)
 	}

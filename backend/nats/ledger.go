@@ -82,6 +82,7 @@ func (l *ledger) Info(ctx context.Context) (store.LedgerInfo, error) {
 	return store.LedgerInfo{
 		Memory: reply.Config.Storage == jetstream.MemoryStorage,
 		Last:   reply.State.LastSeq, Messages: reply.State.Msgs, Bytes: reply.State.Bytes,
+		MaxBytes: uint64(max(reply.Config.MaxBytes, 0)),
 	}, translate(err, "inquire the ledger of %s", l.sender)
 }
 

@@ -35,7 +35,6 @@ func (c *Conn) InquireQueue(ctx context.Context, name string) (backend.Queue, er
 		return backend.Queue{}, queueError(err, "inquire", name)
 	}
 	if readers != nil {
-		queue.HoldSeconds = backend.CountOf(readers.Config.AckWait / time.Second)
 		queue.Details.Add("visibility_seconds", queue.HoldSeconds.Value())
 		queue.Details.Add("waiting_readers", backend.Int(readers.NumWaiting))
 	}
@@ -160,5 +159,7 @@ func (l look) countMessages(ctx context.Context, queue *backend.Queue, stream *j
 	}
 	queue.InFlight.N = min(int64(readers.NumAckPending-returned), queue.Depth.N)
 	queue.Depth.N -= queue.InFlight.N
+	noteProgress(&queue.Signs, readers, stream.State.FirstTime)
+	queue.HoldSeconds = backend.CountOf(readers.Config.AckWait / time.Second)
 	return readers, nil
 }

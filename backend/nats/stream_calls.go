@@ -16,6 +16,7 @@ import (
 // streamReply holds the parts of JetStream's replies that callStream's callers use.
 type streamReply struct {
 	Config struct {
+		MaxBytes int64                 `json:"max_bytes"`
 		Storage  jetstream.StorageType `json:"storage"`
 		Replicas int                   `json:"num_replicas"`
 	} `json:"config"`

@@ -104,6 +104,8 @@ type LedgerInfo struct {
 	Last     uint64
 	Messages uint64
 	Bytes    uint64
+	// MaxBytes is 0 for no limit.
+	MaxBytes uint64
 }
 
 // Label is what a certified sender adds to a message.

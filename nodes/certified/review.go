@@ -18,6 +18,8 @@ type Ledger struct {
 	Online     bool        `json:"online"`
 	Disallowed []string    `json:"disallowed"`
 	Rows       []LedgerRow `json:"rows"`
+	// Store is the whole log, whose size counts the engine's overhead as its limit does.
+	Store store.LedgerInfo `json:"-"`
 }
 
 // LedgerRow sums up one subject. Every figure is exact; none is a bound.
@@ -58,14 +60,14 @@ func Review(ctx context.Context, ledgers store.LedgerStore, sender, pattern stri
 	if err != nil {
 		return Ledger{}, err
 	}
-	_, err = r.ledger.Info(ctx)
+	info, err := r.ledger.Info(ctx)
 	lost := backend.KindOf(err) == backend.NotFound
 	if err != nil && !lost {
 		return Ledger{}, err
 	}
 	review := Ledger{
 		Sender: sender, Online: ping(ctx, ledgers, senderAddress(sender)) == nil,
-		Disallowed: append([]string{}, r.head.Disallowed...), Rows: []LedgerRow{},
+		Disallowed: append([]string{}, r.head.Disallowed...), Rows: []LedgerRow{}, Store: info,
 	}
 	isOnline := onlineListeners(ctx, ledgers)
 	for _, name := range r.matching(pattern) {

@@ -129,6 +129,8 @@ func (l *lastResort) write(p *pile) {
 	if p.action == trashOverflow || outcome.Lost > 0 {
 		l.node.losses.overflowed.Add(outcome.Trashed)
 		l.node.losses.lost.Add(outcome.Lost)
+	}
+	if p.action == trashOverflow || p.action == trashRefused || p.action == trashMalformed || outcome.Lost > 0 {
 		l.node.losses.noteNow()
 	}
 	if l.node.life.Err() != nil || p.action == trashFailed {

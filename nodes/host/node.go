@@ -79,7 +79,7 @@ type Node struct {
 	traces     traces
 	advisories atomic.Pointer[activity.Selection]
 	// trouble is what the node is stuck on, if anything.
-	trouble atomic.Pointer[string]
+	trouble stuck
 
 	worker   worker
 	handlers node.Handlers
@@ -289,9 +289,7 @@ func (n *Node) dispatch(encoded []byte) node.Reply {
 func (n *Node) status(ctx context.Context, _ node.None) (node.Status, error) {
 	status := n.settings.Describe()
 	status.Name, status.State, status.PID = n.name, node.Running, backend.CountOf(os.Getpid())
-	if trouble := n.trouble.Load(); trouble != nil {
-		status.Error = backend.OptionalText(*trouble)
-	}
+	n.trouble.report(&status)
 	selection := spelledOut(*n.advisories.Load())
 	status.Details.Add("advisory_types", backend.Text(selection.Types))
 	status.Details.Add("advisory_level", backend.Text(selection.Level))

@@ -87,7 +87,7 @@ func (r *receiver) run(ctx context.Context) error {
 func (r *receiver) awaitRoom(ctx context.Context) bool {
 	for s := r.node.settings; r.intake.Len() >= backlog+s.WorkerCount()*s.BundleSize(); {
 		if stuck := r.stuckOn(); stuck != nil {
-			r.warn("SOURCE.BLOCKED", fmt.Sprintf("%d messages are waiting, and no more are taken until they move: %s", r.intake.Len(), stuck), nil)
+			r.warn("SOURCE.BLOCKED", fmt.Sprintf("%d messages are waiting, and no more are taken until they move: %s", r.intake.Len(), stuck.Load().latest), nil)
 		}
 		select {
 		case <-ctx.Done():
@@ -175,13 +175,13 @@ func (r *receiver) warn(name, summary string, fields backend.Fields) {
 	}
 }
 
-// stuckOn returns the error of the oldest bundle that is failing, or nil.
-func (r *receiver) stuckOn() error {
+// stuckOn returns the trouble of the oldest bundle that is failing, or nil.
+func (r *receiver) stuckOn() *stuck {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for _, b := range r.open {
-		if err := b.trouble.Load(); err != nil {
-			return *err
+		if b.trouble.Load() != nil {
+			return &b.trouble
 		}
 	}
 	return nil
@@ -189,7 +189,7 @@ func (r *receiver) stuckOn() error {
 
 func (r *receiver) report(_ context.Context, status *node.Status) {
 	if stuck := r.stuckOn(); stuck != nil {
-		status.Error = backend.OptionalText(stuck.Error())
+		stuck.report(status)
 	}
 	status.Counters.Add(node.CounterReceived, backend.Int(r.received.Load()))
 	status.Counters.Add(node.CounterJobs, backend.Int(r.bundles.Load()))

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"qdesk/backend"
@@ -29,7 +28,7 @@ type bundle struct {
 	// attempts and copied belong to the first of them. copied is set once `failure` has it.
 	attempts int
 	copied   bool
-	trouble  atomic.Pointer[error]
+	trouble  stuck
 	done     chan struct{}
 }
 
@@ -53,7 +52,7 @@ func (r *receiver) work(ctx context.Context, b *bundle) {
 			break
 		}
 		r.node.retries.Add(1)
-		b.trouble.Store(&err)
+		b.trouble.note(err)
 		r.warn("DESTINATION.RETRY", err.Error()+"; trying again, and later messages with its key wait", b.fields())
 		_ = backend.Pause(ctx, backOff.After(b.attempts))
 	}

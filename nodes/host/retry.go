@@ -36,7 +36,7 @@ func (r *retrier) failed(ctx context.Context, err error) bool {
 	}
 	r.node.retries.Add(1)
 	r.failures++
-	r.node.trouble.Store(new(err.Error()))
+	r.node.trouble.note(err)
 	if time.Since(r.warned) >= warnEvery {
 		r.warned = time.Now()
 		fields := backend.Fields{{Name: "attempts", Value: backend.Int(r.failures)}}

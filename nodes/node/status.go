@@ -73,9 +73,11 @@ type Status struct {
 	CMName backend.OptionalText `json:"cm_name"`
 	// Error says why the node failed, or what a running node is stuck on.
 	Error backend.OptionalText `json:"error"`
+	// StuckSince is when a running node began to fail with Error, if it knows.
+	StuckSince time.Time `json:"stuck_since,omitzero"`
 	// Reconnecting is set while a running sink has no connection and will try again. Error says why.
 	Reconnecting bool `json:"reconnecting,omitempty"`
-	// LastLoss is when a running node last counted a drop, a gap, an overflow or a lost message.
+	// LastLoss is when a running node last counted a drop, a gap or a message that it could not deliver and lost or put in the trash.
 	LastLoss time.Time `json:"last_loss,omitzero"`
 	// Counters are empty unless the node is running.
 	Counters backend.Fields `json:"counters"`

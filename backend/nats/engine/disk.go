@@ -40,6 +40,8 @@ type Disk struct {
 	FullSince time.Time `json:"full_since,omitzero"`
 	// Problem gives the figures.
 	Problem string `json:"problem,omitempty"`
+	// Low gives them while there is room, but little.
+	Low string `json:"low,omitempty"`
 }
 
 // fullness indexes refusedSubjects.
@@ -68,6 +70,9 @@ var (
 // headroom is the free space below which no message is stored.
 func headroom(room durable.Room) int64 { return min(maxHeadroom, room.Total/4) }
 
+// isLow reports whether less than a tenth of the disk, and less than 1 GiB, is left before refusals begin.
+func isLow(room durable.Room) bool { return room.Free-headroom(room) < min(1<<30, room.Total/10) }
+
 // diskGuard keeps the store from the end of the disk.
 type diskGuard struct {
 	dir string
@@ -95,12 +100,16 @@ func (g *diskGuard) check() Disk {
 	if now != g.fullness {
 		g.refuse(now)
 	}
-	if now == roomy {
+	if now == roomy && !isLow(room) {
 		return Disk{}
 	}
 	const mebibyte = 1 << 20
-	return Disk{g.since, fmt.Sprintf("%.1f MiB are free in %s, and the engine needs %.1f MiB",
-		float64(room.Free)/mebibyte, g.dir, float64(headroom(room))/mebibyte)}
+	figures := fmt.Sprintf("%.1f MiB are free in %s, and the engine needs %.1f MiB",
+		float64(room.Free)/mebibyte, g.dir, float64(headroom(room))/mebibyte)
+	if now == roomy {
+		return Disk{Low: figures}
+	}
+	return Disk{FullSince: g.since, Problem: figures}
 }
 
 func (g *diskGuard) refuse(now fullness) {
