@@ -81,7 +81,7 @@ func (s *chartScreen) depthLines(steps, height int) []ui.Line {
 	depthHeight := max(height-titlesAndAxis-rateHeight, 2)
 	span := "over " + last.At.Sub(first.At).Round(time.Second).String()
 	return slices.Concat(
-		[]ui.Line{{ui.Plain(" Depth "), ui.Text(themes.Strong, whole(last.Value)), ui.Muted("  " + span)}},
+		[]ui.Line{{ui.Plain(" Depth "), ui.Text(themes.Strong, whole(last.Value)), ui.Muted("  with those in flight, " + span)}},
 		resample(depths, first.At, last.At, steps, depthLasts).Chart(depthHeight, themes.Accent, whole),
 		[]ui.Line{{ui.Plain(" Net rate "), ui.Text(themes.Strong, perSecond(rates[len(rates)-1].Value)), ui.Muted("  arrivals less departures")}},
 		resample(rates, first.At, last.At, steps, depthLasts).Chart(rateHeight, themes.Muted, perSecond),

@@ -17,9 +17,13 @@ func newQueues(c *console) *liveTable[backend.Queue, backend.Queue] {
 	takesDeadLetters := map[rowKey]bool{}
 	rows := func(all []queue) []queue {
 		clear(takesDeadLetters)
+		byContext := map[string][]queue{}
 		for _, q := range all {
-			if q.DeadLetterQueue != "" {
-				takesDeadLetters[rowKey{q.Context, string(q.DeadLetterQueue)}] = true
+			byContext[q.Context] = append(byContext[q.Context], q)
+		}
+		for context, listed := range byContext {
+			for name := range c.monitor.DeadLetterQueues(context, listed) {
+				takesDeadLetters[rowKey{context, name}] = true
 			}
 		}
 		return all
@@ -48,13 +52,12 @@ func newQueues(c *console) *liveTable[backend.Queue, backend.Queue] {
 }
 
 func queueNote(q *backend.Queue, takesDeadLetters bool) (string, themes.Tone) {
-	takesDeadLetters = takesDeadLetters || q.Details.Get(backend.HoldsDeadLettersDetail).Known()
 	switch {
 	case q.Error != "":
 		return string(q.Error), themes.Bad
 	case q.Inhibited != "":
 		return string(q.Inhibited) + " inhibited", themes.Warn
-	case q.MaxDepth.N > 0 && q.Depth.N >= q.MaxDepth.N:
+	case q.MaxDepth.N > 0 && q.Depth.N >= q.MaxDepth.N && !q.Signs.IsCappedLog():
 		return "full", themes.Bad
 	case takesDeadLetters && q.Depth.N+q.InFlight.N > 0:
 		return "dead letters", themes.Warn

@@ -3,6 +3,8 @@ package actions
 import (
 	"context"
 	"slices"
+	"sync"
+	"time"
 
 	"qdesk/admin"
 	"qdesk/admin/actions/kit"
@@ -35,10 +37,10 @@ func findingActions() admin.Table {
 	return admin.Table{{
 		Command: "check", Connects: true, Streams: true, Global: true, Measures: true,
 		Summary:  "Say what is wrong in every context, and exit 8 if anything is",
-		Help:     "It only reads, and receives no message. Muted findings are shown and do not count.",
+		Help:     "It only reads, and receives no message. Muted findings and those of severity info are shown and do not count.",
 		Examples: []string{"check", "check -c prod --severity warning", "check --sample 30s -o json"},
 		Params: []admin.Param{
-			{Name: "sample", Type: admin.Duration, Help: "read twice, this far apart, to find what grows or is not confirmed"},
+			{Name: "sample", Type: admin.Duration, Help: "read twice, this far apart, to find what grows or is not confirmed with no earlier check"},
 			{Name: "severity", Choices: findings.SeverityNames, Default: findings.Info.String(), Help: "leave out the findings below this"},
 		},
 		Plan: planCheck,
@@ -52,6 +54,11 @@ func planCheck(_ context.Context, call *admin.Call) (admin.Plan, error) {
 			call.Notef("nothing counts as muted: %v", err)
 		}
 		check := watch.Check{Contexts: contextsToCheck(call), Sample: call.Args.Duration("sample"), Mutes: mutes}
+		check.Trash = call.AllContexts && call.Caller.MayUse(config.Local) && !slices.Contains(check.Contexts, config.Local)
+		var once sync.Once
+		check.NotKept = func(name string, why error) {
+			once.Do(func() { call.Notef("the next check cannot compare with this reading of %s: %v", name, why) })
+		}
 		if call.Timeout > 0 {
 			if call.Timeout <= check.Sample {
 				return backend.Errorf(backend.Invalid, "--timeout must be longer than --sample")
@@ -62,11 +69,15 @@ func planCheck(_ context.Context, call *admin.Call) (admin.Plan, error) {
 		if err != nil {
 			return err
 		}
-		if len(found) == 0 {
-			call.Notef("nothing is wrong: %s", coverage)
-		}
 		least := findings.Severity(slices.Index(findings.SeverityNames, call.Args.Text("severity")))
-		return showFindings(call, coverage, slices.DeleteFunc(found, func(f findings.Finding) bool { return f.Severity < least }))
+		shown := slices.DeleteFunc(slices.Clone(found), func(f findings.Finding) bool { return f.Severity < least })
+		switch {
+		case len(found) == 0:
+			call.Notef("nothing is wrong: %s", coverage)
+		case !slices.ContainsFunc(shown, findings.Finding.Counts):
+			call.Notef("nothing counts, since every finding is muted or below %s: %s", max(least, findings.Warning), coverage)
+		}
+		return showFindings(call, coverage, shown)
 	}}, nil
 }
 
@@ -97,7 +108,7 @@ func showFindings(call *admin.Call, coverage findings.Coverage, found []findings
 	if err := call.Show(result); err != nil {
 		return err
 	}
-	if n := len(slices.DeleteFunc(slices.Clone(found), findings.Finding.Muted)); n > 0 {
+	if n := len(slices.DeleteFunc(slices.Clone(found), func(f findings.Finding) bool { return !f.Counts() })); n > 0 {
 		return backend.Errorf(backend.HasFindings, "%s", admin.Plural(n, "finding"))
 	}
 	return nil

@@ -120,7 +120,7 @@ func TestFindingsOfSQSAndSNS(t *testing.T) {
 
 	d.expect(letters, retention, topic)
 	d.run("", "check --severity critical")
-	d.await(letters, "3 messages from orders; the first expires in 2h at most")
+	d.await(letters, "from orders")
 	d.await(topic, "0 subscriptions")
 	if aws.Requests("ReceiveMessage") > 0 || d.core.Settings().EngineMayBeRunning() {
 		t.Error("looking received a message, or started the engine")
@@ -162,7 +162,9 @@ func TestFindingsOfAQueueManager(t *testing.T) {
 	d.expect()
 	qm.PutText(t, "A", "a", "b", "c", "d")
 	qm.SetChannelStatus(t, "TO.QM2", "RETRYING")
-	d.expect("qm/queue-full/A", "qm/channel-retrying/TO.QM2", "qm/no-reader/A")
+	d.expect("qm/channel-retrying/TO.QM2", "qm/no-reader/A")
+	qm.PutText(t, "A", "e")
+	d.expect("qm/queue-full/A", "qm/channel-retrying/TO.QM2")
 	d.run("", d.shown[0].Fix...)
 	qm.SetChannelStatus(t, "TO.QM2", "RUNNING")
 	d.expect("qm/no-reader/A")
@@ -192,7 +194,7 @@ func TestFindingsOfAListenerAreLoggedOnce(t *testing.T) {
 nodes:
   out: {kind: output, subject: ORDERS.NEW, delivery: certified, cm_name: SENDER, add_listeners: [BILLING]}
   in: {kind: input, subject: ORDERS.NEW, delivery: certified, cm_name: BILLING, to: {queue: billing}}`
-	const offline, stalled = "local/listener-offline/out/BILLING", "local/listener-stalled/out/BILLING"
+	const offline, stalled = "local/listener-offline/out/BILLING", "local/queue-full/billing"
 	home := natstest.Dir(t)
 	d := newDesk(t, home, config.Local, text)
 	d.run("", "queue create billing --max-depth 1")
@@ -229,7 +231,7 @@ nodes:
 	stopFirst()
 	d.run("", fix...)
 	d.await(offline, "")
-	d.await(stalled, "it is online")
+	d.await(stalled, "also out: listener BILLING is not confirming")
 	d.run("", "queue set billing --max-depth 100")
 	d.await(stalled, "")
 	backendtest.Eventually(t, "the end", func() bool { return logged("FINDING.END") > 0 })

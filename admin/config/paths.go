@@ -80,6 +80,9 @@ func (p Paths) NodeLogs() string { return filepath.Join(p.State, "nodes") }
 // Sessions is the folder of the logins that one-time codes have opened.
 func (p Paths) Sessions() string { return filepath.Join(p.State, "sessions") }
 
+// Readings is the folder of what the last check saw of each context.
+func (p Paths) Readings() string { return filepath.Join(p.State, "readings") }
+
 // Mutes is the file of the muted findings.
 func (p Paths) Mutes() string { return filepath.Join(p.State, "mutes.json") }
 

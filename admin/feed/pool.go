@@ -100,3 +100,16 @@ func (p *Pool) Close() {
 	p.mu.Unlock()
 	p.running.Wait()
 }
+
+// Latest returns the rows of the query with that key, if anybody is watching it. It starts nothing.
+func Latest[T any](p *Pool, key string) []T {
+	p.mu.Lock()
+	f, running := p.byKey[key].(*feed[T])
+	p.mu.Unlock()
+	if !running {
+		return nil
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.latest.Rows
+}

@@ -25,25 +25,6 @@ func unreachable(s State, _ Thresholds) []Finding {
 	return []Finding{f}
 }
 
-func channelRetrying(s State, _ Thresholds) (found []Finding) {
-	for _, c := range s.Channels {
-		if c.Status != backend.ChannelRetrying {
-			continue
-		}
-		evidence := "it cannot reach its partner"
-		if c.Connection != "" {
-			evidence += " at " + string(c.Connection)
-		}
-		for _, q := range s.Queues {
-			if q.Name == string(c.TransmissionQueue) && q.Depth.Known {
-				evidence += "; " + messages(q.Depth.N) + " waiting on " + q.Name
-			}
-		}
-		found = append(found, Finding{Severity: Warning, Object: c.Name, Summary: "channel is retrying", Evidence: evidence, Fix: []string{"channel", "ping", c.Name}})
-	}
-	return found
-}
-
 func noSubscriber(s State, _ Thresholds) (found []Finding) {
 	for _, t := range s.Topics {
 		if !s.IsEngine && !t.System && t.Subscribers.Known && t.Subscribers.N == 0 {
@@ -59,6 +40,7 @@ func noSubscriber(s State, _ Thresholds) (found []Finding) {
 // The troubles that are rules of their own.
 const (
 	diskFull     = "disk-full"
+	diskLow      = "disk-low"
 	reloadFailed = "reload-failed"
 )
 
@@ -76,7 +58,7 @@ func troubleNamed(rule string) func(State, Thresholds) []Finding {
 // otherTroubles keeps a trouble from going unseen for want of a rule.
 func otherTroubles(s State, _ Thresholds) (found []Finding) {
 	for _, trouble := range s.Troubles {
-		if trouble.Rule != diskFull && trouble.Rule != reloadFailed {
+		if trouble.Rule != diskFull && trouble.Rule != diskLow && trouble.Rule != reloadFailed {
 			f := troubleFinding(s, trouble)
 			f.part = "/" + trouble.Rule
 			found = append(found, f)

@@ -101,6 +101,11 @@ func (s State) ageNote(queue string) string {
 	return ""
 }
 
+// hasRead reports whether a listing has answered in full.
+func (s State) hasRead(of Listing) bool {
+	return slices.ContainsFunc(s.Readings, func(r Reading) bool { return r.Of == of && r.Err == nil && !r.At.IsZero() })
+}
+
 // failure is the error of a listing. One that the system does not offer has not failed.
 func (s State) failure(of Listing) error {
 	for _, reading := range s.Readings {

@@ -53,7 +53,7 @@ type Finding struct {
 	// Summary is a few words that follow the object's name, and Evidence the figures behind them.
 	Summary  string `json:"summary"`
 	Evidence string `json:"evidence"`
-	// Since is when it began, where the system tells, and otherwise when this process first saw it.
+	// Since is when it began, where the system tells, and otherwise when a reading first showed it.
 	Since time.Time `json:"since"`
 	// Fix is the fitting command with its arguments, to be run on Context. It is empty if none fits.
 	Fix []string `json:"fix"`
@@ -62,10 +62,16 @@ type Finding struct {
 
 	// part tells apart the findings of one rule on one object.
 	part string
+	// symptom is what a finding elsewhere may account for, and explains what this one does.
+	symptom  symptom
+	explains []symptom
 }
 
 // Muted reports whether the finding was muted when it was made.
 func (f Finding) Muted() bool { return !f.MutedUntil.IsZero() }
+
+// Counts reports whether the finding needs a person: it is more than information, and not muted.
+func (f Finding) Counts() bool { return f.Severity > Info && !f.Muted() }
 
 // Rank sorts findings in place, and returns them: the muted last, and otherwise the most severe first.
 func Rank(all []Finding) []Finding {

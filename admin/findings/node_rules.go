@@ -1,6 +1,7 @@
 package findings
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,8 +13,39 @@ import (
 func nodeFailed(s State, _ Thresholds) (found []Finding) {
 	for _, n := range s.Nodes {
 		if n.State == node.Failed {
+			ended, _ := time.Parse(time.RFC3339, n.Details.Get("ended_at").String()) // a node that lost its process has none
 			found = append(found, Finding{
 				Severity: Critical, Object: n.Name, Summary: "node has failed", Evidence: string(n.Error), Fix: []string{"node", "start", n.Name},
+				Since: ended, explains: s.behind(n),
+			})
+		}
+	}
+	return found
+}
+
+// behind is what piles up while a node delivers nothing.
+func (s State) behind(n node.Status) []symptom {
+	piles := []symptom{lossOf(n.Name)}
+	if from := s.NodeSettings[n.Name].From; from != nil && s.isHere(from.Context) {
+		piles = append(piles, backlogOf(from.Queue))
+	}
+	if n.Kind != node.Output {
+		piles = append(piles, silenceOf(string(n.CMName)))
+	}
+	return piles
+}
+
+func nodeStuck(s State, limits Thresholds) (found []Finding) {
+	for _, n := range s.Nodes {
+		if n.State != node.Running || n.Error == "" || n.Reconnecting {
+			continue
+		}
+		since := cmp.Or(n.StuckSince, s.firstSeen("stuck "+n.Name))
+		if s.Now.Sub(since) >= limits.ConfirmWithin {
+			found = append(found, Finding{
+				Severity: Warning, Object: n.Name, Summary: "node is stuck", Fix: []string{"node", "status", n.Name},
+				Evidence: "it has been failing for " + spanAtLeast(s.Now.Sub(since)) + ": " + string(n.Error),
+				Since:    since, symptom: troubleOf(n.Name), explains: s.behind(n),
 			})
 		}
 	}
@@ -28,11 +60,11 @@ func nodeLoss(s State, _ Thresholds) (found []Finding) {
 		if n.LastLoss.IsZero() || s.Now.Sub(n.LastLoss) >= lossShownFor {
 			continue
 		}
-		f := Finding{Object: n.Name, Fix: []string{"node", "status", n.Name}}
+		f := Finding{Object: n.Name, Fix: []string{"node", "status", n.Name}, Since: n.LastLoss, symptom: lossOf(n.Name)}
 		var evidence []string
 		// The gravest comes last, and names the finding.
-		if count := n.Counter(node.CounterOverflowed).N; count > 0 {
-			f.Severity, f.Summary = Warning, "overflowed into the trash"
+		if count := max(n.Counter(node.CounterTrashed).N, n.Counter(node.CounterOverflowed).N); count > 0 {
+			f.Severity, f.Summary = Warning, "dropped "+messages(count)+" into the trash"
 			evidence = append(evidence, messages(count)+" in the trash")
 		}
 		if count := n.Counter(node.CounterGaps).N; count > 0 {
@@ -40,7 +72,7 @@ func nodeLoss(s State, _ Thresholds) (found []Finding) {
 			evidence = append(evidence, fmt.Sprintf("gaps: %d (connection lost, number unknown)", count))
 		}
 		if count := n.Counter(node.CounterDropped).N + n.Counter(node.CounterLost).N; count > 0 {
-			f.Severity, f.Summary = Critical, "has lost messages"
+			f.Severity, f.Summary = Critical, "has lost "+messages(count)
 			evidence = append(evidence, messages(count)+" lost")
 		}
 		slices.Reverse(evidence)
@@ -55,7 +87,7 @@ func sinkRetrying(s State, _ Thresholds) (found []Finding) {
 		if n.Reconnecting {
 			found = append(found, Finding{
 				Severity: Warning, Object: n.Name, Summary: "has no connection and is retrying", Evidence: string(n.Error),
-				Fix: []string{"node", "status", n.Name},
+				Fix: []string{"node", "status", n.Name}, explains: s.behind(n),
 			})
 		}
 	}
@@ -78,7 +110,9 @@ func listenerOffline(s State, _ Thresholds) (found []Finding) {
 }
 
 func listenerStalled(s State, limits Thresholds) (found []Finding) {
-	stalled := func(a agreement) bool { return a.online && s.Now.Sub(s.stalledSince[a]) >= limits.ConfirmWithin }
+	stalled := func(a agreement) bool {
+		return a.online && s.Now.Sub(s.firstSeen(fmt.Sprint("silent ", a))) >= limits.ConfirmWithin
+	}
 	for _, b := range backlogs(s, stalled) {
 		f := b.finding("is not confirming")
 		f.Evidence += "; it is online, and has confirmed none for " + span(limits.ConfirmWithin) + " or more"
@@ -112,7 +146,8 @@ func (b backlog) finding(problem string) Finding {
 		where = fmt.Sprintf("%d subjects", len(b.subjects))
 	}
 	return Finding{
-		Severity: Warning, Object: b.sender, part: "/" + b.listener, Summary: "listener " + b.listener + " " + problem,
+		Severity: Warning, Object: b.sender, part: "/" + b.listener, Summary: "listener " + b.listener + " " + problem + ", with " + messages(b.held) + " held",
 		Evidence: messages(b.held) + " held on " + where, Fix: []string{"ledger", "review", b.sender},
+		symptom: silenceOf(b.listener), explains: []symptom{fullLedgerOf(b.sender)},
 	}
 }

@@ -1,135 +1,181 @@
 package findings
 
 import (
+	"cmp"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/dustin/go-humanize"
 
-	"qdesk/backend"
+	"qdesk/nodes/node"
 )
 
-// soon is the time to full, or to expiry, that makes a finding critical.
-const soon = time.Hour
+const (
+	// soon is the time to full, or to expiry, that makes a finding critical.
+	soon = time.Hour
+	// largestMaxDepth is the most that IBM MQ accepts.
+	largestMaxDepth = 999_999_999
+)
 
-func queueFull(s State, limits Thresholds) (found []Finding) {
-	for _, q := range s.Queues {
-		held := q.Depth.N + q.InFlight.N
-		if q.MaxDepth.N <= 0 || held*100 < q.MaxDepth.N*int64(limits.NearFullPercent) {
-			continue
-		}
-		f := Finding{
-			Severity: Warning, Object: q.Name, Summary: "nearly full", Fix: []string{"queue", "set", q.Name},
-			Evidence: humanize.Comma(held) + " of " + messages(q.MaxDepth.N) + trendOf(s, q, limits).outlook(q),
-		}
-		if held >= q.MaxDepth.N {
-			f.Severity, f.Summary = Critical, "full: puts are refused"
-		}
-		f.Fix = append(f.Fix, "--max-depth", fmt.Sprint(min(2*q.MaxDepth.N, largestMaxDepth)))
-		found = append(found, f)
-	}
-	return found
-}
-
-// largestMaxDepth is the most that IBM MQ accepts.
-const largestMaxDepth = 999_999_999
-
-func queueGrowing(s State, limits Thresholds) (found []Finding) {
-	for _, q := range s.Queues {
-		if q.Depth.N < int64(limits.GrowthMessages) {
-			continue
-		}
-		t := trendOf(s, q, limits)
-		if t.change < int64(limits.GrowthMessages) {
-			continue
-		}
-		f := Finding{
-			Severity: Warning, Object: q.Name, Summary: "depth is growing", Fix: []string{"queue", "inquire", q.Name},
-			Evidence: fmt.Sprintf("%s, up %s in %s%s", messages(q.Depth.N), humanize.Comma(t.change), span(t.over), t.outlook(q)),
-		}
-		if q.MaxDepth.N > 0 && t.timeFor(q.MaxDepth.N-q.Depth.N) < soon {
-			f.Severity = Critical
-		}
-		found = append(found, f)
-	}
-	return found
-}
-
-func noReader(s State, limits Thresholds) (found []Finding) {
-	sources := deadLetterSources(s.Queues)
-	for _, q := range s.Queues {
-		if _, dead := sources[q.Name]; dead || q.System || q.Depth.N == 0 || !q.Readers.Known || q.Readers.N > 0 {
-			continue
-		}
-		found = append(found, Finding{
-			Severity: Warning, Object: q.Name, Summary: "messages and no reader", Fix: []string{"queue", "handles", q.Name},
-			Evidence: messages(q.Depth.N) + ", and no program has it open for input" + trendOf(s, q, limits).outlook(q),
-		})
-	}
-	return found
-}
-
-// deadLetterSources has a key for each dead-letter queue, with the queues that are known to feed it.
-func deadLetterSources(queues []backend.Queue) map[string][]backend.Queue {
-	sources := map[string][]backend.Queue{}
-	for _, q := range queues {
-		if target := string(q.DeadLetterQueue); target != "" {
-			sources[target] = append(sources[target], q)
-		}
-		if q.Details.Get(backend.HoldsDeadLettersDetail).Known() && sources[q.Name] == nil {
-			sources[q.Name] = nil
-		}
-	}
-	return sources
-}
-
-func deadLetters(s State, _ Thresholds) (found []Finding) {
-	sources := deadLetterSources(s.Queues)
-	for _, q := range s.Queues {
-		feeders, dead := sources[q.Name]
-		held := q.Depth.N + q.InFlight.N // looking at dead letters hides them for a while
-		if !dead || held == 0 {
-			continue
-		}
-		f := Finding{
-			Severity: Warning, Object: q.Name, Summary: "dead letters", Fix: []string{"queue", "triage", q.Name},
-			Evidence: messages(held) + " from " + sourceNames(feeders),
-		}
-		if q.RetentionSeconds.Known {
-			// Only a receive would tell a message's true age, and a receive counts against it.
-			left := seconds(max(q.RetentionSeconds.N-q.OldestSeconds.N, 0))
-			f.Evidence += "; the first expires in " + span(left) + " at most (a bound: its age is not read)"
-			if left < soon {
-				f.Severity = Critical
+// eachQueue makes a rule of a test of one queue.
+func eachQueue(test func(State, queue, Thresholds) (Finding, bool)) func(State, Thresholds) []Finding {
+	return func(s State, limits Thresholds) (found []Finding) {
+		for _, q := range s.queues {
+			if f, wrong := test(s, q, limits); wrong {
+				found = append(found, f)
 			}
 		}
-		found = append(found, f)
+		return found
 	}
-	return found
 }
 
-func sourceNames(queues []backend.Queue) string {
-	if len(queues) == 0 {
-		return "the queues that their headers name"
+func queueFull(s State, q queue, limits Thresholds) (Finding, bool) {
+	held := q.Held().N
+	if !limits.isNear(held, q.MaxDepth.N) || q.Signs.IsCappedLog() {
+		return Finding{}, false
 	}
-	return someOf(queues, func(q backend.Queue) string { return q.Name })
+	f := q.finding("nearly full with "+messages(held), humanize.Comma(held)+" of "+messages(q.MaxDepth.N)+trendOf(s, q, limits).outlook(q.Queue))
+	if q.ViewOnly == nil {
+		f.Fix = []string{"queue", "set", q.Name, "--max-depth", fmt.Sprint(min(2*q.MaxDepth.N, largestMaxDepth))}
+	}
+	if held < q.MaxDepth.N {
+		return f, true
+	}
+	f.Severity, f.Summary = Critical, "full at "+humanize.Comma(held)+": puts are refused"
+	if q.Signs.DropsOldest {
+		f.Summary = "full at " + humanize.Comma(held) + ": each put drops an unread message"
+	}
+	for _, n := range s.Nodes {
+		if to := s.NodeSettings[n.Name].To; n.State == node.Running && n.Error != "" && to != nil && s.isHere(to.Context) && to.Queue == q.Name {
+			f.explains = append(append(f.explains, troubleOf(n.Name)), s.behind(n)...)
+		}
+	}
+	return f, true
 }
 
-func deadLetterRetention(s State, _ Thresholds) (found []Finding) {
-	sources := deadLetterSources(s.Queues)
-	for _, q := range s.Queues {
-		if len(sources[q.Name]) == 0 || !q.RetentionSeconds.Known {
-			continue
-		}
-		longest := slices.MaxFunc(sources[q.Name], func(a, b backend.Queue) int { return int(a.RetentionSeconds.N - b.RetentionSeconds.N) })
-		if kept, needed := seconds(q.RetentionSeconds.N), seconds(longest.RetentionSeconds.N); kept < needed {
-			found = append(found, Finding{
-				Severity: Warning, Object: q.Name, Summary: "expires sooner than its source",
-				Evidence: fmt.Sprintf("keeps messages for %s, and %s for %s; a dead letter can expire as it arrives", span(kept), longest.Name, span(needed)),
-				Fix:      []string{"queue", "set", q.Name, "--retention", exactSpan(needed)},
-			})
-		}
+func queueGrowing(s State, q queue, limits Thresholds) (Finding, bool) {
+	held := q.Held().N
+	if q.Signs.Log && (q.MaxDepth.N <= 0 || q.Signs.DropsOldest) || held < int64(limits.GrowthMessages) {
+		return Finding{}, false
 	}
-	return found
+	t := trendOf(s, q, limits)
+	fillsSoon := t.change > 0 && q.MaxDepth.N > 0 && t.timeFor(q.MaxDepth.N-held) < soon
+	if t.change < int64(limits.GrowthMessages) || (q.Signs.Log && !fillsSoon) {
+		return Finding{}, false
+	}
+	f := q.finding(messages(held)+" and growing", fmt.Sprintf("up %s in %s%s", humanize.Comma(t.change), span(t.over), t.outlook(q.Queue)))
+	if fillsSoon {
+		f.Severity = Critical
+	}
+	return f, true
+}
+
+func queueDeep(s State, q queue, limits Thresholds) (Finding, bool) {
+	if q.rule.MaxDepth == nil || q.Depth.N <= int64(*q.rule.MaxDepth) {
+		return Finding{}, false
+	}
+	evidence := "max_depth is " + humanize.Comma(int64(*q.rule.MaxDepth)) + "; " + q.ageClause() + trendOf(s, q, limits).outlook(q.Queue)
+	return q.finding(messages(q.Depth.N)+" waiting", evidence), true
+}
+
+func oldMessages(s State, q queue, limits Thresholds) (Finding, bool) {
+	limit := cmp.Or(q.rule.MaxAge, limits.MaxAge)
+	if !q.isBacklog() || q.age() <= limit {
+		return Finding{}, false
+	}
+	f := q.finding(messages(q.Held().N)+", some older than "+span(limit), q.ageClause()+trendOf(s, q, limits).outlook(q.Queue))
+	f.Since = q.readAt.Add(limit - q.age())
+	return f, true
+}
+
+func queueExpiring(_ State, q queue, limits Thresholds) (Finding, bool) {
+	kept := seconds(q.RetentionSeconds.N)
+	if !q.isBacklog() || !limits.isNear(int64(q.age()), int64(kept)) {
+		return Finding{}, false
+	}
+	f := q.finding(messages(q.Held().N)+", the oldest about to expire", q.ageClause()+"; "+q.expiryClause(false))
+	f.Since = q.readAt.Add(kept/100*time.Duration(limits.NearFullPercent) - q.age())
+	if kept-q.age() < soon {
+		f.Severity = Critical
+	}
+	return f, true
+}
+
+// expiryClause gives a time left only where an age was read, and says so where that is a bound.
+func (q queue) expiryClause(agedElsewhere bool) string {
+	kept := seconds(q.RetentionSeconds.N)
+	switch left := span(max(kept-q.age(), 0)); {
+	case !q.OldestSeconds.Known:
+		return "the time left is unknown, of a retention of " + span(kept)
+	case agedElsewhere:
+		return "it expires in less than " + left + ", since its time in the source counts too"
+	default:
+		return "it expires in about " + left
+	}
+}
+
+// noReader does not wait where nothing speaks for patience: a young message, a trigger or a rule.
+func noReader(s State, q queue, limits Thresholds) (Finding, bool) {
+	if !q.isBacklog() || !q.Readers.Known || q.Readers.N > 0 || q.Signs.Transmits && s.isServed(q) {
+		return Finding{}, false
+	}
+	still, _ := q.still()
+	if (q.OldestSeconds.Known || q.Signs.Triggered || q.rule.MaxAge > 0) && still < cmp.Or(q.rule.MaxAge, limits.StallAfter) {
+		return Finding{}, false
+	}
+	f := q.finding(messages(q.Depth.N)+" and no reader", "no program has it open for input; "+q.ageClause()+trendOf(s, q, limits).outlook(q.Queue))
+	f.Fix, f.Since = []string{"queue", "handles", q.Name}, q.readAt.Add(-still)
+	return f, true
+}
+
+func queueStalled(_ State, q queue, limits Thresholds) (Finding, bool) {
+	if !q.isBacklog() || q.viewed || q.isHeldUp() {
+		return Finding{}, false
+	}
+	still, guess := q.still()
+	if still < max(limits.StallAfter, q.rule.MaxAge) {
+		return Finding{}, false
+	}
+	f := q.finding(messages(q.Held().N)+" that nobody takes", "none was seen to go in "+spanAtLeast(still)+"; "+q.ageClause())
+	return q.standing(f, still, guess), true
+}
+
+// standing dates a finding about messages that do not move. It is mere information where it rests on
+// small counts alone, which a steady reader can leave the same for a few readings.
+func (q queue) standing(f Finding, still time.Duration, guess bool) Finding {
+	const few = 10
+	f.Since = q.readAt.Add(-still)
+	if guess && (q.Depth.N == 0 || q.Depth.N < few && q.course.StillReadings < few) {
+		f.Severity, f.Summary = Info, messages(q.Held().N)+" at every reading"
+		f.Evidence += ", and a steady reader would look the same"
+	}
+	return f
+}
+
+// isHeldUp tells a reader that takes messages from a look at a queue that has none.
+func (q queue) isHeldUp() bool {
+	return q.InFlight.N > 0 && (!q.course.isUntaken(q.readAt) || q.Signs.Progress != "")
+}
+
+func stuckInFlight(_ State, q queue, limits Thresholds) (Finding, bool) {
+	if !q.isBacklog() || !q.isHeldUp() {
+		return Finding{}, false
+	}
+	still, guess := q.still()
+	if still < max(cmp.Or(limits.InFlightFor, max(limits.StallAfter, seconds(q.HoldSeconds.N))), q.rule.MaxAge) {
+		return Finding{}, false
+	}
+	f := q.finding(messages(q.InFlight.N)+" stuck in flight",
+		fmt.Sprintf("none was seen to finish in %s; %s more waiting; %s", spanAtLeast(still), humanize.Comma(q.Depth.N), q.ageClause()))
+	return q.standing(f, still, guess), true
+}
+
+func outOfDeliveries(_ State, q queue, _ Thresholds) (Finding, bool) {
+	if q.Signs.Exhausted == 0 {
+		return Finding{}, false
+	}
+	f := q.finding(messages(q.Signs.Exhausted)+" out of deliveries",
+		fmt.Sprintf("at least that many reached max_deliver of %d; they stay in %s, and are offered no more", q.MaxReceives.N, q.Signs.Stream))
+	f.symptom, f.explains = symptom{}, []symptom{backlogOf(q.Signs.Stream)}
+	return f, true
 }

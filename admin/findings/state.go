@@ -8,10 +8,10 @@ import (
 	"qdesk/nodes/node"
 )
 
-// Sample is a queue's depth at one moment.
+// Sample is how many messages a queue held at one moment, those in flight included.
 type Sample struct {
-	At    time.Time
-	Depth int64
+	At    time.Time `json:"at"`
+	Depth int64     `json:"depth"`
 }
 
 // State is what is known of one context. The rules change none of it.
@@ -30,16 +30,30 @@ type State struct {
 	Queues []backend.Queue
 	// QueueReadAt says when a queue's figures were read.
 	QueueReadAt func(queue string) time.Time
-	// History returns a queue's samples, oldest first.
+	// History returns a queue's samples, oldest first. Without it, those that the tracker has seen are used.
 	History  func(queue string) []Sample
 	Topics   []backend.Topic
 	Channels []backend.Channel
 	Nodes    []node.Status
 	// Ledgers are by the name of the sending node.
-	Ledgers map[string][]certified.LedgerRow
+	Ledgers   map[string][]certified.LedgerRow
+	LedgerUse map[string]Use
+	// NodeSettings are those of every node, and EngineName the second name of the local context, if it has one.
+	NodeSettings map[string]node.Settings
+	EngineName   string
+	Survey       Survey
+	Trash        Use
 
-	// stalledSince is when each agreement with messages waiting last moved.
-	stalledSince map[agreement]time.Time
+	// The tracker works out the rest. firstSeen is since when a condition has been so at every reading.
+	queues      []queue
+	deadLetters map[string][]string
+	firstSeen   func(condition string) time.Time
+}
+
+// isHere reports whether a context, as a node's settings name it, is this one.
+func (s State) isHere(context string) bool {
+	isEngine := func(name string) bool { return name == "" || name == node.LocalContext || name == s.EngineName }
+	return context == s.Context || isEngine(context) && isEngine(s.Context)
 }
 
 // agreement is a listener's standing on one subject. It is another once the listener confirms, comes or goes.

@@ -1,6 +1,7 @@
 package findings
 
 import (
+	"cmp"
 	"slices"
 	"time"
 )
@@ -11,24 +12,38 @@ type rule struct {
 	find func(State, Thresholds) []Finding
 }
 
-// rules are in the order that ranks findings of one severity.
+// rules are in the order that ranks findings of one severity. A cause comes before its symptoms.
 var rules = []rule{
 	{"unreachable", OnContext, unreachable},
 	{diskFull, OnContext, troubleNamed(diskFull)},
+	{diskLow, OnContext, troubleNamed(diskLow)},
 	{reloadFailed, OnContext, troubleNamed(reloadFailed)},
 	{"trouble", OnContext, otherTroubles},
 	{unreadRule, OnContext, unread},
 	{queueUnreadRule, OnQueue, queueUnread},
-	{"queue-full", OnQueue, queueFull},
+	{"queue-missing", OnQueue, queueMissing},
+	{"subscription-refused", OnQueue, eachQueue(subscriptionRefused)},
 	{"node-failed", OnNode, nodeFailed},
+	{"sink-retrying", OnNode, sinkRetrying},
+	{"node-stuck", OnNode, nodeStuck},
 	{"node-loss", OnNode, nodeLoss},
 	{"listener-offline", OnNode, listenerOffline},
 	{"listener-stalled", OnNode, listenerStalled},
-	{"dead-letters", OnQueue, deadLetters},
-	{"sink-retrying", OnNode, sinkRetrying},
+	{"ledger-full", OnNode, ledgerFull},
+	{"dead-letters", OnQueue, eachQueue(deadLetters)},
+	{"out-of-deliveries", OnQueue, eachQueue(outOfDeliveries)},
 	{"channel-retrying", OnChannel, channelRetrying},
-	{"queue-growing", OnQueue, queueGrowing},
-	{"no-reader", OnQueue, noReader},
+	{"no-channel", OnQueue, eachQueue(noChannel)},
+	{"queue-inhibited", OnQueue, eachQueue(queueInhibited)},
+	{"no-reader", OnQueue, eachQueue(noReader)},
+	{"stuck-in-flight", OnQueue, eachQueue(stuckInFlight)},
+	{"queue-stalled", OnQueue, eachQueue(queueStalled)},
+	{"queue-full", OnQueue, eachQueue(queueFull)},
+	{"queue-expiring", OnQueue, eachQueue(queueExpiring)},
+	{"old-messages", OnQueue, eachQueue(oldMessages)},
+	{"queue-deep", OnQueue, eachQueue(queueDeep)},
+	{"queue-growing", OnQueue, eachQueue(queueGrowing)},
+	{"trash-full", OnContext, trashFull},
 	{"dead-letter-retention", OnQueue, deadLetterRetention},
 	{"no-subscriber", OnTopic, noSubscriber},
 }
@@ -38,43 +53,40 @@ func ruleIndex(name string) int {
 }
 
 // Tracker applies the rules to one context time after time, and remembers how long things have been so.
-type Tracker struct {
-	since        map[string]time.Time
-	stalledSince map[agreement]time.Time
-}
+type Tracker struct{ memory memory }
 
 // Find returns the findings of a state, ranked.
 func (t *Tracker) Find(state State, limits Thresholds, mutes Mutes) []Finding {
-	state.stalledSince = map[agreement]time.Time{}
-	for a := range state.waiting {
-		state.stalledSince[a] = firstSeen(t.stalledSince, a, state.Now)
+	limits = limits.WithDefaults()
+	before, after := t.memory, memory{At: state.Now, Since: map[string]time.Time{}, Queues: map[string]course{}}
+	if state.Now.Sub(before.At) > rememberFor {
+		before = memory{}
 	}
+	remember := func(key string, began time.Time) time.Time {
+		after.Since[key] = cmp.Or(before.Since[key], began, state.Now)
+		return after.Since[key]
+	}
+	state.firstSeen = func(condition string) time.Time { return remember(condition, state.Now) }
+	state.deadLetters = state.DeadLetterQueues(limits)
+	state.queues = state.describeQueues(limits, before, after)
 	var all []Finding
-	since := map[string]time.Time{}
 	for _, rule := range rules {
-		for _, f := range rule.find(state, limits.WithDefaults()) {
+		found := rule.find(state, limits)
+		slices.SortFunc(found, func(a, b Finding) int { return cmp.Compare(a.Object+a.part, b.Object+b.part) })
+		for _, f := range found {
 			f.Rule, f.Kind, f.Context = rule.name, rule.kind, state.Context
 			f.ID = f.Context + "/" + f.Rule + "/" + f.Object + f.part
-			if f.Since.IsZero() {
-				f.Since = firstSeen(t.since, f.ID, state.Now)
-			}
+			f.Since = remember(f.ID, f.Since)
 			if f.Kind == OnQueue {
 				f.Evidence += state.ageNote(f.Object)
 			}
-			since[f.ID] = f.Since
 			if until := mutes[f.ID]; until.After(state.Now) {
 				f.MutedUntil = until
 			}
 			all = append(all, f)
 		}
 	}
-	t.since, t.stalledSince = since, state.stalledSince
-	return Rank(all)
-}
-
-func firstSeen[K comparable](seen map[K]time.Time, key K, now time.Time) time.Time {
-	if at, known := seen[key]; known {
-		return at
-	}
-	return now
+	after.keepUnseen(before, state)
+	t.memory = after
+	return Rank(oneForEachCause(all))
 }

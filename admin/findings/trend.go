@@ -1,6 +1,8 @@
 package findings
 
 import (
+	"cmp"
+	"slices"
 	"time"
 
 	"qdesk/backend"
@@ -15,21 +17,30 @@ type trend struct {
 	over   time.Duration
 }
 
-// trendOf looks back over the window, and at least to the sample before the last.
-// Both halves must move the same way, so that one burst is not a trend.
-func trendOf(s State, q backend.Queue, limits Thresholds) trend {
-	samples := s.History(q.Name)
+// trendOf looks back over the window, and at least to the sample before the last. The depth must move the same
+// way in both halves and in the last quarter, so that neither a burst nor a change that has ended is a trend.
+func trendOf(s State, q queue, limits Thresholds) trend {
+	samples := q.course.Samples
+	if s.History != nil {
+		samples = s.History(q.Name)
+	}
 	if len(samples) < 2 {
 		return trend{}
 	}
 	last := samples[len(samples)-1]
-	for len(samples) > 2 && last.At.Sub(samples[0].At) > limits.GrowthWindow {
-		samples = samples[1:]
+	firstWithin := func(length time.Duration) int {
+		return slices.IndexFunc(samples, func(sample Sample) bool { return last.At.Sub(sample.At) <= length })
 	}
-	first, middle := samples[0], samples[len(samples)/2]
-	rising := first.Depth < middle.Depth && middle.Depth < last.Depth
-	falling := first.Depth > middle.Depth && middle.Depth > last.Depth
-	if len(samples) > 2 && !rising && !falling {
+	from := min(firstWithin(limits.GrowthWindow), len(samples)-2)
+	first, middle := samples[from], samples[(from+len(samples))/2]
+	lately := samples[max(firstWithin(limits.GrowthWindow/4)-1, from)]
+	way := cmp.Compare(last.Depth, first.Depth)
+	goesOn := func(a, b Sample) bool { return cmp.Compare(b.Depth, a.Depth) == way }
+	steady := goesOn(first, middle) && goesOn(middle, last) && goesOn(lately, last)
+	if from == len(samples)-2 { // one step is a trend unless it starts from nothing, or the step before went otherwise
+		steady = first.Depth > 0 && (from == 0 || goesOn(samples[from-1], first))
+	}
+	if !steady {
 		return trend{}
 	}
 	return trend{last.Depth - first.Depth, last.At.Sub(first.At)}

@@ -17,9 +17,9 @@ func TestFindingsForecastOnlyASteadyChange(t *testing.T) {
 		for i, depth := range depths {
 			samples = append(samples, Sample{time.Unix(int64(10*i), 0), depth})
 		}
-		queue := backend.Queue{Depth: backend.CountOf(depths[len(depths)-1]), MaxDepth: backend.CountOf(1000)}
+		q := backend.Queue{Depth: backend.CountOf(depths[len(depths)-1]), MaxDepth: backend.CountOf(1000)}
 		state := State{History: func(string) []Sample { return samples }}
-		if got := trendOf(state, queue, Thresholds{}.WithDefaults()).outlook(queue); got != want {
+		if got := trendOf(state, queue{Queue: q}, Thresholds{}.WithDefaults()).outlook(q); got != want {
 			t.Errorf("%v: got %q, want %q", depths, got, want)
 		}
 	}

@@ -33,6 +33,12 @@ func span(d time.Duration) string {
 	return fmt.Sprintf("%d%s", int64((d+unit-1)/unit), name)
 }
 
+// spanAtLeast rounds down.
+func spanAtLeast(d time.Duration) string {
+	unit, name := backend.UnitOf(d, 2)
+	return fmt.Sprintf("%d%s", int64(d/unit), name)
+}
+
 // exactSpan is a duration for a command: short where that is exact.
 func exactSpan(d time.Duration) string {
 	if parsed, err := backend.ParseDuration(span(d)); err == nil && parsed == d {

@@ -15,6 +15,8 @@ import (
 const (
 	// findingsInterval is how often the rules are applied, which asks nobody anything.
 	findingsInterval = 500 * time.Millisecond
+	// keepInterval is how often a watch stores its reading, so that a restart forgets little.
+	keepInterval = time.Minute
 	// firstPollPatience is how long the first findings wait for the lesser listings.
 	firstPollPatience = 2 * time.Second
 )
@@ -28,16 +30,19 @@ func (m Monitor) WatchFindings(ctx context.Context, caller admin.Caller) *feed.W
 
 func (m Monitor) findingQuery(caller admin.Caller, name string) feed.Query[findings.Finding] {
 	f := &findingsReader{monitor: m, caller: caller, context: name}
-	query := feed.Query[findings.Finding]{
-		Key: "findings/" + name, Context: name, Interval: findingsInterval, Start: f.start, Fetch: f.fetch, RowsWithError: true,
+	return feed.Query[findings.Finding]{
+		Key: findingsKey(caller, name), Context: name, Interval: findingsInterval, Start: f.start, Fetch: f.fetch, RowsWithError: true,
 		Date: func(snapshot *feed.Snapshot[findings.Finding]) {
 			snapshot.At, snapshot.Coverage = f.answeredAt, f.coverage
 		},
 	}
+}
+
+func findingsKey(caller admin.Caller, name string) string {
 	if name == config.Local && caller.Contexts != nil { // callers see different nodes
-		query.Key += " for " + nodeListing(caller)
+		return "findings/" + name + " for " + nodeListing(caller)
 	}
-	return query
+	return "findings/" + name
 }
 
 // findingsReader applies the rules to what the pollers know of one context.
@@ -46,6 +51,7 @@ type findingsReader struct {
 	caller  admin.Caller
 	context string
 	tracker findings.Tracker
+	keptAt  time.Time
 	// These are of the last fetch.
 	answeredAt time.Time
 	coverage   findings.Coverage
@@ -55,7 +61,9 @@ type findingsReader struct {
 	topics   *feed.Watch[backend.Topic]
 	channels *feed.Watch[backend.Channel]
 	troubles *feed.Watch[backend.Trouble]
-	// nodes is nil except on the engine. ledger starts a sender's watch on first use.
+	survey   *feed.Watch[findings.Survey]
+	// trash and nodes are nil except on the engine. ledger starts a sender's watch on first use.
+	trash  *feed.Watch[findings.Use]
 	nodes  *feed.Watch[node.Status]
 	ledger func(sender string) *feed.Watch[LedgerItem]
 }
@@ -66,9 +74,12 @@ func (f *findingsReader) start(ctx context.Context) {
 	f.topics = feed.Follow(ctx, pool, f.monitor.countedTopicQuery(f.context))
 	f.channels = feed.Follow(ctx, pool, f.monitor.channelQuery(f.context))
 	f.troubles = feed.Follow(ctx, pool, f.monitor.troubleQuery(f.context))
+	f.survey = feed.Follow(ctx, pool, f.monitor.surveyQuery(f.context))
+	f.tracker, f.keptAt = f.monitor.keptReading(f.caller, f.context).Tracker(), time.Now()
 	if f.context != config.Local {
 		return
 	}
+	f.trash = feed.Follow(ctx, pool, f.monitor.trashQuery())
 	f.nodes = f.monitor.WatchNodes(ctx, f.caller)
 	ledgers := map[string]*feed.Watch[LedgerItem]{}
 	f.ledger = func(sender string) *feed.Watch[LedgerItem] {
@@ -82,6 +93,11 @@ func (f *findingsReader) start(ctx context.Context) {
 func (f *findingsReader) fetch(ctx context.Context, _ feed.Poll) ([]findings.Finding, error) {
 	r := f.read(ctx)
 	state := f.monitor.stateOf(f.context, r)
+	state.History = func(queue string) []findings.Sample { return f.monitor.QueueHistory(f.context, queue) }
+	if time.Since(f.keptAt) >= keepInterval {
+		f.keptAt = time.Now()
+		_ = f.monitor.keptReading(f.caller, f.context).Keep(f.tracker) // without it, only a restart starts afresh
+	}
 	if f.away && state.Err == nil {
 		f.monitor.core.Feeds().PollNow(f.context) // the slower listings need not wait for their turn
 	}
@@ -99,8 +115,9 @@ func (f *findingsReader) read(ctx context.Context) readings {
 	ctx, cancel := context.WithTimeout(ctx, firstPollPatience)
 	defer cancel()
 	r.topics, r.channels, r.troubles = loaded(ctx, f.topics), loaded(ctx, f.channels), loaded(ctx, f.troubles)
+	r.survey = loaded(ctx, f.survey)
 	if f.nodes != nil {
-		r.nodes = loaded(ctx, f.nodes)
+		r.nodes, r.trash = loaded(ctx, f.nodes), loaded(ctx, f.trash)
 	}
 	for _, status := range r.nodes.Rows {
 		if status.HasLedger() {

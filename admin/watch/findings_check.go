@@ -23,6 +23,10 @@ type Check struct {
 	// Patience bounds each reading; 0 is that of a poll.
 	Patience time.Duration
 	Mutes    findings.Mutes
+	// Trash has the trash checked although Contexts leave out the engine.
+	Trash bool
+	// NotKept, if set, is told why a context's reading could not be kept for the next check. Calls may overlap.
+	NotKept func(context string, why error)
 }
 
 // Check returns the ranked findings of contexts that the caller may use, and what they rest on.
@@ -40,6 +44,13 @@ func (m Monitor) Check(ctx context.Context, caller admin.Caller, check Check) ([
 		checking.Go(func() { found[i], covered[i] = m.checkContext(ctx, caller, name, check) })
 	}
 	checking.Wait()
+	if check.Trash {
+		state := findings.State{Context: config.Local, Now: time.Now(), Trash: only(m.trashQuery().Once(ctx).Rows)}
+		kept := findings.KeptIn(m.core.Settings().Paths.Readings(), "trash")
+		tracker := kept.Tracker()
+		found = append(found, tracker.Find(state, m.core.Settings().Findings, check.Mutes))
+		_ = kept.Keep(tracker) // the contexts have told of a folder that cannot be written
+	}
 	for _, each := range covered {
 		coverage = coverage.Plus(each)
 	}
@@ -47,32 +58,30 @@ func (m Monitor) Check(ctx context.Context, caller admin.Caller, check Check) ([
 }
 
 func (m Monitor) checkContext(ctx context.Context, caller admin.Caller, name string, check Check) ([]findings.Finding, findings.Coverage) {
-	var tracker findings.Tracker
-	limits := m.core.Settings().Findings.WithDefaults()
-	samples := map[string][]findings.Sample{}
+	kept := m.keptReading(caller, name)
+	tracker := kept.Tracker()
 	look := func() ([]findings.Finding, findings.Coverage) {
 		ctx, cancel := context.WithTimeout(ctx, check.Patience)
 		defer cancel()
-		r := m.readOnce(ctx, caller, name)
-		state := m.stateOf(name, r)
-		for _, queue := range state.Queues {
-			if queue.Depth.Known {
-				samples[queue.Name] = append(samples[queue.Name], findings.Sample{At: r.queues.At, Depth: queue.Depth.N})
-			}
-		}
-		state.History = func(queue string) []findings.Sample { return samples[queue] }
-		return tracker.Find(state, limits, check.Mutes), state.Coverage()
+		state := m.stateOf(name, m.readOnce(ctx, caller, name))
+		return tracker.Find(state, m.core.Settings().Findings, check.Mutes), state.Coverage()
 	}
 	found, coverage := look()
-	if check.Sample == 0 || backend.Pause(ctx, check.Sample) != nil {
-		return found, coverage
+	if check.Sample > 0 && backend.Pause(ctx, check.Sample) == nil {
+		found, coverage = look()
 	}
-	return look()
+	if err := kept.Keep(tracker); err != nil && check.NotKept != nil {
+		check.NotKept(name, err)
+	}
+	return found, coverage
 }
 
 // readOnce asks a context for all that the rules need.
 func (m Monitor) readOnce(ctx context.Context, caller admin.Caller, name string) readings {
 	var r readings
+	if name == config.Local {
+		r.trash = m.trashQuery().Once(ctx)
+	}
 	if _, err := m.core.Connect(ctx, name); err != nil {
 		r.queues.Err = err
 		return r
@@ -86,7 +95,12 @@ func (m Monitor) readOnce(ctx context.Context, caller admin.Caller, name string)
 			r.nodes, r.ledgers = m.readNodes(ctx, caller)
 		}
 		r.topics = m.topicQuery(name).Once(ctx)
-		subscriberCounts{}.fill(ctx, m.core.CurrentConn(name), r.topics.Rows, feed.Poll{})
+		conn, topics := m.core.CurrentConn(name), slices.Clone(r.topics.Rows)
+		diagnosing.Go(func() {
+			r.survey.Rows, r.survey.Err = new(survey).read(ctx, conn, r.queues.Rows, topics, feed.Poll{}, time.Now())
+			r.survey.At = time.Now()
+		})
+		subscriberCounts{}.fill(ctx, conn, r.topics.Rows, feed.Poll{})
 	}
 	diagnosing.Wait()
 	return r

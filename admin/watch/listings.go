@@ -9,11 +9,13 @@ import (
 	"qdesk/admin"
 	"qdesk/admin/config"
 	"qdesk/admin/feed"
+	"qdesk/admin/findings"
 	"qdesk/backend"
 )
 
 const (
 	channelsInterval = 5 * time.Second
+	trashInterval    = 30 * time.Second
 	// remoteTopicsInterval is long because topics seldom change and requests may have a cost.
 	remoteTopicsInterval = 30 * time.Second
 )
@@ -77,4 +79,13 @@ func (m Monitor) channelQuery(name string) feed.Query[backend.Channel] {
 
 func (m Monitor) troubleQuery(name string) feed.Query[backend.Trouble] {
 	return listing(m, "troubles", name, listInterval, backend.Diagnoser.Troubles)
+}
+
+// trashQuery has one row. The trash is this machine's, and its findings go with the engine's.
+func (m Monitor) trashQuery() feed.Query[findings.Use] {
+	fetch := func(context.Context, feed.Poll) ([]findings.Use, error) {
+		taken, limit, err := m.core.Trash().Use()
+		return []findings.Use{{Bytes: int64(taken), Limit: int64(limit)}}, err
+	}
+	return feed.Query[findings.Use]{Key: "trash", Context: config.Local, Interval: trashInterval, Fetch: fetch}
 }

@@ -47,6 +47,8 @@ func nodeListing(caller admin.Caller) string { return "nodes/" + strings.Join(ca
 type LedgerItem struct {
 	certified.LedgerRow
 	Disallowed string
+	// Use is that of the whole ledger, on each subject.
+	Use findings.Use
 }
 
 // WatchLedger follows a node's ledger, subjects and then bans, whether the node
@@ -59,8 +61,9 @@ func (m Monitor) ledgerQuery(caller admin.Caller, name string) feed.Query[Ledger
 	return engineQuery(m, caller, "ledger/"+name, func(ctx context.Context, client *node.Client) ([]LedgerItem, error) {
 		ledger, err := client.Review(ctx, name, "")
 		var items []LedgerItem
+		use := findings.Use{Bytes: int64(ledger.Store.Bytes), Limit: int64(ledger.Store.MaxBytes)}
 		for _, row := range ledger.Rows {
-			items = append(items, LedgerItem{LedgerRow: row})
+			items = append(items, LedgerItem{LedgerRow: row, Use: use})
 		}
 		for _, listener := range ledger.Disallowed {
 			items = append(items, LedgerItem{Disallowed: listener})

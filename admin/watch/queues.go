@@ -26,13 +26,21 @@ func (m Monitor) WatchQueues(ctx context.Context, caller admin.Caller) *feed.Wat
 	return watchContexts(ctx, m, caller, m.queueQuery)
 }
 
-// QueueHistory returns the latest depths of a queue, oldest first. It does no I/O and checks no caller.
+// QueueHistory returns the latest counts of the messages that a queue holds, oldest first. Those in flight count,
+// so that a look which receives is not taken for traffic. It does no I/O and checks no caller.
 func (m Monitor) QueueHistory(context, name string) []findings.Sample {
 	return m.core.Feeds().History.Of("queues/"+context, name)
 }
 
+// DeadLetterQueues has a key for each of a context's queues that takes dead letters. It does no I/O and checks
+// no caller, and knows of subscriptions while findings are watched.
+func (m Monitor) DeadLetterQueues(name string, queues []backend.Queue) map[string][]string {
+	state := m.configuredState(name, queues, feed.Latest[findings.Survey](m.core.Feeds(), surveyKey(name)))
+	return state.DeadLetterQueues(m.core.Settings().Findings)
+}
+
 func (m Monitor) queueQuery(name string) feed.Query[backend.Queue] {
-	var paced pacedQueues
+	paced := pacedQueues{deadLetters: func(queues []backend.Queue) map[string][]string { return m.DeadLetterQueues(name, queues) }}
 	fetch := func(ctx context.Context, poll feed.Poll) ([]backend.Queue, error) {
 		conn, err := m.core.Connect(ctx, name)
 		if err != nil {
@@ -45,11 +53,14 @@ func (m Monitor) queueQuery(name string) feed.Query[backend.Queue] {
 		case backend.QueueLister:
 			queues, err = system.ListQueues(ctx)
 		case backend.QueueNamer:
+			paced.deep = int64(m.core.Settings().Findings.WithDefaults().GrowthMessages)
 			queues, err = paced.poll(ctx, system, poll, now)
 			readAt = func(row int) time.Time { return paced.rows[row].triedAt }
 		}
 		if feed.WholeFailure(err) == nil {
-			m.core.Feeds().History.Record("queues/"+name, len(queues), func(i int) (string, backend.Count, time.Time) { return queues[i].Name, queues[i].Depth, readAt(i) })
+			m.core.Feeds().History.Record("queues/"+name, len(queues), func(i int) (string, backend.Count, time.Time) {
+				return queues[i].Name, queues[i].Held(), readAt(i)
+			})
 		}
 		for i := range queues {
 			queues[i].Context = name

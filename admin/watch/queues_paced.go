@@ -16,6 +16,11 @@ const unreadInterval = 15 * time.Second
 
 // pacedQueues remembers what each queue last said, so as to ask as little as possible.
 type pacedQueues struct {
+	// deadLetters has a key for each queue that takes them.
+	deadLetters func([]backend.Queue) map[string][]string
+	// deep is the depth from which a queue that has risen is read as often as one of those, until it stops.
+	deep int64
+
 	namesAt time.Time
 	// answeredAt is when a request last succeeded, and failedAt when one for a queue last failed.
 	answeredAt, failedAt time.Time
@@ -26,6 +31,7 @@ type pacedRow struct {
 	queue   backend.Queue
 	triedAt time.Time
 	err     error
+	rising  bool
 }
 
 func (p *pacedQueues) poll(ctx context.Context, system backend.QueueNamer, poll feed.Poll, now time.Time) ([]backend.Queue, error) {
@@ -33,11 +39,15 @@ func (p *pacedQueues) poll(ctx context.Context, system backend.QueueNamer, poll 
 		p.namesAt = time.Time{} // one cheap request tells when the context is back
 		return nil, err
 	}
+	return p.queues(), nil
+}
+
+func (p *pacedQueues) queues() []backend.Queue {
 	queues := make([]backend.Queue, len(p.rows))
 	for i, row := range p.rows {
 		queues[i] = row.queue
 	}
-	return queues, nil
+	return queues
 }
 
 func (p *pacedQueues) update(ctx context.Context, system backend.QueueNamer, poll feed.Poll, now time.Time) error {
@@ -80,14 +90,12 @@ func wasReached(row pacedRow) bool { return backend.KindOf(row.err) != backend.U
 
 // due picks the rows to read. It never lets the context go unasked for long, so that old figures hide no outage.
 func (p *pacedQueues) due(poll feed.Poll, pace backend.Pace, now time.Time) (due []*pacedRow) {
-	deadLetterQueues := map[string]bool{}
-	for _, row := range p.rows {
-		deadLetterQueues[string(row.queue.DeadLetterQueue)] = true
-	}
+	deadLetters := p.deadLetters(p.queues())
 	for _, row := range p.rows {
 		age := now.Sub(row.triedAt)
+		_, dead := deadLetters[row.queue.Name]
 		if poll.Everything || age >= pace.Hidden ||
-			(deadLetterQueues[row.queue.Name] && (poll.Forced || age >= pace.DeadLetter)) ||
+			((dead || row.rising) && (poll.Forced || age >= pace.DeadLetter)) ||
 			(slices.Contains(poll.Visible, row.queue.Name) && (poll.Forced || age >= pace.Visible)) {
 			due = append(due, row)
 		}
@@ -136,6 +144,8 @@ func (p *pacedQueues) readNames(ctx context.Context, system backend.QueueNamer, 
 
 func (p *pacedQueues) keep(rows []*pacedRow, read []pacedRow) {
 	for i, row := range read {
+		before, held := rows[i].queue.Held(), row.queue.Held().N
+		row.rising = before.Known && held > before.N && held >= p.deep
 		*rows[i] = row
 		if row.err == nil {
 			p.answeredAt = row.triedAt
@@ -167,7 +177,7 @@ func readFigures(ctx context.Context, system backend.QueueNamer, rows []*pacedRo
 			if err != nil {
 				queue = backend.Queue{Name: row.queue.Name, Error: backend.OptionalText(err.Error())}
 			}
-			read[i] = pacedRow{queue, now, err}
+			read[i] = pacedRow{queue: queue, triedAt: now, err: err}
 			return nil
 		})
 	}

@@ -24,6 +24,8 @@ func (*manyQueues) Features() backend.Features { return backend.Features{Pace: t
 
 func (*countingNamer) Features() backend.Features { return backend.Features{Pace: testPace} }
 
+func noDeadLetters([]backend.Queue) map[string][]string { return nil }
+
 // manyQueues has 200 queues, and counts its requests.
 type manyQueues struct {
 	requests atomic.Int32
@@ -48,7 +50,7 @@ func (m *manyQueues) QueueFigures(_ context.Context, name string) (backend.Queue
 
 func TestPacedQueuesFollowAPermissionCheaply(t *testing.T) {
 	var system manyQueues
-	var paced pacedQueues
+	paced := pacedQueues{deadLetters: noDeadLetters}
 	now := time.Now()
 	idle := func(span time.Duration) (unread int, requests int32) {
 		var rows []backend.Queue
@@ -93,7 +95,7 @@ func (c *countingNamer) QueueFigures(_ context.Context, name string) (backend.Qu
 
 func TestPacedQueuesArePolledOftenOnlyWhenVisible(t *testing.T) {
 	var system countingNamer
-	var paced pacedQueues
+	paced := pacedQueues{deadLetters: noDeadLetters}
 	start := time.Now()
 	var rows []backend.Queue
 	for elapsed := time.Duration(0); elapsed < time.Minute; elapsed += time.Second {
@@ -124,5 +126,34 @@ func TestFindingsSayWhatTheyRestOn(t *testing.T) {
 	}
 	if !coverage.Hides("prod/dead-letters/lost") || coverage.Hides("prod/dead-letters/old") {
 		t.Error("only the findings of the unread queue may be hidden")
+	}
+}
+
+// oneQueue holds as many messages as the test says.
+type oneQueue struct {
+	manyQueues
+	depth int
+}
+
+func (o *oneQueue) QueueFigures(_ context.Context, name string) (backend.Queue, error) {
+	if name != "q0" {
+		return backend.Queue{Name: name, Depth: backend.CountOf(0)}, nil
+	}
+	return backend.Queue{Name: name, Depth: backend.CountOf(o.depth)}, nil
+}
+
+func TestAQueueThatRoseIsReadAgainUntilItStops(t *testing.T) {
+	var system oneQueue
+	paced, start := pacedQueues{deadLetters: noDeadLetters, deep: 100}, time.Now()
+	readAt := func(elapsed time.Duration, depth int) bool {
+		system.depth = depth
+		if _, err := paced.poll(t.Context(), &system, feed.Poll{}, start.Add(elapsed)); err != nil {
+			t.Fatal(err)
+		}
+		return paced.rows[0].triedAt.Equal(start.Add(elapsed))
+	}
+	hidden, soon := testPace.Hidden, testPace.DeadLetter
+	if !readAt(0, 0) || !readAt(hidden, 500) || !readAt(hidden+soon, 600) || !readAt(hidden+2*soon, 600) || readAt(hidden+3*soon, 600) {
+		t.Errorf("it was last read after %v", paced.rows[0].triedAt.Sub(start))
 	}
 }
