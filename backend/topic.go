@@ -129,6 +129,8 @@ type Subscription struct {
 	// Error says why the filter and details are not known.
 	Error   OptionalText `json:"error"`
 	Details Fields       `json:"details"`
+	// Failure is set where Error is that of a request.
+	Failure error `json:"-"`
 }
 
 // SubscribeOptions describe a subscription of a queue.

@@ -75,7 +75,9 @@ func (s *survey) read(
 		for _, name := range topicsToSurvey(topics, every) {
 			due[name] = pace(slices.ContainsFunc(doubts, func(d findings.Doubt) bool { return d.Topic == name || name == every }))
 		}
-		s.subscriptions = s.subscriptions.refresh(ctx, due, now, system.Subscriptions)
+		s.subscriptions = s.subscriptions.refresh(ctx, due, now, func(ctx context.Context, topic string) ([]backend.Subscription, error) {
+			return wholeSubscriptions(ctx, system, topic)
+		})
 	}
 	if inquire := cheapestInquiry(conn); inquire != nil {
 		due := map[string]time.Duration{}
@@ -87,6 +89,17 @@ func (s *survey) read(
 	}
 	readingAges.Wait()
 	return []findings.Survey{s.result()}, s.subscriptions.failure()
+}
+
+// wholeSubscriptions fails if one could not be read, since that one may have a dead-letter queue.
+func wholeSubscriptions(ctx context.Context, system backend.Subscriber, topic string) ([]backend.Subscription, error) {
+	subscriptions, err := system.Subscriptions(ctx, topic)
+	for _, subscription := range subscriptions {
+		if failure := subscription.Failure; failure != nil && backend.KindOf(failure) != backend.NotFound {
+			return nil, failure
+		}
+	}
+	return subscriptions, err
 }
 
 func topicsToSurvey(topics []backend.Topic, every string) (names []string) {

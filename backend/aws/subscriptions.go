@@ -36,7 +36,7 @@ func (c *conn) Subscriptions(ctx context.Context, topic string) ([]backend.Subsc
 		default:
 			readers.Go(func() error {
 				if whole, err := c.InquireSubscription(ctx, listed.ID); err != nil {
-					subscriptions[i].Error = backend.OptionalText(err.Error())
+					subscriptions[i].Error, subscriptions[i].Failure = backend.OptionalText(err.Error()), err
 				} else {
 					subscriptions[i].Filter, subscriptions[i].Details = whole.Filter, whole.Details
 					subscriptions[i].DeadLetterQueue = whole.DeadLetterQueue
