@@ -48,7 +48,7 @@ func (m Monitor) surveyQuery(name string) feed.Query[findings.Survey] {
 		Fetch: func(ctx context.Context, poll feed.Poll) ([]findings.Survey, error) {
 			listed, topicRows := loaded(ctx, queues), loaded(ctx, topics).Rows
 			if feed.WholeFailure(listed.Err) != nil {
-				return []findings.Survey{s.result()}, nil // that is a finding of its own
+				return []findings.Survey{s.result()}, nil //nolint:nilerr // That is a finding of its own.
 			}
 			return s.read(ctx, m.core.CurrentConn(name), listed.Rows, topicRows, poll, time.Now())
 		},
@@ -174,7 +174,7 @@ type answer[V any] struct {
 
 // refresh returns an answer for each name, and asks again where the old one has reached the age given.
 // A failure keeps the old value, and is tried again sooner.
-func (old answers[V]) refresh(
+func (a answers[V]) refresh(
 	ctx context.Context, maxAges map[string]time.Duration, now time.Time, ask func(context.Context, string) (V, error),
 ) answers[V] {
 	names := slices.Sorted(maps.Keys(maxAges))
@@ -183,7 +183,7 @@ func (old answers[V]) refresh(
 	group.SetLimit(surveyors)
 	for i, name := range names {
 		maxAge := maxAges[name]
-		if fresh[i] = old[name]; backend.KindOf(fresh[i].err) == backend.Unreachable {
+		if fresh[i] = a[name]; backend.KindOf(fresh[i].err) == backend.Unreachable {
 			maxAge = min(maxAge, unreadInterval)
 		}
 		if now.Sub(fresh[i].at) < maxAge {
@@ -209,9 +209,9 @@ func (old answers[V]) refresh(
 }
 
 // failure is the first error by name. What was deleted since its listing has not failed.
-func (all answers[V]) failure() error {
-	for _, name := range slices.Sorted(maps.Keys(all)) {
-		if err := all[name].err; err != nil && backend.KindOf(err) != backend.NotFound {
+func (a answers[V]) failure() error {
+	for _, name := range slices.Sorted(maps.Keys(a)) {
+		if err := a[name].err; err != nil && backend.KindOf(err) != backend.NotFound {
 			return err
 		}
 	}
