@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 	"sync"
-	"time"
 
 	"qdesk/admin"
 	"qdesk/admin/actions/kit"
@@ -54,7 +53,7 @@ func planCheck(_ context.Context, call *admin.Call) (admin.Plan, error) {
 			call.Notef("nothing counts as muted: %v", err)
 		}
 		check := watch.Check{Contexts: contextsToCheck(call), Sample: call.Args.Duration("sample"), Mutes: mutes}
-		check.Trash = call.AllContexts && call.Caller.MayUse(config.Local) && !slices.Contains(check.Contexts, config.Local)
+		check.Trash = trashNeedsItsOwnCheck(call, check.Contexts)
 		var once sync.Once
 		check.NotKept = func(name string, why error) {
 			once.Do(func() { call.Notef("the next check cannot compare with this reading of %s: %v", name, why) })
@@ -79,6 +78,11 @@ func planCheck(_ context.Context, call *admin.Call) (admin.Plan, error) {
 		}
 		return showFindings(call, coverage, shown)
 	}}, nil
+}
+
+// trashNeedsItsOwnCheck holds where the engine, with which the trash is checked, is left out.
+func trashNeedsItsOwnCheck(call *admin.Call, contexts []string) bool {
+	return call.AllContexts && call.Caller.MayUse(config.Local) && !slices.Contains(contexts, config.Local)
 }
 
 // contextsToCheck leaves out an engine that would have to be created only because other contexts are checked.

@@ -164,6 +164,7 @@ func readingPatience(call *admin.Call) time.Duration {
 func checkOnce(ctx context.Context, call *admin.Call, contexts []string) ([]findings.Finding, error) {
 	mutes, _ := findings.ReadMutes(call.Core.Settings().Paths.Mutes()) // whoever lists the mutes says what is wrong
 	check := watch.Check{Contexts: contexts, Patience: readingPatience(call), Mutes: mutes}
+	check.Trash = trashNeedsItsOwnCheck(call, contexts)
 	found, _, err := watch.On(call.Core).Check(ctx, call.Caller, check)
 	return found, err
 }

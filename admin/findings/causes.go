@@ -45,6 +45,9 @@ func oneForEachCause(all []Finding) (kept []Finding) {
 	}
 	for i, f := range all {
 		f.Evidence += also(f, folded[i])
+		for _, other := range folded[i] {
+			f.standsFor = append(f.standsFor, other.ID)
+		}
 		if head(i) == i {
 			kept = append(kept, f)
 		}

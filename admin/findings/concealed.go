@@ -3,6 +3,7 @@ package findings
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"qdesk/backend"
 )
@@ -11,6 +12,9 @@ import (
 var restsOn = map[Kind][]Listing{
 	OnQueue: {Queues}, OnTopic: {Topics}, OnChannel: {Channels}, OnNode: {Nodes, Ledgers}, OnContext: {Troubles},
 }
+
+// onSubscriptions are the rules that may rest on subscriptions, whatever their kind.
+var onSubscriptions = []string{"dead-letters", "queue-missing", "subscription-refused"}
 
 // Conceals reports whether a finding may be missing only because its context, its
 // listing or its queue was not read. Such a finding has not ended.
@@ -26,6 +30,10 @@ func (c Coverage) Conceals(id string) bool {
 		return c.Pending
 	}
 	return c.Pending || c.Hides(id) || slices.ContainsFunc(c.States, func(s State) bool {
+		// A login that may never read subscriptions has no finding that rests on them.
+		if slices.Contains(onSubscriptions, name) && backend.KindOf(s.failure(Topics)) == backend.Unreachable {
+			return true
+		}
 		return slices.ContainsFunc(restsOn[rules[ruleIndex(name)].kind], func(of Listing) bool { return s.misses(of, id) })
 	})
 }
@@ -43,11 +51,18 @@ func (s State) misses(of Listing, id string) bool {
 	return err != nil
 }
 
-// overTime are the rules that compare readings.
-var overTime = []string{"queue-growing", "listener-stalled"}
-
-// TakesWatching reports whether a process finds a finding only after it has watched for a while.
-func TakesWatching(id string) bool { return slices.Contains(overTime, ruleOf(id)) }
+// WatchingNeeded is how long a process must watch before it can find a finding that compares readings, and else 0.
+func WatchingNeeded(id string, limits Thresholds) time.Duration {
+	switch ruleOf(id) {
+	case "queue-growing":
+		return limits.GrowthWindow
+	case "listener-stalled", "node-stuck":
+		return limits.ConfirmWithin
+	case "queue-stalled", "stuck-in-flight":
+		return max(limits.StallAfter, limits.InFlightFor)
+	}
+	return 0
+}
 
 func ruleOf(id string) string {
 	_, rest, _ := strings.Cut(id, "/")

@@ -62,6 +62,8 @@ type Finding struct {
 
 	// part tells apart the findings of one rule on one object.
 	part string
+	// standsFor are the ids of the findings that were folded into it.
+	standsFor []string
 	// symptom is what a finding elsewhere may account for, and explains what this one does.
 	symptom  symptom
 	explains []symptom
@@ -69,6 +71,9 @@ type Finding struct {
 
 // Muted reports whether the finding was muted when it was made.
 func (f Finding) Muted() bool { return !f.MutedUntil.IsZero() }
+
+// StandsFor reports whether another finding was folded into this one, and so has not ended.
+func (f Finding) StandsFor(id string) bool { return slices.Contains(f.standsFor, id) }
 
 // Counts reports whether the finding needs a person: it is more than information, and not muted.
 func (f Finding) Counts() bool { return f.Severity > Info && !f.Muted() }

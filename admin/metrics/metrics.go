@@ -120,6 +120,9 @@ func (p page) addQueues(context labels, state findings.State) {
 		p.count(queueDelayed, queue, q.Delayed)
 		p.count(queueMaxDepth, queue, q.MaxDepth)
 		p.count(queueReaders, queue, q.Readers)
+		if age, known := state.Survey.Ages[q.Name]; known && q.Held().N > 0 {
+			q.OldestSeconds = backend.CountOf(age / time.Second)
+		}
 		p.count(queueOldest, queue, q.OldestSeconds)
 	}
 }

@@ -1,6 +1,7 @@
 package watch
 
 import (
+	"slices"
 	"time"
 
 	"qdesk/admin/config"
@@ -15,7 +16,7 @@ type watching struct {
 	// slowest is the longest time between two readings of a queue.
 	slowest time.Duration
 	since   time.Time
-	// seen are the findings that turned up before the watching was long enough.
+	// seen are those of such findings that have turned up since.
 	seen map[string]bool
 }
 
@@ -28,15 +29,14 @@ func (w *watching) concealedIn(snapshot feed.Snapshot[findings.Finding], limits 
 	if w.since.IsZero() || snapshot.Err != nil {
 		w.since, w.seen = now, map[string]bool{}
 	}
-	if now.Sub(w.since) >= w.slowest+max(limits.GrowthWindow, limits.ConfirmWithin) {
-		return snapshot.Coverage.Conceals
-	}
-	if snapshot.Err == nil {
-		for _, f := range snapshot.Rows {
+	for _, f := range snapshot.Rows {
+		if snapshot.Err == nil && findings.WatchingNeeded(f.ID, limits) > 0 {
 			w.seen[f.ID] = true
 		}
 	}
 	return func(id string) bool {
-		return snapshot.Coverage.Conceals(id) || (findings.TakesWatching(id) && !w.seen[id])
+		needed := findings.WatchingNeeded(id, limits)
+		isEarly := needed > 0 && !w.seen[id] && now.Sub(w.since) < w.slowest+needed
+		return isEarly || snapshot.Coverage.Conceals(id) || slices.ContainsFunc(snapshot.Rows, func(f findings.Finding) bool { return f.StandsFor(id) })
 	}
 }

@@ -57,3 +57,14 @@ func TestGrowthDoesNotEndBeforeItCouldBeSeenAgain(t *testing.T) {
 		t.Error("one that was seen to come and go has not ended")
 	}
 }
+
+func TestAFindingThatIsFoldedIntoAnotherHasNotEnded(t *testing.T) {
+	now := time.Now()
+	full := backend.Queue{Name: "q", Depth: backend.CountOf(9), MaxDepth: backend.CountOf(9), Readers: backend.CountOf(0)}
+	state := findings.State{Context: "p", Now: now, Queues: []backend.Queue{full}, QueueReadAt: func(string) time.Time { return now }}
+	found := new(findings.Tracker).Find(state, findings.Thresholds{}, nil)
+	concealed := new(watching).concealedIn(feed.Snapshot[findings.Finding]{Rows: found}, findings.Thresholds{}, now)
+	if len(found) != 1 || !concealed("p/no-reader/q") || concealed("p/no-reader/other") {
+		t.Errorf("found %+v", found)
+	}
+}
