@@ -121,7 +121,7 @@ func (p page) addQueues(context labels, state findings.State) {
 		p.count(queueMaxDepth, queue, q.MaxDepth)
 		p.count(queueReaders, queue, q.Readers)
 		if age, known := state.Survey.Ages[q.Name]; known && q.Held().N > 0 {
-			q.OldestSeconds = backend.CountOf(age / time.Second)
+			q.OldestSeconds = backend.CountOf(int64(age.Seconds()))
 		}
 		p.count(queueOldest, queue, q.OldestSeconds)
 	}
