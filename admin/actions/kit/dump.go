@@ -7,7 +7,7 @@ import (
 
 	"qdesk/admin"
 	"qdesk/backend"
-	"qdesk/messages/transfer"
+	"qdesk/messages/dump"
 )
 
 // FromFileParam has a look read a dump.
@@ -29,8 +29,8 @@ func MessagesOfFile(call *admin.Call, name string) iter.Seq2[backend.Message, er
 		}
 		defer file.Close()
 		// Batches reads on another processor, and ends with this sequence.
-		dump := transfer.ReadDumpAsItIs(file, call.Core.Settings().Drivers)
-		for batch, err := range Batches(context.Background(), dump, readAhead) {
+		messages := dump.ReadAsItIs(file, call.Core.Settings().Drivers)
+		for batch, err := range Batches(context.Background(), messages, readAhead) {
 			if err != nil {
 				yield(backend.Message{}, fmt.Errorf("%s: %w", name, err))
 			}

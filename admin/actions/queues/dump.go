@@ -8,6 +8,7 @@ import (
 	"qdesk/admin"
 	"qdesk/admin/actions/kit"
 	"qdesk/backend"
+	"qdesk/messages/dump"
 	"qdesk/messages/transfer"
 )
 
@@ -44,7 +45,7 @@ func planQueueDump(ctx context.Context, call *admin.Call) (admin.Plan, error) {
 func (t *transferPlan) save(ctx context.Context, name string) error {
 	var counts transfer.Counts
 	err := t.call.Save(name, func(file io.Writer) (err error) {
-		t.spec.Destination = transfer.ToDump(file)
+		t.spec.Destination = dump.To(file)
 		counts, err = t.run(ctx)
 		return err
 	})

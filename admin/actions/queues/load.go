@@ -14,6 +14,7 @@ import (
 	"qdesk/admin"
 	"qdesk/admin/actions/kit"
 	"qdesk/backend"
+	"qdesk/messages/dump"
 	"qdesk/messages/transfer"
 )
 
@@ -74,19 +75,19 @@ func planQueueLoad(ctx context.Context, call *admin.Call) (admin.Plan, error) {
 	t.tellFilter()
 	t.setEffect(fmt.Sprintf("load %s from %s onto %s", what, l.name, kit.Where(call, queue)))
 	t.plan.Run = func(ctx context.Context) error {
-		return l.withDump(ctx, func(dump io.Reader) error { return l.send(ctx, dump) })
+		return l.withDump(ctx, func(file io.Reader) error { return l.send(ctx, file) })
 	}
 	return t.plan, nil
 }
 
-func (l *loading) send(ctx context.Context, dump io.Reader) error {
+func (l *loading) send(ctx context.Context, file io.Reader) error {
 	forgetOldLoads(l.call)
 	bookmark, err := transfer.LockBookmark(l.bookmark)
 	if err != nil {
 		return err
 	}
 	defer bookmark.Close()
-	counts, err := l.resume(ctx, bookmark, transfer.ReadDump(dump, l.call.Core.Settings().Drivers), l.destination)
+	counts, err := l.resume(ctx, bookmark, dump.Read(file, l.call.Core.Settings().Drivers), l.destination)
 	// The next load of a file that is all there is a new one.
 	if err == nil {
 		if err := bookmark.Forget(); err != nil {
@@ -103,7 +104,7 @@ func (l *loading) withDump(ctx context.Context, use func(io.Reader) error) error
 		return err
 	}
 	defer input.Close()
-	dump, canSeek := input.(io.ReadSeeker)
+	file, canSeek := input.(io.ReadSeeker)
 	if !canSeek || !l.call.IsRegularFile(l.name) {
 		spool, err := os.CreateTemp("", "qdesk-load-")
 		if err != nil {
@@ -120,15 +121,15 @@ func (l *loading) withDump(ctx context.Context, use func(io.Reader) error) error
 			return backend.Errorf(backend.Invalid, "the input is larger than the limit of %d GiB for a pipe", maxPipedBytes>>30).
 				WithHint("load it in parts, or from a file")
 		}
-		dump = io.NewSectionReader(spool, 0, size)
+		file = io.NewSectionReader(spool, 0, size)
 	}
-	if err := l.check(ctx, dump); err != nil {
+	if err := l.check(ctx, file); err != nil {
 		return err
 	}
-	if _, err := dump.Seek(0, io.SeekStart); err != nil {
+	if _, err := file.Seek(0, io.SeekStart); err != nil {
 		return err
 	}
-	return use(dump)
+	return use(file)
 }
 
 func errLoadStopped(ctx context.Context) error {
@@ -136,11 +137,11 @@ func errLoadStopped(ctx context.Context) error {
 }
 
 // check reads a whole dump, counts it, and finds its bookmark.
-func (l *loading) check(ctx context.Context, dump io.Reader) error {
+func (l *loading) check(ctx context.Context, file io.Reader) error {
 	l.census = newCensus()
 	l.filter.Misses.Reset()
 	identity := sha256.New()
-	for message, err := range transfer.ReadDump(io.TeeReader(dump, identity), l.call.Core.Settings().Drivers) {
+	for message, err := range dump.Read(io.TeeReader(file, identity), l.call.Core.Settings().Drivers) {
 		switch {
 		case ctx.Err() != nil:
 			return errLoadStopped(ctx)

@@ -1,4 +1,5 @@
-package transfer
+// Package dump reads and writes files of messages.
+package dump
 
 import (
 	"bytes"
@@ -16,6 +17,7 @@ import (
 
 	"qdesk/backend"
 	"qdesk/codec/textfile"
+	"qdesk/messages/transfer"
 )
 
 const (
@@ -25,10 +27,10 @@ const (
 	maxValueBytes = 640 << 20
 )
 
-// ToDump writes one JSON message a line. The writer's owner makes it durable.
-func ToDump(w io.Writer) Destination {
+// To writes one JSON message a line. The writer's owner makes it durable.
+func To(w io.Writer) transfer.Destination {
 	var mu sync.Mutex
-	return DestinationFunc(func(_ context.Context, messages []backend.Message) error {
+	return transfer.DestinationFunc(func(_ context.Context, messages []backend.Message) error {
 		lines, err := backend.DumpLines(messages)
 		if err != nil {
 			return err
@@ -40,15 +42,15 @@ func ToDump(w io.Writer) Destination {
 	})
 }
 
-// ReadDump yields the messages of a dump, of a JSON array of messages, or of
+// Read yields the messages of a dump, of a JSON array of messages, or of
 // any number of outputs of a system's own tool, such as `aws sqs receive-message`.
 // Each one's ID gains its line number. An error names its line and ends the sequence.
-func ReadDump(r io.Reader, drivers []backend.Driver) iter.Seq2[backend.Message, error] {
+func Read(r io.Reader, drivers []backend.Driver) iter.Seq2[backend.Message, error] {
 	return readDump(r, drivers, true)
 }
 
-// ReadDumpAsItIs is ReadDump, but only a message without an ID is named by its line.
-func ReadDumpAsItIs(r io.Reader, drivers []backend.Driver) iter.Seq2[backend.Message, error] {
+// ReadAsItIs is Read, but only a message without an ID is named by its line.
+func ReadAsItIs(r io.Reader, drivers []backend.Driver) iter.Seq2[backend.Message, error] {
 	return readDump(r, drivers, false)
 }
 

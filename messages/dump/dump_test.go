@@ -1,4 +1,4 @@
-package transfer
+package dump
 
 import (
 	"strings"
@@ -10,7 +10,7 @@ import (
 
 func readBodies(dump string) (string, error) {
 	var bodies []string
-	for message, err := range ReadDump(strings.NewReader(dump), []backend.Driver{aws.Driver}) {
+	for message, err := range Read(strings.NewReader(dump), []backend.Driver{aws.Driver}) {
 		if err != nil {
 			return "", err
 		}
