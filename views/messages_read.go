@@ -3,7 +3,6 @@ package views
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"strconv"
@@ -33,7 +32,7 @@ func (c *console) ccsidBindings(m *message.Copy, changed func()) []ui.Binding {
 	return []ui.Binding{{Keys: []string{"E"}, Hint: "CCSID", Help: "Read the body in another character set", Do: func() {
 		var form *ui.Form
 		form = ui.NewForm("Read the body in another character set", []ui.Field{
-			{Name: "ccsid", Placeholder: "as the message says", Help: "One of " + strings.Trim(fmt.Sprint(mq.CCSIDs()), "[]")},
+			{Name: "ccsid", Placeholder: "as the message says", Help: "Such as " + mq.CommonCCSIDs},
 		}, func(values []string) {
 			ccsid, err := strconv.ParseInt(cmp.Or(strings.TrimSpace(values[0]), "0"), 10, 32)
 			if err != nil {

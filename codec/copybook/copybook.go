@@ -55,8 +55,8 @@ func (o Options) Check() error {
 			return fmt.Errorf("%s must be %s or %s, not %q", option.name, option.one, option.other, option.value)
 		}
 	}
-	if mq.IsUTF16(o.CCSID) {
-		return fmt.Errorf("CCSID %d is UTF-16: name the set of the PIC X fields; PIC N is UTF-16 anyway", o.CCSID)
+	if mq.IsWide(o.CCSID) {
+		return fmt.Errorf("CCSID %d is UTF-16 or UTF-32: name the set of the PIC X fields; PIC N is UTF-16 anyway", o.CCSID)
 	}
 	return mq.CheckCCSID(o.CCSID)
 }

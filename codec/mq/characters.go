@@ -13,12 +13,14 @@ const lastNarrow = 0x52F
 // A set that is not known, and UTF-8, show only their ASCII.
 func (c Content) Characters(data []byte) []rune {
 	characters := make([]rune, len(data))
-	page := codePages()[c.CCSID]
+	page, set := pageOf(c.CCSID), multibyteSets()[c.CCSID]
 	switch {
 	case page != nil:
 		for i, b := range data {
 			characters[i] = page.runes[b]
 		}
+	case set != nil && !set.wide:
+		set.singles(characters, data)
 	case IsUTF16(c.CCSID):
 		order := orderOf(markedEncoding(c.Encoding, data))
 		low := int(order.Uint16([]byte{0, 1}) & 1) // a character stands by the low byte of its pair

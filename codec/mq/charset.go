@@ -2,14 +2,9 @@ package mq
 
 import (
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
-	"sync"
 	"unicode/utf16"
 	"unicode/utf8"
-
-	"golang.org/x/text/encoding/charmap"
 )
 
 // Special and well-known CCSIDs.
@@ -20,74 +15,39 @@ const (
 	CCSIDQueueManager = 0
 	CCSIDUTF16        = 1200
 
+	ccsidASCII  = 367
 	ccsidLatin1 = 819
 	ccsidEBCDIC = 500
 )
 
-// codePage is a character set of one byte a character.
-type codePage struct {
-	runes [256]rune
-	bytes map[rune]byte
+// CommonCCSIDs are examples of the character sets that DecodeText and EncodeText know.
+const CommonCCSIDs = "1208, 1200, 819, 1252, 37, 500 or 943"
+
+func isUTF8(ccsid int32) bool {
+	return ccsid == CCSIDUTF8 || ccsid == 1209 || ccsid == CCSIDQueueManager
 }
-
-func newCodePage(base *charmap.Charmap, changes map[byte]rune) *codePage {
-	page := &codePage{bytes: make(map[rune]byte, 256)}
-	for i := range page.runes {
-		r, changed := changes[byte(i)]
-		if !changed {
-			r = base.DecodeByte(byte(i))
-		}
-		page.runes[i] = r
-		if r != utf8.RuneError {
-			page.bytes[r] = byte(i)
-		}
-	}
-	return page
-}
-
-// x/text lacks 273 and 500. Both are 37 with some characters moved.
-var codePages = sync.OnceValue(func() map[int32]*codePage {
-	return map[int32]*codePage{
-		819:  newCodePage(charmap.ISO8859_1, nil),
-		1252: newCodePage(charmap.Windows1252, nil),
-		437:  newCodePage(charmap.CodePage437, nil),
-		850:  newCodePage(charmap.CodePage850, nil),
-		37:   newCodePage(charmap.CodePage037, nil),
-		1047: newCodePage(charmap.CodePage1047, nil),
-		1140: newCodePage(charmap.CodePage1140, nil),
-		500: newCodePage(charmap.CodePage037, map[byte]rune{
-			0x4A: '[', 0x4F: '!', 0x5A: ']', 0x5F: '^', 0xB0: '¢', 0xBA: '¬', 0xBB: '|',
-		}),
-		273: newCodePage(charmap.CodePage037, map[byte]rune{
-			0x43: '{', 0x4A: 'Ä', 0x4F: '!', 0x59: '~', 0x5A: 'Ü', 0x5F: '^', 0x63: '[', 0x6A: 'ö',
-			0x7C: '§', 0xA1: 'ß', 0xB0: '¢', 0xB5: '@', 0xBA: '¬', 0xBB: '|', 0xC0: 'ä',
-			0xCC: '¦', 0xD0: 'ü', 0xDC: '}', 0xE0: 'Ö', 0xEC: '\\', 0xFC: ']',
-		}),
-	}
-})
-
-// CCSIDs lists the character sets that DecodeText and EncodeText know.
-func CCSIDs() []int32 {
-	return append([]int32{CCSIDUTF8, CCSIDUTF16}, slices.Sorted(maps.Keys(codePages()))...)
-}
-
-func isUTF8(ccsid int32) bool { return ccsid == CCSIDUTF8 || ccsid == CCSIDQueueManager }
 
 // IsUTF16 counts 13488 and 17584 too: they are older names for parts of it, which RFH2 folders may use.
 func IsUTF16(ccsid int32) bool { return ccsid == CCSIDUTF16 || ccsid == 13488 || ccsid == 17584 }
 
+// IsWide reports whether even ASCII takes more than a byte in a character set.
+func IsWide(ccsid int32) bool {
+	set := multibyteSets()[ccsid]
+	return IsUTF16(ccsid) || set != nil && set.wide
+}
+
 // IsEBCDIC reports whether a character set is one of the known EBCDIC ones.
 func IsEBCDIC(ccsid int32) bool {
-	page := codePages()[ccsid]
+	page := pageOf(ccsid)
 	return page != nil && page.runes[0x40] == ' '
 }
 
 // CheckCCSID refuses a character set that DecodeText and EncodeText do not know.
 func CheckCCSID(ccsid int32) error {
-	if isUTF8(ccsid) || IsUTF16(ccsid) || codePages()[ccsid] != nil {
+	if isUTF8(ccsid) || IsUTF16(ccsid) || codePages()[ccsid] != nil || multibyteSets()[ccsid] != nil {
 		return nil
 	}
-	return fmt.Errorf("CCSID %d is not one of %s", ccsid, strings.Trim(fmt.Sprint(CCSIDs()), "[]"))
+	return fmt.Errorf("CCSID %d is not one of those that qdesk knows, such as %s", ccsid, CommonCCSIDs)
 }
 
 // DecodeText converts data to UTF-8; bytes that mean nothing in the set become U+FFFD.
@@ -102,7 +62,10 @@ func DecodeText(ccsid, encoding int32, data []byte) (string, error) {
 	case IsUTF16(ccsid):
 		return decodeUTF16(encoding, data), nil
 	}
-	page := codePages()[ccsid]
+	page := pageOf(ccsid)
+	if page == nil {
+		return multibyteSets()[ccsid].decode(data), nil
+	}
 	var text strings.Builder
 	text.Grow(len(data))
 	for _, b := range data {
@@ -152,13 +115,22 @@ func EncodeText(ccsid, encoding int32, text string) ([]byte, error) {
 		}
 		return data, nil
 	}
-	page := codePages()[ccsid]
+	page := pageOf(ccsid)
+	if page == nil {
+		data, lacks, ok := multibyteSets()[ccsid].encode(text)
+		if !ok {
+			return nil, errLacks(ccsid, lacks)
+		}
+		return data, nil
+	}
 	for _, r := range text {
 		b, ok := page.bytes[r]
 		if !ok {
-			return nil, fmt.Errorf("CCSID %d has no %q", ccsid, r)
+			return nil, errLacks(ccsid, r)
 		}
 		data = append(data, b)
 	}
 	return data, nil
 }
+
+func errLacks(ccsid int32, r rune) error { return fmt.Errorf("CCSID %d has no %q", ccsid, r) }

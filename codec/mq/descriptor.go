@@ -1,5 +1,5 @@
 // Package mq is IBM MQ's byte layouts: the message descriptor, the headers in
-// front of a body, PCF and JMS bodies, in both byte orders and the common
+// front of a body, PCF and JMS bodies, in both byte orders and many
 // character sets. It needs no MQ client.
 package mq
 
@@ -54,6 +54,10 @@ const (
 	FormatDead     = "MQDEAD"
 	FormatRFH2     = "MQHRF2"
 	FormatTransmit = "MQXMIT"
+	FormatRFH      = "MQHRF"
+	FormatIMS      = "MQIMS"
+	FormatSegments = "MQIMSVS"
+	FormatCICS     = "MQCICS"
 	FormatEvent    = "MQEVENT"
 	FormatAdmin    = "MQADMIN"
 	FormatPCF      = "MQPCF"

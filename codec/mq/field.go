@@ -78,7 +78,7 @@ func (d Descriptor) Field() Field {
 		leaf("priority", unless(PriorityAsQueue, d.Priority)), leaf("expiry", expiry), leaf("backout_count", unless(0, d.BackoutCount)),
 		leaf("report", unless(0, d.Report)), leaf("feedback", feedback),
 		leaf("reply_to_queue", d.ReplyToQ), leaf("reply_to_queue_manager", d.ReplyToQMgr),
-		leaf("user", d.UserIdentifier), leaf("application_identity", d.ApplIdentityData), leaf("application_origin", d.ApplOriginData),
+		leaf("user", d.UserIdentifier), leaf("application_identity", unpadded(d.ApplIdentityData)), leaf("application_origin", unpadded(d.ApplOriginData)),
 		leaf("put_by", applicationText(d.PutApplName, d.PutApplType)), leaf("put_at", timeText(d.PutAt())),
 		leaf("followed_by", d.Content().Describe()))
 }
@@ -102,7 +102,7 @@ func (h RFH2) Field() Field {
 	for _, folder := range h.Folders {
 		field := leaf(FolderName(folder), folder)
 		if properties, _ := ParseFolder(folder); len(properties) > 0 {
-			field.Value, field.Children = "", propertyFields(properties)
+			field.Value, field.Children = "", append(propertyFields(properties), xmlAttributeFields(folder)...)
 		}
 		folders = append(folders, field)
 	}

@@ -9,7 +9,9 @@ import (
 // fuzz fails a decoder that panics, or allocates more than a fixed multiple of its input.
 func fuzz(f *testing.F, decode func(data []byte), seeds ...[]byte) {
 	const fixed, perByte = 256 << 10, 512
-	codePages() // made once, and not on a decoder's account
+	for _, ccsid := range allCCSIDs() {
+		pageOf(ccsid) // made once, and not on a decoder's account
+	}
 	for _, seed := range seeds {
 		f.Add(seed)
 		for at := 0; at+4 <= len(seed); at += 4 { // any length or count may claim 128 MiB
@@ -43,7 +45,8 @@ func FuzzChain(f *testing.F) {
 	fuzz(f, func(data []byte) {
 		r := Read(described(DetectFormat(data), 546, 819), data, 0)
 		r.HeaderFields()
-	}, chain(546, 819), chain(273, 500)[428:])
+		_, _ = r.Store(r.Data)
+	}, chain(546, 819), chain(273, 500)[428:], sample("iih"), sample("rfh1"), sample("rfh2-attributes"), cicsHeader(2, 546, 819))
 }
 
 func FuzzPCF(f *testing.F) {
@@ -60,8 +63,9 @@ func FuzzJMSBody(f *testing.F) {
 
 func FuzzText(f *testing.F) {
 	fuzz(f, func(data []byte) {
-		for _, ccsid := range CCSIDs() {
+		for _, ccsid := range []int32{1208, 1200, 500, 943, 954, 5054, 970, 1392, 950, 1236} {
 			must(DecodeText(ccsid, 546, data))
+			Content{CCSID: ccsid}.Characters(data)
 		}
 	}, []byte("\xfe\xff\xd8\x3d\x00"))
 }

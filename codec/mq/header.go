@@ -1,6 +1,7 @@
 package mq
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 )
@@ -20,7 +21,7 @@ func (c *Content) layout(f fields) {
 // Content describes the start of the message's data.
 func (d Descriptor) Content() Content { return Content{d.Format, d.Encoding, d.CCSID} }
 
-// Header is a DeadLetter, an RFH2 or a Transmission.
+// Header is a DeadLetter, a Transmission, an RFH or RFH2, or a bridge's: IMS or CICS.
 type Header interface {
 	// Next describes what follows the header.
 	Next() Content
@@ -72,7 +73,7 @@ func ParseDeadLetter(data []byte, ccsid int32) (h DeadLetter, rest []byte, err e
 
 func (r *reader) inherited(ccsid int32) int32 {
 	if ccsid == CCSIDInherit || ccsid == CCSIDQueueManager {
-		return r.ccsid
+		return cmp.Or(r.unknown, r.ccsid)
 	}
 	return ccsid
 }
@@ -134,6 +135,12 @@ func unwrap(md Descriptor, data []byte) (m Message, headers []storedPart, _ erro
 			header, rest, err = ParseRFH2(m.Body, m.CCSID)
 		case FormatTransmit:
 			header, rest, err = parseTransmission(m.Body, m.CCSID)
+		case FormatRFH:
+			header, rest, err = parseRFH(m.Body, m.CCSID)
+		case FormatIMS:
+			header, rest, err = parseIMS(m.Body, m.Content)
+		case FormatCICS:
+			header, rest, err = parseCICS(m.Body, m.Content)
 		default:
 			return m, headers, nil
 		}

@@ -101,8 +101,9 @@ func chain(encoding, ccsid int32) []byte {
 
 func TestAChainReadsInEveryByteOrderAndCharacterSet(t *testing.T) {
 	for _, encoding := range []int32{EncodingBigEndian, EncodingLittleEndian} {
-		for _, ccsid := range CCSIDs() {
-			if ccsid == CCSIDUTF16 { // headers take a byte a character
+		for _, ccsid := range append(allCCSIDs(), CCSIDUTF8) {
+			// Headers take a byte a character, and these hold an ë.
+			if _, err := EncodeText(ccsid, encoding, "ë"); err != nil || multibyteSets()[ccsid] != nil {
 				continue
 			}
 			data := chain(encoding, ccsid)

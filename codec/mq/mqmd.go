@@ -59,12 +59,12 @@ func (d *Descriptor) layout(f fields, version int32) {
 	f.text(&d.ReplyToQMgr, 48)
 	f.text(&d.UserIdentifier, 12)
 	f.raw(d.AccountingToken[:])
-	f.text(&d.ApplIdentityData, 32)
+	f.opaque(&d.ApplIdentityData, 32)
 	f.number(&d.PutApplType)
 	f.text(&d.PutApplName, 28)
 	f.text(&d.PutDate, 8)
 	f.text(&d.PutTime, 8)
-	f.text(&d.ApplOriginData, 4)
+	f.opaque(&d.ApplOriginData, 4)
 	if version < 2 {
 		return
 	}

@@ -1,6 +1,7 @@
 package mq
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"slices"
@@ -23,6 +24,7 @@ type Reading struct {
 	Problem error
 
 	storedHeaders []storedPart
+	segments      [][]byte
 }
 
 // Read takes a message apart for display and search. Unless ccsid is 0, the
@@ -35,6 +37,8 @@ func Read(md Descriptor, data []byte, ccsid int32) Reading {
 	case r.Problem != nil:
 	case r.Format == FormatEvent || r.Format == FormatAdmin || r.Format == FormatPCF:
 		r.readPCF()
+	case r.Format == FormatSegments:
+		r.readSegments()
 	case domain == "jms_map":
 		r.readJMS("JMS map")
 	case domain == "jms_stream":
@@ -70,11 +74,21 @@ func (r *Reading) readText() {
 }
 
 // Store is the body that would be read as data, in this one's character set and with its byte order mark.
+// It refuses a body that the conversion alone would change, as where a set has two codes for one character.
 func (r *Reading) Store(data []byte) ([]byte, error) {
 	if !r.IsText {
 		return data, nil
 	}
-	text := string(data)
+	if again, err := r.store(string(r.Data)); err != nil || !bytes.Equal(again, r.Body) {
+		return nil, fmt.Errorf("some of its bytes would not be written again as they are in CCSID %d", r.CCSID)
+	}
+	return r.store(string(data))
+}
+
+func (r *Reading) store(text string) ([]byte, error) {
+	if r.segments != nil {
+		return r.storeSegments(text)
+	}
 	if IsUTF16(r.CCSID) && markedEncoding(0, r.Body) != 0 {
 		text = "\ufeff" + text
 	}
@@ -119,8 +133,14 @@ func StartsWithDescriptor(data []byte) bool { return structMD.leads(data) }
 
 // DetectFormat names the header or PCF that data starts with, or FormatNone.
 func DetectFormat(data []byte) string {
-	for format, s := range map[string]structure{FormatDead: structDLH, FormatRFH2: structRFH2, FormatTransmit: structXQH} {
-		if s.leads(data) {
+	for format, s := range map[string]structure{
+		FormatDead: structDLH, FormatRFH2: structRFH2, FormatTransmit: structXQH, FormatIMS: structIIH, FormatCICS: structCIH,
+	} {
+		switch {
+		case !s.leads(data):
+		case format == FormatRFH2 && data[4]|data[7] == 1: // the version, in either byte order
+			return FormatRFH
+		default:
 			return format
 		}
 	}

@@ -37,15 +37,11 @@ func ParseRFH2(data []byte, ccsid int32) (h RFH2, rest []byte, err error) {
 	if version != 2 {
 		r.fail("it is version %d", version)
 	}
-	length := int(r.int32())
+	rest = r.bound(structRFH2, data)
 	h.layout(r)
 	h.CCSID = r.inherited(h.CCSID)
 	h.Flags = r.int32()
 	folderCCSID := r.int32()
-	if length < structRFH2.size || length > len(data) {
-		r.fail("it claims %d bytes of the %d that remain", length, len(data))
-	}
-	r.data = r.take(length - structRFH2.size)
 	for len(r.data) > 0 && r.err == nil {
 		if folder := r.padded(folderCCSID, int(r.int32())); folder != "" {
 			h.Folders = append(h.Folders, folder)
@@ -54,7 +50,7 @@ func ParseRFH2(data []byte, ccsid int32) (h RFH2, rest []byte, err error) {
 	if r.err != nil {
 		return RFH2{}, nil, structRFH2.failure(r)
 	}
-	return h, data[length:], nil
+	return h, rest, nil
 }
 
 // FolderName is the name of a folder's outer element, such as "usr".

@@ -38,6 +38,8 @@ func fieldCCSID(ccsid int32) int32 {
 type fields interface {
 	number(v *int32)
 	text(v *string, size int)
+	// opaque is text in which an application may keep any bytes.
+	opaque(v *string, size int)
 	raw(v []byte)
 }
 
@@ -45,7 +47,9 @@ type fields interface {
 type reader struct {
 	data            []byte
 	encoding, ccsid int32
-	err             error
+	// unknown is the stated character set, where that is not known and ccsid stands in for it.
+	unknown int32
+	err     error
 }
 
 func (r *reader) fail(format string, args ...any) {
@@ -90,20 +94,50 @@ func (r *reader) count(itemSize int) int {
 	return n
 }
 
+// bound reads the length of a header that starts data, keeps the reader within it, and returns what follows it.
+func (r *reader) bound(s structure, data []byte) (rest []byte) {
+	length := int(r.int32())
+	if length < s.size || length > len(data) {
+		r.fail("it claims %d bytes of the %d that remain", length, len(data))
+	}
+	if r.err != nil {
+		return nil
+	}
+	r.data = data[len(data)-len(r.data) : length]
+	return data[length:]
+}
+
 // padded reads text that ends at a NUL or in blanks.
 func (r *reader) padded(ccsid int32, size int) string {
-	data := r.take(size)
-	if !IsUTF16(ccsid) {
-		ccsid = fieldCCSID(ccsid)
+	if CheckCCSID(ccsid) != nil {
+		ccsid = ccsidLatin1
 	}
-	text, _ := DecodeText(ccsid, r.encoding, data) // the set is a known one
+	text, _ := DecodeText(ccsid, r.encoding, r.take(size)) // the set is a known one
+	return unpadded(text)
+}
+
+func unpadded(text string) string {
 	text, _, _ = strings.Cut(text, "\x00")
 	return strings.TrimRight(text, " ")
 }
 
-func (r *reader) number(v *int32)          { *v = r.int32() }
-func (r *reader) text(v *string, size int) { *v = r.padded(fieldCCSID(r.ccsid), size) }
-func (r *reader) raw(v []byte)             { copy(v, r.take(len(v))) }
+// opaque keeps bytes that are not UTF-8, so that the field is written again as it was.
+func (r *reader) opaque(v *string, size int) {
+	data := r.take(size)
+	text := string(data)
+	if !isUTF8(r.ccsid) {
+		text, _ = DecodeText(fieldCCSID(r.ccsid), r.encoding, data) // the set is a known one
+	}
+	*v = strings.TrimRight(text, " ")
+}
+
+func (r *reader) text(v *string, size int) {
+	r.opaque(v, size)
+	*v = unpadded(*v)
+}
+
+func (r *reader) number(v *int32) { *v = r.int32() }
+func (r *reader) raw(v []byte)    { copy(v, r.take(len(v))) }
 
 // structure names a layout that starts with four letters and a version.
 type structure struct {
@@ -115,6 +149,9 @@ var (
 	structMD   = structure{"MD  ", "message descriptor", 324}
 	structDLH  = structure{"DLH ", "dead-letter header", 172}
 	structRFH2 = structure{"RFH ", "RFH2 header", 36}
+	structRFH  = structure{"RFH ", "RFH header", 32}
+	structIIH  = structure{"IIH ", "IMS header", 84}
+	structCIH  = structure{"CIH ", "CICS header", 164}
 	structXQH  = structure{"XQH ", "transmission header", 428}
 )
 
@@ -125,6 +162,9 @@ func (s structure) open(data []byte, ccsid int32) (r *reader, version int32) {
 	if len(data) < s.size {
 		r.fail("it needs %d bytes and %d remain", s.size, len(data))
 		return r, 0
+	}
+	if ccsid > 0 && CheckCCSID(ccsid) != nil {
+		r.unknown = ccsid
 	}
 	found, ebcdic := s.starts(data)
 	switch {
@@ -185,7 +225,7 @@ func (w *writer) setLength(at, n int) { orderOf(w.encoding).PutUint32(w.data[at:
 
 // encode converts text, with a question mark for a character that the set lacks.
 func (w *writer) encode(text string) []byte {
-	page := codePages()[w.ccsid]
+	page := pageOf(w.ccsid)
 	if page == nil {
 		return []byte(text)
 	}
@@ -204,3 +244,5 @@ func (w *writer) encode(text string) []byte {
 func (w *writer) text(v *string, size int) {
 	w.raw(w.encode(*v + strings.Repeat(" ", size))[:size])
 }
+
+func (w *writer) opaque(v *string, size int) { w.text(v, size) }

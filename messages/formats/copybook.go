@@ -101,7 +101,7 @@ func describesRecord(c *content.Content) bool {
 	case c.MQ.CCSID == mq.CCSIDUTF8:
 		return c.MQ.Format == mq.FormatString && !c.Unwrapped && utf8.Valid(c.Data)
 	}
-	return c.MQ.CCSID > 0 && !mq.IsUTF16(c.MQ.CCSID)
+	return c.MQ.CCSID > 0 && !mq.IsWide(c.MQ.CCSID)
 }
 
 func (f *copybookFormat) decode(c *content.Content) (*content.Node, error) {

@@ -65,9 +65,9 @@ func TestCopybookFollowsTheMQMessage(t *testing.T) {
 	}
 
 	md := mq.NewDescriptor()
-	md.CCSID = 285
+	md.CCSID = 930
 	err := copybookReader(t, source, Settings{}).ReadMQ(md, []byte(in37)).Fits()
-	if err == nil || !strings.Contains(err.Error(), "CCSID 285 is not one of") {
+	if err == nil || !strings.Contains(err.Error(), "CCSID 930 is not one of") {
 		t.Errorf("an unknown set gave %v", err)
 	}
 }
