@@ -49,8 +49,9 @@ func (a *Action) BindFlags(flags *pflag.FlagSet, args Args) {
 
 // BindWords fills args with the words that are not flags.
 func (a *Action) BindWords(words []string, args Args) error {
-	for _, param := range a.Params {
-		if !param.Positional || len(words) == 0 {
+	for i, param := range a.Params {
+		// An optional word in front of a required one is the one that is left out.
+		if !param.Positional || len(words) == 0 || !param.Required && len(words) <= requiredWords(a.Params[i+1:]) {
 			continue
 		}
 		taken := 1
@@ -64,6 +65,15 @@ func (a *Action) BindWords(words []string, args Args) error {
 			WithHint("usage: qdesk %s; put quotes around a value with spaces", a.Usage())
 	}
 	return nil
+}
+
+func requiredWords(params []Param) (n int) {
+	for _, param := range params {
+		if param.Positional && param.Required {
+			n++
+		}
+	}
+	return n
 }
 
 type flagValue struct {
