@@ -15,6 +15,7 @@ import (
 	"qdesk/codec/textfile"
 	"qdesk/codec/tuple"
 	"qdesk/messages/content"
+	"qdesk/messages/dump"
 	"qdesk/nodes/sinkdoc"
 )
 
@@ -23,13 +24,14 @@ const decodeAsTibrv, decodeAsMQ, decodeAsBytes = "tibrv", "mq", "bytes"
 
 var decode = &admin.Action{
 	Command: "decode", Summary: "Print a file of message bytes readably", Global: true,
-	Help: "Without --as, the file is one body, which is read as a queue's would be. With a format of the settings it may hold many records, " +
+	Help: "A dump, of any kind that queue load reads, is shown message by message; -o jsonl prints each with its content.\n" +
+		"Without --as, any other file is one body, which is read as a queue's would be. With a format of the settings it may hold many records, " +
 		"and -o jsonl prints each one's value on a line.\n" +
 		"With --as tibrv, the file holds Rendezvous messages or daemon frames, one after another; each is printed as RvXML. " +
 		"With --as mq, it holds one IBM MQ message; without --format, a leading descriptor, header or PCF is recognised. " +
 		"With --as bytes, it holds the body of one bytes message of a sink, which is read by its access specification.",
 	Examples: []string{
-		"decode body.bin", "decode --as account accounts.dat -o jsonl",
+		"decode body.bin", "decode dmpmqmsg.txt", "decode --as account accounts.dat -o jsonl",
 		"decode --as tibrv message.bin", "decode --as tibrv --hex - < frame.hex", "decode --as mq dead-letter.bin", "decode --as mq --format MQSTR --ccsid 500 body.bin",
 		"decode --as bytes --connection-document etc/connections.xml --access orders body.bin",
 	},
@@ -64,11 +66,22 @@ func planDecode(_ context.Context, call *admin.Call) (_ admin.Plan, err error) {
 				WithHint("a copybook's character set is the ccsid of its format, in the settings")
 		}
 	}
-	run := func(context.Context) error {
-		data, err := readEncoded(call, name)
-		if err == nil && as == decodeAsBytes {
-			reader.As, err = RowFormat(call.Args)
+	run := func(ctx context.Context) error {
+		input, err := call.Open(name)
+		if err != nil {
+			return err
 		}
+		defer input.Close()
+		if as == decodeAsBytes {
+			if reader.As, err = RowFormat(call.Args); err != nil {
+				return err
+			}
+		}
+		isDump, whole := dump.Recognise(input, call.Core.Settings().Drivers, 2*kit.MaxBodyBytes)
+		if isDump {
+			return (&decodedDump{call: call, reader: reader}).run(ctx, name, whole)
+		}
+		data, err := readEncoded(call, name, whole)
 		if err != nil {
 			return err
 		}
@@ -96,15 +109,9 @@ func planDecode(_ context.Context, call *admin.Call) (_ admin.Plan, err error) {
 	return admin.Plan{Effect: "decode " + name, Run: run}, nil
 }
 
-func readEncoded(call *admin.Call, name string) ([]byte, error) {
-	file, err := call.Open(name)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	var source io.Reader = file
+func readEncoded(call *admin.Call, name string, source io.Reader) ([]byte, error) {
 	if call.Args.Bool("hex") {
-		source = textfile.NewReader(file)
+		source = textfile.NewReader(source)
 	}
 	data, err := kit.ReadBody(source)
 	if err != nil || !call.Args.Bool("hex") {

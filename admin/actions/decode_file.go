@@ -116,10 +116,7 @@ func (f *decodedFile) page(format string) (admin.Result, error) {
 		if before > 0 {
 			page.WriteString("\n")
 		}
-		if len(body.Layers) > 0 || body.Format().Guess {
-			page.WriteString("Decoded: " + safetext.Line(body.Steps()) + "\n")
-		}
-		writeBody(&page, body)
+		writeDecoded(&page, body)
 		return page.Len() - before, nil
 	})
 	return pageOf(format, page.String()), err
@@ -132,7 +129,10 @@ func pageOf(format, text string) admin.Result {
 	return admin.Object(admin.Page{Format: format, Text: text})
 }
 
-func writeBody(page *strings.Builder, body *content.Content) {
+func writeDecoded(page *strings.Builder, body *content.Content) {
+	if len(body.Layers) > 0 || body.Format().Guess {
+		page.WriteString("Decoded: " + safetext.Line(body.Steps()) + "\n")
+	}
 	view, _ := body.Shown() // past a limit, it is shown as text
 	switch format := body.Format(); {
 	case body.Tree != nil:

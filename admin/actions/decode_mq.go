@@ -50,24 +50,28 @@ func (f *decodedFile) mqPage() (admin.Result, error) {
 		writeFields(&page, content.Words(*led), "")
 	}
 	body := f.reader.ReadMQ(md, data)
+	writeMQ(&page, body)
+	return pageOf(decodeAsMQ, page.String()), body.MQ.Problem
+}
+
+func writeMQ(page *strings.Builder, body *content.Content) {
 	reading := body.MQ
-	writeFields(&page, body.Headers(), "")
-	fmt.Fprintf(&page, "Body: %s, %s\n", admin.Plural(len(reading.Body), "byte"), safetext.Line(reading.Describe()))
+	writeFields(page, body.Headers(), "")
+	fmt.Fprintf(page, "Body: %s, %s\n", admin.Plural(len(reading.Body), "byte"), safetext.Line(reading.Describe()))
 	if reading.Summary != "" {
 		page.WriteString("  event: " + safetext.Line(reading.Summary) + "\n")
 	}
 	switch {
 	case reading.Kind != "":
-		writeFields(&page, *body.Tree, "  ")
+		writeFields(page, *body.Tree, "  ")
 	case content.Detect(reading.Data) == content.Binary:
-		writeHex(&page, reading.Body, reading.Content.Characters(reading.Body))
+		writeHex(page, reading.Body, reading.Content.Characters(reading.Body))
 	default:
 		page.WriteString(strings.TrimSuffix(string(reading.Data), "\n") + "\n")
 	}
 	if reading.Kind == "" && (body.Unwrapped || body.Tree != nil) && body.Format() != content.Binary {
-		fmt.Fprintf(&page, "Decoded: %s\n%s\n", safetext.Line(body.Steps()), body.Cell(len(data)+content.MaxInflated))
+		fmt.Fprintf(page, "Decoded: %s\n%s\n", safetext.Line(body.Steps()), body.Cell(len(reading.Data)+content.MaxInflated))
 	}
-	return pageOf(decodeAsMQ, page.String()), reading.Problem
 }
 
 // writeHex is laid out as hex.Dump, whose text column knows only ASCII.

@@ -8,6 +8,7 @@
 package mqmsg
 
 import (
+	"bytes"
 	"encoding/hex"
 	"slices"
 	"strings"
@@ -34,6 +35,19 @@ func FromMQ(md mq.Descriptor, data []byte) backend.Message {
 	return message(md, data, parts, attributes)
 }
 
+// Exactly is FromMQ for a file: it takes an RFH2 off only if Stored would write the very same one.
+func Exactly(md mq.Descriptor, data []byte) backend.Message {
+	m := FromMQ(md, data)
+	if len(m.Body) == len(data) {
+		return m
+	}
+	if again, written, _, err := Stored(m); err == nil && again == md && bytes.Equal(written, data) {
+		return m
+	}
+	parts, _ := mq.Unwrap(md, data) // FromMQ has read them
+	return message(md, data, parts, m.Attributes)
+}
+
 // Raw makes a message of the data exactly, with nothing but its descriptor beside it.
 func Raw(md mq.Descriptor, data []byte) backend.Message {
 	return backend.Message{Body: data, Details: backend.Fields{{Name: DescriptorDetail, Value: backend.Text(hex.EncodeToString(md.Bytes()))}}}
@@ -57,7 +71,8 @@ func holdsOnlyAttributes(parts mq.Message) bool {
 		return false
 	}
 	header, isRFH2 := parts.Headers[0].(mq.RFH2)
-	return isRFH2 && header.Flags == 0 && len(header.Folders) == 1 && mq.FolderName(header.Folders[0]) == usrFolder
+	return isRFH2 && header.Flags == 0 && len(header.Folders) == 1 && mq.FolderName(header.Folders[0]) == usrFolder &&
+		!mq.HasXMLAttributes(header.Folders[0])
 }
 
 func setContent(md *mq.Descriptor, content mq.Content) {
@@ -79,10 +94,23 @@ func ToMQ(m backend.Message) (md mq.Descriptor, data []byte, hasContext bool, er
 	if err != nil {
 		return md, nil, false, err
 	}
+	spendArrivalReport(&md, m)
+	return withAttributes(m, md, hasContext)
+}
+
+// Stored is ToMQ for a file, in which the descriptor keeps all its requests for reports.
+func Stored(m backend.Message) (md mq.Descriptor, data []byte, hasContext bool, err error) {
+	md, hasContext, err = descriptorOf(m)
+	if err != nil {
+		return md, nil, false, err
+	}
+	return withAttributes(m, md, hasContext)
+}
+
+func withAttributes(m backend.Message, md mq.Descriptor, hasContext bool) (mq.Descriptor, []byte, bool, error) {
 	if m.Durable && md.Persistence == mq.PersistenceAsQueue {
 		md.Persistence = mq.Persistent
 	}
-	spendArrivalReport(&md, m)
 	parts, _ := mq.Unwrap(md, m.Body)
 	carried, _ := attributesOf(parts)
 	missing := slices.DeleteFunc(slices.Clone(m.Attributes), func(a backend.Attribute) bool {
@@ -146,6 +174,19 @@ func Revive(m backend.Message) (revived backend.Message, queue string, err error
 		revived.Details.Add(revivedDetail, backend.Bool(true))
 	}
 	return revived, destination(dead), nil
+}
+
+// Destination is where a message that starts with a dead-letter header was going, as QUEUE@QMGR, or "".
+func Destination(m backend.Message) string {
+	md, ok := Describe(m)
+	if !ok || md.Format != mq.FormatDead {
+		return ""
+	}
+	dead, _, err := mq.ParseDeadLetter(m.Body, md.CCSID)
+	if err != nil {
+		return ""
+	}
+	return destination(dead)
 }
 
 // revivedDetail marks a dead letter whose header was taken off. It has yet to arrive anywhere.

@@ -1,205 +1,183 @@
-// Package dump reads and writes files of messages.
+// Package dump reads files of messages, qdesk's own and those of other tools, and writes them.
 package dump
 
 import (
 	"bytes"
-	"context"
-	"encoding/json"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"iter"
-	"maps"
-	"slices"
 	"strings"
-	"sync"
-	"unicode/utf8"
 
 	"qdesk/backend"
 	"qdesk/codec/textfile"
-	"qdesk/messages/transfer"
 )
 
 const (
-	// dumpVersion is the format of a line that names none.
-	dumpVersion = 1
 	// maxValueBytes fits a message of 100 MiB, escaped.
 	maxValueBytes = 640 << 20
+	// maxPreamble is how many lines may come before the first of a kind that is saved from a terminal.
+	maxPreamble = 10
+	// incompleteDetail says why a message is not all there. It keeps the message from being sent, from any later file too.
+	incompleteDetail = "incomplete"
 )
 
-// To writes one JSON message a line. The writer's owner makes it durable.
-func To(w io.Writer) transfer.Destination {
-	var mu sync.Mutex
-	return transfer.DestinationFunc(func(_ context.Context, messages []backend.Message) error {
-		lines, err := backend.DumpLines(messages)
+// kind is a kind of file.
+type kind struct {
+	// expected says what such a file starts with.
+	expected string
+	starts   func(line []byte) bool
+	// fromTerminal allows a prompt or a notice in front.
+	fromTerminal bool
+	parser       func(*reading) parser
+}
+
+// kinds are tried in order on a file's first line that is not blank.
+var kinds = []kind{
+	{
+		expected: "JSON messages of qdesk, the aws CLI, Lambda, shoryuken or sqs-grep, which start with { or [",
+		starts:   startsJSON, parser: func(r *reading) parser { return &jsonParser{reading: r} },
+	},
+	{
+		expected: "the output of amqsbcg, which starts with AMQSBCG0", fromTerminal: true,
+		starts: startsAmqsbcg, parser: func(r *reading) parser { return &amqsbcgParser{reading: r} },
+	},
+	{
+		expected: "a file of dmpmqmsg or qload, which starts with * DMPMQMSG or * QLOAD",
+		starts:   startsDmpmqmsg, parser: func(r *reading) parser { return &dmpmqmsgParser{reading: r} },
+	},
+}
+
+// parser is given each line that is not blank, and emits each message as soon as it has all of it. Errors name their line.
+type parser interface {
+	line(textfile.Line) error
+	end() error
+}
+
+// reading is one pass over a file.
+type reading struct {
+	input   tail
+	drivers []backend.Driver
+	// found takes each message, and reports whether to go on.
+	found func(backend.Message, place) bool
+	// isPlain is set by a parser that has seen what a dump would hold, and a body would not.
+	isPlain bool
+}
+
+// place is where a message starts. Item counts from 1 where several start on one line.
+type place struct{ line, item int }
+
+func (p place) String() string {
+	if p.item > 0 {
+		return fmt.Sprintf("number %d from line %d", p.item, p.line)
+	}
+	return fmt.Sprintf("on line %d", p.line)
+}
+
+var errEnough = errors.New("no more messages are wanted")
+
+func (r *reading) emit(message backend.Message, at place) error {
+	if why := message.Details.Get(incompleteDetail); why.Known() {
+		message.Unreadable = backend.Errorf(backend.Invalid, "it is not whole: %s", why)
+	}
+	if !r.found(message, at) {
+		return errEnough
+	}
+	return nil
+}
+
+func (r *reading) run() error {
+	var chosen parser
+	var unknown error
+	skipped := 0
+	for line, err := range textfile.Lines(&r.input, maxValueBytes) {
+		if err == nil && chosen == nil {
+			chosen = r.choose(line.Text, skipped > 0)
+		}
+		switch {
+		case chosen != nil && err == nil:
+			err = chosen.line(line)
+		case chosen == nil && err == nil:
+			unknown = cmp.Or(unknown, errUnknownKind(line.Number))
+			if skipped++; skipped > maxPreamble {
+				return unknown
+			}
+		}
 		if err != nil {
 			return err
 		}
-		mu.Lock()
-		defer mu.Unlock()
-		_, err = w.Write(lines)
-		return err
-	})
+	}
+	if chosen == nil {
+		return unknown
+	}
+	return chosen.end()
 }
 
-// Read yields the messages of a dump, of a JSON array of messages, or of
-// any number of outputs of a system's own tool, such as `aws sqs receive-message`.
-// Each one's ID gains its line number. An error names its line and ends the sequence.
+func (r *reading) choose(line []byte, afterPreamble bool) parser {
+	for _, kind := range kinds {
+		if (kind.fromTerminal || !afterPreamble) && kind.starts(bytes.TrimSpace(line)) {
+			return kind.parser(r)
+		}
+	}
+	return nil
+}
+
+func errUnknownKind(line int) error {
+	expected := make([]string, len(kinds))
+	for i, kind := range kinds {
+		expected[i] = kind.expected
+	}
+	return fmt.Errorf("line %d: it is not JSON, nor the start of any other dump; expected %s", line, strings.Join(expected, "; or "))
+}
+
+// tail notes whether what has been read ends with a line end.
+type tail struct {
+	io.Reader
+	endsLine bool
+}
+
+func (t *tail) Read(p []byte) (int, error) {
+	n, err := t.Reader.Read(p)
+	if text := bytes.TrimRight(p[:n], "\x00"); len(text) > 0 { // in UTF-16 a zero may follow
+		t.endsLine = text[len(text)-1] == '\n'
+	}
+	return n, err
+}
+
+// Read yields the messages of any kind of dump. Each one's ID gains its line number. One that the file does
+// not hold whole is Unreadable. An error names its line and ends the sequence.
 func Read(r io.Reader, drivers []backend.Driver) iter.Seq2[backend.Message, error] {
-	return readDump(r, drivers, true)
+	return read(r, drivers, true)
 }
 
 // ReadAsItIs is Read, but only a message without an ID is named by its line.
 func ReadAsItIs(r io.Reader, drivers []backend.Driver) iter.Seq2[backend.Message, error] {
-	return readDump(r, drivers, false)
+	return read(r, drivers, false)
 }
 
-func readDump(r io.Reader, drivers []backend.Driver, placesAll bool) iter.Seq2[backend.Message, error] {
+func read(r io.Reader, drivers []backend.Driver, placesAll bool) iter.Seq2[backend.Message, error] {
 	return func(yield func(backend.Message, error) bool) {
-		for value, err := range jsonValues(r) {
-			var messages []backend.Message
-			if err == nil {
-				if messages, err = decodeMessages(value.Text, drivers); err != nil {
-					err = fmt.Errorf("line %d: %w", value.Number, err)
-				}
+		pass := reading{input: tail{Reader: r}, drivers: drivers, found: func(message backend.Message, at place) bool {
+			if message.ID == "" || placesAll {
+				message.ID = strings.TrimPrefix(message.ID+" "+at.String(), " ")
 			}
-			if err != nil {
-				yield(backend.Message{}, backend.Errorf(backend.Invalid, "%w", err))
-				return
-			}
-			for i, message := range messages {
-				if message.ID == "" || placesAll {
-					place := fmt.Sprintf("on line %d", value.Number)
-					if len(messages) > 1 {
-						place = fmt.Sprintf("number %d from line %d", i+1, value.Number)
-					}
-					message.ID = strings.TrimPrefix(message.ID+" "+place, " ")
-				}
-				if !yield(message, nil) {
-					return
-				}
-			}
+			return yield(message, nil)
+		}}
+		if err := pass.run(); err != nil && !errors.Is(err, errEnough) {
+			yield(backend.Message{}, backend.Errorf(backend.Invalid, "%w", err))
 		}
 	}
 }
 
-// jsonValues yields each line, or each run of lines that one indented value takes.
-func jsonValues(r io.Reader) iter.Seq2[textfile.Line, error] {
-	return func(yield func(textfile.Line, error) bool) {
-		var open textfile.Line
-		depth := 0
-		for line, err := range textfile.Lines(r, maxValueBytes) {
-			if err == nil && !utf8.Valid(line.Text) {
-				err = fmt.Errorf("line %d is not UTF-8; save the file as UTF-8", line.Number)
-			}
-			if err == nil && len(open.Text) > maxValueBytes {
-				err = fmt.Errorf("the value on line %d is longer than the limit of %d bytes", open.Number, maxValueBytes)
-			}
-			if err != nil {
-				yield(line, err)
-				return
-			}
-			text := bytes.TrimSpace(line.Text)
-			if last := text[len(text)-1]; depth == 0 && last != '{' && last != '[' {
-				if !yield(line, nil) {
-					return
-				}
-				continue
-			}
-			if depth == 0 {
-				open = textfile.Line{Number: line.Number}
-			}
-			open.Text = append(append(open.Text, text...), '\n')
-			if depth = max(0, depth+nesting(text)); depth == 0 && !yield(open, nil) {
-				return
-			}
-		}
-		if depth > 0 {
-			yield(open, fmt.Errorf("the value that starts on line %d never ends", open.Number))
-		}
+// Recognise reports whether a file that could as well be one body is plainly a dump, though perhaps a damaged
+// one. It reads as far as the first message, or up to a limit, and returns a reader of all of the file.
+func Recognise(r io.Reader, drivers []backend.Driver, limit int64) (isDump bool, whole io.Reader) {
+	var seen bytes.Buffer
+	pass := reading{
+		input: tail{Reader: io.TeeReader(io.LimitReader(r, limit), &seen)}, drivers: drivers,
+		found: func(backend.Message, place) bool { return false },
 	}
-}
-
-// nesting is how many more brackets a line of JSON opens than it closes.
-func nesting(line []byte) (depth int) {
-	quoted := false
-	for i := 0; i < len(line); i++ {
-		switch char := line[i]; {
-		case char == '"':
-			quoted = !quoted
-		case quoted && char == '\\':
-			i++
-		case !quoted && (char == '{' || char == '['):
-			depth++
-		case !quoted && (char == '}' || char == ']'):
-			depth--
-		}
-	}
-	return depth
-}
-
-func decodeMessages(value []byte, drivers []backend.Driver) ([]backend.Message, error) {
-	if own := make([]backend.Message, 1); own[0].ReadOwnJSON(value) {
-		return own, nil
-	}
-	var keys map[string]json.RawMessage
-	err := json.Unmarshal(value, &keys)
-	if _, isOtherJSON := errors.AsType[*json.UnmarshalTypeError](err); isOtherJSON {
-		var items []json.RawMessage
-		if json.Unmarshal(value, &items) != nil {
-			return nil, errors.New("it is not a message, which is a JSON object")
-		}
-		return decodeList(items, drivers)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("it is not JSON: %w", err)
-	}
-	if keys["Messages"] != nil {
-		var items []json.RawMessage
-		if json.Unmarshal(keys["Messages"], &items) != nil {
-			return nil, errors.New(`"Messages" is not a list`)
-		}
-		return decodeList(items, drivers)
-	}
-	message, err := decodeMessage(value, keys, drivers)
-	return []backend.Message{message}, err
-}
-
-func decodeList(items []json.RawMessage, drivers []backend.Driver) ([]backend.Message, error) {
-	messages := make([]backend.Message, len(items))
-	for i, item := range items {
-		var keys map[string]json.RawMessage
-		err := json.Unmarshal(item, &keys)
-		if err == nil {
-			messages[i], err = decodeMessage(item, keys, drivers)
-		}
-		if err != nil {
-			return nil, fmt.Errorf("message %d: %w", i+1, err)
-		}
-	}
-	return messages, nil
-}
-
-var messageKeys = []string{
-	"id", "body", "body_base64", "attributes", "group_id", "dedup_id", "sequence", "sent_at", "receive_count", "receipt", "details", "version",
-	"content", // which --decode adds, and is made anew from the body
-}
-
-// decodeMessage refuses a key that it does not know: a misspelt one would drop attributes or a group without a word.
-func decodeMessage(value []byte, keys map[string]json.RawMessage, drivers []backend.Driver) (message backend.Message, err error) {
-	for _, driver := range drivers {
-		if driver.DecodeExport != nil && keys[driver.ExportKey] != nil {
-			return driver.DecodeExport(value)
-		}
-	}
-	if version, _ := backend.Document(keys["version"]).Int64(); version > dumpVersion {
-		return message, fmt.Errorf("it is in format %d, and this qdesk reads up to %d; upgrade qdesk", version, dumpVersion)
-	}
-	for _, key := range slices.Sorted(maps.Keys(keys)) {
-		if !slices.Contains(messageKeys, key) {
-			return message, fmt.Errorf("a message has no key %q; to send each line as a body, use queue put --lines", key)
-		}
-	}
-	err = message.UnmarshalJSON(value)
-	return message, err
+	_ = pass.run() // whoever reads the file meets the error again
+	return pass.isPlain, io.MultiReader(&seen, r)
 }

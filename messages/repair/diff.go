@@ -12,6 +12,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"qdesk/backend"
+	"qdesk/backend/mqmsg"
 	"qdesk/messages/content"
 )
 
@@ -27,6 +28,10 @@ func Diff(reader content.Reader, before, after backend.Message) []string {
 	var lines []string
 	if was, is := content.AttributesLine(before), content.AttributesLine(after); was != is {
 		lines = append(lines, "-attributes: "+was, "+attributes: "+is)
+	}
+	if destination := mqmsg.Destination(before); destination != "" && mqmsg.Destination(after) == "" {
+		lines = append(lines, "-dead-letter header, for "+destination)
+		before, _, _ = mqmsg.Revive(before) // the header has been read
 	}
 	lines = append(lines, diffBodies(reader.Read(before), reader.Read(after))...)
 	if more := len(lines) - maxDiffLines; more > 0 {

@@ -19,13 +19,29 @@ type Change struct {
 	// Set are attributes to add or replace, and Remove the names of those to leave out.
 	Set    []backend.Attribute
 	Remove []string
+	// Strip takes IBM MQ's dead-letter header off, and refuses a message that has none.
+	Strip bool
 }
 
 // IsNone reports whether the change leaves every message as it is.
-func (c Change) IsNone() bool { return c.Rewrite == nil && len(c.Set)+len(c.Remove) == 0 }
+func (c Change) IsNone() bool { return c.Rewrite == nil && len(c.Set)+len(c.Remove) == 0 && !c.Strip }
 
 // Apply returns the changed copy. An Invalid error says why this one message cannot be changed.
-func (c Change) Apply(message backend.Message) (_ backend.Message, err error) {
+func (c Change) Apply(message backend.Message) (backend.Message, error) {
+	// The header comes off last, since the queue that it names may choose the body's format.
+	changed, err := c.edit(message)
+	if err != nil || !c.Strip {
+		return changed, err
+	}
+	revived, destination, err := mqmsg.Revive(changed)
+	if err == nil && destination == "" {
+		err = backend.Errorf(backend.Invalid, "it has no dead-letter header that names a queue")
+	}
+	revived.ID = message.ID
+	return revived, err
+}
+
+func (c Change) edit(message backend.Message) (_ backend.Message, err error) {
 	if c.Rewrite != nil {
 		if message.Body, err = c.Rewrite.Apply(c.Reader.Read(message)); err != nil {
 			return message, err

@@ -202,7 +202,7 @@ func TestAttributesAreChangedInTheHeaderThatCarriesThem(t *testing.T) {
 	plain.Format = mq.FormatDead
 	dead := mq.DeadLetter{DestQ: "ORDERS", Content: mq.Content{Format: mq.FormatString, Encoding: 546, CCSID: 1208}}
 	for want, message := range map[string]backend.Message{
-		"c=3 b=new": deadLetter("jms_text", "<usr><a>1</a><b>2</b><c>3</c></usr>", "hi"),
+		"b=new c=3": deadLetter("jms_text", "<usr><a>1</a><b>2</b><c>3</c></usr>", "hi"),
 		"b=new":     mqmsg.FromMQ(plain, append(dead.Bytes(plain.Encoding, plain.CCSID), "hi"...)),
 	} {
 		changed, err := change.Apply(message)

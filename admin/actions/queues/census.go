@@ -11,6 +11,7 @@ import (
 	"qdesk/admin"
 	"qdesk/admin/actions/kit"
 	"qdesk/backend"
+	"qdesk/backend/mqmsg"
 	"qdesk/messages/search"
 	"qdesk/messages/transfer"
 	"qdesk/messages/trash"
@@ -29,10 +30,14 @@ type census struct {
 	reporting int64
 	// staying counts those that cannot go, by reason, and going the others, by queue.
 	staying, going map[string]int64
-	tally          transfer.Tally
+	// destined counts those that lose their dead-letter headers, by where they were going.
+	destined map[string]int64
+	tally    transfer.Tally
 }
 
-func newCensus() *census { return &census{staying: map[string]int64{}, going: map[string]int64{}} }
+func newCensus() *census {
+	return &census{staying: map[string]int64{}, going: map[string]int64{}, destined: map[string]int64{}}
+}
 
 // route returns a message as it would be sent, and where to. An Invalid error says why it cannot be.
 type route func(context.Context, backend.Message) (backend.Message, *transfer.QueueDestination, error)
@@ -58,6 +63,9 @@ func (t *transferPlan) count(ctx context.Context, message backend.Message) error
 	if err == nil && !t.change.IsNone() {
 		t.preview(message)
 		outgoing, err = t.change.Apply(message)
+	}
+	if err == nil && t.change.Strip {
+		c.destined[mqmsg.Destination(message)]++
 	}
 	if err == nil && t.route != nil {
 		var destination *transfer.QueueDestination

@@ -1,6 +1,7 @@
 package queues
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -9,6 +10,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"qdesk/admin"
@@ -28,13 +30,13 @@ const (
 var queueLoad = &admin.Action{
 	Command: "queue load", Label: "load", Key: "L", On: onQueue,
 	Summary: "Put the messages of a file on a queue",
-	Help: "The file is a dump, or the JSON of queue get, queue browse or aws sqs receive-message. All of it is checked before anything is sent.\n" +
-		"If a load is cut short, the same command sends the rest.",
-	Examples: []string{"queue load orders orders.jsonl", "queue load orders.fifo orders.jsonl -c prod --group replay"},
-	Params: []admin.Param{
+	Help: "The file is a dump, or comes from queue get, queue browse, aws sqs receive-message, a Lambda event, shoryuken, sqs-grep,\n" +
+		"dmpmqmsg or amqsbcg. All of it is checked before anything is sent. If a load is cut short, the same command sends the rest.",
+	Examples: []string{"queue load orders orders.jsonl", "queue load orders.fifo orders.jsonl -c prod --group replay", "queue load APP.IN dead.txt -c qm1 --strip-dlh --for APP.IN"},
+	Params: append([]admin.Param{
 		queueParam, {Name: "file", Type: admin.InputFile, Positional: true, Required: true, Help: "the file; - is standard input"},
 		kit.GrepParam, kit.JQParam, kit.CauseParam, kit.ByParam, limitParam, admin.AsParam, rateParam, fillerGroupParam, fromStartParam,
-	},
+	}, fileChangeParams()...),
 	Streams:   true,
 	Available: admin.Needs[backend.Sender]("put messages"),
 	Plan:      planQueueLoad,
@@ -54,6 +56,9 @@ func planQueueLoad(ctx context.Context, call *admin.Call) (admin.Plan, error) {
 	if err != nil {
 		return admin.Plan{}, err
 	}
+	if err := cmp.Or(t.readChange(), t.chooseDestined()); err != nil {
+		return admin.Plan{}, err
+	}
 	l := &loading{transferPlan: t, name: call.Args.Text("file")}
 	queue := call.Args.Text("queue")
 	if l.destination, err = t.addDestination(ctx, call.Context, queue); err != nil {
@@ -70,10 +75,13 @@ func planQueueLoad(ctx context.Context, call *admin.Call) (admin.Plan, error) {
 			return admin.Plan{}, err
 		}
 		t.tellCensus()
+		if meant, _, _ := strings.Cut(t.stripped.destination, "@"); meant != "" && meant != l.destination.Info.Name {
+			t.warn("These were going to %s, not to %s.", t.stripped.destination, queue)
+		}
 		what = t.remaining(earlier, t.census.chosen)
 	}
 	t.tellFilter()
-	t.setEffect(fmt.Sprintf("load %s from %s onto %s", what, l.name, kit.Where(call, queue)))
+	t.setEffect(fmt.Sprintf("load %s from %s onto %s%s", what, l.name, kit.Where(call, queue), t.changeWords()))
 	t.plan.Run = func(ctx context.Context) error {
 		return l.withDump(ctx, func(file io.Reader) error { return l.send(ctx, file) })
 	}
@@ -165,9 +173,9 @@ func (l *loading) check(ctx context.Context, file io.Reader) error {
 	}
 	l.census.whole, l.total = true, backend.CountOf(l.census.read)
 	fmt.Fprintf(identity, "%q %q %d", l.call.Args.Text("grep"), l.call.Args.Text("jq"), l.call.Args.Int("limit"))
-	fmt.Fprint(identity, l.call.Args.Text("cause"), l.call.Args.Text("by"), l.call.Args.Text("as"))
+	fmt.Fprint(identity, l.call.Args.Text("cause"), l.call.Args.Text("by"), l.call.Args.Text("as"), l.call.Args.Text(forParam.Name))
 	l.bookmark = filepath.Join(loadsOnto(l.call, l.destination.Info.Name), hex.EncodeToString(identity.Sum(nil)[:16])+".jsonl")
-	return nil
+	return l.checkOneDestination()
 }
 
 // loadsOnto is the folder of the bookmarks of the loads onto one queue of the call's context.

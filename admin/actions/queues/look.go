@@ -14,8 +14,8 @@ var lookedQueueParam = admin.Param{
 	Help: "the queue; with --from-file, only to choose the format",
 }
 
-// planLook starts the plan of a transfer that only reads, and says what it reads.
-func planLook(ctx context.Context, call *admin.Call) (t *transferPlan, where string, err error) {
+// planRead starts the plan of a transfer that only reads, a queue or a dump, and says what it reads.
+func planRead(ctx context.Context, call *admin.Call) (t *transferPlan, where string, err error) {
 	switch name := call.Args.Text(kit.FromFileParam.Name); {
 	case name != "":
 		t, err = newTransfer(call)
@@ -29,10 +29,18 @@ func planLook(ctx context.Context, call *admin.Call) (t *transferPlan, where str
 		}
 		where = kit.Where(call, t.source.Name)
 	}
+	return t, where, err
+}
+
+// planLook is planRead for a transfer whose messages are only shown.
+func planLook(ctx context.Context, call *admin.Call) (t *transferPlan, where string, err error) {
+	if t, where, err = planRead(ctx, call); err != nil {
+		return nil, "", err
+	}
 	if t.mayDeadLetter() {
 		t.spec.Planned.N = t.total.N
 	}
 	t.spec.TakesUnreadable = true
 	t.tellFilter()
-	return t, where, err
+	return t, where, nil
 }

@@ -43,7 +43,8 @@ func (t *transferPlan) resume(
 	}
 	source, recorded, end := bookmark.Resume(messages, destination, t.call.Output.Note)
 	defer end()
-	t.spec.Source, t.spec.Destination, t.spec.InDoubt = source, recorded, bookmark.InDoubt
+	t.spec.Source, t.spec.InDoubt = source, bookmark.InDoubt
+	t.sendTo(recorded)
 	counts, err := t.run(ctx)
 	if err != nil && counts.Sent > 0 && backend.Describe(err).Hint == "" {
 		err = backend.Describe(err).WithHint("the same command sends the rest")

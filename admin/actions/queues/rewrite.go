@@ -35,7 +35,7 @@ func changing(more ...admin.Param) []admin.Param {
 
 // ChangeOf reads the parameters that change messages.
 func ChangeOf(args admin.Args) (change repair.Change, err error) {
-	change.Remove = args[removeAttrParam.Name]
+	change.Remove, change.Strip = args[removeAttrParam.Name], args.Bool(stripParam.Name)
 	for _, text := range args[setAttrParam.Name] {
 		attribute, err := kit.ParseAttribute(text)
 		if err != nil {
@@ -80,9 +80,36 @@ func (t *transferPlan) addChange(ctx context.Context) (effect string, err error)
 	if t.received {
 		err = t.sample(ctx)
 	}
+	t.sendTo(t.spec.Destination)
+	return t.changeWords(), err
+}
+
+// changeWords end an effect.
+func (t *transferPlan) changeWords() (words string) {
+	if t.change.Rewrite != nil || len(t.change.Set)+len(t.change.Remove) > 0 {
+		words = ", rewritten"
+	}
+	if t.change.Strip {
+		words += ", without their dead-letter headers"
+	}
+	return words
+}
+
+// sendTo sets the transfer's destination, with any change on the way there.
+func (t *transferPlan) sendTo(destination transfer.Destination) {
+	t.spec.Destination = destination
+	if t.change.IsNone() {
+		return
+	}
+	if t.change.Strip {
+		t.spec.Refuse = t.stripped.refuseOthers
+	}
 	t.spec.Destination = &repair.Destination{
-		Change: t.change, Next: t.spec.Destination, Bin: t.bin, Ordered: t.source.FIFO,
+		Change: t.change, Next: destination, Bin: t.bin, Ordered: t.source.FIFO,
 		Check: func(ctx context.Context, message backend.Message) error {
+			if t.route == nil {
+				return nil
+			}
 			_, _, err := t.routed(ctx, message)
 			return err
 		},
@@ -95,7 +122,6 @@ func (t *transferPlan) addChange(ctx context.Context) (effect string, err error)
 			}
 		},
 	}
-	return ", rewritten", err
 }
 
 // finishInPlace completes a move of chosen ids to their own queue. It takes each id once: on IBM MQ a

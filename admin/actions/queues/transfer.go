@@ -66,6 +66,7 @@ type transferPlan struct {
 	// change is done to each message. The plan has shown it on previewed of them, and the run has sent rewritten.
 	change               repair.Change
 	previewed, rewritten int64
+	stripped             stripped
 	// route is nil unless the messages go to queues, and bin unless they go to the trash.
 	route route
 	bin   *trash.Bin
@@ -258,7 +259,12 @@ func (t *transferPlan) survey(ctx context.Context) error {
 	return nil
 }
 
-func (t *transferPlan) tellFilter() { t.plan.Filter = kit.FilterWords(t.call.Args) }
+func (t *transferPlan) tellFilter() {
+	t.plan.Filter = kit.FilterWords(t.call.Args)
+	if destination := t.call.Args.Text(forParam.Name); destination != "" {
+		t.plan.Filter = strings.TrimSpace(t.plan.Filter + " " + admin.JoinWords([]string{forParam.Display(), destination}))
+	}
+}
 
 // chosen says which messages the transfer takes, such as "up to 5 of 88 messages".
 func (t *transferPlan) chosen() string {
