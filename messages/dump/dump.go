@@ -92,16 +92,18 @@ func (r *reading) run() error {
 	var unknown error
 	skipped := 0
 	for line, err := range textfile.Lines(&r.input, maxValueBytes) {
-		if err == nil && chosen == nil {
-			chosen = r.choose(line.Text, skipped > 0)
-		}
 		switch {
-		case chosen != nil && err == nil:
+		case err != nil:
+		case chosen != nil:
 			err = chosen.line(line)
-		case chosen == nil && err == nil:
+		default:
+			if chosen = r.choose(line.Text, skipped > 0); chosen != nil {
+				err = cmp.Or(chosen.line(line), checkLineEnds(line))
+				break
+			}
 			unknown = cmp.Or(unknown, errUnknownKind(line.Number))
 			if skipped++; skipped > maxPreamble {
-				return unknown
+				err = unknown
 			}
 		}
 		if err != nil {
@@ -119,6 +121,14 @@ func (r *reading) choose(line []byte, afterPreamble bool) parser {
 		if (kind.fromTerminal || !afterPreamble) && kind.starts(bytes.TrimSpace(line)) {
 			return kind.parser(r)
 		}
+	}
+	return nil
+}
+
+// checkLineEnds keeps a whole file from passing for its first line, which may be a mere heading.
+func checkLineEnds(first textfile.Line) error {
+	if text := bytes.TrimSpace(first.Text); !startsJSON(text) && bytes.Contains(text, []byte("\r")) {
+		return fmt.Errorf("line %d ends with CR alone; save the file with LF or CRLF", first.Number)
 	}
 	return nil
 }

@@ -114,6 +114,7 @@ func TestEachStyleOfDmpmqmsg(t *testing.T) {
 
 func TestDamagedDmpmqmsgIsRefused(t *testing.T) {
 	for text, want := range map[string]string{
+		"* QLOAD\rA VER 2\rX 48\r":         "CR alone",
 		"A VER 2\nX 486\n":                 "line 2: an X line holds pairs",
 		"A VER 2\nX 48 69\n":               "line 2: an X line holds pairs",
 		"A VER 2\nS \"open\n":              "no closing quote",
