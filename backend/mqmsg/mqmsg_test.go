@@ -70,3 +70,12 @@ func TestAPropertyThatOnlyClaimsToBeHexShowsWhole(t *testing.T) {
 		t.Errorf("put again as %q (%v)", again, err)
 	}
 }
+
+func TestAnRFH2WithXMLAttributesStaysOn(t *testing.T) {
+	md := mq.NewDescriptor()
+	data := mq.RFH2{Content: md.Content(), Folders: []string{`<usr><route path="in/eu">7</route></usr>`}}.Bytes(md.Encoding, md.CCSID)
+	md.Format = mq.FormatRFH2
+	if _, again, _, err := ToMQ(FromMQ(md, data)); err != nil || string(again) != string(data) {
+		t.Errorf("it is put as %q (%v)", again, err)
+	}
+}

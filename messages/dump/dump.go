@@ -181,12 +181,16 @@ func read(r io.Reader, drivers []backend.Driver, placesAll bool) iter.Seq2[backe
 }
 
 // Recognise reports whether a file that could as well be one body is plainly a dump, though perhaps a damaged
-// one. It reads as far as the first message, or up to a limit, and returns a reader of all of the file.
+// one. It reads no further than it must, or than a limit, and returns a reader of all of the file.
 func Recognise(r io.Reader, drivers []backend.Driver, limit int64) (isDump bool, whole io.Reader) {
 	var seen bytes.Buffer
-	pass := reading{
-		input: tail{Reader: io.TeeReader(io.LimitReader(r, limit), &seen)}, drivers: drivers,
-		found: func(backend.Message, place) bool { return false },
+	pass := reading{input: tail{Reader: io.TeeReader(io.LimitReader(r, limit), &seen)}, drivers: drivers}
+	firstLine := 0
+	pass.found = func(_ backend.Message, at place) bool {
+		// A body is one value, and not a message on each of several lines.
+		firstLine = cmp.Or(firstLine, at.line)
+		pass.isPlain = pass.isPlain || at.line > firstLine
+		return !pass.isPlain
 	}
 	_ = pass.run() // whoever reads the file meets the error again
 	return pass.isPlain, io.MultiReader(&seen, r)

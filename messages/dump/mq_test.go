@@ -250,6 +250,7 @@ func TestOnlyWhatIsPlainlyADumpIsRecognised(t *testing.T) {
 	cases := map[string]bool{
 		written(t, Own, backend.Message{}): true, `{"body_base64":"AA=="}`: true, "A VER 2\nX 0": true, "N\nX 00\n": true,
 		`{"Messages":[{"Body":"a","ReceiptHandle":"r"}]}`: true, `{"Body":"a","Attributes":{"SentTimestamp":"1"}}`: true,
+		`{"body":"a"}` + "\n" + `{"body":"b"}`: true, `[{"body":"a"},{"body":"b"}]`: false,
 		`{"body":"a"}`: false, `{"id":"7","body":"a"}`: false, `{"Body":"a","To":"b"}`: false, `{"body":"a","receipt":"r"}`: false,
 		`{"Records":[{"eventSource":"aws:s3"}]}`: false, "* milk\n* eggs\n": false, "A fine day\n": false, "N": false, "": false, "\x00\xff": false,
 	}
