@@ -40,7 +40,7 @@ func (p *dmpmqmsgParser) line(line textfile.Line) error {
 	case letter == '*':
 		p.isPlain = p.isPlain || bytes.HasPrefix(rest, []byte("DMPMQMSG")) || bytes.HasPrefix(rest, []byte("QLOAD"))
 		return nil
-	case !strings.Contains("ANXST", string(text[:1])) || len(text) > 1 && text[1] != ' ':
+	case strings.IndexByte("ANXST", letter) < 0 || len(text) > 1 && text[1] != ' ':
 		return fmt.Errorf("line %d: a line of dmpmqmsg starts with A, N, X, S or T and a blank, or with *", line.Number)
 	case letter != 'A' && letter != 'N':
 		p.lastIsData = true
