@@ -13,8 +13,10 @@ const (
 	MayPut     Right = "put"
 	MayGet     Right = "get"
 	// MayConfirm and MayRelease are for a system where they are permissions of their own.
-	MayConfirm    Right = "confirm"
-	MayRelease    Right = "release"
+	MayConfirm Right = "confirm"
+	MayRelease Right = "release"
+	// MayRemove is taking browsed messages away, on a system where that needs other permissions than MayGet.
+	MayRemove     Right = "remove"
 	MayPurge      Right = "purge"
 	MayAdminister Right = "administer"
 	MayListTopics Right = "topics"

@@ -28,8 +28,8 @@ var abilities = []ability{
 	by(backend.MayGet, "queue get", "queue receive"),
 	by(backend.MayConfirm, "queue confirm"),
 	by(backend.MayRelease, "queue release"),
-	{"move", []backend.Right{backend.MayBrowse, backend.MayGet}, []string{"queue move", "queue delete-messages"}},
-	{"edit", []backend.Right{backend.MayBrowse, backend.MayGet, backend.MayPut}, []string{"queue edit"}},
+	{"move", []backend.Right{backend.MayBrowse, backend.MayRemove}, []string{"queue move", "queue delete-messages"}},
+	{"edit", []backend.Right{backend.MayBrowse, backend.MayRemove, backend.MayPut}, []string{"queue edit"}},
 	by(backend.MayPurge, "queue purge"),
 	by(backend.MayAdminister, "queue set"),
 	by(backend.MayListTopics, "topic list"),
@@ -52,8 +52,14 @@ func (a ability) step(grants []backend.Grant) (step Step, applies bool) {
 		return slices.Index([]backend.Verdict{backend.Allowed, backend.NotKnown, backend.Refused}, grant.Verdict)
 	}
 	var worst backend.Grant
+	find := func(right backend.Right) int {
+		return slices.IndexFunc(grants, func(grant backend.Grant) bool { return grant.Right == right })
+	}
 	for _, right := range a.needs {
-		i := slices.IndexFunc(grants, func(grant backend.Grant) bool { return grant.Right == right })
+		i := find(right)
+		if i < 0 && right == backend.MayRemove {
+			i = find(backend.MayGet)
+		}
 		if i < 0 {
 			return Step{}, false
 		}
