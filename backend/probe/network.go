@@ -123,7 +123,7 @@ func handshakeError(err error) error {
 	kind, hint := backend.Denied, "set ca_file to a PEM file with the certificate's issuer"
 	switch {
 	case errors.As(err, new(x509.HostnameError)):
-		hint = "use a host name that the certificate holds"
+		hint = "use a host name that the certificate holds, or set server_name to one"
 	case errors.As(err, new(x509.CertificateInvalidError)):
 		hint = "check this machine's clock, or have the certificate renewed"
 	case !errors.As(err, new(*tls.CertificateVerificationError)):
