@@ -26,3 +26,13 @@ func TestCommandsGoByTheirWorstRight(t *testing.T) {
 		t.Errorf("a login that may do nothing gave %v", err)
 	}
 }
+
+func TestAMoveGoesByRemovalWhereThatIsARightOfItsOwn(t *testing.T) {
+	steps, _, _ := judge([]backend.Grant{
+		{Right: backend.MayBrowse, Verdict: backend.Allowed}, {Right: backend.MayGet, Verdict: backend.Allowed},
+		{Right: backend.MayRemove, Verdict: backend.Refused},
+	})
+	if move := steps[len(steps)-1]; move.Name != "move" || move.Outcome != Outcome(backend.Refused) {
+		t.Errorf("got %+v", steps)
+	}
+}
