@@ -3,6 +3,7 @@
 
 cache=${QDESK_CI_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/qdesk-ci}
 lint_version=2.12.2
+old_nats_version=2.10.29
 
 # conda_install DIR SPEC... installs from conda-forge, over whatever a broken run left.
 conda_install() {
@@ -35,6 +36,20 @@ find_program() {
 		conda_install "$dir" "$3"
 	fi
 	PATH=$PATH:$dir/bin
+}
+
+# find_old_nats exports QDESK_TEST_OLD_NATS: Debian's server, unpacked since installing would start it, and 2.10.
+find_old_nats() {
+	local debian=$cache/nats-debian built=$cache/nats-$old_nats_version
+	if ! "$debian/usr/sbin/nats-server" -v >/dev/null 2>&1; then
+		rm -rf "$debian"
+		mkdir -p "$debian"
+		(cd "$debian" && { apt-get download -qq nats-server || { apt-get update -qq && apt-get download -qq nats-server; }; } &&
+			dpkg-deb -x nats-server_*.deb .)
+	fi
+	"$built/nats-server" -v >/dev/null 2>&1 ||
+		GOBIN=$built go install "github.com/nats-io/nats-server/v2@v$old_nats_version"
+	export QDESK_TEST_OLD_NATS=$debian/usr/sbin/nats-server:$built/nats-server
 }
 
 # try_moto PROGRAM LOG starts moto on a loopback port that the system picks, and reads the port from its log.
