@@ -31,6 +31,8 @@ type Driver struct {
 	TopicOptions []Option
 	// CommonKeys are the settings keys that have a flag and a form field of their own in `context add`.
 	CommonKeys []CommonKey
+	// Import, if set, reads the contexts of the system's own tool: the one with that name or file, or else all.
+	Import func(which string) ([]ImportedContext, error)
 	// DecodeExport, if set, reads a message as the system's own tool prints it: a JSON object that has ExportKey.
 	DecodeExport func(object []byte) (Message, error)
 	ExportKey    string

@@ -114,6 +114,11 @@ func contextKeys(args admin.Args, drivers []backend.Driver) (keys []config.Key, 
 		}
 		keys = append(keys, config.Key{Name: name, Value: value})
 	}
+	return completeKeys(keys, args, drivers)
+}
+
+// completeKeys makes paths absolute, and adds the keys that every type of context has.
+func completeKeys(keys []config.Key, args admin.Args, drivers []backend.Driver) (_ []config.Key, err error) {
 	// In the settings a relative path would start from their folder, not from this one.
 	for i, key := range keys {
 		isPath := config.KindOfKey(drivers, args.Text("type"), key.Name) == config.PathKey

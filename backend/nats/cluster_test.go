@@ -51,7 +51,7 @@ func TestConformanceOnThreeReplicas(t *testing.T) {
 		_, err := admin.CreateQueue(ctx, "first", nil)
 		return err == nil
 	})
-	backendtest.Run(t, engineCapabilities+" EventSource", backendtest.Traits{
+	backendtest.Run(t, engineCapabilities+" RightsTester EventSource", backendtest.Traits{
 		Connect: connect, Settings: nats.Driver.NewSettings(), OrderedAttributes: true, KeepsIDs: true,
 		LaggingRemoval: true,
 	})

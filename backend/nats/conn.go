@@ -1,7 +1,7 @@
 // Package nats is the driver for the embedded engine and for NATS clusters.
 //
 // A queue is a work-queue stream with one durable consumer; delivery is at
-// least once. A topic is a plain NATS subject under "rv.". Every stream that
+// least once. A topic is a NATS subject, by default under "rv.". Every stream that
 // qdesk makes is named QDESK_…, and other streams are only ever read.
 package nats
 
@@ -25,8 +25,9 @@ const answerTimeout = 15 * time.Second
 
 // Conn is a connection to the embedded engine or to a NATS cluster.
 type Conn struct {
-	nc *nats.Conn
-	js guardedAPI
+	nc    *nats.Conn
+	js    guardedAPI
+	space subjectSpace
 	// replicas is how many servers hold each stream that the Conn creates. 0 leaves it to [Conn.replicate].
 	replicas int
 	// elects is set once it is known that a stream's leader may be replaced by another.
@@ -78,7 +79,7 @@ func OpenLocal(ctx context.Context, config engine.Config, start bool, log *slog.
 		}
 		life, stop := context.WithCancel(context.WithoutCancel(ctx))
 		dialer := &localDialer{first: socket, redial: func() (net.Conn, error) { return redial(life) }}
-		conn := &Conn{replicas: 1, log: log, embedded: true, stopDialing: stop}
+		conn := &Conn{replicas: 1, space: new(Settings).subjectSpace(), log: log, embedded: true, stopDialing: stop}
 		if err = conn.connect(ctx, "nats://engine", append(options, nats.SetCustomDialer(dialer))); err == nil {
 			return conn, nil
 		}
@@ -110,10 +111,10 @@ func (c *Conn) connect(ctx context.Context, url string, options []nats.Option) e
 		// By default the second refusal of a login closes the connection for good.
 		nats.IgnoreAuthErrorAbort(),
 		// The one subscription that requests share by default is refused only once, and stays dead when it is allowed again.
-		nats.UseOldRequestStyle(),
+		nats.UseOldRequestStyle(), nats.CustomInboxPrefix(c.space.inbox),
 		// The default handler writes to the terminal, under the console.
 		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) {
-			c.refusals.note(err)
+			c.refusals.note(err, c.space.inbox)
 			c.log.Warn("nats", "error", err)
 		}),
 		nats.DisconnectErrHandler(func(_ *nats.Conn, err error) { c.log.Debug("nats disconnected", "error", err) }),
@@ -142,7 +143,7 @@ func (c *Conn) connect(ctx context.Context, url string, options []nats.Option) e
 		if connected.err != nil {
 			return connected.err
 		}
-		js, err := jetstream.New(connected.nc)
+		js, err := jetstream.NewWithAPIPrefix(connected.nc, c.space.api)
 		if err != nil {
 			connected.nc.Close()
 			return err
@@ -165,6 +166,9 @@ type serverFacts struct {
 func (c *Conn) noteServer(nc *nats.Conn) {
 	facts := &serverFacts{nc.ConnectedClusterName(), nc.ConnectedServerVersion(), nc.MaxPayload()}
 	hasJetStream, _ := nc.ConnectedServerJetStream()
+	if c.space.domain != "" && c.space.domain != nc.ConnectedDomain() {
+		hasJetStream = false // not the one that is meant
+	}
 	if facts.version == "" { // the connection has gone again
 		c.server.CompareAndSwap(nil, facts)
 		return

@@ -3,6 +3,7 @@ package nats
 import (
 	"context"
 	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"io"
@@ -78,6 +79,8 @@ func translate(err error, format string, args ...any) error {
 	switch {
 	case code == codeAccountFull || code == codeServerFull || code == codeNoStorage:
 		describeFull(described, err)
+	case errors.As(err, new(x509.HostnameError)):
+		described.Kind, described.Hint = backend.Denied, "set server_name in the context to a name that the certificate holds"
 	case untrusted:
 		described.Kind, described.Hint = backend.Denied, "ca_file names the authority that signed the server's certificate, which must hold the url's host"
 	case unreadable:
@@ -92,6 +95,9 @@ func translate(err error, format string, args ...any) error {
 		described.Kind, described.Hint = backend.Unsupported, "enable JetStream for this account"
 	case isAny(err, unreachableErrors) || isNetwork || code == codeNoLeader || code == codeStreamOffline:
 		described.Kind, described.Hint = backend.Unreachable, "check that the server runs, with JetStream, and can be reached"
+	}
+	if errors.Is(err, errNoJetStream) {
+		described.Hint = "behind a leaf node, set domain in the context to the hub's JetStream domain; otherwise " + described.Hint
 	}
 	return described
 }

@@ -124,7 +124,7 @@ func (w *advisoryWatch) subscribe(arrived chan *nats.Msg) (operations []string, 
 		if err != nil {
 			return nil, err
 		}
-		operations = append(operations, "Subscription to "+strconv.Quote(subject))
+		operations = append(operations, subscriptionTo(subject))
 		w.subscriptions = append(w.subscriptions, subscription)
 	}
 	return operations, nil

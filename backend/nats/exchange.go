@@ -45,7 +45,7 @@ func (c *Conn) openMailbox(ctx context.Context, suffix string, expected int) (*m
 		return nil, err
 	}
 	// The client's own synchronous subscription would allocate half a megabyte for each call.
-	box := &mailbox{conn: c, subject: nats.NewInbox(), opened: time.Now(), answers: make(chan *nats.Msg, expected+spareAnswers)}
+	box := &mailbox{conn: c, subject: c.nc.NewInbox(), opened: time.Now(), answers: make(chan *nats.Msg, expected+spareAnswers)}
 	_, err := promptly(ctx, func() (_ struct{}, err error) {
 		box.reconnects = c.nc.Stats().Reconnects
 		if box.sub, err = c.nc.ChanSubscribe(box.subject+suffix, box.answers); err == nil && ctx.Err() != nil {
@@ -255,6 +255,11 @@ func parseReply(data []byte) (r reply) {
 // gather sends one request that is answered by up to limit messages, and by a
 // status if there are fewer. It returns what came, even with an error.
 func (c *Conn) gather(ctx context.Context, subject string, request []byte, limit int) ([]*nats.Msg, error) {
+	return c.gatherUnless(ctx, subject, request, limit, func() error { return nil })
+}
+
+// gatherUnless is gather, and in a silence asks hopeless, whose error ends the wait.
+func (c *Conn) gatherUnless(ctx context.Context, subject string, request []byte, limit int, hopeless func() error) ([]*nats.Msg, error) {
 	box, err := c.openMailbox(ctx, "", limit)
 	if err != nil {
 		return nil, err
@@ -265,12 +270,14 @@ func (c *Conn) gather(ctx context.Context, subject string, request []byte, limit
 	}
 	var msgs []*nats.Msg
 	for len(msgs) < limit {
-		msg, err := box.next(ctx, box.refusalOf(subject))
+		msg, err := box.next(ctx, func() error { return cmp.Or(box.refusalOf(subject)(), hopeless()) })
 		if err != nil {
 			return msgs, err
 		}
 		if isStored(msg) {
-			msgs = append(msgs, msg)
+			if msgs = append(msgs, msg); isUnbatched(msg) {
+				break
+			}
 			continue
 		}
 		// A replicated consumer's status can overtake its messages, but it says how many it did not send.

@@ -59,8 +59,7 @@ func (r storeReader) largest() uint64 {
 }
 
 func (r storeReader) measuresDirectly() bool {
-	level, _ := strconv.Atoi(r.stream.Config.Metadata["_nats.level"])
-	return r.stream.Config.AllowDirect && level >= bodyOnlyLevel
+	return r.stream.Config.AllowDirect && apiLevel(r.stream.Config.Metadata) >= bodyOnlyLevel
 }
 
 // queuePage reads the next messages of one of qdesk's queues.
@@ -115,7 +114,7 @@ func (r storeReader) measuredPage(ctx context.Context, filter string, from uint6
 	name := r.stream.Config.Name
 	for {
 		request := streamRequest{Sequence: from, NextOn: filter, Batch: limit, MaxBytes: pageBytes, BodyOnly: true}
-		bodies, err := r.conn.replies(ctx, directSubject(name), request.encode(), func(msg *nats.Msg) bool { return len(msg.Header) > 0 })
+		bodies, err := r.conn.replies(ctx, r.conn.directSubject(name), request.encode(), func(msg *nats.Msg) bool { return len(msg.Header) > 0 })
 		if err != nil {
 			return nil, err
 		}
@@ -129,7 +128,7 @@ func (r storeReader) measuredPage(ctx context.Context, filter string, from uint6
 		}
 		switch {
 		case request.Batch > 0:
-			msgs, err := r.conn.gather(ctx, directSubject(name), request.encode(), request.Batch)
+			msgs, err := r.conn.gather(ctx, r.conn.directSubject(name), request.encode(), request.Batch)
 			if err != nil {
 				return nil, err
 			}
@@ -212,7 +211,7 @@ func (r storeReader) survey(ctx context.Context, filter string, from uint64, lim
 	pull := fmt.Appendf(nil, `{"batch":%d,"expires":%d}`, limit, longestPull)
 	var heads []*nats.Msg
 	err := retryUnheard(ctx, func() (err error) {
-		heads, err = r.conn.gather(ctx, jetstream.DefaultAPIPrefix+"CONSUMER.MSG.NEXT."+name+"."+consumer.Name, pull, limit)
+		heads, err = r.conn.gather(ctx, r.conn.space.api+"CONSUMER.MSG.NEXT."+name+"."+consumer.Name, pull, limit)
 		return err
 	})
 	return heads, err
@@ -221,7 +220,7 @@ func (r storeReader) survey(ctx context.Context, filter string, from uint64, lim
 // directMessage reads one message, as it is, from any replica.
 func (c *Conn) directMessage(ctx context.Context, stream string, request streamRequest) (scannedMessage, error) {
 	var page []scannedMessage
-	msgs, err := c.gather(ctx, directSubject(stream), request.encode(), 1)
+	msgs, err := c.directGet(ctx, stream, request, 1)
 	if err == nil {
 		page, err = scanned(msgs)
 	}

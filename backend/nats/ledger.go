@@ -72,7 +72,9 @@ func (l *ledger) Create(ctx context.Context, config store.LedgerConfig) error {
 		}
 		changed := stream.CachedInfo().Config
 		changed.MaxBytes = settings.MaxBytes
-		_, err = l.conn.js.UpdateStream(ctx, changed)
+		if _, err = l.conn.js.UpdateStream(ctx, changed); apiCode(err) == codeSizeRequired {
+			err = nil // it keeps the limit that the account made it take
+		}
 	}
 	return translateChange(err, "set up the ledger of %s", l.sender)
 }
@@ -144,7 +146,11 @@ func (l *ledger) writeError(err error) error {
 
 func (l *ledger) Announce(messages []store.LedgerMessage) error {
 	for _, message := range messages {
-		msg, err := encodeLabelled(topicSubject(message.Subject), message)
+		subject, err := l.conn.space.toSend(message.Subject)
+		if err != nil {
+			return err
+		}
+		msg, err := encodeLabelled(subject, message)
 		if err == nil {
 			err = l.conn.nc.PublishMsg(msg)
 		}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"strconv"
 	"sync/atomic"
 	"time"
 
@@ -22,7 +21,7 @@ func (c *Conn) subscribeNow(ctx context.Context, natsSubject string, handle nats
 	if err != nil {
 		return nil, err
 	}
-	if err := c.roundTrip(ctx, "Subscription to "+strconv.Quote(natsSubject)); err != nil {
+	if err := c.roundTrip(ctx, subscriptionTo(natsSubject)); err != nil {
 		return nil, errors.Join(err, subscription.Unsubscribe())
 	}
 	return subscription, nil
@@ -54,13 +53,16 @@ func (c *Conn) Ask(ctx context.Context, address string, question []byte) ([]byte
 
 // Overhear passes on every message published on a pattern.
 func (c *Conn) Overhear(ctx context.Context, pattern string, hear func(store.LedgerMessage)) (store.Listening, error) {
-	if err := checkPattern(pattern); err != nil {
+	subject, err := c.space.toHear(pattern)
+	if err != nil {
 		return nil, err
 	}
 	o := &overhearing{}
 	reconnects := c.nc.Stats().Reconnects
-	subscription, err := c.subscribeNow(ctx, topicSubject(pattern), func(msg *nats.Msg) {
-		hear(decodeLabelled(topicOf(msg.Subject), msg.Header, msg.Data))
+	subscription, err := c.subscribeNow(ctx, subject, func(msg *nats.Msg) {
+		if !c.space.isPrivate(msg.Subject) {
+			hear(decodeLabelled(c.space.topicOf(msg.Subject), msg.Header, msg.Data))
+		}
 		o.heard.Add(1)
 	})
 	if err != nil {

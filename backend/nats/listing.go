@@ -97,7 +97,7 @@ func (l look) stream(ctx context.Context, name string) (*jetstream.StreamInfo, e
 	err := l.read(ctx, name, func(ctx context.Context) error {
 		// Silence is either an election or a dead server. Any living replica of a queue answers a direct get.
 		if silent && strings.HasPrefix(name, queueStreamPrefix) {
-			_, err := l.conn.firstReply(ctx, directSubject(name), streamRequest{Sequence: math.MaxInt64}.encode())
+			_, err := l.conn.firstReply(ctx, l.conn.directSubject(name), streamRequest{Sequence: math.MaxInt64}.encode())
 			if errors.Is(err, nats.ErrNoResponders) {
 				return errNoServer
 			}
@@ -127,6 +127,9 @@ func (l look) consumer(ctx context.Context, stream, name string) (*jetstream.Con
 		}
 		return err
 	})
+	if err == nil {
+		l.conn.noteReaders(info)
+	}
 	return info, err
 }
 

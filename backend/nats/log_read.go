@@ -51,7 +51,7 @@ type logCursor struct {
 func (r *logReader) run(ctx context.Context, yield func(store.LogBatch) bool) error {
 	wake := make(chan struct{}, 1)
 	if r.query.Follow {
-		sub, err := r.conn.nc.Subscribe(logAppendedSubject, func(*nats.Msg) { backend.Wake(wake) })
+		sub, err := r.conn.subscribeNow(ctx, logAppendedSubject, func(*nats.Msg) { backend.Wake(wake) })
 		if err != nil {
 			return err
 		}

@@ -10,9 +10,6 @@ import (
 	"qdesk/codec/subject"
 )
 
-// topicPrefix keeps Rendezvous subjects apart from the rest of a cluster's traffic.
-const topicPrefix = "rv."
-
 // encodeName makes any text one token that is legal in a stream name, a
 // consumer name, a subject and a KV key. Other bytes than letters, digits,
 // - and _ become =XX.
@@ -54,14 +51,6 @@ func escapeSubject(rendezvous string) string { return subjectEscaper.Replace(ren
 
 // unescapeSubject undoes escapeSubject.
 func unescapeSubject(tokens string) string { return subjectUnescaper.Replace(tokens) }
-
-// topicSubject is the NATS subject that carries a valid Rendezvous subject or pattern.
-func topicSubject(rendezvous string) string { return topicPrefix + escapeSubject(rendezvous) }
-
-// topicOf undoes topicSubject.
-func topicOf(natsSubject string) string {
-	return unescapeSubject(strings.TrimPrefix(natsSubject, topicPrefix))
-}
 
 // checkLiteral refuses, as Invalid, what cannot be sent on. NATS itself would accept a wildcard.
 func checkLiteral(literal string) error { return invalidSubject(subject.ValidateLiteral(literal)) }

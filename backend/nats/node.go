@@ -82,9 +82,11 @@ func (c *Conn) changeIdleNode(ctx context.Context, bucketName, name string, chan
 		if bucket, err = c.js.KeyValue(ctx, bucketName); !errors.Is(err, jetstream.ErrBucketNotFound) {
 			return err
 		}
-		return c.replicate(func(replicas int) (err error) {
-			bucket, err = c.js.CreateKeyValue(ctx, jetstream.KeyValueConfig{Bucket: bucketName, Replicas: replicas})
-			return err
+		return c.replicate(func(replicas int) error {
+			return withRequiredSize(0, recordsSize, func(size int64) (err error) {
+				bucket, err = c.js.CreateKeyValue(ctx, jetstream.KeyValueConfig{Bucket: bucketName, Replicas: replicas, MaxBytes: size})
+				return err
+			})
 		})
 	})
 	if err != nil {
@@ -145,7 +147,11 @@ func (c *Conn) saveNode(ctx context.Context, bucket jetstream.KeyValue, stored s
 	update := func(ctx context.Context) (uint64, error) {
 		return bucket.Update(ctx, stored.Name, value, stored.revision)
 	}
-	if _, err := guarded(ctx, c, keySubject(bucket.Bucket(), stored.Name), update); err != nil {
+	subject := keySubject(bucket.Bucket(), stored.Name)
+	if c.space.api != jetstream.DefaultAPIPrefix {
+		subject = c.space.api + subject
+	}
+	if _, err := guarded(ctx, c, subject, update); err != nil {
 		return directoryError(err)
 	}
 	return nil

@@ -20,6 +20,7 @@ const (
 	// readersConsumer is the one consumer of a queue, which all readers share.
 	readersConsumer = "readers"
 	// incarnationKey, in that consumer's metadata, tells a queue from an earlier one of its name.
+	// NATS 2.9 keeps no metadata, so the consumer's description has it too.
 	incarnationKey = "qdesk.incarnation"
 	// maxEncodedQueueName keeps the stream's name within a file name's 255 bytes.
 	maxEncodedQueueName = 230
@@ -80,10 +81,11 @@ func (c *Conn) queueReaders(ctx context.Context, queue string, limits queueLimit
 	stream := queueStreamName(queue)
 	consumer, err := c.js.Consumer(ctx, stream, readersConsumer)
 	if errors.Is(err, jetstream.ErrConsumerNotFound) {
+		incarnation := rand.Text()
 		consumer, err = c.js.CreateConsumer(ctx, stream, jetstream.ConsumerConfig{
 			Durable: readersConsumer, AckPolicy: jetstream.AckExplicitPolicy, AckWait: limits.visibility,
 			MaxDeliver: unlimited, MaxAckPending: unlimited,
-			Metadata: map[string]string{incarnationKey: rand.Text()},
+			Metadata: map[string]string{incarnationKey: incarnation}, Description: incarnation,
 		})
 		if errors.Is(err, jetstream.ErrConsumerExists) {
 			consumer, err = c.js.Consumer(ctx, stream, readersConsumer)
@@ -92,8 +94,16 @@ func (c *Conn) queueReaders(ctx context.Context, queue string, limits queueLimit
 	if err != nil {
 		return nil, queueError(err, "look up", queue)
 	}
-	c.clock.set(consumer.CachedInfo().TimeStamp)
+	c.noteReaders(consumer.CachedInfo())
 	return consumer.CachedInfo(), nil
+}
+
+// noteReaders reads the server's clock from fresh figures, or stamps those of NATS 2.9 with ours.
+func (c *Conn) noteReaders(readers *jetstream.ConsumerInfo) {
+	c.clock.set(readers.TimeStamp)
+	if readers.TimeStamp.IsZero() {
+		readers.TimeStamp = c.Now()
+	}
 }
 
 var defaultLimits = queueLimits{visibility: defaultVisibility}
@@ -161,6 +171,9 @@ func (c *Conn) changeQueue(ctx context.Context, name string, options backend.Opt
 		return err
 	}
 	if err := checkMaxDepth(name, limits.maxDepth, stream, c.server.Load().version); err != nil {
+		return err
+	}
+	if err := checkMaxBytes(name, limits.maxBytes, stream.Config); err != nil {
 		return err
 	}
 	limits.applyTo(&stream.Config)

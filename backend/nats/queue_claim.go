@@ -27,7 +27,7 @@ const (
 // claim has a queue to itself for one batch. JetStream can hold a chosen message only by delivering
 // all before it, which would hide those, count against them and change their order. So a claim pauses
 // the readers instead, and keeps other claims out with the queue's lock. Both lapse by
-// themselves, and are renewed while the claim lasts.
+// themselves, and are renewed while the claim lasts. Where a server cannot pause, see [Conn.pullBetweenClaims].
 type claim struct {
 	conn  *Conn
 	queue string
@@ -72,6 +72,9 @@ func (c *Conn) Claim(ctx context.Context, queue string, messages []backend.Messa
 
 // pause returns once the readers are known to be paused until then: a cluster answers before it has acted.
 func (cl *claim) pause(ctx context.Context, until time.Time) error {
+	if !canPause(cl.readers) {
+		return nil
+	}
 	if until.Before(cl.pausedBefore) {
 		until = cl.pausedBefore
 	}
@@ -117,6 +120,9 @@ func (cl *claim) keepRenewing(ctx context.Context) {
 // sortOnceSettled gives a reader that has just taken some of the messages a moment to finish them or give them back.
 func (cl *claim) sortOnceSettled(ctx context.Context, messages []backend.Message, takeInFlight bool) error {
 	for {
+		if !canPause(cl.readers) && !cl.lock.announce(ctx, cl.conn.Now().Add(cl.hold), cl.readers.Delivered.Consumer) {
+			return backend.Errorf(backend.Failed, "the queue's lock could not be kept")
+		}
 		if err := cl.sort(ctx, messages, takeInFlight); err != nil {
 			return err
 		}
@@ -199,7 +205,8 @@ func (cl *claim) Refusals() []error { return cl.refusals }
 
 func (cl *claim) Settle(ctx context.Context, remove []backend.Message) (errs []error) {
 	defer cl.release(ctx)
-	if last, isHead := cl.head(remove); isHead {
+	// An old server's purge is not trusted with a part of a queue that is being read.
+	if last, isHead := cl.head(remove); isHead && canPause(cl.readers) {
 		// One request and one sync, where deletes take one of each for every message. Without the filter, a server
 		// (2.15.3) whose cut leaves only deleted messages miscounts, and at the next cut drops messages behind it.
 		cut := streamRequest{Filter: queueSubject(cl.queue), Sequence: last + 1}

@@ -1,6 +1,7 @@
 package nats
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"time"
@@ -23,13 +24,18 @@ var holdStream = jetstream.StreamConfig{
 // holdRecord says when messages are ready again, by the server's clock. Without a time, they are gone.
 type holdRecord struct {
 	Sequences []uint64 `json:"sequences"`
-	// Deliveries are the consumer's numbers for them, in the record of a receive.
+	// Deliveries are the consumer's numbers for them, in the record of a receive. In that of a lock, see [queueLock.announce].
 	Deliveries []uint64  `json:"deliveries,omitempty"`
 	Until      time.Time `json:"until,omitzero"`
 }
 
+// incarnationOf is empty for a queue from before there were incarnations.
+func incarnationOf(readers *jetstream.ConsumerInfo) string {
+	return cmp.Or(readers.Config.Metadata[incarnationKey], readers.Config.Description)
+}
+
 func holdSubject(readers *jetstream.ConsumerInfo) string {
-	return holdSubjectPrefix + encodeName(readers.Stream+readers.Config.Metadata[incarnationKey])
+	return holdSubjectPrefix + encodeName(readers.Stream+incarnationOf(readers))
 }
 
 func (c *Conn) recordHold(ctx context.Context, readers *jetstream.ConsumerInfo, record holdRecord) {

@@ -121,6 +121,9 @@ func (c *Conn) describeQueue(name string, stream *jetstream.StreamInfo) backend.
 		queue.Inhibited = "put"
 	}
 	describeStore(&queue, stream)
+	if limit := stream.Config.MaxBytes; limit > 0 {
+		queue.Details.Add("max_bytes", backend.Int(limit))
+	}
 	return queue
 }
 

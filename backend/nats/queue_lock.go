@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"strconv"
+	"sync"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -22,10 +23,18 @@ const lockPoll = 100 * time.Millisecond
 type queueLock struct {
 	conn    *Conn
 	subject string
+	// writing keeps a renewal and an announcement apart, and guards place and seen.
+	writing sync.Mutex
+	// seen is what was last announced.
+	seen []uint64
 	// place is that of our last record, or 0 if somebody else has taken over.
 	place uint64
 	// lapsedAt is when the lock before ours ran out, if it was not given up.
 	lapsedAt time.Time
+}
+
+func lockSubject(queue string) string {
+	return holdSubjectPrefix + encodeName(queueStreamName(queue)+" lock")
 }
 
 // lockQueue waits until the queue's lock has been given up or has lapsed, and takes it for that long.
@@ -33,7 +42,7 @@ func (c *Conn) lockQueue(ctx context.Context, queue string, length time.Duration
 	if _, err := c.queueStream(ctx, queue); err != nil { // this also reads the server's clock
 		return nil, err
 	}
-	lock := &queueLock{conn: c, subject: holdSubjectPrefix + encodeName(queueStreamName(queue)+" lock")}
+	lock := &queueLock{conn: c, subject: lockSubject(queue)}
 	if won, err := lock.try(ctx, length); won || err != nil {
 		return lock, err
 	}
@@ -82,11 +91,21 @@ func (l *queueLock) try(ctx context.Context, length time.Duration) (won bool, er
 
 // keep makes the lock last until then, and reports whether it is still ours. The zero time gives it up.
 func (l *queueLock) keep(ctx context.Context, until time.Time) bool {
+	l.writing.Lock()
+	defer l.writing.Unlock()
 	return l.place != 0 && l.write(ctx, until) == nil && l.place != 0
 }
 
+// announce is keep, and tells readers that the holder knows of their deliveries up to that one, so they need not wait.
+func (l *queueLock) announce(ctx context.Context, until time.Time, delivery uint64) bool {
+	l.writing.Lock()
+	l.seen = []uint64{delivery}
+	l.writing.Unlock()
+	return l.keep(ctx, until)
+}
+
 func (l *queueLock) write(ctx context.Context, until time.Time) error {
-	data, _ := json.Marshal(holdRecord{Until: until}) // plain fields always encode
+	data, _ := json.Marshal(holdRecord{Deliveries: l.seen, Until: until}) // plain fields always encode
 	header := nats.Header{jetstream.ExpectedLastSubjSeqHeader: {strconv.FormatUint(l.place, 10)}}
 	return retryUnheard(ctx, func() error {
 		written := l.conn.pipeline(ctx, []*nats.Msg{{Subject: l.subject, Header: header, Data: data}})[0]

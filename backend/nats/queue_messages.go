@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go"
-	"github.com/nats-io/nats.go/jetstream"
 
 	"qdesk/backend"
 )
@@ -30,6 +29,7 @@ func (c *Conn) Send(ctx context.Context, queue string, messages []backend.Messag
 	for i, message := range messages {
 		requests[i], sent[i].Err = encodeMessage(subject, message)
 	}
+	keepHeadroom(stream.CachedInfo(), requests, func(i int) { sent[i].Err = errNoRoom(queue) })
 	for i, r := range c.pipeline(ctx, requests) {
 		switch {
 		case sent[i].Err != nil:
@@ -51,6 +51,8 @@ func sendError(err error, queue backend.Queue, message backend.Message) error {
 	case apiCode(err) == codeStoreFailed && strings.Contains(err.Error(), "maximum messages"):
 		described.Message = fmt.Sprintf("queue %q is full: it holds its %s of %d messages", queue.Name, maxDepthOption, queue.MaxDepth.N)
 		described.Hint = "get or move some, or raise the limit with `qdesk queue set`"
+	case apiCode(err) == codeStoreFailed && strings.Contains(err.Error(), "maximum bytes"):
+		return errNoRoom(queue.Name)
 	}
 	return described
 }
@@ -114,7 +116,7 @@ func (c *Conn) Remove(ctx context.Context, queue string, messages []backend.Mess
 			continue
 		}
 		requests[i] = &nats.Msg{
-			Subject: jetstream.DefaultAPIPrefix + "STREAM.MSG.DELETE." + readers.Stream,
+			Subject: c.space.api + "STREAM.MSG.DELETE." + readers.Stream,
 			Data:    fmt.Appendf(nil, `{"seq":%d,"no_erase":true}`, sequences[i]),
 		}
 	}

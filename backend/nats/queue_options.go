@@ -1,6 +1,7 @@
 package nats
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"time"
@@ -13,6 +14,7 @@ import (
 
 const (
 	maxDepthOption       = "max-depth"
+	maxBytesOption       = "max-bytes"
 	maxMessageSizeOption = "max-message-size"
 	visibilityOption     = "visibility"
 	retentionOption      = "retention"
@@ -23,6 +25,7 @@ const (
 
 var queueOptions = []backend.Option{
 	{Name: maxDepthOption, Type: backend.IntOption, Help: "most messages the queue holds before it refuses more; 0 is no limit"},
+	{Name: maxBytesOption, Type: backend.IntOption, Help: "most bytes the queue holds before it refuses more; it can be raised, and not lowered"},
 	{Name: maxMessageSizeOption, Type: backend.IntOption, Help: "largest message in bytes, attributes included"},
 	{Name: visibilityOption, Type: backend.DurationOption, Help: "how long a received message stays hidden from other readers"},
 	{Name: retentionOption, Type: backend.DurationOption, Help: "how long a message is kept before it is discarded"},
@@ -30,18 +33,21 @@ var queueOptions = []backend.Option{
 
 // queueLimits are a queue's options. Zero is no limit, except for visibility.
 type queueLimits struct {
-	maxDepth, maxMessageSize int64
-	visibility, retention    time.Duration
+	maxDepth, maxBytes, maxMessageSize int64
+	visibility, retention              time.Duration
 }
 
 func limitsOf(stream jetstream.StreamConfig, visibility time.Duration) queueLimits {
-	return queueLimits{max(stream.MaxMsgs, 0), max(int64(stream.MaxMsgSize), 0), visibility, stream.MaxAge}
+	return queueLimits{max(stream.MaxMsgs, 0), max(stream.MaxBytes, 0), max(int64(stream.MaxMsgSize), 0), visibility, stream.MaxAge}
 }
 
 // with returns the limits changed by the options that were given.
 func (l queueLimits) with(options backend.Options) (queueLimits, error) {
 	if n, given := options.Int(maxDepthOption); given {
 		l.maxDepth = n
+	}
+	if n, given := options.Int(maxBytesOption); given {
+		l.maxBytes = n
 	}
 	if n, given := options.Int(maxMessageSizeOption); given {
 		l.maxMessageSize = n
@@ -55,6 +61,8 @@ func (l queueLimits) with(options backend.Options) (queueLimits, error) {
 	switch {
 	case l.maxDepth < 0:
 		return l, backend.Errorf(backend.Invalid, "%s must not be negative", maxDepthOption)
+	case l.maxBytes < 0:
+		return l, backend.Errorf(backend.Invalid, "%s must not be negative", maxBytesOption)
 	case l.maxMessageSize < 0 || l.maxMessageSize > engine.MaxPayload:
 		return l, backend.Errorf(backend.Invalid, "%s must be from 0 to %d", maxMessageSizeOption, engine.MaxPayload)
 	case l.visibility < time.Second:
@@ -67,6 +75,7 @@ func (l queueLimits) with(options backend.Options) (queueLimits, error) {
 
 func (l queueLimits) applyTo(stream *jetstream.StreamConfig) {
 	stream.MaxMsgs, stream.MaxMsgSize, stream.MaxAge = unlimited, unlimited, l.retention
+	stream.MaxBytes = cmp.Or(l.maxBytes, unlimited)
 	if l.maxDepth > 0 {
 		stream.MaxMsgs = l.maxDepth
 	}

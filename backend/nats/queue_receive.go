@@ -65,6 +65,10 @@ func (c *Conn) pullPastClaims(ctx context.Context, queue string, options backend
 		if err != nil {
 			return nil, nil, err
 		}
+		if !canPause(readers) {
+			msgs, err := c.pullBetweenClaims(ctx, queue, readers, options)
+			return readers, msgs, err
+		}
 		msgs, err := c.pull(ctx, readers, options)
 		if len(msgs) > 0 || err != nil || !readers.Paused || time.Since(began) > claimHold {
 			return readers, msgs, err
@@ -73,7 +77,7 @@ func (c *Conn) pullPastClaims(ctx context.Context, queue string, options backend
 }
 
 func (c *Conn) pull(ctx context.Context, readers *jetstream.ConsumerInfo, options backend.ReceiveOptions) ([]*nats.Msg, error) {
-	subject := jetstream.DefaultAPIPrefix + "CONSUMER.MSG.NEXT." + readers.Stream + "." + readers.Name
+	subject := c.space.api + "CONSUMER.MSG.NEXT." + readers.Stream + "." + readers.Name
 	batch, deadline := min(max(options.Max, 1), maxReceiveMessages), time.Now().Add(max(options.Wait, shortestWait))
 	msgs, err := c.gather(ctx, subject, fmt.Appendf(nil, `{"batch":%d,"max_bytes":%d,"no_wait":true}`, batch, maxReceiveBytes), batch)
 	for len(msgs) == 0 && err == nil {

@@ -20,10 +20,13 @@ const (
 	// refusalLead is how long before a round trip the subscription that it confirms may have been refused.
 	refusalLead = time.Second
 	// inboxSubscription stands for any reply subject, since each call has its own.
-	inboxSubscription = `Subscription to "` + nats.InboxPrefix
+	inboxSubscription = "Subscription to an inbox"
 )
 
-var refusedOperation = regexp.MustCompile(`(Publish|Subscription) to (".*?")(?: |$)`)
+var (
+	refusedOperation = regexp.MustCompile(`(Publish|Subscription) to (".*?")(?: |$)`)
+	domainPrefix     = regexp.MustCompile(`^"\$JS\.[^.]+\.API\.`)
+)
 
 // refusals are what the server has forbidden. It says so out of band, and never answers the request itself.
 type refusals struct {
@@ -40,10 +43,17 @@ type refusal struct {
 	err error
 }
 
-func publishTo(subject string) string { return "Publish to " + strconv.Quote(subject) }
+func publishTo(subject string) string { return publishToQuoted(strconv.Quote(subject)) }
+
+// publishToQuoted leaves out a domain, as the domain's own servers do before they check a subject.
+func publishToQuoted(subject string) string {
+	return "Publish to " + strings.Replace(domainPrefix.ReplaceAllLiteralString(subject, `"$JS.API.`), `"$JS.API.$KV.`, `"$KV.`, 1)
+}
+
+func subscriptionTo(subject string) string { return "Subscription to " + strconv.Quote(subject) }
 
 // note takes any error that the client reports out of band.
-func (r *refusals) note(err error) {
+func (r *refusals) note(err error, inbox string) {
 	if !errors.Is(err, nats.ErrPermissionViolation) {
 		return
 	}
@@ -54,17 +64,19 @@ func (r *refusals) note(err error) {
 	if match == nil {
 		return
 	}
-	operation, words := match[1]+" to "+match[2], "publish to "+match[2]
-	if strings.HasPrefix(operation, inboxSubscription) {
-		operation, words = inboxSubscription, `subscribe to "`+nats.InboxPrefix+`>", so it cannot hear what became of a request`
-	} else if match[1] == "Subscription" {
-		words = "subscribe to " + match[2]
+	operation, words := match[1]+" to "+match[2], "subscribe to "+match[2]
+	hint := "allow that subject in the user's permissions on the server"
+	if match[1] == "Publish" {
+		operation, words = publishToQuoted(match[2]), "publish to "+match[2]
+	} else if strings.HasPrefix(match[2], `"`+inbox+".") {
+		operation, words = inboxSubscription, `subscribe to "`+inbox+`.>", so it cannot hear what became of a request`
+		hint = "set inbox_prefix in the context to the prefix that this login has for replies, or " + hint
 	}
 	if r.operations == nil || len(r.operations) >= maxRefusals {
 		r.operations = map[string]refusal{}
 	}
 	r.operations[operation] = refusal{time.Now(), backend.Errorf(backend.Denied, "%w: this login may not %s", nats.ErrPermissionViolation, words).
-		WithHint("allow that subject in the user's permissions on the server")}
+		WithHint("%s", hint)}
 }
 
 // since returns the refusal of any of the operations, if one has come since then.

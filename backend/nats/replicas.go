@@ -59,8 +59,11 @@ func (c *Conn) createStream(ctx context.Context, config jetstream.StreamConfig) 
 		if replicas > 1 {
 			placed.PersistMode = jetstream.DefaultPersistMode // the server offers no other for a replicated stream
 		}
-		_, err := c.js.CreateStream(ctx, placed)
-		return err
+		return withRequiredSize(placed.MaxBytes, defaultSize(config.Name), func(size int64) error {
+			placed.MaxBytes = size
+			_, err := c.js.CreateStream(ctx, placed)
+			return err
+		})
 	})
 }
 

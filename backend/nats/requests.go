@@ -3,8 +3,11 @@ package nats
 import (
 	"context"
 	"encoding/json"
+	"errors"
+	"fmt"
 	"time"
 
+	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"qdesk/backend"
@@ -47,7 +50,8 @@ func callAPI[T any](ctx context.Context, api guardedAPI, subject string, request
 		ctx, cancel = context.WithTimeout(ctx, requestTimeout)
 		defer cancel()
 	}
-	return guarded(ctx, api.conn, jetstream.DefaultAPIPrefix+subject, request)
+	value, err := guarded(ctx, api.conn, api.conn.space.api+subject, request)
+	return value, api.conn.explainAbsence(err)
 }
 
 func (a guardedAPI) Stream(ctx context.Context, name string) (jetstream.Stream, error) {
@@ -106,9 +110,9 @@ func (a guardedAPI) CreateKeyValue(ctx context.Context, config jetstream.KeyValu
 
 // call sends one request to JetStream's API, once, and decodes the answer into a value if one is given.
 func (c *Conn) call(ctx context.Context, subject string, request []byte, answer any) error {
-	data, err := c.firstReply(ctx, jetstream.DefaultAPIPrefix+subject, request)
+	data, err := c.firstReply(ctx, c.space.api+subject, request)
 	if err != nil {
-		return err
+		return c.explainAbsence(err)
 	}
 	var outcome struct {
 		Refusal *jetstream.APIError `json:"error"`
@@ -117,9 +121,21 @@ func (c *Conn) call(ctx context.Context, subject string, request []byte, answer 
 	case err != nil:
 		return err
 	case outcome.Refusal != nil:
-		return outcome.Refusal
+		return c.explainAbsence(outcome.Refusal)
 	case answer == nil:
 		return nil
 	}
 	return json.Unmarshal(data, answer)
+}
+
+// errNoJetStream marks a request that no JetStream heard, where that may be for want of the right domain.
+var errNoJetStream = errors.New("no JetStream answers")
+
+// explainAbsence takes the error of a request that any server with JetStream would answer.
+func (c *Conn) explainAbsence(err error) error {
+	unheard := errors.Is(err, nats.ErrNoResponders) || errors.Is(err, jetstream.ErrJetStreamNotEnabled)
+	if !unheard || !c.beyondLeaf.Load() && c.space.api == jetstream.DefaultAPIPrefix {
+		return err
+	}
+	return fmt.Errorf("%w on %s>: %w", errNoJetStream, c.space.api, err)
 }

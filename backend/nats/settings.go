@@ -2,6 +2,7 @@ package nats
 
 import (
 	"context"
+	"crypto/tls"
 	"log/slog"
 	"net/url"
 	"slices"
@@ -31,7 +32,9 @@ var Driver = backend.Driver{
 		{Name: "password_file", Help: "the file that holds the password", Advanced: true},
 		{Name: "ca_file", Help: "the authorities to trust, as PEM", Advanced: true},
 		{Name: "creds_file", Help: "a credentials file", Advanced: true},
+		{Name: "subjects", Help: "plain makes a topic the NATS subject of that name, and rv puts it under rv.", Advanced: true},
 	},
+	Import: importCLIContexts,
 }
 
 // Features are the same on every server, the embedded engine included.
@@ -64,6 +67,22 @@ type Settings struct {
 	CertFile backend.Path `yaml:"cert_file"`
 	// KeyFile is the private key of CertFile.
 	KeyFile backend.Path `yaml:"key_file"`
+	// TLSFirst starts TLS before the server's greeting, as a server with `handshake_first` needs.
+	TLSFirst bool `yaml:"tls_first"`
+	// ServerName is the name that the server's certificate must hold.
+	// Default: the host in URL
+	ServerName string `yaml:"server_name"`
+	// InboxPrefix starts the subjects on which replies come.
+	// Default: `_INBOX`
+	InboxPrefix string `yaml:"inbox_prefix"`
+	// Domain is the JetStream domain, where that is not the server's own.
+	Domain string `yaml:"domain"`
+	// APIPrefix is where the account imports another's JetStream API. It cannot go with Domain.
+	// Default: `$JS.API`
+	APIPrefix string `yaml:"api_prefix"`
+	// Subjects is `plain`, where a topic is the NATS subject of that name, or `rv`, where it lies under `rv.`.
+	// Default: `rv`
+	Subjects string `yaml:"subjects"`
 	// Replicas is how many servers hold each stream that qdesk creates, 1 to 5.
 	// Default: `3`, or as many as a smaller cluster has
 	Replicas int `yaml:"replicas"`
@@ -86,6 +105,16 @@ func (s *Settings) Validate() error {
 		return backend.Errorf(backend.Invalid, "cert_file and key_file go together")
 	case s.Replicas < 0 || s.Replicas > maxReplicas:
 		return backend.Errorf(backend.Invalid, "replicas is %d, and must be from 1 to %d", s.Replicas, maxReplicas)
+	case s.Domain != "" && s.APIPrefix != "":
+		return backend.Errorf(backend.Invalid, "give only one of domain and api_prefix")
+	case s.Domain != "" && !isLegalName(s.Domain):
+		return backend.Errorf(backend.Invalid, "domain must be one word, without dots, spaces or wildcards")
+	case !isPrefix(s.InboxPrefix):
+		return backend.Errorf(backend.Invalid, "inbox_prefix must be a subject without spaces or wildcards, such as _INBOX_ops")
+	case !isPrefix(s.APIPrefix):
+		return backend.Errorf(backend.Invalid, "api_prefix must be a subject without spaces or wildcards, such as JS.shop.API")
+	case !slices.Contains([]string{"", rvSubjects, plainSubjects}, s.Subjects):
+		return backend.Errorf(backend.Invalid, "subjects is %q, and must be %s or %s", s.Subjects, rvSubjects, plainSubjects)
 	}
 	return validateURLs(s.URL)
 }
@@ -111,7 +140,7 @@ func (s *Settings) Address() string { return s.URL }
 
 // Open connects to the cluster.
 func (s *Settings) Open(ctx context.Context, log *slog.Logger) (backend.Conn, error) {
-	conn := &Conn{replicas: s.Replicas, log: log, stopDialing: func() {}}
+	conn := &Conn{replicas: s.Replicas, space: s.subjectSpace(), log: log, stopDialing: func() {}}
 	options, err := s.login(ctx, conn)
 	if err != nil {
 		return nil, err
@@ -119,12 +148,18 @@ func (s *Settings) Open(ctx context.Context, log *slog.Logger) (backend.Conn, er
 	options = append(options, s.tlsOptions()...)
 	options = append(options, nats.PingInterval(clusterPing), nats.CustomReconnectDelay(conn.reconnectDelay))
 	if err := conn.connect(ctx, s.URL, options); err != nil {
-		return nil, translate(err, "connect to %s", s.URL)
+		return nil, s.explainHandshake(ctx, translate(err, "connect to %s", s.URL))
 	}
 	return Cluster{conn}, nil
 }
 
 func (s *Settings) tlsOptions() (options []nats.Option) {
+	if s.ServerName != "" {
+		options = append(options, nats.Secure(&tls.Config{MinVersion: tls.VersionTLS12, ServerName: s.ServerName}))
+	}
+	if s.TLSFirst {
+		options = append(options, nats.TLSHandshakeFirst())
+	}
 	if s.CAFile != "" {
 		options = append(options, nats.RootCAs(string(s.CAFile)))
 	}

@@ -48,8 +48,15 @@ func (c *Conn) ensureJournal(ctx context.Context, config jetstream.StreamConfig)
 		return nil
 	}
 	config.AllowDirect, config.PersistMode = true, jetstream.AsyncPersistMode
-	// A stream that is there keeps its limits, whoever set them.
-	if err := c.createStream(ctx, config); err != nil && !errors.Is(err, jetstream.ErrStreamNameAlreadyInUse) {
+	// A stream that is there keeps its limits, whoever set them, and a login that may not create streams can use it.
+	_, err := c.findStream(ctx, config.Name)
+	if errors.Is(err, jetstream.ErrStreamNotFound) {
+		err = shrinking(config.MaxBytes, func(size int64) error {
+			config.MaxBytes = size
+			return c.createStream(ctx, config)
+		})
+	}
+	if err != nil && !errors.Is(err, jetstream.ErrStreamNameAlreadyInUse) {
 		return err
 	}
 	c.ensured.Store(config.Name, true)

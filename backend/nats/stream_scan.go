@@ -32,7 +32,24 @@ type scannedMessage struct {
 	unreadable error
 }
 
-func directSubject(stream string) string { return jetstream.DefaultAPIPrefix + "DIRECT.GET." + stream }
+func (c *Conn) directSubject(stream string) string { return c.space.api + "DIRECT.GET." + stream }
+
+// directGet asks once, after a silence, whether the stream exists. NATS 2.9 ignores a get from one that does not.
+func (c *Conn) directGet(ctx context.Context, stream string, request streamRequest, limit int) ([]*nats.Msg, error) {
+	began, asked := time.Now(), c.embedded
+	return c.gatherUnless(ctx, c.directSubject(stream), request.encode(), limit, func() error {
+		if asked || time.Since(began) < 2*connectionCheck {
+			return nil
+		}
+		asked = true
+		ctx, cancel := context.WithTimeout(ctx, failoverTry/2)
+		defer cancel()
+		if err := c.call(ctx, "STREAM.INFO."+stream, nil, nil); errors.Is(err, jetstream.ErrStreamNotFound) {
+			return err
+		}
+		return nil
+	})
+}
 
 // scanPage reads the next messages on a pattern of a stream that allows direct gets, and waits out an election.
 // It needs no consumer, so it changes nothing, and nothing is left to clean up or to recover after a restart.
@@ -58,7 +75,7 @@ func (c *Conn) scanReplica(ctx context.Context, stream string, request streamReq
 	var msgs []*nats.Msg
 	err := c.acrossFailover(ctx, func(try context.Context) error {
 		return retryUnheard(try, func() (err error) {
-			msgs, err = c.gather(try, directSubject(stream), request.encode(), request.Batch)
+			msgs, err = c.directGet(try, stream, request, request.Batch)
 			if len(msgs) > 0 && try.Err() != nil && ctx.Err() == nil {
 				return nil // a slow link gives a short page, which is better than starting again
 			}
@@ -67,6 +84,9 @@ func (c *Conn) scanReplica(ctx context.Context, stream string, request streamReq
 	})
 	if err != nil {
 		return nil, err
+	}
+	if len(msgs) == 1 && isUnbatched(msgs[0]) {
+		return c.scanUnbatched(ctx, stream, request, msgs[0])
 	}
 	return scanned(msgs)
 }

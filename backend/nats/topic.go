@@ -30,8 +30,9 @@ var topicStream = jetstream.StreamConfig{
 func topicRecord(name string) string { return topicRecordPrefix + encodeName(name) }
 
 // rememberTopic lists a topic that was used. The use stands even where the list cannot be written.
+// Listening to other programs must not make a stream in their account, so plain subjects are listed only once created.
 func (c *Conn) rememberTopic(ctx context.Context, name string) {
-	if strings.HasPrefix(name, inboxPrefix) {
+	if c.space.plain || strings.HasPrefix(name, inboxPrefix) {
 		return
 	}
 	if err := c.appendJournal(ctx, topicStream, &nats.Msg{Subject: topicRecord(name)}); err != nil {
@@ -69,7 +70,7 @@ func (c *Conn) findTopics(ctx context.Context, filter string) ([]backend.Topic, 
 	var topics []backend.Topic
 	for _, record := range records {
 		name := decodeName(strings.TrimPrefix(record, topicRecordPrefix))
-		topics = append(topics, backend.Topic{Name: name, Details: backend.Fields{{Name: "nats_subject", Value: backend.Text(topicSubject(name))}}})
+		topics = append(topics, backend.Topic{Name: name, Details: backend.Fields{{Name: "nats_subject", Value: backend.Text(c.space.subjectOf(name))}}})
 	}
 	slices.SortFunc(topics, func(a, b backend.Topic) int { return strings.Compare(a.Name, b.Name) })
 	c.countSubscribers(ctx, topics)
@@ -83,7 +84,7 @@ func (c *Conn) countSubscribers(ctx context.Context, topics []backend.Topic) {
 	}
 	subjects := make([]string, len(topics))
 	for i, topic := range topics {
-		subjects[i] = topicSubject(topic.Name)
+		subjects[i] = c.space.subjectOf(topic.Name)
 	}
 	request, _ := json.Marshal(subjects) // strings always encode
 	ctx, cancel := context.WithTimeout(ctx, interestTimeout)
@@ -124,10 +125,11 @@ func (c *Conn) Publish(ctx context.Context, topic string, message backend.Messag
 }
 
 func (c *Conn) publish(ctx context.Context, topic string, message backend.Message, reply string) error {
-	if err := checkLiteral(topic); err != nil {
+	subject, err := c.space.toSend(topic)
+	if err != nil {
 		return err
 	}
-	msg, err := encodeMessage(topicSubject(topic), message)
+	msg, err := encodeMessage(subject, message)
 	if err != nil {
 		return err
 	}

@@ -18,16 +18,20 @@ const inboxPrefix = "_INBOX."
 // Request names a topic for the reply, so that qdesk can answer by publishing, and any NATS program by responding.
 func (c *Conn) Request(ctx context.Context, topic string, message backend.Message, wait time.Duration) (backend.Message, error) {
 	inbox := inboxPrefix + rand.Text()
+	if c.space.plain {
+		inbox = c.space.inbox + "." + rand.Text()
+	} else {
+		message.Details = slices.Concat(backend.Fields{{Name: backend.ReplyDetail, Value: backend.Text(inbox)}}, message.Details)
+	}
 	if err := c.awaitConnection(ctx); err != nil {
 		return backend.Message{}, translate(err, "publish on topic %q", topic)
 	}
-	replies, err := c.Tail(ctx, inbox)
+	replies, err := c.listen(ctx, inbox, c.space.subjectOf(inbox))
 	if err != nil {
 		return backend.Message{}, err
 	}
 	defer tidy(ctx, tidyTimeout, func(context.Context) { _ = replies.Close() })
-	message.Details = slices.Concat(backend.Fields{{Name: backend.ReplyDetail, Value: backend.Text(inbox)}}, message.Details)
-	if err := c.publish(ctx, topic, message, topicSubject(inbox)); err != nil {
+	if err := c.publish(ctx, topic, message, c.space.subjectOf(inbox)); err != nil {
 		return backend.Message{}, err
 	}
 	waiting, cancel := context.WithTimeout(ctx, wait)

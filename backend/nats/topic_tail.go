@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strconv"
 
 	"github.com/nats-io/nats.go"
 
@@ -21,33 +20,44 @@ const (
 
 // Tail listens on a topic, which may hold wildcards.
 func (c *Conn) Tail(ctx context.Context, topic string) (backend.Tail, error) {
-	if err := checkPattern(topic); err != nil {
+	natsSubject, err := c.space.toHear(topic)
+	if err != nil {
 		return nil, err
 	}
-	reconnects := c.nc.Stats().Reconnects
-	sub, err := c.nc.SubscribeSync(topicSubject(topic))
+	tail, err := c.listen(ctx, topic, natsSubject)
 	if err != nil {
-		return nil, translate(err, "tail topic %q", topic)
-	}
-	t := &topicTail{topic: topic, subscriptionLoss: c.watchSubscription(sub, reconnects)}
-	if err := errors.Join(sub.SetPendingLimits(tailMessages, tailBytes), c.roundTrip(ctx, "Subscription to "+strconv.Quote(sub.Subject))); err != nil {
-		_ = t.Close()
-		return nil, translate(err, "tail topic %q", topic)
+		return nil, err
 	}
 	if !subject.HasWildcard(topic) {
 		c.rememberTopic(ctx, topic)
+	}
+	return tail, nil
+}
+
+func (c *Conn) listen(ctx context.Context, topic, natsSubject string) (*topicTail, error) {
+	reconnects := c.nc.Stats().Reconnects
+	sub, err := c.nc.SubscribeSync(natsSubject)
+	if err != nil {
+		return nil, translate(err, "tail topic %q", topic)
+	}
+	t := &topicTail{topic: topic, space: c.space, subscriptionLoss: c.watchSubscription(sub, reconnects)}
+	if err := errors.Join(sub.SetPendingLimits(tailMessages, tailBytes), c.roundTrip(ctx, subscriptionTo(natsSubject))); err != nil {
+		_ = t.Close()
+		return nil, translate(err, "tail topic %q", topic)
 	}
 	return t, nil
 }
 
 type topicTail struct {
 	topic string
+	space subjectSpace
 	*subscriptionLoss
 }
 
 func (t *topicTail) Next(ctx context.Context) (backend.Message, error) {
 	msg, err := t.sub.NextMsgWithContext(ctx)
-	for errors.Is(err, nats.ErrSlowConsumer) { // Dropped tells of it
+	// Dropped tells of a slow consumer. Only a wildcard, or a request's own inbox, can have reached a private subject.
+	for errors.Is(err, nats.ErrSlowConsumer) || err == nil && msg.Subject != t.sub.Subject && t.space.isPrivate(msg.Subject) {
 		msg, err = t.sub.NextMsgWithContext(ctx)
 	}
 	if err != nil {
@@ -55,7 +65,11 @@ func (t *topicTail) Next(ctx context.Context) (backend.Message, error) {
 	}
 	message := decodeMessage(msg.Header, msg.Data)
 	message.Details = slices.DeleteFunc(message.Details, func(field backend.Field) bool { return field.Name == backend.TopicDetail })
-	message.Details.Add(backend.TopicDetail, backend.Text(topicOf(msg.Subject)))
+	message.Details.Add(backend.TopicDetail, backend.Text(t.space.topicOf(msg.Subject)))
+	if t.space.plain && msg.Reply != "" {
+		message.Details = slices.DeleteFunc(message.Details, func(field backend.Field) bool { return field.Name == backend.ReplyDetail })
+		message.Details.Add(backend.ReplyDetail, backend.Text(msg.Reply))
+	}
 	return message, nil
 }
 
