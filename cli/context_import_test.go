@@ -32,7 +32,7 @@ func TestImportOfTheNATSCLIsContexts(t *testing.T) {
 	said += runLocally(t, "context import nats prod --name bus --production", 0, "description")
 	said += runLocally(t, "context import nats prod --name bus", 2, "already")
 	said += runLocally(t, "context import nats", 7, "not all was carried over of broken, garbled, inline, vault")
-	said += runLocally(t, "audit show -o json", 0, "context import")
+	said += runLocally(t, "audit -o json", 0, "context import")
 	written, err := os.ReadFile(settings)
 	check(t, err)
 	if strings.Contains(said+string(written), "hunter2") {

@@ -33,7 +33,7 @@ func contextImport(drivers []backend.Driver) *admin.Action {
 	return &admin.Action{
 		Command: "context import", Summary: "Add the contexts of a system's own tool, such as the nats CLI", LocalOnly: true, Global: true,
 		Help:     "A secret goes into a private file in the folder secrets, beside the settings. Keys that cannot be carried over are named.",
-		Examples: []string{"context import nats", "context import nats prod --name bus --production"},
+		Examples: []string{"context import nats team/staging.json", "context import nats", "context import nats prod --name bus --production"},
 		Params: []admin.Param{
 			{
 				Name: "type", Positional: true, Required: true, Help: "the kind of system",

@@ -36,6 +36,8 @@ type Conn struct {
 	clustered atomic.Bool
 	// beyondLeaf is true where JetStream may lie across a leaf node's link, which a large reply would close.
 	beyondLeaf atomic.Bool
+	// before210 is set once a stream has been seen on NATS 2.9, which alone gives no time with its figures.
+	before210 atomic.Bool
 	// server is what the connected server said of itself. Asking the client could block.
 	server atomic.Pointer[serverFacts]
 	// opened is set once nc is.
@@ -180,6 +182,9 @@ func (c *Conn) noteServer(nc *nats.Conn) {
 
 // noteStream learns from where a stream is held. A leaf node with JetStream of its own may be part of its hub's.
 func (c *Conn) noteStream(stream *jetstream.StreamInfo) {
+	if stream.TimeStamp.IsZero() {
+		c.before210.Store(true)
+	}
 	if cluster := stream.Cluster; cluster != nil && cluster.Name != "" && cluster.Name != c.server.Load().cluster {
 		c.beyondLeaf.Store(true)
 	}

@@ -63,7 +63,13 @@ func (l *ledger) Create(ctx context.Context, config store.LedgerConfig) error {
 		if config.Base > 0 {
 			settings.FirstSeq = config.Base + 1
 		}
-		err = l.conn.createStream(ctx, settings)
+		if err = l.conn.createStream(ctx, settings); err == nil {
+			stream, err = l.conn.findStream(ctx, l.stream)
+		}
+		if err == nil && l.conn.before210.Load() && stream.CachedInfo().State.LastSeq < config.Base {
+			// That server has no first sequence, but a purge beyond the end sets one.
+			_, err = l.conn.callStream(ctx, "PURGE", l.stream, streamRequest{Sequence: settings.FirstSeq})
+		}
 	case err == nil && stream.CachedInfo().Config.MaxBytes != settings.MaxBytes:
 		// An old server would drop the oldest messages to fit. None can come meanwhile: the caller is the only writer.
 		if held := stream.CachedInfo().State.Bytes; config.MaxBytes > 0 && held > uint64(config.MaxBytes) {
@@ -121,6 +127,15 @@ func (l *ledger) Append(ctx context.Context, last uint64, messages []store.Ledge
 			break
 		}
 		window = append(window, msg)
+	}
+	if l.conn.before210.Load() {
+		stream, err := l.conn.findStream(ctx, l.stream)
+		if err != nil {
+			return 0, translate(err, "write to the ledger of %s", l.sender)
+		}
+		if fit := countFitting(stream.CachedInfo(), window); fit < len(window) {
+			window, unfit = window[:fit], translate(store.ErrLedgerFull, "write to the ledger of %s", l.sender)
+		}
 	}
 	if stored, err := l.storeWindow(ctx, last, window); err != nil {
 		return stored, l.writeError(err)

@@ -82,6 +82,7 @@ func (l *ledger) writeRecords(ctx context.Context, records []store.LedgerRecord)
 func (c *Conn) createRecordStream(ctx context.Context) error {
 	err := c.createStream(ctx, jetstream.StreamConfig{
 		Name: recordStream, Subjects: []string{recordPrefix + ">"}, MaxMsgsPerSubject: 1, AllowDirect: true,
+		Discard: jetstream.DiscardNew, // in case the account requires a size limit
 	})
 	if errors.Is(err, jetstream.ErrStreamNameAlreadyInUse) {
 		return nil // another process came first, with other replicas

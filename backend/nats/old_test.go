@@ -2,6 +2,7 @@ package nats_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"qdesk/backend"
 	"qdesk/backend/backendtest"
 	"qdesk/backend/nats"
+	"qdesk/backend/store"
 )
 
 func (u queueUser) browse(queue string) (messages []backend.Message) {
@@ -128,5 +130,18 @@ func TestASizeLimitCostsNoMessageOnEveryVersion(t *testing.T) {
 		u.holds("q", bodies[:stored]...)
 		u.must(second(u.conn.SetQueue(t.Context(), "q", backend.Options{"max-bytes": {"100000"}})))
 		u.must(u.send("q", backend.Message{})[0].Err)
+	})
+}
+
+func TestALedgerStartsAtItsBaseAndKeepsItsOldestOnEveryVersion(t *testing.T) {
+	onEveryVersion(t, func(t *testing.T, start starter) {
+		const base = 40
+		ledger := userOf(t, nats.Settings{URL: start(t, plainConfig)}).conn.Ledger("sender")
+		must(0, ledger.Create(t.Context(), store.LedgerConfig{Base: base, MaxBytes: 4000}))
+		stored, err := ledger.Append(t.Context(), base, slices.Repeat([]store.LedgerMessage{{Subject: "A"}}, 100))
+		info := must(ledger.Info(t.Context()))
+		if !errors.Is(err, store.ErrLedgerFull) || stored == 0 || info.Messages != uint64(stored) || info.Last != base+info.Messages {
+			t.Errorf("stored %d with %v, and the ledger is %+v", stored, err, info)
+		}
 	})
 }

@@ -29,7 +29,9 @@ func (c *Conn) Send(ctx context.Context, queue string, messages []backend.Messag
 	for i, message := range messages {
 		requests[i], sent[i].Err = encodeMessage(subject, message)
 	}
-	keepHeadroom(stream.CachedInfo(), requests, func(i int) { sent[i].Err = errNoRoom(queue) })
+	for i := countFitting(stream.CachedInfo(), requests); i < len(requests); i++ {
+		requests[i], sent[i].Err = nil, errNoRoom(queue)
+	}
 	for i, r := range c.pipeline(ctx, requests) {
 		switch {
 		case sent[i].Err != nil:

@@ -48,15 +48,19 @@ func (c *Conn) ensureJournal(ctx context.Context, config jetstream.StreamConfig)
 		return nil
 	}
 	config.AllowDirect, config.PersistMode = true, jetstream.AsyncPersistMode
-	// A stream that is there keeps its limits, whoever set them, and a login that may not create streams can use it.
-	_, err := c.findStream(ctx, config.Name)
-	if errors.Is(err, jetstream.ErrStreamNotFound) {
-		err = shrinking(config.MaxBytes, func(size int64) error {
-			config.MaxBytes = size
-			return c.createStream(ctx, config)
-		})
+	err := shrinking(config.MaxBytes, func(size int64) error {
+		config.MaxBytes = size
+		return c.createStream(ctx, config)
+	})
+	// A stream that is there keeps its limits, whoever set them, and serves a login or an account that could not make it.
+	if errors.Is(err, jetstream.ErrStreamNameAlreadyInUse) {
+		err = nil
+	} else if errors.Is(err, nats.ErrPermissionViolation) || apiCode(err) != 0 && !mayPass(err) {
+		if _, missing := c.findStream(ctx, config.Name); missing == nil {
+			err = nil
+		}
 	}
-	if err != nil && !errors.Is(err, jetstream.ErrStreamNameAlreadyInUse) {
+	if err != nil {
 		return err
 	}
 	c.ensured.Store(config.Name, true)

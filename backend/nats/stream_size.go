@@ -55,13 +55,14 @@ func errNoRoom(queue string) error {
 		WithHint("get or move some, or raise the limit with `qdesk queue set --%s`", maxBytesOption)
 }
 
-// keepHeadroom takes out the puts that would come near a size limit on NATS 2.9. That server forgets a message's own
-// overhead when it decides whether it fits, and then removes the oldest to make room. The margin is for other senders.
-func keepHeadroom(stream *jetstream.StreamInfo, puts []*nats.Msg, refuse func(i int)) {
+// countFitting returns how many of the puts stay well short of a size limit on NATS 2.9, and elsewhere all. That server
+// forgets a message's own overhead when it decides whether it fits, and then removes the oldest to make room.
+// The margin is for other senders.
+func countFitting(stream *jetstream.StreamInfo, puts []*nats.Msg) int {
 	const overhead = 64
 	limit := stream.Config.MaxBytes
 	if limit <= 0 || !stream.TimeStamp.IsZero() {
-		return
+		return len(puts)
 	}
 	room := limit - limit/8 - int64(stream.State.Bytes) //nolint:gosec // A size.
 	for i, put := range puts {
@@ -69,8 +70,8 @@ func keepHeadroom(stream *jetstream.StreamInfo, puts []*nats.Msg, refuse func(i 
 			continue
 		}
 		if room -= int64(put.Size() + overhead); room < 0 {
-			puts[i] = nil
-			refuse(i)
+			return i
 		}
 	}
+	return len(puts)
 }
