@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"encoding/base64"
 	"encoding/json"
-	"io"
+	"errors"
 	"maps"
 	"net/url"
 	"os"
@@ -25,7 +25,7 @@ func importCLIContexts(which string) (contexts []backend.ImportedContext, _ erro
 	home, _ := os.UserHomeDir() // without one, nothing is found
 	folder := filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config")), "nats", "context")
 	files := []string{filepath.Join(folder, which+".json")}
-	if strings.HasSuffix(which, ".json") {
+	if strings.EqualFold(filepath.Ext(which), ".json") {
 		files = []string{which}
 	} else if which == "" {
 		files = nil
@@ -40,7 +40,7 @@ func importCLIContexts(which string) (contexts []backend.ImportedContext, _ erro
 		return nil, backend.Errorf(backend.NotFound, "the nats CLI has no contexts in %s", folder).WithHint("name a context's .json file")
 	}
 	for _, file := range files {
-		imported := backend.ImportedContext{Name: strings.TrimSuffix(filepath.Base(file), ".json")}
+		imported := backend.ImportedContext{Name: strings.TrimSuffix(filepath.Base(file), filepath.Ext(file))}
 		content, err := readContextFile(file)
 		if err == nil {
 			err = convertCLIContext(content, &imported)
@@ -57,12 +57,7 @@ func readContextFile(file string) ([]byte, error) {
 	} else if !info.Mode().IsRegular() || info.Size() > maxContextFile {
 		return nil, backend.Errorf(backend.Invalid, "%s is not a plain file of up to %d bytes", file, maxContextFile)
 	}
-	opened, err := os.Open(file)
-	if err != nil {
-		return nil, err
-	}
-	defer opened.Close()
-	return io.ReadAll(opened)
+	return os.ReadFile(file)
 }
 
 // cliContext is a context's file, from which each key is taken once it is carried over.
@@ -74,7 +69,11 @@ type cliContext struct {
 // convertCLIContext never quotes the file, which holds secrets.
 func convertCLIContext(content []byte, imported *backend.ImportedContext) error {
 	c := cliContext{ImportedContext: imported}
-	if json.Unmarshal(content, &c.keys) != nil || c.keys["url"] == nil && c.keys["nsc"] == nil {
+	err := json.Unmarshal(content, &c.keys)
+	if syntax, broken := errors.AsType[*json.SyntaxError](err); broken {
+		return backend.Errorf(backend.Invalid, "its JSON goes wrong at byte %d", syntax.Offset)
+	}
+	if err != nil || c.keys["url"] == nil && c.keys["nsc"] == nil {
 		return backend.Errorf(backend.Invalid, "it is not a context of the nats CLI, which is a JSON object with a url")
 	}
 	if c.text("url") == "" && c.text("nsc") != "" {

@@ -67,8 +67,8 @@ func (l *ledger) Create(ctx context.Context, config store.LedgerConfig) error {
 			stream, err = l.conn.findStream(ctx, l.stream)
 		}
 		if err == nil && l.conn.before210.Load() && stream.CachedInfo().State.LastSeq < config.Base {
-			// That server has no first sequence, but a purge beyond the end sets one.
-			_, err = l.conn.callStream(ctx, "PURGE", l.stream, streamRequest{Sequence: settings.FirstSeq})
+			refusal := backend.Errorf(backend.Unsupported, "the log is gone, and NATS 2.9 cannot begin one at position %d", settings.FirstSeq)
+			err = cmp.Or(l.Delete(ctx), error(refusal.WithHint("upgrade the server to 2.10 or later")))
 		}
 	case err == nil && stream.CachedInfo().Config.MaxBytes != settings.MaxBytes:
 		// An old server would drop the oldest messages to fit. None can come meanwhile: the caller is the only writer.

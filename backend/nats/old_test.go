@@ -133,11 +133,16 @@ func TestASizeLimitCostsNoMessageOnEveryVersion(t *testing.T) {
 	})
 }
 
-func TestALedgerStartsAtItsBaseAndKeepsItsOldestOnEveryVersion(t *testing.T) {
+func TestALedgerKeepsItsPositionsAndItsOldestOnEveryVersion(t *testing.T) {
 	onEveryVersion(t, func(t *testing.T, start starter) {
-		const base = 40
+		base := uint64(40)
 		ledger := userOf(t, nats.Settings{URL: start(t, plainConfig)}).conn.Ledger("sender")
-		must(0, ledger.Create(t.Context(), store.LedgerConfig{Base: base, MaxBytes: 4000}))
+		err := ledger.Create(t.Context(), store.LedgerConfig{Base: base, MaxBytes: 4000})
+		if strings.Contains(t.Name(), "v2.9.") {
+			queueUser{T: t}.refused(err, backend.Unsupported, "position 41")
+			base, err = 0, ledger.Create(t.Context(), store.LedgerConfig{MaxBytes: 4000})
+		}
+		backendtest.Must(t, err)
 		stored, err := ledger.Append(t.Context(), base, slices.Repeat([]store.LedgerMessage{{Subject: "A"}}, 100))
 		info := must(ledger.Info(t.Context()))
 		if !errors.Is(err, store.ErrLedgerFull) || stored == 0 || info.Messages != uint64(stored) || info.Last != base+info.Messages {
