@@ -60,7 +60,7 @@ func encodeMessage(natsSubject string, message backend.Message) (*nats.Msg, erro
 		}
 	}
 	slices.SortStableFunc(plain, func(a, b int) int { return strings.Compare(message.Attributes[a].Name, message.Attributes[b].Name) })
-	if places := append(escaped, plain...); !slices.IsSorted(places) {
+	if places := slices.Concat(escaped, plain); !slices.IsSorted(places) {
 		add(orderHeader, strings.Trim(fmt.Sprint(places), "[]"))
 	}
 	add(groupHeader, escape(message.GroupID))

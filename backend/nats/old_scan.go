@@ -53,7 +53,10 @@ func (c *Conn) scanUnbatched(ctx context.Context, stream string, request streamR
 	answers := c.getEach(ctx, stream, request.NextOn, from, window)
 	for next := uint64(0); next < uint64(len(answers)) && answers[next] != nil && size < request.MaxBytes; {
 		found, err := scanned(answers[next : next+1])
-		if err != nil || found[0].sequence < from+next {
+		if err != nil {
+			return nil, err
+		}
+		if found[0].sequence < from+next {
 			break
 		}
 		page, size, next = append(page, found...), size+len(found[0].Data), found[0].sequence+1-from

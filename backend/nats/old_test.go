@@ -24,10 +24,11 @@ func (u queueUser) browse(queue string) (messages []backend.Message) {
 	return messages
 }
 
-func (u queueUser) counts(queue string, depth, inFlight int64) {
+// counts waits for the figures of the queue q.
+func (u queueUser) counts(depth, inFlight int64) {
 	u.Helper()
 	backendtest.Eventually(u.T, fmt.Sprintf("%d ready and %d in flight", depth, inFlight), func() bool {
-		got := must(u.conn.InquireQueue(u.Context(), queue))
+		got := must(u.conn.InquireQueue(u.Context(), "q"))
 		return got.Depth.N == depth && got.InFlight.N == inFlight
 	})
 }
@@ -61,7 +62,7 @@ func TestAReaderGetsOnlyWhatAClaimLeavesOnEveryVersion(t *testing.T) {
 		taken := reader.receive("q", 2)
 		browsed := mover.browse("q")
 		reader.must(reader.conn.Release(t.Context(), "q", []string{taken[1].Receipt})...)
-		mover.counts("q", 3, 1)
+		mover.counts(3, 1)
 
 		claim := must(mover.conn.Claim(t.Context(), "q", browsed[:3], backend.ClaimOptions{}))
 		mover.refused(claim.Refusals()[0], backend.Invalid, "in flight")
@@ -72,11 +73,11 @@ func TestAReaderGetsOnlyWhatAClaimLeavesOnEveryVersion(t *testing.T) {
 			t.Fatalf("a reader got %+v during a claim", got)
 		}
 		mover.must(claim.Settle(t.Context(), browsed[1:3])...)
-		mover.counts("q", 1, 1)
+		mover.counts(1, 1)
 		if got := reader.receive("q", 4); len(got) != 1 || string(got[0].Body) != "left" {
 			t.Errorf("the reader got %+v", got)
 		}
-		mover.counts("q", 0, 2)
+		mover.counts(0, 2)
 	})
 }
 

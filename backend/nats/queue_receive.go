@@ -22,6 +22,8 @@ const (
 	longestPull = answerTimeout / 3
 	// shortestWait covers the moment between a put's acknowledgement and its readers hearing of it.
 	shortestWait = 50 * time.Millisecond
+	// unpausedPull ends a pull for what is ready on an old server, which never answers if a claim removes that meanwhile.
+	unpausedPull = 500 * time.Millisecond
 	// tidyTimeout bounds the work for messages that have arrived when a caller gives up.
 	tidyTimeout = 2 * time.Second
 
@@ -79,7 +81,12 @@ func (c *Conn) pullPastClaims(ctx context.Context, queue string, options backend
 func (c *Conn) pull(ctx context.Context, readers *jetstream.ConsumerInfo, options backend.ReceiveOptions) ([]*nats.Msg, error) {
 	subject := c.space.api + "CONSUMER.MSG.NEXT." + readers.Stream + "." + readers.Name
 	batch, deadline := min(max(options.Max, 1), maxReceiveMessages), time.Now().Add(max(options.Wait, shortestWait))
-	msgs, err := c.gather(ctx, subject, fmt.Appendf(nil, `{"batch":%d,"max_bytes":%d,"no_wait":true}`, batch, maxReceiveBytes), batch)
+	var expiry time.Duration
+	if !canPause(readers) {
+		expiry = unpausedPull
+	}
+	ready := fmt.Appendf(nil, `{"batch":%d,"max_bytes":%d,"no_wait":true,"expires":%d}`, batch, maxReceiveBytes, expiry)
+	msgs, err := c.gather(ctx, subject, ready, batch)
 	for len(msgs) == 0 && err == nil {
 		left := time.Until(deadline)
 		if left < time.Millisecond {

@@ -27,7 +27,7 @@ func doesEverything(t *testing.T, settings nats.Settings) {
 	u, ctx := userOf(t, settings), t.Context()
 	u.create("q", nil, "got", "moved", "left")
 	u.must(u.conn.Confirm(ctx, "q", []string{u.receive("q", 1)[0].Receipt})...)
-	u.counts("q", 2, 0)
+	u.counts(2, 0)
 	moved := u.browse("q")[:1]
 	claim := must(u.conn.Claim(ctx, "q", moved, backend.ClaimOptions{}))
 	u.must(claim.Refusals()...)
