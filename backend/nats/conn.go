@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"net"
 	"os"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -36,7 +37,7 @@ type Conn struct {
 	clustered atomic.Bool
 	// beyondLeaf is true where JetStream may lie across a leaf node's link, which a large reply would close.
 	beyondLeaf atomic.Bool
-	// before210 is set once a stream has been seen on NATS 2.9, which alone gives no time with its figures.
+	// before210 is set once NATS 2.9 has been met. Behind a leaf node it shows by giving no time with its figures.
 	before210 atomic.Bool
 	// server is what the connected server said of itself. Asking the client could block.
 	server atomic.Pointer[serverFacts]
@@ -176,6 +177,9 @@ func (c *Conn) noteServer(nc *nats.Conn) {
 		return
 	}
 	c.server.Store(facts)
+	if strings.HasPrefix(facts.version, "2.9.") {
+		c.before210.Store(true)
+	}
 	c.beyondLeaf.Store(!hasJetStream)
 	c.clustered.Store(!hasJetStream || facts.cluster != "")
 }

@@ -102,6 +102,7 @@ func (c *Conn) queueReaders(ctx context.Context, queue string, limits queueLimit
 func (c *Conn) noteReaders(readers *jetstream.ConsumerInfo) {
 	c.clock.set(readers.TimeStamp)
 	if readers.TimeStamp.IsZero() {
+		c.before210.Store(true)
 		readers.TimeStamp = c.Now()
 	}
 }

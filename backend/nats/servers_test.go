@@ -47,11 +47,18 @@ func startProgram(program string) starter {
 		command := exec.CommandContext(t.Context(), program, "-c", configFile(t, config))
 		log := must(command.StderrPipe())
 		must(0, command.Start())
-		t.Cleanup(func() { _ = command.Wait() })
+		var later strings.Builder
+		var reading sync.WaitGroup
+		t.Cleanup(func() {
+			reading.Wait()
+			if _ = command.Wait(); t.Failed() {
+				t.Logf("the server said:\n%.4000s", &later)
+			}
+		})
 		var said []string
 		for lines := bufio.NewScanner(log); lines.Scan(); said = append(said, lines.Text()) {
 			if _, address, found := strings.Cut(lines.Text(), "Listening for client connections on "); found {
-				go func() { _, _ = io.Copy(io.Discard, log) }()
+				reading.Go(func() { _, _ = io.Copy(&later, log) })
 				return "nats://" + address
 			}
 		}

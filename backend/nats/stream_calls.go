@@ -1,6 +1,7 @@
 package nats
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -82,6 +83,12 @@ func (c *Conn) leaderMessage(ctx context.Context, stream string, request streamR
 
 // encodedMessage gets its answer in base64, which is a third larger than the message.
 func (c *Conn) encodedMessage(ctx context.Context, stream string, request streamRequest) (scannedMessage, error) {
+	if request.LastOn != "" && c.before210.Load() {
+		// Records are looked for in streams that a rival may be creating, and a get from such a one crashes 2.9.10.
+		if info, err := c.callStream(ctx, "INFO", stream, streamRequest{}); err != nil || info.State.Msgs == 0 {
+			return scannedMessage{Msg: &nats.Msg{}}, cmp.Or(err, error(jetstream.ErrMsgNotFound))
+		}
+	}
 	reply, err := c.callStream(ctx, "MSG.GET", stream, request)
 	stored := reply.Message
 	msg := &nats.Msg{Subject: stored.Subject, Data: stored.Data}
