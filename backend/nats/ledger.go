@@ -63,10 +63,11 @@ func (l *ledger) Create(ctx context.Context, config store.LedgerConfig) error {
 		if config.Base > 0 {
 			settings.FirstSeq = config.Base + 1
 		}
-		if err = l.conn.createStream(ctx, settings); err == nil {
+		err = l.conn.createStream(ctx, settings)
+		if err == nil && config.Base > 0 {
 			stream, err = l.conn.findStream(ctx, l.stream)
 		}
-		if err == nil && l.conn.before210.Load() && stream.CachedInfo().State.LastSeq < config.Base {
+		if err == nil && config.Base > 0 && stream.CachedInfo().TimeStamp.IsZero() {
 			refusal := backend.Errorf(backend.Unsupported, "the log is gone, and NATS 2.9 cannot begin one at position %d", settings.FirstSeq)
 			err = cmp.Or(l.Delete(ctx), error(refusal.WithHint("upgrade the server to 2.10 or later")))
 		}

@@ -61,7 +61,10 @@ func (c *Conn) createStream(ctx context.Context, config jetstream.StreamConfig) 
 		}
 		return withRequiredSize(placed.MaxBytes, defaultSize(config.Name), func(size int64) error {
 			placed.MaxBytes = size
-			_, err := c.js.CreateStream(ctx, placed)
+			stream, err := c.js.CreateStream(ctx, placed)
+			if err == nil && stream.CachedInfo().TimeStamp.IsZero() {
+				c.before210.Store(true)
+			}
 			return err
 		})
 	})
