@@ -73,7 +73,7 @@ func (d divided) Unsubscribe(ctx context.Context, id string) error {
 
 func divide(t *testing.T, server *awstest.Server, rows map[string][]string) divided {
 	unused := maps.Clone(rows)
-	delete(unused, "Chart-age") // the server has no CloudWatch
+	delete(unused, "Ages-and") // the server has no CloudWatch
 	as := func(row string) *conn {
 		delete(unused, row)
 		return loginWith(t, server, row, rows[row]...)

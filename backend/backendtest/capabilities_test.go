@@ -11,7 +11,7 @@ import (
 
 func TestEveryOptionalInterfaceIsListed(t *testing.T) {
 	// No driver chooses these: they are required, or are what a capability returns.
-	listed := []string{"Settings", "Conn", "Claim", "Tail", "Ledger", "Listening", "NodeLease"}
+	listed := []string{"Settings", "Conn", "Claim", "Tail", "Ledger", "Listening", "NodeLease", "Gate"}
 	for _, capability := range optional {
 		listed = append(listed, capability.Name())
 	}
