@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"qdesk/admin"
-	"qdesk/admin/actions/queues"
+	"qdesk/admin/actions/kit"
 	"qdesk/backend"
 	"qdesk/themes"
 	"qdesk/ui"
@@ -47,7 +47,7 @@ func (c *console) runOnDump(ctx context.Context, options Options) error {
 	}
 	// A file that is only too large is shown in part.
 	shortfall := plan.Run(ctx, false)
-	if shortfall != nil && !errors.Is(shortfall, queues.ErrListFull) {
+	if shortfall != nil && !errors.Is(shortfall, kit.ErrListFull) {
 		return faultOfFile(shortfall)
 	}
 	c.offline = true

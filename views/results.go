@@ -14,6 +14,7 @@ import (
 	"qdesk/admin"
 	"qdesk/admin/actions"
 	"qdesk/admin/actions/find"
+	"qdesk/admin/actions/kit"
 	"qdesk/admin/actions/queues"
 	"qdesk/admin/flow"
 	"qdesk/backend"
@@ -327,8 +328,8 @@ func (inv *invocation) caveats(width int) []ui.Line {
 			label = ""
 		}
 		why := inv.shortfall
-		if errors.Is(why, queues.ErrListFull) {
-			why = queues.ErrListFull // without the message that did not fit
+		if errors.Is(why, kit.ErrListFull) {
+			why = kit.ErrListFull // without the message that did not fit
 		}
 		lines = ui.Wrap(themes.Bad, label+sentence(why), width-2)
 		lines = lines[:min(len(lines), most)]

@@ -38,14 +38,14 @@ func planQueueBrowse(ctx context.Context, call *admin.Call) (admin.Plan, error) 
 
 // showMessages runs a look, and shows what it saw.
 func (t *transferPlan) showMessages(ctx context.Context) error {
-	seen := &look{messageList: messageList{call: t.call, layout: kit.MessageLayout(t.call)}, unordered: t.received}
+	seen := &look{MessageList: kit.MessageList{Call: t.call, Layout: kit.MessageLayout(t.call)}, unordered: t.received}
 	t.spec.Destination = transfer.DestinationFunc(seen.store)
 	counts, err := t.run(ctx)
-	if err != nil && seen.count == 0 && backend.KindOf(err) != backend.Partial {
+	if err != nil && seen.Count == 0 && backend.KindOf(err) != backend.Partial {
 		return err
 	}
 	mayHoldMore := counts.Read < t.total.N || !t.total.Known || t.spec.Match != nil && counts.Skipped > 0
-	if err == nil && seen.count > 0 && seen.count == t.spec.Limit && mayHoldMore {
+	if err == nil && seen.Count > 0 && seen.Count == t.spec.Limit && mayHoldMore {
 		holds := "holds"
 		if !t.total.Known {
 			holds = "may hold"
@@ -53,13 +53,13 @@ func (t *transferPlan) showMessages(ctx context.Context) error {
 		t.call.Notef("these are the first %d; %s %s more", t.spec.Limit, t.source.Name, holds)
 	}
 	seen.sort()
-	return cmp.Or(seen.showRest(), err)
+	return cmp.Or(seen.ShowRest(), err)
 }
 
 // look is the messages that a browse has seen.
 type look struct {
 	mu sync.Mutex
-	messageList
+	kit.MessageList
 	// unordered is set where parallel receives bring them.
 	unordered bool
 }
@@ -67,16 +67,16 @@ type look struct {
 func (l *look) store(_ context.Context, messages []backend.Message) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if err := l.checkRoom(); err != nil {
+	if err := l.CheckRoom(); err != nil {
 		return err
 	}
 	for _, message := range messages {
 		message.Receipt = "" // the look releases it
-		l.add(message)
-		if l.partIsDue() {
+		l.Add(message)
+		if l.PartIsDue() {
 			l.sort()
 		}
-		if err := l.showPart(); err != nil {
+		if err := l.ShowPart(); err != nil {
 			return err
 		}
 	}
@@ -85,6 +85,6 @@ func (l *look) store(_ context.Context, messages []backend.Message) error {
 
 func (l *look) sort() {
 	if l.unordered {
-		slices.SortStableFunc(l.gathered, func(a, b backend.Message) int { return a.SentAt.Compare(b.SentAt) })
+		slices.SortStableFunc(l.Gathered, func(a, b backend.Message) int { return a.SentAt.Compare(b.SentAt) })
 	}
 }

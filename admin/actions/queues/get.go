@@ -88,13 +88,13 @@ func (t *taker) get(ctx context.Context) error {
 	if len(messages) == 0 {
 		return backend.Errorf(backend.NoMessage, "no message on %s within %s", t.queue, wait)
 	}
-	list := &messageList{call: t.call, layout: t.layout()}
-	list.add(messages...)
+	list := &kit.MessageList{Call: t.call, Layout: t.layout()}
+	list.Add(messages...)
 	cutShort := t.gather(ctx, list)
 	if ctx.Err() != nil {
 		cutShort = fmt.Errorf("the messages not shown stay on %s: %w", t.queue, ctx.Err())
-	} else if len(list.gathered) > 0 {
-		if err := t.take(ctx, list.take(), list.layout.List); err != nil {
+	} else if len(list.Gathered) > 0 {
+		if err := t.take(ctx, list.Take(), list.Layout.List); err != nil {
 			cutShort = err
 		}
 	}
@@ -105,18 +105,18 @@ func (t *taker) get(ctx context.Context) error {
 }
 
 // gather adds to the first messages until there are enough or the queue gives no more. It takes a long list part by part.
-func (t *taker) gather(ctx context.Context, list *messageList) error {
+func (t *taker) gather(ctx context.Context, list *kit.MessageList) error {
 	most := t.call.Args.Int("max")
-	for empty := 0; list.count < most && empty < emptyReceives; {
-		if list.partIsDue() {
-			if err := t.take(ctx, list.take(), list.layout.Part); err != nil {
+	for empty := 0; list.Count < most && empty < emptyReceives; {
+		if list.PartIsDue() {
+			if err := t.take(ctx, list.Take(), list.Layout.Part); err != nil {
 				return err
 			}
 		}
-		if err := list.checkRoom(); err != nil {
+		if err := list.CheckRoom(); err != nil {
 			return err
 		}
-		more, err := t.intake.Receive(ctx, most-list.count, 0)
+		more, err := t.intake.Receive(ctx, most-list.Count, 0)
 		if err != nil {
 			return err
 		}
@@ -124,10 +124,10 @@ func (t *taker) gather(ctx context.Context, list *messageList) error {
 		if len(more) > 0 {
 			empty = 0
 		}
-		list.add(more...)
-		t.call.Output.Progress(admin.Progress{Done: int64(list.count), Text: admin.Plural(list.count, "message") + " received"})
+		list.Add(more...)
+		t.call.Output.Progress(admin.Progress{Done: int64(list.Count), Text: admin.Plural(list.Count, "message") + " received"})
 	}
-	if list.count < most && backend.FeaturesOf(t.receiver).IsFIFO(t.queue) {
+	if list.Count < most && backend.FeaturesOf(t.receiver).IsFIFO(t.queue) {
 		t.call.Notef("a FIFO queue hides the rest of a group behind the messages held, so %s may have more", t.queue)
 	}
 	return nil

@@ -150,12 +150,12 @@ func (t *transferPlan) sample(ctx context.Context) error {
 	t.warn("The diff comes from a look, which raised the receive count of the messages that it saw.")
 	looking, stop := kit.WithHalfTheTime(ctx)
 	defer stop()
-	look := &look{messageList: messageList{call: &admin.Call{}}}
+	look := &look{MessageList: kit.MessageList{Call: &admin.Call{}}}
 	_, err := transfer.Run(looking, transfer.Spec{
 		Source: t.spec.Source, Match: t.spec.Match, Limit: min(cmp.Or(t.spec.Limit, mostPreviewed), mostPreviewed),
 		Destination: transfer.DestinationFunc(look.store),
 	})
-	for _, message := range look.take() {
+	for _, message := range look.Take() {
 		t.preview(message)
 	}
 	if err != nil && backend.KindOf(err) != backend.Partial && looking.Err() == nil {

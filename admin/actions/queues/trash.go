@@ -74,12 +74,12 @@ func showTrashed(call *admin.Call, entry trash.Entry) error {
 		call.Notef("these are the first %d of %d", limit, entry.Messages)
 		entry.Messages = limit
 	}
-	list := messageList{call: call, layout: kit.MessageLayout(call)}
+	list := kit.MessageList{Call: call, Layout: kit.MessageLayout(call)}
 	for message, err := range call.Core.Trash().Messages(entry) {
-		if err = cmp.Or(err, list.showPart(), list.checkRoom()); err != nil {
+		if err = cmp.Or(err, list.ShowPart(), list.CheckRoom()); err != nil {
 			return err
 		}
-		list.add(message)
+		list.Add(message)
 	}
-	return list.showRest()
+	return list.ShowRest()
 }
