@@ -185,6 +185,7 @@ func (l *ledger) Read(ctx context.Context, pattern string, after uint64, limit i
 		messages[i] = decodeLabelled(l.subjectOf(reply.Subject), reply.Header, reply.Data)
 		// The stream's own word, so that a reader moves past even a message with no label.
 		messages[i].Label.Position = reply.sequence
+		messages[i].StoredAt = reply.storedAt
 	}
 	return messages, translate(err, "read the ledger of %s", l.sender)
 }

@@ -127,7 +127,7 @@ type Label struct {
 type LedgerMessage struct {
 	Subject string
 	Label   Label
-	// StoredAt is set by First and Last.
+	// StoredAt is set by Read, First and Last.
 	StoredAt time.Time
 	Message  backend.Message
 }
