@@ -175,6 +175,8 @@ type Plan struct {
 	TypeToConfirm string
 	// Instead is a better command for this case, as words, if there is one.
 	Instead []string
+	// Inspect is the command, as words, that lists just the messages that would go.
+	Inspect []string
 	// Node is the node that the action's log entries belong to.
 	Node string
 	// Logged puts a read into the activity log, as every change is.
@@ -188,6 +190,8 @@ type Plan struct {
 	Run func(ctx context.Context) error
 	// Removed, if set, gives the ids of the chosen messages that Run has taken off their queue.
 	Removed func() []string
+	// Rest, if set, gives the value of the [After] parameter that goes on where Run's list stopped, or "" if that was whole.
+	Rest func() string
 	// Rehearse, if set, is what --dry-run shows in place of the plan. It changes nothing.
 	Rehearse func(ctx context.Context) error
 }

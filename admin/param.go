@@ -57,6 +57,8 @@ const (
 	// Search and Limit choose items, and are not asked for once rows are chosen. No history keeps a search.
 	Search ParamRole = "search"
 	Limit  ParamRole = "limit"
+	// After starts a list behind one of its items.
+	After ParamRole = "after"
 	// Rewrite, SetAttribute and RemoveAttribute change messages, and the console shows how as they are typed.
 	Rewrite         ParamRole = "rewrite"
 	SetAttribute    ParamRole = "set attribute"

@@ -30,6 +30,9 @@ func (in *invocation) confirm(ctx context.Context, prepared *admin.Prepared, out
 			out.Note(step)
 		}
 	}
+	if in.flags.yes {
+		plan.Inspect = nil // it is too late to look
+	}
 	notePreview(plan, out)
 	if refusalSaysThem := plan.NeedsConfirmation() && !asking && !in.flags.yes; !refusalSaysThem {
 		for _, warning := range plan.Warnings {
@@ -53,6 +56,9 @@ func (in *invocation) confirm(ctx context.Context, prepared *admin.Prepared, out
 func notePreview(plan admin.Plan, out admin.Output) {
 	for _, line := range plan.Preview {
 		out.Note(line)
+	}
+	if len(plan.Inspect) > 0 {
+		out.Note("see what would go: qdesk " + admin.JoinWords(plan.Inspect))
 	}
 }
 

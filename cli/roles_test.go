@@ -112,6 +112,7 @@ var tour = []step{
 	{danger: write, line: "ledger add-listener out AUDIT ORDERS.NEW"},
 	{danger: write, line: "node send out - --lines", stdin: "a\nb\nc\n"},
 	{danger: read, line: "ledger review out"},
+	{danger: read, line: "ledger messages out"},
 	{danger: destroy, line: "ledger expire-messages out ORDERS.NEW 1"},
 	{danger: destroy, line: "ledger remove-listener out AUDIT ORDERS.NEW"},
 	{danger: destroy, line: "ledger disallow-listener out BILLING"},

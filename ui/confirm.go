@@ -23,9 +23,9 @@ type Confirm struct {
 	// TypeName, if set, must be typed before Yes can be chosen.
 	TypeName string
 	Yes      Choice
-	// Instead is an optional third way.
-	Instead Choice
-	Cancel  func()
+	// Others are any further ways.
+	Others []Choice
+	Cancel func()
 
 	scroller
 	typed    editor
@@ -43,11 +43,7 @@ const (
 func (c *Confirm) OpenOnYes() { c.chosen = yesButton }
 
 func (c *Confirm) choices() []Choice {
-	choices := []Choice{{"Cancel", c.Cancel}, c.Yes}
-	if c.Instead.Do != nil {
-		choices = append(choices, c.Instead)
-	}
-	return choices
+	return append([]Choice{{"Cancel", c.Cancel}, c.Yes}, c.Others...)
 }
 
 func (c *Confirm) unlocked() bool { return c.typed.text == c.TypeName }

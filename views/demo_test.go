@@ -133,7 +133,7 @@ func TestRandomKeysAndSizesNeverCrash(t *testing.T) {
 	w, _ := openIncident(t)
 	w.caller.Remote, w.caller.ReadOnly = true, true
 	console := w.open(standard)
-	keys := strings.Fields("enter enter enter esc esc tab space up down left pgdown j k g G f 1 2 3 4 5 ? / : ! o O n w s d p a e r R X 漢 ' ctrl+r ctrl+u")
+	keys := strings.Fields("enter enter enter esc esc tab space up down left pgdown j k g G f 1 2 3 4 5 ? / : ! o O n w s d p a e r R X ] 漢 ' ctrl+r ctrl+u")
 	random := rand.New(rand.NewPCG(1, 2))
 	for round := range 150 {
 		console.Resize(ui.Size{Width: 38 + random.IntN(1+round), Height: 11 + random.IntN(1+round/4)})

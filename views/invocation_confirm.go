@@ -48,6 +48,9 @@ func (inv *invocation) confirmation() *ui.Confirm {
 		text.Add("Undo", themes.Bad, "none: this cannot be taken back")
 	}
 	text.Add("Command", themes.Plain, plan.CommandLine())
+	if len(plan.Inspect) > 0 {
+		text.Add("See them", themes.Plain, "qdesk "+admin.JoinWords(plan.Inspect))
+	}
 
 	dialog := &ui.Confirm{
 		Title: inv.title(), Banner: inv.banner(), Tone: tone, Text: text, TypeName: plan.TypeToConfirm,
@@ -66,13 +69,21 @@ func (inv *invocation) confirmation() *ui.Confirm {
 		if flag, isFlag := strings.CutPrefix(plan.Instead[len(plan.Instead)-1], "--"); isFlag {
 			label = flag
 		}
-		dialog.Instead = ui.Choice{Label: capitalised(label) + " instead", Do: func() {
-			inv.cancel()
-			inv.closeDialogs()
-			inv.console.runWords(plan.Instead)
-		}}
+		dialog.Others = append(dialog.Others, inv.choiceToRun(capitalised(label)+" instead", plan.Instead))
+	}
+	if len(plan.Inspect) > 0 {
+		dialog.Others = append(dialog.Others, inv.choiceToRun("See them", plan.Inspect))
 	}
 	return dialog
+}
+
+// choiceToRun gives the invocation up for another command.
+func (inv *invocation) choiceToRun(label string, words []string) ui.Choice {
+	return ui.Choice{Label: label, Do: func() {
+		inv.cancel()
+		inv.closeDialogs()
+		inv.console.runWords(words)
+	}}
 }
 
 // verb is what a button calls an action. The label of a look names what opens, and not what is done.

@@ -134,7 +134,10 @@ func (inv *invocation) updateList(err error) {
 	if !inv.changes() || d.action.Look {
 		return
 	}
-	if list != nil && list.kind == admin.OnTrash && err == nil && c.shell.Top() == list {
+	if list != nil && list.ledgerListed() != "" {
+		list.invocation.outdated = "Some of these messages may be gone since " + d.action.Command + " ran"
+	}
+	if list != nil && (list.kind == admin.OnTrash || list.ledgerListed() != "" && list.whole == nil) && err == nil && c.shell.Top() == list {
 		list.reload(list, nil)
 	}
 	queue := inv.queueListed()

@@ -207,7 +207,7 @@ func (s *resultScreen) Bindings() []ui.Binding {
 		actions = slices.DeleteFunc(actions, func(b ui.Binding) bool { return b.Keys[0] == enterKey }) // it opens the hit
 	}
 	// Not all hints fit a small screen, and those of the actions matter most.
-	return slices.Concat(bindings, s.publishBindings(), c.rewriteBindings(target), actions, later, s.reloadBindings(s), s.Table.Bindings())
+	return slices.Concat(bindings, s.heldBindings(), s.nextPageBindings(), s.publishBindings(), c.rewriteBindings(target), actions, later, s.reloadBindings(s), s.Table.Bindings())
 }
 
 // errorBindings show in full what the caveats may cut short.

@@ -220,7 +220,8 @@ func (s *Sender) plan(ctx context.Context, c Command, effect *Effect) (act func(
 func (s *Sender) planEnd(ending []Agreement, effect *Effect) {
 	for _, a := range ending {
 		sent := s.counters[a.Subject].sent
-		effect.drop(between(a.Subject, s.freed(a.Subject, sent, ""), s.freed(a.Subject, sent, a.Listener)))
+		now, then := s.freedWithout(a, sent)
+		effect.drop(between(a.Subject, now, then))
 		effect.Unconfirmed = append(effect.Unconfirmed, s.losses([]Agreement{a}, sent)...)
 		effect.Closed = append(effect.Closed, a)
 	}

@@ -106,7 +106,7 @@ func TestExpireMessages(t *testing.T) {
 func (w *world) heldIn(r certified.Range) string {
 	w.t.Helper()
 	var got []certified.Delivery
-	for delivery, err := range certified.Held(w.t.Context(), w.store, senderName, r) {
+	for delivery, err := range certified.Held(w.t.Context(), w.store, senderName, r.Selection()) {
 		w.check(err)
 		got = append(got, delivery)
 	}

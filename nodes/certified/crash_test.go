@@ -141,7 +141,7 @@ func (w *world) checkRepaired(s *certified.Sender, name string, acknowledged map
 		}
 	}
 	var last uint64
-	for delivery, err := range certified.Held(ctx, w.store, name, certified.Range{Subject: "KEPT"}) {
+	for delivery, err := range certified.Held(ctx, w.store, name, certified.Selection{Subject: "KEPT"}) {
 		w.check(err)
 		last++
 		equal(w.t, delivery.Seqno, last)

@@ -3,7 +3,6 @@ package certified
 import (
 	"cmp"
 	"context"
-	"iter"
 
 	"golang.org/x/sync/errgroup"
 
@@ -48,21 +47,12 @@ type ListenerRow struct {
 // nothing, and reads one message for each subject however many are held. A
 // sender that has never run is NotFound.
 func Review(ctx context.Context, ledgers store.LedgerStore, sender, pattern string) (Ledger, error) {
-	pattern = cmp.Or(pattern, ">")
-	if err := validatePattern(pattern); err != nil {
-		return Ledger{}, err
-	}
-	r, err := readRecords(ctx, ledgers, sender)
-	if err != nil {
-		return Ledger{}, err
-	}
-	sent, err := r.lastSent(ctx, pattern)
+	r, sent, err := readSubjects(ctx, ledgers, sender, pattern)
 	if err != nil {
 		return Ledger{}, err
 	}
 	info, err := r.ledger.Info(ctx)
-	lost := backend.KindOf(err) == backend.NotFound
-	if err != nil && !lost {
+	if err != nil && backend.KindOf(err) != backend.NotFound {
 		return Ledger{}, err
 	}
 	review := Ledger{
@@ -70,13 +60,35 @@ func Review(ctx context.Context, ledgers store.LedgerStore, sender, pattern stri
 		Disallowed: append([]string{}, r.head.Disallowed...), Rows: []LedgerRow{}, Store: info,
 	}
 	isOnline := onlineListeners(ctx, ledgers)
-	for _, name := range r.matching(pattern) {
-		if lost {
-			r.subjects[name].Expired = sent[name]
-		}
+	for _, name := range r.matching(orAll(pattern)) {
 		review.Rows = append(review.Rows, r.row(name, sent[name], isOnline))
 	}
 	return review, nil
+}
+
+func orAll(pattern string) string { return cmp.Or(pattern, ">") }
+
+// readSubjects returns a sender's records, and the last message sent on each subject that matches a pattern.
+func readSubjects(ctx context.Context, ledgers store.LedgerStore, sender, pattern string) (*records, map[string]mark, error) {
+	if err := validatePattern(orAll(pattern)); err != nil {
+		return nil, nil, err
+	}
+	r, err := readRecords(ctx, ledgers, sender)
+	if err != nil {
+		return nil, nil, err
+	}
+	sent, err := r.lastSent(ctx, orAll(pattern))
+	if err != nil {
+		return nil, nil, err
+	}
+	if _, err = r.ledger.Info(ctx); backend.KindOf(err) != backend.NotFound {
+		return r, sent, err
+	}
+	// The log was lost, and with it all that it held.
+	for name, last := range sent {
+		r.subjects[name].Expired = last
+	}
+	return r, sent, nil
 }
 
 func (r *records) row(name string, sent mark, isOnline func(string) bool) LedgerRow {
@@ -152,48 +164,4 @@ func onlineListeners(ctx context.Context, ledgers store.LedgerStore) func(listen
 		}
 		return known[listener]
 	}
-}
-
-// Held yields the messages of a range that a ledger still holds, in order, and
-// changes nothing. A Last of 0 stands for the newest. An error ends the sequence.
-func Held(ctx context.Context, ledgers store.LedgerStore, sender string, want Range) iter.Seq2[Delivery, error] {
-	return func(yield func(Delivery, error) bool) {
-		after, end, err := locate(ctx, ledgers, sender, want)
-		for ledger := ledgers.Ledger(sender); err == nil && after < end; {
-			var messages []store.LedgerMessage
-			if messages, err = ledger.Read(ctx, want.Subject, after, window); len(messages) == 0 {
-				break
-			}
-			for _, message := range messages {
-				after = message.Label.Position
-				if after > end || want.Last != 0 && message.Label.Seqno > want.Last || !yield(certifiedDelivery(message), nil) {
-					return
-				}
-			}
-		}
-		if err != nil {
-			yield(Delivery{}, err)
-		}
-	}
-}
-
-// locate returns the position before a range's first held message, and that of its subject's last.
-func locate(ctx context.Context, ledgers store.LedgerStore, sender string, want Range) (after, end uint64, err error) {
-	if err := validateSubject(want.Subject); err != nil {
-		return 0, 0, err
-	}
-	r, err := readRecords(ctx, ledgers, sender)
-	if err != nil {
-		return 0, 0, err
-	}
-	sent, err := r.lastSent(ctx, want.Subject)
-	if err != nil || r.subjects[want.Subject] == nil {
-		return 0, 0, err
-	}
-	last := sent[want.Subject]
-	from := r.freed(want.Subject, last, "")
-	if want.First > from.Seqno+1 {
-		from, err = bisect(ctx, r.ledger, want.Subject, from, last.Position, func(m store.LedgerMessage) bool { return m.Label.Seqno < want.First })
-	}
-	return from.Position, last.Position, err
 }

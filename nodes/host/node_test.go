@@ -157,7 +157,7 @@ func TestSendTakesMessagesUpToItsLimit(t *testing.T) {
 	if len(outcomes) != 3 || outcomes[1].Sequence != "2" || backend.KindOf(outcomes[2].Err) != backend.Invalid {
 		t.Fatalf("outcomes %+v", outcomes)
 	}
-	for message, err := range r.nodes.Held(t.Context(), "out", certified.Range{Subject: "A.X", First: 2}) {
+	for message, err := range r.nodes.Held(t.Context(), "out", certified.Selection{Subject: "A.X", First: 2}) {
 		r.check(err)
 		if message.Sequence != "2" || string(message.Body) != largest {
 			t.Errorf("the ledger holds number %s with %d bytes", message.Sequence, len(message.Body))

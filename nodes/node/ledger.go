@@ -59,8 +59,8 @@ func (c *Client) Review(ctx context.Context, name, pattern string) (certified.Le
 	return ledger, err
 }
 
-// Held yields messages that a node's ledger holds, as a listener would store them. It changes nothing.
-func (c *Client) Held(ctx context.Context, name string, want certified.Range) iter.Seq2[backend.Message, error] {
+// Held yields messages that a node's ledger holds, as a listener would store them, and with their subjects and times. It changes nothing.
+func (c *Client) Held(ctx context.Context, name string, want certified.Selection) iter.Seq2[backend.Message, error] {
 	return func(yield func(backend.Message, error) bool) {
 		store, sender, err := c.ledgerOf(ctx, name)
 		if err != nil {
@@ -68,7 +68,10 @@ func (c *Client) Held(ctx context.Context, name string, want certified.Range) it
 			return
 		}
 		for delivery, err := range certified.Held(ctx, store, sender, want) {
-			if !yield(Labelled(delivery), err) {
+			message := Labelled(delivery)
+			message.SentAt = delivery.Message.SentAt
+			message.Details.Add(backend.TopicDetail, backend.Text(delivery.Subject))
+			if !yield(message, err) {
 				return
 			}
 		}

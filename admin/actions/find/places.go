@@ -164,17 +164,7 @@ func (s *survey) addLedgers(ctx context.Context) {
 			continue
 		}
 		open := func(ctx context.Context) (transfer.Source, error) {
-			ledger, err := client.Review(ctx, status.Name, "")
-			return transfer.FromMessages(func(yield func(backend.Message, error) bool) {
-				for _, row := range ledger.Rows {
-					for message, err := range client.Held(ctx, status.Name, certified.Range{Subject: row.Subject}) {
-						message.Details = append(message.Details, backend.Field{Name: backend.TopicDetail, Value: backend.Text(row.Subject)})
-						if !yield(message, err) {
-							return
-						}
-					}
-				}
-			}), err
+			return transfer.FromMessages(client.Held(ctx, status.Name, certified.Selection{})), nil
 		}
 		s.places = append(s.places, place{Where: s.where(InLedger, status.Name), reader: readerAt(s.call, content.Place{Context: s.context}), open: open})
 	}

@@ -48,9 +48,9 @@ func LedgerActions() admin.Table {
 		Summary:   "Sum up a certified sender's ledger by subject",
 		Help:      "It works on a stopped node too, and writes one entry for each subject to the activity log.",
 		Examples:  []string{"ledger review orders-out", "ledger review orders-out 'ORDERS.>' -o json"},
-		Params:    []admin.Param{nodeParam, {Name: "subject", Role: admin.Names(admin.OnSubject), Positional: true, Help: "only the subjects that match; wildcards work"}},
+		Params:    []admin.Param{nodeParam, matchingParam},
 		Available: nodeIs(isOutput, isCertified), Plan: planLedgerReview, Global: true,
-	}, {
+	}, ledgerMessages, {
 		Command: "ledger add-listener", Aliases: []string{string(certified.OpAddListener)}, Label: "add listener", Key: "a", On: onNodeOrLedger,
 		Summary:   "Hold a subject's messages for a listener from now on",
 		Examples:  []string{"ledger add-listener orders-out BILLING ORDERS.NEW"},

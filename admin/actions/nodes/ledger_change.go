@@ -74,6 +74,9 @@ func planLedgerChange(op certified.Op, explain func(ledgerChange) explanation) k
 		} else if change.Messages > 0 {
 			plan.Warnings = append(plan.Warnings, kit.NoUndo)
 		}
+		if change.Messages > 0 {
+			plan.Inspect = selectionWords(change.node, change.dropping())
+		}
 		if !change.Changes {
 			plan, explained.danger = admin.Plan{Effect: "change nothing: " + explained.idle}, backend.Write
 		}
@@ -108,6 +111,11 @@ func (c ledgerChange) asPreviewed() certified.Command {
 		command.Seqno = c.Dropped[0].Last
 	}
 	return command
+}
+
+// dropping chooses the messages that the command drops.
+func (c ledgerChange) dropping() certified.Selection {
+	return certified.Selection{Subject: c.Subject, Listener: c.Listener, Alone: c.Listener != "", Last: c.asPreviewed().Seqno}
 }
 
 // losses says who will never get what, and how much of it leaves the ledger.

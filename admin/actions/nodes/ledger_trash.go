@@ -67,7 +67,7 @@ func (c ledgerChange) applyKeeping(ctx context.Context, client *node.Client) (ce
 func (c ledgerChange) keep(ctx context.Context, client *node.Client, run certified.Range) error {
 	var batch []backend.Message
 	size := 0
-	for message, err := range client.Held(ctx, c.node, run) {
+	for message, err := range client.Held(ctx, c.node, run.Selection()) {
 		if err != nil {
 			return err
 		}
