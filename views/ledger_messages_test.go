@@ -30,7 +30,7 @@ func TestHeldMessagesArePagedAndExpiredUpToTheCursor(t *testing.T) {
 	console.WaitFor("bulk-1001.", "bulk-1003.")
 	console.WaitGone("next page")
 	console.Press("j", "e")
-	console.WaitFor("Expire 1002 messages", "qdesk ledger messages orders-out BULK --up-to 1002")
+	console.WaitFor("Expire 1,002 messages", "qdesk ledger messages orders-out BULK --up-to 1002")
 	console.Type("BULK\r")
 	console.WaitFor("1002 expired", "bulk-1003.")
 	console.WaitGone("bulk-1002.")
