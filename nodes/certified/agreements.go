@@ -37,7 +37,7 @@ func (s *Sender) addSubjects(ctx context.Context, names []string) error {
 			}
 		}
 		for _, a := range s.config.AddListeners {
-			if a.Subject == name && !s.disallowed(a.Listener) {
+			if subject.Match(a.Subject, name) && !s.disallowed(a.Listener) {
 				state.Agreements[a.Listener] = start
 			}
 		}

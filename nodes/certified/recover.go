@@ -9,6 +9,7 @@ import (
 
 	"qdesk/backend"
 	"qdesk/backend/store"
+	"qdesk/codec/subject"
 )
 
 // generationSpan keeps the positions of a ledger's successive logs apart, so
@@ -201,9 +202,13 @@ func (s *Sender) applyConfig(ctx context.Context) error {
 		}
 	}
 	for _, a := range s.config.AddListeners {
+		names := []string{a.Subject}
+		if subject.HasWildcard(a.Subject) {
+			names = s.matching(a.Subject)
+		}
 		// An operator's ban outranks the settings.
 		if !s.disallowed(a.Listener) {
-			if err := s.agree(ctx, a.Listener, a.Subject); err != nil {
+			if err := s.agree(ctx, a.Listener, names...); err != nil {
 				return err
 			}
 		}

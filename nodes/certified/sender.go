@@ -26,7 +26,8 @@ type SenderConfig struct {
 	Name string
 	// Memory ledgers end with the sender, and lose their messages with the engine.
 	Memory bool
-	// AddListeners and DisallowListeners are applied at every open.
+	// AddListeners and DisallowListeners are applied at every open. A subject with
+	// wildcards stands for each that matches, present and future.
 	AddListeners      []Agreement
 	DisallowListeners []string
 	// TimeLimit is how long a message is held unconfirmed, unless it has a limit of its own; 0 is for ever.
@@ -55,7 +56,7 @@ func (c SenderConfig) Validate() error {
 		}
 	}
 	for _, a := range c.AddListeners {
-		if err := AddListener(a.Listener, a.Subject).Validate(); err != nil {
+		if err := cmp.Or(ValidateName(a.Listener), validatePattern(a.Subject)); err != nil {
 			return err
 		}
 		if slices.Contains(c.DisallowListeners, a.Listener) {

@@ -65,7 +65,10 @@ func (s *Sender) planSweep(ctx context.Context, c Command, effect *Effect) (act 
 
 // comesBack reports whether a forgotten subject would start with this agreement again.
 func (s *Sender) comesBack(a Agreement) bool {
-	return slices.Contains(s.config.AddListeners, a) || slices.ContainsFunc(s.head.Registrations, func(r registration) bool {
+	covers := func(added Agreement) bool {
+		return added.Listener == a.Listener && subject.Match(added.Subject, a.Subject)
+	}
+	return slices.ContainsFunc(s.config.AddListeners, covers) || slices.ContainsFunc(s.head.Registrations, func(r registration) bool {
 		return r.Listener == a.Listener && subject.Match(r.Pattern, a.Subject)
 	})
 }

@@ -37,12 +37,8 @@ func openLedgerOutlet(ctx context.Context, n *Node) (outlet, error) {
 	return ledgerOutlet{store, config.Name, sender}, nil
 }
 
-func (l ledgerOutlet) send(ctx context.Context, subject string, messages []backend.Message) ([]uint64, error) {
-	outgoing := make([]certified.Outgoing, len(messages))
-	for i, message := range messages {
-		outgoing[i] = certified.Outgoing{Subject: subject, Message: message, TimeLimit: node.TimeLimitOf(message)}
-	}
-	return l.sender.Send(ctx, outgoing)
+func (l ledgerOutlet) send(ctx context.Context, messages []certified.Outgoing) ([]uint64, error) {
+	return l.sender.Send(ctx, messages)
 }
 
 func (l ledgerOutlet) run(ctx context.Context) error {

@@ -11,6 +11,7 @@ import (
 
 	"qdesk/backend"
 	"qdesk/messages/intake"
+	"qdesk/nodes/certified"
 	"qdesk/nodes/node"
 )
 
@@ -24,7 +25,7 @@ const (
 // outlet is how an output node's messages leave: reliably or certified.
 type outlet interface {
 	// send returns one number for each leading message that left, and an error if that is not all. Reliable messages have number 0.
-	send(ctx context.Context, subject string, messages []backend.Message) ([]uint64, error)
+	send(ctx context.Context, messages []certified.Outgoing) ([]uint64, error)
 	worker
 }
 
@@ -63,9 +64,8 @@ func startOutput(ctx context.Context, n *Node) (_ worker, err error) {
 }
 
 func (o *output) answerSend(ctx context.Context, args node.SendArgs) ([]uint64, error) {
-	conversion := o.node.conversion
-	var err error
-	if conversion.Settings, err = args.Apply(o.node.settings); err != nil {
+	settings, err := args.Apply(o.node.settings)
+	if err != nil {
 		return nil, err
 	}
 	messages := make([]backend.Message, len(args.Messages))
@@ -73,24 +73,34 @@ func (o *output) answerSend(ctx context.Context, args node.SendArgs) ([]uint64, 
 		messages[i] = backend.Message{Body: message.Body, Attributes: message.Attributes}
 		node.LimitTime(&messages[i], message.TimeLimit)
 	}
-	seqnos, err := o.emit(ctx, conversion, messages)
+	seqnos, err := o.emit(ctx, func(m backend.Message) (node.Settings, backend.Message, error) { return settings, m, nil }, messages)
 	if err != nil {
 		o.failed.Add(1)
 	}
 	return seqnos, err
 }
 
+// steering returns the settings by which a message is sent, and what is left of the message to send.
+type steering func(backend.Message) (node.Settings, backend.Message, error)
+
 // emit converts messages and sends them, up to the first that fails in either, or as many as there is time for.
-func (o *output) emit(ctx context.Context, c node.Conversion, messages []backend.Message) ([]uint64, error) {
-	var packed []backend.Message
+func (o *output) emit(ctx context.Context, steer steering, messages []backend.Message) ([]uint64, error) {
+	var packed []certified.Outgoing
+	var exchanges []node.Exchange
 	var refused error
-	s, until := c.Settings, time.Now().Add(convertTime)
+	c, until := o.node.conversion, time.Now().Add(convertTime)
 	for _, message := range messages {
+		if c.Settings, message, refused = steer(message); refused != nil {
+			break
+		}
 		var body []byte
 		if body, refused = c.Pack(message); refused != nil {
 			break
 		}
-		if packed = append(packed, o.node.converted(c, message, body)); time.Now().After(until) {
+		message = o.node.converted(c, message, body)
+		packed = append(packed, certified.Outgoing{Subject: c.Settings.Subject, Message: message, TimeLimit: node.TimeLimitOf(message)})
+		exchanges = append(exchanges, c.Settings.ExchangeInUse())
+		if time.Now().After(until) {
 			break
 		}
 	}
@@ -98,11 +108,12 @@ func (o *output) emit(ctx context.Context, c node.Conversion, messages []backend
 		return nil, refused
 	}
 	began := time.Now()
-	seqnos, err := o.send(ctx, s.Subject, packed)
+	seqnos, err := o.send(ctx, packed)
 	o.sent.Add(int64(len(seqnos)))
-	o.node.traceService("SEND", "%s took %d of %d messages in %s", s.ContextName(), len(seqnos), len(packed), time.Since(began).Round(time.Microsecond))
+	o.node.traceService("SEND", "%s took %d of %d messages in %s", o.node.settings.ContextName(), len(seqnos), len(packed), time.Since(began).Round(time.Microsecond))
 	for i, seqno := range seqnos {
-		o.node.traceUser("SENT", "sent %s, of %d bytes, with exchange %s", messageID{subject: s.Subject, seqno: seqno}, len(packed[i].Body), s.ExchangeInUse())
+		id := messageID{subject: packed[i].Subject, seqno: seqno}
+		o.node.traceUser("SENT", "sent %s, of %d bytes, with exchange %s", id, len(packed[i].Message.Body), exchanges[i])
 	}
 	return seqnos, cmp.Or(err, refused)
 }
@@ -155,7 +166,7 @@ func (o *output) passOn(ctx context.Context, taken []backend.Message) (int, erro
 		messages[i].Durable = true
 	}
 	began := time.Now()
-	seqnos, err := o.emit(ctx, o.node.conversion, messages)
+	seqnos, err := o.emit(ctx, o.node.settings.Overridden, messages)
 	done := len(seqnos)
 	if errors.Is(err, node.ErrNoVerdict) && o.failure != nil && o.attemptsAt(taken[done]) >= attemptsBeforeFailure {
 		if err = o.setAside(ctx, taken[done], messages[done], err); err == nil {
@@ -168,7 +179,7 @@ func (o *output) passOn(ctx context.Context, taken []backend.Message) (int, erro
 	}
 	// A refusal may be of the whole batch, so the rest go one at a time.
 	for first := done; done < len(messages) && (done == first || time.Since(began) < convertTime); done++ {
-		_, err := o.emit(ctx, o.node.conversion, messages[done:done+1])
+		_, err := o.emit(ctx, o.node.settings.Overridden, messages[done:done+1])
 		if backend.KindOf(err) == backend.Invalid && o.failure != nil {
 			err = o.setAside(ctx, taken[done], messages[done], err)
 		}

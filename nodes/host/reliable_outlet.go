@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"qdesk/backend"
+	"qdesk/nodes/certified"
 	"qdesk/nodes/node"
 )
 
@@ -20,12 +21,13 @@ func openReliableOutlet(_ context.Context, n *Node) (outlet, error) {
 	return reliableOutlet{publisher, &narrows{node: n, place: "sent on " + n.settings.ContextName(), drops: drops.Topic, why: drops.Why}}, err
 }
 
-func (r reliableOutlet) send(ctx context.Context, subject string, messages []backend.Message) ([]uint64, error) {
-	for i, message := range messages {
+func (r reliableOutlet) send(ctx context.Context, messages []certified.Outgoing) ([]uint64, error) {
+	for i, outgoing := range messages {
+		message := outgoing.Message
 		if reply, named := message.Attribute(node.ReplySubjectAttribute); named {
 			message.Details = append(slices.Clone(message.Details), backend.Field{Name: backend.ReplyDetail, Value: backend.Text(reply)})
 		}
-		if _, err := r.publisher.Publish(ctx, subject, message); err != nil {
+		if _, err := r.publisher.Publish(ctx, outgoing.Subject, message); err != nil {
 			return make([]uint64, i), err
 		}
 		message.Attributes = node.Without(message.Attributes, node.ReplySubjectAttribute) // it went as the reply subject

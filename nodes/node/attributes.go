@@ -21,6 +21,12 @@ const (
 	ErrorAttribute = "rv_error"
 )
 
+// The attributes that, with SubjectAttribute, steer an output node that has [Overrides].
+const (
+	ExchangeAttribute = "rv_exchange"
+	FieldAttribute    = "rv_field"
+)
+
 // The attributes that a receive node puts on a message.
 const (
 	// JobAttribute is there when the node has a job_id.

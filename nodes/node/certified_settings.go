@@ -14,7 +14,9 @@ func (s Settings) SenderConfig() certified.SenderConfig {
 		TimeLimit: s.TimeLimit, MaxBytes: s.LedgerMaxBytes, NoResponseEvery: s.NoResponseEvery,
 	}
 	for _, listener := range s.AddListeners {
-		config.AddListeners = append(config.AddListeners, certified.Agreement{Listener: listener, Subject: s.Subject})
+		for _, pattern := range s.subjectsSent() {
+			config.AddListeners = append(config.AddListeners, certified.Agreement{Listener: listener, Subject: pattern})
+		}
 	}
 	return config
 }

@@ -129,6 +129,8 @@ type Settings struct {
 	NoResponseEvery time.Duration `yaml:"no_response_every"`
 	// From is the queue that feeds an output, receive or sink node.
 	From *FromQueue `yaml:"from"`
+	// Overrides lets the messages of an output node's From choose their subject, exchange or field. It needs Failure.
+	Overrides Overrides `yaml:"overrides"`
 
 	// RequestOld takes up what senders hold for a certified listener. With false, each start gives that up.
 	// Default: `true`

@@ -108,6 +108,7 @@ func (s Settings) checkKeysApply() error {
 		{"time_limit", s.TimeLimit != 0, out, true},
 		{"no_response_every", s.NoResponseEvery != 0, out, true},
 		{"from", s.From != nil, []Kind{Output, Receive, Sink}, false},
+		{"overrides", s.Overrides.given(), out, false},
 		{"request_old", s.RequestOld != nil, listening, true},
 		{"confirm", s.Confirm != "", delivering, false},
 		{"to", s.To != nil, []Kind{Input, Receive, Sink}, false},
@@ -149,8 +150,8 @@ func (s Settings) validateOutput() error {
 	if err := s.checkNoLoop(); err != nil {
 		return err
 	}
-	if err := subject.ValidateLiteral(s.Subject); err != nil || s.Delivery != Certified {
-		return backend.AsInvalid(err)
+	if err := cmp.Or(backend.AsInvalid(subject.ValidateLiteral(s.Subject)), s.validateOverrides()); err != nil || s.Delivery != Certified {
+		return err
 	}
 	return s.SenderConfig().Validate()
 }

@@ -163,7 +163,7 @@ func explainRemoveListener(c ledgerChange) explanation {
 		plan.Warnings = []string{c.Listener + " is running and will register again; disallowListener keeps it out"}
 		plan.Instead = []string{"ledger", "disallow-listener", c.node, c.Listener}
 	}
-	if c.Subject == c.settings.Subject && slices.Contains(c.settings.AddListeners, c.Listener) {
+	if c.settings.SendsOn(c.Subject) && slices.Contains(c.settings.AddListeners, c.Listener) {
 		plan.Warnings = append(plan.Warnings, c.Listener+" is in the node's add_listeners, so its next start adds it again")
 	}
 	return explanation{Plan: plan, danger: backend.Destroy, done: fmt.Sprintf("removed %s from %s: %s", c.Listener, c.Subject, c.freed())}
