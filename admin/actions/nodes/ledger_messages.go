@@ -81,7 +81,10 @@ func planLedgerMessages(ctx context.Context, call *admin.Call) (admin.Plan, erro
 	call.Reader.Place = content.Place{Context: config.Local}
 	look := &heldLook{call: call, filter: filter, spec: transfer.Spec{Limit: call.Args.Int("limit"), Note: call.Output.Note}}
 	if !filter.ChoosesAll() {
-		look.spec.Match = func(message backend.Message) (bool, error) { return filter.Test(call.Reader.Read(message)) }
+		look.spec.Match = func(message backend.Message) (bool, error) {
+			message.ID = bookmarkOf(message) // it has none by which a miss could name it
+			return filter.Test(call.Reader.Read(message))
+		}
 	}
 	run := func(ctx context.Context) error {
 		look.spec.Source = transfer.FromMessages(client.Held(ctx, name, want))
@@ -112,6 +115,11 @@ func selectionOf(args admin.Args) (want certified.Selection, err error) {
 		}
 	}
 	return want, nil
+}
+
+// bookmarkOf names a held message as --after takes it.
+func bookmarkOf(message backend.Message) string {
+	return message.Details.Get(backend.TopicDetail).String() + ":" + message.Sequence
 }
 
 // selectionWords is the command that lists a selection.
@@ -211,7 +219,7 @@ func (l *heldLook) list(ctx context.Context) error {
 				return full
 			}
 			list.Add(message)
-			l.last = message.Details.Get(backend.TopicDetail).String() + ":" + message.Sequence
+			l.last = bookmarkOf(message)
 			if err := list.ShowPart(); err != nil {
 				return err
 			}
