@@ -12,12 +12,12 @@ func TestOverridesThatAreUnsafeOrWouldLoopAreRefused(t *testing.T) {
 	const out = "out: {kind: output, subject: REST, from: {queue: q}, failure: {queue: bad}, overrides: "
 	const orders = out + "{subjects: [ORDERS.>]}}, "
 	for nodes, want := range map[string]string{
-		out + "{subjects: ['>']}}":             "any application",
-		out + "{subjects: ['*.NEW']}}":         "any application",
-		out + "{subjects: [_RV.>]}}":           "reserved",
-		out + "{subjects: [A..B]}}":            "empty element",
-		out + "{exchanges: [RVMessageToXML]}}": "is not one of",
-		out + "{fields: ['']}}":                "cannot name a field",
+		out + "{subjects: ['>']}}":                                                    "any application",
+		out + "{subjects: ['*.NEW']}}":                                                "any application",
+		out + "{subjects: [_RV.>]}}":                                                  "reserved",
+		out + "{subjects: [A..B]}}":                                                   "empty element",
+		out + "{exchanges: [RVMessageToXML]}}":                                        "is not one of",
+		out + "{fields: ['']}}":                                                       "cannot name a field",
 		out + "{subjects: [_INBOX.>], exchanges: [blobtorvxml], fields: [F]}}":        "",
 		"out: {kind: output, subject: A, from: {queue: q}, overrides: {fields: [F]}}": "a failure destination",
 		"in: {kind: input, subject: A, to: {queue: q}, overrides: {fields: [F]}}":     "a key of output nodes",
