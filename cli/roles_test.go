@@ -87,6 +87,8 @@ var tour = []step{
 	{danger: write, line: "topic sweep -c prod"},
 	{danger: destroy, line: "topic delete alerts -c prod"},
 	{danger: read, line: "topic tail NEWS --timeout 300ms -c local"},
+	{danger: read, line: "topic record NEWS - --duration 50ms -c local"},
+	{danger: write, line: "topic replay - --subject NEWS -c local", stdin: `{"body":"again"}` + "\n"},
 	{danger: write, line: "topic request PRICES ask --wait 100ms -c local", exit: 5},
 
 	{danger: read, line: "topic tree -c qm1"},

@@ -89,7 +89,7 @@ func (c *Conn) raise(class backend.Class, name string, more ...tibrv.Field) {
 	c.log.Debug("rendezvous advisory", "name", name)
 	f := c.advisory(class, name, more...)
 	for _, t := range c.listening() {
-		if isReserved(t.pattern) && subject.Match(t.pattern, f.Subject) {
+		if subject.IsReserved(t.pattern) && subject.Match(t.pattern, f.Subject) {
 			t.offer(f)
 		}
 	}

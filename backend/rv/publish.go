@@ -26,17 +26,25 @@ func (*Conn) Features() backend.Features { return new(Settings).Features() }
 
 // Publish returns once the daemon has taken the message. There is no id.
 func (c *Conn) Publish(ctx context.Context, topic string, message backend.Message) (string, error) {
-	reply := message.Details.Get(backend.ReplyDetail).String()
-	if reply != "" {
-		if err := checkSendable(reply); err != nil {
-			return "", fmt.Errorf("the reply subject: %w", err)
-		}
+	if err := c.CheckPublish(topic, message); err != nil {
+		return "", err
 	}
-	s, err := c.sessionFor(topic)
+	s, err := c.current()
 	if err != nil {
 		return "", err
 	}
+	reply := message.Details.Get(backend.ReplyDetail).String()
 	return "", c.publish(ctx, s, tibrv.Frame{Kind: dataFrame, Subject: topic, Reply: reply, Body: message.Body})
+}
+
+// CheckPublish implements [backend.PublishChecker].
+func (*Conn) CheckPublish(topic string, message backend.Message) error {
+	if reply := message.Details.Get(backend.ReplyDetail).String(); reply != "" {
+		if err := checkSendable(reply); err != nil {
+			return fmt.Errorf("the reply subject: %w", err)
+		}
+	}
+	return checkSendable(topic)
 }
 
 // Request publishes with an inbox as the reply subject. Nothing tells whether anybody listens.
@@ -83,7 +91,7 @@ func checkSendable(literal string) error {
 	if err := subject.ValidateLiteral(literal); err != nil {
 		return backend.Errorf(backend.Invalid, "%w", err)
 	}
-	if isReserved(literal) && !strings.HasPrefix(literal, inboxPrefix) {
+	if subject.IsReserved(literal) && !strings.HasPrefix(literal, inboxPrefix) {
 		return backend.Errorf(backend.Invalid, "subject %q is reserved for Rendezvous itself", literal).
 			WithHint("of the subjects that start with _, a program may send only under _INBOX. and _LOCAL.")
 	}
@@ -91,9 +99,4 @@ func checkSendable(literal string) error {
 		return backend.Errorf(backend.Invalid, "the subject is %d bytes long, and with that many elements the limit for sending is %d", len(literal), limit)
 	}
 	return nil
-}
-
-// isReserved tells Rendezvous's own subjects, inboxes among them, from those of programs.
-func isReserved(name string) bool {
-	return strings.HasPrefix(name, "_") && !strings.HasPrefix(name, "_LOCAL.")
 }

@@ -31,7 +31,7 @@ type sightings struct {
 
 // note makes room by forgetting any one subject.
 func (s *sightings) note(name string) {
-	if isReserved(name) || len(name) > subject.MaxLength {
+	if subject.IsReserved(name) || len(name) > subject.MaxLength {
 		return
 	}
 	s.mu.Lock()

@@ -60,6 +60,11 @@ func ValidateLiteral(literal string) error {
 // HasWildcard reports whether a valid pattern can match more than one subject.
 func HasWildcard(pattern string) bool { return strings.ContainsAny(pattern, "*>") }
 
+// IsReserved tells Rendezvous's own subjects, inboxes among them, from those of programs.
+func IsReserved(name string) bool {
+	return strings.HasPrefix(name, "_") && !strings.HasPrefix(name, "_LOCAL.")
+}
+
 // Match reports whether a valid pattern matches a literal subject.
 func Match(pattern, literal string) bool {
 	for {

@@ -51,25 +51,26 @@ func Actions(drivers []backend.Driver) admin.Table {
 		Examples: []string{"topic inquire ORDERS.NEW"},
 		Params:   []admin.Param{topicParam},
 		Plan:     kit.PlanInquire(topicParam, inquireTopic),
-	}, topicTree, topicPublish, topicRequest, topicTail, topicSubscriptions, topicSubscribe, topicUnsubscribe, topicSweep, {
-		Command: "topic create", Label: "create", Key: "a", On: onTopic, Creates: true,
-		Summary:   "Create a topic",
-		Examples:  []string{"topic create alerts -c prod"},
-		Params:    slices.Concat([]admin.Param{topicParam}, options.Params(true)),
-		Available: canAdminister, Plan: options.planTopicCreate,
-	}, {
-		Command: "topic set", Label: "set", Key: "e", On: onTopic,
-		Summary:   "Change a topic's settings",
-		Examples:  []string{"topic set alerts -c prod --remove-permission partner"},
-		Params:    slices.Concat([]admin.Param{topicParam}, options.Params(false)),
-		Available: admin.Needs[backend.TopicSetter](changeTopics), Plan: options.planTopicSet,
-	}, {
-		Command: "topic delete", Label: "delete", Key: "ctrl+d", On: onTopic, Bulk: true,
-		Summary:   "Delete a topic; on SNS its subscriptions go too",
-		Examples:  []string{"topic delete alerts -c prod"},
-		Params:    []admin.Param{topicParam},
-		Available: canAdminister, Plan: planTopicDelete,
-	}}
+	}, topicTree, topicPublish, topicRequest, topicTail, topicRecord, topicReplay,
+		topicSubscriptions, topicSubscribe, topicUnsubscribe, topicSweep, {
+			Command: "topic create", Label: "create", Key: "a", On: onTopic, Creates: true,
+			Summary:   "Create a topic",
+			Examples:  []string{"topic create alerts -c prod"},
+			Params:    slices.Concat([]admin.Param{topicParam}, options.Params(true)),
+			Available: canAdminister, Plan: options.planTopicCreate,
+		}, {
+			Command: "topic set", Label: "set", Key: "e", On: onTopic,
+			Summary:   "Change a topic's settings",
+			Examples:  []string{"topic set alerts -c prod --remove-permission partner"},
+			Params:    slices.Concat([]admin.Param{topicParam}, options.Params(false)),
+			Available: admin.Needs[backend.TopicSetter](changeTopics), Plan: options.planTopicSet,
+		}, {
+			Command: "topic delete", Label: "delete", Key: "ctrl+d", On: onTopic, Bulk: true,
+			Summary:   "Delete a topic; on SNS its subscriptions go too",
+			Examples:  []string{"topic delete alerts -c prod"},
+			Params:    []admin.Param{topicParam},
+			Available: canAdminister, Plan: planTopicDelete,
+		}}
 }
 
 func inquireTopic(ctx context.Context, call *admin.Call, name string) (backend.Topic, error) {
