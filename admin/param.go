@@ -63,6 +63,11 @@ const (
 	Rewrite         ParamRole = "rewrite"
 	SetAttribute    ParamRole = "set attribute"
 	RemoveAttribute ParamRole = "remove attribute"
+	// Attributes and Group take those of a received message, and mark the action that sends one again.
+	Attributes ParamRole = "attributes"
+	Group      ParamRole = "group"
+	// Compose builds a body, and is not asked for once a message gives one. A repeated one stands in for the body.
+	Compose ParamRole = "compose"
 	// Replay sends a dead letter's edited copy to its source.
 	Replay ParamRole = "replay"
 	// MoveTo and RedriveTo name a destination, and mark the two actions by which the console rewrites messages.
@@ -143,6 +148,12 @@ func (p Param) Offered() []string {
 		return p.Suggest()
 	}
 	return p.Choices
+}
+
+// WithRole is the parameter with a role that it has in one action only.
+func (p Param) WithRole(role ParamRole) Param {
+	p.Role = role
+	return p
 }
 
 // Display is the parameter as it is written on a command line.

@@ -22,6 +22,8 @@ import (
 type edit struct {
 	message *message.Copy
 	decoded bool
+	// isCopy says that a new message is sent, so that its destination and the rest may be changed too.
+	isCopy bool
 	// draft is set once the form opens. Only work that holds the keys calls its Body.
 	draft *content.Draft
 }
@@ -75,7 +77,9 @@ func (c *console) openEdit(d requestDraft, draft *content.Draft) {
 	d.suggested[body.Name] = []string{string(draft.Text)}
 	// The old body lets the plan show a diff without receiving the message.
 	d.fixed = fill(d.action, roleArgs{admin.OldBody: {string(m.Body)}})
-	maps.Copy(d.fixed, d.args)
+	if !d.edit.isCopy {
+		maps.Copy(d.fixed, d.args)
+	}
 	c.openForm(d)
 }
 

@@ -117,7 +117,7 @@ func (d requestDraft) leavesOut(param admin.Param) bool {
 		return d.name(admin.OnQueue) != "" && !d.args.Has(param.Name)
 	case admin.Search, admin.Limit:
 		return len(d.fixed) > 0
-	case admin.Rewrite:
+	case admin.Rewrite, admin.Compose:
 		return d.edit != nil
 	case admin.Replay:
 		return d.edit != nil && !d.suggested.Has(param.Name)

@@ -56,9 +56,11 @@ func (d requestDraft) isIncomplete() bool {
 	if _, readsDumps := d.action.ParamFor(admin.FromDump); readsDumps && d.name(admin.OnQueue) == "" && len(d.values(admin.FromDump)) == 0 {
 		return true
 	}
-	hasFile := d.hasFile()
+	hasBody := d.hasFile() || slices.ContainsFunc(d.action.Params, func(p admin.Param) bool {
+		return p.Role == admin.Compose && p.Repeated && d.args.Has(p.Name)
+	})
 	return slices.ContainsFunc(d.action.Params, func(p admin.Param) bool {
-		return !d.args.Has(p.Name) && (p.Required && p.Default == "" || p.Type == admin.Body && !hasFile)
+		return !d.args.Has(p.Name) && (p.Required && p.Default == "" || p.Type == admin.Body && !hasBody)
 	})
 }
 

@@ -270,6 +270,7 @@ func (s *resultScreen) publishBindings() []ui.Binding {
 	for _, action := range c.core.Actions().On(admin.OnTopic) {
 		if sends(action) {
 			bindings = append(bindings, c.bind(action, named(admin.OnTopic, d.context, d.name(admin.OnTopic))))
+			bindings = append(bindings, s.resendBindings(action)...)
 		}
 	}
 	return bindings

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/base64"
 	"encoding/hex"
+	"fmt"
 	"io"
 	"iter"
 	"strings"
@@ -36,12 +37,23 @@ type Draft struct {
 	// file is where the bodies are; empty when the body is an argument.
 	file  string
 	lines bool
+	// fields is the body, where it was given as typed fields.
+	fields []byte
 }
 
 func NewDraft(call *admin.Call) (Draft, error) {
+	return NewDraftWithFields(call, call.Args[FieldParam.Name])
+}
+
+// NewDraftWithFields is NewDraft for an action whose --field is not always a typed field.
+func NewDraftWithFields(call *admin.Call, fields []string) (d Draft, err error) {
 	args := call.Args
-	d := Draft{call: call, file: args.Text("file"), lines: args.Bool("lines")}
+	d = Draft{call: call, file: args.Text("file"), lines: args.Bool("lines")}
 	switch {
+	case len(fields) > 0 && (args.Has("body") || d.file != "" || d.lines || args.Has(TibrvParam.Name)):
+		return d, backend.Errorf(backend.Invalid, "--field makes the whole message, so it cannot go with BODY, --file, --lines or --tibrv")
+	case len(fields) > 0:
+		d.fields, err = messageOfFields(fields)
 	case args.Has("body") && d.file != "":
 		return d, backend.Errorf(backend.Invalid, "give the message as BODY or with --file, not both")
 	case !args.Has("body") && d.file == "":
@@ -50,6 +62,11 @@ func NewDraft(call *admin.Call) (Draft, error) {
 		return d, backend.Errorf(backend.Invalid, "with one --dedup-id, every line but the first would be dropped as a repeat")
 	case args.Text("body") == admin.Stdio:
 		d.file = admin.Stdio
+	case d.file == "" && !d.lines:
+		_, err = d.convert([]byte(args.Text("body")))
+	}
+	if err != nil {
+		return d, err
 	}
 	d.Template = backend.Message{GroupID: args.Text("group"), DedupID: args.Text("dedup-id")}
 	for _, text := range args["attr"] {
@@ -102,6 +119,18 @@ func ParseAttribute(text string) (backend.Attribute, error) {
 	return attribute, nil
 }
 
+// AttributeText is an attribute as ParseAttribute reads it.
+func AttributeText(attribute backend.Attribute) string {
+	value := string(attribute.Value)
+	if attribute.BaseType() == backend.BinaryType {
+		value = "0x" + hex.EncodeToString(attribute.Value)
+	}
+	if attribute.Type == backend.StringType {
+		return attribute.Name + "=" + value
+	}
+	return attribute.Name + ":" + attribute.Type + "=" + value
+}
+
 // numbered is a message with the line that it came from.
 type numbered struct {
 	backend.Message
@@ -119,16 +148,20 @@ func (d Draft) Messages() iter.Seq2[numbered, error] {
 		defer source.Close()
 		message := numbered{d.Template, 1}
 		if !d.lines {
-			message.Body, err = ReadBody(source)
+			if message.Body, err = ReadBody(source); err == nil {
+				message.Body, err = d.convert(message.Body)
+			}
 			yield(message, err)
 			return
 		}
 		for line, err := range textfile.Lines(source, MaxBodyBytes) {
 			if err != nil {
 				err = backend.AsInvalid(err)
+			} else if message.Body, err = d.convert(line.Text); err != nil {
+				err = fmt.Errorf("line %d: %w", line.Number, err)
 			}
-			message.Body, message.line = line.Text, line.Number
-			if !yield(message, err) {
+			message.line = line.Number
+			if !yield(message, err) || err != nil {
 				return
 			}
 		}
@@ -136,6 +169,9 @@ func (d Draft) Messages() iter.Seq2[numbered, error] {
 }
 
 func (d Draft) open() (io.ReadCloser, error) {
+	if d.fields != nil {
+		return io.NopCloser(bytes.NewReader(d.fields)), nil
+	}
 	if d.file == "" {
 		return io.NopCloser(bytes.NewBufferString(d.call.Args.Text("body"))), nil
 	}

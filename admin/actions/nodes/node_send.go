@@ -10,6 +10,7 @@ import (
 	"qdesk/admin/actions/kit"
 	"qdesk/backend"
 	"qdesk/codec/subject"
+	"qdesk/codec/tibrv"
 	"qdesk/nodes/node"
 )
 
@@ -47,12 +48,44 @@ var nodeSend = &admin.Action{
 	Params: []admin.Param{
 		nodeParam, kit.BodyParam, {Name: "subject", Role: admin.Names(admin.OnSubject), Help: "send on this subject instead of the node's"}, kit.AttrParam, kit.FileParam, kit.LinesParam,
 		{Name: "exchange", Choices: outputExchanges(), Advanced: true, Help: "convert with this exchange instead of the node's"},
-		{Name: "field", Advanced: true, Help: "put the body in this field instead of the node's"},
+		sendFieldParam(), kit.TibrvParam,
 		timeLimitParam,
 	},
 	Streams: true, Global: true,
 	Available: nodeIs(isOutput, running),
 	Plan:      planNodeSend,
+}
+
+func sendFieldParam() admin.Param {
+	param := kit.FieldParam
+	param.Help += "; beside a body, the name of the field that holds it instead of the node's"
+	return param
+}
+
+// newSendDraft tells the two uses of --field apart by whether there is a body.
+func newSendDraft(call *admin.Call) (draft kit.Draft, override node.Override, err error) {
+	override.Exchange = node.Exchange(call.Args.Text("exchange"))
+	fields := call.Args[kit.FieldParam.Name]
+	if len(fields) == 1 && (call.Args.Has(kit.BodyParam.Name) || call.Args.Has(kit.FileParam.Name)) {
+		override.Field, fields = fields[0], nil
+	}
+	draft, err = kit.NewDraftWithFields(call, fields)
+	if err != nil || !draft.IsTibrv() {
+		return draft, override, err
+	}
+	if override != (node.Override{}) {
+		return draft, override, backend.Errorf(backend.Invalid, "the message is a whole TibrvMsg, so it takes no --exchange, nor a field to be put in")
+	}
+	// The node gets RvXML, so that it writes the strings in its own encoding.
+	return draft, node.Override{Exchange: node.XMLToRVMessage}, nil
+}
+
+func asRvXML(body []byte) ([]byte, error) {
+	message, err := tibrv.Decode(body)
+	if err != nil {
+		return nil, err
+	}
+	return tibrv.Format{}.ToXML(message)
 }
 
 func outputExchanges() (names []string) {
@@ -63,7 +96,7 @@ func outputExchanges() (names []string) {
 }
 
 func planNodeSend(ctx context.Context, call *admin.Call) (admin.Plan, error) {
-	draft, err := kit.NewDraft(call)
+	draft, override, err := newSendDraft(call)
 	if err != nil {
 		return admin.Plan{}, err
 	}
@@ -75,11 +108,16 @@ func planNodeSend(ctx context.Context, call *admin.Call) (admin.Plan, error) {
 	client, status, err := askRunningNode(ctx, call, isOutput)
 	err = cmp.Or(err, checkTimeLimit(call, status))
 	name, on := status.Name, cmp.Or(call.Args.Text("subject"), status.Subject)
-	override := node.Override{Subject: on, Exchange: node.Exchange(call.Args.Text("exchange")), Field: call.Args.Text("field")}
+	override.Subject = on
 	to := kit.Outlet[sentOnSubject]{
 		Draft: draft, Name: on, Layout: sentOnSubjectLayout,
-		Send: func(ctx context.Context, messages []backend.Message) ([]backend.Sent, error) {
+		Send: func(ctx context.Context, messages []backend.Message) (_ []backend.Sent, err error) {
 			for i := range messages {
+				if draft.IsTibrv() {
+					if messages[i].Body, err = asRvXML(messages[i].Body); err != nil {
+						return nil, err
+					}
+				}
 				node.LimitTime(&messages[i], call.Args.Duration(timeLimitParam.Name))
 			}
 			return client.SendAs(ctx, name, override, messages), nil

@@ -16,11 +16,13 @@ var topicPublish = &admin.Action{
 		"On SNS, TOPIC is exactly one of a topic's name or ARN, a target ARN, and a phone number that starts with +.",
 	Examples: []string{
 		"topic publish ORDERS.NEW 'order 7'",
+		"topic publish ORDERS.NEW --field customer=Ada --field qty:I32=5",
 		"topic publish alerts -c prod --subject 'Disk full' --structure json --file alert.json",
 		"topic publish +15555550100 'disk full' -c prod",
 	},
 	Params: []admin.Param{
-		topicParam, kit.BodyParam, kit.AttrParam, kit.FileParam, kit.GroupParam, kit.DedupParam, kit.LinesParam,
+		topicParam, kit.BodyParam, kit.AttrParam.WithRole(admin.Attributes), kit.FileParam, kit.FieldParam, kit.TibrvParam,
+		kit.GroupParam.WithRole(admin.Group), kit.DedupParam, kit.LinesParam,
 		{Name: "subject", Type: admin.Content, Advanced: true, Help: "the subject line, for email subscribers"},
 		{Name: "structure", Choices: []string{"json"}, Advanced: true, Help: "json: the body holds a message for each protocol, and a default"},
 	},

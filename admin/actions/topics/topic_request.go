@@ -19,7 +19,7 @@ var topicRequest = &admin.Action{
 	Params: []admin.Param{
 		topicParam, kit.BodyParam,
 		{Name: "wait", Type: admin.Duration, Default: "10s", Help: "how long to wait for the reply"},
-		kit.AttrParam, kit.FileParam, admin.AsParam, admin.DecodeParam,
+		kit.AttrParam, kit.FileParam, kit.FieldParam, kit.TibrvParam, admin.AsParam, admin.DecodeParam,
 	},
 	Streams:   true,
 	Available: admin.Needs[backend.Requester](requestOnTopics),
