@@ -88,6 +88,7 @@ var tour = []step{
 	{danger: destroy, line: "topic delete alerts -c prod"},
 	{danger: read, line: "topic tail NEWS --timeout 300ms -c local"},
 	{danger: read, line: "topic record NEWS - --duration 50ms -c local"},
+	{danger: read, line: "topic traffic --every 100ms --count 1 -c local"},
 	{danger: write, line: "topic replay - --subject NEWS -c local", stdin: `{"body":"again"}` + "\n"},
 	{danger: write, line: "topic request PRICES ask --wait 100ms -c local", exit: 5},
 

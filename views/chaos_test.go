@@ -104,9 +104,10 @@ func TestRandomKeysResizesAndFaultsDestroyNothing(t *testing.T) {
 					})
 					console.Type(opening)
 				}
-				// And others among causes, or among hits.
+				// And others among causes, hits or subjects.
 				if start, has := map[int][2]string{
 					3: {"queue triage orders -c local", "Causes of local/orders ("}, 6: {"find o -c local", "Find o ("},
+					7: {"topic traffic -c local --every 100ms", "Traffic of local/> ("},
 				}[round%8]; has {
 					before := destroys.browsed.Load()
 					reach(start[0], func(screen string) bool {

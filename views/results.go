@@ -16,6 +16,7 @@ import (
 	"qdesk/admin/actions/find"
 	"qdesk/admin/actions/kit"
 	"qdesk/admin/actions/queues"
+	"qdesk/admin/actions/topics"
 	"qdesk/admin/flow"
 	"qdesk/backend"
 	"qdesk/messages/content"
@@ -89,6 +90,10 @@ func newResultScreen(inv *invocation) *resultScreen {
 func (s *resultScreen) add(result admin.Result, rows []resultRow) error {
 	if _, areHits := admin.Items[find.Match](result); areHits {
 		s.addHits(rows)
+		return nil
+	}
+	if _, isTraffic := admin.Items[topics.Talker](result); isTraffic {
+		s.showTraffic(result, rows)
 		return nil
 	}
 	if s.received == 0 || result.Shape() != admin.Stream {
@@ -207,7 +212,8 @@ func (s *resultScreen) Bindings() []ui.Binding {
 		actions = slices.DeleteFunc(actions, func(b ui.Binding) bool { return b.Keys[0] == enterKey }) // it opens the hit
 	}
 	// Not all hints fit a small screen, and those of the actions matter most.
-	return slices.Concat(bindings, s.heldBindings(), s.nextPageBindings(), s.publishBindings(), c.rewriteBindings(target), actions, later, s.reloadBindings(s), s.Table.Bindings())
+	return slices.Concat(bindings, s.heldBindings(), s.nextPageBindings(), s.publishBindings(), s.trafficBindings(),
+		c.rewriteBindings(target), actions, later, s.reloadBindings(s), s.Table.Bindings())
 }
 
 // errorBindings show in full what the caveats may cut short.

@@ -51,3 +51,23 @@ func TestAReceivedMessageIsChangedAndSentAgainWithItsTypes(t *testing.T) {
 	console.Command("topic publish ORDERS.OLD --field n:I8=3 -c floor")
 	console.WaitFor("n=3")
 }
+
+func TestTheTreeOfSubjectsKeepsItsCursorAndOpensATail(t *testing.T) {
+	t.Parallel()
+	daemon, withDaemon := onDaemon(t)
+	console := newWorld(t, withDaemon).open(standard)
+	console.Command("topic traffic T.> --every 100ms -c floor")
+	console.WaitFor("Traffic of floor/T.>")
+	daemon.Publish("T.B", []byte("one"))
+	daemon.Publish("T.C", []byte("two"))
+	console.WaitFor("Traffic of floor/T.> (3)", "MSG/S", "LISTENERS", "one")
+	console.Press("down")
+	console.WaitForMatch(`▌ +T.B`)
+	daemon.Publish("T.A", []byte("three"))
+	console.WaitFor("three")
+	console.Press("t")
+	console.WaitFor("Messages of floor/T.B")
+	console.Press("esc")
+	daemon.Publish("T.D", []byte("four"))
+	console.WaitFor("Traffic of floor/T.> (5)")
+}

@@ -104,14 +104,19 @@ func (c census) patterns() []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(c.listens)), func(name string) bool { return !subject.HasWildcard(name) })
 }
 
-// topic counts the listens on a name, and for a literal subject the wildcards that cover it too.
-func (c census) topic(name string, patterns []string, lastSeen time.Time) backend.Topic {
+// listenersOn gives the listens on a name, and for a literal subject the wildcards that cover it too.
+func (c census) listenersOn(name string, patterns []string) []listener {
 	listeners := append([]listener{}, c.listens[name]...)
 	for _, pattern := range patterns {
 		if !subject.HasWildcard(name) && subject.Match(pattern, name) {
 			listeners = append(listeners, c.listens[pattern]...)
 		}
 	}
+	return listeners
+}
+
+func (c census) topic(name string, patterns []string, lastSeen time.Time) backend.Topic {
+	listeners := c.listenersOn(name, patterns)
 	topic := backend.Topic{Name: name, Details: backend.Fields{{Name: "last_seen", Value: backend.Time(lastSeen)}}}
 	if c.gap != nil {
 		topic.Error = backend.OptionalText(c.gap.Error())

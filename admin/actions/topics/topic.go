@@ -51,7 +51,7 @@ func Actions(drivers []backend.Driver) admin.Table {
 		Examples: []string{"topic inquire ORDERS.NEW"},
 		Params:   []admin.Param{topicParam},
 		Plan:     kit.PlanInquire(topicParam, inquireTopic),
-	}, topicTree, topicPublish, topicRequest, topicTail, topicRecord, topicReplay,
+	}, topicTree, topicPublish, topicRequest, topicTail, topicRecord, topicReplay, topicTraffic,
 		topicSubscriptions, topicSubscribe, topicUnsubscribe, topicSweep, {
 			Command: "topic create", Label: "create", Key: "a", On: onTopic, Creates: true,
 			Summary:   "Create a topic",
