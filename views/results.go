@@ -373,7 +373,7 @@ func (s *resultScreen) Draw(width, height int) []ui.Line {
 		room := height - len(head) - len(pane)
 		return slices.Concat(head, ui.Fill(drawRows(s.Table, width, room, s.whyEmpty), room), pane)
 	}
-	if s.kind == admin.OnMessage && height < activityHeight || s.invocation.console.offline {
+	if (s.kind == admin.OnMessage || s.invocation.request.action.Follows) && height < activityHeight || s.invocation.console.offline {
 		return draw(height)
 	}
 	return s.invocation.console.log.under(width, height, draw)

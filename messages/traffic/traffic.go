@@ -4,6 +4,7 @@ package traffic
 import (
 	"bytes"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 	"sync"
@@ -43,6 +44,7 @@ type Row struct {
 	MessagesPerSecond float64   `json:"messages_per_second"`
 	BytesPerSecond    float64   `json:"bytes_per_second"`
 	LastAt            time.Time `json:"last_at"`
+	LastBytes         int64     `json:"last_bytes"`
 	// Last has a subject and at most KeptBytes of a body. It is never changed.
 	Last *backend.Message `json:"-"`
 }
@@ -51,6 +53,7 @@ type tally struct {
 	messages, bytes       int64
 	newMessages, newBytes int64
 	lastAt                time.Time
+	lastBytes             int64
 	last                  *backend.Message
 }
 
@@ -58,7 +61,7 @@ func (t *tally) add(other tally) {
 	t.messages, t.bytes = t.messages+other.messages, t.bytes+other.bytes
 	t.newMessages, t.newBytes = t.newMessages+other.newMessages, t.newBytes+other.newBytes
 	if other.last != nil && !other.lastAt.Before(t.lastAt) {
-		t.lastAt, t.last = other.lastAt, other.last
+		t.lastAt, t.lastBytes, t.last = other.lastAt, other.lastBytes, other.last
 	}
 }
 
@@ -87,7 +90,7 @@ func (t *Tree) Add(subject string, body []byte, now time.Time) {
 	last.Details.Add(backend.TopicDetail, backend.Text(subject))
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.tallyOf(subject).add(tally{1, size, 1, size, now, last})
+	t.tallyOf(subject).add(tally{1, size, 1, size, now, size, last})
 }
 
 func (t *Tree) tallyOf(subject string) *tally {
@@ -142,10 +145,13 @@ type reading struct {
 
 func (r *reading) row(subject string, kind Kind, depth int, t tally) Row {
 	return Row{
-		Subject: subject, Kind: kind, Depth: depth, Messages: t.messages, Bytes: t.bytes, LastAt: t.lastAt.UTC(), Last: t.last,
-		MessagesPerSecond: float64(t.newMessages) / r.seconds, BytesPerSecond: float64(t.newBytes) / r.seconds,
+		Subject: subject, Kind: kind, Depth: depth, Messages: t.messages, Bytes: t.bytes,
+		MessagesPerSecond: r.rate(t.newMessages), BytesPerSecond: r.rate(t.newBytes),
+		LastAt: t.lastAt.UTC(), LastBytes: t.lastBytes, Last: t.last,
 	}
 }
+
+func (r *reading) rate(count int64) float64 { return math.Round(1000*float64(count)/r.seconds) / 1000 }
 
 // addUnder adds the rows of the subjects that start with a prefix, and returns their sum.
 func (r *reading) addUnder(parent *node, prefix string, depth int) (sum tally) {

@@ -1,14 +1,16 @@
 package topics
 
 import (
+	"bytes"
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/dustin/go-humanize"
 	"golang.org/x/sync/errgroup"
@@ -96,6 +98,12 @@ func planTopicTraffic(ctx context.Context, call *admin.Call) (admin.Plan, error)
 	pattern := call.Args.Text("pattern")
 	effect := "count the messages of " + kit.Where(call, pattern)
 	return planListening(ctx, call, pattern, effect, func(ctx context.Context, tail backend.Tail) error {
+		// A screen takes its shape from the first result.
+		if call.Stdout == nil {
+			if err := call.Show(TrafficLayout.List(nil)); err != nil {
+				return err
+			}
+		}
 		call.Notef("listening on %s", pattern)
 		w := trafficWatch{call: call, tail: tail, tree: traffic.New(time.Now())}
 		w.audience = audience{call: call, system: system, pattern: pattern}
@@ -120,10 +128,11 @@ func (w *trafficWatch) run(ctx context.Context) error {
 	group.Go(func() error {
 		for working.Err() == nil {
 			message, err := w.tail.Next(working)
-			if err != nil {
+			if err == nil {
+				w.tree.Add(subjectOf(message), message.Body, time.Now())
+			} else if working.Err() == nil {
 				return err
 			}
-			w.tree.Add(subjectOf(message), message.Body, time.Now())
 		}
 		return nil
 	})
@@ -134,14 +143,12 @@ func (w *trafficWatch) run(ctx context.Context) error {
 		}
 		shown = w.show(working)
 	}
-	wasStopped, tailFailed := ctx.Err() != nil, working.Err() != nil
+	if ctx.Err() != nil {
+		shown = nil
+	}
 	stop()
-	err := group.Wait()
-	if !wasStopped && (tailFailed || shown != nil) {
-		if !tailFailed {
-			err = nil
-		}
-		return errors.Join(shown, err)
+	if err := cmp.Or(group.Wait(), shown); err != nil {
+		return err
 	}
 	if loss := backend.LossOf(w.tail); loss != (backend.Loss{}) {
 		return backend.Errorf(backend.Partial, "the figures are too low; missed: %s", loss)
@@ -182,11 +189,23 @@ func (w *trafficWatch) addPreviews(talkers []Talker) {
 			if time.Since(began) > previewTime {
 				reader = content.Reader{}
 			}
-			preview = strings.ToValidUTF8(reader.Read(*talker.Last).Cell(previewBytes), "\uFFFD")
+			preview = previewOf(reader.Read(*talker.Last), talker.LastBytes)
 		}
 		previews[talker.Last], talkers[i].LastMessage = preview, preview
 	}
 	w.previews = previews
+}
+
+func previewOf(body *content.Content, size int64) string {
+	// Text that was cut may end within a character.
+	if start := body.Data[:min(len(body.Data), previewBytes)]; body.Format() == content.Binary && !isText(start) {
+		return fmt.Sprintf("(binary, %s)", humanize.IBytes(uint64(max(size, 0))))
+	}
+	return strings.ToValidUTF8(body.Cell(previewBytes), "")
+}
+
+func isText(start []byte) bool {
+	return !bytes.Contains(start, []byte{0}) && len(start)-len(bytes.ToValidUTF8(start, nil)) < utf8.UTFMax
 }
 
 // tellCaveats makes one note of all that hold, since the console shows only the latest.
