@@ -31,7 +31,7 @@ const (
 )
 
 var topicTraffic = &admin.Action{
-	Command: "topic traffic", Label: "traffic", Key: "w", On: onTopic, Creates: true, Look: true, Follows: true,
+	Command: "topic traffic", Label: "traffic", Key: "T", On: onTopic, Creates: true, Look: true, Follows: true,
 	Screen: "traffic", ScreenHelp: "Show who is talking: a live tree of subjects",
 	Summary:  "Show who is talking: a live tree of subjects, with rates, last messages and listeners",
 	Help:     "It shows the tree again and again, with the rates since the time before, until it is stopped.",
@@ -169,8 +169,8 @@ func (w *trafficWatch) show(ctx context.Context) error {
 	}
 	w.addPreviews(talkers)
 	w.audience.addTo(ctx, talkers)
-	if ctx.Err() != nil {
-		return nil
+	if err := ctx.Err(); err != nil {
+		return err
 	}
 	w.tellCaveats(isFolded)
 	return w.call.Show(TrafficLayout.List(talkers))

@@ -48,7 +48,7 @@ func (a *audience) addTo(ctx context.Context, talkers []Talker) {
 	}
 	for i, talker := range talkers {
 		if known := a.bySubject[talker.Subject]; talker.Kind == traffic.Subject {
-			talkers[i].Subscribers, talkers[i].Listeners = known.Count, append(talker.Listeners, known.Names...)
+			talkers[i].Subscribers, talkers[i].Listeners = known.Count, append(talkers[i].Listeners, known.Names...)
 		}
 	}
 }
