@@ -83,6 +83,8 @@ func (c chooser) chooses(message backend.Message, number int) (bool, error) {
 type follower struct {
 	chooser
 	take func(backend.Message) error
+	// caughtUp, if set, is called whenever no message waits.
+	caughtUp func() error
 	// finishes says that what has arrived by the end is still taken.
 	finishes bool
 
@@ -121,6 +123,9 @@ func (f *follower) takeAll(ctx context.Context, ahead *arrivals) error {
 			if err = f.take(message); err == nil {
 				f.taken++
 			}
+		}
+		if err == nil && f.caughtUp != nil && len(ahead.waiting) == 0 {
+			err = f.caughtUp()
 		}
 		if err != nil || f.hasEnough() {
 			return err

@@ -13,6 +13,8 @@ import (
 	"qdesk/backend"
 )
 
+const mostBurst, mostBurstBytes = 256, 1 << 20
+
 var topicRecord = &admin.Action{
 	Command: "topic record", Label: "record", Key: "D", On: onTopic,
 	Summary: "Write a topic's messages to a new dump as they come, with their subjects and times",
@@ -54,8 +56,8 @@ func planTopicRecord(ctx context.Context, call *admin.Call) (admin.Plan, error) 
 			result.recordingSummary, err = record(ctx, f, tail, file)
 			return err
 		})
-		if err != nil && f.taken > 0 {
-			return backend.Errorf(backend.Partial, "stopped after %s: %w", admin.Plural(f.taken, "message"), err)
+		if err != nil && result.Messages > 0 {
+			return backend.Errorf(backend.Partial, "stopped after %s: %w", admin.Plural(result.Messages, "message"), err)
 		}
 		if err != nil {
 			return err
@@ -81,18 +83,35 @@ func record(ctx context.Context, f *follower, tail backend.Tail, file io.Writer)
 	}
 	summary := recordingSummary{Version: recordingVersion, Topic: call.Args.Text("topic"), StartedAt: time.Now().UTC()}
 	progress := meter{call: call, verb: "recorded", total: call.Args.Int(countParam.Name)}
-	f.take = func(message backend.Message) error {
-		line, err := backend.DumpLines([]backend.Message{message})
-		if err == nil {
-			_, err = file.Write(line)
+	// A burst is written in few calls, each of whole lines.
+	var burst []backend.Message
+	var burstBytes int
+	f.caughtUp = func() error {
+		if len(burst) == 0 {
+			return nil
 		}
-		progress.show(f.taken + 1)
+		lines, err := backend.DumpLines(burst)
+		if err == nil {
+			_, err = file.Write(lines)
+		}
+		if err == nil {
+			summary.Messages += len(burst)
+			progress.show(summary.Messages)
+		}
+		burst, burstBytes = nil, 0
 		return err
 	}
-	if err := f.follow(ctx, tail); err != nil {
+	f.take = func(message backend.Message) error {
+		burst, burstBytes = append(burst, message), burstBytes+message.Size()
+		if len(burst) < mostBurst && burstBytes < mostBurstBytes {
+			return nil
+		}
+		return f.caughtUp()
+	}
+	if err := cmp.Or(f.follow(ctx, tail), f.caughtUp()); err != nil {
 		return summary, err
 	}
-	summary.EndedAt, summary.Messages = time.Now().UTC(), f.taken
+	summary.EndedAt = time.Now().UTC()
 	summary.Dropped, summary.Gaps, summary.GapCause = f.loss.Dropped, f.loss.Gaps.Count, f.loss.Gaps.Cause
 	return summary, summary.writeTo(file)
 }
