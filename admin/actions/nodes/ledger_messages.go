@@ -16,6 +16,7 @@ import (
 	"qdesk/backend"
 	"qdesk/codec/subject"
 	"qdesk/messages/content"
+	"qdesk/messages/dump"
 	"qdesk/messages/transfer"
 	"qdesk/nodes/certified"
 )
@@ -190,8 +191,11 @@ func (l *heldLook) read(ctx context.Context, to transfer.Destination) (transfer.
 
 func (l *heldLook) dump(ctx context.Context, file string) error {
 	var counts transfer.Counts
-	err := l.call.Save(file, func(w io.Writer) (err error) {
-		counts, err = l.read(ctx, transfer.ToDump(w))
+	err := l.call.Save(file, func(w io.Writer) error {
+		destination, err := dump.Own.To(w, "", nil)
+		if err == nil {
+			counts, err = l.read(ctx, destination)
+		}
 		return err
 	})
 	if err != nil || file == admin.Stdio {

@@ -15,7 +15,7 @@ import (
 
 	"qdesk/admin"
 	"qdesk/backend"
-	"qdesk/messages/transfer"
+	"qdesk/messages/dump"
 )
 
 const (
@@ -175,7 +175,7 @@ func (r *recording) takeSummary(line []byte) error {
 func (r *recording) messages(ctx context.Context) iter.Seq2[backend.Message, error] {
 	return func(yield func(backend.Message, error) bool) {
 		err := r.read(func(file io.Reader) error {
-			for message, err := range transfer.ReadDumpAsItIs(file, r.call.Core.Settings().Drivers) {
+			for message, err := range dump.ReadAsItIs(file, r.call.Core.Settings().Drivers) {
 				if err != nil {
 					return fmt.Errorf("%s: %w", r.name, err)
 				}
