@@ -1,6 +1,8 @@
 GO            ?= go
 GOLANGCI_LINT ?= golangci-lint
 TESTFLAGS     ?=
+# e2e takes longest and mostly waits, so it starts first.
+PACKAGES      ?= ./e2e ./...
 REFERENCE     := docs/reference
 NATIVE        := backend/ibmmq/native
 VERSION       ?= $(shell git describe --tags --always --dirty 2>/dev/null)
@@ -21,9 +23,8 @@ test-mq:
 	test -z "$$QDESK_MQ_URL" || $(GO) test -count=1 -tags livemq -run RealQueueManager ./backend/ibmmq
 	test -z "$$QDESK_MQ_CHANNEL$$QDESK_MQ_CCDT" || (cd $(NATIVE) && $(GO) mod tidy && CGO_ENABLED=1 $(GO) test -count=1 -tags livemq .)
 
-# e2e takes longest and mostly waits, so it starts first.
 test:
-	$(GO) test $(TESTFLAGS) ./e2e ./...
+	$(GO) test $(TESTFLAGS) $(PACKAGES)
 
 # ./... leaves out folders that start with a dot.
 lint:
