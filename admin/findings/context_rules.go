@@ -14,12 +14,13 @@ func unreachable(s State, _ Thresholds) []Finding {
 		return nil
 	}
 	f := Finding{Severity: Critical, Object: s.Context, Summary: "unreachable", Evidence: s.Err.Error(), Fix: []string{"context", "test", s.Context}}
-	if errors.Is(s.Err, retry.ErrLoginRefused) {
+	switch {
+	case errors.Is(s.Err, retry.ErrLoginRefused):
 		f.Summary = retry.ErrLoginRefused.Error()
 		f.Evidence = "the next try comes when the password changes, or on ctrl+r" + strings.TrimPrefix(f.Evidence, f.Summary)
-	} else if errors.Is(s.Err, backend.ErrCodeNeeded) {
+	case errors.Is(s.Err, backend.ErrCodeNeeded):
 		f.Summary, f.Fix = "needs an MFA code", []string{"context", "login", s.Context}
-	} else if backend.KindOf(s.Err) == backend.Denied {
+	case backend.KindOf(s.Err) == backend.Denied:
 		f.Summary = "refuses access"
 	}
 	return []Finding{f}

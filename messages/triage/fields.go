@@ -76,11 +76,12 @@ func (s *fieldScan) walk(decoder *jsontext.Decoder, name string, depth int, susp
 	kind := decoder.PeekKind()
 	if kind != '{' && kind != '[' || depth == mostDepth {
 		value, _ := decoder.ReadValue()
-		if kind == '"' && bytes.IndexByte(value, '\\') < 0 {
+		switch {
+		case kind == '"' && bytes.IndexByte(value, '\\') < 0:
 			s.leaf(name, value[1:len(value)-1], suspect)
-		} else if kind == '"' {
+		case kind == '"':
 			s.leaf(name, jsondoc.Unquote(value), suspect)
-		} else if kind != '{' && kind != '[' {
+		case kind != '{' && kind != '[':
 			s.leaf(name, value, suspect)
 		}
 		return

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"iter"
+	"slices"
 
 	"qdesk/admin"
 	"qdesk/backend"
@@ -16,8 +17,8 @@ var FromFileParam = admin.Param{
 	Help: "read this dump instead of a queue; - is standard input",
 }
 
-// readAhead is how many messages of a dump are read before they are needed.
-const readAhead = 32
+// chunkBytes is about how much of a dump is handed over at a time.
+const chunkBytes = 64 << 10
 
 // MessagesOfFile yields a dump's messages under their own ids.
 func MessagesOfFile(call *admin.Call, name string) iter.Seq2[backend.Message, error] {
@@ -29,16 +30,38 @@ func MessagesOfFile(call *admin.Call, name string) iter.Seq2[backend.Message, er
 		}
 		defer file.Close()
 		// Batches reads on another processor, and ends with this sequence.
-		messages := dump.ReadAsItIs(file, call.Core.Settings().Drivers)
-		for batch, err := range Batches(context.Background(), messages, readAhead) {
+		for chunks, err := range Batches(context.Background(), inChunks(dump.ReadAsItIs(file, call.Core.Settings().Drivers)), 2) {
 			if err != nil {
 				yield(backend.Message{}, fmt.Errorf("%s: %w", name, err))
 			}
-			for _, message := range batch {
+			for _, message := range slices.Concat(chunks...) {
 				if !yield(message, nil) {
 					return
 				}
 			}
 		}
+	}
+}
+
+// inChunks lets a reader stay ahead by many small messages or a few large ones.
+func inChunks(messages iter.Seq2[backend.Message, error]) iter.Seq2[[]backend.Message, error] {
+	return func(yield func([]backend.Message, error) bool) {
+		var chunk []backend.Message
+		size := 0
+		for message, err := range messages {
+			if err != nil {
+				_ = yield(chunk, nil) && yield(nil, err)
+				return
+			}
+			chunk, size = append(chunk, message), size+len(message.ID)+message.Size()
+			if size < chunkBytes {
+				continue
+			}
+			if !yield(chunk, nil) {
+				return
+			}
+			chunk, size = nil, 0
+		}
+		yield(chunk, nil)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	_ "embed"
 	"iter"
 	"strings"
+	"sync"
 )
 
 // role is a set of things known about a word. vocabulary.txt has a section for each, in this order.
@@ -40,7 +41,7 @@ const (
 //go:embed vocabulary.txt
 var vocabularyText string
 
-var vocabulary = readVocabulary()
+var vocabulary = sync.OnceValue(readVocabulary)
 
 func readVocabulary() map[string]role {
 	words := map[string]role{}
@@ -64,7 +65,7 @@ func roleOf(word string) role {
 			lower[i] |= 0x20
 		}
 	}
-	return vocabulary[string(lower[:len(word)])]
+	return vocabulary()[string(lower[:len(word)])]
 }
 
 // kindOf classes a word of a masked text by itself, whatever stands around it.
