@@ -160,6 +160,10 @@ func TestATibrvMsgKeepsItsTypesIDsAndOrder(t *testing.T) {
 		if !bytes.Equal(got.Body, trade(is, leg(2), leg(9)).Body) {
 			t.Fatalf("got %s, %v", content.Reader{}.Read(got).Cell(200), err)
 		}
+		read := content.Reader{}.Read(got)
+		if same, err := content.Tibrv.Encode(read, read.Tree.Value()); !bytes.Equal(same, got.Body) {
+			t.Fatalf("unchanged, it became %q (%v)", same, err)
+		}
 		if _, err := rewrite(t, trade(was), ".lots = 40000"); !strings.Contains(backend.Tell(err), "lots: 40000 does not fit in I16") {
 			t.Fatal(err)
 		}

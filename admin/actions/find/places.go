@@ -141,6 +141,8 @@ func (s *survey) addQueue(conn backend.Conn, queue backend.Queue) {
 		}
 		if target.Danger > backend.Read {
 			s.targets, s.warnings = append(s.targets, target), append(s.warnings, queue.Name+": "+source.Cost.Warning)
+		} else if warning := source.Cost.Warning; warning != "" && s.call.Stdout != nil && !slices.Contains(s.warnings, warning) {
+			s.warnings = append(s.warnings, warning)
 		}
 		s.places = append(s.places, place{
 			Where: s.where(InQueue, queue.Name), reader: readerAt(s.call, content.Place{Context: s.context, Queue: queue.Name}),
