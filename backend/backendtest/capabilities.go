@@ -30,7 +30,7 @@ var optional = []reflect.Type{
 	of[backend.Featured](), of[backend.TransportReporter](), of[store.LedgerStore](),
 	of[store.LogStore](), of[store.NodeDirectory](), of[store.Leases](),
 	of[backend.Definer](), of[backend.RightsTester](), of[backend.CodeLogin](),
-	of[backend.AgeReader](),
+	of[backend.AgeReader](), of[backend.PublishChecker](), of[backend.AudienceReader](),
 }
 
 // Pin fails unless the holders, between them, have just the optional interfaces that capabilities names.

@@ -15,7 +15,8 @@ import (
 	"qdesk/codec/tibrv"
 )
 
-const capabilities = `TopicLister Publisher Requester Tailer LossCounter EventSource Featured TransportReporter`
+const capabilities = `TopicLister Publisher Requester Tailer LossCounter EventSource Featured TransportReporter
+	PublishChecker AudienceReader`
 
 func TestConformance(t *testing.T) {
 	daemon := rvtest.Start(t)
