@@ -39,6 +39,8 @@ type Features struct {
 	WhyHoldsEnd string
 	// ClaimsInFlight says that a [Claimer] can take a message from the reader that holds it.
 	ClaimsInFlight bool
+	// Batch is how many messages are best browsed, claimed or sent together. 0 leaves it to the caller.
+	Batch int
 	// ClaimSize is the most messages in one claim, or 0.
 	ClaimSize int
 	Scan      ScanLimits

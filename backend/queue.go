@@ -156,6 +156,13 @@ type Sender interface {
 	Send(ctx context.Context, queue string, messages []Message) ([]Sent, error)
 }
 
+// BatchSender is a [Sender] that can store messages all or none, so that no message overtakes one that failed.
+type BatchSender interface {
+	// SendBatch stores as many of the first messages as it can in one step, which may be none, and counts them.
+	// With an error it stored none, unless that is Unknown. Whatever it leaves can still be tried with Send.
+	SendBatch(ctx context.Context, queue string, messages []Message) (int, error)
+}
+
 // ReceiveOptions bound one receive.
 type ReceiveOptions struct {
 	// Max is at least 1. A driver may return fewer though more are there.

@@ -149,7 +149,8 @@ func (f *feeder) sendSome() {
 	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
 	defer cancel()
 	subject := killSubjects[f.random.IntN(len(killSubjects))]
-	messages := make([]backend.Message, 1+f.random.IntN(3))
+	most := []int{3, 60}[f.random.IntN(2)] // the larger sends go as atomic batches
+	messages := make([]backend.Message, 1+f.random.IntN(most))
 	for i := range messages {
 		messages[i].Body = []byte(strconv.Itoa(len(f.sends) + i))
 	}

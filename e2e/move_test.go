@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -92,6 +93,31 @@ func TestFIFOMovesThereAndBackWithinTheDeduplicationWindow(t *testing.T) {
 }
 
 // Each request of a move in turn fails, loses its reply, or is the last that the process makes.
+// The last polls of a scan start early, and must be as many as ever: here all but one come back empty though a message is there.
+func TestAMoveEndsOnlyAfterThreeEmptyPolls(t *testing.T) {
+	t.Parallel()
+	for _, depth := range []int{5, 200} {
+		a := newAccount(t, "a", "b")
+		a.Seed("a", depth)
+		var late sync.Once
+		var polls atomic.Int64
+		a.Inject(func(r awstest.Request) awstest.Fault {
+			if r.Op != "ReceiveMessage" || len(a.Messages("a")) > 0 && polls.Load() == 0 {
+				return awstest.Fault{}
+			}
+			if polls.Add(1) < 3 {
+				return awstest.EmptyReceive()
+			}
+			late.Do(func() { a.Put("a", awstest.Message{Body: "uncounted"}) })
+			return awstest.Fault{}
+		})
+		a.move("a", "b")
+		if left, moved := a.Bodies("a"), a.Bodies("b"); len(left) > 0 || len(moved) != depth+1 {
+			t.Errorf("of %d and one more, %d moved, and %q stayed", depth, len(moved), left)
+		}
+	}
+}
+
 func TestNoFaultLosesAMessage(t *testing.T) {
 	for _, suffix := range []string{"", ".fifo"} {
 		for _, fault := range []string{"fails", "loses its reply", "is killed"} {

@@ -24,6 +24,10 @@ var messageCases = []testCase{
 	{"Bodies", has[receivingSystem], roundTripBodies},
 	{"Attributes", has[receivingSystem], roundTripAttributes},
 	{"ManyMessages", has[receivingSystem], manyMessages},
+	{"ABatchIsStoredAsCounted", has[interface {
+		receivingSystem
+		backend.BatchSender
+	}], sendBatch},
 	{"EmptyQueue", has[receivingSystem], emptyQueue},
 	{"WaitForMessage", has[receivingSystem], waitForMessage},
 	{"CancelWait", has[receivingSystem], cancelWait},
@@ -148,6 +152,16 @@ func manyMessages(f *fixture) {
 	f.wantBodies(got, messages)
 	f.mustAll(len(got), as[backend.Receiver](f).Confirm(f.Context(), queue, receipts(got)))
 	f.waitForDepth(queue, 0, 0)
+}
+
+func sendBatch(f *fixture) {
+	messages, queue := numbered(35), f.queue()
+	n, err := as[backend.BatchSender](f).SendBatch(f.Context(), queue, messages)
+	f.must(err)
+	f.waitForDepth(queue, int64(n), 0)
+	f.wantBodies(f.receive(queue, n, longHold), messages[:n])
+	_, err = as[backend.BatchSender](f).SendBatch(f.Context(), uniqueName(), messages)
+	f.wantNotFound("a batch for a missing queue", err)
 }
 
 func emptyQueue(f *fixture) {

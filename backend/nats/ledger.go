@@ -52,7 +52,7 @@ func (l *ledger) Create(ctx context.Context, config store.LedgerConfig) error {
 		Name: l.stream, Subjects: []string{l.natsSubject(">")},
 		MaxBytes: cmp.Or(config.MaxBytes, -1), Discard: jetstream.DiscardNew, AllowDirect: true,
 		// Message ids chain a window. Positions, not this window, keep a repeated message out.
-		Duplicates: time.Second,
+		Duplicates: time.Second, AllowAtomicPublish: l.conn.embedded,
 	}
 	if config.Memory {
 		settings.Storage = jetstream.MemoryStorage

@@ -123,6 +123,8 @@ func (c *Conn) CreateQueue(ctx context.Context, name string, options backend.Opt
 		Retention: jetstream.WorkQueuePolicy, AllowDirect: true,
 		// The default is to accept a message at the limit by dropping the oldest.
 		Discard: jetstream.DiscardNew,
+		// Elsewhere that is the owner's choice: a server that went back to 2.11 would not load the stream.
+		AllowAtomicPublish: c.embedded,
 	}
 	limits.applyTo(&config)
 	if err := c.createStream(ctx, config); err != nil && !errors.Is(err, jetstream.ErrStreamNameAlreadyInUse) {

@@ -32,7 +32,11 @@ func (c *Conn) Send(ctx context.Context, queue string, messages []backend.Messag
 	for i := countFitting(stream.CachedInfo(), requests); i < len(requests); i++ {
 		requests[i], sent[i].Err = nil, errNoRoom(queue)
 	}
-	for i, r := range c.pipeline(ctx, requests) {
+	store := c.pipeline
+	if stream.CachedInfo().Config.AllowAtomicPublish {
+		store = c.storeInBatches
+	}
+	for i, r := range store(ctx, requests) {
 		switch {
 		case sent[i].Err != nil:
 		case r.err != nil:

@@ -39,8 +39,7 @@ var Driver = backend.Driver{
 
 // Features are the same on every server, the embedded engine included.
 func (*Settings) Features() backend.Features {
-	// A small claim keeps each pause of the readers short.
-	return backend.Features{ClaimsInFlight: true, ClaimSize: 100, IDsByQueue: true}
+	return backend.Features{ClaimsInFlight: true, Batch: largestBatch, IDsByQueue: true}
 }
 
 // Features implements [backend.Featured].

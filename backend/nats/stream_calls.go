@@ -6,6 +6,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -127,7 +128,11 @@ func retryUnheard(ctx context.Context, request func() error) error {
 // storeAll sends messages to a stream together. It returns the sequences of those before the first that failed.
 func (c *Conn) storeAll(ctx context.Context, stream string, messages []*nats.Msg) ([]uint64, error) {
 	sequences := make([]uint64, 0, len(messages))
-	for _, outcome := range c.pipeline(ctx, messages) {
+	store := c.pipeline
+	if c.embedded && strings.HasPrefix(stream, ledgerStreamPrefix) {
+		store = c.storeInBatches
+	}
+	for _, outcome := range store(ctx, messages) {
 		if outcome.err != nil {
 			return sequences, c.explainSilence(ctx, stream, outcome.err)
 		}

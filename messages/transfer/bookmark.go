@@ -42,9 +42,10 @@ type Bookmark struct {
 type span [2]int64
 
 type bookmarkLine struct {
-	// Version and Salt begin a run.
+	// Version, Salt and Batch begin a run. Batch is the most that it has in hand.
 	Version int    `json:"version,omitempty"`
 	Salt    string `json:"salt,omitempty"`
+	Batch   int    `json:"batch,omitempty"`
 	Sent    []span `json:"sent,omitempty"`
 	InDoubt int64  `json:"in_doubt,omitempty"`
 	Ended   bool   `json:"ended,omitempty"`
@@ -56,7 +57,8 @@ func ReadBookmark(path string) (*Bookmark, error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, backend.Errorf(backend.Failed, "read how far an earlier run came: %w", err)
 	}
-	b, running := &Bookmark{path: path, salt: rand.Text()}, false
+	b := &Bookmark{path: path, salt: rand.Text()}
+	inHand := 0 // of a run that has not ended
 	for text := range bytes.Lines(content) {
 		var line bookmarkLine
 		if json.Unmarshal(text, &line) != nil {
@@ -66,18 +68,17 @@ func ReadBookmark(path string) (*Bookmark, error) {
 			return nil, backend.Errorf(backend.Unsupported, "%s is in format %d, and this qdesk reads up to %d", path, line.Version, bookmarkVersion).
 				WithHint("upgrade qdesk")
 		}
-		if line.Version > 0 && running {
-			b.InDoubt += listedBatch
+		if line.Version > 0 {
+			b.InDoubt, inHand = b.InDoubt+int64(inHand), cmp.Or(line.Batch, usualBatch)
+		} else if line.Ended {
+			inHand = 0
 		}
-		b.Begun = true
-		running, b.salt, b.InDoubt = !line.Ended, cmp.Or(line.Salt, b.salt), b.InDoubt+line.InDoubt
+		b.Begun, b.salt, b.InDoubt = true, cmp.Or(line.Salt, b.salt), b.InDoubt+line.InDoubt
 		for _, sent := range line.Sent {
 			b.spans, b.Sent = append(b.spans, sent), b.Sent+sent[1]-sent[0]+1
 		}
 	}
-	if running {
-		b.InDoubt += listedBatch
-	}
+	b.InDoubt += int64(inHand)
 	slices.SortFunc(b.spans, func(x, y span) int { return cmp.Compare(x[0], y[0]) })
 	return b, nil
 }
@@ -122,7 +123,7 @@ func (b *Bookmark) Resume(messages iter.Seq2[backend.Message, error], queue *Que
 	r := &resumed{Bookmark: b, queue: queue, numbers: map[string]int64{}, note: note}
 	// With the same salt, a FIFO queue drops what a run that was killed a moment ago had in hand.
 	queue.Salt = b.salt
-	r.record(bookmarkLine{Version: bookmarkVersion, Salt: b.salt})
+	r.record(bookmarkLine{Version: bookmarkVersion, Salt: b.salt, Batch: queue.Batch})
 	return FromMessages(r.unsent(messages)), r, func() { r.record(bookmarkLine{Ended: true}) }
 }
 
@@ -139,13 +140,13 @@ type resumed struct {
 func (r *resumed) unsent(messages iter.Seq2[backend.Message, error]) iter.Seq2[backend.Message, error] {
 	return func(yield func(backend.Message, error) bool) {
 		var number int64
-		var recent [listedBatch]string
+		var recent [fileBatch]string
 		yielded := 0
 		for message, err := range messages {
 			if number++; err == nil && r.has(number) {
 				continue
 			}
-			oldest := &recent[yielded%listedBatch]
+			oldest := &recent[yielded%fileBatch]
 			delete(r.numbers, *oldest)
 			*oldest, r.numbers[message.ID] = message.ID, number
 			yielded++

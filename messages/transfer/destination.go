@@ -20,6 +20,8 @@ type QueueDestination struct {
 	DestinationOptions
 	// Drops is what the queue has no place for.
 	Drops backend.Drops
+	// Batch is for [Spec.Batch].
+	Batch int
 
 	mu sync.Mutex
 	// stopped are the groups in which a message stayed behind: later ones must not overtake it.
@@ -61,7 +63,10 @@ func ToQueue(ctx context.Context, conn backend.Conn, queue string, options Desti
 	if err = cmp.Or(err, info.ViewOnly, info.KeepsNothing); err != nil {
 		return nil, err
 	}
-	return &QueueDestination{Info: info, put: put, queue: queue, DestinationOptions: options, Drops: backend.FeaturesOf(conn).Drops, stopped: map[string]bool{}}, nil
+	return &QueueDestination{
+		Info: info, put: put, queue: queue, DestinationOptions: options,
+		Drops: backend.FeaturesOf(conn).Drops, Batch: batchOf(conn), stopped: map[string]bool{},
+	}, nil
 }
 
 func putter(conn backend.Conn, from, to string) (putFunc, error) {

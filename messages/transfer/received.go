@@ -111,9 +111,9 @@ func (s *scan) watchDeadLetters(ctx context.Context, queue string) func() {
 	}
 }
 
-// drain polls in rounds. A worker leaves its round when it gets nothing new,
-// which on a FIFO queue may only mean that others have the groups; so the scan
-// ends with a round in which nobody got anything.
+// drain polls in rounds. A worker leaves its round when it gets nothing new, which on a FIFO queue may only mean
+// that others have the groups. So the scan ends only after minPollers polls that began when all it had got was
+// dealt with, and brought nothing.
 func (s *scan) drain(ctx context.Context, before backend.Queue) {
 	for !s.isOver(ctx) {
 		pollers := max(min(int(before.Depth.N-s.counts.Read)/s.limits.Batch, s.limits.Pollers), minPollers)
@@ -124,20 +124,38 @@ func (s *scan) drain(ctx context.Context, before backend.Queue) {
 		if pollers > minPollers && s.largestBatch.Load() == 0 && !s.poll(ctx) && s.isOver(ctx) {
 			return
 		}
-		var busy atomic.Bool
-		var round sync.WaitGroup
-		for n := range int64(pollers) {
-			round.Go(func() {
-				for !s.isOver(ctx) && (n < minPollers || n*s.largestBatch.Load() < pollersBytes) && s.poll(ctx) {
-					busy.Store(true)
-				}
-			})
-		}
-		round.Wait()
-		if !busy.Load() {
+		if s.pollRound(ctx, pollers, before.Depth.N) {
 			return
 		}
 	}
+}
+
+// pollRound reports whether the queue has nothing more to give. An empty poll is slow, so
+// the closing ones start as soon as the expected number has been read, beside those still waiting.
+func (s *scan) pollRound(ctx context.Context, pollers int, expected int64) (exhausted bool) {
+	var round sync.WaitGroup
+	var closing sync.Once
+	readAtClose := s.read()
+	var start func(pollers int)
+	start = func(pollers int) {
+		for n := range int64(pollers) {
+			round.Go(func() {
+				for !s.isOver(ctx) && (n < minPollers || n*s.largestBatch.Load() < pollersBytes) && s.poll(ctx) {
+					closes := false
+					if read := s.read(); read >= expected {
+						closing.Do(func() { closes, readAtClose = true, read })
+					}
+					if closes {
+						start(minPollers)
+						return
+					}
+				}
+			})
+		}
+	}
+	start(pollers)
+	round.Wait()
+	return s.read() == readAtClose
 }
 
 // poll receives and processes one batch, and reports whether it had anything new.

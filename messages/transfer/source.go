@@ -13,9 +13,13 @@ import (
 
 // One batch of a source that is read in order.
 const (
-	listedBatch      = 100
+	// usualBatch is for a system that names no size. It keeps a claim short, and bounds what a kill leaves in doubt.
+	usualBatch       = 100
+	fileBatch        = 1000
 	listedBatchBytes = 8 << 20
 )
+
+func batchOf(conn backend.Conn) int { return cmp.Or(backend.FeaturesOf(conn).Batch, usualBatch) }
 
 // QueueSource is a queue of any system, as it was when the transfer was planned.
 type QueueSource struct {
@@ -59,7 +63,8 @@ func sourceOf(conn backend.Conn, queue string, info backend.Queue, hold time.Dur
 }
 
 func browsed(conn backend.Conn, browser backend.Browser, queue string) Source {
-	source := listed{read: func(ctx context.Context) iter.Seq2[backend.Message, error] { return browser.Browse(ctx, queue) }}
+	source := listed{batch: batchOf(conn)}
+	source.read = func(ctx context.Context) iter.Seq2[backend.Message, error] { return browser.Browse(ctx, queue) }
 	switch system := conn.(type) {
 	case backend.Claimer:
 		source.claimSize = backend.FeaturesOf(conn).ClaimSize
@@ -103,12 +108,13 @@ func explainGone(errs []error, reason string) []error {
 
 // FromMessages is a source that messages cannot be removed from, such as a file.
 func FromMessages(messages iter.Seq2[backend.Message, error]) Source {
-	return listed{read: func(context.Context) iter.Seq2[backend.Message, error] { return messages }}
+	return listed{batch: fileBatch, read: func(context.Context) iter.Seq2[backend.Message, error] { return messages }}
 }
 
 // listed is a source that can be read from start to end without changing it. One batch at a time keeps its order.
 type listed struct {
-	read func(context.Context) iter.Seq2[backend.Message, error]
+	read  func(context.Context) iter.Seq2[backend.Message, error]
+	batch int
 	// claim is nil where messages cannot be removed.
 	claim claimer
 	// claimSize is the most messages in one claim, or 0.
@@ -119,7 +125,7 @@ func (l listed) feed(ctx context.Context, r *run) error {
 	if r.Remove && l.claim == nil {
 		return backend.Errorf(backend.Unsupported, "messages cannot be removed from this source")
 	}
-	most := listedBatch
+	most := min(l.batch, cmp.Or(r.Batch, l.batch))
 	if r.Remove && !r.DestinationRemoves {
 		most = min(most, cmp.Or(l.claimSize, most))
 	}

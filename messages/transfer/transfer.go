@@ -67,6 +67,8 @@ type Spec struct {
 	Refuse func(backend.Message) error
 	// Limit is the most messages to choose, and Rate the most in a second; 0 is no bound.
 	Limit, Rate int
+	// Batch is the most messages that the destination should be given at once; 0 leaves it to the source.
+	Batch int
 	// Planned, if set, makes a transfer that falls short of it end as Partial.
 	Planned Planned
 	// Claim is for a source that is browsed.
@@ -133,6 +135,12 @@ func (r *run) isOver(ctx context.Context) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return ctx.Err() != nil || r.fatal != nil || r.isFull()
+}
+
+func (r *run) read() int64 {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.counts.Read
 }
 
 func (r *run) notef(format string, args ...any) {

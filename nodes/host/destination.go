@@ -48,6 +48,9 @@ func (n *Node) openTerminal(ctx context.Context, d node.Destination) (terminal, 
 	if err == nil && queue.Unchecked != "" {
 		n.announce(backend.ClassWarn, "DESTINATION.UNCHECKED", queue.Unchecked, nil)
 	}
+	if batcher, can := sender.(backend.BatchSender); can {
+		return batchQueueTerminal{opened, batcher}, cmp.Or(err, queue.KeepsNothing)
+	}
 	return opened, cmp.Or(err, queue.KeepsNothing)
 }
 
@@ -89,6 +92,19 @@ func (q queueTerminal) store(ctx context.Context, message backend.Message) error
 	return q.narrows.sent(message, sent[0])
 }
 
+type batchQueueTerminal struct {
+	queueTerminal
+	batcher backend.BatchSender
+}
+
+func (q batchQueueTerminal) storeBatch(ctx context.Context, messages []backend.Message) (int, error) {
+	n, err := q.batcher.SendBatch(ctx, q.queue, messages)
+	for _, message := range messages[:n] {
+		q.narrows.pass(message)
+	}
+	return n, err
+}
+
 // replyTerminal answers each request with the message itself, on the queue that it names.
 type replyTerminal struct{ queueTerminal }
 
@@ -117,13 +133,25 @@ func (t topicTerminal) store(ctx context.Context, message backend.Message) error
 }
 
 // fileTerminal appends one JSON message a line. It opens the file for each
-// message, so that the file can be rotated under a running node.
+// write, so that the file can be rotated under a running node.
 type fileTerminal string
 
-func (f fileTerminal) store(_ context.Context, message backend.Message) error {
-	line, err := backend.MarshalJSON(message)
-	if err != nil {
-		return err
+func (f fileTerminal) store(ctx context.Context, message backend.Message) error {
+	_, err := f.storeBatch(ctx, []backend.Message{message})
+	return err
+}
+
+func (f fileTerminal) storeBatch(_ context.Context, messages []backend.Message) (int, error) {
+	var lines []byte
+	for _, message := range messages {
+		line, err := backend.MarshalJSON(message)
+		if err != nil {
+			return 0, err
+		}
+		lines = append(append(lines, line...), '\n')
 	}
-	return durable.AppendLines(string(f), append(line, '\n'))
+	if err := durable.AppendLines(string(f), lines); err != nil {
+		return 0, err
+	}
+	return len(messages), nil
 }

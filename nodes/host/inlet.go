@@ -20,7 +20,7 @@ type inlet interface {
 }
 
 // openInlet starts listening. overflow takes, on another goroutine, the uncertified messages that find no room.
-func openInlet(ctx context.Context, n *Node, overflow func([]certified.Delivery)) (inlet, error) {
+func openInlet(ctx context.Context, n *Node, overflow func([]certified.Delivery), batches bool) (inlet, error) {
 	if n.settings.Delivery == node.Certified {
 		store, err := node.LedgerStore(n.host.Engine)
 		if err != nil {
@@ -31,7 +31,7 @@ func openInlet(ctx context.Context, n *Node, overflow func([]certified.Delivery)
 		listener, err := certified.OpenListener(ctx, store, config)
 		return limitedInlet{listener, n.events}, err
 	}
-	return openReliableInlet(ctx, n, overflow)
+	return openReliableInlet(ctx, n, overflow, batches)
 }
 
 // confirmPatiently waits out an engine restart, because giving up would deliver the messages twice.

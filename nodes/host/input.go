@@ -20,7 +20,7 @@ const (
 	confirmEvery = 100 * time.Millisecond
 )
 
-// input delivers what it hears, one message at a time and in order.
+// input delivers what it hears, in order.
 type input struct {
 	node  *Node
 	inlet inlet
@@ -83,7 +83,7 @@ func startInput(ctx context.Context, n *Node) (worker, error) {
 	if err != nil {
 		return nil, err
 	}
-	if in.inlet, err = openInlet(ctx, n, in.overflow); err != nil {
+	if in.inlet, err = openInlet(ctx, n, in.overflow, in.batches()); err != nil {
 		return nil, err
 	}
 	in.announceListen("START", "listening on ")
@@ -114,11 +114,7 @@ func (in *input) run(ctx context.Context) error {
 
 // finish delivers what it can of an ending node's uncertified messages, and puts the rest in the trash.
 func (in *input) finish(ctx context.Context, rest []certified.Delivery) {
-	ctx = ended(ctx)
-	for _, delivery := range rest {
-		in.take(delivery)
-		in.insist(ctx, delivery)
-	}
+	_ = in.work(ended(ctx), rest) // only a confirmation can fail, and these take none
 }
 
 func (in *input) overflow(deliveries []certified.Delivery) {
@@ -167,23 +163,37 @@ func (in *input) work(ctx context.Context, batch []certified.Delivery) error {
 	var stored []certified.Delivery
 	lastConfirm := time.Now()
 	defer in.node.events.behind.Store(0)
-	for i, delivery := range batch {
-		in.node.events.behind.Store(int64(len(batch) - i - 1))
+	// After a batch that came to nothing, so many go singly before the next is tried.
+	singly := 0
+	for len(batch) > 0 {
+		in.node.events.behind.Store(int64(len(batch) - 1))
+		delivery, n := batch[0], 0
 		if delivery.Certified && ctx.Err() != nil {
 			break
 		}
-		in.take(delivery)
-		if !delivery.Certified || in.node.settings.ConfirmMode() == node.ConfirmAuto {
+		if singly--; singly < 0 {
+			if n = in.deliverLeading(ctx, batch); n == 0 {
+				singly = inputBatch / 10
+			}
+		}
+		switch {
+		case n > 0 && delivery.Certified:
+			stored = append(stored, batch[:n]...)
+		case n > 0:
+		case !delivery.Certified || in.node.settings.ConfirmMode() == node.ConfirmAuto:
+			in.take(delivery)
 			if err := in.confirm(ctx, delivery); err != nil {
 				return err
 			}
 			in.insist(ctx, delivery)
-			continue
+		default:
+			in.take(delivery)
+			if err := in.route(ctx, delivery, in.node.settings.ConfirmMode() == node.ConfirmOnSuccessAndFailure); err != nil {
+				return errors.Join(err, in.confirm(ctx, stored...))
+			}
+			stored = append(stored, delivery)
 		}
-		if err := in.route(ctx, delivery, in.node.settings.ConfirmMode() == node.ConfirmOnSuccessAndFailure); err != nil {
-			return errors.Join(err, in.confirm(ctx, stored...))
-		}
-		stored = append(stored, delivery)
+		batch = batch[max(n, 1):]
 		if time.Since(lastConfirm) >= confirmEvery {
 			if err := in.confirm(ctx, stored...); err != nil {
 				return err

@@ -8,6 +8,7 @@ import (
 
 	"qdesk/backend"
 	"qdesk/nodes/certified"
+	"qdesk/nodes/node"
 )
 
 // A tail does not say what its buffer holds, so an ending node reads it in rounds, until
@@ -21,7 +22,9 @@ const (
 // It fills the event queue while the node delivers.
 type reliableInlet struct {
 	backend.Tail
-	queue    *eventQueue
+	queue *eventQueue
+	// batch is how many messages Next takes off the queue.
+	batch    int
 	overflow func([]certified.Delivery)
 	arrived  chan struct{}
 	failed   chan error
@@ -30,7 +33,7 @@ type reliableInlet struct {
 	closeErr error
 }
 
-func openReliableInlet(ctx context.Context, n *Node, overflow func([]certified.Delivery)) (inlet, error) {
+func openReliableInlet(ctx context.Context, n *Node, overflow func([]certified.Delivery), batches bool) (inlet, error) {
 	tailer, err := backend.As[backend.Tailer](n.transport, "listen on subjects")
 	if err != nil {
 		return nil, err
@@ -44,8 +47,12 @@ func openReliableInlet(ctx context.Context, n *Node, overflow func([]certified.D
 	}
 	ctx, stop := context.WithCancel(context.WithoutCancel(ctx))
 	r := &reliableInlet{
-		Tail: tail, queue: n.events, overflow: overflow,
+		Tail: tail, queue: n.events, batch: 1, overflow: overflow,
 		arrived: make(chan struct{}, 1), failed: make(chan error), stop: stop, stopped: make(chan struct{}),
+	}
+	// What is in hand has left the queue, so a policy that discards could not count it.
+	if batches && n.events.limit.PolicyInUse() == node.DiscardNone {
+		r.batch = inputBatch
 	}
 	go r.listen(ctx)
 	return r, nil
@@ -78,7 +85,7 @@ func (r *reliableInlet) hear(ctx context.Context) (certified.Delivery, error) {
 
 func (r *reliableInlet) Next(ctx context.Context) ([]certified.Delivery, error) {
 	for {
-		if batch := r.queue.pop(1); len(batch) > 0 {
+		if batch := r.queue.pop(r.batch); len(batch) > 0 {
 			return batch, nil
 		}
 		select {

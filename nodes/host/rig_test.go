@@ -55,6 +55,14 @@ func (f faultyQueues) Send(ctx context.Context, queue string, messages []backend
 	return f.Conn.Send(ctx, queue, messages)
 }
 
+func (f faultyQueues) SendBatch(ctx context.Context, queue string, messages []backend.Message) (int, error) {
+	isPoison := func(m backend.Message) bool { return string(m.Body) == "poison" }
+	if queue == "to" && (f.down.Load() || slices.ContainsFunc(messages, isPoison)) {
+		return 0, nil
+	}
+	return f.Conn.SendBatch(ctx, queue, messages)
+}
+
 func (r *rig) check(err error) {
 	r.Helper()
 	if err != nil {

@@ -14,19 +14,22 @@ import (
 // route makes one attempt at `to`, and turns to `failure` or `catch` when that seems hopeless.
 // It returns nil when the message is dealt with, which those two achieve only if failureCounts.
 func (in *input) route(ctx context.Context, delivery certified.Delivery, failureCounts bool) error {
-	s, id := in.node.settings, in.current.messageID
 	message, err := in.prepare(delivery)
 	if in.current.malformed = err != nil; in.current.malformed {
 		return in.divert(ctx, in.failure, message, err, failureCounts)
 	}
 	if err = in.to.deliver(ctx, message); err == nil {
-		in.delivered.Add(1)
 		in.retrier.succeeded()
-		in.node.traceUser("DELIVERED", "%s, of %d bytes, went to %s", id, len(message.Body), s.To)
+		in.noteDelivered(message.Message)
 		return nil
 	}
-	err = fmt.Errorf("deliver %s to %s: %w", id, s.To, err)
+	err = fmt.Errorf("deliver %s to %s: %w", in.current.messageID, in.node.settings.To, err)
 	return in.divert(ctx, in.catch, message, err, failureCounts)
+}
+
+func (in *input) noteDelivered(message backend.Message) {
+	in.delivered.Add(1)
+	in.node.traceUser("DELIVERED", "%s, of %d bytes, went to %s", in.current.messageID, len(message.Body), in.node.settings.To)
 }
 
 // label makes a parcel of a message as it came.

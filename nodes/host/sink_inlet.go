@@ -19,7 +19,7 @@ type queueInlet struct {
 func (n *Node) openSinkInlet(ctx context.Context, overflow func([]certified.Delivery)) (inlet, error) {
 	from := n.settings.From
 	if from == nil {
-		return openInlet(ctx, n, overflow)
+		return openInlet(ctx, n, overflow, false)
 	}
 	queue, err := n.openFrom(ctx)
 	if err != nil {

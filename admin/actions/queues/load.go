@@ -1,6 +1,7 @@
 package queues
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/sha256"
@@ -49,6 +50,8 @@ type loading struct {
 	destination *transfer.QueueDestination
 	// bookmark is the path of this load's bookmark, once the file has been checked.
 	bookmark string
+	// checked is the hash of the file as it was then.
+	checked []byte
 }
 
 func planQueueLoad(ctx context.Context, call *admin.Call) (admin.Plan, error) {
@@ -131,7 +134,7 @@ func (l *loading) withDump(ctx context.Context, use func(io.Reader) error) error
 		}
 		file = io.NewSectionReader(spool, 0, size)
 	}
-	if err := l.check(ctx, file); err != nil {
+	if err := l.checkIfChanged(ctx, file); err != nil {
 		return err
 	}
 	if _, err := file.Seek(0, io.SeekStart); err != nil {
@@ -142,6 +145,20 @@ func (l *loading) withDump(ctx context.Context, use func(io.Reader) error) error
 
 func errLoadStopped(ctx context.Context) error {
 	return backend.Describe(fmt.Errorf("stopped while reading the input: %w", ctx.Err())).WithHint("nothing was sent")
+}
+
+// checkIfChanged spares a second reading of the file that the plan has checked.
+func (l *loading) checkIfChanged(ctx context.Context, file io.ReadSeeker) error {
+	if l.checked != nil {
+		sum := sha256.New()
+		if _, err := io.Copy(sum, file); err == nil && bytes.Equal(sum.Sum(nil), l.checked) {
+			return nil
+		}
+		if _, err := file.Seek(0, io.SeekStart); err != nil {
+			return err
+		}
+	}
+	return l.check(ctx, file)
 }
 
 // check reads a whole dump, counts it, and finds its bookmark.
@@ -171,7 +188,7 @@ func (l *loading) check(ctx context.Context, file io.Reader) error {
 			return err
 		}
 	}
-	l.census.whole, l.total = true, backend.CountOf(l.census.read)
+	l.census.whole, l.total, l.checked = true, backend.CountOf(l.census.read), identity.Sum(nil)
 	fmt.Fprintf(identity, "%q %q %d", l.call.Args.Text("grep"), l.call.Args.Text("jq"), l.call.Args.Int("limit"))
 	fmt.Fprint(identity, l.call.Args.Text("cause"), l.call.Args.Text("by"), l.call.Args.Text("as"), l.call.Args.Text(forParam.Name))
 	l.bookmark = filepath.Join(loadsOnto(l.call, l.destination.Info.Name), hex.EncodeToString(identity.Sum(nil)[:16])+".jsonl")

@@ -210,6 +210,7 @@ func (t *transferPlan) addDestination(ctx context.Context, contextName, queue st
 		return nil, err
 	}
 	t.doubt(destination.Info)
+	t.spec.Batch = destination.Batch
 	t.route = func(_ context.Context, message backend.Message) (backend.Message, *transfer.QueueDestination, error) {
 		return message, destination, nil
 	}

@@ -71,7 +71,7 @@ func (s *Server) open(config Config, log *slog.Logger) (err error) {
 	if err := s.serveControl(); err != nil {
 		return err
 	}
-	if err := errors.Join(s.releaseStranded(), fillReserve(s.dir)); err != nil {
+	if err := errors.Join(s.tidyStreams(), fillReserve(s.dir)); err != nil {
 		log.Warn("tidy the store", "error", err)
 	}
 	s.listener, err = listen(s.dir)

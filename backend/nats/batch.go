@@ -1,0 +1,112 @@
+package nats
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"maps"
+	"slices"
+	"strconv"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"qdesk/backend"
+)
+
+// A server syncs each single message, but an atomic batch only once, before it answers.
+const (
+	// largestBatch is the server's own default limit.
+	largestBatch = 1000
+	// smallestBatch is where one starts to pay: staging it costs several syncs.
+	smallestBatch = 8
+
+	batchIDHeader       = "Nats-Batch-Id"
+	batchSequenceHeader = "Nats-Batch-Sequence"
+	batchCommitHeader   = "Nats-Batch-Commit"
+)
+
+// errNotBatched says that none of a batch was stored. Sent singly, each message gets a reason of its own.
+var errNotBatched = errors.New("they cannot be stored as one batch")
+
+// batchLength is how many of the first puts are worth a batch, or 0. A nil put ends it.
+func batchLength(puts []*nats.Msg) int {
+	n, size := 0, 0
+	for ; n < min(len(puts), largestBatch) && puts[n] != nil && size < windowBytes; n++ {
+		size += len(puts[n].Data)
+	}
+	if n < smallestBatch {
+		return 0
+	}
+	return n
+}
+
+// storeBatch stores all of the puts on one stream or none, and returns the sequence of the first.
+func (c *Conn) storeBatch(ctx context.Context, puts []*nats.Msg) (first uint64, _ error) {
+	batch, id, last := make([]*nats.Msg, len(puts)), []string{rand.Text()[:16]}, len(puts)-1
+	for i, put := range puts {
+		header := maps.Clone(put.Header)
+		header[batchIDHeader], header[batchSequenceHeader] = id, []string{strconv.Itoa(i + 1)}
+		header.Del(jetstream.ExpectedLastMsgIDHeader) // a batch needs no chain, and takes none
+		batch[i] = &nats.Msg{Subject: put.Subject, Header: header, Data: put.Data}
+	}
+	batch[last].Header.Set(batchCommitHeader, "1")
+	// A batch that is never committed is dropped by the server.
+	if errs, err := c.publishAll(ctx, batch[:last]...); err != nil || errors.Join(errs...) != nil {
+		return 0, errNotBatched
+	}
+	commit := c.pipeline(ctx, batch[last:])[0]
+	if commit.Refusal != nil || isAny(commit.err, invalidErrors) {
+		return 0, errNotBatched
+	}
+	return commit.Sequence - uint64(last), commit.err //nolint:gosec // An index.
+}
+
+// storeInBatches is pipeline for the puts to a stream that takes atomic batches.
+func (c *Conn) storeInBatches(ctx context.Context, puts []*nats.Msg) []reply {
+	var replies []reply
+	for len(replies) < len(puts) {
+		rest := puts[len(replies):]
+		n := batchLength(rest)
+		if n == 0 {
+			return append(replies, c.pipeline(ctx, rest)...)
+		}
+		first, err := c.storeBatch(ctx, rest[:n])
+		switch {
+		case errors.Is(err, errNotBatched):
+			return append(replies, c.pipeline(ctx, rest)...)
+		case err != nil:
+			unsent := reply{err: backend.Errorf(backend.Unreachable, "%w", errNotSent)}
+			return slices.Concat(replies, slices.Repeat([]reply{{err: err}}, n), slices.Repeat([]reply{unsent}, len(rest)-n))
+		}
+		for i := range uint64(n) { //nolint:gosec // A count.
+			replies = append(replies, reply{Sequence: first + i})
+		}
+	}
+	return replies
+}
+
+// SendBatch implements [backend.BatchSender].
+func (c *Conn) SendBatch(ctx context.Context, queue string, messages []backend.Message) (int, error) {
+	if len(messages) < smallestBatch {
+		return 0, nil
+	}
+	stream, err := c.queueStream(ctx, queue)
+	if err != nil || !stream.CachedInfo().Config.AllowAtomicPublish {
+		return 0, err
+	}
+	puts, subject := make([]*nats.Msg, len(messages)), queueSubject(queue)
+	for i, message := range messages {
+		puts[i], _ = encodeMessage(subject, message) // nil ends the batch, and Send tells why
+	}
+	n := batchLength(puts)
+	if n == 0 {
+		return 0, nil
+	}
+	if _, err = c.storeBatch(ctx, puts[:n]); errors.Is(err, errNotBatched) {
+		return 0, nil
+	} else if err != nil {
+		return 0, translateChange(err, "put on queue %q", queue)
+	}
+	return n, nil
+}

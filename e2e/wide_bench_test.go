@@ -1,0 +1,218 @@
+//go:build unix
+
+package e2e
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"qdesk/admin"
+	"qdesk/admin/actions"
+	"qdesk/admin/config"
+	"qdesk/backend/all"
+	"qdesk/backend/backendtest"
+	"qdesk/ui"
+	"qdesk/ui/sshd/sshtest"
+	"qdesk/ui/uitest"
+	"qdesk/views"
+)
+
+// chore is one row of the wide table. Its line may hold $N for the count, $FILE for a new file and $ENTRY for the last in the trash.
+type chore struct {
+	name, line string
+	// input names the file that it reads. A console does not take those over SSH, nor write any.
+	input string
+	// shown is what the console shows at its end, or empty if no console is timed.
+	shown string
+	// listens says that the bodies are published once it says so.
+	listens bool
+}
+
+var chores = []chore{
+	{name: "load", line: "queue load a $INPUT", input: "dump.jsonl", shown: "sent $N"},
+	{name: "browse", line: "queue browse a --limit $N -o jsonl", shown: `$N rows|/$N\b`},
+	{name: "find", line: "find order-77- --queues a", shown: "order-77-"},
+	{name: "triage", line: "queue triage a", shown: "timed out"},
+	{name: "dump", line: "queue dump a $FILE", shown: "sent $N"},
+	{name: "copy", line: "queue copy a b", shown: "sent $N"},
+	{name: "move", line: "queue move b c", shown: "deleted $N"},
+	{name: "rewrite", line: "queue move c d --rewrite .n=0", shown: "deleted $N"},
+	{name: "delete", line: "queue delete-messages d --grep order", shown: "deleted $N"},
+	{name: "restore", line: "trash restore $ENTRY", shown: "sent $N"},
+	{name: "put", line: "queue put b --lines --file $INPUT", input: "bodies.txt"},
+	{name: "get", line: "queue get b --max $N -o jsonl"},
+	{name: "tail", line: "topic tail S.WIDE --count $N -o jsonl", listens: true},
+	{name: "record", line: "topic record S.WIDE $FILE --count $N", listens: true},
+	{name: "sink", line: "sink run $INPUT --connection-document c.xml --queue c --format jsonl", input: "rows.jsonl"},
+	{name: "certified", line: "node send out --lines --file $INPUT", input: "bodies.txt"},
+}
+
+const wideSettings = "trash: {max_size: 8GiB}\n" +
+	"nodes:\n  out: {kind: output, subject: S.OUT, delivery: certified, cm_name: OUT, add_listeners: [AWAY], ledger_max_bytes: 8000000000}\n"
+
+// wideDesk is a desk under `qdesk serve`, with the files that the chores read.
+type wideDesk struct {
+	desk
+	count int
+	body  func(int) []byte
+	ssh   *sshtest.Client
+	files int
+}
+
+func newWideDesk(b *testing.B, count, size int) *wideDesk {
+	key := sshtest.NewKey(b)
+	w := &wideDesk{desk: newDesk(b, "qdesk", wideSettings+sshSettings(key.Line), "a", "b", "c", "d"), count: count}
+	w.body = func(n int) []byte {
+		head := fmt.Sprintf(`{"n":%d,"id":"order-%d-","error":"call %d timed out","pad":"`, n+1, n, n)
+		return []byte(head + strings.Repeat("x", size-len(head)-2) + `"}`)
+	}
+	row := func(n int) []byte { return fmt.Appendf(nil, `{"id":%q}`, w.body(n)) }
+	must(b, os.Rename(writeDump(b, count, w.body), w.path("dump.jsonl")), os.Rename(writeLines(b, count, w.body), w.path("bodies.txt")),
+		os.Rename(writeLines(b, count, row), w.path("rows.jsonl")),
+		os.WriteFile(w.path("c.xml"), []byte(strings.Replace(numbersDocument, `"Int"`, `"String"`, 1)), 0o600))
+	_, said := w.background("serving as process", "serve")
+	backendtest.Eventually(b, "the node", func() bool { return w.command("node", "send", "out", "first").Run() == nil })
+	w.ssh = sshtest.Dial(b, regexp.MustCompile(`listening for SSH on (\S+)`).FindStringSubmatch(said())[1], key)
+	return w
+}
+
+func (w *wideDesk) path(name string) string { return filepath.Join(w.paths.State, name) }
+
+func (w *wideDesk) fill(text, input, file string) string {
+	if strings.Contains(text, "$ENTRY") {
+		listing, err := w.command("trash", "list", "-o", "jsonl").Output()
+		must(w, err)
+		for line := range bytes.Lines(listing) {
+			if bytes.Contains(line, []byte("delete-messages")) {
+				text = strings.ReplaceAll(text, "$ENTRY", regexp.MustCompile(`"id":"(.*?)"`).FindStringSubmatch(string(line))[1])
+			}
+		}
+	}
+	return strings.NewReplacer("$N", strconv.Itoa(w.count), "$INPUT", input, "$FILE", file).Replace(text)
+}
+
+func (w *wideDesk) newFile() string {
+	w.files++
+	return w.path(fmt.Sprint("out", w.files))
+}
+
+// publish sends as fast as `topic publish` does.
+func (w *wideDesk) publish() { w.run("topic", "publish", "S.WIDE", "--lines", "--file", "bodies.txt") }
+
+func (w *wideDesk) onCommandLine(c chore) time.Duration {
+	args := strings.Fields(w.fill(c.line, c.input, w.newFile()) + " --yes")
+	command, began := w.command(args...), time.Now()
+	if c.listens {
+		var said func() string
+		command, said = w.background("listening", args...)
+		began = time.Now()
+		w.publish()
+		giveUp := time.AfterFunc(time.Minute, func() { _ = command.Process.Kill() })
+		defer giveUp.Stop()
+		if err := command.Wait(); err != nil {
+			w.Fatalf("%s: %v: %s", c.name, err, said())
+		}
+	} else {
+		timeOf(w.B, command)
+	}
+	took := time.Since(began)
+	if usage, ok := command.ProcessState.SysUsage().(*syscall.Rusage); ok {
+		w.ReportMetric(float64(usage.Maxrss)/1024, c.name+"-MiB")
+	}
+	return took
+}
+
+func (w *wideDesk) overSSH(c chore) time.Duration {
+	if c.name == "sink" {
+		return 0 // it reads a document on the server, which no remote user may name
+	}
+	session := w.ssh.Session()
+	defer session.Close()
+	if c.input != "" {
+		input, err := os.Open(w.path(c.input))
+		must(w, err)
+		defer input.Close()
+		session.Stdin = input
+	}
+	said, err := session.StderrPipe()
+	session.Stdout = io.Discard
+	began := time.Now()
+	must(w, err, session.Start(w.fill(c.line, "-", "-")+" --yes"))
+	if c.listens {
+		_, err = said.Read(make([]byte, 1))
+		must(w, err)
+		began = time.Now()
+		w.publish()
+	}
+	words, _ := io.ReadAll(said) // Wait tells of any failure
+	if err := session.Wait(); err != nil {
+		w.Fatalf("%s: %v: %s", c.name, err, words)
+	}
+	return time.Since(began)
+}
+
+// inConsole types the line at the prompt, and agrees to the dialog as soon as there is one.
+func (w *wideDesk) inConsole(c chore) (took time.Duration) {
+	if c.shown == "" {
+		return 0
+	}
+	settings, err := config.Load(w.paths, all.Drivers())
+	must(w, err)
+	core := admin.New(admin.Options{Settings: settings, Actions: actions.Table(all.Drivers())})
+	defer func() { must(w, core.Close()) }()
+	console := uitest.Start(w, ui.Size{Width: 160, Height: 50}, func(ctx context.Context, t ui.Terminal) error {
+		return views.Run(ctx, views.Options{Core: core, Caller: admin.LocalCaller(), Environ: t.Environ, Input: t.Input, Output: t.Output, Resizes: t.Resizes})
+	})
+	console.WaitFor("Overview")
+	line, done := w.fill(strings.TrimSuffix(c.line, " -o jsonl"), w.path(c.input), w.newFile()), regexp.MustCompile(w.fill(c.shown, "", ""))
+	console.Type(":" + line)
+	console.WaitFor(line[len(line)-10:])
+	began := time.Now()
+	console.Press("enter")
+	for agreed := false; took == 0; time.Sleep(20 * time.Millisecond) {
+		switch screen := console.Screen(); {
+		case time.Since(began) > 3*time.Minute:
+			w.Fatalf("%s never ended:\n%s", c.name, screen)
+		case strings.Contains(screen, "Cancel"):
+			if !agreed {
+				console.Press("tab", "enter")
+			}
+			agreed = true
+		case done.MatchString(screen):
+			took = time.Since(began)
+		}
+	}
+	console.Command("q")
+	console.WaitForExit()
+	return took
+}
+
+// BenchmarkEveryChore gives each chore's seconds, on the engine with fsync. It needs 12 GB of disk.
+func BenchmarkEveryChore(b *testing.B) {
+	ways := []struct {
+		name string
+		time func(*wideDesk, chore) time.Duration
+	}{{"cli", (*wideDesk).onCommandLine}, {"ssh", (*wideDesk).overSSH}, {"console", (*wideDesk).inConsole}}
+	for _, load := range []struct{ count, size int }{{1000, 100}, {10_000, 100}, {100_000, 100}, {1000, 100 << 10}, {10_000, 100 << 10}} {
+		for _, way := range ways {
+			b.Run(fmt.Sprintf("%dx%d/%s", load.count, load.size, way.name), func(b *testing.B) {
+				w := newWideDesk(b, load.count, load.size)
+				for _, c := range chores {
+					if took := way.time(w, c); took > 0 {
+						b.ReportMetric(took.Seconds(), c.name+"-s")
+					}
+				}
+			})
+		}
+	}
+}
