@@ -188,6 +188,9 @@ func (t OptionalText) MarshalJSON() ([]byte, error) {
 // MarshalJSON is json.Marshal without the escaping of <, > and &, which makes
 // XML bodies and wildcard subjects unreadable.
 func MarshalJSON[T any](value T) ([]byte, error) {
+	if message, ok := any(value).(Message); ok {
+		return message.MarshalJSON() // the encoder would check all of it again, which takes three times as long
+	}
 	var out bytes.Buffer
 	encoder := json.NewEncoder(&out)
 	encoder.SetEscapeHTML(false)

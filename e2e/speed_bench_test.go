@@ -73,10 +73,7 @@ func (d desk) background(ready string, args ...string) (command *exec.Cmd, said 
 	must(d, err)
 	defer output.Close()
 	command = d.command(args...)
-	command.Stderr = output
-	if args[0] == "node" || args[0] == "serve" {
-		command.Stdout = output
-	}
+	command.Stdout, command.Stderr = output, output
 	must(d, command.Start())
 	d.Cleanup(func() { _, _ = command.Process.Kill(), command.Wait() })
 	said = func() string {

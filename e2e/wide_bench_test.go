@@ -1,4 +1,4 @@
-//go:build unix
+//go:build linux
 
 package e2e
 
@@ -12,7 +12,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-	"syscall"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -39,20 +39,21 @@ type chore struct {
 }
 
 var chores = []chore{
-	{name: "load", line: "queue load a $INPUT", input: "dump.jsonl", shown: "sent $N"},
-	{name: "browse", line: "queue browse a --limit $N -o jsonl", shown: `$N rows|/$N\b`},
-	{name: "find", line: "find order-77- --queues a", shown: "order-77-"},
+	{name: "load", line: "queue load a $INPUT", input: "dump.jsonl", shown: "Done: "},
+	{name: "browse", line: "queue browse a --limit $N -o jsonl", shown: `Messages of local/a \(10*,000\)`},
+	{name: "find", line: "find order-77- --queues a", shown: `"n":78`},
 	{name: "triage", line: "queue triage a", shown: "timed out"},
-	{name: "dump", line: "queue dump a $FILE", shown: "sent $N"},
-	{name: "copy", line: "queue copy a b", shown: "sent $N"},
-	{name: "move", line: "queue move b c", shown: "deleted $N"},
-	{name: "rewrite", line: "queue move c d --rewrite .n=0", shown: "deleted $N"},
-	{name: "delete", line: "queue delete-messages d --grep order", shown: "deleted $N"},
-	{name: "restore", line: "trash restore $ENTRY", shown: "sent $N"},
+	{name: "dump", line: "queue dump a $FILE", shown: "Done: "},
+	{name: "copy", line: "queue copy a b", shown: "Done: "},
+	{name: "move", line: "queue move b c", shown: "Done: "},
+	{name: "rewrite", line: "queue move c d --rewrite .n=0", shown: "Done: "},
+	{name: "delete", line: "queue delete-messages d --grep order", shown: "Done: "},
+	{name: "restore", line: "trash restore $ENTRY", shown: "Done: "},
 	{name: "put", line: "queue put b --lines --file $INPUT", input: "bodies.txt"},
 	{name: "get", line: "queue get b --max $N -o jsonl"},
+	{name: "publish", line: "topic publish S.WIDE --lines --file $INPUT", input: "bodies.txt"},
 	{name: "tail", line: "topic tail S.WIDE --count $N -o jsonl", listens: true},
-	{name: "record", line: "topic record S.WIDE $FILE --count $N", listens: true},
+	{name: "record", line: "topic record S.WIDE - --count $N", listens: true},
 	{name: "sink", line: "sink run $INPUT --connection-document c.xml --queue c --format jsonl", input: "rows.jsonl"},
 	{name: "certified", line: "node send out --lines --file $INPUT", input: "bodies.txt"},
 }
@@ -106,31 +107,65 @@ func (w *wideDesk) newFile() string {
 	return w.path(fmt.Sprint("out", w.files))
 }
 
-// publish sends as fast as `topic publish` does.
-func (w *wideDesk) publish() { w.run("topic", "publish", "S.WIDE", "--lines", "--file", "bodies.txt") }
+// lineCounter is the output of a chore that listens.
+type lineCounter struct{ lines atomic.Int64 }
+
+func (c *lineCounter) Write(data []byte) (int, error) {
+	c.lines.Add(int64(bytes.Count(data, []byte("\n"))))
+	return len(data), nil
+}
+
+// feed waits for a listener's first word, and then publishes as fast as it prints. It returns when that began.
+func (w *wideDesk) feed(said io.Reader, printed *lineCounter) time.Time {
+	_, err := said.Read(make([]byte, 1))
+	must(w, err)
+	client, began, ahead := w.bareClient(), time.Now(), int64(min(4000, (8<<20)/len(w.body(0))))
+	for n := range int64(w.count) {
+		for n-printed.lines.Load() > ahead && time.Since(began) < time.Minute {
+			time.Sleep(time.Millisecond)
+		}
+		must(w, client.Publish("rv.S.WIDE", w.body(int(n))))
+	}
+	return began
+}
+
+// follow times a chore that has just been started.
+func (w *wideDesk) follow(c chore, said io.Reader, printed *lineCounter, wait func() error) time.Duration {
+	began := time.Now()
+	if c.listens {
+		began = w.feed(said, printed)
+	}
+	words, _ := io.ReadAll(said) // wait tells of any failure
+	if err := wait(); err != nil {
+		w.Fatalf("%s: %v: %s", c.name, err, words)
+	}
+	return time.Since(began)
+}
 
 func (w *wideDesk) onCommandLine(c chore) time.Duration {
-	args := strings.Fields(w.fill(c.line, c.input, w.newFile()) + " --yes")
-	command, began := w.command(args...), time.Now()
-	if c.listens {
-		var said func() string
-		command, said = w.background("listening", args...)
-		began = time.Now()
-		w.publish()
-		giveUp := time.AfterFunc(time.Minute, func() { _ = command.Process.Kill() })
-		defer giveUp.Stop()
-		if err := command.Wait(); err != nil {
-			w.Fatalf("%s: %v: %s", c.name, err, said())
+	command, printed := w.command(strings.Fields(w.fill(c.line, c.input, w.newFile())+" --yes")...), &lineCounter{}
+	command.Stdout = printed
+	said, err := command.StderrPipe()
+	must(w, err, command.Start())
+	// The usage that wait gives would include this process's own peak, which the child inherits.
+	var peak atomic.Int64
+	go func() {
+		for status := fmt.Sprintf("/proc/%d/status", command.Process.Pid); ; time.Sleep(10 * time.Millisecond) {
+			text, _ := os.ReadFile(status) // it is gone with the process
+			kiB := highWater.FindSubmatch(text)
+			if kiB == nil {
+				return
+			}
+			n, _ := strconv.ParseInt(string(kiB[1]), 10, 64)
+			peak.Store(n)
 		}
-	} else {
-		timeOf(w.B, command)
-	}
-	took := time.Since(began)
-	if usage, ok := command.ProcessState.SysUsage().(*syscall.Rusage); ok {
-		w.ReportMetric(float64(usage.Maxrss)/1024, c.name+"-MiB")
-	}
+	}()
+	took := w.follow(c, said, printed, command.Wait)
+	w.ReportMetric(float64(peak.Load())/1024, c.name+"-MiB")
 	return took
 }
+
+var highWater = regexp.MustCompile(`VmHWM:\s*(\d+)`)
 
 func (w *wideDesk) overSSH(c chore) time.Duration {
 	if c.name == "sink" {
@@ -145,20 +180,10 @@ func (w *wideDesk) overSSH(c chore) time.Duration {
 		session.Stdin = input
 	}
 	said, err := session.StderrPipe()
-	session.Stdout = io.Discard
-	began := time.Now()
+	printed := &lineCounter{}
+	session.Stdout = printed
 	must(w, err, session.Start(w.fill(c.line, "-", "-")+" --yes"))
-	if c.listens {
-		_, err = said.Read(make([]byte, 1))
-		must(w, err)
-		began = time.Now()
-		w.publish()
-	}
-	words, _ := io.ReadAll(said) // Wait tells of any failure
-	if err := session.Wait(); err != nil {
-		w.Fatalf("%s: %v: %s", c.name, err, words)
-	}
-	return time.Since(began)
+	return w.follow(c, said, printed, session.Wait)
 }
 
 // inConsole types the line at the prompt, and agrees to the dialog as soon as there is one.
@@ -174,14 +199,14 @@ func (w *wideDesk) inConsole(c chore) (took time.Duration) {
 		return views.Run(ctx, views.Options{Core: core, Caller: admin.LocalCaller(), Environ: t.Environ, Input: t.Input, Output: t.Output, Resizes: t.Resizes})
 	})
 	console.WaitFor("Overview")
-	line, done := w.fill(strings.TrimSuffix(c.line, " -o jsonl"), w.path(c.input), w.newFile()), regexp.MustCompile(w.fill(c.shown, "", ""))
+	line, done := w.fill(strings.TrimSuffix(c.line, " -o jsonl"), w.path(c.input), w.newFile()), regexp.MustCompile(c.shown)
 	console.Type(":" + line)
 	console.WaitFor(line[len(line)-10:])
 	began := time.Now()
 	console.Press("enter")
 	for agreed := false; took == 0; time.Sleep(20 * time.Millisecond) {
 		switch screen := console.Screen(); {
-		case time.Since(began) > 3*time.Minute:
+		case time.Since(began) > 5*time.Second+time.Duration(w.count)*5*time.Millisecond:
 			w.Fatalf("%s never ended:\n%s", c.name, screen)
 		case strings.Contains(screen, "Cancel"):
 			if !agreed {

@@ -50,8 +50,9 @@ type Conn struct {
 	// embedded is true of the local engine, which answers more than a cluster does.
 	embedded bool
 	// ensured holds the names of the journals that are known to exist.
-	ensured sync.Map
-	clock   serverClock
+	ensured      sync.Map
+	clock        serverClock
+	recentTopics recentTopics
 	// stopDialing ends a reconnection that is under way.
 	stopDialing context.CancelFunc
 }

@@ -90,20 +90,37 @@ func (c *Conn) Browse(ctx context.Context, queue string) iter.Seq2[backend.Messa
 			yield(backend.Message{}, err)
 			return
 		}
+		ctx, stop := context.WithCancel(ctx)
+		defer stop()
 		state, store := stream.CachedInfo().State, storeReader{c, stream.CachedInfo()}
-		for next := max(state.FirstSeq, 1); next <= state.LastSeq; {
-			page, err := store.queuePage(ctx, queueSubject(queue), next)
-			if err != nil {
-				yield(backend.Message{}, queueError(err, "browse", queue))
+		type fetched struct {
+			page []scannedMessage
+			err  error
+		}
+		coming := make(chan fetched, 1)
+		fetch := func(from uint64) {
+			page, err := store.queuePage(ctx, queueSubject(queue), from)
+			coming <- fetched{page, err}
+		}
+		for next, pages := max(state.FirstSeq, 1), 0; next <= state.LastSeq; pages++ {
+			if pages < 2 {
+				fetch(next)
 			}
-			if len(page) == 0 {
+			got := <-coming
+			if got.err != nil {
+				yield(backend.Message{}, queueError(got.err, "browse", queue))
+			}
+			if len(got.page) == 0 || got.err != nil {
 				return
 			}
-			for _, msg := range page {
+			// A caller that wants more than one page probably wants all, so the next is read meanwhile.
+			if next = got.page[len(got.page)-1].sequence + 1; pages > 0 && next <= state.LastSeq {
+				go fetch(next)
+			}
+			for _, msg := range got.page {
 				if msg.sequence > state.LastSeq || !yield(msg.message(), nil) {
 					return
 				}
-				next = msg.sequence + 1
 			}
 		}
 	}

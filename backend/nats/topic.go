@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -21,7 +22,7 @@ const (
 )
 
 // topicStream is the list of topics, which NATS itself does not keep: one
-// empty record for each, renewed at every use. The longest unused drop out.
+// empty record for each, renewed as it is used. The longest unused drop out.
 var topicStream = jetstream.StreamConfig{
 	Name: "QDESK_TOPICS", Subjects: []string{topicRecordPrefix + "*"},
 	MaxMsgsPerSubject: 1, MaxMsgs: 10_000,
@@ -32,12 +33,36 @@ func topicRecord(name string) string { return topicRecordPrefix + encodeName(nam
 // rememberTopic lists a topic that was used. The use stands even where the list cannot be written.
 // Listening to other programs must not make a stream in their account, so plain subjects are listed only once created.
 func (c *Conn) rememberTopic(ctx context.Context, name string) {
-	if c.space.plain || strings.HasPrefix(name, inboxPrefix) {
+	if c.space.plain || strings.HasPrefix(name, inboxPrefix) || !c.recentTopics.add(name) {
 		return
 	}
 	if err := c.appendJournal(ctx, topicStream, &nats.Msg{Subject: topicRecord(name)}); err != nil {
+		c.recentTopics.forget()
 		c.log.Debug("list a topic", "topic", name, "error", err)
 	}
+}
+
+// recentTopics were listed within the last second. Listing costs a sync, which a run of messages should pay once.
+type recentTopics struct {
+	mu    sync.Mutex
+	since time.Time
+	names map[string]bool
+}
+
+func (r *recentTopics) add(name string) (isNew bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.names == nil || time.Since(r.since) > time.Second {
+		r.since, r.names = time.Now(), map[string]bool{}
+	}
+	isNew, r.names[name] = !r.names[name], true
+	return isNew
+}
+
+func (r *recentTopics) forget() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.names = nil
 }
 
 // ListTopics gives the topics that were created, published to or tailed through qdesk.
@@ -115,6 +140,7 @@ func (c *Conn) DeleteTopic(ctx context.Context, name string) error {
 	if _, err := c.InquireTopic(ctx, name); err != nil {
 		return err
 	}
+	defer c.recentTopics.forget()
 	err := c.call(ctx, "STREAM.PURGE."+topicStream.Name, streamRequest{Filter: topicRecord(name)}.encode(), nil)
 	return translateChange(err, "delete topic %q", name)
 }

@@ -58,17 +58,22 @@ func isPlainASCII(text string) bool {
 // JSON escapes what encoding/json leaves in strings for a terminal to act on.
 // The document's value does not change.
 func JSON(document []byte) []byte {
-	out := make([]byte, 0, len(document))
-	for len(document) > 0 {
-		r, size := utf8.DecodeRune(document)
-		if r > '~' && isUnsafe(r) {
-			out = fmt.Appendf(out, `\u%04x`, r)
-		} else {
-			out = append(out, document[:size]...)
+	var out []byte
+	copied := 0
+	for i := 0; i < len(document); i++ {
+		if document[i] <= '~' {
+			continue
 		}
-		document = document[size:]
+		r, size := utf8.DecodeRune(document[i:])
+		if isUnsafe(r) {
+			out, copied = fmt.Appendf(append(out, document[copied:i]...), `\u%04x`, r), i+size
+		}
+		i += size - 1
 	}
-	return out
+	if copied == 0 {
+		return document
+	}
+	return append(out, document[copied:]...)
 }
 
 // Cell keeps a spreadsheet from running text as a formula.

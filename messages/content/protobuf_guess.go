@@ -26,7 +26,8 @@ const (
 )
 
 func isProtobuf(data []byte, enough int) bool {
-	if len(data) == 0 || protobufEvidence(protofield.Body(data), weighedDepth) < enough {
+	// To Protobuf the { or [ of JSON starts a group, whose end would be sought through the whole body.
+	if len(data) == 0 || protowire.Type(data[0]&7) == protowire.StartGroupType || protobufEvidence(protofield.Body(data), weighedDepth) < enough {
 		return false
 	}
 	format := Detect(data)

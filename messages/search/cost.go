@@ -32,6 +32,8 @@ var (
 	plainFunctions = strings.Fields(`$message $attributes select not empty any all IN first last has type length keys
 		startswith endswith ltrimstr rtrimstr ascii_downcase ascii_upcase tonumber floor now fromdate
 		fromdateiso8601 arrays objects booleans numbers strings nulls values scalars`)
+	// assignmentGrowth is for those to a field. One to an index could make an array of any length.
+	assignmentGrowth  = map[gojq.Operator]int{gojq.OpAssign: 2, gojq.OpModify: 2, gojq.OpUpdateAlt: 2, gojq.OpUpdateAdd: 3}
 	wideningFunctions = strings.Fields("tostring tojson fromjson split")
 	// searchingFunctions take the product of their input's size and their argument's.
 	searchingFunctions = strings.Fields("contains inside index")
@@ -65,6 +67,9 @@ func growthOf(node any) int {
 		if node.Op == gojq.OpAdd {
 			return 2
 		}
+		if factor := assignmentGrowth[node.Op]; factor > 0 && isFieldPath(node.Left) && !forks(node.Right) {
+			return factor
+		}
 		// Of two arrays or two strings, these search one for the other.
 		isArithmetic := (node.Op == gojq.OpSub || node.Op == gojq.OpDiv) && (isNumber(node.Left) || isNumber(node.Right))
 		isPlain = isArithmetic || slices.Contains(plainOperators, node.Op)
@@ -97,6 +102,8 @@ func growthOfCall(call *gojq.Func) int {
 		return 1
 	case call.Name == "map" && len(call.Args) == 1 && isSelection(call.Args[0]), call.Name == "add" && len(call.Args) == 0:
 		return 1
+	case call.Name == "del" && len(call.Args) == 1 && isFieldPath(call.Args[0]):
+		return 1
 	case call.Name == "test" && len(call.Args) > 0:
 		source, known := literalText(call.Args[0])
 		if flags, _ := literalText(call.Args[len(call.Args)-1]); len(call.Args) > 1 && flags != "i" {
@@ -125,6 +132,13 @@ func isLiteral(query *gojq.Query) bool {
 		return term.Array.Query == nil || isLiteral(term.Array.Query)
 	}
 	return slices.Contains(literalTerms, term.Type) && (term.Str == nil || len(term.Str.Queries) == 0)
+}
+
+// isFieldPath reports whether a query is such as .a.b.
+func isFieldPath(query *gojq.Query) bool {
+	term := query.Term
+	return term != nil && term.Type == gojq.TermTypeIndex && term.Index.Name != "" &&
+		!slices.ContainsFunc(term.SuffixList, func(s *gojq.Suffix) bool { return s.Index == nil || s.Index.Name == "" })
 }
 
 func isNumber(query *gojq.Query) bool {

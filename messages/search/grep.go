@@ -1,9 +1,11 @@
 package search
 
 import (
+	"bytes"
 	"regexp"
 	"regexp/syntax"
 	"slices"
+	"unicode/utf8"
 
 	"qdesk/backend"
 	"qdesk/messages/content"
@@ -16,6 +18,8 @@ const grepBudget = 32 << 20
 type pattern struct {
 	*regexp.Regexp
 	size int
+	// caseless is the pattern in lower case, if it is plain ASCII to be found in any case, as that of find is.
+	caseless []byte
 }
 
 func compilePattern(source string) (*pattern, error) {
@@ -33,7 +37,16 @@ func compilePattern(source string) (*pattern, error) {
 	if _, isLiteral := compiled.LiteralPrefix(); isLiteral && len(source) < 256 {
 		size = 0 // a string search
 	}
-	return &pattern{compiled, size}, nil
+	p := &pattern{Regexp: compiled, size: size}
+	if parsed, _ := syntax.Parse(source, syntax.Perl); parsed.Op == syntax.OpLiteral && parsed.Flags&syntax.FoldCase != 0 && slices.Max(parsed.Rune) < utf8.RuneSelf {
+		p.caseless = bytes.ToLower([]byte(string(parsed.Rune)))
+	}
+	return p, nil
+}
+
+// rulesOut is many times quicker than matching. The long s is the one letter that folds to ASCII and is lower case already.
+func (p *pattern) rulesOut(text []byte) bool {
+	return !bytes.Contains(bytes.ToLower(text), p.caseless) && !bytes.ContainsRune(text, 'ſ')
 }
 
 // patternSize is about the length of a pattern's program, found without building it. That of a bad pattern is 0.
@@ -61,6 +74,9 @@ func (p *pattern) test(body *content.Content) (bool, error) {
 	texts, unseen := body.Texts()
 	for _, attribute := range body.Attributes() {
 		texts = append(texts, attribute.Value, slices.Concat([]byte(attribute.Name), []byte("="), attribute.Value))
+	}
+	if p.caseless != nil {
+		texts = slices.DeleteFunc(slices.Clone(texts), p.rulesOut)
 	}
 	work := task{Pattern: p.String(), Texts: texts}
 	var found result

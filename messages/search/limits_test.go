@@ -132,6 +132,7 @@ func TestOrdinaryFiltersNeedNoWorkerAndAWorkerAgrees(t *testing.T) {
 		`any(.tags[]; . == "a")`, `.status | IN("x", "failed")`, `.tags | contains(["a"])`, `$message.group_id // "none"`,
 		`.status.code`, `.id | tostring | startswith("1234")`, `.id`,
 		`[.tags[] | select(. != "a")] | add`, `.tags | map(.[0:1]) | length - 1`,
+		`.status = "new" | del(.tags)`, `.a.b += 1`, `.status |= ascii_upcase`,
 	} {
 		compiled, err := compileProgram(jq)
 		if err != nil || compiled.inlineBytes < 8<<10 {
@@ -146,10 +147,25 @@ func TestOrdinaryFiltersNeedNoWorkerAndAWorkerAgrees(t *testing.T) {
 	}
 }
 
+func TestASearchInAnyCaseFindsWhatItsRegularExpressionDoes(t *testing.T) {
+	for _, source := range []string{"(?i)disk-7", "(?i)Müller", "(?i)d", "(?i)77"} {
+		p, err := compilePattern(source)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, text := range []string{"a DISK-77", "disk-8", "di\u017f\u212a-7", "D\u0130SK-7", "\xffDisK-7\xfe", "MÜLLER", "Muller"} {
+			if found, err := p.test(content.Reader{}.Read(backend.Message{Body: []byte(text)})); found != p.MatchString(text) || err != nil {
+				t.Errorf("%s in %q: %t, %v", source, text, found, err)
+			}
+		}
+	}
+}
+
 func TestWhatCanGrowOrLoopNeedsAWorker(t *testing.T) {
 	for _, jq := range []string{
 		`.a * .b`, `.a - .b`, `.a[.b]`, `[., .]`, `[..]`, `map($message)`, `map(select(true, true))`, `[select(.[])]`, `[.[0, 0]]`,
 		`{a: ., b: .}`, `"\(.)\(.)"`, `contains(.a)`, `test(.a)`, `def length: length; length`, `. as $a | $a`, `@base64`, `min`,
+		`.a[9999999] = 1`, `.a = ..`, `.[] = .`, `.a *= 9999`, `.[.b] = 1`, `del(..)`,
 	} {
 		if compiled, err := compileProgram(jq); err != nil || compiled.inlineBytes >= 0 {
 			t.Errorf("%s would run in this process: %v", jq, err)

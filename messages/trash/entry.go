@@ -187,7 +187,7 @@ func (t *Trash) Messages(entry Entry) iter.Seq2[backend.Message, error] {
 				return
 			}
 			var message backend.Message
-			if err == nil {
+			if err == nil && !message.ReadOwnJSON(line) {
 				err = json.Unmarshal(bytes.TrimSpace(line), &message)
 			}
 			if err != nil {
