@@ -13,7 +13,7 @@ import (
 	"qdesk/views"
 )
 
-const demoGreeting = "Demo: BILLING is down. Press enter to see its backlog, or f to mend it."
+const demoGreeting = "Demo: enter on orders-dlq shows why orders failed. ctrl+f finds ORD-4711."
 
 func (in *invocation) needTerminal() error {
 	if in.stdinIsTTY && in.stdoutIsTTY {

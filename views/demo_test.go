@@ -173,3 +173,28 @@ func TestAGrowingLedgerShowsInTheTrendOfItsNode(t *testing.T) {
 	console.Press("4")
 	console.WaitForMatch(`orders-out +output +running .*█ ↑`)
 }
+
+// The steps are those of the README.
+func TestTheDemosDeadLettersAreMendedAndItsOrderFound(t *testing.T) {
+	t.Parallel()
+	console := newDemo(t).start(standard)
+	console.Type("/orders-dlq\r")
+	console.WaitForMatch(`▌.*orders-dlq.*60`)
+	console.Press("enter")
+	console.WaitForMatch(`(?s)▌ *41 .*no currency.*\n +14 .*429.*\n +5 .*unknown product`)
+	console.WaitFor("9.4.1")
+
+	console.Command("find ORD-4711")
+	console.WaitForMatch(`orders-dlq .*ORD-4711`)
+	console.Command(`queue redrive orders-dlq --grep 'no currency' --canary 3`)
+	console.WaitFor("[ Cancel ]")
+	console.Press("tab", "enter")
+	console.WaitFor("came back")
+	console.Press("esc")
+	console.Command(`queue redrive orders-dlq --grep 'no currency' --rewrite '.currency = "EUR"' --canary 3 --watch 2s`)
+	console.WaitFor("[ Cancel ]")
+	console.Press("tab", "enter")
+	console.WaitFor("41 sent, 41 deleted")
+	console.Press("enter", "2")
+	console.WaitForMatch(`orders-dlq +(local +)?19 `)
+}

@@ -1,6 +1,5 @@
-// Package demo is a throwaway qdesk with an incident under way: a real engine,
-// nodes and traffic, all in this process. The certified listener BILLING is
-// down, and its backlog in the ledger of orders-out grows.
+// Package demo is a throwaway qdesk with two incidents under way: a real engine, nodes and traffic, all in this
+// process. Orders have failed for three causes, and the certified listener BILLING is down, so that a ledger grows.
 package demo
 
 import (

@@ -33,7 +33,7 @@ var (
 	workedQueues  = []string{"billing", "shipping", "prices"}
 	regions       = []string{"eu", "us", "apac"}
 	products      = []string{"kettle", "desk-lamp", "notebook", "headphones", "umbrella"}
-	rejections    = []string{"payment declined", "unknown product", "address incomplete", "payment service timed out"}
+	apps          = []string{"9.2.7", "9.3.0", "9.3.4"}
 )
 
 // shopEngine is what the shop needs of the engine.
@@ -47,10 +47,11 @@ type shopEngine interface {
 
 // shop stands for the applications around the nodes: it makes orders and prices, and works the queues.
 type shop struct {
-	engine    shopEngine
-	nodes     *node.Client
-	random    *rand.Rand
-	lastOrder int
+	engine       shopEngine
+	nodes        *node.Client
+	random       *rand.Rand
+	lastOrder    int
+	paymentsDown bool
 }
 
 func openShop(ctx context.Context, core *admin.Core) (*shop, error) {
@@ -59,7 +60,7 @@ func openShop(ctx context.Context, core *admin.Core) (*shop, error) {
 		return nil, err
 	}
 	nodes, err := core.Nodes(ctx, admin.LocalCaller())
-	return &shop{engine: engine, nodes: nodes, random: rand.New(rand.NewPCG(1, 2)), lastOrder: 1000}, err
+	return &shop{engine: engine, nodes: nodes, random: rand.New(rand.NewPCG(1, 2))}, err
 }
 
 // setScene fills the queues, lets both listeners work for a while, and then takes one down.
@@ -74,12 +75,12 @@ func (s *shop) setScene(ctx context.Context) error {
 			return err
 		}
 	}
-	err := cmp.Or(
-		s.fillQueue(ctx, "orders", repeat(5, s.order)),
-		s.fillQueue(ctx, "orders-rejected", repeat(24, s.rejectedOrder)),
-		s.send(ctx, orderSender, newOrders, repeat(32, s.order)...),
-	)
-	if err != nil {
+	for _, queue := range []string{checkoutQueue, deadLetterQueue} {
+		if _, err := s.engine.CreateQueue(ctx, queue, nil); err != nil {
+			return err
+		}
+	}
+	if err := cmp.Or(s.failOrders(ctx), s.send(ctx, orderSender, newOrders, repeat(32, s.order)...)); err != nil {
 		return err
 	}
 	return cmp.Or(
@@ -111,6 +112,7 @@ func (s *shop) trade(ctx context.Context) {
 		if beat%10 == 5 {
 			_ = s.send(ctx, orderSender, cancelledOrders, s.cancellation())
 		}
+		_ = s.checkOut(ctx)
 		s.work(ctx, workedQueues[beat%len(workedQueues)])
 	}
 }
@@ -122,21 +124,22 @@ func (s *shop) work(ctx context.Context, name string) {
 		return
 	}
 	messages, _ := s.engine.Receive(ctx, name, backend.ReceiveOptions{Max: int(queue.Depth.N) / 2, Wait: tick})
+	s.engine.Confirm(ctx, name, receiptsOf(messages))
+}
+
+func receiptsOf(messages []backend.Message) []string {
 	receipts := make([]string, len(messages))
 	for i, message := range messages {
 		receipts[i] = message.Receipt
 	}
-	s.engine.Confirm(ctx, name, receipts)
+	return receipts
 }
 
 func (s *shop) send(ctx context.Context, sender, subject string, messages ...backend.Message) error {
 	return failures(s.nodes.Send(ctx, sender, subject, messages))
 }
 
-func (s *shop) fillQueue(ctx context.Context, name string, messages []backend.Message) error {
-	if _, err := s.engine.CreateQueue(ctx, name, nil); err != nil {
-		return err
-	}
+func (s *shop) put(ctx context.Context, name string, messages []backend.Message) error {
 	outcomes, err := s.engine.Send(ctx, name, messages)
 	return cmp.Or(err, failures(outcomes))
 }
@@ -158,25 +161,21 @@ func repeat(n int, next func() backend.Message) []backend.Message {
 
 func (s *shop) pick(choices []string) string { return choices[s.random.IntN(len(choices))] }
 
-func (s *shop) order() backend.Message {
-	s.lastOrder++
-	return backend.Message{
-		Body: fmt.Appendf(nil, `{"order":%d,"customer":"C-%03d","product":%q,"quantity":%d,"total":%.2f}`,
-			s.lastOrder, s.random.IntN(1000), s.pick(products), 1+s.random.IntN(4), 5+200*s.random.Float64()),
-		Attributes: []backend.Attribute{backend.TextAttribute("region", s.pick(regions))},
-	}
-}
+func (s *shop) order() backend.Message { return s.orderOf(func(*purchase) {}) }
 
-func (s *shop) rejectedOrder() backend.Message {
-	message := s.order()
-	message.Attributes = append(message.Attributes,
-		backend.TextAttribute("error", s.pick(rejections)),
-		backend.Attribute{Name: "attempts", Type: backend.NumberType, Value: []byte("5")})
-	return message
+func (s *shop) orderOf(change func(*purchase)) backend.Message {
+	s.lastOrder++
+	order := purchase{
+		Order: fmt.Sprint("ORD-", s.lastOrder), Customer: fmt.Sprintf("C-%03d", s.random.IntN(1000)), Product: s.pick(products),
+		Quantity: 1 + s.random.IntN(4), Total: float64(500+s.random.IntN(20_000)) / 100, Currency: "EUR", App: s.pick(apps),
+	}
+	change(&order)
+	body, _ := backend.MarshalJSON(order) // plain fields always encode
+	return backend.Message{Body: body, Attributes: []backend.Attribute{backend.TextAttribute("region", s.pick(regions))}}
 }
 
 func (s *shop) cancellation() backend.Message {
-	return backend.Message{Body: fmt.Appendf(nil, `{"order":%d,"cancelled_by":"customer"}`, s.lastOrder-s.random.IntN(20))}
+	return backend.Message{Body: fmt.Appendf(nil, `{"order":"ORD-%d","cancelled_by":"customer"}`, s.lastOrder-s.random.IntN(20))}
 }
 
 func (s *shop) price() backend.Message {
