@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"qdesk/admin/activity"
 	"qdesk/admin/audit"
 	"qdesk/backend"
 )
@@ -60,11 +61,11 @@ func (r *recorder) begin(ctx context.Context) error {
 	}
 	r.started = time.Now()
 	r.mirror = r.call.Core.mirror.open(ctx)
-	r.log("start", backend.Entry{Class: backend.ClassInfo, Summary: r.record.User + " started: " + cmp.Or(r.plan.Effect, r.record.Command)})
+	r.log(activity.PhaseStart, backend.Entry{Class: backend.ClassInfo, Summary: activity.Started(r.record.User, cmp.Or(r.plan.Effect, r.record.Command))})
 	r.call.mirror = r.mirror
 	r.call.report = func(entry backend.Entry) {
 		r.summary = entry.Summary
-		r.log("result", entry)
+		r.log(activity.PhaseResult, entry)
 	}
 	return nil
 }
@@ -73,7 +74,7 @@ func (r *recorder) end(err error) {
 	if r.started.IsZero() {
 		return
 	}
-	outcome, detail := "done", r.summary
+	outcome, detail := activity.OutcomeDone, r.summary
 	entry := backend.Entry{Class: backend.ClassInfo, Summary: "done in " + time.Since(r.started).Round(time.Millisecond).String()}
 	if err != nil {
 		outcome, detail = string(backend.KindOf(err)), err.Error()
@@ -88,8 +89,8 @@ func (r *recorder) end(err error) {
 	if r.isAudited() {
 		r.appendOrWarn(audit.Result, outcome, detail)
 	}
-	entry.Fields.Add("outcome", backend.Text(outcome))
-	r.log("end", entry)
+	entry.Fields.Add(activity.OutcomeField, backend.Text(outcome))
+	r.log(activity.PhaseEnd, entry)
 	r.call.Core.mirror.flush()
 }
 
@@ -126,11 +127,11 @@ func (r *recorder) log(phase string, entry backend.Entry) {
 	entry.Context, entry.Node = backend.OptionalText(r.record.Targets[0].Context), backend.OptionalText(r.plan.Node)
 	entry.Task = backend.OptionalText(r.call.Action.Command)
 	entry.Fields = slices.Concat(entry.Fields, backend.Fields{
-		{Name: "phase", Value: backend.Text(phase)},
-		{Name: "user", Value: backend.Text(r.record.User)},
+		{Name: activity.PhaseField, Value: backend.Text(phase)},
+		{Name: activity.UserField, Value: backend.Text(r.record.User)},
 		{Name: "origin", Value: backend.Text(r.record.Origin)},
 		{Name: "command", Value: backend.Text(r.record.Command)},
-		{Name: "audit_id", Value: backend.Text(r.record.ID)},
+		{Name: activity.CommandField, Value: backend.Text(r.record.ID)},
 	})
 	if contexts := slices.Compact(r.plan.Contexts()); len(contexts) > 1 {
 		entry.Fields.Add(contextsField, backend.Text(strings.Join(contexts, " ")))

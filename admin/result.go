@@ -36,6 +36,9 @@ type Result interface {
 	Header() []string
 	Cells(i int) []string
 	JSON(i int) ([]byte, error)
+	// ForPeople is what the command line prints when no other format is asked for. See [Retold].
+	ForPeople() Result
+	retold(forPeople Result) Result
 }
 
 // Column is one column of a table of T, on the command line and, if it has a Place, in the console's live table.
@@ -64,17 +67,22 @@ type Layout[T any] []Column[T]
 // List is a whole list of items.
 func (l Layout[T]) List(items []T) Result {
 	shown := slices.DeleteFunc(slices.Clone(l), func(c Column[T]) bool { return c.Has != nil && !slices.ContainsFunc(items, c.Has) })
-	return result[T]{List, shown, items}
+	return result[T]{shape: List, layout: shown, items: items}
 }
 
 // Stream is the next items of a list that goes on.
-func (l Layout[T]) Stream(items ...T) Result { return result[T]{Stream, l, items} }
+func (l Layout[T]) Stream(items ...T) Result {
+	return result[T]{shape: Stream, layout: l, items: items}
+}
 
 // Part is the next items of a long list.
-func (l Layout[T]) Part(items []T) Result { return result[T]{Part, l, items} }
+func (l Layout[T]) Part(items []T) Result { return result[T]{shape: Part, layout: l, items: items} }
 
 // Object is a single item, shown by its fields.
-func Object[T any](item T) Result { return result[T]{One, nil, []T{item}} }
+func Object[T any](item T) Result { return result[T]{shape: One, items: []T{item}} }
+
+// Retold gives a result another form for people, and leaves what programs read as it is.
+func Retold(forPrograms, forPeople Result) Result { return forPrograms.retold(forPeople) }
 
 // Items returns a result's items, if they are of type T.
 func Items[T any](r Result) ([]T, bool) {
@@ -86,6 +94,20 @@ type result[T any] struct {
 	shape  Shape
 	layout Layout[T]
 	items  []T
+	// forPeople is nil unless it differs.
+	forPeople Result
+}
+
+func (r result[T]) ForPeople() Result {
+	if r.forPeople != nil {
+		return r.forPeople
+	}
+	return r
+}
+
+func (r result[T]) retold(forPeople Result) Result {
+	r.forPeople = forPeople
+	return r
 }
 
 func (r result[T]) Shape() Shape { return r.shape }

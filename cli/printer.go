@@ -38,6 +38,9 @@ type printer struct {
 func (p *printer) Show(result admin.Result) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	if !p.format.isJSON() && p.format != formatCSV {
+		result = result.ForPeople()
+	}
 	if result.Shape() != admin.Stream && !p.inList {
 		p.headerDone, p.widths = false, nil
 	} else if result.Shape() == admin.Stream && result.Len() == 0 {

@@ -36,6 +36,8 @@ type chore struct {
 	shown string
 	// listens says that the bodies are published once it says so.
 	listens bool
+	// most is the command's own limit of messages, if it has one.
+	most int
 }
 
 var chores = []chore{
@@ -50,7 +52,7 @@ var chores = []chore{
 	{name: "delete", line: "queue delete-messages d --grep order", shown: "Done: "},
 	{name: "restore", line: "trash restore $ENTRY", shown: "Done: "},
 	{name: "put", line: "queue put b --lines --file $INPUT", input: "bodies.txt"},
-	{name: "get", line: "queue get b --max $N -o jsonl"},
+	{name: "get", line: "queue get b --max $N -o jsonl", most: 10_000},
 	{name: "publish", line: "topic publish S.WIDE --lines --file $INPUT", input: "bodies.txt"},
 	{name: "tail", line: "topic tail S.WIDE --count $N -o jsonl", listens: true},
 	{name: "record", line: "topic record S.WIDE - --count $N", listens: true},
@@ -222,7 +224,7 @@ func (w *wideDesk) inConsole(c chore) (took time.Duration) {
 	return took
 }
 
-// BenchmarkEveryChore gives each chore's seconds, on the engine with fsync. It needs 12 GB of disk.
+// BenchmarkEveryChore gives each chore's seconds, on the engine with fsync. It needs 15 GB of disk.
 func BenchmarkEveryChore(b *testing.B) {
 	ways := []struct {
 		name string
@@ -230,9 +232,15 @@ func BenchmarkEveryChore(b *testing.B) {
 	}{{"cli", (*wideDesk).onCommandLine}, {"ssh", (*wideDesk).overSSH}, {"console", (*wideDesk).inConsole}}
 	for _, load := range []struct{ count, size int }{{1000, 100}, {10_000, 100}, {100_000, 100}, {1000, 100 << 10}, {10_000, 100 << 10}} {
 		for _, way := range ways {
+			if load.count*load.size > 512<<20 && way.name != "cli" {
+				continue // that load is there to show growth
+			}
 			b.Run(fmt.Sprintf("%dx%d/%s", load.count, load.size, way.name), func(b *testing.B) {
 				w := newWideDesk(b, load.count, load.size)
 				for _, c := range chores {
+					if c.most > 0 && load.count > c.most {
+						continue
+					}
 					if took := way.time(w, c); took > 0 {
 						b.ReportMetric(took.Seconds(), c.name+"-s")
 					}

@@ -68,6 +68,7 @@ type Table[T any] struct {
 	wide bool
 	left int
 
+	fold    func([]*T) []*T
 	paused  bool
 	waiting window[*T] // what arrived while paused
 	dropped int64
@@ -182,6 +183,9 @@ func (t *Table[T]) arrange() bool {
 	selected, screenRow := t.Selected(), t.cursor-t.top
 	t.judge()
 	t.shown = t.appendMatches(make([]*T, 0, t.Len()), t.rows.items)
+	if t.fold != nil {
+		t.shown = t.fold(t.shown)
+	}
 	t.sort()
 	at := t.find(selected)
 	switch {

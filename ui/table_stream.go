@@ -17,6 +17,12 @@ func NewStream[T any](columns []Column[T], limit int) *Table[T] {
 // Spare keeps a flood of other rows from pushing out the ones picked.
 func (t *Table[T]) Spare(picks func(*T) bool) { t.rows.spare, t.waiting.spare = picks, picks }
 
+// SetFold has fold thin out, in place, the rows that pass the filter. nil shows them all.
+func (t *Table[T]) SetFold(fold func([]*T) []*T) {
+	t.fold = fold
+	t.arrange()
+}
+
 func (t *Table[T]) isStream() bool { return t.rows.limit > 0 }
 
 // Following reports whether the cursor rides on the newest row.
@@ -41,6 +47,11 @@ func (t *Table[T]) Append(rows []*T, dropped int64) {
 }
 
 func (t *Table[T]) admit(rows []*T) {
+	if t.fold != nil {
+		t.rows.add(rows...)
+		t.arrange()
+		return
+	}
 	t.shown = t.appendMatches(t.shown, rows)
 	// The shown rows are in the order of all rows, so those that fall out are at the front.
 	excess, gone := t.Len()+len(rows)-t.rows.limit, 0

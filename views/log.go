@@ -35,32 +35,56 @@ type (
 
 // logScreen is the Log view. It also feeds the activity pane, which always follows and has no filter.
 type logScreen struct {
-	*ui.Table[backend.Entry]
+	*ui.Table[activity.Line]
 	console *console
-	pane    *activityPane
-	choices []logChoice
+	pane    *ui.Table[activity.Line]
+	digest  activity.Digest
+	// unfolded gives each entry a row, with its own summary.
+	unfolded bool
+	choices  []logChoice
 	// trouble is why the log is not being read, or nil.
 	trouble error
 }
 
 func newLog(c *console) *logScreen {
-	columns, choices := logColumns()
-	l := &logScreen{Table: ui.NewStream(columns, logLimit), console: c, choices: choices, pane: &activityPane{Table: ui.NewStream(columns, paneLimit)}}
-	l.Spare(isAdmin)
+	l := &logScreen{console: c}
+	columns, choices := logColumns(l.text)
+	l.Table, l.choices = ui.NewStream(columns, logLimit), choices
+	columns, _ = logColumns(func(line *activity.Line) string { return line.Text })
+	l.pane = ui.NewStream(columns, paneLimit)
+	for _, table := range []*ui.Table[activity.Line]{l.Table, l.pane} {
+		table.Spare(isAdmin)
+		table.SetFold(l.digest.Fold)
+	}
 	return l
 }
 
-func isAdmin(entry *backend.Entry) bool { return entry.Source == backend.SourceAdmin }
-
-// event is an entry in few words. An advisory's summary stands alone; a command's needs its name.
-func event(entry *backend.Entry) string {
-	if isAdmin(entry) || entry.Summary == "" {
-		return entry.Name + "  " + entry.Summary
+func (l *logScreen) text(line *activity.Line) string {
+	if l.unfolded {
+		return line.Summary
 	}
-	return entry.Summary
+	return line.Text
 }
 
-func classTone(entry *backend.Entry) themes.Tone {
+func (l *logScreen) setUnfolded(unfolded bool) {
+	if l.unfolded = unfolded; unfolded {
+		l.SetFold(nil)
+	} else {
+		l.SetFold(l.digest.Fold)
+	}
+}
+
+func (l *logScreen) foldBinding() ui.Binding {
+	hint := "unfold"
+	if l.unfolded {
+		hint = "fold"
+	}
+	return ui.Binding{Keys: []string{"u"}, Hint: hint, Help: "Show every entry, or one row for a command and for what repeats", Do: func() { l.setUnfolded(!l.unfolded) }}
+}
+
+func isAdmin(entry *activity.Line) bool { return entry.Source == backend.SourceAdmin }
+
+func classTone(entry *activity.Line) themes.Tone {
 	switch entry.Class {
 	case backend.ClassError:
 		return themes.Bad
@@ -70,7 +94,7 @@ func classTone(entry *backend.Entry) themes.Tone {
 	return themes.Muted
 }
 
-func nameTone(entry *backend.Entry) themes.Tone {
+func nameTone(entry *activity.Line) themes.Tone {
 	if isAdmin(entry) {
 		return themes.Accent
 	}
@@ -82,10 +106,14 @@ func (l *logScreen) follow(ctx context.Context, read logReader) {
 	shell := l.console.shell
 	batcher := ui.NewBatcher(ctx, shell, logLimit, func(entries []*backend.Entry, dropped int64) {
 		l.trouble = nil
-		l.Append(entries, dropped)
-		l.pane.add(entries, l.Dropped()-l.pane.Dropped())
+		lines := make([]*activity.Line, len(entries))
+		for i, entry := range entries {
+			lines[i] = l.digest.Add(*entry)
+		}
+		l.Append(lines, dropped)
+		l.pane.Append(lines, l.Dropped()-l.pane.Dropped())
 	})
-	batcher.Spare(isAdmin)
+	batcher.Spare(func(entry *backend.Entry) bool { return entry.Source == backend.SourceAdmin })
 	shell.Go(func() {
 		for query := (store.LogQuery{Last: logHistory, Follow: true}); ctx.Err() == nil; {
 			for batch, err := range read(ctx, query) {
@@ -108,7 +136,7 @@ func (*logScreen) Title() string { return "Log" }
 // Start narrows the view to the console's scope. An entry of no context concerns them all.
 func (l *logScreen) Start(context.Context) {
 	scope := backend.OptionalText(l.console.scope)
-	l.Narrow(func(entry *backend.Entry) bool { return scope == "" || entry.Context == "" || entry.Context == scope })
+	l.Narrow(func(entry *activity.Line) bool { return scope == "" || entry.Context == "" || entry.Context == scope })
 }
 
 func (l *logScreen) selection() object { return object{kind: admin.OnLog, none: true} }
@@ -124,41 +152,46 @@ func (l *logScreen) Bindings() []ui.Binding {
 			l.toggle("n", "this node", "node:", string(entry.Node)),
 			l.toggle("o", "this source", "source:", string(entry.Source)),
 			l.console.copyBinding("the entry as JSON", func() string {
-				encoded, _ := backend.MarshalJSON(entry) // an entry that was decoded encodes
+				encoded, _ := backend.MarshalJSON(entry.Entry) // an entry that was decoded encodes
 				return string(encoded)
 			}),
 		}
 	}
 	class := ui.Binding{Keys: []string{"w"}, Hint: "class", Help: "Show warnings and errors, then errors, then all", Do: l.nextClass}
-	return slices.Concat(l.Table.Bindings(), bindings, []ui.Binding{class, l.columnsBinding(), l.saveBinding()}, l.console.actionBindings(l.selection()))
+	return slices.Concat(l.Table.Bindings(), bindings, []ui.Binding{class, l.foldBinding(), l.columnsBinding(), l.saveBinding()}, l.console.actionBindings(l.selection()))
 }
 
 // saveBinding writes the entries that are shown when its key is pressed.
 func (l *logScreen) saveBinding() ui.Binding {
 	suggested := admin.Args{"file": {time.Now().Format("qdesk-log-20060102-150405.jsonl")}}
 	return l.console.saveBinding("save the log", "Save the entries shown to a file", suggested, func() export {
+		defer l.setUnfolded(l.unfolded)
+		l.setUnfolded(true)
 		var lines []byte
 		for _, entry := range l.Rows() {
-			encoded, _ := backend.MarshalJSON(entry) // an entry that was decoded encodes
+			encoded, _ := backend.MarshalJSON(entry.Entry) // an entry that was decoded encodes
 			lines = append(append(lines, encoded...), '\n')
 		}
 		return export{lines, admin.Plural(len(l.Rows()), "line") + " of the log", "the entries that pass the filter, one JSON object a line"}
 	})
 }
 
-func describeEntry(entry *backend.Entry) ui.Document {
+func describeEntry(entry *activity.Line) ui.Document {
 	var text ui.Document
 	origin := []string{
 		entry.Time.Local().Format(fullTime), string(entry.Class), string(entry.Source),
 		string(entry.Context), string(entry.Node), string(entry.Task),
 	}
 	text.Add("", classTone(entry), strings.Join(slices.DeleteFunc(origin, func(part string) bool { return part == "" }), " "))
-	text.Add("", themes.Plain, entry.Summary)
-	text.Add("", themes.Muted, activity.Explain(*entry))
+	text.Add("", themes.Plain, entry.Text)
+	if !strings.HasSuffix(entry.Text, entry.Summary) {
+		text.Add("", themes.Plain, entry.Summary)
+	}
+	text.Add("", themes.Muted, activity.Explain(entry.Entry))
 	return append(text, describeFields(entry.Fields)...)
 }
 
-func (l *logScreen) state(table *ui.Table[backend.Entry]) ui.Line {
+func (l *logScreen) state(table *ui.Table[activity.Line]) ui.Line {
 	if l.trouble != nil {
 		return ui.Line{ui.Text(themes.Bad, "not following: "+sentence(l.trouble))}
 	}

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"qdesk/admin"
-	"qdesk/backend"
+	"qdesk/admin/activity"
 	"qdesk/themes"
 	"qdesk/ui"
 )
@@ -18,8 +18,8 @@ type logChoice struct {
 	places []int
 }
 
-func logColumns() (columns []ui.Column[backend.Entry], choices []logChoice) {
-	type entry = backend.Entry
+func logColumns(text func(*activity.Line) string) (columns []ui.Column[activity.Line], choices []logChoice) {
+	type entry = activity.Line
 	type column = ui.Column[entry]
 	offer := func(name, help string, forms ...column) {
 		choice := logChoice{name: name, help: help}
@@ -43,8 +43,8 @@ func logColumns() (columns []ui.Column[backend.Entry], choices []logChoice) {
 	offer("name", "the advisory's or the command's name",
 		column{Title: "NAME", Priority: 2, From: wideLog, Shrink: 26, Prose: true, Text: func(e *entry) string { return e.Name }, Tone: nameTone})
 	offer("summary", "what happened",
-		column{Title: "SUMMARY", From: wideLog, Shrink: 40, Prose: true, Text: func(e *entry) string { return e.Summary }},
-		column{Title: "EVENT", Below: wideLog, Shrink: 40, Prose: true, Text: event})
+		column{Title: "SUMMARY", From: wideLog, Shrink: 40, Prose: true, Text: text},
+		column{Title: "EVENT", Below: wideLog, Shrink: 40, Prose: true, Text: func(e *entry) string { return cmp.Or(text(e), e.Name) }})
 	return columns, choices
 }
 

@@ -1,6 +1,7 @@
 package views
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -8,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"qdesk/admin/activity"
 	"qdesk/backend"
 )
 
@@ -90,20 +92,21 @@ func TestLogExplainsNarrowsAndChoosesColumns(t *testing.T) {
 func TestFloodOfAdvisoriesLeavesAdminEntries(t *testing.T) {
 	t.Parallel()
 	log := newLog(&console{})
-	command := &backend.Entry{Source: backend.SourceAdmin, Name: "expireMessages"}
+	command := &activity.Line{Entry: backend.Entry{Source: backend.SourceAdmin, Name: "expireMessages"}}
+	advisory := func() *activity.Line { return &activity.Line{Entry: backend.Entry{Source: backend.SourceRVCM}} }
 	flood := func() {
 		for range 3 {
-			entries := make([]*backend.Entry, logLimit*2/3)
+			entries := make([]*activity.Line, logLimit*2/3)
 			for i := range entries {
-				entries[i] = &backend.Entry{Source: backend.SourceRVCM}
+				entries[i] = advisory()
 			}
 			log.Append(entries, 0)
 		}
 	}
-	log.Append([]*backend.Entry{{Source: backend.SourceRVCM}, command}, 0)
+	log.Append([]*activity.Line{advisory(), command}, 0)
 	flood()
 	log.SetFollowing(false)
-	log.Append([]*backend.Entry{command}, 0)
+	log.Append([]*activity.Line{command}, 0)
 	flood()
 	log.SetFollowing(true)
 	if rows := log.Rows(); len(rows) != logLimit+2 || rows[0] != command || rows[1] != command || !slices.Equal(rows, log.All()) {
@@ -111,15 +114,27 @@ func TestFloodOfAdvisoriesLeavesAdminEntries(t *testing.T) {
 	}
 }
 
-func TestARepeatedAdvisoryTakesOneLineOfThePane(t *testing.T) {
+func TestRepeatsTakeOneRowUntilTheyAreUnfolded(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
 	console := w.open(standard)
 	entry := backend.Entry{Time: time.Now(), Class: backend.ClassWarn, Source: "RVCM", Name: "DELIVERY.FAILED.A", Context: "prod", Summary: "a message expired"}
 	w.log(entry)
-	entry.Name, entry.Summary = "DELIVERY.NO_RESPONSE.BILLING", "BILLING is silent"
-	w.log(slices.Repeat([]backend.Entry{entry}, 30)...)
-	console.WaitForMatch(`prod +a message expired *\n.*prod +BILLING is silent \(30 in a row\)`)
+	for n := range 30 {
+		for _, listener := range []string{"BILLING", "SHIPPING"} {
+			entry.Name, entry.Summary = "DELIVERY.NO_RESPONSE."+listener, fmt.Sprintf("%s has %d unconfirmed", listener, 100+n)
+			w.log(entry)
+		}
+	}
+	const folded = `prod +a message expired *\n.*prod +30x BILLING has 129 unconfirmed *\n.*prod +30x SHIPPING has 129`
+	console.WaitForMatch(folded)
 	console.Press("5")
-	console.WaitFor("Log (31)")
+	console.WaitFor("Log (61)")
+	console.WaitForMatch(folded)
+	console.Press("u")
+	console.WaitForMatch(`prod +BILLING has 128 unconfirmed *\n.*prod +SHIPPING has 128`)
+	// A filter finds an entry that a later one stands for.
+	console.Press("u", "/")
+	console.Type("billing 107\r")
+	console.WaitFor("8x BILLING has 107", "1 match")
 }

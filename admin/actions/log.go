@@ -15,17 +15,26 @@ import (
 	"qdesk/backend/store"
 )
 
-var entryLayout = admin.Layout[backend.Entry]{
-	{Title: "TIME", Cell: func(e backend.Entry) string { return kit.TimeCell(e.Time) }},
-	{Title: "CLASS", Cell: func(e backend.Entry) string { return string(e.Class) }},
-	{Title: "SOURCE", Cell: func(e backend.Entry) string { return string(e.Source) }},
-	{Title: "NODE", Cell: func(e backend.Entry) string { return string(e.Node) }},
-	{Title: "NAME", Cell: func(e backend.Entry) string { return e.Name }},
-	{Title: "SUMMARY", Cell: func(e backend.Entry) string { return e.Summary }},
+// logLayout shows items that each hold an entry.
+func logLayout[T any](entry func(T) backend.Entry, summary func(T) string) admin.Layout[T] {
+	return admin.Layout[T]{
+		{Title: "TIME", Cell: func(item T) string { return kit.TimeCell(entry(item).Time) }},
+		{Title: "CLASS", Cell: func(item T) string { return string(entry(item).Class) }},
+		{Title: "SOURCE", Cell: func(item T) string { return string(entry(item).Source) }},
+		{Title: "NODE", Cell: func(item T) string { return string(entry(item).Node) }},
+		{Title: "NAME", Cell: func(item T) string { return entry(item).Name }},
+		{Title: "SUMMARY", Cell: summary},
+	}
 }
+
+var (
+	entryLayout = logLayout(func(e backend.Entry) backend.Entry { return e }, func(e backend.Entry) string { return e.Summary })
+	lineLayout  = logLayout(func(l *activity.Line) backend.Entry { return l.Entry }, func(l *activity.Line) string { return l.Text })
+)
 
 var logShow = &admin.Action{
 	Command: "log", Summary: "Show the activity log: advisories, events and admin commands", Global: true,
+	Help:     "The table gives a command one row, and folds what repeats. JSON, CSV and --file have every entry.",
 	Examples: []string{"log --follow", "log --since 1h --class WARN --node orders-out", "log --grep 'FAILED|UNAVAILABLE' -o json"},
 	Params: []admin.Param{
 		{Name: "follow", Type: admin.Bool, Help: "go on with new entries"},
@@ -34,6 +43,7 @@ var logShow = &admin.Action{
 		{Name: "source", Help: "only this source, such as RVCM, SYSTEM or ADMIN"},
 		{Name: "node", Role: admin.Names(admin.OnNode), Type: admin.NodeName, Help: "only this node"},
 		{Name: "grep", Role: admin.Search, Help: "only entries that match this regular expression"},
+		{Name: "unfold", Type: admin.Bool, Help: "give every entry a row of the table"},
 		{Name: "file", Type: admin.OutputFile, Help: "save the entries to a new file, one JSON object a line"},
 	},
 	Streams: true,
@@ -63,8 +73,16 @@ func planLog(_ context.Context, call *admin.Call) (admin.Plan, error) {
 		if args.Has("file") {
 			return saveLog(ctx, call, query, filter)
 		}
+		var digest activity.Digest
 		return readLog(ctx, call, query, filter, func(entries []backend.Entry) error {
-			return call.Show(entryLayout.Stream(entries...))
+			if args.Bool("unfold") {
+				return call.Show(entryLayout.Stream(entries...))
+			}
+			lines := make([]*activity.Line, len(entries))
+			for i, entry := range entries {
+				lines[i] = digest.Add(entry)
+			}
+			return call.Show(admin.Retold(entryLayout.Stream(entries...), lineLayout.Stream(digest.Fold(lines)...)))
 		})
 	}
 	return admin.Plan{Effect: "read the activity log", Run: run}, err

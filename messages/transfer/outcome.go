@@ -3,6 +3,9 @@ package transfer
 import (
 	"cmp"
 	"fmt"
+	"strings"
+
+	"github.com/dustin/go-humanize"
 
 	"qdesk/backend"
 )
@@ -26,20 +29,25 @@ type Counts struct {
 	Unanswered int64 `json:"unanswered,omitempty"`
 	// Unreadable is how many of those read came without their content.
 	Unreadable int64 `json:"unreadable,omitempty"`
+	// SentWord is [Spec.SentWord].
+	SentWord string `json:"-"`
 }
 
+// String leaves out what did not happen.
 func (c Counts) String() string {
-	text := fmt.Sprintf("%d read, %d sent, %d deleted, %d skipped, %d failed", c.Read, c.Sent, c.Deleted, c.Skipped, c.Failed)
-	if c.Rewritten > 0 {
-		text += fmt.Sprintf(", %d rewritten", c.Rewritten)
+	parts := []string{humanize.Comma(c.Read) + " read"}
+	for _, count := range []struct {
+		n    int64
+		word string
+	}{
+		{c.Sent, cmp.Or(c.SentWord, "sent")}, {c.Deleted, "deleted"}, {c.Skipped, "skipped"}, {c.Failed, "failed"},
+		{c.Rewritten, "rewritten"}, {c.Unseen, "unseen"}, {c.Repeated, "maybe twice"},
+	} {
+		if count.n > 0 {
+			parts = append(parts, humanize.Comma(count.n)+" "+count.word)
+		}
 	}
-	if c.Unseen > 0 {
-		text += fmt.Sprintf(", %d unseen", c.Unseen)
-	}
-	if c.Repeated > 0 {
-		text += fmt.Sprintf(", %d maybe twice", c.Repeated)
-	}
-	return text
+	return strings.Join(parts, ", ")
 }
 
 // Planned is what a plan has told the operator that a transfer will come to.

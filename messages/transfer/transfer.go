@@ -54,6 +54,8 @@ type Spec struct {
 	Source Source
 	// Destination is nil to remove messages without keeping them.
 	Destination Destination
+	// SentWord, such as "saved", is for a destination that is no queue. With it, a look never says "sent".
+	SentWord string
 	// Remove takes each message out of the source once the destination has it.
 	Remove bool
 	// DestinationRemoves says that the destination does that itself: see [DestinationOptions.From].
@@ -88,7 +90,7 @@ type Spec struct {
 // Run returns how far the transfer came. The error is Partial when some of it was
 // done, and Unknown when a message that stayed may also have arrived.
 func Run(ctx context.Context, spec Spec) (Counts, error) {
-	r := &run{Spec: spec, limiter: rate.NewLimiter(rate.Inf, 0)}
+	r := &run{Spec: spec, counts: Counts{SentWord: spec.SentWord}, limiter: rate.NewLimiter(rate.Inf, 0)}
 	if spec.Rate > 0 {
 		r.limiter = rate.NewLimiter(rate.Limit(spec.Rate), r.batchSize(spec.Rate))
 	}
@@ -194,7 +196,7 @@ func (r *run) process(ctx context.Context, batch []backend.Message, setAside cla
 
 	if r.Destination != nil && len(inHand) > 0 {
 		var goneSince int
-		inHand, goneSince = r.present(inHand, r.Destination.Store(ctx, inHand), "was not sent")
+		inHand, goneSince = r.present(inHand, r.Destination.Store(ctx, inHand), "was not "+cmp.Or(r.SentWord, "sent"))
 		tally.Sent, gone = int64(len(inHand)), gone+goneSince
 	}
 	if claim != nil {

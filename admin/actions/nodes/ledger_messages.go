@@ -176,7 +176,7 @@ func checkNames(name string, ledger certified.Ledger, want certified.Selection) 
 }
 
 func (l *heldLook) read(ctx context.Context, to transfer.Destination) (transfer.Counts, error) {
-	l.spec.Destination = to
+	l.spec.Destination, l.spec.SentWord = to, cmp.Or(l.spec.SentWord, "shown")
 	l.spec.Progress = func(counts transfer.Counts) {
 		l.call.Output.Progress(admin.Progress{Done: counts.Read, Text: counts.String()})
 	}
@@ -190,6 +190,7 @@ func (l *heldLook) read(ctx context.Context, to transfer.Destination) (transfer.
 }
 
 func (l *heldLook) dump(ctx context.Context, file string) error {
+	l.spec.SentWord = "saved"
 	var counts transfer.Counts
 	err := l.call.Save(file, func(w io.Writer) error {
 		destination, err := dump.Own.To(w, "", nil)
@@ -201,7 +202,7 @@ func (l *heldLook) dump(ctx context.Context, file string) error {
 	if err != nil || file == admin.Stdio {
 		return err
 	}
-	return l.call.Show(admin.Object(counts))
+	return l.call.Show(kit.CountsResult(counts))
 }
 
 func (l *heldLook) list(ctx context.Context) error {

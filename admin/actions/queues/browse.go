@@ -39,7 +39,7 @@ func planQueueBrowse(ctx context.Context, call *admin.Call) (admin.Plan, error) 
 // showMessages runs a look, and shows what it saw.
 func (t *transferPlan) showMessages(ctx context.Context) error {
 	seen := &look{MessageList: kit.MessageList{Call: t.call, Layout: kit.MessageLayout(t.call)}, unordered: t.received}
-	t.spec.Destination = transfer.DestinationFunc(seen.store)
+	t.spec.Destination, t.spec.SentWord = transfer.DestinationFunc(seen.store), "shown"
 	counts, err := t.run(ctx)
 	if err != nil && seen.Count == 0 && backend.KindOf(err) != backend.Partial {
 		return err

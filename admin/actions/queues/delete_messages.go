@@ -48,7 +48,7 @@ func planToTrash(ctx context.Context, call *admin.Call) (*transferPlan, error) {
 		t.warn(kit.NoUndo)
 		return t, nil
 	}
-	t.spec.Destination, t.plan.Undo = t.bin, t.bin.Undo()
+	t.spec.Destination, t.spec.SentWord, t.plan.Undo = t.bin, "copied to the trash", t.bin.Undo()
 	t.warnOfLoss(t.from)
 	if t.received && t.mayOverflow() {
 		t.warn("Their size is unknown until they are received. If the trash fills, the rest stay on the queue.")

@@ -64,6 +64,7 @@ func (t *transferPlan) save(ctx context.Context, name string) error {
 	if t.call.Args.Text(dumpFormatParam.Name) == dump.Dmpmqmsg.Name {
 		format = dump.Dmpmqmsg
 	}
+	t.spec.SentWord = "saved"
 	var counts transfer.Counts
 	err := t.call.Save(name, func(file io.Writer) error {
 		destination, err := format.To(file, t.stripped.destination, t.spec.Tally)

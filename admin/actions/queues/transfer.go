@@ -373,7 +373,7 @@ func (t *transferPlan) show(counts transfer.Counts, err error) error {
 		return err
 	}
 	t.call.Report(counts.String())
-	return cmp.Or(err, t.call.Show(admin.Object(counts)))
+	return cmp.Or(err, t.call.Show(kit.CountsResult(counts)))
 }
 
 func withParams(first []admin.Param, more ...admin.Param) []admin.Param {

@@ -64,6 +64,7 @@ func planQueueTriage(ctx context.Context, call *admin.Call) (admin.Plan, error) 
 	t.plan.Run = func(ctx context.Context) error {
 		sorter := &triage.Sorter{By: t.filter.By, Misses: t.filter.Misses, AllIDs: call.Args.Bool("ids")}
 		defer sorter.Close()
+		t.spec.SentWord = "sorted"
 		t.spec.Destination = transfer.DestinationFunc(func(_ context.Context, messages []backend.Message) error {
 			for _, message := range messages {
 				if err := sorter.Add(call.Reader.Read(message)); err != nil {
