@@ -13,12 +13,17 @@ import (
 	"testing"
 	"time"
 
+	"qdesk/admin"
+	"qdesk/admin/actions"
 	"qdesk/admin/config"
 	"qdesk/backend/all"
 	"qdesk/backend/nats"
 	"qdesk/backend/nats/engine"
 	"qdesk/cli"
 	"qdesk/nodes/node"
+	"qdesk/ui"
+	"qdesk/ui/uitest"
+	"qdesk/views"
 )
 
 // commandIn is a program of TestMain, as a real process that knows only a home of the test's.
@@ -27,6 +32,24 @@ func commandIn(home, program string, args ...string) *exec.Cmd {
 	command.Env = append(os.Environ(),
 		"QDESK_HOME="+home, "QDESK_CONFIG=", "QDESK_CONTEXT=", "AWS_EC2_METADATA_DISABLED=true", "GORACE=atexit_sleep_ms=0")
 	return command
+}
+
+// consoleIn opens a home's console on an emulated terminal, in this process.
+func consoleIn(tb testing.TB, paths config.Paths) (_ *uitest.Console, quit func()) {
+	settings, err := config.Load(paths, all.Drivers())
+	must(tb, err)
+	core := admin.New(admin.Options{Settings: settings, Actions: actions.Table(all.Drivers())})
+	console := uitest.Start(tb, ui.Size{Width: 160, Height: 50}, func(ctx context.Context, t ui.Terminal) error {
+		return views.Run(ctx, views.Options{
+			Core: core, Caller: admin.LocalCaller(), Environ: t.Environ, Input: t.Input, Output: t.Output, Resizes: t.Resizes,
+		})
+	})
+	console.WaitFor("Overview")
+	return console, func() {
+		console.Press("ctrl+c")
+		console.WaitForExit()
+		must(tb, core.Close())
+	}
 }
 
 // mainWithPeak is the program, which then prints the most memory that it took from the system.

@@ -4,7 +4,6 @@ package e2e
 
 import (
 	"bytes"
-	"context"
 	"fmt"
 	"io"
 	"os"
@@ -16,15 +15,8 @@ import (
 	"testing"
 	"time"
 
-	"qdesk/admin"
-	"qdesk/admin/actions"
-	"qdesk/admin/config"
-	"qdesk/backend/all"
 	"qdesk/backend/backendtest"
-	"qdesk/ui"
 	"qdesk/ui/sshd/sshtest"
-	"qdesk/ui/uitest"
-	"qdesk/views"
 )
 
 // chore is one row of the wide table. Its line may hold $N for the count, $FILE for a new file and $ENTRY for the last in the trash.
@@ -193,14 +185,8 @@ func (w *wideDesk) inConsole(c chore) (took time.Duration) {
 	if c.shown == "" {
 		return 0
 	}
-	settings, err := config.Load(w.paths, all.Drivers())
-	must(w, err)
-	core := admin.New(admin.Options{Settings: settings, Actions: actions.Table(all.Drivers())})
-	defer func() { must(w, core.Close()) }()
-	console := uitest.Start(w, ui.Size{Width: 160, Height: 50}, func(ctx context.Context, t ui.Terminal) error {
-		return views.Run(ctx, views.Options{Core: core, Caller: admin.LocalCaller(), Environ: t.Environ, Input: t.Input, Output: t.Output, Resizes: t.Resizes})
-	})
-	console.WaitFor("Overview")
+	console, quit := consoleIn(w, w.paths)
+	defer quit()
 	line, done := w.fill(strings.TrimSuffix(c.line, " -o jsonl"), w.path(c.input), w.newFile()), regexp.MustCompile(c.shown)
 	console.Type(":" + line)
 	console.WaitFor(line[len(line)-10:])
@@ -219,8 +205,6 @@ func (w *wideDesk) inConsole(c chore) (took time.Duration) {
 			took = time.Since(began)
 		}
 	}
-	console.Command("q")
-	console.WaitForExit()
 	return took
 }
 
