@@ -8,8 +8,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/aymanbagabas/go-udiff"
 	"github.com/dustin/go-humanize/english"
+	"github.com/rogpeppe/go-internal/diff"
 
 	"qdesk/backend"
 	"qdesk/backend/mqmsg"
@@ -74,7 +74,8 @@ func diffTexts(before, after []byte) []string {
 	if !utf8.Valid(before) || !utf8.Valid(after) {
 		was, is = hex.Dump(before), hex.Dump(after)
 	}
-	return strings.Split(strings.TrimSuffix(udiff.Unified("original", "edited", was+"\n", is+"\n"), "\n"), "\n")
+	lines := strings.Split(strings.TrimSuffix(string(diff.Diff("original", []byte(was+"\n"), "edited", []byte(is+"\n"))), "\n"), "\n")
+	return lines[1:] // the first is a command line
 }
 
 // Preview is what a change would do to one message: its diff, or why there is none.

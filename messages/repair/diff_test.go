@@ -1,23 +1,41 @@
 package repair
 
 import (
-	"encoding/base64"
+	"fmt"
+	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
-
-	"qdesk/backend"
-	"qdesk/messages/content"
 )
 
-func TestADiffShowsWhatChangedInsideAWrapper(t *testing.T) {
-	wrapped := func(text string) backend.Message {
-		return backend.Message{Body: base64.StdEncoding.AppendEncode(nil, []byte(text))}
-	}
-	before, after := wrapped(`{"total":1}`), wrapped(`{"total":2}`)
-	diff := strings.Join(Diff(content.Reader{}, before, after), "\n")
-	for _, want := range []string{`-  "total": 1`, `+  "total": 2`} {
-		if !strings.Contains(diff, want) {
-			t.Errorf("the diff lacks %q:\n%s", want, diff)
+func TestEachHunkOfADiffIsWhereItSays(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 300 {
+		var before, after []string
+		for n := range 40 {
+			line := fmt.Sprint("line ", n%(1+random.IntN(40)))
+			before = append(before, line)
+			after = append(after, [][]string{nil, {"other"}, {line, "more"}, {line}}[min(random.IntN(20), 3)]...)
+		}
+		if slices.Equal(before, after) {
+			continue
+		}
+		diff := diffTexts([]byte(strings.Join(before, "\n")), []byte(strings.Join(after, "\n")))
+		var old, now int
+		for _, line := range diff[2:] {
+			var size int
+			if n, _ := fmt.Sscanf(line, "@@ -%d,%d +%d", &old, &size, &now); n == 3 {
+				continue
+			}
+			if line[0] != '+' && before[old-1] != line[1:] || line[0] != '-' && after[now-1] != line[1:] {
+				t.Fatalf("%q is not at %d and %d in\n%s", line, old, now, strings.Join(diff, "\n"))
+			}
+			if line[0] != '+' {
+				old++
+			}
+			if line[0] != '-' {
+				now++
+			}
 		}
 	}
 }
