@@ -15,7 +15,7 @@ import (
 // What a tail holds for a slow reader. Later messages are dropped and counted.
 const (
 	tailMessages = 16384
-	tailBytes    = 4 * engine.MaxPayload
+	tailBytes    = 2 * engine.MaxPayload
 )
 
 // Tail listens on a topic, which may hold wildcards.
