@@ -351,7 +351,7 @@ func (tr *trial) prepare() (admin.Args, [2]string) {
 	if system, has := direct[backend.TopicAdmin](tr); has {
 		_, _ = system.CreateTopic(tr.Context(), topic, nil) // MQ wants a topic string, and publishes without a topic
 	}
-	args, names := exampleArgs(tr.T, tr.action), queues[:]
+	args, names := argsOfLine(tr.T, tr.action, tr.action.Examples[0]), queues[:]
 	for _, param := range tr.action.Params {
 		switch {
 		case param.Name == "lossy" && strings.Contains(tr.Name(), "/mq_"):
@@ -384,8 +384,8 @@ func (tr *trial) prepare() (admin.Args, [2]string) {
 	return args, queues
 }
 
-func exampleArgs(t *testing.T, action *admin.Action) admin.Args {
-	words, err := admin.SplitWords(action.Examples[0])
+func argsOfLine(t *testing.T, action *admin.Action, line string) admin.Args {
+	words, err := admin.SplitWords(line)
 	must(t, err)
 	if shell := slices.IndexFunc(words, func(word string) bool { return word == "|" || word == "<" || word == ">" }); shell >= 0 {
 		words = words[:shell]
