@@ -19,7 +19,7 @@ build-mq:
 
 # The conformance suite on a real queue manager: over REST if QDESK_MQ_URL is set, over MQI if QDESK_MQ_CHANNEL or QDESK_MQ_CCDT is.
 test-mq:
-	@test -n "$$QDESK_MQ_URL$$QDESK_MQ_CHANNEL$$QDESK_MQ_CCDT" || { echo "set QDESK_MQ_URL, QDESK_MQ_CHANNEL or QDESK_MQ_CCDT; see docs/ibm-mq-native.md" >&2; exit 2; }
+	@test -n "$$QDESK_MQ_URL$$QDESK_MQ_CHANNEL$$QDESK_MQ_CCDT" || { echo "set QDESK_MQ_URL, QDESK_MQ_CHANNEL or QDESK_MQ_CCDT; see docs/tested.md" >&2; exit 2; }
 	test -z "$$QDESK_MQ_URL" || $(GO) test -count=1 -tags livemq -run RealQueueManager ./backend/ibmmq
 	test -z "$$QDESK_MQ_CHANNEL$$QDESK_MQ_CCDT" || (cd $(NATIVE) && $(GO) mod tidy && CGO_ENABLED=1 $(GO) test -count=1 -tags livemq .)
 
