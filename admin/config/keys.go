@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"qdesk/backend"
+	"qdesk/codec/spelling"
 )
 
 // slot is where one key's value goes.
@@ -86,30 +87,6 @@ func addSlots(slots map[string]slot, target reflect.Value) {
 }
 
 func (d *decoder) unknownKey(e entry, known []string) error {
-	return d.errorAt(e.at, "unknown key %q; the nearest known key is %q", e.key, nearest(e.key, known)).
+	return d.errorAt(e.at, "unknown key %q; the nearest known key is %q", e.key, spelling.Nearest(e.key, known)).
 		WithHint("the keys here are: %s", strings.Join(known, ", "))
-}
-
-func nearest(word string, known []string) string {
-	word = strings.ToLower(word)
-	return slices.MinFunc(known, func(a, b string) int { return editDistance(word, a) - editDistance(word, b) })
-}
-
-func editDistance(a, b string) int {
-	row := make([]int, len(b)+1)
-	for j := range row {
-		row[j] = j
-	}
-	for i := range len(a) {
-		diagonal := row[0]
-		row[0] = i + 1
-		for j := range len(b) {
-			substitution := diagonal
-			if a[i] != b[j] {
-				substitution++
-			}
-			diagonal, row[j+1] = row[j+1], min(substitution, row[j+1]+1, row[j]+1)
-		}
-	}
-	return row[len(b)]
 }

@@ -8,6 +8,7 @@ import (
 
 	"qdesk/backend"
 	"qdesk/codec/jsondoc"
+	"qdesk/codec/spelling"
 )
 
 // Format is one way of writing a body: a wrapper around other bytes (Unwrap), fields (Decode), or a demand on
@@ -59,7 +60,7 @@ func (r Reader) Named(name string) (*Format, error) {
 		names = append(names, format.Name)
 	}
 	return nil, backend.Errorf(backend.Invalid, "there is no format %q", name).
-		WithHint("the settings define formats; these can be named: %s", strings.Join(names, ", "))
+		WithHint("%s", spelling.Hint(name, names, "the settings define formats; these can be named: "+strings.Join(names, ", ")))
 }
 
 // Nameable are the formats that can be chosen.
