@@ -10,6 +10,7 @@ import (
 
 	"qdesk/admin"
 	"qdesk/backend"
+	"qdesk/codec/spelling"
 )
 
 // nouns summarise the first words of commands.
@@ -41,7 +42,7 @@ func (in *invocation) rootCommand() *cobra.Command {
 		Example:       examples([]string{"demo", "queue list -c prod", "log --follow"}),
 		Args:          refuseUnknownCommand,
 		RunE:          func(cmd *cobra.Command, _ []string) error { return in.runConsole(cmd.Context()) },
-		SilenceErrors: true, SilenceUsage: true, SuggestionsMinimumDistance: 2,
+		SilenceErrors: true, SilenceUsage: true,
 	}
 	root.PersistentPreRunE = in.flags.refuseUnfitFormat
 	root.SetIn(in.stdin)
@@ -74,10 +75,13 @@ func refuseUnknownCommand(cmd *cobra.Command, words []string) error {
 		return nil
 	}
 	err := backend.Errorf(backend.Invalid, "%s has no command %q", cmd.CommandPath(), words[0])
-	if suggestions := cmd.SuggestionsFor(words[0]); len(suggestions) > 0 {
-		return err.WithHint("did you mean %s?", strings.Join(suggestions, " or "))
+	var names []string
+	for _, command := range cmd.Commands() {
+		if command.IsAvailableCommand() {
+			names = append(names, command.Name())
+		}
 	}
-	return err.WithHint("see %s --help", cmd.CommandPath())
+	return err.WithHint("%s", cmp.Or(spelling.Ask(words[0], names), "see "+cmd.CommandPath()+" --help"))
 }
 
 func (in *invocation) addAction(root *cobra.Command, action *admin.Action) {
@@ -104,7 +108,7 @@ func nounCommand(root *cobra.Command, noun string) *cobra.Command {
 		}
 	}
 	command := &cobra.Command{
-		Use: noun, Short: nouns[noun], Args: refuseUnknownCommand, SuggestionsMinimumDistance: 2,
+		Use: noun, Short: nouns[noun], Args: refuseUnknownCommand,
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	root.AddCommand(forRemoteUsers(command))

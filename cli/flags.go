@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"qdesk/backend"
+	"qdesk/codec/spelling"
 )
 
 type globalFlags struct {
@@ -45,6 +46,8 @@ const (
 	formatPrometheus format = "prometheus"
 )
 
+var formatNames = []string{string(formatTable), string(formatJSON), string(formatJSONL), string(formatCSV), string(formatPrometheus)}
+
 func (f format) isJSON() bool { return f == formatJSON || f == formatJSONL }
 
 func (f *format) String() string { return string(*f) }
@@ -57,7 +60,7 @@ func (f *format) Set(text string) error {
 		*f = chosen
 		return nil
 	}
-	return errors.New("the formats are table, json, jsonl and csv, and for check also prometheus")
+	return errors.New(spelling.Hint(text, formatNames, "the formats are table, json, jsonl and csv, and for check also prometheus"))
 }
 
 // refuseUnfitFormat runs before every command.
