@@ -16,6 +16,8 @@ const (
 	DurationOption
 	// ListOption is text that may be given several times.
 	ListOption
+	// QueueOption is the name of a queue of the same context.
+	QueueOption
 )
 
 // Option is a setting of a queue or topic that a driver offers.

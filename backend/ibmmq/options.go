@@ -46,17 +46,17 @@ var queueAttributes = []attribute{
 	{key: "usage", whenTrue: "XMITQ", whenFalse: "NORMAL", types: storingTypes,
 		Option: backend.Option{Name: "transmission", Type: backend.BoolOption, Help: "it is a channel's transmission queue"}},
 	{key: "boqname", namesObject: true, types: storingTypes,
-		Option: backend.Option{Name: "backout-queue", Help: "where programs should put a message that keeps failing"}},
+		Option: backend.Option{Name: "backout-queue", Type: backend.QueueOption, Help: "where programs should put a message that keeps failing"}},
 	{key: "bothresh", types: storingTypes,
 		Option: backend.Option{Name: "backout-threshold", Type: backend.IntOption, Help: "backouts before a message belongs on the backout queue"}},
 	{key: "target", namesObject: true, types: []string{"alias"},
-		Option: backend.Option{Name: "target", Help: "alias: the queue that it stands for"}},
+		Option: backend.Option{Name: "target", Type: backend.QueueOption, Help: "alias: the queue that it stands for"}},
 	{key: "rname", namesObject: true, types: []string{"remote"},
 		Option: backend.Option{Name: "remote-queue", Help: "remote: the queue's name on the other queue manager"}},
 	{key: "rqmname", namesObject: true, types: []string{"remote"},
 		Option: backend.Option{Name: "remote-queue-manager", Help: "remote: the other queue manager"}},
 	{key: "xmitq", namesObject: true, types: []string{"remote"},
-		Option: backend.Option{Name: "transmission-queue", Help: "remote: the queue that carries its messages"}},
+		Option: backend.Option{Name: "transmission-queue", Type: backend.QueueOption, Help: "remote: the queue that carries its messages"}},
 }
 
 var topicAttributes = []attribute{description}

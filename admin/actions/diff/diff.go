@@ -23,7 +23,7 @@ var Action = &admin.Action{
 	Params: []admin.Param{
 		{Name: "a", Type: admin.ContextName, Positional: true, Required: true, Help: "one context"},
 		{Name: "b", Type: admin.ContextName, Positional: true, Required: true, Help: "the other"},
-		{Name: "queues", Repeated: true, Help: "compare only the queues that match this pattern, and their subscriptions"},
+		{Name: "queues", Type: admin.QueueName, Repeated: true, Help: "compare only the queues that match this pattern, and their subscriptions"},
 	},
 	Plan: plan,
 }

@@ -28,7 +28,7 @@ const (
 )
 
 var (
-	queuesParam  = admin.Param{Name: "queues", Repeated: true, Help: "only the queues that match this pattern, such as 'orders*', and what was removed from them"}
+	queuesParam  = admin.Param{Name: "queues", Type: admin.QueueName, Repeated: true, Help: "only the queues that match this pattern, such as 'orders*', and what was removed from them"}
 	consentParam = admin.Param{Name: "receive-all", Role: admin.Consent, Type: admin.Bool, Help: "also look at queues where a look needs consent; --yes does too"}
 )
 

@@ -16,6 +16,7 @@ type OptionSet struct {
 
 var optionTypes = map[backend.OptionType]admin.ParamType{
 	backend.IntOption: admin.Int, backend.BoolOption: admin.Bool, backend.DurationOption: admin.Duration,
+	backend.QueueOption: admin.QueueName,
 }
 
 // Params are the options of all types together, since flags are fixed before the context is known.

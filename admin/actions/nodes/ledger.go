@@ -14,7 +14,7 @@ import (
 
 var (
 	listenerParam = admin.Param{Name: "listener", Role: admin.Names(admin.OnListener), Positional: true, Required: true, Help: "the listener's correspondent name (its cm_name)"}
-	subjectParam  = admin.Param{Name: "subject", Role: admin.Names(admin.OnSubject), Positional: true, Required: true, Help: "the subject, without wildcards"}
+	subjectParam  = admin.Param{Name: "subject", Type: admin.TopicName, Role: admin.Names(admin.OnSubject), Positional: true, Required: true, Help: "the subject, without wildcards"}
 
 	inLedger       = []admin.ObjectKind{admin.OnSubject, admin.OnListener}
 	onNodeOrLedger = []admin.ObjectKind{admin.OnNode, admin.OnSubject, admin.OnListener}
@@ -102,7 +102,7 @@ func LedgerActions() admin.Table {
 			"or has an agreement that would not come back by itself.",
 		Examples: []string{"ledger sweep orders-out --dry-run", "ledger sweep orders-out 'REPLY.>' --idle 7d"},
 		Params: []admin.Param{
-			nodeParam, {Name: "pattern", Positional: true, Default: ">", Help: "only the subjects that match; wildcards work"},
+			nodeParam, {Name: "pattern", Type: admin.TopicName, Positional: true, Default: ">", Help: "only the subjects that match; wildcards work"},
 			{Name: "idle", Type: admin.Duration, Help: "only the subjects with no message for this long"},
 		},
 		Available: changeable, Plan: planLedgerSweep,

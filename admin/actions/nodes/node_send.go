@@ -46,7 +46,7 @@ var nodeSend = &admin.Action{
 		"node send orders-out --subject ORDERS.CANCELLED --lines - < cancelled.jsonl",
 	},
 	Params: []admin.Param{
-		nodeParam, kit.BodyParam, {Name: "subject", Role: admin.Names(admin.OnSubject), Help: "send on this subject instead of the node's"}, kit.AttrParam, kit.FileParam, kit.LinesParam,
+		nodeParam, kit.BodyParam, {Name: "subject", Type: admin.TopicName, Role: admin.Names(admin.OnSubject), Help: "send on this subject instead of the node's"}, kit.AttrParam, kit.FileParam, kit.LinesParam,
 		{Name: "exchange", Choices: outputExchanges(), Advanced: true, Help: "convert with this exchange instead of the node's"},
 		sendFieldParam(), kit.TibrvParam,
 		timeLimitParam,
