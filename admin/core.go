@@ -18,6 +18,7 @@ import (
 	"qdesk/admin/config"
 	"qdesk/admin/feed"
 	"qdesk/backend"
+	"qdesk/codec/spelling"
 	"qdesk/messages/content"
 )
 
@@ -98,18 +99,18 @@ func (c *Core) DistinctContexts(caller Caller) []config.Context {
 
 // Context returns one context that the caller may use.
 func (c *Core) Context(caller Caller, name string) (config.Context, error) {
-	if !caller.MayUse(name) {
-		return config.Context{}, backend.Errorf(backend.Denied, "%s may not use the context %s", caller.User, name)
-	}
-	var names []string
 	for _, settings := range c.Contexts(caller) {
 		if settings.Name == name {
 			return settings, nil
 		}
-		names = append(names, settings.Name)
+	}
+	names := c.ContextNames(caller)
+	if !caller.MayUse(name) {
+		return config.Context{}, backend.Errorf(backend.Denied, "%s may not use the context %s", caller.User, name).
+			WithHint("%s", spelling.Ask(name, names))
 	}
 	return config.Context{}, backend.Errorf(backend.NotFound, "there is no context %q", name).
-		WithHint("the contexts are: %s", strings.Join(names, ", "))
+		WithHint("%s", spelling.Hint(name, names, "the contexts are: "+strings.Join(names, ", ")))
 }
 
 // Conn returns the connection of a context that the caller may use, opening it on first use.

@@ -88,6 +88,9 @@ func (c *Call) failure(err error, reached []string) error {
 	if coder, ok := c.Core.CurrentConn(c.Context).(backend.ErrorCoder); ok {
 		described.Code = coder.ErrorCode(c.Action.Command, described)
 	}
+	if described.Kind == backend.NotFound {
+		described.Hint = c.hintAtMissing(described)
+	}
 	timedOut := errors.Is(err, context.DeadlineExceeded)
 	if described.Hint == "" && timedOut {
 		described.Hint = "check the connection, or raise --timeout"
@@ -112,7 +115,7 @@ func wentUnanswered(err error) bool {
 // addresses is such as " (prod is at eu-west-1)".
 func (c *Call) addresses(contexts []string) string {
 	if len(contexts) == 0 {
-		contexts = append([]string{c.Context}, c.Args["to-context"]...)
+		contexts = append([]string{c.Context}, c.Args[toContext]...)
 	}
 	var places []string
 	for _, name := range contexts {

@@ -29,3 +29,11 @@ func Attended(ctx context.Context) context.Context {
 
 // IsAttended reports whether the work was marked by [Attended].
 func IsAttended(ctx context.Context) bool { return ctx.Value(attendedKey{}) != nil }
+
+// QuietOpener is the [Settings] of a system that lists its queues or topics. Work that nobody
+// asked for, such as a hint, connects only where it says yes.
+type QuietOpener interface {
+	// OpensQuietly reports that connecting starts nothing, runs no program, which might prompt,
+	// and sends no password, which might lock an account. It reads only files.
+	OpensQuietly(ctx context.Context) bool
+}

@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 )
 
@@ -27,6 +28,11 @@ const hiddenSecret = "[secret]"
 // Given reports whether the settings name the secret in any way.
 func (s Secret) Given() bool {
 	return s.Literal != "" || s.Env != "" || s.File != "" || len(s.Command) > 0
+}
+
+// RunsProgram reports whether revealing any of the secrets would.
+func RunsProgram(secrets ...Secret) bool {
+	return slices.ContainsFunc(secrets, func(s Secret) bool { return len(s.Command) > 0 })
 }
 
 // Reveal fetches the secret anew, so that a rotated one is picked up. Its

@@ -14,8 +14,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"qdesk/admin"
-	"qdesk/admin/watch"
-	"qdesk/backend"
 )
 
 // completionTimeout is as long as a tab may wait for a system that is down.
@@ -39,43 +37,38 @@ func (in *invocation) addCompletion(root *cobra.Command) {
 	for _, shell := range completion.Commands() {
 		shell.Example = examples([]string{completionExamples[shell.Name()]})
 	}
-	in.completeFlag(root, admin.Param{Name: "context", Type: admin.ContextName}, nil)
-	in.completeFlag(root, admin.Param{Name: "output", Choices: []string{"table", "json", "jsonl", "csv", "prometheus"}}, nil)
-	in.completeFlag(root, admin.Param{Name: "log-level", Choices: slices.Collect(maps.Keys(logLevels))}, nil)
-	in.completeFlag(root, admin.Param{Name: "timeout", Type: admin.Duration}, nil)
+	none := &admin.Action{}
+	in.completeFlag(root, none, admin.Param{Name: "context", Type: admin.ContextName}, nil)
+	in.completeFlag(root, none, admin.Param{Name: "output", Choices: formatNames}, nil)
+	in.completeFlag(root, none, admin.Param{Name: "log-level", Choices: slices.Collect(maps.Keys(logLevels))}, nil)
+	in.completeFlag(root, none, admin.Param{Name: "timeout", Type: admin.Duration}, nil)
 }
 
 // completeAction completes an action's arguments and flags. Given holds the flags that are typed already.
 func (in *invocation) completeAction(command *cobra.Command, action *admin.Action, given admin.Args) {
-	var positional []admin.Param
 	for _, param := range action.Params {
-		if param.Positional {
-			positional = append(positional, param)
-		} else {
-			in.completeFlag(command, param, given)
+		if !param.Positional {
+			in.completeFlag(command, action, param, given)
 		}
 	}
 	command.ValidArgsFunction = func(cmd *cobra.Command, words []string, typed string) ([]string, cobra.ShellCompDirective) {
-		last := len(positional) - 1
-		if last < 0 || len(words) > last && !positional[last].Repeated {
+		param, takes := action.Positional(len(words))
+		if !takes {
 			return nil, cobra.ShellCompDirectiveNoFileComp
 		}
-		at := min(len(words), last)
-		if at == 0 {
-			return in.complete(cmd.Context(), positional[0], "", typed)
-		}
-		return in.complete(cmd.Context(), positional[at], given.Text("to-context"), typed)
+		return in.complete(cmd.Context(), param, action.ContextFor(param, given), typed)
 	}
 }
 
-func (in *invocation) completeFlag(command *cobra.Command, param admin.Param, given admin.Args) {
+func (in *invocation) completeFlag(command *cobra.Command, action *admin.Action, param admin.Param, given admin.Args) {
 	// Cobra keeps these functions for the life of the process, which a server's sessions must not add to.
 	if in.caller.Remote {
 		return
 	}
 	// It fails only for a flag that is not there.
-	_ = command.RegisterFlagCompletionFunc(param.Name, func(cmd *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
-		return in.complete(cmd.Context(), param, given.Text("to-context"), typed)
+	_ = command.RegisterFlagCompletionFunc(param.Name, func(cmd *cobra.Command, words []string, typed string) ([]string, cobra.ShellCompDirective) {
+		_ = action.BindWords(words, given) // a word too many is refused when the command runs
+		return in.complete(cmd.Context(), param, action.ContextFor(param, given), typed)
 	})
 }
 
@@ -88,14 +81,14 @@ func (in *invocation) complete(ctx context.Context, param admin.Param, otherCont
 			return nil
 		})
 	}
-	switch param.Type {
-	case admin.InputFile, admin.OutputFile, admin.Program:
+	switch {
+	case param.Type == admin.InputFile, param.Type == admin.OutputFile, param.Type == admin.Program:
 		return nil, cobra.ShellCompDirectiveDefault
-	case admin.ContextName, admin.QueueName, admin.TopicName, admin.NodeName:
+	case param.Type.IsName():
 		ctx, cancel := context.WithTimeout(ctx, cmp.Or(time.Duration(in.flags.timeout), completionTimeout))
 		defer cancel()
 		_ = in.withCore(io.Discard, func(core *admin.Core) (err error) {
-			values, err = in.names(ctx, core, param.Type, cmp.Or(otherContext, in.flags.context, in.caller.DefaultContext()))
+			values, err = core.Names(ctx, in.caller, param.Type, cmp.Or(otherContext, in.flags.context))
 			return err
 		})
 	}
@@ -103,45 +96,4 @@ func (in *invocation) complete(ctx context.Context, param admin.Param, otherCont
 		return !strings.HasPrefix(value, typed) || !inertWord().MatchString(value)
 	})
 	return slices.Compact(values), cobra.ShellCompDirectiveNoFileComp
-}
-
-// names may return some names together with an error.
-func (in *invocation) names(ctx context.Context, core *admin.Core, kind admin.ParamType, contextName string) (names []string, err error) {
-	switch kind {
-	case admin.ContextName:
-		for _, settings := range core.Contexts(in.caller) {
-			names = append(names, settings.Name)
-		}
-		return names, nil
-	case admin.NodeName:
-		return in.nodeNames(ctx, core)
-	case admin.TopicName:
-		topics, err := watch.On(core).ListTopics(ctx, in.caller, contextName)
-		for i := range topics {
-			names = append(names, topics[i].Name)
-		}
-		return names, err
-	}
-	conn, err := core.Conn(ctx, in.caller, contextName)
-	if err != nil {
-		return nil, err
-	}
-	return backend.QueueNames(ctx, conn)
-}
-
-// nodeNames starts no engine: without one, only the nodes in the settings can be meant.
-func (in *invocation) nodeNames(ctx context.Context, core *admin.Core) ([]string, error) {
-	names := slices.Collect(maps.Keys(core.Settings().Nodes))
-	if !core.Settings().EngineMayBeRunning() {
-		return names, nil
-	}
-	client, err := core.Nodes(ctx, in.caller)
-	if err != nil {
-		return names, err
-	}
-	statuses, err := client.List(ctx)
-	for i := range statuses {
-		names = append(names, statuses[i].Name)
-	}
-	return names, err
 }

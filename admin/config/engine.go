@@ -99,6 +99,11 @@ func (embeddedConnection) Address() string { return "embedded engine" }
 
 func (embeddedConnection) Features() backend.Features { return new(nats.Settings).Features() }
 
+func (e embeddedConnection) OpensQuietly(context.Context) bool {
+	_, running := engine.PID(e.config.Dir)
+	return running
+}
+
 func (e embeddedConnection) Open(ctx context.Context, log *slog.Logger) (backend.Conn, error) {
 	return nats.OpenLocal(ctx, e.config, true, log)
 }

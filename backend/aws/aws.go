@@ -65,6 +65,15 @@ type conn struct {
 	topicARNs  cache[string]    // by name
 }
 
+// OpensQuietly implements [backend.QuietOpener].
+func (s *Settings) OpensQuietly(ctx context.Context) bool {
+	if backend.RunsProgram(s.KeyID, s.Secret, s.SessionToken, s.Proxy) {
+		return false
+	}
+	cfg, err := s.loadFiles(ctx, &mfaChain{settings: s})
+	return err == nil && !startsWithProcess(cfg.Credentials) && s.CodeWanted(ctx) == ""
+}
+
 // Open reads the AWS configuration files. It makes no request: credentials are
 // fetched when they are first needed.
 func (s *Settings) Open(ctx context.Context, log *slog.Logger) (backend.Conn, error) {

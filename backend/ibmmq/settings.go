@@ -93,6 +93,11 @@ func (s *Settings) Address() string {
 	return s.QueueManager + " at " + s.REST.Address()
 }
 
+// OpensQuietly implements [backend.QuietOpener].
+func (s *Settings) OpensQuietly(context.Context) bool {
+	return !s.Password.Given() && !s.REST.MessagingPassword.Given() && !backend.RunsProgram(s.MQI.KeyRepositoryPassword)
+}
+
 // Open does no I/O: a transport connects when it is first used.
 func (s *Settings) Open(context.Context, *slog.Logger) (backend.Conn, error) {
 	if s.MQI.Given() {

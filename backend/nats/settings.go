@@ -137,6 +137,11 @@ func validateURLs(list string) error {
 // Address is the URL, which Validate keeps free of credentials.
 func (s *Settings) Address() string { return s.URL }
 
+// OpensQuietly implements [backend.QuietOpener].
+func (s *Settings) OpensQuietly(context.Context) bool {
+	return s.User == "" && !backend.RunsProgram(s.Token, s.NKey)
+}
+
 // Open connects to the cluster.
 func (s *Settings) Open(ctx context.Context, log *slog.Logger) (backend.Conn, error) {
 	conn := &Conn{replicas: s.Replicas, space: s.subjectSpace(), log: log, stopDialing: func() {}}

@@ -24,6 +24,13 @@ func Asked(ctx context.Context, at time.Time) context.Context {
 	return context.WithValue(ctx, askedKey{}, at)
 }
 
+type unbiddenKey struct{}
+
+// Unbidden marks work that nobody asked for. It is tried [Once], and sends only a password that has been accepted.
+func Unbidden(ctx context.Context) context.Context {
+	return context.WithValue(Once(ctx), unbiddenKey{}, true)
+}
+
 // Login guards an account that wrong passwords can lock. A password that was
 // refused is not sent again until the secret changes or an operator asks.
 type Login struct {
@@ -35,6 +42,8 @@ type Login struct {
 
 	mu      sync.Mutex
 	refused refusal
+	// proven is the password that was last accepted, or nil if one has been refused since.
+	proven *string
 }
 
 type refusal struct {
@@ -58,8 +67,14 @@ func (l *Login) Try(ctx context.Context, attempt func(password string) error) er
 		return backend.Describe(fmt.Errorf("wait for the login: %w", ctx.Err()))
 	}
 	l.mu.Lock()
-	refused := l.refused
+	refused, proven := l.refused, l.proven
 	l.mu.Unlock()
+	if ctx.Value(unbiddenKey{}) != nil && l.secret.Given() {
+		if proven == nil {
+			return backend.Errorf(backend.Denied, "the password has not been accepted yet")
+		}
+		return attempt(*proven)
+	}
 	asked, _ := ctx.Value(askedKey{}).(time.Time)
 	outdated := time.Since(l.readAt) >= commandPause || asked.After(l.readAt) || refused.at.After(l.readAt)
 	if outdated || len(l.secret.Command) == 0 {
@@ -81,6 +96,7 @@ func (l *Login) Try(ctx context.Context, attempt func(password string) error) er
 func (l *Login) Accepted(password string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	l.proven = &password
 	if l.refused.password == password {
 		l.refused = refusal{}
 	}
@@ -93,6 +109,6 @@ func (l *Login) Refused(password string, cause error) error {
 		WithHint("%s; more tries could lock the account, so the next comes when the password changes, or on ctrl+r", described.Hint)
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.refused = refusal{password, time.Now(), err}
+	l.refused, l.proven = refusal{password, time.Now(), err}, nil
 	return err
 }
