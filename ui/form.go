@@ -29,6 +29,10 @@ type Field struct {
 	FromTop bool
 	// Elsewhere, if set, has the text changed outside the form, as in the operator's own editor.
 	Elsewhere func(text string, done func(changed string))
+	// Complete, if set, says from the values of all fields how the text could go on. It is asked while drawing.
+	Complete func(text string, values []string) Completion
+	// TakesNew says that a part of a known word may be meant as it stands, so that tab does not complete it.
+	TakesNew bool
 	// Advanced fields come last, and show once the operator moves past the others.
 	Advanced bool
 	// Applies, if set, says from the values of all fields whether this one is asked. If not, it is submitted empty.
@@ -53,6 +57,9 @@ type Form struct {
 	top     int
 	shown   int // the fields before this index have been revealed
 	problem string
+	// completer and offeredRows are the focused field's.
+	completer   completer
+	offeredRows int
 }
 
 // NewForm opens on the first required field that is empty. The form stays open
@@ -69,15 +76,19 @@ func NewForm(title string, fields []Field, submit func(values []string)) *Form {
 			form.shown = i + 1
 		}
 	}
-	form.focus = max(form.firstMissing(), 0)
+	form.moveTo(max(form.firstMissing(), 0))
 	return form
 }
 
 // Focus moves to a field, if it is asked.
 func (f *Form) Focus(index int) {
 	if slices.Contains(f.asked(), index) {
-		f.focus = index
+		f.moveTo(index)
 	}
+}
+
+func (f *Form) moveTo(index int) {
+	f.focus, f.completer, f.offeredRows = index, completer{}, 0
 }
 
 // Refuse shows why the values were not accepted.
@@ -109,7 +120,7 @@ func (f *Form) firstMissing() int {
 // step moves the focus through the fields that are asked, and round at the ends.
 func (f *Form) step(by int) {
 	asked := f.asked()
-	f.focus = asked[(slices.Index(asked, f.focus)+by+len(asked))%len(asked)]
+	f.moveTo(asked[(slices.Index(asked, f.focus)+by+len(asked))%len(asked)])
 }
 
 const elsewhereKey = "ctrl+o"
@@ -135,6 +146,7 @@ func (f *Form) press(s *Shell, key tea.KeyPressMsg) {
 			editor.text, editor.cursor = changed, 0
 		})
 	case field.Exact && editor.moveLines(lineMoves[name]):
+	case f.complete(name):
 	case name == "tab", name == "down":
 		f.step(1)
 	case name == "shift+tab", name == "up":
@@ -155,7 +167,7 @@ func (f *Form) finish() {
 		if missing == f.focus {
 			f.problem = f.fields[missing].Name + " is needed"
 		}
-		f.focus = missing
+		f.moveTo(missing)
 		return
 	}
 	f.submit(f.Values())
@@ -185,7 +197,10 @@ func (f *Form) draw(width, height int) box {
 	note = Fill(note, min(max(len(note), 2), height/2))
 	keys := hints("enter", "go on", "tab", "next field", "esc", "cancel")
 	var place Line
+	words := f.completing()
 	switch {
+	case words != nil && len(words.Words) > 0:
+		keys, place = f.completionHints(words), words.count()
 	case f.fields[f.focus].Exact:
 		line, column, last := f.editors[f.focus].place()
 		place = Line{Muted(fmt.Sprintf("line %d of %d, column %d", line+1, last+1, column+1))}
@@ -210,6 +225,12 @@ func (f *Form) draw(width, height int) box {
 		under = f.Below(width, max(free-revealed, free/2))
 		free -= len(under)
 	}
+	labelWidth := 0
+	for _, field := range f.fields {
+		labelWidth = min(max(labelWidth, len(field.Name)+5), width/2)
+	}
+	offered := f.drawOffered(words, labelWidth, width, free/2)
+	free -= len(offered)
 	rows := 1
 	if body := slices.IndexFunc(f.fields, func(field Field) bool { return field.Exact }); body >= 0 {
 		_, _, last := f.editors[body].place()
@@ -217,13 +238,12 @@ func (f *Form) draw(width, height int) box {
 	}
 	at, room := slices.Index(asked, f.focus), min(free-rows+1, revealed)
 	f.top = max(min(f.top, at, revealed-room), at-room+1)
-	labelWidth := 0
-	for _, field := range f.fields {
-		labelWidth = max(labelWidth, len(field.Name)+5)
-	}
 	var lines []Line
 	for _, i := range asked[f.top : f.top+room] {
-		lines = append(lines, f.drawField(i, min(labelWidth, width/2), width, rows)...)
+		lines = append(lines, f.drawField(i, labelWidth, width, rows)...)
+		if i == f.focus {
+			lines = append(lines, offered...)
+		}
 	}
 	var more Line
 	if below := len(asked) - f.top - room; below > 0 {

@@ -21,7 +21,11 @@ func (s *Shell) draw() []Line {
 	foot := s.foot()
 	room := height - 1 - len(foot)
 	lines := append(make([]Line, 0, height), s.header())
-	lines = append(append(lines, Fill(s.Top().Draw(width, room), room)...), foot...)
+	lines = append(lines, Fill(s.Top().Draw(width, room), room)...)
+	if s.input != nil && s.shownDialog() == nil {
+		s.input.drawOffered(lines, width)
+	}
+	lines = append(lines, foot...)
 	if dialog := s.shownDialog(); dialog != nil {
 		overlay(lines, dialog, width)
 	}
@@ -75,7 +79,7 @@ func (s *Shell) foot() []Line {
 	case s.shownDialog() != nil:
 		return make([]Line, 1+rows)
 	case s.input != nil:
-		return Fill(s.input.draw(width), 1+rows)
+		return Fill(s.input.draw(width, 1+rows), 1+rows)
 	}
 	status := []Line{s.status}
 	if s.status.Width() > width {

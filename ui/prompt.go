@@ -11,8 +11,9 @@ import (
 
 // Commands is what the `:` prompt can do.
 type Commands interface {
-	// Complete returns the words that could stand last in line, and the usage of the command so far.
-	Complete(line string) (words []string, usage string)
+	// Complete says how a line could go on, and Usage what its command takes. They are asked while drawing.
+	Complete(line string) Completion
+	Usage(line string) string
 	Execute(line string)
 	// Help lists the commands.
 	Help() Document
@@ -26,15 +27,12 @@ type inputLine struct {
 	// filtered is the screen being filtered, or nil at the prompt.
 	filtered Filterable
 	commands Commands
-	words    []string
-	usage    string
-	chosen   int // index in words, or -1
+	words    completer
 	recalled int // how far back in the history
 }
 
 func (s *Shell) openPrompt() {
 	s.input = &inputLine{editor: editor{exact: true}, commands: s.Commands} // a command may hold a body
-	s.input.changed()
 }
 
 // Forget takes a line out of the prompt's history.
@@ -58,10 +56,7 @@ func (s *Shell) openFilter(screen Filterable) {
 func (l *inputLine) changed() {
 	if l.filtered != nil {
 		l.filtered.SetFilter(l.text)
-		return
 	}
-	l.words, l.usage = l.commands.Complete(l.text)
-	l.chosen = -1
 }
 
 func (l *inputLine) paste(text string) {
@@ -82,7 +77,9 @@ func (l *inputLine) press(s *Shell, key tea.KeyPressMsg) {
 			l.commands.Execute(line)
 		}
 	case "tab":
-		l.complete()
+		l.complete(1)
+	case "shift+tab":
+		l.complete(-1)
 	case "up", "down", "pgup", "pgdown":
 		if l.filtered == nil {
 			l.recall(s.History, name == "up")
@@ -95,17 +92,15 @@ func (l *inputLine) press(s *Shell, key tea.KeyPressMsg) {
 	}
 }
 
-// complete puts the next candidate in place of the last word.
-func (l *inputLine) complete() {
-	if len(l.words) == 0 {
+// complete puts the next candidate, or the one before, in place of the last word.
+func (l *inputLine) complete(by int) {
+	if l.filtered != nil {
 		return
 	}
-	head := l.text[:strings.LastIndexAny(l.text, " \t\n")+1]
-	l.chosen = (l.chosen + 1) % len(l.words)
-	l.set(head + l.words[l.chosen])
-	if len(l.words) == 1 {
+	l.words.refresh(l.text, l.commands.Complete)
+	l.words.step(&l.editor, by)
+	if len(l.words.Words) == 1 {
 		l.insert(" ")
-		l.changed()
 	}
 }
 
@@ -122,32 +117,32 @@ func (l *inputLine) recall(history []string, older bool) {
 	l.changed()
 }
 
-func (l *inputLine) draw(width int) []Line {
+func (l *inputLine) draw(width, height int) []Line {
 	if l.filtered != nil {
 		return []Line{
 			append(Line{Text(themes.Accent, " /")}, l.editor.draw(width-3, true)...),
 			append(hints("enter", "keep", "esc", "clear"), Muted("  words, patterns, !not, column:word")),
 		}
 	}
-	lines := []Line{append(Line{Text(themes.Accent, " :")}, l.editor.draw(width-3, true)...)}
-	if len(l.words) > 0 {
-		lines = append(lines, l.candidates(width))
+	line := append(Line{Text(themes.Accent, " :")}, l.editor.draw(width-3, true)...)
+	keys := hints("enter", "run", "tab", "complete", "shift+tab", "back", "↑", "history", "esc", "cancel")
+	usage := Line{Space(1), Muted(l.commands.Usage(l.text))}
+	if height < 3 {
+		return []Line{line, append(keys, usage...)}
 	}
-	if l.usage != "" {
-		lines = append(lines, Line{Space(1), Muted(l.usage)})
-	}
-	return append(lines, hints("enter", "run", "tab", "complete", "↑", "history", "esc", "cancel"))
+	return []Line{line, usage, keys}
 }
 
-// candidates lists the words that fit, scrolled so that the chosen one shows.
-func (l *inputLine) candidates(width int) Line {
-	var line Line
-	for i := max(l.chosen-2, 0); i < len(l.words) && line.Width() <= width; i++ {
-		tone := themes.Plain
-		if i == l.chosen {
-			tone = themes.Inverse
-		}
-		line = append(line, Space(1), Text(tone, l.words[i]), Space(1))
+// drawOffered covers the last lines of the screen with the words that could come next.
+func (l *inputLine) drawOffered(screen []Line, width int) {
+	if l.filtered != nil {
+		return
 	}
-	return line
+	l.words.refresh(l.text, l.commands.Complete)
+	if len(l.words.Words) == 0 {
+		return
+	}
+	words := Indent(l.words.draw(width-2, min(completionRows, len(screen)/2)), 2)
+	lines := append([]Line{Rule("tab completes", l.words.count(), width)}, words...)
+	copy(screen[len(screen)-len(lines):], lines)
 }

@@ -11,7 +11,7 @@ import (
 	"qdesk/ui"
 )
 
-func (c commands) showChannels([]string) {
+func (c commands) showChannels() {
 	if _, shown := c.shell.Top().(*liveTable[backend.Channel, backend.Channel]); !shown {
 		c.shell.Push(newChannels(c.console))
 	}

@@ -9,12 +9,10 @@ import (
 	"qdesk/admin"
 	"qdesk/admin/config"
 	"qdesk/backend"
+	"qdesk/codec/spelling"
 	"qdesk/themes"
 	"qdesk/ui"
 )
-
-// allContexts is the word that widens the scope again.
-const allContexts = "all"
 
 // commands serves the `:` prompt: the console's own few words, and every action.
 type commands struct{ *console }
@@ -24,6 +22,10 @@ type builtin struct {
 	usage, help string
 	aliases     []string
 	run         func(args []string)
+	// values, if set, gives what its argument completes to.
+	values func() []string
+	// filters says that its arguments are a filter for the list that it opens.
+	filters bool
 }
 
 func (b builtin) name() string { return strings.Fields(b.usage)[0] }
@@ -41,44 +43,83 @@ func (c commands) builtins() (all []builtin) {
 		all = c.connectedBuiltins()
 	}
 	return append(all,
-		builtin{"open FILE", "Show the messages of a dump", nil, c.openDump},
-		builtin{"theme NAME", "Change the colours until this console ends", nil, c.setTheme},
-		builtin{"export [FILE]", "Export the table as shown, as CSV", nil, c.export},
-		builtin{"help", "Show the keys and commands", nil, func([]string) { c.shell.ToggleHelp() }},
-		builtin{"quit", "Leave qdesk; :q does too", []string{"q", "q!"}, func([]string) { c.shell.Quit() }})
+		builtin{usage: "open FILE", help: "Show the messages of a dump", run: c.openDump},
+		builtin{usage: "theme NAME", help: "Change the colours until this console ends", run: c.setTheme, values: c.themeNames},
+		builtin{usage: "export [FILE]", help: "Export the table as shown, as CSV", run: c.export},
+		builtin{usage: "help", help: "Show the keys and commands", run: func([]string) { c.shell.ToggleHelp() }},
+		builtin{usage: "quit", help: "Leave qdesk; :q does too", aliases: []string{"q", "q!"}, run: func([]string) { c.shell.Quit() }})
 }
+
+// listedTypes are the kinds of name that the filter of a view completes, by its command.
+var listedTypes = map[string]admin.ParamType{"queues": admin.QueueName, "topics": admin.TopicName, "nodes": admin.NodeName}
 
 func (c commands) connectedBuiltins() (all []builtin) {
 	for i, tab := range c.shell.Tabs {
 		name := strings.ToLower(tab.Screen.Title())
-		all = append(all, builtin{usage: name, help: "Go to " + tab.Screen.Title(), run: func([]string) { c.shell.OpenTab(i) }})
+		command := c.listCommand(name, "Go to "+tab.Screen.Title(), func() { c.shell.OpenTab(i) })
+		if kind, lists := listedTypes[name]; lists {
+			command.values = func() []string { return c.names(kind, c.contextNames()...) }
+		}
+		all = append(all, command)
 	}
 	all = append(all,
-		builtin{"ctx [NAME]", "Show one context, or all", nil, c.setScope},
-		builtin{"channels", "Show IBM MQ channels, live", nil, c.showChannels})
+		builtin{
+			usage: "ctx [NAME]", help: "Show one context, or all; with no name, pick from a list", run: c.chooseScope,
+			values: func() []string { return append(c.contextNames(), allContexts) },
+		},
+		c.listCommand("channels", "Show IBM MQ channels, live", c.showChannels))
 	for _, action := range c.core.Actions() {
-		if action.Screen != "" {
-			open := func([]string) { c.invoke(requestDraft{action: action, context: c.scope}, nil) }
-			all = append(all, builtin{action.Screen, action.ScreenHelp, nil, open})
+		if action.Screen == "" {
+			continue
 		}
+		command := builtin{usage: action.Screen, help: action.ScreenHelp, filters: action.Look, run: func(args []string) {
+			c.invoke(requestDraft{action: action, context: c.scope, filter: strings.Join(args, " ")}, nil)
+		}}
+		if command.filters {
+			command.usage += filterUsage
+		}
+		all = append(all, command)
 	}
 	return append(all,
-		builtin{"jobs", "Show the transfers that run on this server, live", nil, c.showJobs},
-		builtin{"last", "Show again the messages last taken from a queue", nil, c.showTaken})
+		builtin{usage: "jobs", help: "Show the transfers that run on this server, live", run: c.showJobs},
+		builtin{usage: "last", help: "Show again the messages last taken from a queue", run: c.showTaken})
 }
 
-func (c commands) setScope(args []string) {
-	scope := strings.Join(args, " ")
-	if scope == allContexts && !slices.Contains(c.contextNames(), scope) {
-		scope = ""
+const filterUsage = " [FILTER]"
+
+// listCommand opens a list, and filters it by any words that follow.
+func (c commands) listCommand(name, help string, open func()) builtin {
+	return builtin{usage: name + filterUsage, help: help, filters: true, run: func(args []string) {
+		open()
+		if list, is := c.shell.Top().(ui.Filterable); is && len(args) > 0 {
+			list.SetFilter(strings.Join(args, " "))
+		}
+	}}
+}
+
+// builtinFor returns the console's own command that the words run, unless they are an action's.
+func (c commands) builtinFor(words []string) (builtin, bool) {
+	if len(words) == 0 {
+		return builtin{}, false
 	}
-	if _, err := c.core.Context(c.caller, scope); scope != "" && err != nil {
-		c.shell.Say(themes.Bad, sentence(err))
-		return
+	action, rest := c.actions().Find(words)
+	// An action of the same name keeps its flags, and its subcommands.
+	onlyFilter := len(rest) == len(words)-1 && !slices.ContainsFunc(rest, func(word string) bool { return strings.HasPrefix(word, "-") })
+	for _, command := range c.builtins() {
+		named := strings.EqualFold(words[0], command.name()) || slices.Contains(command.aliases, words[0])
+		if named && (action == nil || len(words) == 1 || command.filters && onlyFilter) {
+			return command, true
+		}
 	}
-	c.scope = scope
-	c.contextsChanged()
-	c.askForScopeCode()
+	return builtin{}, false
+}
+
+// withoutProgram lets the command line that a dialog shows work here as it stands.
+func withoutProgram(words []string) []string {
+	if len(words) > 1 && words[0] == "qdesk" {
+		return words[1:]
+	}
+	return words
 }
 
 func (c commands) showTaken([]string) {
@@ -98,20 +139,14 @@ func (c commands) Execute(line string) {
 		c.shell.Say(themes.Bad, sentence(err))
 		return
 	}
-	// The command line that a dialog shows works here as it stands.
-	if len(words) > 1 && words[0] == "qdesk" {
-		words = words[1:]
-	}
-	action, _ := c.actions().Find(words)
-	for _, command := range c.builtins() {
-		named := strings.EqualFold(words[0], command.name()) || slices.Contains(command.aliases, words[0])
-		if named && (action == nil || len(words) == 1) {
-			if len(words) <= 2 && command.name() != "quit" {
-				c.remember(line)
-			}
-			command.run(words[1:])
-			return
+	words = withoutProgram(words)
+	if command, is := c.builtinFor(words); is {
+		// A filter is a search, which may hold content.
+		if (len(words) == 1 || len(words) == 2 && !command.filters) && command.name() != "quit" {
+			c.remember(line)
 		}
+		command.run(words[1:])
+		return
 	}
 	if d, understood := c.runWords(words); understood && !d.holdsContent() {
 		c.remember(line)
@@ -122,7 +157,7 @@ func (c commands) Execute(line string) {
 func (c *console) runWords(words []string) (d requestDraft, understood bool) {
 	action, rest := c.actions().Find(words)
 	if action == nil {
-		c.shell.Say(themes.Bad, "There is no command \""+strings.Join(words[:min(len(words), 2)], " ")+"\"; tab completes, and :help lists them all")
+		c.shell.Say(themes.Bad, commands{c}.noSuchCommand(words))
 		return d, false
 	}
 	target := c.selection()
@@ -138,6 +173,16 @@ func (c *console) runWords(words []string) (d requestDraft, understood bool) {
 	}
 	c.launchTyped(d)
 	return d, true
+}
+
+// noSuchCommand names the nearest to the first word that is not known.
+func (c commands) noSuchCommand(words []string) string {
+	known := 0
+	if len(words) > 1 && len(c.commandWords(words[:1])) > 0 {
+		known = 1
+	}
+	hint := cmp.Or(spelling.Ask(words[known], c.commandWords(words[:known])), "tab completes, and :help lists them all")
+	return `There is no command "` + strings.Join(words[:known+1], " ") + `"; ` + hint
 }
 
 func (c commands) Help() ui.Document {
@@ -207,7 +252,7 @@ func (c *console) useTheme(name string) {
 func (c commands) setTheme(args []string) {
 	name := strings.Join(args, " ")
 	if !slices.Contains(c.themeNames(), name) {
-		c.shell.Say(themes.Warn, "The themes are: "+strings.Join(c.themeNames(), ", "))
+		c.shell.Say(themes.Warn, capitalised(spelling.Hint(name, c.themeNames(), "the themes are: "+strings.Join(c.themeNames(), ", "))))
 		return
 	}
 	c.useTheme(name)

@@ -1,38 +1,67 @@
 package views
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
+	"unicode"
 
 	"qdesk/admin"
+	"qdesk/codec/spelling"
+	"qdesk/ui"
 )
 
-func (c commands) Complete(line string) (words []string, usage string) {
-	before, partial := strings.Fields(line), ""
-	if line != "" && !strings.HasSuffix(line, " ") && len(before) > 0 {
-		before, partial = before[:len(before)-1], before[len(before)-1]
+func (c commands) Usage(line string) string {
+	words := strings.Fields(line)
+	if command, is := c.builtinFor(words); is {
+		return command.usage + " · " + command.help
 	}
+	if action, _ := c.actions().Find(words); action != nil {
+		return action.Usage() + " · " + action.Summary
+	}
+	return ""
+}
+
+func (c commands) Complete(line string) ui.Completion {
+	head, part := lastWord(line)
+	before, err := admin.SplitWords(head)
+	if err != nil {
+		return ui.Completion{} // the word is the middle of a quoted one
+	}
+	before = withoutProgram(before)
 	action, rest := c.actions().Find(before)
-	switch {
-	case action != nil:
-		words = c.argumentWords(action, rest, partial)
-	case slices.Equal(before, []string{"ctx"}) && !c.offline:
-		words = append(c.contextNames(), allContexts)
-	case slices.Equal(before, []string{"theme"}):
-		words = c.themeNames()
-	default:
-		words = c.commandWords(before)
+	if action != nil {
+		return c.completeArgument(action, rest, head, part)
 	}
-	if action, _ := c.actions().Find(strings.Fields(line)); action != nil {
-		usage = action.Usage() + " · " + action.Summary
+	words := startingWith(part, c.commandWords(before))
+	if command, is := c.builtinFor(before); is && len(before) == 1 && command.values != nil {
+		words = append(words, matchingWords(part, command.values())...)
 	}
-	seen := map[string]bool{}
-	return slices.DeleteFunc(words, func(word string) bool {
-		repeated := seen[word]
-		seen[word] = true
-		return repeated || len(word) < len(partial) || !strings.EqualFold(word[:len(partial)], partial)
-	}), usage
+	return ui.Completion{Head: head, Words: words}
+}
+
+func lastWord(text string) (head, word string) {
+	head = strings.TrimRightFunc(text, func(char rune) bool { return !unicode.IsSpace(char) })
+	return head, text[len(head):]
+}
+
+// startingWith is for commands and flags, of which a middle is not worth finding.
+func startingWith(part string, words []string) []string {
+	return slices.DeleteFunc(spelling.Matching(part, words), func(word string) bool {
+		return !strings.HasPrefix(strings.ToLower(word), strings.ToLower(part))
+	})
+}
+
+// matchingWords quotes those of the matching names that would not be read as one word.
+func matchingWords(part string, names []string) []string {
+	words := spelling.Matching(strings.Trim(part, `'"`), names)
+	for i, name := range words {
+		if read, _ := admin.SplitWords(name); !slices.Equal(read, []string{name}) {
+			words[i] = admin.JoinWords([]string{name})
+		}
+	}
+	return words
 }
 
 // commandWords are the words that can follow the start of a command.
@@ -44,9 +73,9 @@ func (c commands) commandWords(before []string) []string {
 		}
 	}
 	for _, action := range c.actions() {
-		spelling := strings.Fields(action.Command)
-		if len(spelling) > len(before) && slices.EqualFunc(spelling[:len(before)], before, strings.EqualFold) {
-			words = append(words, spelling[len(before)])
+		spelled := strings.Fields(action.Command)
+		if len(spelled) > len(before) && slices.EqualFunc(spelled[:len(before)], before, strings.EqualFold) {
+			words = append(words, spelled[len(before)])
 		}
 		if len(before) == 0 {
 			aliases = append(aliases, action.Aliases...)
@@ -55,44 +84,92 @@ func (c commands) commandWords(before []string) []string {
 	return append(words, aliases...)
 }
 
-// argumentWords are the flags or values that can come next.
-func (c commands) argumentWords(action *admin.Action, rest []string, partial string) []string {
+// completeArgument gives the flags or values that can follow an action's other words.
+func (c commands) completeArgument(action *admin.Action, rest []string, head, part string) ui.Completion {
 	flags := map[string]admin.Param{"--context": {Type: admin.ContextName}, "-c": {Type: admin.ContextName}}
-	var positional []admin.Param
 	for _, param := range action.Params {
-		if param.Positional {
-			positional = append(positional, param)
-		} else {
+		if !param.Positional {
 			flags[param.Display()] = param
 		}
 	}
-	for i := 0; i < len(rest); i++ {
-		flag, isFlag := flags[rest[i]]
-		switch {
-		case !isFlag:
-			positional = positional[min(1, len(positional)):]
-		case flag.Type == admin.Bool:
-		case i == len(rest)-1:
-			return c.valueWords(flag)
-		default:
-			i++
+	var param admin.Param
+	var isValue bool
+	if flag, value, joined := strings.Cut(part, "="); joined && strings.HasPrefix(flag, "-") {
+		param, isValue, head, part = flags[flag], true, head+flag+"=", value
+	} else if last := len(rest) - 1; last >= 0 {
+		if flag, isFlag := flags[rest[last]]; isFlag && flag.Type != admin.Bool {
+			param, isValue, rest = flag, true, rest[:last]
 		}
 	}
-	if len(positional) == 0 || strings.HasPrefix(partial, "-") {
-		return slices.Sorted(maps.Keys(flags))
+	d := requestDraft{action: action, context: c.scope, args: admin.Args{}}
+	words, _ := d.bindFlags(rest) // a bad flag is refused when the line is run
+	_ = action.BindWords(words, d.args)
+	if !isValue && !strings.HasPrefix(part, "-") {
+		param, isValue = action.Positional(len(words))
 	}
-	return c.valueWords(positional[0])
+	if !isValue {
+		return ui.Completion{Head: head, Words: startingWith(part, slices.Sorted(maps.Keys(flags)))}
+	}
+	return ui.Completion{Head: head, Words: matchingWords(part, c.valueWords(d, param))}
 }
 
-// valueWords are the known values of a parameter, the selected object's first.
-func (c commands) valueWords(param admin.Param) []string {
+// valueWords are the known values of a parameter at the prompt, the selected object's first.
+func (c commands) valueWords(d requestDraft, param admin.Param) []string {
 	target := c.selection()
-	words := slices.Concat(target.args[param.Role], target.suggested[param.Role], c.scopeWatch.names(param.Type))
-	if param.Type == admin.ContextName {
-		words = append(words, c.contextNames()...)
+	selected := slices.Concat(target.args[param.Role], target.suggested[param.Role])
+	switch {
+	case param.Type.IsName():
+		contexts := c.contextsMeant(d, param)
+		if param.Type.IsInContext() && !slices.Contains(contexts, target.context) {
+			selected = nil
+		}
+		return append(selected, c.names(param.Type, contexts...)...)
+	case c.caller.Remote && param.Role != admin.BodyFormat:
+		return append(selected, param.Choices...)
 	}
-	if c.caller.Remote && param.Role != admin.BodyFormat {
-		return append(words, param.Choices...)
+	return append(selected, c.offered(param)...)
+}
+
+// contextsMeant are those in which a line that is being typed may name something.
+// A line that names no context goes where its queue or topic is listed: see launchTyped.
+func (c *console) contextsMeant(d requestDraft, param admin.Param) []string {
+	if context := cmp.Or(d.action.ContextFor(param, d.args), d.context); context != "" {
+		return []string{context}
 	}
-	return append(words, c.offered(param)...)
+	kind, name := d.subject()
+	holders := c.scopeWatch.holders(kind, c.contextNames(), name)
+	switch row := c.rowContext(); {
+	case len(holders) == 0:
+		return c.contextNames()
+	case slices.Contains(holders, row):
+		return []string{row}
+	}
+	return holders
+}
+
+// completeField lets a form's field complete the names of its parameter's type. Draft reads the form's values.
+func (c *console) completeField(field *ui.Field, d requestDraft, param admin.Param, draft func([]string) requestDraft) {
+	if !param.Type.IsName() {
+		return
+	}
+	// A subject needs no topic to be made for it.
+	field.TakesNew = param.Type == admin.TopicName && sends(d.action) ||
+		d.action.Creates && slices.ContainsFunc(d.action.On, func(kind admin.ObjectKind) bool { return param.Role == admin.Names(kind) })
+	field.Complete = func(text string, values []string) ui.Completion {
+		answered := draft(values)
+		contexts := []string{cmp.Or(d.action.ContextFor(param, answered.args), answered.context)}
+		switch {
+		case contexts[0] != "":
+		case d.action.Global:
+			contexts = c.contextNames()
+		default:
+			contexts[0] = c.contextOf(answered)
+		}
+		names := c.names(param.Type, contexts...)
+		if !param.Repeated {
+			return ui.Completion{Words: spelling.Matching(text, names)}
+		}
+		head, part := lastWord(text)
+		return ui.Completion{Head: head, Words: matchingWords(part, names)}
+	}
 }

@@ -48,10 +48,11 @@ type console struct {
 	monitor watch.Monitor
 	caller  admin.Caller
 	// scope is the one context shown, or "" for all.
-	scope      string
-	scopeWatch *scopeWatch
-	log        *logScreen
-	queues     *liveTable[backend.Queue, backend.Queue]
+	scope       string
+	scopeWatch  *scopeWatch
+	listedNames map[namesKey]listedNames
+	log         *logScreen
+	queues      *liveTable[backend.Queue, backend.Queue]
 	// taken is the last messages that an action took from a queue, or nil.
 	taken *resultScreen
 	// looks are those that cost a receive, the newest last.
@@ -100,6 +101,7 @@ func Run(ctx context.Context, options Options) error {
 
 func newConsole(options Options) *console {
 	c := &console{core: options.Core, monitor: watch.On(options.Core), caller: options.Caller, scope: options.Context}
+	c.listedNames = map[namesKey]listedNames{}
 	c.log, c.queues = newLog(c), newQueues(c)
 	c.shell = &ui.Shell{
 		Tabs: []ui.Tab{
@@ -153,12 +155,4 @@ func (c *console) scoped() admin.Caller {
 		caller.Contexts = []string{c.scope}
 	}
 	return caller
-}
-
-func (c *console) contextNames() []string {
-	var names []string
-	for _, settings := range c.core.Contexts(c.caller) {
-		names = append(names, settings.Name)
-	}
-	return names
 }

@@ -59,6 +59,12 @@ func (c *console) openForm(d requestDraft) {
 		answered.rows = d.rowsStillChosen(answered)
 		return answered, err
 	}
+	for i, param := range params {
+		c.completeField(&fields[first+i], d, param, func(values []string) requestDraft {
+			args, _ := readAnswers(params, values[first:]) // what cannot be read is refused at the end
+			return requestDraft{context: cmp.Or(cmp.Or(values[:first]...), d.context), args: args}
+		})
+	}
 	form = ui.NewForm(title, fields, func(values []string) {
 		switch answered, err := answer(values); {
 		case err != nil:

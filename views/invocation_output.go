@@ -66,6 +66,7 @@ func (inv *invocation) Progress(progress admin.Progress) {
 func (inv *invocation) openScreen() *resultScreen {
 	if inv.screen == nil {
 		inv.screen = newResultScreen(inv)
+		inv.screen.SetFilter(inv.request.filter)
 		if !inv.request.action.Triages {
 			inv.closeDialogs()
 			inv.push(inv.screen)

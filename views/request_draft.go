@@ -33,6 +33,8 @@ type requestDraft struct {
 	rewriting bool
 	// several, unless empty, are the marked objects that the action takes in place of args.
 	several []object
+	// filter is the one that its list opens with.
+	filter string
 	// refusal says why the action cannot be started on the selected row.
 	refusal string
 }
@@ -46,6 +48,14 @@ func (d requestDraft) values(role admin.ParamRole) []string {
 // name is that of the queue, or other kind of object, that the request is about, or "".
 func (d requestDraft) name(kind admin.ObjectKind) string {
 	return cmp.Or(d.values(admin.Names(kind))...)
+}
+
+// subject is the topic that the request is about, or else its queue. The name may be "".
+func (d requestDraft) subject() (kind admin.ObjectKind, name string) {
+	if name := d.name(admin.OnTopic); name != "" {
+		return admin.OnTopic, name
+	}
+	return admin.OnQueue, d.name(admin.OnQueue)
 }
 
 // isIncomplete reports whether the action cannot run as it stands.
@@ -116,14 +126,21 @@ func fill(action *admin.Action, values roleArgs) admin.Args {
 
 // bindWords takes the flags and arguments that follow a command's name.
 func (d *requestDraft) bindWords(words []string) error {
+	words, err := d.bindFlags(words)
+	if err != nil {
+		return backend.Errorf(backend.Invalid, "%s: %w", d.action.Command, err).WithHint("usage: %s", d.action.Usage())
+	}
+	return d.action.BindWords(words, d.args)
+}
+
+// bindFlags returns the words that are no flags.
+func (d *requestDraft) bindFlags(words []string) ([]string, error) {
 	flags := pflag.NewFlagSet(d.action.Command, pflag.ContinueOnError)
 	flags.SetOutput(io.Discard)
 	flags.StringVarP(&d.context, "context", "c", d.context, "")
 	d.action.BindFlags(flags, d.args)
-	if err := flags.Parse(words); err != nil {
-		return backend.Errorf(backend.Invalid, "%s: %w", d.action.Command, err).WithHint("usage: %s", d.action.Usage())
-	}
-	return d.action.BindWords(flags.Args(), d.args)
+	err := flags.Parse(words)
+	return flags.Args(), err
 }
 
 // launch runs a draft, after a form if it needs one.

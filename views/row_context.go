@@ -13,11 +13,7 @@ import (
 // launchTyped runs a command from the prompt. Unless it has a context, it takes the selected row's.
 // Where the name in it may mean another context, the operator chooses.
 func (c *console) launchTyped(d requestDraft) {
-	kind := admin.OnQueue
-	if d.name(admin.OnTopic) != "" {
-		kind = admin.OnTopic
-	}
-	if name := d.name(kind); d.context == "" && (!d.action.Global || name != "") {
+	if kind, name := d.subject(); d.context == "" && (!d.action.Global || name != "") {
 		d.context = c.rowContext()
 		d.askContext = d.context == ""
 		holders := c.scopeWatch.holders(kind, c.contextNames(), name)

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"qdesk/admin"
+	"qdesk/admin/config"
 	"qdesk/admin/feed"
 	"qdesk/admin/findings"
 	"qdesk/backend"
@@ -98,21 +99,23 @@ func (s *scopeWatch) holders(kind admin.ObjectKind, contexts []string, name stri
 	})
 }
 
-// names are those of the objects of one kind.
-func (s *scopeWatch) names(kind admin.ParamType) []string {
-	switch kind {
-	case admin.QueueName:
-		return rowNames(s.queues, queueName)
-	case admin.TopicName:
-		return rowNames(s.topics, topicName)
-	case admin.NodeName:
-		return rowNames(s.nodes, func(status *node.Status) string { return status.Name })
+// names are those of one context's queues or topics.
+func (s *scopeWatch) names(kind admin.ParamType, context string) []string {
+	if kind == admin.TopicName {
+		return rowNames(s.topics, context, topicName)
 	}
-	return nil
+	return rowNames(s.queues, context, queueName)
 }
 
-func rowNames[T any](watch *feed.Watch[T], nameOf func(*T) string) (names []string) {
+func (s *scopeWatch) nodeNames() []string {
+	return rowNames(s.nodes, config.Local, func(status *node.Status) string { return status.Name })
+}
+
+func rowNames[T any](watch *feed.Watch[T], context string, nameOf func(*T) string) (names []string) {
 	for _, snapshot := range watch.Snapshots() {
+		if snapshot.Context != context {
+			continue
+		}
 		for i := range snapshot.Rows {
 			names = append(names, nameOf(&snapshot.Rows[i]))
 		}
