@@ -43,8 +43,10 @@ func (c *Call) hintAtMissing(failure *backend.Error) string {
 
 // namesIn returns the given names that a message speaks of. The last comes first, since a message ends with its cause.
 func (c *Call) namesIn(message string) (names []givenName) {
+	// The subjects in a node's ledger are not a context's to have.
+	first, _ := c.Action.Positional(0)
 	for _, param := range c.Action.Params {
-		if param.Type != NodeName && !param.Type.IsInContext() {
+		if param.Type != NodeName && (!param.Type.IsInContext() || first.Type == NodeName) {
 			continue
 		}
 		for _, name := range c.Args[param.Name] {

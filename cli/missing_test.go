@@ -100,6 +100,11 @@ func TestAHintOverSSHKeepsToTheUsersContexts(t *testing.T) {
 	h.expect("viewer", "node status wroker", "", 3, "hint: did you mean worker?\n")
 	h.expect("viewer", "qeue list", "", 2, "did you mean queue?")
 	h.expect("viewer", "queue list -c prdo", "", 4, "hint: did you mean prod?\n")
+	h.expect("admin", "topic create news -c prod", "", 0, "")
+	h.expect("admin", "node start out", "", 0, "")
+	if result := h.dial("admin").Run("ledger remove-send-state out news --yes", ""); result.Code != 3 || strings.Contains(result.Stderr, "prod") {
+		t.Errorf("a ledger's subject was taken for a topic: %+v", result)
+	}
 	h.expect("admin", "queue create private", "", 0, "")
 	for _, line := range []string{"queue inquire private", "queue inquire privat", "queue list -c prdo", "node status wroker"} {
 		if result := h.dial("outsider").Run(line, ""); result.Code == 0 || strings.Contains(result.Stderr, "mean") || strings.Contains(result.Stderr, " is on") {
