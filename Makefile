@@ -6,7 +6,7 @@ PACKAGES      ?= ./e2e ./...
 REFERENCE     := docs/reference
 NATIVE        := backend/ibmmq/native
 VERSION       ?= $(shell git describe --tags --always --dirty 2>/dev/null)
-STAMP          = -X qdesk/cli.version=$(VERSION)
+STAMP          = -X qdesk/backend.version=$(VERSION)
 
 .PHONY: build build-mq test test-mq lint bench docs install dist
 
@@ -40,5 +40,6 @@ docs:
 install:
 	CGO_ENABLED=0 $(GO) install -trimpath -ldflags '$(STAMP)' .
 
+# TARGETS=linux/amd64 builds only that.
 dist:
-	GO='$(GO)' packaging/dist.sh '$(VERSION)' '-s -w $(STAMP)'
+	GO='$(GO)' packaging/dist.sh '$(VERSION)' '-s -w $(STAMP)' $(TARGETS)

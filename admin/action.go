@@ -32,6 +32,8 @@ const (
 type Action struct {
 	// Command is the words that run it, such as "queue put".
 	Command string
+	// Group is the job that help lists it under.
+	Group HelpGroup
 	// Aliases replace the last word, and also stand alone.
 	Aliases []string
 	// Label is the word or two beside its key.
@@ -167,6 +169,8 @@ type Plan struct {
 	// agreeing, such as a diff. These two alone may hold content, so they are never audited or logged.
 	Filter  string
 	Preview []string
+	// HoldsSecret says that an argument has a password in it, so that a dry run does not repeat the command.
+	HoldsSecret bool
 	// Undo says how to take the action back; empty means that nothing can.
 	Undo string
 	// Ask wants consent even though nothing is destroyed. The warnings say to what.

@@ -130,9 +130,14 @@ func (c *Call) Log(entry backend.Entry) {
 
 // Done reports and shows a change that has nothing more to show.
 func (c *Call) Done(object, format string, args ...any) error {
+	return c.DoneOn(c.Context, object, format, args...)
+}
+
+// DoneOn is Done for an object that is not in the call's context.
+func (c *Call) DoneOn(contextName, object, format string, args ...any) error {
 	summary := fmt.Sprintf(format, args...)
 	c.Report(summary)
-	return c.Show(Object(Done{Context: c.Context, Object: object, Summary: summary}))
+	return c.Show(Object(Done{Context: contextName, Object: object, Summary: summary}))
 }
 
 // IsLocal reports whether the call's context is the engine's.

@@ -38,6 +38,8 @@ type Caller struct {
 	Role   Role
 	// Contexts limits what the caller sees and touches; nil is all of them.
 	Contexts []string
+	// Default is the context that a local caller chose with `context use`, or "".
+	Default string
 	// Remote callers never reach this machine's files, programs or secrets.
 	Remote bool
 	// ReadOnly is the caller's own wish to change nothing.
@@ -55,9 +57,12 @@ func LocalCaller() Caller {
 	return Caller{User: name, Origin: "local", Role: Admin}
 }
 
-// DefaultContext is where a command that names no context works: local, or
+// DefaultContext is where a command that names no context works: the caller's choice or local, or
 // for a caller who may not use that, the first in their list.
 func (c Caller) DefaultContext() string {
+	if c.Default != "" {
+		return c.Default
+	}
 	if c.MayUse(config.Local) || len(c.Contexts) == 0 {
 		return config.Local
 	}

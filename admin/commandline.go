@@ -1,6 +1,7 @@
 package admin
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -31,10 +32,17 @@ func (a *Action) Usage() string {
 // BindFlags adds the action's flags to a set. Parsing the set fills args.
 func (a *Action) BindFlags(flags *pflag.FlagSet, args Args) {
 	for _, param := range a.Params {
+		value := flagValue{param, args}
 		if param.Positional {
+			if param.Flag != "" {
+				flags.Var(value, param.Flag, param.Help+", in place of "+param.Display())
+			}
 			continue
 		}
-		flag := flags.VarPF(flagValue{param, args}, param.Name, "", param.Help)
+		flag := flags.VarPF(value, param.Name, "", param.Help)
+		if param.Off != "" {
+			flag.Usage += "; " + param.Display() + "=false " + param.Off
+		}
 		if len(param.Choices) > 0 {
 			flag.Usage += ": " + strings.Join(param.Choices, ", ")
 		}
@@ -47,18 +55,22 @@ func (a *Action) BindFlags(flags *pflag.FlagSet, args Args) {
 	}
 }
 
-// BindWords fills args with the words that are not flags.
+// BindWords fills args with the words that are not flags. A parameter that its flag has given takes none,
+// unless it is repeated.
 func (a *Action) BindWords(words []string, args Args) error {
-	for i, param := range a.Params {
+	open := slices.DeleteFunc(slices.Clone(a.Params), func(p Param) bool {
+		return !p.Positional || p.Flag != "" && !p.Repeated && args.Has(p.Name)
+	})
+	for i, param := range open {
 		// An optional word in front of a required one is the one that is left out.
-		if !param.Positional || len(words) == 0 || !param.Required && len(words) <= requiredWords(a.Params[i+1:]) {
+		if len(words) == 0 || !param.Required && len(words) <= countRequired(open[i+1:]) {
 			continue
 		}
 		taken := 1
 		if param.Repeated {
 			taken = len(words)
 		}
-		args[param.Name], words = words[:taken], words[taken:]
+		args[param.Name], words = slices.Concat(words[:taken], args[param.Name]), words[taken:]
 	}
 	if len(words) > 0 {
 		return backend.Errorf(backend.Invalid, "%s: one argument too many: %q", a.Command, words[0]).
@@ -67,9 +79,9 @@ func (a *Action) BindWords(words []string, args Args) error {
 	return nil
 }
 
-func requiredWords(params []Param) (n int) {
+func countRequired(params []Param) (n int) {
 	for _, param := range params {
-		if param.Positional && param.Required {
+		if param.Required {
 			n++
 		}
 	}
@@ -98,7 +110,7 @@ func (v flagValue) Type() string {
 		return "DURATION"
 	case InputFile, OutputFile:
 		return "FILE"
-	case ContextName, QueueName, TopicName, NodeName, Variable:
+	case ContextName, QueueName, TopicName, NodeName, FormatName, Variable:
 		return "NAME"
 	}
 	return "TEXT"
@@ -107,42 +119,52 @@ func (v flagValue) Type() string {
 // mostIDsSpelled is how many ids a command line names. A whole cause may have thousands.
 const mostIDsSpelled = 20
 
-// CommandLine is the shell command that does the same as the request, with
+// CommandLine is the call as a shell command for the records, with
 // message content, secrets and long lists of ids left out.
-func (r Request) CommandLine() string {
-	words := []string{"qdesk", r.Action.Command}
-	if r.Context != "" && r.Context != config.Local {
-		words = append(words, "-c", shellQuote(r.Context))
+func (c *Call) CommandLine() string {
+	var global []string
+	// Local goes without saying, unless another context is the default.
+	if named := c.Context != config.Local || c.Caller.Default != ""; named && (!c.AllContexts || !c.Action.Global) {
+		global = []string{"-c", c.Context}
 	}
-	var positional []string
-	needsSeparator := false
-	for _, param := range r.Action.Params {
-		values := r.Args[param.Name]
+	shown := Args{}
+	for _, param := range c.Action.Params {
+		values := c.Args[param.Name]
 		if param.Role == RowID && len(values) > mostIDsSpelled {
 			values = []string{"… " + Plural(len(values), "id")}
 		}
 		for _, value := range values {
-			if standard, _ := param.canonical(param.Default); param.Default != "" && !param.Positional && value == standard {
-				continue
-			}
 			if param.IsPrivate() && (param.Type != Body || value != Stdio) {
 				value = "…"
 			}
+			shown[param.Name] = append(shown[param.Name], value)
+		}
+	}
+	return "qdesk " + JoinWords(c.Action.words(shown, global))
+}
+
+// words are the command, then the global flags, then the arguments that differ from their defaults.
+func (a *Action) words(args Args, global []string) []string {
+	words := append(strings.Fields(a.Command), global...)
+	var positional []string
+	for _, param := range a.Params {
+		standard, _ := param.canonical(param.Default)
+		for _, value := range args[param.Name] {
 			switch {
 			case param.Positional:
-				positional = append(positional, shellQuote(value))
-				needsSeparator = needsSeparator || (value != Stdio && strings.HasPrefix(value, "-"))
+				positional = append(positional, value)
+			case param.Default != "" && value == standard:
 			case param.Type == Bool && value == "true":
 				words = append(words, param.Display())
 			case param.Type == Bool:
-				words = append(words, param.Display()+"="+shellQuote(value))
+				words = append(words, param.Display()+"="+value)
 			default:
-				words = append(words, param.Display(), shellQuote(value))
+				words = append(words, param.Display(), value)
 			}
 		}
 	}
-	if needsSeparator {
+	if slices.ContainsFunc(positional, func(value string) bool { return value != Stdio && strings.HasPrefix(value, "-") }) {
 		words = append(words, "--")
 	}
-	return strings.Join(append(words, positional...), " ")
+	return append(words, positional...)
 }

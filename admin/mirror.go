@@ -131,3 +131,10 @@ func (c *Core) Announce(ctx context.Context, entry backend.Entry) {
 	c.mirror.open(ctx)(entry)
 	c.mirror.flush()
 }
+
+// LeaveEngine writes what waits for the activity log and hangs up, so that this process
+// does not start again an engine that is about to stop.
+func (c *Core) LeaveEngine() {
+	c.mirror.flush()
+	_ = c.link(config.Local).close() // it is given up either way
+}

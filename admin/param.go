@@ -96,9 +96,13 @@ const Stdio = "-"
 // Param is one input of an action: a flag or an argument, and a form field.
 type Param struct {
 	Name string
+	// Flag gives a positional parameter too, where other actions take the same thing by that flag.
+	Flag string
 	Type ParamType
 	Role ParamRole
 	Help string
+	// Off says what a Bool does when it is given as false, if that differs from leaving it out.
+	Off string
 	// Positional parameters are given in order, without a flag.
 	Positional bool
 	Required   bool

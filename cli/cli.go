@@ -60,7 +60,7 @@ func Main(drivers []backend.Driver) int {
 			environ: os.Environ(),
 		},
 		drivers: drivers, actions: actions.Table(drivers), caller: admin.LocalCaller(),
-		flags: globalFlags{context: os.Getenv("QDESK_CONTEXT")},
+		flags: globalFlags{context: os.Getenv(config.ContextVariable)},
 	}
 	return run.execute(ctx, os.Args[1:])
 }
@@ -85,7 +85,12 @@ func (in *invocation) withCore(defaultLog io.Writer, use func(*admin.Core) error
 	if in.shared != nil {
 		return use(in.shared)
 	}
-	return in.withCoreOf(admin.Options{}, defaultLog, use)
+	return in.withCoreOf(admin.Options{}, defaultLog, func(core *admin.Core) error {
+		if err := in.readDefaultContext(core); err != nil {
+			return err
+		}
+		return use(core)
+	})
 }
 
 // withCoreOf completes the options with the settings, the actions and the log.

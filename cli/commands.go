@@ -3,29 +3,38 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"qdesk/admin"
 	"qdesk/backend"
 	"qdesk/codec/spelling"
 )
 
-// nouns summarise the first words of commands.
-var nouns = map[string]string{
-	"queue":   "List, inspect and change queues; put, get and browse messages",
-	"topic":   "List, inspect and change topics; publish and tail",
-	"channel": "List, start, stop and ping IBM MQ channels",
-	"qmgr":    "Show an IBM MQ queue manager",
-	"node":    "Run, stop and feed input and output nodes",
-	"sink":    "Turn typed rows into messages, as a connections.xml says",
-	"ledger":  "Review and administer certified-delivery ledgers",
-	"trash":   "List and restore the messages that qdesk has removed",
-	"job":     "List and cancel the transfers that run under qdesk serve",
-	"alert":   "Test the webhooks that findings are sent to",
-	"context": "List, add, log in to and test the named connections",
+// noun is the first word of several commands.
+type noun struct {
+	group   admin.HelpGroup
+	summary string
+}
+
+var nouns = map[string]noun{
+	"queue":   {admin.Systems, "Browse, triage, redrive, move, put and get; change queues"},
+	"topic":   {admin.Systems, "Tail, publish, record and replay; change topics"},
+	"channel": {admin.Systems, "List, start, stop and ping IBM MQ channels"},
+	"qmgr":    {admin.Systems, "Show an IBM MQ queue manager"},
+	"ledger":  {admin.Systems, "Review and administer certified-delivery ledgers"},
+	"trash":   {admin.Systems, "List and restore the messages that qdesk has removed"},
+	"node":    {admin.Operate, "Run, stop and feed input and output nodes"},
+	"sink":    {admin.Operate, "Turn typed rows into messages, as a connections.xml says"},
+	"job":     {admin.Operate, "List and cancel the transfers that run under qdesk serve"},
+	"alert":   {admin.Operate, "Test the webhooks that findings are sent to"},
+	"engine":  {admin.Operate, "Show, stop and restart the server behind the local context"},
+	"context": {admin.SetUp, "List, choose, add, log in to and test the named connections"},
 }
 
 // Commands returns the tree of commands to be described, as the reference pages do. It is not for running.
@@ -39,7 +48,7 @@ func (in *invocation) rootCommand() *cobra.Command {
 		Short: "A terminal console for the person on call for messaging",
 		Long: "qdesk is a terminal console for the person on call for messaging.\n" +
 			"With no command it opens the console. All that the console does to a messaging system is also a command.",
-		Example:       examples([]string{"demo", "queue list -c prod", "log --follow"}),
+		Example:       examples([]string{"demo", "check", "queue triage orders-dlq -c prod"}),
 		Args:          refuseUnknownCommand,
 		RunE:          func(cmd *cobra.Command, _ []string) error { return in.runConsole(cmd.Context()) },
 		SilenceErrors: true, SilenceUsage: true,
@@ -48,26 +57,54 @@ func (in *invocation) rootCommand() *cobra.Command {
 	root.SetIn(in.stdin)
 	root.SetOut(in.stdout)
 	root.SetErr(in.stderr)
+	root.SetHelpFunc(printHelp)
 	root.SetFlagErrorFunc(flagError)
 	in.flags.bind(root.PersistentFlags())
 	for _, action := range in.actions {
 		in.addAction(root, action)
 	}
-	root.AddCommand(in.demoCommand(), in.openCommand(), in.serveCommand(), forRemoteUsers(in.versionCommand()))
+	addInGroup(root, in.openCommand(), admin.Inspect)
+	addInGroup(root, in.serveCommand(), admin.Operate)
+	addInGroup(root, in.demoCommand(), admin.SetUp)
+	addInGroup(root, forRemoteUsers(in.versionCommand()), admin.SetUp)
 	in.addCompletion(root)
 	if !in.caller.Remote {
 		root.InitDefaultHelpCmd()
-		nounCommand(root, "help").Example = examples([]string{"help queue move"})
+		help := nounCommand(root, "help")
+		help.Use, help.Long, help.Example = "help [COMMAND]", "", examples([]string{"help queue move"})
 	}
 	return forRemoteUsers(root)
 }
 
 func flagError(cmd *cobra.Command, err error) error {
 	hint := "see " + cmd.CommandPath() + " --help"
-	if strings.Contains(err.Error(), "unknown shorthand flag") {
-		hint = "a number here cannot be negative, and other values that start with - go after --; " + hint
+	if unknown, is := errors.AsType[*pflag.NotExistError](err); is {
+		if unknown.GetSpecifiedShortnames() != "" {
+			hint = "a number here cannot be negative, and other values that start with - go after --; " + hint
+		} else {
+			hint = cmp.Or(askForFlag(cmd, "--"+unknown.GetSpecifiedName()), hint)
+		}
 	}
 	return backend.Errorf(backend.Invalid, "%w", err).WithHint("%s", hint)
+}
+
+// quantityFlags are easily taken for one another: how many of the messages that are there, of one take, and of a stream.
+var quantityFlags = []string{"--limit", "--count", "--max"}
+
+// askForFlag names the flag that may have been meant, or is "".
+func askForFlag(cmd *cobra.Command, typed string) string {
+	var names []string
+	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
+		if !flag.Hidden {
+			names = append(names, "--"+flag.Name)
+		}
+	})
+	for _, name := range quantityFlags {
+		if slices.Contains(quantityFlags, typed) && slices.Contains(names, name) {
+			return "did you mean " + name + "?"
+		}
+	}
+	return spelling.Ask(typed, names)
 }
 
 func refuseUnknownCommand(cmd *cobra.Command, words []string) error {
@@ -87,13 +124,12 @@ func refuseUnknownCommand(cmd *cobra.Command, words []string) error {
 func (in *invocation) addAction(root *cobra.Command, action *admin.Action) {
 	command := in.actionCommand(action)
 	command.Aliases = action.Aliases
-	if noun, _, isGrouped := strings.Cut(action.Command, " "); isGrouped {
-		group := nounCommand(root, noun)
-		group.AddCommand(command)
-		group.Example = cmp.Or(group.Example, command.Example)
-	} else {
-		root.AddCommand(command)
+	parent := root
+	if name, _, hasNoun := strings.Cut(action.Command, " "); hasNoun {
+		parent = nounCommand(root, name)
+		parent.Example = cmp.Or(parent.Example, command.Example)
 	}
+	addInGroup(parent, command, action.Group)
 	for _, alias := range action.Aliases {
 		alone := in.actionCommand(action)
 		alone.Use, alone.Hidden = alias+strings.TrimPrefix(action.Usage(), action.Command), true
@@ -101,17 +137,17 @@ func (in *invocation) addAction(root *cobra.Command, action *admin.Action) {
 	}
 }
 
-func nounCommand(root *cobra.Command, noun string) *cobra.Command {
+func nounCommand(root *cobra.Command, name string) *cobra.Command {
 	for _, command := range root.Commands() {
-		if command.Name() == noun {
+		if command.Name() == name {
 			return command
 		}
 	}
 	command := &cobra.Command{
-		Use: noun, Short: nouns[noun], Args: refuseUnknownCommand,
+		Use: name, Short: nouns[name].summary, Args: refuseUnknownCommand,
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	root.AddCommand(forRemoteUsers(command))
+	addInGroup(root, forRemoteUsers(command), nouns[name].group)
 	return command
 }
 
@@ -120,7 +156,7 @@ func (in *invocation) actionCommand(action *admin.Action) *cobra.Command {
 	command := &cobra.Command{
 		Use:     action.Usage()[strings.LastIndex(action.Command, " ")+1:],
 		Short:   action.Summary,
-		Long:    longHelp(action),
+		Long:    action.Summary + ".\n" + action.Help,
 		Example: examples(action.Examples),
 		RunE: func(cmd *cobra.Command, words []string) error {
 			if err := action.BindWords(words, args); err != nil {
@@ -135,24 +171,15 @@ func (in *invocation) actionCommand(action *admin.Action) *cobra.Command {
 	action.BindFlags(command.Flags(), args)
 	in.completeAction(command, action, args)
 	forRemoteUsers(command)
+	for _, param := range action.Params {
+		if param.Positional {
+			command.Annotations[argumentsAnnotation] += param.Display() + " " + param.Help + "\n"
+		}
+	}
 	if action.Measures {
 		command.Annotations[string(formatPrometheus)] = ""
 	}
 	return command
-}
-
-func longHelp(action *admin.Action) string {
-	help := strings.TrimSpace(action.Summary + ".\n" + action.Help)
-	var arguments [][]string
-	for _, param := range action.Params {
-		if param.Positional {
-			arguments = append(arguments, []string{"  " + param.Display(), param.Help})
-		}
-	}
-	if len(arguments) > 0 {
-		help += "\n\nArguments:\n" + align(arguments, new([]int))
-	}
-	return help
 }
 
 func examples(lines []string) string {
@@ -169,6 +196,9 @@ func (in *invocation) effectiveCaller() admin.Caller {
 }
 
 func (in *invocation) runAction(ctx context.Context, core *admin.Core, action *admin.Action, args admin.Args) error {
+	if err := in.checkDefaultContext(core); err != nil && !action.Global {
+		return err
+	}
 	if in.resizes != nil {
 		var stop func()
 		ctx, in.stdin, stop = newKeyboard(ctx, in.stdin, in.stderr)
@@ -196,5 +226,6 @@ func (in *invocation) runAction(ctx context.Context, core *admin.Core, action *a
 		notePreview(prepared.Plan, out)
 		return prepared.DryRun(ctx)
 	}
+	in.noteDefaultContext(prepared, action, out)
 	return prepared.Run(ctx, in.confirm(ctx, prepared, out))
 }

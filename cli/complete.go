@@ -36,6 +36,10 @@ func (in *invocation) addCompletion(root *cobra.Command) {
 	completion.Example = examples([]string{completionExamples["bash"]})
 	for _, shell := range completion.Commands() {
 		shell.Example = examples([]string{completionExamples[shell.Name()]})
+		shell.Long = shell.Short + ".\nSave it where the shell looks for completions, and start a new shell. The .deb installs it already."
+		if shell.Name() == "powershell" {
+			shell.Long = shell.Short + ".\nLoad it from your profile."
+		}
 	}
 	none := &admin.Action{}
 	in.completeFlag(root, none, admin.Param{Name: "context", Type: admin.ContextName}, nil)

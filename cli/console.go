@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -28,14 +29,20 @@ func (in *invocation) runConsole(ctx context.Context) error {
 		return err
 	}
 	// Diagnostics would wreck the screen, so they go only to --log-file.
-	return in.withCore(io.Discard, func(core *admin.Core) error { return in.showConsole(ctx, core, views.Options{}) })
+	return in.withCore(io.Discard, func(core *admin.Core) error {
+		if err := in.checkDefaultContext(core); err != nil {
+			return err
+		}
+		in.flags.context = cmp.Or(in.flags.context, in.caller.Default)
+		return in.showConsole(ctx, core, views.Options{})
+	})
 }
 
 func (in *invocation) openCommand() *cobra.Command {
 	var options views.Options
 	command := &cobra.Command{
 		Use:     "open FILE",
-		Short:   "Show a dump in the console's message browser, with no connection",
+		Short:   "Browse a dump in the console, with no connection",
 		Example: examples([]string{"open orders-dlq.jsonl"}),
 		RunE: func(cmd *cobra.Command, words []string) error {
 			if len(words) != 1 || words[0] == "" {
@@ -45,7 +52,9 @@ func (in *invocation) openCommand() *cobra.Command {
 				return backend.Describe(err).WithHint("from a script, use qdesk queue browse --from-file FILE")
 			}
 			options.Dump = words[0]
-			return in.withCore(io.Discard, func(core *admin.Core) error { return in.showConsole(cmd.Context(), core, options) })
+			return in.withCoreOf(admin.Options{}, io.Discard, func(core *admin.Core) error {
+				return in.showConsole(cmd.Context(), core, options)
+			})
 		},
 	}
 	command.Flags().StringVar(&options.As, admin.AsParam.Name, "", "read bodies in the format of the settings that has this `NAME`")
@@ -55,7 +64,7 @@ func (in *invocation) openCommand() *cobra.Command {
 func (in *invocation) demoCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:     "demo",
-		Short:   "Open the console on a throwaway engine with live traffic and an incident",
+		Short:   "Try the console on a throwaway engine with an incident",
 		Example: examples([]string{"demo"}),
 		Args:    refuseUnknownCommand,
 		RunE:    func(cmd *cobra.Command, _ []string) error { return in.runDemo(cmd.Context()) },

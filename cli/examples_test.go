@@ -23,7 +23,7 @@ func TestEveryCommandHasExamplesThatParse(t *testing.T) {
 	for commands := []*cobra.Command{commandTree(table)}; len(commands) > 0; commands = commands[1:] {
 		command := commands[0]
 		commands = append(commands, command.Commands()...)
-		if !strings.Contains(command.UsageString(), "Examples:") {
+		if len(HelpOf(command).Examples) == 0 {
 			t.Errorf("%s has no example", command.CommandPath())
 		}
 		if command.Hidden {

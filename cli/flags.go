@@ -23,11 +23,12 @@ type globalFlags struct {
 
 func (g *globalFlags) bind(flags *pflag.FlagSet) {
 	flags.SortFlags = false
-	flags.StringVarP(&g.context, "context", "c", g.context, "the `NAME` of the context to work on (default local, or $QDESK_CONTEXT)")
+	flags.StringVarP(&g.context, "context", "c", g.context,
+		"the `NAME` of the context to work on (default $QDESK_CONTEXT, or that of context use, or local)")
 	flags.VarP(&g.output, "output", "o", "table, json, jsonl or csv; for check also prometheus")
 	flags.BoolVar(&g.readOnly, "read-only", false, "refuse every change")
 	flags.BoolVar(&g.yes, "yes", false, "confirm without being asked")
-	flags.BoolVar(&g.dryRun, "dry-run", false, "say what would happen, and do nothing")
+	flags.BoolVar(&g.dryRun, "dry-run", false, "say what would happen and how to run it; do nothing")
 	flags.Var(&g.timeout, "timeout", "give up after this long (default 1m; none for commands that stream)")
 	flags.StringVar(&g.config, "config", "", "the settings `FILE` (default $QDESK_CONFIG, or config.yaml in the config folder)")
 	flags.StringVar(&g.logLevel, "log-level", "error", "the `LEVEL` of diagnostics: trace, debug, info, warn or error; also by component, as in warn,aws=debug")

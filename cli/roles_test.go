@@ -128,6 +128,7 @@ var tour = []step{
 	{danger: read, line: "audit -c local"},
 	{danger: read, line: "job list -c prod"},
 	{danger: read, line: "context test prod"},
+	{danger: read, line: "engine status"},
 	{danger: read, line: "context list", unbound: true},
 	{danger: read, line: "decode --as mq --format MQSTR -", stdin: "text", unbound: true},
 }

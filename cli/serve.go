@@ -31,8 +31,8 @@ const (
 func (in *invocation) serveCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "serve",
-		Short: "Keep the configured nodes running, send alerts, and serve metrics and the console",
-		Long: "Keep the configured nodes running. As the settings say, also send alerts, offer metrics, and serve\n" +
+		Short: "Keep nodes running, send alerts, and serve metrics and SSH",
+		Long: "Keep the configured nodes running. As the settings say, also send alerts, offer metrics, and serve " +
 			"the console and the commands over SSH.\nSIGHUP reloads the settings. SIGTERM stops cleanly.",
 		Example: examples([]string{"serve", "serve --config /etc/qdesk/config.yaml"}),
 		Args:    refuseUnknownCommand,

@@ -3,15 +3,12 @@ package cli
 import (
 	"fmt"
 	"runtime"
-	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
 	"qdesk/admin"
+	"qdesk/backend"
 )
-
-// version is set by the linker in a release build.
-var version string
 
 type buildInfo struct {
 	Version  string `json:"version"`
@@ -24,10 +21,7 @@ func (in *invocation) versionCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "version", Short: "Print the version", Example: examples([]string{"version"}), Args: refuseUnknownCommand,
 		RunE: func(*cobra.Command, []string) error {
-			build := buildInfo{Version: version, Go: runtime.Version(), Platform: runtime.GOOS + "/" + runtime.GOARCH}
-			if info, ok := debug.ReadBuildInfo(); ok && version == "" {
-				build.Version = info.Main.Version
-			}
+			build := buildInfo{Version: backend.Version(), Go: runtime.Version(), Platform: runtime.GOOS + "/" + runtime.GOARCH}
 			if in.flags.output.isJSON() {
 				out := &printer{terminal: in.terminal, format: in.flags.output}
 				return out.Show(admin.Object(build))

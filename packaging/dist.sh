@@ -1,10 +1,14 @@
 #!/usr/bin/env bash
-# Builds a release into dist/. `make dist` runs it with the version and the linker's flags.
+# Builds a release into dist/. `make dist` runs it with the version and the linker's flags,
+# and then any targets, such as linux/amd64, in place of all six.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 version=${1:?there is no version outside a git checkout; run make dist VERSION=v1.2.3}
 ldflags=$2
+targets=("${@:3}")
+((${#targets[@]})) || targets=({linux,darwin,windows}/{amd64,arm64})
 umask 022
+export CGO_ENABLED=0
 
 # Debian wants a digit first and no hyphen. An untagged commit sorts below every release.
 deb_version=${version#v}
@@ -25,7 +29,9 @@ deb() {
 	mkdir -p "$root"/{DEBIAN,usr/bin,usr/lib/systemd/system,usr/share/doc/qdesk}
 	cp "$(binary linux "$arch")" "$root/usr/bin/qdesk"
 	cp packaging/qdesk.service "$root/usr/lib/systemd/system/"
-	cp -R README.md docs examples "$root/usr/share/doc/qdesk/"
+	cp -R README.md CHANGELOG.md docs examples "$root/usr/share/doc/qdesk/"
+	"${GO:-go}" run -trimpath ./packaging/share "$root/usr/share" "$version" "$(git log -1 --format=%cs 2>/dev/null || date +%F)"
+	gzip -9n "$root"/usr/share/man/man1/*.1
 	cat >"$root/DEBIAN/control" <<-END
 		Package: qdesk
 		Version: $deb_version
@@ -43,19 +49,17 @@ deb() {
 
 rm -rf dist
 mkdir dist
-for os in linux darwin windows; do
-	for arch in amd64 arm64; do
-		echo "building $os/$arch"
-		CGO_ENABLED=0 GOOS=$os GOARCH=$arch "${GO:-go}" build -trimpath -ldflags "$ldflags" -o "$(binary $os $arch)" .
-	done
+for target in "${targets[@]}"; do
+	os=${target%/*} arch=${target#*/}
+	echo "building $target"
+	GOOS=$os GOARCH=$arch "${GO:-go}" build -trimpath -ldflags "$ldflags" -o "$(binary "$os" "$arch")" .
+	[[ $os == linux ]] || continue
+	if command -v dpkg-deb >/dev/null; then
+		deb "$arch"
+	else
+		echo "dpkg-deb is not installed, so no .deb was made" >&2
+	fi
 done
-
-if command -v dpkg-deb >/dev/null; then
-	deb amd64
-	deb arm64
-else
-	echo "dpkg-deb is not installed, so no .deb was made" >&2
-fi
 
 cd dist
 if command -v sha256sum >/dev/null; then sha256sum qdesk_*; else shasum -a 256 qdesk_*; fi >SHA256SUMS

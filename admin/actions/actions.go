@@ -32,6 +32,8 @@ func Table(drivers []backend.Driver) admin.Table {
 		nodes.LedgerActions(),
 		queues.TrashActions(),
 		jobActions(),
-		admin.Table{logShow, auditShow, decode, contextList, contextAdd(drivers), contextImport(drivers), contextLogin, contextTest},
+		admin.Table{logShow, auditShow, decode},
+		admin.Table{contextList, contextUse, contextAdd(drivers), contextImport(drivers), contextLogin, contextTest},
+		engineActions(),
 	)
 }

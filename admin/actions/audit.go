@@ -24,7 +24,7 @@ var auditLayout = admin.Layout[audit.Record]{
 }
 
 var auditShow = &admin.Action{
-	Command: "audit", Summary: "Show who changed what, and what was refused", Global: true,
+	Command: "audit", Group: admin.HandOver, Summary: "Show who changed what, and what was refused", Global: true,
 	Help:     "To watch it live, use log --follow --source ADMIN.",
 	Examples: []string{"audit --since 1d", "audit --user oncall -c prod -o json", "audit --grep 'purge|refused'"},
 	Params: []admin.Param{

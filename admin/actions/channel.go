@@ -63,7 +63,7 @@ func planChannelList(ctx context.Context, call *admin.Call) (admin.Plan, error) 
 		}
 	}
 	list := kit.HidingSystem(call, watch.On(call.Core).ListChannels, func(c backend.Channel) bool { return c.System })
-	return kit.PlanListing(call, "channels", ChannelLayout, list), nil
+	return kit.PlanListing(call, "channels", ChannelLayout.List, list), nil
 }
 
 func inquireChannel(ctx context.Context, call *admin.Call) (backend.ChannelAdmin, backend.Channel, error) {

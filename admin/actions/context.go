@@ -20,6 +20,8 @@ type contextRow struct {
 	Address  string `json:"address"`
 	ReadOnly bool   `json:"read_only"`
 	backend.Account
+	// Current marks the one that commands work on.
+	Current bool `json:"current"`
 }
 
 var contextLayout = admin.Layout[contextRow]{
@@ -28,10 +30,16 @@ var contextLayout = admin.Layout[contextRow]{
 	{Title: "READ-ONLY", Cell: func(c contextRow) string { return strconv.FormatBool(c.ReadOnly) }},
 	{Title: "ADDRESS", Cell: func(c contextRow) string { return c.Address }},
 	{Title: "ACCOUNT", Cell: func(c contextRow) string { return cmp.Or(string(c.ID), backend.UnknownText) }},
+	{Title: "CURRENT", Cell: func(c contextRow) string {
+		if c.Current {
+			return "*"
+		}
+		return ""
+	}},
 }
 
 var contextList = &admin.Action{
-	Command: "context list", Summary: "List the contexts in the settings", Global: true,
+	Command: "context list", Summary: "List the contexts in the settings, and mark the current one", Global: true,
 	Examples: []string{"context list", "context list --accounts"},
 	Params:   []admin.Param{{Name: "accounts", Type: admin.Bool, Help: "log in and ask for the accounts that the settings do not name"}},
 	Plan:     planContextList,
@@ -45,7 +53,10 @@ func planContextList(_ context.Context, call *admin.Call) (admin.Plan, error) {
 		}
 		var rows []contextRow
 		for _, settings := range call.Core.Contexts(call.Caller) {
-			rows = append(rows, contextRow{settings.Name, settings.Type, settings.Connection.Address(), settings.ReadOnly, call.Core.Account(settings.Name)})
+			rows = append(rows, contextRow{
+				Name: settings.Name, Type: settings.Type, Address: settings.Connection.Address(), ReadOnly: settings.ReadOnly,
+				Account: call.Core.Account(settings.Name), Current: settings.Name == call.Context,
+			})
 		}
 		return cmp.Or(call.Show(contextLayout.List(rows)), err)
 	}

@@ -23,7 +23,7 @@ import (
 const decodeAsTibrv, decodeAsMQ, decodeAsBytes = "tibrv", "mq", "bytes"
 
 var decode = &admin.Action{
-	Command: "decode", Summary: "Print a file of message bytes readably", Global: true,
+	Command: "decode", Group: admin.Inspect, Summary: "Print a file of message bytes readably", Global: true,
 	Help: "A dump, of any kind that queue load reads, is shown message by message; -o jsonl prints each with its content.\n" +
 		"Without --as, any other file is one body, which is read as a queue's would be. With a format of the settings it may hold many records, " +
 		"and -o jsonl prints each one's value on a line.\n" +

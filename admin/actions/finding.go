@@ -34,7 +34,7 @@ var findingLayout = admin.Layout[findings.Finding]{
 
 func findingActions() admin.Table {
 	return admin.Table{{
-		Command: "check", Connects: true, Streams: true, Global: true, Measures: true,
+		Command: "check", Group: admin.Inspect, Connects: true, Streams: true, Global: true, Measures: true,
 		Summary:  "Say what is wrong in every context, and exit 8 if anything is",
 		Help:     "It only reads, and receives no message. Muted findings and those of severity info are shown and do not count.",
 		Examples: []string{"check", "check -c prod --severity warning", "check --sample 30s -o json"},

@@ -37,7 +37,8 @@ var FlowLayout = admin.Layout[flow.Edge]{
 }
 
 var flowMap = &admin.Action{
-	Command: "flow", Label: "flow", Summary: "Show what feeds what: topics, subscriptions, queues and nodes",
+	Command: "flow", Group: admin.Inspect, Label: "flow",
+	Summary:  "Show what feeds what: topics, subscriptions, queues and nodes",
 	Help:     "It covers every context unless -c names one. JSON has an item for each edge, and one whose from is null for the start of each tree.",
 	Examples: []string{"flow", "flow --queue orders -c prod", "flow --node billing-in -o json"},
 	Params: []admin.Param{

@@ -33,7 +33,8 @@ var (
 )
 
 var logShow = &admin.Action{
-	Command: "log", Summary: "Show the activity log: advisories, events and admin commands", Global: true,
+	Command: "log", Group: admin.Inspect,
+	Summary: "Show the activity log: advisories, events and admin commands", Global: true,
 	Help:     "The table gives a command one row, and folds what repeats. JSON, CSV and --file have every entry.",
 	Examples: []string{"log --follow", "log --since 1h --class WARN --node orders-out", "log --grep 'FAILED|UNAVAILABLE' -o json"},
 	Params: []admin.Param{

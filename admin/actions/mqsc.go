@@ -18,8 +18,8 @@ import (
 const maxScriptBytes = 32 << 20
 
 var mqsc = &admin.Action{
-	Command: "mqsc", Label: "run", Summary: "Run an MQSC command or script", Verbatim: true,
-	Help: "DISPLAY is a read. DELETE, CLEAR, anything with PURGE, REPLACE or FORCE, and any verb\n" +
+	Command: "mqsc", Group: admin.Systems, Label: "run", Summary: "Run an MQSC command or script", Verbatim: true,
+	Help: "DISPLAY is a read. DELETE, CLEAR, anything with PURGE, REPLACE or FORCE, and any verb " +
 		"that qdesk does not know to be harmless need confirming. MQ folds unquoted names to upper case.\n" +
 		"A script is read whole before anything runs, is confirmed once, and stops at the first failure.",
 	Examples: []string{`mqsc "DISPLAY QLOCAL(APP.*) CURDEPTH" -c qm1`, "mqsc --file change.mqsc -c qm1 --dry-run", "mqsc - -c qm1 < change.mqsc"},
@@ -58,6 +58,7 @@ func planMQSC(ctx context.Context, call *admin.Call) (admin.Plan, error) {
 	default:
 		plan = planScript(call, script.Commands)
 	}
+	plan.HoldsSecret = !isScript && backend.SecretKeyword.MatchString(text)
 	if script.Unread > 0 {
 		plan.Warnings = []string{fmt.Sprintf("The script ends at END: nothing from line %d on is run.", script.Unread)}
 	}

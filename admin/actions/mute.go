@@ -31,7 +31,7 @@ func muteActions() admin.Table {
 		Name: "finding", Role: admin.Names(admin.OnFinding), Positional: true, Required: true, Help: "an id that check prints",
 	}
 	return admin.Table{{
-		Command: "mute", Label: "mute", Key: "M", On: onFinding, Global: true,
+		Command: "mute", Group: admin.HandOver, Label: "mute", Key: "M", On: onFinding, Global: true,
 		Summary: "Keep a finding from counting, for a time",
 		Help:    "An id that matches no finding is refused, unless it is --planned.",
 		Examples: []string{
@@ -47,13 +47,14 @@ func muteActions() admin.Table {
 		},
 		Plan: planMute,
 	}, {
-		Command: "unmute", Label: "unmute", Key: "U", On: onFinding, Global: true,
+		Command: "unmute", Group: admin.HandOver, Label: "unmute", Key: "U", On: onFinding, Global: true,
 		Summary:  "Let a muted finding count again",
 		Examples: []string{"unmute prod/dead-letters/orders-dlq"},
 		Params:   []admin.Param{id},
 		Plan:     planUnmute,
 	}, {
-		Command: "mutes", Global: true, Screen: "mutes", ScreenHelp: "Show what is muted, by whom and why",
+		Command: "mutes", Group: admin.HandOver,
+		Global: true, Screen: "mutes", ScreenHelp: "Show what is muted, by whom and why",
 		Summary:  "List the mutes, with their owners and reasons",
 		Examples: []string{"mutes", "mutes -c prod -o json"},
 		Plan:     planMutes,

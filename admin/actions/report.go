@@ -17,7 +17,8 @@ import (
 )
 
 var reportShow = &admin.Action{
-	Command: "report", Global: true, Screen: "report", ScreenHelp: "Show the hand-over for the next shift",
+	Command: "report", Group: admin.HandOver,
+	Global: true, Screen: "report", ScreenHelp: "Show the hand-over for the next shift",
 	Summary:  "Write the hand-over for the next shift, in Markdown",
 	Help:     "It has open and ended findings, who did what, mutes, and what can still be undone. -o json gives the same.",
 	Examples: []string{"report", "report --since 3d -c prod", "report -o json"},

@@ -34,6 +34,8 @@ import (
 const (
 	// Local is the context that always exists: the engine.
 	Local = "local"
+	// ContextVariable names the context of a shell's commands.
+	ContextVariable = "QDESK_CONTEXT"
 	// version is the newest format of the file, and that of a file that names none.
 	version = 1
 	// maxFileBytes is far more than a thousand contexts and nodes take.

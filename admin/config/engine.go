@@ -40,6 +40,26 @@ func (s *Settings) EngineMayBeRunning() bool {
 	return running || s.Engine != ""
 }
 
+// InspectEngine asks the embedded engine about itself, and returns nil if it does not run.
+func (s *Settings) InspectEngine(ctx context.Context) (*engine.Status, error) {
+	return engine.Inspect(ctx, s.Paths.Engine())
+}
+
+// EngineStoreBytes is the size of the embedded engine's store.
+func (s *Settings) EngineStoreBytes() (int64, error) { return engine.StoreBytes(s.Paths.Engine()) }
+
+// StopEngine returns once the embedded engine has closed its store.
+func (s *Settings) StopEngine() error { return engine.Stop(s.Paths.Engine()) }
+
+// StartEngine returns once the embedded engine answers.
+func (s *Settings) StartEngine(ctx context.Context) error {
+	socket, err := engine.Dial(ctx, s.EngineConfig())
+	if err != nil {
+		return err
+	}
+	return socket.Close()
+}
+
 // HasEngineStore reports whether the embedded engine may have run here. A folder that cannot be read counts.
 func (s *Settings) HasEngineStore() bool {
 	entries, err := os.ReadDir(s.Paths.Engine())

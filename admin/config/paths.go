@@ -92,6 +92,8 @@ func (p Paths) Watched() string { return filepath.Join(p.State, "watched.json") 
 // Alerts is the folder of the webhooks' outboxes.
 func (p Paths) Alerts() string { return filepath.Join(p.State, "alerts") }
 
+func (p Paths) defaults() string { return filepath.Join(p.State, "default-context.json") }
+
 // ExpandHome replaces a leading ~ as a shell would have.
 func ExpandHome(path string) string {
 	rest, found := strings.CutPrefix(path, "~")

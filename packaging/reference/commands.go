@@ -1,17 +1,18 @@
 package main
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
+
+	"qdesk/cli"
 )
 
 func commandsPage(root *cobra.Command) *page {
 	p := newPage("Commands", "With no command, qdesk opens the console. [The command line](../cli.md) has the output formats and exit codes.")
 	commands := leaves(root)
+	slices.SortFunc(commands, func(a, b *cobra.Command) int { return strings.Compare(nameOf(a), nameOf(b)) })
 	var index [][]string
 	for _, command := range commands {
 		name := nameOf(command)
@@ -19,14 +20,14 @@ func commandsPage(root *cobra.Command) *page {
 	}
 	p.table([]string{"Command", "Does"}, index)
 	p.block("## Flags of every command")
-	p.flags(root.PersistentFlags())
+	p.terms(cli.HelpOf(root).GlobalFlags)
 	for _, command := range commands {
 		p.command(command)
 	}
 	return p
 }
 
-// leaves are the commands under parent that do something, by name.
+// leaves are the commands under parent that do something.
 func leaves(parent *cobra.Command) []*cobra.Command {
 	var found []*cobra.Command
 	for _, command := range parent.Commands() {
@@ -50,32 +51,22 @@ func commandLink(file, name string) string {
 
 func (p *page) command(command *cobra.Command) {
 	p.block("## " + nameOf(command))
-	help := command.Parent().CommandPath() + " " + command.Use + "\n\n" + strings.TrimSpace(cmp.Or(command.Long, command.Short+"."))
-	if command.Example != "" {
-		help += "\n\nExamples:\n" + command.Example
+	help := cli.HelpOf(command)
+	text := help.Usage + "\n\n" + strings.Join(help.Paragraphs, "\n")
+	if len(help.Examples) > 0 {
+		text += "\n\nExamples:\n  " + strings.Join(help.Examples, "\n  ")
 	}
-	p.block("```text\n" + help + "\n```")
-	if len(command.Aliases) > 0 {
-		p.block("Also " + code(strings.Join(command.Aliases, "`, `")) + ".")
+	p.block("```text\n" + text + "\n```")
+	if len(help.Aliases) > 0 {
+		p.block("Also " + code(strings.Join(help.Aliases, "`, `")) + ".")
 	}
-	p.flags(command.LocalFlags())
+	p.terms(slices.Concat(help.Arguments, help.Flags))
 }
 
-func (p *page) flags(flags *pflag.FlagSet) {
+func (p *page) terms(terms []cli.Term) {
 	var rows [][]string
-	flags.VisitAll(func(flag *pflag.Flag) {
-		if flag.Hidden {
-			return
-		}
-		value, usage := pflag.UnquoteUsage(flag)
-		name := strings.TrimSpace("--" + flag.Name + " " + value)
-		if flag.Shorthand != "" {
-			name = "-" + flag.Shorthand + ", " + name
-		}
-		if !slices.Contains([]string{"", "false", "0", "[]"}, flag.DefValue) {
-			usage += " (default " + flag.DefValue + ")"
-		}
-		rows = append(rows, []string{code(name), prose(usage)})
-	})
-	p.table([]string{"Flag", "Meaning"}, rows)
+	for _, term := range terms {
+		rows = append(rows, []string{code(term.Name), prose(term.Meaning)})
+	}
+	p.table([]string{"Argument or flag", "Meaning"}, rows)
 }

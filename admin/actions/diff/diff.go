@@ -15,7 +15,7 @@ import (
 
 // Action is `diff A B`.
 var Action = &admin.Action{
-	Command: "diff", Global: true,
+	Command: "diff", Group: admin.Inspect, Global: true,
 	Summary: "Compare the queues, topics and subscriptions of two contexts, and exit 8 if they differ",
 	Help: "It leaves out what must differ: accounts, regions, times, counts and generated ids.\n" +
 		"It exits 7 if something could not be read.",

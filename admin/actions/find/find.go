@@ -34,7 +34,7 @@ var (
 
 // Action is find.
 var Action = &admin.Action{
-	Command: "find", Label: "find a message", Look: true, Global: true, Streams: true,
+	Command: "find", Group: admin.Inspect, Label: "find a message", Look: true, Global: true, Streams: true,
 	Summary: "Search every queue, the trash and the ledgers for a message",
 	Help: "TEXT is looked for in decoded bodies, attributes and ids; in lower case it matches any case. Nothing is taken, and what could not be read is listed.\n" +
 		"The exit code is 0 with a match, 3 with none, and 7 with none if something was skipped.",
@@ -116,6 +116,8 @@ type finding struct {
 	matches []Match
 	bytes   int
 	skipped []Skip
+	// badFile is why the dump that was named cannot be read.
+	badFile error
 	// searched counts the places that were read whole, or were empty.
 	searched, read int64
 }
@@ -157,6 +159,9 @@ func (f *finding) run(ctx context.Context) error {
 			if err == nil {
 				f.searched++
 			} else {
+				if p.Kind == InFile && backend.KindOf(err) == backend.Invalid {
+					f.badFile = err
+				}
 				f.skipped = append(f.skipped, Skip{Where: p.Where, Reason: backend.Tell(err)})
 			}
 			f.call.Output.Progress(admin.Progress{Done: done, Total: backend.CountOf(len(f.places)), Text: admin.Plural(len(f.matches), "match")})

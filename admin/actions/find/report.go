@@ -83,6 +83,9 @@ type reportJSON struct {
 func (f *finding) report(ctx context.Context) error {
 	slices.SortStableFunc(f.matches, Match.Compare)
 	slices.SortFunc(f.skipped, func(a, b Skip) int { return a.compare(b.Where) })
+	if f.badFile != nil && len(f.matches) == 0 {
+		return f.badFile
+	}
 	if err := f.show(); err != nil {
 		return err
 	}

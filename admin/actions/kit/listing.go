@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
 	"qdesk/admin"
@@ -44,7 +45,7 @@ func ShowDespitePartial(call *admin.Call, result admin.Result, err error) error 
 
 // PlanListing lists the call's context, or all of them at once. Rows that were
 // read are shown even when others could not be.
-func PlanListing[T any](call *admin.Call, what string, layout admin.Layout[T], list lister[T]) admin.Plan {
+func PlanListing[T any](call *admin.Call, what string, present func([]T) admin.Result, list lister[T]) admin.Plan {
 	plan := admin.Plan{Effect: "list the " + what, Targets: call.Target(what, backend.Read)}
 	if call.Args.Bool(AllContextsParam.Name) {
 		plan.Targets = nil
@@ -62,7 +63,8 @@ func PlanListing[T any](call *admin.Call, what string, layout admin.Layout[T], l
 		if len(errs) == 1 && errs[0] != nil && backend.KindOf(errs[0]) != backend.Partial {
 			return errs[0]
 		}
-		if err := call.Show(layout.List(slices.Concat(rows...))); err != nil {
+		all := slices.Concat(rows...)
+		if err := call.Show(present(all)); err != nil {
 			return err
 		}
 		for i, err := range errs {
@@ -72,6 +74,9 @@ func PlanListing[T any](call *admin.Call, what string, layout admin.Layout[T], l
 		}
 		if err := errors.Join(errs...); err != nil {
 			return backend.Errorf(backend.Partial, "the list is not complete: %w", err)
+		}
+		if len(all) == 0 {
+			NoteNoMatch(call, what+" on "+strings.Join(plan.Contexts(), ", "))
 		}
 		return nil
 	}

@@ -1,8 +1,13 @@
 package kit
 
 import (
+	"fmt"
+	"slices"
+	"strings"
+
 	"qdesk/admin"
 	"qdesk/backend"
+	"qdesk/codec/safetext"
 	"qdesk/messages/content"
 )
 
@@ -37,4 +42,29 @@ func bodyColumn(call *admin.Call) admin.Column[backend.Message] {
 		}
 		return string(message.Body)
 	}}
+}
+
+// MessagePage is a list of one message, which a person reads as its columns' lines above its body.
+func MessagePage(call *admin.Call, layout admin.Layout[backend.Message], message backend.Message) admin.Result {
+	list := layout.List([]backend.Message{message})
+	if !call.Tabular {
+		return list
+	}
+	titles, cells := list.Header(), list.Cells(0)
+	var lines []string
+	for i, cell := range cells[:len(cells)-1] {
+		if cell != "" {
+			lines = append(lines, fmt.Sprintf("%-12s%s", strings.ToLower(titles[i]), cell))
+		}
+	}
+	body := cells[len(cells)-1]
+	if draft, err := call.Reader.Read(message).Draft(); err == nil && message.Unreadable == nil {
+		body = strings.TrimSuffix(string(draft.Text), "\n")
+	}
+	lines = slices.Concat(lines, []string{""}, strings.Split(body, "\n"))
+	// A page would turn tabs into spaces, and this may be the only copy.
+	for i, line := range lines {
+		lines[i] = safetext.Line(line)
+	}
+	return admin.Retold(list, admin.Object(admin.Page{Format: "text", Text: strings.Join(lines, "\n") + "\n"}))
 }

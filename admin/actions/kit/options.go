@@ -28,10 +28,14 @@ func (s OptionSet) Params(creating bool) []admin.Param {
 			if listed || (option.CreateOnly && !creating) || (option.SetOnly && creating) {
 				continue
 			}
-			params = append(params, admin.Param{
+			param := admin.Param{
 				Name: option.Name, Type: optionTypes[option.Type], Repeated: option.Type == backend.ListOption,
 				Help: option.Help, Advanced: creating, Systems: s.typesWith(option.Name),
-			})
+			}
+			if param.Type == admin.Bool {
+				param.Off = "turns that off"
+			}
+			params = append(params, param)
 		}
 	}
 	return params

@@ -44,40 +44,46 @@ func listenersCell(row certified.LedgerRow) string {
 func LedgerActions() admin.Table {
 	changeable := nodeIs(isOutput, isCertified, running)
 	return admin.Table{{
-		Command: "ledger review", Aliases: []string{"reviewLedger"}, Label: "review", Key: "R", On: onNodeOrLedger,
+		Command: "ledger review", Group: admin.Inspect, Aliases: []string{"reviewLedger"}, Label: "review",
+		Key: "R", On: onNodeOrLedger,
 		Summary:   "Sum up a certified sender's ledger by subject",
 		Help:      "It works on a stopped node too, and writes one entry for each subject to the activity log.",
 		Examples:  []string{"ledger review orders-out", "ledger review orders-out 'ORDERS.>' -o json"},
 		Params:    []admin.Param{nodeParam, matchingParam},
 		Available: nodeIs(isOutput, isCertified), Plan: planLedgerReview, Global: true,
 	}, ledgerMessages, {
-		Command: "ledger add-listener", Aliases: []string{string(certified.OpAddListener)}, Label: "add listener", Key: "a", On: onNodeOrLedger,
+		Command: "ledger add-listener", Group: admin.Administer, Aliases: []string{string(certified.OpAddListener)}, Label: "add listener",
+		Key: "a", On: onNodeOrLedger,
 		Summary:   "Hold a subject's messages for a listener from now on",
 		Examples:  []string{"ledger add-listener orders-out BILLING ORDERS.NEW"},
 		Params:    []admin.Param{nodeParam, listenerParam, subjectParam},
 		Available: changeable, Plan: planLedgerChange(certified.OpAddListener, explainAddListener), Global: true,
 	}, {
-		Command: "ledger remove-listener", Aliases: []string{string(certified.OpRemoveListener)}, Label: "remove listener", Key: "r", On: inLedger,
+		Command: "ledger remove-listener", Group: admin.Administer, Aliases: []string{string(certified.OpRemoveListener)}, Label: "remove listener",
+		Key: "r", On: inLedger,
 		Summary:   "End a listener's agreement on one subject, and drop its backlog there",
 		Help:      "A listener that is running registers again. To keep it out, use disallow-listener.",
 		Examples:  []string{"ledger remove-listener orders-out BILLING ORDERS.NEW --dry-run"},
 		Params:    []admin.Param{nodeParam, listenerParam, subjectParam, admin.NoTrashParam},
 		Available: changeable, Plan: planLedgerChange(certified.OpRemoveListener, explainRemoveListener), Global: true,
 	}, {
-		Command: "ledger disallow-listener", Aliases: []string{string(certified.OpDisallowListener)}, Label: "disallow", Key: "b", On: onNodeOrLedger,
+		Command: "ledger disallow-listener", Group: admin.Administer, Aliases: []string{string(certified.OpDisallowListener)}, Label: "disallow",
+		Key: "b", On: onNodeOrLedger,
 		Summary:   "End all of a listener's agreements, and refuse it new ones",
 		Help:      "The ban survives restarts. The listener still gets messages while it runs, uncertified.",
 		Examples:  []string{"ledger disallow-listener orders-out BILLING"},
 		Params:    []admin.Param{nodeParam, listenerParam, admin.NoTrashParam},
 		Available: changeable, Plan: planLedgerChange(certified.OpDisallowListener, explainDisallowListener), Global: true,
 	}, {
-		Command: "ledger allow-listener", Aliases: []string{string(certified.OpAllowListener)}, Label: "allow", Key: "u", On: onNodeOrLedger,
+		Command: "ledger allow-listener", Group: admin.Administer, Aliases: []string{string(certified.OpAllowListener)}, Label: "allow",
+		Key: "u", On: onNodeOrLedger,
 		Summary:   "Let a disallowed listener register again",
 		Examples:  []string{"ledger allow-listener orders-out BILLING"},
 		Params:    []admin.Param{nodeParam, listenerParam},
 		Available: changeable, Plan: planLedgerChange(certified.OpAllowListener, explainAllowListener), Global: true,
 	}, {
-		Command: "ledger expire-messages", Aliases: []string{string(certified.OpExpireMessages)}, Label: "expire", Key: "e", On: inLedger,
+		Command: "ledger expire-messages", Group: admin.Repair, Aliases: []string{string(certified.OpExpireMessages)}, Label: "expire",
+		Key: "e", On: inLedger,
 		Summary:  "Drop a subject's held messages up to a sequence number, for all listeners",
 		Examples: []string{"ledger expire-messages orders-out ORDERS.NEW 1200 --dry-run"},
 		Params: []admin.Param{
@@ -87,7 +93,8 @@ func LedgerActions() admin.Table {
 		},
 		Available: changeable, Plan: planLedgerChange(certified.OpExpireMessages, explainExpireMessages), Global: true,
 	}, {
-		Command: "ledger remove-send-state", Aliases: []string{string(certified.OpRemoveSendState)}, Label: "forget subject", Key: "ctrl+d",
+		Command: "ledger remove-send-state", Group: admin.Repair, Aliases: []string{string(certified.OpRemoveSendState)}, Label: "forget subject",
+		Key:      "ctrl+d",
 		On:       []admin.ObjectKind{admin.OnSubject},
 		Summary:  "Forget a spent subject, so that its numbering restarts at 1",
 		Examples: []string{"ledger remove-send-state orders-out ORDERS.OLD"},
@@ -96,7 +103,7 @@ func LedgerActions() admin.Table {
 		},
 		Available: changeable, Plan: planLedgerChange(certified.OpRemoveSendState, explainRemoveSendState), Global: true,
 	}, {
-		Command: "ledger sweep", Label: "sweep", Key: "W", On: inLedger, Global: true,
+		Command: "ledger sweep", Group: admin.Repair, Label: "sweep", Key: "W", On: inLedger, Global: true,
 		Summary: "Forget the spent subjects: those with nothing held",
 		Help: "Their numbering restarts at 1. A subject stays if it holds messages, is sent on after the effect was shown, " +
 			"or has an agreement that would not come back by itself.",

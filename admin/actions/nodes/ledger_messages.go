@@ -34,7 +34,8 @@ var (
 )
 
 var ledgerMessages = &admin.Action{
-	Command: "ledger messages", Label: "messages", Key: "enter", On: inLedger, Look: true, Global: true, Streams: true,
+	Command: "ledger messages", Group: admin.Inspect, Label: "messages",
+	Key: "enter", On: inLedger, Look: true, Global: true, Streams: true,
 	Summary: "List, search or dump the messages that a ledger holds",
 	Help: "They come by subject and then by number, and stay in the ledger. It works on a stopped node too.\n" +
 		"--up-to shows what expire-messages would drop, and --listener with --alone what remove-listener would.",

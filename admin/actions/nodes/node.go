@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"qdesk/admin"
+	"qdesk/admin/actions/kit"
 	"qdesk/admin/activity"
 	"qdesk/admin/config"
 	"qdesk/backend"
@@ -43,18 +44,19 @@ func countersCell(status node.Status) string {
 // Actions returns the actions on nodes.
 func Actions() admin.Table {
 	return admin.Table{{
-		Command: "node list", Summary: "List the nodes with their live counters", Global: true,
-		Examples: []string{"node list", "node list --kind input -o json"},
-		Params:   []admin.Param{kindParam},
+		Command: "node list", Group: admin.Inspect, Summary: "List the nodes with their live counters", Global: true,
+		Examples: []string{"node list", "node list orders --kind input -o json"},
+		Params:   []admin.Param{kit.PatternParam, kindParam},
 		Plan:     planNodeStatus,
 	}, {
-		Command: "node status", Label: "status", Key: "d", On: onNode, Global: true,
+		Command: "node status", Group: admin.Inspect, Label: "status", Key: "d", On: onNode, Global: true,
 		Summary:  "Show everything about a node, or list them all",
 		Examples: []string{"node status orders-out"},
 		Params:   []admin.Param{{Name: "node", Role: admin.Names(admin.OnNode), Type: admin.NodeName, Positional: true, Help: "the node"}, kindParam},
 		Plan:     planNodeStatus,
 	}, nodeRun, nodeStart, nodeStop, nodeSend, nodeReport, nodeTrace, nodeMembers, {
-		Command: "node advisory", Aliases: []string{"advisory"}, Label: "advisories", Key: "v", On: onNode, Global: true,
+		Command: "node advisory", Group: admin.Administer, Aliases: []string{"advisory"}, Label: "advisories",
+		Key: "v", On: onNode, Global: true,
 		Summary:  "Choose the advisories that a running node logs",
 		Help:     "The choice lasts until the node stops. The advisory key of its settings makes one for good.",
 		Examples: []string{"node advisory orders-out --types cm --level warn"},
@@ -142,8 +144,7 @@ func askRunningNode(ctx context.Context, call *admin.Call, conditions ...nodeCon
 
 // nodeDone reports and shows a change to a node.
 func nodeDone(call *admin.Call, name, summary string) error {
-	call.Report(summary)
-	return call.Show(admin.Object(admin.Done{Context: config.Local, Object: name, Summary: summary}))
+	return call.DoneOn(config.Local, name, "%s", summary)
 }
 
 func planNodeStatus(_ context.Context, call *admin.Call) (admin.Plan, error) {
@@ -156,6 +157,7 @@ func planNodeStatus(_ context.Context, call *admin.Call) (admin.Plan, error) {
 			return call.Show(admin.Object(status))
 		}}, nil
 	}
+	unnamed := func(s node.Status) bool { return !kit.IsNamed(call, config.Local, s.Name) }
 	return admin.Plan{Targets: nodeTarget("nodes", backend.Read), Effect: "list the nodes", Run: func(ctx context.Context) error {
 		statuses, err := listNodes(ctx, call)
 		if err != nil {
@@ -163,6 +165,8 @@ func planNodeStatus(_ context.Context, call *admin.Call) (admin.Plan, error) {
 		}
 		if len(statuses) == 0 && !call.Args.Has("kind") {
 			noteNoNodes(call)
+		} else if statuses = slices.DeleteFunc(statuses, unnamed); len(statuses) == 0 {
+			kit.NoteNoMatch(call, "nodes")
 		}
 		return call.Show(nodeLayout.List(statuses))
 	}}, nil

@@ -24,7 +24,7 @@ var memberLayout = admin.Layout[distributed.Report]{
 }
 
 var nodeMembers = &admin.Action{
-	Command: "node members", Label: "members", Key: "m", On: onNode, Global: true,
+	Command: "node members", Group: admin.Inspect, Label: "members", Key: "m", On: onNode, Global: true,
 	Summary:   "List the members and the scheduler of a node's distributed queue",
 	Help:      "The figures are those of each member's last heartbeat. The node itself need not be running.",
 	Examples:  []string{"node members billing-1"},

@@ -21,7 +21,7 @@ var propertyLayout = admin.Layout[node.Property]{
 }
 
 var nodeReport = &admin.Action{
-	Command: "node report", Label: "report", On: onNode, Global: true,
+	Command: "node report", Group: admin.Inspect, Label: "report", On: onNode, Global: true,
 	Summary:  "Report input and output nodes as mqsireportproperties does",
 	Help:     "The groups are Transport, Queue, Listener or Sender, Messages, Advisory, Correspondent and Trace.",
 	Examples: []string{"node report", "node report --kind input", "node report orders-out -o json"},

@@ -37,7 +37,8 @@ var timeLimitParam = admin.Param{
 }
 
 var nodeSend = &admin.Action{
-	Command: "node send", Label: "send", Key: "p", On: []admin.ObjectKind{admin.OnNode, admin.OnSubject},
+	Command: "node send", Group: admin.Exchange, Label: "send",
+	Key: "p", On: []admin.ObjectKind{admin.OnNode, admin.OnSubject},
 	Summary: "Send a message through a running output node",
 	Help: "A certified message's number is printed only once it is in the ledger. Nothing is ever sent twice: " +
 		"if the node or the engine dies first, the exit code is 9, and the messages after the last one printed may or may not be stored.",

@@ -10,7 +10,7 @@ import (
 )
 
 var nodeTrace = &admin.Action{
-	Command: "node trace", Label: "trace", On: onNode, Global: true,
+	Command: "node trace", Group: admin.Administer, Label: "trace", On: onNode, Global: true,
 	Summary:  "Switch a running node's user or service trace",
 	Help:     "A trace goes to the activity log, with source TRACE, until the node stops. It never holds a body or an attribute.",
 	Examples: []string{"node trace billing-in --user --service", "node trace billing-in --off"},

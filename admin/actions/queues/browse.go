@@ -13,7 +13,7 @@ import (
 )
 
 var queueBrowse = &admin.Action{
-	Command: "queue browse", Label: "messages", Key: "enter", On: onQueue, Look: true,
+	Command: "queue browse", Group: admin.Inspect, Label: "messages", Key: "enter", On: onQueue, Look: true,
 	Summary: "Look at a queue's messages without taking them",
 	Help: "On SQS a look is a receive: the messages are hidden while it lasts, and their receive count goes up.\n" +
 		"A look that could not see everything shows what it saw, and exits with 7.",

@@ -11,15 +11,17 @@ import (
 )
 
 var queueDeleteMessages = &admin.Action{
-	Command: "queue delete-messages", Label: "delete", Key: "ctrl+d", On: []admin.ObjectKind{admin.OnMessage},
+	Command: "queue delete-messages", Group: admin.Repair, Label: "delete",
+	Key: "ctrl+d", On: []admin.ObjectKind{admin.OnMessage},
 	Summary: "Move chosen messages from a queue to the trash",
 	Examples: []string{
 		"queue delete-messages orders 17 18",
+		"queue delete-messages orders --id 17",
 		"queue delete-messages orders --jq '.customer == \"test\"' --dry-run",
 	},
 	Params: []admin.Param{
 		queueParam,
-		{Name: "id", Role: admin.RowID, Positional: true, Repeated: true, Help: "the id of a message"},
+		{Name: "id", Flag: "id", Role: admin.RowID, Positional: true, Repeated: true, Help: "the id of a message"},
 		kit.GrepParam, kit.JQParam, kit.CauseParam, kit.ByParam, limitParam, admin.AsParam, rateParam, scanHoldParam, inFlightParam, admin.NoTrashParam,
 	},
 	Streams: true,

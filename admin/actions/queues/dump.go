@@ -19,7 +19,7 @@ var dumpFormatParam = admin.Param{
 }
 
 var queueDump = &admin.Action{
-	Command: "queue dump", Label: "dump", Key: "D", On: onQueueOrMessage,
+	Command: "queue dump", Group: admin.Repair, Label: "dump", Key: "D", On: onQueueOrMessage,
 	Summary: "Save a queue's messages to a new file, and leave them on the queue",
 	Help: "The file has one JSON object a line, or is one that IBM MQ's dmpmqmsg loads. Unless a change is asked for, it is exact to the byte.\n" +
 		"If some messages could not be seen or saved, the exit code is 7, and the others are in FILE.N.partial.",

@@ -16,7 +16,7 @@ import (
 )
 
 var queueEdit = &admin.Action{
-	Command: "queue edit", Label: "edit", Key: "e", On: []admin.ObjectKind{admin.OnMessage},
+	Command: "queue edit", Group: admin.Repair, Label: "edit", Key: "e", On: []admin.ObjectKind{admin.OnMessage},
 	Summary: "Replace one message with an edited copy",
 	Help:    "The original goes to the trash, the copy is sent, and only then is the original deleted. What you do not change is kept.",
 	Examples: []string{
@@ -27,7 +27,7 @@ var queueEdit = &admin.Action{
 	},
 	Params: []admin.Param{
 		queueParam,
-		{Name: "id", Role: admin.RowID, Positional: true, Required: true, Help: "the id of the message"},
+		{Name: "id", Flag: "id", Role: admin.RowID, Positional: true, Required: true, Help: "the id of the message"},
 		{Name: "body", Type: admin.Body, Positional: true, Help: "the new body; - reads standard input"},
 		{Name: "file", Type: admin.InputFile, Advanced: true, Help: "take the new body from a file, byte for byte"},
 		{Name: "editor", Role: admin.CommandLineOnly, Type: admin.Program, Advanced: true, Help: "open the decoded body in this editor"},

@@ -34,7 +34,7 @@ func isHeld(_ *admin.Core, _ string, args admin.Args) error {
 }
 
 var queueGet = &admin.Action{
-	Command: "queue get", Label: "get", Key: "r", On: onQueue,
+	Command: "queue get", Group: admin.Exchange, Label: "get", Key: "r", On: onQueue,
 	Summary: "Take messages from a queue",
 	Help:    "A message is removed only after it has been copied to the trash and printed. With none within the wait, the exit code is 5.",
 	Examples: []string{
@@ -55,7 +55,7 @@ var queueGet = &admin.Action{
 }
 
 var queueConfirm = &admin.Action{
-	Command: "queue confirm", Label: "confirm", Key: "K", On: onHeld, Available: isHeld,
+	Command: "queue confirm", Group: admin.Exchange, Label: "confirm", Key: "K", On: onHeld, Available: isHeld,
 	Summary:  "Remove messages that get --manual is holding",
 	Examples: []string{"queue confirm orders RECEIPT"},
 	Params:   []admin.Param{queueParam, receiptsParam},
@@ -63,7 +63,7 @@ var queueConfirm = &admin.Action{
 }
 
 var queueRelease = &admin.Action{
-	Command: "queue release", Label: "release", Key: "U", On: onHeld, Available: isHeld,
+	Command: "queue release", Group: admin.Exchange, Label: "release", Key: "U", On: onHeld, Available: isHeld,
 	Summary:  "Give back messages that get --manual is holding",
 	Examples: []string{"queue release orders RECEIPT"},
 	Params:   []admin.Param{queueParam, receiptsParam},
@@ -89,12 +89,16 @@ func (t *taker) get(ctx context.Context) error {
 		return backend.Errorf(backend.NoMessage, "no message on %s within %s", t.queue, wait)
 	}
 	list := &kit.MessageList{Call: t.call, Layout: t.layout()}
+	result := list.Layout.List
+	if t.call.Args.Int("max") == 1 {
+		result = func(one []backend.Message) admin.Result { return kit.MessagePage(t.call, list.Layout, one[0]) }
+	}
 	list.Add(messages...)
 	cutShort := t.gather(ctx, list)
 	if ctx.Err() != nil {
 		cutShort = fmt.Errorf("the messages not shown stay on %s: %w", t.queue, ctx.Err())
 	} else if len(list.Gathered) > 0 {
-		if err := t.take(ctx, list.Take(), list.Layout.List); err != nil {
+		if err := t.take(ctx, list.Take(), result); err != nil {
 			cutShort = err
 		}
 	}

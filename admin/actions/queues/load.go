@@ -29,9 +29,9 @@ const (
 )
 
 var queueLoad = &admin.Action{
-	Command: "queue load", Label: "load", Key: "L", On: onQueue,
+	Command: "queue load", Group: admin.Repair, Label: "load", Key: "L", On: onQueue,
 	Summary: "Put the messages of a file on a queue",
-	Help: "The file is a dump, or comes from queue get, queue browse, aws sqs receive-message, a Lambda event, shoryuken, sqs-grep,\n" +
+	Help: "The file is a dump, or comes from queue get, queue browse, aws sqs receive-message, a Lambda event, shoryuken, sqs-grep, " +
 		"dmpmqmsg or amqsbcg. All of it is checked before anything is sent. If a load is cut short, the same command sends the rest.",
 	Examples: []string{"queue load orders orders.jsonl", "queue load orders.fifo orders.jsonl -c prod --group replay", "queue load APP.IN dead.txt -c qm1 --strip-dlh --for APP.IN"},
 	Params: append([]admin.Param{

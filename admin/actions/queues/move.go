@@ -13,11 +13,14 @@ import (
 )
 
 func destinationParam(role admin.ParamRole) admin.Param {
-	return admin.Param{Name: "destination", Role: role, Type: admin.QueueName, Positional: true, Required: true, Help: "the queue to send to"}
+	return admin.Param{
+		Name: "destination", Flag: "to", Role: role, Type: admin.QueueName, Positional: true, Required: true,
+		Help: "the queue to send to",
+	}
 }
 
 var queueMove = &admin.Action{
-	Command: "queue move", Label: "move", Key: "m", On: onQueueOrMessage, Common: true,
+	Command: "queue move", Group: admin.Repair, Label: "move", Key: "m", On: onQueueOrMessage, Common: true,
 	Summary: "Move messages to another queue, of any context",
 	Help: "Each message is removed only after the destination has accepted it. One that does not fit stays, and is named.\n" +
 		"With --id and a change, such as --rewrite, the destination may be the queue itself.",
@@ -31,7 +34,7 @@ var queueMove = &admin.Action{
 }
 
 var queueCopy = &admin.Action{
-	Command: "queue copy", Label: "copy to", Key: "C", On: onQueueOrMessage,
+	Command: "queue copy", Group: admin.Repair, Label: "copy to", Key: "C", On: onQueueOrMessage,
 	Summary:  "Copy messages to another queue, of any context",
 	Help:     "If some messages could not be seen, the exit code is 7.",
 	Examples: []string{"queue copy orders sample -c prod --to-context local --limit 100"},
@@ -41,7 +44,8 @@ var queueCopy = &admin.Action{
 }
 
 var queueRedrive = &admin.Action{
-	Command: "queue redrive", Label: "redrive", Key: "R", On: onQueueOrMessage, Bulk: true, Common: true,
+	Command: "queue redrive", Group: admin.Repair, Label: "redrive",
+	Key: "R", On: onQueueOrMessage, Bulk: true, Common: true,
 	Summary:  "Send dead letters back to the queues that they came from",
 	Help:     "One that does not say where it came from stays, and is named, unless --to is given.",
 	Examples: []string{"queue redrive orders-dlq -c prod", "queue redrive orders-dlq -c prod --grep timeout --canary 3", `queue redrive orders-dlq --rewrite '.currency = "EUR"' --dry-run`},

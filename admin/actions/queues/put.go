@@ -10,7 +10,8 @@ import (
 )
 
 var queuePut = &admin.Action{
-	Command: "queue put", Label: "put", Key: "p", On: []admin.ObjectKind{admin.OnQueue, admin.OnMessage},
+	Command: "queue put", Group: admin.Exchange, Label: "put",
+	Key: "p", On: []admin.ObjectKind{admin.OnQueue, admin.OnMessage},
 	Summary: "Put a message on a queue",
 	Examples: []string{
 		`queue put orders '{"id": 7}' --attr region=eu --attr tries:Number=1`,

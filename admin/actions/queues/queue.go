@@ -9,7 +9,6 @@ import (
 
 	"qdesk/admin"
 	"qdesk/admin/actions/kit"
-	"qdesk/admin/watch"
 	"qdesk/backend"
 )
 
@@ -48,31 +47,32 @@ func Actions(drivers []backend.Driver) admin.Table {
 	options := optionPlans{kit.OptionSet{Drivers: drivers, Of: func(d backend.Driver) []backend.Option { return d.QueueOptions }}}
 	canAdminister := admin.Needs[backend.QueueAdmin](administerQueues)
 	return admin.Table{{
-		Command: "queue list", Summary: "List queues with their depths",
-		Examples: []string{"queue list", "queue list -c prod -o json", "queue list --all-contexts"},
-		Params:   []admin.Param{kit.AllContextsParam, kit.SystemParam},
+		Command: "queue list", Group: admin.Inspect, Summary: "List queues with their depths",
+		Examples: []string{"queue list", "queue list dlq --sort depth -c prod", "queue list 'orders*' --all-contexts -o json"},
+		Params:   []admin.Param{kit.PatternParam, sortParam, kit.AllContextsParam, kit.SystemParam},
 		Plan:     planQueueList,
 	}, {
-		Command: "queue inquire", Label: "inquire", Key: "d", On: onQueue, Common: true,
+		Command: "queue inquire", Group: admin.Inspect, Label: "inquire", Key: "d", On: onQueue, Common: true,
 		Summary:  "Show everything about a queue",
 		Examples: []string{"queue inquire orders"},
 		Params:   []admin.Param{queueParam},
 		Plan:     kit.PlanInquire(queueParam, inquireQueue),
 	}, {
-		Command: "queue create", Label: "create", Key: "a", On: onQueue, Creates: true,
+		Command: "queue create", Group: admin.Administer, Label: "create", Key: "a", On: onQueue, Creates: true,
 		Summary:   "Create a queue",
 		Examples:  []string{"queue create orders", "queue create orders --visibility 2m --retention 4d"},
 		Params:    slices.Concat([]admin.Param{queueParam}, options.Params(true)),
 		Available: canAdminister, Plan: options.planQueueCreate,
 	}, {
-		Command: "queue set", Label: "set", Key: "e", On: onQueue,
+		Command: "queue set", Group: admin.Administer, Label: "set", Key: "e", On: onQueue,
 		Summary:   "Change a queue's settings",
 		Examples:  []string{"queue set orders --visibility 5m"},
 		Params:    slices.Concat([]admin.Param{queueParam}, options.Params(false), []admin.Param{admin.NoTrashParam}),
 		Streams:   true,
 		Available: canAdminister, Plan: options.planQueueSet,
 	}, {
-		Command: "queue purge", Label: "purge", Key: "X", On: onQueue, Bulk: true, Common: true,
+		Command: "queue purge", Group: admin.Administer, Label: "purge",
+		Key: "X", On: onQueue, Bulk: true, Common: true,
 		Summary:  "Remove every message from a queue",
 		Help:     "On the engine and NATS the messages go to the trash. Elsewhere only --drain keeps them.",
 		Examples: []string{"queue purge orders --dry-run", "queue purge orders -c prod --drain", "queue purge orders --yes"},
@@ -83,7 +83,7 @@ func Actions(drivers []backend.Driver) admin.Table {
 		Streams:   true,
 		Available: canAdminister, Plan: planQueuePurge,
 	}, {
-		Command: "queue delete", Label: "delete", Key: "ctrl+d", On: onQueue, Bulk: true,
+		Command: "queue delete", Group: admin.Administer, Label: "delete", Key: "ctrl+d", On: onQueue, Bulk: true,
 		Summary:   "Delete a queue and its messages",
 		Examples:  []string{"queue delete orders"},
 		Help:      "On the engine and NATS the messages go to the trash first.",
@@ -94,17 +94,6 @@ func Actions(drivers []backend.Driver) admin.Table {
 		queueHandles, queueInhibit, queuePut, queueGet, queueConfirm, queueRelease, queueReceive, queueRequest,
 		queueBrowse, queueTriage, queueDeleteMessages, queueEdit, queueMove, queueCopy, queueRedrive, queueDump, queueLoad,
 	}
-}
-
-func planQueueList(_ context.Context, call *admin.Call) (admin.Plan, error) {
-	list := func(ctx context.Context, caller admin.Caller, name string) ([]backend.Queue, error) {
-		queues, err := watch.On(call.Core).ListQueues(ctx, caller, name)
-		if i := slices.IndexFunc(queues, func(q backend.Queue) bool { return q.Error != "" }); err == nil && i >= 0 {
-			err = backend.Errorf(backend.Partial, "%s could not be read: %s", queues[i].Name, queues[i].Error)
-		}
-		return queues, err
-	}
-	return kit.PlanListing(call, "queues", Layout, kit.HidingSystem(call, list, func(q backend.Queue) bool { return q.System })), nil
 }
 
 // inquireQueue reads a queue of the call's context.

@@ -24,7 +24,7 @@ var handleLayout = admin.Layout[backend.QueueHandle]{
 }
 
 var queueHandles = &admin.Action{
-	Command: "queue handles", Key: "H", On: onQueue,
+	Command: "queue handles", Group: admin.Inspect, Key: "H", On: onQueue,
 	Summary:   "Show who has a queue open",
 	Examples:  []string{"queue handles ORDERS -c qm1"},
 	Params:    []admin.Param{queueParam},
@@ -32,13 +32,13 @@ var queueHandles = &admin.Action{
 }
 
 var queueInhibit = &admin.Action{
-	Command: "queue inhibit", Key: "I", On: onQueue,
+	Command: "queue inhibit", Group: admin.Administer, Key: "I", On: onQueue,
 	Summary:  "Make a queue refuse puts or gets, or take them again",
 	Examples: []string{"queue inhibit ORDERS --put -c qm1", "queue inhibit ORDERS --put=false -c qm1"},
 	Params: []admin.Param{
 		queueParam,
-		{Name: "put", Type: admin.Bool, Help: "refuse puts; false allows them again"},
-		{Name: "get", Type: admin.Bool, Help: "refuse gets and browses; false allows them again"},
+		{Name: "put", Type: admin.Bool, Help: "refuse puts", Off: "allows them again"},
+		{Name: "get", Type: admin.Bool, Help: "refuse gets and browses", Off: "allows them again"},
 	},
 	Available: admin.Needs[backend.Inhibitor](inhibitQueues), Plan: planQueueInhibit,
 }

@@ -13,7 +13,7 @@ import (
 )
 
 var queueReceive = &admin.Action{
-	Command: "queue receive", Label: "receive", Key: "i", On: onQueue,
+	Command: "queue receive", Group: admin.Exchange, Label: "receive", Key: "i", On: onQueue,
 	Summary: "Take messages from a queue as they come",
 	Help: "It runs until it is interrupted or has --count messages, and waits out an outage. " +
 		"A message is removed only after it has been copied to the trash and printed.",

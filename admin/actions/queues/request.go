@@ -25,7 +25,7 @@ const (
 )
 
 var queueRequest = &admin.Action{
-	Command: "queue request", Label: "request", Key: "A", On: onQueue,
+	Command: "queue request", Group: admin.Exchange, Label: "request", Key: "A", On: onQueue,
 	Summary: "Send a request, and wait for its reply",
 	Help: "The request carries the attributes reply_to and correlation_id. The reply is the message on --reply-to with the same " +
 		"correlation_id, and no other is removed. With none within the wait, the exit code is 5.",

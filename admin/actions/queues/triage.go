@@ -14,7 +14,8 @@ import (
 )
 
 var queueTriage = &admin.Action{
-	Command: "queue triage", Label: "causes", Key: "T", On: onQueue, Look: true, Triages: true, Common: true,
+	Command: "queue triage", Group: admin.Inspect, Label: "causes",
+	Key: "T", On: onQueue, Look: true, Triages: true, Common: true,
 	Summary: "Sort a queue's dead letters into causes",
 	Help: "It reads the whole queue and takes nothing. On SQS a look is a receive, as for queue browse.\n" +
 		"Give a cause to --cause of any other command, to choose exactly its messages.",

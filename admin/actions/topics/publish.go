@@ -10,7 +10,7 @@ import (
 )
 
 var topicPublish = &admin.Action{
-	Command: "topic publish", Label: "publish", Key: "p", On: onTopic,
+	Command: "topic publish", Group: admin.Exchange, Label: "publish", Key: "p", On: onTopic,
 	Summary: "Publish a message on a topic",
 	Help: "Success means that the system accepted the message, not that anybody received it. " +
 		"On SNS, TOPIC is exactly one of a topic's name or ARN, a target ARN, and a phone number that starts with +.",

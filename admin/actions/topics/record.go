@@ -16,7 +16,7 @@ import (
 const mostBurst, mostBurstBytes = 256, 1 << 20
 
 var topicRecord = &admin.Action{
-	Command: "topic record", Label: "record", Key: "D", On: onTopic,
+	Command: "topic record", Group: admin.Exchange, Label: "record", Key: "D", On: onTopic,
 	Summary: "Write a topic's messages to a new dump as they come, with their subjects and times",
 	Help: "It ends at --count, at --duration or when it is interrupted, with a last line that counts what was missed. " +
 		"If anything was, the exit code is 7.",

@@ -28,7 +28,7 @@ const (
 )
 
 var topicReplay = &admin.Action{
-	Command: "topic replay", Label: "replay", Key: "L", On: onTopic, Creates: true,
+	Command: "topic replay", Group: admin.Exchange, Label: "replay", Key: "L", On: onTopic, Creates: true,
 	Summary: "Publish a recording again, in its order and at its pace",
 	Help:    "The whole file is checked before anything is sent. --dry-run gives the count, the subjects and how long it will take.",
 	Examples: []string{

@@ -40,7 +40,7 @@ func filterCell(s backend.Subscription) string {
 }
 
 var topicSubscriptions = &admin.Action{
-	Command: "topic subscriptions", Label: "subscriptions", Key: "u", On: onTopic,
+	Command: "topic subscriptions", Group: admin.Inspect, Label: "subscriptions", Key: "u", On: onTopic,
 	Summary:   "List a topic's subscriptions with their filters",
 	Examples:  []string{"topic subscriptions alerts -c prod"},
 	Params:    []admin.Param{topicParam},
@@ -48,7 +48,8 @@ var topicSubscriptions = &admin.Action{
 }
 
 var topicSubscribe = &admin.Action{
-	Command: "topic subscribe", Label: "subscribe", Key: "b", On: []admin.ObjectKind{admin.OnTopic, admin.OnSubscription},
+	Command: "topic subscribe", Group: admin.Administer, Label: "subscribe",
+	Key: "b", On: []admin.ObjectKind{admin.OnTopic, admin.OnSubscription},
 	Summary: "Send a topic's messages to a queue",
 	Help:    "On SNS, the queue's policy gains a statement that admits the topic, and keeps all that it has.",
 	Examples: []string{
@@ -66,7 +67,8 @@ var topicSubscribe = &admin.Action{
 }
 
 var topicUnsubscribe = &admin.Action{
-	Command: "topic unsubscribe", Label: "unsubscribe", Key: "ctrl+d", On: []admin.ObjectKind{admin.OnSubscription},
+	Command: "topic unsubscribe", Group: admin.Administer, Label: "unsubscribe",
+	Key: "ctrl+d", On: []admin.ObjectKind{admin.OnSubscription},
 	Summary:   "Remove a subscription",
 	Examples:  []string{"topic unsubscribe ID -c prod"},
 	Params:    []admin.Param{{Name: "id", Role: admin.RowID, Positional: true, Required: true, Help: "an id from topic subscriptions"}},

@@ -14,7 +14,7 @@ import (
 const sweepTails = "sweep tails, which leave nothing there"
 
 var topicSweep = &admin.Action{
-	Command: "topic sweep", Label: "sweep", Key: "W", On: onTopic, Creates: true,
+	Command: "topic sweep", Group: admin.Administer, Label: "sweep", Key: "W", On: onTopic, Creates: true,
 	Summary:   "Remove the queues and subscriptions that crashed tails left",
 	Help:      "A running tail is never touched. One that crashed on another machine counts as running for up to five minutes.",
 	Examples:  []string{"topic sweep -c prod --dry-run", "topic sweep -c prod"},

@@ -10,7 +10,7 @@ import (
 )
 
 var topicTail = &admin.Action{
-	Command: "topic tail", Label: "tail", Key: "enter", On: onTopic, Look: true, Follows: true,
+	Command: "topic tail", Group: admin.Inspect, Label: "tail", Key: "enter", On: onTopic, Look: true, Follows: true,
 	Summary:  "Follow a topic's messages live",
 	Help:     "Where the system does not say when a message was sent, its time is that of its arrival.",
 	Examples: []string{"topic tail 'ORDERS.>'", "topic tail ORDERS.NEW --jq '.qty > 100' --count 5 -o json"},

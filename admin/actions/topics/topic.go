@@ -38,34 +38,35 @@ func Actions(drivers []backend.Driver) admin.Table {
 	options := optionPlans{kit.OptionSet{Drivers: drivers, Of: func(d backend.Driver) []backend.Option { return d.TopicOptions }}}
 	canAdminister := admin.Needs[backend.TopicAdmin](administerTopics)
 	return admin.Table{{
-		Command: "topic list", Summary: "List topics",
-		Examples: []string{"topic list", "topic list -c prod"},
-		Params:   []admin.Param{kit.AllContextsParam, kit.SystemParam},
+		Command: "topic list", Group: admin.Inspect, Summary: "List topics",
+		Examples: []string{"topic list", "topic list alerts -c prod", "topic list 'ORDERS.>'"},
+		Params:   []admin.Param{kit.PatternParam, kit.AllContextsParam, kit.SystemParam},
 		Plan: func(_ context.Context, call *admin.Call) (admin.Plan, error) {
 			layout := Layout(func(t *backend.Topic) backend.Count { return t.Subscribers })
-			return kit.PlanListing(call, "topics", layout, kit.HidingSystem(call, watch.On(call.Core).ListTopics, IsSystem)), nil
+			named := kit.Named(call, watch.On(call.Core).ListTopics, func(t backend.Topic) string { return t.Name })
+			return kit.PlanListing(call, "topics", layout.List, kit.HidingSystem(call, named, IsSystem)), nil
 		},
 	}, {
-		Command: "topic inquire", Label: "inquire", Key: "d", On: onTopic,
+		Command: "topic inquire", Group: admin.Inspect, Label: "inquire", Key: "d", On: onTopic,
 		Summary:  "Show everything about a topic",
 		Examples: []string{"topic inquire ORDERS.NEW"},
 		Params:   []admin.Param{topicParam},
 		Plan:     kit.PlanInquire(topicParam, inquireTopic),
 	}, topicTree, topicPublish, topicRequest, topicTail, topicRecord, topicReplay, topicTraffic,
 		topicSubscriptions, topicSubscribe, topicUnsubscribe, topicSweep, {
-			Command: "topic create", Label: "create", Key: "a", On: onTopic, Creates: true,
+			Command: "topic create", Group: admin.Administer, Label: "create", Key: "a", On: onTopic, Creates: true,
 			Summary:   "Create a topic",
 			Examples:  []string{"topic create alerts -c prod"},
 			Params:    slices.Concat([]admin.Param{topicParam}, options.Params(true)),
 			Available: canAdminister, Plan: options.planTopicCreate,
 		}, {
-			Command: "topic set", Label: "set", Key: "e", On: onTopic,
+			Command: "topic set", Group: admin.Administer, Label: "set", Key: "e", On: onTopic,
 			Summary:   "Change a topic's settings",
 			Examples:  []string{"topic set alerts -c prod --remove-permission partner"},
 			Params:    slices.Concat([]admin.Param{topicParam}, options.Params(false)),
 			Available: admin.Needs[backend.TopicSetter](changeTopics), Plan: options.planTopicSet,
 		}, {
-			Command: "topic delete", Label: "delete", Key: "ctrl+d", On: onTopic, Bulk: true,
+			Command: "topic delete", Group: admin.Administer, Label: "delete", Key: "ctrl+d", On: onTopic, Bulk: true,
 			Summary:   "Delete a topic; on SNS its subscriptions go too",
 			Examples:  []string{"topic delete alerts -c prod"},
 			Params:    []admin.Param{topicParam},
@@ -154,7 +155,7 @@ var treeLayout = admin.Layout[backend.Topic]{
 }
 
 var topicTree = &admin.Action{
-	Command: "topic tree", Summary: "List every node of the topic tree, parents first",
+	Command: "topic tree", Group: admin.Inspect, Summary: "List every node of the topic tree, parents first",
 	Examples: []string{"topic tree -c qm1"},
 	Params:   []admin.Param{kit.SystemParam},
 	Plan:     planTopicTree,

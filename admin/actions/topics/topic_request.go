@@ -11,7 +11,7 @@ import (
 const requestOnTopics = "send requests on topics"
 
 var topicRequest = &admin.Action{
-	Command: "topic request", Label: "request", Key: "A", On: onTopic,
+	Command: "topic request", Group: admin.Exchange, Label: "request", Key: "A", On: onTopic,
 	Summary: "Publish a request, and wait for the first reply",
 	Help: "A listener finds the subject to answer on in details.reply_subject, and replies with topic publish. " +
 		"With no reply within the wait, the exit code is 5.",

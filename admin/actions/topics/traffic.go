@@ -31,7 +31,8 @@ const (
 )
 
 var topicTraffic = &admin.Action{
-	Command: "topic traffic", Label: "traffic", Key: "T", On: onTopic, Creates: true, Look: true, Follows: true,
+	Command: "topic traffic", Group: admin.Inspect, Label: "traffic",
+	Key: "T", On: onTopic, Creates: true, Look: true, Follows: true,
 	Screen: "traffic", ScreenHelp: "Show who is talking: a live tree of subjects",
 	Summary:  "Show who is talking: a live tree of subjects, with rates, last messages and listeners",
 	Help:     "It shows the tree again and again, with the rates since the time before, until it is stopped.",

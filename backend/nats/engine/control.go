@@ -31,11 +31,12 @@ func (s *Server) serveControl() (err error) {
 	_, stopErr := s.control.Subscribe(stopSubject, func(*nats.Msg) { _ = s.Close() })
 	_, interestErr := s.control.Subscribe(InterestSubject, s.answerInterest)
 	_, diskErr := s.control.Subscribe(DiskSubject, s.disk.answerDisk)
+	_, statusErr := s.control.Subscribe(statusSubject, s.answerStatus)
 	refused, err := s.control.Subscribe(refusedPrefix+">", s.disk.answerRefused)
 	if err == nil {
 		err = refused.SetPendingLimits(-1, -1) // each client waits for its answers, and none may be dropped
 	}
-	return errors.Join(stopErr, interestErr, diskErr, err, s.control.Flush())
+	return errors.Join(stopErr, interestErr, diskErr, statusErr, err, s.control.Flush())
 }
 
 func (s *Server) answerInterest(request *nats.Msg) {

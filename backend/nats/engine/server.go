@@ -37,6 +37,9 @@ type Server struct {
 	disk     *diskGuard
 	bridges  sync.WaitGroup
 
+	started time.Time
+	fsync   bool
+
 	clients  atomic.Int64
 	lastUsed atomic.Pointer[time.Time]
 
@@ -50,7 +53,10 @@ type Server struct {
 func Start(config Config) (*Server, error) { return start(config, slog.New(slog.DiscardHandler)) }
 
 func start(config Config, log *slog.Logger) (*Server, error) {
-	s := &Server{dir: config.Dir, disk: &diskGuard{dir: config.Dir, log: log}, closed: make(chan struct{})}
+	s := &Server{
+		dir: config.Dir, disk: &diskGuard{dir: config.Dir, log: log}, closed: make(chan struct{}),
+		started: time.Now(), fsync: !config.NoSync,
+	}
 	if err := s.open(config, log); err != nil {
 		return nil, errors.Join(fmt.Errorf("start the engine in %s: %w", config.Dir, err), s.Close())
 	}
