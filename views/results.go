@@ -1,27 +1,19 @@
 package views
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"maps"
-	"path/filepath"
 	"slices"
 	"strconv"
-	"strings"
-	"time"
 
 	"qdesk/admin"
 	"qdesk/admin/actions"
 	"qdesk/admin/actions/find"
-	"qdesk/admin/actions/kit"
 	"qdesk/admin/actions/queues"
 	"qdesk/admin/actions/topics"
 	"qdesk/admin/flow"
 	"qdesk/backend"
 	"qdesk/messages/content"
 	"qdesk/messages/trash"
-	"qdesk/themes"
 	"qdesk/ui"
 	"qdesk/views/message"
 )
@@ -189,210 +181,6 @@ func (s *resultScreen) takenNote() string {
 		return ""
 	}
 	return "; :last shows them again"
-}
-
-func (s *resultScreen) Bindings() []ui.Binding {
-	c, row, target := s.invocation.console, s.Selected(), s.selection()
-	var bindings, later []ui.Binding
-	if row != nil && row.message != nil {
-		bindings = s.messageBindings(row.message)
-		bindings, later = bindings[:5:5], bindings[5:]
-	} else if row != nil && target.none {
-		bindings = []ui.Binding{{Keys: []string{enterKey}, Hint: "open", Help: "Read the row in full", Do: func() {
-			c.showPage(s.title, describeItem(row.result, row.index))
-		}}}
-	}
-	if row != nil && (target.kind == admin.OnMessage || row.hit != nil) && s.shape != admin.Stream {
-		bindings = append(bindings, s.markBindings()...)
-	}
-	bindings = append(bindings, s.errorBindings()...)
-	later = append(later, s.consentBindings()...)
-	actions := c.actionBindings(target)
-	if row != nil && row.hit != nil {
-		actions = slices.DeleteFunc(actions, func(b ui.Binding) bool { return b.Keys[0] == enterKey }) // it opens the hit
-	}
-	// Not all hints fit a small screen, and those of the actions matter most.
-	return slices.Concat(bindings, s.heldBindings(), s.nextPageBindings(), s.publishBindings(), s.trafficBindings(),
-		c.rewriteBindings(target), actions, later, s.reloadBindings(s), s.Table.Bindings())
-}
-
-// errorBindings show in full what the caveats may cut short.
-func (s *resultScreen) errorBindings(moreMisses ...string) []ui.Binding {
-	inv, misses := s.invocation, slices.Concat(s.misses, moreMisses)
-	if inv.shortfall == nil && len(misses)+len(inv.skipped) == 0 {
-		return nil
-	}
-	why := whyBinding(func() {
-		var text ui.Document
-		if inv.shortfall != nil {
-			text = append(explain(inv.shortfall), inv.notes...)
-		}
-		for _, miss := range misses {
-			text.Add("", themes.Plain, capitalised(miss))
-		}
-		title := "Errors"
-		if len(inv.skipped) > 0 {
-			title, text = "Skipped", append(text, describeSkips(inv.skipped)...)
-		}
-		inv.console.showPage(title, text)
-	})
-	if len(inv.skipped) > 0 {
-		why.Hint, why.Help = "skipped", "List the places that were not searched, and why"
-	}
-	return []ui.Binding{why}
-}
-
-// reloadBindings read the list again, in place of the screen that shows it. A look that is a receive asks first.
-func (s *resultScreen) reloadBindings(shown ui.Screen) []ui.Binding {
-	inv := s.invocation
-	if !inv.ended || s.whole != nil || inv.changes() && !inv.request.action.Look || inv.console.shell.Screens()[0] == shown {
-		return nil
-	}
-	reload := ui.Binding{Keys: []string{"ctrl+r"}, Hint: "reload", Help: "Read again", Do: func() { s.reload(shown, nil) }}
-	if inv.isReceivingLook() {
-		reload.Hint, reload.Help, reload.Common = "look again", "Look again, which receives the messages once more", true
-	}
-	return []ui.Binding{reload}
-}
-
-func (s *resultScreen) reload(shown ui.Screen, more roleArgs) {
-	d := s.invocation.request
-	param, _ := d.action.ParamFor(admin.BodyFormat)
-	d.args = admin.Args{}
-	maps.Copy(d.args, s.invocation.request.args)
-	delete(d.args, param.Name)
-	maps.Copy(d.args, fill(d.action, s.formatArgs()))
-	maps.Copy(d.args, fill(d.action, more))
-	s.invocation.console.invoke(d, nil).replaces = shown
-}
-
-// publishBindings let the operator publish from a tail, which leaving would end.
-func (s *resultScreen) publishBindings() []ui.Binding {
-	c, d := s.invocation.console, s.invocation.request
-	if s.kind != admin.OnMessage || d.name(admin.OnTopic) == "" {
-		return nil
-	}
-	var bindings []ui.Binding
-	for _, action := range c.core.Actions().On(admin.OnTopic) {
-		if sends(action) {
-			bindings = append(bindings, c.bind(action, named(admin.OnTopic, d.context, d.name(admin.OnTopic))))
-			bindings = append(bindings, s.resendBindings(action)...)
-		}
-	}
-	return bindings
-}
-
-// subject follows a title, and says what the rows are of.
-func (s *resultScreen) subject() (words string) {
-	d, targets := s.invocation.request, s.invocation.plan.Targets
-	switch {
-	case s.invocation.isSearch():
-		words = " " + cmp.Or(d.values(admin.Search)...)
-	case len(d.values(admin.FromDump)) > 0:
-		words = " of " + filepath.Base(d.values(admin.FromDump)[0])
-	case len(targets) > 0 && targets[0].Object != "":
-		words = " of " + targets[0].Context + "/" + targets[0].Object
-	}
-	return strings.TrimRight(words+" "+s.part, " ")
-}
-
-// freshness says when the rows were read, or how far the search for them has come.
-func (inv *invocation) freshness() ui.Line {
-	switch {
-	case inv.ended && inv.isReceivingLook():
-		return ui.Line{ui.Muted(" looked " + ui.Age(time.Since(inv.endedAt)) + " ago ")}
-	case inv.ended:
-		return ui.Line{ui.Muted(" as of " + clock(inv.endedAt) + " ")}
-	case inv.isSearch() && inv.progress.Total > 0:
-		return ui.Line{ui.Text(themes.Accent, " searched "+ui.Grouped(inv.progress.Done)+" of "+ui.Grouped(inv.progress.Total)+" ")}
-	case inv.isSearch():
-		return ui.Line{ui.Text(themes.Accent, " searching ")}
-	}
-	return nil
-}
-
-func (s *resultScreen) heading(width int) ui.Line {
-	state := s.Position()
-	if marked := len(s.markedRows()); marked > 0 {
-		state = append(ui.Line{ui.Text(themes.Accent, " "+ui.Grouped(marked)+" marked ")}, state...)
-	}
-	if s.shape == admin.Stream && !s.invocation.ended {
-		state = append(s.StreamState(), ui.Space(1))
-	} else {
-		state = append(state, s.invocation.freshness()...)
-	}
-	return ui.Spread(s.Heading(s.title+s.subject(), s.Len()), state, width)
-}
-
-// caveats stay above an invocation's rows, and above any part of them.
-func (inv *invocation) caveats(width int) []ui.Line {
-	const most = 3
-	var lines []ui.Line
-	if inv.shortfall != nil && !inv.foundNothing() {
-		label := "Partial: "
-		// Messages that end in an error are only some. A report, such as that of context test, is whole.
-		if inv.screen.kind != admin.OnMessage && backend.KindOf(inv.shortfall) != backend.Partial {
-			label = ""
-		}
-		why := inv.shortfall
-		if errors.Is(why, kit.ErrListFull) {
-			why = kit.ErrListFull // without the message that did not fit
-		}
-		lines = ui.Wrap(themes.Bad, label+sentence(why), width-2)
-		lines = lines[:min(len(lines), most)]
-	}
-	if inv.note != "" && (inv.ended || inv.screen.Len() > 0) {
-		note := ui.Wrap(themes.Warn, capitalised(inv.note), width-2)
-		lines = append(lines, note[:min(len(note), most)]...)
-	}
-	if len(inv.skipped) > 0 {
-		lines = append(lines, summariseSkips(inv.skipped, width-2)...)
-	}
-	if inv.outdated != "" {
-		lines = append(lines, ui.Line{ui.Text(themes.Warn, inv.outdated)})
-	}
-	return ui.Indent(lines, 1)
-}
-
-// caveats are the invocation's, and the misses of its searches.
-func (s *resultScreen) caveats(width int, moreMisses ...string) []ui.Line {
-	const most = 2
-	lines := s.invocation.caveats(width)
-	for _, miss := range slices.Concat(s.misses, moreMisses) {
-		text := ui.Wrap(themes.Warn, capitalised(miss), width-2)
-		lines = append(lines, ui.Indent(text[:min(len(text), most)], 1)...)
-	}
-	return lines
-}
-
-func (s *resultScreen) Draw(width, height int) []ui.Line {
-	s.takeReadings()
-	draw := func(height int) []ui.Line {
-		head := slices.Concat([]ui.Line{s.heading(width)}, causeLines(s.cause, width), s.caveats(width))
-		pane := s.drawMessage(width, height-len(head))
-		room := height - len(head) - len(pane)
-		return slices.Concat(head, ui.Fill(drawRows(s.Table, width, room, s.whyEmpty), room), pane)
-	}
-	if (s.kind == admin.OnMessage || s.invocation.request.action.Follows) && height < activityHeight || s.invocation.console.offline {
-		return draw(height)
-	}
-	return s.invocation.console.log.under(width, height, draw)
-}
-
-func (s *resultScreen) whyEmpty() ui.Document {
-	switch {
-	case s.invocation.foundNothing():
-		return ui.Document{{Text: capitalised(sentence(s.invocation.shortfall)) + "."}}
-	case s.invocation.isSearch() && !s.invocation.ended && s.whole == nil:
-		return ui.Document{{Text: "Messages appear here as they are found; esc stops.", Tone: themes.Muted}}
-	case s.whole != nil, s.received > 0, s.invocation.shortfall != nil:
-		return ui.Document{{Text: "Nothing to show."}}
-	case s.kind == admin.OnTrash:
-		return ui.Document{{Text: "The trash is empty."}}
-	case s.invocation.ended:
-		return ui.Document{{Text: "No " + strings.ToLower(s.title) + "."}}
-	}
-	return ui.Document{{Text: capitalised(s.invocation.note)}, {Text: "Messages appear here as they come; esc stops.", Tone: themes.Muted}}
 }
 
 func (s *resultScreen) Start(ctx context.Context) {
