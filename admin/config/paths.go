@@ -68,6 +68,9 @@ func (p Paths) Audit() string { return filepath.Join(p.State, "audit.jsonl") }
 // History is the file of the console's prompt lines.
 func (p Paths) History() string { return filepath.Join(p.State, "history.json") }
 
+// Views is the file of the filter, order and columns of the console's views.
+func (p Paths) Views() string { return filepath.Join(p.State, "views.json") }
+
 // Trash is the folder of the trash.
 func (p Paths) Trash() string { return filepath.Join(p.State, "trash") }
 

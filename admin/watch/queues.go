@@ -39,6 +39,15 @@ func (m Monitor) DeadLetterQueues(name string, queues []backend.Queue) map[strin
 	return state.DeadLetterQueues(m.core.Settings().Findings)
 }
 
+// OldestAges has, by queue, the ages that a context's listing lacks. It does no I/O and checks no caller, and
+// knows them while findings are watched.
+func (m Monitor) OldestAges(name string) map[string]time.Duration {
+	if surveys := feed.Latest[findings.Survey](m.core.Feeds(), surveyKey(name)); len(surveys) > 0 {
+		return surveys[0].Ages
+	}
+	return nil
+}
+
 func (m Monitor) queueQuery(name string) feed.Query[backend.Queue] {
 	paced := pacedQueues{deadLetters: func(queues []backend.Queue) map[string][]string { return m.DeadLetterQueues(name, queues) }}
 	fetch := func(ctx context.Context, poll feed.Poll) ([]backend.Queue, error) {
