@@ -64,6 +64,8 @@ type console struct {
 	editor string
 	// history is the prompt's lines that later runs may recall.
 	history []string
+	views   viewMemory
+	lists   listMemory
 }
 
 // Run shows the console until the user quits or ctx ends. It returns once
@@ -88,7 +90,13 @@ func Run(ctx context.Context, options Options) error {
 		if c.shell.History, err = readHistory(path); err != nil {
 			options.Greeting = "The prompt's history is not kept: " + err.Error()
 		}
+		if c.views.unread != nil {
+			options.Greeting = "Filters, orders and columns are not kept: " + c.views.unread.Error()
+		}
 		defer func() {
+			if err := c.views.save(c.core.Settings().Paths.Views()); err != nil {
+				c.core.Logger("console").Warn("the views' filters, orders and columns were not saved", "error", err)
+			}
 			if err := addToHistory(path, c.history); err != nil {
 				c.core.Logger("console").Warn("the prompt's history was not saved", "error", err)
 			}
@@ -102,6 +110,9 @@ func Run(ctx context.Context, options Options) error {
 func newConsole(options Options) *console {
 	c := &console{core: options.Core, monitor: watch.On(options.Core), caller: options.Caller, scope: options.Context}
 	c.listedNames = map[namesKey]listedNames{}
+	if !c.caller.Remote {
+		c.views.load(c.core.Settings().Paths.Views())
+	}
 	c.log, c.queues = newLog(c), newQueues(c)
 	c.shell = &ui.Shell{
 		Tabs: []ui.Tab{

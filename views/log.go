@@ -41,17 +41,15 @@ type logScreen struct {
 	digest  activity.Digest
 	// unfolded gives each entry a row, with its own summary.
 	unfolded bool
-	choices  []logChoice
 	// trouble is why the log is not being read, or nil.
 	trouble error
 }
 
 func newLog(c *console) *logScreen {
 	l := &logScreen{console: c}
-	columns, choices := logColumns(l.text)
-	l.Table, l.choices = ui.NewStream(columns, logLimit), choices
-	columns, _ = logColumns(func(line *activity.Line) string { return line.Text })
-	l.pane = ui.NewStream(columns, paneLimit)
+	l.Table = ui.NewStream(logColumns(l.text), logLimit)
+	l.pane = ui.NewStream(logColumns(func(line *activity.Line) string { return line.Text }), paneLimit)
+	rememberIn(&c.views, l.Title(), l.Table)
 	for _, table := range []*ui.Table[activity.Line]{l.Table, l.pane} {
 		table.Spare(isAdmin)
 		table.SetFold(l.digest.Fold)

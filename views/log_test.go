@@ -86,7 +86,7 @@ func TestLogExplainsNarrowsAndChoosesColumns(t *testing.T) {
 	console.Press("C")
 	console.WaitFor("task")
 	console.Press("space", "tab", "tab", "tab", "space", "enter")
-	console.WaitForMatch(`\n CLASS +CONTEXT +NODE +SUMMARY`)
+	console.WaitForMatch(`\n CLASS +CONTEXT +WHERE +EVENT`)
 }
 
 func TestFloodOfAdvisoriesLeavesAdminEntries(t *testing.T) {
