@@ -53,13 +53,25 @@ type Column[T any] struct {
 	Lacks func(T) bool
 	// Short, if set, is the console's title.
 	Short string
-	// Place counts from 1. Priority, Shrink and Pinned say how the column gives way on a narrow screen.
+	// Place counts from 1. Priority and Shrink say how the column gives way on a narrow screen; a Pinned one, the name, does so last.
 	Place, Priority, Shrink int
 	// State marks the column that the console colours by the item's state.
 	Pinned, Seconds, State bool
+	// SortBy, if set, names the console's key that sorts by the column.
+	SortBy Order
 	// Context marks the column after which the console says that a row is production.
 	Context bool
 }
+
+// Order is one that has a key of its own in the console.
+type Order string
+
+// The orders.
+const (
+	ByName  Order = "name"
+	ByDepth Order = "depth"
+	ByAge   Order = "age"
+)
 
 // Layout is how a type of item is shown as a table.
 type Layout[T any] []Column[T]

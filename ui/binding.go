@@ -52,6 +52,23 @@ func bound(bindings []Binding, key string) (Binding, bool) {
 	return bindings[at], true
 }
 
+// unshadowed leaves each key to the first binding that has it, so that no hint offers a key that the settings gave to an action.
+func unshadowed(bindings []Binding) (kept []Binding) {
+	taken := map[string]bool{}
+	for _, binding := range bindings {
+		keys := slices.DeleteFunc(slices.Clone(binding.Keys), func(key string) bool { return taken[key] })
+		if len(keys) == 0 && len(binding.Keys) > 0 {
+			continue
+		}
+		for _, key := range keys {
+			taken[key] = true
+		}
+		binding.Keys = keys
+		kept = append(kept, binding)
+	}
+	return kept
+}
+
 // hints lays out pairs of key and label on one line.
 func hints(pairs ...string) Line {
 	var line Line

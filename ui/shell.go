@@ -107,8 +107,11 @@ func (s *Shell) bindings() []Binding {
 	general("", "This help", s.ToggleHelp, "?")
 	general("", "Go back; from a first screen, quit", s.leave, "q")
 	general("", "Quit", s.Quit, "ctrl+c")
-	return bindings
+	return unshadowed(bindings)
 }
+
+// IsAsking reports whether a dialog or the input line has the keys.
+func (s *Shell) IsAsking() bool { return len(s.dialogs) > 0 || s.input != nil }
 
 func (s *Shell) escape() {
 	if screen, ok := s.Top().(Filterable); ok && screen.Filter() != "" {

@@ -53,6 +53,9 @@ func (s *Shell) Screens() []Screen {
 func (s *Shell) Push(screen Screen) {
 	ctx, stop := context.WithCancel(s.ctx)
 	s.stack = append(s.stack, layer{screen, stop})
+	if table, is := screen.(interface{ reopen() }); is {
+		table.reopen()
+	}
 	screen.Start(ctx)
 }
 

@@ -2,6 +2,7 @@ package ui
 
 import (
 	"slices"
+	"time"
 
 	"qdesk/themes"
 )
@@ -14,6 +15,10 @@ type Column[T any] struct {
 	Tone func(*T) themes.Tone
 	// Number makes it a column of figures: aligned right, sorted largest first, not searched.
 	Number func(*T) int64
+	// Rank, if set, gives the order in place of Number or Text.
+	Rank func(*T) Rank
+	// Shortcut is optional.
+	Shortcut Shortcut
 	// Search replaces Text for the filter, where the cell shows only a part.
 	Search func(*T) string
 	// Priority orders the columns that go when room is short: the highest goes first, and 0 never.
@@ -24,10 +29,16 @@ type Column[T any] struct {
 	Has func(*T) bool
 	// Shrink, if set, is the width that the column gives way to before any other is dropped.
 	Shrink int
-	// Prose is cut at its end. Other text is a name, and is cut in the middle.
+	// Least, if set, is the width that it gives way to after that, before the name is cut.
+	Least int
+	// Prose is cut at its end. Other text is a name, and keeps the part in which it differs from those around it.
 	Prose bool
-	// Pinned keeps the column in sight while wide mode moves to those after it.
+	// Pinned marks the row's name. It is the last to be cut, and stays in sight while wide mode moves to those after it.
 	Pinned bool
+	// Always keeps the operator from hiding the column.
+	Always bool
+	// StandsIn marks the form that the column before this one takes on a narrow screen.
+	StandsIn bool
 }
 
 // Table is a list of rows with a cursor, a filter and an order. It holds either
@@ -44,8 +55,11 @@ type Table[T any] struct {
 	SortedByFigure func()
 	// KeepOrder turns sorting off, for rows whose order has a meaning.
 	KeepOrder bool
-	// Chosen, unless empty, are the places of the columns to show, whatever their From and Below.
-	Chosen []int
+	// Rearranged, if set, is told of each change to the filter, the order or the columns.
+	Rearranged func(Arrangement)
+	// Busy is set for rows that change by themselves, and says whether the operator is at work on the selected one.
+	// While that is so, or the cursor was just used, sorted rows keep their places. An unused cursor stays on top.
+	Busy func() bool
 
 	columns  []Column[T]
 	identity func(*T) string
@@ -63,6 +77,13 @@ type Table[T any] struct {
 	widths            []int        // the widest cell seen in each column, so that columns do not jump
 	absent            map[int]bool // the columns that no row has
 	visible           []int        // the columns last drawn
+
+	chosen map[string]bool // see [Arrangement]; replaced and never changed
+	// filterIsOld says that the filter was typed on an earlier visit.
+	filterIsOld bool
+	// steered says that the cursor was ever used, and unsettled that rows came while it was.
+	steered, unsettled bool
+	usedAt             time.Time
 
 	// wide shows every column in full, from the cell at left.
 	wide bool
@@ -97,12 +118,16 @@ func (t *Table[T]) Merge(rows []T, order func(a, b *T) int) {
 	t.takeRows()
 }
 
-func (t *Table[T]) takeRows() {
+func (t *Table[T]) findAbsent() {
 	t.absent = map[int]bool{}
 	for i, column := range t.columns {
 		t.absent[i] = column.Has != nil && !slices.ContainsFunc(t.rows.items, column.Has)
 	}
-	t.arrange()
+}
+
+func (t *Table[T]) takeRows() {
+	t.findAbsent()
+	t.place(t.isHeld())
 	if t.sought != nil {
 		t.Seek(t.sought)
 	}
@@ -113,7 +138,7 @@ func (t *Table[T]) takeRows() {
 func (t *Table[T]) Seek(picks func(*T) bool) {
 	t.sought = picks
 	if at := slices.IndexFunc(t.shown, picks); at >= 0 {
-		t.cursor, t.sought = at, nil
+		t.cursor, t.sought, t.steered = at, nil, true
 	}
 }
 
@@ -153,6 +178,21 @@ func (t *Table[T]) Filter() string { return t.filter }
 
 // SetFilter keeps only the rows that match.
 func (t *Table[T]) SetFilter(filter string) {
+	if filter == t.filter {
+		t.applyFilter(filter)
+		return
+	}
+	// The row that a filter was typed to find stays selected when it is cleared.
+	t.steered = t.steered || filter == "" && !t.filterIsOld && len(t.shown) > 0
+	t.filterIsOld = false
+	t.applyFilter(filter)
+	if len(t.shown) > 0 {
+		t.usedAt = time.Now()
+	}
+	t.tellArrangement()
+}
+
+func (t *Table[T]) applyFilter(filter string) {
 	titles := make([]string, len(t.columns))
 	for i, column := range t.columns {
 		titles[i] = column.Title
@@ -175,22 +215,28 @@ func (t *Table[T]) Narrow(picks func(*T) bool) {
 	t.arrange()
 }
 
-// Shows reports whether the column at that place was last drawn.
-func (t *Table[T]) Shows(column int) bool { return slices.Contains(t.visible, column) }
-
 // arrange filters and sorts, and reports whether the selected row is still there.
-func (t *Table[T]) arrange() bool {
-	selected, screenRow := t.Selected(), t.cursor-t.top
+func (t *Table[T]) arrange() bool { return t.place(false) }
+
+// place is arrange that, if held, moves no row.
+func (t *Table[T]) place(held bool) bool {
+	selected, screenRow, before := t.Selected(), t.cursor-t.top, t.shown
 	t.judge()
 	t.shown = t.appendMatches(make([]*T, 0, t.Len()), t.rows.items)
 	if t.fold != nil {
 		t.shown = t.fold(t.shown)
 	}
 	t.sort()
+	t.unsettled = held
+	if held && t.sortColumn >= 0 {
+		t.keepPlaces(before)
+	}
 	at := t.find(selected)
 	switch {
 	case t.Following():
 		t.moveTo(len(t.shown))
+	case t.Busy != nil && !t.steered && !held:
+		t.cursor = 0
 	case at >= 0:
 		t.cursor = at
 		if t.top > 0 {
@@ -284,6 +330,7 @@ func (t *Table[T]) moveTo(row int) { t.cursor = max(min(row, len(t.shown)-1), 0)
 // move goes by so many rows. Leaving the end of a stream pauses it, and jumping to the end resumes it.
 func (t *Table[T]) move(by int) {
 	t.sought = nil
+	t.steer()
 	t.moveTo(t.cursor + by)
 	if t.isStream() && (by < 0 || by == toEnd) {
 		t.SetFollowing(by == toEnd)
@@ -303,12 +350,7 @@ func (t *Table[T]) Bindings() []Binding {
 			Do: func() { t.SetFollowing(t.paused) },
 		})
 	}
-	if t.KeepOrder || t.Len() == 0 {
-		return bindings
-	}
-	return append(bindings,
-		Binding{Keys: []string{"o"}, Hint: "sort", Help: "Sort by the next column", Do: t.sortByNext},
-		Binding{Keys: []string{"O"}, Help: "Reverse the order", Do: t.reverse})
+	return append(bindings, t.sortBindings()...)
 }
 
 // Records are the table as shown, with no cell cut short: the titles, and then every row that passes the filter.

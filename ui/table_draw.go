@@ -1,10 +1,6 @@
 package ui
 
-import (
-	"slices"
-
-	"qdesk/themes"
-)
+import "qdesk/themes"
 
 const (
 	columnGap = 2
@@ -37,6 +33,9 @@ func (t *Table[T]) Position() Line {
 
 // Draw returns the column titles and the rows that fit.
 func (t *Table[T]) Draw(width, height int) []Line {
+	if !t.isHeld() && t.unsettled {
+		t.arrange()
+	}
 	t.page = max(height-1, 1)
 	t.top = max(min(t.top, t.cursor, len(t.shown)-t.page), t.cursor-t.page+1, 0)
 	lines := t.draw(t.Visible(), width)
@@ -81,6 +80,14 @@ func (t *Table[T]) draw(rows []*T, width int) []Line {
 		}
 	}
 	widths := t.layout(width)
+	names := make([][]string, len(t.columns))
+	for _, column := range t.visible {
+		if !t.columns[column].Prose && (widths[column] < t.widths[column] || t.wide) {
+			for _, row := range cells[1:] {
+				names[column] = append(names[column], row[column].text)
+			}
+		}
+	}
 	lines := make([]Line, len(cells))
 	for i, row := range cells {
 		line := append(make(Line, 0, 3*len(t.visible)+2), Space(1))
@@ -88,12 +95,12 @@ func (t *Table[T]) draw(rows []*T, width int) []Line {
 			if n > 0 {
 				line = append(line, Space(columnGap))
 			}
-			line = t.columns[column].place(line, row[column], widths[column])
+			line = t.columns[column].place(line, row[column], widths[column], names[column])
 		}
 		lines[i] = line
 	}
 	if t.wide {
-		t.pan(lines, widths, width)
+		t.pan(lines, widths, width, names)
 	}
 	return lines
 }
@@ -104,7 +111,7 @@ func (t *Table[T]) titleCells() []Span {
 		switch {
 		case i != t.sortColumn:
 			cells[i] = Muted(column.Title)
-		case (column.Number != nil) != t.reversed:
+		case t.descends():
 			cells[i] = Text(themes.Accent, column.Title+"▼")
 		default:
 			cells[i] = Text(themes.Accent, column.Title+"▲")
@@ -129,56 +136,15 @@ func (t *Table[T]) rowCells(row *T) []Span {
 	return cells
 }
 
-// place appends a cell, clipped or padded to the column's width.
-func (c *Column[T]) place(line Line, cell Span, width int) Line {
+// place appends a cell, clipped or padded to the column's width. Names are those that it must be told from.
+func (c *Column[T]) place(line Line, cell Span, width int, names []string) Line {
 	switch {
 	case cell.width > width && c.Prose:
 		return append(line, Line{cell}.Clip(width)...)
 	case cell.width > width:
-		return append(line, Line{cell}.ClipMiddle(width)...)
+		return append(line, Line{cell}.clipApart(width, names).Fit(width)...)
 	case c.Number != nil:
 		return append(line, Space(width-cell.width), cell)
 	}
 	return append(line, cell, Space(width-cell.width))
-}
-
-// layout chooses the visible columns and returns the width of each.
-func (t *Table[T]) layout(width int) []int {
-	if t.wide {
-		width = wideWidth
-	}
-	widths, room := slices.Clone(t.widths), width-2
-	t.visible = t.visible[:0]
-	for i, column := range t.columns {
-		if column.Shrink > 0 {
-			widths[i] = min(widths[i], column.Shrink)
-		}
-		suits := !t.absent[i] && width >= column.From && (column.Below == 0 || width < column.Below)
-		if len(t.Chosen) == 0 && suits || slices.Contains(t.Chosen, i) {
-			t.visible = append(t.visible, i)
-			room -= widths[i] + columnGap
-		}
-	}
-	for room += columnGap; room < 0; {
-		least := slices.MaxFunc(t.visible, func(a, b int) int { return t.columns[a].Priority - t.columns[b].Priority })
-		if t.columns[least].Priority == 0 || len(t.Chosen) > 0 {
-			break
-		}
-		t.visible = slices.DeleteFunc(t.visible, func(column int) bool { return column == least })
-		room += widths[least] + columnGap
-	}
-	for ; room < 0 && len(t.visible) > 0; room++ {
-		widths[slices.MaxFunc(t.visible, func(a, b int) int { return widths[a] - widths[b] })]--
-	}
-	// What is left goes back to the shrunk columns, a cell each in turn.
-	for grew := true; grew; {
-		grew = false
-		for _, column := range t.visible {
-			if room > 0 && widths[column] < t.widths[column] {
-				widths[column]++
-				room, grew = room-1, true
-			}
-		}
-	}
-	return widths
 }

@@ -24,17 +24,19 @@ func (t *Table[T]) wideBindings() []Binding {
 
 // pan moves lines of equal width sideways, behind their margin. Of the columns up to a pinned
 // one, the first step leaves only that, cut to a third of the screen.
-func (t *Table[T]) pan(lines []Line, widths []int, width int) {
+func (t *Table[T]) pan(lines []Line, widths []int, width int, names [][]string) {
 	full := lines[0].Width()
 	if t.left == 0 || full <= width {
 		t.left = 0
 		return
 	}
 	pinFrom, rest, pinWidth, moved := 1, 1, 0, t.left
+	var pinned []string
 	for n, at := 0, 1; n < len(t.visible); n++ {
 		column := t.visible[n]
 		at += widths[column] + columnGap
 		if t.columns[column].Pinned {
+			pinned = names[column]
 			pinFrom, rest, pinWidth, moved = at-widths[column]-columnGap, at, min(widths[column], width/3)+columnGap, t.left-panStep
 		}
 	}
@@ -43,7 +45,7 @@ func (t *Table[T]) pan(lines []Line, widths []int, width int) {
 		t.left, moved = t.left-excess, moved-excess
 	}
 	for i, line := range lines {
-		pin := line.cut(pinFrom, rest).trimmed().ClipMiddle(pinWidth - columnGap).Fit(pinWidth)
+		pin := line.cut(pinFrom, rest).trimmed().clipApart(pinWidth-columnGap, pinned).Fit(pinWidth)
 		lines[i] = slices.Concat(line[:1], pin, line.cut(rest+max(moved, 0), full)).Clip(width)
 	}
 }

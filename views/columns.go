@@ -16,7 +16,8 @@ func drawRows[T any](table *ui.Table[T], width, height int, empty func() ui.Docu
 	var text ui.Document
 	switch {
 	case len(table.Rows()) > 0:
-		return table.Draw(width, height)
+		warning := table.OldFilterWarning(width)
+		return append(warning, table.Draw(width, height-len(warning))...)
 	case table.Unsearched() > 0:
 		text = ui.Document{{Text: "Reading…", Tone: themes.Muted}}
 	case table.Len() > 0:
@@ -25,6 +26,13 @@ func drawRows[T any](table *ui.Table[T], width, height int, empty func() ui.Docu
 		text = empty()
 	}
 	return ui.Centre(text.Lines(min(width-4, 76)), width, height)
+}
+
+// sortKeys are capitals that no action on those screens has. D and A, which k9s would use, dump and request.
+var sortKeys = map[admin.Order]string{admin.ByName: "N", admin.ByDepth: "B", admin.ByAge: "W"}
+
+func sortsBy(order admin.Order) ui.Shortcut {
+	return ui.Shortcut{Key: sortKeys[order], By: string(order)}
 }
 
 // columnsOf are those of a layout that have a place in the console. tone colours the one that tells a row's state.
@@ -46,7 +54,7 @@ func columnsOf[T any](layout admin.Layout[T], tone func(*T) themes.Tone) (column
 		case c.State:
 			column.Tone = tone
 		}
-		column.Shrink, column.Pinned = c.Shrink, c.Pinned
+		column.Shrink, column.Pinned, column.Shortcut = c.Shrink, c.Pinned, sortsBy(c.SortBy)
 		if c.Place > 0 {
 			columns = append(columns, column)
 		}
@@ -54,7 +62,7 @@ func columnsOf[T any](layout admin.Layout[T], tone func(*T) themes.Tone) (column
 	return columns
 }
 
-// countColumn shows a figure that may be unknown. Unknown sorts below 0.
+// countColumn shows a figure that may be unknown.
 func countColumn[T any](title string, priority int, count func(*T) backend.Count, format func(int64) string) ui.Column[T] {
 	return ui.Column[T]{
 		Title: title, Priority: priority,
@@ -64,11 +72,10 @@ func countColumn[T any](title string, priority int, count func(*T) backend.Count
 			}
 			return backend.UnknownText
 		},
-		Number: func(row *T) int64 {
-			if figure := count(row); figure.Known {
-				return figure.N
-			}
-			return -1
+		Number: func(row *T) int64 { return count(row).N },
+		Rank: func(row *T) ui.Rank {
+			figure := count(row)
+			return ui.Rank{Unknown: !figure.Known, Number: float64(figure.N)}
 		},
 		Tone: func(row *T) themes.Tone {
 			if count(row).N == 0 {
@@ -104,6 +111,11 @@ func clock(t time.Time) string {
 		return t.Local().Format("Jan 02 15:04")
 	}
 	return t.Local().Format(time.TimeOnly)
+}
+
+// timeRank puts the oldest first.
+func timeRank(t time.Time) ui.Rank {
+	return ui.Rank{Unknown: t.IsZero(), Number: float64(t.UnixMicro())}
 }
 
 // unsearched keeps a column from the filter.

@@ -40,8 +40,9 @@ func TestFilterSortAndCompletion(t *testing.T) {
 	console := w.open(standard)
 	console.WaitFor("Queues (3)")
 
-	console.Press("o", "o", "o")
-	console.WaitForMatch(`DEPTH▼.*\n.*orders-dlq.*\n▌local +audit`)
+	console.WaitForMatch(`DEPTH▼.*\n▌local +orders-dlq.*\n local +audit`)
+	console.Press("j", "O")
+	console.WaitForMatch(`DEPTH▲.*\n local +orders .*\n▌local +audit`)
 	console.Type("/ORD")
 	console.WaitFor("/ORD  2 match")
 	console.Type(" !dlq\r")

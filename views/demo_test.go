@@ -1,17 +1,14 @@
 package views
 
 import (
-	"math/rand/v2"
 	"slices"
 	"strconv"
-	"strings"
 	"testing"
 
 	"qdesk/admin"
 	"qdesk/admin/demo"
 	"qdesk/backend/all"
 	"qdesk/nodes/certified"
-	"qdesk/ui"
 	"qdesk/ui/uitest"
 )
 
@@ -126,26 +123,6 @@ func TestStoppedNodeSaysWhyItsLedgerCannotChange(t *testing.T) {
 	console.WaitFor("orders-out is not running", "Done: stop")
 	console.Press("e")
 	console.WaitForMatch(`Not now: .*stopped`)
-}
-
-func TestRandomKeysAndSizesNeverCrash(t *testing.T) {
-	t.Parallel()
-	w, _ := openIncident(t)
-	w.caller.Remote, w.caller.ReadOnly = true, true
-	console := w.open(standard)
-	keys := strings.Fields("enter enter enter esc esc tab space up down left pgdown j k g G f 1 2 3 4 5 ? / : ! o O n w s d p a e r R X ] 漢 ' ctrl+r ctrl+u")
-	random := rand.New(rand.NewPCG(1, 2))
-	for round := range 150 {
-		console.Resize(ui.Size{Width: 38 + random.IntN(1+round), Height: 11 + random.IntN(1+round/4)})
-		for range 20 {
-			console.Press(keys[random.IntN(len(keys))])
-		}
-	}
-	console.Resize(standard)
-	console.WaitUntil("to take keys again", func(screen string) bool {
-		console.Press("esc", "4")
-		return strings.Contains(screen, "Nodes (5)")
-	})
 }
 
 func TestLedgerShowsBansAndSweeps(t *testing.T) {

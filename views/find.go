@@ -59,23 +59,36 @@ func (s *resultScreen) sortInto(form *ui.Form, key grouper, done func(sorted)) {
 func sortRows(ctx context.Context, rows []inHand, grouper grouper) (sorted, error) {
 	result, misses := sorted{groups: map[groupKey][]resultRow{}}, &search.Misses{}
 	for i := 0; i < len(rows) && ctx.Err() == nil; i++ {
-		name, err := grouper(ctx, rows[i], misses)
-		key := groupKey{name: name}
-		switch notDecoded, notAnswered := misses.Counts(); {
-		case errors.Is(err, search.ErrBodyPastLimit):
-			key = pastLimit
-		case err != nil:
+		key, err := keyOf(ctx, rows[i], grouper, misses)
+		if err != nil {
 			return result, err
-		case int(notDecoded) > len(result.groups[undecoded]):
-			key = undecoded
-		case int(notAnswered) > len(result.groups[unanswered]):
-			key = unanswered
 		}
 		result.groups[key] = append(result.groups[key], *rows[i].resultRow)
 	}
 	var err error
 	result.misses, err = tellMisses(misses)
 	return result, err
+}
+
+// keyOf fails only if no other message should be tried either.
+func keyOf(ctx context.Context, row inHand, grouper grouper, misses *search.Misses) (groupKey, error) {
+	wereUndecoded, wereUnanswered := misses.Counts()
+	name, err := grouper(ctx, row, misses)
+	switch notDecoded, notAnswered := misses.Counts(); {
+	case errors.Is(err, search.ErrBodyPastLimit):
+		return pastLimit, nil
+	case notDecoded > wereUndecoded:
+		return undecoded, err
+	case notAnswered > wereUnanswered:
+		return unanswered, err
+	}
+	return groupKey{name: name}, err
+}
+
+func fieldGrouper(field *search.Field) grouper {
+	return func(_ context.Context, row inHand, misses *search.Misses) (string, error) {
+		return field.Read(row.read(), misses)
+	}
 }
 
 // tellMisses fails if no message had an answer.
@@ -94,9 +107,10 @@ func tellMisses(misses *search.Misses) ([]string, error) {
 func (s *resultScreen) openPart(what string, rows []resultRow, misses []string) *resultScreen {
 	part := &resultScreen{
 		invocation: s.invocation, title: s.title, kind: s.kind, shape: admin.List, form: s.form, whole: s,
-		misses: slices.Concat(s.misses, misses), cause: s.cause,
+		misses: slices.Concat(s.misses, misses), cause: s.cause, jq: s.jq,
 		part: strings.TrimSpace(strings.TrimSuffix(s.part+" · "+what, " · ")), Table: newResultTable(s.columnsFor(rows)),
 	}
+	part.Restore(ui.Arrangement{Columns: s.Arrangement().Columns})
 	part.Replace(slices.DeleteFunc(slices.Clone(rows), func(row resultRow) bool { return row.gone }))
 	s.invocation.console.shell.Push(part)
 	return part

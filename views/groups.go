@@ -31,9 +31,7 @@ func (s *resultScreen) groupBinding() ui.Binding {
 					form.Refuse(sentence(err))
 					return
 				}
-				key = func(_ context.Context, row inHand, misses *search.Misses) (string, error) {
-					return field.Read(row.read(), misses)
-				}
+				key = fieldGrouper(field)
 			}
 			s.sortInto(form, key, func(result sorted) {
 				s.invocation.console.shell.Push(newGroups(s, cmp.Or(values[0], by), result))

@@ -1,18 +1,11 @@
 package views
 
 import (
-	"encoding/json"
-	"errors"
-	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 
 	"qdesk/admin"
 	"qdesk/backend"
-	"qdesk/durable"
 	"qdesk/ui"
 )
 
@@ -25,21 +18,8 @@ type historyFile struct {
 }
 
 func readHistory(path string) ([]string, error) {
-	data, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
-	if err != nil {
-		return nil, err
-	}
-	var file historyFile
-	if err := json.Unmarshal(data, &file); err != nil {
-		return nil, fmt.Errorf("%s is damaged; remove it: %w", path, err)
-	}
-	if file.Version > historyVersion {
-		return nil, fmt.Errorf("%s is in format %d, and this qdesk reads up to %d", path, file.Version, historyVersion)
-	}
-	return file.Lines, nil
+	file, err := readState[historyFile](path, historyVersion)
+	return file.Lines, err
 }
 
 // addToHistory reads the file again, since another console may have ended meanwhile.
@@ -54,22 +34,19 @@ func addToHistory(path string, added []string) error {
 	for _, line := range added {
 		lines = ui.Remember(lines, line)
 	}
-	data, err := json.Marshal(historyFile{historyVersion, lines})
-	if err != nil {
-		return err
-	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	return durable.Replace(path, data)
+	return writeState(path, historyFile{historyVersion, lines})
 }
 
 // credentials finds a password by its name, or a login inside an address.
 var credentials = regexp.MustCompile(`(?i)passw|secret|token|://[^/\s]*@`)
 
+func mayHoldSecret(text string) bool {
+	return credentials.MatchString(text) || backend.SecretKeyword.MatchString(text)
+}
+
 // remember notes a line for later runs. Only one that was understood gets here: a mistyped line could hold anything.
 func (c *console) remember(line string) {
-	if !c.caller.Remote && !credentials.MatchString(line) && !backend.SecretKeyword.MatchString(line) {
+	if !c.caller.Remote && !mayHoldSecret(line) {
 		c.history = ui.Remember(c.history, line)
 	}
 }

@@ -57,11 +57,11 @@ func (s *resultScreen) addHits(rows []resultRow) {
 // columnsFor are those of a list of messages, or of a part of it.
 func (s *resultScreen) columnsFor(rows []resultRow) []ui.Column[resultRow] {
 	if !s.invocation.isSearch() {
-		return messageColumns(rows)
+		return s.withJQColumn(messageColumns(rows))
 	}
-	return []ui.Column[resultRow]{
-		{Title: "SENT", Priority: 1, Text: func(row *resultRow) string { return clock(row.message.SentAt) }},
-		{Title: "WHERE", Shrink: 26, Pinned: true, Text: func(row *resultRow) string { return shortPlace(row.hit) }},
+	return s.withJQColumn([]ui.Column[resultRow]{
+		{Title: "SENT", Text: func(row *resultRow) string { return clock(row.message.SentAt) }, Rank: sentRank, Shortcut: sortsBy(admin.ByAge)},
+		{Title: "WHERE", Pinned: true, Text: func(row *resultRow) string { return shortPlace(row.hit) }},
 		productionColumn(s.invocation.console, func(row *resultRow) []string { return []string{string(row.hit.Context)} }),
 		{Title: "ID", From: 120, Priority: 3, Shrink: 13, Text: func(row *resultRow) string { return row.id }},
 		{
@@ -69,7 +69,7 @@ func (s *resultScreen) columnsFor(rows []resultRow) []ui.Column[resultRow] {
 			Text: func(row *resultRow) string { return row.hit.History() },
 		},
 		bodyColumn(),
-	}
+	})
 }
 
 // shortPlace names an entry of the trash by its queue, which says more than its id.

@@ -118,22 +118,23 @@ func ledgerFigure(title string, priority int, ofListener bool, figure func(*ledg
 func newLedger(c *console, nodeName string) ui.Screen {
 	held := countColumn("HELD", 0, func(l *ledgerLine) backend.Count { return backend.CountOf(l.held()) }, ui.Grouped)
 	held.Tone = func(l *ledgerLine) themes.Tone { return backlogTone(l.held() > 0) }
-	screen := newLiveTable(c, liveSpec[watch.LedgerItem, ledgerLine]{
+	return newLiveTable(c, liveSpec[watch.LedgerItem, ledgerLine]{
 		title: "Ledger of " + nodeName, kind: admin.OnSubject, rows: ledgerLines, parent: roleArgs{admin.Names(admin.OnNode): {nodeName}},
 		watch: func(ctx context.Context) *feed.Watch[watch.LedgerItem] {
 			return c.monitor.WatchLedger(ctx, c.caller, nodeName)
 		},
 		columns: []ui.Column[ledgerLine]{
-			{Title: "SUBJECT / LISTENER", Shrink: 20, Pinned: true, Text: (*ledgerLine).label, Search: (*ledgerLine).path},
+			{Title: "SUBJECT / LISTENER", Pinned: true, Text: (*ledgerLine).label, Search: (*ledgerLine).path},
 			ledgerFigure("LAST SENT", 1, false, func(l *ledgerLine) uint64 { return l.SeqnoLastSent }, ui.Grouped),
 			ledgerFigure("CONFIRMED", 2, true, func(l *ledgerLine) uint64 { return l.listener.LastConfirmed }, ui.Grouped),
 			held,
 			ledgerFigure("SIZE", 3, false, func(l *ledgerLine) uint64 { return l.TotalSize }, ui.Bytes),
 		},
-		note:   (*ledgerLine).note,
-		node:   func(*ledgerLine) string { return nodeName },
-		key:    func(l *ledgerLine) rowKey { return rowKey{config.Local, l.path()} },
-		object: func(l *ledgerLine) object { return l.object(nodeName) },
+		keepOrder: true,
+		note:      (*ledgerLine).note,
+		node:      func(*ledgerLine) string { return nodeName },
+		key:       func(l *ledgerLine) rowKey { return rowKey{config.Local, l.path()} },
+		object:    func(l *ledgerLine) object { return l.object(nodeName) },
 		notice: func() string {
 			if status, _ := c.core.KnownNode(nodeName); status.State == node.Stopped || status.State == node.Failed {
 				return nodeName + " is not running: its ledger can be read, but not changed"
@@ -147,6 +148,4 @@ func newLedger(c *console, nodeName string) ui.Screen {
 			}
 		},
 	})
-	screen.KeepOrder = true
-	return screen
 }

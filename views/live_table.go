@@ -18,6 +18,10 @@ type liveSpec[S, R any] struct {
 	title   string
 	kind    admin.ObjectKind
 	columns []ui.Column[R]
+	// sort is the title of the column that the rows go by until the operator chooses another.
+	sort string
+	// keepOrder is for rows whose order has a meaning.
+	keepOrder bool
 	// note, if set, gives the last column.
 	note  func(*R) (string, themes.Tone)
 	watch func(context.Context) *feed.Watch[S]
@@ -78,6 +82,9 @@ func newLiveTable[S, R any](c *console, spec liveSpec[S, R]) *liveTable[S, R] {
 		return w.staleNote(key.context) != "" || rowAge(w.snapshotOf(key.context), key.name) != ""
 	}
 	w.SortedByFigure = func() { w.feed.ReadAll() }
+	w.KeepOrder = spec.keepOrder
+	w.Restore(ui.Arrangement{Sort: spec.sort})
+	rememberIn(&c.views, spec.title, w.Table)
 	return w
 }
 
@@ -88,13 +95,19 @@ func (w *liveTable[S, R]) Title() string { return w.title }
 func (w *liveTable[S, R]) Start(ctx context.Context) {
 	clear(w.marks) // nobody saw what became of their rows meanwhile
 	w.pendingRead = nil
+	shell, level := w.console.shell, len(w.console.shell.Screens())
+	w.Busy = func() bool { return shell.IsAsking() || len(shell.Screens()) > level }
 	feed := w.watch(ctx)
 	w.feed = feed
 	if w.scope != w.console.scope {
 		w.scope, w.snapshots = w.console.scope, nil
 	}
 	w.show(feed.Snapshots())
-	onChange(ctx, w.console.shell, feed, func() { w.show(feed.Snapshots()) })
+	w.Settle()
+	if w.IsSortedByFigure() && slices.ContainsFunc(w.snapshots, isTooOldToRank) {
+		feed.ReadAll()
+	}
+	onChange(ctx, shell, feed, func() { w.show(feed.Snapshots()) })
 }
 
 // onChange runs changed on the screen's goroutine whenever a watch has news, until ctx ends.
@@ -162,7 +175,10 @@ func (w *liveTable[S, R]) selection() object {
 }
 
 func (w *liveTable[S, R]) Bindings() []ui.Binding {
-	own := []ui.Binding{{Keys: []string{"ctrl+r"}, Help: "Refresh now", Do: w.feed.Refresh}}
+	own := []ui.Binding{{Keys: []string{"ctrl+r"}, Help: "Refresh now, and put the rows in order", Do: func() {
+		w.feed.Refresh()
+		w.Settle()
+	}}}
 	if len(w.troubles()) > 0 {
 		own = append(own, whyBinding(w.explainTroubles))
 	}
@@ -179,7 +195,8 @@ func (w *liveTable[S, R]) Bindings() []ui.Binding {
 		}
 		own = append(own, w.console.copyBinding("the name", func() string { return w.object(row).name }))
 	}
-	return slices.Concat(extra, w.console.actionBindings(w.selection()), own, w.markBindings(), w.Table.Bindings())
+	onRow := w.Steering(slices.Concat(extra, w.console.actionBindings(w.selection()), w.markBindings()))
+	return slices.Concat(onRow, own, w.Table.Bindings(), []ui.Binding{w.ColumnsBinding(w.console.shell)})
 }
 
 func (w *liveTable[S, R]) Draw(width, height int) []ui.Line {

@@ -41,6 +41,14 @@ func (w *liveTable[S, R]) whenCurrent(then func()) {
 	w.console.shell.Say(themes.Accent, "Reading every row first…")
 }
 
+// rankingAge is how old a figure may be when a list that is sorted by it opens. It keeps an operator who
+// goes to and fro from paying for every row each time.
+const rankingAge = time.Minute
+
+func isTooOldToRank[S any](snapshot feed.Snapshot[S]) bool {
+	return hasRareRows(snapshot) && time.Since(snapshot.Oldest()) > rankingAge
+}
+
 func hasRareRows[S any](snapshot feed.Snapshot[S]) bool { return len(snapshot.Times) > 0 }
 
 func (w *liveTable[S, R]) finishPendingRead() {

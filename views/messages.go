@@ -31,7 +31,7 @@ func messageColumns(first []resultRow) []ui.Column[resultRow] {
 			return m.Sequence
 		})},
 		{Title: "ID", Priority: 2, Shrink: 13, Text: text(func(m *message.Copy) string { return m.ID })},
-		{Title: "SENT", Priority: 1, Text: text(func(m *message.Copy) string {
+		{Title: "SENT", Priority: 1, Rank: sentRank, Shortcut: sortsBy(admin.ByAge), Text: text(func(m *message.Copy) string {
 			if m.SentAt.IsZero() {
 				return ""
 			}
@@ -53,9 +53,11 @@ func messageColumns(first []resultRow) []ui.Column[resultRow] {
 	return append(columns, countColumn("SIZE", 5, size, ui.Bytes), bodyColumn())
 }
 
+func sentRank(row *resultRow) ui.Rank { return timeRank(row.message.SentAt) }
+
 func bodyColumn() ui.Column[resultRow] {
 	return ui.Column[resultRow]{
-		Title: "BODY", Prose: true, Shrink: 36,
+		Title: "BODY", Prose: true, Shrink: 36, Least: 20,
 		Text:   func(row *resultRow) string { return row.message.Cell() },
 		Search: func(row *resultRow) string { return row.message.SearchText() },
 	}
@@ -65,7 +67,7 @@ func (s *resultScreen) messageBindings(m *message.Copy) []ui.Binding {
 	c := s.invocation.console
 	open := ui.Binding{Keys: []string{enterKey}, Hint: "open", Help: "Read the message in full", Do: func() { s.openMessage(m) }}
 	return slices.Concat([]ui.Binding{open, s.form.Binding(func() {}), s.findBinding(), s.causesBinding(), s.groupBinding()}, c.exportBindings(m),
-		c.ccsidBindings(m, func() {}), []ui.Binding{s.formatBinding(func() {})})
+		c.ccsidBindings(m, func() {}), []ui.Binding{s.formatBinding(func() {}), s.jqBinding()})
 }
 
 // paneKey is all that the pane depends on. A body is decoded once for it, and not for each frame.
@@ -112,6 +114,9 @@ func (s *resultScreen) takeReadings() {
 	switch {
 	case s.readAs != shelf.Format:
 		s.SetFilter(s.Filter())
+		if s.jq != nil && s.jq.passes > 0 { // its misses are those of the other format
+			s.showJQ(newJQColumn(s.jq.expression, s.jq.field))
+		}
 	case s.deliveries != shelf.Deliveries:
 		s.Refilter()
 	}
@@ -140,6 +145,10 @@ func (h inHand) read() *content.Content { return h.reader.Read(*h.message.Messag
 func (s *resultScreen) whenCurrent(then func()) {
 	if s.Unsearched() > 0 {
 		s.invocation.console.shell.Say(themes.Warn, "Not now: the filter is still reading")
+		return
+	}
+	if s.jq != nil && s.jq.busy {
+		s.invocation.console.shell.Say(themes.Warn, "Not now: the column "+s.jq.expression+" is still being read")
 		return
 	}
 	unread := slices.DeleteFunc(takeInHand(s.Rows()), func(h inHand) bool { return h.message.IsQuick() || h.message.HasCell() })

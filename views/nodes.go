@@ -20,12 +20,13 @@ func newNodes(c *console) *liveTable[node.Status, node.Status] {
 		return func(s *status) backend.Count { return s.Counter(name) }
 	}
 	held := countColumn("HELD", 0, counter(node.CounterHeld), ui.Grouped)
+	held.Shortcut = sortsBy(admin.ByDepth)
 	held.Tone = func(s *status) themes.Tone { return backlogTone(s.Counter(node.CounterHeld).N > 0) }
 	return newLiveTable(c, liveSpec[status, status]{
 		title: "Nodes", kind: admin.OnNode, rows: asRows[status],
 		watch: func(ctx context.Context) *feed.Watch[status] { return c.monitor.WatchNodes(ctx, c.caller) },
 		columns: []ui.Column[status]{
-			{Title: "NAME", Pinned: true, Shrink: 18, Text: func(s *status) string { return s.Name }},
+			{Title: "NAME", Pinned: true, Shortcut: sortsBy(admin.ByName), Text: func(s *status) string { return s.Name }},
 			{Title: "KIND", Priority: 1, Text: func(s *status) string { return string(s.Kind) }},
 			tonedColumn("STATE", nodeState),
 			{Title: "SUBJECT", Priority: 4, Shrink: 16, Text: func(s *status) string { return s.Subject }},

@@ -22,14 +22,12 @@ const (
 // overview is the opening screen: how each context is, what is wrong, and what to do about it.
 type overview struct {
 	*liveTable[findings.Finding, findings.Finding]
-	// steered is set by the first key. Until then the cursor stays on the worst finding, whichever context answers last.
-	steered bool
 }
 
 func newOverview(c *console) *overview {
 	type finding = findings.Finding
 	screen := newLiveTable(c, liveSpec[finding, finding]{
-		title: "Overview", kind: admin.OnFinding, contextColumn: 1, columns: findingColumns(), rows: findings.Rank,
+		title: "Overview", kind: admin.OnFinding, contextColumn: 1, columns: findingColumns(), rows: findings.Rank, keepOrder: true,
 		watch: func(ctx context.Context) *feed.Watch[finding] { return c.monitor.WatchFindings(ctx, c.scoped()) },
 		key:   func(f *finding) rowKey { return rowKey{f.Context, f.ID} },
 		node: func(f *finding) string {
@@ -42,8 +40,10 @@ func newOverview(c *console) *overview {
 			return []ui.Binding{c.visitBinding(f), c.fixBinding(f)}
 		},
 	})
-	screen.KeepOrder = true
 	screen.Stale = (*finding).Muted
+	// No filter is remembered, here or on disk: it would hide what has gone wrong since.
+	remember := screen.Rearranged
+	screen.Rearranged = func(a ui.Arrangement) { remember(ui.Arrangement{Columns: a.Columns}) }
 	return &overview{liveTable: screen}
 }
 
@@ -51,10 +51,10 @@ func findingColumns() []ui.Column[findings.Finding] {
 	type finding = findings.Finding
 	return []ui.Column[finding]{
 		{Title: "SEVERITY", Text: severityText, Tone: severityTone},
-		{Title: "CONTEXT", Shrink: 10, Priority: 1, Text: func(f *finding) string { return f.Context }},
-		{Title: "OBJECT", Shrink: 16, Pinned: true, Text: func(f *finding) string { return f.Object }},
+		{Title: "CONTEXT", Shrink: 10, Least: 8, Text: func(f *finding) string { return f.Context }},
+		{Title: "OBJECT", Pinned: true, Text: func(f *finding) string { return f.Object }},
 		{Title: "SINCE", Priority: 2, Text: func(f *finding) string { return ui.Age(time.Since(f.Since)) }},
-		{Title: "SUMMARY", Shrink: 30, Prose: true, Text: func(f *finding) string { return f.Summary }, Tone: func(f *finding) themes.Tone {
+		{Title: "SUMMARY", Shrink: 30, Least: 20, Prose: true, Text: func(f *finding) string { return f.Summary }, Tone: func(f *finding) themes.Tone {
 			if f.Muted() {
 				return themes.Muted
 			}
@@ -86,21 +86,12 @@ func severityTone(f *findings.Finding) themes.Tone {
 	return themes.Plain
 }
 
-func (o *overview) Bindings() []ui.Binding {
-	bindings := o.liveTable.Bindings()
-	for i, binding := range bindings {
-		bindings[i].Do = func() {
-			o.steered = true
-			binding.Do()
-		}
-	}
-	return bindings
+func (o *overview) Start(ctx context.Context) {
+	o.SetFilter("")
+	o.liveTable.Start(ctx)
 }
 
 func (o *overview) Draw(width, height int) []ui.Line {
-	if !o.steered {
-		o.Seek(func(*findings.Finding) bool { return true })
-	}
 	draw := func(height int) []ui.Line {
 		health := o.healthLines(width, max(height/3, 2))
 		return append(health, o.findingLines(width, height-len(health))...)

@@ -39,7 +39,7 @@ func (c *console) productionBadge() ui.Line {
 func productionColumn[R any](c *console, contexts func(*R) []string) ui.Column[R] {
 	has := func(row *R) bool { return len(c.core.Settings().ProductionAmong(contexts(row)...)) > 0 }
 	return ui.Column[R]{
-		Title: "ENV", Has: has, Tone: func(*R) themes.Tone { return themes.Bad },
+		Title: "ENV", Always: true, Has: has, Tone: func(*R) themes.Tone { return themes.Bad },
 		Text: func(row *R) string {
 			if has(row) {
 				return "PROD"

@@ -2,6 +2,7 @@ package views
 
 import (
 	"context"
+	"time"
 
 	"qdesk/admin"
 	"qdesk/admin/actions/queues"
@@ -26,10 +27,11 @@ func newQueues(c *console) *liveTable[backend.Queue, backend.Queue] {
 				takesDeadLetters[rowKey{context, name}] = true
 			}
 		}
+		c.addAges(all)
 		return all
 	}
 	return newLiveTable(c, liveSpec[queue, queue]{
-		title: "Queues", kind: admin.OnQueue, rows: rows,
+		title: "Queues", kind: admin.OnQueue, rows: rows, sort: "DEPTH",
 		watch: func(ctx context.Context) *feed.Watch[queue] { return c.monitor.WatchQueues(ctx, c.scoped()) },
 		columns: append(columnsOf(queues.Layout, nil),
 			trendColumn(1, func(q *queue) backend.Count { return q.Depth }, func(q *queue) []findings.Sample { return c.monitor.QueueHistory(q.Context, q.Name) }),
@@ -49,6 +51,20 @@ func newQueues(c *console) *liveTable[backend.Queue, backend.Queue] {
 				ui.Offer(":queue put orders hello", "puts a message on it"))
 		},
 	})
+}
+
+// addAges fills in those that the findings have read, where a listing has none.
+func (c *console) addAges(queues []backend.Queue) {
+	var ages map[string]time.Duration
+	for i := range queues {
+		q := &queues[i]
+		if i == 0 || q.Context != queues[i-1].Context {
+			ages = c.monitor.OldestAges(q.Context)
+		}
+		if age, known := ages[q.Name]; known && q.Held().N > 0 {
+			q.OldestSeconds = backend.CountOf(age / time.Second)
+		}
+	}
 }
 
 func queueNote(q *backend.Queue, takesDeadLetters bool) (string, themes.Tone) {

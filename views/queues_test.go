@@ -161,7 +161,7 @@ func TestUnreachableContextMarksOnlyItsOwnRows(t *testing.T) {
 		t.Errorf("a healthy row is marked: %s", row)
 	}
 
-	console.Press("j", "p")
+	console.Press("g", "p")
 	console.WaitFor("Not now: this kind of context cannot put messages")
 	prod.fail(nil)
 	console.Press("ctrl+r")
@@ -216,7 +216,7 @@ func TestADeadLetterQueueIsMarkedAndFoundByItsName(t *testing.T) {
 		{Name: "rejects", Depth: backend.CountOf(3)},
 	}}
 	console := newWorld(t, prod.as("prod")).open(standard)
-	console.WaitForMatch(`(?s)TREND.*rejects +3 .*dead letters`)
+	console.WaitForMatch(`rejects +3 .*dead letters\s+prod +payments-settlement-requests-eu-west-1 `)
 	console.WaitForMatch(`\n enter messages `)
 	console.Type("/rejects\r")
 	console.WaitFor("1 match")

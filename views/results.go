@@ -69,6 +69,12 @@ type resultScreen struct {
 	readAs     *content.Format
 	deliveries int
 
+	// jq is the operator's own column, or nil. jqSeen is how far the table has taken in its values.
+	jq     *jqColumn
+	jqSeen jqProgress
+	// ctx ends when the screen is left.
+	ctx context.Context
+
 	form    message.Form
 	pane    []ui.Line
 	paneKey paneKey
@@ -117,7 +123,7 @@ func (s *resultScreen) layOut(result admin.Result, rows []resultRow) {
 	if _, isTrash := admin.Items[trash.Entry](result); isTrash {
 		s.kind, s.title, columns = admin.OnTrash, "Trash", cellColumns(result.Header(), rows)
 		for i, declared := range queues.TrashLayout {
-			columns[i].Priority, columns[i].Shrink = declared.Priority, 19
+			columns[i].Priority, columns[i].Shrink, columns[i].Pinned = declared.Priority, 19, declared.Pinned
 		}
 	} else if _, areMessages := admin.Items[backend.Message](result); !areMessages {
 		s.kind, s.title, columns = "", capitalised(s.invocation.request.action.Command), cellColumns(result.Header(), rows)
@@ -133,6 +139,25 @@ func (s *resultScreen) layOut(result admin.Result, rows []resultRow) {
 	}
 	s.Searchable = isSearchable
 	s.SetFilter(filter)
+	s.takeUpLastVisit(rows)
+}
+
+// takeUpLastVisit arranges the trash, or a look at a queue, as it was left. Messages that are taken or tailed
+// start whole, since a filter would hide the only sight of them.
+func (s *resultScreen) takeUpLastVisit(rows []resultRow) {
+	c, queue := s.invocation.console, s.invocation.queueListed()
+	switch {
+	case s.kind == admin.OnTrash:
+		rememberIn(&c.views, s.title, s.Table)
+	case s.kind == admin.OnMessage && queue.name != "":
+		if last := c.lists.jq[queue]; last != nil {
+			s.jq = newJQColumn(last.expression, last.field)
+			s.SetColumns(s.columnsFor(rows))
+		}
+		if s.invocation.request.action.Look {
+			rememberIn(&c.lists.viewMemory, queue.context+"/"+queue.name, s.Table)
+		}
+	}
 }
 
 // newFlowTable keeps a tree readable: its lines stay in order, and are cut at their ends.
@@ -184,6 +209,7 @@ func (s *resultScreen) takenNote() string {
 }
 
 func (s *resultScreen) Start(ctx context.Context) {
+	s.ctx = ctx
 	if s.whole == nil {
 		context.AfterFunc(ctx, s.invocation.cancel)
 	}

@@ -91,7 +91,7 @@ func (inv *invocation) caveats(width int) []ui.Line {
 func (s *resultScreen) caveats(width int, moreMisses ...string) []ui.Line {
 	const most = 2
 	lines := s.invocation.caveats(width)
-	for _, miss := range slices.Concat(s.misses, moreMisses) {
+	for _, miss := range slices.Concat(s.misses, s.jq.misses(), moreMisses) {
 		text := ui.Wrap(themes.Warn, capitalised(miss), width-2)
 		lines = append(lines, ui.Indent(text[:min(len(text), most)], 1)...)
 	}
@@ -100,6 +100,7 @@ func (s *resultScreen) caveats(width int, moreMisses ...string) []ui.Line {
 
 func (s *resultScreen) Draw(width, height int) []ui.Line {
 	s.takeReadings()
+	defer s.readJQ() // by then it is known which rows are in sight
 	draw := func(height int) []ui.Line {
 		head := slices.Concat([]ui.Line{s.heading(width)}, causeLines(s.cause, width), s.caveats(width))
 		pane := s.drawMessage(width, height-len(head))

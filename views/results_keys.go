@@ -31,12 +31,12 @@ func (s *resultScreen) Bindings() []ui.Binding {
 	}
 	// Not all hints fit a small screen, and those of the actions matter most.
 	return slices.Concat(bindings, s.heldBindings(), s.nextPageBindings(), s.publishBindings(), s.trafficBindings(),
-		c.rewriteBindings(target), actions, later, s.reloadBindings(s), s.Table.Bindings())
+		c.rewriteBindings(target), actions, later, s.reloadBindings(s), s.Table.Bindings(), []ui.Binding{s.ColumnsBinding(c.shell)})
 }
 
 // errorBindings show in full what the caveats may cut short.
 func (s *resultScreen) errorBindings(moreMisses ...string) []ui.Binding {
-	inv, misses := s.invocation, slices.Concat(s.misses, moreMisses)
+	inv, misses := s.invocation, slices.Concat(s.misses, s.jq.misses(), moreMisses)
 	if inv.shortfall == nil && len(misses)+len(inv.skipped) == 0 {
 		return nil
 	}

@@ -17,6 +17,7 @@ type rowState struct {
 	marked bool
 	// gone is set once an action has removed the row's message.
 	gone bool
+	jq   jqCell
 }
 
 func newResultTable(columns []ui.Column[resultRow]) *ui.Table[resultRow] {

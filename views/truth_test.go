@@ -31,7 +31,7 @@ func withHiddenBacklog(t *testing.T) *uitest.Console {
 func TestASortByAFigureReadsEveryQueue(t *testing.T) {
 	t.Parallel()
 	console := withHiddenBacklog(t)
-	console.Press("o", "o", "o", "g")
+	console.Press("N", "B")
 	console.WaitForMatch(`prod +q59 +700`)
 }
 

@@ -15,7 +15,7 @@ const haveChannels = "have channels"
 // ChannelLayout is the columns of a list of channels.
 var ChannelLayout = admin.Layout[backend.Channel]{
 	{Title: "CONTEXT", Place: 1, Shrink: 12, Cell: func(c backend.Channel) string { return c.Context }},
-	{Title: "NAME", Place: 2, Pinned: true, Cell: func(c backend.Channel) string { return c.Name }},
+	{Title: "NAME", Place: 2, Pinned: true, SortBy: admin.ByName, Cell: func(c backend.Channel) string { return c.Name }},
 	{Title: "TYPE", Place: 3, Priority: 1, Cell: func(c backend.Channel) string { return c.Type }},
 	{Title: "STATUS", Place: 4, State: true, Cell: func(c backend.Channel) string { return admin.TextCell(c.Status) }},
 	{Title: "INSTANCES", Place: 5, Priority: 4, Count: func(c *backend.Channel) backend.Count { return c.Instances }},

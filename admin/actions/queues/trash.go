@@ -19,7 +19,7 @@ var TrashLayout = admin.Layout[trash.Entry]{
 	{Title: "ID", Priority: 2, Cell: func(e trash.Entry) string { return e.ID }},
 	{Title: "TIME", Cell: func(e trash.Entry) string { return kit.TimeCell(e.Time) }},
 	{Title: "CONTEXT", Cell: func(e trash.Entry) string { return e.Context }},
-	{Title: "FROM", Cell: trash.Entry.Place},
+	{Title: "FROM", Pinned: true, Cell: trash.Entry.Place},
 	{Title: "ACTION", Priority: 1, Cell: func(e trash.Entry) string { return e.Action }},
 	{Title: "USER", Priority: 3, Cell: func(e trash.Entry) string { return e.User }},
 	{Title: "MESSAGES", Cell: func(e trash.Entry) string { return strconv.FormatInt(e.Messages, 10) }},

@@ -25,7 +25,7 @@ const (
 func Layout(subscribers func(*backend.Topic) backend.Count) admin.Layout[backend.Topic] {
 	return admin.Layout[backend.Topic]{
 		{Title: "CONTEXT", Place: 1, Shrink: 12, Cell: func(t backend.Topic) string { return t.Context }},
-		{Title: "NAME", Place: 2, Pinned: true, Shrink: 28, Cell: func(t backend.Topic) string { return t.Name }},
+		{Title: "NAME", Place: 2, Pinned: true, SortBy: admin.ByName, Cell: func(t backend.Topic) string { return t.Name }},
 		{Title: "SUBSCRIBERS", Place: 3, Priority: 1, Count: subscribers},
 	}
 }
