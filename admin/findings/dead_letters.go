@@ -90,6 +90,7 @@ func deadLetters(s State, q queue, _ Thresholds) (Finding, bool) {
 	}
 	f := q.finding(english.Plural(int(held), "dead letter", ""), origin+"; "+q.ageClause())
 	f.Fix, f.Since, f.symptom = []string{"queue", "triage", q.Name}, q.readAt.Add(-q.age()), symptom{}
+	f.deadLetters = held
 	if q.RetentionSeconds.Known {
 		f.Evidence += "; " + q.expiryClause(q.Signs.KeepsAge)
 		if seconds(q.RetentionSeconds.N)-q.age() < soon {

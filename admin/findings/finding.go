@@ -62,6 +62,8 @@ type Finding struct {
 
 	// part tells apart the findings of one rule on one object.
 	part string
+	// deadLetters is how many it is about, if any.
+	deadLetters int64
 	// standsFor are the ids of the findings that were folded into it.
 	standsFor []string
 	// symptom is what a finding elsewhere may account for, and explains what this one does.
@@ -79,6 +81,7 @@ func (f Finding) StandsFor(id string) bool { return slices.Contains(f.standsFor,
 func (f Finding) Counts() bool { return f.Severity > Info && !f.Muted() }
 
 // Rank sorts findings in place, and returns them: the muted last, and otherwise the most severe first.
+// Among dead-letter queues the fullest leads.
 func Rank(all []Finding) []Finding {
 	weight := func(f Finding) Severity {
 		if f.Muted() {
@@ -87,7 +90,8 @@ func Rank(all []Finding) []Finding {
 		return f.Severity
 	}
 	slices.SortFunc(all, func(a, b Finding) int {
-		return cmp.Or(cmp.Compare(weight(b), weight(a)), cmp.Compare(ruleIndex(a.Rule), ruleIndex(b.Rule)), cmp.Compare(a.ID, b.ID))
+		return cmp.Or(cmp.Compare(weight(b), weight(a)), cmp.Compare(ruleIndex(a.Rule), ruleIndex(b.Rule)),
+			cmp.Compare(b.deadLetters, a.deadLetters), cmp.Compare(a.ID, b.ID))
 	})
 	return all
 }
