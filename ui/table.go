@@ -58,7 +58,7 @@ type Table[T any] struct {
 	// Rearranged, if set, is told of each change to the filter, the order or the columns.
 	Rearranged func(Arrangement)
 	// Busy is set for rows that change by themselves, and says whether the operator is at work on the selected one.
-	// While that is so, or the cursor was just used, sorted rows keep their places. An unused cursor stays on top.
+	// While that is so, or the cursor was just used, rows keep their places. An unused cursor stays on top.
 	Busy func() bool
 
 	columns  []Column[T]
@@ -228,7 +228,7 @@ func (t *Table[T]) place(held bool) bool {
 	}
 	t.sort()
 	t.unsettled = held
-	if held && t.sortColumn >= 0 {
+	if held {
 		t.keepPlaces(before)
 	}
 	at := t.find(selected)

@@ -61,7 +61,7 @@ func (t *Table[T]) OldFilterWarning(width int) []Line {
 		return nil
 	}
 	outcome := Line{Text(themes.Warn, " shows only "+Grouped(len(t.shown))+" of "+Grouped(t.Len())), Muted(" · esc shows all")}
-	filter := Line{Space(1), Text(themes.Alarm, " STILL FILTERED "), Text(themes.Warn, " /"+t.filter)}
+	filter := Line{Space(1), Text(themes.Inverse, " STILL FILTERED "), Text(themes.Warn, " /"+t.filter)}
 	return []Line{append(filter.Clip(max(width-outcome.Width(), 17)), outcome...)}
 }
 

@@ -43,7 +43,8 @@ func (t *Table[T]) isHeld() bool {
 	return busy || time.Since(t.usedAt) < holdTime
 }
 
-// keepPlaces puts the rows back in the order that they had. New ones go to the end.
+// keepPlaces puts the rows back in the order that they had. New ones go to the end, except
+// where the order has a meaning: there a new row, which may be the gravest, takes its place at once.
 func (t *Table[T]) keepPlaces(before []*T) {
 	places := make(map[string]int, len(before))
 	for place, row := range before {
@@ -53,6 +54,8 @@ func (t *Table[T]) keepPlaces(before []*T) {
 	for _, row := range t.shown {
 		if place, was := places[t.identity(row)]; was && kept[place] == nil {
 			kept[place] = row
+		} else if t.KeepOrder {
+			return
 		} else {
 			kept = append(kept, row)
 		}

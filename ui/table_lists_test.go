@@ -65,6 +65,15 @@ func TestRowsHoldStillWhileTheCursorIsInUse(t *testing.T) {
 	expectRows(t, table, "b c", "c")
 }
 
+func TestANewRowTakesItsPlaceWhereTheOrderHasAMeaning(t *testing.T) {
+	table := itemTable(item{name: "a"}, item{name: "b"})
+	table.KeepOrder, table.Busy = true, func() bool { return true }
+	table.Replace([]item{{name: "b"}, {name: "a"}})
+	expectRows(t, table, "a b", "a")
+	table.Replace([]item{{name: "grave"}, {name: "b"}, {name: "a"}})
+	expectRows(t, table, "grave b a", "a")
+}
+
 func TestANameKeepsTheWordInWhichItDiffers(t *testing.T) {
 	const name = "acme-prod-euw1-orders-service-events-dlq"
 	for word, other := range map[string]string{"prod": "test", "orders": "offers", "events": "audits", "dlq": "dlq2"} {

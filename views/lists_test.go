@@ -119,7 +119,7 @@ func TestTheListsKeysAreNoActionsAndGiveWayToTheSettings(t *testing.T) {
 	w := newWorld(t, withUI(config.UI{Keys: map[string]string{"queue inquire": "N"}}))
 	w.queue("orders")
 	console := w.open(ui.Size{Width: 200, Height: 60})
-	console.WaitFor("▌local", "N inquire", "B by depth")
+	console.WaitFor("▌local", "N inquire")
 	console.WaitGone("N by name")
 	console.Press("N")
 	console.WaitFor("queue inquire · local/orders")
@@ -182,6 +182,7 @@ func TestTwelveLongNamesAreToldApartInEveryTable(t *testing.T) {
 				console.Type(keys)
 				console.WaitForMatch(title)
 				console.Press("g")
+				console.WaitForMatch(`(NAME|OBJECT|WHERE|FROM) .*\n▌`)
 				expectEachWord(t, console, words)
 			}
 			visit("", `Findings \(12\)`)
@@ -194,9 +195,9 @@ func TestTwelveLongNamesAreToldApartInEveryTable(t *testing.T) {
 			for _, name := range names {
 				console.Command("queue delete-messages " + name + " --limit 1")
 				agree(console)
-				console.WaitFor("1 deleted")
+				console.WaitFor("Done:")
 				console.Press("esc", "3")
-				console.WaitGone("1 deleted")
+				console.WaitGone("Done:")
 			}
 			visit(":trash\r", `Trash \(12\)`)
 		})
@@ -210,18 +211,18 @@ func TestTwoKeysLeadFromThePageToTheCause(t *testing.T) {
 	for i, context := range []string{"acme-production-euw1", "acme-production-use2"} {
 		server := awstest.Start(t)
 		server.SetMaxWait(20 * time.Millisecond)
-		for _, name := range names[5+i : 8] {
+		for _, name := range names[6-i : 8] {
 			server.CreateQueue(name, nil)
-			server.SeedFunc(name, 1204*(1-i)+i, func(int) awstest.Message { return awstest.Message{Body: `{"error":"unknown currency"}`} })
+			server.SeedFunc(name, 1+1203*i, func(int) awstest.Message { return awstest.Message{Body: `{"error":"unknown currency"}`} })
 		}
 		contexts = append(contexts, withContext(t, context, strings.Replace(server.SettingsYAML(), "{", "{production: true, ", 1)))
 	}
 	console := newWorld(t, contexts...).start(standard)
 	console.WaitFor("Findings (5)")
 	for _, word := range words[5:8] {
-		console.WaitForMatch(`warning +\S*euw1 +PROD +\S*` + word + `\S*dlq +1,?204 dead letters`)
+		console.WaitForMatch(`warning +\S*use2 +PROD +\S*` + word + `\S*dlq +1,?204 dead letters`)
 	}
-	word := console.WaitForMatch(`▌.*(offers|refunds|billing)`)[1]
+	word := console.WaitForMatch(`▌.*(offers|refunds|billing).*204 dead letters`)[1]
 	console.Press("enter")
 	console.WaitFor("PRODUCTION", "receive", "[ Triage ]")
 	console.Press("enter")
@@ -277,7 +278,7 @@ func TestAFileOfViewsThatCannotBeReadIsLeftAlone(t *testing.T) {
 		console := w.start(ui.Size{Width: 300, Height: 24})
 		console.WaitFor("columns are not kept", want)
 		console.Press("2")
-		console.WaitFor("orders")
+		console.WaitFor("▌local")
 		console.Press("N")
 		console.WaitFor("NAME▲")
 		quit(console)

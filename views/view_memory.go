@@ -17,7 +17,7 @@ type viewsFile struct {
 // viewMemory is how the operator left each view. Its zero value is empty.
 type viewMemory struct {
 	stored, changed map[string]ui.Arrangement
-	// unread is why the file could not be loaded, or nil. Such a file is left as it is.
+	// unread is why the file could not be loaded, or nil.
 	unread error
 }
 
@@ -47,9 +47,9 @@ func (m *viewMemory) load(path string) {
 	m.stored, m.unread = file.Views, err
 }
 
-// save reads the file again, since another console may have ended meanwhile.
+// save reads the file again, since another console may have ended meanwhile. One that it cannot read stays as it is.
 func (m *viewMemory) save(path string) error {
-	if len(m.changed) == 0 || m.unread != nil {
+	if len(m.changed) == 0 {
 		return nil
 	}
 	file, err := readState[viewsFile](path, viewsVersion)
