@@ -15,7 +15,7 @@ import (
 
 // driverUsers are the files above backend that may import a driver.
 var driverUsers = []string{
-	"main.go", "packaging/reference/main.go", // hand over the list of drivers
+	"main.go", "packaging/reference/main.go", "packaging/share/main.go", // hand over the list of drivers
 	"admin/config/config.go", "admin/config/engine.go", "admin/demo/demo.go", "cli/cli.go", // start the embedded engine
 	"nodes/sink/factory.go", // JNDI describes a connection to IBM MQ
 }
