@@ -8,6 +8,7 @@ import (
 	"qdesk/admin"
 	"qdesk/admin/feed"
 	"qdesk/admin/findings"
+	"qdesk/admin/watch"
 	"qdesk/themes"
 	"qdesk/ui"
 )
@@ -117,7 +118,7 @@ func (o *overview) findingLines(width, height int) []ui.Line {
 func describeFinding(f *findings.Finding) ui.Document {
 	var text ui.Document
 	if len(f.Fix) > 0 {
-		text.Add("f runs", themes.Accent, "qdesk "+admin.JoinWords(f.Fix))
+		text.Add("f runs", themes.Accent, watch.CommandFor(*f))
 	}
 	if f.Muted() {
 		text.Add("Muted", themes.Muted, "for another "+ui.Age(time.Until(f.MutedUntil)))

@@ -24,12 +24,7 @@ var findingLayout = admin.Layout[findings.Finding]{
 		return kit.TimeCell(f.MutedUntil)
 	}},
 	{Title: "FINDING", Cell: func(f findings.Finding) string { return f.Summary + ": " + f.Evidence }},
-	{Title: "NEXT", Cell: func(f findings.Finding) string {
-		if len(f.Fix) == 0 {
-			return ""
-		}
-		return admin.JoinWords(slices.Concat([]string{"qdesk"}, f.Fix, []string{"-c", f.Context}))
-	}},
+	{Title: "NEXT", Cell: watch.CommandFor},
 }
 
 func findingActions() admin.Table {

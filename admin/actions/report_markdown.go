@@ -95,7 +95,7 @@ func openLine(f findings.Finding) string {
 		line += "; muted until " + kit.TimeCell(f.MutedUntil)
 	}
 	if len(f.Fix) > 0 {
-		line += "; next: " + code(admin.JoinWords(slices.Concat([]string{"qdesk"}, f.Fix, []string{"-c", f.Context})))
+		line += "; next: " + code(watch.CommandFor(f))
 	}
 	return line
 }

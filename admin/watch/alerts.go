@@ -66,13 +66,14 @@ func (m Monitor) observe(ctx context.Context, watched config.Context, dispatcher
 		}
 		limits := m.core.Settings().Findings.WithDefaults()
 		dispatcher.Observe(alerts.Reading{
-			Context: watched.Name, Findings: snapshot.Rows, Settle: limits.LogAfter, Command: commandFor,
+			Context: watched.Name, Findings: snapshot.Rows, Settle: limits.LogAfter, Command: CommandFor,
 			Conceals: memory.concealedIn(snapshot, limits, time.Now()),
 		})
 	})
 }
 
-func commandFor(f findings.Finding) string {
+// CommandFor is the shell command that fits a finding, or "".
+func CommandFor(f findings.Finding) string {
 	if len(f.Fix) == 0 {
 		return ""
 	}
