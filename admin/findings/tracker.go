@@ -19,7 +19,6 @@ var rules = []rule{
 	{diskLow, OnContext, troubleNamed(diskLow)},
 	{reloadFailed, OnContext, troubleNamed(reloadFailed)},
 	{"trouble", OnContext, otherTroubles},
-	{unreadRule, OnContext, unread},
 	{queueUnreadRule, OnQueue, queueUnread},
 	{"queue-missing", OnQueue, queueMissing},
 	{"subscription-refused", OnQueue, eachQueue(subscriptionRefused)},
@@ -43,6 +42,7 @@ var rules = []rule{
 	{"old-messages", OnQueue, eachQueue(oldMessages)},
 	{"queue-deep", OnQueue, eachQueue(queueDeep)},
 	{"queue-growing", OnQueue, eachQueue(queueGrowing)},
+	{unreadRule, OnContext, unread}, // a narrow login always has this one, and it must not push incidents down
 	{"trash-full", OnContext, trashFull},
 	{"dead-letter-retention", OnQueue, deadLetterRetention},
 	{"no-subscriber", OnTopic, noSubscriber},
