@@ -53,6 +53,7 @@ func (l Line) clipApart(width int, others []string) Line {
 		markWord(letters, len(name)-1-tail, lastDifference, nearLastDifference)
 	}
 	keepNeeded(letters, width)
+	dropStubs(letters)
 
 	var clipped Line
 	for at, cell := 0, 0; at < len(letters); {
@@ -128,6 +129,28 @@ func keepNeeded(letters []letter, width int) {
 		}
 		if used+cost <= width {
 			letters[i].kept, used = true, used+cost
+		}
+	}
+}
+
+// dropStubs leaves out the ends of short words that were kept only to fill the room, and the separators beside a gap.
+func dropStubs(letters []letter) {
+	isNeeded := func(l letter) bool { return l.need != filler }
+	for from, to := 0, 0; from < len(letters); from = to {
+		for to = from + 1; to < len(letters) && letters[from].inWord && letters[to].inWord; {
+			to++
+		}
+		word := letters[from:to]
+		isCut := slices.ContainsFunc(word, func(l letter) bool { return !l.kept })
+		if isCut && len(word) <= wordReach && !slices.ContainsFunc(word, isNeeded) {
+			for i := range word {
+				word[i].kept = false
+			}
+		}
+	}
+	for i := 1; i < len(letters)-1; i++ {
+		if !letters[i].inWord && !isNeeded(letters[i]) && letters[i-1].kept != letters[i+1].kept {
+			letters[i].kept = false
 		}
 	}
 }

@@ -1,6 +1,9 @@
 package ui
 
-import "qdesk/themes"
+import (
+	"qdesk/themes"
+	"slices"
+)
 
 const (
 	columnGap = 2
@@ -21,6 +24,18 @@ func (t *Table[T]) Heading(title string, count int) Line {
 		line = append(line, Text(themes.Warn, ", "+Grouped(t.unsearched)+" still to read"))
 	}
 	return line
+}
+
+// Headline spreads a heading and a state over a line. A long title gives way first, so that the counts and the filter
+// stay. It keeps its end, since the names of one estate begin alike.
+func Headline(heading, state Line, width int) Line {
+	const start, least = 13, 32
+	title := heading[1:2]
+	full := title.Width()
+	if room := max(width-state.Width()-1-heading.Width()+full, least); full > room {
+		title = append(title.Clip(start), title.cut(full-room+start, full)...)
+	}
+	return Spread(slices.Concat(heading[:1], title, heading[2:]), state, width)
 }
 
 // Position says where the cursor is, when not all rows fit.

@@ -88,6 +88,22 @@ func TestANameKeepsTheWordInWhichItDiffers(t *testing.T) {
 	}
 }
 
+func TestANameIsCutBetweenItsWords(t *testing.T) {
+	names := []string{"acme-prod-euw1-orders-service-events-dlq", "acme-prod-euw1-email-service-updates-dlq"}
+	if got, want := (Line{Plain(names[0])}).clipApart(31, names).String(), "acme-prod…orders…events-dlq"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func TestALongTitleLeavesRoomForTheCounts(t *testing.T) {
+	table := deepestFirst(new(bool), item{"a", 1})
+	table.SetFilter("a")
+	line := Headline(table.Heading("Messages of prod/acme-prod-euw1-orders-service-events-dlq", 60), Line{Plain("looked 1s ago")}, 80).String()
+	if !strings.HasPrefix(line, " Messages of …") || !strings.HasSuffix(line, "-orders-service-events-dlq (60)  /a  1 match looked 1s ago") {
+		t.Errorf("the heading is %q", line)
+	}
+}
+
 func TestTwelveCutNamesAreNeverAlike(t *testing.T) {
 	name := rapid.Custom(func(t *rapid.T) string {
 		var words []string

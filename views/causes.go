@@ -164,8 +164,11 @@ func (s *causesScreen) Draw(width, height int) []ui.Line {
 		total += g.count().N
 	}
 	messages := admin.Plural(total, "message")
-	heading := append(s.Heading("Causes"+s.list.subject(), s.Len()), ui.Muted(" · "+messages))
-	head := []ui.Line{ui.Spread(heading, append(s.Position(), inv.freshness()...), width)}
+	heading, state := s.Heading("Causes"+s.list.subject(), s.Len()), append(s.Position(), inv.freshness()...)
+	if sum := (ui.Line{ui.Muted(" · " + messages)}); heading.Width()+sum.Width()+state.Width() < width {
+		heading = append(heading, sum...)
+	}
+	head := []ui.Line{ui.Headline(heading, state, width)}
 	if inv.shortfall != nil && total > 0 {
 		head = append(head, ui.Line{ui.Text(themes.Bad, " These are the causes of a part: only "+messages+" that could be read")})
 	}

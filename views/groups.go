@@ -148,7 +148,7 @@ func (g *groupsScreen) Bindings() []ui.Binding {
 }
 
 func (g *groupsScreen) Draw(width, height int) []ui.Line {
-	head := append([]ui.Line{ui.Spread(g.Heading("Groups by "+g.by, g.Len()), g.Position(), width)}, g.list.caveats(width, g.misses...)...)
+	head := append([]ui.Line{ui.Headline(g.Heading("Groups by "+g.by, g.Len()), g.Position(), width)}, g.list.caveats(width, g.misses...)...)
 	return append(head, drawRows(g.Table, width, height-len(head), func() ui.Document {
 		return ui.Document{{Text: "No groups.", Tone: themes.Muted}}
 	})...)

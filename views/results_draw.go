@@ -54,7 +54,7 @@ func (s *resultScreen) heading(width int) ui.Line {
 	} else {
 		state = append(state, s.invocation.freshness()...)
 	}
-	return ui.Spread(s.Heading(s.title+s.subject(), s.Len()), state, width)
+	return ui.Headline(s.Heading(s.title+s.subject(), s.Len()), state, width)
 }
 
 // caveats stay above an invocation's rows, and above any part of them.
