@@ -49,12 +49,14 @@ func (p *Prepared) inSentences() string {
 	var out strings.Builder
 	say := func(format string, args ...any) { out.WriteString(safetext.Line(fmt.Sprintf(format, args...)) + "\n") }
 	say("This would %s.", p.Effect)
-	contexts, production := slices.Compact(slices.Sorted(slices.Values(p.Contexts()))), p.Production()
+	contexts := slices.Compact(slices.Sorted(slices.Values(p.Reach())))
+	for i, name := range contexts {
+		if slices.Contains(p.Production(), name) {
+			contexts[i] += " (PRODUCTION)"
+		}
+	}
 	if len(contexts) > 0 {
 		say("Context: %s", strings.Join(contexts, ", "))
-	}
-	if len(production) > 0 {
-		say("PRODUCTION: %s", strings.Join(production, ", "))
 	}
 	if p.Filter != "" {
 		say("Filter: %s", p.Filter)
