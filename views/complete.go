@@ -166,6 +166,9 @@ func (c *console) completeField(field *ui.Field, d requestDraft, param admin.Par
 			contexts[0] = c.contextOf(answered)
 		}
 		names := c.names(param.Type, contexts...)
+		if param.Role == admin.RedriveTo {
+			names = append(c.scopeWatch.sourcesOf(contexts[0], d.name(admin.OnQueue)), names...)
+		}
 		if !param.Repeated {
 			return ui.Completion{Words: spelling.Matching(text, names)}
 		}

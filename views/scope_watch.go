@@ -68,6 +68,17 @@ func (s *scopeWatch) queue(context, name string) *backend.Queue {
 	return rowNamed(s.queues, context, name, queueName)
 }
 
+// sourcesOf names the queues that were last listed with this one as their dead-letter queue.
+func (s *scopeWatch) sourcesOf(context, deadLetterQueue string) []string {
+	names := rowNames(s.queues, context, func(q *backend.Queue) string {
+		if string(q.DeadLetterQueue) != deadLetterQueue {
+			return ""
+		}
+		return q.Name
+	})
+	return slices.DeleteFunc(names, func(name string) bool { return name == "" || deadLetterQueue == "" })
+}
+
 // subscribers is a topic's count, also where its listing leaves that out.
 func (s *scopeWatch) subscribers(topic *backend.Topic) backend.Count {
 	if topic.Subscribers.Known {

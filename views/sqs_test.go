@@ -125,6 +125,21 @@ func TestAPartialLookStaysMarked(t *testing.T) {
 	console.WaitFor("Groups by source queue", "Partial:")
 }
 
+func TestARedriveWithNoSourceOffersTheQueueThatFeedsItFirst(t *testing.T) {
+	t.Parallel()
+	server := awstest.Start(t)
+	server.CreateQueue("dlq", nil)
+	server.CreateQueue("audit", nil)
+	server.CreateQueue("orders", map[string]string{"RedrivePolicy": awstest.RedrivePolicy("dlq", 3)})
+	server.Put("dlq", awstest.Message{Body: "of nobody"})
+	console := openSQS(t, server, "dlq")
+	console.Press("enter")
+	agree(console)
+	console.WaitFor("Messages of prod/dlq (1)")
+	console.Press("R")
+	console.WaitForMatch(`› to\*.*\n.* orders .*\n.* audit `)
+}
+
 func TestRedriveOneSourceOfADeadLetterQueue(t *testing.T) {
 	t.Parallel()
 	server := awstest.Start(t)
