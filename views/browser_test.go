@@ -86,7 +86,7 @@ func TestFindGroupMarkAndMove(t *testing.T) {
 	console.WaitFor(".error = timeout (2)", "2 marked")
 	console.Type("mparked\r")
 	agree(console)
-	console.WaitFor("Done: move 2 chosen messages", "2 sent", "= timeout (0)")
+	console.WaitFor("Done: move 2 chosen messages", "2 moved", "= timeout (0)")
 	w.expectBodies("parked", `{"error":"timeout","n":1}`, `{"error":"timeout","n":3}`)
 
 	console.Press("m")

@@ -125,7 +125,7 @@ func TestFromTheOverviewToAProvenRepairInSixKeys(t *testing.T) {
 	press("tab", "[ Redrive ]")
 	press("enter", "atching 3 canaries on orders")
 	backendtest.Eventually(t, "the canaries to be read", func() bool { return handled() == 3 })
-	console.WaitFor("Done:", "readers took 3 canaries off orders", "120 sent", "· 30 messages")
+	console.WaitFor("Done:", "readers took 3 canaries off orders", "120 moved", "· 30 messages")
 	backendtest.Eventually(t, "every order to be read", func() bool { return handled() == 120 })
 	expectVisible(t, in.server, "dlq", 30)
 	if keys > 6 {

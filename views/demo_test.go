@@ -171,7 +171,7 @@ func TestTheDemosDeadLettersAreMendedAndItsOrderFound(t *testing.T) {
 	console.Command(`queue redrive orders-dlq --grep 'no currency' --rewrite '.currency = "EUR"' --canary 3 --watch 2s`)
 	console.WaitFor("[ Cancel ]")
 	console.Press("tab", "enter")
-	console.WaitFor("41 sent, 41 deleted")
+	console.WaitFor("41 moved")
 	console.Press("enter", "2")
 	console.WaitForMatch(`orders-dlq +(local +)?19 `)
 }

@@ -74,11 +74,11 @@ func TestAMoveOutlivesItsConsole(t *testing.T) {
 	bob.WaitForMatch(`ann +queue move +prod/orders +done +10 of 10`)
 	expectVisible(t, team.server, "orders", 0)
 	expectVisible(t, team.server, "parked", 10)
-	team.expectAudit(`"ann".*"done".*10 sent, 10 deleted`)
+	team.expectAudit(`"ann".*"done".*10 moved`)
 	bob.Press("enter")
 	bob.WaitFor("qdesk queue move -c prod --rate 2 orders parked")
 	bob.Command("log")
-	bob.WaitFor("10 sent, 10 deleted")
+	bob.WaitFor("10 moved")
 }
 
 func TestASecondJobWarnsAndTheOwnerCancels(t *testing.T) {

@@ -196,7 +196,7 @@ func TestCancellingAMoveLosesNothingAndSaysHowFarItGot(t *testing.T) {
 	agree(console)
 	console.WaitForMatch(`█.* of 300`)
 	console.Press("esc")
-	console.WaitForMatch(`(?s)(Cancelled while|Partly done).*\d+ sent`)
+	console.WaitForMatch(`(?s)(Cancelled while|Partly done).*\d+ (moved|sent)`)
 	moved := server.Counts("parked").Visible
 	if moved == 300 {
 		t.Fatal("the move ran to its end")

@@ -36,11 +36,14 @@ type Counts struct {
 // String leaves out what did not happen.
 func (c Counts) String() string {
 	parts := []string{humanize.Comma(c.Read) + " read"}
+	if c.SentWord == "" && c.Deleted == c.Sent {
+		c.SentWord, c.Deleted = "moved", 0
+	}
 	for _, count := range []struct {
 		n    int64
 		word string
 	}{
-		{c.Sent, cmp.Or(c.SentWord, "sent")}, {c.Deleted, "deleted"}, {c.Skipped, "skipped"}, {c.Failed, "failed"},
+		{c.Sent, cmp.Or(c.SentWord, "sent")}, {c.Deleted, "deleted"}, {c.Skipped, "not chosen"}, {c.Failed, "failed"},
 		{c.Rewritten, "rewritten"}, {c.Unseen, "unseen"}, {c.Repeated, "maybe twice"},
 	} {
 		if count.n > 0 {
