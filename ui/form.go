@@ -222,14 +222,18 @@ func (f *Form) draw(width, height int) box {
 	free := max(height-len(note)-2, 1)
 	var under []Line
 	if f.Below != nil {
-		under = f.Below(width, max(free-revealed, free/2))
+		needed := revealed
+		if words != nil {
+			needed += completionRows
+		}
+		under = f.Below(width, max(free-needed, free/2))
 		free -= len(under)
 	}
 	labelWidth := 0
 	for _, field := range f.fields {
 		labelWidth = min(max(labelWidth, len(field.Name)+5), width/2)
 	}
-	offered := f.drawOffered(words, labelWidth, width, free/2)
+	offered := f.drawOffered(words, labelWidth, width, max(free-revealed, free/2))
 	free -= len(offered)
 	rows := 1
 	if body := slices.IndexFunc(f.fields, func(field Field) bool { return field.Exact }); body >= 0 {

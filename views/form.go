@@ -150,6 +150,9 @@ func (d requestDraft) field(param admin.Param, choices []string) ui.Field {
 	if param.Type == admin.Bool {
 		choices = []string{"true", "false"}
 	}
+	if param.Off != "" {
+		field.Help += "; false " + param.Off
+	}
 	switch {
 	case param.Type == admin.Body:
 		field.Help = "the message; a paste keeps its lines and tabs"
