@@ -3,11 +3,8 @@ package queues
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"fmt"
-	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"qdesk/admin"
@@ -18,33 +15,6 @@ import (
 	"qdesk/messages/transfer"
 	"qdesk/messages/trash"
 )
-
-// The parameters that choose messages, and that pace a transfer.
-var (
-	idsParam   = admin.Param{Name: "id", Role: admin.RowID, Repeated: true, Advanced: true, Help: "only the message with this id"}
-	limitParam = admin.Param{Name: "limit", Role: admin.Limit, Type: admin.Int, Min: 1, Help: "stop after that many messages"}
-	rateParam  = admin.Param{Name: "rate", Role: admin.Pace, Type: admin.Int, Min: 1, Advanced: true, Help: "the most messages in a second"}
-	// scanHoldParam is the hold of a look that is a receive.
-	scanHoldParam = admin.Param{
-		Name: "hold", Type: admin.Duration, Advanced: true,
-		Help: "how long messages stay hidden if qdesk is killed (default 30s on SQS, 10s on NATS)",
-	}
-	inFlightParam = admin.Param{
-		Name: "in-flight", Type: admin.Bool, Advanced: true, Needs: func(f backend.Features) bool { return f.ClaimsInFlight },
-		Help: "also take messages that a reader holds, though it may finish them too",
-	}
-	toContextParam   = admin.Param{Name: "to-context", Type: admin.ContextName, Help: "the destination's context, if it is another"}
-	fillerGroupParam = admin.Param{Name: "group", Advanced: true, Help: "the group for messages that have none, which a FIFO destination needs"}
-
-	lossyParam = admin.Param{
-		Name: "lossy", Type: admin.Bool, Help: "go ahead although part of each message is lost",
-		Needs: func(f backend.Features) bool { return f.Loses != "" || f.Descriptors },
-	}
-
-	choosingParams = []admin.Param{kit.GrepParam, kit.JQParam, kit.CauseParam, kit.ByParam, limitParam, idsParam, admin.AsParam, rateParam, scanHoldParam}
-)
-
-var onQueueOrMessage = []admin.ObjectKind{admin.OnQueue, admin.OnMessage}
 
 // transferPlan is a transfer being planned: a job, and what to tell the operator of it.
 type transferPlan struct {
@@ -161,82 +131,7 @@ func (t *transferPlan) warn(format string, args ...any) {
 	t.plan.Warnings = append(t.plan.Warnings, fmt.Sprintf(format, args...))
 }
 
-// admitLoss is warnOfLoss, but where the loss is for good the operator must have asked for it.
-func (t *transferPlan) admitLoss(conn backend.Conn, forGood bool) error {
-	if features := backend.FeaturesOf(conn); features.Loses != "" && forGood && !t.call.Args.Bool(lossyParam.Name) {
-		err := backend.Errorf(backend.Invalid, "this would lose %s", features.Loses).
-			WithHint("--lossy goes ahead; %s loses nothing", features.Lossless)
-		if !t.spec.Remove {
-			return t.withWayRound(err)
-		}
-		return err
-	}
-	t.warnOfLoss(conn)
-	return nil
-}
-
-// warnOfLoss names what a connection drops from each message.
-func (t *transferPlan) warnOfLoss(conn backend.Conn) {
-	if lost := backend.FeaturesOf(conn).Loses; lost != "" {
-		if warning := "This loses " + lost + "."; !slices.Contains(t.plan.Warnings, warning) {
-			t.plan.Warnings = append(t.plan.Warnings, warning)
-		}
-	}
-}
-
-// relocate has the destination move each message in one transaction, where the source's system can.
-func (t *transferPlan) relocate() {
-	_, can := t.from.(backend.Relocator)
-	t.spec.DestinationRemoves = can && t.spec.Remove && t.change.IsNone()
-}
-
-// doubt tells of a destination that is not known to keep messages. To take them off their queue for it needs consent.
-func (t *transferPlan) doubt(destination backend.Queue) {
-	if warning := destination.Unchecked; warning != "" && !slices.Contains(t.plan.Warnings, warning) {
-		t.plan.Warnings, t.plan.Ask = append(t.plan.Warnings, warning), t.plan.Ask || t.spec.Remove
-	}
-}
-
 const minHold = time.Second
-
-// addDestination adds a queue to the plan, as the place that the messages go to.
-func (t *transferPlan) addDestination(ctx context.Context, contextName, queue string) (*transfer.QueueDestination, error) {
-	conn, err := t.call.Conn(ctx, contextName)
-	if err != nil {
-		return nil, err
-	}
-	destination, err := transfer.ToQueue(ctx, conn, queue, t.destinationOptions())
-	if err != nil {
-		return nil, err
-	}
-	t.doubt(destination.Info)
-	t.spec.Batch = destination.Batch
-	t.route = func(_ context.Context, message backend.Message) (backend.Message, *transfer.QueueDestination, error) {
-		return message, destination, nil
-	}
-	if t.source.Name != "" && destination.Info.FIFO && !t.source.FIFO && destination.Group == "" {
-		return nil, backend.Errorf(backend.Invalid, "%s is FIFO and needs a group for each message, and %s is not", queue, t.source.Name).
-			WithHint("--group names the group for messages that have none")
-	}
-	if t.source.FIFO && !destination.Info.FIFO && backend.FeaturesOf(conn).Unordered {
-		t.plan.Warnings = append(t.plan.Warnings, queue+" is not FIFO, and may not deliver the messages in order.")
-	}
-	t.plan.Targets = append(t.plan.Targets, admin.Target{Context: contextName, Object: queue, Danger: backend.Write})
-	from := backend.FeaturesOf(t.from)
-	readsDescriptors := from.Descriptors && from.Drops.Queue&backend.DescriptorPart == 0
-	return destination, t.admitLoss(conn, readsDescriptors && t.spec.Remove)
-}
-
-func (t *transferPlan) destinationOptions() transfer.DestinationOptions {
-	options := transfer.DestinationOptions{Group: t.call.Args.Text("group"), Ordered: t.source.FIFO, Tally: t.spec.Tally}
-	if t.received {
-		options.Salt = rand.Text() // a message whose hold ran out comes again, under its id
-	}
-	if t.spec.DestinationRemoves {
-		options.From = t.source.Name
-	}
-	return options
-}
 
 // survey looks at the messages where it may, and puts what it learns into the plan. The destination is set by then.
 func (t *transferPlan) survey(ctx context.Context) error {
@@ -297,85 +192,4 @@ func (t *transferPlan) setEffect(effect string) {
 	if t.census != nil && t.plan.Filter != "" {
 		t.plan.Effect += fmt.Sprintf(", the matches among %d", t.census.read)
 	}
-}
-
-// finish completes the plan: it runs the job and shows the counts.
-func (t *transferPlan) finish(effect string) admin.Plan {
-	t.setEffect(effect)
-	t.plan.Source = &admin.Target{Context: t.call.Context, Object: t.source.Name}
-	t.plan.Run = func(ctx context.Context) error {
-		defer kit.CloseBin(t.call, t.bin)
-		return t.show(t.run(ctx))
-	}
-	if t.call.Args.Has(idsParam.Name) {
-		t.noteRemovals()
-	}
-	return t.plan
-}
-
-// noteRemovals lets the plan tell which messages went, where some stay.
-func (t *transferPlan) noteRemovals() {
-	var mu sync.Mutex
-	var ids []string
-	t.spec.OnRemoved = func(messages []backend.Message) {
-		mu.Lock()
-		defer mu.Unlock()
-		for i := range messages {
-			ids = append(ids, messages[i].ID)
-		}
-	}
-	t.plan.Removed = func() []string {
-		mu.Lock()
-		defer mu.Unlock()
-		return slices.Clone(ids)
-	}
-}
-
-// run runs the job with a progress bar. Ids that were asked for and not found are an error.
-func (t *transferPlan) run(ctx context.Context) (transfer.Counts, error) {
-	total := t.total
-	if t.spec.Limit > 0 && t.spec.Match == nil {
-		total.N = min(total.N, int64(t.spec.Limit))
-	}
-	t.spec.Progress = func(counts transfer.Counts) {
-		t.call.Output.Progress(admin.Progress{Done: counts.Read, Total: total, Text: counts.String()})
-	}
-	t.filter.Misses.Reset()
-	counts, err := transfer.Run(ctx, t.spec)
-	err = t.tellOfUnreadable(counts, err)
-	counts.Undecoded, counts.Unanswered = t.filter.Misses.Counts()
-	counts.Rewritten = t.rewritten
-	note, missed := t.filter.Misses.Outcome()
-	if note != "" {
-		t.call.Output.Note(note)
-	} else if missed != nil && err != nil {
-		t.call.Output.Note(backend.Tell(missed))
-	}
-	err = cmp.Or(err, missed)
-	if found := counts.Read - counts.Skipped; err == nil && !t.takesSome && t.spec.Match != nil && t.call.Args.Has("id") && found < int64(t.spec.Limit) {
-		kind := backend.Partial
-		if found == 0 {
-			kind = backend.NotFound
-		}
-		err = backend.Errorf(kind, "%d of the chosen messages are not on %s", int64(t.spec.Limit)-found, t.source.Name)
-	}
-	counts.Read, counts.Sent, counts.Deleted = counts.Read+t.done.Read, counts.Sent+t.done.Sent, counts.Deleted+t.done.Deleted
-	if err != nil && t.done.Sent > 0 && backend.KindOf(err) != backend.Unknown {
-		failure := backend.Describe(err)
-		failure.Kind, err = backend.Partial, failure
-	}
-	return counts, err
-}
-
-// show reports the counts, unless the transfer failed before it read anything.
-func (t *transferPlan) show(counts transfer.Counts, err error) error {
-	if err != nil && counts.Read == 0 && backend.KindOf(err) != backend.Partial {
-		return err
-	}
-	t.call.Report(counts.String())
-	return cmp.Or(err, t.call.Show(kit.CountsResult(counts)))
-}
-
-func withParams(first []admin.Param, more ...admin.Param) []admin.Param {
-	return slices.Concat(first, choosingParams, more)
 }

@@ -1,0 +1,86 @@
+package queues
+
+import (
+	"context"
+	"crypto/rand"
+	"slices"
+
+	"qdesk/admin"
+	"qdesk/backend"
+	"qdesk/messages/transfer"
+)
+
+// admitLoss is warnOfLoss, but where the loss is for good the operator must have asked for it.
+func (t *transferPlan) admitLoss(conn backend.Conn, forGood bool) error {
+	if features := backend.FeaturesOf(conn); features.Loses != "" && forGood && !t.call.Args.Bool(lossyParam.Name) {
+		err := backend.Errorf(backend.Invalid, "this would lose %s", features.Loses).
+			WithHint("--lossy goes ahead; %s loses nothing", features.Lossless)
+		if !t.spec.Remove {
+			return t.withWayRound(err)
+		}
+		return err
+	}
+	t.warnOfLoss(conn)
+	return nil
+}
+
+// warnOfLoss names what a connection drops from each message.
+func (t *transferPlan) warnOfLoss(conn backend.Conn) {
+	if lost := backend.FeaturesOf(conn).Loses; lost != "" {
+		if warning := "This loses " + lost + "."; !slices.Contains(t.plan.Warnings, warning) {
+			t.plan.Warnings = append(t.plan.Warnings, warning)
+		}
+	}
+}
+
+// relocate has the destination move each message in one transaction, where the source's system can.
+func (t *transferPlan) relocate() {
+	_, can := t.from.(backend.Relocator)
+	t.spec.DestinationRemoves = can && t.spec.Remove && t.change.IsNone()
+}
+
+// doubt tells of a destination that is not known to keep messages. To take them off their queue for it needs consent.
+func (t *transferPlan) doubt(destination backend.Queue) {
+	if warning := destination.Unchecked; warning != "" && !slices.Contains(t.plan.Warnings, warning) {
+		t.plan.Warnings, t.plan.Ask = append(t.plan.Warnings, warning), t.plan.Ask || t.spec.Remove
+	}
+}
+
+// addDestination adds a queue to the plan, as the place that the messages go to.
+func (t *transferPlan) addDestination(ctx context.Context, contextName, queue string) (*transfer.QueueDestination, error) {
+	conn, err := t.call.Conn(ctx, contextName)
+	if err != nil {
+		return nil, err
+	}
+	destination, err := transfer.ToQueue(ctx, conn, queue, t.destinationOptions())
+	if err != nil {
+		return nil, err
+	}
+	t.doubt(destination.Info)
+	t.spec.Batch = destination.Batch
+	t.route = func(_ context.Context, message backend.Message) (backend.Message, *transfer.QueueDestination, error) {
+		return message, destination, nil
+	}
+	if t.source.Name != "" && destination.Info.FIFO && !t.source.FIFO && destination.Group == "" {
+		return nil, backend.Errorf(backend.Invalid, "%s is FIFO and needs a group for each message, and %s is not", queue, t.source.Name).
+			WithHint("--group names the group for messages that have none")
+	}
+	if t.source.FIFO && !destination.Info.FIFO && backend.FeaturesOf(conn).Unordered {
+		t.plan.Warnings = append(t.plan.Warnings, queue+" is not FIFO, and may not deliver the messages in order.")
+	}
+	t.plan.Targets = append(t.plan.Targets, admin.Target{Context: contextName, Object: queue, Danger: backend.Write})
+	from := backend.FeaturesOf(t.from)
+	readsDescriptors := from.Descriptors && from.Drops.Queue&backend.DescriptorPart == 0
+	return destination, t.admitLoss(conn, readsDescriptors && t.spec.Remove)
+}
+
+func (t *transferPlan) destinationOptions() transfer.DestinationOptions {
+	options := transfer.DestinationOptions{Group: t.call.Args.Text("group"), Ordered: t.source.FIFO, Tally: t.spec.Tally}
+	if t.received {
+		options.Salt = rand.Text() // a message whose hold ran out comes again, under its id
+	}
+	if t.spec.DestinationRemoves {
+		options.From = t.source.Name
+	}
+	return options
+}
