@@ -107,7 +107,12 @@ func (c *Call) hintAt(ctx context.Context, given givenName, usual string) (hint 
 	case near != "" || nearElsewhere != "" || len(unseen) == 0:
 		return cmp.Or(near, nearElsewhere, usual), true
 	}
-	return strings.TrimSuffix("it was not looked for on "+english.WordSeries(unseen, "or")+"; "+usual, "; "), true
+	noun := "queue"
+	if given.param.Type == TopicName {
+		noun = "topic"
+	}
+	everywhere := JoinWords([]string{"qdesk", noun, "list", given.name, "--all-contexts"})
+	return "it was not looked for on " + english.WordSeries(unseen, "or") + "; " + everywhere + " does", true
 }
 
 // wayTo says where a name is, and which flag leads there if one does.

@@ -75,6 +75,9 @@ func TestAHintRisksNothingAndClaimsOnlyWhatItSaw(t *testing.T) {
 		fmt.Sprintf(aws, "program", guarded.URL, fmt.Sprintf("key_id: test, secret_command: [touch, %q]", ran)))
 
 	out := runLocally(t, "queue inquire ORDERS -c home", 3, "hint: it was not looked for on ")
+	if !strings.HasSuffix(out, "; qdesk queue list ORDERS --all-contexts does\n") {
+		t.Errorf("the hint does not end with the way to look: %s", out)
+	}
 	for _, name := range []string{"mq", "hangs", "vault", "mfa", "program"} {
 		if _, hint, _ := strings.Cut(out, "hint:"); !strings.Contains(hint, " "+name) {
 			t.Errorf("the hint does not own to passing %s over: %s", name, out)
