@@ -159,7 +159,7 @@ func (w *liveTable[S, R]) noteColumn() ui.Column[R] {
 		}
 		return text, tone
 	})
-	column.Prose, column.Shrink = true, 12
+	column.Prose, column.Shrink, column.Least = true, 12, 8
 	return column
 }
 
