@@ -1,9 +1,11 @@
 package views
 
 import (
+	"slices"
 	"testing"
 
 	"qdesk/backend/ibmmq/rest/resttest"
+	"qdesk/codec/mq"
 	"qdesk/ui"
 )
 
@@ -58,4 +60,26 @@ func TestOnCallForAQueueManager(t *testing.T) {
 	console.Press("S")
 	agree(console)
 	console.WaitForMatch(`▌qm1 +TO.QM2 +sdr +stopped`)
+}
+
+func TestAMessageBehindOneWithItsIDIsNotTakenForThatOne(t *testing.T) {
+	t.Parallel()
+	server := resttest.Start(t)
+	server.Manager.Must(t, "DEFINE QLOCAL(ORDERS)")
+	md := mq.NewDescriptor()
+	md.Format = mq.FormatString
+	md.MsgID = server.Manager.Put(t, "ORDERS", md, []byte("first"))
+	md.CorrelID[0] = 1
+	server.Manager.Put(t, "ORDERS", md, []byte("twin"))
+	console := newWorld(t, withContext(t, "qm1", server.Settings())).open(standard)
+	console.Command("queue browse ORDERS -c qm1")
+	console.WaitFor("Messages of qm1/ORDERS (2)")
+	console.Press("j", "ctrl+d")
+	console.WaitFor("Not now: an earlier message has the same id")
+	console.Press("k", "ctrl+d")
+	agree(console)
+	console.WaitFor("Messages of qm1/ORDERS (1)", "twin")
+	if left := server.Manager.Bodies(t, "ORDERS"); !slices.Equal(left, []string{"twin"}) {
+		t.Errorf("ORDERS has %q", left)
+	}
 }

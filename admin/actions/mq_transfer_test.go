@@ -87,7 +87,7 @@ func (m *queueManager) prepare(context string, words ...string) (*admin.Prepared
 	rest = slices.DeleteFunc(rest, func(word string) bool {
 		name, value, isFlag := strings.Cut(word, "=")
 		if isFlag {
-			args[name] = []string{value}
+			args[name] = append(args[name], value)
 		}
 		return isFlag
 	})
