@@ -38,14 +38,6 @@ var abilities = []ability{
 	by(backend.MayCommand, "mqsc"),
 }
 
-// Commands are all that a test can vouch for.
-func Commands() (commands []string) {
-	for _, ability := range abilities {
-		commands = append(commands, ability.commands...)
-	}
-	return commands
-}
-
 // step goes by the worst verdict among the ability's rights. There is none if the system lacks one of them.
 func (a ability) step(grants []backend.Grant) (step Step, applies bool) {
 	rank := func(grant backend.Grant) int {
