@@ -7,7 +7,7 @@ import (
 )
 
 func TestCapabilitiesOfSettings(t *testing.T) {
-	more := map[string]string{"aws": "AccountHolder CodeLogin"}
+	more := map[string]string{"aws": "AccountHolder CodeLogin QuietOpener", "ibmmq": "QuietOpener", "nats": "QuietOpener"}
 	for _, driver := range Drivers() {
 		backendtest.Pin(t, "Router Featured "+more[driver.Type], driver.NewSettings())
 	}

@@ -31,7 +31,7 @@ var optional = []reflect.Type{
 	of[store.LogStore](), of[store.NodeDirectory](), of[store.Leases](),
 	of[backend.Definer](), of[backend.RightsTester](), of[backend.CodeLogin](),
 	of[backend.AgeReader](), of[backend.PublishChecker](), of[backend.AudienceReader](),
-	of[backend.BatchSender](),
+	of[backend.BatchSender](), of[backend.QuietOpener](),
 }
 
 // Pin fails unless the holders, between them, have just the optional interfaces that capabilities names.
