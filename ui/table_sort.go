@@ -88,7 +88,7 @@ func (t *Table[T]) sortBindings() (bindings []Binding) {
 		}
 		binding := Binding{
 			Keys: []string{shortcut.Key}, Hint: "by " + shortcut.By, Help: "Sort by " + shortcut.By + "; again reverses",
-			Common: t.Busy != nil && i != t.sortColumn && len(t.shown) > t.page, Do: func() { t.sortBy(i) },
+			Common: t.Busy != nil && i != t.sortColumn, Do: func() { t.sortBy(i) },
 		}
 		if t.absent[i] {
 			binding.Unavailable = "the " + shortcut.By + " of no row is known"

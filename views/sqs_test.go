@@ -158,7 +158,7 @@ func TestRedriveOneSourceOfADeadLetterQueue(t *testing.T) {
 	console.WaitFor("dead letter from orders")
 	console.Press("space", "R", "enter")
 	agree(console)
-	console.WaitFor("Done:", "1 deleted", "= orders (0)")
+	console.WaitFor("Done:", "1 moved", "= orders (0)")
 	expectVisible(t, server, "orders", 1)
 	expectVisible(t, server, "dlq", 1)
 }

@@ -52,7 +52,7 @@ func channelAction(verb, key, summary string, plan kit.Planner) *admin.Action {
 		Command: "channel " + verb, Label: verb, Key: key, On: []admin.ObjectKind{admin.OnChannel}, Summary: summary,
 		Examples: []string{"channel " + verb + " TO.QM2 -c qm1"},
 		Params:   []admin.Param{{Name: "channel", Role: admin.Names(admin.OnChannel), Positional: true, Required: true, Help: "the channel"}},
-		Plan:     plan,
+		Common:   true, Plan: plan,
 	}
 }
 

@@ -49,7 +49,7 @@ func Actions() admin.Table {
 		Params:   []admin.Param{kit.PatternParam, kindParam},
 		Plan:     planNodeStatus,
 	}, {
-		Command: "node status", Group: admin.Inspect, Label: "status", Key: "d", On: onNode, Global: true,
+		Command: "node status", Group: admin.Inspect, Label: "status", Key: "d", On: onNode, Common: true, Global: true,
 		Summary:  "Show everything about a node, or list them all",
 		Examples: []string{"node status orders-out"},
 		Params:   []admin.Param{{Name: "node", Role: admin.Names(admin.OnNode), Type: admin.NodeName, Positional: true, Help: "the node"}, kindParam},

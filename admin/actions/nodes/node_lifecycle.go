@@ -24,7 +24,7 @@ var nodeRun = &admin.Action{
 }
 
 var nodeStart = &admin.Action{
-	Command: "node start", Group: admin.Operate, Label: "start", Key: "s", On: onNode, Bulk: true, Global: true,
+	Command: "node start", Group: admin.Operate, Label: "start", Key: "s", On: onNode, Bulk: true, Common: true, Global: true,
 	Summary:   "Start a node in the background",
 	Help:      "It returns once the node runs, or with the reason why it cannot.",
 	Examples:  []string{"node start orders-out"},
@@ -34,7 +34,7 @@ var nodeStart = &admin.Action{
 }
 
 var nodeStop = &admin.Action{
-	Command: "node stop", Group: admin.Operate, Label: "stop", Key: "S", On: onNode, Bulk: true, Global: true,
+	Command: "node stop", Group: admin.Operate, Label: "stop", Key: "S", On: onNode, Bulk: true, Common: true, Global: true,
 	Summary: "Stop a node, wherever it runs",
 	Help: "The node delivers what it can of its reliable messages for five seconds, and puts the rest in the trash. " +
 		"A file ledger stays, and senders go on holding messages for a certified listener.",
