@@ -6,10 +6,10 @@ import (
 	"time"
 )
 
-// Batches groups whatever a source has ready, up to size, so that a file goes
-// in full batches and a slow pipe is not kept waiting for one to fill. An
-// error comes after the items before it, and ends the sequence.
-func Batches[T any](ctx context.Context, source iter.Seq2[T, error], size int) iter.Seq2[[]T, error] {
+// Batches groups a source's items, up to size. A steady source, such as a file, goes in full batches. Of any other,
+// what is ready goes at once, so that a slow pipe is not kept waiting. An error comes after the items before it, and
+// ends the sequence.
+func Batches[T any](ctx context.Context, source iter.Seq2[T, error], size int, steady bool) iter.Seq2[[]T, error] {
 	return func(yield func([]T, error) bool) {
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
@@ -43,8 +43,12 @@ func Batches[T any](ctx context.Context, source iter.Seq2[T, error], size int) i
 					return
 				}
 				batch := []T{first}
-				for len(batch) < size && len(items) > 0 {
-					batch = append(batch, <-items)
+				for len(batch) < size && (steady || len(items) > 0) {
+					item, open := <-items
+					if !open {
+						break
+					}
+					batch = append(batch, item)
 				}
 				if !yield(batch, nil) {
 					return

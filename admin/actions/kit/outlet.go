@@ -38,7 +38,7 @@ type Outlet[T any] struct {
 func (d Outlet[T]) SendAll(ctx context.Context) error {
 	var total int64
 	var failure error
-	for batch, err := range Batches(ctx, d.Messages(), sendBatch) {
+	for batch, err := range Batches(ctx, d.Messages(), sendBatch, d.call.IsRegularFile(d.file)) {
 		if err != nil {
 			failure = err
 			break

@@ -121,7 +121,7 @@ func invalidInput(err error) error {
 }
 
 func (j *sinkJob) eachBatch(ctx context.Context, input *sinkInput, handle func([]sink.Input) error) error {
-	for batch, err := range kit.Batches(ctx, input.remaining, j.call.Args.Int("batch")) {
+	for batch, err := range kit.Batches(ctx, input.remaining, j.call.Args.Int("batch"), input.size.Known) {
 		if ctx.Err() != nil {
 			return fmt.Errorf("stopped: %w", ctx.Err())
 		} else if err != nil {
