@@ -18,8 +18,14 @@ func (c *Conn) appendJournal(ctx context.Context, config jetstream.StreamConfig,
 	if len(records) == 0 {
 		return nil
 	}
+	// A new stream of a cluster is deaf for a moment, and only a single record is ever known to have gone unheard.
+	if _, known := c.ensured.Load(config.Name); !known && len(records) > 1 {
+		if err := c.appendJournal(ctx, config, records[0]); err != nil {
+			return err
+		}
+		records = records[1:]
+	}
 	return c.inJournal(ctx, config, func() error {
-		// A new stream of a cluster is deaf for a moment. Only a single record is ever known to have gone unheard.
 		return retryUnheard(ctx, func() error {
 			_, err := c.storeAll(ctx, config.Name, records)
 			return err
