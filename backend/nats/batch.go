@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"maps"
+	"math"
 	"slices"
 	"strconv"
 
@@ -109,4 +110,27 @@ func (c *Conn) SendBatch(ctx context.Context, queue string, messages []backend.M
 		return 0, translateChange(err, "put on queue %q", queue)
 	}
 	return n, nil
+}
+
+// updateBetweenBatches keeps a batch from meeting new limits half way: the server would store a part, and never answer.
+func (c *Conn) updateBetweenBatches(ctx context.Context, before, after jetstream.StreamConfig) error {
+	sameLimits := before.MaxMsgs == after.MaxMsgs && before.MaxBytes == after.MaxBytes && before.MaxMsgSize == after.MaxMsgSize
+	if sameLimits || !before.AllowAtomicPublish {
+		_, err := c.js.UpdateStream(ctx, after)
+		return err
+	}
+	singly := before
+	singly.AllowAtomicPublish = false
+	if _, err := c.js.UpdateStream(ctx, singly); err != nil {
+		return err
+	}
+	// A read waits for the batch that is being stored.
+	_, err := c.encodedMessage(ctx, before.Name, streamRequest{Sequence: math.MaxInt64})
+	if errors.Is(err, jetstream.ErrMsgNotFound) {
+		_, err = c.js.UpdateStream(ctx, after)
+	}
+	if apiCode(err) != 0 {
+		_, _ = c.js.UpdateStream(ctx, before) // without batches the queue is only slower
+	}
+	return err
 }

@@ -179,9 +179,10 @@ func (c *Conn) changeQueue(ctx context.Context, name string, options backend.Opt
 	if err := checkMaxBytes(name, limits.maxBytes, stream.Config); err != nil {
 		return err
 	}
-	limits.applyTo(&stream.Config)
-	stream.Config.Subjects = []string{queueSubject(name)}
-	_, err = c.js.UpdateStream(ctx, stream.Config)
+	changed := stream.Config
+	limits.applyTo(&changed)
+	changed.Subjects = []string{queueSubject(name)}
+	err = c.updateBetweenBatches(ctx, stream.Config, changed)
 	if err == nil && readers.Config.AckWait != limits.visibility {
 		readers.Config.AckWait = limits.visibility
 		_, err = c.js.UpdateConsumer(ctx, stream.Config.Name, readers.Config)

@@ -38,6 +38,32 @@ func TestLoweringMaxDepthBesideASenderRemovesNothing(t *testing.T) {
 	}
 }
 
+func TestALimitNeverCutsABatchInTwo(t *testing.T) {
+	u := newQueueUser(t)
+	for round := range 8 {
+		name, stored := fmt.Sprint("q", round), int64(0)
+		u.create(name, nil)
+		var sender sync.WaitGroup
+		sender.Go(func() {
+			for _, sent := range must(u.conn.Send(t.Context(), name, make([]backend.Message, 1000))) {
+				if sent.Err == nil {
+					stored++
+				}
+			}
+		})
+		for depth := int64(0); depth == 0; {
+			depth = must(u.conn.InquireQueue(t.Context(), name)).Depth.N
+		}
+		if _, err := u.conn.SetQueue(t.Context(), name, backend.Options{"max-depth": {"900"}}); err != nil {
+			u.refused(err, backend.Invalid, "more than a max-depth")
+		}
+		sender.Wait()
+		if depth := must(u.conn.InquireQueue(t.Context(), name)).Depth.N; depth != stored {
+			t.Fatalf("the queue has %d messages, and the sender was told of %d", depth, stored)
+		}
+	}
+}
+
 // The state that puts leave when they pass a new limit between its check and its change.
 func TestAQueueOverItsLimitKeepsAllAndCanStillBeChanged(t *testing.T) {
 	t.Parallel()
