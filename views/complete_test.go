@@ -141,6 +141,7 @@ func TestARemoteUserIsOfferedOnlyTheirOwn(t *testing.T) {
 		console.Press("esc")
 	}
 	console.Command("queue inquire hidden-wor")
+	console.WaitFor("enter close")
 	console.Press("esc")
 	console.Command("ctx")
 	console.WaitFor("Contexts (1)")
