@@ -103,7 +103,7 @@ func (c *Conn) changeIdleNode(ctx context.Context, bucketName, name string, chan
 			}
 		}
 		change(&stored.NodeRecord)
-		if err := c.saveNode(ctx, bucket, stored); !errors.Is(err, jetstream.ErrKeyExists) {
+		if err := c.saveNode(ctx, bucket, stored); !errors.Is(err, jetstream.ErrKeyRevisionMismatch) {
 			return bucket, err
 		}
 	}
@@ -137,7 +137,7 @@ func decodeNode(name string, value []byte, revision uint64) (storedNode, error) 
 	return stored, nil
 }
 
-// saveNode fails with jetstream.ErrKeyExists if the record changed since it was loaded.
+// saveNode fails with jetstream.ErrKeyRevisionMismatch if the record changed since it was loaded.
 func (c *Conn) saveNode(ctx context.Context, bucket jetstream.KeyValue, stored storedNode) error {
 	stored.Version, stored.Since = nodeRecordVersion, time.Now().UTC()
 	value, err := json.Marshal(stored)
