@@ -66,7 +66,10 @@ func (r *report) finish(e event, output string) {
 		r.broken = r.broken || e.Action == "fail"
 	case e.Action == "pass":
 		r.passed++
-		return
+		// A race is printed under whichever test spoke last, which may pass.
+		if !strings.Contains(output, "DATA RACE") {
+			return
+		}
 	case e.Action == "fail":
 		r.failed++
 	case r.strict && !isOptIn(output):
