@@ -29,19 +29,18 @@ type DryRun struct {
 
 // DryRun shows the plan, or its rehearsal, without running it.
 func (p *Prepared) DryRun(ctx context.Context) error {
-	page := func(text string) Result { return Object(Page{Format: "text", Text: text}) }
 	if p.Rehearse == nil {
 		return p.call.Show(Retold(Object(DryRun{
 			Command: p.CommandLine(), Effect: p.Effect, Danger: p.Danger(), Undo: backend.OptionalText(p.Undo),
 			Targets: append([]Target{}, p.Targets...), Warnings: append([]string{}, p.Warnings...),
 			Filter: backend.OptionalText(p.Filter), Messages: p.Messages, Steps: p.Steps, NeedsConsent: p.NeedsConfirmation(),
-		}), page(p.inSentences()+p.howToRun())))
+		}), TextPage(p.inSentences()+p.howToRun())))
 	}
 	p.call.Notef("dry run: %s", p.Effect)
 	if err := p.call.within(ctx, p.Rehearse); err != nil || !p.call.Tabular {
 		return p.failure(err)
 	}
-	return p.call.Show(page(p.howToRun()))
+	return p.call.Show(TextPage(p.howToRun()))
 }
 
 // inSentences keeps each fact on one line, so that no name in it can pass for the command.
@@ -49,9 +48,9 @@ func (p *Prepared) inSentences() string {
 	var out strings.Builder
 	say := func(format string, args ...any) { out.WriteString(safetext.Line(fmt.Sprintf(format, args...)) + "\n") }
 	say("This would %s.", p.Effect)
-	contexts := slices.Compact(slices.Sorted(slices.Values(p.Reach())))
+	contexts, production := slices.Compact(slices.Sorted(slices.Values(p.Reach()))), p.Production()
 	for i, name := range contexts {
-		if slices.Contains(p.Production(), name) {
+		if slices.Contains(production, name) {
 			contexts[i] += " (PRODUCTION)"
 		}
 	}

@@ -213,3 +213,6 @@ func TextCell(text backend.OptionalText) string { return cmp.Or(string(text), ba
 func Plural[N ~int | ~int64 | ~uint64](n N, noun string) string {
 	return english.Plural(int(n), noun, "")
 }
+
+// TextPage is a result that is one page of plain text.
+func TextPage(text string) Result { return Object(Page{Format: "text", Text: text}) }

@@ -70,7 +70,7 @@ func (s engineStatus) forPeople() admin.Result {
 	say(s.Fsync != nil, "fsync", s.Fsync != nil && *s.Fsync)
 	say(s.Folder != "", "folder", s.Folder)
 	say(s.Bytes.Known, "size", humanize.IBytes(uint64(s.Bytes.N)))
-	return admin.Object(admin.Page{Format: "text", Text: text.String()})
+	return admin.TextPage(text.String())
 }
 
 func engineTarget(danger backend.Danger) []admin.Target {

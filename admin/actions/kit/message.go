@@ -66,5 +66,5 @@ func MessagePage(call *admin.Call, layout admin.Layout[backend.Message], message
 	for i, line := range lines {
 		lines[i] = safetext.Line(line)
 	}
-	return admin.Retold(list, admin.Object(admin.Page{Format: "text", Text: strings.Join(lines, "\n") + "\n"}))
+	return admin.Retold(list, admin.TextPage(strings.Join(lines, "\n")+"\n"))
 }
