@@ -69,14 +69,16 @@ func (s *scopeWatch) queue(context, name string) *backend.Queue {
 }
 
 // sourcesOf names the queues that were last listed with this one as their dead-letter queue.
-func (s *scopeWatch) sourcesOf(context, deadLetterQueue string) []string {
-	names := rowNames(s.queues, context, func(q *backend.Queue) string {
-		if string(q.DeadLetterQueue) != deadLetterQueue {
-			return ""
+func (s *scopeWatch) sourcesOf(context, deadLetterQueue string) (names []string) {
+	for _, snapshot := range s.queues.Snapshots() {
+		for i := range snapshot.Rows {
+			q := &snapshot.Rows[i]
+			if snapshot.Context == context && q.DeadLetterQueue != "" && string(q.DeadLetterQueue) == deadLetterQueue {
+				names = append(names, q.Name)
+			}
 		}
-		return q.Name
-	})
-	return slices.DeleteFunc(names, func(name string) bool { return name == "" || deadLetterQueue == "" })
+	}
+	return names
 }
 
 // subscribers is a topic's count, also where its listing leaves that out.
