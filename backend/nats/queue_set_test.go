@@ -12,6 +12,15 @@ import (
 	"qdesk/backend"
 )
 
+func countStored(outcomes []backend.Sent) (stored int64) {
+	for _, sent := range outcomes {
+		if sent.Err == nil {
+			stored++
+		}
+	}
+	return stored
+}
+
 func TestLoweringMaxDepthBesideASenderRemovesNothing(t *testing.T) {
 	u := newQueueUser(t)
 	for round := range 10 {
@@ -20,11 +29,7 @@ func TestLoweringMaxDepthBesideASenderRemovesNothing(t *testing.T) {
 		var sender sync.WaitGroup
 		sender.Go(func() {
 			for range 20 {
-				for _, sent := range must(u.conn.Send(t.Context(), name, make([]backend.Message, 50))) {
-					if sent.Err == nil {
-						stored++
-					}
-				}
+				stored += countStored(must(u.conn.Send(t.Context(), name, make([]backend.Message, 50))))
 			}
 		})
 		limit := must(u.conn.InquireQueue(t.Context(), name)).Depth.N + int64(round*25) + 1
@@ -44,13 +49,7 @@ func TestALimitNeverCutsABatchInTwo(t *testing.T) {
 		name, stored := fmt.Sprint("q", round), int64(0)
 		u.create(name, nil)
 		var sender sync.WaitGroup
-		sender.Go(func() {
-			for _, sent := range must(u.conn.Send(t.Context(), name, make([]backend.Message, 1000))) {
-				if sent.Err == nil {
-					stored++
-				}
-			}
-		})
+		sender.Go(func() { stored = countStored(must(u.conn.Send(t.Context(), name, make([]backend.Message, 1000)))) })
 		for depth := int64(0); depth == 0; {
 			depth = must(u.conn.InquireQueue(t.Context(), name)).Depth.N
 		}
