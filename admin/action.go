@@ -97,6 +97,12 @@ func (a *Action) ParamFor(role ParamRole) (Param, bool) {
 	return a.Params[i], true
 }
 
+// Takes reports whether a parameter has that role.
+func (a *Action) Takes(role ParamRole) bool {
+	_, has := a.ParamFor(role)
+	return has
+}
+
 // Name is the action's name in the activity log: the vendor's word if there is one.
 func (a *Action) Name() string {
 	if len(a.Aliases) > 0 {

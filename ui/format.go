@@ -19,14 +19,4 @@ func Age(d time.Duration) string {
 }
 
 // Bytes writes a size in binary units.
-func Bytes[N ~int | ~int64 | ~uint64](n N) string {
-	size, unit := float64(n), -1
-	const units = "KMGTPE"
-	for ; size >= 1024; size /= 1024 {
-		unit++
-	}
-	if unit < 0 {
-		return fmt.Sprintf("%d B", n)
-	}
-	return fmt.Sprintf("%.1f %ciB", size, units[unit])
-}
+func Bytes[N ~int | ~int64 | ~uint64](n N) string { return humanize.IBytes(uint64(n)) }

@@ -81,10 +81,10 @@ func (s *Shell) foot() []Line {
 	case s.input != nil:
 		return Fill(s.input.draw(width, 1+rows), 1+rows)
 	}
-	status := []Line{s.status}
-	if s.status.Width() > width {
+	status := []Line{{Space(1), s.status}}
+	if status[0].Width() > width {
 		// The whole message matters more than the hints, until the next key.
-		status = Indent(Wrap(s.status[1].tone, s.status[1].text, width-2), 1)
+		status = Indent(Wrap(s.status.tone, s.status.text, width-2), 1)
 	}
 	return Fill(append(status, hintLines(s.bindings(), s.lastHints(), width, rows)...), 1+rows)
 }

@@ -183,6 +183,9 @@ func Indent(lines []Line, cells int) []Line {
 	return lines
 }
 
+// First is the first n lines, or all if there are fewer.
+func First(lines []Line, n int) []Line { return lines[:max(min(len(lines), n), 0)] }
+
 // Fill cuts or pads lines to exactly height.
 func Fill(lines []Line, height int) []Line {
 	height = max(height, 0)

@@ -46,11 +46,11 @@ type Shell struct {
 	stack   []layer
 	dialogs []Dialog
 	input   *inputLine
-	status  Line
+	status  Span
 }
 
 func (s *Shell) press(key tea.KeyPressMsg) {
-	s.status = nil
+	s.status = Span{}
 	switch {
 	case key.String() == "ctrl+c", s.tooSmall() && key.String() == "q":
 		s.Quit()
@@ -62,7 +62,7 @@ func (s *Shell) press(key tea.KeyPressMsg) {
 	default:
 		binding, found := bound(s.bindings(), key.String())
 		if binding.Unavailable != "" {
-			s.Say(themes.Warn, "Not now: "+binding.Unavailable)
+			s.NotNow(binding.Unavailable)
 		} else if found {
 			binding.Do()
 		}
@@ -129,7 +129,10 @@ func (s *Shell) leave() {
 }
 
 // Say shows a status line until the next key.
-func (s *Shell) Say(tone themes.Tone, text string) { s.status = Line{Space(1), Text(tone, text)} }
+func (s *Shell) Say(tone themes.Tone, text string) { s.status = Text(tone, text) }
+
+// NotNow says why a key did nothing.
+func (s *Shell) NotNow(why string) { s.Say(themes.Warn, "Not now: "+why) }
 
 // Copy sends text to the user's clipboard by OSC 52, which works over SSH.
 func (s *Shell) Copy(what, text string) {

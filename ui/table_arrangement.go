@@ -98,12 +98,10 @@ func (t *Table[T]) askForColumns(shell *Shell) {
 			fields, titles = append(fields, t.columnField(i)), append(titles, column.Title)
 		}
 	}
-	var form *Form
-	form = NewForm("Choose the columns", fields, func(values []string) {
+	shell.Ask("Choose the columns", fields, func(values []string) string {
 		isNamed := slices.ContainsFunc(t.columns, func(c Column[T]) bool { return c.Pinned })
 		if !isNamed && !slices.ContainsFunc(values, func(value string) bool { return value != hideColumn }) {
-			form.Refuse("At least one column has to stay.")
-			return
+			return "At least one column has to stay."
 		}
 		chosen := map[string]bool{}
 		maps.Copy(chosen, t.chosen)
@@ -115,9 +113,8 @@ func (t *Table[T]) askForColumns(shell *Shell) {
 		}
 		t.chosen = chosen
 		t.tellArrangement()
-		shell.Close(form)
+		return ""
 	})
-	shell.Open(form)
 }
 
 func (t *Table[T]) columnField(column int) Field {

@@ -1,8 +1,9 @@
 package ui
 
 import (
-	"qdesk/themes"
 	"slices"
+
+	"qdesk/themes"
 )
 
 const (

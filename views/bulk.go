@@ -72,33 +72,25 @@ func (b *bulk) title() string {
 
 // each works through the steps in the background until the operator cancels, and then goes on with next.
 func (b *bulk) each(note string, work func(context.Context, *step), next func(cancelled bool)) {
-	c := b.console
-	ctx, cancel := context.WithCancel(retry.Asked(c.ctx, time.Now()))
-	progress := &ui.Progress{Title: b.title(), Banner: b.banner, Note: note, Total: int64(len(b.steps)), Cancel: cancel}
-	c.shell.OpenProgress(progress)
-	c.shell.Go(func() {
+	progress := &ui.Progress{Title: b.title(), Banner: b.banner, Note: note, Total: int64(len(b.steps))}
+	b.console.hold(progress, func(ctx context.Context) {
+		ctx = retry.Asked(ctx, time.Now())
 		for _, s := range b.steps {
 			if ctx.Err() == nil {
 				work(ctx, s)
-				c.shell.Post(ctx, func() { progress.Done++ })
+				b.console.shell.Post(ctx, func() { progress.Done++ })
 			}
 		}
-		c.shell.Post(c.ctx, func() {
-			defer cancel()
-			c.shell.Close(progress)
-			next(ctx.Err() != nil)
-		})
-	})
+	}, next)
 }
 
 func (b *bulk) confirm(cancelled bool) {
 	c := b.console
-	abandon := func() { c.shell.Say(themes.Muted, "Cancelled; nothing was changed") }
 	if cancelled {
-		abandon()
+		c.sayUnchanged()
 		return
 	}
-	dialog := &ui.Confirm{Title: b.title(), Tone: themes.Warn, Cancel: abandon}
+	dialog := &ui.Confirm{Title: b.title(), Tone: themes.Warn, Cancel: c.sayUnchanged}
 	var contexts []string
 	planned, typed := 0, false
 	for _, s := range b.steps {

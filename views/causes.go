@@ -34,7 +34,7 @@ func (s *resultScreen) causesBinding() ui.Binding {
 	c := s.invocation.console
 	return ui.Binding{Keys: []string{"T"}, Hint: "causes", Help: "Sort the messages shown into causes", Do: func() {
 		if s.Unsearched() > 0 {
-			c.shell.Say(themes.Warn, "Not now: the filter is still reading")
+			c.shell.NotNow("the filter is still reading")
 			return
 		}
 		s.sortIntoCauses(s.Rows(), func(screen *causesScreen) { c.shell.Push(screen) })
@@ -154,7 +154,7 @@ func causeLines(cause string, width int) []ui.Line {
 	var text ui.Document
 	text.Add("Cause", themes.Plain, cause)
 	lines := text.Lines(width - 2)
-	return ui.Indent(lines[:min(len(lines), most)], 1)
+	return ui.Indent(ui.First(lines, most), 1)
 }
 
 func (s *causesScreen) Draw(width, height int) []ui.Line {

@@ -63,7 +63,7 @@ func (s *chartScreen) Draw(width, height int) []ui.Line {
 	}
 	foot := s.metricLines(width)
 	lines := slices.Concat(head, s.depthLines(max(width-ui.AxisWidth-1, 1), height-len(head)-len(foot)), foot)
-	return lines[:min(len(lines), max(height, 0))]
+	return ui.First(lines, height)
 }
 
 func (s *chartScreen) depthLines(steps, height int) []ui.Line {

@@ -11,23 +11,6 @@ import (
 	"qdesk/ui"
 )
 
-// drawRows draws a table, or says why there is nothing in it.
-func drawRows[T any](table *ui.Table[T], width, height int, empty func() ui.Document) []ui.Line {
-	var text ui.Document
-	switch {
-	case len(table.Rows()) > 0:
-		warning := table.OldFilterWarning(width)
-		return append(warning, table.Draw(width, height-len(warning))...)
-	case table.Unsearched() > 0:
-		text = ui.Document{{Text: "Reading…", Tone: themes.Muted}}
-	case table.Len() > 0:
-		text = ui.Document{{Text: "Nothing matches /" + table.Filter()}, {Text: "esc clears the filter", Tone: themes.Muted}}
-	default:
-		text = empty()
-	}
-	return ui.Centre(text.Lines(min(width-4, 76)), width, height)
-}
-
 // sortKeys are capitals that no action on those screens has. D and A, which k9s would use, dump and request.
 var sortKeys = map[admin.Order]string{admin.ByName: "N", admin.ByDepth: "B", admin.ByAge: "W"}
 
@@ -118,5 +101,5 @@ func timeRank(t time.Time) ui.Rank {
 	return ui.Rank{Unknown: t.IsZero(), Number: float64(t.UnixMicro())}
 }
 
-// unsearched keeps a column from the filter.
-func unsearched[R any](*R) string { return "" }
+// notFiltered keeps a column from the filter.
+func notFiltered[R any](*R) string { return "" }

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"qdesk/admin"
-	"qdesk/admin/config"
 	"qdesk/backend"
 	"qdesk/codec/spelling"
 	"qdesk/themes"
@@ -136,7 +135,7 @@ func (c commands) Execute(line string) {
 	}
 	words, err := admin.SplitWords(line)
 	if err != nil {
-		c.shell.Say(themes.Bad, sentence(err))
+		c.complain(err)
 		return
 	}
 	words = withoutProgram(words)
@@ -168,7 +167,7 @@ func (c *console) runWords(words []string) (d requestDraft, understood bool) {
 	}
 	d = requestDraft{action: action, context: c.scope, args: admin.Args{}, spelledOut: true, list: target.list}
 	if err := d.bindWords(rest); err != nil {
-		c.shell.Say(themes.Bad, sentence(err))
+		c.complain(err)
 		return d, false
 	}
 	c.launchTyped(d)
@@ -227,34 +226,4 @@ func (c *console) runVerbatim(line string) bool {
 	d.askContext = parts[2] == ""
 	c.launch(d, parts[3] == "" || d.isIncomplete())
 	return true
-}
-
-// ownTheme is the prompt's name for the theme file of the settings.
-const ownTheme = "custom"
-
-func (c *console) themeNames() []string {
-	names := slices.Clone(config.ThemeNames)
-	if c.core.Settings().UI.Own != nil {
-		names = append(names, ownTheme)
-	}
-	return names
-}
-
-// useTheme takes a built-in theme by its name, and the settings' own for any other.
-func (c *console) useTheme(name string) {
-	if own := c.core.Settings().UI.Own; own != nil && !slices.Contains(config.ThemeNames, name) {
-		c.shell.SetScheme(themes.Own(own))
-		return
-	}
-	c.shell.SetScheme(themes.Named(name))
-}
-
-func (c commands) setTheme(args []string) {
-	name := strings.Join(args, " ")
-	if !slices.Contains(c.themeNames(), name) {
-		c.shell.Say(themes.Warn, capitalised(spelling.Hint(name, c.themeNames(), "the themes are: "+strings.Join(c.themeNames(), ", "))))
-		return
-	}
-	c.useTheme(name)
-	c.shell.Say(themes.Good, "The theme is "+name+" until this console ends")
 }

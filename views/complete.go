@@ -133,7 +133,7 @@ func (c commands) valueWords(d requestDraft, param admin.Param) []string {
 // contextsMeant are those in which a line that is being typed may name something.
 // A line that names no context goes where its queue or topic is listed: see launchTyped.
 func (c *console) contextsMeant(d requestDraft, param admin.Param) []string {
-	if context := cmp.Or(d.action.ContextFor(param, d.args), d.context); context != "" {
+	if context := d.contextFor(param); context != "" {
 		return []string{context}
 	}
 	kind, name := d.subject()
@@ -147,32 +147,25 @@ func (c *console) contextsMeant(d requestDraft, param admin.Param) []string {
 	return holders
 }
 
-// completeField lets a form's field complete the names of its parameter's type. Draft reads the form's values.
-func (c *console) completeField(field *ui.Field, d requestDraft, param admin.Param, draft func([]string) requestDraft) {
-	if !param.Type.IsName() {
-		return
+// completeField gives the names that a form's field could take, where d is what the form says so far.
+func (c *console) completeField(d requestDraft, param admin.Param, text string) ui.Completion {
+	contexts := []string{cmp.Or(d.contextFor(param), c.contextOf(d))}
+	if d.action.Global && d.contextFor(param) == "" {
+		contexts = c.contextNames()
 	}
-	// A subject needs no topic to be made for it.
-	field.TakesNew = param.Type == admin.TopicName && sends(d.action) ||
-		d.action.Creates && slices.ContainsFunc(d.action.On, func(kind admin.ObjectKind) bool { return param.Role == admin.Names(kind) })
-	field.Complete = func(text string, values []string) ui.Completion {
-		answered := draft(values)
-		contexts := []string{cmp.Or(d.action.ContextFor(param, answered.args), answered.context)}
-		switch {
-		case contexts[0] != "":
-		case d.action.Global:
-			contexts = c.contextNames()
-		default:
-			contexts[0] = c.contextOf(answered)
-		}
-		names := c.names(param.Type, contexts...)
-		if param.Role == admin.RedriveTo {
-			names = append(c.scopeWatch.sourcesOf(contexts[0], d.name(admin.OnQueue)), names...)
-		}
-		if !param.Repeated {
-			return ui.Completion{Words: spelling.Matching(text, names)}
-		}
-		head, part := lastWord(text)
-		return ui.Completion{Head: head, Words: matchingWords(part, names)}
+	names := c.names(param.Type, contexts...)
+	if param.Role == admin.RedriveTo {
+		names = append(c.scopeWatch.sourcesOf(contexts[0], d.name(admin.OnQueue)), names...)
 	}
+	if !param.Repeated {
+		return ui.Completion{Words: spelling.Matching(text, names)}
+	}
+	head, part := lastWord(text)
+	return ui.Completion{Head: head, Words: matchingWords(part, names)}
+}
+
+// takesNew reports whether a parameter may name what does not exist. A subject needs no topic to be made for it.
+func (d requestDraft) takesNew(param admin.Param) bool {
+	isNamed := func(kind admin.ObjectKind) bool { return param.Role == admin.Names(kind) }
+	return param.Type == admin.TopicName && sends(d.action) || d.action.Creates && slices.ContainsFunc(d.action.On, isNamed)
 }

@@ -33,7 +33,7 @@ func (c commands) chooseScope(args []string) {
 
 func (c *console) setScope(scope string) {
 	if _, err := c.core.Context(c.caller, scope); scope != "" && err != nil {
-		c.shell.Say(themes.Bad, sentence(err))
+		c.complain(err)
 		return
 	}
 	c.scope = scope
@@ -77,10 +77,8 @@ func (p *contextPicker) state(settings *config.Context) (string, themes.Tone) {
 	if settings.Name == "" {
 		return "", themes.Plain
 	}
-	for _, snapshot := range p.checks.Snapshots() {
-		if snapshot.Context == p.console.listedAs(settings.Name) {
-			return new(health(snapshot)).state()
-		}
+	if snapshot := snapshotOf(p.checks.Snapshots(), p.console.listedAs(settings.Name)); snapshot.Context != "" {
+		return new(health(snapshot)).state()
 	}
 	return "not checked", themes.Muted
 }

@@ -99,6 +99,10 @@ func sentence(err error) string {
 	return backend.Tell(err) + "; " + described.Hint
 }
 
+func (c *console) complain(err error) { c.shell.Say(themes.Bad, sentence(err)) }
+
+func (c *console) sayUnchanged() { c.shell.Say(themes.Muted, "Cancelled; nothing was changed") }
+
 func (c *console) showPage(title string, text ui.Document) { c.shell.Push(c.newPage(title, text)) }
 
 func (c *console) newPage(title string, text ui.Document) *ui.Pager {

@@ -9,7 +9,6 @@ import (
 	"qdesk/admin"
 	"qdesk/admin/actions/kit"
 	"qdesk/backend"
-	"qdesk/themes"
 	"qdesk/ui"
 )
 
@@ -24,12 +23,7 @@ func (c *console) openAction() *admin.Action {
 }
 
 func (c commands) openDump(words []string) {
-	d := requestDraft{action: c.openAction(), context: c.scope, args: admin.Args{}, spelledOut: true}
-	if err := d.bindWords(words); err != nil {
-		c.shell.Say(themes.Bad, sentence(err))
-		return
-	}
-	c.launch(d, d.isIncomplete())
+	c.launchWords(requestDraft{action: c.openAction(), context: c.scope, spelledOut: true}, words)
 }
 
 // runOnDump reads the file before the screen opens, so that a bad one is a plain error.

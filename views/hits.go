@@ -88,7 +88,7 @@ func describeHit(hit *find.Match, width int) []ui.Line {
 	}
 	const most = 3
 	lines := ui.Wrap(themes.Warn, "In "+hit.String()+": "+hit.History(), width-2)
-	return ui.Indent(lines[:min(len(lines), most)], 1)
+	return ui.Indent(ui.First(lines, most), 1)
 }
 
 // hitsObject aims an action at the place of the marked hits, or else of the selected one.

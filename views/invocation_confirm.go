@@ -18,8 +18,7 @@ func (inv *invocation) needsDialog() bool {
 		return true
 	}
 	administersNode := inv.plan.Node != "" && !sends(inv.request.action)
-	_, isPaced := inv.request.action.ParamFor(admin.Pace)
-	inBulk := isPaced || inv.plan.Source != nil
+	inBulk := inv.request.action.Takes(admin.Pace) || inv.plan.Source != nil
 	return inv.changes() && (!inv.request.spelledOut || inv.banner() != "" || administersNode || inBulk)
 }
 
@@ -57,7 +56,7 @@ func (inv *invocation) confirmation() *ui.Confirm {
 		Yes: ui.Choice{Label: verb(action), Do: func() { inv.run(true) }},
 		Cancel: func() {
 			inv.goBack()
-			inv.console.shell.Say(themes.Muted, "Cancelled; nothing was changed")
+			inv.console.sayUnchanged()
 		},
 	}
 	if action.Triages && !inv.changes() && !plan.NeedsConfirmation() {

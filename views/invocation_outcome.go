@@ -134,8 +134,9 @@ func (inv *invocation) updateList(err error) {
 	if !inv.changes() || d.action.Look {
 		return
 	}
+	mayBeGone := "Some of these messages may be gone since " + d.action.Command + " ran"
 	if list != nil && list.ledgerListed() != "" {
-		list.invocation.outdated = "Some of these messages may be gone since " + d.action.Command + " ran"
+		list.invocation.outdated = mayBeGone
 	}
 	if list != nil && (list.kind == admin.OnTrash || list.ledgerListed() != "" && list.whole == nil) && err == nil && c.shell.Top() == list {
 		list.reload(list, nil)
@@ -148,7 +149,7 @@ func (inv *invocation) updateList(err error) {
 		}
 		list.remove(queue, removed)
 		if !isExact {
-			list.invocation.outdated = "Some of these messages may be gone since " + d.action.Command + " ran"
+			list.invocation.outdated = mayBeGone
 		} else if err != nil && len(removed) > 0 && len(d.values(admin.Canary)) > 0 {
 			list.invocation.outdated = "Any canary that came back is missing here until the next look"
 		}
@@ -179,4 +180,10 @@ func (inv *invocation) removals(err error) (ids []string, isExact bool) {
 // hasRepeats reports whether an id stands for several rows, as it can on IBM MQ.
 func hasRepeats(ids []string) bool {
 	return len(slices.Compact(slices.Sorted(slices.Values(ids)))) < len(ids)
+}
+
+// resultPage is what an action returned, as text.
+type resultPage struct {
+	*ui.Pager
+	invocation *invocation
 }

@@ -24,7 +24,7 @@ func (s *resultScreen) heldBindings() (bindings []ui.Binding) {
 	target := named(admin.OnSubject, config.Local, row.message.Details.Get(backend.TopicDetail).String())
 	target.args[admin.Names(admin.OnNode)], target.args[admin.Seqno], target.list = []string{nodeName}, []string{row.message.Sequence}, s
 	for _, action := range c.core.Actions().On(admin.OnSubject) {
-		if _, takesNumber := action.ParamFor(admin.Seqno); takesNumber {
+		if action.Takes(admin.Seqno) {
 			binding := c.bind(action, target)
 			binding.Hint, binding.Common = binding.Hint+" to here", true
 			bindings = append(bindings, binding)

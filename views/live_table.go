@@ -79,7 +79,7 @@ func newLiveTable[S, R any](c *console, spec liveSpec[S, R]) *liveTable[S, R] {
 	w.Marked = w.isMarked
 	w.Stale = func(row *R) bool {
 		key := spec.key(row)
-		return w.staleNote(key.context) != "" || rowAge(w.snapshotOf(key.context), key.name) != ""
+		return w.staleNote(key.context) != "" || rowAge(snapshotOf(w.snapshots, key.context), key.name) != ""
 	}
 	w.SortedByFigure = func() { w.feed.ReadAll() }
 	w.KeepOrder = spec.keepOrder
@@ -110,28 +110,13 @@ func (w *liveTable[S, R]) Start(ctx context.Context) {
 	onChange(ctx, shell, feed, func() { w.show(feed.Snapshots()) })
 }
 
-// onChange runs changed on the screen's goroutine whenever a watch has news, until ctx ends.
-func onChange[T any](ctx context.Context, shell *ui.Shell, watch *feed.Watch[T], changed func()) {
-	shell.Go(func() {
-		for {
-			select {
-			case <-watch.Changed():
-				shell.Post(ctx, changed)
-			case <-ctx.Done():
-				return
-			}
-		}
-	})
-}
-
 // show takes in new snapshots. A context that has not answered since the screen
 // was opened again keeps the rows of the last visit, with their age.
 func (w *liveTable[S, R]) show(snapshots []feed.Snapshot[S]) {
 	parts := make([][]S, len(snapshots))
 	for i := range snapshots {
-		last := slices.IndexFunc(w.snapshots, func(old feed.Snapshot[S]) bool { return old.Context == snapshots[i].Context })
-		if snapshots[i].At.IsZero() && len(snapshots[i].Rows) == 0 && last >= 0 {
-			old := w.snapshots[last]
+		if snapshots[i].At.IsZero() && len(snapshots[i].Rows) == 0 {
+			old := snapshotOf(w.snapshots, snapshots[i].Context)
 			snapshots[i].Rows, snapshots[i].At, snapshots[i].Times = old.Rows, old.At, old.Times
 		}
 		parts[i] = snapshots[i].Rows
@@ -151,10 +136,10 @@ func (w *liveTable[S, R]) noteColumn() ui.Column[R] {
 	column := tonedColumn("NOTE", func(row *R) (string, themes.Tone) {
 		key := w.key(row)
 		if w.staleNote(key.context) != "" {
-			return "stale " + ui.Age(time.Since(w.snapshotOf(key.context).ReadAt(key.name))), themes.Warn
+			return "stale " + ui.Age(time.Since(snapshotOf(w.snapshots, key.context).ReadAt(key.name))), themes.Warn
 		}
 		text, tone := w.note(row)
-		if age := rowAge(w.snapshotOf(key.context), key.name); age != "" {
+		if age := rowAge(snapshotOf(w.snapshots, key.context), key.name); age != "" {
 			return strings.TrimSuffix(age+", "+text, ", "), themes.Warn
 		}
 		return text, tone
@@ -235,18 +220,4 @@ func (w *liveTable[S, R]) seeking(context, name string) ui.Screen {
 	w.SetFilter("")
 	w.Seek(func(row *R) bool { return w.key(row) == rowKey{context, name} })
 	return w
-}
-
-// advice is the text of an empty screen: what is missing, what to type, and how to see more.
-func (c *console) advice(headline string, steps ...ui.Paragraph) ui.Document {
-	text := append(ui.Document{{Text: headline, Tone: themes.Strong}, {}}, steps...)
-	if c.scope != "" && len(c.contextNames()) > 1 {
-		text = append(text, ui.Offer(":ctx all", "shows the other contexts too"))
-	}
-	if !c.caller.Remote {
-		text = append(text, ui.Offer(":context add", "connects to SQS, IBM MQ, Rendezvous or NATS"), ui.Paragraph{},
-			ui.Paragraph{Text: "Your systems and nodes go in " + c.core.Settings().Paths.Settings, Tone: themes.Muted},
-			ui.Paragraph{Text: "To look around with live traffic, run: qdesk demo", Tone: themes.Muted})
-	}
-	return text
 }

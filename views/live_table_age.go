@@ -16,9 +16,10 @@ type pendingRead struct {
 	then  func()
 }
 
-func (w *liveTable[S, R]) snapshotOf(context string) feed.Snapshot[S] {
-	if i := slices.IndexFunc(w.snapshots, func(s feed.Snapshot[S]) bool { return s.Context == context }); i >= 0 {
-		return w.snapshots[i]
+// snapshotOf is a context's among several, or an empty one.
+func snapshotOf[S any](snapshots []feed.Snapshot[S], context string) feed.Snapshot[S] {
+	if i := slices.IndexFunc(snapshots, func(s feed.Snapshot[S]) bool { return s.Context == context }); i >= 0 {
+		return snapshots[i]
 	}
 	return feed.Snapshot[S]{}
 }

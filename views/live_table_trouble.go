@@ -21,7 +21,7 @@ func failed[S any](snapshot feed.Snapshot[S]) bool {
 
 // staleNote is the age of a context's rows if its last poll failed, and otherwise "".
 func (w *liveTable[S, R]) staleNote(context string) string {
-	if snapshot := w.snapshotOf(context); failed(snapshot) {
+	if snapshot := snapshotOf(w.snapshots, context); failed(snapshot) {
 		return "stale " + ui.Age(time.Since(snapshot.At))
 	}
 	return ""

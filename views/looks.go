@@ -92,9 +92,8 @@ func (c *console) forgetLooks(targets []admin.Target) {
 
 // showKeptLook answers a key that would look at a queue, if it can. A command that is typed out always looks.
 func (c *console) showKeptLook(d requestDraft) bool {
-	_, listsMessages := d.action.ParamFor(admin.FromDump)
 	look, isKept := c.keptLookAt(rowKey{c.contextOf(d), d.name(admin.OnQueue)})
-	if !isKept || !listsMessages || d.spelledOut || d.action.Triages && !look.coversQueue {
+	if !isKept || !d.action.Takes(admin.FromDump) || d.spelledOut || d.action.Triages && !look.coversQueue {
 		return false
 	}
 	inv := look.list.invocation

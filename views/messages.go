@@ -63,11 +63,13 @@ func bodyColumn() ui.Column[resultRow] {
 	}
 }
 
-func (s *resultScreen) messageBindings(m *message.Copy) []ui.Binding {
-	c := s.invocation.console
+// messageBindings has those whose hints stand before the actions', and those that come after.
+func (s *resultScreen) messageBindings(m *message.Copy) (first, later []ui.Binding) {
+	c, redraw := s.invocation.console, func() {} // any key is followed by a frame
 	open := ui.Binding{Keys: []string{enterKey}, Hint: "open", Help: "Read the message in full", Do: func() { s.openMessage(m) }}
-	return slices.Concat([]ui.Binding{open, s.form.Binding(func() {}), s.findBinding(), s.causesBinding(), s.groupBinding()}, c.exportBindings(m),
-		c.ccsidBindings(m, func() {}), []ui.Binding{s.formatBinding(func() {}), s.jqBinding()})
+	first = []ui.Binding{open, s.form.Binding(redraw), s.findBinding(), s.causesBinding(), s.groupBinding()}
+	later = slices.Concat(c.exportBindings(m), c.ccsidBindings(m, redraw))
+	return first, append(later, s.formatBinding(redraw), s.jqBinding())
 }
 
 // paneKey is all that the pane depends on. A body is decoded once for it, and not for each frame.
@@ -144,11 +146,11 @@ func (h inHand) read() *content.Content { return h.reader.Read(*h.message.Messag
 // whenCurrent waits for the cells that have not been on the screen.
 func (s *resultScreen) whenCurrent(then func()) {
 	if s.Unsearched() > 0 {
-		s.invocation.console.shell.Say(themes.Warn, "Not now: the filter is still reading")
+		s.invocation.console.shell.NotNow("the filter is still reading")
 		return
 	}
 	if s.jq != nil && s.jq.busy {
-		s.invocation.console.shell.Say(themes.Warn, "Not now: the column "+s.jq.expression+" is still being read")
+		s.invocation.console.shell.NotNow("the column " + s.jq.expression + " is still being read")
 		return
 	}
 	unread := slices.DeleteFunc(takeInHand(s.Rows()), func(h inHand) bool { return h.message.IsQuick() || h.message.HasCell() })

@@ -93,27 +93,23 @@ func (s *resultScreen) withJQColumn(columns []ui.Column[resultRow]) []ui.Column[
 }
 
 func (s *resultScreen) jqBinding() ui.Binding {
-	c := s.invocation.console
 	return ui.Binding{Keys: []string{"J"}, Hint: "jq column", Help: "Show a column from a jq expression; S sorts by it", Do: func() {
 		field := ui.Field{Name: "jq", Suggested: true, Help: "An expression, such as .customer.id or $attributes.region; empty for no column"}
 		if s.jq != nil {
 			field.Value = s.jq.expression
 		}
-		var form *ui.Form
-		form = ui.NewForm("Show a column from each message", []ui.Field{field}, func(values []string) {
+		s.invocation.console.shell.Ask("Show a column from each message", []ui.Field{field}, func(values []string) string {
 			var column *jqColumn
 			if expression := strings.TrimSpace(values[0]); expression != "" {
 				compiled, err := search.CompileField(expression)
 				if err != nil {
-					form.Refuse(sentence(err))
-					return
+					return sentence(err)
 				}
 				column = newJQColumn(expression, compiled)
 			}
-			c.shell.Close(form)
 			s.showJQ(column)
+			return ""
 		})
-		c.shell.Open(form)
 	}}
 }
 

@@ -30,24 +30,19 @@ func (c *console) ccsidBindings(m *message.Copy, changed func()) []ui.Binding {
 		return nil
 	}
 	return []ui.Binding{{Keys: []string{"E"}, Hint: "CCSID", Help: "Read the body in another character set", Do: func() {
-		var form *ui.Form
-		form = ui.NewForm("Read the body in another character set", []ui.Field{
-			{Name: "ccsid", Placeholder: "as the message says", Help: "Such as " + mq.CommonCCSIDs},
-		}, func(values []string) {
+		field := ui.Field{Name: "ccsid", Placeholder: "as the message says", Help: "Such as " + mq.CommonCCSIDs}
+		c.shell.Ask("Read the body in another character set", []ui.Field{field}, func(values []string) string {
 			ccsid, err := strconv.ParseInt(cmp.Or(strings.TrimSpace(values[0]), "0"), 10, 32)
 			if err != nil {
-				form.Refuse("A CCSID is a number, such as 500.")
-				return
+				return "A CCSID is a number, such as 500."
 			}
 			if err := mq.CheckCCSID(int32(ccsid)); err != nil {
-				form.Refuse(sentence(err))
-				return
+				return sentence(err)
 			}
 			m.Own.CCSID = int32(ccsid)
-			c.shell.Close(form)
 			changed()
+			return ""
 		})
-		c.shell.Open(form)
 	}}}
 }
 

@@ -200,13 +200,6 @@ func (c *console) fixBinding(f *findings.Finding) ui.Binding {
 		return binding
 	}
 	binding.Hint = action.Command
-	binding.Do = func() {
-		d := requestDraft{action: action, context: f.Context, args: admin.Args{}}
-		if err := d.bindWords(rest); err != nil {
-			c.shell.Say(themes.Bad, sentence(err))
-			return
-		}
-		c.launch(d, d.isIncomplete())
-	}
+	binding.Do = func() { c.launchWords(requestDraft{action: action, context: f.Context}, rest) }
 	return binding
 }

@@ -5,8 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/dustin/go-humanize/english"
-
+	"qdesk/admin"
 	"qdesk/admin/feed"
 	"qdesk/admin/findings"
 	"qdesk/backend"
@@ -85,7 +84,7 @@ func (o *overview) healthLines(width, height int) []ui.Line {
 	var more []ui.Line
 	if len(rows) >= height {
 		rows = slices.Concat(ailing, well)[:height-2]
-		note := " and " + english.Plural(len(o.snapshots)-len(rows), "more context", "")
+		note := " and " + admin.Plural(len(o.snapshots)-len(rows), "more context")
 		if len(ailing) <= len(rows) {
 			note += ", reachable"
 		}

@@ -1,10 +1,8 @@
 package views
 
 import (
-	"slices"
 	"strings"
 
-	"qdesk/admin"
 	"qdesk/themes"
 	"qdesk/ui"
 )
@@ -75,29 +73,6 @@ func (inv *invocation) contexts() []string {
 	return inv.plan.Reach()
 }
 
-// resultPage is what an action returned, as text.
-type resultPage struct {
-	*ui.Pager
-	invocation *invocation
-}
-
 func (p resultPage) contexts() []string { return p.invocation.contexts() }
 
 func (inv *invocation) banner() string { return inv.console.productionBanner(inv.contexts()...) }
-
-// formBanner follows the contexts that a form's values name. Before those of params, one may choose the draft's own.
-func (c *console) formBanner(d requestDraft, params []admin.Param) func(values []string) string {
-	return func(values []string) string {
-		first := len(values) - len(params)
-		contexts := slices.Clone(values[:first])
-		if first == 0 {
-			contexts = []string{c.contextOf(d)}
-		}
-		for i, param := range params {
-			if param.Type == admin.ContextName {
-				contexts = append(contexts, values[first+i])
-			}
-		}
-		return c.productionBanner(contexts...)
-	}
-}

@@ -39,7 +39,7 @@ func newQueues(c *console) *liveTable[backend.Queue, backend.Queue] {
 				Title: "DEAD LETTERS TO", Priority: 6, Has: func(q *queue) bool { return q.DeadLetterQueue != "" },
 				Text: func(q *queue) string { return string(q.DeadLetterQueue) }, Tone: func(*queue) themes.Tone { return themes.Muted },
 				// A filter for a dead-letter queue must not put the cursor on its source.
-				Search: unsearched[queue],
+				Search: notFiltered[queue],
 			}),
 		extra:  c.chartBindings,
 		note:   func(q *queue) (string, themes.Tone) { return queueNote(q, takesDeadLetters[rowKey{q.Context, q.Name}]) },

@@ -9,7 +9,6 @@ import (
 
 	"qdesk/admin"
 	"qdesk/backend"
-	"qdesk/themes"
 )
 
 // requestDraft is a request that may still lack some values.
@@ -58,12 +57,17 @@ func (d requestDraft) subject() (kind admin.ObjectKind, name string) {
 	return admin.OnQueue, d.name(admin.OnQueue)
 }
 
+// contextFor is the context that the request gives for a parameter's name, or "".
+func (d requestDraft) contextFor(param admin.Param) string {
+	return cmp.Or(d.action.ContextFor(param, d.args), d.context)
+}
+
 // isIncomplete reports whether the action cannot run as it stands.
 func (d requestDraft) isIncomplete() bool {
 	if searchesEverywhere(d.action) {
 		return !d.holdsContent()
 	}
-	if _, readsDumps := d.action.ParamFor(admin.FromDump); readsDumps && d.name(admin.OnQueue) == "" && len(d.values(admin.FromDump)) == 0 {
+	if d.action.Takes(admin.FromDump) && d.name(admin.OnQueue) == "" && len(d.values(admin.FromDump)) == 0 {
 		return true
 	}
 	hasBody := d.hasFile() || slices.ContainsFunc(d.action.Params, func(p admin.Param) bool {
@@ -143,10 +147,20 @@ func (d *requestDraft) bindFlags(words []string) ([]string, error) {
 	return flags.Args(), err
 }
 
+// launchWords runs a draft with the flags and arguments that words give.
+func (c *console) launchWords(d requestDraft, words []string) {
+	d.args = admin.Args{}
+	if err := d.bindWords(words); err != nil {
+		c.complain(err)
+		return
+	}
+	c.launch(d, d.isIncomplete())
+}
+
 // launch runs a draft, after a form if it needs one.
 func (c *console) launch(d requestDraft, needsForm bool) {
 	if d.refusal != "" {
-		c.shell.Say(themes.Warn, "Not now: "+d.refusal)
+		c.shell.NotNow(d.refusal)
 		return
 	}
 	if len(d.several) > 0 {

@@ -10,7 +10,7 @@ import (
 // resendBindings open the selected message of a tail in the form of an action that can send all of it again.
 func (s *resultScreen) resendBindings(action *admin.Action) []ui.Binding {
 	c, row := s.invocation.console, s.Selected()
-	if _, resends := action.ParamFor(admin.Attributes); !resends || row == nil || row.message == nil {
+	if !action.Takes(admin.Attributes) || row == nil || row.message == nil {
 		return nil
 	}
 	m, from := row.message, s.invocation.request

@@ -72,11 +72,11 @@ func (inv *invocation) caveats(width int) []ui.Line {
 			why = kit.ErrListFull // without the message that did not fit
 		}
 		lines = ui.Wrap(themes.Bad, label+sentence(why), width-2)
-		lines = lines[:min(len(lines), most)]
+		lines = ui.First(lines, most)
 	}
 	if inv.note != "" && (inv.ended || inv.screen.Len() > 0) {
 		note := ui.Wrap(themes.Warn, capitalised(inv.note), width-2)
-		lines = append(lines, note[:min(len(note), most)]...)
+		lines = append(lines, ui.First(note, most)...)
 	}
 	if len(inv.skipped) > 0 {
 		lines = append(lines, summariseSkips(inv.skipped, width-2)...)
@@ -93,7 +93,7 @@ func (s *resultScreen) caveats(width int, moreMisses ...string) []ui.Line {
 	lines := s.invocation.caveats(width)
 	for _, miss := range slices.Concat(s.misses, s.jq.misses(), moreMisses) {
 		text := ui.Wrap(themes.Warn, capitalised(miss), width-2)
-		lines = append(lines, ui.Indent(text[:min(len(text), most)], 1)...)
+		lines = append(lines, ui.Indent(ui.First(text, most), 1)...)
 	}
 	return lines
 }

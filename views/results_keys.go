@@ -13,8 +13,7 @@ func (s *resultScreen) Bindings() []ui.Binding {
 	c, row, target := s.invocation.console, s.Selected(), s.selection()
 	var bindings, later []ui.Binding
 	if row != nil && row.message != nil {
-		bindings = s.messageBindings(row.message)
-		bindings, later = bindings[:5:5], bindings[5:]
+		bindings, later = s.messageBindings(row.message)
 	} else if row != nil && target.none {
 		bindings = []ui.Binding{{Keys: []string{enterKey}, Hint: "open", Help: "Read the row in full", Do: func() {
 			c.showPage(s.title, describeItem(row.result, row.index))

@@ -166,7 +166,7 @@ func (d *requestDraft) aimAtRows(target object) {
 			d.args[param.Name] = target.marked[param.Role]
 		}
 	}
-	if _, takesRows := d.action.ParamFor(admin.RowID); !takesRows || target.list == nil {
+	if !d.action.Takes(admin.RowID) || target.list == nil {
 		return
 	}
 	if len(d.values(admin.RowID)) == 0 {

@@ -23,7 +23,7 @@ func (d requestDraft) hasChange() bool {
 // actionWith is the action on messages that has a parameter of that role, or nil.
 func (c *console) actionWith(role admin.ParamRole) *admin.Action {
 	for _, action := range c.core.Actions().On(admin.OnMessage) {
-		if _, has := action.ParamFor(role); has {
+		if action.Takes(role) {
 			return action
 		}
 	}

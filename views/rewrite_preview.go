@@ -179,7 +179,7 @@ func (p *changePreview) draw(width, height int) []ui.Line {
 	}
 	if t.firstFailure != "" {
 		failure := ui.Wrap(themes.Warn, t.firstFailure, width)
-		lines = append(lines, failure[:min(len(failure), 2)]...)
+		lines = append(lines, ui.First(failure, 2)...)
 	}
 	diff := t.diff
 	// Where room is short, the lines that change matter most.
@@ -189,5 +189,5 @@ func (p *changePreview) draw(width, height int) []ui.Line {
 	for _, line := range diff[:min(len(diff), height)] {
 		lines = append(lines, ui.Wrap(diffTone(line), line, width)...)
 	}
-	return ui.Fill(lines[:min(len(lines), height)], height)
+	return ui.Fill(lines, height)
 }

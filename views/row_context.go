@@ -36,14 +36,12 @@ func (c *console) askWhere(d requestDraft, name string, holders []string) {
 	if here := c.contextOf(d); !slices.Contains(holders, here) {
 		field.Choices, field.Help = append(field.Choices, here), field.Help+", and not on "+here
 	}
-	var form *ui.Form
-	form = ui.NewForm(d.action.Command+" · which "+name+"?", []ui.Field{field}, func(values []string) {
-		c.shell.Close(form)
+	form := c.shell.Ask(d.action.Command+" · which "+name+"?", []ui.Field{field}, func(values []string) string {
 		d.context, d.askContext = values[0], false
 		c.launch(d, d.isIncomplete())
+		return ""
 	})
 	form.Banner = func(values []string) string { return c.productionBanner(values...) }
-	c.shell.Open(form)
 }
 
 // rowContextScreen is a screen that knows the context of its selected row, or that it has none.

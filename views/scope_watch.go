@@ -70,12 +70,9 @@ func (s *scopeWatch) queue(context, name string) *backend.Queue {
 
 // sourcesOf names the queues that were last listed with this one as their dead-letter queue.
 func (s *scopeWatch) sourcesOf(context, deadLetterQueue string) (names []string) {
-	for _, snapshot := range s.queues.Snapshots() {
-		for i := range snapshot.Rows {
-			q := &snapshot.Rows[i]
-			if snapshot.Context == context && q.DeadLetterQueue != "" && string(q.DeadLetterQueue) == deadLetterQueue {
-				names = append(names, q.Name)
-			}
+	for _, q := range snapshotOf(s.queues.Snapshots(), context).Rows {
+		if q.DeadLetterQueue != "" && string(q.DeadLetterQueue) == deadLetterQueue {
+			names = append(names, q.Name)
 		}
 	}
 	return names
@@ -94,12 +91,7 @@ func (s *scopeWatch) topicNote(topic *backend.Topic) (string, themes.Tone) {
 	if failure := cmp.Or(topic.Error, rowNamed(s.topics, topic.Context, topic.Name, topicName).Error); failure != "" {
 		return string(failure), themes.Bad
 	}
-	for _, snapshot := range s.topics.Snapshots() {
-		if snapshot.Context == topic.Context {
-			return rowAge(snapshot, topic.Name), themes.Muted
-		}
-	}
-	return "", themes.Plain
+	return rowAge(snapshotOf(s.topics.Snapshots(), topic.Context), topic.Name), themes.Muted
 }
 
 // holders are the contexts whose last listing had a queue, or a topic, of that name.
@@ -125,26 +117,19 @@ func (s *scopeWatch) nodeNames() []string {
 }
 
 func rowNames[T any](watch *feed.Watch[T], context string, nameOf func(*T) string) (names []string) {
-	for _, snapshot := range watch.Snapshots() {
-		if snapshot.Context != context {
-			continue
-		}
-		for i := range snapshot.Rows {
-			names = append(names, nameOf(&snapshot.Rows[i]))
-		}
+	rows := snapshotOf(watch.Snapshots(), context).Rows
+	for i := range rows {
+		names = append(names, nameOf(&rows[i]))
 	}
 	return names
 }
 
 // rowNamed searches rows that are in the order of their names. Failing that, it returns an empty row.
 func rowNamed[T any](watch *feed.Watch[T], context, name string, nameOf func(*T) string) *T {
-	for _, snapshot := range watch.Snapshots() {
-		if snapshot.Context != context {
-			continue
-		}
-		if at, found := slices.BinarySearchFunc(snapshot.Rows, name, func(row T, name string) int { return cmp.Compare(nameOf(&row), name) }); found {
-			return &snapshot.Rows[at]
-		}
+	rows := snapshotOf(watch.Snapshots(), context).Rows
+	byName := func(row T, name string) int { return cmp.Compare(nameOf(&row), name) }
+	if at, found := slices.BinarySearchFunc(rows, name, byName); found {
+		return &rows[at]
 	}
 	return new(T)
 }

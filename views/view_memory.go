@@ -3,6 +3,7 @@ package views
 import (
 	"maps"
 
+	"qdesk/admin"
 	"qdesk/ui"
 )
 
@@ -65,4 +66,22 @@ func (m *viewMemory) save(path string) error {
 		views[name] = arrangement
 	}
 	return writeState(path, viewsFile{viewsVersion, views})
+}
+
+// takeUpLastVisit arranges the trash, or a look at a queue, as it was left. Messages that are taken or tailed
+// start whole, since a filter would hide the only sight of them.
+func (s *resultScreen) takeUpLastVisit(rows []resultRow) {
+	c, queue := s.invocation.console, s.invocation.queueListed()
+	switch {
+	case s.kind == admin.OnTrash:
+		rememberIn(&c.views, s.title, s.Table)
+	case s.kind == admin.OnMessage && queue.name != "":
+		if last := c.lists.jq[queue]; last != nil {
+			s.jq = newJQColumn(last.expression, last.field)
+			s.SetColumns(s.columnsFor(rows))
+		}
+		if s.invocation.request.action.Look {
+			rememberIn(&c.lists.viewMemory, queue.context+"/"+queue.name, s.Table)
+		}
+	}
 }
