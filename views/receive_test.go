@@ -25,3 +25,21 @@ func TestHeldMessagesAreConfirmedAndReleasedByKey(t *testing.T) {
 	console.WaitFor("second", "Done: take")
 	w.expectBodies("orders")
 }
+
+// Their ids name nothing any more or, on IBM MQ, perhaps another message.
+func TestTakenMessagesOfferNoActionByID(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.queue("orders", "first", "second")
+	console := w.open(standard)
+	console.WaitFor("▌local")
+	console.Command("queue get orders")
+	console.WaitFor("first", "Done: take", "p put")
+	for _, key := range []string{"m", "w", "e", "ctrl+d"} {
+		console.Press(key)
+		console.WaitFor("Not now: these messages have been taken off their queue")
+		console.Press("j")
+		console.WaitGone("Not now")
+	}
+	w.expectBodies("orders", "second")
+}

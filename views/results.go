@@ -98,7 +98,7 @@ func (s *resultScreen) add(result admin.Result, rows []resultRow) error {
 		s.layOut(result, rows)
 	}
 	s.received += len(rows)
-	if s.kind == admin.OnMessage && s.invocation.changes() && !s.invocation.request.action.Look {
+	if s.tookMessages() {
 		s.invocation.console.taken = s
 	}
 	if s.shape != admin.Stream {
@@ -182,6 +182,11 @@ func cellColumns(header []string, rows []resultRow) []ui.Column[resultRow] {
 }
 
 func (s *resultScreen) Title() string { return s.title }
+
+// tookMessages reports whether the rows were received for good or held, and not only looked at.
+func (s *resultScreen) tookMessages() bool {
+	return s.kind == admin.OnMessage && s.invocation.changes() && !s.invocation.request.action.Look
+}
 
 // takenNote warns that the screen holds the only copy of its messages.
 func (s *resultScreen) takenNote() string {

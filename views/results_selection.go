@@ -174,6 +174,10 @@ func (d *requestDraft) aimAtRows(target object) {
 		d.refusal = cmp.Or(d.refusal, "no row is selected")
 		return
 	}
+	if target.list.tookMessages() && len(target.args[admin.Receipt]) == 0 {
+		d.refusal = cmp.Or(d.refusal, "these messages have been taken off their queue")
+		return
+	}
 	d.rows = target.rows
 	if target.isGroup || len(d.values(admin.RowID)) > mostIDsInAForm {
 		d.fixed = maps.Clone(d.args)
