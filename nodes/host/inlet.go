@@ -60,9 +60,17 @@ func (l limitedInlet) Next(ctx context.Context) ([]certified.Delivery, error) {
 	return l.queue.pop(len(batch)), err
 }
 
-// openFrom opens the node's `from` queue.
-func (n *Node) openFrom(ctx context.Context) (backend.Receiver, error) {
-	from := n.settings.From
+// openFrom starts reading the node's `from` queue. The caller closes the intake.
+func (n *Node) openFrom(ctx context.Context) (*intake.Intake, error) {
+	from := *n.settings.From
+	receiver, err := n.findQueue(ctx, from)
+	if err != nil {
+		return nil, fmt.Errorf("from %s: %w", from, err)
+	}
+	return intake.Open(n.life, receiver, from.Queue, n.settings.HoldTime()), nil
+}
+
+func (n *Node) findQueue(ctx context.Context, from node.FromQueue) (backend.Receiver, error) {
 	conn, err := n.host.Contexts(ctx, from.ContextName())
 	if err != nil {
 		return nil, err

@@ -18,7 +18,7 @@ import (
 const (
 	// outputPoll is the longest that an output node waits in one receive.
 	outputPoll = time.Second
-	// convertTime ends a batch early, so that a slow converter does not outlast the hold on it, or its sender's patience.
+	// convertTime ends a batch early, so that a slow converter does not outlast the attempt, or its sender's patience.
 	convertTime = 2 * time.Second
 )
 
@@ -33,7 +33,7 @@ type outlet interface {
 type output struct {
 	outlet
 	node         *Node
-	from         backend.Receiver
+	from         *intake.Intake
 	failure      *wire
 	retrier      retrier
 	sent, failed atomic.Int64
@@ -44,20 +44,20 @@ type output struct {
 
 func startOutput(ctx context.Context, n *Node) (_ worker, err error) {
 	o := &output{node: n, retrier: retrier{node: n, name: "SOURCE"}}
-	if from := n.settings.From; from != nil {
-		if o.from, err = n.openFrom(ctx); err != nil {
-			return nil, fmt.Errorf("from %s: %w", from, err)
-		}
-	}
 	if o.failure, err = n.openFailure(ctx); err != nil {
 		return nil, err
+	}
+	if n.settings.From != nil {
+		if o.from, err = n.openFrom(ctx); err != nil {
+			return nil, err
+		}
 	}
 	open := openReliableOutlet
 	if n.settings.Delivery == node.Certified {
 		open = openLedgerOutlet
 	}
 	if o.outlet, err = open(ctx, n); err != nil {
-		return nil, err
+		return nil, errors.Join(err, o.closeFrom())
 	}
 	node.SendCommand.Handle(n.handlers, o.answerSend)
 	return o, nil
@@ -141,21 +141,16 @@ func (o *output) drain(ctx context.Context) {
 
 // forward moves one batch. A message leaves its queue only once it has been sent.
 func (o *output) forward(ctx context.Context) error {
-	ctx, cancel := attempt(ctx)
-	defer cancel()
-	queue := o.node.settings.From.Queue
-	messages, err := o.from.Receive(ctx, queue, backend.ReceiveOptions{Max: intake.MaxBatch, Wait: outputPoll})
+	messages, err := o.from.Receive(ctx, intake.MaxBatch, outputPoll)
 	if err != nil || len(messages) == 0 {
 		return err
 	}
-	receipts := make([]string, len(messages))
-	for i, message := range messages {
-		receipts[i] = message.Receipt
-	}
-	done, err := o.passOn(ctx, messages)
+	sending, cancel := attempt(ctx)
+	defer cancel()
+	done, err := o.passOn(sending, messages)
 	return cmp.Or(err,
-		errors.Join(o.from.Confirm(ctx, queue, receipts[:done])...),
-		errors.Join(o.from.Release(ctx, queue, receipts[done:])...))
+		errors.Join(o.from.Confirm(ctx, messages[:done])...),
+		errors.Join(o.from.Release(ctx, messages[done:])...))
 }
 
 // passOn returns how many leading messages were sent or, if they never can be, went to `failure`.
@@ -214,4 +209,13 @@ func (o *output) report(ctx context.Context, status *node.Status) {
 	if o.from != nil {
 		status.Counters.Add(node.CounterRetries, backend.Int(o.node.retries.Load()))
 	}
+}
+
+func (o *output) close() error { return errors.Join(o.closeFrom(), o.outlet.close()) }
+
+func (o *output) closeFrom() error {
+	if o.from == nil {
+		return nil
+	}
+	return o.from.Close()
 }

@@ -57,11 +57,9 @@ func startReceive(ctx context.Context, n *Node) (_ worker, err error) {
 	if r.failure, err = n.openFailure(ctx); err != nil {
 		return nil, err
 	}
-	queue, err := n.openFrom(ctx)
-	if err != nil {
-		return nil, fmt.Errorf("from %s: %w", s.From, err)
+	if r.intake, err = n.openFrom(ctx); err != nil {
+		return nil, err
 	}
-	r.intake = intake.Open(n.life, queue, s.From.Queue, s.HoldTime())
 	return r, nil
 }
 

@@ -3,7 +3,6 @@ package host
 import (
 	"context"
 	"errors"
-	"fmt"
 
 	"qdesk/backend"
 	"qdesk/messages/intake"
@@ -17,15 +16,11 @@ type queueInlet struct {
 }
 
 func (n *Node) openSinkInlet(ctx context.Context, overflow func([]certified.Delivery)) (inlet, error) {
-	from := n.settings.From
-	if from == nil {
+	if n.settings.From == nil {
 		return openInlet(ctx, n, overflow, false)
 	}
-	queue, err := n.openFrom(ctx)
-	if err != nil {
-		return nil, fmt.Errorf("from %s: %w", from, err)
-	}
-	return queueInlet{intake.Open(n.life, queue, from.Queue, intake.Hold), n}, nil
+	from, err := n.openFrom(ctx)
+	return queueInlet{Intake: from, node: n}, err
 }
 
 func (q queueInlet) Next(ctx context.Context) ([]certified.Delivery, error) {
