@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"qdesk/backend"
-	"qdesk/codec/subject"
 	"qdesk/codec/tibrv"
 )
 
@@ -157,20 +156,4 @@ func (s Settings) extract(body []byte) ([]byte, error) {
 	default:
 		return field.Bytes(), nil
 	}
-}
-
-// Override replaces some of an output node's settings for the messages of one send.
-type Override struct {
-	Subject  string   `json:"subject"`
-	Exchange Exchange `json:"exchange,omitempty"`
-	Field    string   `json:"field,omitempty"`
-}
-
-// Apply keeps the node's field only for an exchange that has a use for one.
-func (o Override) Apply(s Settings) (Settings, error) {
-	s.Subject, s.Exchange = cmp.Or(o.Subject, s.Subject), cmp.Or(o.Exchange, s.Exchange)
-	if _, hasField := fieldTypes[s.ExchangeInUse()]; !hasField || o.Field != "" {
-		s.Field = o.Field
-	}
-	return s, cmp.Or(backend.AsInvalid(subject.ValidateLiteral(s.Subject)), s.validateExchange())
 }

@@ -10,6 +10,22 @@ import (
 	"qdesk/codec/subject"
 )
 
+// Override replaces some of an output node's settings for the messages of one send.
+type Override struct {
+	Subject  string   `json:"subject"`
+	Exchange Exchange `json:"exchange,omitempty"`
+	Field    string   `json:"field,omitempty"`
+}
+
+// Apply keeps the node's field only for an exchange that has a use for one.
+func (o Override) Apply(s Settings) (Settings, error) {
+	s.Subject, s.Exchange = cmp.Or(o.Subject, s.Subject), cmp.Or(o.Exchange, s.Exchange)
+	if _, hasField := fieldTypes[s.ExchangeInUse()]; !hasField || o.Field != "" {
+		s.Field = o.Field
+	}
+	return s, cmp.Or(backend.AsInvalid(subject.ValidateLiteral(s.Subject)), s.validateExchange())
+}
+
 // Overrides are what the messages of an output node's queue may choose by their attributes.
 type Overrides struct {
 	// Subjects are the patterns that a message's rv_subject may match. Each starts with an element that is no wildcard.

@@ -5,13 +5,11 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"time"
 
 	"qdesk/admin"
 	"qdesk/admin/actions/kit"
 	"qdesk/admin/config"
 	"qdesk/backend"
-	"qdesk/backend/retry"
 	"qdesk/codec/rows"
 	"qdesk/nodes/sink"
 	"qdesk/nodes/sinkdoc"
@@ -28,15 +26,6 @@ var sinkRunParams = []admin.Param{
 	{Name: "encoding", Advanced: true, Help: "the input's character set, such as windows-1252 (default: UTF-8)"},
 	{Name: "header", Choices: []string{"yes", "no"}, Advanced: true, Help: "whether the first row names the columns (default: detected)"},
 	{Name: "skip-rows", Type: admin.Int, Advanced: true, Help: "lines to pass over first, such as a title"},
-}
-
-var sinkRetryParams = []admin.Param{
-	{
-		Name: "reconnection-policy", Choices: []string{string(retry.NoRetry), string(retry.BoundedRetry), string(retry.InfiniteRetry)},
-		Advanced: true, Help: "how often to try to connect (default: BoundedRetry)",
-	},
-	{Name: "reconnection-bound", Type: admin.Int, Advanced: true, Help: "attempts in all; needs --reconnection-policy BoundedRetry (default: 5)"},
-	{Name: "period", Type: admin.Duration, Advanced: true, Help: "the wait between attempts; needs --reconnection-policy (default: 60s)"},
 }
 
 var sinkRun = &admin.Action{
@@ -99,18 +88,6 @@ func newSinkJob(call *admin.Call) (*sinkJob, error) {
 	job.config.OnConnection = job.announce
 	job.composer, err = sink.NewComposer(job.config, backend.FeaturesOf(job.route.settings))
 	return job, err
-}
-
-func sinkPolicy(args admin.Args) (retry.Policy, error) {
-	var bound *int
-	var period *time.Duration
-	if args.Has("reconnection-bound") {
-		bound = new(args.Int("reconnection-bound"))
-	}
-	if args.Has("period") {
-		period = new(args.Duration("period"))
-	}
-	return sink.Policy(retry.Mode(args.Text("reconnection-policy")), bound, period)
 }
 
 // destination is what a checkpoint is good for.

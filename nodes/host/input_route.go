@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"time"
 
 	"qdesk/backend"
 	"qdesk/nodes/certified"
@@ -69,51 +68,5 @@ func (in *input) divert(ctx context.Context, aside *wire, message parcel, cause 
 		return cause
 	}
 	in.retrier.reset()
-	return nil
-}
-
-// wire is a terminal, with what it is connected to.
-type wire struct {
-	node *Node
-	// advisory is logged for each message that is diverted here.
-	advisory    string
-	destination *node.Destination
-	terminal    terminal
-	features    backend.Features
-}
-
-// openWire returns nil for a terminal that the settings leave out.
-func (n *Node) openWire(ctx context.Context, key, advisory string, destination *node.Destination) (*wire, error) {
-	if destination == nil {
-		return nil, nil //nolint:nilnil // An absent terminal is no error.
-	}
-	opened, err := n.openTerminal(ctx, *destination)
-	if err != nil {
-		return nil, fmt.Errorf("%s %s: %w", key, destination, err)
-	}
-	return &wire{n, advisory, destination, opened, backend.FeaturesOf(opened)}, nil
-}
-
-func (n *Node) openFailure(ctx context.Context) (*wire, error) {
-	return n.openWire(ctx, "failure", "DESTINATION.FAILURE", n.settings.Failure)
-}
-
-// deliver is one attempt, with a time limit of its own: a `to` that hangs must not use up that of `catch`.
-func (w *wire) deliver(ctx context.Context, message parcel) error {
-	ctx, cancel := attempt(ctx)
-	defer cancel()
-	began := time.Now()
-	err := w.terminal.store(ctx, w.fit(message))
-	w.node.traceService("STORE", "%s answered in %s, stored: %t", w.destination, time.Since(began).Round(time.Microsecond), err == nil)
-	return err
-}
-
-// divert delivers a message with the reason why it came here, and warns of it.
-func (w *wire) divert(ctx context.Context, message parcel, cause error) error {
-	message.Message = withAttributes(message.Message, backend.TextAttribute(node.ErrorAttribute, reason(cause)))
-	if err := w.deliver(ctx, message); err != nil {
-		return alsoFailed(cause, w.destination, err)
-	}
-	w.node.announce(backend.ClassWarn, w.advisory, fmt.Sprintf("%s; it went to %s", cause, w.destination), nil)
 	return nil
 }

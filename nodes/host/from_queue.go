@@ -3,11 +3,47 @@ package host
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"qdesk/backend"
 	"qdesk/messages/intake"
 	"qdesk/nodes/certified"
+	"qdesk/nodes/node"
 )
+
+// openFrom starts reading the node's `from` queue. The caller closes the intake.
+func (n *Node) openFrom(ctx context.Context) (*intake.Intake, error) {
+	from := *n.settings.From
+	receiver, err := n.findQueue(ctx, from)
+	if err != nil {
+		return nil, fmt.Errorf("from %s: %w", from, err)
+	}
+	return intake.Open(n.life, receiver, from.Queue, n.settings.HoldTime()), nil
+}
+
+func (n *Node) findQueue(ctx context.Context, from node.FromQueue) (backend.Receiver, error) {
+	conn, err := n.host.Contexts(ctx, from.ContextName())
+	if err != nil {
+		return nil, err
+	}
+	if f := backend.FeaturesOf(conn); n.settings.ContentDedup && f.DedupOption != "" && !f.IsFIFO(from.Queue) {
+		return nil, invalid("content_dedup needs a queue whose name ends in %s", f.FIFOSuffix)
+	}
+	if n.settings.Create {
+		if _, err := intake.CreateMissing(ctx, conn, from.Queue, n.settings.ContentDedup); err != nil {
+			return nil, err
+		}
+	}
+	receiver, err := backend.As[backend.Receiver](conn, "get messages from queues")
+	if err != nil {
+		return nil, err
+	}
+	if lost := backend.FeaturesOf(conn).Loses; lost != "" {
+		n.announceDropped(fmt.Sprintf("reading %s loses %s", from, lost))
+	}
+	_, err = ensureQueue(ctx, conn, from.ContextName(), from.Queue)
+	return receiver, err
+}
 
 // queueInlet lets a queue stand where a subject does. Its messages count as certified, since the queue holds each until it is confirmed.
 type queueInlet struct {
