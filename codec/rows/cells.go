@@ -10,7 +10,7 @@ import (
 
 var (
 	errOpenQuote      = errors.New("a quote is never closed")
-	errTooManyColumns = fmt.Errorf("the row has more than the limit of %d columns", MaxColumns)
+	errTooManyColumns = fmt.Errorf("the row has more than the limit of %d columns", maxColumns)
 )
 
 // splitter cuts rows into cells. encoding/csv would not do: it cannot give a
@@ -24,12 +24,12 @@ type splitter struct {
 
 func (s *splitter) split(text string) error {
 	s.cells = s.cells[:0]
-	if !s.trims && len(text) < MaxColumns && strings.IndexByte(text, '"') < 0 {
+	if !s.trims && len(text) < maxColumns && strings.IndexByte(text, '"') < 0 {
 		s.splitPlain(text)
 		return nil
 	}
 	for more := true; more; {
-		if len(s.cells) == MaxColumns {
+		if len(s.cells) == maxColumns {
 			return errTooManyColumns
 		}
 		var cell, stray string
@@ -102,7 +102,7 @@ func (l *lines) completeQuotes(row line, isOpen func(string) bool) (line, error)
 			return row, fmt.Errorf("line %d: %w", row.number, errOpenQuote)
 		case err != nil:
 			return row, err
-		case text.Len()+len(next.text) >= MaxRowBytes:
+		case text.Len()+len(next.text) >= maxRowBytes:
 			return row, tooLong(row.number)
 		}
 		text.WriteString("\n" + next.text)

@@ -40,7 +40,7 @@ func startTable(lines *lines, numbers *numbers, schema tuple.Schema, options Opt
 	} else if options.Decimal == "," {
 		o.delimiters = []byte(";,\t|")
 	}
-	for len(o.titles) <= MaxTitleRows {
+	for len(o.titles) <= maxTitleRows {
 		row, err := o.nextRow()
 		if errors.Is(err, io.EOF) && len(o.titles) > 0 {
 			break

@@ -58,7 +58,7 @@ func members(text string) (keys []string, values []json.RawMessage, err error) {
 		return nil, nil, errors.New("it does not start with {")
 	}
 	for decoder.More() {
-		if len(keys) == MaxColumns {
+		if len(keys) == maxColumns {
 			return nil, nil, errTooManyColumns
 		}
 		token, keyErr := decoder.Token()

@@ -73,7 +73,7 @@ func (l *lines) next() (line, error) {
 		}
 	}
 	end := strings.IndexByte(l.ready, '\n')
-	if end > MaxRowBytes {
+	if end > maxRowBytes {
 		return line{}, tooLong(l.number + 1)
 	}
 	l.number++
@@ -118,7 +118,7 @@ func (l *lines) skip(count int) error {
 // fill reads once, and moves the lines that are complete to ready.
 func (l *lines) fill() error {
 	switch {
-	case len(l.partial) > MaxRowBytes:
+	case len(l.partial) > maxRowBytes:
 		return tooLong(l.number + 1)
 	case errors.Is(l.readErr, io.EOF) && len(l.partial) > 0:
 		l.partial = append(l.partial, '\n')
@@ -155,5 +155,5 @@ func (l *lines) release(size int) {
 }
 
 func tooLong(number int) error {
-	return fmt.Errorf("line %d: the row is longer than the limit of %d MiB, or a quote in it is never closed", number, MaxRowBytes>>20)
+	return fmt.Errorf("line %d: the row is longer than the limit of %d MiB, or a quote in it is never closed", number, maxRowBytes>>20)
 }

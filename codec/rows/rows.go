@@ -13,9 +13,9 @@ import (
 
 // Limits of the input.
 const (
-	MaxRowBytes  = 16 << 20
-	MaxColumns   = 16384
-	MaxTitleRows = 20
+	maxRowBytes  = 16 << 20
+	maxColumns   = 16384
+	maxTitleRows = 20
 )
 
 // Record is one row of the input.

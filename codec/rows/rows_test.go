@@ -145,8 +145,8 @@ func TestNothingIsMisread(t *testing.T) {
 {"n":1,"s":""} {}`, Options{}, []string{"bad 1: column s: …null…", "bad 2: column n: …whole…", "bad 3: …column s",
 			"bad 4: …twice…", "bad 5: …surrogate…", "bad 6: …JSON object…"}},
 		{"blob b", "00ff\nxyz\n", Options{}, []string{"00FF", "bad 2: column b: …"}},
-		{pair, "1,a\n1" + strings.Repeat(",", MaxColumns), Options{}, []string{"1|a", "bad 2: …limit of 16384 columns"}},
-		{pair, "1,a\n1," + strings.Repeat("x", MaxRowBytes), Options{}, []string{"1|a", "halt line 2: …limit of 16 MiB…"}},
+		{pair, "1,a\n1" + strings.Repeat(",", maxColumns), Options{}, []string{"1|a", "bad 2: …limit of 16384 columns"}},
+		{pair, "1,a\n1," + strings.Repeat("x", maxRowBytes), Options{}, []string{"1|a", "halt line 2: …limit of 16 MiB…"}},
 	} {
 		if got := readAll(open(strings.NewReader(c.text), c.schema, c.options)); !slices.EqualFunc(got, c.want, matches) {
 			t.Errorf("%.60q:\n got %.300q\nwant %q", c.text, got, c.want)

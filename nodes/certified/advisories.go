@@ -8,15 +8,13 @@ import (
 	"qdesk/backend"
 )
 
-// adviser raises the advisories of one correspondent. Without advise, none is worked out at all.
+// adviser raises the advisories of one correspondent.
 type adviser struct {
 	advise func(backend.Entry)
 }
 
-func (a *adviser) advising() bool { return a.advise != nil }
-
 func (a *adviser) raise(class backend.Class, name, summary string, fields ...backend.Field) {
-	if a.advising() {
+	if a.advise != nil {
 		a.advise(backend.Entry{
 			Time: time.Now(), Class: class, Source: backend.SourceRVCM, Task: "AdvisoryMessage",
 			Name: name, Summary: summary, Fields: fields,

@@ -16,8 +16,8 @@ import (
 	"qdesk/codec/subject"
 )
 
-// MaxNameLength is the most characters in a correspondent's name, as in Rendezvous.
-const MaxNameLength = 50
+// maxNameLength is the most characters in a correspondent's name, as in Rendezvous.
+const maxNameLength = 50
 
 // askTimeout is how long a correspondent that is connected gets to answer.
 const askTimeout = 2 * time.Second
@@ -27,8 +27,8 @@ func ValidateName(name string) error {
 	switch {
 	case !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl):
 		return backend.Errorf(backend.Invalid, "the name %q holds a character that cannot be printed", name)
-	case utf8.RuneCountInString(name) > MaxNameLength:
-		return backend.Errorf(backend.Invalid, "the name %q is longer than %d characters", name, MaxNameLength)
+	case utf8.RuneCountInString(name) > maxNameLength:
+		return backend.Errorf(backend.Invalid, "the name %q is longer than %d characters", name, maxNameLength)
 	}
 	if err := subject.ValidateLiteral(name); err != nil {
 		return backend.Errorf(backend.Invalid, "a correspondent's name is written like a literal subject: %w", err)

@@ -15,10 +15,10 @@ import (
 
 // The defaults of a [SenderConfig].
 const (
-	DefaultMaxBytes        = 1 << 30
-	DefaultMemoryMaxBytes  = 128 << 20
-	DefaultNoResponseEvery = 10 * time.Second
-	DefaultAbsenceLimit    = 30 * time.Second
+	defaultMaxBytes        = 1 << 30
+	defaultMemoryMaxBytes  = 128 << 20
+	defaultNoResponseEvery = 10 * time.Second
+	defaultAbsenceLimit    = 30 * time.Second
 )
 
 // SenderConfig describes a certified sender.
@@ -35,10 +35,10 @@ type SenderConfig struct {
 	// MaxBytes is the ledger's size limit, the engine's overhead included; 0 is the default for its kind.
 	MaxBytes int64
 	// NoResponseEvery is how long a listener may confirm nothing of its backlog
-	// before each DELIVERY.NO_RESPONSE; 0 is DefaultNoResponseEvery.
+	// before each DELIVERY.NO_RESPONSE; 0 is defaultNoResponseEvery.
 	NoResponseEvery time.Duration
 	// AbsenceLimit is how long the process of a listener that is not persistent
-	// may be gone before its agreements end; 0 is DefaultAbsenceLimit.
+	// may be gone before its agreements end; 0 is defaultAbsenceLimit.
 	AbsenceLimit time.Duration
 	// Advise gets the advisories. It may be nil. It is called from several
 	// goroutines, and must neither block nor call the sender.
@@ -120,11 +120,11 @@ func OpenSender(ctx context.Context, store store.LedgerStore, config SenderConfi
 		return nil, err
 	}
 	if config.Memory {
-		config.MaxBytes = cmp.Or(config.MaxBytes, DefaultMemoryMaxBytes)
+		config.MaxBytes = cmp.Or(config.MaxBytes, defaultMemoryMaxBytes)
 	}
-	config.MaxBytes = cmp.Or(config.MaxBytes, DefaultMaxBytes)
-	config.NoResponseEvery = cmp.Or(config.NoResponseEvery, DefaultNoResponseEvery)
-	config.AbsenceLimit = cmp.Or(config.AbsenceLimit, DefaultAbsenceLimit)
+	config.MaxBytes = cmp.Or(config.MaxBytes, defaultMaxBytes)
+	config.NoResponseEvery = cmp.Or(config.NoResponseEvery, defaultNoResponseEvery)
+	config.AbsenceLimit = cmp.Or(config.AbsenceLimit, defaultAbsenceLimit)
 	s := &Sender{
 		presence: &presence{adviser{config.Advise}, store, config.Name, senderAddress(config.Name), newHolder()},
 		config:   config, records: newRecords(store, config.Name),
@@ -227,7 +227,7 @@ func (s *Sender) observe(record store.LedgerRecord) error {
 	}
 	if progress := between(a.Subject, before, s.settled(a)); progress.Messages > 0 {
 		delete(s.silent, a.Listener)
-		if s.advising() && !s.confirmations[a].Cancelled {
+		if !s.confirmations[a].Cancelled {
 			s.deliveryConfirm(a.Listener, progress)
 		}
 	}

@@ -38,9 +38,7 @@ func (s *Sender) upkeep(ctx context.Context, trim bool) error {
 	ctx, cancel := context.WithTimeout(ctx, stepTimeout)
 	defer cancel()
 	return s.freshly(ctx, func() error {
-		if s.advising() {
-			s.reportProgress()
-		}
+		s.reportProgress()
 		if err := s.expireOverdue(ctx); err != nil || !trim {
 			return err
 		}
@@ -66,7 +64,7 @@ func (s *Sender) held(name string) Range {
 func (s *Sender) reportComplete(name string) {
 	counter := s.counters[name]
 	freed := s.freed(name, counter.sent, "")
-	if done := between(name, counter.reported, freed); done.Messages > 0 && s.advising() && len(s.subjects[name].Agreements) > 0 {
+	if done := between(name, counter.reported, freed); done.Messages > 0 && len(s.subjects[name].Agreements) > 0 {
 		s.deliveryComplete(done)
 	}
 	counter.reported = later(counter.reported, freed)

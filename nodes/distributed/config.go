@@ -16,9 +16,9 @@ import (
 
 // Limits of a member's settings.
 const (
-	MaxWorkerTasks = 256
-	// MinHeartbeat bounds the writes that a member costs the engine.
-	MinHeartbeat = 50 * time.Millisecond
+	maxWorkerTasks = 256
+	// minHeartbeat bounds the writes that a member costs the engine.
+	minHeartbeat = 50 * time.Millisecond
 )
 
 // Profile is what a member tells the others about itself. It is stored.
@@ -53,12 +53,12 @@ func (c Config) Validate() error {
 	switch {
 	case c.WorkerWeight < 0 || c.SchedulerWeight < 0:
 		return invalid("worker_weight and scheduler_weight cannot be negative")
-	case c.WorkerTasks < 0 || c.WorkerTasks > MaxWorkerTasks:
-		return invalid("worker_tasks is %d, and must be from 0 to %d", c.WorkerTasks, MaxWorkerTasks)
+	case c.WorkerTasks < 0 || c.WorkerTasks > maxWorkerTasks:
+		return invalid("worker_tasks is %d, and must be from 0 to %d", c.WorkerTasks, maxWorkerTasks)
 	case c.WorkerTasks == 0 && c.SchedulerWeight == 0:
 		return invalid("with worker_tasks and scheduler_weight both 0, the member would do nothing")
-	case c.Heartbeat < MinHeartbeat:
-		return invalid("scheduler_heartbeat is %s, and must be at least %s", c.Heartbeat, MinHeartbeat)
+	case c.Heartbeat < minHeartbeat:
+		return invalid("scheduler_heartbeat is %s, and must be at least %s", c.Heartbeat, minHeartbeat)
 	case c.Activation <= c.Heartbeat:
 		return invalid("scheduler_activation (%s) must be longer than scheduler_heartbeat (%s)", c.Activation, c.Heartbeat)
 	case c.CompleteTime < 0:

@@ -13,8 +13,8 @@ import (
 	"qdesk/nodes/certified"
 )
 
-// AttemptsPerTurn is how often a slot offers a task before it gives it back to the scheduler.
-const AttemptsPerTurn = 3
+// attemptsPerTurn is how often a slot offers a task before it gives it back to the scheduler.
+const attemptsPerTurn = 3
 
 type slotID struct {
 	member string
@@ -137,13 +137,13 @@ func (s *Slot) answer(data []byte) []byte {
 }
 
 // Next waits for a task. A certified one that was not confirmed comes again,
-// up to [AttemptsPerTurn] times in all. An uncertified one counts as finished at once.
+// up to attemptsPerTurn times in all. An uncertified one counts as finished at once.
 func (s *Slot) Next(ctx context.Context) (batch []certified.Delivery, err error) {
 	s.update(func() {
 		if s.task != nil && s.finished {
 			s.done.Add(1)
 		}
-		if s.finished || s.attempts >= AttemptsPerTurn {
+		if s.finished || s.attempts >= attemptsPerTurn {
 			s.task = nil
 		}
 	})

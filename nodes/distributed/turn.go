@@ -19,7 +19,7 @@ func (s *scheduler) follow(ctx context.Context, a assignment) {
 	q.Turn, q.Wait = rand.Text(), s.config.Heartbeat
 	q.Known = progress{Busy: true, Working: true, Diverted: q.Diverted}
 	if a.limit > 0 {
-		q.Wait = min(q.Wait, max(a.limit, MinHeartbeat))
+		q.Wait = min(q.Wait, max(a.limit, minHeartbeat))
 	}
 	for owned := true; ; q.Delivery = nil {
 		now, err := s.ask(ctx, a.slot, q)

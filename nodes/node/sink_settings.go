@@ -27,7 +27,7 @@ func (s Settings) validateSink() error {
 		return invalid("a sink node's to is a queue or a topic")
 	}
 	_, err := s.RetryPolicy()
-	err = cmp.Or(err, oneOf("delivery", s.Delivery, Reliable, Certified), backend.AsInvalid(s.RowOptions().Check()))
+	err = cmp.Or(err, backend.AsInvalid(s.RowOptions().Check()))
 	if s.From != nil {
 		return cmp.Or(err, s.checkNoLoop())
 	}

@@ -14,8 +14,8 @@ import (
 	"qdesk/nodes/sinkdoc"
 )
 
-// ClassAttribute names the attribute that holds the class of a message sent without JNDI.
-const ClassAttribute = "message_class"
+// classAttribute names the attribute that holds the class of a message sent without JNDI.
+const classAttribute = "message_class"
 
 const (
 	nativeHint = "use a context with channel and connection, in the native build (make build-mq)"
@@ -126,7 +126,7 @@ func (c *Composer) Compose(row tuple.Row) (message backend.Message, truncated bo
 		return backend.Message{}, false, backend.AsInvalid(err)
 	}
 	if !c.carrier.Descriptors {
-		message.Attributes = []backend.Attribute{backend.TextAttribute(ClassAttribute, string(c.codec.Class))}
+		message.Attributes = []backend.Attribute{backend.TextAttribute(classAttribute, string(c.codec.Class))}
 	}
 	if c.carrier.IsFIFO(cmp.Or(c.To.Topic, c.To.Queue)) {
 		// One group keeps the order, and an id for each row keeps equal rows from being dropped as repeats.
@@ -149,7 +149,7 @@ func (c *Composer) envelop(body []byte) (_ []byte, err error) {
 	jms, err := mq.BuildFolder("jms", c.jmsProperties(time.Now()))
 	header := mq.RFH2{Content: c.content, Folders: []string{"<mcd><Msd>" + c.codec.Class.JMSType() + "</Msd></mcd>", jms}}
 	if c.direct {
-		header.Folders = append(header.Folders, "<usr><"+ClassAttribute+">"+string(c.codec.Class)+"</"+ClassAttribute+"></usr>")
+		header.Folders = append(header.Folders, "<usr><"+classAttribute+">"+string(c.codec.Class)+"</"+classAttribute+"></usr>")
 	}
 	return append(header.Bytes(c.content.Encoding, mq.CCSIDUTF8), body...), err
 }

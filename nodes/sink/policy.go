@@ -8,12 +8,12 @@ import (
 	"qdesk/backend/retry"
 )
 
-// DefaultPeriod is the sink's wait between two attempts.
-const DefaultPeriod = time.Minute
+// defaultPeriod is the sink's wait between two attempts.
+const defaultPeriod = time.Minute
 
 // Policy applies the sink's defaults and its rules on what goes together. What was not given is empty or nil.
 func Policy(mode retry.Mode, bound *int, period *time.Duration) (retry.Policy, error) {
-	policy := retry.Policy{Mode: cmp.Or(mode, retry.BoundedRetry), Period: DefaultPeriod}
+	policy := retry.Policy{Mode: cmp.Or(mode, retry.BoundedRetry), Period: defaultPeriod}
 	if bound != nil {
 		if mode != retry.BoundedRetry {
 			return policy, backend.Errorf(backend.Invalid, "a reconnection bound needs the reconnection policy to be given as BoundedRetry")
