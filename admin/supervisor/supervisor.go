@@ -100,12 +100,16 @@ func (s supervisor) needsHost(ctx context.Context, name string) bool {
 	if _, err := s.core.NodeSettings(name); err != nil {
 		return false
 	}
+	status, err := s.status(ctx, name)
+	return err == nil && status.State != node.Running && !status.Details.Get("stopped_by").Known()
+}
+
+func (s supervisor) status(ctx context.Context, name string) (node.Status, error) {
 	nodes, err := s.core.Nodes(ctx, s.caller)
 	if err != nil {
-		return false
+		return node.Status{}, err
 	}
-	status, err := nodes.Status(ctx, name)
-	return err == nil && status.State != node.Running && !status.Details.Get("stopped_by").Known()
+	return nodes.Status(ctx, name)
 }
 
 // host runs a node until it ends, and returns why it failed, if it did.
@@ -127,10 +131,8 @@ func (s supervisor) host(ctx context.Context, name string) error {
 // awaitOperator returns after a reload, or once somebody has started the node.
 func (s supervisor) awaitOperator(ctx context.Context, name string) {
 	for settings := s.core.Settings(); s.core.Settings() == settings && backend.Pause(ctx, lookInterval) == nil; {
-		if nodes, err := s.core.Nodes(ctx, s.caller); err == nil {
-			if status, err := nodes.Status(ctx, name); err == nil && status.State == node.Running {
-				return
-			}
+		if status, err := s.status(ctx, name); err == nil && status.State == node.Running {
+			return
 		}
 	}
 }

@@ -31,15 +31,8 @@ func (s *Sender) addSubjects(ctx context.Context, names []string) error {
 	changes := make([]store.LedgerRecord, len(names))
 	for i, name := range names {
 		state := sendState{Sent: start, Expired: start, Agreements: map[string]mark{}}
-		for _, r := range s.head.Registrations {
-			if subject.Match(r.Pattern, name) {
-				state.Agreements[r.Listener] = start
-			}
-		}
-		for _, a := range s.config.AddListeners {
-			if subject.Match(a.Subject, name) && !s.disallowed(a.Listener) {
-				state.Agreements[a.Listener] = start
-			}
+		for _, listener := range s.waitingFor(name) {
+			state.Agreements[listener] = start
 		}
 		changes[i] = store.LedgerRecord{Key: subjectPrefix + name, Value: encode(state)}
 	}
@@ -50,6 +43,21 @@ func (s *Sender) addSubjects(ctx context.Context, names []string) error {
 		s.counters[name] = &counter{sent: start, gone: start.Position, reported: start}
 	}
 	return nil
+}
+
+// waitingFor names the listeners that get an agreement on a subject when it is new.
+func (s *Sender) waitingFor(name string) (listeners []string) {
+	for _, r := range s.head.Registrations {
+		if subject.Match(r.Pattern, name) {
+			listeners = append(listeners, r.Listener)
+		}
+	}
+	for _, a := range s.config.AddListeners {
+		if subject.Match(a.Subject, name) && !s.disallowed(a.Listener) {
+			listeners = append(listeners, a.Listener)
+		}
+	}
+	return listeners
 }
 
 // agree makes the agreements that a listener lacks on these subjects, from their next messages on.

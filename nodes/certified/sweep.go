@@ -4,8 +4,6 @@ import (
 	"context"
 	"slices"
 	"time"
-
-	"qdesk/codec/subject"
 )
 
 // MaxSwept is the most subjects that one sweep forgets: sends wait while it runs.
@@ -65,10 +63,5 @@ func (s *Sender) planSweep(ctx context.Context, c Command, effect *Effect) (act 
 
 // comesBack reports whether a forgotten subject would start with this agreement again.
 func (s *Sender) comesBack(a Agreement) bool {
-	covers := func(added Agreement) bool {
-		return added.Listener == a.Listener && subject.Match(added.Subject, a.Subject)
-	}
-	return slices.ContainsFunc(s.config.AddListeners, covers) || slices.ContainsFunc(s.head.Registrations, func(r registration) bool {
-		return r.Listener == a.Listener && subject.Match(r.Pattern, a.Subject)
-	})
+	return slices.Contains(s.waitingFor(a.Subject), a.Listener)
 }

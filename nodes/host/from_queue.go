@@ -48,6 +48,7 @@ func (n *Node) findQueue(ctx context.Context, from node.FromQueue) (backend.Rece
 // queueInlet lets a queue stand where a subject does. Its messages count as certified, since the queue holds each until it is confirmed.
 type queueInlet struct {
 	*intake.Intake
+	lossless
 	node *Node
 }
 
@@ -79,7 +80,3 @@ func (q queueInlet) Confirm(ctx context.Context, deliveries ...certified.Deliver
 	}
 	return nil
 }
-
-func (queueInlet) Dropped() int64             { return 0 }
-func (queueInlet) Gaps() backend.Gaps         { return backend.Gaps{} }
-func (queueInlet) Rest() []certified.Delivery { return nil }

@@ -17,6 +17,13 @@ type inlet interface {
 	Close() error
 }
 
+// lossless is the part of an inlet that has nothing to do where somebody else holds every message.
+type lossless struct{}
+
+func (lossless) Dropped() int64             { return 0 }
+func (lossless) Gaps() backend.Gaps         { return backend.Gaps{} }
+func (lossless) Rest() []certified.Delivery { return nil }
+
 // openInlet starts listening. overflow takes, on another goroutine, the uncertified messages that find no room.
 func openInlet(ctx context.Context, n *Node, overflow func([]certified.Delivery), batches bool) (inlet, error) {
 	if n.settings.Delivery == node.Certified {

@@ -131,13 +131,10 @@ func (in *input) giveUp(action string, cause error, deliveries ...certified.Deli
 			continue
 		}
 		p, err := in.prepare(delivery)
-		switch message := in.to.fit(p); {
-		case err == nil:
-			in.node.lastResort.keep(action, message, cause)
-		case action == trashMalformed: // the cause has err in it, and what `failure` said
-			in.node.lastResort.keep(trashMalformed, message, cause)
-		default:
-			in.node.lastResort.keep(trashMalformed, message, err)
+		if err == nil || action == trashMalformed { // that action's cause has err in it, and what `failure` said
+			in.node.lastResort.keep(action, in.to.fit(p), cause)
+		} else {
+			in.node.lastResort.keep(trashMalformed, in.to.fit(p), err)
 		}
 	}
 }

@@ -126,9 +126,9 @@ func (l *lastResort) write(p *pile) {
 	}
 	l.node.announce(class, name, fmt.Sprintf("%s; %s", p.cause, outcome), outcome.Fields())
 	l.trashed += outcome.Trashed
-	if p.action == trashOverflow || outcome.Lost > 0 {
+	l.node.losses.lost.Add(outcome.Lost)
+	if p.action == trashOverflow {
 		l.node.losses.overflowed.Add(outcome.Trashed)
-		l.node.losses.lost.Add(outcome.Lost)
 	}
 	if p.action == trashOverflow || p.action == trashRefused || p.action == trashMalformed || outcome.Lost > 0 {
 		l.node.losses.noteNow()

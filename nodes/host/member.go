@@ -40,8 +40,8 @@ func startMember(ctx context.Context, n *Node) (worker, error) {
 	}
 	for i, slot := range m.Slots() {
 		m.inputs[i] = &input{
-			node: n, retrier: retrier{node: n, name: wired.retrier.name}, inlet: slotInlet{slot}, inputCounts: wired.inputCounts,
-			to: wired.to, failure: divertOnce(slot, wired.failure), catch: divertOnce(slot, wired.catch),
+			node: n, retrier: retrier{node: n, name: wired.retrier.name}, inlet: slotInlet{Slot: slot},
+			inputCounts: wired.inputCounts, to: wired.to, failure: divertOnce(slot, wired.failure), catch: divertOnce(slot, wired.catch),
 		}
 	}
 	return m, nil
@@ -62,12 +62,12 @@ func (m *member) takeUnassigned(tasks []certified.Delivery) {
 var errUnassigned = errors.New("the scheduler ended before a worker was free")
 
 // slotInlet leaves dropping and closing to the member.
-type slotInlet struct{ *distributed.Slot }
+type slotInlet struct {
+	*distributed.Slot
+	lossless
+}
 
-func (slotInlet) Dropped() int64             { return 0 }
-func (slotInlet) Gaps() backend.Gaps         { return backend.Gaps{} }
-func (slotInlet) Rest() []certified.Delivery { return nil }
-func (slotInlet) Close() error               { return nil }
+func (slotInlet) Close() error { return nil }
 
 // onceTerminal keeps a task that goes from member to member from leaving a copy at each turn.
 type onceTerminal struct {

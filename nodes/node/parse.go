@@ -78,15 +78,13 @@ func checkJSON(data []byte) error {
 func checkCSV(data []byte) error {
 	reader := csv.NewReader(textfile.NewReader(bytes.NewReader(data)))
 	reader.ReuseRecord = true
-	if _, err := reader.Read(); errors.Is(err, io.EOF) {
-		return errors.New("it has no record")
-	} else if err != nil {
-		return err
-	}
-	for {
-		if _, err := reader.Read(); errors.Is(err, io.EOF) {
+	for records := 0; ; records++ {
+		switch _, err := reader.Read(); {
+		case errors.Is(err, io.EOF) && records == 0:
+			return errors.New("it has no record")
+		case errors.Is(err, io.EOF):
 			return nil
-		} else if err != nil {
+		case err != nil:
 			return err
 		}
 	}

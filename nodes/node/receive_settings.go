@@ -60,12 +60,7 @@ func (s Settings) WorkerCount() int { return cmp.Or(s.Workers, defaultWorkers) }
 // HoldTime is Hold or its default.
 func (s Settings) HoldTime() time.Duration { return cmp.Or(s.Hold, intake.Hold) }
 
-// describeReceive puts the queue where other kinds have their subject.
 func (s Settings) describeReceive(status *Status) {
-	if s.From != nil {
-		status.Subject = s.From.ContextName() + "/" + s.From.Queue
-	}
-	status.Delivery = AtLeastOnce
 	status.Details.Add("max_messages", backend.Int(s.BundleSize()))
 	status.Details.Add("workers", backend.Int(s.WorkerCount()))
 	status.Details.Add("hold", backend.Text(s.HoldTime().String()))

@@ -57,9 +57,6 @@ func (s Settings) SinkRequest() sinkdoc.Request {
 }
 
 func (s Settings) describeSink(status *Status) {
-	if s.From != nil {
-		status.Subject, status.Delivery = s.From.ContextName()+"/"+s.From.Queue, AtLeastOnce
-	}
 	status.Details.Add("connection", backend.Text(s.Connection))
 	status.Details.Add("access", backend.Text(s.Access))
 	status.Details.Add("reconnection_policy", backend.Text(string(cmp.Or(s.ReconnectionPolicy, retry.BoundedRetry))))

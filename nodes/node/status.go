@@ -113,6 +113,10 @@ func (s Status) Counter(name string) backend.Count {
 // Describe is the part of a node's status that its settings give.
 func (s Settings) Describe() Status {
 	status := Status{Kind: s.Kind, Subject: s.Subject, Delivery: cmp.Or(s.Delivery, Reliable), CMName: backend.OptionalText(s.CMName)}
+	if s.From != nil && s.Kind != Output {
+		// The queue stands where other nodes have their subject.
+		status.Subject, status.Delivery = s.From.ContextName()+"/"+s.From.Queue, AtLeastOnce
+	}
 	add := func(name string, value backend.Value, applies bool) {
 		if applies {
 			status.Details.Add(name, value)

@@ -2,6 +2,7 @@
 package nodes
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -16,9 +17,17 @@ import (
 )
 
 var (
-	nodeParam = admin.Param{Name: "node", Role: admin.Names(admin.OnNode), Type: admin.NodeName, Positional: true, Required: true, Help: "the node"}
-	kindParam = admin.Param{Name: "kind", Choices: []string{string(node.Input), string(node.Output), string(node.Receive), string(node.Sink)}, Advanced: true, Help: "only nodes of this kind"}
-	onNode    = []admin.ObjectKind{admin.OnNode}
+	nodeParam = admin.Param{
+		Name: "node", Role: admin.Names(admin.OnNode), Type: admin.NodeName, Positional: true, Required: true, Help: "the node",
+	}
+	optionalNodeParam = admin.Param{
+		Name: "node", Role: admin.Names(admin.OnNode), Type: admin.NodeName, Positional: true, Help: "the node",
+	}
+	kindParam = admin.Param{
+		Name: "kind", Choices: []string{string(node.Input), string(node.Output), string(node.Receive), string(node.Sink)},
+		Advanced: true, Help: "only nodes of this kind",
+	}
+	onNode = []admin.ObjectKind{admin.OnNode}
 )
 
 var nodeLayout = admin.Layout[node.Status]{
@@ -51,7 +60,7 @@ func Actions() admin.Table {
 		Command: "node status", Group: admin.Inspect, Label: "status", Key: "d", On: onNode, Common: true, Global: true,
 		Summary:  "Show everything about a node, or list them all",
 		Examples: []string{"node status orders-out"},
-		Params:   []admin.Param{{Name: "node", Role: admin.Names(admin.OnNode), Type: admin.NodeName, Positional: true, Help: "the node"}, kindParam},
+		Params:   []admin.Param{optionalNodeParam, kindParam},
 		Plan:     planNodeStatus,
 	}, nodeRun, nodeStart, nodeStop, nodeSend, nodeReport, nodeTrace, nodeMembers, {
 		Command: "node advisory", Group: admin.Administer, Aliases: []string{"advisory"}, Label: "advisories",
@@ -86,13 +95,8 @@ func askNode(ctx context.Context, call *admin.Call) (*node.Client, node.Status, 
 // askRunningNode is askNode for a node that must meet some conditions, and then be running.
 func askRunningNode(ctx context.Context, call *admin.Call, conditions ...nodeCondition) (*node.Client, node.Status, error) {
 	client, status, err := askNode(ctx, call)
-	if err != nil {
+	if err := cmp.Or(err, checkNode(status, conditions...)); err != nil {
 		return nil, status, err
-	}
-	for _, condition := range conditions {
-		if reason := condition(status); reason != "" {
-			return nil, status, backend.Errorf(backend.Invalid, "%s: %s", status.Name, reason)
-		}
 	}
 	switch {
 	case status.State == node.Running:
@@ -101,11 +105,6 @@ func askRunningNode(ctx context.Context, call *admin.Call, conditions ...nodeCon
 		return nil, status, backend.Errorf(backend.Unreachable, "node %s has a host, but: %s", status.Name, status.Error)
 	}
 	return nil, status, node.NotRunning(status.Name)
-}
-
-// nodeDone reports and shows a change to a node.
-func nodeDone(call *admin.Call, name, summary string) error {
-	return call.DoneOn(config.Local, name, "%s", summary)
 }
 
 func planNodeStatus(_ context.Context, call *admin.Call) (admin.Plan, error) {
@@ -167,7 +166,7 @@ func planNodeAdvisory(ctx context.Context, call *admin.Call) (admin.Plan, error)
 			if err != nil {
 				return err
 			}
-			return nodeDone(call, name, fmt.Sprintf("%s logs advisories of %s", name, describeSelection(selection)))
+			return call.DoneOn(config.Local, name, "%s logs advisories of %s", name, describeSelection(selection))
 		},
 	}, err
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"qdesk/admin"
+	"qdesk/backend"
 	"qdesk/nodes/node"
 )
 
@@ -43,4 +44,14 @@ func nodeIs(conditions ...nodeCondition) func(*admin.Core, string, admin.Args) e
 		}
 		return nil
 	}
+}
+
+// checkNode is the refusal of a node that does not meet the conditions, or nil.
+func checkNode(status node.Status, conditions ...nodeCondition) error {
+	for _, condition := range conditions {
+		if reason := condition(status); reason != "" {
+			return backend.Errorf(backend.Invalid, "%s: %s", status.Name, reason)
+		}
+	}
+	return nil
 }

@@ -1,6 +1,7 @@
 package nodes
 
 import (
+	"cmp"
 	"context"
 
 	"qdesk/admin"
@@ -26,7 +27,7 @@ var nodeReport = &admin.Action{
 	Help:     "The groups are Transport, Queue, Listener or Sender, Messages, Advisory, Correspondent and Trace.",
 	Examples: []string{"node report", "node report --kind input", "node report orders-out -o json"},
 	Params: []admin.Param{
-		{Name: "node", Role: admin.Names(admin.OnNode), Type: admin.NodeName, Positional: true, Help: "the node"},
+		optionalNodeParam,
 		{Name: "kind", Choices: []string{string(node.Input), string(node.Output)}, Advanced: true, Help: "only nodes of this kind"},
 	},
 	Available: nodeIs(hasSubject),
@@ -50,8 +51,5 @@ func reportedNodes(ctx context.Context, call *admin.Call) ([]node.Status, error)
 		return listNodes(ctx, call)
 	}
 	_, status, err := askNode(ctx, call)
-	if reason := hasSubject(status); err == nil && reason != "" {
-		err = backend.Errorf(backend.Invalid, "%s: %s", status.Name, reason)
-	}
-	return []node.Status{status}, err
+	return []node.Status{status}, cmp.Or(err, checkNode(status, hasSubject))
 }

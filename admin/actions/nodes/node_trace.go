@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"qdesk/admin"
+	"qdesk/admin/config"
 	"qdesk/backend"
 	"qdesk/nodes/node"
 )
@@ -45,7 +46,7 @@ func planNodeTrace(ctx context.Context, call *admin.Call) (admin.Plan, error) {
 			if err != nil {
 				return err
 			}
-			return nodeDone(call, name, fmt.Sprintf("%s logs %s", name, now))
+			return call.DoneOn(config.Local, name, "%s logs %s", name, now)
 		},
 	}, err
 }
