@@ -67,7 +67,8 @@ func (c *Codec) appendXML(dst []byte, row Row) (body []byte, truncated bool, err
 			value.Text, truncated = f.cut(value.Text), true
 		}
 		open, end := c.tags(f)
-		switch body = append(body, open...); {
+		body = append(body, open...)
+		switch {
 		case f.t == RString:
 			if body, err = appendEscaped(body, value.Text); err != nil {
 				return dst, false, fmt.Errorf("%s: %w", f.Name, err)

@@ -22,17 +22,17 @@ const (
 	maxShortcutSize = 8 << 20
 )
 
-// heap is copies in the order heard, with their size.
-type heap struct {
+// pile is copies in the order heard, with their size.
+type pile struct {
 	messages []store.LedgerMessage
 	size     int
 }
 
-func (h heap) with(message store.LedgerMessage) heap {
-	return heap{append(h.messages, message), h.size + message.Message.Size()}
+func (h pile) with(message store.LedgerMessage) pile {
+	return pile{append(h.messages, message), h.size + message.Message.Size()}
 }
 
-func (h heap) below(messages, size int) bool { return len(h.messages) < messages && h.size < size }
+func (h pile) below(messages, size int) bool { return len(h.messages) < messages && h.size < size }
 
 // copies gathers what a listener overhears.
 type copies struct {
@@ -40,10 +40,10 @@ type copies struct {
 	dropped             atomic.Int64
 
 	mu              sync.Mutex
-	waiting, excess heap
+	waiting, excess pile
 	active          map[string]bool
 	// shortcuts hold each sender's certified copies, which save reading the same messages from the ledger.
-	shortcuts map[string]heap
+	shortcuts map[string]pile
 	// certified gives the revision of a subject's record, while that holds an agreement with this listener.
 	certified map[senderSubject]uint64
 }
@@ -53,7 +53,7 @@ type senderSubject struct{ sender, subject string }
 func newCopies() *copies {
 	return &copies{
 		arrived: make(chan struct{}, 1), overflowed: make(chan struct{}, 1), active: map[string]bool{},
-		shortcuts: map[string]heap{}, certified: map[senderSubject]uint64{},
+		shortcuts: map[string]pile{}, certified: map[senderSubject]uint64{},
 	}
 }
 
@@ -94,11 +94,11 @@ func (c *copies) setCertified(sender, subject string, revision uint64) {
 func (c *copies) take() []store.LedgerMessage       { return c.empty(&c.waiting) }
 func (c *copies) takeExcess() []store.LedgerMessage { return c.empty(&c.excess) }
 
-func (c *copies) empty(h *heap) []store.LedgerMessage {
+func (c *copies) empty(h *pile) []store.LedgerMessage {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	taken := h.messages
-	*h = heap{}
+	*h = pile{}
 	return taken
 }
 
@@ -127,7 +127,7 @@ func (c *copies) following(sender string, position uint64) (run []store.LedgerMe
 	defer c.mu.Unlock()
 	kept := c.shortcuts[sender]
 	for len(kept.messages) > 0 && kept.messages[0].Label.Position <= position {
-		kept = heap{kept.messages[1:], kept.size - kept.messages[0].Message.Size()}
+		kept = pile{kept.messages[1:], kept.size - kept.messages[0].Message.Size()}
 	}
 	c.shortcuts[sender] = kept
 	if len(kept.messages) == 0 {

@@ -1,5 +1,5 @@
 // Package certified is certified delivery in the manner of TIBCO Rendezvous
-// (RVCM), over a [backend.LedgerStore].
+// (RVCM), over a [store.LedgerStore].
 //
 // A [Sender] numbers its messages by subject and stores them in its ledger.
 // Beside the ledger are records. The sender writes the head (who holds the name,

@@ -48,7 +48,8 @@ func (s *Sender) expireOverdue(ctx context.Context) error {
 		} else if err != nil {
 			return err
 		}
-		if counter.due, counter.dueAfter = s.dueTime(oldest, now), freed.Position; counter.due.After(now) {
+		counter.due, counter.dueAfter = s.dueTime(oldest, now), freed.Position
+		if counter.due.After(now) {
 			continue
 		}
 		cut, err := s.lastOverdue(ctx, name, markOf(oldest.Label), now)

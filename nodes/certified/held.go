@@ -77,7 +77,8 @@ func (r *records) held(ctx context.Context, name string, sent mark, want Selecti
 		}
 		for after := from.Position; err == nil && after < through.Position; {
 			var messages []store.LedgerMessage
-			if messages, err = r.ledger.Read(ctx, name, after, window); len(messages) == 0 {
+			messages, err = r.ledger.Read(ctx, name, after, window)
+			if len(messages) == 0 {
 				break
 			}
 			for _, message := range messages {

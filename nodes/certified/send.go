@@ -31,7 +31,7 @@ type Outgoing struct {
 // an error, the numbers are those of the leading messages that were stored.
 // The others were not, unless the error's kind is Unknown; either way no
 // number is reused or skipped. When the size limit is the cause, the error
-// wraps [backend.ErrLedgerFull]. An invalid subject refuses the whole call.
+// wraps [store.ErrLedgerFull]. An invalid subject refuses the whole call.
 func (s *Sender) Send(ctx context.Context, messages []Outgoing) ([]uint64, error) {
 	for i, message := range messages {
 		if i == 0 || message.Subject != messages[i-1].Subject {

@@ -14,20 +14,20 @@ import (
 // declareTransience tells the sender whether this listener's agreements end
 // with its process. It goes through a record, so that a persistent successor
 // can take it back while the sender is down.
-func (s *upstream) declareTransience(ctx context.Context) error {
-	config := s.listener.config
+func (u *upstream) declareTransience(ctx context.Context) error {
+	config := u.listener.config
 	record := store.LedgerRecord{Key: transientPrefix + config.Name}
-	switch _, declared := s.transient[config.Name]; {
-	case declared == config.transient(), !declared && len(s.certified) == 0:
+	switch _, declared := u.transient[config.Name]; {
+	case declared == config.transient(), !declared && len(u.certified) == 0:
 		return nil
 	case !declared:
-		record.Value = encode(registration{config.Name, config.Pattern, s.listener.holder})
+		record.Value = encode(registration{config.Name, config.Pattern, u.listener.holder})
 	}
 	written := []store.LedgerRecord{record}
-	if err := s.ledger.Write(ctx, written); err != nil {
+	if err := u.ledger.Write(ctx, written); err != nil {
 		return err
 	}
-	return s.apply(written[0])
+	return u.apply(written[0])
 }
 
 // endAbsent does for a transient listener that was killed what its Close would have done.

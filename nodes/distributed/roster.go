@@ -70,7 +70,7 @@ type roster struct {
 	members  map[string]record
 }
 
-// newRoster keeps the records under a reserved name, which no sender can have.
+// newRoster keeps the records under a name that Rendezvous reserves, apart from any sender's.
 func newRoster(store store.LedgerStore, group string) *roster {
 	return &roster{ledger: store.Ledger("_RV.QUEUE." + group), members: map[string]record{}}
 }

@@ -45,7 +45,9 @@ func confirmPatiently(ctx context.Context, from inlet, deliveries ...certified.D
 	defer cancel()
 	for {
 		err := from.Confirm(ctx, deliveries...)
-		if kind := backend.KindOf(err); kind != backend.Unreachable && kind != backend.Unknown || backend.Pause(ctx, backOff.First) != nil {
+		kind := backend.KindOf(err)
+		mayPass := kind == backend.Unreachable || kind == backend.Unknown
+		if !mayPass || backend.Pause(ctx, backOff.First) != nil {
 			return err
 		}
 	}

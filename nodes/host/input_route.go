@@ -14,7 +14,8 @@ import (
 // It returns nil when the message is dealt with, which those two achieve only if failureCounts.
 func (in *input) route(ctx context.Context, delivery certified.Delivery, failureCounts bool) error {
 	message, err := in.prepare(delivery)
-	if in.current.malformed = err != nil; in.current.malformed {
+	in.current.malformed = err != nil
+	if in.current.malformed {
 		return in.divert(ctx, in.failure, message, err, failureCounts)
 	}
 	if err = in.to.deliver(ctx, message); err == nil {
@@ -52,7 +53,8 @@ func (in *input) prepare(delivery certified.Delivery) (parcel, error) {
 // divert gives the message in hand to a terminal other than `to`, once, unless it is worth another attempt.
 func (in *input) divert(ctx context.Context, aside *wire, message parcel, cause error, counts bool) error {
 	in.current.refused = backend.KindOf(cause) == backend.Invalid
-	if in.current.attempts++; !in.current.refused && in.current.attempts < attemptsBeforeFailure {
+	in.current.attempts++
+	if !in.current.refused && in.current.attempts < attemptsBeforeFailure {
 		return cause
 	}
 	if aside == nil || in.current.copied {

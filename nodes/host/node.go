@@ -105,7 +105,7 @@ func (h Host) Start(ctx context.Context, name string, settings node.Settings) (*
 	if err := cmp.Or(node.ValidateName(name), settings.Validate()); err != nil {
 		return nil, err
 	}
-	store, err := backend.As[store.LogStore](h.Engine, "keep the activity log")
+	logStore, err := backend.As[store.LogStore](h.Engine, "keep the activity log")
 	if err != nil {
 		return nil, err
 	}
@@ -130,7 +130,7 @@ func (h Host) Start(ctx context.Context, name string, settings node.Settings) (*
 		close(n.settled)
 		return nil, err
 	}
-	n.log = activity.NewWriter(store)
+	n.log = activity.NewWriter(logStore)
 	if n.worker, err = n.startWorker(ctx); err != nil {
 		n.end(fmt.Errorf("start node %s: %w", name, err))
 		close(n.ready)

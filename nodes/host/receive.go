@@ -124,8 +124,10 @@ func (r *receiver) bundlesOf(ctx context.Context, messages []backend.Message) (b
 		i := slices.IndexFunc(bundles, func(b *bundle) bool { return b.key == key })
 		if i < 0 {
 			id, _ := r.evaluate("job_id", r.bundleID, body) // it is only a label
-			id = cmp.Or(shortened(id, maxBundleID), r.node.name+"-"+strconv.FormatInt(r.bundles.Add(1), 10))
-			i, bundles = len(bundles), append(bundles, &bundle{id: id, key: key, keyless: map[string]error{}, done: make(chan struct{})})
+			number := r.bundles.Add(1)
+			id = cmp.Or(shortened(id, maxBundleID), r.node.name+"-"+strconv.FormatInt(number, 10))
+			i = len(bundles)
+			bundles = append(bundles, &bundle{id: id, key: key, keyless: map[string]error{}, done: make(chan struct{})})
 		}
 		bundles[i].messages = append(bundles[i].messages, message)
 		if err != nil {

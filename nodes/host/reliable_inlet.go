@@ -108,12 +108,14 @@ func (r *reliableInlet) Rest() []certified.Delivery {
 	size := 0
 	for round, quiet := 0, 0; round < restRounds && quiet < 2; round++ {
 		ctx, cancel := context.WithTimeout(context.Background(), restRound)
-		for quiet++; len(buffered) < roomEvents && size < roomBytes; quiet = 0 {
+		quiet++
+		for len(buffered) < roomEvents && size < roomBytes {
 			delivery, err := r.hear(ctx)
 			if err != nil {
 				break
 			}
 			buffered, size = append(buffered, delivery), size+delivery.Message.Size()
+			quiet = 0
 		}
 		cancel()
 	}

@@ -196,7 +196,8 @@ func (c *Client) StopAndAccount(ctx context.Context, name, by string) (left Left
 		}
 		if record.Host != nil {
 			var answer Leftovers
-			if answer, err = StopCommand.call(ctx, c.directory, *record.Host, by); answer.Trashed+answer.Lost > 0 {
+			answer, err = StopCommand.call(ctx, c.directory, *record.Host, by)
+			if answer.Trashed+answer.Lost > 0 {
 				left = answer
 			}
 		}

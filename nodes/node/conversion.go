@@ -140,7 +140,8 @@ func (c Conversion) Unpack(message backend.Message) ([]byte, error) {
 
 // read returns the body that fits, or its value.
 func (s syntax) read(message backend.Message, asJSON bool) (body []byte, err error) {
-	switch body = message.Body; {
+	body = message.Body
+	switch {
 	case s.isNone():
 		return body, nil
 	case s.format == nil:

@@ -41,33 +41,34 @@ func (c *Client) ledgerOf(ctx context.Context, name string) (store.LedgerStore, 
 	if !status.HasLedger() {
 		return nil, "", noLedger(status)
 	}
-	store, err := LedgerStore(c.engine)
-	return store, string(status.CMName), err
+	ledgers, err := LedgerStore(c.engine)
+	return ledgers, string(status.CMName), err
 }
 
 // Review sums up the subjects of a node's ledger that match a pattern, whether
 // the node runs or not. The ledger of a node that has never run is empty.
 func (c *Client) Review(ctx context.Context, name, pattern string) (certified.Ledger, error) {
-	store, sender, err := c.ledgerOf(ctx, name)
+	ledgers, sender, err := c.ledgerOf(ctx, name)
 	if err != nil {
 		return certified.Ledger{}, err
 	}
-	ledger, err := certified.Review(ctx, store, sender, pattern)
+	ledger, err := certified.Review(ctx, ledgers, sender, pattern)
 	if backend.KindOf(err) == backend.NotFound {
 		return certified.Ledger{Sender: sender}, nil
 	}
 	return ledger, err
 }
 
-// Held yields messages that a node's ledger holds, as a listener would store them, and with their subjects and times. It changes nothing.
+// Held yields messages that a node's ledger holds, as a listener would store them, and with their subjects and
+// times. It changes nothing.
 func (c *Client) Held(ctx context.Context, name string, want certified.Selection) iter.Seq2[backend.Message, error] {
 	return func(yield func(backend.Message, error) bool) {
-		store, sender, err := c.ledgerOf(ctx, name)
+		ledgers, sender, err := c.ledgerOf(ctx, name)
 		if err != nil {
 			yield(backend.Message{}, err)
 			return
 		}
-		for delivery, err := range certified.Held(ctx, store, sender, want) {
+		for delivery, err := range certified.Held(ctx, ledgers, sender, want) {
 			message := Labelled(delivery)
 			message.SentAt = delivery.Message.SentAt
 			message.Details.Add(backend.TopicDetail, backend.Text(delivery.Subject))
@@ -107,11 +108,11 @@ func (c *Client) Members(ctx context.Context, name string) ([]distributed.Report
 	if status.Delivery != DistributedQueue {
 		return nil, invalid("%s is not a member of a distributed queue", name)
 	}
-	store, err := LedgerStore(c.engine)
+	ledgers, err := LedgerStore(c.engine)
 	if err != nil {
 		return nil, err
 	}
-	members, err := distributed.Members(ctx, store, string(status.CMName))
+	members, err := distributed.Members(ctx, ledgers, string(status.CMName))
 	if err != nil {
 		return nil, fmt.Errorf("list the members of %s: %w", status.CMName, err)
 	}

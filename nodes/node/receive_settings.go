@@ -33,7 +33,7 @@ func (s Settings) validateReceive() error {
 		return invalid("content_dedup needs create: true")
 	}
 	_, _, err := s.Expressions()
-	return cmp.Or(s.checkNoLoop(), err)
+	return cmp.Or(s.checkNotOwnSource(), err)
 }
 
 // Expressions are nil where they are not set.

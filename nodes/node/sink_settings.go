@@ -29,7 +29,7 @@ func (s Settings) validateSink() error {
 	_, err := s.RetryPolicy()
 	err = cmp.Or(err, backend.AsInvalid(s.RowOptions().Check()))
 	if s.From != nil {
-		return cmp.Or(err, s.checkNoLoop())
+		return cmp.Or(err, s.checkNotOwnSource())
 	}
 	return cmp.Or(err, s.validateListening())
 }

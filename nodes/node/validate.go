@@ -147,7 +147,7 @@ func (s Settings) validateOutput() error {
 	if s.Failure != nil && s.From == nil {
 		return invalid("an output node's failure needs from: `node send` reports its own failures")
 	}
-	if err := s.checkNoLoop(); err != nil {
+	if err := s.checkNotOwnSource(); err != nil {
 		return err
 	}
 	if err := cmp.Or(backend.AsInvalid(subject.ValidateLiteral(s.Subject)), s.validateOverrides()); err != nil || s.Delivery != Certified {
@@ -178,7 +178,7 @@ func (s Settings) validateListening() error {
 	return nil
 }
 
-func (s Settings) checkNoLoop() error {
+func (s Settings) checkNotOwnSource() error {
 	for _, d := range s.destinations() {
 		if d.Queue == s.From.Queue && d.ContextName() == s.From.ContextName() {
 			return invalid("%s is the node's own source, so each message would come back for ever", d)

@@ -221,7 +221,8 @@ func (l *heldLook) list(ctx context.Context) error {
 		defer l.mu.Unlock()
 		for _, message := range messages {
 			full := list.CheckRoom()
-			if l.more = full != nil || limit > 0 && list.Count == limit; l.more {
+			l.more = full != nil || limit > 0 && list.Count == limit
+			if l.more {
 				return full
 			}
 			list.Add(message)

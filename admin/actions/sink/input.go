@@ -88,7 +88,8 @@ func (j *sinkJob) resume(input *sinkInput, file io.Reader) error {
 		return err
 	}
 	input.Run = sink.NewRun(checkpoint)
-	if input.remaining, err = input.Remaining(reader); err == nil && input.skipped > 0 {
+	input.remaining, err = input.Remaining(reader)
+	if err == nil && input.skipped > 0 {
 		j.call.Notef("the checkpoint covers %s; going on from there", admin.Plural(input.skipped, "row"))
 	}
 	return err

@@ -41,7 +41,8 @@ func sinkRequest(call *admin.Call) (sinkdoc.Request, error) {
 	case request.SkipJNDI:
 		return request, nil
 	}
-	if request.NeedFactory = call.AllContexts || call.IsLocal(); request.NeedFactory {
+	request.NeedFactory = call.AllContexts || call.IsLocal()
+	if request.NeedFactory {
 		return request, nil
 	}
 	settings, err := call.Core.Context(call.Caller, call.Context)
