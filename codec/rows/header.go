@@ -160,7 +160,8 @@ func (o *opening) noHeader(row line, skip int) error {
 	if len(missing) < len(o.schema) || o.options.Header == "yes" {
 		return fmt.Errorf("line %d: the header has no column %s; add it, or give %s to match columns by position", row.number, list, byPosition)
 	}
-	return fmt.Errorf("line %d: cannot tell whether %.60q is a row, and no header names %s: give --header no if it is a row, %s if it is not, or --delimiter for another separator",
+	return fmt.Errorf("line %d: cannot tell whether %.60q is a row, and no header names %s: "+
+		"give --header no if it is a row, %s if it is not, or --delimiter for another separator",
 		row.number, row.text, list, byPosition)
 }
 

@@ -140,7 +140,8 @@ func (r *Reader) start() (format, error) {
 		return nil, err
 	case r.options.Format == "csv", r.options.Format == "tsv":
 	case text == "{", text == "[", strings.HasPrefix(text, "[{"):
-		return nil, fmt.Errorf("line %d starts a JSON document, but JSON Lines has one whole object on each line: convert it with jq -c, or give --format csv", first.number)
+		return nil, fmt.Errorf("line %d starts a JSON document, but JSON Lines has one whole object on each line: "+
+			"convert it with jq -c, or give --format csv", first.number)
 	case r.options.Format == "jsonl", text[0] == '{':
 		r.numbers.mark.usual = '.'
 		return &jsonLines{r.lines, newNames(r.schema), r.numbers}, nil

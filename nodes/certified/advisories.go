@@ -98,5 +98,6 @@ func (a *adviser) moved(name, holder string) {
 }
 
 func (a *adviser) collision(name, other string) {
-	a.raise(backend.ClassError, "REGISTRATION.COLLISION."+name, fmt.Sprintf("%s also claims the name %s", other, name), text("name", name), text("confl_addr", other))
+	a.raise(backend.ClassError, "REGISTRATION.COLLISION."+name, fmt.Sprintf("%s also claims the name %s", other, name),
+		text("name", name), text("confl_addr", other))
 }

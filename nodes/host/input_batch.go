@@ -52,7 +52,8 @@ func (in *input) deliverLeading(ctx context.Context, deliveries []certified.Deli
 		in.node.traceService("STORE", "%s answered in %s, stored: %d of %d", in.to.destination, time.Since(began).Round(time.Microsecond), n, len(messages))
 	}
 	if backend.KindOf(err) == backend.Unknown {
-		in.node.announce(backend.ClassWarn, "DESTINATION.TWICE", fmt.Sprintf("up to %d messages may reach %s twice: %s", len(messages), in.to.destination, err), nil)
+		in.node.announce(backend.ClassWarn, "DESTINATION.TWICE",
+			fmt.Sprintf("up to %d messages may reach %s twice: %s", len(messages), in.to.destination, err), nil)
 	}
 	for i, delivery := range deliveries[:n] {
 		in.take(delivery)

@@ -110,7 +110,8 @@ func (o *output) emit(ctx context.Context, steer steering, messages []backend.Me
 	began := time.Now()
 	seqnos, err := o.send(ctx, packed)
 	o.sent.Add(int64(len(seqnos)))
-	o.node.traceService("SEND", "%s took %d of %d messages in %s", o.node.settings.ContextName(), len(seqnos), len(packed), time.Since(began).Round(time.Microsecond))
+	o.node.traceService("SEND", "%s took %d of %d messages in %s",
+		o.node.settings.ContextName(), len(seqnos), len(packed), time.Since(began).Round(time.Microsecond))
 	for i, seqno := range seqnos {
 		id := messageID{subject: packed[i].Subject, seqno: seqno}
 		o.node.traceUser("SENT", "sent %s, of %d bytes, with exchange %s", id, len(packed[i].Message.Body), exchanges[i])

@@ -85,7 +85,8 @@ func (r *receiver) run(ctx context.Context) error {
 func (r *receiver) awaitRoom(ctx context.Context) bool {
 	for s := r.node.settings; r.intake.Len() >= backlog+s.WorkerCount()*s.BundleSize(); {
 		if stuck := r.stuckOn(); stuck != nil {
-			r.warn("SOURCE.BLOCKED", fmt.Sprintf("%d messages are waiting, and no more are taken until they move: %s", r.intake.Len(), stuck.Load().latest), nil)
+			r.warn("SOURCE.BLOCKED", fmt.Sprintf("%d messages are waiting, and no more are taken until they move: %s",
+				r.intake.Len(), stuck.Load().latest), nil)
 		}
 		select {
 		case <-ctx.Done():

@@ -160,7 +160,8 @@ func (r *receiver) confirm(ctx context.Context, b *bundle, stored []backend.Mess
 	failed := r.intake.Confirm(ctx, stored)
 	r.confirmed.Add(int64(len(stored) - len(failed)))
 	if len(failed) > 0 {
-		r.warn("SOURCE.CONFIRM", fmt.Sprintf("job %s: %d delivered messages may not be deleted, and would come again: %s", b.id, len(failed), failed[0]), b.fields())
+		r.warn("SOURCE.CONFIRM", fmt.Sprintf("job %s: %d delivered messages may not be deleted, and would come again: %s",
+			b.id, len(failed), failed[0]), b.fields())
 	}
 }
 

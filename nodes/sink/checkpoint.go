@@ -66,7 +66,8 @@ func LoadCheckpoint(path, destination, inputSHA256 string) (*Checkpoint, error) 
 	case stored.Rows == 0:
 		return fresh, nil
 	case stored.Destination != destination:
-		return nil, backend.Errorf(backend.Invalid, "the checkpoint %s is for %s, and this run is for %s", path, stored.Destination, destination).WithHint(startOverHint)
+		return nil, backend.Errorf(backend.Invalid, "the checkpoint %s is for %s, and this run is for %s", path, stored.Destination, destination).
+			WithHint(startOverHint)
 	case inputSHA256 != "" && stored.InputSHA256 != "" && stored.InputSHA256 != inputSHA256:
 		return nil, stored.errChangedInput()
 	}

@@ -78,7 +78,8 @@ func NewComposer(config Config, carrier backend.Features) (*Composer, error) {
 func (c *Composer) checkCarrier() error {
 	switch class := c.codec.Class; {
 	case !c.carrier.Descriptors && !c.direct:
-		return backend.Errorf(backend.Invalid, "the document's destination is on IBM MQ, and the context is not").WithHint("name a queue or a topic of the context")
+		return backend.Errorf(backend.Invalid, "the document's destination is on IBM MQ, and the context is not").
+			WithHint("name a queue or a topic of the context")
 	case c.isTextOnlyMQ() && !class.IsText():
 		return backend.Errorf(backend.Unsupported, "REST cannot carry the class %s, only xml, wbe, wbe22 and text", class).WithHint(nativeHint)
 	case c.isTextOnlyMQ() && c.content.CCSID != mq.CCSIDUTF8:

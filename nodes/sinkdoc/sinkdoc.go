@@ -146,7 +146,9 @@ func (d *document) layout(access, destination *element) tuple.Layout {
 			continue
 		}
 		length, err := strconv.Atoi(e.get("length"))
-		layout.Attributes = append(layout.Attributes, tuple.Attribute{Name: e.get("name"), Type: tuple.Native(e.get("type")), Length: length, HasLength: err == nil})
+		layout.Attributes = append(layout.Attributes, tuple.Attribute{
+			Name: e.get("name"), Type: tuple.Native(e.get("type")), Length: length, HasLength: err == nil,
+		})
 		places = append(places, e.place)
 	}
 	if layout.Class == "" || schemaErr != nil && len(places) == 0 {

@@ -13,8 +13,14 @@ import (
 )
 
 var (
-	listenerParam = admin.Param{Name: "listener", Role: admin.Names(admin.OnListener), Positional: true, Required: true, Help: "the listener's correspondent name (its cm_name)"}
-	subjectParam  = admin.Param{Name: "subject", Type: admin.TopicName, Role: admin.Names(admin.OnSubject), Positional: true, Required: true, Help: "the subject, without wildcards"}
+	listenerParam = admin.Param{
+		Name: "listener", Role: admin.Names(admin.OnListener), Positional: true, Required: true,
+		Help: "the listener's correspondent name (its cm_name)",
+	}
+	subjectParam = admin.Param{
+		Name: "subject", Type: admin.TopicName, Role: admin.Names(admin.OnSubject), Positional: true, Required: true,
+		Help: "the subject, without wildcards",
+	}
 
 	inLedger       = []admin.ObjectKind{admin.OnSubject, admin.OnListener}
 	onNodeOrLedger = []admin.ObjectKind{admin.OnNode, admin.OnSubject, admin.OnListener}

@@ -25,7 +25,10 @@ import (
 const consolePage = 1000
 
 var (
-	matchingParam = admin.Param{Name: "subject", Type: admin.TopicName, Role: admin.Names(admin.OnSubject), Positional: true, Help: "only the subjects that match; wildcards work"}
+	matchingParam = admin.Param{
+		Name: "subject", Type: admin.TopicName, Role: admin.Names(admin.OnSubject), Positional: true,
+		Help: "only the subjects that match; wildcards work",
+	}
 	heldForParam  = admin.Param{Name: "listener", Role: admin.Names(admin.OnListener), Help: "only the messages that this listener has not confirmed"}
 	aloneParam    = admin.Param{Name: "alone", Type: admin.Bool, Help: "with --listener, only those that no other listener waits for"}
 	upToParam     = admin.Param{Name: "up-to", Type: admin.Int, Min: 1, Help: "only the messages up to this sequence number"}

@@ -18,8 +18,11 @@ var nodeRun = &admin.Action{
 	Command: "node run", Group: admin.Operate, Hosts: true, Summary: "Run nodes in the foreground", Global: true,
 	Help:     "It ends when it is interrupted, or when every node has been stopped or has failed.",
 	Examples: []string{"node run orders-out billing-in"},
-	Params:   []admin.Param{{Name: "node", Role: admin.Names(admin.OnNode), Type: admin.NodeName, Positional: true, Required: true, Repeated: true, Help: "the nodes"}},
-	Streams:  true, LocalOnly: true,
+	Params: []admin.Param{{
+		Name: "node", Role: admin.Names(admin.OnNode), Type: admin.NodeName,
+		Positional: true, Required: true, Repeated: true, Help: "the nodes",
+	}},
+	Streams: true, LocalOnly: true,
 	Plan: planNodeRun,
 }
 
@@ -161,7 +164,8 @@ func planNodeStop(ctx context.Context, call *admin.Call) (admin.Plan, error) {
 	}
 	if waiting := status.UnprotectedBacklog(); waiting > 0 {
 		plan.Targets, plan.Undo = nodeTarget(name, backend.Destroy), ""
-		plan.Effect = fmt.Sprintf("stop %s and lose what it cannot deliver of %s, since its context keeps no trash", name, admin.Plural(waiting, "waiting message"))
+		plan.Effect = fmt.Sprintf("stop %s and lose what it cannot deliver of %s, since its context keeps no trash",
+			name, admin.Plural(waiting, "waiting message"))
 	}
 	if held := status.Counter(node.CounterHeld); status.LedgerEndsWithNode() && (held.N > 0 || !held.Known) {
 		plan.Targets, plan.Undo = nodeTarget(name, backend.Destroy), ""

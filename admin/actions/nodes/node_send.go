@@ -47,7 +47,9 @@ var nodeSend = &admin.Action{
 		"node send orders-out --subject ORDERS.CANCELLED --lines - < cancelled.jsonl",
 	},
 	Params: []admin.Param{
-		nodeParam, kit.BodyParam, {Name: "subject", Type: admin.TopicName, Role: admin.Names(admin.OnSubject), Help: "send on this subject instead of the node's"}, kit.AttrParam, kit.FileParam, kit.LinesParam,
+		nodeParam, kit.BodyParam,
+		{Name: "subject", Type: admin.TopicName, Role: admin.Names(admin.OnSubject), Help: "send on this subject instead of the node's"},
+		kit.AttrParam, kit.FileParam, kit.LinesParam,
 		{Name: "exchange", Choices: outputExchanges(), Advanced: true, Help: "convert with this exchange instead of the node's"},
 		sendFieldParam(), kit.TibrvParam,
 		timeLimitParam,
@@ -125,7 +127,10 @@ func planNodeSend(ctx context.Context, call *admin.Call) (admin.Plan, error) {
 		},
 		Receipt: func(sent backend.Sent, line int) sentOnSubject {
 			seqno, err := strconv.ParseInt(sent.Sequence, 10, 64)
-			return sentOnSubject{Subject: on, Seqno: backend.Count{N: seqno, Known: err == nil}, Context: status.ContextName(), Ledger: status.CMName, Line: line}
+			return sentOnSubject{
+				Subject: on, Seqno: backend.Count{N: seqno, Known: err == nil},
+				Context: status.ContextName(), Ledger: status.CMName, Line: line,
+			}
 		},
 	}
 	targets := nodeTarget(name, backend.Write)

@@ -16,9 +16,12 @@ import (
 
 var sinkCheck = &admin.Action{
 	Command: "sink check", Summary: "Check a connections.xml and its JNDI bindings, and show what they resolve to",
-	Help:     "Every problem is listed with its file and line. Without --connection and --access the whole document is checked. Nothing is connected to.",
-	Examples: []string{"sink check", "sink check --access orders --schema 'int32 id, rstring name'", "sink check --connection-document app/etc/connections.xml --queue ORDERS"},
-	Params:   slices.Concat(sinkDocumentParams, sinkRetryParams),
+	Help: "Every problem is listed with its file and line. Without --connection and --access the whole document is checked. Nothing is connected to.",
+	Examples: []string{
+		"sink check", "sink check --access orders --schema 'int32 id, rstring name'",
+		"sink check --connection-document app/etc/connections.xml --queue ORDERS",
+	},
+	Params: slices.Concat(sinkDocumentParams, sinkRetryParams),
 	// A document names further files of this machine.
 	LocalOnly: true,
 	Plan:      planSinkCheck,
@@ -29,7 +32,8 @@ func planSinkCheck(_ context.Context, call *admin.Call) (admin.Plan, error) {
 	run := func(context.Context) error {
 		all, problems := sinkdoc.Check(request)
 		if problems = append(problems, retryProblems(call.Args)...); len(problems) > 0 {
-			return cmp.Or(call.Show(sinkProblemLayout.List(problems)), error(backend.Errorf(backend.Invalid, "found %s", admin.Plural(len(problems), "problem"))))
+			found := backend.Errorf(backend.Invalid, "found %s", admin.Plural(len(problems), "problem"))
+			return cmp.Or(call.Show(sinkProblemLayout.List(problems)), error(found))
 		}
 		checked := make([]checkedAccess, len(all))
 		for i, resolved := range all {
