@@ -10,7 +10,7 @@ import (
 	"qdesk/nodes/node"
 )
 
-// One batch of an input node that has a backlog. A crash can make it repeat that much.
+// One batch of an input node that has a backlog.
 const (
 	inputBatch      = 1000
 	inputBatchBytes = 8 << 20
