@@ -13,9 +13,9 @@ import (
 
 // Limits of the input.
 const (
-	MaxRowBytes  = 16 << 20
-	MaxColumns   = 16384
-	MaxTitleRows = 20
+	maxRowBytes  = 16 << 20
+	maxColumns   = 16384
+	maxTitleRows = 20
 )
 
 // Record is one row of the input.
@@ -140,7 +140,8 @@ func (r *Reader) start() (format, error) {
 		return nil, err
 	case r.options.Format == "csv", r.options.Format == "tsv":
 	case text == "{", text == "[", strings.HasPrefix(text, "[{"):
-		return nil, fmt.Errorf("line %d starts a JSON document, but JSON Lines has one whole object on each line: convert it with jq -c, or give --format csv", first.number)
+		return nil, fmt.Errorf("line %d starts a JSON document, but JSON Lines has one whole object on each line: "+
+			"convert it with jq -c, or give --format csv", first.number)
 	case r.options.Format == "jsonl", text[0] == '{':
 		r.numbers.mark.usual = '.'
 		return &jsonLines{r.lines, newNames(r.schema), r.numbers}, nil

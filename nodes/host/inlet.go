@@ -2,10 +2,8 @@ package host
 
 import (
 	"context"
-	"fmt"
 
 	"qdesk/backend"
-	"qdesk/messages/intake"
 	"qdesk/nodes/certified"
 	"qdesk/nodes/node"
 )
@@ -18,6 +16,13 @@ type inlet interface {
 	Rest() []certified.Delivery
 	Close() error
 }
+
+// lossless is the part of an inlet that has nothing to do where somebody else holds every message.
+type lossless struct{}
+
+func (lossless) Dropped() int64             { return 0 }
+func (lossless) Gaps() backend.Gaps         { return backend.Gaps{} }
+func (lossless) Rest() []certified.Delivery { return nil }
 
 // openInlet starts listening. overflow takes, on another goroutine, the uncertified messages that find no room.
 func openInlet(ctx context.Context, n *Node, overflow func([]certified.Delivery), batches bool) (inlet, error) {
@@ -40,7 +45,9 @@ func confirmPatiently(ctx context.Context, from inlet, deliveries ...certified.D
 	defer cancel()
 	for {
 		err := from.Confirm(ctx, deliveries...)
-		if kind := backend.KindOf(err); kind != backend.Unreachable && kind != backend.Unknown || backend.Pause(ctx, backOff.First) != nil {
+		kind := backend.KindOf(err)
+		mayPass := kind == backend.Unreachable || kind == backend.Unknown
+		if !mayPass || backend.Pause(ctx, backOff.First) != nil {
 			return err
 		}
 	}
@@ -58,30 +65,4 @@ func (l limitedInlet) Next(ctx context.Context) ([]certified.Delivery, error) {
 		l.queue.push(delivery)
 	}
 	return l.queue.pop(len(batch)), err
-}
-
-// openFrom opens the node's `from` queue.
-func (n *Node) openFrom(ctx context.Context) (backend.Receiver, error) {
-	from := n.settings.From
-	conn, err := n.host.Contexts(ctx, from.ContextName())
-	if err != nil {
-		return nil, err
-	}
-	if f := backend.FeaturesOf(conn); n.settings.ContentDedup && f.DedupOption != "" && !f.IsFIFO(from.Queue) {
-		return nil, invalid("content_dedup needs a queue whose name ends in %s", f.FIFOSuffix)
-	}
-	if n.settings.Create {
-		if _, err := intake.CreateMissing(ctx, conn, from.Queue, n.settings.ContentDedup); err != nil {
-			return nil, err
-		}
-	}
-	receiver, err := backend.As[backend.Receiver](conn, "get messages from queues")
-	if err != nil {
-		return nil, err
-	}
-	if lost := backend.FeaturesOf(conn).Loses; lost != "" {
-		n.announceDropped(fmt.Sprintf("reading %s loses %s", from, lost))
-	}
-	_, err = ensureQueue(ctx, conn, from.ContextName(), from.Queue)
-	return receiver, err
 }

@@ -57,11 +57,9 @@ func startReceive(ctx context.Context, n *Node) (_ worker, err error) {
 	if r.failure, err = n.openFailure(ctx); err != nil {
 		return nil, err
 	}
-	queue, err := n.openFrom(ctx)
-	if err != nil {
-		return nil, fmt.Errorf("from %s: %w", s.From, err)
+	if r.intake, err = n.openFrom(ctx); err != nil {
+		return nil, err
 	}
-	r.intake = intake.Open(n.life, queue, s.From.Queue, s.HoldTime())
 	return r, nil
 }
 
@@ -87,7 +85,8 @@ func (r *receiver) run(ctx context.Context) error {
 func (r *receiver) awaitRoom(ctx context.Context) bool {
 	for s := r.node.settings; r.intake.Len() >= backlog+s.WorkerCount()*s.BundleSize(); {
 		if stuck := r.stuckOn(); stuck != nil {
-			r.warn("SOURCE.BLOCKED", fmt.Sprintf("%d messages are waiting, and no more are taken until they move: %s", r.intake.Len(), stuck.Load().latest), nil)
+			r.warn("SOURCE.BLOCKED", fmt.Sprintf("%d messages are waiting, and no more are taken until they move: %s",
+				r.intake.Len(), stuck.Load().latest), nil)
 		}
 		select {
 		case <-ctx.Done():
@@ -126,8 +125,10 @@ func (r *receiver) bundlesOf(ctx context.Context, messages []backend.Message) (b
 		i := slices.IndexFunc(bundles, func(b *bundle) bool { return b.key == key })
 		if i < 0 {
 			id, _ := r.evaluate("job_id", r.bundleID, body) // it is only a label
-			id = cmp.Or(shortened(id, maxBundleID), r.node.name+"-"+strconv.FormatInt(r.bundles.Add(1), 10))
-			i, bundles = len(bundles), append(bundles, &bundle{id: id, key: key, keyless: map[string]error{}, done: make(chan struct{})})
+			number := r.bundles.Add(1)
+			id = cmp.Or(shortened(id, maxBundleID), r.node.name+"-"+strconv.FormatInt(number, 10))
+			i = len(bundles)
+			bundles = append(bundles, &bundle{id: id, key: key, keyless: map[string]error{}, done: make(chan struct{})})
 		}
 		bundles[i].messages = append(bundles[i].messages, message)
 		if err != nil {

@@ -33,7 +33,7 @@ func (s Settings) validateReceive() error {
 		return invalid("content_dedup needs create: true")
 	}
 	_, _, err := s.Expressions()
-	return cmp.Or(s.checkNoLoop(), err)
+	return cmp.Or(s.checkNotOwnSource(), err)
 }
 
 // Expressions are nil where they are not set.
@@ -60,12 +60,7 @@ func (s Settings) WorkerCount() int { return cmp.Or(s.Workers, defaultWorkers) }
 // HoldTime is Hold or its default.
 func (s Settings) HoldTime() time.Duration { return cmp.Or(s.Hold, intake.Hold) }
 
-// describeReceive puts the queue where other kinds have their subject.
 func (s Settings) describeReceive(status *Status) {
-	if s.From != nil {
-		status.Subject = s.From.ContextName() + "/" + s.From.Queue
-	}
-	status.Delivery = AtLeastOnce
 	status.Details.Add("max_messages", backend.Int(s.BundleSize()))
 	status.Details.Add("workers", backend.Int(s.WorkerCount()))
 	status.Details.Add("hold", backend.Text(s.HoldTime().String()))

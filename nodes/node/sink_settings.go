@@ -27,9 +27,9 @@ func (s Settings) validateSink() error {
 		return invalid("a sink node's to is a queue or a topic")
 	}
 	_, err := s.RetryPolicy()
-	err = cmp.Or(err, oneOf("delivery", s.Delivery, Reliable, Certified), backend.AsInvalid(s.RowOptions().Check()))
+	err = cmp.Or(err, backend.AsInvalid(s.RowOptions().Check()))
 	if s.From != nil {
-		return cmp.Or(err, s.checkNoLoop())
+		return cmp.Or(err, s.checkNotOwnSource())
 	}
 	return cmp.Or(err, s.validateListening())
 }
@@ -57,9 +57,6 @@ func (s Settings) SinkRequest() sinkdoc.Request {
 }
 
 func (s Settings) describeSink(status *Status) {
-	if s.From != nil {
-		status.Subject, status.Delivery = s.From.ContextName()+"/"+s.From.Queue, AtLeastOnce
-	}
 	status.Details.Add("connection", backend.Text(s.Connection))
 	status.Details.Add("access", backend.Text(s.Access))
 	status.Details.Add("reconnection_policy", backend.Text(string(cmp.Or(s.ReconnectionPolicy, retry.BoundedRetry))))

@@ -14,8 +14,8 @@ import (
 	"qdesk/nodes/sinkdoc"
 )
 
-// ClassAttribute names the attribute that holds the class of a message sent without JNDI.
-const ClassAttribute = "message_class"
+// classAttribute names the attribute that holds the class of a message sent without JNDI.
+const classAttribute = "message_class"
 
 const (
 	nativeHint = "use a context with channel and connection, in the native build (make build-mq)"
@@ -78,7 +78,8 @@ func NewComposer(config Config, carrier backend.Features) (*Composer, error) {
 func (c *Composer) checkCarrier() error {
 	switch class := c.codec.Class; {
 	case !c.carrier.Descriptors && !c.direct:
-		return backend.Errorf(backend.Invalid, "the document's destination is on IBM MQ, and the context is not").WithHint("name a queue or a topic of the context")
+		return backend.Errorf(backend.Invalid, "the document's destination is on IBM MQ, and the context is not").
+			WithHint("name a queue or a topic of the context")
 	case c.isTextOnlyMQ() && !class.IsText():
 		return backend.Errorf(backend.Unsupported, "REST cannot carry the class %s, only xml, wbe, wbe22 and text", class).WithHint(nativeHint)
 	case c.isTextOnlyMQ() && c.content.CCSID != mq.CCSIDUTF8:
@@ -126,7 +127,7 @@ func (c *Composer) Compose(row tuple.Row) (message backend.Message, truncated bo
 		return backend.Message{}, false, backend.AsInvalid(err)
 	}
 	if !c.carrier.Descriptors {
-		message.Attributes = []backend.Attribute{backend.TextAttribute(ClassAttribute, string(c.codec.Class))}
+		message.Attributes = []backend.Attribute{backend.TextAttribute(classAttribute, string(c.codec.Class))}
 	}
 	if c.carrier.IsFIFO(cmp.Or(c.To.Topic, c.To.Queue)) {
 		// One group keeps the order, and an id for each row keeps equal rows from being dropped as repeats.
@@ -149,7 +150,7 @@ func (c *Composer) envelop(body []byte) (_ []byte, err error) {
 	jms, err := mq.BuildFolder("jms", c.jmsProperties(time.Now()))
 	header := mq.RFH2{Content: c.content, Folders: []string{"<mcd><Msd>" + c.codec.Class.JMSType() + "</Msd></mcd>", jms}}
 	if c.direct {
-		header.Folders = append(header.Folders, "<usr><"+ClassAttribute+">"+string(c.codec.Class)+"</"+ClassAttribute+"></usr>")
+		header.Folders = append(header.Folders, "<usr><"+classAttribute+">"+string(c.codec.Class)+"</"+classAttribute+"></usr>")
 	}
 	return append(header.Bytes(c.content.Encoding, mq.CCSIDUTF8), body...), err
 }

@@ -2,8 +2,8 @@
 package nodes
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -17,9 +17,17 @@ import (
 )
 
 var (
-	nodeParam = admin.Param{Name: "node", Role: admin.Names(admin.OnNode), Type: admin.NodeName, Positional: true, Required: true, Help: "the node"}
-	kindParam = admin.Param{Name: "kind", Choices: []string{string(node.Input), string(node.Output), string(node.Receive), string(node.Sink)}, Advanced: true, Help: "only nodes of this kind"}
-	onNode    = []admin.ObjectKind{admin.OnNode}
+	nodeParam = admin.Param{
+		Name: "node", Role: admin.Names(admin.OnNode), Type: admin.NodeName, Positional: true, Required: true, Help: "the node",
+	}
+	optionalNodeParam = admin.Param{
+		Name: "node", Role: admin.Names(admin.OnNode), Type: admin.NodeName, Positional: true, Help: "the node",
+	}
+	kindParam = admin.Param{
+		Name: "kind", Choices: []string{string(node.Input), string(node.Output), string(node.Receive), string(node.Sink)},
+		Advanced: true, Help: "only nodes of this kind",
+	}
+	onNode = []admin.ObjectKind{admin.OnNode}
 )
 
 var nodeLayout = admin.Layout[node.Status]{
@@ -52,7 +60,7 @@ func Actions() admin.Table {
 		Command: "node status", Group: admin.Inspect, Label: "status", Key: "d", On: onNode, Common: true, Global: true,
 		Summary:  "Show everything about a node, or list them all",
 		Examples: []string{"node status orders-out"},
-		Params:   []admin.Param{{Name: "node", Role: admin.Names(admin.OnNode), Type: admin.NodeName, Positional: true, Help: "the node"}, kindParam},
+		Params:   []admin.Param{optionalNodeParam, kindParam},
 		Plan:     planNodeStatus,
 	}, nodeRun, nodeStart, nodeStop, nodeSend, nodeReport, nodeTrace, nodeMembers, {
 		Command: "node advisory", Group: admin.Administer, Aliases: []string{"advisory"}, Label: "advisories",
@@ -67,44 +75,6 @@ func Actions() admin.Table {
 		},
 		Available: nodeIs(running), Plan: planNodeAdvisory,
 	}}
-}
-
-// nodeCondition returns why an action does not apply to a node, or "". The state is empty when it is not known.
-type nodeCondition func(node.Status) string
-
-// requires makes the condition that a node passes a test.
-func requires(passes func(node.Status) bool, otherwise string) nodeCondition {
-	return func(status node.Status) string {
-		if passes(status) {
-			return ""
-		}
-		return otherwise
-	}
-}
-
-var (
-	running     = requires(func(s node.Status) bool { return s.State != node.Stopped && s.State != node.Failed }, "the node is stopped")
-	isOutput    = requires(func(s node.Status) bool { return s.Kind == node.Output }, "this is not an output node")
-	hasSubject  = requires(func(s node.Status) bool { return s.Kind == node.Input || s.Kind == node.Output }, "this is not an input or output node")
-	isCertified = requires(func(s node.Status) bool { return s.Delivery == node.Certified }, "this node is not certified")
-	isMember    = requires(func(s node.Status) bool { return s.Delivery == node.DistributedQueue }, "this node is not in a distributed queue")
-)
-
-func isNot(state node.State) nodeCondition {
-	return requires(func(s node.Status) bool { return s.State != state }, "the node is "+string(state))
-}
-
-// nodeIs makes an Action.Available. A node that is not known yet is given the benefit of the doubt.
-func nodeIs(conditions ...nodeCondition) func(*admin.Core, string, admin.Args) error {
-	return func(core *admin.Core, _ string, args admin.Args) error {
-		status, known := core.KnownNode(args.Text("node"))
-		for _, condition := range conditions {
-			if reason := condition(status); known && reason != "" {
-				return errors.New(reason)
-			}
-		}
-		return nil
-	}
 }
 
 // nodeTarget names a node. Nodes belong to the engine, whichever context the call chose.
@@ -125,13 +95,8 @@ func askNode(ctx context.Context, call *admin.Call) (*node.Client, node.Status, 
 // askRunningNode is askNode for a node that must meet some conditions, and then be running.
 func askRunningNode(ctx context.Context, call *admin.Call, conditions ...nodeCondition) (*node.Client, node.Status, error) {
 	client, status, err := askNode(ctx, call)
-	if err != nil {
+	if err := cmp.Or(err, checkNode(status, conditions...)); err != nil {
 		return nil, status, err
-	}
-	for _, condition := range conditions {
-		if reason := condition(status); reason != "" {
-			return nil, status, backend.Errorf(backend.Invalid, "%s: %s", status.Name, reason)
-		}
 	}
 	switch {
 	case status.State == node.Running:
@@ -140,11 +105,6 @@ func askRunningNode(ctx context.Context, call *admin.Call, conditions ...nodeCon
 		return nil, status, backend.Errorf(backend.Unreachable, "node %s has a host, but: %s", status.Name, status.Error)
 	}
 	return nil, status, node.NotRunning(status.Name)
-}
-
-// nodeDone reports and shows a change to a node.
-func nodeDone(call *admin.Call, name, summary string) error {
-	return call.DoneOn(config.Local, name, "%s", summary)
 }
 
 func planNodeStatus(_ context.Context, call *admin.Call) (admin.Plan, error) {
@@ -206,7 +166,7 @@ func planNodeAdvisory(ctx context.Context, call *admin.Call) (admin.Plan, error)
 			if err != nil {
 				return err
 			}
-			return nodeDone(call, name, fmt.Sprintf("%s logs advisories of %s", name, describeSelection(selection)))
+			return call.DoneOn(config.Local, name, "%s logs advisories of %s", name, describeSelection(selection))
 		},
 	}, err
 }
