@@ -33,11 +33,7 @@ type failure struct {
 
 func (f files) writeFailure(failing failure) error {
 	failing.Version = outboxVersion
-	content, err := json.Marshal(failing)
-	if err != nil {
-		return err
-	}
-	return durable.Replace(f.failure, content)
+	return durable.WriteJSON(f.failure, failing)
 }
 
 func (f files) clearFailure() { _ = os.Remove(f.failure) } // mostly there is none

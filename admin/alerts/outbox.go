@@ -1,11 +1,8 @@
 package alerts
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"slices"
 	"time"
 
@@ -16,11 +13,6 @@ const (
 	outboxVersion = 1
 	// maxWaiting bounds the events that wait for one webhook.
 	maxWaiting = 1000
-)
-
-var (
-	errNewerOutbox   = errors.New("its outbox is in a newer format; upgrade qdesk")
-	errDamagedOutbox = errors.New("its outbox is damaged")
 )
 
 // outbox is what one webhook has been told, and what it is still to be told.
@@ -41,19 +33,14 @@ type outbox struct {
 func newOutbox() *outbox { return &outbox{Version: outboxVersion, Open: map[string]Event{}} }
 
 func readOutbox(path string) (*outbox, error) {
-	content, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return newOutbox(), nil
-	} else if err != nil {
-		return nil, fmt.Errorf("its outbox cannot be read: %w", err)
-	}
 	box := newOutbox()
-	err = json.Unmarshal(content, box)
-	switch {
-	case box.Version > outboxVersion:
-		return nil, errNewerOutbox
-	case err != nil || box.Open == nil:
-		return nil, errDamagedOutbox
+	switch err := durable.ReadJSON(path, outboxVersion, box); {
+	case durable.IsNewer(err):
+		return nil, errors.New("its outbox is in a newer format; upgrade qdesk")
+	case err != nil:
+		return nil, fmt.Errorf("its outbox cannot be read: %w", err)
+	case box.Open == nil:
+		return nil, durable.ErrDamaged
 	}
 	return box, nil
 }
@@ -62,10 +49,7 @@ func (o *outbox) save(path string) error {
 	if !o.changed {
 		return nil
 	}
-	content, err := json.Marshal(o)
-	if err == nil {
-		err = durable.Replace(path, content)
-	}
+	err := durable.WriteJSON(path, o)
 	o.changed = err != nil
 	return err
 }

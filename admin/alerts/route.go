@@ -10,6 +10,7 @@ import (
 
 	"qdesk/admin/findings"
 	"qdesk/backend"
+	"qdesk/durable"
 )
 
 // route is one webhook with its outbox. Routes share nothing, so that one's trouble delays no other.
@@ -34,7 +35,7 @@ func openRoute(folder string, webhook Webhook, timing timing, log *slog.Logger) 
 		queued: make(chan struct{}, 1), reloaded: make(chan struct{}, 1), differs: map[string]map[string]time.Time{},
 	}
 	var err error
-	if r.box, err = readOutbox(r.files.outbox); errors.Is(err, errDamagedOutbox) {
+	if r.box, err = readOutbox(r.files.outbox); errors.Is(err, durable.ErrDamaged) {
 		aside := r.files.outbox + ".damaged"
 		r.log.Error("a damaged outbox is set aside; open findings are sent again", "file", aside)
 		r.box, err = newOutbox(), os.Rename(r.files.outbox, aside)

@@ -3,10 +3,7 @@ package config
 import (
 	"context"
 	"encoding/json"
-	"errors"
-	"io/fs"
 	"maps"
-	"os"
 
 	"qdesk/backend"
 	"qdesk/durable"
@@ -23,19 +20,11 @@ type defaultsFile struct {
 
 func readDefaults(path string) (defaultsFile, error) {
 	var file defaultsFile
-	content, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return file, nil
-	}
-	if err == nil {
-		err = json.Unmarshal(content, &file)
-	}
-	switch {
-	case file.Version > defaultsVersion:
-		return file, backend.Errorf(backend.Invalid, "%s is in format %d, and this qdesk reads up to %d",
-			path, file.Version, defaultsVersion).WithHint("upgrade qdesk, or name a context with -c")
+	switch err := durable.ReadJSON(path, defaultsVersion, &file); {
+	case durable.IsNewer(err):
+		return file, backend.Errorf(backend.Invalid, "%w", err).WithHint("upgrade qdesk, or name a context with -c")
 	case err != nil:
-		return file, backend.Errorf(backend.Failed, "read the default context in %s: %w", path, err).
+		return file, backend.Errorf(backend.Failed, "read the default context: %w", err).
 			WithHint("name a context with -c, or remove the file to make local the default")
 	}
 	return file, nil

@@ -4,9 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
-	"io/fs"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -44,20 +41,12 @@ type mutesFile struct {
 
 // ListMutes returns the mutes in force, the first to end first. The file need not exist.
 func ListMutes(path string) ([]Mute, error) {
-	content, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
 	var file mutesFile
-	if err == nil {
-		err = json.Unmarshal(content, &file)
-	}
-	if file.Version > mutesVersion {
-		return nil, backend.Errorf(backend.Invalid, "%s is in format %d, and this qdesk reads up to %d",
-			path, file.Version, mutesVersion).WithHint("upgrade qdesk")
-	}
-	if err != nil {
-		return nil, backend.Errorf(backend.Failed, "read the mutes in %s: %w", path, err).
+	switch err := durable.ReadJSON(path, mutesVersion, &file); {
+	case durable.IsNewer(err):
+		return nil, backend.Errorf(backend.Invalid, "%w", err).WithHint("upgrade qdesk")
+	case err != nil:
+		return nil, backend.Errorf(backend.Failed, "read the mutes: %w", err).
 			WithHint("removing the file unmutes everything")
 	}
 	for id, until := range file.Until {

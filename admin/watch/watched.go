@@ -3,10 +3,6 @@ package watch
 import (
 	"context"
 	"encoding/json"
-	"errors"
-	"fmt"
-	"io/fs"
-	"os"
 	"slices"
 	"time"
 
@@ -38,16 +34,11 @@ type watchedFile struct {
 
 func readWatched(path string) (watchedFile, error) {
 	file := watchedFile{Version: watchedVersion}
-	content, err := os.ReadFile(path)
-	if err == nil {
-		err = json.Unmarshal(content, &file)
-	}
-	if file.Version > watchedVersion {
-		return file, backend.Errorf(backend.Invalid, "%s is in format %d, and this qdesk reads up to %d",
-			path, file.Version, watchedVersion).WithHint("upgrade qdesk")
-	}
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return watchedFile{Version: watchedVersion}, fmt.Errorf("read %s: %w", path, err)
+	switch err := durable.ReadJSON(path, watchedVersion, &file); {
+	case durable.IsNewer(err):
+		return file, backend.Errorf(backend.Invalid, "%w", err).WithHint("upgrade qdesk")
+	case err != nil:
+		return watchedFile{Version: watchedVersion}, err
 	}
 	return file, nil
 }
@@ -80,7 +71,7 @@ func (m Monitor) recordSpan(ctx context.Context, name string, span Span) {
 	path := m.core.Settings().Paths.Watched()
 	err := durable.Update(ctx, path, func() ([]byte, error) {
 		file, err := readWatched(path)
-		if file.Version > watchedVersion { // a damaged record starts again
+		if durable.IsNewer(err) { // a damaged record starts again
 			return nil, err
 		}
 		if file.Spans == nil {
