@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -87,10 +86,9 @@ func (c *mfaChain) wanted() (first *mfaRole) {
 
 // session takes a damaged file as none, since a code replaces it.
 func (r *mfaRole) session() (kept session, _ error) {
-	err := json.Unmarshal([]byte(readOrNothing(r.path)), &kept)
-	if kept.Version > sessionVersion {
-		return kept, invalid("the session %s is of version %d, and this qdesk reads %d", r.path, kept.Version, sessionVersion).
-			WithHint("upgrade qdesk, or remove the file")
+	err := durable.ReadJSON(r.path, sessionVersion, &kept)
+	if durable.IsNewer(err) {
+		return kept, invalid("the session %w", err).WithHint("upgrade qdesk, or remove the file")
 	}
 	if err != nil || kept.KeyID == "" || time.Until(kept.Expires) < expiryWindow {
 		return kept, backend.Errorf(backend.Denied, "%w for the role %s", backend.ErrCodeNeeded, bareName(r.options.RoleARN)).
@@ -164,11 +162,7 @@ func (s *Settings) LogIn(ctx context.Context, code string) (time.Time, error) {
 
 func (r *mfaRole) keep(granted sdk.Credentials) error {
 	kept := session{sessionVersion, granted.AccessKeyID, granted.SecretAccessKey, granted.SessionToken, granted.Expires}
-	content, err := json.Marshal(kept)
-	if err == nil {
-		err = durable.Replace(r.path, content)
-	}
-	if err != nil {
+	if err := durable.WriteJSON(r.path, kept); err != nil {
 		return backend.Errorf(backend.Failed, "keep the session: %w", err)
 	}
 	return nil

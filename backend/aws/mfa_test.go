@@ -78,7 +78,7 @@ func TestOneCodeServesUntilItsSessionEnds(t *testing.T) {
 		}
 	}
 	writeFile(t, files[0], `{"version": 2}`)
-	wantError(t, errorOf(open(t, of("mfa")).QueueNames(ctx)), backend.Invalid, "version 2")
+	wantError(t, errorOf(open(t, of("mfa")).QueueNames(ctx)), backend.Invalid, "format 2")
 }
 
 func TestEachRoleOfAChainGetsItsOwnCode(t *testing.T) {
