@@ -1,7 +1,6 @@
 package admin
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -47,8 +46,9 @@ func (c *Core) maySeeNode(caller Caller, name string) bool {
 	if name == "" || caller.Contexts == nil {
 		return true
 	}
-	settings, configured := c.Settings().Nodes[name]
-	return configured && caller.mayUseAll(append(settings.Contexts(), config.Local, cmp.Or(settings.Context, config.Local)))
+	settings := c.Settings()
+	_, configured := settings.Nodes[name]
+	return configured && caller.mayUseAll(settings.NodeContexts(name))
 }
 
 // RememberNodes keeps a listing for [Core.KnownNode].

@@ -21,3 +21,10 @@ func TestARemoteDryRunGivesWhatSSHTakes(t *testing.T) {
 		t.Errorf("after %s the local queue has %s", sent, got)
 	}
 }
+
+func TestADryRunNamesTheContextsOfANode(t *testing.T) {
+	t.Parallel()
+	if plan := newHost(t).expect("admin", "node start out --dry-run", "", 0, ""); !strings.Contains(plan, "\nContext: local\n") {
+		t.Errorf("the plan is %s", plan)
+	}
+}

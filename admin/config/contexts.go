@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
 	"reflect"
 	"regexp"
@@ -34,7 +35,7 @@ func (c Context) KeepsTrash() bool { return c.Trash == nil || *c.Trash }
 
 // NodeContexts are the engine, and those that a node listens on, reads from or writes to.
 func (s *Settings) NodeContexts(name string) []string {
-	return append(s.Nodes[name].Contexts(), s.Nodes[name].Context, Local)
+	return append(s.Nodes[name].Contexts(), cmp.Or(s.Nodes[name].Context, Local), Local)
 }
 
 // ProductionAmong returns those of the named contexts that are production, each once.
