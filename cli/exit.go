@@ -3,6 +3,8 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"io/fs"
+	"os"
 	"strings"
 	"syscall"
 
@@ -36,8 +38,7 @@ func (in *invocation) fail(err error) int {
 	failure := backend.Describe(err)
 	failure.Message = backend.Tell(err)
 	switch {
-	case errors.Is(err, syscall.EPIPE) && failure.Kind == backend.Failed:
-		// The reader has gone, as head does; that is no news to the operator.
+	case readerHasGone(err) && failure.Kind == backend.Failed: // as head does; that is no news to the operator
 	case in.flags.output.isJSON():
 		line, _ := backend.MarshalJSON(errorJSON{ // strings always encode
 			failure.Kind, backend.OptionalText(failure.Code), backend.OptionalText(failure.VendorCode),
@@ -51,6 +52,11 @@ func (in *invocation) fail(err error) int {
 		}
 	}
 	return max(exitCodes[failure.Kind], 1)
+}
+
+func readerHasGone(err error) bool {
+	write, isOfFile := errors.AsType[*fs.PathError](err)
+	return isOfFile && write.Path == os.Stdout.Name() && errors.Is(write, syscall.EPIPE)
 }
 
 // codesSuffix names the codes that the message does not.
