@@ -143,6 +143,12 @@ func (c *Call) DoneOn(contextName, object, format string, args ...any) error {
 // IsLocal reports whether the call's context is the engine's.
 func (c *Call) IsLocal() bool { return c.Context == config.Local }
 
+// Covers reports whether a context is the one that the call names, if it names any. The engine's two names are one.
+func (c *Call) Covers(name string) bool {
+	settings := c.Core.Settings()
+	return c.AllContexts || settings.Canonical(name) == settings.Canonical(c.Context)
+}
+
 // Features are those of the call's context, from its settings. One that is refused has none, and the guard says why.
 func (c *Call) Features() backend.Features {
 	settings, _ := c.Core.Context(c.Caller, c.Context)

@@ -167,9 +167,9 @@ func (c *Core) KeepsJobs() bool { return c.jobs.enabled }
 // Jobs lists, newest first, the jobs all of whose contexts the caller may use.
 // A scope other than "" keeps those that touch that context.
 func (c *Core) Jobs(caller Caller, scope string) []JobInfo {
-	infos := []JobInfo{}
+	infos, canonical := []JobInfo{}, c.Settings().Canonical
 	for _, job := range slices.Backward(c.jobs.list()) {
-		inScope := scope == "" || job.touches(func(context string) bool { return context == scope })
+		inScope := scope == "" || job.touches(func(context string) bool { return canonical(context) == canonical(scope) })
 		if inScope && job.visibleTo(caller) {
 			infos = append(infos, job.Info())
 		}

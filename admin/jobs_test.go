@@ -104,3 +104,16 @@ func TestFinishedJobsAreBounded(t *testing.T) {
 		t.Fatal("an old job is still listed")
 	}
 }
+
+func TestAJobOnTheEngineIsListedUnderBothItsNames(t *testing.T) {
+	core := jobCore(t)
+	core.Settings().Engine = "cluster"
+	if err := prepareJob(t, core, nil, func(context.Context, *Call) error { return nil }).Run(t.Context(), false); err != nil {
+		t.Fatal(err)
+	}
+	for scope, want := range map[string]int{config.Local: 1, "cluster": 1, "other": 0} {
+		if listed := core.Jobs(Caller{}, scope); len(listed) != want {
+			t.Errorf("%s has %d jobs, want %d", scope, len(listed), want)
+		}
+	}
+}

@@ -39,9 +39,10 @@ var auditShow = &admin.Action{
 func planAudit(_ context.Context, call *admin.Call) (admin.Plan, error) {
 	grep, err := compileGrep(call.Args)
 	query := audit.Query{Last: call.Args.Int("limit"), Match: func(r audit.Record) bool {
-		inContext := call.AllContexts || slices.ContainsFunc(r.Targets, func(t audit.Target) bool { return t.Context == call.Context })
-		return inContext && cmp.Or(call.Args.Text("user"), r.User) == r.User &&
-			(grep == nil || grep.MatchString(strings.Join([]string{r.Origin, string(r.Phase), r.Outcome, r.Command, r.Effect, r.Detail}, "\n")))
+		covered := call.AllContexts || slices.ContainsFunc(r.Targets, func(t audit.Target) bool { return call.Covers(t.Context) })
+		texts := []string{r.Origin, string(r.Phase), r.Outcome, r.Command, r.Effect, r.Detail}
+		return covered && cmp.Or(call.Args.Text("user"), r.User) == r.User &&
+			(grep == nil || grep.MatchString(strings.Join(texts, "\n")))
 	}}
 	if call.Args.Has("since") {
 		query.Since = time.Now().Add(-call.Args.Duration("since"))

@@ -101,7 +101,7 @@ func readLog(ctx context.Context, call *admin.Call, query store.LogQuery, filter
 			call.Notef("%d entries dropped: they came faster than they could be shown", batch.Dropped)
 		}
 		entries := slices.DeleteFunc(slices.Clone(batch.Entries), func(entry backend.Entry) bool {
-			return !filter.Match(entry) || (!call.AllContexts && admin.EntryContext(entry) != call.Context)
+			return !filter.Match(entry) || !call.Covers(admin.EntryContext(entry))
 		})
 		if err := use(entries); err != nil {
 			return err

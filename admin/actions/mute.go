@@ -171,5 +171,5 @@ func planMutes(_ context.Context, call *admin.Call) (admin.Plan, error) {
 
 func mutesInScope(call *admin.Call) ([]findings.Mute, error) {
 	mutes, err := call.Core.Mutes(call.Caller)
-	return slices.DeleteFunc(mutes, func(m findings.Mute) bool { return !inScope(call, m.Context()) }), err
+	return slices.DeleteFunc(mutes, func(m findings.Mute) bool { return !call.Covers(m.Context()) }), err
 }

@@ -151,12 +151,6 @@ func (r *Report) failed(part reportPart, err error) {
 	}
 }
 
-// inScope reports whether a context is the one that the call names, if it names any.
-func inScope(call *admin.Call, name string) bool {
-	settings := call.Core.Settings()
-	return call.AllContexts || settings.Canonical(name) == settings.Canonical(call.Context)
-}
-
 // readingPatience leaves a call time to go on after two readings that hang.
 func readingPatience(call *admin.Call) time.Duration {
 	return cmp.Or(call.Timeout, admin.DefaultTimeout) * 2 / 5
@@ -218,7 +212,7 @@ func (r *Report) addEnded(ctx context.Context, call *admin.Call) (err error) {
 		isOpen := slices.ContainsFunc(r.Open, func(f findings.Finding) bool { return f.ID == episode.ID })
 		isRecent := episode.Started.After(r.From) || slices.Contains(r.Contexts, episode.Context) && !r.neverWatched(episode.Context)
 		switch {
-		case !inScope(call, episode.Context):
+		case !call.Covers(episode.Context):
 		case episode.Ended.After(r.From):
 			r.Ended = append(r.Ended, episode)
 		case episode.Ended.IsZero() && !isOpen && isRecent:
@@ -233,7 +227,7 @@ func (r *Report) addActions(call *admin.Call) error {
 		if len(record.Targets) == 0 { // a login, which is news only when it is refused
 			return call.AllContexts && record.Phase == audit.Refused
 		}
-		return slices.ContainsFunc(record.Targets, func(t audit.Target) bool { return inScope(call, t.Context) })
+		return slices.ContainsFunc(record.Targets, func(t audit.Target) bool { return call.Covers(t.Context) })
 	}}
 	records, err := call.Core.ReadAudit(call.Caller, query)
 	if backend.KindOf(err) == backend.Partial {
@@ -268,7 +262,7 @@ func (r *Report) addActions(call *admin.Call) error {
 func (r *Report) addUndo(call *admin.Call) error {
 	entries, err := call.Core.TrashEntries(call.Caller)
 	for _, entry := range entries {
-		if !inScope(call, entry.Context) || entry.Restored != nil && entry.Restored.Complete {
+		if !call.Covers(entry.Context) || entry.Restored != nil && entry.Restored.Complete {
 			continue
 		}
 		lapses, givesWay, err := call.Core.Trash().Lapses(entry)
