@@ -151,19 +151,6 @@ func (r *Report) failed(part reportPart, err error) {
 	}
 }
 
-// readingPatience leaves a call time to go on after two readings that hang.
-func readingPatience(call *admin.Call) time.Duration {
-	return cmp.Or(call.Timeout, admin.DefaultTimeout) * 2 / 5
-}
-
-func checkOnce(ctx context.Context, call *admin.Call, contexts []string) ([]findings.Finding, error) {
-	mutes, _ := findings.ReadMutes(call.Core.Settings().Paths.Mutes()) // whoever lists the mutes says what is wrong
-	check := watch.Check{Contexts: contexts, Patience: readingPatience(call), Mutes: mutes}
-	check.Trash = trashNeedsItsOwnCheck(call, contexts)
-	found, _, err := watch.On(call.Core).Check(ctx, call.Caller, check)
-	return found, err
-}
-
 func isUnreachable(f findings.Finding) bool { return f.Rule == "unreachable" }
 
 func (r *Report) addOpen(ctx context.Context, call *admin.Call) error {

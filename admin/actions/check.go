@@ -1,9 +1,11 @@
 package actions
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
+	"time"
 
 	"qdesk/admin"
 	"qdesk/admin/actions/kit"
@@ -111,4 +113,18 @@ func showFindings(call *admin.Call, coverage findings.Coverage, found []findings
 		return backend.Errorf(backend.HasFindings, "%s", admin.Plural(n, "finding"))
 	}
 	return nil
+}
+
+// readingPatience leaves a call time to go on after two readings that hang.
+func readingPatience(call *admin.Call) time.Duration {
+	return cmp.Or(call.Timeout, admin.DefaultTimeout) * 2 / 5
+}
+
+// checkOnce is the check that a report or a mute makes on its way.
+func checkOnce(ctx context.Context, call *admin.Call, contexts []string) ([]findings.Finding, error) {
+	mutes, _ := findings.ReadMutes(call.Core.Settings().Paths.Mutes()) // whoever lists the mutes says what is wrong
+	check := watch.Check{Contexts: contexts, Patience: readingPatience(call), Mutes: mutes}
+	check.Trash = trashNeedsItsOwnCheck(call, contexts)
+	found, _, err := watch.On(call.Core).Check(ctx, call.Caller, check)
+	return found, err
 }
