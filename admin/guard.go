@@ -1,10 +1,10 @@
 package admin
 
 import (
+	"cmp"
 	"strings"
 
 	"qdesk/admin/config"
-	"qdesk/admin/findings"
 	"qdesk/backend"
 )
 
@@ -42,18 +42,23 @@ func errReachesHost(what string) error {
 // Permit returns why the caller may not do something that dangerous on a context, or nil.
 func (c *Core) Permit(caller Caller, target Target) error {
 	info, err := c.contextOf(caller, target)
-	switch {
-	case err != nil:
+	if err = cmp.Or(err, caller.permit(target.Danger)); err != nil {
 		return err
-	case !caller.Role.Allows(target.Danger):
-		return backend.Errorf(backend.Denied, "the role %s may not %s", caller.Role, target.Danger)
-	case target.Danger == backend.Read:
-		return nil
-	case caller.ReadOnly:
-		return backend.Errorf(backend.Denied, "qdesk was started with --read-only")
-	case info.ReadOnly:
+	}
+	if info.ReadOnly && target.Danger > backend.Read {
 		return backend.Errorf(backend.Denied, "the context %s is read-only", info.Name).
 			WithHint("to allow changes, remove read_only from it in the settings")
+	}
+	return nil
+}
+
+// permit returns why the caller may not do something that dangerous anywhere, or nil.
+func (c Caller) permit(danger backend.Danger) error {
+	switch {
+	case !c.Role.Allows(danger):
+		return backend.Errorf(backend.Denied, "the role %s may not %s", c.Role, danger)
+	case c.ReadOnly && danger > backend.Read:
+		return backend.Errorf(backend.Denied, "qdesk was started with --read-only")
 	}
 	return nil
 }
@@ -84,24 +89,4 @@ func errNotConfirmed(plan Plan) error {
 		facts += ". " + strings.Join(plan.Warnings, " ")
 	}
 	return backend.Errorf(backend.Denied, "not confirmed: %s", facts).WithHint("nothing was changed; --yes confirms")
-}
-
-// PermitMute returns the context of a finding that the caller may mute. A mute changes
-// no system, so a read-only context allows it.
-func (c *Core) PermitMute(caller Caller, id string) (string, error) {
-	name, nodeName, err := findings.ParseID(id)
-	if err != nil {
-		return "", err
-	}
-	switch _, err := c.Context(caller, name); {
-	case err != nil:
-		return "", err
-	case !caller.Role.Allows(backend.Write):
-		return "", backend.Errorf(backend.Denied, "the role %s may not %s", caller.Role, backend.Write)
-	case caller.ReadOnly:
-		return "", backend.Errorf(backend.Denied, "qdesk was started with --read-only")
-	case !c.maySeeNode(caller, nodeName):
-		return "", backend.Errorf(backend.NotFound, "there is no node %q", nodeName)
-	}
-	return name, nil
 }

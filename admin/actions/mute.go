@@ -90,7 +90,7 @@ func planMute(ctx context.Context, call *admin.Call) (admin.Plan, error) {
 
 // currentMute checks that the caller may change a finding's mute, and returns it: the zero Mute if it has none.
 func currentMute(call *admin.Call, id string) (findings.Mute, error) {
-	if _, err := call.Core.PermitMute(call.Caller, id); err != nil {
+	if err := call.Core.PermitMute(call.Caller, id); err != nil {
 		return findings.Mute{}, err
 	}
 	mutes, err := call.Core.Mutes(call.Caller)
