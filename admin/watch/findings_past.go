@@ -14,8 +14,8 @@ import (
 
 // IsShown reports whether this process's watch of a context has a finding. It asks nobody anything.
 func (m Monitor) IsShown(caller admin.Caller, name, id string) bool {
-	shown := feed.Peek(m.core.Feeds(), m.findingQuery(caller, name))
-	return slices.ContainsFunc(shown.Rows, func(f findings.Finding) bool { return f.ID == id })
+	shown := feed.Latest[findings.Finding](m.core.Feeds(), findingsKey(caller, name))
+	return slices.ContainsFunc(shown, func(f findings.Finding) bool { return f.ID == id })
 }
 
 // Episode is one occurrence of a finding, as the activity log has it. A time that it lacks is zero.

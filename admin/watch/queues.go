@@ -42,10 +42,7 @@ func (m Monitor) DeadLetterQueues(name string, queues []backend.Queue) map[strin
 // OldestAges has, by queue, the ages that a context's listing lacks. It does no I/O and checks no caller, and
 // knows them while findings are watched.
 func (m Monitor) OldestAges(name string) map[string]time.Duration {
-	if surveys := feed.Latest[findings.Survey](m.core.Feeds(), surveyKey(name)); len(surveys) > 0 {
-		return surveys[0].Ages
-	}
-	return nil
+	return only(feed.Latest[findings.Survey](m.core.Feeds(), surveyKey(name))).Ages
 }
 
 func (m Monitor) queueQuery(name string) feed.Query[backend.Queue] {
