@@ -105,7 +105,7 @@ func Parse(r io.Reader, paths Paths, drivers []backend.Driver) (*Settings, error
 		return nil, d.errorAt(section.at, "alerts: %w", err)
 	}
 	settings.BodyFormats = formats.New(settings.Formats, filepath.Dir(paths.Settings))
-	if err := cmp.Or(d.checkNodeFormats(settings, entries), d.checkNodeLoops(settings, entries)); err != nil {
+	if err := d.checkNodes(settings, entries); err != nil {
 		return nil, err
 	}
 	if err := d.readTheme(&settings.UI, entries); err != nil {

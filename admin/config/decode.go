@@ -217,9 +217,7 @@ func (d *decoder) setScalar(text string, target reflect.Value) (err error) {
 		*typed, err = backend.ParseDuration(text)
 		return err
 	case *backend.Path:
-		if text = ExpandHome(text); text != "" && !filepath.IsAbs(text) {
-			text = filepath.Join(filepath.Dir(d.file), text)
-		}
+		text = d.path(text)
 	}
 	switch {
 	case target.Kind() == reflect.Bool:
@@ -250,4 +248,13 @@ func (d *decoder) setScalar(text string, target reflect.Value) (err error) {
 		target.SetString(text)
 	}
 	return nil
+}
+
+// path starts a relative one at the file's folder.
+func (d *decoder) path(written string) string {
+	path := ExpandHome(written)
+	if path == "" || filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(filepath.Dir(d.file), path)
 }

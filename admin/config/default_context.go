@@ -45,7 +45,8 @@ func (p Paths) SetDefaultContext(ctx context.Context, name string) error {
 		}
 		contexts := map[string]string{}
 		maps.Copy(contexts, file.Contexts)
-		if contexts[p.Settings] = name; name == Local {
+		contexts[p.Settings] = name
+		if name == Local {
 			delete(contexts, p.Settings)
 		}
 		return json.Marshal(defaultsFile{Version: defaultsVersion, Contexts: contexts})

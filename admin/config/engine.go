@@ -60,8 +60,8 @@ func (s *Settings) StartEngine(ctx context.Context) error {
 	return socket.Close()
 }
 
-// HasEngineStore reports whether the embedded engine may have run here. A folder that cannot be read counts.
-func (s *Settings) HasEngineStore() bool {
+// hasEngineStore reports whether the embedded engine may have run here. A folder that cannot be read counts.
+func (s *Settings) hasEngineStore() bool {
 	entries, err := os.ReadDir(s.Paths.Engine())
 	return len(entries) > 0 || (err != nil && !errors.Is(err, fs.ErrNotExist))
 }
@@ -71,7 +71,7 @@ func (s *Settings) DrawReserve() { engine.DrawReserve(s.Paths.Engine()) }
 
 // EngineIsInUse holds after a reboot too, when nothing runs.
 func (s *Settings) EngineIsInUse() bool {
-	return len(s.Nodes) > 0 || s.EngineMayBeRunning() || s.HasEngineStore()
+	return len(s.Nodes) > 0 || s.EngineMayBeRunning() || s.hasEngineStore()
 }
 
 // Canonical gives one name to the engine's context, which has two when it is a cluster.

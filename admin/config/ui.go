@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"image/color"
 	"os"
-	"path/filepath"
 	"reflect"
 	"slices"
 	"strconv"
@@ -70,10 +69,7 @@ func (d *decoder) readTheme(ui *UI, top []entry) error {
 	if err != nil {
 		return err
 	}
-	path := ExpandHome(ui.Theme)
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(filepath.Dir(d.file), path)
-	}
+	path := d.path(ui.Theme)
 	file, err := os.Open(path)
 	if err != nil {
 		key, _ := find(keys, "theme")

@@ -7,8 +7,8 @@ import (
 	"qdesk/nodes/node"
 )
 
-// checkNodeFormats waits until all is decoded, since the formats may come after the nodes that name them.
-func (d *decoder) checkNodeFormats(settings *Settings, top []entry) error {
+// checkNodes waits until all is decoded: a format may come after the node that names it, and a loop is made of several nodes.
+func (d *decoder) checkNodes(settings *Settings, top []entry) error {
 	section, _ := find(top, "nodes")
 	nodes, err := d.entries("nodes", section.value)
 	for _, e := range nodes {
@@ -17,6 +17,9 @@ func (d *decoder) checkNodeFormats(settings *Settings, top []entry) error {
 			keys, _ := d.entries(e.key, e.value) // they were decoded
 			key, _ := find(keys, mistake.Key)
 			return d.errorAt(key.at, "node %s: %w", e.key, mistake)
+		}
+		if loop := node.CheckNoLoop(e.key, settings.Nodes, settings.Canonical); loop != nil {
+			return d.errorAt(e.at, "node %s: %w", e.key, loop)
 		}
 	}
 	return err
