@@ -15,6 +15,7 @@ import (
 
 	"qdesk/admin"
 	"qdesk/admin/config"
+	"qdesk/admin/findings"
 	"qdesk/admin/supervisor"
 	"qdesk/admin/watch"
 	"qdesk/backend"
@@ -22,11 +23,8 @@ import (
 	"qdesk/ui/sshd"
 )
 
-const (
-	// sessionPatience is how long sessions get to release what they hold.
-	sessionPatience  = 20 * time.Second
-	reloadFailedRule = "reload-failed"
-)
+// sessionPatience is how long sessions get to release what they hold.
+const sessionPatience = 20 * time.Second
 
 func (in *invocation) serveCommand() *cobra.Command {
 	return &cobra.Command{
@@ -133,7 +131,7 @@ func (s *server) reload(ctx context.Context) {
 func (s *server) reloadFailed(ctx context.Context, outcome string, reason error) {
 	const hint = "the reason is in the output of qdesk serve; mend it, and send SIGHUP again"
 	summary := "a reload failed: " + outcome
-	s.core.SetTrouble(&backend.Trouble{Rule: reloadFailedRule, Summary: summary, Hint: hint, Since: time.Now()})
+	s.core.SetTrouble(&backend.Trouble{Rule: findings.ReloadFailed, Summary: summary, Hint: hint, Since: time.Now()})
 	s.core.Announce(ctx, backend.Entry{Class: backend.ClassError, Name: "SERVE.RELOAD_FAILED", Summary: summary + "; " + hint})
 	fmt.Fprintln(s.in.stderr, safetext.Line(outcome+": "+reason.Error()))
 }

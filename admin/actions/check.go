@@ -65,7 +65,7 @@ func planCheck(_ context.Context, call *admin.Call) (admin.Plan, error) {
 		if err != nil {
 			return err
 		}
-		least := findings.Severity(slices.Index(findings.SeverityNames, call.Args.Text("severity")))
+		least := findings.SeverityNamed(call.Args.Text("severity"))
 		shown := slices.DeleteFunc(slices.Clone(found), func(f findings.Finding) bool { return f.Severity < least })
 		switch {
 		case len(found) == 0:

@@ -122,7 +122,7 @@ func needFinding(ctx context.Context, call *admin.Call, mute findings.Mute) erro
 			return nil
 		}
 	}
-	if i := slices.IndexFunc(found, isUnreachable); i >= 0 {
+	if i := slices.IndexFunc(found, findings.Finding.IsUnreachable); i >= 0 {
 		return backend.Errorf(backend.Unreachable, "whether there is a finding %s is not known: %s",
 			mute.Finding, found[i].Evidence).WithHint(hint)
 	}

@@ -151,13 +151,11 @@ func (r *Report) failed(part reportPart, err error) {
 	}
 }
 
-func isUnreachable(f findings.Finding) bool { return f.Rule == "unreachable" }
-
 func (r *Report) addOpen(ctx context.Context, call *admin.Call) error {
 	found, err := checkOnce(ctx, call, r.Contexts)
 	r.Open = append(r.Open, found...)
 	for _, f := range found {
-		if (isUnreachable(f) || f.IsUnread()) && !f.Muted() {
+		if (f.IsUnreachable() || f.IsUnread()) && !f.Muted() {
 			r.Unread = append(r.Unread, remark{openPart, f.ID + ": " + f.Evidence})
 		}
 	}

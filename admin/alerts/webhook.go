@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"net/url"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"qdesk/admin/findings"
@@ -84,7 +83,7 @@ func (w Webhook) Label() string {
 }
 
 func (w Webhook) least() findings.Severity {
-	return findings.Severity(slices.Index(findings.SeverityNames, cmp.Or(w.Severity, findings.Warning.String())))
+	return findings.SeverityNamed(cmp.Or(w.Severity, findings.Warning.String()))
 }
 
 // CheckLabels refuses two webhooks that would share an outbox.

@@ -23,7 +23,7 @@ func (c Coverage) Conceals(id string) bool {
 		return true
 	}
 	name := ruleOf(id)
-	if ruleIndex(name) < 0 || name == "unreachable" {
+	if ruleIndex(name) < 0 || name == unreachableRule {
 		return false
 	}
 	if name == unreadRule {

@@ -9,11 +9,19 @@ import (
 	"qdesk/backend/retry"
 )
 
+const unreachableRule = "unreachable"
+
+// IsUnreachable reports whether the finding is about a context that could not be read at all.
+func (f Finding) IsUnreachable() bool { return f.Rule == unreachableRule }
+
 func unreachable(s State, _ Thresholds) []Finding {
 	if s.Err == nil {
 		return nil
 	}
-	f := Finding{Severity: Critical, Object: s.Context, Summary: "unreachable", Evidence: s.Err.Error(), Fix: []string{"context", "test", s.Context}}
+	f := Finding{
+		Severity: Critical, Object: s.Context, Summary: "unreachable", Evidence: s.Err.Error(),
+		Fix: []string{"context", "test", s.Context},
+	}
 	switch {
 	case errors.Is(s.Err, retry.ErrLoginRefused):
 		f.Summary = retry.ErrLoginRefused.Error()
@@ -42,7 +50,7 @@ func noSubscriber(s State, _ Thresholds) (found []Finding) {
 const (
 	diskFull     = "disk-full"
 	diskLow      = "disk-low"
-	reloadFailed = "reload-failed"
+	ReloadFailed = "reload-failed"
 )
 
 func troubleNamed(rule string) func(State, Thresholds) []Finding {
@@ -59,7 +67,7 @@ func troubleNamed(rule string) func(State, Thresholds) []Finding {
 // otherTroubles keeps a trouble from going unseen for want of a rule.
 func otherTroubles(s State, _ Thresholds) (found []Finding) {
 	for _, trouble := range s.Troubles {
-		if trouble.Rule != diskFull && trouble.Rule != diskLow && trouble.Rule != reloadFailed {
+		if trouble.Rule != diskFull && trouble.Rule != diskLow && trouble.Rule != ReloadFailed {
 			f := troubleFinding(s, trouble)
 			f.part = "/" + trouble.Rule
 			found = append(found, f)

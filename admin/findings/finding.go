@@ -24,6 +24,9 @@ const (
 // SeverityNames are indexed by Severity.
 var SeverityNames = []string{"info", "warning", "critical"}
 
+// SeverityNamed is negative for an unknown name.
+func SeverityNamed(name string) Severity { return Severity(slices.Index(SeverityNames, name)) }
+
 func (s Severity) String() string { return SeverityNames[s] }
 
 // MarshalText writes the severity's name.

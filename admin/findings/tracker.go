@@ -14,10 +14,10 @@ type rule struct {
 
 // rules are in the order that ranks findings of one severity. A cause comes before its symptoms.
 var rules = []rule{
-	{"unreachable", OnContext, unreachable},
+	{unreachableRule, OnContext, unreachable},
 	{diskFull, OnContext, troubleNamed(diskFull)},
 	{diskLow, OnContext, troubleNamed(diskLow)},
-	{reloadFailed, OnContext, troubleNamed(reloadFailed)},
+	{ReloadFailed, OnContext, troubleNamed(ReloadFailed)},
 	{"trouble", OnContext, otherTroubles},
 	{queueUnreadRule, OnQueue, queueUnread},
 	{"queue-missing", OnQueue, queueMissing},
