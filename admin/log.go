@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"qdesk/admin/activity"
 	"qdesk/admin/audit"
 	"qdesk/admin/config"
 	"qdesk/backend"
@@ -39,7 +40,7 @@ const contextsField = "contexts"
 
 func (c *Core) maySeeEntry(caller Caller, entry backend.Entry) bool {
 	if entry.Source == backend.SourceAdmin && entry.Name == loginAction {
-		return caller.Role == Admin || entry.Fields.Get("user").String() == caller.User
+		return caller.Role == Admin || entry.Fields.Get(activity.UserField).String() == caller.User
 	}
 	contexts := append(strings.Fields(entry.Fields.Get(contextsField).String()), EntryContext(entry))
 	return caller.mayUseAll(contexts) && c.maySeeNode(caller, string(entry.Node))

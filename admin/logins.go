@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"qdesk/admin/activity"
 	"qdesk/admin/audit"
 	"qdesk/backend"
 )
@@ -45,7 +46,7 @@ func (c *Core) RecordLogin(user, origin string, refusal error) {
 	user = fmt.Sprintf("%.64s", cmp.Or(user, "somebody"))
 	record := audit.Record{
 		ID: newRecordID(), Phase: audit.Result, User: user, Origin: origin, Action: loginAction, Command: loginAction,
-		Danger: backend.Read.String(), Targets: []audit.Target{}, Outcome: "done",
+		Danger: backend.Read.String(), Targets: []audit.Target{}, Outcome: activity.OutcomeDone,
 	}
 	entry := backend.Entry{Class: backend.ClassInfo, Source: backend.SourceAdmin, Name: loginAction, Summary: user + " logged in from " + origin}
 	if refusal != nil {
@@ -62,6 +63,6 @@ func (c *Core) RecordLogin(user, origin string, refusal error) {
 	if err := c.audit.Append(record); err != nil {
 		c.Logger("admin").Error("a login could not be audited", "user", user, "origin", origin, "error", err)
 	}
-	entry.Fields = backend.Fields{{Name: "user", Value: backend.Text(user)}, {Name: "origin", Value: backend.Text(origin)}}
+	entry.Fields = backend.Fields{{Name: activity.UserField, Value: backend.Text(user)}, {Name: "origin", Value: backend.Text(origin)}}
 	c.mirror.open(context.Background())(entry)
 }

@@ -209,7 +209,7 @@ func (in *invocation) runAction(ctx context.Context, core *admin.Core, action *a
 	request := admin.Request{
 		Action: action, Caller: in.effectiveCaller(), Context: in.flags.context, Args: args,
 		Timeout: time.Duration(in.flags.timeout), Output: out, Stdin: in.stdin, Stdout: in.stdout,
-		Tabular: !out.format.isJSON() && out.format != formatCSV, JSON: out.format.isJSON(), Consents: in.flags.yes,
+		Tabular: out.format.isForPeople(), JSON: out.format.isJSON(), Consents: in.flags.yes,
 		Prometheus: out.format == formatPrometheus,
 	}
 	if !in.caller.Remote {

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
@@ -51,17 +52,19 @@ var formatNames = []string{string(formatTable), string(formatJSON), string(forma
 
 func (f format) isJSON() bool { return f == formatJSON || f == formatJSONL }
 
+func (f format) isForPeople() bool { return !f.isJSON() && f != formatCSV }
+
 func (f *format) String() string { return string(*f) }
 
 func (*format) Type() string { return "FORMAT" }
 
 func (f *format) Set(text string) error {
-	switch chosen := format(strings.ToLower(text)); chosen {
-	case formatTable, formatJSON, formatJSONL, formatCSV, formatPrometheus:
-		*f = chosen
-		return nil
+	chosen := strings.ToLower(text)
+	if !slices.Contains(formatNames, chosen) {
+		return errors.New(spelling.Hint(text, formatNames, "the formats are table, json, jsonl and csv, and for check also prometheus"))
 	}
-	return errors.New(spelling.Hint(text, formatNames, "the formats are table, json, jsonl and csv, and for check also prometheus"))
+	*f = format(chosen)
+	return nil
 }
 
 // refuseUnfitFormat runs before every command.

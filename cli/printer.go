@@ -38,7 +38,7 @@ type printer struct {
 func (p *printer) Show(result admin.Result) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if !p.format.isJSON() && p.format != formatCSV {
+	if p.format.isForPeople() {
 		result = result.ForPeople()
 	}
 	if result.Shape() != admin.Stream && !p.inList {

@@ -78,7 +78,7 @@ func planFlow(_ context.Context, call *admin.Call) (admin.Plan, error) {
 		r.scope = call.Context
 	}
 	if r.scope != "" && call.Caller.MayUse(config.Local) {
-		r.scope = flow.ContextOf(r.scope, call.Core.Settings())
+		r.scope = call.Core.Settings().Canonical(r.scope)
 	}
 	r.focus.Context = r.scope
 	targets := []admin.Target{{Context: cmp.Or(r.scope, call.Context), Object: r.focus.Name}}
@@ -124,7 +124,7 @@ func (r *flowReading) contexts(nodes []node.Status) []string {
 	joined := []string{config.Local}
 	for _, status := range nodes {
 		for _, name := range all.Nodes[status.Name].Contexts() {
-			joined = append(joined, flow.ContextOf(name, all))
+			joined = append(joined, all.Canonical(name))
 		}
 	}
 	var names []string

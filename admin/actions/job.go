@@ -73,9 +73,7 @@ func planJobCancel(_ context.Context, call *admin.Call) (admin.Plan, error) {
 				return backend.Errorf(backend.Unknown, "job %s was told to stop, and has not ended yet", info.ID).WithHint("job list shows when it has")
 			}
 			ended := job.Info()
-			summary := fmt.Sprintf("job %s ended as %s, having read %s", ended.ID, ended.State, ended.Progress())
-			call.Report(summary)
-			return call.Show(admin.Object(admin.Done{Context: ended.Context, Object: ended.Source, Summary: summary}))
+			return call.DoneOn(ended.Context, ended.Source, "job %s ended as %s, having read %s", ended.ID, ended.State, ended.Progress())
 		},
 	}, nil
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strconv"
 	"strings"
 
 	"qdesk/admin"
@@ -142,7 +143,7 @@ type scriptRun struct {
 	results []admin.StepResult
 	done    int
 	// failed are the lines of the commands that failed, and cause the failure that matters most.
-	failed []int
+	failed []string
 	cause  error
 }
 
@@ -177,7 +178,7 @@ func (r *scriptRun) note(result *admin.StepResult, err error, isLast bool) {
 		return
 	}
 	result.Outcome, result.Error = string(backend.KindOf(err)), backend.OptionalText(err.Error())
-	r.failed = append(r.failed, result.Line)
+	r.failed = append(r.failed, strconv.Itoa(result.Line))
 	if r.cause == nil || isLast {
 		r.cause = fmt.Errorf("line %d: %w", result.Line, err)
 	}
@@ -189,9 +190,9 @@ const mostLinesNamed = 20
 func (r *scriptRun) summary(total int) string {
 	where := ""
 	if len(r.failed) > 0 {
-		lines := strings.Fields(strings.Trim(fmt.Sprint(r.failed[:min(len(r.failed), mostLinesNamed)]), "[]"))
-		if len(r.failed) > mostLinesNamed {
-			lines = append(lines, "…")
+		lines := r.failed
+		if len(lines) > mostLinesNamed {
+			lines = append(slices.Clip(lines[:mostLinesNamed]), "…")
 		}
 		where = " (line " + strings.Join(lines, ", ") + ")"
 	}

@@ -7,6 +7,7 @@ import (
 
 	"qdesk/admin"
 	"qdesk/admin/actions/kit"
+	"qdesk/admin/activity"
 	"qdesk/admin/findings"
 	"qdesk/admin/watch"
 	"qdesk/codec/safetext"
@@ -113,7 +114,7 @@ func episodeLine(e watch.Episode) string {
 func actionLine(a pastAction) string {
 	outcome := code(a.Outcome)
 	switch a.Outcome {
-	case "done":
+	case activity.OutcomeDone:
 		outcome = a.Outcome
 	case refusedOutcome:
 		outcome = "**refused**"

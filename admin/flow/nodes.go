@@ -13,7 +13,7 @@ import (
 // wildcard is matched against the topics already there. Of a node with no
 // settings here, only the subject is known.
 func (m *Map) AddNodes(statuses []node.Status, all *config.Settings) {
-	in := func(context string) string { return ContextOf(context, all) }
+	in := func(context string) string { return all.Canonical(cmp.Or(context, config.Local)) }
 	listeners := map[ID]ID{}
 	for _, status := range statuses {
 		settings, configured := all.Nodes[status.Name]
@@ -45,14 +45,6 @@ func (m *Map) AddNodes(statuses []node.Status, all *config.Settings) {
 	for id, pattern := range listeners {
 		m.listen(id, pattern, published)
 	}
-}
-
-// ContextOf is the name on the map of a context that a node names. The engine has one name there.
-func ContextOf(name string, all *config.Settings) string {
-	if name == all.Engine {
-		return config.Local
-	}
-	return cmp.Or(name, config.Local)
 }
 
 func (m *Map) addNode(status node.Status) ID {
