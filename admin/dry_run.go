@@ -140,10 +140,12 @@ func pasteQuote(word string) string {
 	start, end := 0, 0
 	for char := range strings.SplitSeq(word, "") {
 		plain := word[start:end]
-		if end += len(char); char == "\n" || safetext.Line(char) == char {
+		end += len(char)
+		if char == "\n" || safetext.Line(char) == char {
 			continue
 		}
-		if start = end; plain != "" {
+		start = end
+		if plain != "" {
 			out.WriteString(shellQuote(plain))
 		}
 		out.WriteString(`"$(printf '`)

@@ -38,7 +38,8 @@ func (c *Core) HostNode(ctx context.Context, caller Caller, name string) (*host.
 	if err != nil {
 		return nil, err
 	}
-	hosted, configured := &hostedNode{log: c.Logger("nodes").With("node", name), premises: map[string]func() bool{}}, settings
+	hosted := &hostedNode{log: c.Logger("nodes").With("node", name), premises: map[string]func() bool{}}
+	configured := settings // as the file has them, without the folder
 	hosted.require("", func() bool { return reflect.DeepEqual(configured, c.Settings().Nodes[name]) })
 	used := c.formatsOf(configured)
 	hosted.require("formats:", func() bool { return reflect.DeepEqual(used, c.formatsOf(configured)) })

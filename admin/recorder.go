@@ -61,7 +61,8 @@ func (r *recorder) begin(ctx context.Context) error {
 	}
 	r.started = time.Now()
 	r.mirror = r.call.Core.mirror.open(ctx)
-	r.log(activity.PhaseStart, backend.Entry{Class: backend.ClassInfo, Summary: activity.Started(r.record.User, cmp.Or(r.plan.Effect, r.record.Command))})
+	started := activity.Started(r.record.User, cmp.Or(r.plan.Effect, r.record.Command))
+	r.log(activity.PhaseStart, backend.Entry{Class: backend.ClassInfo, Summary: started})
 	r.call.mirror = r.mirror
 	r.call.report = func(entry backend.Entry) {
 		r.summary = entry.Summary

@@ -1,5 +1,5 @@
 // Package actions is the action table: everything an operator can do, declared
-// once. Queues, topics, nodes, the sink and find have packages of their own, built with kit; the small rest is here.
+// once. Queues, topics, nodes, the sink, find and diff have packages of their own, built with kit; the rest is here.
 package actions
 
 import (

@@ -136,7 +136,8 @@ func importContexts(call *admin.Call, found []backend.ImportedContext) error {
 		if err != nil {
 			row.Error = backend.OptionalText(err.Error())
 		}
-		if rows = append(rows, row); err != nil || imported.Incomplete {
+		rows = append(rows, row)
+		if err != nil || imported.Incomplete {
 			short = append(short, imported.Name)
 		}
 	}

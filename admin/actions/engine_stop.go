@@ -44,7 +44,8 @@ func newEngineStop(ctx context.Context, call *admin.Call, verb string) (*engineS
 		s.warn("These nodes pause until it is back: %s. A listener misses what is published without certification meanwhile.",
 			strings.Join(nodes, ", "))
 	}
-	switch s.others = len(nodes) > 0 || engine.Clients.N > 0; {
+	s.others = len(nodes) > 0 || engine.Clients.N > 0
+	switch {
 	case engine.Clients.N > 0:
 		s.warn("It has %s (consoles, nodes, commands or qdesk serve). A request under way may end as unknown, "+
 			"and the first to reconnect starts the engine again, with its own settings.", admin.Plural(engine.Clients.N, "client"))

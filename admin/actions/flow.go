@@ -98,7 +98,8 @@ func (r *flowReading) run(ctx context.Context) error {
 	if r.focus.Name != "" {
 		chosen = []flow.ID{r.focus}
 		if !r.found.Has(r.focus) {
-			return cmp.Or(errors.Join(r.failures...), error(backend.Errorf(backend.NotFound, "there is no %s %q in %s", r.focus.Kind, r.focus.Name, r.scope)))
+			missing := backend.Errorf(backend.NotFound, "there is no %s %q in %s", r.focus.Kind, r.focus.Name, r.scope)
+			return cmp.Or[error](errors.Join(r.failures...), missing)
 		}
 	}
 	if err = errors.Join(r.failures...); err != nil {

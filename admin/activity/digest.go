@@ -10,7 +10,7 @@ import (
 	"qdesk/backend"
 )
 
-// The fields by which a command's entries are put together, and the values of the second.
+// The fields by which a command's entries are put together, and the values of the phase and the outcome.
 const (
 	CommandField = "audit_id"
 	PhaseField   = "phase"

@@ -21,7 +21,7 @@ const (
 	closeTimeout = 3 * time.Second
 )
 
-// Appender is the part of a [backend.LogStore] that a Writer needs.
+// Appender is the part of a [store.LogStore] that a Writer needs.
 type Appender interface {
 	AppendLog(ctx context.Context, entries []backend.Entry) error
 }

@@ -32,7 +32,8 @@ func (f *File) Read(query Query) (records []Record, err error) {
 		if err != nil {
 			return nil, err
 		}
-		if records, damaged = append(found, records...), damaged+bad; len(records) >= query.Last {
+		records, damaged = append(found, records...), damaged+bad
+		if len(records) >= query.Last {
 			records = records[len(records)-query.Last:]
 			break
 		}

@@ -146,7 +146,8 @@ func (b backlog) finding(problem string) Finding {
 		where = fmt.Sprintf("%d subjects", len(b.subjects))
 	}
 	return Finding{
-		Severity: Warning, Object: b.sender, part: "/" + b.listener, Summary: "listener " + b.listener + " " + problem + ", with " + messages(b.held) + " held",
+		Severity: Warning, Object: b.sender, part: "/" + b.listener,
+		Summary:  "listener " + b.listener + " " + problem + ", with " + messages(b.held) + " held",
 		Evidence: messages(b.held) + " held on " + where, Fix: []string{"ledger", "review", b.sender},
 		symptom: silenceOf(b.listener), explains: []symptom{fullLedgerOf(b.sender)},
 	}

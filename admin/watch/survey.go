@@ -194,7 +194,8 @@ func (a answers[V]) refresh(
 			if feed.WholeFailure(err) == nil || backend.KindOf(err) == backend.NotFound {
 				fresh[i].value = value
 			}
-			if fresh[i].err = err; ctx.Err() == nil { // what there was no time for is due at once
+			fresh[i].err = err
+			if ctx.Err() == nil { // what there was no time for is due at once
 				fresh[i].at = now
 			}
 			return nil

@@ -37,6 +37,7 @@ func (w *watching) concealedIn(snapshot feed.Snapshot[findings.Finding], limits 
 	return func(id string) bool {
 		needed := findings.WatchingNeeded(id, limits)
 		isEarly := needed > 0 && !w.seen[id] && now.Sub(w.since) < w.slowest+needed
-		return isEarly || snapshot.Coverage.Conceals(id) || slices.ContainsFunc(snapshot.Rows, func(f findings.Finding) bool { return f.StandsFor(id) })
+		isFolded := slices.ContainsFunc(snapshot.Rows, func(f findings.Finding) bool { return f.StandsFor(id) })
+		return isEarly || isFolded || snapshot.Coverage.Conceals(id)
 	}
 }

@@ -8,7 +8,8 @@ func MarkdownCode(text string) string {
 	text = Line(text)
 	longest, run := 0, 0
 	for _, char := range []byte(text) {
-		if run++; char != '`' {
+		run++
+		if char != '`' {
 			run = 0
 		}
 		longest = max(longest, run)

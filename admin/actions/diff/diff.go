@@ -52,12 +52,12 @@ func (c comparison) wanted(queue string) bool {
 }
 
 func (c comparison) read(ctx context.Context, name string, kind backend.DefinedKind) side {
-	s := side{context: name}
 	definer, err := admin.CapabilityOf[backend.Definer](ctx, c.call, name, "be compared")
-	if s.err = err; err == nil {
-		s.definitions, s.err = definer.Definitions(ctx, kind, c.wanted)
+	if err != nil {
+		return side{context: name, err: err}
 	}
-	return s
+	definitions, err := definer.Definitions(ctx, kind, c.wanted)
+	return side{name, definitions, err}
 }
 
 func (c comparison) run(ctx context.Context) error {

@@ -41,6 +41,7 @@ type Draft struct {
 	fields []byte
 }
 
+// NewDraft checks the call's arguments, and reads no file.
 func NewDraft(call *admin.Call) (Draft, error) {
 	return NewDraftWithFields(call, call.Args[FieldParam.Name])
 }
@@ -90,6 +91,7 @@ func (d Draft) String() string {
 	return "1 message"
 }
 
+// ParseAttribute reads a value of [AttrParam].
 func ParseAttribute(text string) (backend.Attribute, error) {
 	head, value, found := strings.Cut(text, "=")
 	name, typeName, typed := strings.Cut(head, ":")

@@ -63,7 +63,11 @@ func (f *Filter) Test(body *content.Content) (bool, error) {
 // RefuseEmptyFilter keeps a script's variable that was never set, or a forgotten --cause, from widening a removal to every message.
 func RefuseEmptyFilter(args admin.Args) error {
 	for _, param := range FilterParams {
-		if args.Has(param.Name) && strings.TrimSpace(args.Text(param.Name)) == "" && (param.Name != GrepParam.Name || args.Text(param.Name) == "") {
+		text := args.Text(param.Name)
+		if param.Name != GrepParam.Name { // a space is a pattern
+			text = strings.TrimSpace(text)
+		}
+		if args.Has(param.Name) && text == "" {
 			return backend.Errorf(backend.Invalid, "%s is empty, so it would choose every message", param.Display())
 		}
 	}

@@ -18,6 +18,7 @@ func Where(call *admin.Call, object string) string {
 	return object + " on " + call.Context
 }
 
+// Warnings has the cost's warning, if there is one.
 func Warnings(cost backend.Cost) []string {
 	if cost.Warning == "" {
 		return nil
@@ -37,6 +38,7 @@ func Contents(queue backend.Queue) string {
 	return text
 }
 
+// TimeCell is a time in the local zone, as a table cell.
 func TimeCell(t time.Time) string {
 	if t.IsZero() {
 		return backend.UnknownText
