@@ -4,7 +4,6 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"time"
@@ -32,19 +31,10 @@ func KeptIn(dir, key string) Kept {
 	return Kept{filepath.Join(dir, fmt.Sprintf("%.12x.json", sha256.Sum256([]byte(key))))}
 }
 
-func (k Kept) read() (kept keptFile, _ error) {
-	file, err := os.Open(k.path)
-	if err != nil {
-		return kept, err
-	}
-	defer file.Close()
-	err = json.NewDecoder(io.LimitReader(file, maxKeptBytes)).Decode(&kept)
-	return kept, err
-}
-
 // Tracker goes on from the kept reading, or starts afresh if that is missing, damaged or of another format.
 func (k Kept) Tracker() Tracker {
-	kept, err := k.read()
+	var kept keptFile
+	err := durable.ReadJSON(k.path, keptVersion, &kept)
 	if err != nil || kept.Version != keptVersion || kept.At.After(time.Now()) {
 		return Tracker{}
 	}
@@ -53,8 +43,8 @@ func (k Kept) Tracker() Tracker {
 
 // Keep stores what a tracker knows, and removes the readings that are too old to be used.
 func (k Kept) Keep(t Tracker) error {
-	if kept, _ := k.read(); kept.Version > keptVersion { // a damaged file is replaced
-		return fmt.Errorf("%s is in format %d, and this qdesk writes %d", k.path, kept.Version, keptVersion)
+	if err := durable.ReadJSON(k.path, keptVersion, new(keptFile)); durable.IsNewer(err) { // a damaged file is replaced
+		return err
 	}
 	content, err := json.Marshal(keptFile{keptVersion, t.memory})
 	if err != nil {
