@@ -78,7 +78,7 @@ func planFlow(_ context.Context, call *admin.Call) (admin.Plan, error) {
 		r.scope = call.Context
 	}
 	if r.scope != "" && call.Caller.MayUse(config.Local) {
-		r.scope = flow.ContextOf(r.scope, call.Core.Settings())
+		r.scope = call.Core.Settings().Canonical(r.scope)
 	}
 	r.focus.Context = r.scope
 	targets := []admin.Target{{Context: cmp.Or(r.scope, call.Context), Object: r.focus.Name}}
@@ -98,7 +98,8 @@ func (r *flowReading) run(ctx context.Context) error {
 	if r.focus.Name != "" {
 		chosen = []flow.ID{r.focus}
 		if !r.found.Has(r.focus) {
-			return cmp.Or(errors.Join(r.failures...), error(backend.Errorf(backend.NotFound, "there is no %s %q in %s", r.focus.Kind, r.focus.Name, r.scope)))
+			missing := backend.Errorf(backend.NotFound, "there is no %s %q in %s", r.focus.Kind, r.focus.Name, r.scope)
+			return cmp.Or[error](errors.Join(r.failures...), missing)
 		}
 	}
 	if err = errors.Join(r.failures...); err != nil {
@@ -124,7 +125,7 @@ func (r *flowReading) contexts(nodes []node.Status) []string {
 	joined := []string{config.Local}
 	for _, status := range nodes {
 		for _, name := range all.Nodes[status.Name].Contexts() {
-			joined = append(joined, flow.ContextOf(name, all))
+			joined = append(joined, all.Canonical(name))
 		}
 	}
 	var names []string

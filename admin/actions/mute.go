@@ -90,7 +90,7 @@ func planMute(ctx context.Context, call *admin.Call) (admin.Plan, error) {
 
 // currentMute checks that the caller may change a finding's mute, and returns it: the zero Mute if it has none.
 func currentMute(call *admin.Call, id string) (findings.Mute, error) {
-	if _, err := call.Core.PermitMute(call.Caller, id); err != nil {
+	if err := call.Core.PermitMute(call.Caller, id); err != nil {
 		return findings.Mute{}, err
 	}
 	mutes, err := call.Core.Mutes(call.Caller)
@@ -122,7 +122,7 @@ func needFinding(ctx context.Context, call *admin.Call, mute findings.Mute) erro
 			return nil
 		}
 	}
-	if i := slices.IndexFunc(found, isUnreachable); i >= 0 {
+	if i := slices.IndexFunc(found, findings.Finding.IsUnreachable); i >= 0 {
 		return backend.Errorf(backend.Unreachable, "whether there is a finding %s is not known: %s",
 			mute.Finding, found[i].Evidence).WithHint(hint)
 	}
@@ -171,5 +171,5 @@ func planMutes(_ context.Context, call *admin.Call) (admin.Plan, error) {
 
 func mutesInScope(call *admin.Call) ([]findings.Mute, error) {
 	mutes, err := call.Core.Mutes(call.Caller)
-	return slices.DeleteFunc(mutes, func(m findings.Mute) bool { return !inScope(call, m.Context()) }), err
+	return slices.DeleteFunc(mutes, func(m findings.Mute) bool { return !call.Covers(m.Context()) }), err
 }
