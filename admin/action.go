@@ -24,6 +24,7 @@ const (
 	OnTrash        ObjectKind = "trash"
 	OnJob          ObjectKind = "job"
 	OnFinding      ObjectKind = "finding"
+	OnMuted        ObjectKind = "muted finding"
 	OnLog          ObjectKind = "log"
 )
 

@@ -28,6 +28,7 @@ var (
 		admin.OnMessage: strings.Fields("a b B f s x E T n N - + ="),
 		admin.OnQueue:   {"t"},
 		admin.OnFinding: {"f"},
+		admin.OnMuted:   {"f"},
 	}
 )
 

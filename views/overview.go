@@ -31,6 +31,13 @@ func newOverview(c *console) *overview {
 		title: "Overview", kind: admin.OnFinding, contextColumn: 1, columns: findingColumns(), rows: findings.Rank, keepOrder: true,
 		watch: func(ctx context.Context) *feed.Watch[finding] { return c.monitor.WatchFindings(ctx, c.scoped()) },
 		key:   func(f *finding) rowKey { return rowKey{f.Context, f.ID} },
+		object: func(f *finding) object {
+			target := named(admin.OnFinding, f.Context, f.ID)
+			if f.Muted() {
+				target.kind = admin.OnMuted
+			}
+			return target
+		},
 		node: func(f *finding) string {
 			if f.Kind != findings.OnNode {
 				return ""

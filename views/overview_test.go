@@ -84,11 +84,15 @@ func TestAMutedFindingGoesLast(t *testing.T) {
 	prod := &remote{queues: []backend.Queue{fullQueue("payments"), fullQueue("refunds")}}
 	console := newWorld(t, prod.as("prod")).start(standard)
 	console.WaitForMatch(`▌critical +prod +payments`)
+	if screen := console.Screen(); strings.Contains(screen, "U unmute") {
+		t.Errorf("a finding that is not muted offers to be unmuted:\n%s", screen)
+	}
 	console.Press("M")
 	console.WaitFor("mute · prod")
 	console.Press("enter")
 	console.WaitForMatch(`critical +prod +refunds.*\n▌muted +prod +payments`)
 	console.WaitGone("mute · prod")
+	console.WaitFor("U unmute")
 	console.Press("U")
 	console.WaitForMatch(`▌critical +prod +payments.*\n critical +prod +refunds`)
 }

@@ -26,12 +26,12 @@ var muteLayout = admin.Layout[findings.Mute]{
 }
 
 func muteActions() admin.Table {
-	onFinding := []admin.ObjectKind{admin.OnFinding}
 	id := admin.Param{
 		Name: "finding", Role: admin.Names(admin.OnFinding), Positional: true, Required: true, Help: "an id that check prints",
 	}
 	return admin.Table{{
-		Command: "mute", Group: admin.HandOver, Label: "mute", Key: "M", On: onFinding, Global: true,
+		Command: "mute", Group: admin.HandOver, Label: "mute", Key: "M", Global: true,
+		On:      []admin.ObjectKind{admin.OnFinding, admin.OnMuted},
 		Summary: "Keep a finding from counting, for a time",
 		Help:    "An id that matches no finding is refused, unless it is --planned.",
 		Examples: []string{
@@ -47,7 +47,8 @@ func muteActions() admin.Table {
 		},
 		Plan: planMute,
 	}, {
-		Command: "unmute", Group: admin.HandOver, Label: "unmute", Key: "U", On: onFinding, Global: true,
+		Command: "unmute", Group: admin.HandOver, Label: "unmute", Key: "U", Global: true,
+		On:       []admin.ObjectKind{admin.OnMuted},
 		Summary:  "Let a muted finding count again",
 		Examples: []string{"unmute prod/dead-letters/orders-dlq"},
 		Params:   []admin.Param{id},

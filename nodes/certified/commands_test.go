@@ -148,6 +148,7 @@ func TestBadInputChangesNothing(t *testing.T) {
 		certified.AddListener("", "A"):                      backend.Invalid,
 		certified.AddListener("A\nB", "A"):                  backend.Invalid,
 		certified.DisallowListener(strings.Repeat("x", 51)): backend.Invalid,
+		certified.DisallowListener("_RV.QUEUE.WORK"):        backend.Invalid,
 		{Op: "purge"}: backend.Invalid,
 	} {
 		if _, err := s.Apply(t.Context(), command); backend.KindOf(err) != want {

@@ -19,6 +19,9 @@ import (
 // maxNameLength is the most characters in a correspondent's name, as in Rendezvous.
 const maxNameLength = 50
 
+// RosterPrefix starts the name of the ledger in which a distributed queue keeps its members.
+const RosterPrefix = "_RV.QUEUE."
+
 // askTimeout is how long a correspondent that is connected gets to answer.
 const askTimeout = 2 * time.Second
 
@@ -29,6 +32,8 @@ func ValidateName(name string) error {
 		return backend.Errorf(backend.Invalid, "the name %q holds a character that cannot be printed", name)
 	case utf8.RuneCountInString(name) > maxNameLength:
 		return backend.Errorf(backend.Invalid, "the name %q is longer than %d characters", name, maxNameLength)
+	case strings.HasPrefix(name, RosterPrefix):
+		return backend.Errorf(backend.Invalid, "the name %q starts with %s, which is reserved", name, RosterPrefix)
 	}
 	if err := subject.ValidateLiteral(name); err != nil {
 		return backend.Errorf(backend.Invalid, "a correspondent's name is written like a literal subject: %w", err)

@@ -10,6 +10,7 @@ import (
 
 	"qdesk/backend"
 	"qdesk/backend/store"
+	"qdesk/nodes/certified"
 )
 
 const (
@@ -70,9 +71,8 @@ type roster struct {
 	members  map[string]record
 }
 
-// newRoster keeps the records under a name that Rendezvous reserves, apart from any sender's.
 func newRoster(store store.LedgerStore, group string) *roster {
-	return &roster{ledger: store.Ledger("_RV.QUEUE." + group), members: map[string]record{}}
+	return &roster{ledger: store.Ledger(certified.RosterPrefix + group), members: map[string]record{}}
 }
 
 func (r *roster) read(ctx context.Context) error {

@@ -180,7 +180,8 @@ func tellLeftovers(call *admin.Call, name string, left node.Leftovers) error {
 	case left.Refusal != "":
 		return backend.Errorf(backend.Partial, "%s: %s", name, left)
 	case left.Trashed > 0:
-		call.Notef("%s: %s; `qdesk trash restore %s` gets them back", name, left, left.Entries[0])
+		restores := "qdesk trash restore " + strings.Join(left.Entries, "; qdesk trash restore ")
+		call.Notef("%s: %s; `%s` gets them back", name, left, restores)
 	case left.Lost > 0:
 		call.Notef("%s: %s", name, left)
 	}
