@@ -2,6 +2,7 @@ package content
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"fmt"
 	"iter"
 	"strings"
@@ -32,7 +33,8 @@ type Format struct {
 	Records func(file []byte) iter.Seq2[[]byte, error]
 	// Load, if set, says whether the format's own files can be used. The other functions fail as it does.
 	Load func() error
-
+	// Files, if set, loads the format and returns what it was made from: its schema, and whatever that imports.
+	Files func() FileSums
 	// Claims is set for a format that cannot tell its own bytes, and says how strongly it claims a place: 0 is not at all.
 	Claims func(Place) int
 	// Raw formats get an IBM MQ body before any change of character set.
@@ -46,6 +48,9 @@ type Format struct {
 }
 
 func (f *Format) String() string { return cmp.Or(f.Title, f.Name) }
+
+// FileSums are the hashes of files, by their paths.
+type FileSums map[string][sha256.Size]byte
 
 // Place is a queue or a topic.
 type Place struct{ Context, Queue, Topic string }

@@ -21,8 +21,8 @@ type avroFormat struct {
 	embedded atomic.Pointer[avroEmbedded]
 }
 
-func newAvro(s Settings, _ string) *content.Format {
-	f := &avroFormat{roots: sync.OnceValues(func() ([]avroRoot, error) { return loadAvro(string(s.Schema)) })}
+func newAvro(s Settings, files *schemaFiles) *content.Format {
+	f := &avroFormat{roots: sync.OnceValues(func() ([]avroRoot, error) { return loadAvro(files, string(s.Schema)) })}
 	return &content.Format{
 		Load:   func() error { _, err := f.roots(); return err },
 		Decode: f.decode, Encode: f.encode, Records: f.records, Raw: true, Binary: true,

@@ -61,8 +61,8 @@ func newAvroRoot(schema *avro.Schema) avroRoot {
 
 // loadAvro gives the types that a body may have. A list of types is a union, but people also
 // write one to define the parts of its last type, and then send that alone.
-func loadAvro(path string) ([]avroRoot, error) {
-	text, err := readJSONSchema(path)
+func loadAvro(files *schemaFiles, path string) ([]avroRoot, error) {
+	text, err := files.readJSON(path)
 	if err != nil {
 		return nil, err
 	}

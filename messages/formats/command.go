@@ -37,13 +37,13 @@ func checkCommand(s Settings) error {
 	return nil
 }
 
-func newCommand(s Settings, folder string) *content.Format {
-	decoder, cache := newConverter(s.Decode, folder), new(conversions)
+func newCommand(s Settings, files *schemaFiles) *content.Format {
+	decoder, cache := newConverter(s.Decode, files.folder), new(conversions)
 	format := &content.Format{Raw: true, Load: decoder.load, Unwrap: func(c *content.Content) ([]byte, error) {
 		return cache.of(c.Data, decoder.toJSON)
 	}}
 	if len(s.Encode) > 0 {
-		encoder := newConverter(s.Encode, folder)
+		encoder := newConverter(s.Encode, files.folder)
 		format.Load = func() error { return errors.Join(decoder.load(), encoder.load()) }
 		format.Wrap = func(_, document []byte) ([]byte, error) {
 			body, _, err := encoder.run(document)

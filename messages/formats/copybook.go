@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"io"
 	"iter"
-	"os"
 	"sync"
 	"unicode/utf8"
 
@@ -36,17 +34,10 @@ type copybookFormat struct {
 	layouts map[copybook.Options]func() (*copybook.Layout, error)
 }
 
-func newCopybook(s Settings, _ string) *content.Format {
+func newCopybook(s Settings, files *schemaFiles) *content.Format {
 	f := &copybookFormat{path: string(s.Schema), options: copybookOptions(s)}
 	f.layouts = map[copybook.Options]func() (*copybook.Layout, error){}
-	f.source = sync.OnceValues(func() ([]byte, error) {
-		file, err := os.Open(f.path)
-		if err != nil {
-			return nil, err
-		}
-		defer file.Close()
-		return io.ReadAll(io.LimitReader(file, copybook.MaxSourceBytes+1))
-	})
+	f.source = sync.OnceValues(func() ([]byte, error) { return files.read(f.path, copybook.MaxSourceBytes) })
 	return &content.Format{
 		Decode: f.decode, Encode: f.encode, Records: f.records, Raw: true,
 		// An ASCII record may well be all letters and digits, and is then no base64.

@@ -18,7 +18,7 @@ import (
 func copybookReader(t *testing.T, source string, settings Settings) content.Reader {
 	settings.Schema = backend.Path(filepath.Join(t.TempDir(), "record.cpy"))
 	backendtest.Must(t, os.WriteFile(string(settings.Schema), []byte(source), 0o600))
-	return content.Reader{As: newCopybook(settings, "")}
+	return content.Reader{As: newCopybook(settings, &schemaFiles{})}
 }
 
 func TestCopybookFollowsTheMQMessage(t *testing.T) {

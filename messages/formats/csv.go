@@ -56,7 +56,7 @@ func checkCSV(s Settings) error {
 	return nil
 }
 
-func newCSV(s Settings, _ string) *content.Format {
+func newCSV(s Settings, _ *schemaFiles) *content.Format {
 	layout := csvLayoutOf(s)
 	return &content.Format{Decode: layout.decode, Encode: layout.encode, Records: layout.records, Untyped: true}
 }

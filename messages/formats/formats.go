@@ -54,11 +54,11 @@ type Settings struct {
 	Encode []string `yaml:"encode" for:"command"`
 }
 
-// kind is a type of format. Its constructor does no I/O; folder is that of the settings file.
+// kind is a type of format. Its constructor does no I/O.
 type kind struct {
 	title string
 	check func(Settings) error
-	new   func(settings Settings, folder string) *content.Format
+	new   func(Settings, *schemaFiles) *content.Format
 }
 
 var kinds = map[string]kind{
@@ -106,8 +106,14 @@ func ValidateName(name string) error {
 func New(all map[string]Settings, folder string) []*content.Format {
 	var formats []*content.Format
 	for _, name := range slices.Sorted(maps.Keys(all)) {
-		s := all[name]
-		format := kinds[s.Type].new(s, folder)
+		s, files := all[name], &schemaFiles{folder: folder}
+		format := kinds[s.Type].new(s, files)
+		format.Files = func() content.FileSums {
+			if format.Load != nil {
+				_ = format.Load() // a schema that fails differs from any that works
+			}
+			return files.sums()
+		}
 		format.Name, format.Type, format.Title = name, s.Type, kinds[s.Type].title+" "+name
 		format.Claims = func(place content.Place) int {
 			if place.Topic != "" {

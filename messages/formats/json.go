@@ -5,8 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -17,17 +15,13 @@ import (
 	"golang.org/x/text/message"
 
 	"qdesk/codec/jsondoc"
-	"qdesk/codec/textfile"
 	"qdesk/messages/content"
 )
 
-// maxJSONSchemaBytes bounds a file of a JSON Schema or an Avro schema.
-const maxJSONSchemaBytes = 16 << 20
-
-func newJSON(s Settings, _ string) *content.Format {
+func newJSON(s Settings, files *schemaFiles) *content.Format {
 	load := sync.OnceValues(func() (*jsonschema.Schema, error) {
 		compiler := jsonschema.NewCompiler()
-		compiler.UseLoader(jsonschema.SchemeURLLoader{"file": schemaFiles{}})
+		compiler.UseLoader(jsonschema.SchemeURLLoader{"file": fileLoader{files}})
 		return compiler.Compile(string(s.Schema))
 	})
 	return &content.Format{
@@ -42,36 +36,19 @@ func newJSON(s Settings, _ string) *content.Format {
 	}
 }
 
-// schemaFiles is the only loader, so that no $ref reaches the network.
-type schemaFiles struct{}
+// fileLoader is the only loader, so that no $ref reaches the network.
+type fileLoader struct{ files *schemaFiles }
 
-func (schemaFiles) Load(url string) (any, error) {
+func (l fileLoader) Load(url string) (any, error) {
 	path, err := jsonschema.FileLoader{}.ToFile(url)
 	if err != nil {
 		return nil, err
 	}
-	text, err := readJSONSchema(path)
+	text, err := l.files.readJSON(path)
 	if err != nil {
 		return nil, err
 	}
 	return jsondoc.Parse(text)
-}
-
-func readJSONSchema(path string) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	limited := &io.LimitedReader{R: file, N: maxJSONSchemaBytes + 1}
-	text, err := textfile.ReadAll(limited)
-	if limited.N == 0 {
-		err = fmt.Errorf("it is larger than the limit of %d MiB", maxJSONSchemaBytes>>20)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	return []byte(text), nil
 }
 
 func checkJSON(schema *jsonschema.Schema, body []byte) error {

@@ -16,9 +16,9 @@ import (
 	"qdesk/messages/content"
 )
 
-func newProtobuf(settings Settings, folder string) *content.Format {
+func newProtobuf(settings Settings, sources *schemaFiles) *content.Format {
 	load := sync.OnceValues(func() (*protoMessage, error) {
-		files, err := loadProtoFiles(settings, folder)
+		files, err := loadProtoFiles(settings, sources)
 		if err != nil {
 			return nil, err
 		}

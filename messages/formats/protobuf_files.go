@@ -31,12 +31,12 @@ const maxProtoFile = 32 << 20
 var wellKnownProtos = protocompile.WithStandardImports(protocompile.CompositeResolver{})
 
 // loadProtoFiles returns the schema's own files, which lead to those that they import.
-func loadProtoFiles(settings Settings, folder string) ([]protoreflect.FileDescriptor, error) {
+func loadProtoFiles(settings Settings, sources *schemaFiles) ([]protoreflect.FileDescriptor, error) {
 	path, err := filepath.Abs(string(settings.Schema))
 	if err != nil {
 		return nil, err
 	}
-	data, err := readProtoFile(path)
+	data, err := sources.read(path, maxProtoFile)
 	if err != nil {
 		return nil, err
 	}
@@ -55,19 +55,7 @@ func loadProtoFiles(settings Settings, folder string) ([]protoreflect.FileDescri
 	if content.Detect([]byte(strings.ToValidUTF8(text, ""))) == content.Binary && filepath.Ext(path) != ".proto" {
 		return nil, fmt.Errorf("%s is neither a .proto file nor a whole descriptor set", path)
 	}
-	return (&protoSources{schema: path, text: text, settings: settings, folder: folder}).compile()
-}
-
-func readProtoFile(path string) ([]byte, error) {
-	switch info, err := os.Stat(path); {
-	case err != nil:
-		return nil, err
-	case !info.Mode().IsRegular():
-		return nil, fmt.Errorf("%s is not a file", path)
-	case info.Size() > maxProtoFile:
-		return nil, fmt.Errorf("%s is larger than the limit of %d MiB", path, maxProtoFile>>20)
-	}
-	return os.ReadFile(path)
+	return (&protoSources{schema: path, text: text, settings: settings, files: sources}).compile()
 }
 
 func protoText(path string, data []byte) (string, error) {
@@ -113,8 +101,9 @@ func linkDescriptorSet(set *descriptorpb.FileDescriptorSet) ([]protoreflect.File
 
 // protoSources finds a schema's imports.
 type protoSources struct {
-	schema, text, folder string
-	settings             Settings
+	schema, text string
+	files        *schemaFiles
+	settings     Settings
 	// paths has the file of each import, for errors. The compiler asks from many goroutines.
 	paths sync.Map
 }
@@ -147,7 +136,7 @@ func (s *protoSources) FindFileByPath(name string) (protocompile.SearchResult, e
 		if _, err := os.Stat(path); err != nil || path == s.schema {
 			continue
 		}
-		data, err := readProtoFile(path)
+		data, err := s.files.read(path, maxProtoFile)
 		if err != nil {
 			return protocompile.SearchResult{}, err
 		}
@@ -177,6 +166,6 @@ func (s *protoSources) folders(name string) []string {
 			add(filepath.Dir(below))
 		}
 	}
-	add(s.folder)
+	add(s.files.folder)
 	return folders
 }

@@ -41,7 +41,7 @@ func TestProtobufFindsImports(t *testing.T) {
 		"home/settings.proto":             start,
 	})
 	settings := Settings{Schema: backend.Path(root + "/tree/api/x/shop/v1/a.proto"), Imports: []backend.Path{backend.Path(root + "/vendor")}}
-	if err := newProtobuf(settings, root+"/home").Load(); err != nil {
+	if err := newProtobuf(settings, &schemaFiles{folder: root + "/home"}).Load(); err != nil {
 		t.Error(err)
 	}
 }
@@ -99,7 +99,7 @@ func TestProtobufSchemaErrors(t *testing.T) {
 }
 
 func TestProtobufDescriptorSet(t *testing.T) {
-	files, err := loadProtoFiles(Settings{Schema: orderProto}, "")
+	files, err := loadProtoFiles(Settings{Schema: orderProto}, &schemaFiles{})
 	if err != nil {
 		t.Fatal(err)
 	}

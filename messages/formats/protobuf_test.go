@@ -298,7 +298,7 @@ func TestProtobufPropertiesAgainstGoLibrary(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for _, sample := range protocSamples {
 		format := protoFormat(sample.schema, "")
-		files, err := loadProtoFiles(Settings{Schema: backend.Path(sample.schema)}, "")
+		files, err := loadProtoFiles(Settings{Schema: backend.Path(sample.schema)}, &schemaFiles{})
 		if err != nil {
 			t.Fatal(err)
 		}
