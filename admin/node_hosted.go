@@ -2,16 +2,15 @@ package admin
 
 import (
 	"context"
-	"crypto/sha256"
 	"log/slog"
 	"maps"
-	"os"
 	"path/filepath"
 	"reflect"
 	"sync"
 
 	"qdesk/admin/config"
 	"qdesk/backend"
+	"qdesk/messages/content"
 	"qdesk/messages/formats"
 	"qdesk/messages/trash"
 	"qdesk/nodes/host"
@@ -89,17 +88,19 @@ func (c *Core) HostNode(ctx context.Context, caller Caller, name string) (*host.
 // definedFormat is what a format is made from.
 type definedFormat struct {
 	settings formats.Settings
-	schema   [sha256.Size]byte
+	files    content.FileSums
 }
 
 // formatsOf are the formats that a node uses, by name. Their patterns count only in choosing them.
 func (c *Core) formatsOf(settings node.Settings) map[string]definedFormat {
 	used := map[string]definedFormat{}
 	for _, format := range settings.FormatsUsed(c.Reader(settings.Place())) {
-		defined := c.Settings().Formats[format.Name]
-		defined.Queues, defined.Topics = nil, nil
-		schema, _ := os.ReadFile(string(defined.Schema)) // one that is missing differs from any that a node could load
-		used[format.Name] = definedFormat{defined, sha256.Sum256(schema)}
+		defined := definedFormat{settings: c.Settings().Formats[format.Name]}
+		defined.settings.Queues, defined.settings.Topics = nil, nil
+		if format.Files != nil {
+			defined.files = format.Files()
+		}
+		used[format.Name] = defined
 	}
 	return used
 }
