@@ -73,9 +73,11 @@ func planQueueLoad(ctx context.Context, call *admin.Call) (admin.Plan, error) {
 		if err := l.withDump(ctx, func(io.Reader) error { return nil }); err != nil {
 			return admin.Plan{}, err
 		}
-		earlier, err := transfer.ReadBookmark(l.bookmark)
-		if err != nil {
-			return admin.Plan{}, err
+		earlier := &transfer.Bookmark{}
+		if !hasLapsed(l.bookmark) {
+			if earlier, err = transfer.ReadBookmark(l.bookmark); err != nil {
+				return admin.Plan{}, err
+			}
 		}
 		t.tellCensus()
 		if meant, _, _ := strings.Cut(t.stripped.destination, "@"); meant != "" && meant != l.destination.Info.Name {
@@ -209,10 +211,15 @@ func forgetLoads(call *admin.Call, queue string) {
 	}
 }
 
+func hasLapsed(bookmark string) bool {
+	info, err := os.Stat(bookmark)
+	return err == nil && time.Since(info.ModTime()) > keepLoadsFor
+}
+
 func forgetOldLoads(call *admin.Call) {
 	paths, _ := filepath.Glob(filepath.Join(call.Core.Settings().Paths.Loads(), "*", "*"))
 	for _, path := range paths {
-		if info, err := os.Stat(path); err == nil && time.Since(info.ModTime()) > keepLoadsFor {
+		if hasLapsed(path) {
 			_ = os.Remove(path) // the next load tries again
 		}
 	}
