@@ -104,15 +104,25 @@ func (s *survey) take(ctx context.Context) {
 	if err != nil {
 		s.skip(InQueue, "*", "not every queue could be listed: %v", err)
 	}
-	if conn := s.call.Core.CurrentConn(s.context); conn != nil {
-		for _, queue := range queues {
-			if chosen(s.call, s.context, queue.Name) {
-				s.addQueue(conn, queue)
-			}
-		}
-	}
+	s.addQueues(ctx, queues)
 	if isEngine && !s.call.Args.Has(queuesParam.Name) && s.call.Caller.MayUse(config.Local) {
 		s.addLedgers(ctx)
+	}
+}
+
+func (s *survey) addQueues(ctx context.Context, queues []backend.Queue) {
+	if len(queues) == 0 {
+		return
+	}
+	conn, err := s.call.Conn(ctx, s.context)
+	if err != nil {
+		s.skip(InQueue, "*", "%v", err)
+		return
+	}
+	for _, queue := range queues {
+		if chosen(s.call, s.context, queue.Name) {
+			s.addQueue(conn, queue)
+		}
 	}
 }
 
