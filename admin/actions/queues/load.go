@@ -123,6 +123,7 @@ func (l *loading) withDump(ctx context.Context, use func(io.Reader) error) error
 		if err != nil {
 			return err
 		}
+		_ = os.Remove(spool.Name()) // so that a kill leaves no messages behind; Windows refuses until the close
 		defer func() { _ = errors.Join(spool.Close(), os.Remove(spool.Name())) }()
 		size, err := io.Copy(spool, io.LimitReader(input, maxPipedBytes+1))
 		switch {

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -30,5 +31,21 @@ func TestThePlanOfALoadDoesNotCountOnALapsedBookmark(t *testing.T) {
 	}
 	if result := a.expect(0, "queue", "load", "q", file, "-o", "jsonl"); !strings.Contains(result, `"sent":500`) {
 		t.Errorf("the result is\n%s", result)
+	}
+}
+
+func TestAKilledLoadLeavesNoCopyOfItsPipe(t *testing.T) {
+	t.Parallel()
+	a, temporary := newAccount(t, "q"), t.TempDir()
+	cmd := a.command("qdesk", "queue", "load", "q", "-")
+	cmd.Env = append(cmd.Env, "TMPDIR="+temporary)
+	pipe, err := cmd.StdinPipe()
+	must(t, err)
+	must(t, cmd.Start())
+	_, err = pipe.Write(numberedDump(200_000)) // more than a pipe holds, so the copy has begun
+	must(t, errors.Join(err, cmd.Process.Kill()))
+	_ = cmd.Wait()
+	if left, err := os.ReadDir(temporary); err != nil || len(left) > 0 {
+		t.Errorf("it left %v, %v", left, err)
 	}
 }
