@@ -6,6 +6,8 @@ import (
 	"math"
 	"math/big"
 	"strconv"
+
+	"qdesk/codec/jsondoc"
 )
 
 // A hexadecimal float is a sign bit, seven bits of a power of 16, and a fraction.
@@ -31,11 +33,7 @@ func (l *Layout) readFloat(it *item, bigEndian []byte) any {
 		}
 		return json.Number(number.Text(floatFormat(number), -1))
 	}
-	bits := new(big.Int).SetBytes(bigEndian).Uint64()
-	number := math.Float64frombits(bits)
-	if it.usage == shortFloat {
-		number = float64(math.Float32frombits(uint32(bits)))
-	}
+	number := jsondoc.Float(new(big.Int).SetBytes(bigEndian).Uint64(), 8*it.size)
 	if math.IsNaN(number) || math.IsInf(number, 0) {
 		return nil
 	}

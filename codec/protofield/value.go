@@ -5,9 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"math"
 	"math/big"
-	"strconv"
 	"strings"
 
 	"qdesk/codec/jsondoc"
@@ -47,21 +45,16 @@ func WrongType(wanted string, value any) error {
 	return fmt.Errorf("it takes %s, not %.40s", wanted, jsondoc.Marshal(value))
 }
 
-// The longest number and the largest exponent that are worked out. No field holds one that needs more.
-const mostDigits, mostExponent = 400, 400
-
 // exact also takes a number in quotes, as Protobuf's own JSON writes those of 64 bits.
 func exact(value any) (string, *big.Rat) {
 	text, _ := value.(string)
 	if number, is := value.(json.Number); is {
 		text = string(number)
 	}
-	_, exponent, _ := strings.Cut(strings.ToLower(text), "e")
-	if power, _ := strconv.Atoi(exponent); len(text) > mostDigits || power > mostExponent || power < -mostExponent || !jsondoc.Valid([]byte(text)) {
+	if !jsondoc.Valid([]byte(text)) {
 		return text, nil
 	}
-	number, _ := new(big.Rat).SetString(text)
-	return text, number
+	return text, jsondoc.Exact(json.Number(text))
 }
 
 // Whole is the bits of a whole number in a range, in two's complement.
@@ -77,54 +70,13 @@ func Whole(value any, least int64, most uint64) (uint64, error) {
 	return 0, WrongType(fmt.Sprintf("a whole number from %d to %d", least, most), value)
 }
 
-// Float is the number in the bits of a float of that size, 32 or 64.
-func Float(bits uint64, size int) float64 {
-	if size == 32 {
-		return float64(math.Float32frombits(uint32(bits)))
-	}
-	return math.Float64frombits(bits)
-}
-
-// FloatText has the fewest digits that tell a float from its neighbours.
-func FloatText(number float64, size int) string {
-	switch magnitude := math.Abs(number); {
-	case math.IsInf(number, 1):
-		return "Infinity"
-	case math.IsInf(number, -1):
-		return "-Infinity"
-	case magnitude != 0 && magnitude < 1e-6 || magnitude >= 1e21:
-		return strconv.FormatFloat(number, 'e', -1, size)
-	}
-	return strconv.FormatFloat(number, 'f', -1, size)
-}
-
-// FloatBits refuses a number that would be read back as another.
+// FloatBits is the bits of a float of that size, 32 or 64.
 func FloatBits(value any, size int) (uint64, error) {
-	text, wanted := exact(value)
-	number, err := strconv.ParseFloat(text, size)
-	switch {
-	case text == "NaN":
-		number = math.Float64frombits(0x7ff8 << 48) // the one that other languages write
-	case text == "Infinity" || text == "-Infinity":
-	case wanted == nil || err != nil:
+	text, number := exact(value)
+	if number == nil && !jsondoc.IsFloatWord(text) {
 		return 0, WrongType(fmt.Sprintf("a number in the range of a %d-bit float", size), value)
-	case !spells(wanted, number, size):
-		return 0, fmt.Errorf("a %d-bit float cannot hold %.40s; the nearest is %s", size, text, FloatText(number, size))
 	}
-	if size == 32 {
-		return uint64(math.Float32bits(float32(number))), nil
-	}
-	return math.Float64bits(number), nil
-}
-
-// spells knows the ways in which programs print a float: shortest, as a double, and with 9 or 17 digits.
-func spells(wanted *big.Rat, number float64, size int) bool {
-	for _, way := range [][2]int{{-1, size}, {-1, 64}, {8, size}, {16, size}} {
-		if _, printed := exact(strconv.FormatFloat(number, 'e', way[0], way[1])); printed.Cmp(wanted) == 0 {
-			return true
-		}
-	}
-	return new(big.Rat).SetFloat64(number).Cmp(wanted) == 0
+	return jsondoc.FloatBits(text, size)
 }
 
 // Bytes takes base64 in either alphabet, padded or not.

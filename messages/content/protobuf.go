@@ -54,8 +54,7 @@ func NumberedField(field protofield.Field, depth int) Node {
 	case seemsBytes:
 		node = Node{Text: base64.StdEncoding.EncodeToString(field.Value())}
 	case seemsFloat, seemsDouble:
-		size := 8 * len(field.Value())
-		node.Text = protofield.FloatText(protofield.Float(field.Bits(), size), size)
+		node.Text = jsondoc.FloatText(field.Bits(), 8*len(field.Value()))
 	case seemsVarint:
 		node.Text = strconv.FormatInt(int64(field.Bits()), 10)
 	default:

@@ -111,7 +111,7 @@ func isPlainText(data []byte) bool {
 
 // isLikelyFloat goes by size. Counts and times, read as floats, are absurdly small or large.
 func isLikelyFloat(field protofield.Field) bool {
-	magnitude := math.Abs(protofield.Float(field.Bits(), 8*len(field.Value())))
+	magnitude := math.Abs(jsondoc.Float(field.Bits(), 8*len(field.Value())))
 	return field.Type == protowire.Fixed32Type && magnitude >= 1e-6 && magnitude < 1e10 ||
 		field.Type == protowire.Fixed64Type && magnitude >= 1e-12 && magnitude < 1e18
 }

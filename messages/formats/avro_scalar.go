@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"math"
 	"math/big"
 	"slices"
 	"strconv"
@@ -33,9 +32,9 @@ func (t *avroType) show(raw []byte) (content.Kind, string) {
 		}
 		return content.Number, strconv.FormatInt(n, 10)
 	case "float":
-		return showAvroFloat(float64(math.Float32frombits(binary.LittleEndian.Uint32(raw))), 32)
+		return showAvroFloat(uint64(binary.LittleEndian.Uint32(raw)), 32)
 	case "double":
-		return showAvroFloat(math.Float64frombits(binary.LittleEndian.Uint64(raw)), 64)
+		return showAvroFloat(binary.LittleEndian.Uint64(raw), 64)
 	case "enum":
 		i, _ := binary.Varint(raw)
 		return content.String, t.symbols[i]
@@ -53,20 +52,12 @@ func (t *avroType) show(raw []byte) (content.Kind, string) {
 	return content.String, base64.StdEncoding.EncodeToString(raw)
 }
 
-// showAvroFloat gives words for what JSON has no number for.
-func showAvroFloat(f float64, bits int) (content.Kind, string) {
-	format := byte('f')
-	switch size := math.Abs(f); {
-	case math.IsNaN(f):
-		return content.String, "NaN"
-	case math.IsInf(f, 1):
-		return content.String, "Infinity"
-	case math.IsInf(f, -1):
-		return content.String, "-Infinity"
-	case size != 0 && size < 1e-6 || size >= 1e21:
-		format = 'e'
+func showAvroFloat(bits uint64, size int) (content.Kind, string) {
+	text := jsondoc.FloatText(bits, size)
+	if jsondoc.IsFloatWord(text) {
+		return content.String, text
 	}
-	return content.Number, strconv.FormatFloat(f, format, -1, bits)
+	return content.Number, text
 }
 
 // errAvroOtherType says that a value is not even of the right sort, which tells the branches of a union apart.
@@ -100,7 +91,7 @@ func (t *avroType) appendNumber(out []byte, number json.Number) ([]byte, error) 
 	case t.precision > 0:
 		return t.appendDecimal(out, number, exact)
 	case t.kind == "float" || t.kind == "double":
-		return t.appendFloat(out, string(number), exact)
+		return t.appendFloat(out, string(number))
 	case t.kind != "int" && t.kind != "long":
 		return nil, errAvroOtherType
 	case !exact.IsInt():
@@ -115,26 +106,13 @@ func (t *avroType) appendNumber(out []byte, number json.Number) ([]byte, error) 
 	return binary.AppendVarint(out, exact.Num().Int64()), nil
 }
 
-// appendFloat takes a number that is one of the usual spellings of what is stored. Exact is nil for a word.
-func (t *avroType) appendFloat(out []byte, text string, exact *big.Rat) ([]byte, error) {
-	bits := 64
+func (t *avroType) appendFloat(out []byte, text string) ([]byte, error) {
 	if t.kind == "float" {
-		bits = 32
+		bits, err := jsondoc.FloatBits(text, 32)
+		return binary.LittleEndian.AppendUint32(out, uint32(bits)), err
 	}
-	f, err := strconv.ParseFloat(text, bits)
-	if err != nil {
-		return nil, fmt.Errorf("%.40s is out of the range of the type %s", text, t.kind)
-	}
-	_, nearest := showAvroFloat(f, bits)
-	spellings := []string{nearest, strconv.FormatFloat(f, 'e', -1, 64), strconv.FormatFloat(f, 'e', 16, 64)}
-	isIt := func(spelled string) bool { return jsondoc.Exact(json.Number(spelled)).Cmp(exact) == 0 }
-	if exact != nil && !slices.ContainsFunc(spellings, isIt) && new(big.Rat).SetFloat64(f).Cmp(exact) != 0 {
-		return nil, fmt.Errorf("a %s cannot hold %.40s; the nearest is %s", t.kind, text, nearest)
-	}
-	if bits == 32 {
-		return binary.LittleEndian.AppendUint32(out, math.Float32bits(float32(f))), nil
-	}
-	return binary.LittleEndian.AppendUint64(out, math.Float64bits(f)), nil
+	bits, err := jsondoc.FloatBits(text, 64)
+	return binary.LittleEndian.AppendUint64(out, bits), err
 }
 
 func (t *avroType) appendDecimal(out []byte, number json.Number, exact *big.Rat) ([]byte, error) {
@@ -174,8 +152,8 @@ func (t *avroType) appendText(out []byte, text string) ([]byte, error) {
 	case t.clock != nil:
 		n, err := t.clock.parse(text)
 		return binary.AppendVarint(out, n), err
-	case (t.kind == "float" || t.kind == "double") && (text == "NaN" || strings.TrimPrefix(text, "-") == "Infinity"):
-		return t.appendFloat(out, text, nil)
+	case (t.kind == "float" || t.kind == "double") && jsondoc.IsFloatWord(text):
+		return t.appendFloat(out, text)
 	case t.isUUID:
 		data, err := hex.DecodeString(strings.ReplaceAll(text, "-", ""))
 		if err != nil || len(data) != t.size {

@@ -99,6 +99,13 @@ func TestAvroRefusesWhatItCannotStore(t *testing.T) {
 	}
 }
 
+func TestAvroWritesTheNaNOfItsSpecification(t *testing.T) {
+	body, err := avroRig(t, `"double"`).Write([]byte(`"NaN"`))
+	if want := avroBytes("000000000000f87f"); err != nil || string(body) != want {
+		t.Errorf("got %x, %v; want %x", body, err, want)
+	}
+}
+
 func TestANewAvroBodyTakesDefaults(t *testing.T) {
 	r := avroRig(t, everyAvroType)
 	given, _, _ := strings.Cut(changedAvroJSON, `,"was"`)

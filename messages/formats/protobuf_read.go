@@ -10,6 +10,7 @@ import (
 	"google.golang.org/protobuf/encoding/protowire"
 	"google.golang.org/protobuf/reflect/protoreflect"
 
+	"qdesk/codec/jsondoc"
 	"qdesk/codec/protofield"
 	"qdesk/messages/content"
 )
@@ -221,9 +222,9 @@ func (f *protoField) scalar(stored protofield.Field) content.Node {
 func protoNumberText(kind protoreflect.Kind, bits uint64) string {
 	switch kind {
 	case protoreflect.FloatKind:
-		return protofield.FloatText(protofield.Float(bits, 32), 32)
+		return jsondoc.FloatText(bits, 32)
 	case protoreflect.DoubleKind:
-		return protofield.FloatText(protofield.Float(bits, 64), 64)
+		return jsondoc.FloatText(bits, 64)
 	case protoreflect.Uint64Kind, protoreflect.Fixed64Kind:
 		return strconv.FormatUint(bits, 10)
 	case protoreflect.Uint32Kind, protoreflect.Fixed32Kind:

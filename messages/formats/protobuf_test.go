@@ -174,7 +174,7 @@ func TestProtobufRefusesWhatItCannotStore(t *testing.T) {
 		`.items[0].qty = "1e999999999"`:            "items[0].qty: it takes a whole number",
 		`.numbers.u32 = -1`:                        "numbers.u32: it takes a whole number",
 		`.numbers.single = 16777217`:               "numbers.single: a 32-bit float cannot hold 16777217; the nearest is 16777216",
-		`.numbers.single = 1e39`:                   "numbers.single: it takes a number in the range",
+		`.numbers.single = 1e39`:                   "numbers.single: 1e+39 is out of the range of a 32-bit float",
 		`.numbers.wide = 9007199254740993`:         "numbers.wide: a 64-bit float cannot hold",
 		`.numbers.yes = 1`:                         "numbers.yes: it takes true or false",
 		`.who = 5`:                                 "who: it takes text, not 5",
@@ -274,7 +274,7 @@ func randomProto(random *rand.Rand, message protoreflect.Message, depth int) {
 		}
 		return protoreflect.ValueOf(map[string]any{
 			"32": int32(bits), "64": int64(bits), "u32": uint32(bits), "u64": bits, "bool": bits%2 == 1, "string": text,
-			"float": float32(protofield.Float(bits, 32)), "double": protofield.Float(bits, 64),
+			"float": float32(jsondoc.Float(bits, 32)), "double": jsondoc.Float(bits, 64),
 		}[strings.NewReplacer("sfixed", "", "sint", "", "uint", "u", "int", "", "fixed", "u").Replace(field.Kind().String())])
 	}
 	for i := range message.Descriptor().Fields().Len() {
