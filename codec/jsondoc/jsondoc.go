@@ -18,6 +18,9 @@ import (
 // MaxValues is the most values of one document that are taken into memory, where each costs up to some 200 bytes.
 const MaxValues = 1_000_000
 
+// ErrTooMany refuses a document that holds more.
+var ErrTooMany = fmt.Errorf("it holds more than the limit of %d values", MaxValues)
+
 // HasMoreValues reports whether a JSON document holds more than so many values, without building any.
 // An empty array or object counts twice.
 func HasMoreValues(document []byte, most int) bool {

@@ -32,7 +32,7 @@ func Patch(document []byte, value any, opened map[int]Opened) ([]byte, error) {
 	skipped := len(document) - len(bytes.TrimPrefix(document, []byte("\ufeff")))
 	p := &patcher{document: document, skipped: skipped, opened: opened, rank: map[string]int{}}
 	if HasMoreValues(document, MaxValues) {
-		return nil, fmt.Errorf("it holds more than the limit of %d values", MaxValues)
+		return nil, ErrTooMany
 	}
 	p.decoder = NewDecoder(document[skipped:])
 	root, err := p.read()

@@ -18,11 +18,8 @@ import (
 // MaxDepth is how deep messages and groups may nest. It is the default of Protobuf's own libraries.
 const MaxDepth = 100
 
-// The errors of what is past a limit.
-var (
-	ErrTooDeep = fmt.Errorf("it is nested deeper than the limit of %d", MaxDepth)
-	ErrTooMany = fmt.Errorf("it holds more than the limit of %d values", jsondoc.MaxValues)
-)
+// ErrTooDeep refuses what nests deeper.
+var ErrTooDeep = fmt.Errorf("it is nested deeper than the limit of %d", MaxDepth)
 
 // Field is one field as it is stored, or one element of a packed field.
 type Field struct {
@@ -181,7 +178,7 @@ func (f Field) toGroupEnd(data []byte, depth int, room *int) (Field, error) {
 	}
 	for end := int(f.tag); end < len(data); {
 		if *room--; *room < 0 {
-			return f, ErrTooMany
+			return f, jsondoc.ErrTooMany
 		}
 		inner, err := first(data[end:], f.At+end, depth+1, room)
 		end += len(inner.Raw)

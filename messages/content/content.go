@@ -29,11 +29,15 @@ type LimitError string
 
 func (e LimitError) Error() string { return string(e) }
 
+// The limits that a format can meet too.
 var (
-	errTooManyLayers  = LimitError(fmt.Sprintf("more than %d layers", MaxLayers))
-	errInflatesTooFar = LimitError(fmt.Sprintf("it inflates past %d MiB", MaxInflated>>20))
-	errTooManyOpened  = LimitError(fmt.Sprintf("more than %d of its strings are wrapped", MaxOpened))
-	errTooManyValues  = LimitError(fmt.Sprintf("it holds more than the limit of %d values", jsondoc.MaxValues))
+	ErrInflatesTooFar = LimitError(fmt.Sprintf("it inflates past %d MiB", MaxInflated>>20))
+	ErrTooManyValues  = LimitError(jsondoc.ErrTooMany.Error())
+)
+
+var (
+	errTooManyLayers = LimitError(fmt.Sprintf("more than %d layers", MaxLayers))
+	errTooManyOpened = LimitError(fmt.Sprintf("more than %d of its strings are wrapped", MaxOpened))
 )
 
 // Content is what a body holds. It is for one goroutine at a time.

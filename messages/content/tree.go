@@ -58,7 +58,7 @@ func (n Node) JSON() ([]byte, error) {
 	room := jsondoc.MaxValues
 	document := n.appendJSON(nil, &room)
 	if room < 0 {
-		return nil, errTooManyValues
+		return nil, ErrTooManyValues
 	}
 	return document, nil
 }

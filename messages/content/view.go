@@ -51,7 +51,7 @@ func (c *Content) Shown() (view View, err error) {
 	default:
 		view = View{Data: c.opened(), opened: true}
 		if document := jsondoc.Trim(view.Data); jsondoc.HasMoreValues(document, jsondoc.MaxValues) && jsondoc.Valid(document) {
-			err = errTooManyValues
+			err = ErrTooManyValues
 		}
 	}
 	if err == nil && PastLimit(c.Err) {

@@ -50,7 +50,7 @@ func (c *Content) inflate(reader io.Reader) ([]byte, error) {
 	inner, err := io.ReadAll(io.LimitReader(reader, int64(MaxInflated-c.spent.inflated)+1))
 	c.spent.inflated += len(inner)
 	if c.spent.inflated > MaxInflated {
-		return nil, errInflatesTooFar
+		return nil, ErrInflatesTooFar
 	}
 	return inner, err
 }

@@ -22,8 +22,6 @@ const (
 	maxEmbeddedSchemaBytes = 1 << 20
 )
 
-var errAvroInflates = content.LimitError(fmt.Sprintf("it inflates past %d MiB", content.MaxInflated>>20))
-
 func isAvroContainer(data []byte) bool { return bytes.HasPrefix(data, []byte(avroContainerMark)) }
 
 // avroEmbedded is the schema that a container file was written with, and by which it is read.
@@ -120,7 +118,7 @@ func (c *avroContainer) nextBlock(r *avroReader) (count int64, err error) {
 		r.data, err = codec.DecompressBounded(stored, content.MaxInflated)
 		// The codecs have no error of their own for the limit.
 		if err != nil && strings.Contains(err.Error(), "exceed") {
-			err = errAvroInflates
+			err = content.ErrInflatesTooFar
 		}
 	}
 	if err != nil {
@@ -153,7 +151,7 @@ func (c *avroContainer) all() (*avroValue, error) {
 			return nil, err
 		}
 		if inflated += len(r.data) - r.at; inflated > content.MaxInflated && c.codec != nil {
-			return nil, errAvroInflates
+			return nil, content.ErrInflatesTooFar
 		}
 		if err := c.blockError(start, r, r.elements(list, count)); err != nil {
 			return nil, err

@@ -22,7 +22,6 @@ const (
 )
 
 var (
-	errAvroTooMany = content.LimitError(fmt.Sprintf("it holds more than the limit of %d values", jsondoc.MaxValues))
 	errAvroTooDeep = content.LimitError(fmt.Sprintf("it is nested deeper than the limit of %d", maxAvroDepth))
 	errAvroSpelled = content.LimitError(fmt.Sprintf("its names take more than the limit of %d MiB", maxAvroSpelled>>20))
 	errAvroEnds    = errors.New("the body ends too soon")
@@ -138,7 +137,7 @@ func (r *avroReader) announce(count int64, empty bool) error {
 	if left := len(r.data) - r.at; count < 0 || !empty && count > int64(left) {
 		return fmt.Errorf("%d elements cannot be in the %d bytes that are left", count, left)
 	} else if count > int64(jsondoc.MaxValues-r.values) {
-		return errAvroTooMany
+		return content.ErrTooManyValues
 	}
 	r.values += int(count)
 	return nil

@@ -55,7 +55,7 @@ func checkJSON(schema *jsonschema.Schema, body []byte) error {
 	document := jsondoc.Trim(body)
 	start := bytes.Index(body, document[:min(len(document), 1)])
 	if jsondoc.HasMoreValues(document, jsondoc.MaxValues) && jsondoc.Valid(document) {
-		return content.LimitError(fmt.Sprintf("it holds more than the limit of %d values", jsondoc.MaxValues))
+		return content.ErrTooManyValues
 	}
 	value, isJSON := jsondoc.Decode(document)
 	if !isJSON {

@@ -15,7 +15,6 @@ import (
 
 var (
 	errProtoTooDeep  = content.LimitError(protofield.ErrTooDeep.Error())
-	errProtoTooMany  = content.LimitError(protofield.ErrTooMany.Error())
 	errProtoRequired = errors.New("it is required, and missing")
 )
 
@@ -36,7 +35,7 @@ func (m *protoMessage) checkBody(data []byte) error {
 }
 
 func protoMisfit(field protofield.Field, err error) error {
-	if errors.Is(err, protofield.ErrTooDeep) || errors.Is(err, protofield.ErrTooMany) {
+	if errors.Is(err, protofield.ErrTooDeep) || errors.Is(err, jsondoc.ErrTooMany) {
 		return content.LimitError(err.Error())
 	}
 	return &protofield.Error{At: field.At, Err: err}
@@ -62,7 +61,7 @@ func (c *protoCheck) message(m *protoMessage, depth int, parts ...protofield.Fie
 			c.room-- // its default is shown
 		}
 		if c.room < 0 {
-			return errProtoTooMany
+			return content.ErrTooManyValues
 		}
 		if err != nil {
 			return protofield.In("."+field.name, err)
@@ -79,7 +78,7 @@ func (c *protoCheck) wire(m *protoMessage, parts []protofield.Field) error {
 	for _, part := range parts {
 		for stored, err := range part.Fields() {
 			if c.room--; c.room < 0 {
-				return errProtoTooMany
+				return content.ErrTooManyValues
 			}
 			field := m.byNumber[stored.Number]
 			if field != nil && stored.Type != field.wire && !field.packs(stored) {
@@ -140,7 +139,7 @@ func (c *protoCheck) packed(field *protoField, stored protofield.Field, index *i
 			return protoMisfit(element, err)
 		}
 		if c.room--; c.room < 0 {
-			return errProtoTooMany
+			return content.ErrTooManyValues
 		}
 		*index++
 	}
