@@ -99,3 +99,11 @@ func canonical(value any) string {
 	spelled, _ := json.Marshal(value) // a value always has a spelling
 	return string(spelled)
 }
+
+// mostCopies bounds the search of [CopyOf].
+const mostCopies = 100
+
+// CopyOf is the place of the old element that a new one is a copy of, or -1.
+func CopyOf(was []any, element any) int {
+	return slices.IndexFunc(was[:min(len(was), mostCopies)], func(old any) bool { return Same(old, element) })
+}

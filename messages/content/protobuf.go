@@ -114,7 +114,7 @@ func ChangeNumbered(number protowire.Number, stored []protofield.Field, value an
 	changed := make([][]byte, len(values))
 	for j, i := range jsondoc.Align(was, values) {
 		if i < 0 && len(stored) > 0 {
-			i = max(0, slices.IndexFunc(was[:min(len(was), mostCopies)], func(old any) bool { return jsondoc.Same(old, values[j]) }))
+			i = max(0, jsondoc.CopyOf(was, values[j]))
 		}
 		var err error
 		switch {
@@ -133,9 +133,6 @@ func ChangeNumbered(number protowire.Number, stored []protofield.Field, value an
 	}
 	return changed, nil
 }
-
-// mostCopies bounds the search for the element that a new one is a copy of.
-const mostCopies = 100
 
 func newNumbered(number protowire.Number, value any, depth int) ([]byte, error) {
 	if _, isNumber := value.(json.Number); isNumber {

@@ -220,9 +220,6 @@ func (f *protoField) changeEntry(entry protofield.Field, key string, value any, 
 	return data, nil
 }
 
-// protoMostCopies bounds the search for the element that a new one is a copy of.
-const protoMostCopies = 100
-
 func (f *protoField) changeList(own []protofield.Field, value any, depth int) ([][]byte, error) {
 	list, isList := value.([]any)
 	if !isList {
@@ -236,7 +233,7 @@ func (f *protoField) changeList(own []protofield.Field, value any, depth int) ([
 	changed := make([][]byte, len(list))
 	for j, i := range jsondoc.Align(was, list) {
 		if i < 0 && f.message != nil { // a copy has the unknown fields of its original
-			i = slices.IndexFunc(was[:min(len(was), protoMostCopies)], func(old any) bool { return jsondoc.Same(old, list[j]) })
+			i = jsondoc.CopyOf(was, list[j])
 		}
 		from := elements[max(i, 0) : i+1]
 		var err error
