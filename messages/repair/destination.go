@@ -1,6 +1,7 @@
 package repair
 
 import (
+	"cmp"
 	"context"
 	"sync"
 
@@ -22,8 +23,9 @@ type Destination struct {
 	// OnChange, if set, is told of each changed message that was stored, one at a time.
 	OnChange func(before, after backend.Message)
 
-	mu      sync.Mutex
-	stopped map[string]bool
+	order transfer.GroupOrder
+	// mu lets OnChange be told one at a time.
+	mu sync.Mutex
 }
 
 // Store keeps the originals before it sends their copies.
@@ -36,8 +38,10 @@ func (d *Destination) Store(ctx context.Context, messages []backend.Message) []e
 		if err == nil && d.Check != nil {
 			err = d.Check(ctx, changed)
 		}
-		if errs[i] = d.keepOrder(original.GroupID, err); errs[i] == nil {
+		if errs[i] = cmp.Or(d.order.Check(original.GroupID), err); errs[i] == nil {
 			places, originals, copies = append(places, i), append(originals, original), append(copies, changed)
+		} else if d.Ordered {
+			d.order.Stop(original.GroupID)
 		}
 	}
 	if len(places) == 0 {
@@ -59,23 +63,4 @@ func (d *Destination) Store(ctx context.Context, messages []backend.Message) []e
 		}
 	}
 	return errs
-}
-
-// keepOrder adds to a message's own failure that of an earlier one of its group.
-func (d *Destination) keepOrder(group string, failure error) error {
-	if !d.Ordered || group == "" {
-		return failure
-	}
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if d.stopped[group] {
-		return transfer.ErrOvertaking(group)
-	}
-	if failure != nil {
-		if d.stopped == nil {
-			d.stopped = map[string]bool{}
-		}
-		d.stopped[group] = true
-	}
-	return failure
 }

@@ -7,7 +7,6 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"slices"
-	"sync"
 
 	"qdesk/backend"
 )
@@ -23,9 +22,7 @@ type QueueDestination struct {
 	// Batch is for [Spec.Batch].
 	Batch int
 
-	mu sync.Mutex
-	// stopped are the groups in which a message stayed behind: later ones must not overtake it.
-	stopped map[string]bool
+	order GroupOrder
 }
 
 // DestinationOptions say how messages are fitted to a FIFO queue.
@@ -65,7 +62,7 @@ func ToQueue(ctx context.Context, conn backend.Conn, queue string, options Desti
 	}
 	return &QueueDestination{
 		Info: info, put: put, queue: queue, DestinationOptions: options,
-		Drops: backend.FeaturesOf(conn).Drops, Batch: batchOf(conn), stopped: map[string]bool{},
+		Drops: backend.FeaturesOf(conn).Drops, Batch: batchOf(conn),
 	}, nil
 }
 
@@ -119,27 +116,18 @@ func (d *QueueDestination) Store(ctx context.Context, messages []backend.Message
 
 // Check returns why a message cannot go to the queue, as far as that is known without sending it.
 func (d *QueueDestination) Check(message backend.Message) error {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	switch limit := d.Info.MaxMessageSize; {
-	case d.stopped[message.GroupID]:
-		return ErrOvertaking(message.GroupID)
-	case limit.Known && int64(len(message.Body)) > limit.N:
+	if err := d.order.Check(message.GroupID); err != nil {
+		return err
+	}
+	if limit := d.Info.MaxMessageSize; limit.Known && int64(len(message.Body)) > limit.N {
 		return backend.Errorf(backend.Invalid, "its body is %d bytes, and %s takes at most %d", len(message.Body), d.queue, limit.N)
 	}
 	return nil
 }
 
-// ErrOvertaking refuses a message of a group in which an earlier one stayed behind.
-func ErrOvertaking(group string) error {
-	return backend.Errorf(backend.Invalid, "it must not overtake an earlier message of the group %s", group)
-}
-
 func (d *QueueDestination) stopGroup(message backend.Message, failure error) {
-	if failure != nil && message.GroupID != "" && (d.Ordered || d.Info.FIFO) {
-		d.mu.Lock()
-		defer d.mu.Unlock()
-		d.stopped[message.GroupID] = true
+	if failure != nil && (d.Ordered || d.Info.FIFO) {
+		d.order.Stop(message.GroupID)
 	}
 }
 
