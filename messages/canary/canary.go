@@ -43,28 +43,28 @@ func WatchTime(queue backend.Queue) (time.Duration, string) {
 	return max(delay+hold*time.Duration(tries), settle), why
 }
 
-// Flock is the canaries of one redrive.
-type Flock struct {
+// Trial is the canaries of one redrive.
+type Trial struct {
 	conn backend.Conn
 	// from is the dead-letter queue as it was before.
 	from   backend.Queue
 	reader content.Reader
 	began  time.Time
 
-	mu    sync.Mutex
-	birds []bird
-	cages map[string]*cage
+	mu           sync.Mutex
+	canaries     []canary
+	destinations map[string]*destination
 }
 
-// bird is one canary, as it was sent.
-type bird struct {
+// canary is one message, as it was sent.
+type canary struct {
 	id string
 	// bodies are as stored and unwrapped: a reader that gives up may send either back, inside a note of its own.
 	bodies [2][]byte
 }
 
-// cage is a queue that canaries went to.
-type cage struct {
+// destination is a queue that canaries went to.
+type destination struct {
 	before backend.Queue
 	ids    map[string]bool
 	sent   int
@@ -75,28 +75,28 @@ type cage struct {
 	now                 backend.Queue
 }
 
-// New starts a flock before the first canary is sent.
-func New(conn backend.Conn, from backend.Queue, reader content.Reader) *Flock {
-	return &Flock{conn: conn, from: from, reader: reader, began: backend.NowOn(conn), cages: map[string]*cage{}}
+// New starts a trial before the first canary is sent.
+func New(conn backend.Conn, from backend.Queue, reader content.Reader) *Trial {
+	return &Trial{conn: conn, from: from, reader: reader, began: backend.NowOn(conn), destinations: map[string]*destination{}}
 }
 
 // Sent is told of each canary that a queue has accepted. It may be called concurrently.
-func (f *Flock) Sent(queue backend.Queue, message backend.Message) {
+func (t *Trial) Sent(queue backend.Queue, message backend.Message) {
 	unwrapped := content.Reader{}.Read(message).Data
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if f.cages[queue.Name] == nil {
-		f.cages[queue.Name] = &cage{before: queue, ids: map[string]bool{}}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.destinations[queue.Name] == nil {
+		t.destinations[queue.Name] = &destination{before: queue, ids: map[string]bool{}}
 	}
-	f.cages[queue.Name].ids[message.ID] = true
-	f.cages[queue.Name].sent++
-	f.birds = append(f.birds, bird{message.ID, [2][]byte{message.Body, unwrapped}})
+	t.destinations[queue.Name].ids[message.ID] = true
+	t.destinations[queue.Name].sent++
+	t.canaries = append(t.canaries, canary{message.ID, [2][]byte{message.Body, unwrapped}})
 }
 
 // WatchTime is the longest of those of the canaries' queues.
-func (f *Flock) WatchTime() (longest time.Duration, why string) {
-	for _, name := range f.Queues() {
-		if needed, reason := WatchTime(f.cages[name].before); needed > longest {
+func (t *Trial) WatchTime() (longest time.Duration, why string) {
+	for _, name := range t.Queues() {
+		if needed, reason := WatchTime(t.destinations[name].before); needed > longest {
 			longest, why = needed, reason
 		}
 	}
@@ -104,4 +104,4 @@ func (f *Flock) WatchTime() (longest time.Duration, why string) {
 }
 
 // Queues are those that the canaries went to.
-func (f *Flock) Queues() []string { return slices.Sorted(maps.Keys(f.cages)) }
+func (t *Trial) Queues() []string { return slices.Sorted(maps.Keys(t.destinations)) }

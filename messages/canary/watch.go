@@ -24,19 +24,19 @@ type Verdict struct {
 	Doubt string
 }
 
-// Watch ends as soon as a canary is back, or all have been gone for a while, and else after the limit. Tick may be nil.
-func (f *Flock) Watch(ctx context.Context, limit time.Duration, tick func(watched time.Duration)) (Verdict, error) {
-	inquirer, err := backend.As[backend.QueueInquirer](f.conn, "hold queues")
+// Watch ends as soon as a canary is back, or all have been gone for a while, and else after the limit.
+func (t *Trial) Watch(ctx context.Context, limit time.Duration, tick func(watched time.Duration)) (Verdict, error) {
+	inquirer, err := backend.As[backend.QueueInquirer](t.conn, "hold queues")
 	if err != nil {
 		return Verdict{}, err
 	}
-	w := &watch{Flock: f, inquirer: inquirer, started: time.Now(), limit: limit}
+	w := &watch{Trial: t, inquirer: inquirer, started: time.Now(), limit: limit}
 	if err := w.findDeadLetterQueues(ctx); err != nil {
 		return Verdict{}, err
 	}
 	for {
 		began := time.Now()
-		settled, err := w.lookAtCages(ctx)
+		settled, err := w.lookAtDestinations(ctx)
 		if err != nil {
 			return Verdict{}, err
 		}
@@ -49,9 +49,7 @@ func (f *Flock) Watch(ctx context.Context, limit time.Duration, tick func(watche
 			verdict.Doubt = cmp.Or(w.unfinished(began), verdict.Doubt)
 			return verdict, nil
 		}
-		if tick != nil {
-			tick(time.Since(w.started))
-		}
+		tick(time.Since(w.started))
 		// A look at a deep queue takes long, and must not keep its server busy.
 		if err := backend.Pause(ctx, min(max(lookEvery, time.Since(began)), limit-time.Since(w.started))); err != nil {
 			return verdict, err
@@ -60,7 +58,7 @@ func (f *Flock) Watch(ctx context.Context, limit time.Duration, tick func(watche
 }
 
 type watch struct {
-	*Flock
+	*Trial
 	inquirer backend.QueueInquirer
 	started  time.Time
 	limit    time.Duration
@@ -69,9 +67,9 @@ type watch struct {
 }
 
 func (w *watch) findDeadLetterQueues(ctx context.Context) error {
-	w.expected = map[string]int64{w.from.Name: transfer.Total(w.from) - int64(len(w.birds))}
-	for _, c := range w.cages {
-		name := string(c.before.DeadLetterQueue)
+	w.expected = map[string]int64{w.from.Name: transfer.Total(w.from) - int64(len(w.canaries))}
+	for _, d := range w.destinations {
+		name := string(d.before.DeadLetterQueue)
 		if _, known := w.expected[name]; name == "" || known {
 			continue
 		}
@@ -84,45 +82,45 @@ func (w *watch) findDeadLetterQueues(ctx context.Context) error {
 	return nil
 }
 
-// lookAtCages reports whether every canary has been gone for long enough.
-func (w *watch) lookAtCages(ctx context.Context) (settled bool, err error) {
+// lookAtDestinations reports whether every canary has been gone for long enough.
+func (w *watch) lookAtDestinations(ctx context.Context) (settled bool, err error) {
 	settled = true
-	for name, c := range w.cages {
-		if c.now, err = w.inquirer.InquireQueue(ctx, name); err != nil {
+	for name, d := range w.destinations {
+		if d.now, err = w.inquirer.InquireQueue(ctx, name); err != nil {
 			return false, err
 		}
-		isEmpty, seemsClear, err := w.judge(ctx, c)
+		isEmpty, seemsClear, err := w.judge(ctx, d)
 		if err != nil {
 			return false, err
 		}
 		if isEmpty || seemsClear {
-			c.clearAt = time.Now()
+			d.clearAt = time.Now()
 		}
 		if !isEmpty {
-			c.emptySince = time.Time{}
-		} else if c.emptySince.IsZero() {
-			c.emptySince = time.Now()
+			d.emptySince = time.Time{}
+		} else if d.emptySince.IsZero() {
+			d.emptySince = time.Now()
 		}
-		settled = settled && isEmpty && time.Since(c.emptySince) >= settle
+		settled = settled && isEmpty && time.Since(d.emptySince) >= settle
 	}
 	return settled, nil
 }
 
 // judge says whether a queue holds no canary for certain, or else whether its readers have caught up with it.
-func (w *watch) judge(ctx context.Context, c *cage) (isEmpty, seemsClear bool, err error) {
-	total := transfer.Total(c.now)
-	c.showed = c.showed || total > transfer.Total(c.before)
+func (w *watch) judge(ctx context.Context, d *destination) (isEmpty, seemsClear bool, err error) {
+	total := transfer.Total(d.now)
+	d.showed = d.showed || total > transfer.Total(d.before)
 	browser, canLook := w.conn.(backend.Browser)
 	switch {
-	case !c.now.Depth.Known:
+	case !d.now.Depth.Known:
 		return false, false, nil
-	case !canLook && !c.showed && time.Since(w.started) < min(backend.FeaturesOf(w.conn).CountsLag, w.limit):
+	case !canLook && !d.showed && time.Since(w.started) < min(backend.FeaturesOf(w.conn).CountsLag, w.limit):
 		return false, false, nil
 	case total == 0 || !canLook:
-		return total == 0, c.now.Depth.N+c.now.Delayed.N == 0 && c.now.InFlight.N <= c.before.InFlight.N, nil
+		return total == 0, d.now.Depth.N+d.now.Delayed.N == 0 && d.now.InFlight.N <= d.before.InFlight.N, nil
 	}
-	for message, err := range browser.Browse(ctx, c.now.Name) {
-		if err != nil || c.ids[message.ID] {
+	for message, err := range browser.Browse(ctx, d.now.Name) {
+		if err != nil || d.ids[message.ID] {
 			return false, false, err
 		}
 	}
@@ -133,16 +131,16 @@ func (w *watch) judge(ctx context.Context, c *cage) (isEmpty, seemsClear bool, e
 func (w *watch) unfinished(lastLook time.Time) string {
 	var doubts []string
 	for _, name := range w.Queues() {
-		c := w.cages[name]
+		d := w.destinations[name]
 		// On a busy queue that can only be counted, a recent moment of quiet has to do.
-		isBusy := c.before.InFlight.N > 0
+		isBusy := d.before.InFlight.N > 0
 		switch {
-		case !c.clearAt.Before(lastLook), isBusy && lastLook.Sub(c.clearAt) < settle:
-		case !c.now.Depth.Known:
+		case !d.clearAt.Before(lastLook), isBusy && lastLook.Sub(d.clearAt) < settle:
+		case !d.now.Depth.Known:
 			doubts = append(doubts, "the depth of "+name+" cannot be seen from here")
 		default:
 			doubts = append(doubts, fmt.Sprintf("they may be unread or unfinished, since %s has %d waiting and %d in flight",
-				name, c.now.Depth.N+c.now.Delayed.N, c.now.InFlight.N))
+				name, d.now.Depth.N+d.now.Delayed.N, d.now.InFlight.N))
 		}
 	}
 	return strings.Join(doubts, "; ")
@@ -185,7 +183,7 @@ func (w *watch) returnsIn(ctx context.Context, source transfer.QueueSource, grew
 		since = since.Add(-clockSlack)
 	}
 	_, err = transfer.Run(ctx, transfer.Spec{
-		Source: source.Source, Limit: len(w.birds), TakesUnreadable: true,
+		Source: source.Source, Limit: len(w.canaries), TakesUnreadable: true,
 		Match: func(message backend.Message) (bool, error) { return w.isCanary(message, since), nil },
 		Destination: transfer.DestinationFunc(func(_ context.Context, messages []backend.Message) error {
 			w.mu.Lock()
@@ -203,14 +201,14 @@ func (w *watch) isCanary(message backend.Message, since time.Time) bool {
 	if !message.SentAt.Before(since) {
 		texts, _ = w.reader.Read(message).Texts()
 	}
-	return slices.ContainsFunc(w.birds, func(b bird) bool {
-		keepsID := b.id == message.ID && !backend.FeaturesOf(w.conn).IDsByQueue
-		return keepsID || slices.ContainsFunc(texts, func(text []byte) bool { return holds(text, b.bodies[0]) || holds(text, b.bodies[1]) })
+	return slices.ContainsFunc(w.canaries, func(c canary) bool {
+		keepsID := c.id == message.ID && !backend.FeaturesOf(w.conn).IDsByQueue
+		return keepsID || slices.ContainsFunc(texts, func(text []byte) bool { return carries(text, c.bodies[0]) || carries(text, c.bodies[1]) })
 	})
 }
 
-// holds does not look for a short body inside a longer one, where it would be by chance.
-func holds(text, body []byte) bool {
+// carries does not look for a short body inside a longer one, where it would be by chance.
+func carries(text, body []byte) bool {
 	const telling = 8
 	return bytes.Equal(text, body) || len(body) >= telling && bytes.Contains(text, body)
 }

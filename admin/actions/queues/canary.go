@@ -73,8 +73,8 @@ func (t *transferPlan) runWithCanary(ctx context.Context, redrive *transfer.Redr
 	if err != nil {
 		return transfer.Counts{}, err
 	}
-	flock, whole := canary.New(t.from, before, t.call.Reader), t.spec
-	t.spec.Tally.OnSent = flock.Sent
+	trial, whole := canary.New(t.from, before, t.call.Reader), t.spec
+	t.spec.Tally.OnSent = trial.Sent
 	// The plan's own look at the destinations may be minutes old.
 	redrive.Forget()
 	t.spec.Limit, t.spec.Planned, t.takesSome = min(count, cmp.Or(whole.Limit, count)), transfer.Planned{}, true
@@ -83,7 +83,7 @@ func (t *transferPlan) runWithCanary(ctx context.Context, redrive *transfer.Redr
 	if first.Sent == 0 || err != nil && !onlySomeStayed(first, err) {
 		return first, err
 	}
-	if err := t.watch(ctx, flock, first.Sent); err != nil {
+	if err := t.watch(ctx, trial, first.Sent); err != nil {
 		return first, err
 	}
 	t.total.N, t.spec.Planned.N = t.total.N-first.Deleted, max(0, whole.Planned.N-first.Deleted)
@@ -104,14 +104,14 @@ func onlySomeStayed(counts transfer.Counts, err error) bool {
 }
 
 // watch returns nil if the rest may follow.
-func (t *transferPlan) watch(ctx context.Context, flock *canary.Flock, sent int64) error {
-	limit, why := flock.WatchTime()
+func (t *transferPlan) watch(ctx context.Context, trial *canary.Trial, sent int64) error {
+	limit, why := trial.WatchTime()
 	if t.call.Args.Has(watchParam.Name) {
 		limit, why = t.call.Args.Duration(watchParam.Name), "--watch says so"
 	}
-	canaries, queues := admin.Plural(sent, "canary"), strings.Join(flock.Queues(), " and ")
+	canaries, queues := admin.Plural(sent, "canary"), strings.Join(trial.Queues(), " and ")
 	t.call.Notef("sent %s to %s; watching for up to %s, since %s", canaries, queues, limit, why)
-	verdict, err := flock.Watch(ctx, limit, func(watched time.Duration) {
+	verdict, err := trial.Watch(ctx, limit, func(watched time.Duration) {
 		t.call.Output.Progress(admin.Progress{
 			Done: int64(watched.Seconds()), Total: backend.CountOf(int64(limit.Seconds())),
 			Text: fmt.Sprintf("watching %s on %s, for up to %s", canaries, queues, limit),
