@@ -15,15 +15,15 @@ import (
 // Limits, which [Parse] checks with every array at its largest.
 const (
 	MaxSourceBytes = 4 << 20
-	MaxEntries     = 50_000
-	MaxRecordBytes = 16 << 20
-	MaxValues      = 1_000_000
-	MaxDigits      = 38
+	maxEntries     = 50_000
+	maxRecordBytes = 16 << 20
+	maxValues      = 1_000_000
+	maxDigits      = 38
 
-	maxLines     = 4 * MaxEntries
+	maxLines     = 4 * maxEntries
 	maxLineBytes = 16 << 10           // with its continuations
 	maxLevel     = 49                 // COBOL's own, which bounds the nesting
-	maxReadBytes = 4 * MaxRecordBytes // each REDEFINES reads its bytes again
+	maxReadBytes = 4 * maxRecordBytes // each REDEFINES reads its bytes again
 )
 
 // Options say what a copybook leaves to the compiler. An empty one follows from the CCSID or the record.

@@ -51,8 +51,8 @@ func parseEntries(lines []token, needsPeriod bool) ([]*item, *lineError) {
 			return nil, err
 		case !ended && needsPeriod:
 			return nil, errorAt(tokens[len(tokens)-1].line, "the entry does not end with a period")
-		case it != nil && len(items) == MaxEntries:
-			return nil, errorAt(it.line, "the copybook has more than %d entries", MaxEntries)
+		case it != nil && len(items) == maxEntries:
+			return nil, errorAt(it.line, "the copybook has more than %d entries", maxEntries)
 		case it != nil:
 			items = append(items, it)
 		}
@@ -238,8 +238,8 @@ func (p *clauseParser) usage(word string) {
 func (p *clauseParser) count() int {
 	text := p.next("the number after OCCURS")
 	count, err := strconv.Atoi(text)
-	if err != nil || count < 0 || count > MaxValues {
-		p.fail("OCCURS needs a number up to %d, not %.40q", MaxValues, text)
+	if err != nil || count < 0 || count > maxValues {
+		p.fail("OCCURS needs a number up to %d, not %.40q", maxValues, text)
 	}
 	return count
 }

@@ -110,8 +110,8 @@ type arranger struct {
 // place sizes an item that lies at an offset, and is there so many times in a record.
 func (a *arranger) place(it *item, offset, times int, redefined bool) error {
 	times *= max(1, it.occurs)
-	if a.values += times; a.values > MaxValues {
-		return it.errorf("the record has more than %d values", MaxValues)
+	if a.values += times; a.values > maxValues {
+		return it.errorf("the record has more than %d values", maxValues)
 	}
 	if it.isRecord() {
 		a.fields, a.afterArray = map[string][]*item{}, false
@@ -129,8 +129,8 @@ func (a *arranger) place(it *item, offset, times int, redefined bool) error {
 	if err != nil {
 		return err
 	}
-	if it.size > (MaxRecordBytes-offset)/max(1, it.occurs) || a.read > maxReadBytes {
-		return it.errorf("the record is longer than %d MiB, or %d with its redefinitions", MaxRecordBytes>>20, maxReadBytes>>20)
+	if it.size > (maxRecordBytes-offset)/max(1, it.occurs) || a.read > maxReadBytes {
+		return it.errorf("the record is longer than %d MiB, or %d with its redefinitions", maxRecordBytes>>20, maxReadBytes>>20)
 	}
 	if it.shrinks {
 		a.variable, a.afterArray = true, true

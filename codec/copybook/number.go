@@ -97,7 +97,7 @@ func (l *Layout) zero() byte {
 }
 
 func (l *Layout) readZoned(it *item, stored []byte) (decimal, bool) {
-	digits := make([]byte, 0, MaxDigits)
+	digits := make([]byte, 0, maxDigits)
 	negative := false
 	for i, b := range stored {
 		digit := b - l.zero()

@@ -68,7 +68,7 @@ func TestBadCopybooks(t *testing.T) {
 		"05 A PIC X(99999999999999999999).":         "must have 1 to",
 		"05 A PIC X(9000000) OCCURS 2.":             "longer than 16 MiB",
 		"05 A OCCURS 9999. 10 B PIC X OCCURS 999.":  "more than 1000000 values",
-		strings.Repeat("05 PIC X.\n", MaxEntries+1): "more than 50000 entries",
+		strings.Repeat("05 PIC X.\n", maxEntries+1): "more than 50000 entries",
 		strings.Repeat("a ", maxLineBytes):          "of 16384 bytes each",
 		strings.Repeat("a\n", maxLines+1):           "200000 lines of code",
 		strings.Repeat(" ", MaxSourceBytes+1):       "larger than 4 MiB",

@@ -43,8 +43,8 @@ func parsePicture(text string) (*picture, error) {
 		if run[2] != "" {
 			count, _ = strconv.Atoi(run[2]) // too large a number gives the largest int
 		}
-		if count < 1 || count > MaxRecordBytes-p.length {
-			return nil, fmt.Errorf("must have 1 to %d characters", MaxRecordBytes)
+		if count < 1 || count > maxRecordBytes-p.length {
+			return nil, fmt.Errorf("must have 1 to %d characters", maxRecordBytes)
 		}
 		if !strings.ContainsAny(run[1], "SVP") {
 			p.length += count * len(run[1])
@@ -109,8 +109,8 @@ func (p *picture) readNumber(symbols string) error {
 	}
 	scaling := strings.Count(symbols, "P")
 	switch {
-	case len(symbols) > maxMaskLength || p.digits+scaling > MaxDigits:
-		return fmt.Errorf("has more than %d digits", MaxDigits)
+	case len(symbols) > maxMaskLength || p.digits+scaling > maxDigits:
+		return fmt.Errorf("has more than %d digits", maxDigits)
 	case p.digits == 0:
 		return errors.New("has no digits")
 	case !p.edited && !plainForm().MatchString(symbols), strings.LastIndex(symbols, "S") > 0,

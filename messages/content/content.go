@@ -20,8 +20,8 @@ import (
 // The limits of unwrapping. Past one it stops, and Content.Err says so.
 const (
 	MaxInflated = 16 << 20 // bytes out of all the compressed layers of one body
-	MaxLayers   = 8
-	MaxOpened   = 50_000 // strings of JSON that hold more
+	maxLayers   = 8
+	maxOpened   = 50_000 // strings of JSON that hold more
 )
 
 // LimitError says that a limit stopped a reading, rather than damage: there is content that was not seen.
@@ -36,8 +36,8 @@ var (
 )
 
 var (
-	errTooManyLayers = LimitError(fmt.Sprintf("more than %d layers", MaxLayers))
-	errTooManyOpened = LimitError(fmt.Sprintf("more than %d of its strings are wrapped", MaxOpened))
+	errTooManyLayers = LimitError(fmt.Sprintf("more than %d layers", maxLayers))
+	errTooManyOpened = LimitError(fmt.Sprintf("more than %d of its strings are wrapped", maxOpened))
 )
 
 // Content is what a body holds. It is for one goroutine at a time.

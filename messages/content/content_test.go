@@ -62,7 +62,7 @@ func TestOrdinaryBodiesAreLeftAlone(t *testing.T) {
 
 func TestUnwrapSaysWhyItStopped(t *testing.T) {
 	deep := "core"
-	for range MaxLayers + 1 {
+	for range maxLayers + 1 {
 		deep = zipped(deep)
 	}
 	for want, raw := range map[string]string{

@@ -76,9 +76,9 @@ func (c *Content) open(text []byte) *Content {
 	holdsMore := inner.Format() == JSON || inner.Unwrapped && inner.Format() != Binary
 	switch {
 	case !holdsMore:
-	case inner.depth > MaxLayers:
+	case inner.depth > maxLayers:
 		inner.fail(errTooManyLayers)
-	case c.spent.opened == MaxOpened:
+	case c.spent.opened == maxOpened:
 		inner.fail(errTooManyOpened)
 	default:
 		c.spent.opened++

@@ -93,7 +93,7 @@ func (c *Content) tryOff(wrapper *Format) (bool, error) {
 	switch {
 	case err != nil || inner == nil:
 		return false, err
-	case c.depth >= MaxLayers:
+	case c.depth >= maxLayers:
 		return false, errTooManyLayers
 	}
 	// A trial reading shares these lists with the one that it was copied from.

@@ -27,8 +27,8 @@ func compilePattern(source string) (*pattern, error) {
 		return nil, err
 	}
 	size := patternSize(source)
-	if size > MaxPatternSize {
-		return nil, errPastLimit("is larger than the limit of %d steps, once its repeats are written out", MaxPatternSize)
+	if size > maxPatternSize {
+		return nil, errPastLimit("is larger than the limit of %d steps, once its repeats are written out", maxPatternSize)
 	}
 	compiled, err := regexp.Compile(source)
 	if err != nil {

@@ -166,7 +166,7 @@ func (p *program) first(ctx context.Context, in input, wants want) result {
 		case !more:
 			return result{}
 		case value != nil && wants == wantField:
-			if text := textOf(value); len(text) <= MaxFieldValue {
+			if text := textOf(value); len(text) <= maxFieldValue {
 				return result{Found: true, Text: text}
 			}
 			return result{Found: true, TooLong: true}

@@ -9,12 +9,12 @@ import (
 
 // The limits of an expression. Those of a body are in packages content and jsondoc.
 const (
-	MaxExpression  = 32 << 10  // bytes of a jq or regular expression
-	MaxPatternSize = 100_000   // steps of a regular expression, with its counted repeats written out
-	MaxMemory      = 128 << 20 // bytes that it may take on top of the message
-	MaxFieldValue  = 64 << 10  // bytes of what a Field gives
-	// MaxRunTime is how long it may work on one message, and as long again for each runTimeBytes of that.
-	MaxRunTime   = time.Second
+	maxExpression  = 32 << 10  // bytes of a jq or regular expression
+	maxPatternSize = 100_000   // steps of a regular expression, with its counted repeats written out
+	maxMemory      = 128 << 20 // bytes that it may take on top of the message
+	maxFieldValue  = 64 << 10  // bytes of what a Field gives
+	// maxRunTime is how long it may work on one message, and as long again for each runTimeBytes of that.
+	maxRunTime   = time.Second
 	runTimeBytes = 4 << 20
 )
 
@@ -22,7 +22,7 @@ const (
 // the machine, and is likely to come again with the next message.
 var ErrBodyPastLimit = errors.New("the body cannot be searched")
 
-func runTimeFor(size int) time.Duration { return MaxRunTime * time.Duration(1+size/runTimeBytes) }
+func runTimeFor(size int) time.Duration { return maxRunTime * time.Duration(1+size/runTimeBytes) }
 
 func errPastLimit(format string, args ...any) error {
 	return backend.Errorf(backend.Invalid, "the expression "+format, args...).WithHint("simplify it")
@@ -44,8 +44,8 @@ func errBody(why string) error {
 }
 
 func checkLength(source string) error {
-	if len(source) > MaxExpression {
-		return errPastLimit("is longer than the limit of %d KiB", MaxExpression>>10)
+	if len(source) > maxExpression {
+		return errPastLimit("is longer than the limit of %d KiB", maxExpression>>10)
 	}
 	return nil
 }

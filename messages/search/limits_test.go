@@ -84,8 +84,8 @@ func TestExpressionsPastALimitAreRefusedUnderACap(t *testing.T) {
 	refused(slow, "", long, "limit of 1s")
 	refused("", fmt.Sprintf("test(%q)", slow), long, "limit of 1s")
 	refused(strings.Repeat("a{1000}", 101), "", order, "100000 steps")
-	refused(strings.Repeat("a", MaxExpression+1), "", order, "32 KiB")
-	refused("", strings.Repeat(" ", MaxExpression)+".", order, "32 KiB")
+	refused(strings.Repeat("a", maxExpression+1), "", order, "32 KiB")
+	refused("", strings.Repeat(" ", maxExpression)+".", order, "32 KiB")
 
 	if passes, err := test("", `.tags | length * 2 == 4`, order); !passes {
 		t.Errorf("after the refusals, an ordinary expression gave %v", err)

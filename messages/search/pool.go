@@ -135,7 +135,7 @@ func (w *worker) run(work task) (answer result, _ error) {
 	case code == exitTooSlow || !inTime:
 		return result{}, errTooSlow(work.size())
 	case code == exitTooLarge:
-		return result{}, errRunaway("needs more than the limit of %d MiB of memory", MaxMemory>>20)
+		return result{}, errRunaway("needs more than the limit of %d MiB of memory", maxMemory>>20)
 	default:
 		return result{}, backend.Errorf(backend.Failed, "the process that ran the expression ended: %w", ending)
 	}

@@ -83,7 +83,7 @@ func (f *Field) Read(body *content.Content, misses *Misses) (string, error) {
 	}
 	answer, _, err := f.program.run(body, wantField)
 	if answer.TooLong {
-		err = errBody(fmt.Sprintf("the expression gives more than the limit of %d KiB", MaxFieldValue>>10))
+		err = errBody(fmt.Sprintf("the expression gives more than the limit of %d KiB", maxFieldValue>>10))
 	}
 	return answer.Text, misses.count(body, answer, err)
 }

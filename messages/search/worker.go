@@ -88,8 +88,8 @@ func (c compiledExpressions) prepare(work task) (evaluate func() result, err err
 func withinLimits(runTime time.Duration, evaluate func() result) result {
 	before, deadline := memoryInUse(), time.Now().Add(runTime)
 	// Garbage is collected before it can count.
-	defer debug.SetMemoryLimit(debug.SetMemoryLimit(before + MaxMemory/2))
-	defer capGrowth(2 * MaxMemory)()
+	defer debug.SetMemoryLimit(debug.SetMemoryLimit(before + maxMemory/2))
+	defer capGrowth(2 * maxMemory)()
 	var done atomic.Bool
 	defer done.Store(true)
 	defer time.AfterFunc(watchEvery, func() {
@@ -97,7 +97,7 @@ func withinLimits(runTime time.Duration, evaluate func() result) result {
 			switch used, now := memoryInUse()-before, time.Now(); {
 			case done.Load():
 				return
-			case used > MaxMemory:
+			case used > maxMemory:
 				os.Exit(exitTooLarge)
 			case now.After(deadline):
 				os.Exit(exitTooSlow)
@@ -105,7 +105,7 @@ func withinLimits(runTime time.Duration, evaluate func() result) result {
 		}
 	}).Stop()
 	answer := evaluate()
-	if memoryInUse()-before > MaxMemory {
+	if memoryInUse()-before > maxMemory {
 		os.Exit(exitTooLarge) //nolint:gocritic // What is deferred serves only the next task.
 	}
 	return answer

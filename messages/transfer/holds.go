@@ -109,8 +109,8 @@ func (h *Holds) Len() int {
 	return len(h.byKey)
 }
 
-// Groups counts the groups of the held messages.
-func (h *Holds) Groups() int {
+// groups counts the groups of the held messages.
+func (h *Holds) groups() int {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	groups := map[string]bool{}

@@ -249,7 +249,7 @@ func (s *scan) incomplete(before, now backend.Queue, hidden int64) error {
 	err := backend.Errorf(backend.Partial, "saw %d of about %d messages; %d are in flight with other readers, %d delayed, and %d visible",
 		s.counts.Read, Total(before), hidden, now.Delayed.N, now.Depth.N)
 	if now.FIFO && s.holds.Len() > 0 {
-		return backend.Errorf(backend.Partial, "saw the heads of %d groups: %d of about %d messages", s.holds.Groups(), s.counts.Read, Total(before)).
+		return backend.Errorf(backend.Partial, "saw the heads of %d groups: %d of about %d messages", s.holds.groups(), s.counts.Read, Total(before)).
 			WithHint("a FIFO queue shows nothing behind a message that stays; to see everything, move it to a local queue")
 	}
 	return err.WithHint("run it again when they are back")

@@ -18,10 +18,10 @@ import (
 
 // Of whatever exceeds a limit, the middle is dropped: a chain of errors has its root at one end or the other.
 const (
-	// MaxText is how many bytes of a text Mask reads: half from its start and half from its end.
-	MaxText = 128 << 10
-	// MaxMasked is the most bytes that Mask returns.
-	MaxMasked = 1000
+	// maxText is how many bytes of a text Mask reads: half from its start and half from its end.
+	maxText = 128 << 10
+	// maxMasked is the most bytes that Mask returns.
+	maxMasked = 1000
 
 	maxMessage = 4 << 10 // bytes of a message, once its stack frames are gone
 	maxWords   = 64      // words of a masked message
@@ -48,10 +48,10 @@ var placeholders = []string{aNumber, anID, aTime, aHost, aURL, aPath, anEmail, a
 // Mask reduces a stack trace to its exception, message and top frame, and replaces ids, numbers, addresses, times and
 // paths by placeholders. Status and error codes stay. The result is one printable line, and is never empty.
 func Mask(text string) string {
-	message, frame := reduceTrace(keepEnds(text, MaxText))
+	message, frame := reduceTrace(keepEnds(text, maxText))
 	m := masker{out: make([]byte, 0, 256), valueEnd: -1}
 	m.scan(keepEnds(message, maxMessage))
-	masked := keepEnds(string(keepEndWords(m.out)), MaxMasked-maxWord-len(" [at ]"))
+	masked := keepEnds(string(keepEndWords(m.out)), maxMasked-maxWord-len(" [at ]"))
 	if frame != "" {
 		masked = strings.TrimLeft(masked+" [at "+frame+"]", " ")
 	}

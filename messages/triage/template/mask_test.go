@@ -69,13 +69,13 @@ func TestTracesAreReduced(t *testing.T) {
 }
 
 func TestLongTextsKeepTheirEnds(t *testing.T) {
-	trace := "a.OuterException: x" + strings.Repeat("\n\tat a.B.c(B.java:1)", MaxText) + "\nCaused by: a.RootError: y"
+	trace := "a.OuterException: x" + strings.Repeat("\n\tat a.B.c(B.java:1)", maxText) + "\nCaused by: a.RootError: y"
 	if got, want := Mask(trace), "a.OuterException Caused by: a.RootError: y"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 	for _, filler := range []string{"word ", "é;", "at ", "-", "a:", "'"} {
-		got := Mask("first " + strings.Repeat(filler, MaxText) + " last")
-		if len(got) > MaxMasked || !strings.HasPrefix(got, "first ") || !strings.HasSuffix(got, " last") {
+		got := Mask("first " + strings.Repeat(filler, maxText) + " last")
+		if len(got) > maxMasked || !strings.HasPrefix(got, "first ") || !strings.HasSuffix(got, " last") {
 			t.Errorf("%q: got %q", filler, got)
 		}
 	}

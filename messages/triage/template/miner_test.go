@@ -28,7 +28,7 @@ func checkPromises(t *testing.T, texts []string, r *rand.Rand) {
 			t.Fatalf("template %q: %v", group.Template, err)
 		}
 		for text, own := range masked {
-			if len(text) > MaxMasked || pattern.Matches(text) != (own == i) {
+			if len(text) > maxMasked || pattern.Matches(text) != (own == i) {
 				t.Fatalf("%q belongs to %q, but matching %q gives %v", text, groups[own].Template, group.Template, own != i)
 			}
 		}
@@ -200,7 +200,7 @@ func TestNamesAreForgotten(t *testing.T) {
 
 func TestParseRefuses(t *testing.T) {
 	for _, template := range []string{"", " ", "a\nb", "\xff", "<...>", "a <...> b", "a <words> b <words>", "a <words> b <...>",
-		strings.Repeat("a", MaxTemplate+1)} {
+		strings.Repeat("a", maxTemplate+1)} {
 		if _, err := Parse(template); err == nil {
 			t.Errorf("%.20q was accepted", template)
 		}

@@ -9,8 +9,8 @@ import (
 	"unicode/utf8"
 )
 
-// MaxTemplate is the most bytes in a template. It exceeds MaxMasked since a wildcard can be longer than its word.
-const MaxTemplate = 4 * MaxMasked
+// maxTemplate is the most bytes in a template. It exceeds maxMasked since a wildcard can be longer than its word.
+const maxTemplate = 4 * maxMasked
 
 // A Pattern chooses the texts of one cause. It is safe for concurrent use.
 type Pattern struct {
@@ -24,8 +24,8 @@ func Parse(template string) (*Pattern, error) {
 	switch {
 	case template == "":
 		return nil, errors.New("the cause is empty")
-	case len(template) > MaxTemplate:
-		return nil, fmt.Errorf("the cause has %d bytes, and none has more than %d", len(template), MaxTemplate)
+	case len(template) > maxTemplate:
+		return nil, fmt.Errorf("the cause has %d bytes, and none has more than %d", len(template), maxTemplate)
 	case !utf8.ValidString(template) || strings.ContainsFunc(template, unicode.IsControl):
 		return nil, errors.New("the cause is not one line of printable text")
 	case strings.Contains(template[:len(template)-1], anyTail), template == anyTail:
