@@ -118,7 +118,8 @@ func (d *decoder) area(area []*item, offset int, nodes []node) (int, *fitError) 
 			end = max(end, offset+it.slack+it.extent())
 		}
 		if err != nil {
-			if failure = cmp.Or(failure, err); err.short {
+			failure = cmp.Or(failure, err)
+			if err.short {
 				cutShort = cmp.Or(cutShort, err)
 			}
 			continue
@@ -131,7 +132,8 @@ func (d *decoder) area(area []*item, offset int, nodes []node) (int, *fitError) 
 	}
 	// A short form of the record, such as a header, does not explain the data that follows it.
 	length := min(end, len(d.data))
-	if d.flaw = earlier; soundEnd < 0 || area[0].isRecord() && !d.isUnset(d.data[min(soundEnd, length):length]) {
+	d.flaw = earlier
+	if soundEnd < 0 || area[0].isRecord() && !d.isUnset(d.data[min(soundEnd, length):length]) {
 		d.flaw = cmp.Or(earlier, flaw)
 	}
 	switch {

@@ -173,7 +173,8 @@ func (p *clauseParser) clause() {
 		if p.accept("TO") {
 			it.occurs = p.count()
 		}
-		if p.accept("TIMES"); it.occurs == 0 {
+		p.accept("TIMES")
+		if it.occurs == 0 {
 			p.fail("OCCURS must allow at least 1")
 		}
 	case "DEPENDING":
@@ -197,7 +198,8 @@ func (p *clauseParser) clause() {
 			it.initial = strings.TrimRight(it.initial, `'"`) + strings.TrimLeft(p.next("the value"), `'"`)
 		}
 	case "SIGN":
-		if p.accept("IS"); p.peek() != "LEADING" && p.peek() != "TRAILING" {
+		p.accept("IS")
+		if p.peek() != "LEADING" && p.peek() != "TRAILING" {
 			p.fail("SIGN needs LEADING or TRAILING")
 		}
 	case "LEADING", "TRAILING":

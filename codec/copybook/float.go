@@ -84,7 +84,8 @@ func putHexFloat(data []byte, number *big.Rat) error {
 		return errFloatRange
 	}
 	fraction.FillBytes(data[1:])
-	if data[0] = byte(exponent + hexExponentBias); number.Sign() < 0 {
+	data[0] = byte(exponent + hexExponentBias)
+	if number.Sign() < 0 {
 		data[0] |= 0x80
 	}
 	return nil

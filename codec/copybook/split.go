@@ -23,9 +23,10 @@ func (l *Layout) Records(file []byte) iter.Seq2[[]byte, error] {
 				yield(nil, fmt.Errorf("it starts at byte %d of the file: %w", len(file)-len(rest), err))
 				return
 			}
-			if rest = next; !yield(record, nil) {
+			if !yield(record, nil) {
 				return
 			}
+			rest = next
 		}
 	}
 }

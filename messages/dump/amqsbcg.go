@@ -87,7 +87,8 @@ func (p *amqsbcgParser) enter(title section, line int) error {
 		if p.current == nil || p.section == dataSection {
 			return fmt.Errorf("line %d: expected ****%s**** before ****%s****", line, descriptorSection, title)
 		}
-		if p.section = title; title == deadLetterSection {
+		p.section = title
+		if title == deadLetterSection {
 			p.dead = &mq.DeadLetter{}
 		}
 		return nil
@@ -131,7 +132,8 @@ func (p *amqsbcgParser) setFields(fields []field, text string) error {
 		if !ok {
 			return fmt.Errorf("%s has no closing quote", name)
 		}
-		if text = after; i < 0 {
+		text = after
+		if i < 0 {
 			continue
 		}
 		if err := fields[i].set(value); err != nil {

@@ -99,9 +99,10 @@ func (r *avroReader) long() (int64, error) {
 }
 
 func (r *avroReader) take(size int64) ([]byte, error) {
-	if left := len(r.data) - r.at; size < 0 {
+	if size < 0 {
 		return nil, fmt.Errorf("its length is %d", size)
-	} else if size > int64(left) {
+	}
+	if left := len(r.data) - r.at; size > int64(left) {
 		return nil, fmt.Errorf("%w: it needs %d bytes, and has %d", errAvroEnds, size, left)
 	}
 	r.at += int(size)

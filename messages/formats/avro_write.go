@@ -188,7 +188,8 @@ func (w *avroWriter) blocks(out []byte, old *avroValue, value any, frame avroFra
 func (w *avroWriter) part(out []byte, whole *avroValue, change content.Change, index int) ([]byte, error) {
 	var old *avroValue
 	if change.From >= 0 {
-		if old = &whole.parts[change.From]; change.Same {
+		old = &whole.parts[change.From]
+		if change.Same {
 			return append(out, old.raw...), nil
 		}
 		out = append(out, old.raw[:old.start]...)

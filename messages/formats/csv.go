@@ -149,7 +149,8 @@ func (l csvLayout) read(data []byte) (rows []csvRow, first error) {
 		return nil, errTooManyCells
 	}
 	for row, err := range l.rows(data) {
-		if first = cmp.Or(first, err); err != nil && !errors.Is(err, errCellNotUTF8) {
+		first = cmp.Or(first, err)
+		if err != nil && !errors.Is(err, errCellNotUTF8) {
 			return nil, first
 		}
 		if rows = append(rows, row); len(rows)*len(l.columns) > jsondoc.MaxValues {

@@ -76,7 +76,8 @@ func linkDescriptorSet(set *descriptorpb.FileDescriptorSet) ([]protoreflect.File
 	})
 	for i := 0; i < len(set.File); i++ {
 		for _, name := range set.File[i].Dependency {
-			if imported[name] = true; has[name] {
+			imported[name] = true
+			if has[name] {
 				continue
 			}
 			known, err := wellKnownProtos.FindFileByPath(name)

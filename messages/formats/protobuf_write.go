@@ -175,7 +175,8 @@ func (f *protoField) changeMap(own []protofield.Field, value any, depth int) (ch
 	_, last := f.entries(own, depth)
 	put := func(key string, entry protofield.Field) {
 		data, failure := f.changeEntry(entry, key, object[key], depth)
-		if changed = append(changed, entry.With(data)); failure != nil && err == nil {
+		changed = append(changed, entry.With(data))
+		if failure != nil && err == nil {
 			err = protofield.In(fmt.Sprintf("[%q]", key), failure)
 		}
 	}

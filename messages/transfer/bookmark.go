@@ -143,7 +143,8 @@ func (r *resumed) unsent(messages iter.Seq2[backend.Message, error]) iter.Seq2[b
 		var recent [fileBatch]string
 		yielded := 0
 		for message, err := range messages {
-			if number++; err == nil && r.has(number) {
+			number++
+			if err == nil && r.has(number) {
 				continue
 			}
 			oldest := &recent[yielded%fileBatch]

@@ -88,7 +88,8 @@ func (t *transferPlan) save(ctx context.Context, name string) error {
 // noteWayBack names the queue that the file's messages belong on, which they themselves no longer do.
 func (t *transferPlan) noteWayBack(format dump.Format, name string) {
 	note := "these were going to " + t.stripped.destination
-	if queue, manager, _ := strings.Cut(t.stripped.destination, "@"); format.Name == dump.Dmpmqmsg.Name && name != admin.Stdio {
+	if format.Name == dump.Dmpmqmsg.Name && name != admin.Stdio {
+		queue, manager, _ := strings.Cut(t.stripped.destination, "@")
 		file := strings.ReplaceAll(name, "%", "%%") // dmpmqmsg takes a % for a field to fill in
 		note += "; to put them there: " + admin.JoinWords([]string{"dmpmqmsg", "-m", cmp.Or(manager, "QMGR"), "-o", queue, "-f", file})
 	}

@@ -111,7 +111,8 @@ func (r *requesting) planLook(ctx context.Context, plan *admin.Plan) error {
 		return err
 	}
 	warn := func(format string, args ...any) { plan.Warnings = append(plan.Warnings, fmt.Sprintf(format, args...)) }
-	switch r.picker, _ = r.receiver.(picker); {
+	r.picker, _ = r.receiver.(picker)
+	switch {
 	case r.picker != nil:
 	case err != nil:
 		r.receiveOnce, plan.Ask = true, true

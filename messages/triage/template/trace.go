@@ -148,7 +148,8 @@ func atTrace(text string) (message, frame string, ok bool) {
 			return text, "", false
 		}
 		start := end + i
-		if end = start + len("at "); start == 0 || text[start-1] > ' ' {
+		end = start + len("at ")
+		if start == 0 || text[start-1] > ' ' {
 			continue
 		}
 		rest := strings.TrimPrefix(strings.TrimPrefix(text[end:], "async "), "new ")

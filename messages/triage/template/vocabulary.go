@@ -61,7 +61,8 @@ func roleOf(word string) role {
 		return 0
 	}
 	for i := range len(word) {
-		if lower[i] = word[i]; isUpper(word[i]) {
+		lower[i] = word[i]
+		if isUpper(word[i]) {
 			lower[i] |= 0x20
 		}
 	}
