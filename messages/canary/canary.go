@@ -67,7 +67,6 @@ type canary struct {
 type destination struct {
 	before backend.Queue
 	ids    map[string]bool
-	sent   int
 	// showed says that its counts have risen, and so are not from before the canaries.
 	showed bool
 	// emptySince is when it was first seen with no canary, and clearAt the last time that it seemed so.
@@ -89,7 +88,6 @@ func (t *Trial) Sent(queue backend.Queue, message backend.Message) {
 		t.destinations[queue.Name] = &destination{before: queue, ids: map[string]bool{}}
 	}
 	t.destinations[queue.Name].ids[message.ID] = true
-	t.destinations[queue.Name].sent++
 	t.canaries = append(t.canaries, canary{message.ID, [2][]byte{message.Body, unwrapped}})
 }
 

@@ -88,7 +88,7 @@ type Spec struct {
 // Run returns how far the transfer came. The error is Partial when some of it was
 // done, and Unknown when a message that stayed may also have arrived.
 func Run(ctx context.Context, spec Spec) (Counts, error) {
-	r := &run{Spec: spec, counts: Counts{SentWord: spec.SentWord}, limiter: rate.NewLimiter(rate.Inf, 0)}
+	r := &run{Spec: spec, counts: Counts{SentWord: spec.SentWord}}
 	if spec.Rate > 0 {
 		r.limiter = rate.NewLimiter(rate.Limit(spec.Rate), r.batchSize(spec.Rate))
 	}
@@ -106,11 +106,11 @@ func Run(ctx context.Context, spec Spec) (Counts, error) {
 // run is the state of one transfer, shared by its workers.
 type run struct {
 	Spec
+	// limiter is nil without a Rate.
 	limiter *rate.Limiter
-
-	mu     sync.Mutex
-	counts Counts
-	chosen int
+	mu      sync.Mutex
+	counts  Counts
+	chosen  int
 	// firstFailure is for the summary, fatal stops the transfer, and doubt is a send that got no answer.
 	firstFailure, fatal, doubt error
 	named                      int
