@@ -23,12 +23,7 @@ func (d *Document) Patch(value any, asciiOnly bool) ([]byte, error) {
 	}
 	roots, _ := d.top.children()
 	object, _ := value.(map[string]any)
-	for name, root := range object {
-		if _, isList := root.([]any); len(roots) <= 1 && (len(object) > 1 || isList || name == textKey) {
-			object = nil
-		}
-	}
-	if len(object) == 0 {
+	if len(object) == 0 || len(roots) <= 1 && !isOneRoot(object) {
 		return nil, errOneRoot
 	}
 	p := &patcher{asciiOnly: asciiOnly}
@@ -37,6 +32,15 @@ func (d *Document) Patch(value any, asciiOnly bool) ([]byte, error) {
 		_, p.err = Parse(p.out) // it refuses the characters that XML cannot hold
 	}
 	return p.out, p.err
+}
+
+func isOneRoot(object map[string]any) bool {
+	for name, root := range object {
+		if _, isList := root.([]any); isList || name == textKey {
+			return false
+		}
+	}
+	return len(object) == 1
 }
 
 var errOneRoot = errors.New("an XML document is an object with one key, its root element")

@@ -71,7 +71,8 @@ func checkJSON(schema *jsonschema.Schema, body []byte) error {
 	}
 	breaches := leaves(failure)
 	first, offset := firstBreach(breaches, document)
-	err = fmt.Errorf("%s, byte %d: %s", "."+strings.Join(first.InstanceLocation, "."), start+offset, first.ErrorKind.LocalizedString(message.NewPrinter(language.English)))
+	why := first.ErrorKind.LocalizedString(message.NewPrinter(language.English))
+	err = fmt.Errorf(".%s, byte %d: %s", strings.Join(first.InstanceLocation, "."), start+offset, why)
 	if len(breaches) > 1 {
 		err = fmt.Errorf("%w, and %d more", err, len(breaches)-1)
 	}

@@ -38,7 +38,8 @@ func compilePattern(source string) (*pattern, error) {
 		size = 0 // a string search
 	}
 	p := &pattern{Regexp: compiled, size: size}
-	if parsed, _ := syntax.Parse(source, syntax.Perl); parsed.Op == syntax.OpLiteral && parsed.Flags&syntax.FoldCase != 0 && slices.Max(parsed.Rune) < utf8.RuneSelf {
+	parsed, _ := syntax.Parse(source, syntax.Perl) // it has compiled
+	if parsed.Op == syntax.OpLiteral && parsed.Flags&syntax.FoldCase != 0 && slices.Max(parsed.Rune) < utf8.RuneSelf {
 		p.caseless = bytes.ToLower([]byte(string(parsed.Rune)))
 	}
 	return p, nil

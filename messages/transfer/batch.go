@@ -69,7 +69,8 @@ func (r *run) process(ctx context.Context, batch []backend.Message, setAside cla
 	if r.OnRemoved != nil {
 		r.OnRemoved(removed)
 	}
-	tally.Read, tally.Deleted, tally.Failed = int64(len(batch)-gone), int64(len(removed)), int64(len(chosen)+unjudged-gone-len(inHand))
+	tally.Read, tally.Deleted = int64(len(batch)-gone), int64(len(removed))
+	tally.Failed = int64(len(chosen) + unjudged - gone - len(inHand))
 	r.add(tally, gone)
 	return removed
 }

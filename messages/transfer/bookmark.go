@@ -69,13 +69,16 @@ func ReadBookmark(path string) (*Bookmark, error) {
 				WithHint("upgrade qdesk")
 		}
 		if line.Version > 0 {
-			b.InDoubt, inHand = b.InDoubt+int64(inHand), cmp.Or(line.Batch, usualBatch)
+			b.InDoubt += int64(inHand)
+			inHand = cmp.Or(line.Batch, usualBatch)
 		} else if line.Ended {
 			inHand = 0
 		}
-		b.Begun, b.salt, b.InDoubt = true, cmp.Or(line.Salt, b.salt), b.InDoubt+line.InDoubt
+		b.Begun, b.salt = true, cmp.Or(line.Salt, b.salt)
+		b.InDoubt += line.InDoubt
 		for _, sent := range line.Sent {
-			b.spans, b.Sent = append(b.spans, sent), b.Sent+sent[1]-sent[0]+1
+			b.spans = append(b.spans, sent)
+			b.Sent += sent[1] - sent[0] + 1
 		}
 	}
 	b.InDoubt += int64(inHand)

@@ -39,7 +39,8 @@ func (t Trait) Name() string {
 
 // String never rounds a share to all or none.
 func (t Trait) String() string {
-	return fmt.Sprintf("%.0f%% have %s %s, against %.0f%% of the rest", math.Floor(100*t.Share+1e-9), t.Name(), t.Value, math.Abs(math.Ceil(100*t.RestShare-1e-9)))
+	share, rest := math.Floor(100*t.Share+1e-9), math.Abs(math.Ceil(100*t.RestShare-1e-9))
+	return fmt.Sprintf("%.0f%% have %s %s, against %.0f%% of the rest", share, t.Name(), t.Value, rest)
 }
 
 // item is the hash of a field with its value.

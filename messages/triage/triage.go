@@ -68,7 +68,8 @@ func (s *Sorter) Add(body *content.Content) error {
 		if s.byLead == nil {
 			s.byLead = map[lead]int{}
 		}
-		at, s.byLead[facts.lead], s.buckets = len(s.buckets), len(s.buckets), append(s.buckets, &bucket{lead: facts.lead})
+		at = len(s.buckets)
+		s.byLead[facts.lead], s.buckets = at, append(s.buckets, &bucket{lead: facts.lead})
 	}
 	key := 0
 	if facts.mined {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -185,7 +186,7 @@ func (f *finding) search(ctx context.Context, p place) (transfer.Counts, error) 
 	}
 	filter, unread := *f.filter, &search.Misses{}
 	filter.Misses = &search.Misses{}
-	var unreadable sync.Map
+	var unreadable atomic.Pointer[backend.Error]
 	counts, err := transfer.Run(ctx, transfer.Spec{
 		Source: source, TakesUnreadable: true,
 		Match: func(message backend.Message) (found bool, err error) {
@@ -194,7 +195,7 @@ func (f *finding) search(ctx context.Context, p place) (transfer.Counts, error) 
 				found, err = f.text.Test(body, unread)
 			}
 			if !found && message.Unreadable != nil {
-				unreadable.Store(message.Unreadable.Error(), true)
+				unreadable.Store(backend.Errorf(backend.Partial, "some bodies could not be read: %v", message.Unreadable))
 			}
 			if !found {
 				return false, err
@@ -203,10 +204,9 @@ func (f *finding) search(ctx context.Context, p place) (transfer.Counts, error) 
 		},
 		Destination: transfer.DestinationFunc(func(_ context.Context, messages []backend.Message) error { return f.add(p, messages) }),
 	})
-	unreadable.Range(func(why, _ any) bool {
-		err = cmp.Or[error](err, backend.Errorf(backend.Partial, "some bodies could not be read: %s", why))
-		return false
-	})
+	if why := unreadable.Load(); why != nil && err == nil {
+		err = why
+	}
 	return counts, cmp.Or(err, unread.Doubt(), filter.Misses.Doubt())
 }
 

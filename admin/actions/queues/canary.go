@@ -49,15 +49,18 @@ func (t *transferPlan) addCanary(ctx context.Context, redrive *transfer.Redrive)
 
 // expectedWatch is for the plan, which knows the queues only where it has looked or the source names them.
 func (t *transferPlan) expectedWatch(ctx context.Context, redrive *transfer.Redrive) string {
+	if t.call.Args.Has(watchParam.Name) {
+		return " within " + t.call.Args.Duration(watchParam.Name).String()
+	}
 	queues := redrive.Likely
 	if redrive.To != "" {
 		queues = []string{redrive.To}
 	} else if t.census != nil {
 		queues = slices.Collect(maps.Keys(t.census.going))
 	}
-	longest := t.call.Args.Duration(watchParam.Name)
+	var longest time.Duration
 	for _, name := range queues {
-		if queue, err := inquireQueue(ctx, t.call, name); err == nil && !t.call.Args.Has(watchParam.Name) {
+		if queue, err := inquireQueue(ctx, t.call, name); err == nil {
 			needed, _ := canary.WatchTime(queue)
 			longest = max(longest, needed)
 		}

@@ -114,7 +114,8 @@ func (t *transferPlan) needsCensus() bool {
 	_, mayReport := t.from.(backend.Reporter)
 	_, isRedrive := t.spec.Destination.(*transfer.Redrive)
 	destination, toQueue := t.spec.Destination.(*transfer.QueueDestination)
-	return t.spec.Match != nil || !t.change.IsNone() || t.plan.Danger() == backend.Destroy || isRedrive || mayReport && t.spec.Remove || toQueue && destination.Drops.Queue != 0
+	return t.spec.Match != nil || !t.change.IsNone() || t.plan.Danger() == backend.Destroy || isRedrive ||
+		mayReport && t.spec.Remove || toQueue && destination.Drops.Queue != 0
 }
 
 // takeCensus looks at the source, where that is harmless and of use. On a deep queue it stops when

@@ -75,7 +75,8 @@ func planBetweenQueues(verb string, danger backend.Danger) kit.Planner {
 		if err != nil {
 			return admin.Plan{}, err
 		}
-		inPlace := destination.Info.Name == t.source.Name && call.Core.Settings().Canonical(toContext) == call.Core.Settings().Canonical(call.Context)
+		canonical := call.Core.Settings().Canonical
+		inPlace := destination.Info.Name == t.source.Name && canonical(toContext) == canonical(call.Context)
 		if inPlace && (!t.spec.Remove || t.change.IsNone() || !call.Args.Has(idsParam.Name)) {
 			return admin.Plan{}, backend.Errorf(backend.Invalid, "%s is both the source and the destination", t.source.Name).
 				WithHint("only a move that changes messages chosen by --id can put them back")

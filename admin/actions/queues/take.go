@@ -50,7 +50,6 @@ func newTaker(ctx context.Context, call *admin.Call, queue string) (_ *taker, er
 	case call.Args.Duration(pollingParam.Name) < minPollingInterval:
 		return nil, backend.Errorf(backend.Invalid, "--polling-interval must be %s or more", minPollingInterval)
 	}
-	// A manual take keeps its copies now too, since a later confirm has only receipts.
 	if t.receiver, err = admin.Capability[backend.Receiver](ctx, call, takeMessages); err != nil {
 		return nil, err
 	}
@@ -58,6 +57,7 @@ func newTaker(ctx context.Context, call *admin.Call, queue string) (_ *taker, er
 		return nil, backend.Errorf(backend.Unsupported, "--manual cannot work here: %s", why).
 			WithHint("look with queue browse, which changes nothing, or get without --manual")
 	}
+	// A manual take keeps its copies now too, since a later confirm has only receipts.
 	t.bin, err = call.OpenBin(trash.QueueOrigin(call.Context, queue))
 	return t, err
 }
