@@ -76,7 +76,7 @@ func (t *transferPlan) count(ctx context.Context, message backend.Message) error
 		var destination *transfer.QueueDestination
 		if outgoing, destination, err = t.routed(ctx, outgoing); err == nil {
 			c.going[destination.Info.Name]++
-			t.doubt(destination.Info)
+			t.warnIfUnchecked(destination.Info)
 			c.tally.Add(outgoing, destination.Drops, false)
 		}
 	}

@@ -70,7 +70,7 @@ func planEdit(ctx context.Context, call *admin.Call) (admin.Plan, error) {
 		return admin.Plan{}, err
 	}
 	if e.bin == nil {
-		e.plan.Warnings = append(e.plan.Warnings, kit.NoUndo)
+		e.warn(kit.NoUndo)
 	} else {
 		e.plan.Undo = e.bin.Undo() + ", brings the original back; the edited copy stays"
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -127,8 +128,11 @@ func planFromQueue(ctx context.Context, call *admin.Call, danger backend.Danger)
 // mayDeadLetter reports whether reading the source can send messages to its dead-letter queue.
 func (t *transferPlan) mayDeadLetter() bool { return t.received && transfer.MayDeadLetter(t.source) }
 
+// warn adds a warning to the plan, unless it is there.
 func (t *transferPlan) warn(format string, args ...any) {
-	t.plan.Warnings = append(t.plan.Warnings, fmt.Sprintf(format, args...))
+	if warning := fmt.Sprintf(format, args...); !slices.Contains(t.plan.Warnings, warning) {
+		t.plan.Warnings = append(t.plan.Warnings, warning)
+	}
 }
 
 const minHold = time.Second

@@ -3,7 +3,6 @@ package queues
 import (
 	"context"
 	"crypto/rand"
-	"slices"
 
 	"qdesk/admin"
 	"qdesk/backend"
@@ -27,9 +26,7 @@ func (t *transferPlan) admitLoss(conn backend.Conn, forGood bool) error {
 // warnOfLoss names what a connection drops from each message.
 func (t *transferPlan) warnOfLoss(conn backend.Conn) {
 	if lost := backend.FeaturesOf(conn).Loses; lost != "" {
-		if warning := "This loses " + lost + "."; !slices.Contains(t.plan.Warnings, warning) {
-			t.plan.Warnings = append(t.plan.Warnings, warning)
-		}
+		t.warn("This loses %s.", lost)
 	}
 }
 
@@ -39,10 +36,11 @@ func (t *transferPlan) relocate() {
 	t.spec.DestinationRemoves = can && t.spec.Remove && t.change.IsNone()
 }
 
-// doubt tells of a destination that is not known to keep messages. To take them off their queue for it needs consent.
-func (t *transferPlan) doubt(destination backend.Queue) {
-	if warning := destination.Unchecked; warning != "" && !slices.Contains(t.plan.Warnings, warning) {
-		t.plan.Warnings, t.plan.Ask = append(t.plan.Warnings, warning), t.plan.Ask || t.spec.Remove
+// warnIfUnchecked tells of a destination that is not known to keep messages. To move them there needs consent.
+func (t *transferPlan) warnIfUnchecked(destination backend.Queue) {
+	if destination.Unchecked != "" {
+		t.warn("%s", destination.Unchecked)
+		t.plan.Ask = t.plan.Ask || t.spec.Remove
 	}
 }
 
@@ -56,7 +54,7 @@ func (t *transferPlan) addDestination(ctx context.Context, contextName, queue st
 	if err != nil {
 		return nil, err
 	}
-	t.doubt(destination.Info)
+	t.warnIfUnchecked(destination.Info)
 	t.spec.Batch = destination.Batch
 	t.route = func(_ context.Context, message backend.Message) (backend.Message, *transfer.QueueDestination, error) {
 		return message, destination, nil
@@ -66,7 +64,7 @@ func (t *transferPlan) addDestination(ctx context.Context, contextName, queue st
 			WithHint("--group names the group for messages that have none")
 	}
 	if t.source.FIFO && !destination.Info.FIFO && backend.FeaturesOf(conn).Unordered {
-		t.plan.Warnings = append(t.plan.Warnings, queue+" is not FIFO, and may not deliver the messages in order.")
+		t.warn("%s is not FIFO, and may not deliver the messages in order.", queue)
 	}
 	t.plan.Targets = append(t.plan.Targets, admin.Target{Context: contextName, Object: queue, Danger: backend.Write})
 	from := backend.FeaturesOf(t.from)
