@@ -140,3 +140,23 @@ func (t *Trash) makeRoom(need Size) (spare Size, err error) {
 	}
 	return spare, err
 }
+
+// Use returns how much of the trash's limit is taken by entries that will not make room. It changes nothing.
+func (t *Trash) Use() (taken, limit Size, err error) {
+	usages, err := t.usages()
+	for _, used := range usages {
+		if time.Since(used.written) <= t.limits.MaxAge && !t.givesWay(used.id) {
+			taken += used.size
+		}
+	}
+	return taken, t.limits.MaxSize, err
+}
+
+// Lapses says when an entry expires, and whether it would go sooner if the trash needed its room.
+func (t *Trash) Lapses(entry Entry) (at time.Time, givesWay bool, err error) {
+	info, err := os.Stat(t.path(entry.ID, messagesFile))
+	if err != nil {
+		return time.Time{}, false, err
+	}
+	return info.ModTime().Add(t.limits.MaxAge), entry.wasShown(), nil
+}
