@@ -11,6 +11,27 @@ import (
 	"qdesk/backend"
 )
 
+// Layout is the columns of a list of queues.
+var Layout = admin.Layout[backend.Queue]{
+	{Title: "CONTEXT", Place: 1, Shrink: 12, Cell: func(q backend.Queue) string { return q.Context }},
+	{Title: "NAME", Place: 2, Pinned: true, SortBy: admin.ByName, Cell: func(q backend.Queue) string { return q.Name }},
+	{Title: "DEPTH", Place: 4, SortBy: admin.ByDepth, Count: func(q *backend.Queue) backend.Count { return q.Depth }},
+	{Title: "IN FLIGHT", Place: 6, Priority: 2, Lacks: listsUse, Count: func(q *backend.Queue) backend.Count { return q.InFlight }},
+	{Title: "DELAYED", Place: 7, Priority: 5, Lacks: listsUse, Count: func(q *backend.Queue) backend.Count { return q.Delayed }},
+	{Title: "TYPE", Place: 3, Priority: 4, Has: listsUse, Cell: func(q backend.Queue) string { return string(q.Type) }},
+	{Title: "MAX DEPTH", Short: "MAX", Place: 5, Priority: 2, Has: listsUse, Count: func(q *backend.Queue) backend.Count { return q.MaxDepth }},
+	{Title: "READERS", Place: 8, Priority: 4, Has: listsUse, Count: func(q *backend.Queue) backend.Count { return q.Readers }},
+	{Title: "WRITERS", Place: 9, Priority: 5, Has: listsUse, Count: func(q *backend.Queue) backend.Count { return q.Writers }},
+	{
+		Title: "OLDEST (S)", Short: "OLDEST", Place: 10, Priority: 3, Seconds: true, SortBy: admin.ByAge, Has: listsUse,
+		Count: func(q *backend.Queue) backend.Count { return q.OldestSeconds },
+	},
+	{Title: "INHIBITED", Has: listsUse, Cell: func(q backend.Queue) string { return string(q.Inhibited) }},
+	{Title: "ERROR", Cell: func(q backend.Queue) string { return string(q.Error) }},
+}
+
+func listsUse(queue backend.Queue) bool { return queue.ListsUse }
+
 const byDepth, byName, byAge = "depth", "name", "age"
 
 var sortParam = admin.Param{
