@@ -29,17 +29,28 @@ const (
 )
 
 var (
-	queuesParam  = admin.Param{Name: "queues", Type: admin.QueueName, Repeated: true, Help: "only the queues that match this pattern, such as 'orders*', and what was removed from them"}
-	consentParam = admin.Param{Name: "receive-all", Role: admin.Consent, Type: admin.Bool, Help: "also look at queues where a look needs consent; --yes does too"}
+	queuesParam = admin.Param{
+		Name: "queues", Type: admin.QueueName, Repeated: true,
+		Help: "only the queues that match this pattern, such as 'orders*', and what was removed from them",
+	}
+	consentParam = admin.Param{
+		Name: "receive-all", Role: admin.Consent, Type: admin.Bool,
+		Help: "also look at queues where a look needs consent; --yes does too",
+	}
 )
 
 // Action is find.
 var Action = &admin.Action{
 	Command: "find", Group: admin.Inspect, Label: "find a message", Look: true, Global: true, Streams: true,
 	Summary: "Search every queue, the trash and the ledgers for a message",
-	Help: "TEXT is looked for in decoded bodies, attributes and ids; in lower case it matches any case. Nothing is taken, and what could not be read is listed.\n" +
+	Help: "TEXT is looked for in decoded bodies, attributes and ids; in lower case it matches any case. " +
+		"Nothing is taken, and what could not be read is listed.\n" +
 		"The exit code is 0 with a match, 3 with none, and 7 with none if something was skipped.",
-	Examples: []string{"find ORD-4711 -c prod", "find ORD-4711 --all-contexts --queues 'orders*' -o json", "find --jq '.customer == 7'"},
+	Examples: []string{
+		"find ORD-4711 -c prod",
+		"find ORD-4711 --all-contexts --queues 'orders*' -o json",
+		"find --jq '.customer == 7'",
+	},
 	Params: slices.Concat([]admin.Param{
 		{Name: "text", Role: admin.Search, Type: admin.Content, Positional: true, Help: "the text to find, such as an order's number"},
 		queuesParam, {Name: kit.AllContextsParam.Name, Type: admin.Bool, Help: "search every context, not just one"}, consentParam,

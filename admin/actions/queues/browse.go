@@ -17,7 +17,11 @@ var queueBrowse = &admin.Action{
 	Summary: "Look at a queue's messages without taking them",
 	Help: "On SQS a look is a receive: the messages are hidden while it lasts, and their receive count goes up.\n" +
 		"A look that could not see everything shows what it saw, and exits with 7.",
-	Examples: []string{"queue browse orders --limit 20", `queue browse orders-dlq -c prod --jq '.total > 100' -o json`, "queue browse --from-file orders.jsonl --decode -o jsonl"},
+	Examples: []string{
+		"queue browse orders --limit 20",
+		`queue browse orders-dlq -c prod --jq '.total > 100' -o json`,
+		"queue browse --from-file orders.jsonl --decode -o jsonl",
+	},
 	Params: []admin.Param{
 		lookedQueueParam,
 		{Name: "limit", Role: admin.Limit, Type: admin.Int, Default: "100", Min: 1, Max: 100_000, Help: "the most messages to show"},

@@ -33,7 +33,11 @@ var queueLoad = &admin.Action{
 	Summary: "Put the messages of a file on a queue",
 	Help: "The file is a dump, or comes from queue get, queue browse, aws sqs receive-message, a Lambda event, shoryuken, sqs-grep, " +
 		"dmpmqmsg or amqsbcg. All of it is checked before anything is sent. If a load is cut short, the same command sends the rest.",
-	Examples: []string{"queue load orders orders.jsonl", "queue load orders.fifo orders.jsonl -c prod --group replay", "queue load APP.IN dead.txt -c qm1 --strip-dlh --for APP.IN"},
+	Examples: []string{
+		"queue load orders orders.jsonl",
+		"queue load orders.fifo orders.jsonl -c prod --group replay",
+		"queue load APP.IN dead.txt -c qm1 --strip-dlh --for APP.IN",
+	},
 	Params: append([]admin.Param{
 		queueParam, {Name: "file", Type: admin.InputFile, Positional: true, Required: true, Help: "the file; - is standard input"},
 		kit.GrepParam, kit.JQParam, kit.CauseParam, kit.ByParam, limitParam, admin.AsParam, rateParam, fillerGroupParam, fromStartParam,

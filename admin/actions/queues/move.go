@@ -28,7 +28,8 @@ var queueMove = &admin.Action{
 		"queue move orders-dlq orders -c prod --rate 50",
 		`queue move orders parked -c prod --to-context local --jq '.customer == 7'`,
 	},
-	Params:  withParams([]admin.Param{queueParam, destinationParam(admin.MoveTo), toContextParam}, changing(fillerGroupParam, lossyParam, inFlightParam, admin.NoTrashParam)...),
+	Params: withParams([]admin.Param{queueParam, destinationParam(admin.MoveTo), toContextParam},
+		changing(fillerGroupParam, lossyParam, inFlightParam, admin.NoTrashParam)...),
 	Streams: true,
 	Plan:    planBetweenQueues("move", backend.Write),
 }
@@ -46,9 +47,13 @@ var queueCopy = &admin.Action{
 var queueRedrive = &admin.Action{
 	Command: "queue redrive", Group: admin.Repair, Label: "redrive",
 	Key: "R", On: onQueueOrMessage, Bulk: true, Common: true,
-	Summary:  "Send dead letters back to the queues that they came from",
-	Help:     "One that does not say where it came from stays, and is named, unless --to is given.",
-	Examples: []string{"queue redrive orders-dlq -c prod", "queue redrive orders-dlq -c prod --grep timeout --canary 3", `queue redrive orders-dlq --rewrite '.currency = "EUR"' --dry-run`},
+	Summary: "Send dead letters back to the queues that they came from",
+	Help:    "One that does not say where it came from stays, and is named, unless --to is given.",
+	Examples: []string{
+		"queue redrive orders-dlq -c prod",
+		"queue redrive orders-dlq -c prod --grep timeout --canary 3",
+		`queue redrive orders-dlq --rewrite '.currency = "EUR"' --dry-run`,
+	},
 	Params: withParams([]admin.Param{
 		queueParam, {Name: "to", Role: admin.RedriveTo, Type: admin.QueueName, Help: "send them all to this queue instead"}, canaryParam, watchParam,
 	}, changing(fillerGroupParam, admin.NoTrashParam, admin.Param{

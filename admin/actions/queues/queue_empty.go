@@ -157,7 +157,10 @@ func (t *transferPlan) emptyAndThen(ctx context.Context, system backend.Sealer, 
 }
 
 // planExpiry completes the plan of a change after which the system discards what is older than retention.
-func planExpiry(ctx context.Context, call *admin.Call, system backend.QueueAdmin, queue backend.Queue, retention time.Duration, plan admin.Plan) (admin.Plan, error) {
+func planExpiry(
+	ctx context.Context, call *admin.Call, system backend.QueueAdmin, queue backend.Queue,
+	retention time.Duration, plan admin.Plan,
+) (admin.Plan, error) {
 	t, err := planCopies(ctx, call, system)
 	if t == nil {
 		return withoutCopies(call, queue, plan), err
@@ -182,7 +185,8 @@ func planExpiry(ctx context.Context, call *admin.Call, system backend.QueueAdmin
 	plan, err = t.withCopies(ctx, plan)
 	if err == nil {
 		plan.Messages = backend.Count{N: t.census.chosen, Known: t.census.whole}
-		plan.Warnings = []string{fmt.Sprintf("Older than %s now, and first moved to the trash: %s. From then on, what grows that old is discarded with no copy.",
+		plan.Warnings = []string{fmt.Sprintf("Older than %s now, and first moved to the trash: %s. "+
+			"From then on, what grows that old is discarded with no copy.",
 			retention, t.atLeast(t.census.chosen))}
 	}
 	return plan, err

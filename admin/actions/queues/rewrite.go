@@ -25,8 +25,14 @@ var (
 		Name: "rewrite", Role: admin.Rewrite, Type: admin.Content,
 		Help: `change each decoded body by this jq expression, such as '.qty = 1 | del(.error)'`,
 	}
-	setAttrParam    = admin.Param{Name: "attr", Role: admin.SetAttribute, Type: admin.Content, Repeated: true, Advanced: true, Help: kit.AttrParam.Help}
-	removeAttrParam = admin.Param{Name: "remove-attr", Role: admin.RemoveAttribute, Repeated: true, Advanced: true, Help: "the name of an attribute to leave out"}
+	setAttrParam = admin.Param{
+		Name: "attr", Role: admin.SetAttribute, Type: admin.Content, Repeated: true, Advanced: true,
+		Help: kit.AttrParam.Help,
+	}
+	removeAttrParam = admin.Param{
+		Name: "remove-attr", Role: admin.RemoveAttribute, Repeated: true, Advanced: true,
+		Help: "the name of an attribute to leave out",
+	}
 )
 
 func changing(more ...admin.Param) []admin.Param {

@@ -16,7 +16,10 @@ var (
 		Name: "strip-dlh", Type: admin.Bool, Advanced: true,
 		Help: "take IBM MQ's dead-letter header off each message; all must have been going to one queue",
 	}
-	forParam = admin.Param{Name: "for", Type: admin.QueueName, Advanced: true, Help: "only the IBM MQ dead letters that were going to this QUEUE or QUEUE@QMGR"}
+	forParam = admin.Param{
+		Name: "for", Type: admin.QueueName, Advanced: true,
+		Help: "only the IBM MQ dead letters that were going to this QUEUE or QUEUE@QMGR",
+	}
 )
 
 // fileChangeParams change messages on their way into or out of a file.

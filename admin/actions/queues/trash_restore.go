@@ -67,7 +67,10 @@ func (r restoration) planToFile(call *admin.Call) (admin.Plan, error) {
 	}
 	name := call.Args.Text("file")
 	r.spec.Source = transfer.FromMessages(call.Core.Trash().Messages(r.entry))
-	return admin.Plan{Effect: r.effect(admin.Plural(r.entry.Messages, "message"), name), Run: func(ctx context.Context) error { return r.save(ctx, name) }}, nil
+	return admin.Plan{
+		Effect: r.effect(admin.Plural(r.entry.Messages, "message"), name),
+		Run:    func(ctx context.Context) error { return r.save(ctx, name) },
+	}, nil
 }
 
 // chooseQueue never guesses where -c and the entry disagree: either could be production.

@@ -36,7 +36,10 @@ var causeLayout = admin.Layout[triage.Cause]{
 	{Title: "COUNT", Count: func(c *triage.Cause) backend.Count { return backend.CountOf(c.Count) }},
 	{Title: "FIRST", Cell: func(c triage.Cause) string { return timeCell(c.FirstAt) }},
 	{Title: "LAST", Cell: func(c triage.Cause) string { return timeCell(c.LastAt) }},
-	{Title: "SOURCES", Has: func(c triage.Cause) bool { return len(c.Sources) > 0 }, Cell: func(c triage.Cause) string { return strings.Join(c.Sources, ", ") }},
+	{
+		Title: "SOURCES", Has: func(c triage.Cause) bool { return len(c.Sources) > 0 },
+		Cell: func(c triage.Cause) string { return strings.Join(c.Sources, ", ") },
+	},
 	{Title: "TRAITS", Cell: traitsCell},
 	{Title: "CAUSE", Cell: func(c triage.Cause) string { return c.Cause }},
 }
