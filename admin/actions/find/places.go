@@ -46,7 +46,12 @@ func (f *finding) survey(ctx context.Context) (admin.Plan, error) {
 	plan := admin.Plan{Effect: "search " + strings.Join(contexts, ", ")}
 	for _, s := range surveys {
 		f.places, f.skipped, f.searched = append(f.places, s.places...), append(f.skipped, s.skipped...), f.searched+s.empty
-		plan.Targets, plan.Warnings = append(plan.Targets, s.targets...), append(plan.Warnings, s.warnings...)
+		plan.Targets = append(plan.Targets, s.targets...)
+		for _, warning := range s.warnings {
+			if !slices.Contains(plan.Warnings, warning) {
+				plan.Warnings = append(plan.Warnings, warning)
+			}
+		}
 	}
 	plan.Ask = plan.Danger() > backend.Read
 	f.surveyTrash(contexts)
@@ -151,8 +156,8 @@ func (s *survey) addQueue(conn backend.Conn, queue backend.Queue) {
 		}
 		if target.Danger > backend.Read {
 			s.targets, s.warnings = append(s.targets, target), append(s.warnings, queue.Name+": "+source.Cost.Warning)
-		} else if warning := source.Cost.Warning; warning != "" && s.call.Stdout != nil && !slices.Contains(s.warnings, warning) {
-			s.warnings = append(s.warnings, warning)
+		} else if source.Cost.Warning != "" && s.call.Stdout != nil {
+			s.warnings = append(s.warnings, source.Cost.Warning)
 		}
 		s.places = append(s.places, place{
 			Where: s.where(InQueue, queue.Name), reader: readerAt(s.call, content.Place{Context: s.context, Queue: queue.Name}),

@@ -114,7 +114,7 @@ func (r restoration) planToQueue(ctx context.Context, call *admin.Call) (admin.P
 	if err != nil {
 		return admin.Plan{}, err
 	}
-	what := r.chosen()
+	what := admin.Plural(r.entry.Messages, "message")
 	if r.repeats(earlier) {
 		r.plan.Ask, r.agreedToRepeat = true, true
 		r.warn("%s Restoring it again repeats those messages.", restoredSentence(r.entry))
