@@ -56,7 +56,7 @@ func checkCSV(s Settings) error {
 	return nil
 }
 
-func newCSV(s Settings, _ string) *content.Format {
+func newCSV(s Settings, _ *schemaFiles) *content.Format {
 	layout := csvLayoutOf(s)
 	return &content.Format{Decode: layout.decode, Encode: layout.encode, Records: layout.records, Untyped: true}
 }
@@ -149,7 +149,8 @@ func (l csvLayout) read(data []byte) (rows []csvRow, first error) {
 		return nil, errTooManyCells
 	}
 	for row, err := range l.rows(data) {
-		if first = cmp.Or(first, err); err != nil && !errors.Is(err, errCellNotUTF8) {
+		first = cmp.Or(first, err)
+		if err != nil && !errors.Is(err, errCellNotUTF8) {
 			return nil, first
 		}
 		if rows = append(rows, row); len(rows)*len(l.columns) > jsondoc.MaxValues {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -28,17 +29,28 @@ const (
 )
 
 var (
-	queuesParam  = admin.Param{Name: "queues", Type: admin.QueueName, Repeated: true, Help: "only the queues that match this pattern, such as 'orders*', and what was removed from them"}
-	consentParam = admin.Param{Name: "receive-all", Role: admin.Consent, Type: admin.Bool, Help: "also look at queues where a look needs consent; --yes does too"}
+	queuesParam = admin.Param{
+		Name: "queues", Type: admin.QueueName, Repeated: true,
+		Help: "only the queues that match this pattern, such as 'orders*', and what was removed from them",
+	}
+	consentParam = admin.Param{
+		Name: "receive-all", Role: admin.Consent, Type: admin.Bool,
+		Help: "also look at queues where a look needs consent; --yes does too",
+	}
 )
 
 // Action is find.
 var Action = &admin.Action{
 	Command: "find", Group: admin.Inspect, Label: "find a message", Look: true, Global: true, Streams: true,
 	Summary: "Search every queue, the trash and the ledgers for a message",
-	Help: "TEXT is looked for in decoded bodies, attributes and ids; in lower case it matches any case. Nothing is taken, and what could not be read is listed.\n" +
+	Help: "TEXT is looked for in decoded bodies, attributes and ids; in lower case it matches any case. " +
+		"Nothing is taken, and what could not be read is listed.\n" +
 		"The exit code is 0 with a match, 3 with none, and 7 with none if something was skipped.",
-	Examples: []string{"find ORD-4711 -c prod", "find ORD-4711 --all-contexts --queues 'orders*' -o json", "find --jq '.customer == 7'"},
+	Examples: []string{
+		"find ORD-4711 -c prod",
+		"find ORD-4711 --all-contexts --queues 'orders*' -o json",
+		"find --jq '.customer == 7'",
+	},
 	Params: slices.Concat([]admin.Param{
 		{Name: "text", Role: admin.Search, Type: admin.Content, Positional: true, Help: "the text to find, such as an order's number"},
 		queuesParam, {Name: kit.AllContextsParam.Name, Type: admin.Bool, Help: "search every context, not just one"}, consentParam,
@@ -185,7 +197,7 @@ func (f *finding) search(ctx context.Context, p place) (transfer.Counts, error) 
 	}
 	filter, unread := *f.filter, &search.Misses{}
 	filter.Misses = &search.Misses{}
-	var unreadable sync.Map
+	var unreadable atomic.Pointer[backend.Error]
 	counts, err := transfer.Run(ctx, transfer.Spec{
 		Source: source, TakesUnreadable: true,
 		Match: func(message backend.Message) (found bool, err error) {
@@ -194,7 +206,7 @@ func (f *finding) search(ctx context.Context, p place) (transfer.Counts, error) 
 				found, err = f.text.Test(body, unread)
 			}
 			if !found && message.Unreadable != nil {
-				unreadable.Store(message.Unreadable.Error(), true)
+				unreadable.Store(backend.Errorf(backend.Partial, "some bodies could not be read: %v", message.Unreadable))
 			}
 			if !found {
 				return false, err
@@ -203,10 +215,9 @@ func (f *finding) search(ctx context.Context, p place) (transfer.Counts, error) 
 		},
 		Destination: transfer.DestinationFunc(func(_ context.Context, messages []backend.Message) error { return f.add(p, messages) }),
 	})
-	unreadable.Range(func(why, _ any) bool {
-		err = cmp.Or[error](err, backend.Errorf(backend.Partial, "some bodies could not be read: %s", why))
-		return false
-	})
+	if why := unreadable.Load(); why != nil && err == nil {
+		err = why
+	}
 	return counts, cmp.Or(err, unread.Doubt(), filter.Misses.Doubt())
 }
 

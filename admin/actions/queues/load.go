@@ -33,7 +33,11 @@ var queueLoad = &admin.Action{
 	Summary: "Put the messages of a file on a queue",
 	Help: "The file is a dump, or comes from queue get, queue browse, aws sqs receive-message, a Lambda event, shoryuken, sqs-grep, " +
 		"dmpmqmsg or amqsbcg. All of it is checked before anything is sent. If a load is cut short, the same command sends the rest.",
-	Examples: []string{"queue load orders orders.jsonl", "queue load orders.fifo orders.jsonl -c prod --group replay", "queue load APP.IN dead.txt -c qm1 --strip-dlh --for APP.IN"},
+	Examples: []string{
+		"queue load orders orders.jsonl",
+		"queue load orders.fifo orders.jsonl -c prod --group replay",
+		"queue load APP.IN dead.txt -c qm1 --strip-dlh --for APP.IN",
+	},
 	Params: append([]admin.Param{
 		queueParam, {Name: "file", Type: admin.InputFile, Positional: true, Required: true, Help: "the file; - is standard input"},
 		kit.GrepParam, kit.JQParam, kit.CauseParam, kit.ByParam, limitParam, admin.AsParam, rateParam, fillerGroupParam, fromStartParam,
@@ -73,9 +77,11 @@ func planQueueLoad(ctx context.Context, call *admin.Call) (admin.Plan, error) {
 		if err := l.withDump(ctx, func(io.Reader) error { return nil }); err != nil {
 			return admin.Plan{}, err
 		}
-		earlier, err := transfer.ReadBookmark(l.bookmark)
-		if err != nil {
-			return admin.Plan{}, err
+		earlier := &transfer.Bookmark{}
+		if !hasLapsed(l.bookmark) {
+			if earlier, err = transfer.ReadBookmark(l.bookmark); err != nil {
+				return admin.Plan{}, err
+			}
 		}
 		t.tellCensus()
 		if meant, _, _ := strings.Cut(t.stripped.destination, "@"); meant != "" && meant != l.destination.Info.Name {
@@ -121,6 +127,7 @@ func (l *loading) withDump(ctx context.Context, use func(io.Reader) error) error
 		if err != nil {
 			return err
 		}
+		_ = os.Remove(spool.Name()) // so that a kill leaves no messages behind; Windows refuses until the close
 		defer func() { _ = errors.Join(spool.Close(), os.Remove(spool.Name())) }()
 		size, err := io.Copy(spool, io.LimitReader(input, maxPipedBytes+1))
 		switch {
@@ -209,10 +216,15 @@ func forgetLoads(call *admin.Call, queue string) {
 	}
 }
 
+func hasLapsed(bookmark string) bool {
+	info, err := os.Stat(bookmark)
+	return err == nil && time.Since(info.ModTime()) > keepLoadsFor
+}
+
 func forgetOldLoads(call *admin.Call) {
 	paths, _ := filepath.Glob(filepath.Join(call.Core.Settings().Paths.Loads(), "*", "*"))
 	for _, path := range paths {
-		if info, err := os.Stat(path); err == nil && time.Since(info.ModTime()) > keepLoadsFor {
+		if hasLapsed(path) {
 			_ = os.Remove(path) // the next load tries again
 		}
 	}

@@ -67,7 +67,10 @@ func (r restoration) planToFile(call *admin.Call) (admin.Plan, error) {
 	}
 	name := call.Args.Text("file")
 	r.spec.Source = transfer.FromMessages(call.Core.Trash().Messages(r.entry))
-	return admin.Plan{Effect: r.effect(admin.Plural(r.entry.Messages, "message"), name), Run: func(ctx context.Context) error { return r.save(ctx, name) }}, nil
+	return admin.Plan{
+		Effect: r.effect(admin.Plural(r.entry.Messages, "message"), name),
+		Run:    func(ctx context.Context) error { return r.save(ctx, name) },
+	}, nil
 }
 
 // chooseQueue never guesses where -c and the entry disagree: either could be production.
@@ -111,7 +114,7 @@ func (r restoration) planToQueue(ctx context.Context, call *admin.Call) (admin.P
 	if err != nil {
 		return admin.Plan{}, err
 	}
-	what := r.chosen()
+	what := admin.Plural(r.entry.Messages, "message")
 	if r.repeats(earlier) {
 		r.plan.Ask, r.agreedToRepeat = true, true
 		r.warn("%s Restoring it again repeats those messages.", restoredSentence(r.entry))
