@@ -8,6 +8,7 @@ import (
 	"qdesk/backend"
 	"qdesk/backend/ibmmq/mqi/verbs"
 	"qdesk/backend/ibmmq/mqsc"
+	"qdesk/backend/mqmsg"
 	"qdesk/codec/mq"
 )
 
@@ -28,7 +29,7 @@ const (
 func (c *Client) Browse(ctx context.Context, name string) iter.Seq2[backend.Message, error] {
 	return func(yield func(backend.Message, error) bool) {
 		what := "browse " + name
-		present := &census{unclaimed: map[uint64]int{}}
+		present := &census{unclaimed: map[uint64]int{}, ids: map[mq.ID]int{}}
 		var reader *cursor
 		s, err := c.begin(ctx, what, func(s *session) (err error) {
 			if present.cursor, err = s.openCursor(ctx, name); err == nil {
@@ -61,6 +62,7 @@ func (c *Client) browse(ctx context.Context, present *census, reader *cursor, yi
 	get := func(queue verbs.Object, move verbs.GetFlags) (stored, error) {
 		return reader.session.get(ctx, queue, mq.NewDescriptor(), verbs.GetOptions{Flags: move})
 	}
+	twins := mqmsg.Twins{}
 	for !present.allClaimed() {
 		message, err := reader.next(ctx, get)
 		if err != nil {
@@ -74,7 +76,11 @@ func (c *Client) browse(ctx context.Context, present *census, reader *cursor, yi
 			continue
 		}
 		c.browsed.add(reader.name, *message)
-		if !yield(message.message()) {
+		shown := message.message()
+		if present.ids[message.descriptor.MsgID] > 1 {
+			shown.ID = twins.ID(shown)
+		}
+		if !yield(shown) {
 			return nil
 		}
 	}

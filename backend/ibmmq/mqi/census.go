@@ -68,7 +68,9 @@ type census struct {
 	*cursor
 	// unclaimed counts the noted messages by their marks.
 	unclaimed map[uint64]int
-	complete  bool
+	// ids counts them by their message ids, claimed or not.
+	ids      map[mq.ID]int
+	complete bool
 }
 
 func markOf(md mq.Descriptor) uint64 {
@@ -92,6 +94,7 @@ func (c *census) countWhile(ctx context.Context, more func(counted int) bool) er
 		}
 		if c.complete = message == nil; !c.complete {
 			c.unclaimed[markOf(message.descriptor)]++
+			c.ids[message.descriptor.MsgID]++
 		}
 	}
 	return nil

@@ -123,7 +123,7 @@ func (c *Client) takeOriginal(ctx context.Context, s *session, queue verbs.Objec
 	if backend.KindOf(err) != backend.NotFound {
 		return original, err
 	}
-	selecting, _ := mq.ParseID(id) // take has read it
+	selecting, _ := transport.SelectingID(id) // take has read it
 	browsed, seen := c.browsed.lookup(name, selecting)
 	if !seen || browsed == ambiguous {
 		return original, err

@@ -9,6 +9,7 @@ import (
 
 	"qdesk/backend"
 	"qdesk/backend/ibmmq/transport"
+	"qdesk/backend/mqmsg"
 	"qdesk/codec/mq"
 )
 
@@ -69,8 +70,10 @@ func (c *Client) fetch(ctx context.Context, method, queue string, s summary, by 
 func (c *Client) Browse(ctx context.Context, queue string) iter.Seq2[backend.Message, error] {
 	return func(yield func(backend.Message, error) bool) {
 		b := browsing{client: c, queue: queue, asked: map[selector]bool{}, early: map[selector]bool{}}
+		twins := mqmsg.Twins{}
 		for s, err := range c.summaries(ctx, queue, true) {
 			var message *backend.Message
+			wasAsked := b.asked[selector{id: s.ID}]
 			if err == nil {
 				message, err = b.read(ctx, s)
 			}
@@ -78,7 +81,13 @@ func (c *Client) Browse(ctx context.Context, queue string) iter.Seq2[backend.Mes
 				yield(backend.Message{}, err)
 				return
 			}
-			if message != nil && !yield(*message, nil) {
+			if message == nil {
+				continue
+			}
+			if s.isTwin || wasAsked {
+				message.ID = twins.ID(*message)
+			}
+			if !yield(*message, nil) {
 				return
 			}
 		}

@@ -25,6 +25,8 @@ type summary struct {
 	ID            string `json:"messageId"`
 	CorrelationID string `json:"correlationId"`
 	Format        string `json:"format"`
+	// isTwin says that the list has another message with this id.
+	isTwin bool
 }
 
 // neverText are formats that are not worth a request.
@@ -76,7 +78,7 @@ func (c *Client) whyEmpty(ctx context.Context, queue string) error {
 func isNotText(err error) bool { return err != nil && backend.Describe(err).VendorCode == notTextID }
 
 // listAhead starts on the long list, gives it a head start, and returns the function that waits for it.
-func (c *Client) listAhead(ctx context.Context, queue string) func() ([]summary, error) {
+func (c *Client) listAhead(ctx context.Context, queue string) (_ func() ([]summary, error), isReady bool) {
 	var listed []summary
 	var err error
 	done := make(chan struct{})
@@ -86,12 +88,13 @@ func (c *Client) listAhead(ctx context.Context, queue string) func() ([]summary,
 	}()
 	select {
 	case <-done:
+		isReady = err == nil
 	case <-time.After(transport.HeadStart):
 	}
 	return func() ([]summary, error) {
 		<-done
 		return listed, err
-	}
+	}, isReady
 }
 
 // summaries yields each listed message once. The long list is asked for when the short one
@@ -109,7 +112,10 @@ func (c *Client) summaries(ctx context.Context, queue string, atStart bool) iter
 			}
 			listed, err := list()
 			if atStart && ahead == nil && len(listed) >= limit {
-				ahead = c.listAhead(ctx, queue)
+				var isReady bool
+				if ahead, isReady = c.listAhead(ctx, queue); isReady {
+					continue // it knows of more twins
+				}
 			}
 			if err == nil && len(listed) == 0 {
 				err = c.whyEmpty(ctx, queue)
@@ -118,9 +124,16 @@ func (c *Client) summaries(ctx context.Context, queue string, atStart bool) iter
 				yield(summary{}, err)
 				return
 			}
-			met := map[summary]int{}
+			met, ids := map[summary]int{}, map[string]int{}
 			for _, s := range listed {
-				if met[s]++; met[s] > given[s] && !yield(s, nil) {
+				ids[s.ID]++
+			}
+			for _, s := range listed {
+				if met[s]++; met[s] <= given[s] {
+					continue
+				}
+				s.isTwin = ids[s.ID] > 1
+				if !yield(s, nil) {
 					return
 				}
 			}
@@ -129,6 +142,7 @@ func (c *Client) summaries(ctx context.Context, queue string, atStart bool) iter
 				return
 			}
 		}
-		yield(summary{}, backend.Errorf(backend.Partial, "browse %s: over REST qdesk reads the first %d messages only", queue, maxListLimit).WithHint(nativeHint))
+		tooMany := backend.Errorf(backend.Partial, "browse %s: over REST qdesk reads the first %d messages only", queue, maxListLimit)
+		yield(summary{}, tooMany.WithHint(nativeHint))
 	}
 }

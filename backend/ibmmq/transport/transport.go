@@ -8,6 +8,7 @@ import (
 
 	"qdesk/backend"
 	"qdesk/backend/ibmmq/mqsc"
+	"qdesk/backend/mqmsg"
 	"qdesk/codec/mq"
 )
 
@@ -33,9 +34,9 @@ var ErrUntried = errors.New("it cannot be tried without a change")
 // ElsewhereKey is in the result of a Look where a put would leave the queue manager.
 const ElsewhereKey = "leads_elsewhere"
 
-// SelectingID reads a message id that is to choose one message.
+// SelectingID reads the message id in an ID that is to choose one message.
 func SelectingID(text string) (mq.ID, error) {
-	id, err := mq.ParseID(text)
+	id, err := mq.ParseID(mqmsg.MsgID(text))
 	switch {
 	case err != nil:
 		return id, backend.Errorf(backend.Invalid, "%.60q is not a message id of 48 hex digits", text)
