@@ -138,17 +138,3 @@ func TestTwoMovesOffMQSendEachMessageOnce(t *testing.T) {
 		t.Errorf("%d arrived, and %d are left", len(arrived), len(m.Bodies(t, "A")))
 	}
 }
-
-func TestAnIDThatTwoMessagesShareIsNotTakenForAnother(t *testing.T) {
-	m := newQueueManager(t)
-	md := mq.NewDescriptor()
-	md.Format = mq.FormatString
-	md.MsgID = m.Put(t, "B", md, []byte("first"))
-	m.Put(t, "B", md, []byte("twin"))
-	shared, other := fmt.Sprintf("id=%x", md.MsgID[:]), fmt.Sprintf("id=%x", m.PutText(t, "B", "other")[0][:])
-	m.expect(m.run("mqi", "queue", "move", "B", "A", shared, other), backend.Invalid)
-	m.expect(m.run("mqi", "queue", "move", "B", "A", shared), "")
-	if left := m.Bodies(t, "B"); !slices.Equal(left, []string{"twin", "other"}) {
-		t.Errorf("B has %q", left)
-	}
-}

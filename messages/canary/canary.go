@@ -13,6 +13,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"qdesk/backend"
+	"qdesk/backend/mqmsg"
 	"qdesk/messages/content"
 )
 
@@ -88,9 +89,10 @@ func (f *Flock) Sent(queue backend.Queue, message backend.Message) {
 	if f.cages[queue.Name] == nil {
 		f.cages[queue.Name] = &cage{before: queue, ids: map[string]bool{}}
 	}
-	f.cages[queue.Name].ids[message.ID] = true
+	id := mqmsg.MsgID(message.ID)
+	f.cages[queue.Name].ids[id] = true
 	f.cages[queue.Name].sent++
-	f.birds = append(f.birds, bird{message.ID, [2][]byte{message.Body, unwrapped}})
+	f.birds = append(f.birds, bird{id, [2][]byte{message.Body, unwrapped}})
 }
 
 // WatchTime is the longest of those of the canaries' queues.

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"qdesk/backend"
+	"qdesk/backend/mqmsg"
 	"qdesk/messages/transfer"
 )
 
@@ -122,7 +123,7 @@ func (w *watch) judge(ctx context.Context, c *cage) (isEmpty, seemsClear bool, e
 		return total == 0, c.now.Depth.N+c.now.Delayed.N == 0 && c.now.InFlight.N <= c.before.InFlight.N, nil
 	}
 	for message, err := range browser.Browse(ctx, c.now.Name) {
-		if err != nil || c.ids[message.ID] {
+		if err != nil || c.ids[mqmsg.MsgID(message.ID)] {
 			return false, false, err
 		}
 	}
@@ -204,7 +205,7 @@ func (w *watch) isCanary(message backend.Message, since time.Time) bool {
 		texts, _ = w.reader.Read(message).Texts()
 	}
 	return slices.ContainsFunc(w.birds, func(b bird) bool {
-		keepsID := b.id == message.ID && !backend.FeaturesOf(w.conn).IDsByQueue
+		keepsID := b.id == mqmsg.MsgID(message.ID) && !backend.FeaturesOf(w.conn).IDsByQueue
 		return keepsID || slices.ContainsFunc(texts, func(text []byte) bool { return holds(text, b.bodies[0]) || holds(text, b.bodies[1]) })
 	})
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"qdesk/backend"
+	"qdesk/backend/mqmsg"
 )
 
 // One batch of a source that is read in order.
@@ -77,6 +78,17 @@ func browsed(conn backend.Conn, browser backend.Browser, queue string) Source {
 		}).claim
 	}
 	return source
+}
+
+// AnswerTo makes a browsed queue's messages answer to those ids, where several share one: see [mqmsg.AnswerTo].
+func AnswerTo(ids []string, source Source) Source {
+	queue, isBrowsed := source.(listed)
+	if !isBrowsed || len(ids) == 0 {
+		return source
+	}
+	browse := queue.read
+	queue.read = func(ctx context.Context) iter.Seq2[backend.Message, error] { return mqmsg.AnswerTo(ids, browse(ctx)) }
+	return queue
 }
 
 const takenMeanwhile = "a reader took it meanwhile"

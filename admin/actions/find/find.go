@@ -15,6 +15,7 @@ import (
 	"qdesk/admin"
 	"qdesk/admin/actions/kit"
 	"qdesk/backend"
+	"qdesk/backend/mqmsg"
 	"qdesk/messages/content"
 	"qdesk/messages/search"
 	"qdesk/messages/transfer"
@@ -190,7 +191,7 @@ func (f *finding) search(ctx context.Context, p place) (transfer.Counts, error) 
 		Source: source, TakesUnreadable: true,
 		Match: func(message backend.Message) (found bool, err error) {
 			body := p.reader.Read(message)
-			if found = message.ID == f.call.Args.Text("text"); !found {
+			if found = slices.Contains([]string{message.ID, mqmsg.MsgID(message.ID)}, f.call.Args.Text("text")); !found {
 				found, err = f.text.Test(body, unread)
 			}
 			if !found && message.Unreadable != nil {

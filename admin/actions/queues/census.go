@@ -32,13 +32,11 @@ type census struct {
 	staying, going map[string]int64
 	// destined counts those that lose their dead-letter headers, by where they were going.
 	destined map[string]int64
-	// ids counts the chosen by id, if that is how they were chosen.
-	ids   map[string]int64
-	tally transfer.Tally
+	tally    transfer.Tally
 }
 
 func newCensus() *census {
-	return &census{staying: map[string]int64{}, going: map[string]int64{}, destined: map[string]int64{}, ids: map[string]int64{}}
+	return &census{staying: map[string]int64{}, going: map[string]int64{}, destined: map[string]int64{}}
 }
 
 // route returns a message as it would be sent, and where to. An Invalid error says why it cannot be.
@@ -61,9 +59,6 @@ func (t *transferPlan) matchForCensus(message backend.Message) (bool, error) {
 func (t *transferPlan) count(ctx context.Context, message backend.Message) error {
 	c := t.census
 	c.chosen++
-	if t.call.Args.Has(idsParam.Name) {
-		c.ids[message.ID]++
-	}
 	outgoing, err := message, message.Unreadable
 	if err == nil && !t.change.IsNone() {
 		t.preview(message)
@@ -141,6 +136,9 @@ func (t *transferPlan) takeCensus(ctx context.Context) error {
 		}),
 	})
 	t.census.read, t.census.whole = counts.Read, err == nil
+	if shared, isShared := errors.AsType[mqmsg.SharedIDError](err); isShared {
+		return shared
+	}
 	if err != nil && (looking.Err() == nil || ctx.Err() != nil) {
 		// Nothing has been done, however far the count came.
 		failure := backend.Describe(fmt.Errorf("count the messages: %w", err))
@@ -151,11 +149,6 @@ func (t *transferPlan) takeCensus(ctx context.Context) error {
 	}
 	if _, missed := t.filter.Misses.Outcome(); backend.KindOf(missed) == backend.Invalid && t.census.whole {
 		return missed
-	}
-	// Each id is good for one message, so a second would be taken in place of another id's.
-	if ids := byCount(t.census.ids); len(ids) > 0 && t.census.ids[ids[0]] > 1 {
-		return backend.Errorf(backend.Invalid, "several messages have the id %s", ids[0]).
-			WithHint("that id alone takes the first; or choose with --cause, --grep or --jq")
 	}
 	return t.bin.Fits(t.census.size)
 }

@@ -104,6 +104,7 @@ func planFromQueue(ctx context.Context, call *admin.Call, danger backend.Danger)
 	if danger > backend.Read && source.Info.ViewOnly != nil {
 		return nil, source.Info.ViewOnly
 	}
+	source.Source = transfer.AnswerTo(call.Args[idsParam.Name], source.Source)
 	t.from, t.received, t.lookCost = conn, source.Received, source.Cost
 	t.spec.Source, t.spec.Remove, t.source = source.Source, danger > backend.Read, source.Info
 	t.total = backend.Count{N: transfer.Total(source.Info), Known: source.Info.Depth.Known}
