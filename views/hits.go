@@ -50,7 +50,6 @@ func (s *resultScreen) addHits(rows []resultRow) {
 			row.message.Queue = s.invocation.console.scopeWatch.queue(string(row.hit.Context), row.hit.Place)
 		}
 	}
-	markTwins(rows)
 	s.received += len(rows)
 	s.Merge(rows, func(a, b *resultRow) int { return a.hit.Compare(*b.hit) })
 }

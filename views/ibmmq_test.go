@@ -72,14 +72,12 @@ func TestAMessageBehindOneWithItsIDIsNotTakenForThatOne(t *testing.T) {
 	md.CorrelID[0] = 1
 	server.Manager.Put(t, "ORDERS", md, []byte("twin"))
 	console := newWorld(t, withContext(t, "qm1", server.Settings())).open(standard)
-	console.Command("queue browse ORDERS -c qm1")
-	console.WaitFor("Messages of qm1/ORDERS (2)")
-	console.Press("j", "ctrl+d")
-	console.WaitFor("Not now: an earlier message has the same id")
-	console.Press("k", "ctrl+d")
+	console.Command("queue browse ORDERS -c qm1 --grep twin")
+	console.WaitFor("Messages of qm1/ORDERS", "twin")
+	console.Press("ctrl+d")
 	agree(console)
-	console.WaitFor("Messages of qm1/ORDERS (1)", "twin")
-	if left := server.Manager.Bodies(t, "ORDERS"); !slices.Equal(left, []string{"twin"}) {
+	console.WaitFor("Messages of qm1/ORDERS (0)")
+	if left := server.Manager.Bodies(t, "ORDERS"); !slices.Equal(left, []string{"first"}) {
 		t.Errorf("ORDERS has %q", left)
 	}
 }

@@ -102,7 +102,6 @@ func (s *resultScreen) add(result admin.Result, rows []resultRow) error {
 		s.invocation.console.taken = s
 	}
 	if s.shape != admin.Stream {
-		markTwins(rows)
 		s.Replace(rows)
 		return nil
 	}

@@ -17,21 +17,7 @@ type rowState struct {
 	marked bool
 	// gone is set once an action has removed the row's message.
 	gone bool
-	// behindTwin says that an earlier row has its id, as IBM MQ allows. That id would take the earlier one.
-	behindTwin bool
-	jq         jqCell
-}
-
-func markTwins(rows []resultRow) {
-	type place struct {
-		queue rowKey
-		id    string
-	}
-	seen := make(map[place]bool, len(rows))
-	for _, row := range rows {
-		at := place{row.queue, row.id}
-		row.behindTwin, seen[at] = seen[at] && row.queue.name != "", true
-	}
+	jq   jqCell
 }
 
 func newResultTable(columns []ui.Column[resultRow]) *ui.Table[resultRow] {
@@ -105,10 +91,6 @@ func (s *resultScreen) objectOn(queue rowKey, selected *resultRow, marked []*res
 		if len(marked) == 0 {
 			target.rows = []*resultRow{selected}
 		}
-	}
-	isBehindTwin := func(row *resultRow) bool { return row != nil && row.behindTwin }
-	if isBehindTwin(selected) || slices.ContainsFunc(marked, isBehindTwin) {
-		target.refusal = "an earlier message has the same id; choose at the prompt, with --cause, --grep or --jq"
 	}
 	return target
 }
@@ -191,7 +173,7 @@ func (s *resultScreen) remove(queue rowKey, ids []string) {
 	}
 	for ; s != nil; s = s.whole {
 		s.Delete(func(row *resultRow) bool {
-			row.gone = row.gone || row.queue == queue && removed[row.id] && !row.behindTwin
+			row.gone = row.gone || row.queue == queue && removed[row.id]
 			return row.gone
 		})
 	}
