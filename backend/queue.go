@@ -222,8 +222,8 @@ func QueueNames(ctx context.Context, conn Conn) ([]string, error) {
 // Relocator is a system that can move a message between two of its own queues
 // in one transaction, so that it is neither lost nor repeated.
 type Relocator interface {
-	// Relocate takes browsed messages off one queue and puts each, as given, on
-	// another. It returns one error, or nil, for each: NotFound if it is gone
+	// Relocate takes messages off one queue and puts them on another. Each is as it was browsed, or that
+	// dead letter revived. It returns one error, or nil, for each: NotFound if it is gone
 	// already, Invalid if it does not fit and stays, Unknown if the commit got no answer.
 	Relocate(ctx context.Context, from, to string, messages []Message) []error
 }

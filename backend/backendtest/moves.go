@@ -22,13 +22,12 @@ func relocate(f *fixture) {
 	for _, err := range relocator.Relocate(ctx, from, uniqueName(), messages) {
 		f.wantKind("relocate to a missing queue", err, backend.Invalid)
 	}
-	messages[2].Body = []byte("new")
 	errs := relocator.Relocate(ctx, from, to, messages)
 	f.must(errs[0], errs[2])
 	f.wantKind("relocate what does not fit", errs[1], backend.Invalid)
 	f.wantNotFound("relocate again", relocator.Relocate(ctx, from, to, messages[:1])[0])
 	f.wantEqual("left", bodies(f.stored(from)), []string{"too long"})
-	f.wantEqual("moved", bodies(f.stored(to)), []string{"a", "new"})
+	f.wantEqual("moved", bodies(f.stored(to)), []string{"a", "b"})
 }
 
 // wantDeadLetters checks the sources of a queue that holds one numbered message, and where that says it came from.
