@@ -1,9 +1,7 @@
 package ibmmq_test
 
 import (
-	"context"
 	"fmt"
-	"iter"
 	"log/slog"
 	"net/http"
 	"os"
@@ -131,25 +129,11 @@ func TestConformanceWithTheLeastPermissions(t *testing.T) {
 				if transport == "rest" {
 					return c
 				}
-				move := as("Move")
-				c.Browser = alsoBrowsing{c.Browser, move.(backend.Browser)}
-				return mqiCrew{c, get.(backend.Claimer), move.(backend.Relocator)}
+				return mqiCrew{c, get.(backend.Claimer), as("Move").(backend.Relocator)}
 			}
 			backendtest.Run(t, over.capabilities, over.traits)
 		})
 	}
-}
-
-// alsoBrowsing has the mover browse too, since a connection knows an edited message only from its own browse.
-type alsoBrowsing struct{ browser, mover backend.Browser }
-
-func (b alsoBrowsing) Browse(ctx context.Context, queue string) iter.Seq2[backend.Message, error] {
-	for _, err := range b.mover.Browse(ctx, queue) {
-		if err != nil {
-			return b.mover.Browse(ctx, queue)
-		}
-	}
-	return b.browser.Browse(ctx, queue)
 }
 
 // verdicts lists the rights that are allowed, then after a slash those that are denied.

@@ -69,9 +69,8 @@ func TestDurableMessagesSurviveARestart(t *testing.T) {
 		backendtest.Must(t, err)
 		want := []string{"durable", "as the queue", "browsed", "published"}
 		if relocator, can := s.(backend.Relocator); can {
-			edited := backend.Message{ID: browse(t, s, "FROM")[0].ID, Body: []byte("relocated"), Durable: true}
-			backendtest.Must(t, relocator.Relocate(t.Context(), "FROM", "Q", []backend.Message{edited})[0])
-			want = append(want, "relocated")
+			backendtest.Must(t, relocator.Relocate(t.Context(), "FROM", "Q", browse(t, s, "FROM"))[0])
+			want = append(want, "browsed")
 		}
 		temporaryQueue(t, qm, "TEMP")
 		wantKind(t, send(t, s, "TEMP", backend.Message{Durable: true}), backend.Invalid, "PERSISTENT_NOT_ALLOWED")

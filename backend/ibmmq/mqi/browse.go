@@ -75,7 +75,6 @@ func (c *Client) browse(ctx context.Context, present *census, reader *cursor, yi
 		} else if !wasThere {
 			continue
 		}
-		c.browsed.add(reader.name, *message)
 		shown := message.message()
 		if present.ids[message.descriptor.MsgID] > 1 {
 			shown.ID = twins.ID(shown)

@@ -29,14 +29,13 @@ const ClaimSize = maxIdle
 func (c *Client) Claim(ctx context.Context, name string, messages []backend.Message, _ backend.ClaimOptions) (backend.Claim, error) {
 	cl := &claim{client: c, what: "remove from " + name, refusals: make([]error, len(messages))}
 	for i, message := range messages {
-		digest := mqmsg.Digest(message)
 		// A get that is not committed changes nothing, so it is tried again after an outage.
 		s, err := c.begin(ctx, cl.what, func(s *session) error {
 			queue, err := s.openQueue(ctx, name, openToTake)
 			if err != nil {
 				return err
 			}
-			_, err = s.take(ctx, queue, name, message.ID, func(m stored) bool { return mqmsg.Digest(m.message()) == digest })
+			err = s.takeBrowsed(ctx, queue, name, message)
 			if kind := backend.KindOf(err); kind == backend.NotFound || kind == backend.Invalid || kind == backend.Unsupported {
 				cl.refusals[i] = err
 				return nil
@@ -50,7 +49,7 @@ func (c *Client) Claim(ctx context.Context, name string, messages []backend.Mess
 		case cl.refusals[i] != nil:
 			c.release(s)
 		default:
-			cl.held = append(cl.held, claimed{digest, s})
+			cl.held = append(cl.held, claimed{mqmsg.Digest(message), s})
 		}
 	}
 	return cl, nil

@@ -44,9 +44,8 @@ type Client struct {
 	mu   sync.Mutex
 	idle []*session
 
-	holds   holds
-	browsed browsedIDs
-	events  eventMemory
+	holds  holds
+	events eventMemory
 }
 
 // New returns a client that connects when it is first used.

@@ -22,9 +22,7 @@ func (c *Client) Remove(ctx context.Context, name string, messages []backend.Mes
 		queue, err = s.openQueue(ctx, name, openToTake)
 		return err
 	}, func(s *session, i int) error {
-		digest := mqmsg.Digest(messages[i])
-		_, err := s.take(ctx, queue, name, messages[i].ID, func(m stored) bool { return mqmsg.Digest(m.message()) == digest })
-		return err
+		return s.takeBrowsed(ctx, queue, name, messages[i])
 	})
 }
 
@@ -51,7 +49,7 @@ func (c *Client) Relocate(ctx context.Context, from, to string, messages []backe
 			return err
 		}
 		given := stored{descriptor, data}
-		original, err := c.takeOriginal(ctx, s, source, from, messages[i].ID, given)
+		original, err := s.take(ctx, source, from, messages[i].ID, given.cameFrom)
 		if err != nil {
 			return err
 		}
@@ -116,19 +114,11 @@ func (c *Client) eachInUnit(ctx context.Context, what string, n int, prepare fun
 	return outcomes
 }
 
-// takeOriginal takes the message that given was made from. One that was edited
-// is known only by its id, so that must have stood for one message in every browse.
-func (c *Client) takeOriginal(ctx context.Context, s *session, queue verbs.Object, name, id string, given stored) (stored, error) {
-	original, err := s.take(ctx, queue, name, id, given.cameFrom)
-	if backend.KindOf(err) != backend.NotFound {
-		return original, err
-	}
-	selecting, _ := transport.SelectingID(id) // take has read it
-	browsed, seen := c.browsed.lookup(name, selecting)
-	if !seen || browsed == ambiguous {
-		return original, err
-	}
-	return s.take(ctx, queue, name, id, func(m stored) bool { return m.fingerprint() == browsed })
+// takeBrowsed takes the very message that was browsed.
+func (s *session) takeBrowsed(ctx context.Context, queue verbs.Object, name string, browsed backend.Message) error {
+	digest := mqmsg.Digest(browsed)
+	_, err := s.take(ctx, queue, name, browsed.ID, func(m stored) bool { return mqmsg.Digest(m.message()) == digest })
+	return err
 }
 
 // take gets, under syncpoint, the first message with an id that is recognised. A get by id alone would
