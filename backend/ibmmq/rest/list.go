@@ -63,16 +63,18 @@ func (c *Client) list(ctx context.Context, queue string, limit int) ([]summary, 
 	return decoded.Messages, nil
 }
 
-// whyEmpty tells an empty queue from one whose gets are inhibited, which lists as empty too.
-func (c *Client) whyEmpty(ctx context.Context, queue string) error {
-	path, err := c.queuePath(queue)
-	if err == nil {
-		_, err = c.do(ctx, request{what: "browse " + queue, method: http.MethodGet, path: path + "/message"})
+// listOrFail is list, but fails for a queue whose gets are inhibited, which lists as empty.
+func (c *Client) listOrFail(ctx context.Context, queue string, limit int) ([]summary, error) {
+	listed, err := c.list(ctx, queue, limit)
+	if err != nil || len(listed) > 0 {
+		return listed, err
 	}
+	path, _ := c.queuePath(queue) // list has checked the name
+	_, err = c.do(ctx, request{what: "browse " + queue, method: http.MethodGet, path: path + "/message"})
 	if isNotText(err) {
-		return nil
+		err = nil
 	}
-	return err
+	return nil, err
 }
 
 func isNotText(err error) bool { return err != nil && backend.Describe(err).VendorCode == notTextID }
@@ -84,7 +86,7 @@ func (c *Client) listAhead(ctx context.Context, queue string) (_ func() ([]summa
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		listed, err = c.list(ctx, queue, maxListLimit)
+		listed, err = c.listOrFail(ctx, queue, maxListLimit)
 	}()
 	select {
 	case <-done:
@@ -103,46 +105,51 @@ func (c *Client) summaries(ctx context.Context, queue string, atStart bool) iter
 	return func(yield func(summary, error) bool) {
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
-		given := map[summary]int{}
-		var ahead func() ([]summary, error)
-		for _, limit := range []int{firstListLimit, maxListLimit} {
-			list := func() ([]summary, error) { return c.list(ctx, queue, limit) }
-			if ahead != nil {
-				list = ahead
-			}
-			listed, err := list()
-			if atStart && ahead == nil && len(listed) >= limit {
-				var isReady bool
-				if ahead, isReady = c.listAhead(ctx, queue); isReady {
-					continue // it knows of more twins
-				}
-			}
-			if err == nil && len(listed) == 0 {
-				err = c.whyEmpty(ctx, queue)
-			}
-			if err != nil {
-				yield(summary{}, err)
-				return
-			}
-			met, ids := map[summary]int{}, map[string]int{}
-			for _, s := range listed {
-				ids[s.ID]++
-			}
-			for _, s := range listed {
-				if met[s]++; met[s] <= given[s] {
-					continue
-				}
-				s.isTwin = ids[s.ID] > 1
-				if !yield(s, nil) {
-					return
-				}
-			}
-			given = met
-			if len(listed) < limit {
-				return
+		short, err := c.listOrFail(ctx, queue, firstListLimit)
+		if err != nil {
+			yield(summary{}, err)
+			return
+		}
+		hasMore := len(short) >= firstListLimit
+		listLong := func() ([]summary, error) { return c.listOrFail(ctx, queue, maxListLimit) }
+		if hasMore && atStart {
+			var isReady bool
+			if listLong, isReady = c.listAhead(ctx, queue); isReady {
+				short = nil // the long one knows of more twins
 			}
 		}
-		tooMany := backend.Errorf(backend.Partial, "browse %s: over REST qdesk reads the first %d messages only", queue, maxListLimit)
-		yield(summary{}, tooMany.WithHint(nativeHint))
+		if !yieldNew(short, nil, yield) || !hasMore {
+			return
+		}
+		long, err := listLong()
+		if len(long) >= maxListLimit {
+			err = backend.Errorf(backend.Partial, "browse %s: over REST qdesk reads the first %d messages only", queue, maxListLimit).
+				WithHint(nativeHint)
+		}
+		if yieldNew(long, short, yield) && err != nil {
+			yield(summary{}, err)
+		}
 	}
+}
+
+// yieldNew yields the messages of a list that an earlier list lacked, and reports whether to go on.
+func yieldNew(listed, earlier []summary, yield func(summary, error) bool) bool {
+	given, ids := map[summary]int{}, map[string]int{}
+	for _, s := range earlier {
+		given[s]++
+	}
+	for _, s := range listed {
+		ids[s.ID]++
+	}
+	for _, s := range listed {
+		if given[s] > 0 {
+			given[s]--
+			continue
+		}
+		s.isTwin = ids[s.ID] > 1
+		if !yield(s, nil) {
+			return false
+		}
+	}
+	return true
 }

@@ -3,7 +3,6 @@ package rest
 import (
 	"context"
 	"crypto/rand"
-	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"net/http"
@@ -35,10 +34,7 @@ func (*Client) Look(_ context.Context, name string) (backend.Fields, error) {
 
 // TryBrowse implements [transport.Transport].
 func (c *Client) TryBrowse(ctx context.Context, queue string) (isEmpty bool, _ error) {
-	listed, err := c.list(ctx, queue, 1)
-	if err == nil && len(listed) == 0 {
-		err = c.whyEmpty(ctx, queue)
-	}
+	listed, err := c.listOrFail(ctx, queue, 1)
 	return err == nil && len(listed) == 0, err
 }
 
@@ -46,7 +42,7 @@ func (c *Client) TryBrowse(ctx context.Context, queue string) (isEmpty bool, _ e
 func (c *Client) TryGet(ctx context.Context, queue string) error {
 	var id mq.ID
 	_, _ = rand.Read(id[:]) // it cannot fail
-	_, err := c.first(ctx, http.MethodDelete, queue, selector{id: hex.EncodeToString(id[:])})
+	_, err := c.first(ctx, http.MethodDelete, queue, selector{id: id.String()})
 	return err
 }
 
