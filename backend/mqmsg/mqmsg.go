@@ -11,18 +11,14 @@ import (
 	"bytes"
 	"encoding/hex"
 	"slices"
-	"strings"
 	"unicode/utf8"
 
 	"qdesk/backend"
 	"qdesk/codec/mq"
 )
 
-// Names of a message's details.
-const (
-	DescriptorDetail = backend.DescriptorDetail
-	ReasonDetail     = "dead_letter_reason"
-)
+// DescriptorDetail holds the descriptor, in hex.
+const DescriptorDetail = backend.DescriptorDetail
 
 // FromMQ makes a message of what a get returned. It keeps data.
 func FromMQ(md mq.Descriptor, data []byte) backend.Message {
@@ -50,7 +46,11 @@ func Exactly(md mq.Descriptor, data []byte) backend.Message {
 
 // Raw makes a message of the data exactly, with nothing but its descriptor beside it.
 func Raw(md mq.Descriptor, data []byte) backend.Message {
-	return backend.Message{Body: data, Details: backend.Fields{{Name: DescriptorDetail, Value: backend.Text(hex.EncodeToString(md.Bytes()))}}}
+	return backend.Message{Body: data, Details: backend.Fields{descriptorDetail(md)}}
+}
+
+func descriptorDetail(md mq.Descriptor) backend.Field {
+	return backend.Field{Name: DescriptorDetail, Value: backend.Text(hex.EncodeToString(md.Bytes()))}
 }
 
 func message(md mq.Descriptor, data []byte, parts mq.Message, attributes []backend.Attribute) backend.Message {
@@ -62,7 +62,7 @@ func message(md mq.Descriptor, data []byte, parts mq.Message, attributes []backe
 		m.Details.Add(backend.DeadLetterSourceDetail, backend.Text(destination(dead)))
 	}
 	m.Details = append(m.Details, readable(md)...)
-	m.Details.Add(DescriptorDetail, backend.Text(hex.EncodeToString(md.Bytes())))
+	m.Details = append(m.Details, descriptorDetail(md))
 	return m
 }
 
@@ -77,14 +77,6 @@ func holdsOnlyAttributes(parts mq.Message) bool {
 
 func setContent(md *mq.Descriptor, content mq.Content) {
 	md.Format, md.Encoding, md.CCSID = content.Format, content.Encoding, content.CCSID
-}
-
-// destination is where a dead letter was going, as QUEUE@QMGR.
-func destination(dead mq.DeadLetter) string {
-	if dead.DestQMgr == "" {
-		return dead.DestQ
-	}
-	return dead.DestQ + "@" + dead.DestQMgr
 }
 
 // ToMQ returns what to put. HasContext says that the descriptor is one that MQ
@@ -155,43 +147,6 @@ func Describe(m backend.Message) (md mq.Descriptor, ok bool) {
 	return md, err == nil
 }
 
-// Revive takes the dead-letter header off a message, and returns where it was
-// going, as QUEUE@QMGR. A message without one comes back as it is.
-func Revive(m backend.Message) (revived backend.Message, queue string, err error) {
-	md, ok := Describe(m)
-	if !ok || md.Format != mq.FormatDead {
-		return m, "", m.Unreadable
-	}
-	dead, rest, err := mq.ParseDeadLetter(m.Body, md.CCSID)
-	if err != nil {
-		return m, "", backend.Errorf(backend.Invalid, "its dead-letter header cannot be read: %w", err)
-	}
-	setContent(&md, dead.Content)
-	parts, _ := mq.Unwrap(md, rest)
-	revived = message(md, rest, parts, m.Attributes)
-	revived.Durable = m.Durable
-	if md.Report&(mq.ReportArrival|mq.ReportDelivery) != 0 {
-		revived.Details.Add(revivedDetail, backend.Bool(true))
-	}
-	return revived, destination(dead), nil
-}
-
-// Destination is where a message that starts with a dead-letter header was going, as QUEUE@QMGR, or "".
-func Destination(m backend.Message) string {
-	md, ok := Describe(m)
-	if !ok || md.Format != mq.FormatDead {
-		return ""
-	}
-	dead, _, err := mq.ParseDeadLetter(m.Body, md.CCSID)
-	if err != nil {
-		return ""
-	}
-	return destination(dead)
-}
-
-// revivedDetail marks a dead letter whose header was taken off. It has yet to arrive anywhere.
-const revivedDetail = "revived"
-
 // ReportsRemoval says whether taking a browsed message off its queue confirms its delivery to its sender.
 func ReportsRemoval(m backend.Message) bool {
 	md, _, err := descriptorOf(m)
@@ -204,9 +159,4 @@ func spendArrivalReport(md *mq.Descriptor, m backend.Message) {
 	if md.ConfirmsArrival() && !m.Details.Get(revivedDetail).Known() {
 		md.Report &^= mq.ReportArrival
 	}
-}
-
-// ShortReason is a dead letter's reason without the prefix that all of IBM's names share, or "".
-func ShortReason(m *backend.Message) string {
-	return strings.Replace(m.Details.Get(ReasonDetail).String(), "MQRC_", "", 1)
 }

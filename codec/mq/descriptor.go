@@ -3,23 +3,6 @@
 // character sets. It needs no MQ client.
 package mq
 
-import (
-	"strconv"
-	"strings"
-)
-
-// Reason is an MQ reason code, such as 2085.
-type Reason int32
-
-// Name is IBM's name for the code, such as MQRC_Q_FULL, or empty for one we do not know.
-func (r Reason) Name() string { return reasons[r].name }
-
-// Hint says what the code means or where to look. It is empty when the name says it all.
-func (r Reason) Hint() string { return reasons[r].hint }
-
-// String gives the number and, when known, the name: "2053 MQRC_Q_FULL".
-func (r Reason) String() string { return strings.TrimSpace(strconv.Itoa(int(r)) + " " + r.Name()) }
-
 // ID is a message, correlation or group id. All zeros is none, which a get takes as "any".
 type ID [24]byte
 

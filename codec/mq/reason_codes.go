@@ -1,5 +1,22 @@
 package mq
 
+import (
+	"strconv"
+	"strings"
+)
+
+// Reason is an MQ reason code, such as 2085.
+type Reason int32
+
+// Name is IBM's name for the code, such as MQRC_Q_FULL, or empty for one we do not know.
+func (r Reason) Name() string { return reasons[r].name }
+
+// Hint says what the code means or where to look. It is empty when the name says it all.
+func (r Reason) Hint() string { return reasons[r].hint }
+
+// String gives the number and, when known, the name: "2053 MQRC_Q_FULL".
+func (r Reason) String() string { return strings.TrimSpace(strconv.Itoa(int(r)) + " " + r.Name()) }
+
 // Reason and feedback codes. A dead-letter header may hold either.
 const (
 	ReasonNone                      Reason = 0

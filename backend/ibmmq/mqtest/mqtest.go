@@ -184,3 +184,9 @@ func (m *QueueManager) Connections() int {
 	defer m.lock()()
 	return len(m.conns)
 }
+
+// Rename changes the name that DISPLAY QMGR and new subscriptions give. Clients still connect to [Name].
+func (m *QueueManager) Rename(name string) {
+	defer m.lock()()
+	m.attrs["qmname"] = name
+}
