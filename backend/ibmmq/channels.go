@@ -3,7 +3,6 @@ package ibmmq
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
 	"strings"
 
@@ -43,7 +42,7 @@ func (a *administration) channels(ctx context.Context, pattern string) ([]backen
 		channels = append(channels, channelOf(rows[server], instances[name], statusErr == nil))
 		delete(instances, name)
 	}
-	for rows := range maps.Values(instances) {
+	for _, rows := range instances {
 		channels = append(channels, channelOf(nil, rows, true))
 	}
 	slices.SortFunc(channels, func(a, b backend.Channel) int { return cmp.Compare(a.Name, b.Name) })

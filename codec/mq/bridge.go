@@ -25,7 +25,7 @@ func (s structure) openBridge(data []byte, stated Content) (r *reader, next Cont
 	r, _ = s.open(data, stated.CCSID)
 	rest = r.bound(s, data)
 	next.layout(r)
-	next.Encoding, next.CCSID = stated.Encoding, r.inherited(CCSIDInherit)
+	next.Encoding, next.CCSID = stated.Encoding, r.inherited(ccsidInherit)
 	if IsLittleEndian(stated.Encoding) != IsLittleEndian(r.encoding) {
 		next.Encoding = r.encoding
 	}

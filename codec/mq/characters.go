@@ -21,7 +21,7 @@ func (c Content) Characters(data []byte) []rune {
 		}
 	case set != nil && !set.wide:
 		set.singles(characters, data)
-	case IsUTF16(c.CCSID):
+	case isUTF16(c.CCSID):
 		order := orderOf(markedEncoding(c.Encoding, data))
 		low := int(order.Uint16([]byte{0, 1}) & 1) // a character stands by the low byte of its pair
 		for i := 0; i+1 < len(data); i += 2 {

@@ -9,8 +9,8 @@ import (
 
 // Special and well-known CCSIDs.
 const (
-	// CCSIDInherit in a header says that what follows is in the header's own character set.
-	CCSIDInherit = -2
+	// ccsidInherit in a header says that what follows is in the header's own character set.
+	ccsidInherit = -2
 	// CCSIDQueueManager is the queue manager's own set, which the bytes do not name. It is read as UTF-8.
 	CCSIDQueueManager = 0
 	CCSIDUTF16        = 1200
@@ -27,13 +27,13 @@ func isUTF8(ccsid int32) bool {
 	return ccsid == CCSIDUTF8 || ccsid == 1209 || ccsid == CCSIDQueueManager
 }
 
-// IsUTF16 counts 13488 and 17584 too: they are older names for parts of it, which RFH2 folders may use.
-func IsUTF16(ccsid int32) bool { return ccsid == CCSIDUTF16 || ccsid == 13488 || ccsid == 17584 }
+// isUTF16 counts 13488 and 17584 too: they are older names for parts of it, which RFH2 folders may use.
+func isUTF16(ccsid int32) bool { return ccsid == CCSIDUTF16 || ccsid == 13488 || ccsid == 17584 }
 
 // IsWide reports whether even ASCII takes more than a byte in a character set.
 func IsWide(ccsid int32) bool {
 	set := multibyteSets()[ccsid]
-	return IsUTF16(ccsid) || set != nil && set.wide
+	return isUTF16(ccsid) || set != nil && set.wide
 }
 
 // IsEBCDIC reports whether a character set is one of the known EBCDIC ones.
@@ -44,7 +44,7 @@ func IsEBCDIC(ccsid int32) bool {
 
 // CheckCCSID refuses a character set that DecodeText and EncodeText do not know.
 func CheckCCSID(ccsid int32) error {
-	if isUTF8(ccsid) || IsUTF16(ccsid) || codePages()[ccsid] != nil || multibyteSets()[ccsid] != nil {
+	if isUTF8(ccsid) || isUTF16(ccsid) || codePages()[ccsid] != nil || multibyteSets()[ccsid] != nil {
 		return nil
 	}
 	return fmt.Errorf("CCSID %d is not one of those that qdesk knows, such as %s", ccsid, CommonCCSIDs)
@@ -59,7 +59,7 @@ func DecodeText(ccsid, encoding int32, data []byte) (string, error) {
 	switch {
 	case isUTF8(ccsid):
 		return strings.ToValidUTF8(string(data), string(utf8.RuneError)), nil
-	case IsUTF16(ccsid):
+	case isUTF16(ccsid):
 		return decodeUTF16(encoding, data), nil
 	}
 	page := pageOf(ccsid)
@@ -109,7 +109,7 @@ func EncodeText(ccsid, encoding int32, text string) ([]byte, error) {
 		return []byte(text), nil
 	}
 	data := make([]byte, 0, len(text))
-	if IsUTF16(ccsid) {
+	if isUTF16(ccsid) {
 		for _, unit := range utf16.Encode([]rune(text)) {
 			data = orderOf(encoding).AppendUint16(data, unit)
 		}

@@ -72,7 +72,7 @@ func ParseDeadLetter(data []byte, ccsid int32) (h DeadLetter, rest []byte, err e
 }
 
 func (r *reader) inherited(ccsid int32) int32 {
-	if ccsid == CCSIDInherit || ccsid == CCSIDQueueManager {
+	if ccsid == ccsidInherit || ccsid == CCSIDQueueManager {
 		return cmp.Or(r.unknown, r.ccsid)
 	}
 	return ccsid

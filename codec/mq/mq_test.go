@@ -94,8 +94,8 @@ func chain(encoding, ccsid int32) []byte {
 	w.text(&queue, 48)
 	w.text(&manager, 48)
 	return slices.Concat(w.data, descriptorBytes(described(FormatDead, encoding, ccsid), 1, encoding, ccsid),
-		DeadLetter{Reason: ReasonQueueFull, DestQ: "A.B", Content: Content{FormatRFH2, encoding, CCSIDInherit}}.Bytes(encoding, ccsid),
-		RFH2{Content: Content{FormatString, encoding, CCSIDInherit}, Folders: []string{"<mcd><Msd>jms_map</Msd></mcd>"}}.Bytes(encoding, ccsid),
+		DeadLetter{Reason: ReasonQueueFull, DestQ: "A.B", Content: Content{FormatRFH2, encoding, ccsidInherit}}.Bytes(encoding, ccsid),
+		RFH2{Content: Content{FormatString, encoding, ccsidInherit}, Folders: []string{"<mcd><Msd>jms_map</Msd></mcd>"}}.Bytes(encoding, ccsid),
 		must(EncodeText(ccsid, encoding, `<map><elt name="id" dt='i4'>1</elt><elt name="who">Zoë &lt;</elt><elt name="ok" dt='boolean'>1</elt></map>`)))
 }
 

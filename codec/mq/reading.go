@@ -89,7 +89,7 @@ func (r *Reading) store(text string) ([]byte, error) {
 	if r.segments != nil {
 		return r.storeSegments(text)
 	}
-	if IsUTF16(r.CCSID) && markedEncoding(0, r.Body) != 0 {
+	if isUTF16(r.CCSID) && markedEncoding(0, r.Body) != 0 {
 		text = "\ufeff" + text
 	}
 	return EncodeText(r.CCSID, markedEncoding(r.Encoding, r.Body), text)

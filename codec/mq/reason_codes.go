@@ -37,6 +37,7 @@ const (
 	ReasonBufferLengthError         Reason = 2005
 	ReasonConnectionBroken          Reason = 2009
 	ReasonDataLengthError           Reason = 2010
+	ReasonDynamicQueueNameError     Reason = 2011
 	ReasonEnvironmentError          Reason = 2012
 	ReasonExpiryError               Reason = 2013
 	ReasonGetInhibited              Reason = 2016
@@ -173,6 +174,7 @@ var reasons = map[Reason]struct{ name, hint string }{
 	ReasonBufferLengthError:         {"MQRC_BUFFER_LENGTH_ERROR", ""},
 	ReasonConnectionBroken:          {"MQRC_CONNECTION_BROKEN", "the connection was lost; check whether the last call took effect before repeating it"},
 	ReasonDataLengthError:           {"MQRC_DATA_LENGTH_ERROR", "raise MAXMSGL on both ends of the channel"},
+	ReasonDynamicQueueNameError:     {"MQRC_DYNAMIC_Q_NAME_ERROR", ""},
 	ReasonEnvironmentError:          {"MQRC_ENVIRONMENT_ERROR", "this kind of connection does not allow the call"},
 	ReasonExpiryError:               {"MQRC_EXPIRY_ERROR", "an expiry is a positive number of tenths of a second, or unlimited"},
 	ReasonGetInhibited:              {"MQRC_GET_INHIBITED", "the queue has GET(DISABLED), which stops browsing too"},

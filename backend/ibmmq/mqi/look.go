@@ -123,11 +123,8 @@ func (c *Client) resolve(ctx context.Context, s *session, name string, definitio
 func (s *session) openExisting(ctx context.Context, queue verbs.ObjectDescriptor, options verbs.OpenOptions) (verbs.Object, error) {
 	queue.DynamicName = " "
 	object, err := s.open(ctx, queue, options)
-	if verbs.ReasonOf(err) == reasonDynamicName || err == nil && queue.Queue != "" && object.Name() != queue.Queue {
+	if verbs.ReasonOf(err) == mq.ReasonDynamicQueueNameError || err == nil && queue.Queue != "" && object.Name() != queue.Queue {
 		return nil, transport.ModelRefusal(queue.Queue)
 	}
 	return object, err
 }
-
-// reasonDynamicName is MQRC_DYNAMIC_Q_NAME_ERROR.
-const reasonDynamicName mq.Reason = 2011

@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	// MaxCommandBytes is twice the longest command that IBM MQ takes.
-	MaxCommandBytes = 64 << 10
+	// maxCommandBytes is twice the longest command that IBM MQ takes.
+	maxCommandBytes = 64 << 10
 	// MaxCommands is above what dmpmqcfg writes for a large queue manager.
 	MaxCommands = 50_000
 
@@ -91,8 +91,8 @@ func (r *scriptReader) read(line string) error {
 	if last := line[len(line)-1]; last == '+' || last == '-' {
 		line, r.continued = line[:len(line)-1], last
 	}
-	if r.pending.Len()+len(line) > MaxCommandBytes {
-		return errAt(r.start, "the command is longer than the limit of %d KiB", MaxCommandBytes>>10)
+	if r.pending.Len()+len(line) > maxCommandBytes {
+		return errAt(r.start, "the command is longer than the limit of %d KiB", maxCommandBytes>>10)
 	}
 	r.pending.WriteString(line)
 	if r.continued != 0 {
