@@ -31,7 +31,7 @@ func missingPermission(err error) string {
 func permissionBehind(err error) string {
 	code, reason := vendorError(err)
 	call, isCall := errors.AsType[*smithy.OperationError](err)
-	byKey := strings.HasPrefix(strings.ToUpper(code), "KMS") && strings.Contains(code, "AccessDenied")
+	byKey := isKMSCode(code) && strings.Contains(code, "AccessDenied")
 	if !isCall || !byKey && !slices.Contains(accessDeniedCodes, code) {
 		return ""
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/aws/smithy-go"
@@ -20,50 +21,52 @@ const (
 
 // meaning is what a group of AWS's error codes tells the operator.
 type meaning struct {
-	kind backend.Kind
-	hint string
-	// stale credentials are fetched anew for the next call, and the hint names the login.
-	stale bool
+	codes []string
+	kind  backend.Kind
+	hint  string
 }
 
-var meanings = byCode(map[string]meaning{
-	"QueueDoesNotExist":                         {kind: backend.NotFound, hint: "check the name's case, the region and the account; a missing permission can look the same"},
-	"NotFound":                                  {kind: backend.NotFound, hint: "check the name, the region and the account"},
-	"ResourceNotFoundException":                 {kind: backend.NotFound},
-	"ReceiptHandleIsInvalid MessageNotInflight": {kind: backend.NotFound, hint: "the hold has lapsed, or the receipt is not from this queue; get the message again"},
-
-	"QueueNameExists":        {kind: backend.Invalid, hint: "the queue exists with other settings; compare with `queue inquire`, and change it with `queue set`"},
-	"InvalidMessageContents": {kind: backend.Invalid, hint: encodeHint},
-	"InvalidAddress":         {kind: backend.Invalid, hint: "check the queue's URL and the context's endpoint"},
-	"InvalidAttributeName InvalidAttributeValue InvalidParameter InvalidParameterValue ParameterValueInvalid " +
-		"MissingParameter ValidationError BatchRequestTooLong": {kind: backend.Invalid},
-	"UnsupportedOperation InvalidAction": {kind: backend.Unsupported},
-
-	"QueueDeletedRecently": {kind: backend.Failed, hint: "a deleted queue's name is free again after 60 seconds"},
-	"PurgeQueueInProgress": {kind: backend.Failed, hint: "a purge takes up to 60 seconds; send nothing to the queue meanwhile"},
-	"OverLimit":            {kind: backend.Failed, hint: "confirm or release held messages, or shorten the queue's policy"},
-	"RequestThrottled Throttled Throttling ThrottlingException KmsThrottled KMSThrottling KMS.ThrottlingException": {kind: backend.Failed, hint: "lower the rate, then try again"},
-	"TopicLimitExceeded SubscriptionLimitExceeded FilterPolicyLimitExceeded":                                       {kind: backend.Failed, hint: "remove what is unused, or ask AWS for a higher quota"},
-	"EndpointDisabled PlatformApplicationDisabled":                                                                 {kind: backend.Failed, hint: "enable the target in SNS"},
-
-	"AccessDenied AccessDeniedException AuthorizationError": {kind: backend.Denied, hint: "ask for that permission, in IAM or in the resource's policy"},
-	"InvalidSecurity": {kind: backend.Denied, hint: "check that the context's endpoint uses https"},
-	"ExpiredToken ExpiredTokenException InvalidClientTokenId UnrecognizedClientException InvalidAccessKeyId " +
-		"SignatureDoesNotMatch InvalidSignatureException RequestExpired": {kind: backend.Denied, stale: true},
-})
-
-// unusableKey stands for the many codes that start with KMS.
-var unusableKey = meaning{kind: backend.Denied, hint: "check the KMS key's state, and that you may use it for kms:Decrypt and kms:GenerateDataKey"}
-
-func byCode(groups map[string]meaning) map[string]meaning {
-	codes := map[string]meaning{}
-	for group, meant := range groups {
-		for code := range strings.FieldsSeq(group) {
-			codes[code] = meant
-		}
-	}
-	return codes
+// staleCodes make the next call fetch its credentials anew, and the hint name the login.
+var staleCodes = []string{
+	"ExpiredToken", "ExpiredTokenException", "InvalidClientTokenId", "UnrecognizedClientException", "InvalidAccessKeyId",
+	"SignatureDoesNotMatch", "InvalidSignatureException", "RequestExpired",
 }
+
+var meanings = []meaning{
+	{[]string{"QueueDoesNotExist"}, backend.NotFound,
+		"check the name's case, the region and the account; a missing permission can look the same"},
+	{[]string{"NotFound"}, backend.NotFound, "check the name, the region and the account"},
+	{[]string{"ResourceNotFoundException"}, backend.NotFound, ""},
+	{[]string{"ReceiptHandleIsInvalid", "MessageNotInflight"}, backend.NotFound,
+		"the hold has lapsed, or the receipt is not from this queue; get the message again"},
+
+	{[]string{"QueueNameExists"}, backend.Invalid,
+		"the queue exists with other settings; compare with `queue inquire`, and change it with `queue set`"},
+	{[]string{"InvalidMessageContents"}, backend.Invalid, encodeHint},
+	{[]string{"InvalidAddress"}, backend.Invalid, "check the queue's URL and the context's endpoint"},
+	{[]string{
+		"InvalidAttributeName", "InvalidAttributeValue", "InvalidParameter", "InvalidParameterValue",
+		"ParameterValueInvalid", "MissingParameter", "ValidationError", "BatchRequestTooLong",
+	}, backend.Invalid, ""},
+	{[]string{"UnsupportedOperation", "InvalidAction"}, backend.Unsupported, ""},
+
+	{[]string{"QueueDeletedRecently"}, backend.Failed, "a deleted queue's name is free again after 60 seconds"},
+	{[]string{"PurgeQueueInProgress"}, backend.Failed, "a purge takes up to 60 seconds; send nothing to the queue meanwhile"},
+	{[]string{"OverLimit"}, backend.Failed, "confirm or release held messages, or shorten the queue's policy"},
+	{[]string{
+		"RequestThrottled", "Throttled", "Throttling", "ThrottlingException",
+		"KmsThrottled", "KMSThrottling", "KMS.ThrottlingException",
+	}, backend.Failed, "lower the rate, then try again"},
+	{[]string{"TopicLimitExceeded", "SubscriptionLimitExceeded", "FilterPolicyLimitExceeded"}, backend.Failed,
+		"remove what is unused, or ask AWS for a higher quota"},
+	{[]string{"EndpointDisabled", "PlatformApplicationDisabled"}, backend.Failed, "enable the target in SNS"},
+
+	{accessDeniedCodes, backend.Denied, "ask for that permission, in IAM or in the resource's policy"},
+	{[]string{"InvalidSecurity"}, backend.Denied, "check that the context's endpoint uses https"},
+}
+
+// isKMSCode knows the many codes for a key that cannot be used.
+func isKMSCode(code string) bool { return strings.HasPrefix(strings.ToUpper(code), "KMS") }
 
 // documentedCodes turns the codes of SQS's older protocol, which it still sends, into today's.
 var documentedCodes = map[string]string{"NonExistentQueue": "QueueDoesNotExist", "QueueAlreadyExists": "QueueNameExists"}
@@ -135,19 +138,20 @@ func (c *conn) describe(what string, err error) *backend.Error {
 
 // explain sets the kind and hint that go with the error's vendor code, if it is a known one.
 func (c *conn) explain(failure *backend.Error) bool {
-	meant, known := meanings[failure.VendorCode]
-	if !known && strings.HasPrefix(strings.ToUpper(failure.VendorCode), "KMS") {
-		meant, known = unusableKey, true
-	}
-	if !known {
+	code := failure.VendorCode
+	switch i := slices.IndexFunc(meanings, func(m meaning) bool { return slices.Contains(m.codes, code) }); {
+	case i >= 0:
+		failure.Kind, failure.Hint = meanings[i].kind, meanings[i].hint
+	case slices.Contains(staleCodes, code):
+		c.credentials.Invalidate()
+		failure.Kind, failure.Hint = backend.Denied, c.settings.loginHint()
+	case isKMSCode(code):
+		failure.Kind = backend.Denied
+		failure.Hint = "check the KMS key's state, and that you may use it for kms:Decrypt and kms:GenerateDataKey"
+	default:
 		return false
 	}
-	failure.Kind, failure.Hint = meant.kind, meant.hint
-	if meant.stale {
-		c.credentials.Invalidate()
-		failure.Hint = c.settings.loginHint()
-	}
-	if meant.kind == backend.NotFound {
+	if failure.Kind == backend.NotFound {
 		failure.Message += " (region " + c.region + ")"
 	}
 	return true
