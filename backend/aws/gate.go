@@ -11,6 +11,9 @@ import (
 	"qdesk/backend"
 )
 
+// isSQSOwnKey knows the KMS key that AWS keeps for SQS, by its alias or the alias's ARN.
+func isSQSOwnKey(key string) bool { return strings.HasSuffix(key, "alias/aws/sqs") }
+
 // gate is what decides whether SNS may send to a queue.
 type gate struct{ queueARN, policy, key string }
 
@@ -19,7 +22,7 @@ func (g gate) Refusal(subscription backend.Subscription) string {
 	if !arn.IsARN(subscription.ID) {
 		return ""
 	}
-	if strings.HasSuffix(g.key, "alias/aws/sqs") {
+	if isSQSOwnKey(g.key) {
 		return "it is encrypted with the key alias/aws/sqs, which SNS may not use"
 	}
 	topicARN := subscription.ID[:strings.LastIndexByte(subscription.ID, ':')]

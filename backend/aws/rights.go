@@ -79,7 +79,7 @@ func (c *conn) tryQueue(ctx context.Context, queue string) (grants []backend.Gra
 	case sendErr != nil:
 	case inquireErr != nil:
 		put.Detail += ", unless it has a KMS key that needs kms:GenerateDataKey"
-	case key != "" && key != "alias/aws/sqs":
+	case key != "" && !isSQSOwnKey(key):
 		put = untried(backend.MayPut, "sqs:SendMessage is allowed, but kms:GenerateDataKey")
 	}
 	release, confirm := grantOf(backend.MayRelease, releaseErr, on), grantOf(backend.MayConfirm, confirmErr, on)

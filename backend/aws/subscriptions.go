@@ -3,7 +3,6 @@ package aws
 import (
 	"context"
 	"fmt"
-	"strings"
 
 	sdk "github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/aws/arn"
@@ -176,7 +175,7 @@ func (c *conn) admit(ctx context.Context, queue, topicARN string) (queueARN stri
 	if err != nil {
 		return "", nil, err
 	}
-	if strings.HasSuffix(found["KmsMasterKeyId"], "alias/aws/sqs") {
+	if isSQSOwnKey(found["KmsMasterKeyId"]) {
 		return "", nil, invalid("%s is encrypted with the key alias/aws/sqs, which SNS may not use, so nothing would arrive", queue).
 			WithHint("use --managed-encryption on the queue, or a KMS key whose policy admits SNS")
 	}
