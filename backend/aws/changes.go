@@ -16,9 +16,10 @@ const maxPermissionActions = 7
 var (
 	labelOption   = backend.Option{Name: "permission-label", Help: "name of a permission for other accounts"}
 	accountOption = backend.Option{Name: "permission-account", Type: backend.ListOption, Help: "an account id that gets the permission"}
-	actionOption  = backend.Option{Name: "permission-action", Type: backend.ListOption, Help: "an action that it allows, such as SendMessage or Publish"}
-	revokeOption  = backend.Option{Name: "remove-permission", Type: backend.ListOption, SetOnly: true, Help: "the label of a permission to remove"}
-	untagOption   = backend.Option{Name: "remove-tag", Type: backend.ListOption, SetOnly: true, Help: "the key of a tag to remove"}
+	actionOption  = backend.Option{Name: "permission-action", Type: backend.ListOption,
+		Help: "an action that it allows, such as SendMessage or Publish"}
+	revokeOption = backend.Option{Name: "remove-permission", Type: backend.ListOption, SetOnly: true, Help: "the label of a permission to remove"}
+	untagOption  = backend.Option{Name: "remove-tag", Type: backend.ListOption, SetOnly: true, Help: "the key of a tag to remove"}
 
 	// sharedOptions are those of queues and topics that are no attribute.
 	sharedOptions = []backend.Option{tagOption, untagOption, labelOption, accountOption, actionOption, revokeOption}

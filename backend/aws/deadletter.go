@@ -98,7 +98,8 @@ func (c *conn) LatestRedrive(ctx context.Context, queue string) (backend.Redrive
 	if err != nil {
 		return backend.RedriveTask{}, err
 	}
-	out, err := do(ctx, c, reading("read the redrive of queue", queue), c.sqs.ListMessageMoveTasks, &sqs.ListMessageMoveTasksInput{SourceArn: &source})
+	out, err := do(ctx, c, reading("read the redrive of queue", queue), c.sqs.ListMessageMoveTasks,
+		&sqs.ListMessageMoveTasksInput{SourceArn: &source})
 	if err != nil || len(out.Results) == 0 {
 		return backend.RedriveTask{}, err
 	}
@@ -107,17 +108,19 @@ func (c *conn) LatestRedrive(ctx context.Context, queue string) (backend.Redrive
 	if queue == bareName(queue) && accountOf(destination) == accountOf(source) {
 		destination = bareName(destination)
 	}
+	total := latest.ApproximateNumberOfMessagesToMove
 	return backend.RedriveTask{
 		Handle:      sdk.ToString(latest.TaskHandle),
 		State:       backend.RedriveState(strings.ToLower(sdk.ToString(latest.Status))),
 		Destination: backend.OptionalText(destination),
 		Moved:       latest.ApproximateNumberOfMessagesMoved,
-		Total:       backend.Count{N: sdk.ToInt64(latest.ApproximateNumberOfMessagesToMove), Known: latest.ApproximateNumberOfMessagesToMove != nil},
+		Total:       backend.Count{N: sdk.ToInt64(total), Known: total != nil},
 		Failure:     backend.OptionalText(sdk.ToString(latest.FailureReason)),
 	}, nil
 }
 
 func (c *conn) CancelRedrive(ctx context.Context, queue, handle string) error {
-	_, err := do(ctx, c, changing("cancel the redrive of queue", queue), c.sqs.CancelMessageMoveTask, &sqs.CancelMessageMoveTaskInput{TaskHandle: &handle})
+	_, err := do(ctx, c, changing("cancel the redrive of queue", queue), c.sqs.CancelMessageMoveTask,
+		&sqs.CancelMessageMoveTaskInput{TaskHandle: &handle})
 	return err
 }

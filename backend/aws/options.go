@@ -41,9 +41,11 @@ var (
 	retention = attributeOption{attribute: "MessageRetentionPeriod", least: 60, most: 14 * 24 * 3600,
 		Option: backend.Option{Name: "retention", Type: backend.DurationOption, Help: "how long a message is kept"}}
 
-	deadLetterOption  = backend.Option{Name: "dead-letter-queue", Type: backend.QueueOption, Help: "queue that takes a message after max-receives; empty for none"}
-	maxReceivesOption = backend.Option{Name: "max-receives", Type: backend.IntOption, Help: "receives before a message goes to the dead-letter queue"}
-	tagOption         = backend.Option{Name: "tag", Type: backend.ListOption, Help: "a tag, as KEY=VALUE"}
+	deadLetterOption = backend.Option{Name: "dead-letter-queue", Type: backend.QueueOption,
+		Help: "queue that takes a message after max-receives; empty for none"}
+	maxReceivesOption = backend.Option{Name: "max-receives", Type: backend.IntOption,
+		Help: "receives before a message goes to the dead-letter queue"}
+	tagOption = backend.Option{Name: "tag", Type: backend.ListOption, Help: "a tag, as KEY=VALUE"}
 )
 
 var queueOptions = optionTable{

@@ -61,16 +61,19 @@ func (c *conn) setQueue(ctx context.Context, name string, options backend.Option
 func (c *conn) queueSteps(name, url string, wanted changes) []step {
 	var steps []step
 	if len(wanted.set) > 0 {
-		steps = append(steps, stepOf(c, "set queue", name, c.sqs.SetQueueAttributes, &sqs.SetQueueAttributesInput{QueueUrl: &url, Attributes: wanted.set}))
+		steps = append(steps, stepOf(c, "set queue", name, c.sqs.SetQueueAttributes,
+			&sqs.SetQueueAttributesInput{QueueUrl: &url, Attributes: wanted.set}))
 	}
 	if len(wanted.untag) > 0 {
-		steps = append(steps, stepOf(c, "remove tags of queue", name, c.sqs.UntagQueue, &sqs.UntagQueueInput{QueueUrl: &url, TagKeys: wanted.untag}))
+		steps = append(steps, stepOf(c, "remove tags of queue", name, c.sqs.UntagQueue,
+			&sqs.UntagQueueInput{QueueUrl: &url, TagKeys: wanted.untag}))
 	}
 	if len(wanted.tags) > 0 {
 		steps = append(steps, stepOf(c, "tag queue", name, c.sqs.TagQueue, &sqs.TagQueueInput{QueueUrl: &url, Tags: wanted.tags}))
 	}
 	for _, label := range wanted.revoke {
-		steps = append(steps, stepOf(c, "remove permission "+label+" of queue", name, c.sqs.RemovePermission, &sqs.RemovePermissionInput{QueueUrl: &url, Label: &label}))
+		steps = append(steps, stepOf(c, "remove permission "+label+" of queue", name, c.sqs.RemovePermission,
+			&sqs.RemovePermissionInput{QueueUrl: &url, Label: &label}))
 	}
 	if grant := wanted.grant; grant.label != "" {
 		add := stepOf(c, "add permission "+grant.label+" to queue", name, c.sqs.AddPermission,
@@ -152,7 +155,8 @@ func (c *conn) SetQueueCost(current backend.Queue, options backend.Options) back
 	if !given || current.RetentionSeconds.Known && keep >= time.Duration(current.RetentionSeconds.N)*time.Second {
 		return backend.Cost{}
 	}
-	return backend.Cost{Danger: backend.Destroy, Retention: keep, Warning: fmt.Sprintf("SQS will delete every message on %s that is older than %s.", current.Name, keep)}
+	return backend.Cost{Danger: backend.Destroy, Retention: keep,
+		Warning: fmt.Sprintf("SQS will delete every message on %s that is older than %s.", current.Name, keep)}
 }
 
 func (c *conn) deleteQueue(ctx context.Context, name string) error {

@@ -128,9 +128,12 @@ func (c *conn) hide(ctx context.Context, queue string, r request, receipts []str
 	})
 }
 
+// settleCall is a batchCall on the queue with that URL.
+type settleCall func(ctx context.Context, url string, places []int) (batchReply, error)
+
 // settle runs a call over receipts, ten at a time. It goes on after a batch
 // fails, so that as few messages as possible are left held.
-func (c *conn) settle(ctx context.Context, queue string, r request, receipts []string, call func(context.Context, string, []int) (batchReply, error)) []error {
+func (c *conn) settle(ctx context.Context, queue string, r request, receipts []string, call settleCall) []error {
 	url, err := c.queueURL(ctx, queue)
 	if err != nil {
 		return slices.Repeat([]error{err}, len(receipts))

@@ -106,7 +106,8 @@ func (c *conn) InquireSubscription(ctx context.Context, id string) (backend.Subs
 	if err := c.checkSubscriptionID(id); err != nil {
 		return backend.Subscription{}, err
 	}
-	out, err := do(ctx, c, reading("inquire subscription", id), c.sns.GetSubscriptionAttributes, &sns.GetSubscriptionAttributesInput{SubscriptionArn: &id})
+	out, err := do(ctx, c, reading("inquire subscription", id), c.sns.GetSubscriptionAttributes,
+		&sns.GetSubscriptionAttributesInput{SubscriptionArn: &id})
 	if err != nil {
 		return backend.Subscription{}, err
 	}
@@ -184,7 +185,8 @@ func (c *conn) admit(ctx context.Context, queue, topicARN string) (queueARN stri
 		return found["QueueArn"], nil, err
 	}
 	setPolicy := func(document string) step {
-		return stepOf(c, "set the policy of queue", queue, c.sqs.SetQueueAttributes, &sqs.SetQueueAttributesInput{QueueUrl: &url, Attributes: attributes{"Policy": document}})
+		return stepOf(c, "set the policy of queue", queue, c.sqs.SetQueueAttributes,
+			&sqs.SetQueueAttributesInput{QueueUrl: &url, Attributes: attributes{"Policy": document}})
 	}
 	return found["QueueArn"], []step{setPolicy(found["Policy"])}, setPolicy(merged).run(ctx)
 }

@@ -87,7 +87,8 @@ func (t *tail) open(account string) error {
 	if isFIFO(t.name) {
 		set["FifoQueue"] = "true"
 	}
-	out, err := do(ctx, t.conn, changing("create the tail's queue", t.name), t.sqs.CreateQueue, &sqs.CreateQueueInput{QueueName: &t.name, Attributes: set, Tags: t.tags()})
+	out, err := do(ctx, t.conn, changing("create the tail's queue", t.name), t.sqs.CreateQueue,
+		&sqs.CreateQueueInput{QueueName: &t.name, Attributes: set, Tags: t.tags()})
 	if err != nil {
 		t.absent = backend.KindOf(err) != backend.Unknown
 		return err

@@ -119,13 +119,16 @@ func (c *conn) topicSteps(name, address string, wanted changes) []step {
 			&sns.SetTopicAttributesInput{TopicArn: &address, AttributeName: &attribute, AttributeValue: new(wanted.set[attribute])}))
 	}
 	if len(wanted.untag) > 0 {
-		steps = append(steps, stepOf(c, "remove tags of topic", name, c.sns.UntagResource, &sns.UntagResourceInput{ResourceArn: &address, TagKeys: wanted.untag}))
+		steps = append(steps, stepOf(c, "remove tags of topic", name, c.sns.UntagResource,
+			&sns.UntagResourceInput{ResourceArn: &address, TagKeys: wanted.untag}))
 	}
 	if len(wanted.tags) > 0 {
-		steps = append(steps, stepOf(c, "tag topic", name, c.sns.TagResource, &sns.TagResourceInput{ResourceArn: &address, Tags: topicTags(wanted.tags)}))
+		steps = append(steps, stepOf(c, "tag topic", name, c.sns.TagResource,
+			&sns.TagResourceInput{ResourceArn: &address, Tags: topicTags(wanted.tags)}))
 	}
 	for _, label := range wanted.revoke {
-		steps = append(steps, stepOf(c, "remove permission "+label+" of topic", name, c.sns.RemovePermission, &sns.RemovePermissionInput{TopicArn: &address, Label: &label}))
+		steps = append(steps, stepOf(c, "remove permission "+label+" of topic", name, c.sns.RemovePermission,
+			&sns.RemovePermissionInput{TopicArn: &address, Label: &label}))
 	}
 	if grant := wanted.grant; grant.label != "" {
 		add := stepOf(c, "add permission "+grant.label+" to topic", name, c.sns.AddPermission,

@@ -81,7 +81,8 @@ func (a *administration) TryRights(ctx context.Context, queue string) ([]backend
 
 // refuseCommands gives the verdict on all that takes a command.
 func (t *trial) refuseCommands(err error) {
-	looks, changes := []backend.Right{backend.MayCommand, backend.MayList, backend.MayListTopics}, []backend.Right{backend.MayPurge, backend.MayAdminister}
+	looks := []backend.Right{backend.MayCommand, backend.MayList, backend.MayListTopics}
+	changes := []backend.Right{backend.MayPurge, backend.MayAdminister}
 	if t.overREST() {
 		t.judge(err, "", "the role MQWebAdminRO or MQWebAdmin", looks...)
 		t.judge(err, "", "the role MQWebAdmin", append(changes, backend.MayTail)...)

@@ -66,9 +66,11 @@ func (s *Settings) Validate() error {
 	case isREST == s.MQI.Given():
 		return backend.Errorf(backend.Invalid, "give either url, for REST, or channel and connection (or ccdt), for a client connection")
 	case isREST && !reflect.ValueOf(s.MQI).IsZero():
-		return backend.Errorf(backend.Invalid, "cipher, peer_name, certificate_label, key_repository and keep_context are for a client connection, not for url")
+		return backend.Errorf(backend.Invalid, "cipher, peer_name, certificate_label, key_repository and keep_context "+
+			"are for a client connection, not for url")
 	case !isREST && !reflect.ValueOf(s.REST).IsZero():
-		return backend.Errorf(backend.Invalid, "login, cert_file, key_file, ca_file, server_name, cert_sha256, messaging_user and gateway are for url, not for a client connection")
+		return backend.Errorf(backend.Invalid, "login, cert_file, key_file, ca_file, server_name, cert_sha256, "+
+			"messaging_user and gateway are for url, not for a client connection")
 	case s.Password.Given() && s.User == "":
 		return backend.Errorf(backend.Invalid, "a password needs a user")
 	case events != mqi.EventsBrowse && events != mqi.EventsGet && events != mqi.EventsOff:

@@ -91,7 +91,8 @@ func (a *administration) Subscribe(ctx context.Context, topic string, options ba
 	if options.Filter != "" {
 		params = append(params, mqsc.Param{Key: "selector", Value: options.Filter})
 	}
-	if _, err := a.run(ctx, "define the subscription "+name, mqsc.Command{Verb: "define", Qualifier: "sub", Name: name, Params: params}); err != nil {
+	define := mqsc.Command{Verb: "define", Qualifier: "sub", Name: name, Params: params}
+	if _, err := a.run(ctx, "define the subscription "+name, define); err != nil {
 		return backend.Subscription{}, err
 	}
 	return a.InquireSubscription(ctx, name)

@@ -50,7 +50,10 @@ func Read(data []byte) *Envelope {
 		return nil
 	}
 	var envelope Envelope
-	if json.Unmarshal(jsondoc.Trim(data), &envelope) != nil || envelope.Type != "Notification" || envelope.TopicARN == "" || envelope.Message == nil {
+	if json.Unmarshal(jsondoc.Trim(data), &envelope) != nil {
+		return nil
+	}
+	if envelope.Type != "Notification" || envelope.TopicARN == "" || envelope.Message == nil {
 		return nil
 	}
 	return &envelope

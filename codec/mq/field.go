@@ -78,7 +78,8 @@ func (d Descriptor) Field() Field {
 		leaf("priority", unless(PriorityAsQueue, d.Priority)), leaf("expiry", expiry), leaf("backout_count", unless(0, d.BackoutCount)),
 		leaf("report", unless(0, d.Report)), leaf("feedback", feedback),
 		leaf("reply_to_queue", d.ReplyToQ), leaf("reply_to_queue_manager", d.ReplyToQMgr),
-		leaf("user", d.UserIdentifier), leaf("application_identity", unpadded(d.ApplIdentityData)), leaf("application_origin", unpadded(d.ApplOriginData)),
+		leaf("user", d.UserIdentifier), leaf("application_identity", unpadded(d.ApplIdentityData)),
+		leaf("application_origin", unpadded(d.ApplOriginData)),
 		leaf("put_by", applicationText(d.PutApplName, d.PutApplType)), leaf("put_at", timeText(d.PutAt())),
 		leaf("followed_by", d.Content().Describe()))
 }
@@ -126,7 +127,8 @@ func propertyFields(properties []Property) []Field {
 // Fields is the message in words.
 func (p PCF) Fields() []Field {
 	kinds := map[int32]string{
-		PCFCommand: "command", PCFResponse: "response", PCFEvent: "event", PCFCommandXR: "command", PCFStatistics: "statistics", PCFAccounting: "accounting",
+		PCFCommand: "command", PCFResponse: "response", PCFEvent: "event", PCFCommandXR: "command",
+		PCFStatistics: "statistics", PCFAccounting: "accounting",
 	}
 	fields := []Field{leaf("type", named(p.Type, kinds)), leaf("command", named(int64(p.Command), commandNames))}
 	if p.Reason != ReasonNone {

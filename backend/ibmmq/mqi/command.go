@@ -113,7 +113,8 @@ func (l commandLine) hear(ctx context.Context, request mq.ID) (mqsc.Reply, error
 		options := verbs.GetOptions{Flags: verbs.GetNoSyncpoint, Match: verbs.MatchCorrelID}
 		message, err := l.await(ctx, l.replies, match, options, time.Now().Add(replyPatience))
 		if isNoMessage(err) {
-			return mqsc.Reply{}, backend.Errorf(backend.Failed, "the command server fell silent for %s, after %d replies", replyPatience, len(responses)).
+			return mqsc.Reply{}, backend.Errorf(backend.Failed,
+				"the command server fell silent for %s, after %d replies", replyPatience, len(responses)).
 				WithHint("see that it runs (dspmqcsv, strmqcsv), and that MAXDEPTH of %s has room for a reply for each object", replyModel)
 		} else if err != nil {
 			return mqsc.Reply{}, err

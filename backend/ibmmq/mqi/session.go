@@ -155,7 +155,9 @@ func (s *session) get(ctx context.Context, queue verbs.Object, match mq.Descript
 }
 
 // await is a get that waits until the deadline, in slices.
-func (s *session) await(ctx context.Context, queue verbs.Object, match mq.Descriptor, options verbs.GetOptions, deadline time.Time) (stored, error) {
+func (s *session) await(
+	ctx context.Context, queue verbs.Object, match mq.Descriptor, options verbs.GetOptions, deadline time.Time,
+) (stored, error) {
 	options.Flags |= verbs.GetWait
 	for {
 		options.Wait = max(0, min(time.Until(deadline), waitSlice))
@@ -175,7 +177,9 @@ func (s *session) peek(ctx context.Context, queue verbs.Object, move verbs.GetFl
 	return descriptor, err
 }
 
-func (s *session) getInto(ctx context.Context, queue verbs.Object, match mq.Descriptor, options verbs.GetOptions, buffer []byte) (mq.Descriptor, int, error) {
+func (s *session) getInto(
+	ctx context.Context, queue verbs.Object, match mq.Descriptor, options verbs.GetOptions, buffer []byte,
+) (mq.Descriptor, int, error) {
 	type outcome struct {
 		descriptor mq.Descriptor
 		length     int

@@ -45,9 +45,10 @@ func (t *tail) subscribe(ctx context.Context) (err error) {
 
 // pump keeps the subscription's queue empty, until the context ends or a get fails for good.
 func (t *tail) pump(ctx context.Context) error {
+	options := verbs.GetOptions{Flags: verbs.GetNoSyncpoint}
 	for {
 		// The get is left to finish its slice, so that the subscription is gone when Close returns.
-		got, err := t.session.await(t.client.alive, t.queue, mq.NewDescriptor(), verbs.GetOptions{Flags: verbs.GetNoSyncpoint}, time.Now().Add(waitSlice))
+		got, err := t.session.await(t.client.alive, t.queue, mq.NewDescriptor(), options, time.Now().Add(waitSlice))
 		switch {
 		case ctx.Err() != nil:
 			t.client.release(t.session)

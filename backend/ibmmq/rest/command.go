@@ -117,7 +117,8 @@ func (r commandReply) reply() mqsc.Reply {
 	if len(reply.Failures) == 0 && *r.Completion == completionFailed {
 		reply.Failures = []mqsc.Failure{{Reason: r.Reason, Message: clip(strings.Join(reply.Text, " "))}}
 	}
-	if own := slices.DeleteFunc(slices.Clone(reply.Failures), func(f mqsc.Failure) bool { return f.Reason == mq.ReasonCommandFailed }); len(own) > 0 {
+	isWrapper := func(f mqsc.Failure) bool { return f.Reason == mq.ReasonCommandFailed }
+	if own := slices.DeleteFunc(slices.Clone(reply.Failures), isWrapper); len(own) > 0 {
 		reply.Failures = own
 	}
 	return reply

@@ -71,10 +71,11 @@ var adviceByID = map[string]advice{
 }
 
 var adviceByStatus = map[int]advice{
-	http.StatusBadRequest:            {backend.Invalid, ""},
-	http.StatusUnauthorized:          {backend.Denied, "check user and password, or cert_file and key_file"},
-	http.StatusForbidden:             {backend.Denied, "check the user's role in mqwebuser.xml, and the rules of any proxy"},
-	http.StatusNotFound:              {backend.Failed, "check url; a stand-alone mqweb has no MQSC, and messaging can be switched off (mqRestMessagingEnabled)"},
+	http.StatusBadRequest:   {backend.Invalid, ""},
+	http.StatusUnauthorized: {backend.Denied, "check user and password, or cert_file and key_file"},
+	http.StatusForbidden:    {backend.Denied, "check the user's role in mqwebuser.xml, and the rules of any proxy"},
+	http.StatusNotFound: {backend.Failed,
+		"check url; a stand-alone mqweb has no MQSC, and messaging can be switched off (mqRestMessagingEnabled)"},
 	http.StatusProxyAuthRequired:     {backend.Denied, "put the proxy's login in HTTPS_PROXY, or the server in NO_PROXY"},
 	http.StatusRequestEntityTooLarge: {backend.Invalid, "raise the size limit of the proxy in front of mqweb"},
 	http.StatusBadGateway:            {backend.Unreachable, "a proxy cannot reach mqweb: check that it runs (dspmqweb)"},

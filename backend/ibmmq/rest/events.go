@@ -41,8 +41,10 @@ type watch struct {
 func (c *Client) Events(ctx context.Context) iter.Seq2[backend.Entry, error] {
 	return func(yield func(backend.Entry, error) bool) {
 		watches := []*watch{
-			{object: "queue", qualifier: "qlocal", judge: judgeQueue, ended: condition{"QUEUE.DEPTH_NORMAL", backend.ClassInfo, "is no longer nearly full"}},
-			{object: "channel", qualifier: "chstatus", judge: judgeChannel, ended: condition{"CHANNEL.CLEARED", backend.ClassInfo, "is no longer retrying or stopped"}},
+			{object: "queue", qualifier: "qlocal", judge: judgeQueue,
+				ended: condition{"QUEUE.DEPTH_NORMAL", backend.ClassInfo, "is no longer nearly full"}},
+			{object: "channel", qualifier: "chstatus", judge: judgeChannel,
+				ended: condition{"CHANNEL.CLEARED", backend.ClassInfo, "is no longer retrying or stopped"}},
 		}
 		for {
 			for _, w := range watches {

@@ -59,9 +59,12 @@ func messageOf(reply *response) backend.Message {
 	header := reply.header
 	m := backend.Message{ID: bareID(header.Get(headerMessageID)), Body: reply.body}
 	m.Details.Add("format", backend.Text(mq.FormatString))
-	if persistence, known := map[string]string{"persistent": "persistent", "nonPersistent": "non_persistent"}[header.Get(headerPersistence)]; known {
-		m.Details.Add("persistence", backend.Text(persistence))
-	} else {
+	switch header.Get(headerPersistence) {
+	case "persistent":
+		m.Details.Add("persistence", backend.Text("persistent"))
+	case "nonPersistent":
+		m.Details.Add("persistence", backend.Text("non_persistent"))
+	default:
 		m.Durable = true // the guess that cannot cost the message
 	}
 	if priority, err := strconv.Atoi(header.Get(headerPriority)); err == nil {

@@ -34,7 +34,8 @@ var neverText = []string{mq.FormatDead, mq.FormatTransmit, mq.FormatEvent, mq.Fo
 
 // unreadable stands for a message of which only the summary can be had.
 func (s summary) unreadable(why string) backend.Message {
-	message := backend.Message{ID: s.ID, Unreadable: backend.Errorf(backend.Unsupported, "REST cannot read message %s: %s", s.ID, why).WithHint(nativeHint)}
+	refusal := backend.Errorf(backend.Unsupported, "REST cannot read message %s: %s", s.ID, why).WithHint(nativeHint)
+	message := backend.Message{ID: s.ID, Unreadable: refusal}
 	message.Details.Add("format", backend.Text(s.Format))
 	addCorrelationID(&message.Details, s.CorrelationID)
 	return message

@@ -24,7 +24,8 @@ func (c *Client) Bars(err error) bool {
 	}
 	code := backend.Describe(err).VendorCode
 	onlyMessaging := c.config.User == "" && c.messaging != c.admin
-	return slices.Contains(permissionCodes, code) || code == "HTTP 404" || onlyMessaging && code == noLoginID && !errors.Is(err, retry.ErrLoginRefused)
+	hasNoLogin := onlyMessaging && code == noLoginID && !errors.Is(err, retry.ErrLoginRefused)
+	return slices.Contains(permissionCodes, code) || code == "HTTP 404" || hasNoLogin
 }
 
 // Look implements [transport.Transport]. The messaging API tells nothing of a queue.
