@@ -3,7 +3,6 @@ package aws
 import (
 	"context"
 	"fmt"
-	"strings"
 
 	sdk "github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/aws/arn"
@@ -107,7 +106,8 @@ func (c *conn) InquireSubscription(ctx context.Context, id string) (backend.Subs
 	if err := c.checkSubscriptionID(id); err != nil {
 		return backend.Subscription{}, err
 	}
-	out, err := do(ctx, c, reading("inquire subscription", id), c.sns.GetSubscriptionAttributes, &sns.GetSubscriptionAttributesInput{SubscriptionArn: &id})
+	out, err := do(ctx, c, reading("inquire subscription", id), c.sns.GetSubscriptionAttributes,
+		&sns.GetSubscriptionAttributesInput{SubscriptionArn: &id})
 	if err != nil {
 		return backend.Subscription{}, err
 	}
@@ -176,7 +176,7 @@ func (c *conn) admit(ctx context.Context, queue, topicARN string) (queueARN stri
 	if err != nil {
 		return "", nil, err
 	}
-	if strings.HasSuffix(found["KmsMasterKeyId"], "alias/aws/sqs") {
+	if isSQSOwnKey(found["KmsMasterKeyId"]) {
 		return "", nil, invalid("%s is encrypted with the key alias/aws/sqs, which SNS may not use, so nothing would arrive", queue).
 			WithHint("use --managed-encryption on the queue, or a KMS key whose policy admits SNS")
 	}
@@ -185,7 +185,8 @@ func (c *conn) admit(ctx context.Context, queue, topicARN string) (queueARN stri
 		return found["QueueArn"], nil, err
 	}
 	setPolicy := func(document string) step {
-		return stepOf(c, "set the policy of queue", queue, c.sqs.SetQueueAttributes, &sqs.SetQueueAttributesInput{QueueUrl: &url, Attributes: attributes{"Policy": document}})
+		return stepOf(c, "set the policy of queue", queue, c.sqs.SetQueueAttributes,
+			&sqs.SetQueueAttributesInput{QueueUrl: &url, Attributes: attributes{"Policy": document}})
 	}
 	return found["QueueArn"], []step{setPolicy(found["Policy"])}, setPolicy(merged).run(ctx)
 }

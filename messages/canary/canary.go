@@ -13,6 +13,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"qdesk/backend"
+	"qdesk/backend/mqmsg"
 	"qdesk/messages/content"
 )
 
@@ -87,8 +88,9 @@ func (t *Trial) Sent(queue backend.Queue, message backend.Message) {
 	if t.destinations[queue.Name] == nil {
 		t.destinations[queue.Name] = &destination{before: queue, ids: map[string]bool{}}
 	}
-	t.destinations[queue.Name].ids[message.ID] = true
-	t.canaries = append(t.canaries, canary{message.ID, [2][]byte{message.Body, unwrapped}})
+	id := mqmsg.MsgID(message.ID)
+	t.destinations[queue.Name].ids[id] = true
+	t.canaries = append(t.canaries, canary{id, [2][]byte{message.Body, unwrapped}})
 }
 
 // WatchTime is the longest of those of the canaries' queues.

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"qdesk/backend"
+	"qdesk/backend/mqmsg"
 	"qdesk/messages/transfer"
 )
 
@@ -120,7 +121,7 @@ func (w *watch) judge(ctx context.Context, d *destination) (isEmpty, seemsClear 
 		return total == 0, d.now.Depth.N+d.now.Delayed.N == 0 && d.now.InFlight.N <= d.before.InFlight.N, nil
 	}
 	for message, err := range browser.Browse(ctx, d.now.Name) {
-		if err != nil || d.ids[message.ID] {
+		if err != nil || d.ids[mqmsg.MsgID(message.ID)] {
 			return false, false, err
 		}
 	}
@@ -202,7 +203,7 @@ func (w *watch) isCanary(message backend.Message, since time.Time) bool {
 		texts, _ = w.reader.Read(message).Texts()
 	}
 	return slices.ContainsFunc(w.canaries, func(c canary) bool {
-		keepsID := c.id == message.ID && !backend.FeaturesOf(w.conn).IDsByQueue
+		keepsID := c.id == mqmsg.MsgID(message.ID) && !backend.FeaturesOf(w.conn).IDsByQueue
 		return keepsID || slices.ContainsFunc(texts, func(text []byte) bool { return carries(text, c.bodies[0]) || carries(text, c.bodies[1]) })
 	})
 }
