@@ -170,16 +170,11 @@ func (inv *invocation) removals(err error) (ids []string, isExact bool) {
 	switch {
 	case len(ids) > 0 && (replaced || counts.Deleted == int64(len(ids))):
 		return ids, true
-	case inv.plan.Removed != nil && !isUnknown && !hasRepeats(ids):
+	case inv.plan.Removed != nil && !isUnknown:
 		return inv.plan.Removed(), true
 	}
 	destroyed := !counted && err == nil && inv.plan.Danger() == backend.Destroy
 	return nil, counts.Deleted == 0 && !isUnknown && !destroyed
-}
-
-// hasRepeats reports whether an id stands for several rows, as it can on IBM MQ.
-func hasRepeats(ids []string) bool {
-	return len(slices.Compact(slices.Sorted(slices.Values(ids)))) < len(ids)
 }
 
 // resultPage is what an action returned, as text.

@@ -44,6 +44,20 @@ func (r Reader) Read(message backend.Message) *Content {
 	return c
 }
 
+// Claimant is the format with the strongest claim to a place, or nil.
+func (r Reader) Claimant(place Place) (best *Format) {
+	strongest := 0
+	for _, format := range r.Formats {
+		if format.Claims == nil {
+			continue
+		}
+		if claim := format.Claims(place); claim > strongest {
+			best, strongest = format, claim
+		}
+	}
+	return best
+}
+
 // claimant is the format of the message's queue or topic, or else of the one that it came from.
 func (c *Content) claimant() *Format {
 	if len(c.reader.Formats) == 0 {
@@ -57,17 +71,7 @@ func (c *Content) claimant() *Format {
 	}
 	for _, place := range slices.DeleteFunc(places, func(p Place) bool { return p == Place{} }) {
 		place.Context = here.Context
-		var best *Format
-		strongest := 0
-		for _, format := range c.reader.Formats {
-			if format.Claims == nil {
-				continue
-			}
-			if claim := format.Claims(place); claim > strongest {
-				best, strongest = format, claim
-			}
-		}
-		if best != nil {
+		if best := c.reader.Claimant(place); best != nil {
 			return best
 		}
 	}

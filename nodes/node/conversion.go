@@ -90,14 +90,10 @@ func (s Settings) Place() content.Place {
 // FormatsUsed are those that the node names, and that of the queue whose messages its expressions read.
 func (s Settings) FormatsUsed(reader content.Reader) []*content.Format {
 	c, _ := s.Conversion(reader) // a name that is not defined uses no format
-	var claimant *content.Format
-	strongest, place := 0, s.Place()
-	for _, format := range reader.Formats {
-		if place.Queue != "" && format.Claims != nil && format.Claims(place) > strongest {
-			claimant, strongest = format, format.Claims(place)
-		}
+	used := []*content.Format{c.parse.format, c.encode.format, c.validate.format}
+	if place := s.Place(); place.Queue != "" {
+		used = append(used, reader.Claimant(place))
 	}
-	used := []*content.Format{c.parse.format, c.encode.format, c.validate.format, claimant}
 	return slices.DeleteFunc(used, func(f *content.Format) bool { return f == nil })
 }
 

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"strings"
-	"sync"
 
 	"qdesk/admin"
 	"qdesk/admin/actions/kit"
@@ -130,18 +129,8 @@ func (t *transferPlan) sendTo(destination transfer.Destination) {
 	}
 }
 
-// finishInPlace completes a move of chosen ids to their own queue. It takes each id once: on IBM MQ a
-// copy keeps its original's, and a browse that is still counting a busy queue could meet it.
+// finishInPlace completes a move of chosen ids to their own queue.
 func (t *transferPlan) finishInPlace() admin.Plan {
-	var taken sync.Map
-	match := t.spec.Match
-	t.spec.Match = func(message backend.Message) (bool, error) {
-		if passes, err := match(message); !passes || err != nil {
-			return false, err
-		}
-		_, again := taken.LoadOrStore(message.ID, true)
-		return !again, nil
-	}
 	if t.source.FIFO {
 		t.warn("The copies go to the end of their groups.")
 	}
