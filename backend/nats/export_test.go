@@ -10,3 +10,6 @@ func (c *Conn) LockQueue(ctx context.Context, queue string, length time.Duration
 	_, err := c.lockQueue(ctx, queue, length)
 	return err == nil, err
 }
+
+// Flush returns once the server has read all that was sent.
+func (c *Conn) Flush() error { return c.nc.Flush() }

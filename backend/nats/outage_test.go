@@ -34,7 +34,10 @@ func otherProgram(t *testing.T, url string) jetstream.JetStream {
 	return must(jetstream.New(nc))
 }
 
-func reload(s *server.Server, options *server.Options, change func(*server.Options)) {
+// reload first lets the server read the user's requests: a call that is refused may return before it has. A reload
+// rewrites the import of $JS.API, which nats-server 2.15.3 reads without a lock as it takes a request.
+func (u queueUser) reload(s *server.Server, options *server.Options, change func(*server.Options)) {
+	u.must(u.conn.Flush())
 	changed := options.Clone()
 	change(changed)
 	must(0, s.ReloadOptions(changed))
@@ -67,7 +70,7 @@ func TestARefusedLoginComesBackWithTheNewSecret(t *testing.T) {
 			u.create("q", nil, "body")
 
 			var secret string
-			reload(s, options, func(changed *server.Options) { secret = login(1, changed, &settings, file) })
+			u.reload(s, options, func(changed *server.Options) { secret = login(1, changed, &settings, file) })
 			backendtest.Eventually(t, "two refusals", func() bool { return must(s.Varz(nil)).TotalConnections >= 3 })
 			backendtest.Eventually(t, "a denial", func() bool {
 				_, err := u.conn.ListQueues(t.Context())
@@ -122,7 +125,7 @@ func TestAForbiddenSubjectIsNamed(t *testing.T) {
 			s := startLoopbackServer(t, options)
 			u := userOf(t, nats.Settings{URL: s.ClientURL(), User: "ops", Password: backend.Secret{Literal: "pw"}})
 			u.create("q", nil)
-			reload(s, options, func(changed *server.Options) {
+			u.reload(s, options, func(changed *server.Options) {
 				changed.Users = []*server.User{{Username: "ops", Password: "pw", Permissions: &server.Permissions{
 					Publish:   &server.SubjectPermission{Deny: strings.Fields(c.publish)},
 					Subscribe: &server.SubjectPermission{Deny: strings.Fields(c.subscribe)},
@@ -130,7 +133,7 @@ func TestAForbiddenSubjectIsNamed(t *testing.T) {
 			})
 			u.refused(c.call(u), backend.Denied, c.named)
 			u.refused(c.call(u), backend.Denied, c.named)
-			reload(s, options, func(changed *server.Options) { changed.Users = []*server.User{{Username: "ops", Password: "pw"}} })
+			u.reload(s, options, func(changed *server.Options) { changed.Users = []*server.User{{Username: "ops", Password: "pw"}} })
 			u.must(c.call(u))
 		})
 	}
