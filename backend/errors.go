@@ -39,10 +39,14 @@ type Error struct {
 	cause error
 }
 
-// Errorf makes an Error. As with fmt.Errorf, %w keeps the cause.
+// Errorf makes an Error. As with fmt.Errorf, each %w keeps a cause.
 func Errorf(kind Kind, format string, args ...any) *Error {
 	err := fmt.Errorf(format, args...)
-	return &Error{Kind: kind, Message: err.Error(), cause: errors.Unwrap(err)}
+	cause := errors.Unwrap(err)
+	if _, hasSeveral := err.(interface{ Unwrap() []error }); hasSeveral {
+		cause = err
+	}
+	return &Error{Kind: kind, Message: err.Error(), cause: cause}
 }
 
 // AsInvalid gives its kind to an error about the operator's input, such as a codec's. nil stays nil.
