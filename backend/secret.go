@@ -2,11 +2,13 @@ package backend
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"os"
 	"os/exec"
 	"slices"
 	"strings"
+	"time"
 )
 
 // Path is a file named in the settings. The settings reader expands ~ and
@@ -55,8 +57,9 @@ func (s Secret) Reveal(ctx context.Context) (string, error) {
 	case len(s.Command) > 0:
 		command := exec.CommandContext(ctx, s.Command[0], s.Command[1:]...)
 		command.Env = secretCommandEnvironment()
+		command.WaitDelay = time.Second // an agent that it starts may keep its pipes open
 		output, err := command.Output()
-		if err != nil {
+		if err != nil && !errors.Is(err, exec.ErrWaitDelay) {
 			return "", Errorf(Denied, "run %s for a secret: %w", s.Command[0], err)
 		}
 		return trimSecret(output), nil
