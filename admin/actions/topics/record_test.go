@@ -89,3 +89,24 @@ func newCore(t *testing.T) *admin.Core {
 	t.Cleanup(func() { _ = core.Close() })
 	return core
 }
+
+// silentPublisher never answers.
+type silentPublisher struct{}
+
+func (silentPublisher) Publish(ctx context.Context, _ string, _ backend.Message) (string, error) {
+	<-ctx.Done()
+	return "", backend.Errorf(backend.Unknown, "no answer")
+}
+
+func TestAnInterruptedReplayEndsWithinTheGrace(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := &replay{chooser: chooser{call: &admin.Call{}}, publisher: silentPublisher{}}
+		ctx, cancel := context.WithCancel(t.Context())
+		cancel()
+		began := time.Now()
+		r.publish(ctx, on("A", "x"))
+		if waited := time.Since(began); waited == 0 || waited > backend.DefaultGrace {
+			t.Errorf("the message under way was given %s", waited)
+		}
+	})
+}

@@ -302,7 +302,7 @@ func (r *replay) send(ctx context.Context) (sent int, lag time.Duration, _ error
 // publish lets a message that is under way arrive despite an interrupt, so that the count is exact.
 func (r *replay) publish(ctx context.Context, message backend.Message) backend.Sent {
 	on, _ := r.subjectFor(subjectOf(message))
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), admin.DefaultTimeout)
+	ctx, cancel := backend.Finishing(ctx, admin.DefaultTimeout)
 	defer cancel()
 	return backend.Publish(ctx, r.publisher, on, r.outgoing(message))
 }
