@@ -27,9 +27,6 @@ const (
 	batchCommitHeader   = "Nats-Batch-Commit"
 )
 
-// errNotBatched says that none of a batch was stored. Sent singly, each message gets a reason of its own.
-var errNotBatched = errors.New("they cannot be stored as one batch")
-
 // batchLength is how many of the first puts are worth a batch, or 0. A nil put ends it.
 func batchLength(puts []*nats.Msg) int {
 	n, size := 0, 0
@@ -42,10 +39,14 @@ func batchLength(puts []*nats.Msg) int {
 	return n
 }
 
-// storeBatch stores all of the puts on one stream or none, and returns the sequence of the first.
-func (c *Conn) storeBatch(ctx context.Context, puts []*nats.Msg) (first uint64, _ error) {
-	batch, id, last := make([]*nats.Msg, len(puts)), []string{rand.Text()[:16]}, len(puts)-1
-	for i, put := range puts {
+// storeBatch stores the first n puts on one stream, all or none, and returns the sequence of the first. n is 0 if they
+// are too few or are refused: sent singly, each then gets a reason of its own. An error is that of all n.
+func (c *Conn) storeBatch(ctx context.Context, puts []*nats.Msg) (n int, first uint64, _ error) {
+	if n = batchLength(puts); n == 0 {
+		return 0, 0, nil
+	}
+	batch, id, last := make([]*nats.Msg, n), []string{rand.Text()[:16]}, n-1
+	for i, put := range puts[:n] {
 		header := maps.Clone(put.Header)
 		header[batchIDHeader], header[batchSequenceHeader] = id, []string{strconv.Itoa(i + 1)}
 		header.Del(jetstream.ExpectedLastMsgIDHeader) // a batch needs no chain, and takes none
@@ -54,13 +55,13 @@ func (c *Conn) storeBatch(ctx context.Context, puts []*nats.Msg) (first uint64, 
 	batch[last].Header.Set(batchCommitHeader, "1")
 	// A batch that is never committed is dropped by the server.
 	if errs, err := c.publishAll(ctx, batch[:last]...); err != nil || errors.Join(errs...) != nil {
-		return 0, errNotBatched
+		return 0, 0, nil
 	}
 	commit := c.pipeline(ctx, batch[last:])[0]
 	if commit.Refusal != nil || isAny(commit.err, invalidErrors) {
-		return 0, errNotBatched
+		return 0, 0, nil
 	}
-	return commit.Sequence - uint64(last), commit.err //nolint:gosec // An index.
+	return n, commit.Sequence - uint64(last), commit.err //nolint:gosec // An index.
 }
 
 // storeInBatches is pipeline for the puts to a stream that takes atomic batches.
@@ -68,13 +69,9 @@ func (c *Conn) storeInBatches(ctx context.Context, puts []*nats.Msg) []reply {
 	var replies []reply
 	for len(replies) < len(puts) {
 		rest := puts[len(replies):]
-		n := batchLength(rest)
-		if n == 0 {
-			return append(replies, c.pipeline(ctx, rest)...)
-		}
-		first, err := c.storeBatch(ctx, rest[:n])
+		n, first, err := c.storeBatch(ctx, rest)
 		switch {
-		case errors.Is(err, errNotBatched):
+		case n == 0:
 			return append(replies, c.pipeline(ctx, rest)...)
 		case err != nil:
 			unsent := reply{err: backend.Errorf(backend.Unreachable, "%w", errNotSent)}
@@ -85,31 +82,6 @@ func (c *Conn) storeInBatches(ctx context.Context, puts []*nats.Msg) []reply {
 		}
 	}
 	return replies
-}
-
-// SendBatch implements [backend.BatchSender].
-func (c *Conn) SendBatch(ctx context.Context, queue string, messages []backend.Message) (int, error) {
-	if len(messages) < smallestBatch {
-		return 0, nil
-	}
-	stream, err := c.queueStream(ctx, queue)
-	if err != nil || !stream.CachedInfo().Config.AllowAtomicPublish {
-		return 0, err
-	}
-	puts, subject := make([]*nats.Msg, len(messages)), queueSubject(queue)
-	for i, message := range messages {
-		puts[i], _ = encodeMessage(subject, message) // nil ends the batch, and Send tells why
-	}
-	n := batchLength(puts)
-	if n == 0 {
-		return 0, nil
-	}
-	if _, err = c.storeBatch(ctx, puts[:n]); errors.Is(err, errNotBatched) {
-		return 0, nil
-	} else if err != nil {
-		return 0, translateChange(err, "put on queue %q", queue)
-	}
-	return n, nil
 }
 
 // updateBetweenBatches keeps a batch from meeting new limits half way: the server would store a part, and never answer.

@@ -67,6 +67,13 @@ func TestABatchThatDoesNotFitStoresNothing(t *testing.T) {
 	}
 }
 
+func TestASealedQueueRefusesABatchAsItDoesAPut(t *testing.T) {
+	u := newQueueUser(t)
+	u.create("q", nil)
+	u.must(u.conn.SealQueue(t.Context(), "q", true))
+	u.refused(second(u.conn.SendBatch(t.Context(), "q", counted(20))), backend.Failed, "being deleted")
+}
+
 type socketDialer struct {
 	*testing.T
 	dir string

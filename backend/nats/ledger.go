@@ -67,17 +67,17 @@ func (l *ledger) Create(ctx context.Context, config store.LedgerConfig) error {
 		if err == nil && config.Base > 0 {
 			stream, err = l.conn.findStream(ctx, l.stream)
 		}
-		if err == nil && config.Base > 0 && stream.CachedInfo().TimeStamp.IsZero() {
+		if err == nil && config.Base > 0 && stream.TimeStamp.IsZero() {
 			refusal := backend.Errorf(backend.Unsupported, "the log is gone, and NATS 2.9 cannot begin one at position %d", settings.FirstSeq)
 			err = cmp.Or(l.Delete(ctx), error(refusal.WithHint("upgrade the server to 2.10 or later")))
 		}
-	case err == nil && stream.CachedInfo().Config.MaxBytes != settings.MaxBytes:
+	case err == nil && stream.Config.MaxBytes != settings.MaxBytes:
 		// An old server would drop the oldest messages to fit. None can come meanwhile: the caller is the only writer.
-		if held := stream.CachedInfo().State.Bytes; config.MaxBytes > 0 && held > uint64(config.MaxBytes) {
+		if held := stream.State.Bytes; config.MaxBytes > 0 && held > uint64(config.MaxBytes) {
 			return backend.Errorf(backend.Invalid, "the ledger of %s takes %d bytes, which is more than its new limit of %d", l.sender, held, config.MaxBytes).
 				WithHint("keep the old limit until the listeners have confirmed")
 		}
-		changed := stream.CachedInfo().Config
+		changed := stream.Config
 		changed.MaxBytes = settings.MaxBytes
 		if _, err = l.conn.js.UpdateStream(ctx, changed); apiCode(err) == codeSizeRequired {
 			err = nil // it keeps the limit that the account made it take
@@ -134,7 +134,7 @@ func (l *ledger) Append(ctx context.Context, last uint64, messages []store.Ledge
 		if err != nil {
 			return 0, translate(err, "write to the ledger of %s", l.sender)
 		}
-		if fit := countFitting(stream.CachedInfo(), window); fit < len(window) {
+		if fit := countFitting(stream, window); fit < len(window) {
 			window, unfit = window[:fit], translate(store.ErrLedgerFull, "write to the ledger of %s", l.sender)
 		}
 	}

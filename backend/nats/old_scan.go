@@ -38,7 +38,7 @@ func (c *Conn) scanUnbatched(ctx context.Context, stream string, request streamR
 		if err != nil {
 			return nil, err
 		}
-		if request.Sequence, err = (storeReader{c, found.CachedInfo()}).storedSince(ctx, *since); err != nil {
+		if request.Sequence, err = (storeReader{c, found}).storedSince(ctx, *since); err != nil {
 			return nil, err
 		}
 		request.Since = nil

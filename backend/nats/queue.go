@@ -61,14 +61,14 @@ func queueError(err error, verb, queue string) error {
 	return translate(err, "%s queue %q", verb, queue)
 }
 
-// queueStream finds a queue's stream, with fresh figures in its CachedInfo.
-func (c *Conn) queueStream(ctx context.Context, queue string) (jetstream.Stream, error) {
+// queueStream finds a queue's stream, and reads the server's clock.
+func (c *Conn) queueStream(ctx context.Context, queue string) (*jetstream.StreamInfo, error) {
 	if err := checkQueueName(queue); err != nil {
 		return nil, err
 	}
 	stream, err := c.findStream(ctx, queueStreamName(queue))
 	if err == nil {
-		c.clock.set(stream.CachedInfo().TimeStamp)
+		c.clock.set(stream.TimeStamp)
 	}
 	return stream, queueError(err, "look up", queue)
 }
@@ -149,10 +149,7 @@ func (c *Conn) queueParts(ctx context.Context, name string, limits queueLimits) 
 		return nil, nil, err
 	}
 	stream, err := c.queueStream(ctx, name)
-	if err != nil {
-		return nil, nil, err
-	}
-	return stream.CachedInfo(), readers, nil
+	return stream, readers, err
 }
 
 // SetQueue changes the options that are given.
@@ -197,7 +194,7 @@ func (c *Conn) SealQueue(ctx context.Context, name string, sealed bool) error {
 		if err != nil {
 			return err
 		}
-		config := stream.CachedInfo().Config
+		config := stream.Config
 		config.Subjects = []string{queueSubject(name)}
 		if sealed {
 			config.Subjects[0] += sealedSuffix

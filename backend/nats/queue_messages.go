@@ -10,35 +10,27 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
 
 	"qdesk/backend"
 )
 
 // Send stores messages in order. A message's id is its sequence number in the queue.
 func (c *Conn) Send(ctx context.Context, queue string, messages []backend.Message) ([]backend.Sent, error) {
-	stream, err := c.queueStream(ctx, queue)
+	stream, err := c.streamToPut(ctx, queue)
 	if err != nil {
 		return nil, err
 	}
-	if isSealed(stream.CachedInfo().Config) {
-		return nil, backend.Errorf(backend.Failed, "queue %q takes no more, since it is being deleted", queue).
-			WithHint("if that was cut short, `qdesk queue delete` finishes it, and `qdesk queue set` opens the queue again")
-	}
-	limits := c.describeQueue(queue, stream.CachedInfo())
-	sent, requests, subject := make([]backend.Sent, len(messages)), make([]*nats.Msg, len(messages)), queueSubject(queue)
-	for i, message := range messages {
-		requests[i], sent[i].Err = encodeMessage(subject, message)
-	}
-	for i := countFitting(stream.CachedInfo(), requests); i < len(requests); i++ {
-		requests[i], sent[i].Err = nil, errNoRoom(queue)
-	}
+	puts, unfit := encodePuts(queue, stream, messages)
 	store := c.pipeline
-	if stream.CachedInfo().Config.AllowAtomicPublish {
+	if stream.Config.AllowAtomicPublish {
 		store = c.storeInBatches
 	}
-	for i, r := range store(ctx, requests) {
+	sent, limits := make([]backend.Sent, len(messages)), c.describeQueue(queue, stream)
+	for i, r := range store(ctx, puts) {
 		switch {
-		case sent[i].Err != nil:
+		case unfit[i] != nil:
+			sent[i].Err = unfit[i]
 		case r.err != nil:
 			sent[i].Err = sendError(r.err, limits, messages[i])
 		default:
@@ -47,6 +39,46 @@ func (c *Conn) Send(ctx context.Context, queue string, messages []backend.Messag
 		}
 	}
 	return sent, nil
+}
+
+// SendBatch implements [backend.BatchSender].
+func (c *Conn) SendBatch(ctx context.Context, queue string, messages []backend.Message) (int, error) {
+	if len(messages) < smallestBatch {
+		return 0, nil
+	}
+	stream, err := c.streamToPut(ctx, queue)
+	if err != nil || !stream.Config.AllowAtomicPublish {
+		return 0, err
+	}
+	puts, _ := encodePuts(queue, stream, messages) // one that is unfit ends the batch, and Send tells why
+	n, _, err := c.storeBatch(ctx, puts)
+	if err != nil {
+		return 0, translateChange(err, "put on queue %q", queue)
+	}
+	return n, nil
+}
+
+// streamToPut finds the stream of a queue that takes messages.
+func (c *Conn) streamToPut(ctx context.Context, queue string) (*jetstream.StreamInfo, error) {
+	stream, err := c.queueStream(ctx, queue)
+	if err == nil && isSealed(stream.Config) {
+		return nil, backend.Errorf(backend.Failed, "queue %q takes no more, since it is being deleted", queue).
+			WithHint("if that was cut short, `qdesk queue delete` finishes it, and `qdesk queue set` opens the queue again")
+	}
+	return stream, err
+}
+
+// encodePuts gives for each message either its put, or why it must not be sent.
+func encodePuts(queue string, stream *jetstream.StreamInfo, messages []backend.Message) (puts []*nats.Msg, unfit []error) {
+	puts, unfit = make([]*nats.Msg, len(messages)), make([]error, len(messages))
+	subject := queueSubject(queue)
+	for i, message := range messages {
+		puts[i], unfit[i] = encodeMessage(subject, message)
+	}
+	for i := countFitting(stream, puts); i < len(puts); i++ {
+		puts[i], unfit[i] = nil, errNoRoom(queue)
+	}
+	return puts, unfit
 }
 
 func sendError(err error, queue backend.Queue, message backend.Message) error {
@@ -92,7 +124,7 @@ func (c *Conn) Browse(ctx context.Context, queue string) iter.Seq2[backend.Messa
 		}
 		ctx, stop := context.WithCancel(ctx)
 		defer stop()
-		state, store := stream.CachedInfo().State, storeReader{c, stream.CachedInfo()}
+		state, store := stream.State, storeReader{c, stream}
 		type fetched struct {
 			page []scannedMessage
 			err  error

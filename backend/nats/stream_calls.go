@@ -62,16 +62,19 @@ func (c *Conn) callStream(ctx context.Context, verb, stream string, request stre
 }
 
 // findStream looks a stream up, and waits out an election.
-func (c *Conn) findStream(ctx context.Context, name string) (stream jetstream.Stream, err error) {
-	err = c.acrossFailover(ctx, func(ctx context.Context) (err error) {
+func (c *Conn) findStream(ctx context.Context, name string) (*jetstream.StreamInfo, error) {
+	var stream jetstream.Stream
+	err := c.acrossFailover(ctx, func(ctx context.Context) (err error) {
 		stream, err = c.js.Stream(ctx, name)
 		return err
 	})
-	if err == nil {
-		c.noteReplicas(stream.CachedInfo().Config.Replicas)
-		c.noteStream(stream.CachedInfo())
+	if err != nil {
+		return nil, err
 	}
-	return stream, err
+	info := stream.CachedInfo()
+	c.noteReplicas(info.Config.Replicas)
+	c.noteStream(info)
+	return info, nil
 }
 
 // leaderMessage reads one message from the stream's leader, which never lags.
