@@ -24,7 +24,7 @@ const (
 	replyOverhead = 5 << 10
 	// longestHeaders is JetStream's limit for a message's headers.
 	longestHeaders = math.MaxUint16
-	// longestSubject is what one of qdesk's records can take in a list of subjects.
+	// longestSubject is what one subject is taken to need, at most, in a list of them.
 	longestSubject = 1 << 10
 	// leafPageMessages is how many messages are measured at once.
 	leafPageMessages = 256
@@ -38,6 +38,20 @@ func (c *Conn) fitsLink(size uint64) bool {
 }
 
 func (c *Conn) fitsLinkEncoded(size uint64) bool { return c.fitsLink(size + size/3) }
+
+// streamState lists the deleted messages too, unless they are too many for the link.
+func (c *Conn) streamState(ctx context.Context, name string) (jetstream.StreamState, error) {
+	const longestNumber = 21
+	stream, err := c.callStream(ctx, "INFO", name, streamRequest{Deleted: !c.beyondLeaf.Load()})
+	if err == nil && lacksDeleted(stream.State) && c.fitsLink(uint64(stream.State.NumDeleted)*longestNumber) {
+		stream, err = c.callStream(ctx, "INFO", name, streamRequest{Deleted: true})
+	}
+	return stream.State, err
+}
+
+func lacksDeleted(state jetstream.StreamState) bool {
+	return state.NumDeleted > 0 && len(state.Deleted) == 0
+}
 
 // holdsBodies tells the streams of qdesk's whose messages may be large.
 func holdsBodies(stream string) bool {

@@ -17,27 +17,32 @@ import (
 	"qdesk/backend/store"
 )
 
-// startLeaf returns a user of a leaf node without JetStream, and the hub's URL. The test fails if their link was ever closed.
+// startLeaf returns a user of a leaf node without JetStream, and the hub's URL.
 func startLeaf(t *testing.T, maxPayload int32) (u queueUser, hubURL string) {
 	port := freePort(t)
 	hub := startLoopbackServer(t, &server.Options{MaxPayload: maxPayload, JetStreamDomain: "hub", LeafNode: server.LeafNodeOpts{Host: "127.0.0.1", Port: port}})
+	return joinAsLeaf(t, fmt.Sprint("nats://127.0.0.1:", port), "hub", maxPayload), hub.ClientURL()
+}
+
+// joinAsLeaf fails the test if the leaf's link was ever closed.
+func joinAsLeaf(t *testing.T, hub, domain string, maxPayload int32) queueUser {
 	leaf := must(server.NewServer(&server.Options{
 		Host: "127.0.0.1", Port: server.RANDOM_PORT, NoSigs: true, MaxPayload: maxPayload,
-		LeafNode:           server.LeafNodeOpts{Remotes: []*server.RemoteLeafOpts{{URLs: []*url.URL{{Scheme: "nats", Host: fmt.Sprint("127.0.0.1:", port)}}}}},
-		JsAccDefaultDomain: map[string]string{"$G": "hub"},
+		LeafNode:           server.LeafNodeOpts{Remotes: []*server.RemoteLeafOpts{{URLs: []*url.URL{must(url.Parse(hub))}}}},
+		JsAccDefaultDomain: map[string]string{"$G": domain},
 	}))
 	leaf.Start()
 	t.Cleanup(leaf.Shutdown)
 	backendtest.Eventually(t, "the link", func() bool { return leaf.ReadyForConnections(time.Second) && leaf.NumLeafNodes() == 1 })
-	u = userOf(t, nats.Settings{URL: leaf.ClientURL()})
+	u := userOf(t, nats.Settings{URL: leaf.ClientURL()})
 	backendtest.Eventually(t, "JetStream", func() bool { return second(u.conn.ListQueues(t.Context())) == nil })
-	link := must(hub.Leafz(nil)).Leafs[0].Port
+	link := must(leaf.Leafz(nil)).Leafs[0].ID
 	t.Cleanup(func() {
-		if links := must(hub.Leafz(nil)).Leafs; len(links) != 1 || links[0].Port != link {
+		if links := must(leaf.Leafz(nil)).Leafs; len(links) != 1 || links[0].ID != link {
 			t.Error("the leaf's link was closed")
 		}
 	})
-	return u, hub.ClientURL()
+	return u
 }
 
 // sizes browses a queue. A message that is unreadable counts as -1.
@@ -125,4 +130,40 @@ func TestLongListsLeaveALeafsLinkUp(t *testing.T) {
 	u.must(claim.Refusals()[1])
 	u.must(claim.Settle(t.Context(), messages[many-1:])...)
 	u.holds("q", "")
+}
+
+func TestAClaimOnReplicasLeavesALeafsLinkUp(t *testing.T) {
+	t.Parallel()
+	const many = 2000
+	servers, hub := startServers(t, 3)
+	near := userOf(t, nats.Settings{URL: servers[0].ClientURL()})
+	near.create("q", nil, make([]string, many)...)
+	var messages []backend.Message
+	for id := range many {
+		messages = append(messages, backend.Message{ID: fmt.Sprint(id + 1), SentAt: time.Now()})
+	}
+	near.must(near.conn.Remove(t.Context(), "q", messages[1:many-1])...)
+
+	u := joinAsLeaf(t, hub, "", 8<<10)
+	claim := must(u.conn.Claim(t.Context(), "q", messages[:1], backend.ClaimOptions{}))
+	u.must(claim.Refusals()...)
+	u.must(claim.Settle(t.Context(), messages[:1])...)
+}
+
+func TestAWorkQueueOfManySubjectsLeavesALeafsLinkUp(t *testing.T) {
+	t.Parallel()
+	u, hub := startLeaf(t, 16<<10)
+	js, ctx := otherProgram(t, hub), t.Context()
+	stream := must(js.CreateStream(ctx, jetstream.StreamConfig{Name: "WORK", Subjects: []string{"work.*"}, Retention: jetstream.WorkQueuePolicy}))
+	for i := range 100 {
+		must(js.Publish(ctx, fmt.Sprintf("work.%0200d", i), nil))
+	}
+	consumer := must(stream.CreateConsumer(ctx, jetstream.ConsumerConfig{Durable: "once", FilterSubject: "work.*", MaxDeliver: 1, AckWait: time.Millisecond}))
+	must(consumer.Next())
+	// Messages that are out of deliveries are looked for once the oldest is two seconds old.
+	backendtest.Eventually(t, "the messages to age", func() bool {
+		queues, err := u.conn.ListQueues(ctx)
+		u.must(err)
+		return queues[0].OldestSeconds.N >= 2
+	})
 }

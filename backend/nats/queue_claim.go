@@ -173,20 +173,14 @@ func (cl *claim) sort(ctx context.Context, messages []backend.Message, takeInFli
 
 // readState lists the deleted messages: all, or if those are too many for a leaf node's link, the ones among messages.
 func (cl *claim) readState(ctx context.Context, messages []backend.Message) (jetstream.StreamState, error) {
-	conn, name := cl.conn, cl.readers.Stream
-	stream, err := conn.callStream(ctx, "INFO", name, streamRequest{Deleted: !conn.beyondLeaf.Load()})
-	state := stream.State
-	if err != nil || state.NumDeleted == 0 || len(state.Deleted) > 0 {
+	state, err := cl.conn.streamState(ctx, cl.readers.Stream)
+	if err != nil || !lacksDeleted(state) {
 		return state, err
-	}
-	const longestNumber = 21
-	if conn.fitsLink(uint64(state.NumDeleted) * longestNumber) { //nolint:gosec // A count.
-		stream, err = conn.callStream(ctx, "INFO", name, streamRequest{Deleted: true})
-		return stream.State, err
 	}
 	for _, message := range messages {
 		sequence, _ := strconv.ParseUint(message.ID, 10, 64)
-		if _, err := conn.leaderMessage(ctx, name, streamRequest{Sequence: max(sequence, 1)}); errors.Is(err, jetstream.ErrMsgNotFound) {
+		_, err := cl.conn.leaderMessage(ctx, cl.readers.Stream, streamRequest{Sequence: max(sequence, 1)})
+		if errors.Is(err, jetstream.ErrMsgNotFound) {
 			state.Deleted = append(state.Deleted, sequence)
 		} else if err != nil {
 			return state, err
@@ -264,18 +258,19 @@ func (cl *claim) awaitReaders(ctx context.Context, agree func(stream jetstream.S
 	ctx, cancel := context.WithTimeout(ctx, replicaPatience)
 	defer cancel()
 	for {
-		stream, err := cl.conn.callStream(ctx, "INFO", cl.readers.Stream, streamRequest{Deleted: true})
+		state, err := cl.conn.streamState(ctx, cl.readers.Stream)
 		if err != nil {
 			return
 		}
 		readers, err := cl.conn.queueReaders(ctx, cl.queue, defaultLimits)
-		if err != nil || agree(stream.State, readers, storedAfter(stream.State, readers.Delivered.Stream)) {
+		if err != nil || agree(state, readers, storedAfter(state, readers.Delivered.Stream)) {
 			return
 		}
 	}
 }
 
-// storedAfter counts the messages behind a sequence number.
+// storedAfter counts the messages behind a sequence number. Deleted ones that are not listed count too, which only
+// makes a wait longer.
 func storedAfter(state jetstream.StreamState, sequence uint64) int64 {
 	first := max(sequence+1, state.FirstSeq)
 	if state.Msgs == 0 || first > state.LastSeq {

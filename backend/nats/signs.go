@@ -2,13 +2,13 @@ package nats
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
 
 	"qdesk/backend"
+	"qdesk/codec/subject"
 )
 
 func streamSigns(stream *jetstream.StreamInfo) backend.Signs {
@@ -61,7 +61,7 @@ func (l look) leftBehind(ctx context.Context, before *jetstream.StreamInfo, cons
 	owed := int64(consumer.NumPending) + int64(consumer.NumAckPending)
 	if before.Config.Retention != jetstream.WorkQueuePolicy || consumer.Config.MaxDeliver <= 0 ||
 		int64(before.State.Msgs) <= owed || before.State.FirstSeq > consumer.Delivered.Stream ||
-		backend.NowOn(l.conn).Sub(before.State.FirstTime) < removalLag {
+		l.conn.Now().Sub(before.State.FirstTime) < removalLag {
 		return 0
 	}
 	filters := filtersOf(consumer)
@@ -70,8 +70,11 @@ func (l look) leftBehind(ctx context.Context, before *jetstream.StreamInfo, cons
 	}
 	var stored, arrived uint64
 	for _, filter := range filters {
+		if subject.HasWildcard(filter) && !l.conn.fitsLink(before.State.NumSubjects*longestSubject) {
+			return 0
+		}
 		var after jetstream.StreamInfo
-		request, _ := json.Marshal(map[string]string{"subjects_filter": filter}) // strings always encode
+		request := streamRequest{Subjects: filter}.encode()
 		if l.conn.call(ctx, "STREAM.INFO."+consumer.Stream, request, &after) != nil || after.State.FirstSeq != before.State.FirstSeq {
 			return 0
 		}
