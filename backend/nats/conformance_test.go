@@ -11,7 +11,7 @@ import (
 
 const engineCapabilities = `Definer QueueInquirer QueueLister QueueAdmin Sealer Sender Receiver Browser Remover Claimer
 	TopicLister TopicAdmin Publisher Requester Tailer LossCounter Clock Mortal Diagnoser
-	LedgerStore LogStore NodeDirectory Leases Featured AudienceReader BatchSender`
+	LedgerStore LogStore NodeDirectory Leases Featured AudienceReader BatchSender PublishChecker`
 
 func TestConformance(t *testing.T) {
 	t.Parallel()

@@ -123,7 +123,7 @@ func (l *ledger) Append(ctx context.Context, last uint64, messages []store.Ledge
 		if i > 0 {
 			msg.Header.Set(jetstream.ExpectedLastMsgIDHeader, chain+strconv.Itoa(i-1))
 		}
-		if size := int64(msg.Size() - len(msg.Subject)); size > l.conn.maxPayload() {
+		if size := payloadSize(msg); size > l.conn.maxPayload() {
 			unfit = backend.Errorf(backend.Invalid, "the message takes %d bytes with its label, and the engine's limit is %d", size, l.conn.maxPayload())
 			break
 		}

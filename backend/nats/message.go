@@ -76,6 +76,9 @@ func encodeMessage(natsSubject string, message backend.Message) (*nats.Msg, erro
 	return msg, nil
 }
 
+// payloadSize is what a server holds to its max_payload.
+func payloadSize(msg *nats.Msg) int64 { return int64(msg.Size() - len(msg.Subject) - len(msg.Reply)) }
+
 var headerName = regexp.MustCompile("^[-\\w!#$%&'*+.^`|~]+$")
 
 // isPlainHeader reports whether an attribute comes back the same as a header of its own, on which nobody acts.

@@ -144,33 +144,3 @@ func (c *Conn) DeleteTopic(ctx context.Context, name string) error {
 	err := c.call(ctx, "STREAM.PURGE."+topicStream.Name, streamRequest{Filter: topicRecord(name)}.encode(), nil)
 	return translateChange(err, "delete topic %q", name)
 }
-
-// Publish reaches whoever listens now. Nothing is stored, and there is no id.
-func (c *Conn) Publish(ctx context.Context, topic string, message backend.Message) (string, error) {
-	return "", c.publish(ctx, topic, message, "")
-}
-
-func (c *Conn) publish(ctx context.Context, topic string, message backend.Message, reply string) error {
-	subject, err := c.space.toSend(topic)
-	if err != nil {
-		return err
-	}
-	msg, err := encodeMessage(subject, message)
-	if err != nil {
-		return err
-	}
-	msg.Reply = reply
-	err = c.awaitConnection(ctx)
-	began := time.Now()
-	if err == nil {
-		err = c.publishOne(ctx, msg)
-	}
-	if err == nil {
-		err = c.confirm(ctx, began, publishTo(msg.Subject))
-	}
-	if err != nil {
-		return translateChange(err, "publish on topic %q", topic)
-	}
-	c.rememberTopic(ctx, topic)
-	return nil
-}

@@ -6,6 +6,7 @@ import (
 
 	"qdesk/backend"
 	"qdesk/backend/backendtest"
+	"qdesk/backend/nats"
 )
 
 func TestWildcardsAreForTailsOnly(t *testing.T) {
@@ -48,4 +49,16 @@ func TestSlowTailDropsAndCounts(t *testing.T) {
 		_, err := tail.Next(t.Context())
 		u.must(err)
 	}
+}
+
+func TestWhatCannotBePublishedIsToldBeforehand(t *testing.T) {
+	t.Parallel()
+	u := userOf(t, nats.Settings{URL: startCurrent(t, plainConfig), Subjects: "plain"})
+	checker, err := backend.As[backend.PublishChecker](u.conn, "check a message")
+	u.must(err)
+	u.refused(checker.CheckPublish("NEW ORDERS", backend.Message{}), backend.Invalid, "holds a space")
+	u.refused(checker.CheckPublish("qdesk.queue.q", backend.Message{}), backend.Denied, "is no topic")
+	u.refused(checker.CheckPublish("ORDERS", backend.Message{Body: make([]byte, 1<<20+1)}), backend.Invalid, "limit")
+	largest := backend.Message{Body: make([]byte, 1<<20)}
+	u.must(checker.CheckPublish("ORDERS", largest), second(u.conn.Publish(t.Context(), "ORDERS", largest)))
 }
