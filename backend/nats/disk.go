@@ -22,7 +22,7 @@ func (c *Conn) Troubles(ctx context.Context) ([]backend.Trouble, error) {
 	answer, err := c.firstReply(ctx, engine.DiskSubject, nil)
 	if errors.Is(err, nats.ErrNoResponders) {
 		return nil, backend.Errorf(backend.Unsupported, "an older qdesk started the engine, which does not watch its disk").
-			WithHint("end the process that engine.pid names; the next command starts a new one")
+			WithHint("`qdesk engine restart` starts a new one")
 	}
 	if err == nil {
 		err = json.Unmarshal(answer, &disk)
