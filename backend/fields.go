@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"slices"
 	"strconv"
 	"time"
 
@@ -108,6 +109,14 @@ func (f Fields) Get(name string) Value {
 
 // Add appends a field.
 func (f *Fields) Add(name string, value Value) { *f = append(*f, Field{name, value}) }
+
+// Without copies the fields that have none of the names.
+func (f Fields) Without(names ...string) Fields {
+	return slices.DeleteFunc(slices.Clone(f), func(field Field) bool { return slices.Contains(names, field.Name) })
+}
+
+// Set appends a field, in place of any of that name.
+func (f *Fields) Set(name string, value Value) { *f = append(f.Without(name), Field{name, value}) }
 
 // MarshalJSON writes an object with the fields in order.
 func (f Fields) MarshalJSON() ([]byte, error) {

@@ -3,7 +3,6 @@ package nats
 import (
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/nats-io/nats.go"
 
@@ -64,11 +63,9 @@ func (t *topicTail) Next(ctx context.Context) (backend.Message, error) {
 		return backend.Message{}, translate(err, "tail topic %q", t.topic)
 	}
 	message := decodeMessage(msg.Header, msg.Data)
-	message.Details = slices.DeleteFunc(message.Details, func(field backend.Field) bool { return field.Name == backend.TopicDetail })
-	message.Details.Add(backend.TopicDetail, backend.Text(t.space.topicOf(msg.Subject)))
+	message.Details.Set(backend.TopicDetail, backend.Text(t.space.topicOf(msg.Subject)))
 	if t.space.plain && msg.Reply != "" {
-		message.Details = slices.DeleteFunc(message.Details, func(field backend.Field) bool { return field.Name == backend.ReplyDetail })
-		message.Details.Add(backend.ReplyDetail, backend.Text(msg.Reply))
+		message.Details.Set(backend.ReplyDetail, backend.Text(msg.Reply))
 	}
 	return message, nil
 }

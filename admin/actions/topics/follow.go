@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"sync"
 	"time"
 
@@ -30,10 +29,6 @@ var (
 
 func subjectOf(message backend.Message) string {
 	return message.Details.Get(backend.TopicDetail).String()
-}
-
-func withoutDetails(details backend.Fields, names ...string) backend.Fields {
-	return slices.DeleteFunc(slices.Clone(details), func(field backend.Field) bool { return slices.Contains(names, field.Name) })
 }
 
 // planListening is the plan of an action that works on a tail.
@@ -210,8 +205,7 @@ func (a *arrivals) offer(ctx context.Context, message backend.Message) bool {
 }
 
 func stamped(message backend.Message, now time.Time) backend.Message {
-	message.Details = withoutDetails(message.Details, arrivedDetail)
-	message.Details.Add(arrivedDetail, backend.Time(now))
+	message.Details.Set(arrivedDetail, backend.Time(now))
 	if message.SentAt.IsZero() {
 		message.SentAt = now
 	}

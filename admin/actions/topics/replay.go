@@ -181,9 +181,9 @@ func (r *replay) admit(message backend.Message) (bool, error) {
 
 // outgoing is a message without what the recorder added.
 func (r *replay) outgoing(message backend.Message) backend.Message {
-	message.Details = withoutDetails(message.Details, backend.TopicDetail, arrivedDetail)
+	message.Details = message.Details.Without(backend.TopicDetail, arrivedDetail)
 	if r.call.Args.Bool("no-reply") {
-		message.Details = withoutDetails(message.Details, backend.ReplyDetail)
+		message.Details = message.Details.Without(backend.ReplyDetail)
 	}
 	return message
 }
