@@ -49,11 +49,3 @@ type Definer interface {
 	// the list; it is Unsupported where the system has none of that kind.
 	Definitions(ctx context.Context, kind DefinedKind, wanted func(queue string) bool) ([]Definition, error)
 }
-
-// Value returns the text as a field's value, which is unknown if it is empty.
-func (t OptionalText) Value() Value {
-	if t == "" {
-		return Value{}
-	}
-	return Text(string(t))
-}

@@ -186,13 +186,16 @@ func (c *Count) UnmarshalJSON(data []byte) error {
 // OptionalText is text that is written as null when it is empty.
 type OptionalText string
 
-// MarshalJSON writes the text, or null.
-func (t OptionalText) MarshalJSON() ([]byte, error) {
+// Value returns the text as a field's value, which is unknown if it is empty.
+func (t OptionalText) Value() Value {
 	if t == "" {
-		return Value{}.MarshalJSON()
+		return Value{}
 	}
-	return Text(string(t)).MarshalJSON()
+	return Text(string(t))
 }
+
+// MarshalJSON writes the text, or null.
+func (t OptionalText) MarshalJSON() ([]byte, error) { return t.Value().MarshalJSON() }
 
 // MarshalJSON is json.Marshal without the escaping of <, > and &, which makes
 // XML bodies and wildcard subjects unreadable.

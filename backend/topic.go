@@ -59,6 +59,12 @@ type Publisher interface {
 	Publish(ctx context.Context, topic string, message Message) (id string, err error)
 }
 
+// PublishChecker is a Publisher that can tell beforehand what it would refuse.
+type PublishChecker interface {
+	// CheckPublish does no I/O.
+	CheckPublish(topic string, message Message) error
+}
+
 // Notification is a message for people as well as programs.
 type Notification struct {
 	Message Message `json:"message"`

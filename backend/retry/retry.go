@@ -1,4 +1,5 @@
-// Package retry is the reconnection policy that IBM MQ contexts and the sink share.
+// Package retry says when a connection may be tried again: by the reconnection policy that
+// IBM MQ contexts and the sink share, and after a password was refused.
 package retry
 
 import (

@@ -2,12 +2,6 @@ package backend
 
 import "context"
 
-// PublishChecker is a Publisher that can tell beforehand what it would refuse.
-type PublishChecker interface {
-	// CheckPublish does no I/O.
-	CheckPublish(topic string, message Message) error
-}
-
 // Audience is who listens on one subject, by the system's own word.
 type Audience struct {
 	Count Count
