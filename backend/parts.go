@@ -1,6 +1,6 @@
 package backend
 
-import "strings"
+import "github.com/dustin/go-humanize/english"
 
 // The details that are parts of a message, and so go with it wherever they can.
 const (
@@ -46,10 +46,7 @@ func (p Parts) String() string {
 			names = append(names, name)
 		}
 	}
-	if last := len(names) - 1; last > 0 {
-		return strings.Join(names[:last], ", ") + " and " + names[last]
-	}
-	return strings.Join(names, "")
+	return english.WordSeries(names, "and")
 }
 
 // Drops is the one account of what a system cannot carry, for transfers, commands and nodes alike.

@@ -34,6 +34,8 @@ const (
 	codeNoStorage        jetstream.ErrorCode = 10047
 )
 
+const unknownHint = "it may have happened: look before trying again"
+
 // errInterrupted is a connection that broke while an answer was due.
 var errInterrupted = errors.New("the connection was lost")
 
@@ -60,14 +62,15 @@ func translate(err error, format string, args ...any) error {
 	if err == nil {
 		return nil
 	}
-	described := backend.Describe(fmt.Errorf("%s: %w", fmt.Sprintf(format, args...), err))
+	tried := fmt.Sprintf(format, args...)
+	described := backend.Describe(fmt.Errorf("%s: %w", tried, err))
 	if _, done := errors.AsType[*backend.Error](err); done {
 		return described
 	}
 	if errors.Is(err, io.EOF) {
-		described.Message = fmt.Sprintf(format, args...) + ": " + errInterrupted.Error()
+		described.Message = tried + ": " + errInterrupted.Error()
 	} else if cause := backend.NetworkCause(err); cause != "" {
-		described.Message = fmt.Sprintf(format, args...) + ": " + cause
+		described.Message = tried + ": " + cause
 	}
 	code := apiCode(err)
 	if code != 0 {
@@ -122,7 +125,7 @@ func translateChange(err error, format string, args ...any) error {
 	}
 	described := backend.Describe(translated)
 	described.Kind = backend.Unknown
-	return described.WithHint("it may have happened: look before trying again")
+	return described.WithHint(unknownHint)
 }
 
 // apiCode is JetStream's own number for the error, or 0.

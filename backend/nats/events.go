@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"iter"
 	"strconv"
@@ -65,38 +64,40 @@ type advisory struct {
 // Events yields the cluster's JetStream advisories. The cluster does not store them, so those of an outage are missed.
 func (c Cluster) Events(ctx context.Context) iter.Seq2[backend.Entry, error] {
 	return func(yield func(backend.Entry, error) bool) {
-		arrived := make(chan *nats.Msg, advisoryBacklog)
-		watch, began := &advisoryWatch{nc: c.nc}, time.Now()
-		operations, err := promptly(ctx, func() ([]string, error) { return watch.subscribe(arrived) })
-		defer tidy(ctx, tidyTimeout, func(context.Context) { watch.close() })
-		if err != nil && ctx.Err() == nil {
+		if err := c.followAdvisories(ctx, func(entry backend.Entry) bool { return yield(entry, nil) }); err != nil {
 			yield(backend.Entry{}, translate(err, "listen for the cluster's advisories"))
-			return
 		}
-		check := time.NewTicker(outageCheck)
-		defer check.Stop()
-		for closed := false; !closed; {
-			var entry backend.Entry
-			var found bool
-			select {
-			case <-ctx.Done():
-				return
-			case msg := <-arrived:
-				entry, found = advisoryEntry(msg)
-			case <-check.C:
-				if err := c.refusals.since(began, operations...); err != nil {
-					yield(backend.Entry{}, translate(err, "listen for the cluster's advisories"))
-					return
-				}
-				entry, err = promptly(ctx, watch.trouble)
-				found, closed = entry.Name != "", errors.Is(err, nats.ErrConnectionClosed)
-			}
-			if found && !yield(entry, nil) {
-				return
-			}
-		}
-		yield(backend.Entry{}, translate(nats.ErrConnectionClosed, "listen for the cluster's advisories"))
 	}
+}
+
+// followAdvisories ends without an error when ctx does, or when yield has had enough.
+func (c Cluster) followAdvisories(ctx context.Context, yield func(backend.Entry) bool) error {
+	arrived := make(chan *nats.Msg, advisoryBacklog)
+	watch, began := &advisoryWatch{nc: c.nc}, time.Now()
+	operations, err := promptly(ctx, func() ([]string, error) { return watch.subscribe(arrived) })
+	defer tidy(ctx, tidyTimeout, func(context.Context) { watch.close() })
+	check := time.NewTicker(outageCheck)
+	defer check.Stop()
+	for err == nil {
+		var entry backend.Entry
+		select {
+		case <-ctx.Done():
+			return nil
+		case msg := <-arrived:
+			entry = advisoryEntry(msg)
+		case <-check.C:
+			if err = c.refusals.since(began, operations...); err == nil {
+				entry, err = promptly(ctx, watch.trouble)
+			}
+		}
+		if entry.Name != "" && !yield(entry) {
+			return nil
+		}
+	}
+	if ctx.Err() != nil {
+		return nil
+	}
+	return err
 }
 
 // advisoryWatch is the subscriptions, and what has been said so far of advisories that were missed.
@@ -163,13 +164,13 @@ func (w *advisoryWatch) trouble() (backend.Entry, error) {
 	return entry, nil
 }
 
-// advisoryEntry is named after the advisory's subject, such as STREAM.DELETED.ORDERS.
-func advisoryEntry(msg *nats.Msg) (backend.Entry, bool) {
+// advisoryEntry is named after the advisory's subject, such as STREAM.DELETED.ORDERS. It is zero for what is no JSON.
+func advisoryEntry(msg *nats.Msg) backend.Entry {
 	name := strings.TrimPrefix(msg.Subject, advisoryPrefix)
 	kind := advisoryKinds[strings.Join(strings.SplitN(name, ".", 3)[:2], ".")]
 	var a advisory
 	if json.Unmarshal(msg.Data, &a) != nil {
-		return backend.Entry{}, false
+		return backend.Entry{}
 	}
 	entry := backend.Entry{Time: cmp.Or(a.Time, time.Now()), Class: kind.class, Source: backend.SourceNATS, Name: name, Task: "AdvisoryMessage"}
 	entry.Summary = strings.NewReplacer(
@@ -185,5 +186,5 @@ func advisoryEntry(msg *nats.Msg) (backend.Entry, bool) {
 		entry.Fields.Add("sequence", backend.Uint(a.Sequence))
 		entry.Fields.Add("deliveries", backend.Uint(a.Deliveries))
 	}
-	return entry, true
+	return entry
 }

@@ -97,7 +97,7 @@ func (l *ledger) storeWindow(ctx context.Context, last uint64, window []*nats.Ms
 	})
 	if err != nil && l.conn.elects.Load() && (ctx.Err() != nil || mayPass(err)) {
 		// Whichever step failed last, messages may be on their way.
-		err = backend.Errorf(backend.Unknown, "the cluster did not answer: %w", err).WithHint("it may have happened: look before trying again")
+		err = backend.Errorf(backend.Unknown, "the cluster did not answer: %w", err).WithHint(unknownHint)
 	}
 	return stored, err
 }

@@ -2,7 +2,6 @@ package nats
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"slices"
 	"time"
@@ -53,8 +52,7 @@ func (c *Conn) awaitLock(ctx context.Context, queue string, delivered []*nats.Ms
 		try, cancel := context.WithTimeout(ctx, failoverTry)
 		last, _ := c.leaderMessage(try, holdStream.Name, streamRequest{LastOn: lockSubject(queue)})
 		cancel()
-		var record holdRecord
-		_ = json.Unmarshal(last.Data, &record) // no record, or a damaged one, holds nothing
+		record := decodeHold(last.Data)
 		known := newest > 0 && len(record.Deliveries) > 0 && newest <= record.Deliveries[0]
 		if known || !record.Until.After(c.Now()) {
 			return last.sequence, ctx.Err() == nil

@@ -29,6 +29,12 @@ type holdRecord struct {
 	Until      time.Time `json:"until,omitzero"`
 }
 
+// decodeHold takes no record, or a damaged one, for one that holds nothing.
+func decodeHold(data []byte) (record holdRecord) {
+	_ = json.Unmarshal(data, &record)
+	return record
+}
+
 // incarnationOf is empty for a queue from before there were incarnations.
 func incarnationOf(readers *jetstream.ConsumerInfo) string {
 	return cmp.Or(readers.Config.Metadata[incarnationKey], readers.Config.Description)
@@ -111,8 +117,7 @@ func (c *Conn) readHolds(ctx context.Context, readers *jetstream.ConsumerInfo, s
 			if more = !msg.storedAt.After(readers.TimeStamp); !more {
 				break
 			}
-			var record holdRecord
-			_ = json.Unmarshal(msg.Data, &record) // a damaged record names no message
+			record := decodeHold(msg.Data)
 			journal.apply(record, msg.storedAt.Add(readers.Config.AckWait))
 			for _, delivery := range record.Deliveries {
 				recorded[delivery] = true

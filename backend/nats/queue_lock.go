@@ -79,8 +79,7 @@ func (l *queueLock) try(ctx context.Context, length time.Duration) (won bool, er
 	if err != nil {
 		return false, err
 	}
-	var record holdRecord
-	_ = json.Unmarshal(last.Data, &record) // no record, or a damaged one, holds nothing
+	record := decodeHold(last.Data)
 	if record.Until.After(l.conn.Now()) {
 		return false, nil
 	}

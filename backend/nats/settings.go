@@ -126,7 +126,7 @@ func validateURLs(list string) error {
 	}
 	for text := range strings.SplitSeq(list, ",") {
 		parsed, err := url.Parse(strings.TrimSpace(text))
-		if err != nil || parsed.Hostname() == "" || !slices.Contains([]string{"nats", "tls", "ws", "wss"}, parsed.Scheme) {
+		if err != nil || parsed.Hostname() == "" || defaultPorts[parsed.Scheme] == "" {
 			return backend.Errorf(backend.Invalid, "url must name a server, as in nats://host:4222").
 				WithHint("the schemes are nats, tls, ws and wss; separate several servers with commas")
 		}

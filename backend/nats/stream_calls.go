@@ -160,7 +160,7 @@ func (c *Conn) readRecords(ctx context.Context, stream, pattern string, after ui
 		}
 		last := page[len(page)-1]
 		records, after = append(records, page...), last.sequence
-		more = after < newest.sequence || len(page) == pageMessages || last.Header.Get("Nats-Num-Pending") != "0"
+		more = after < newest.sequence || len(page) == pageMessages || last.Header.Get(pendingHeader) != "0"
 	}
 	if errors.Is(err, jetstream.ErrStreamNotFound) || errors.Is(err, jetstream.ErrMsgNotFound) {
 		return nil, nil

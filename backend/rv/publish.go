@@ -49,7 +49,10 @@ func (*Conn) CheckPublish(topic string, message backend.Message) error {
 
 // Request publishes with an inbox as the reply subject. Nothing tells whether anybody listens.
 func (c *Conn) Request(ctx context.Context, topic string, message backend.Message, wait time.Duration) (backend.Message, error) {
-	s, err := c.sessionFor(topic)
+	if err := checkSendable(topic); err != nil {
+		return backend.Message{}, err
+	}
+	s, err := c.current()
 	if err != nil {
 		return backend.Message{}, err
 	}
@@ -68,13 +71,6 @@ func (c *Conn) Request(ctx context.Context, topic string, message backend.Messag
 	return reply.message(), nil
 }
 
-func (c *Conn) sessionFor(topic string) (*session, error) {
-	if err := checkSendable(topic); err != nil {
-		return nil, err
-	}
-	return c.current()
-}
-
 func (c *Conn) publish(ctx context.Context, s *session, f tibrv.Frame) error {
 	if err := s.send(ctx, f); err != nil {
 		return fmt.Errorf("publish on %q: %w", f.Subject, err)
@@ -89,7 +85,7 @@ func (c *Conn) publish(ctx context.Context, s *session, f tibrv.Frame) error {
 // checkSendable refuses what a Rendezvous program may not send on.
 func checkSendable(literal string) error {
 	if err := subject.ValidateLiteral(literal); err != nil {
-		return backend.Errorf(backend.Invalid, "%w", err)
+		return backend.AsInvalid(err)
 	}
 	if subject.IsReserved(literal) && !strings.HasPrefix(literal, inboxPrefix) {
 		return backend.Errorf(backend.Invalid, "subject %q is reserved for Rendezvous itself", literal).

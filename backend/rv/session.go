@@ -88,7 +88,7 @@ func (s *session) answer(f frame) bool {
 func (s *session) send(ctx context.Context, f tibrv.Frame) error {
 	data, err := f.Encode()
 	if err != nil {
-		return backend.Errorf(backend.Invalid, "%w", err)
+		return backend.AsInvalid(err)
 	}
 	select {
 	case s.writing <- struct{}{}:

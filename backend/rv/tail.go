@@ -19,7 +19,7 @@ const (
 // Tail listens on a subject, which may hold wildcards.
 func (c *Conn) Tail(ctx context.Context, topic string) (backend.Tail, error) {
 	if err := subject.ValidatePattern(topic); err != nil {
-		return nil, backend.Errorf(backend.Invalid, "%w", err)
+		return nil, backend.AsInvalid(err)
 	}
 	t, s, err := c.listen(ctx, topic)
 	if err == nil {

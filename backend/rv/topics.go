@@ -91,7 +91,7 @@ func (c *Conn) ListTopics(ctx context.Context) ([]backend.Topic, error) {
 // InquireTopic answers for any subject, since none has to be created.
 func (c *Conn) InquireTopic(ctx context.Context, name string) (backend.Topic, error) {
 	if err := subject.ValidatePattern(name); err != nil {
-		return backend.Topic{}, backend.Errorf(backend.Invalid, "%w", err)
+		return backend.Topic{}, backend.AsInvalid(err)
 	}
 	census, err := c.takeCensus(ctx)
 	if err != nil {

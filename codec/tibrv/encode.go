@@ -54,12 +54,15 @@ func (e *encoder) message(message Message) error {
 		}
 	}
 	e.depth--
-	e.setLength(start)
+	setLength(e.out[start:])
 	return nil
 }
 
 // setLength fills in a length word that counts itself and all that follows.
-func (e *encoder) setLength(at int) { binary.BigEndian.PutUint32(e.out[at:], uint32(len(e.out)-at)) }
+func setLength(data []byte) []byte {
+	binary.BigEndian.PutUint32(data, uint32(len(data)))
+	return data
+}
 
 func (f *Field) checkName() error {
 	switch {
@@ -164,7 +167,7 @@ func (e *encoder) messages(elements []Field) error {
 			return err
 		}
 	}
-	e.setLength(start)
+	setLength(e.out[start:])
 	return e.spendFields(len(elements))
 }
 

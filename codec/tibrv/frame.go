@@ -58,7 +58,6 @@ func DecodeFrame(data []byte) (frame Frame, err error) {
 		}
 		end := len(data) - len(rest)
 		raw := data[end-len(payload) : end : end]
-		var field Field
 		switch name, _, _ = strings.Cut(name, "\x00"); {
 		case name == "data" && (Type(wire) == TypeMsg || Type(wire) == TypeOpaque):
 			frame.Body = raw
@@ -67,14 +66,11 @@ func DecodeFrame(data []byte) (frame Frame, err error) {
 		case name == "data":
 			frame.Body = wrapBare(data[len(data)-len(fields)+1+int(fields[0]) : end])
 		case name == "mtype":
-			_, err = d.field(fields, &field)
-			frame.Kind = strings.Clone(field.Text())
+			frame.Kind, err = d.text(fields)
 		case name == "sub":
-			_, err = d.field(fields, &field)
-			frame.Subject = strings.Clone(field.Text())
+			frame.Subject, err = d.text(fields)
 		case name == "return":
-			_, err = d.field(fields, &field)
-			frame.Reply = strings.Clone(field.Text())
+			frame.Reply, err = d.text(fields)
 		}
 		if err != nil {
 			return Frame{}, inField(name, err)
@@ -84,14 +80,16 @@ func DecodeFrame(data []byte) (frame Frame, err error) {
 	return frame, nil
 }
 
+// text copies the value of the first field, which would otherwise keep the whole frame alive.
+func (d *decoder) text(fields string) (string, error) {
+	var field Field
+	_, err := d.field(fields, &field)
+	return strings.Clone(field.Text()), err
+}
+
 // wrapBare makes a message of a bare value's type, size and payload, in the field _data_.
 func wrapBare(value []byte) []byte {
 	return setLength(append([]byte("\x00\x00\x00\x00"+magic+"\x07_data_\x00"), value...))
-}
-
-func setLength(message []byte) []byte {
-	binary.BigEndian.PutUint32(message, uint32(len(message))) //nolint:gosec // callers bound the length
-	return message
 }
 
 // Encode writes the frame. A listen or a cancel has no body. A body that is not
