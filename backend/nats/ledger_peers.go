@@ -21,7 +21,7 @@ func (c *Conn) subscribeNow(ctx context.Context, natsSubject string, handle nats
 	if err != nil {
 		return nil, err
 	}
-	if err := c.roundTrip(ctx, subscriptionTo(natsSubject)); err != nil {
+	if err := c.awaitSubscribed(ctx, natsSubject); err != nil {
 		return nil, errors.Join(err, subscription.Unsubscribe())
 	}
 	return subscription, nil
@@ -57,45 +57,45 @@ func (c *Conn) Overhear(ctx context.Context, pattern string, hear func(store.Led
 	if err != nil {
 		return nil, err
 	}
-	o := &overhearing{}
+	l := &listening{}
 	reconnects := c.nc.Stats().Reconnects
 	subscription, err := c.subscribeNow(ctx, subject, func(msg *nats.Msg) {
 		if !c.space.isPrivate(msg.Subject) {
 			hear(decodeLabelled(c.space.topicOf(msg.Subject), msg.Header, msg.Data))
 		}
-		o.heard.Add(1)
+		l.heard.Add(1)
 	})
 	if err != nil {
 		return nil, translate(err, "listen on %s", pattern)
 	}
-	o.loss = c.watchSubscription(subscription, reconnects)
-	return o, nil
+	l.loss = c.watchSubscription(subscription, reconnects)
+	return l, nil
 }
 
-type overhearing struct {
+type listening struct {
 	loss  *subscriptionLoss
 	heard atomic.Int64
 }
 
 // Gaps takes all that the client dropped for one more: some were copies of what a ledger holds, so the loss has no number.
-func (o *overhearing) Gaps() backend.Gaps {
-	gaps := o.loss.Gaps()
-	if o.loss.Dropped() > 0 {
+func (l *listening) Gaps() backend.Gaps {
+	gaps := l.loss.Gaps()
+	if l.loss.Dropped() > 0 {
 		gaps = backend.Gaps{Count: gaps.Count + 1, Cause: cmp.Or(gaps.Cause, "the connection's buffer overflowed")}
 	}
 	return gaps
 }
 
-func (o *overhearing) Settle(ctx context.Context) error {
-	pending, _, err := o.loss.sub.Pending()
+func (l *listening) Settle(ctx context.Context) error {
+	pending, _, err := l.loss.sub.Pending()
 	// Read second, the count can only be too high, and then the queue runs empty instead.
-	for goal := o.heard.Load() + int64(pending); err == nil && pending > 0 && o.heard.Load() < goal; {
+	for goal := l.heard.Load() + int64(pending); err == nil && pending > 0 && l.heard.Load() < goal; {
 		time.Sleep(time.Millisecond)
 		if err = ctx.Err(); err == nil {
-			pending, _, err = o.loss.sub.Pending()
+			pending, _, err = l.loss.sub.Pending()
 		}
 	}
 	return translate(err, "wait for plain copies")
 }
 
-func (o *overhearing) Close() error { return translate(o.loss.unsubscribe(), "stop listening") }
+func (l *listening) Close() error { return translate(l.loss.unsubscribe(), "stop listening") }

@@ -50,7 +50,7 @@ type nodeLease struct {
 
 // ClaimNode takes a node's lease.
 func (c *Conn) ClaimNode(ctx context.Context, claim store.NodeClaim) (store.NodeLease, error) {
-	return c.claim(ctx, nodeBucket, claim)
+	return c.takeLease(ctx, nodeBucket, claim)
 }
 
 // dutyBucket holds leases like those of nodes, where no listing of nodes finds them.
@@ -58,10 +58,10 @@ const dutyBucket = "qdesk_duties"
 
 // ClaimLease takes a duty's lease.
 func (c *Conn) ClaimLease(ctx context.Context, name string) (store.NodeLease, error) {
-	return c.claim(ctx, dutyBucket, store.NodeClaim{Name: encodeName(name), Answer: func([]byte) []byte { return nil }})
+	return c.takeLease(ctx, dutyBucket, store.NodeClaim{Name: encodeName(name), Answer: func([]byte) []byte { return nil }})
 }
 
-func (c *Conn) claim(ctx context.Context, bucket string, claim store.NodeClaim) (store.NodeLease, error) {
+func (c *Conn) takeLease(ctx context.Context, bucket string, claim store.NodeClaim) (store.NodeLease, error) {
 	lease := &nodeLease{conn: c, name: claim.Name, host: claim.Host, lost: make(chan struct{})}
 	lease.host.ID = rand.Text()
 	// Subscribe first: a host that is named in the record must already answer.
@@ -155,10 +155,11 @@ func (c *Conn) awaitHostGone(ctx context.Context, name string, host store.NodeHo
 func (c *Conn) probeHost(ctx context.Context, host store.NodeHost, call nats.Header, wait time.Duration) (*nats.Msg, error) {
 	ctx, cancel := context.WithTimeout(ctx, wait)
 	defer cancel()
-	return c.request(ctx, &nats.Msg{Subject: hostSubject(host), Header: call})
+	return c.askHost(ctx, host, call, nil)
 }
 
-func (c *Conn) request(ctx context.Context, msg *nats.Msg) (*nats.Msg, error) {
+func (c *Conn) askHost(ctx context.Context, host store.NodeHost, call nats.Header, request []byte) (*nats.Msg, error) {
+	msg := &nats.Msg{Subject: hostSubject(host), Header: call, Data: request}
 	return guarded(ctx, c, msg.Subject, func(ctx context.Context) (*nats.Msg, error) { return c.nc.RequestMsgWithContext(ctx, msg) })
 }
 
@@ -172,7 +173,7 @@ func (c *Conn) CallNode(ctx context.Context, host store.NodeHost, request []byte
 	reconnects, call := c.nc.Stats().Reconnects, nats.Header{callHeader: {rand.Text()}}
 	go func() { giveUp(c.awaitAnswerLost(ctx, host, call, reconnects)) }()
 
-	reply, err := c.request(ctx, &nats.Msg{Subject: hostSubject(host), Header: call, Data: request})
+	reply, err := c.askHost(ctx, host, call, request)
 	switch {
 	case err == nil && len(reply.Data) > 0:
 		return reply.Data, nil

@@ -125,12 +125,13 @@ func (r *refusals) ofLogin() error {
 	return r.login.err
 }
 
-// roundTrip returns once the server has dealt with all that was sent, with its refusal of the operation just before.
-func (c *Conn) roundTrip(ctx context.Context, operation string) error {
-	return c.confirm(ctx, time.Now().Add(-refusalLead), operation)
+// awaitSubscribed returns once the server has taken or refused a subscription that was just made.
+func (c *Conn) awaitSubscribed(ctx context.Context, subject string) error {
+	return c.roundTrip(ctx, time.Now().Add(-refusalLead), subscriptionTo(subject))
 }
 
-func (c *Conn) confirm(ctx context.Context, began time.Time, operations ...string) error {
+// roundTrip returns once the server has dealt with all that was sent, with its refusal of any of the operations.
+func (c *Conn) roundTrip(ctx context.Context, began time.Time, operations ...string) error {
 	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
 	defer cancel()
 	_, err := promptly(ctx, func() (struct{}, error) {

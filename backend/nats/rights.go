@@ -135,7 +135,7 @@ func (c *Conn) tryPublishing(ctx context.Context, msgs []*nats.Msg) error {
 		}
 		operations = append(operations, publishTo(msg.Subject))
 	}
-	return c.confirm(ctx, began, operations...)
+	return c.roundTrip(ctx, began, operations...)
 }
 
 // tryTail can vouch only for a login that may hear every topic.

@@ -54,7 +54,7 @@ func (c *Conn) publish(ctx context.Context, topic string, message backend.Messag
 		err = c.publishOne(ctx, msg)
 	}
 	if err == nil {
-		err = c.confirm(ctx, began, publishTo(msg.Subject))
+		err = c.roundTrip(ctx, began, publishTo(msg.Subject))
 	}
 	if err != nil {
 		return translateChange(err, "publish on topic %q", topic)

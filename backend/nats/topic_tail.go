@@ -40,7 +40,7 @@ func (c *Conn) listen(ctx context.Context, topic, natsSubject string) (*topicTai
 		return nil, translate(err, "tail topic %q", topic)
 	}
 	t := &topicTail{topic: topic, space: c.space, subscriptionLoss: c.watchSubscription(sub, reconnects)}
-	if err := errors.Join(sub.SetPendingLimits(tailMessages, tailBytes), c.roundTrip(ctx, subscriptionTo(natsSubject))); err != nil {
+	if err := errors.Join(sub.SetPendingLimits(tailMessages, tailBytes), c.awaitSubscribed(ctx, natsSubject)); err != nil {
 		_ = t.Close()
 		return nil, translate(err, "tail topic %q", topic)
 	}

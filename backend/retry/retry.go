@@ -22,8 +22,8 @@ const (
 
 // What a policy uses where it says nothing.
 const (
-	DefaultBound  = 5
-	DefaultPeriod = time.Second
+	defaultBound  = 5
+	defaultPeriod = time.Second
 )
 
 // Policy says how a connection is tried again. The zero Policy is BoundedRetry with the defaults.
@@ -70,12 +70,12 @@ func (p Policy) Do(ctx context.Context, attempt func(context.Context) error, onR
 		if onRetry != nil {
 			onRetry(failed, err)
 		}
-		if backend.Pause(ctx, cmp.Or(p.Period, DefaultPeriod)) != nil {
+		if backend.Pause(ctx, cmp.Or(p.Period, defaultPeriod)) != nil {
 			return err
 		}
 	}
 }
 
 func (p Policy) allowsAfter(failed int) bool {
-	return p.Mode == InfiniteRetry || p.Mode != NoRetry && failed < cmp.Or(p.Bound, DefaultBound)
+	return p.Mode == InfiniteRetry || p.Mode != NoRetry && failed < cmp.Or(p.Bound, defaultBound)
 }

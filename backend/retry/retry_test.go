@@ -15,7 +15,7 @@ func TestAttempts(t *testing.T) {
 		kind   backend.Kind
 		want   int
 	}{
-		{Policy{}, backend.Unreachable, DefaultBound},
+		{Policy{}, backend.Unreachable, defaultBound},
 		{Policy{Mode: NoRetry}, backend.Unreachable, 1},
 		{Policy{Mode: BoundedRetry, Bound: 3}, backend.Unreachable, 3},
 		{Policy{Mode: InfiniteRetry}, backend.Unreachable, recovery},

@@ -11,8 +11,8 @@ import (
 )
 
 const (
-	// HeaderBytes is a message's length word and magic number.
-	HeaderBytes = 8
+	// headerBytes is a message's length word and magic number.
+	headerBytes = 8
 	magic       = "\x99\x55\xee\xaa"
 
 	// A size is one byte, or one of these and a number that counts itself.
@@ -30,7 +30,7 @@ var (
 
 // IsMessage reports whether data starts like a message of exactly its length.
 func IsMessage(data []byte) bool {
-	return len(data) >= HeaderBytes && string(data[4:HeaderBytes]) == magic && bigEndian(string(data[:4])) == uint64(len(data))
+	return len(data) >= headerBytes && string(data[4:headerBytes]) == magic && bigEndian(string(data[:4])) == uint64(len(data))
 }
 
 // Decode reads exactly one message. The result does not refer to data.
@@ -91,17 +91,17 @@ func inField(name string, err error) error {
 type decoder struct{ budget }
 
 func (d *decoder) message(data string) (message Message, rest string, err error) {
-	if len(data) < HeaderBytes || data[4:HeaderBytes] != magic {
+	if len(data) < headerBytes || data[4:headerBytes] != magic {
 		return nil, "", errors.New("it does not start with a Rendezvous message's length and 99 55 ee aa")
 	}
 	length := bigEndian(data[:4])
-	if length < HeaderBytes || length > uint64(len(data)) {
+	if length < headerBytes || length > uint64(len(data)) {
 		return nil, "", fmt.Errorf("the message says it has %d bytes, and %d are there", length, len(data))
 	}
 	if err := d.descend(); err != nil {
 		return nil, "", err
 	}
-	fields, rest := data[HeaderBytes:length], data[length:]
+	fields, rest := data[headerBytes:length], data[length:]
 	count := countFields(fields)
 	if err := d.spendFields(count); err != nil {
 		return nil, "", err

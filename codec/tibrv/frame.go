@@ -23,12 +23,12 @@ type Frame struct {
 // Read takes the next message off a stream, undecoded. Memory grows with what
 // arrives, not with the length that the message claims.
 func Read(stream io.Reader) ([]byte, error) {
-	var header [HeaderBytes]byte
+	var header [headerBytes]byte
 	if _, err := io.ReadFull(stream, header[:]); err != nil {
 		return nil, err
 	}
 	length := int(min(binary.BigEndian.Uint32(header[:]), MaxMessageBytes+1))
-	if string(header[4:]) != magic || length < HeaderBytes {
+	if string(header[4:]) != magic || length < headerBytes {
 		return nil, fmt.Errorf("% x does not start a Rendezvous message", header)
 	}
 	if length > MaxMessageBytes {
@@ -51,7 +51,7 @@ func DecodeFrame(data []byte) (frame Frame, err error) {
 		return frame, errors.New("it is not a whole Rendezvous message")
 	}
 	var d decoder
-	for fields := string(data[HeaderBytes:]); fields != ""; {
+	for fields := string(data[headerBytes:]); fields != ""; {
 		name, wire, payload, rest, ok := splitField(fields)
 		if !ok {
 			return Frame{}, errTruncated

@@ -125,7 +125,7 @@ func TestRvXMLErrorsNameLineAndField(t *testing.T) {
 }
 
 func frame(fields string) []byte {
-	return append(binary.BigEndian.AppendUint32(nil, uint32(HeaderBytes+len(fields))), magic+fields...)
+	return append(binary.BigEndian.AppendUint32(nil, uint32(headerBytes+len(fields))), magic+fields...)
 }
 
 func TestHostileBytesAreRefused(t *testing.T) {
@@ -133,7 +133,7 @@ func TestHostileBytesAreRefused(t *testing.T) {
 	for range MaxDepth {
 		deep = frame("\x00\x01\x7a" + string(deep))
 	}
-	bomb := must(Append(nil, Message{XMLField("", make([]byte, MaxXMLBytes))}))[HeaderBytes:]
+	bomb := must(Append(nil, Message{XMLField("", make([]byte, MaxXMLBytes))}))[headerBytes:]
 	liar := bytes.Replace(bomb, []byte("\x7a\x01\x00\x00\x04"), []byte("\x7a\x00\x00\x00\x09"), 1)
 	for want, data := range map[string][]byte{
 		"nested more than 64 deep":     deep,

@@ -14,10 +14,10 @@ import (
 )
 
 const (
-	// A tree has at most MaxNodes elements, and MaxChildren under one, so that a branch of ids leaves room for the rest.
-	MaxNodes, MaxChildren = 2000, 200
-	// KeptBytes is how much of a last message is kept.
-	KeptBytes = 8 << 10
+	// A tree has at most maxNodes elements, and maxChildren under one, so that a branch of ids leaves room for the rest.
+	maxNodes, maxChildren = 2000, 200
+	// keptBytes is how much of a last message is kept.
+	keptBytes = 8 << 10
 	// quietAfter is how long a subject must be silent to give way to new ones.
 	quietAfter = time.Minute
 )
@@ -45,7 +45,7 @@ type Row struct {
 	BytesPerSecond    float64   `json:"bytes_per_second"`
 	LastAt            time.Time `json:"last_at"`
 	LastBytes         int64     `json:"last_bytes"`
-	// Last has a subject and at most KeptBytes of a body. It is never changed.
+	// Last has a subject and at most keptBytes of a body. It is never changed.
 	Last *backend.Message `json:"-"`
 }
 
@@ -86,7 +86,7 @@ func New(now time.Time) *Tree { return &Tree{readAt: now} }
 // Add counts a message.
 func (t *Tree) Add(subject string, body []byte, now time.Time) {
 	size := int64(len(body))
-	last := &backend.Message{Body: bytes.Clone(body[:min(size, KeptBytes)])}
+	last := &backend.Message{Body: bytes.Clone(body[:min(size, keptBytes)])}
 	last.Details.Add(backend.TopicDetail, backend.Text(subject))
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -97,7 +97,7 @@ func (t *Tree) tallyOf(subject string) *tally {
 	at, missing := &t.root, strings.Count(subject, ".")+1
 	for element := range strings.SplitSeq(subject, ".") {
 		if at.children[element] == nil {
-			if t.nodes+missing > MaxNodes || len(at.children) >= MaxChildren {
+			if t.nodes+missing > maxNodes || len(at.children) >= maxChildren {
 				t.isCrowded = true
 				return &at.folded
 			}

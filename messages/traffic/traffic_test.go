@@ -42,15 +42,15 @@ func TestAnyNumberOfSubjectsIsCountedInBoundedRoom(t *testing.T) {
 	for i := range 1000 {
 		tree.Add(fmt.Sprint("ID.", i), nil, start)
 	}
-	tree.Add("PAY.NEW", make([]byte, 2*KeptBytes), start)
+	tree.Add("PAY.NEW", make([]byte, 2*keptBytes), start)
 	rows := tree.Read(start)
-	if !has(rows, "ID.>", Folded) || !has(rows, "PAY.NEW", Subject) || len(rows[len(rows)-1].Last.Body) != KeptBytes {
+	if !has(rows, "ID.>", Folded) || !has(rows, "PAY.NEW", Subject) || len(rows[len(rows)-1].Last.Body) != keptBytes {
 		t.Error("a branch of ids was not folded apart from the rest, or a whole body was kept")
 	}
 	for i := range subjects {
 		tree.Add(fmt.Sprintf("W.%d.%d", i%150, i), nil, start)
 	}
-	if rows = tree.Read(start); tree.nodes > MaxNodes || rows[0].Messages != subjects+1001 {
+	if rows = tree.Read(start); tree.nodes > maxNodes || rows[0].Messages != subjects+1001 {
 		t.Errorf("%d nodes count %d messages", tree.nodes, rows[0].Messages)
 	}
 

@@ -59,7 +59,7 @@ func runInBackground(encoded string) error {
 	if err != nil {
 		return err
 	}
-	s.waitUntilUnneeded(ctx, cmp.Or(config.Idle, DefaultIdle))
+	s.waitUntilUnneeded(ctx, cmp.Or(config.Idle, defaultIdle))
 	return s.Close()
 }
 

@@ -27,13 +27,13 @@ type Config struct {
 	// NoSync acknowledges messages before they reach the disk. They still
 	// survive a crash of the engine, but not a loss of power.
 	NoSync bool
-	// Idle is how long a background engine stays without clients; 0 is DefaultIdle.
+	// Idle is how long a background engine stays without clients; 0 is five minutes.
 	Idle time.Duration
 }
 
 const (
-	// DefaultIdle spans the pauses between an operator's commands.
-	DefaultIdle = 5 * time.Minute
+	// defaultIdle spans the pauses between an operator's commands.
+	defaultIdle = 5 * time.Minute
 	// MaxPayload is the largest message: a 16 MiB body with room for its headers.
 	MaxPayload = 16<<20 + 64<<10
 

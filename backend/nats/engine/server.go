@@ -35,7 +35,7 @@ type Server struct {
 	control  *nats.Conn
 	listener net.Listener
 	disk     *diskGuard
-	bridges  sync.WaitGroup
+	running  sync.WaitGroup
 
 	started time.Time
 	fsync   bool
@@ -61,8 +61,8 @@ func start(config Config, log *slog.Logger) (*Server, error) {
 		return nil, errors.Join(fmt.Errorf("start the engine in %s: %w", config.Dir, err), s.Close())
 	}
 	s.lastUsed.Store(new(time.Now()))
-	s.bridges.Go(s.accept)
-	s.bridges.Go(s.watchDisk)
+	s.running.Go(s.accept)
+	s.running.Go(s.watchDisk)
 	return s, nil
 }
 
@@ -149,7 +149,7 @@ func (s *Server) accept() {
 			continue
 		}
 		s.clients.Add(1)
-		s.bridges.Go(func() {
+		s.running.Go(func() {
 			s.bridge(client)
 			s.lastUsed.Store(new(time.Now()))
 			s.clients.Add(-1)
@@ -166,12 +166,12 @@ func (s *Server) bridge(client net.Conn) {
 	}
 	ctx, hangUp := context.WithCancel(context.Background())
 	defer hangUp()
-	s.bridges.Go(func() {
+	s.running.Go(func() {
 		_, _ = io.Copy(s.disk.requestsTo(inner), client) // however it ends, the client is gone
 		hangUp()
 	})
 	answers := s.disk.answersTo(client, hangUp)
-	s.bridges.Go(func() {
+	s.running.Go(func() {
 		if _, err := io.Copy(answers, inner); err != nil {
 			// What the client wrote before it left must still be read, so the server must not block.
 			_, _ = io.Copy(io.Discard, inner)
@@ -207,7 +207,7 @@ func (s *Server) Close() error {
 			s.nats.WaitForShutdown()
 		}
 		close(s.closed)
-		s.bridges.Wait()
+		s.running.Wait()
 		if s.lock != nil {
 			_ = os.Remove(filepath.Join(s.dir, pidFile)) // a stale one is never believed
 			s.closeErr = errors.Join(s.closeErr, s.lock.Unlock())
