@@ -61,7 +61,7 @@ func (c *Conn) storeBatch(ctx context.Context, puts []*nats.Msg) (n int, first u
 	if commit.Refusal != nil || isAny(commit.err, invalidErrors) {
 		return 0, 0, nil
 	}
-	return n, commit.Sequence - uint64(last), commit.err //nolint:gosec // An index.
+	return n, commit.Sequence - uint64(last), commit.err
 }
 
 // storeInBatches is pipeline for the puts to a stream that takes atomic batches.
@@ -77,7 +77,7 @@ func (c *Conn) storeInBatches(ctx context.Context, puts []*nats.Msg) []reply {
 			unsent := reply{err: backend.Errorf(backend.Unreachable, "%w", errNotSent)}
 			return slices.Concat(replies, slices.Repeat([]reply{{err: err}}, n), slices.Repeat([]reply{unsent}, len(rest)-n))
 		}
-		for i := range uint64(n) { //nolint:gosec // A count.
+		for i := range uint64(n) {
 			replies = append(replies, reply{Sequence: first + i})
 		}
 	}

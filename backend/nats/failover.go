@@ -79,7 +79,7 @@ func (l *ledger) storeWindow(ctx context.Context, last uint64, window []*nats.Ms
 				return err
 			}
 			window[stored].Header.Del(jetstream.ExpectedLastMsgIDHeader)
-			window[stored].Header.Set(jetstream.ExpectedLastSeqHeader, strconv.FormatUint(last+uint64(stored), 10)) //nolint:gosec // A count.
+			window[stored].Header.Set(jetstream.ExpectedLastSeqHeader, strconv.FormatUint(last+uint64(stored), 10))
 		}
 		var err error
 		if l.conn.elects.Load() && len(window) > stored+1 {
@@ -116,5 +116,5 @@ func (l *ledger) countLanded(ctx context.Context, last uint64, window []*nats.Ms
 	if newest.Header.Get(jetstream.MsgIDHeader) != window[landed-1].Header.Get(jetstream.MsgIDHeader) {
 		return 0, backend.Errorf(backend.Unknown, "another process wrote to the ledger while the cluster changed its leader")
 	}
-	return int(landed), nil //nolint:gosec // No more than the window's length.
+	return int(landed), nil
 }

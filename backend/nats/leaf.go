@@ -34,7 +34,7 @@ const (
 
 // fitsLink reports whether a reply with so much content is sure to do no harm.
 func (c *Conn) fitsLink(size uint64) bool {
-	return !c.beyondLeaf.Load() || size+replyOverhead <= uint64(c.maxPayload()) //nolint:gosec // A size.
+	return !c.beyondLeaf.Load() || size+replyOverhead <= uint64(c.maxPayload())
 }
 
 func (c *Conn) fitsLinkEncoded(size uint64) bool { return c.fitsLink(size + size/3) }
@@ -180,7 +180,7 @@ func (r storeReader) surveyedPage(ctx context.Context, filter string, from uint6
 			if err := errors.Join(err, sizeErr); err != nil {
 				return nil, err
 			}
-			size, exact := uint64(head.Size()+body), streamRequest{Sequence: meta.Sequence.Stream} //nolint:gosec // A size.
+			size, exact := uint64(head.Size()+body), streamRequest{Sequence: meta.Sequence.Stream}
 			msg := scannedMessage{Msg: head, sequence: exact.Sequence, storedAt: meta.Timestamp, unreadable: r.tooLarge(exact.Sequence, body)}
 			if r.conn.fitsLinkEncoded(size) {
 				msg, err = r.conn.encodedMessage(ctx, r.stream.Config.Name, exact)
@@ -221,7 +221,7 @@ func (r storeReader) survey(ctx context.Context, filter string, from uint64, lim
 	if consumer.NumPending == 0 {
 		return nil, nil
 	}
-	limit = int(min(uint64(limit), consumer.NumPending)) //nolint:gosec // No more than it was.
+	limit = int(min(uint64(limit), consumer.NumPending))
 	pull := fmt.Appendf(nil, `{"batch":%d,"expires":%d}`, limit, longestPull)
 	var heads []*nats.Msg
 	err := retryUnheard(ctx, func() (err error) {
@@ -260,7 +260,7 @@ func (c *Conn) leaderMessageOverLeaf(ctx context.Context, stream string, request
 	switch {
 	case info.Config.Replicas <= 1, err != nil && !errors.Is(err, jetstream.ErrMsgNotFound):
 		return msg, err
-	case err != nil || c.fitsLinkEncoded(uint64(msg.Size())): //nolint:gosec // A size.
+	case err != nil || c.fitsLinkEncoded(uint64(msg.Size())):
 		return c.encodedMessage(ctx, stream, request)
 	}
 	for request.LastOn != "" {

@@ -118,7 +118,7 @@ func (l *ledger) Append(ctx context.Context, last uint64, messages []store.Ledge
 		}
 		msg.Header.Set(jetstream.MsgIDHeader, chain+strconv.Itoa(i))
 		if i == 0 || l.conn.elects.Load() {
-			msg.Header.Set(jetstream.ExpectedLastSeqHeader, strconv.FormatUint(last+uint64(i), 10)) //nolint:gosec // An index.
+			msg.Header.Set(jetstream.ExpectedLastSeqHeader, strconv.FormatUint(last+uint64(i), 10))
 		}
 		if i > 0 {
 			msg.Header.Set(jetstream.ExpectedLastMsgIDHeader, chain+strconv.Itoa(i-1))

@@ -128,7 +128,7 @@ func (r *logReader) readPage(ctx context.Context, cursor *logCursor, batch *stor
 	}
 	for _, msg := range page {
 		if msg.sequence > cursor.next {
-			batch.Dropped += int64(msg.sequence - cursor.next) //nolint:gosec // No log counts that far.
+			batch.Dropped += int64(msg.sequence - cursor.next)
 		}
 		cursor.next, cursor.lastTime, cursor.reconnects = msg.sequence+1, msg.storedAt, reconnects
 		var entry backend.Entry

@@ -23,7 +23,7 @@ func (c *Conn) reconnectDelay(rounds int) time.Duration {
 		return min(time.Duration(rounds)*reconnectPause/2, longestLoginPause)
 	}
 	// The jitter keeps the clients of a server that restarts from coming all at once.
-	return reconnectPause/2 + rand.N(reconnectPause/2) //nolint:gosec // No secret.
+	return reconnectPause/2 + rand.N(reconnectPause/2)
 }
 
 // login gives the client credentials that are read anew for each reconnection, as it does itself with a file of them.

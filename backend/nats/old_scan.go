@@ -74,7 +74,7 @@ func (c *Conn) getEach(ctx context.Context, stream, pattern string, from uint64,
 	defer box.close(ctx)
 	subject, requests, places := c.directSubject(stream), make([]*nats.Msg, count), map[string]int{}
 	for i := range requests {
-		request := streamRequest{Sequence: from + uint64(i), NextOn: pattern} //nolint:gosec // An index.
+		request := streamRequest{Sequence: from + uint64(i), NextOn: pattern}
 		requests[i] = &nats.Msg{Subject: subject, Reply: box.subject + "." + strconv.Itoa(i), Data: request.encode()}
 		places[requests[i].Reply] = i
 	}

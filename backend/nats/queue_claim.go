@@ -236,7 +236,7 @@ func (cl *claim) head(messages []backend.Message) (last uint64, isHead bool) {
 func (cl *claim) awaitRemoval(ctx context.Context, removed int) {
 	began := time.Now()
 	cl.awaitReaders(ctx, func(stream jetstream.StreamState, readers *jetstream.ConsumerInfo, toCome int64) bool {
-		excess := max(int64(readers.NumPending)-toCome, 0) + max(int64(readers.NumAckPending)-(int64(stream.Msgs)-toCome), 0) //nolint:gosec // Counts.
+		excess := max(int64(readers.NumPending)-toCome, 0) + max(int64(readers.NumAckPending)-(int64(stream.Msgs)-toCome), 0)
 		return excess == 0 || excess < int64(removed) && stream.LastSeq > cl.state.LastSeq && time.Since(began) > replicaPatience/10
 	})
 }
@@ -246,7 +246,7 @@ func (cl *claim) awaitRemoval(ctx context.Context, removed int) {
 func (cl *claim) awaitDeliveries(ctx context.Context) {
 	cl.awaitReaders(ctx, func(_ jetstream.StreamState, readers *jetstream.ConsumerInfo, toCome int64) bool {
 		cl.readers = readers
-		return int64(readers.NumPending) >= toCome && uint64(readers.NumAckPending) <= readers.Delivered.Consumer-readers.AckFloor.Consumer //nolint:gosec // Counts.
+		return int64(readers.NumPending) >= toCome && uint64(readers.NumAckPending) <= readers.Delivered.Consumer-readers.AckFloor.Consumer
 	})
 }
 
@@ -277,7 +277,7 @@ func storedAfter(state jetstream.StreamState, sequence uint64) int64 {
 		return 0
 	}
 	deletedBefore, _ := slices.BinarySearch(state.Deleted, first)
-	return int64(state.LastSeq-first+1) - int64(len(state.Deleted)-deletedBefore) //nolint:gosec // A count.
+	return int64(state.LastSeq-first+1) - int64(len(state.Deleted)-deletedBefore)
 }
 
 // release lets the readers go on. If it fails, the claim lapses.

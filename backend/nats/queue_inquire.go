@@ -151,7 +151,7 @@ func describeStore(queue *backend.Queue, stream *jetstream.StreamInfo) {
 func (l look) countMessages(ctx context.Context, queue *backend.Queue, stream *jetstream.StreamInfo) (*jetstream.ConsumerInfo, error) {
 	readers, err := l.consumer(ctx, stream.Config.Name, readersConsumer)
 	if errors.Is(err, jetstream.ErrConsumerNotFound) {
-		return nil, nil //nolint:nilnil // Without a consumer nothing can be in flight.
+		return nil, nil // without a consumer nothing can be in flight.
 	}
 	if err != nil {
 		return nil, err

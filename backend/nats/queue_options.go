@@ -80,7 +80,7 @@ func (l queueLimits) applyTo(stream *jetstream.StreamConfig) {
 		stream.MaxMsgs = l.maxDepth
 	}
 	if l.maxMessageSize > 0 {
-		stream.MaxMsgSize = int32(l.maxMessageSize) //nolint:gosec // with has checked the range.
+		stream.MaxMsgSize = int32(l.maxMessageSize)
 	}
 	stream.Duplicates = 0 // the server chooses a window that fits the retention
 }

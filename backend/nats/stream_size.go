@@ -64,7 +64,7 @@ func countFitting(stream *jetstream.StreamInfo, puts []*nats.Msg) int {
 	if limit <= 0 || !stream.TimeStamp.IsZero() {
 		return len(puts)
 	}
-	room := limit - limit/8 - int64(stream.State.Bytes) //nolint:gosec // A size.
+	room := limit - limit/8 - int64(stream.State.Bytes)
 	for i, put := range puts {
 		if put == nil {
 			continue

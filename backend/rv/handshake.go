@@ -42,7 +42,7 @@ type transport struct {
 	token func() string
 }
 
-func newToken() string { return fmt.Sprintf("%016X", rand.Uint64()) } //nolint:gosec // a name, not a secret
+func newToken() string { return fmt.Sprintf("%016X", rand.Uint64()) }
 
 func userName() string {
 	if current, err := user.Current(); err == nil {

@@ -33,7 +33,7 @@ func (s *Server) releaseStranded(stream server.StreamDetail) error {
 		return nil
 	}
 	readers := stream.Consumer[0]
-	if stream.State.Msgs <= readers.NumPending+uint64(readers.NumAckPending) { //nolint:gosec // A count.
+	if stream.State.Msgs <= readers.NumPending+uint64(readers.NumAckPending) {
 		return nil
 	}
 	return s.ask(fmt.Sprintf(server.JSApiConsumerResetT, readers.Stream, readers.Name), fmt.Appendf(nil, `{"seq":%d}`, stream.State.FirstSeq))

@@ -39,7 +39,7 @@ func NewEngine(t testing.TB) *Engine {
 // test ends, any engine in it is stopped and the folder is removed.
 func Dir(t testing.TB) string {
 	t.Helper()
-	dir, err := os.MkdirTemp("", "qd") //nolint:usetesting // t.TempDir holds the test's name, and is too long.
+	dir, err := os.MkdirTemp("", "qd") // t.TempDir holds the test's name, and is too long.
 	backendtest.Must(t, err)
 	t.Cleanup(func() {
 		if err := engine.Stop(dir); err != nil {
