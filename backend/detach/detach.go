@@ -31,7 +31,7 @@ func Start(args, env []string, logPath string) (*Process, error) {
 		return nil, err
 	}
 	defer log.Close()
-	command := exec.Command(program, args...) // it must outlive every context.
+	command := exec.Command(program, args...) // it must outlive every context
 	command.Env = append([]string{}, env...)  // nil would inherit everything
 	command.Stdout, command.Stderr = log, log
 	command.SysProcAttr = detachedAttributes()

@@ -161,7 +161,8 @@ func (c *Conn) gatherUnless(ctx context.Context, subject string, request []byte,
 			return msgs, err
 		}
 		if isStored(msg) {
-			if msgs = append(msgs, msg); isUnbatched(msg) {
+			msgs = append(msgs, msg)
+			if isUnbatched(msg) {
 				break
 			}
 			continue

@@ -21,7 +21,8 @@ func isOwnStream(name string) bool {
 
 func errViewOnly(queue string) error {
 	return backend.Errorf(backend.Unsupported,
-		"%q is view-only: a name that starts with %s is another program's stream or consumer, and a change would alter what its readers get", queue, existingPrefix).
+		"%q is view-only: a name that starts with %s is another program's stream or consumer, and a change would alter what its readers get",
+		queue, existingPrefix).
 		WithHint("`qdesk queue browse`, `copy` and `dump` read it and change nothing")
 }
 

@@ -71,7 +71,8 @@ func (r storeReader) scan(ctx context.Context, filters []string, from uint64) it
 				return
 			}
 			first := &cursors[0]
-			if from, due, first.page = first.page[0].sequence+1, nil, first.page[1:]; len(first.page) == 0 {
+			from, due, first.page = first.page[0].sequence+1, nil, first.page[1:]
+			if len(first.page) == 0 {
 				due, cursors = []string{first.filter}, cursors[1:]
 			}
 		}

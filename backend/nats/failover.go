@@ -75,7 +75,8 @@ func (l *ledger) storeWindow(ctx context.Context, last uint64, window []*nats.Ms
 	err := l.conn.acrossFailover(ctx, func(ctx context.Context) error {
 		if repeated {
 			landed, err := l.countLanded(ctx, last, window)
-			if stored = max(stored, landed); err != nil || stored == len(window) {
+			stored = max(stored, landed)
+			if err != nil || stored == len(window) {
 				return err
 			}
 			window[stored].Header.Del(jetstream.ExpectedLastMsgIDHeader)

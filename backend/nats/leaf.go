@@ -119,16 +119,19 @@ func pageOfOne(msg scannedMessage, err error) ([]scannedMessage, error) {
 
 func (r storeReader) tooLarge(sequence uint64, size int) error {
 	return backend.Errorf(backend.Unsupported,
-		"message %d has %d bytes, and the reply that holds it could pass max_payload (%d) and close the leaf node's link", sequence, size, r.conn.maxPayload()).
+		"message %d has %d bytes, and the reply that holds it could pass max_payload (%d) and close the leaf node's link",
+		sequence, size, r.conn.maxPayload()).
 		WithHint("connect to a server that holds the stream")
 }
 
 // measuredPage first asks for bare bodies, which are no larger than they were when sent, and then for those that fit.
 func (r storeReader) measuredPage(ctx context.Context, filter string, from uint64, limit int) ([]scannedMessage, error) {
 	name := r.stream.Config.Name
+	isStatus := func(msg *nats.Msg) bool { return len(msg.Header) > 0 }
+	mayNotFit := func(body *nats.Msg) bool { return !r.conn.fitsLink(uint64(len(body.Data)) + longestHeaders) }
 	for {
 		request := streamRequest{Sequence: from, NextOn: filter, Batch: limit, MaxBytes: pageBytes, BodyOnly: true}
-		bodies, err := r.conn.replies(ctx, r.conn.directSubject(name), request.encode(), func(msg *nats.Msg) bool { return len(msg.Header) > 0 })
+		bodies, err := r.conn.replies(ctx, r.conn.directSubject(name), request.encode(), isStatus)
 		if err != nil {
 			return nil, err
 		}
@@ -137,7 +140,7 @@ func (r storeReader) measuredPage(ctx context.Context, filter string, from uint6
 			return nil, err
 		}
 		request.BodyOnly, request.Batch = false, len(bodies)
-		if i := slices.IndexFunc(bodies, func(msg *nats.Msg) bool { return !r.conn.fitsLink(uint64(len(msg.Data)) + longestHeaders) }); i >= 0 {
+		if i := slices.IndexFunc(bodies, mayNotFit); i >= 0 {
 			request.Batch = i
 		}
 		switch {

@@ -74,7 +74,8 @@ func (l *ledger) Create(ctx context.Context, config store.LedgerConfig) error {
 	case err == nil && stream.Config.MaxBytes != settings.MaxBytes:
 		// An old server would drop the oldest messages to fit. None can come meanwhile: the caller is the only writer.
 		if held := stream.State.Bytes; config.MaxBytes > 0 && held > uint64(config.MaxBytes) {
-			return backend.Errorf(backend.Invalid, "the ledger of %s takes %d bytes, which is more than its new limit of %d", l.sender, held, config.MaxBytes).
+			return backend.Errorf(backend.Invalid, "the ledger of %s takes %d bytes, which is more than its new limit of %d",
+				l.sender, held, config.MaxBytes).
 				WithHint("keep the old limit until the listeners have confirmed")
 		}
 		changed := stream.Config

@@ -91,6 +91,7 @@ func (c *Conn) createRecordStream(ctx context.Context) error {
 }
 
 func (l *ledger) Forget(ctx context.Context, record store.LedgerRecord) error {
-	_, err := l.conn.callStream(ctx, "PURGE", recordStream, streamRequest{Filter: l.recordSubject(encodeName(record.Key)), Sequence: record.Revision + 1})
+	cut := streamRequest{Filter: l.recordSubject(encodeName(record.Key)), Sequence: record.Revision + 1}
+	_, err := l.conn.callStream(ctx, "PURGE", recordStream, cut)
 	return translateChange(err, "tidy the ledger of %s", l.sender)
 }

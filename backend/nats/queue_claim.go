@@ -236,7 +236,8 @@ func (cl *claim) head(messages []backend.Message) (last uint64, isHead bool) {
 func (cl *claim) awaitRemoval(ctx context.Context, removed int) {
 	began := time.Now()
 	cl.awaitReaders(ctx, func(stream jetstream.StreamState, readers *jetstream.ConsumerInfo, toCome int64) bool {
-		excess := max(int64(readers.NumPending)-toCome, 0) + max(int64(readers.NumAckPending)-(int64(stream.Msgs)-toCome), 0)
+		delivered := int64(stream.Msgs) - toCome
+		excess := max(int64(readers.NumPending)-toCome, 0) + max(int64(readers.NumAckPending)-delivered, 0)
 		return excess == 0 || excess < int64(removed) && stream.LastSeq > cl.state.LastSeq && time.Since(began) > replicaPatience/10
 	})
 }
@@ -250,8 +251,11 @@ func (cl *claim) awaitDeliveries(ctx context.Context) {
 	})
 }
 
-// awaitReaders waits, where there are replicas, until the stream and its readers agree. toCome is the stream's count of undelivered messages.
-func (cl *claim) awaitReaders(ctx context.Context, agree func(stream jetstream.StreamState, readers *jetstream.ConsumerInfo, toCome int64) bool) {
+// agreement compares a stream with its readers. toCome is the stream's count of undelivered messages.
+type agreement func(stream jetstream.StreamState, readers *jetstream.ConsumerInfo, toCome int64) bool
+
+// awaitReaders waits, where there are replicas, until the stream and its readers agree.
+func (cl *claim) awaitReaders(ctx context.Context, agree agreement) {
 	if cluster := cl.readers.Cluster; cluster == nil || len(cluster.Replicas) == 0 {
 		return
 	}

@@ -135,7 +135,8 @@ func (c *Conn) readHolds(ctx context.Context, readers *jetstream.ConsumerInfo, s
 func (j *holdJournal) apply(record holdRecord, confirmedBy time.Time) {
 	for i, sequence := range record.Sequences {
 		hold := j.latest[sequence]
-		if hold.until, hold.confirmed = record.Until, record.Until.IsZero(); hold.confirmed {
+		hold.until, hold.confirmed = record.Until, record.Until.IsZero()
+		if hold.confirmed {
 			hold.until = confirmedBy
 		}
 		if i < len(record.Deliveries) {

@@ -45,10 +45,7 @@ func (c *Conn) InquireQueue(ctx context.Context, name string) (backend.Queue, er
 // messages costs one more, to tell those in flight.
 func (c *Conn) ListQueues(ctx context.Context) ([]backend.Queue, error) {
 	look := c.beginLook(ctx)
-	streams, err := look.streams(ctx, func(name string) bool {
-		_, isQueue := queueOfStream(name)
-		return isQueue || !isOwnStream(name)
-	})
+	streams, err := look.streams(ctx, isListed)
 	if err != nil {
 		return nil, translate(err, "list queues")
 	}
@@ -72,6 +69,12 @@ func (c *Conn) ListQueues(ctx context.Context) ([]backend.Queue, error) {
 	queues := slices.Concat(rows...)
 	slices.SortFunc(queues, func(a, b backend.Queue) int { return strings.Compare(a.Name, b.Name) })
 	return queues, shortfall(queues)
+}
+
+// isListed tells queues and other programs' streams from qdesk's own records.
+func isListed(stream string) bool {
+	_, isQueue := queueOfStream(stream)
+	return isQueue || !isOwnStream(stream)
 }
 
 // shortfall is the Partial error for the rows that have no figures, or nil.
@@ -151,7 +154,7 @@ func describeStore(queue *backend.Queue, stream *jetstream.StreamInfo) {
 func (l look) countMessages(ctx context.Context, queue *backend.Queue, stream *jetstream.StreamInfo) (*jetstream.ConsumerInfo, error) {
 	readers, err := l.consumer(ctx, stream.Config.Name, readersConsumer)
 	if errors.Is(err, jetstream.ErrConsumerNotFound) {
-		return nil, nil // without a consumer nothing can be in flight.
+		return nil, nil // without a consumer nothing can be in flight
 	}
 	if err != nil {
 		return nil, err

@@ -70,7 +70,8 @@ func (l *queueLock) try(ctx context.Context, length time.Duration) (won bool, er
 	var last scannedMessage
 	err = l.conn.inJournal(ctx, holdStream, func() error {
 		return retryUnheard(ctx, func() (err error) {
-			if last, err = l.conn.leaderMessage(ctx, holdStream.Name, streamRequest{LastOn: l.subject}); errors.Is(err, jetstream.ErrMsgNotFound) {
+			last, err = l.conn.leaderMessage(ctx, holdStream.Name, streamRequest{LastOn: l.subject})
+			if errors.Is(err, jetstream.ErrMsgNotFound) {
 				return nil
 			}
 			return err

@@ -85,7 +85,8 @@ func sendError(err error, queue backend.Queue, message backend.Message) error {
 	described := backend.Describe(translateChange(err, "put on queue %q", queue.Name))
 	switch {
 	case described.Kind == backend.Invalid:
-		described.Message = fmt.Sprintf("a message of %d bytes is too large for queue %q, which takes %d with headers", message.Size(), queue.Name, queue.MaxMessageSize.N)
+		described.Message = fmt.Sprintf("a message of %d bytes is too large for queue %q, which takes %d with headers",
+			message.Size(), queue.Name, queue.MaxMessageSize.N)
 	case apiCode(err) == codeStoreFailed && strings.Contains(err.Error(), "maximum messages"):
 		described.Message = fmt.Sprintf("queue %q is full: it holds its %s of %d messages", queue.Name, maxDepthOption, queue.MaxDepth.N)
 		described.Hint = "get or move some, or raise the limit with `qdesk queue set`"
@@ -146,7 +147,8 @@ func (c *Conn) Browse(ctx context.Context, queue string) iter.Seq2[backend.Messa
 				return
 			}
 			// A caller that wants more than one page probably wants all, so the next is read meanwhile.
-			if next = got.page[len(got.page)-1].sequence + 1; pages > 0 && next <= state.LastSeq {
+			next = got.page[len(got.page)-1].sequence + 1
+			if pages > 0 && next <= state.LastSeq {
 				go fetch(next)
 			}
 			for _, msg := range got.page {

@@ -18,7 +18,7 @@ import (
 // TryRights implements [backend.RightsTester]. A server checks a subject before it reads the message,
 // so each is tried with one that JetStream is sure to turn down.
 func (c Cluster) TryRights(ctx context.Context, queue string) ([]backend.Grant, error) {
-	names, listing := c.beginLook(ctx).streams(ctx, func(name string) bool { return !isOwnStream(name) || strings.HasPrefix(name, queueStreamPrefix) })
+	streams, listing := c.beginLook(ctx).streams(ctx, isListed)
 	listing = translate(listing, "list queues")
 	// Other programs' subjects need no JetStream.
 	withoutQueues := c.space.plain && errors.Is(listing, errNoJetStream)
@@ -26,8 +26,8 @@ func (c Cluster) TryRights(ctx context.Context, queue string) ([]backend.Grant, 
 		c.refusals.since(time.Time{}, inboxSubscription) != nil {
 		return nil, listing
 	}
-	if queue == "" && len(names) > 0 {
-		queue = sampleQueue(names)
+	if queue == "" && len(streams) > 0 {
+		queue = sampleQueue(streams)
 	}
 	grants, err := c.tryQueue(ctx, queue)
 	if err != nil {

@@ -78,7 +78,8 @@ func (l look) leftBehind(ctx context.Context, before *jetstream.StreamInfo, cons
 		if l.conn.call(ctx, "STREAM.INFO."+consumer.Stream, request, &after) != nil || after.State.FirstSeq != before.State.FirstSeq {
 			return 0
 		}
-		if arrived = after.State.LastSeq - before.State.LastSeq; filter == "" {
+		arrived = after.State.LastSeq - before.State.LastSeq
+		if filter == "" {
 			stored = after.State.Msgs
 		}
 		for _, count := range after.State.Subjects {

@@ -94,8 +94,9 @@ func (c *Conn) findTopics(ctx context.Context, filter string) ([]backend.Topic, 
 	}
 	var topics []backend.Topic
 	for _, record := range records {
-		name := decodeName(strings.TrimPrefix(record, topicRecordPrefix))
-		topics = append(topics, backend.Topic{Name: name, Details: backend.Fields{{Name: "nats_subject", Value: backend.Text(c.space.subjectOf(name))}}})
+		topic := backend.Topic{Name: decodeName(strings.TrimPrefix(record, topicRecordPrefix))}
+		topic.Details.Add("nats_subject", backend.Text(c.space.subjectOf(topic.Name)))
+		topics = append(topics, topic)
 	}
 	slices.SortFunc(topics, func(a, b backend.Topic) int { return strings.Compare(a.Name, b.Name) })
 	c.countSubscribers(ctx, topics)

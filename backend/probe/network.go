@@ -6,7 +6,6 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
-	"fmt"
 	"net"
 	"slices"
 	"strings"
@@ -115,7 +114,8 @@ func secure(ctx context.Context, conn net.Conn, server backend.Server, steps *tr
 		return handshakeError(err)
 	}
 	state := secured.ConnectionState()
-	steps.add(OK, fmt.Sprintf("%s, certificate valid until %s", tls.VersionName(state.Version), state.PeerCertificates[0].NotAfter.Format(time.DateOnly)))
+	until := state.PeerCertificates[0].NotAfter.Format(time.DateOnly)
+	steps.add(OK, tls.VersionName(state.Version)+", certificate valid until "+until)
 	return nil
 }
 

@@ -40,7 +40,10 @@ type session struct {
 }
 
 func newSession(socket net.Conn) *session {
-	s := &session{socket: socket, reader: bufio.NewReaderSize(socket, 64<<10), writing: make(chan struct{}, 1), lastInbox: 1, awaited: map[string]chan frame{}}
+	s := &session{
+		socket: socket, reader: bufio.NewReaderSize(socket, 64<<10), writing: make(chan struct{}, 1),
+		lastInbox: 1, awaited: map[string]chan frame{},
+	}
 	s.life, s.end = context.WithCancelCause(context.Background())
 	context.AfterFunc(s.life, func() { _ = socket.Close() })
 	return s

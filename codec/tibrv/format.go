@@ -126,7 +126,8 @@ func goLayout(pattern string) (string, error) {
 		case strings.Trim(literal, "TZ -/:.,") == "" && (part[0] == '\'' || !strings.ContainsRune(part, 'Z')):
 			layout.WriteString(literal)
 		default:
-			return "", fmt.Errorf("the datetime format %q has %s; it may have yyyy yy MMMM MMM MM dd EEE HH hh a mm ss .SSS XXX XX Z, 'T' and punctuation", pattern, part)
+			return "", fmt.Errorf("the datetime format %q has %s; it may have yyyy yy MMMM MMM MM dd EEE HH hh a mm ss .SSS XXX XX Z, 'T' and punctuation",
+				pattern, part)
 		}
 	}
 	return layout.String(), nil

@@ -71,9 +71,11 @@ func openRecording(call *admin.Call, name string) (*recording, error) {
 		if err := r.copyTo(piped); err != nil {
 			return nil, err
 		}
-		if r.piped = piped; piped.Len() > maxPipedBytes {
-			return nil, backend.Errorf(backend.Invalid, "a recording from a pipe is limited to %d MiB", maxPipedBytes>>20).WithHint("name a file")
+		if piped.Len() > maxPipedBytes {
+			return nil, backend.Errorf(backend.Invalid, "a recording from a pipe is limited to %d MiB", maxPipedBytes>>20).
+				WithHint("name a file")
 		}
+		r.piped = piped
 	}
 	err := r.read(r.scan)
 	if err == nil {
@@ -134,7 +136,8 @@ func (r *recording) scan(file io.Reader) error {
 		case err == nil:
 			lineStart = offset
 		case errors.Is(err, io.EOF):
-			if r.size = offset; isOurs {
+			r.size = offset
+			if isOurs {
 				return r.leaveOutIfTorn(lineStart)
 			}
 			return nil

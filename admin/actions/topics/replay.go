@@ -141,7 +141,8 @@ func (r *replay) check(ctx context.Context) error {
 		if err != nil {
 			return fmt.Errorf("%s: message %d: %w", r.file.name, len(r.sends)+1, err)
 		}
-		if r.sends = append(r.sends, sends); sends {
+		r.sends = append(r.sends, sends)
+		if sends {
 			r.total, r.length = r.total+1, pace.offset(message)
 		}
 	}
@@ -274,14 +275,16 @@ func (r *replay) send(ctx context.Context) (sent int, lag time.Duration, _ error
 			return sent, lag, err
 		}
 		sends := verdicts[0]
-		if verdicts = verdicts[1:]; !sends {
+		verdicts = verdicts[1:]
+		if !sends {
 			continue
 		}
 		if sent == 0 {
 			start = time.Now()
 		}
 		wait := time.Until(start.Add(pace.offset(message)))
-		if lag = max(lag, -wait); wait > 0 {
+		lag = max(lag, -wait)
+		if wait > 0 {
 			if err := backend.Pause(ctx, wait); err != nil {
 				return sent, lag, err
 			}

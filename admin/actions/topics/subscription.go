@@ -89,7 +89,10 @@ func planSubscriptions(ctx context.Context, call *admin.Call) (admin.Plan, error
 
 func planSubscribe(ctx context.Context, call *admin.Call) (admin.Plan, error) {
 	topic, args := call.Args.Text("topic"), call.Args
-	options := backend.SubscribeOptions{Queue: args.Text("queue"), Filter: args.Text("filter"), FilterOnBody: args.Bool("filter-on-body"), Raw: args.Bool("raw")}
+	options := backend.SubscribeOptions{
+		Queue: args.Text("queue"), Raw: args.Bool("raw"),
+		Filter: args.Text("filter"), FilterOnBody: args.Bool("filter-on-body"),
+	}
 	if options.FilterOnBody && options.Filter == "" {
 		return admin.Plan{}, backend.Errorf(backend.Invalid, "--filter-on-body needs --filter")
 	}

@@ -222,9 +222,7 @@ func (w *trafficWatch) tellCaveats(isFolded bool) {
 		caveats = append(caveats, "not all listeners are known: "+err.Error())
 	}
 	if text := strings.Join(caveats, "; "); text != w.caveats {
-		if w.caveats = text; text == "" {
-			text = "the listeners are known again"
-		}
-		w.call.Notef("%s", text)
+		w.caveats = text
+		w.call.Notef("%s", cmp.Or(text, "the listeners are known again"))
 	}
 }

@@ -42,12 +42,14 @@ func (a *audience) addTo(ctx context.Context, talkers []Talker) {
 	}
 	if len(subjects) > 0 && time.Now().After(a.askAt) {
 		a.trouble = a.ask(ctx, subjects)
-		if a.askAt = time.Now().Add(askEvery); a.trouble != nil {
+		a.askAt = time.Now().Add(askEvery)
+		if a.trouble != nil {
 			a.askAt = time.Now().Add(askAgainAfterTrouble)
 		}
 	}
 	for i, talker := range talkers {
-		if known := a.bySubject[talker.Subject]; talker.Kind == traffic.Subject {
+		if talker.Kind == traffic.Subject {
+			known := a.bySubject[talker.Subject]
 			talkers[i].Subscribers, talkers[i].Listeners = known.Count, append(talkers[i].Listeners, known.Names...)
 		}
 	}
