@@ -93,12 +93,7 @@ func planTopicReplay(ctx context.Context, call *admin.Call) (admin.Plan, error) 
 	return admin.Plan{
 		Targets: call.Target(object, backend.Write), Effect: r.effect(names), Warnings: warnings, Ask: r.dropped != 0,
 		Messages: backend.CountOf(r.total), Filter: kit.FilterWords(call.Args),
-		Run: func(ctx context.Context) error {
-			for _, warning := range warnings {
-				call.Notef("warning: %s", warning)
-			}
-			return r.run(ctx)
-		},
+		Run: r.run,
 	}, err
 }
 
