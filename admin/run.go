@@ -48,12 +48,12 @@ func (c *Core) Prepare(ctx context.Context, request Request) (*Prepared, error) 
 		planned <- plan
 		return err
 	})
-	var plan Plan
 	if errors.Is(err, errAbandoned) {
-		err = fmt.Errorf("nothing was changed: %w", ctx.Err()) // a plan changes nothing
-	} else {
-		plan = <-planned
+		// A plan changes nothing, but it may yet write to the call.
+		request.Context = call.Context
+		return nil, (&Call{Request: request, Core: c}).failure(fmt.Errorf("nothing was changed: %w", ctx.Err()), nil)
 	}
+	plan := <-planned
 	if backend.KindOf(err) == backend.Denied {
 		newRecorder(call, plan).refuse(err)
 	}
