@@ -55,11 +55,11 @@ func (c *Conn) storeBatch(ctx context.Context, puts []*nats.Msg) (n int, first u
 	batch[last].Header.Set(batchCommitHeader, "1")
 	// A batch that is never committed is dropped by the server.
 	if errs, err := c.publishAll(ctx, batch[:last]...); err != nil || errors.Join(errs...) != nil {
-		return 0, 0, nil
+		return 0, 0, nil //nolint:nilerr // None is stored, and each gets its reason when it is sent singly.
 	}
 	commit := c.pipeline(ctx, batch[last:])[0]
 	if commit.Refusal != nil || isAny(commit.err, invalidErrors) {
-		return 0, 0, nil
+		return 0, 0, nil //nolint:nilerr // Likewise.
 	}
 	return n, commit.Sequence - uint64(last), commit.err
 }
