@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"slices"
 	"strconv"
 	"time"
 
@@ -109,6 +110,14 @@ func (f Fields) Get(name string) Value {
 // Add appends a field.
 func (f *Fields) Add(name string, value Value) { *f = append(*f, Field{name, value}) }
 
+// Without copies the fields that have none of the names.
+func (f Fields) Without(names ...string) Fields {
+	return slices.DeleteFunc(slices.Clone(f), func(field Field) bool { return slices.Contains(names, field.Name) })
+}
+
+// Set appends a field, in place of any of that name.
+func (f *Fields) Set(name string, value Value) { *f = append(f.Without(name), Field{name, value}) }
+
 // MarshalJSON writes an object with the fields in order.
 func (f Fields) MarshalJSON() ([]byte, error) {
 	out := []byte{'{'}
@@ -177,13 +186,16 @@ func (c *Count) UnmarshalJSON(data []byte) error {
 // OptionalText is text that is written as null when it is empty.
 type OptionalText string
 
-// MarshalJSON writes the text, or null.
-func (t OptionalText) MarshalJSON() ([]byte, error) {
+// Value returns the text as a field's value, which is unknown if it is empty.
+func (t OptionalText) Value() Value {
 	if t == "" {
-		return Value{}.MarshalJSON()
+		return Value{}
 	}
-	return Text(string(t)).MarshalJSON()
+	return Text(string(t))
 }
+
+// MarshalJSON writes the text, or null.
+func (t OptionalText) MarshalJSON() ([]byte, error) { return t.Value().MarshalJSON() }
 
 // MarshalJSON is json.Marshal without the escaping of <, > and &, which makes
 // XML bodies and wildcard subjects unreadable.

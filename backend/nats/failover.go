@@ -75,11 +75,12 @@ func (l *ledger) storeWindow(ctx context.Context, last uint64, window []*nats.Ms
 	err := l.conn.acrossFailover(ctx, func(ctx context.Context) error {
 		if repeated {
 			landed, err := l.countLanded(ctx, last, window)
-			if stored = max(stored, landed); err != nil || stored == len(window) {
+			stored = max(stored, landed)
+			if err != nil || stored == len(window) {
 				return err
 			}
 			window[stored].Header.Del(jetstream.ExpectedLastMsgIDHeader)
-			window[stored].Header.Set(jetstream.ExpectedLastSeqHeader, strconv.FormatUint(last+uint64(stored), 10)) //nolint:gosec // A count.
+			window[stored].Header.Set(jetstream.ExpectedLastSeqHeader, strconv.FormatUint(last+uint64(stored), 10))
 		}
 		var err error
 		if l.conn.elects.Load() && len(window) > stored+1 {
@@ -97,7 +98,7 @@ func (l *ledger) storeWindow(ctx context.Context, last uint64, window []*nats.Ms
 	})
 	if err != nil && l.conn.elects.Load() && (ctx.Err() != nil || mayPass(err)) {
 		// Whichever step failed last, messages may be on their way.
-		err = backend.Errorf(backend.Unknown, "the cluster did not answer: %w", err).WithHint("it may have happened: look before trying again")
+		err = backend.Errorf(backend.Unknown, "the cluster did not answer: %w", err).WithHint(unknownHint)
 	}
 	return stored, err
 }
@@ -116,5 +117,5 @@ func (l *ledger) countLanded(ctx context.Context, last uint64, window []*nats.Ms
 	if newest.Header.Get(jetstream.MsgIDHeader) != window[landed-1].Header.Get(jetstream.MsgIDHeader) {
 		return 0, backend.Errorf(backend.Unknown, "another process wrote to the ledger while the cluster changed its leader")
 	}
-	return int(landed), nil //nolint:gosec // No more than the window's length.
+	return int(landed), nil
 }

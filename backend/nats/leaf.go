@@ -24,7 +24,7 @@ const (
 	replyOverhead = 5 << 10
 	// longestHeaders is JetStream's limit for a message's headers.
 	longestHeaders = math.MaxUint16
-	// longestSubject is what one of qdesk's records can take in a list of subjects.
+	// longestSubject is what one subject is taken to need, at most, in a list of them.
 	longestSubject = 1 << 10
 	// leafPageMessages is how many messages are measured at once.
 	leafPageMessages = 256
@@ -34,10 +34,24 @@ const (
 
 // fitsLink reports whether a reply with so much content is sure to do no harm.
 func (c *Conn) fitsLink(size uint64) bool {
-	return !c.beyondLeaf.Load() || size+replyOverhead <= uint64(c.maxPayload()) //nolint:gosec // A size.
+	return !c.beyondLeaf.Load() || size+replyOverhead <= uint64(c.maxPayload())
 }
 
 func (c *Conn) fitsLinkEncoded(size uint64) bool { return c.fitsLink(size + size/3) }
+
+// streamState lists the deleted messages too, unless they are too many for the link.
+func (c *Conn) streamState(ctx context.Context, name string) (jetstream.StreamState, error) {
+	const longestNumber = 21
+	stream, err := c.callStream(ctx, "INFO", name, streamRequest{Deleted: !c.beyondLeaf.Load()})
+	if err == nil && lacksDeleted(stream.State) && c.fitsLink(uint64(stream.State.NumDeleted)*longestNumber) {
+		stream, err = c.callStream(ctx, "INFO", name, streamRequest{Deleted: true})
+	}
+	return stream.State, err
+}
+
+func lacksDeleted(state jetstream.StreamState) bool {
+	return state.NumDeleted > 0 && len(state.Deleted) == 0
+}
 
 // holdsBodies tells the streams of qdesk's whose messages may be large.
 func holdsBodies(stream string) bool {
@@ -105,16 +119,19 @@ func pageOfOne(msg scannedMessage, err error) ([]scannedMessage, error) {
 
 func (r storeReader) tooLarge(sequence uint64, size int) error {
 	return backend.Errorf(backend.Unsupported,
-		"message %d has %d bytes, and the reply that holds it could pass max_payload (%d) and close the leaf node's link", sequence, size, r.conn.maxPayload()).
+		"message %d has %d bytes, and the reply that holds it could pass max_payload (%d) and close the leaf node's link",
+		sequence, size, r.conn.maxPayload()).
 		WithHint("connect to a server that holds the stream")
 }
 
 // measuredPage first asks for bare bodies, which are no larger than they were when sent, and then for those that fit.
 func (r storeReader) measuredPage(ctx context.Context, filter string, from uint64, limit int) ([]scannedMessage, error) {
 	name := r.stream.Config.Name
+	isStatus := func(msg *nats.Msg) bool { return len(msg.Header) > 0 }
+	mayNotFit := func(body *nats.Msg) bool { return !r.conn.fitsLink(uint64(len(body.Data)) + longestHeaders) }
 	for {
 		request := streamRequest{Sequence: from, NextOn: filter, Batch: limit, MaxBytes: pageBytes, BodyOnly: true}
-		bodies, err := r.conn.replies(ctx, r.conn.directSubject(name), request.encode(), func(msg *nats.Msg) bool { return len(msg.Header) > 0 })
+		bodies, err := r.conn.replies(ctx, r.conn.directSubject(name), request.encode(), isStatus)
 		if err != nil {
 			return nil, err
 		}
@@ -123,7 +140,7 @@ func (r storeReader) measuredPage(ctx context.Context, filter string, from uint6
 			return nil, err
 		}
 		request.BodyOnly, request.Batch = false, len(bodies)
-		if i := slices.IndexFunc(bodies, func(msg *nats.Msg) bool { return !r.conn.fitsLink(uint64(len(msg.Data)) + longestHeaders) }); i >= 0 {
+		if i := slices.IndexFunc(bodies, mayNotFit); i >= 0 {
 			request.Batch = i
 		}
 		switch {
@@ -166,7 +183,7 @@ func (r storeReader) surveyedPage(ctx context.Context, filter string, from uint6
 			if err := errors.Join(err, sizeErr); err != nil {
 				return nil, err
 			}
-			size, exact := uint64(head.Size()+body), streamRequest{Sequence: meta.Sequence.Stream} //nolint:gosec // A size.
+			size, exact := uint64(head.Size()+body), streamRequest{Sequence: meta.Sequence.Stream}
 			msg := scannedMessage{Msg: head, sequence: exact.Sequence, storedAt: meta.Timestamp, unreadable: r.tooLarge(exact.Sequence, body)}
 			if r.conn.fitsLinkEncoded(size) {
 				msg, err = r.conn.encodedMessage(ctx, r.stream.Config.Name, exact)
@@ -207,7 +224,7 @@ func (r storeReader) survey(ctx context.Context, filter string, from uint64, lim
 	if consumer.NumPending == 0 {
 		return nil, nil
 	}
-	limit = int(min(uint64(limit), consumer.NumPending)) //nolint:gosec // No more than it was.
+	limit = int(min(uint64(limit), consumer.NumPending))
 	pull := fmt.Appendf(nil, `{"batch":%d,"expires":%d}`, limit, longestPull)
 	var heads []*nats.Msg
 	err := retryUnheard(ctx, func() (err error) {
@@ -246,7 +263,7 @@ func (c *Conn) leaderMessageOverLeaf(ctx context.Context, stream string, request
 	switch {
 	case info.Config.Replicas <= 1, err != nil && !errors.Is(err, jetstream.ErrMsgNotFound):
 		return msg, err
-	case err != nil || c.fitsLinkEncoded(uint64(msg.Size())): //nolint:gosec // A size.
+	case err != nil || c.fitsLinkEncoded(uint64(msg.Size())):
 		return c.encodedMessage(ctx, stream, request)
 	}
 	for request.LastOn != "" {

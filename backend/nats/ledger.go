@@ -67,17 +67,18 @@ func (l *ledger) Create(ctx context.Context, config store.LedgerConfig) error {
 		if err == nil && config.Base > 0 {
 			stream, err = l.conn.findStream(ctx, l.stream)
 		}
-		if err == nil && config.Base > 0 && stream.CachedInfo().TimeStamp.IsZero() {
+		if err == nil && config.Base > 0 && stream.TimeStamp.IsZero() {
 			refusal := backend.Errorf(backend.Unsupported, "the log is gone, and NATS 2.9 cannot begin one at position %d", settings.FirstSeq)
 			err = cmp.Or(l.Delete(ctx), error(refusal.WithHint("upgrade the server to 2.10 or later")))
 		}
-	case err == nil && stream.CachedInfo().Config.MaxBytes != settings.MaxBytes:
+	case err == nil && stream.Config.MaxBytes != settings.MaxBytes:
 		// An old server would drop the oldest messages to fit. None can come meanwhile: the caller is the only writer.
-		if held := stream.CachedInfo().State.Bytes; config.MaxBytes > 0 && held > uint64(config.MaxBytes) {
-			return backend.Errorf(backend.Invalid, "the ledger of %s takes %d bytes, which is more than its new limit of %d", l.sender, held, config.MaxBytes).
+		if held := stream.State.Bytes; config.MaxBytes > 0 && held > uint64(config.MaxBytes) {
+			return backend.Errorf(backend.Invalid, "the ledger of %s takes %d bytes, which is more than its new limit of %d",
+				l.sender, held, config.MaxBytes).
 				WithHint("keep the old limit until the listeners have confirmed")
 		}
-		changed := stream.CachedInfo().Config
+		changed := stream.Config
 		changed.MaxBytes = settings.MaxBytes
 		if _, err = l.conn.js.UpdateStream(ctx, changed); apiCode(err) == codeSizeRequired {
 			err = nil // it keeps the limit that the account made it take
@@ -118,12 +119,12 @@ func (l *ledger) Append(ctx context.Context, last uint64, messages []store.Ledge
 		}
 		msg.Header.Set(jetstream.MsgIDHeader, chain+strconv.Itoa(i))
 		if i == 0 || l.conn.elects.Load() {
-			msg.Header.Set(jetstream.ExpectedLastSeqHeader, strconv.FormatUint(last+uint64(i), 10)) //nolint:gosec // An index.
+			msg.Header.Set(jetstream.ExpectedLastSeqHeader, strconv.FormatUint(last+uint64(i), 10))
 		}
 		if i > 0 {
 			msg.Header.Set(jetstream.ExpectedLastMsgIDHeader, chain+strconv.Itoa(i-1))
 		}
-		if size := int64(msg.Size() - len(msg.Subject)); size > l.conn.maxPayload() {
+		if size := payloadSize(msg); size > l.conn.maxPayload() {
 			unfit = backend.Errorf(backend.Invalid, "the message takes %d bytes with its label, and the engine's limit is %d", size, l.conn.maxPayload())
 			break
 		}
@@ -134,7 +135,7 @@ func (l *ledger) Append(ctx context.Context, last uint64, messages []store.Ledge
 		if err != nil {
 			return 0, translate(err, "write to the ledger of %s", l.sender)
 		}
-		if fit := countFitting(stream.CachedInfo(), window); fit < len(window) {
+		if fit := countFitting(stream, window); fit < len(window) {
 			window, unfit = window[:fit], translate(store.ErrLedgerFull, "write to the ledger of %s", l.sender)
 		}
 	}

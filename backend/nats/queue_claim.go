@@ -173,20 +173,14 @@ func (cl *claim) sort(ctx context.Context, messages []backend.Message, takeInFli
 
 // readState lists the deleted messages: all, or if those are too many for a leaf node's link, the ones among messages.
 func (cl *claim) readState(ctx context.Context, messages []backend.Message) (jetstream.StreamState, error) {
-	conn, name := cl.conn, cl.readers.Stream
-	stream, err := conn.callStream(ctx, "INFO", name, streamRequest{Deleted: !conn.beyondLeaf.Load()})
-	state := stream.State
-	if err != nil || state.NumDeleted == 0 || len(state.Deleted) > 0 {
+	state, err := cl.conn.streamState(ctx, cl.readers.Stream)
+	if err != nil || !lacksDeleted(state) {
 		return state, err
-	}
-	const longestNumber = 21
-	if conn.fitsLink(uint64(state.NumDeleted) * longestNumber) { //nolint:gosec // A count.
-		stream, err = conn.callStream(ctx, "INFO", name, streamRequest{Deleted: true})
-		return stream.State, err
 	}
 	for _, message := range messages {
 		sequence, _ := strconv.ParseUint(message.ID, 10, 64)
-		if _, err := conn.leaderMessage(ctx, name, streamRequest{Sequence: max(sequence, 1)}); errors.Is(err, jetstream.ErrMsgNotFound) {
+		_, err := cl.conn.leaderMessage(ctx, cl.readers.Stream, streamRequest{Sequence: max(sequence, 1)})
+		if errors.Is(err, jetstream.ErrMsgNotFound) {
 			state.Deleted = append(state.Deleted, sequence)
 		} else if err != nil {
 			return state, err
@@ -242,7 +236,8 @@ func (cl *claim) head(messages []backend.Message) (last uint64, isHead bool) {
 func (cl *claim) awaitRemoval(ctx context.Context, removed int) {
 	began := time.Now()
 	cl.awaitReaders(ctx, func(stream jetstream.StreamState, readers *jetstream.ConsumerInfo, toCome int64) bool {
-		excess := max(int64(readers.NumPending)-toCome, 0) + max(int64(readers.NumAckPending)-(int64(stream.Msgs)-toCome), 0) //nolint:gosec // Counts.
+		delivered := int64(stream.Msgs) - toCome
+		excess := max(int64(readers.NumPending)-toCome, 0) + max(int64(readers.NumAckPending)-delivered, 0)
 		return excess == 0 || excess < int64(removed) && stream.LastSeq > cl.state.LastSeq && time.Since(began) > replicaPatience/10
 	})
 }
@@ -252,37 +247,41 @@ func (cl *claim) awaitRemoval(ctx context.Context, removed int) {
 func (cl *claim) awaitDeliveries(ctx context.Context) {
 	cl.awaitReaders(ctx, func(_ jetstream.StreamState, readers *jetstream.ConsumerInfo, toCome int64) bool {
 		cl.readers = readers
-		return int64(readers.NumPending) >= toCome && uint64(readers.NumAckPending) <= readers.Delivered.Consumer-readers.AckFloor.Consumer //nolint:gosec // Counts.
+		return int64(readers.NumPending) >= toCome && uint64(readers.NumAckPending) <= readers.Delivered.Consumer-readers.AckFloor.Consumer
 	})
 }
 
-// awaitReaders waits, where there are replicas, until the stream and its readers agree. toCome is the stream's count of undelivered messages.
-func (cl *claim) awaitReaders(ctx context.Context, agree func(stream jetstream.StreamState, readers *jetstream.ConsumerInfo, toCome int64) bool) {
+// agreement compares a stream with its readers. toCome is the stream's count of undelivered messages.
+type agreement func(stream jetstream.StreamState, readers *jetstream.ConsumerInfo, toCome int64) bool
+
+// awaitReaders waits, where there are replicas, until the stream and its readers agree.
+func (cl *claim) awaitReaders(ctx context.Context, agree agreement) {
 	if cluster := cl.readers.Cluster; cluster == nil || len(cluster.Replicas) == 0 {
 		return
 	}
 	ctx, cancel := context.WithTimeout(ctx, replicaPatience)
 	defer cancel()
 	for {
-		stream, err := cl.conn.callStream(ctx, "INFO", cl.readers.Stream, streamRequest{Deleted: true})
+		state, err := cl.conn.streamState(ctx, cl.readers.Stream)
 		if err != nil {
 			return
 		}
 		readers, err := cl.conn.queueReaders(ctx, cl.queue, defaultLimits)
-		if err != nil || agree(stream.State, readers, storedAfter(stream.State, readers.Delivered.Stream)) {
+		if err != nil || agree(state, readers, storedAfter(state, readers.Delivered.Stream)) {
 			return
 		}
 	}
 }
 
-// storedAfter counts the messages behind a sequence number.
+// storedAfter counts the messages behind a sequence number. Deleted ones that are not listed count too, which only
+// makes a wait longer.
 func storedAfter(state jetstream.StreamState, sequence uint64) int64 {
 	first := max(sequence+1, state.FirstSeq)
 	if state.Msgs == 0 || first > state.LastSeq {
 		return 0
 	}
 	deletedBefore, _ := slices.BinarySearch(state.Deleted, first)
-	return int64(state.LastSeq-first+1) - int64(len(state.Deleted)-deletedBefore) //nolint:gosec // A count.
+	return int64(state.LastSeq-first+1) - int64(len(state.Deleted)-deletedBefore)
 }
 
 // release lets the readers go on. If it fails, the claim lapses.

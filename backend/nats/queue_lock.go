@@ -70,7 +70,8 @@ func (l *queueLock) try(ctx context.Context, length time.Duration) (won bool, er
 	var last scannedMessage
 	err = l.conn.inJournal(ctx, holdStream, func() error {
 		return retryUnheard(ctx, func() (err error) {
-			if last, err = l.conn.leaderMessage(ctx, holdStream.Name, streamRequest{LastOn: l.subject}); errors.Is(err, jetstream.ErrMsgNotFound) {
+			last, err = l.conn.leaderMessage(ctx, holdStream.Name, streamRequest{LastOn: l.subject})
+			if errors.Is(err, jetstream.ErrMsgNotFound) {
 				return nil
 			}
 			return err
@@ -79,8 +80,7 @@ func (l *queueLock) try(ctx context.Context, length time.Duration) (won bool, er
 	if err != nil {
 		return false, err
 	}
-	var record holdRecord
-	_ = json.Unmarshal(last.Data, &record) // no record, or a damaged one, holds nothing
+	record := decodeHold(last.Data)
 	if record.Until.After(l.conn.Now()) {
 		return false, nil
 	}

@@ -3,7 +3,6 @@ package nats
 import (
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/nats-io/nats.go"
 
@@ -41,7 +40,7 @@ func (c *Conn) listen(ctx context.Context, topic, natsSubject string) (*topicTai
 		return nil, translate(err, "tail topic %q", topic)
 	}
 	t := &topicTail{topic: topic, space: c.space, subscriptionLoss: c.watchSubscription(sub, reconnects)}
-	if err := errors.Join(sub.SetPendingLimits(tailMessages, tailBytes), c.roundTrip(ctx, subscriptionTo(natsSubject))); err != nil {
+	if err := errors.Join(sub.SetPendingLimits(tailMessages, tailBytes), c.awaitSubscribed(ctx, natsSubject)); err != nil {
 		_ = t.Close()
 		return nil, translate(err, "tail topic %q", topic)
 	}
@@ -64,11 +63,9 @@ func (t *topicTail) Next(ctx context.Context) (backend.Message, error) {
 		return backend.Message{}, translate(err, "tail topic %q", t.topic)
 	}
 	message := decodeMessage(msg.Header, msg.Data)
-	message.Details = slices.DeleteFunc(message.Details, func(field backend.Field) bool { return field.Name == backend.TopicDetail })
-	message.Details.Add(backend.TopicDetail, backend.Text(t.space.topicOf(msg.Subject)))
+	message.Details.Set(backend.TopicDetail, backend.Text(t.space.topicOf(msg.Subject)))
 	if t.space.plain && msg.Reply != "" {
-		message.Details = slices.DeleteFunc(message.Details, func(field backend.Field) bool { return field.Name == backend.ReplyDetail })
-		message.Details.Add(backend.ReplyDetail, backend.Text(msg.Reply))
+		message.Details.Set(backend.ReplyDetail, backend.Text(msg.Reply))
 	}
 	return message, nil
 }

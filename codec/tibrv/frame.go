@@ -23,12 +23,12 @@ type Frame struct {
 // Read takes the next message off a stream, undecoded. Memory grows with what
 // arrives, not with the length that the message claims.
 func Read(stream io.Reader) ([]byte, error) {
-	var header [HeaderBytes]byte
+	var header [headerBytes]byte
 	if _, err := io.ReadFull(stream, header[:]); err != nil {
 		return nil, err
 	}
 	length := int(min(binary.BigEndian.Uint32(header[:]), MaxMessageBytes+1))
-	if string(header[4:]) != magic || length < HeaderBytes {
+	if string(header[4:]) != magic || length < headerBytes {
 		return nil, fmt.Errorf("% x does not start a Rendezvous message", header)
 	}
 	if length > MaxMessageBytes {
@@ -51,14 +51,13 @@ func DecodeFrame(data []byte) (frame Frame, err error) {
 		return frame, errors.New("it is not a whole Rendezvous message")
 	}
 	var d decoder
-	for fields := string(data[HeaderBytes:]); fields != ""; {
+	for fields := string(data[headerBytes:]); fields != ""; {
 		name, wire, payload, rest, ok := splitField(fields)
 		if !ok {
 			return Frame{}, errTruncated
 		}
 		end := len(data) - len(rest)
 		raw := data[end-len(payload) : end : end]
-		var field Field
 		switch name, _, _ = strings.Cut(name, "\x00"); {
 		case name == "data" && (Type(wire) == TypeMsg || Type(wire) == TypeOpaque):
 			frame.Body = raw
@@ -67,14 +66,11 @@ func DecodeFrame(data []byte) (frame Frame, err error) {
 		case name == "data":
 			frame.Body = wrapBare(data[len(data)-len(fields)+1+int(fields[0]) : end])
 		case name == "mtype":
-			_, err = d.field(fields, &field)
-			frame.Kind = strings.Clone(field.Text())
+			frame.Kind, err = d.text(fields)
 		case name == "sub":
-			_, err = d.field(fields, &field)
-			frame.Subject = strings.Clone(field.Text())
+			frame.Subject, err = d.text(fields)
 		case name == "return":
-			_, err = d.field(fields, &field)
-			frame.Reply = strings.Clone(field.Text())
+			frame.Reply, err = d.text(fields)
 		}
 		if err != nil {
 			return Frame{}, inField(name, err)
@@ -84,14 +80,16 @@ func DecodeFrame(data []byte) (frame Frame, err error) {
 	return frame, nil
 }
 
+// text copies the value of the first field, which would otherwise keep the whole frame alive.
+func (d *decoder) text(fields string) (string, error) {
+	var field Field
+	_, err := d.field(fields, &field)
+	return strings.Clone(field.Text()), err
+}
+
 // wrapBare makes a message of a bare value's type, size and payload, in the field _data_.
 func wrapBare(value []byte) []byte {
 	return setLength(append([]byte("\x00\x00\x00\x00"+magic+"\x07_data_\x00"), value...))
-}
-
-func setLength(message []byte) []byte {
-	binary.BigEndian.PutUint32(message, uint32(len(message))) //nolint:gosec // callers bound the length
-	return message
 }
 
 // Encode writes the frame. A listen or a cancel has no body. A body that is not

@@ -93,12 +93,7 @@ func planTopicReplay(ctx context.Context, call *admin.Call) (admin.Plan, error) 
 	return admin.Plan{
 		Targets: call.Target(object, backend.Write), Effect: r.effect(names), Warnings: warnings, Ask: r.dropped != 0,
 		Messages: backend.CountOf(r.total), Filter: kit.FilterWords(call.Args),
-		Run: func(ctx context.Context) error {
-			for _, warning := range warnings {
-				call.Notef("warning: %s", warning)
-			}
-			return r.run(ctx)
-		},
+		Run: r.run,
 	}, err
 }
 
@@ -141,7 +136,8 @@ func (r *replay) check(ctx context.Context) error {
 		if err != nil {
 			return fmt.Errorf("%s: message %d: %w", r.file.name, len(r.sends)+1, err)
 		}
-		if r.sends = append(r.sends, sends); sends {
+		r.sends = append(r.sends, sends)
+		if sends {
 			r.total, r.length = r.total+1, pace.offset(message)
 		}
 	}
@@ -181,9 +177,9 @@ func (r *replay) admit(message backend.Message) (bool, error) {
 
 // outgoing is a message without what the recorder added.
 func (r *replay) outgoing(message backend.Message) backend.Message {
-	message.Details = withoutDetails(message.Details, backend.TopicDetail, arrivedDetail)
+	message.Details = message.Details.Without(backend.TopicDetail, arrivedDetail)
 	if r.call.Args.Bool("no-reply") {
-		message.Details = withoutDetails(message.Details, backend.ReplyDetail)
+		message.Details = message.Details.Without(backend.ReplyDetail)
 	}
 	return message
 }
@@ -274,14 +270,16 @@ func (r *replay) send(ctx context.Context) (sent int, lag time.Duration, _ error
 			return sent, lag, err
 		}
 		sends := verdicts[0]
-		if verdicts = verdicts[1:]; !sends {
+		verdicts = verdicts[1:]
+		if !sends {
 			continue
 		}
 		if sent == 0 {
 			start = time.Now()
 		}
 		wait := time.Until(start.Add(pace.offset(message)))
-		if lag = max(lag, -wait); wait > 0 {
+		lag = max(lag, -wait)
+		if wait > 0 {
 			if err := backend.Pause(ctx, wait); err != nil {
 				return sent, lag, err
 			}
@@ -302,7 +300,7 @@ func (r *replay) send(ctx context.Context) (sent int, lag time.Duration, _ error
 // publish lets a message that is under way arrive despite an interrupt, so that the count is exact.
 func (r *replay) publish(ctx context.Context, message backend.Message) backend.Sent {
 	on, _ := r.subjectFor(subjectOf(message))
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), admin.DefaultTimeout)
+	ctx, cancel := backend.Finishing(ctx, admin.DefaultTimeout)
 	defer cancel()
 	return backend.Publish(ctx, r.publisher, on, r.outgoing(message))
 }
