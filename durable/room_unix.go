@@ -13,5 +13,5 @@ func RoomAt(dir string) (Room, error) {
 		return Room{}, err
 	}
 	block := int64(fs.Bsize)                                             //nolint:unconvert // Its type differs between systems.
-	return Room{int64(fs.Bavail) * block, int64(fs.Blocks) * block}, nil //nolint:gosec // No disk is that large.
+	return Room{int64(fs.Bavail) * block, int64(fs.Blocks) * block}, nil
 }

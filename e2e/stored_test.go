@@ -71,7 +71,7 @@ func TestWhatTheFirstReleaseStoredOpensWhole(t *testing.T) {
 	must(t, err)
 	f := storedFolder{t, natstest.Dir(t)}
 	paths := config.InHome(filepath.Join(f.dir, "home"))
-	must(t, os.CopyFS(f.dir, archive), archive.Close(), os.Chmod(paths.Engine(), 0o700)) //nolint:gosec // A folder.
+	must(t, os.CopyFS(f.dir, archive), archive.Close(), os.Chmod(paths.Engine(), 0o700))
 	t.Cleanup(func() {
 		stopNodes(paths)
 		must(t, engine.Stop(paths.Engine()))

@@ -65,7 +65,8 @@ func (l *logScreen) text(line *activity.Line) string {
 }
 
 func (l *logScreen) setUnfolded(unfolded bool) {
-	if l.unfolded = unfolded; unfolded {
+	l.unfolded = unfolded
+	if unfolded {
 		l.SetFold(nil)
 	} else {
 		l.SetFold(l.digest.Fold)

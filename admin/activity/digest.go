@@ -99,7 +99,8 @@ func (d *Digest) addToCommand(line *Line) (ended bool) {
 		d.commands[id] = &thread{effect: user + ": " + strings.TrimPrefix(line.Summary, Started(user, ""))}
 	}
 	command := d.commands[id]
-	if line.command = command; command == nil {
+	line.command = command
+	if command == nil {
 		return true // a login, a refusal, or the rest of a command that began out of sight
 	}
 	switch phase {

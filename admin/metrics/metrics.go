@@ -84,7 +84,8 @@ func (p page) addContext(state findings.State) {
 		kind := backend.KindOf(reading.Err)
 		pending := reading.Err == nil && reading.At.IsZero()
 		stale[reading.Of] = stale[reading.Of] || pending || (reading.Err != nil && kind != backend.Partial)
-		if soFar, repeated := whole[reading.Of]; !pending && kind != backend.Unsupported {
+		if !pending && kind != backend.Unsupported {
+			soFar, repeated := whole[reading.Of]
 			whole[reading.Of] = reading.Err == nil && (soFar || !repeated)
 		}
 	}

@@ -1,6 +1,7 @@
 package ibmmq
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -60,8 +61,8 @@ func (a *administration) TryRights(ctx context.Context, queue string) ([]backend
 	isNamed := queue != ""
 	if commandErr != nil {
 		t.refuseCommands(commandErr)
-	} else if chosen := t.tryCommands(ctx); !isNamed {
-		queue = chosen
+	} else {
+		queue = cmp.Or(queue, t.tryCommands(ctx))
 	}
 	if queue != "" {
 		t.tryQueue(ctx, queue, isNamed)

@@ -176,11 +176,13 @@ func (r *Reading) readSegments() {
 	segments, err := cutSegments(r.Encoding, r.Body)
 	lines := make([]string, len(segments))
 	for i := 0; i < len(segments) && err == nil; i++ {
-		if lines[i] = string(segments[i][segmentPrefix:]); !isUTF8(r.CCSID) {
+		lines[i] = string(segments[i][segmentPrefix:])
+		if !isUTF8(r.CCSID) {
 			lines[i], err = DecodeText(r.CCSID, r.Encoding, segments[i][segmentPrefix:])
 		}
 	}
-	if r.Problem = err; err == nil {
+	r.Problem = err
+	if err == nil {
 		r.Data, r.IsText, r.segments = []byte(strings.Join(lines, "\n")), true, segments
 	}
 }

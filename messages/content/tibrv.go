@@ -146,7 +146,7 @@ func tibrvNumberType(number string) tibrv.Type {
 		return tibrv.TypeF64
 	case err != nil:
 		return tibrv.TypeU64
-	case n != int64(int32(n)): //nolint:gosec // It tests for that overflow.
+	case n != int64(int32(n)):
 		return tibrv.TypeI64
 	}
 	return tibrv.TypeI32

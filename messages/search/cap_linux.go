@@ -16,7 +16,7 @@ func capGrowth(bytes uint64) (lift func()) {
 	if err != nil || syscall.Getrlimit(syscall.RLIMIT_DATA, &before) != nil {
 		return func() {}
 	}
-	limit := dataPages*uint64(os.Getpagesize()) + bytes //nolint:gosec // A page's size is positive.
+	limit := dataPages*uint64(os.Getpagesize()) + bytes
 	// A process may always move its soft limit below the hard one.
 	_ = syscall.Setrlimit(syscall.RLIMIT_DATA, &syscall.Rlimit{Cur: min(limit, before.Cur), Max: before.Max})
 	return func() { _ = syscall.Setrlimit(syscall.RLIMIT_DATA, &before) }

@@ -98,7 +98,7 @@ func startWorker() (*worker, error) {
 	if err != nil {
 		return nil, err
 	}
-	process := exec.Command(program, "search-worker") //nolint:noctx // It serves many callers. The word is for ps.
+	process := exec.Command(program, "search-worker") // the word is for ps
 	if runtime.GOOS == "linux" {
 		process.Path = "/proc/self/exe" // the same release, even after an upgrade has replaced the file
 	}

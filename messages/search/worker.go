@@ -115,5 +115,5 @@ func withinLimits(runTime time.Duration, evaluate func() result) result {
 func memoryInUse() int64 {
 	samples := []metrics.Sample{{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"}}
 	metrics.Read(samples)
-	return int64(samples[0].Value.Uint64() - samples[1].Value.Uint64()) //nolint:gosec // Far below 2^63.
+	return int64(samples[0].Value.Uint64() - samples[1].Value.Uint64())
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 	"sync"
 
@@ -131,6 +130,6 @@ func (selfAddressed) Revive(message backend.Message) (backend.Message, string, e
 		source = ""
 	}
 	revived, _, err := mqmsg.Revive(message)
-	revived.Details = slices.DeleteFunc(slices.Clone(revived.Details), func(f backend.Field) bool { return f.Name == backend.DeadLetterSourceDetail })
+	revived.Details = revived.Details.Without(backend.DeadLetterSourceDetail)
 	return revived, source, err
 }

@@ -30,8 +30,8 @@ type spool struct {
 }
 
 func (s *spool) add(r record) error {
-	chunk := binary.AppendUvarint(binary.AppendUvarint(s.chunk, uint64(r.bucket)), uint64(r.key))            //nolint:gosec // They count from 0.
-	chunk = binary.AppendUvarint(binary.AppendVarint(chunk, r.sentAt.Unix()), uint64(r.sentAt.Nanosecond())) //nolint:gosec // So does this.
+	chunk := binary.AppendUvarint(binary.AppendUvarint(s.chunk, uint64(r.bucket)), uint64(r.key))           
+	chunk = binary.AppendUvarint(binary.AppendVarint(chunk, r.sentAt.Unix()), uint64(r.sentAt.Nanosecond()))
 	for _, part := range [][]byte{r.id, r.source, r.fields} {
 		chunk = append(binary.AppendUvarint(chunk, uint64(len(part))), part...)
 	}
@@ -97,7 +97,7 @@ func eachRecord(chunk []byte, use func(record)) {
 func cutNumber(data *[]byte) int {
 	number, size := binary.Uvarint(*data)
 	*data = (*data)[size:]
-	return int(number) //nolint:gosec // It was written from an int.
+	return int(number)
 }
 
 func cutBytes(data *[]byte) (part []byte) {

@@ -147,7 +147,7 @@ func (b *board) giveBack(t *task, now time.Time) {
 	}
 }
 
-func taskAt(place *list.Element) *task { return place.Value.(*task) } //nolint:forcetypeassert // lanes hold nothing else
+func taskAt(place *list.Element) *task { return place.Value.(*task) }
 
 func (b *board) finish(t *task) {
 	if t.finished {

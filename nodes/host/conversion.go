@@ -39,7 +39,7 @@ func (n *Node) loadFormats() (err error) {
 func (n *Node) converted(c node.Conversion, message backend.Message, body []byte) backend.Message {
 	if c.ChangesBody() {
 		n.converting.pass(message)
-		message.Details = node.WithoutDetails(message.Details, backend.DescriptorDetail, "format", "encoding", "ccsid")
+		message.Details = message.Details.Without(backend.DescriptorDetail, "format", "encoding", "ccsid")
 	}
 	message.Body = body
 	return message

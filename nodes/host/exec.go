@@ -55,7 +55,7 @@ func (p programTerminal) store(_ context.Context, message backend.Message) error
 	ctx, cancel := context.WithTimeout(ctx, p.timeout)
 	defer cancel()
 	var stderr lastBytes
-	command := program.Command(ctx, p.path, p.args...) //nolint:contextcheck // See life.
+	command := program.Command(ctx, p.path, p.args...)
 	command.Dir, command.Env = p.folder, p.environment(message.Attributes)
 	command.Stdin, command.Stderr = bytes.NewReader(message.Body), &stderr
 	err := command.Run()

@@ -47,7 +47,7 @@ func (in *input) deliverLeading(ctx context.Context, deliveries []certified.Deli
 	ctx, cancel := attempt(ctx)
 	defer cancel()
 	began := time.Now()
-	n, err := in.to.terminal.(batchTerminal).storeBatch(ctx, messages) //nolint:forcetypeassert // batches has checked.
+	n, err := in.to.terminal.(batchTerminal).storeBatch(ctx, messages)
 	if n > 0 || err != nil {
 		in.node.traceService("STORE", "%s answered in %s, stored: %d of %d", in.to.destination, time.Since(began).Round(time.Microsecond), n, len(messages))
 	}

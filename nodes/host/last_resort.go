@@ -79,8 +79,7 @@ func (n *Node) openBin(action string) *trash.Bin {
 
 // keep has the message on disk within gatherTime, and makes a caller wait who is faster than the disk.
 func (l *lastResort) keep(action string, message backend.Message, cause error) {
-	message.Details = node.WithoutDetails(message.Details, node.ErrorAttribute)
-	message.Details.Add(node.ErrorAttribute, backend.Text(reason(cause)))
+	message.Details.Set(node.ErrorAttribute, backend.Text(reason(cause)))
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	p := l.piles[action]

@@ -27,7 +27,7 @@ type wire struct {
 // openWire returns nil for a terminal that the settings leave out.
 func (n *Node) openWire(ctx context.Context, key, advisory string, destination *node.Destination) (*wire, error) {
 	if destination == nil {
-		return nil, nil //nolint:nilnil // An absent terminal is no error.
+		return nil, nil
 	}
 	opened, err := n.openTerminal(ctx, *destination)
 	if err != nil {

@@ -42,7 +42,7 @@ const (
 func Portable(message backend.Message) backend.Message {
 	return backend.Message{
 		Body: message.Body, Attributes: message.Attributes, GroupID: message.GroupID,
-		Details: WithoutDetails(message.Details,
+		Details: message.Details.Without(
 			backend.TopicDetail, backend.ReplyDetail, backend.DeadLetterSourceDetail, timeLimitDetail, ErrorAttribute),
 	}
 }
@@ -70,9 +70,4 @@ func Labelled(delivery certified.Delivery) backend.Message {
 // Without copies the attributes that have none of the names.
 func Without(attributes []backend.Attribute, names ...string) []backend.Attribute {
 	return slices.DeleteFunc(slices.Clone(attributes), func(a backend.Attribute) bool { return slices.Contains(names, a.Name) })
-}
-
-// WithoutDetails copies the details that have none of the names.
-func WithoutDetails(details backend.Fields, names ...string) backend.Fields {
-	return slices.DeleteFunc(slices.Clone(details), func(f backend.Field) bool { return slices.Contains(names, f.Name) })
 }

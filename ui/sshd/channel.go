@@ -178,7 +178,7 @@ func (ch *channel) split(line string) ([]string, error) {
 func (ch *channel) exit(code int) {
 	ch.hangUp(func() {
 		_ = ch.stream.CloseWrite()
-		_, _ = ch.stream.SendRequest("exit-status", false, gossh.Marshal(struct{ Code uint32 }{uint32(code)})) //nolint:gosec // Exit codes are small.
+		_, _ = ch.stream.SendRequest("exit-status", false, gossh.Marshal(struct{ Code uint32 }{uint32(code)}))
 	})
 }
 

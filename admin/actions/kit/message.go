@@ -46,10 +46,19 @@ func bodyColumn(call *admin.Call) admin.Column[backend.Message] {
 
 // MessagePage is a list of one message, which a person reads as its columns' lines above its body.
 func MessagePage(call *admin.Call, layout admin.Layout[backend.Message], message backend.Message) admin.Result {
-	list := layout.List([]backend.Message{message})
+	return retellAsPage(call, layout.List([]backend.Message{message}), layout, message)
+}
+
+// Reply is the answer to a request: one message, which a person reads as in [MessagePage].
+func Reply(call *admin.Call, message backend.Message) admin.Result {
+	return retellAsPage(call, admin.Object(message), MessageLayout(call), message)
+}
+
+func retellAsPage(call *admin.Call, result admin.Result, layout admin.Layout[backend.Message], message backend.Message) admin.Result {
 	if !call.Tabular {
-		return list
+		return result
 	}
+	list := layout.List([]backend.Message{message})
 	titles, cells := list.Header(), list.Cells(0)
 	var lines []string
 	for i, cell := range cells[:len(cells)-1] {
@@ -66,5 +75,5 @@ func MessagePage(call *admin.Call, layout admin.Layout[backend.Message], message
 	for i, line := range lines {
 		lines[i] = safetext.Line(line)
 	}
-	return admin.Retold(list, admin.TextPage(strings.Join(lines, "\n")+"\n"))
+	return admin.Retold(result, admin.TextPage(strings.Join(lines, "\n")+"\n"))
 }

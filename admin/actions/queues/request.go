@@ -178,13 +178,13 @@ func (r *requesting) isReply(message backend.Message) bool {
 	return id == r.correlation && replyTo != r.queue
 }
 
-func oneMessage(messages []backend.Message) admin.Result { return admin.Object(messages[0]) }
+func (r *requesting) asReply(one []backend.Message) admin.Result { return kit.Reply(r.call, one[0]) }
 
 func (r *requesting) pickReply(ctx context.Context, deadline time.Time) (found bool, err error) {
 	for {
 		reply, err := r.look(ctx)
 		if len(reply) > 0 {
-			if err := r.show(reply, oneMessage); err != nil {
+			if err := r.show(reply, r.asReply); err != nil {
 				return true, err
 			}
 			ctx, cancel := backend.Finishing(ctx, settleTimeout)
@@ -222,7 +222,7 @@ func (r *requesting) receiveReply(ctx context.Context, deadline time.Time) (foun
 		}
 		for _, message := range messages {
 			if r.isReply(message) {
-				return true, r.take(ctx, []backend.Message{message}, oneMessage)
+				return true, r.take(ctx, []backend.Message{message}, r.asReply)
 			}
 			others = append(others, backend.Message{ID: message.ID})
 		}

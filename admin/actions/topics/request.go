@@ -43,7 +43,7 @@ func planTopicRequest(ctx context.Context, call *admin.Call) (admin.Plan, error)
 				return err
 			}
 			call.Report("a request on " + topic + " was answered")
-			if err := call.Show(admin.Object(reply)); err != nil {
+			if err := call.Show(kit.Reply(call, reply)); err != nil {
 				return err
 			}
 		}

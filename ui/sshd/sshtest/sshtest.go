@@ -44,7 +44,7 @@ type Client struct {
 
 // Config logs in under a name that is nobody's, and trusts any host key.
 func Config(methods ...ssh.AuthMethod) *ssh.ClientConfig {
-	return &ssh.ClientConfig{User: "anybody", Auth: methods, HostKeyCallback: ssh.InsecureIgnoreHostKey()} //nolint:gosec // The server is the test's own.
+	return &ssh.ClientConfig{User: "anybody", Auth: methods, HostKeyCallback: ssh.InsecureIgnoreHostKey()}
 }
 
 // Try logs in, and returns the refusal if there is one.
