@@ -77,7 +77,8 @@ type Action struct {
 	Verbatim bool
 	// Measures marks an action that can give its result in Prometheus's format.
 	Measures bool
-	// Connects marks an action that uses its context's system, so that a front end first asks for any code that the login needs.
+	// Connects marks an action that uses its context's system, so that a front end first asks for any
+	// code that the login needs.
 	Connects bool
 	// LocalOnly actions are refused to remote callers.
 	LocalOnly bool
@@ -201,7 +202,8 @@ type Plan struct {
 	Run func(ctx context.Context) error
 	// Removed, if set, gives the ids of the chosen messages that Run has taken off their queue.
 	Removed func() []string
-	// Rest, if set, gives the value of the [After] parameter that goes on where Run's list stopped, or "" if that was whole.
+	// Rest, if set, gives the value of the [After] parameter that goes on where Run's list stopped, or
+	// "" if that was whole.
 	Rest func() string
 	// Rehearse, if set, is what --dry-run shows in place of the plan. It changes nothing.
 	Rehearse func(ctx context.Context) error

@@ -10,8 +10,14 @@ import (
 
 // The parameters of any action that reads bodies. The core acts on them, so that no action can forget to.
 var (
-	AsParam     = Param{Name: "as", Role: BodyFormat, Type: FormatName, Advanced: true, Help: "read bodies in this format of the settings, whatever the patterns say"}
-	DecodeParam = Param{Name: "decode", Role: CommandLineOnly, Type: Bool, Advanced: true, Help: "add the decoded content to each message in JSON output"}
+	AsParam = Param{
+		Name: "as", Role: BodyFormat, Type: FormatName, Advanced: true,
+		Help: "read bodies in this format of the settings, whatever the patterns say",
+	}
+	DecodeParam = Param{
+		Name: "decode", Role: CommandLineOnly, Type: Bool, Advanced: true,
+		Help: "add the decoded content to each message in JSON output",
+	}
 )
 
 // Reader is how the bodies of a queue or a topic are read.
@@ -68,5 +74,6 @@ func WithContent(message backend.Message, reader content.Reader) ([]byte, error)
 		return nil, err
 	}
 	summary, err := backend.MarshalJSON(reader.Read(message).Summary())
-	return bytes.Join([][]byte{bytes.TrimSuffix(object, []byte("}")), []byte(`,"content":`), summary, []byte("}")}, nil), err
+	return bytes.Join([][]byte{bytes.TrimSuffix(object, []byte("}")), []byte(`,"content":`), summary, []byte("}")},
+		nil), err
 }

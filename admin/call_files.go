@@ -16,8 +16,9 @@ import (
 // signalLag is how much later than the end of a pipe the interrupt that caused it may be noticed.
 const signalLag = 10 * time.Millisecond
 
-// Open opens the value of an InputFile parameter. Once the call is interrupted, a pipe gives that error and not its end:
-// an interrupt also stops the program that writes it, so what came may be only a part.
+// Open opens the value of an InputFile parameter.
+// Once the call is interrupted, a pipe gives that error and not its end: an interrupt also stops the program that
+// writes it, so what came may be only a part.
 func (c *Call) Open(name string) (io.ReadCloser, error) {
 	if name == Stdio {
 		if c.Stdin == nil {
@@ -83,7 +84,8 @@ func (c *Call) save(name string, begin func(string) (*durable.NewFile, error), w
 	}
 	file, err := begin(config.ExpandHome(name))
 	if errors.Is(err, fs.ErrExist) {
-		return backend.Errorf(backend.Invalid, "%s exists already", name).WithHint("choose another name, or remove the file first")
+		return backend.Errorf(backend.Invalid, "%s exists already", name).
+			WithHint("choose another name, or remove the file first")
 	}
 	if err != nil {
 		return backend.AsInvalid(err)

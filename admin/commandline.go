@@ -163,7 +163,9 @@ func (a *Action) words(args Args, global []string) []string {
 			}
 		}
 	}
-	if slices.ContainsFunc(positional, func(value string) bool { return value != Stdio && strings.HasPrefix(value, "-") }) {
+	if slices.ContainsFunc(positional, func(value string) bool {
+		return value != Stdio && strings.HasPrefix(value, "-")
+	}) {
 		words = append(words, "--")
 	}
 	return append(words, positional...)

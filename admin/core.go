@@ -148,7 +148,8 @@ func (c *Core) LogWriter() *activity.Writer { return c.mirror.writer }
 // Feeds returns the pollers that all consoles share.
 func (c *Core) Feeds() *feed.Pool { return c.feeds }
 
-// Close cancels the jobs and waits for them, stops all polling and the nodes that it hosts, and closes every connection.
+// Close cancels the jobs and waits for them, stops all polling and the nodes that it hosts, and
+// closes every connection.
 func (c *Core) Close() error {
 	c.jobs.close()
 	c.feeds.Close()

@@ -46,7 +46,8 @@ func (c *Call) within(ctx context.Context, work func(context.Context) error) err
 	return err
 }
 
-// gate keeps an abandoned call from the front end. Above all, its Show must fail, or a get would remove what nobody saw.
+// gate keeps an abandoned call from the front end.
+// Above all, its Show must fail, or a get would remove what nobody saw.
 type gate struct {
 	Output
 	closed atomic.Bool

@@ -130,7 +130,8 @@ func (c *Call) gives(test func(Param, string) bool) bool {
 }
 
 func (p Param) readsStdin(value string) bool {
-	return value == Stdio && (p.Type == Body || p.Type == InputFile || p.Type == Content && p.Positional && p.Role != Search)
+	return value == Stdio &&
+		(p.Type == Body || p.Type == InputFile || p.Type == Content && p.Positional && p.Role != Search)
 }
 
 // pasteQuote quotes a word for a POSIX shell, in text that a terminal shows as it is: printf makes what it

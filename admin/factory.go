@@ -11,7 +11,9 @@ import (
 // FactoryTargets is what the guard sees of a document's connection factory: the factory
 // itself, and then each read-only context of its queue manager, since a document is no way around one.
 func (c *Core) FactoryTargets(factory sink.Factory, connection string) []Target {
-	targets := []Target{{Context: "jndi:" + cmp.Or(factory.QueueManager, connection), Danger: backend.Write, Unlisted: true}}
+	targets := []Target{{
+		Context: "jndi:" + cmp.Or(factory.QueueManager, connection), Danger: backend.Write, Unlisted: true,
+	}}
 	for _, listed := range c.Settings().Contexts {
 		if listed.ReadOnly && factory.MayReach(listed.Connection) {
 			targets = append(targets, Target{Context: listed.Name, Danger: backend.Write})

@@ -12,7 +12,8 @@ import (
 
 // plainly has the operator's words for those of Go and of the clients' libraries.
 var plainly = strings.NewReplacer(
-	"context deadline exceeded", "no answer in time", "context canceled", "interrupted", "nats: timeout", "no answer in time", "nats: ", "",
+	"context deadline exceeded", "no answer in time", "context canceled", "interrupted", "nats: timeout",
+	"no answer in time", "nats: ", "",
 )
 
 // failure says which command an error belongs to and, where a system was silent or away, which one that is.

@@ -25,7 +25,8 @@ const (
 )
 
 // ErrNoJobs is the answer of a core that keeps no jobs.
-var ErrNoJobs error = backend.Errorf(backend.Unsupported, "jobs live in qdesk serve; here a transfer ends with its console or command").
+var ErrNoJobs error = backend.Errorf(backend.Unsupported,
+	"jobs live in qdesk serve; here a transfer ends with its console or command").
 	WithHint("ask the server: ssh -p PORT HOST job list")
 
 var errShuttingDown = errors.New("cancelled because the server is stopping")
@@ -84,8 +85,9 @@ func (p *Prepared) warnOfRivals() {
 	for _, rival := range p.rivals {
 		info := rival.Info()
 		p.Ask = true
-		p.Warnings = append(p.Warnings, fmt.Sprintf("Job %s, started by %s, is already at work on %s. Two jobs may split or repeat its messages.",
-			info.ID, info.Owner, p.Source.Object))
+		p.Warnings = append(p.Warnings,
+			fmt.Sprintf("Job %s, started by %s, is already at work on %s. Two jobs may split or repeat its messages.",
+				info.ID, info.Owner, p.Source.Object))
 	}
 }
 
@@ -107,7 +109,8 @@ func (s *jobs) admit(ctx context.Context, p *Prepared) (*Job, error) {
 		if !slices.Contains(p.rivals, rival) {
 			info := rival.Info()
 			job.cancel(nil)
-			return nil, backend.Errorf(backend.Failed, "%s has just started job %s on %s, so nothing was done", info.Owner, info.ID, p.Source.Object).
+			return nil, backend.Errorf(backend.Failed, "%s has just started job %s on %s, so nothing was done", info.Owner,
+				info.ID, p.Source.Object).
 				WithHint("see job list, then ask again")
 		}
 	}

@@ -67,7 +67,8 @@ func (l *link) open(ctx context.Context) (backend.Conn, error) {
 }
 
 func (l *link) errRetired() error {
-	return backend.Errorf(backend.NotFound, "the context %s was changed or removed when the settings were reloaded", l.settings.Name)
+	return backend.Errorf(backend.NotFound,
+		"the context %s was changed or removed when the settings were reloaded", l.settings.Name)
 }
 
 func (l *link) retire() error {

@@ -54,7 +54,9 @@ func EntryContext(entry backend.Entry) string { return cmp.Or(string(entry.Conte
 func (c *Core) ReadAudit(caller Caller, query audit.Query) ([]audit.Record, error) {
 	match := query.Match
 	query.Match = func(record audit.Record) bool {
-		foreign := slices.ContainsFunc(record.Targets, func(target audit.Target) bool { return !caller.MayUse(target.Context) })
+		foreign := slices.ContainsFunc(record.Targets, func(target audit.Target) bool {
+			return !caller.MayUse(target.Context)
+		})
 		if record.Action == loginAction {
 			foreign = caller.Role != Admin && record.User != caller.User
 		}

@@ -48,7 +48,9 @@ func (c *Core) RecordLogin(user, origin string, refusal error) {
 		ID: newRecordID(), Phase: audit.Result, User: user, Origin: origin, Action: loginAction, Command: loginAction,
 		Danger: backend.Read.String(), Targets: []audit.Target{}, Outcome: activity.OutcomeDone,
 	}
-	entry := backend.Entry{Class: backend.ClassInfo, Source: backend.SourceAdmin, Name: loginAction, Summary: user + " logged in from " + origin}
+	entry := backend.Entry{
+		Class: backend.ClassInfo, Source: backend.SourceAdmin, Name: loginAction, Summary: user + " logged in from " + origin,
+	}
 	if refusal != nil {
 		admitted, missed := c.refusedLogins.admit(time.Now())
 		if !admitted {
@@ -63,6 +65,8 @@ func (c *Core) RecordLogin(user, origin string, refusal error) {
 	if err := c.audit.Append(record); err != nil {
 		c.Logger("admin").Error("a login could not be audited", "user", user, "origin", origin, "error", err)
 	}
-	entry.Fields = backend.Fields{{Name: activity.UserField, Value: backend.Text(user)}, {Name: "origin", Value: backend.Text(origin)}}
+	entry.Fields = backend.Fields{
+		{Name: activity.UserField, Value: backend.Text(user)}, {Name: "origin", Value: backend.Text(origin)},
+	}
 	c.mirror.open(context.Background())(entry)
 }

@@ -30,7 +30,8 @@ type givenName struct {
 // hintAtMissing returns the hint for a NotFound failure: which name may have been meant, or where the one given is.
 func (c *Call) hintAtMissing(failure *backend.Error) string {
 	// The call's own context may carry leave to use the terminal, or to try a refused password again. A hint has neither.
-	ctx, cancel := context.WithTimeout(retry.Unbidden(context.Background()), min(hintTimeout, cmp.Or(c.Timeout, hintTimeout)))
+	ctx, cancel := context.WithTimeout(retry.Unbidden(context.Background()),
+		min(hintTimeout, cmp.Or(c.Timeout, hintTimeout)))
 	defer cancel()
 	defer context.AfterFunc(c.lifetime, cancel)()
 	for _, given := range c.namesIn(failure.Message) {
@@ -65,7 +66,8 @@ func lastMention(message, name string) int {
 		return -1
 	}
 	spaced := strings.NewReplacer(":", " ", ",", " ", ";", " ", "'", " ", "(", " ", ")", " ")
-	return max(strings.LastIndex(message, strconv.Quote(name)), strings.LastIndex(spaced.Replace(" "+message+" "), spaced.Replace(" "+name+" ")))
+	return max(strings.LastIndex(message, strconv.Quote(name)),
+		strings.LastIndex(spaced.Replace(" "+message+" "), spaced.Replace(" "+name+" ")))
 }
 
 // hintAt falls back on the usual hint.

@@ -43,14 +43,16 @@ func (c *Core) HostNode(ctx context.Context, caller Caller, name string) (*host.
 	used := c.formatsOf(configured)
 	hosted.require("formats:", func() bool { return reflect.DeepEqual(used, c.formatsOf(configured)) })
 	settings.Folder = filepath.Dir(c.Settings().Paths.Settings)
-	process := host.Host{EngineName: config.Local, Contexts: func(ctx context.Context, context string) (backend.Conn, error) {
-		target, link := Target{Context: context, Object: name, Danger: settings.DangerOn(context)}, c.link(context)
-		if err := c.Permit(caller, target); err != nil {
-			return nil, err
-		}
-		hosted.require(context, func() bool { return c.link(context) == link && c.Permit(caller, target) == nil })
-		return c.Conn(ctx, caller, context)
-	}}
+	process := host.Host{
+		EngineName: config.Local, Contexts: func(ctx context.Context, context string) (backend.Conn, error) {
+			target, link := Target{Context: context, Object: name, Danger: settings.DangerOn(context)}, c.link(context)
+			if err := c.Permit(caller, target); err != nil {
+				return nil, err
+			}
+			hosted.require(context, func() bool { return c.link(context) == link && c.Permit(caller, target) == nil })
+			return c.Conn(ctx, caller, context)
+		},
+	}
 	process.LogFolder, process.Reader = c.Settings().Paths.NodeLogs(), c.Reader
 	process.Factory = func(ctx context.Context, resolved sinkdoc.Resolved) (backend.Conn, error) {
 		hosted.require("jndi:", func() bool {
@@ -81,7 +83,8 @@ func (c *Core) HostNode(ctx context.Context, caller Caller, name string) (*host.
 	c.nodes.add(name, hosted)
 	if hosted.outdated() {
 		_ = hosted.Stop() // a failure is in the node's record and in the log
-		return nil, backend.Errorf(backend.Failed, "the settings of node %s changed while it started", name).WithHint("start it again")
+		return nil, backend.Errorf(backend.Failed, "the settings of node %s changed while it started", name).
+			WithHint("start it again")
 	}
 	return hosted.Node, nil
 }

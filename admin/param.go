@@ -137,7 +137,9 @@ func (t Table) For(drivers []backend.Driver) Table {
 			if param.Needs == nil {
 				continue
 			}
-			param.Systems = backend.TypesWhere(drivers, func(d backend.Driver) bool { return param.Needs(backend.FeaturesOf(d.NewSettings())) })
+			param.Systems = backend.TypesWhere(drivers, func(d backend.Driver) bool {
+				return param.Needs(backend.FeaturesOf(d.NewSettings()))
+			})
 			t[i] = new(*t[i])
 			t[i].Params = slices.Clone(t[i].Params)
 			t[i].Params[j] = param

@@ -27,7 +27,8 @@ type recorder struct {
 func newRecorder(call *Call, plan Plan) *recorder {
 	record := audit.Record{
 		ID: newRecordID(), User: call.Caller.User, Origin: call.Caller.Origin, Role: string(call.Caller.Role),
-		Action: call.Action.Command, Command: call.CommandLine(), Danger: plan.Danger().String(), Effect: plan.Effect, Node: plan.Node,
+		Action: call.Action.Command, Command: call.CommandLine(), Danger: plan.Danger().String(),
+		Effect: plan.Effect, Node: plan.Node,
 	}
 	for _, target := range plan.Targets {
 		record.Targets = append(record.Targets, audit.Target{Context: target.Context, Object: target.Object})
@@ -76,7 +77,9 @@ func (r *recorder) end(err error) {
 		return
 	}
 	outcome, detail := activity.OutcomeDone, r.summary
-	entry := backend.Entry{Class: backend.ClassInfo, Summary: "done in " + time.Since(r.started).Round(time.Millisecond).String()}
+	entry := backend.Entry{
+		Class: backend.ClassInfo, Summary: "done in " + time.Since(r.started).Round(time.Millisecond).String(),
+	}
 	if err != nil {
 		outcome, detail = string(backend.KindOf(err)), err.Error()
 		if r.plan.Source != nil && r.summary != "" {

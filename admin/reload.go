@@ -79,7 +79,9 @@ func keepEngine(next, old *config.Settings) (overridden []string) {
 		return overridden
 	}
 	running.Name = old.Engine
-	if i := slices.IndexFunc(next.Contexts, func(context config.Context) bool { return context.Name == old.Engine }); i < 0 {
+	if i := slices.IndexFunc(next.Contexts, func(context config.Context) bool {
+		return context.Name == old.Engine
+	}); i < 0 {
 		next.Contexts = append(next.Contexts, running)
 	} else {
 		running.ReadOnly, next.Contexts[0].ReadOnly = next.Contexts[i].ReadOnly, next.Contexts[i].ReadOnly

@@ -47,13 +47,15 @@ type Column[T any] struct {
 	Cell  func(T) string
 	// Count, in place of Cell, gives a figure, which the console groups, or with Seconds shows as an age.
 	Count func(*T) backend.Count
-	// Has, if set, leaves the column out of a list in which no item has it. In the console, to have a figure is to know it.
+	// Has, if set, leaves the column out of a list in which no item has it.
+	// In the console, to have a figure is to know it.
 	Has func(T) bool
 	// Lacks, if set, picks the items whose unknown figure is not worth the console's room.
 	Lacks func(T) bool
 	// Short, if set, is the console's title.
 	Short string
-	// Place counts from 1. Priority and Shrink say how the column gives way on a narrow screen; a Pinned one, the name, does so last.
+	// Place counts from 1. Priority and Shrink say how the column gives way on a narrow screen;
+	// a Pinned one, the name, does so last.
 	Place, Priority, Shrink int
 	// State marks the column that the console colours by the item's state.
 	Pinned, Seconds, State bool
@@ -78,7 +80,9 @@ type Layout[T any] []Column[T]
 
 // List is a whole list of items.
 func (l Layout[T]) List(items []T) Result {
-	shown := slices.DeleteFunc(slices.Clone(l), func(c Column[T]) bool { return c.Has != nil && !slices.ContainsFunc(items, c.Has) })
+	shown := slices.DeleteFunc(slices.Clone(l), func(c Column[T]) bool {
+		return c.Has != nil && !slices.ContainsFunc(items, c.Has)
+	})
 	return result[T]{shape: List, layout: shown, items: items}
 }
 

@@ -8,7 +8,9 @@ import (
 )
 
 // NoTrashParam belongs to every action that calls [Call.OpenBin].
-var NoTrashParam = Param{Name: "no-trash", Type: Bool, Advanced: true, Help: "keep no copy in the trash, so that there is no undo"}
+var NoTrashParam = Param{
+	Name: "no-trash", Type: Bool, Advanced: true, Help: "keep no copy in the trash, so that there is no undo",
+}
 
 // Trash returns the trash. Whoever shows an entry checks the caller against its context.
 func (c *Core) Trash() *trash.Trash { return trash.New(c.Settings().Paths.Trash(), c.Settings().Trash) }

@@ -138,7 +138,8 @@ func (f *Fields) UnmarshalJSON(data []byte) error {
 	if string(data) == "{}" || string(data) == "null" {
 		return nil
 	}
-	decoder := jsontext.NewDecoder(bytes.NewBuffer(data), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(data), jsontext.AllowDuplicateNames(true),
+		jsontext.AllowInvalidUTF8(true))
 	if open, err := decoder.ReadToken(); err != nil || open.Kind() != '{' {
 		return errors.New("expected a JSON object")
 	}

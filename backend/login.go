@@ -22,7 +22,8 @@ type CodeLogin interface {
 
 type attendedKey struct{}
 
-// Attended marks the work of a command, whose terminal a login's own program may use. A console's or a server's is not free.
+// Attended marks the work of a command, whose terminal a login's own program may use.
+// A console's or a server's is not free.
 func Attended(ctx context.Context) context.Context {
 	return context.WithValue(ctx, attendedKey{}, true)
 }

@@ -179,7 +179,8 @@ func eitherBytes(text *string, data []byte) []byte {
 	return data
 }
 
-// DumpLines is messages as a dump or the trash keeps them: one JSON object a line, without the receipts, which will have lapsed.
+// DumpLines is messages as a dump or the trash keeps them:
+// one JSON object a line, without the receipts, which will have lapsed.
 func DumpLines(messages []Message) (lines []byte, err error) {
 	for _, message := range messages {
 		message.Receipt = ""

@@ -32,7 +32,8 @@ func NetworkCause(err error) string {
 		return "the host " + lookup.Name + " cannot be found: " + lookup.Err
 	case errors.Is(err, context.DeadlineExceeded), errors.Is(err, os.ErrDeadlineExceeded):
 		return "no answer in time" + prefixed(" from", host)
-	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, syscall.ECONNRESET), errors.Is(err, syscall.EPIPE):
+	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, syscall.ECONNRESET),
+		errors.Is(err, syscall.EPIPE):
 		if isRequest || isOperation {
 			return "the connection" + prefixed(" to", host) + " was lost"
 		}

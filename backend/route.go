@@ -34,7 +34,8 @@ type Server struct {
 	// TLS is nil where none is tried, and NoTLS may then say why.
 	TLS   *tls.Config
 	NoTLS string
-	// Distrust, if set, explains a certificate that was not accepted by the keys of this system. It is nil for other errors.
+	// Distrust, if set, explains a certificate that was not accepted by the keys of this system.
+	// It is nil for other errors.
 	Distrust func(error) *Error
 	// Greet, if set, reads what the server says first, and reports whether TLS follows.
 	Greet func(net.Conn) (bool, error)
@@ -45,7 +46,8 @@ func HTTPRoute(address *url.URL, transport *http.Transport) (Route, error) {
 	proxy, err := transport.Proxy(&http.Request{URL: address})
 	if err != nil {
 		// The library's text quotes the proxy's URL, which may hold a password.
-		return Route{}, Errorf(Invalid, "the proxy in the environment cannot be used").WithHint("check HTTPS_PROXY and HTTP_PROXY")
+		return Route{}, Errorf(Invalid, "the proxy in the environment cannot be used").
+			WithHint("check HTTPS_PROXY and HTTP_PROXY")
 	}
 	if proxy != nil {
 		return Route{Indirect: "the proxy " + proxy.Host + " makes the connection"}, nil

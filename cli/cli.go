@@ -56,8 +56,9 @@ func Main(drivers []backend.Driver) int {
 	run := &invocation{
 		terminal: terminal{
 			stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr,
-			stdinIsTTY: term.IsTerminal(os.Stdin.Fd()), stdoutIsTTY: term.IsTerminal(os.Stdout.Fd()), stderrIsTTY: term.IsTerminal(os.Stderr.Fd()),
-			environ: os.Environ(),
+			stdinIsTTY: term.IsTerminal(os.Stdin.Fd()), stdoutIsTTY: term.IsTerminal(os.Stdout.Fd()),
+			stderrIsTTY: term.IsTerminal(os.Stderr.Fd()),
+			environ:     os.Environ(),
 		},
 		drivers: drivers, actions: actions.Table(drivers), caller: admin.LocalCaller(),
 		flags: globalFlags{context: os.Getenv(config.ContextVariable)},

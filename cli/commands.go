@@ -88,7 +88,8 @@ func flagError(cmd *cobra.Command, err error) error {
 	return backend.Errorf(backend.Invalid, "%w", err).WithHint("%s", hint)
 }
 
-// quantityFlags are easily taken for one another: how many of the messages that are there, of one take, and of a stream.
+// quantityFlags are easily taken for one another:
+// how many of the messages that are there, of one take, and of a stream.
 var quantityFlags = []string{"--limit", "--count", "--max"}
 
 // askForFlag names the flag that may have been meant, or is "".

@@ -36,7 +36,8 @@ func (in *invocation) addCompletion(root *cobra.Command) {
 	completion.Example = examples([]string{completionExamples["bash"]})
 	for _, shell := range completion.Commands() {
 		shell.Example = examples([]string{completionExamples[shell.Name()]})
-		shell.Long = shell.Short + ".\nSave it where the shell looks for completions, and start a new shell. The .deb installs it already."
+		shell.Long = shell.Short +
+			".\nSave it where the shell looks for completions, and start a new shell. The .deb installs it already."
 		if shell.Name() == "powershell" {
 			shell.Long = shell.Short + ".\nLoad it from your profile."
 		}
@@ -55,7 +56,9 @@ func (in *invocation) completeAction(command *cobra.Command, action *admin.Actio
 			in.completeFlag(command, action, param, given)
 		}
 	}
-	command.ValidArgsFunction = func(cmd *cobra.Command, words []string, typed string) ([]string, cobra.ShellCompDirective) {
+	command.ValidArgsFunction = func(
+		cmd *cobra.Command, words []string, typed string,
+	) ([]string, cobra.ShellCompDirective) {
 		param, takes := action.Positional(len(words))
 		if !takes {
 			return nil, cobra.ShellCompDirectiveNoFileComp
@@ -70,14 +73,17 @@ func (in *invocation) completeFlag(command *cobra.Command, action *admin.Action,
 		return
 	}
 	// It fails only for a flag that is not there.
-	_ = command.RegisterFlagCompletionFunc(param.Name, func(cmd *cobra.Command, words []string, typed string) ([]string, cobra.ShellCompDirective) {
-		_ = action.BindWords(words, given) // a word too many is refused when the command runs
-		return in.complete(cmd.Context(), param, action.ContextFor(param, given), typed)
-	})
+	_ = command.RegisterFlagCompletionFunc(param.Name,
+		func(cmd *cobra.Command, words []string, typed string) ([]string, cobra.ShellCompDirective) {
+			_ = action.BindWords(words, given) // a word too many is refused when the command runs
+			return in.complete(cmd.Context(), param, action.ContextFor(param, given), typed)
+		})
 }
 
 // complete offers values for a parameter, from another context if one is named. A failure offers nothing, in silence.
-func (in *invocation) complete(ctx context.Context, param admin.Param, otherContext, typed string) ([]string, cobra.ShellCompDirective) {
+func (in *invocation) complete(
+	ctx context.Context, param admin.Param, otherContext, typed string,
+) ([]string, cobra.ShellCompDirective) {
 	values := param.Offered()
 	if param.Role == admin.BodyFormat {
 		_ = in.withCore(io.Discard, func(core *admin.Core) error {

@@ -57,7 +57,8 @@ func (in *invocation) openCommand() *cobra.Command {
 			})
 		},
 	}
-	command.Flags().StringVar(&options.As, admin.AsParam.Name, "", "read bodies in the format of the settings that has this `NAME`")
+	command.Flags().StringVar(&options.As, admin.AsParam.Name, "",
+		"read bodies in the format of the settings that has this `NAME`")
 	return command
 }
 

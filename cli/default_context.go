@@ -25,7 +25,8 @@ func (in *invocation) checkDefaultContext(core *admin.Core) error {
 	if _, err := core.Context(in.caller, in.caller.Default); err == nil || !in.followsDefault() {
 		return nil
 	}
-	return backend.Errorf(backend.NotFound, "the default context %q is not in %s", in.caller.Default, core.Settings().Paths.Settings).
+	return backend.Errorf(backend.NotFound, "the default context %q is not in %s", in.caller.Default,
+		core.Settings().Paths.Settings).
 		WithHint("choose another with qdesk context use NAME, or give -c; qdesk context list has the names")
 }
 

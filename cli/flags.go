@@ -31,8 +31,10 @@ func (g *globalFlags) bind(flags *pflag.FlagSet) {
 	flags.BoolVar(&g.yes, "yes", false, "confirm without being asked")
 	flags.BoolVar(&g.dryRun, "dry-run", false, "say what would happen and how to run it; do nothing")
 	flags.Var(&g.timeout, "timeout", "give up after this long (default 1m; none for commands that stream)")
-	flags.StringVar(&g.config, "config", "", "the settings `FILE` (default $QDESK_CONFIG, or config.yaml in the config folder)")
-	flags.StringVar(&g.logLevel, "log-level", "error", "the `LEVEL` of diagnostics: trace, debug, info, warn or error; also by component, as in warn,aws=debug")
+	flags.StringVar(&g.config, "config", "",
+		"the settings `FILE` (default $QDESK_CONFIG, or config.yaml in the config folder)")
+	flags.StringVar(&g.logLevel, "log-level", "error",
+		"the `LEVEL` of diagnostics: trace, debug, info, warn or error; also by component, as in warn,aws=debug")
 	flags.StringVar(&g.logFile, "log-file", "", "append diagnostics to this `FILE`, not to standard error")
 }
 
@@ -48,7 +50,9 @@ const (
 	formatPrometheus format = "prometheus"
 )
 
-var formatNames = []string{string(formatTable), string(formatJSON), string(formatJSONL), string(formatCSV), string(formatPrometheus)}
+var formatNames = []string{
+	string(formatTable), string(formatJSON), string(formatJSONL), string(formatCSV), string(formatPrometheus),
+}
 
 func (f format) isJSON() bool { return f == formatJSON || f == formatJSONL }
 
@@ -61,7 +65,8 @@ func (*format) Type() string { return "FORMAT" }
 func (f *format) Set(text string) error {
 	chosen := strings.ToLower(text)
 	if !slices.Contains(formatNames, chosen) {
-		return errors.New(spelling.Hint(text, formatNames, "the formats are table, json, jsonl and csv, and for check also prometheus"))
+		return errors.New(spelling.Hint(text, formatNames,
+			"the formats are table, json, jsonl and csv, and for check also prometheus"))
 	}
 	*f = format(chosen)
 	return nil

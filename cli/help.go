@@ -56,7 +56,8 @@ func HelpOf(command *cobra.Command) Help {
 		Usage:      strings.TrimSuffix(command.UseLine(), " [flags]"),
 		Paragraphs: strings.Split(strings.TrimSpace(cmp.Or(command.Long, command.Short+".")), "\n"),
 		Groups:     groupsOf(command), Aliases: command.Aliases,
-		Flags: flagTerms(command.Flags(), command.Root().PersistentFlags()), GlobalFlags: flagTerms(command.Root().PersistentFlags(), nil),
+		Flags:       flagTerms(command.Flags(), command.Root().PersistentFlags()),
+		GlobalFlags: flagTerms(command.Root().PersistentFlags(), nil),
 	}
 	if command.HasAvailableSubCommands() {
 		help.Usage += " COMMAND"

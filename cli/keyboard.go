@@ -36,7 +36,9 @@ type keyboard struct {
 }
 
 // newKeyboard returns the typed lines, and a context that ctrl+c ends. Call stop when done.
-func newKeyboard(ctx context.Context, keys io.Reader, echo io.Writer) (_ context.Context, lines io.Reader, stop func()) {
+func newKeyboard(
+	ctx context.Context, keys io.Reader, echo io.Writer,
+) (_ context.Context, lines io.Reader, stop func()) {
 	ctx, stop = context.WithCancel(ctx)
 	k := &keyboard{ctx: ctx, echo: echo, lines: make(chan []byte, typeAhead)}
 	go k.listen(bufio.NewReader(keys), stop)

@@ -11,7 +11,8 @@ import (
 )
 
 var logLevels = map[string]slog.Level{
-	"trace": backend.LevelTrace, "debug": slog.LevelDebug, "info": slog.LevelInfo, "warn": slog.LevelWarn, "error": slog.LevelError,
+	"trace": backend.LevelTrace, "debug": slog.LevelDebug, "info": slog.LevelInfo, "warn": slog.LevelWarn,
+	"error": slog.LevelError,
 }
 
 // openLog makes the diagnostic log from --log-level and --log-file.

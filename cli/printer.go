@@ -178,7 +178,8 @@ func (p *printer) Progress(progress admin.Progress) {
 	if total := progress.Total.N; total > 0 {
 		done := min(progress.Done, total)
 		filled := int(done * progressBarCells / total)
-		line = fmt.Sprintf("[%s%s] %3d%%  %s", strings.Repeat("#", filled), strings.Repeat("-", progressBarCells-filled), done*100/total, line)
+		line = fmt.Sprintf("[%s%s] %3d%%  %s", strings.Repeat("#", filled),
+			strings.Repeat("-", progressBarCells-filled), done*100/total, line)
 	}
 	fmt.Fprint(p.stderr, "\r", line, "\x1b[K")
 	p.progressAt = time.Now()

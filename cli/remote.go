@@ -58,7 +58,8 @@ func restrictToRemote(root *cobra.Command) {
 	root.Example = examples([]string{"context list", "queue list -c prod", "log --follow"})
 	root.SetHelpCommand(remoteHelpCommand())
 	root.PersistentFlags().VisitAll(func(flag *pflag.Flag) { flag.Hidden = !slices.Contains(remoteFlags, flag.Name) })
-	root.PersistentFlags().Lookup("context").Usage = "the `NAME` of the context to work on (default local, or else your first)"
+	contextFlag := root.PersistentFlags().Lookup("context")
+	contextFlag.Usage = "the `NAME` of the context to work on (default local, or else your first)"
 	// This also stops the commands that cobra adds by itself, later.
 	check := root.PersistentPreRunE
 	root.PersistentPreRunE = func(command *cobra.Command, words []string) error {

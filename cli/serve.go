@@ -132,7 +132,9 @@ func (s *server) reloadFailed(ctx context.Context, outcome string, reason error)
 	const hint = "the reason is in the output of qdesk serve; mend it, and send SIGHUP again"
 	summary := "a reload failed: " + outcome
 	s.core.SetTrouble(&backend.Trouble{Rule: findings.ReloadFailed, Summary: summary, Hint: hint, Since: time.Now()})
-	s.core.Announce(ctx, backend.Entry{Class: backend.ClassError, Name: "SERVE.RELOAD_FAILED", Summary: summary + "; " + hint})
+	s.core.Announce(ctx, backend.Entry{
+		Class: backend.ClassError, Name: "SERVE.RELOAD_FAILED", Summary: summary + "; " + hint,
+	})
 	fmt.Fprintln(s.in.stderr, safetext.Line(outcome+": "+reason.Error()))
 }
 

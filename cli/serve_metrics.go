@@ -39,7 +39,8 @@ func (s *server) moveMetrics(address string) error {
 	}
 	listener, err := net.Listen("tcp", address)
 	if err != nil {
-		return backend.Errorf(backend.Failed, "metrics.listen: %w", err).WithHint("choose another address, or stop what uses this one")
+		return backend.Errorf(backend.Failed, "metrics.listen: %w", err).
+			WithHint("choose another address, or stop what uses this one")
 	}
 	log := s.core.Logger("metrics")
 	following, unfollow := context.WithCancel(context.Background())

@@ -48,7 +48,8 @@ func AppendLines(path string, lines []byte) (err error) {
 	var last [1]byte
 	if info.Size() == 0 {
 		// A message is confirmed once this returns, so only a file system that has no such call is excused.
-		if err := SyncFolder(filepath.Dir(path)); err != nil && !errors.Is(err, errors.ErrUnsupported) && !errors.Is(err, syscall.EINVAL) {
+		if err := SyncFolder(filepath.Dir(path)); err != nil && !errors.Is(err, errors.ErrUnsupported) &&
+			!errors.Is(err, syscall.EINVAL) {
 			return err
 		}
 	} else if _, err := file.ReadAt(last[:], info.Size()-1); err != nil {

@@ -12,6 +12,6 @@ func RoomAt(dir string) (Room, error) {
 	if err := syscall.Statfs(dir, &fs); err != nil {
 		return Room{}, err
 	}
-	block := int64(fs.Bsize)                                             //nolint:unconvert // Its type differs between systems.
+	block := int64(fs.Bsize) //nolint:unconvert // Its type differs between systems.
 	return Room{int64(fs.Bavail) * block, int64(fs.Blocks) * block}, nil
 }

@@ -298,7 +298,7 @@ func (tr *trial) attempt(core *admin.Core, o outage, from int, timesOut bool) (g
 // stoppable ends, when told to, as a time-out or an interrupt would end it.
 type stoppable struct {
 	context.Context
-	err             error
+	err error
 }
 
 func newStoppable(timesOut bool) (context.Context, func()) {

@@ -55,11 +55,15 @@ func neutral() Palette {
 }
 
 func dark() Palette {
-	return Palette{Muted: xterm(246), Accent: xterm(75), Good: xterm(114), Warn: xterm(214), Bad: xterm(203), Selection: xterm(237)}
+	return Palette{
+		Muted: xterm(246), Accent: xterm(75), Good: xterm(114), Warn: xterm(214), Bad: xterm(203), Selection: xterm(237),
+	}
 }
 
 func light() Palette {
-	return Palette{Muted: xterm(241), Accent: xterm(25), Good: xterm(22), Warn: xterm(130), Bad: xterm(124), Selection: xterm(254)}
+	return Palette{
+		Muted: xterm(241), Accent: xterm(25), Good: xterm(22), Warn: xterm(130), Bad: xterm(124), Selection: xterm(254),
+	}
 }
 
 // New works out a palette's escape sequences once, because a frame paints hundreds of spans.

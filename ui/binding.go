@@ -52,7 +52,8 @@ func bound(bindings []Binding, key string) (Binding, bool) {
 	return bindings[at], true
 }
 
-// unshadowed leaves each key to the first binding that has it, so that no hint offers a key that the settings gave to an action.
+// unshadowed leaves each key to the first binding that has it, so that no hint offers a key that
+// the settings gave to an action.
 func unshadowed(bindings []Binding) (kept []Binding) {
 	taken := map[string]bool{}
 	for _, binding := range bindings {

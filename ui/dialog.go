@@ -46,11 +46,15 @@ func overlay(screen []Line, dialog Dialog, width int) {
 	border := lipgloss.RoundedBorder()
 	edge := func(text string) Span { return Text(content.tone, text) }
 	title := Line{edge(border.TopLeft + border.Top + " "), Text(themes.Strong, content.title)}.Clip(inner + 2)
-	framed := []Line{append(title, Space(1), repeat(content.tone, border.Top, inner+2-title.Width()), edge(border.TopRight))}
+	framed := []Line{
+		append(title, Space(1), repeat(content.tone, border.Top, inner+2-title.Width()), edge(border.TopRight)),
+	}
 	for _, line := range content.lines {
 		framed = append(framed, slices.Concat(Line{edge(border.Left + " ")}, line.Fit(inner), Line{edge(" " + border.Right)}))
 	}
-	framed = append(framed, Line{edge(border.BottomLeft), repeat(content.tone, border.Bottom, inner+2), edge(border.BottomRight)})
+	framed = append(framed, Line{
+		edge(border.BottomLeft), repeat(content.tone, border.Bottom, inner+2), edge(border.BottomRight),
+	})
 
 	for y := 1; y < len(screen); y++ {
 		screen[y] = slices.Clone(screen[y])
@@ -61,7 +65,8 @@ func overlay(screen []Line, dialog Dialog, width int) {
 	left, top := (width-inner-6)/2, max((len(screen)-len(framed))/2, 1)
 	for i, line := range framed[:min(len(framed), len(screen)-top)] {
 		behind := screen[top+i].Fit(width)
-		screen[top+i] = slices.Concat(behind.cut(0, left), Line{Space(1)}, line, Line{Space(1)}, behind.cut(left+inner+6, width))
+		screen[top+i] = slices.Concat(behind.cut(0, left), Line{Space(1)}, line, Line{Space(1)},
+			behind.cut(left+inner+6, width))
 	}
 }
 

@@ -15,7 +15,8 @@ func (f *Form) completing() *completer {
 
 // tabCompletes is false for a name that was typed in full, which tab must leave as it is.
 func (f *Form) tabCompletes(c *completer) bool {
-	return !f.fields[f.focus].TakesNew && c.chosen == 0 && len(c.Words) > 0 && c.part() != "" && !slices.Contains(c.Words, c.part())
+	return !f.fields[f.focus].TakesNew && c.chosen == 0 && len(c.Words) > 0 && c.part() != "" &&
+		!slices.Contains(c.Words, c.part())
 }
 
 // arrowsChoose is false where the operator is only passing through, or there is nothing else to choose.
@@ -29,7 +30,8 @@ func (f *Form) complete(key string) bool {
 	switch c := f.completing(); {
 	case c == nil:
 		return false
-	case key == "tab" && f.tabCompletes(c), key == "down" && f.arrowsChoose(c), key == "right" && c.typed == "" && c.chosen == 0:
+	case key == "tab" && f.tabCompletes(c), key == "down" && f.arrowsChoose(c),
+		key == "right" && c.typed == "" && c.chosen == 0:
 		c.step(&f.editors[f.focus], 1)
 	case key == "up" && c.chosen > 0:
 		c.step(&f.editors[f.focus], -1)
@@ -53,7 +55,8 @@ func (f *Form) completionHints(c *completer) Line {
 	return append(keys, hints("esc", "cancel")...)
 }
 
-// drawOffered gives the lines under the focused field. Their number only grows, so that the form stands still under the typing.
+// drawOffered gives the lines under the focused field.
+// Their number only grows, so that the form stands still under the typing.
 func (f *Form) drawOffered(c *completer, indent, width, height int) []Line {
 	if c == nil {
 		return nil

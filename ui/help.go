@@ -33,7 +33,9 @@ func (s *Shell) ToggleHelp() {
 func describeKeys(bindings []Binding) Document {
 	var document Document
 	for _, group := range []string{ActionGroup, viewGroup, moveGroup, generalGroup} {
-		members := slices.DeleteFunc(slices.Clone(bindings), func(b Binding) bool { return cmp.Or(b.Group, viewGroup) != group })
+		members := slices.DeleteFunc(slices.Clone(bindings), func(b Binding) bool {
+			return cmp.Or(b.Group, viewGroup) != group
+		})
 		if len(members) > 0 {
 			document.Section(group)
 		}

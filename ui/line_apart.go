@@ -75,7 +75,9 @@ func lettersOf(name string) []letter {
 	for offset := 0; offset < len(name); {
 		cluster, width := ansi.FirstGraphemeCluster(name[offset:], ansi.WcWidth)
 		first, _ := utf8.DecodeRuneInString(cluster)
-		letters = append(letters, letter{offset: offset, width: width, inWord: unicode.IsLetter(first) || unicode.IsDigit(first)})
+		letters = append(letters, letter{
+			offset: offset, width: width, inWord: unicode.IsLetter(first) || unicode.IsDigit(first),
+		})
 		offset += len(cluster)
 	}
 	for i := range letters {

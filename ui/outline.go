@@ -45,7 +45,8 @@ func (r *outlineRows) addNodes(nodes []Node, parent *Node, indent int) {
 		case len(node.Children) == 0:
 			r.add(slices.Concat(node.Head, node.Tail), parent, indent)
 		case node.folded:
-			r.add(slices.Concat(node.Head, Line{Muted(" … " + Grouped(len(node.Children)) + " folded ")}, node.Tail), node, indent)
+			r.add(slices.Concat(node.Head, Line{Muted(" … " + Grouped(len(node.Children)) + " folded ")}, node.Tail),
+				node, indent)
 		default:
 			r.add(node.Head, node, indent)
 			r.addNodes(node.Children, node, min(indent+2, r.width/2))
@@ -158,7 +159,8 @@ func (o *Outline) Bindings() []Binding {
 		{Keys: []string{"space", "enter"}, Hint: "fold", Help: "Fold or open the part under the cursor", Do: o.toggle},
 		{Keys: []string{"-"}, Hint: "fold all", Help: "Fold every part", Do: func() { o.foldAll(true) }},
 		{Keys: []string{"+", "="}, Hint: "open all", Help: "Open every part", Do: func() { o.foldAll(false) }},
-	}, o.Extra, moveBindings(o.page, func(by int) { o.cursor = max(min(o.cursor+by, len(o.lines)-1), 0) }), o.matchBindings(o.toMatch))
+	}, o.Extra, moveBindings(o.page, func(by int) { o.cursor = max(min(o.cursor+by, len(o.lines)-1), 0) }),
+		o.matchBindings(o.toMatch))
 }
 
 // Draw implements [Screen].

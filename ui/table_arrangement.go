@@ -8,7 +8,8 @@ import (
 	"qdesk/themes"
 )
 
-// Arrangement is what the operator chose about a table. Columns go by their titles, so that it outlasts a change to them.
+// Arrangement is what the operator chose about a table.
+// Columns go by their titles, so that it outlasts a change to them.
 type Arrangement struct {
 	Filter string `json:"filter,omitempty"`
 	// Sort is "" for the order given.
@@ -60,7 +61,9 @@ func (t *Table[T]) OldFilterWarning(width int) []Line {
 	if !t.filterIsOld || t.filter == "" || len(t.shown) == t.Len() {
 		return nil
 	}
-	outcome := Line{Text(themes.Warn, " shows only "+Grouped(len(t.shown))+" of "+Grouped(t.Len())), Muted(" · esc shows all")}
+	outcome := Line{
+		Text(themes.Warn, " shows only "+Grouped(len(t.shown))+" of "+Grouped(t.Len())), Muted(" · esc shows all"),
+	}
 	filter := Line{Space(1), Text(themes.Inverse, " STILL FILTERED "), Text(themes.Warn, " /"+t.filter)}
 	return []Line{append(filter.Clip(max(width-outcome.Width(), 17)), outcome...)}
 }
@@ -83,7 +86,9 @@ const showColumn, hideColumn = "show", "hide"
 
 // ColumnsBinding opens a form in which one press of space shows a hidden column, or hides one that is shown.
 func (t *Table[T]) ColumnsBinding(shell *Shell) Binding {
-	binding := Binding{Keys: []string{"V"}, Hint: "columns", Help: "Choose the columns", Do: func() { t.askForColumns(shell) }}
+	binding := Binding{
+		Keys: []string{"V"}, Hint: "columns", Help: "Choose the columns", Do: func() { t.askForColumns(shell) },
+	}
 	if !slices.ContainsFunc(t.columns, func(c Column[T]) bool { return !c.Pinned && !c.Always }) || len(t.visible) == 0 {
 		binding.Unavailable = "there are no columns to choose from"
 	}

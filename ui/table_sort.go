@@ -34,7 +34,8 @@ func (c *Column[T]) rank(row *T) Rank {
 // descends reports whether the largest value is on top.
 func (t *Table[T]) descends() bool { return (t.columns[t.sortColumn].Number != nil) != t.reversed }
 
-// sort reads each row's rank once. Ties go by name and then keep the order given, so equal rows never swap on a refresh.
+// sort reads each row's rank once. Ties go by name and then keep the order given, so equal rows
+// never swap on a refresh.
 func (t *Table[T]) sort() {
 	if t.sortColumn < 0 {
 		return

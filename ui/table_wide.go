@@ -19,7 +19,9 @@ func (t *Table[T]) wideBindings() []Binding {
 	}
 	return append(bindings,
 		Binding{Keys: []string{"right"}, Help: "To the right", Group: moveGroup, Do: func() { t.left += panStep }},
-		Binding{Keys: []string{"left"}, Help: "To the left", Group: moveGroup, Do: func() { t.left = max(t.left-panStep, 0) }})
+		Binding{
+			Keys: []string{"left"}, Help: "To the left", Group: moveGroup, Do: func() { t.left = max(t.left-panStep, 0) },
+		})
 }
 
 // pan moves lines of equal width sideways, behind their margin. Of the columns up to a pinned
@@ -37,7 +39,10 @@ func (t *Table[T]) pan(lines []Line, widths []int, width int, names [][]string) 
 		at += widths[column] + columnGap
 		if t.columns[column].Pinned {
 			pinned = names[column]
-			pinFrom, rest, pinWidth, moved = at-widths[column]-columnGap, at, min(widths[column], width/3)+columnGap, t.left-panStep
+			pinFrom = at - widths[column] - columnGap
+			rest = at
+			pinWidth = min(widths[column], width/3) + columnGap
+			moved = t.left - panStep
 		}
 	}
 	excess := moved - max(full-rest-(width-1-pinWidth), 0)

@@ -51,7 +51,9 @@ type Batcher[T any] struct {
 }
 
 // NewBatcher calls deliver on the screen's goroutine until ctx ends, with at most limit items at a time.
-func NewBatcher[T any](ctx context.Context, shell *Shell, limit int, deliver func(items []*T, dropped int64)) *Batcher[T] {
+func NewBatcher[T any](
+	ctx context.Context, shell *Shell, limit int, deliver func(items []*T, dropped int64),
+) *Batcher[T] {
 	b := &Batcher[T]{pending: window[*T]{limit: limit}, wake: make(chan struct{}, 1)}
 	shell.Go(func() {
 		for receive(ctx, b.wake) {

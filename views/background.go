@@ -26,11 +26,12 @@ func (c *console) hold(progress *ui.Progress, work func(context.Context), then f
 // await is hold for work on messages in hand. What the work returns runs unless the operator has cancelled.
 func (c *console) await(note string, work func(context.Context) (then func())) {
 	var then func()
-	c.hold(&ui.Progress{Title: messagesTitle, Note: note}, func(ctx context.Context) { then = work(ctx) }, func(cancelled bool) {
-		if !cancelled {
-			then()
-		}
-	})
+	c.hold(&ui.Progress{Title: messagesTitle, Note: note}, func(ctx context.Context) { then = work(ctx) },
+		func(cancelled bool) {
+			if !cancelled {
+				then()
+			}
+		})
 }
 
 // onChange runs changed on the screen's goroutine whenever a watch has news, until ctx ends.

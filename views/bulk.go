@@ -61,7 +61,9 @@ func (c *console) startBulk(action *admin.Action, targets []object) {
 	}
 	b.banner = c.productionBanner(contexts...)
 	b.each("Planning…", func(ctx context.Context, s *step) {
-		request := admin.Request{Action: action, Caller: c.caller, Context: s.target.context, Args: fill(action, s.target.args), Output: s}
+		request := admin.Request{
+			Action: action, Caller: c.caller, Context: s.target.context, Args: fill(action, s.target.args), Output: s,
+		}
 		s.plan, s.err = c.core.Prepare(ctx, request)
 	}, b.confirm)
 }
@@ -152,7 +154,8 @@ func (b *bulk) report() {
 		case s.ran && s.err == nil:
 			notice.Text.Add(s.name(), themes.Good, "Done: "+s.plan.Effect+s.counts)
 		case s.ran:
-			notice.Text.Add(s.name(), themes.Bad, cmp.Or(failureTitles[backend.KindOf(s.err)], "Failed")+": "+sentence(s.err)+s.counts)
+			notice.Text.Add(s.name(), themes.Bad,
+				cmp.Or(failureTitles[backend.KindOf(s.err)], "Failed")+": "+sentence(s.err)+s.counts)
 		case s.err != nil:
 			notice.Text = append(notice.Text, s.describePlan()...)
 		default:

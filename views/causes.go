@@ -103,7 +103,8 @@ func newCauses(list *resultScreen, groups []group, misses []string) *causesScree
 		timeColumn("FIRST", 2, func(c *triage.Cause) *time.Time { return c.FirstAt }),
 		timeColumn("LAST", 1, func(c *triage.Cause) *time.Time { return c.LastAt }),
 		{
-			Title: "FROM", From: 140, Priority: 3, Shrink: 24, Prose: true, Has: func(g *group) bool { return len(g.cause.Sources) > 0 },
+			Title: "FROM", From: 140, Priority: 3, Shrink: 24, Prose: true,
+			Has:  func(g *group) bool { return len(g.cause.Sources) > 0 },
 			Text: func(g *group) string { return strings.Join(g.cause.Sources, ", ") },
 		},
 		{Title: "CAUSE", Prose: true, Shrink: 36, Text: func(g *group) string { return g.name }},
@@ -128,7 +129,10 @@ func (s *causesScreen) Bindings() []ui.Binding {
 	var own []ui.Binding
 	if g := s.Selected(); g != nil {
 		own = []ui.Binding{
-			{Keys: []string{"i"}, Hint: "details", Help: "Read the cause and its traits in full", Do: func() { c.showPage("Cause", describeCause(g.cause)) }},
+			{
+				Keys: []string{"i"}, Hint: "details", Help: "Read the cause and its traits in full",
+				Do: func() { c.showPage("Cause", describeCause(g.cause)) },
+			},
 			c.copyBinding("the cause", func() string { return g.name }),
 		}
 	}
@@ -170,7 +174,9 @@ func (s *causesScreen) Draw(width, height int) []ui.Line {
 	}
 	head := []ui.Line{ui.Headline(heading, state, width)}
 	if inv.shortfall != nil && total > 0 {
-		head = append(head, ui.Line{ui.Text(themes.Bad, " These are the causes of a part: only "+messages+" that could be read")})
+		head = append(head, ui.Line{
+			ui.Text(themes.Bad, " These are the causes of a part: only "+messages+" that could be read"),
+		})
 	}
 	head = append(head, s.list.caveats(width, s.misses...)...)
 	room := height - len(head)

@@ -30,9 +30,11 @@ type chartScreen struct {
 }
 
 func (c *console) chartBindings(q *backend.Queue) []ui.Binding {
-	return []ui.Binding{{Keys: []string{"t"}, Hint: "chart", Common: true, Help: "Chart the depth and rates over time", Do: func() {
-		c.shell.Push(&chartScreen{console: c, context: q.Context, queue: q.Name})
-	}}}
+	return []ui.Binding{{
+		Keys: []string{"t"}, Hint: "chart", Common: true, Help: "Chart the depth and rates over time", Do: func() {
+			c.shell.Push(&chartScreen{console: c, context: q.Context, queue: q.Name})
+		},
+	}}
 }
 
 func (*chartScreen) Title() string { return "Chart" }
@@ -81,9 +83,14 @@ func (s *chartScreen) depthLines(steps, height int) []ui.Line {
 	depthHeight := max(height-titlesAndAxis-rateHeight, 2)
 	span := "over " + last.At.Sub(first.At).Round(time.Second).String()
 	return slices.Concat(
-		[]ui.Line{{ui.Plain(" Depth "), ui.Text(themes.Strong, whole(last.Value)), ui.Muted("  with those in flight, " + span)}},
+		[]ui.Line{{
+			ui.Plain(" Depth "), ui.Text(themes.Strong, whole(last.Value)), ui.Muted("  with those in flight, " + span),
+		}},
 		resample(depths, first.At, last.At, steps, depthLasts).Chart(depthHeight, themes.Accent, whole),
-		[]ui.Line{{ui.Plain(" Net rate "), ui.Text(themes.Strong, perSecond(rates[len(rates)-1].Value)), ui.Muted("  arrivals less departures")}},
+		[]ui.Line{{
+			ui.Plain(" Net rate "), ui.Text(themes.Strong, perSecond(rates[len(rates)-1].Value)),
+			ui.Muted("  arrivals less departures"),
+		}},
 		resample(rates, first.At, last.At, steps, depthLasts).Chart(rateHeight, themes.Muted, perSecond),
 		ui.TimeAxis(first.At, last.At, steps))
 }
@@ -116,7 +123,10 @@ func (s *chartScreen) metricLines(width int) []ui.Line {
 		return nil
 	}
 	const figuresWidth = 34
-	lines := []ui.Line{{ui.Plain(" From the service"), ui.Muted("  over " + ui.Age(watch.MetricsSpan) + ", by the minute, up to " + clock(snapshot.At))}}
+	lines := []ui.Line{{
+		ui.Plain(" From the service"),
+		ui.Muted("  over " + ui.Age(watch.MetricsSpan) + ", by the minute, up to " + clock(snapshot.At)),
+	}}
 	for _, metric := range snapshot.Rows {
 		measure := measures[metric.Measure]
 		line := ui.Line{ui.Muted(" " + measure.title)}.Fit(ui.AxisWidth)
@@ -124,13 +134,15 @@ func (s *chartScreen) metricLines(width int) []ui.Line {
 			lines = append(lines, append(line, ui.Muted("no data")))
 			continue
 		}
-		series := resample(metric.Points, snapshot.At.Add(-watch.MetricsSpan), snapshot.At, max(width-ui.AxisWidth-figuresWidth, 1), backend.MetricPeriod)
+		series := resample(metric.Points, snapshot.At.Add(-watch.MetricsSpan), snapshot.At,
+			max(width-ui.AxisWidth-figuresWidth, 1), backend.MetricPeriod)
 		last, peak := metric.Points[len(metric.Points)-1], 0.0
 		for _, point := range metric.Points {
 			peak = max(peak, point.Value)
 		}
-		lines = append(lines, append(line, ui.Text(themes.Accent, series.Sparkline(0)), ui.Plain(" "+measure.format(last.Value)),
-			ui.Muted(" at "+last.At.Local().Format("15:04")+", peak "+measure.format(peak))))
+		lines = append(lines,
+			append(line, ui.Text(themes.Accent, series.Sparkline(0)), ui.Plain(" "+measure.format(last.Value)),
+				ui.Muted(" at "+last.At.Local().Format("15:04")+", peak "+measure.format(peak))))
 	}
 	return lines
 }

@@ -20,8 +20,12 @@ func sortsBy(order admin.Order) ui.Shortcut {
 
 // columnsOf are those of a layout that have a place in the console. tone colours the one that tells a row's state.
 func columnsOf[T any](layout admin.Layout[T], tone func(*T) themes.Tone) (columns []ui.Column[T]) {
-	for _, c := range slices.SortedFunc(slices.Values(layout), func(a, b admin.Column[T]) int { return a.Place - b.Place }) {
-		column := ui.Column[T]{Title: cmp.Or(c.Short, c.Title), Priority: c.Priority, Text: func(row *T) string { return c.Cell(*row) }}
+	for _, c := range slices.SortedFunc(slices.Values(layout), func(a, b admin.Column[T]) int {
+		return a.Place - b.Place
+	}) {
+		column := ui.Column[T]{
+			Title: cmp.Or(c.Short, c.Title), Priority: c.Priority, Text: func(row *T) string { return c.Cell(*row) },
+		}
 		format := ui.Grouped[int64]
 		if c.Seconds {
 			format = func(n int64) string { return ui.Age(time.Duration(n) * time.Second) }
@@ -46,7 +50,9 @@ func columnsOf[T any](layout admin.Layout[T], tone func(*T) themes.Tone) (column
 }
 
 // countColumn shows a figure that may be unknown.
-func countColumn[T any](title string, priority int, count func(*T) backend.Count, format func(int64) string) ui.Column[T] {
+func countColumn[T any](
+	title string, priority int, count func(*T) backend.Count, format func(int64) string,
+) ui.Column[T] {
 	return ui.Column[T]{
 		Title: title, Priority: priority,
 		Text: func(row *T) string {

@@ -43,14 +43,21 @@ func (c commands) builtins() (all []builtin) {
 	}
 	return append(all,
 		builtin{usage: "open FILE", help: "Show the messages of a dump", run: c.openDump},
-		builtin{usage: "theme NAME", help: "Change the colours until this console ends", run: c.setTheme, values: c.themeNames},
+		builtin{
+			usage: "theme NAME", help: "Change the colours until this console ends", run: c.setTheme, values: c.themeNames,
+		},
 		builtin{usage: "export [FILE]", help: "Export the table as shown, as CSV", run: c.export},
 		builtin{usage: "help", help: "Show the keys and commands", run: func([]string) { c.shell.ToggleHelp() }},
-		builtin{usage: "quit", help: "Leave qdesk; :q does too", aliases: []string{"q", "q!"}, run: func([]string) { c.shell.Quit() }})
+		builtin{
+			usage: "quit", help: "Leave qdesk; :q does too", aliases: []string{"q", "q!"},
+			run: func([]string) { c.shell.Quit() },
+		})
 }
 
 // listedTypes are the kinds of name that the filter of a view completes, by its command.
-var listedTypes = map[string]admin.ParamType{"queues": admin.QueueName, "topics": admin.TopicName, "nodes": admin.NodeName}
+var listedTypes = map[string]admin.ParamType{
+	"queues": admin.QueueName, "topics": admin.TopicName, "nodes": admin.NodeName,
+}
 
 func (c commands) connectedBuiltins() (all []builtin) {
 	for i, tab := range c.shell.Tabs {
@@ -103,7 +110,8 @@ func (c commands) builtinFor(words []string) (builtin, bool) {
 	}
 	action, rest := c.actions().Find(words)
 	// An action of the same name keeps its flags, and its subcommands.
-	onlyFilter := len(rest) == len(words)-1 && !slices.ContainsFunc(rest, func(word string) bool { return strings.HasPrefix(word, "-") })
+	onlyFilter := len(rest) == len(words)-1 &&
+		!slices.ContainsFunc(rest, func(word string) bool { return strings.HasPrefix(word, "-") })
 	for _, command := range c.builtins() {
 		named := strings.EqualFold(words[0], command.name()) || slices.Contains(command.aliases, words[0])
 		if named && (action == nil || len(words) == 1 || command.filters && onlyFilter) {

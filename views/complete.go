@@ -167,5 +167,6 @@ func (c *console) completeField(d requestDraft, param admin.Param, text string) 
 // takesNew reports whether a parameter may name what does not exist. A subject needs no topic to be made for it.
 func (d requestDraft) takesNew(param admin.Param) bool {
 	isNamed := func(kind admin.ObjectKind) bool { return param.Role == admin.Names(kind) }
-	return param.Type == admin.TopicName && sends(d.action) || d.action.Creates && slices.ContainsFunc(d.action.On, isNamed)
+	return param.Type == admin.TopicName && sends(d.action) ||
+		d.action.Creates && slices.ContainsFunc(d.action.On, isNamed)
 }

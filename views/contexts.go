@@ -59,7 +59,10 @@ func newContextPicker(c *console) *contextPicker {
 			Tone: func(*row) themes.Tone { return themes.Bad },
 		},
 		tonedColumn("STATE", p.state),
-		{Title: "NOTE", Priority: 1, Shrink: 12, Prose: true, Text: p.note, Tone: func(*row) themes.Tone { return themes.Muted }},
+		{
+			Title: "NOTE", Priority: 1, Shrink: 12, Prose: true, Text: p.note,
+			Tone: func(*row) themes.Tone { return themes.Muted },
+		},
 	}, func(r *row) string { return r.Name })
 	p.KeepOrder = true
 	return p
@@ -112,7 +115,9 @@ func (p *contextPicker) Bindings() []ui.Binding {
 	if row == nil {
 		return p.Table.Bindings()
 	}
-	choose := ui.Binding{Keys: []string{enterKey}, Hint: "choose", Help: "Show this context", Do: func() { p.console.setScope(row.Name) }}
+	choose := ui.Binding{
+		Keys: []string{enterKey}, Hint: "choose", Help: "Show this context", Do: func() { p.console.setScope(row.Name) },
+	}
 	return append([]ui.Binding{choose}, p.Table.Bindings()...)
 }
 

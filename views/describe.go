@@ -66,7 +66,8 @@ func diffTone(line string) themes.Tone {
 func indented(data []byte) string {
 	const mostOpenings = 2_000
 	var out bytes.Buffer
-	if bytes.Count(data, []byte("{"))+bytes.Count(data, []byte("[")) > mostOpenings || json.Indent(&out, data, "", "  ") != nil {
+	if bytes.Count(data, []byte("{"))+bytes.Count(data, []byte("[")) > mostOpenings ||
+		json.Indent(&out, data, "", "  ") != nil {
 		return string(data)
 	}
 	return out.String()

@@ -19,7 +19,9 @@ func (c *console) openAction() *admin.Action {
 	file, _ := look.ParamFor(admin.FromDump)
 	file.Positional, file.Required, file.Advanced, file.Help = true, true, false, "a dump"
 	format, _ := look.ParamFor(admin.BodyFormat)
-	return &admin.Action{Command: "open", Look: true, Streams: true, LocalOnly: true, Params: []admin.Param{file, format}, Plan: look.Plan}
+	return &admin.Action{
+		Command: "open", Look: true, Streams: true, LocalOnly: true, Params: []admin.Param{file, format}, Plan: look.Plan,
+	}
 }
 
 func (c commands) openDump(words []string) {
@@ -35,7 +37,9 @@ func (c *console) runOnDump(ctx context.Context, options Options) error {
 	d := requestDraft{action: c.openAction(), context: c.scope}
 	d.args = fill(d.action, values)
 	var read lastResult
-	plan, err := c.core.Prepare(ctx, admin.Request{Action: d.action, Caller: c.caller, Context: d.context, Args: d.args, Output: &read})
+	plan, err := c.core.Prepare(ctx, admin.Request{
+		Action: d.action, Caller: c.caller, Context: d.context, Args: d.args, Output: &read,
+	})
 	if err != nil {
 		return err
 	}

@@ -56,7 +56,10 @@ func (c *console) startEdit(d requestDraft) {
 		return func() {
 			c.shell.Open(&ui.Notice{Title: "This body cannot be edited as text", Tone: themes.Warn, Text: ui.Document{
 				{Text: capitalised(backend.Tell(err))},
-				{Label: "Next", Tone: themes.Accent, Text: "B chooses its format; or save it with ctrl+s, and give the changed file to :" + d.action.Command},
+				{
+					Label: "Next", Tone: themes.Accent,
+					Text: "B chooses its format; or save it with ctrl+s, and give the changed file to :" + d.action.Command,
+				},
 			}})
 		}
 	}
@@ -89,7 +92,9 @@ func describeReplay(d requestDraft, width int) []ui.Line {
 		return nil
 	}
 	source := content.DeadLetterSource(d.edit.message.Message)
-	return []ui.Line{ui.Line{ui.Text(themes.Accent, "Edit and replay"), ui.Plain(": this dead letter came from " + source)}.Clip(width)}
+	return []ui.Line{
+		ui.Line{ui.Text(themes.Accent, "Edit and replay"), ui.Plain(": this dead letter came from " + source)}.Clip(width),
+	}
 }
 
 // finishEdit turns the text back into a stored body, and runs the action with that.
@@ -114,7 +119,8 @@ func (c *console) finishEdit(d requestDraft, form *ui.Form) {
 	})
 }
 
-// ownEditor opens a form's body in the operator's editor. It is nil for a remote user, since that would run on the server.
+// ownEditor opens a form's body in the operator's editor.
+// It is nil for a remote user, since that would run on the server.
 func (c *console) ownEditor(e *edit, refuse func(error)) func(string, func(string)) {
 	if c.caller.Remote {
 		return nil

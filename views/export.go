@@ -23,7 +23,9 @@ func (c *console) csvBindings() []ui.Binding {
 	if _, ok := c.shell.Top().(tabular); !ok {
 		return nil
 	}
-	return []ui.Binding{{Keys: []string{"ctrl+e"}, Help: "Export the table as shown, as CSV", Do: func() { c.export(nil) }}}
+	return []ui.Binding{{
+		Keys: []string{"ctrl+e"}, Help: "Export the table as shown, as CSV", Do: func() { c.export(nil) },
+	}}
 }
 
 // export writes the top screen's table to a new file, which a form asks for unless words name it.
@@ -74,9 +76,11 @@ func (c *console) exportBindings(m *message.Copy) []ui.Binding {
 		copyBody = c.copyBinding("the body as base64", func() string { return base64.StdEncoding.EncodeToString(m.Body) })
 	}
 	copyBody.Hint = "copy"
-	return []ui.Binding{copyBody, c.saveBinding("save the body", "Save the body's exact bytes to a file", nil, func() export {
-		return export{m.Body, admin.Plural(len(m.Body), "byte"), "the body, as it is stored"}
-	})}
+	return []ui.Binding{
+		copyBody, c.saveBinding("save the body", "Save the body's exact bytes to a file", nil, func() export {
+			return export{m.Body, admin.Plural(len(m.Body), "byte"), "the body, as it is stored"}
+		}),
+	}
 }
 
 // export is something on screen, as the bytes of a file.
@@ -97,11 +101,14 @@ func (c *console) saveBinding(command, help string, suggested admin.Args, take f
 	return binding
 }
 
-// action writes a new file. As an action it passes the core's guard, which keeps a remote caller from the server's files.
+// action writes a new file. As an action it passes the core's guard, which keeps a remote caller
+// from the server's files.
 func (e export) action(command string) *admin.Action {
 	return &admin.Action{
 		Command: command, LocalOnly: true,
-		Params: []admin.Param{{Name: "file", Type: admin.OutputFile, Positional: true, Required: true, Help: "A new file for " + e.content}},
+		Params: []admin.Param{{
+			Name: "file", Type: admin.OutputFile, Positional: true, Required: true, Help: "A new file for " + e.content,
+		}},
 		Plan: func(_ context.Context, call *admin.Call) (admin.Plan, error) {
 			return admin.Plan{Run: func(context.Context) error {
 				name := call.Args.Text("file")

@@ -62,7 +62,9 @@ func (f *requestForm) fields() (fields []ui.Field) {
 	c, d := f.console, f.draft
 	if f.asksContext {
 		contexts := c.contextNames()
-		fields = []ui.Field{{Name: "context", Help: "Where to do it", Choices: contexts, Value: cmp.Or(d.context, contexts[0])}}
+		fields = []ui.Field{{
+			Name: "context", Help: "Where to do it", Choices: contexts, Value: cmp.Or(d.context, contexts[0]),
+		}}
 	}
 	for _, param := range f.params {
 		field := d.field(param, c.offered(param))

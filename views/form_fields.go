@@ -22,7 +22,8 @@ func (c *console) takes(context string, param admin.Param) bool {
 	return param.AppliesTo(settings.Type)
 }
 
-// formParams are the plain or the advanced parameters to ask for. They leave out what the guard would refuse a remote caller.
+// formParams are the plain or the advanced parameters to ask for.
+// They leave out what the guard would refuse a remote caller.
 func (c *console) formParams(d requestDraft, advanced bool) []admin.Param {
 	return slices.DeleteFunc(slices.Clone(d.action.Params), func(p admin.Param) bool {
 		refused := c.caller.Remote && !p.Required && p.ReachesHost("")

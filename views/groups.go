@@ -21,7 +21,10 @@ func (s *resultScreen) groupBinding() ui.Binding {
 	return ui.Binding{Keys: []string{"b"}, Hint: "group", Help: "Group by source queue or a field", Do: func() {
 		var form *ui.Form
 		fields := []ui.Field{
-			{Name: "by", Placeholder: bySource, Help: "A jq expression, such as .error or $attributes.region; empty for the queue that a dead letter came from"},
+			{
+				Name: "by", Placeholder: bySource,
+				Help: "A jq expression, such as .error or $attributes.region; empty for the queue that a dead letter came from",
+			},
 		}
 		form = ui.NewForm("Group the messages shown", fields, func(values []string) {
 			key, by := grouper(s.sourceQueue), bySource
@@ -95,7 +98,9 @@ func newGroups(list *resultScreen, by string, result sorted) *groupsScreen {
 		key.name = cmp.Or(key.name, backend.UnknownText)
 		groups = append(groups, group{groupKey: key, rows: rows})
 	}
-	slices.SortFunc(groups, func(a, b group) int { return cmp.Or(len(b.rows)-len(a.rows), strings.Compare(a.name, b.name)) })
+	slices.SortFunc(groups, func(a, b group) int {
+		return cmp.Or(len(b.rows)-len(a.rows), strings.Compare(a.name, b.name))
+	})
 	screen := &groupsScreen{list: list, by: by, misses: result.misses, Table: ui.NewTable([]ui.Column[group]{
 		countColumn("MESSAGES", 0, (*group).count, ui.Grouped),
 		{Title: "VALUE", Prose: true, Shrink: 20, Text: func(g *group) string { return g.name }, Tone: (*group).tone},
@@ -148,7 +153,8 @@ func (g *groupsScreen) Bindings() []ui.Binding {
 }
 
 func (g *groupsScreen) Draw(width, height int) []ui.Line {
-	head := append([]ui.Line{ui.Headline(g.Heading("Groups by "+g.by, g.Len()), g.Position(), width)}, g.list.caveats(width, g.misses...)...)
+	head := append([]ui.Line{ui.Headline(g.Heading("Groups by "+g.by, g.Len()), g.Position(), width)},
+		g.list.caveats(width, g.misses...)...)
 	return append(head, drawRows(g.Table, width, height-len(head), func() ui.Document {
 		return ui.Document{{Text: "No groups.", Tone: themes.Muted}}
 	})...)

@@ -60,12 +60,16 @@ func (s *resultScreen) columnsFor(rows []resultRow) []ui.Column[resultRow] {
 		return s.withJQColumn(messageColumns(rows))
 	}
 	return s.withJQColumn([]ui.Column[resultRow]{
-		{Title: "SENT", Text: func(row *resultRow) string { return clock(row.message.SentAt) }, Rank: sentRank, Shortcut: sortsBy(admin.ByAge)},
+		{
+			Title: "SENT", Text: func(row *resultRow) string { return clock(row.message.SentAt) }, Rank: sentRank,
+			Shortcut: sortsBy(admin.ByAge),
+		},
 		{Title: "WHERE", Pinned: true, Text: func(row *resultRow) string { return shortPlace(row.hit) }},
 		productionColumn(s.invocation.console, func(row *resultRow) []string { return []string{string(row.hit.Context)} }),
 		{Title: "ID", From: 120, Priority: 3, Shrink: 13, Text: func(row *resultRow) string { return row.id }},
 		{
-			Title: "HISTORY", From: 120, Priority: 2, Shrink: 30, Prose: true, Has: func(row *resultRow) bool { return row.hit.Removed != nil },
+			Title: "HISTORY", From: 120, Priority: 2, Shrink: 30, Prose: true,
+			Has:  func(row *resultRow) bool { return row.hit.Removed != nil },
 			Text: func(row *resultRow) string { return row.hit.History() },
 		},
 		bodyColumn(),
@@ -101,7 +105,9 @@ func (s *resultScreen) hitsObject(selected *resultRow, marked []*resultRow) obje
 	case first == nil:
 		return object{none: true}
 	case slices.ContainsFunc(marked, isElsewhere):
-		return object{kind: admin.OnMessage, refusal: "these messages are in several places, and an action takes those of one queue"}
+		return object{
+			kind: admin.OnMessage, refusal: "these messages are in several places, and an action takes those of one queue",
+		}
 	case first.hit.Kind == find.InTrash:
 		return s.invocation.console.trashObject(first.hit.Place, string(first.hit.Context))
 	case selected != nil && isElsewhere(selected):
@@ -125,8 +131,9 @@ func (s *resultScreen) consentBindings() []ui.Binding {
 		return nil
 	}
 	binding := ui.Binding{
-		Keys: []string{"A"}, Hint: "search those too", Common: true, Help: "Search again, also where a look needs consent; it asks first",
-		Do: func() { s.reload(s, roleArgs{admin.Consent: {"true"}}) },
+		Keys: []string{"A"}, Hint: "search those too", Common: true,
+		Help: "Search again, also where a look needs consent; it asks first",
+		Do:   func() { s.reload(s, roleArgs{admin.Consent: {"true"}}) },
 	}
 	if !s.invocation.ended {
 		binding.Unavailable = "the search is still running"

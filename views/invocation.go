@@ -54,7 +54,9 @@ type invocation struct {
 }
 
 func (c *console) newInvocation(d requestDraft, form *ui.Form) *invocation {
-	inv := &invocation{console: c, request: d, form: form, shelf: message.NewShelf(c.ctx, c.shell), queue: &backend.Queue{}}
+	inv := &invocation{
+		console: c, request: d, form: form, shelf: message.NewShelf(c.ctx, c.shell), queue: &backend.Queue{},
+	}
 	if !c.offline {
 		inv.queue = c.scopeWatch.queue(c.contextOf(d), d.name(admin.OnQueue))
 	}

@@ -54,7 +54,8 @@ func (inv *invocation) end(err error) {
 		inv.showOutcome()
 	case kind == backend.NoMessage:
 		shell.Say(themes.Warn, sentence(err))
-	case inv.screen != nil && !cancelled && (!inv.changes() || inv.foundNothing() || kind == backend.Partial && inv.request.action.Look):
+	case inv.screen != nil && !cancelled &&
+		(!inv.changes() || inv.foundNothing() || kind == backend.Partial && inv.request.action.Look):
 		// The screen says so for as long as it is open, and a dialog would only cover its rows.
 	case cancelled && inv.changes():
 		shell.Say(themes.Warn, "Cancelled while running; check what was done: "+inv.effect())
@@ -62,7 +63,10 @@ func (inv *invocation) end(err error) {
 		shell.Say(themes.Muted, "Cancelled")
 	default:
 		title := cmp.Or(failureTitles[kind], "Failed")
-		shell.Open(&ui.Notice{Title: title, Banner: inv.banner(), Tone: themes.Bad, Text: slices.Concat(explain(err), inv.describeObjects(), inv.notes)})
+		shell.Open(&ui.Notice{
+			Title: title, Banner: inv.banner(), Tone: themes.Bad,
+			Text: slices.Concat(explain(err), inv.describeObjects(), inv.notes),
+		})
 	}
 }
 
@@ -138,7 +142,8 @@ func (inv *invocation) updateList(err error) {
 	if list != nil && list.ledgerListed() != "" {
 		list.invocation.outdated = mayBeGone
 	}
-	if list != nil && (list.kind == admin.OnTrash || list.ledgerListed() != "" && list.whole == nil) && err == nil && c.shell.Top() == list {
+	if list != nil && (list.kind == admin.OnTrash || list.ledgerListed() != "" && list.whole == nil) && err == nil &&
+		c.shell.Top() == list {
 		list.reload(list, nil)
 	}
 	queue := inv.queueListed()
@@ -162,7 +167,8 @@ func (inv *invocation) updateList(err error) {
 	c.forgetLooks(touched)
 }
 
-// removals are the ids of the messages that the invocation took off its queue. Unless they are exact, others may have gone.
+// removals are the ids of the messages that the invocation took off its queue.
+// Unless they are exact, others may have gone.
 func (inv *invocation) removals(err error) (ids []string, isExact bool) {
 	ids = inv.request.values(admin.RowID)
 	counts, counted := inv.counts()

@@ -34,10 +34,14 @@ func (c commands) showJobs([]string) {
 		},
 		extra: func(j *admin.JobInfo) []ui.Binding {
 			describe := func() { c.showPage("Job "+j.ID, describeResults([]admin.Result{admin.Object(*j)})) }
-			return []ui.Binding{{Keys: []string{enterKey}, Hint: "details", Help: "Show the job's command, counts and error", Do: describe}}
+			return []ui.Binding{{
+				Keys: []string{enterKey}, Hint: "details", Help: "Show the job's command, counts and error", Do: describe,
+			}}
 		},
 		empty: func() ui.Document {
-			return ui.Document{{Text: "No jobs"}, {Text: "A move, copy, redrive, delete or restore is listed here.", Tone: themes.Muted}}
+			return ui.Document{
+				{Text: "No jobs"}, {Text: "A move, copy, redrive, delete or restore is listed here.", Tone: themes.Muted},
+			}
 		},
 	}))
 }

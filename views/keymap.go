@@ -44,13 +44,16 @@ func newKeymap(actions admin.Table, settings config.UI) (keymap, error) {
 		case action == nil || len(rest) > 0:
 			return nil, keyError("there is no action %q", command).WithHint("name it by its command, such as queue purge")
 		case len(action.On) == 0 || slices.Contains(reservedKeys, action.Key):
-			return nil, keyError("%s cannot be given a key", command).WithHint("only actions on a row can, and enter stays as it is")
+			return nil, keyError("%s cannot be given a key", command).
+				WithHint("only actions on a row can, and enter stays as it is")
 		case keys[action] != "":
 			return nil, keyError("%s is given two keys", action.Command)
 		case isReserved(key, action):
-			return nil, keyError("%s cannot have %s, which is reserved for the console", command, key).WithHint("? in the console lists its keys")
+			return nil, keyError("%s cannot have %s, which is reserved for the console", command, key).
+				WithHint("? in the console lists its keys")
 		case !keyName.MatchString(key):
-			return nil, keyError("%s: %q is not a key", command, key).WithHint("give a character, ctrl+LETTER, alt+LETTER, or f1 to f12")
+			return nil, keyError("%s: %q is not a key", command, key).
+				WithHint("give a character, ctrl+LETTER, alt+LETTER, or f1 to f12")
 		}
 		keys[action], rebound[i] = key, action
 	}

@@ -91,13 +91,16 @@ func (l *ledgerLine) object(nodeName string) object {
 	if l.listener != nil {
 		target = named(admin.OnListener, config.Local, l.listener.Name)
 	}
-	target.args[admin.Names(admin.OnNode)], target.args[admin.Names(admin.OnSubject)] = []string{nodeName}, []string{l.Subject}
+	target.args[admin.Names(admin.OnNode)] = []string{nodeName}
+	target.args[admin.Names(admin.OnSubject)] = []string{l.Subject}
 	target.suggested = roleArgs{admin.Seqno: {strconv.FormatUint(l.SeqnoLastSent, 10)}}
 	return target
 }
 
 // ledgerFigure is a column that is blank on the lines that it does not apply to.
-func ledgerFigure(title string, priority int, ofListener bool, figure func(*ledgerLine) uint64, format func(int64) string) ui.Column[ledgerLine] {
+func ledgerFigure(
+	title string, priority int, ofListener bool, figure func(*ledgerLine) uint64, format func(int64) string,
+) ui.Column[ledgerLine] {
 	applies := func(l *ledgerLine) bool { return l.Disallowed == "" && (l.listener != nil) == ofListener }
 	count := func(l *ledgerLine) backend.Count {
 		if !applies(l) {
@@ -119,7 +122,8 @@ func newLedger(c *console, nodeName string) ui.Screen {
 	held := countColumn("HELD", 0, func(l *ledgerLine) backend.Count { return backend.CountOf(l.held()) }, ui.Grouped)
 	held.Tone = func(l *ledgerLine) themes.Tone { return backlogTone(l.held() > 0) }
 	return newLiveTable(c, liveSpec[watch.LedgerItem, ledgerLine]{
-		title: "Ledger of " + nodeName, kind: admin.OnSubject, rows: ledgerLines, parent: roleArgs{admin.Names(admin.OnNode): {nodeName}},
+		title: "Ledger of " + nodeName, kind: admin.OnSubject, rows: ledgerLines,
+		parent: roleArgs{admin.Names(admin.OnNode): {nodeName}},
 		watch: func(ctx context.Context) *feed.Watch[watch.LedgerItem] {
 			return c.monitor.WatchLedger(ctx, c.caller, nodeName)
 		},

@@ -22,7 +22,9 @@ func (s *resultScreen) heldBindings() (bindings []ui.Binding) {
 		return nil
 	}
 	target := named(admin.OnSubject, config.Local, row.message.Details.Get(backend.TopicDetail).String())
-	target.args[admin.Names(admin.OnNode)], target.args[admin.Seqno], target.list = []string{nodeName}, []string{row.message.Sequence}, s
+	target.args[admin.Names(admin.OnNode)] = []string{nodeName}
+	target.args[admin.Seqno] = []string{row.message.Sequence}
+	target.list = s
 	for _, action := range c.core.Actions().On(admin.OnSubject) {
 		if action.Takes(admin.Seqno) {
 			binding := c.bind(action, target)
@@ -39,7 +41,9 @@ func (s *resultScreen) nextPageBindings() []ui.Binding {
 	if !inv.ended || s.whole != nil || inv.plan == nil || inv.plan.Rest == nil || inv.plan.Rest() == "" {
 		return nil
 	}
-	return []ui.Binding{{Keys: []string{"]"}, Hint: "next page", Help: "Read the messages that follow these", Common: true, Do: func() {
-		s.reload(s, roleArgs{admin.After: {inv.plan.Rest()}})
-	}}}
+	return []ui.Binding{{
+		Keys: []string{"]"}, Hint: "next page", Help: "Read the messages that follow these", Common: true, Do: func() {
+			s.reload(s, roleArgs{admin.After: {inv.plan.Rest()}})
+		},
+	}}
 }

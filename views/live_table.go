@@ -168,10 +168,12 @@ func (w *liveTable[S, R]) Bindings() []ui.Binding {
 		own = append(own, whyBinding(w.explainTroubles))
 	}
 	if w.hasSystem {
-		own = append(own, ui.Binding{Keys: []string{"."}, Hint: "system", Help: "Show or hide the system's own objects", Do: func() {
-			w.showSystem = !w.showSystem
-			w.show(w.snapshots)
-		}})
+		own = append(own, ui.Binding{
+			Keys: []string{"."}, Hint: "system", Help: "Show or hide the system's own objects", Do: func() {
+				w.showSystem = !w.showSystem
+				w.show(w.snapshots)
+			},
+		})
 	}
 	var extra []ui.Binding
 	if row := w.Selected(); row != nil {

@@ -35,7 +35,9 @@ func (w *liveTable[S, R]) mark(rows []*R) {
 }
 
 func (w *liveTable[S, R]) markBindings() []ui.Binding {
-	if !slices.ContainsFunc(w.console.core.Actions(), func(a *admin.Action) bool { return a.Bulk && slices.Contains(a.On, w.kind) }) {
+	if !slices.ContainsFunc(w.console.core.Actions(), func(a *admin.Action) bool {
+		return a.Bulk && slices.Contains(a.On, w.kind)
+	}) {
 		return nil
 	}
 	return []ui.Binding{

@@ -59,7 +59,8 @@ func (w *liveTable[S, R]) troubleLines(width int) []ui.Line {
 		} else if !snapshot.At.IsZero() {
 			state = "is " + w.staleNote(snapshot.Context)
 		}
-		label, reason := ui.Line{ui.Text(themes.Bad, " ! "+snapshot.Context+" "+state+": ")}, ui.Line{ui.Plain(sentence(snapshot.Err))}
+		label := ui.Line{ui.Text(themes.Bad, " ! "+snapshot.Context+" "+state+": ")}
+		reason := ui.Line{ui.Plain(sentence(snapshot.Err))}
 		if errors.Is(snapshot.Err, retry.ErrLoginRefused) {
 			reason = ui.Line{ui.Plain(retry.ErrLoginRefused.Error() + ". ctrl+r tries once")}
 		} else if room := width - label.Width() - 1; reason.Width() > room {

@@ -78,7 +78,10 @@ func (l *logScreen) foldBinding() ui.Binding {
 	if l.unfolded {
 		hint = "fold"
 	}
-	return ui.Binding{Keys: []string{"u"}, Hint: hint, Help: "Show every entry, or one row for a command and for what repeats", Do: func() { l.setUnfolded(!l.unfolded) }}
+	return ui.Binding{
+		Keys: []string{"u"}, Hint: hint, Help: "Show every entry, or one row for a command and for what repeats",
+		Do: func() { l.setUnfolded(!l.unfolded) },
+	}
 }
 
 func isAdmin(entry *activity.Line) bool { return entry.Source == backend.SourceAdmin }
@@ -156,8 +159,11 @@ func (l *logScreen) Bindings() []ui.Binding {
 			}),
 		}
 	}
-	class := ui.Binding{Keys: []string{"w"}, Hint: "class", Help: "Show warnings and errors, then errors, then all", Do: l.nextClass}
-	return slices.Concat(l.Table.Bindings(), bindings, []ui.Binding{class, l.foldBinding(), l.columnsBinding(), l.saveBinding()}, l.console.actionBindings(l.selection()))
+	class := ui.Binding{
+		Keys: []string{"w"}, Hint: "class", Help: "Show warnings and errors, then errors, then all", Do: l.nextClass,
+	}
+	return slices.Concat(l.Table.Bindings(), bindings,
+		[]ui.Binding{class, l.foldBinding(), l.columnsBinding(), l.saveBinding()}, l.console.actionBindings(l.selection()))
 }
 
 // saveBinding writes the entries that are shown when its key is pressed.
@@ -171,7 +177,10 @@ func (l *logScreen) saveBinding() ui.Binding {
 			encoded, _ := backend.MarshalJSON(entry.Entry) // an entry that was decoded encodes
 			lines = append(append(lines, encoded...), '\n')
 		}
-		return export{lines, admin.Plural(len(l.Rows()), "line") + " of the log", "the entries that pass the filter, one JSON object a line"}
+		return export{
+			lines, admin.Plural(len(l.Rows()), "line") + " of the log",
+			"the entries that pass the filter, one JSON object a line",
+		}
 	})
 }
 
@@ -181,7 +190,8 @@ func describeEntry(entry *activity.Line) ui.Document {
 		entry.Time.Local().Format(fullTime), string(entry.Class), string(entry.Source),
 		string(entry.Context), string(entry.Node), string(entry.Task),
 	}
-	text.Add("", classTone(entry), strings.Join(slices.DeleteFunc(origin, func(part string) bool { return part == "" }), " "))
+	text.Add("", classTone(entry),
+		strings.Join(slices.DeleteFunc(origin, func(part string) bool { return part == "" }), " "))
 	text.Add("", themes.Plain, entry.Text)
 	if !strings.HasSuffix(entry.Text, entry.Summary) {
 		text.Add("", themes.Plain, entry.Summary)
@@ -213,7 +223,8 @@ func (l *logScreen) Draw(width, height int) []ui.Line {
 	if scope := l.console.scope; scope != "" && l.Filter() == "" {
 		title, count = "Log of "+scope, len(l.Rows())
 		if count == 0 {
-			body = ui.Centre([]ui.Line{{ui.Muted("Nothing has happened in " + scope + ". :ctx all shows every context.")}}, width, room)
+			body = ui.Centre([]ui.Line{{ui.Muted("Nothing has happened in " + scope + ". :ctx all shows every context.")}},
+				width, room)
 		}
 	}
 	heading := ui.Spread(l.Heading(title, count), append(l.state(l.Table).Clip(width*2/3), ui.Space(1)), width)

@@ -11,7 +11,10 @@ import (
 func logColumns(text func(*activity.Line) string) []ui.Column[activity.Line] {
 	type entry = activity.Line
 	return []ui.Column[entry]{
-		{Title: "TIME", Text: func(e *entry) string { return clock(e.Time) }, Tone: func(*entry) themes.Tone { return themes.Muted }},
+		{
+			Title: "TIME", Text: func(e *entry) string { return clock(e.Time) },
+			Tone: func(*entry) themes.Tone { return themes.Muted },
+		},
 		{Title: "CLASS", Text: func(e *entry) string { return string(e.Class) }, Tone: classTone},
 		{Title: "SOURCE", Priority: 3, From: 120, Text: func(e *entry) string { return string(e.Source) }},
 		{Title: "CONTEXT", Priority: 4, From: roomyLog, Text: func(e *entry) string { return string(e.Context) }},
@@ -21,7 +24,10 @@ func logColumns(text func(*activity.Line) string) []ui.Column[activity.Line] {
 			Text: func(e *entry) string { return string(cmp.Or(e.Node, e.Context)) },
 		},
 		{Title: "TASK", Priority: 5, From: 220, Shrink: 15, Text: func(e *entry) string { return string(e.Task) }},
-		{Title: "NAME", Priority: 2, From: wideLog, Shrink: 26, Prose: true, Text: func(e *entry) string { return e.Name }, Tone: nameTone},
+		{
+			Title: "NAME", Priority: 2, From: wideLog, Shrink: 26, Prose: true,
+			Text: func(e *entry) string { return e.Name }, Tone: nameTone,
+		},
 		{Title: "SUMMARY", From: wideLog, Shrink: 40, Prose: true, Text: text},
 		{
 			Title: "EVENT", StandsIn: true, Below: wideLog, Shrink: 40, Prose: true,

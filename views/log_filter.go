@@ -9,7 +9,9 @@ import (
 
 // setTerm replaces the filter's term for one column. An empty value removes it.
 func (l *logScreen) setTerm(prefix, value string) {
-	terms := slices.DeleteFunc(strings.Fields(l.Filter()), func(term string) bool { return strings.HasPrefix(term, prefix) })
+	terms := slices.DeleteFunc(strings.Fields(l.Filter()), func(term string) bool {
+		return strings.HasPrefix(term, prefix)
+	})
 	if value != "" {
 		terms = append(terms, prefix+value)
 	}

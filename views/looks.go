@@ -55,7 +55,9 @@ func (c *console) keepLook(inv *invocation) {
 	for _, row := range look.list.All() {
 		look.bytes += row.message.Size()
 	}
-	c.looks = append(slices.DeleteFunc(c.looks, func(old keptLook) bool { return old.queue == look.queue || old.isSpent() }), look)
+	c.looks = append(slices.DeleteFunc(c.looks, func(old keptLook) bool {
+		return old.queue == look.queue || old.isSpent()
+	}), look)
 	bytes := 0
 	for _, kept := range c.looks {
 		bytes += kept.bytes
@@ -104,7 +106,8 @@ func (c *console) showKeptLook(d requestDraft) bool {
 		c.shell.Push(look.list)
 	}
 	news := "This is the look of " + ui.Age(time.Since(inv.endedAt)) + " ago"
-	if now := c.scopeWatch.queue(look.queue.context, look.queue.name); look.coversQueue && now.Depth.N > int64(look.list.Len()) {
+	if now := c.scopeWatch.queue(look.queue.context, look.queue.name); look.coversQueue &&
+		now.Depth.N > int64(look.list.Len()) {
 		news += ", and the queue was last counted at " + ui.Grouped(now.Depth.N)
 	}
 	c.shell.Say(themes.Accent, news+"; ctrl+r looks again")

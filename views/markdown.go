@@ -8,7 +8,8 @@ import (
 	"qdesk/ui"
 )
 
-// markdownPage is the Markdown that an invocation showed, or nil. It stays as written, so that a copy of it is Markdown.
+// markdownPage is the Markdown that an invocation showed, or nil.
+// It stays as written, so that a copy of it is Markdown.
 func (inv *invocation) markdownPage() (text ui.Document) {
 	for _, result := range inv.objects {
 		pages, _ := admin.Items[admin.Page](result)

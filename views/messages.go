@@ -37,7 +37,10 @@ func messageColumns(first []resultRow) []ui.Column[resultRow] {
 			}
 			return clock(m.SentAt)
 		})},
-		{Title: "TOPIC", Shrink: 20, Text: text(func(m *message.Copy) string { return m.Details.Get(backend.TopicDetail).String() })},
+		{
+			Title: "TOPIC", Shrink: 20,
+			Text: text(func(m *message.Copy) string { return m.Details.Get(backend.TopicDetail).String() }),
+		},
 		{Title: "REASON", Shrink: 18, Text: text(func(m *message.Copy) string { return mqmsg.ShortReason(m.Message) })},
 		{Title: "GROUP", Priority: 4, Shrink: 12, Text: text(func(m *message.Copy) string { return m.GroupID })},
 		{
@@ -66,7 +69,9 @@ func bodyColumn() ui.Column[resultRow] {
 // messageBindings has those whose hints stand before the actions', and those that come after.
 func (s *resultScreen) messageBindings(m *message.Copy) (first, later []ui.Binding) {
 	c, redraw := s.invocation.console, func() {} // any key is followed by a frame
-	open := ui.Binding{Keys: []string{enterKey}, Hint: "open", Help: "Read the message in full", Do: func() { s.openMessage(m) }}
+	open := ui.Binding{
+		Keys: []string{enterKey}, Hint: "open", Help: "Read the message in full", Do: func() { s.openMessage(m) },
+	}
 	first = []ui.Binding{open, s.form.Binding(redraw), s.findBinding(), s.causesBinding(), s.groupBinding()}
 	later = slices.Concat(c.exportBindings(m), c.ccsidBindings(m, redraw))
 	return first, append(later, s.formatBinding(redraw), s.jqBinding())
@@ -97,7 +102,9 @@ func (s *resultScreen) drawMessage(width, height int) []ui.Line {
 }
 
 func (s *resultScreen) paneOf(row *resultRow, width, height int) []ui.Line {
-	if key := (paneKey{row.message, s.form, width, height, row.message.TimeLeft(), row.message.Version()}); key != s.paneKey {
+	if key := (paneKey{
+		row.message, s.form, width, height, row.message.TimeLeft(), row.message.Version(),
+	}); key != s.paneKey {
 		var whole bool
 		s.pane, whole = row.message.Pane(s.form, width, height)
 		s.paneKey = key
@@ -110,7 +117,8 @@ func (s *resultScreen) paneOf(row *resultRow, width, height int) []ui.Line {
 
 func isSearchable(row *resultRow) bool { return row.message == nil || row.message.IsReadable() }
 
-// takeReadings has the filter and the order follow the bodies that were read, and the format that was chosen, since the last frame.
+// takeReadings has the filter and the order follow the bodies that were read, and the format that
+// was chosen, since the last frame.
 func (s *resultScreen) takeReadings() {
 	shelf := s.invocation.shelf
 	switch {
@@ -153,7 +161,9 @@ func (s *resultScreen) whenCurrent(then func()) {
 		s.invocation.console.shell.NotNow("the column " + s.jq.expression + " is still being read")
 		return
 	}
-	unread := slices.DeleteFunc(takeInHand(s.Rows()), func(h inHand) bool { return h.message.IsQuick() || h.message.HasCell() })
+	unread := slices.DeleteFunc(takeInHand(s.Rows()), func(h inHand) bool {
+		return h.message.IsQuick() || h.message.HasCell()
+	})
 	if len(unread) == 0 {
 		then()
 		return

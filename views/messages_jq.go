@@ -93,24 +93,28 @@ func (s *resultScreen) withJQColumn(columns []ui.Column[resultRow]) []ui.Column[
 }
 
 func (s *resultScreen) jqBinding() ui.Binding {
-	return ui.Binding{Keys: []string{"J"}, Hint: "jq column", Help: "Show a column from a jq expression; S sorts by it", Do: func() {
-		field := ui.Field{Name: "jq", Suggested: true, Help: "An expression, such as .customer.id or $attributes.region; empty for no column"}
-		if s.jq != nil {
-			field.Value = s.jq.expression
-		}
-		s.invocation.console.shell.Ask("Show a column from each message", []ui.Field{field}, func(values []string) string {
-			var column *jqColumn
-			if expression := strings.TrimSpace(values[0]); expression != "" {
-				compiled, err := search.CompileField(expression)
-				if err != nil {
-					return sentence(err)
-				}
-				column = newJQColumn(expression, compiled)
+	return ui.Binding{
+		Keys: []string{"J"}, Hint: "jq column", Help: "Show a column from a jq expression; S sorts by it", Do: func() {
+			field := ui.Field{
+				Name: "jq", Suggested: true, Help: "An expression, such as .customer.id or $attributes.region; empty for no column",
 			}
-			s.showJQ(column)
-			return ""
-		})
-	}}
+			if s.jq != nil {
+				field.Value = s.jq.expression
+			}
+			s.invocation.console.shell.Ask("Show a column from each message", []ui.Field{field}, func(values []string) string {
+				var column *jqColumn
+				if expression := strings.TrimSpace(values[0]); expression != "" {
+					compiled, err := search.CompileField(expression)
+					if err != nil {
+						return sentence(err)
+					}
+					column = newJQColumn(expression, compiled)
+				}
+				s.showJQ(column)
+				return ""
+			})
+		},
+	}
 }
 
 // showJQ gives a column, or with nil none, to this screen, those that it is a part of, and the queue's later lists.

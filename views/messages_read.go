@@ -46,36 +46,41 @@ func (c *console) ccsidBindings(m *message.Copy, changed func()) []ui.Binding {
 	}}}
 }
 
-// formatBinding chooses how the whole list is read: in a format of the settings or, locally, by an access specification.
+// formatBinding chooses how the whole list is read:
+// in a format of the settings or, locally, by an access specification.
 // As an action it passes the core's guard, and loads the schema in the background.
 func (s *resultScreen) formatBinding(changed func()) ui.Binding {
-	return ui.Binding{Keys: []string{"B"}, Hint: "format", Help: "Read the list's bodies in a format that you choose", Do: func() {
-		c, shelf := s.invocation.console, s.invocation.shelf
-		as := admin.AsParam
-		as.Advanced, as.Help = false, "a format of the settings; if it is not set, their patterns choose"
-		var rowParams []admin.Param
-		if !c.caller.Remote {
-			rowParams = actions.RowFormatParams(false)
-		}
-		action := &admin.Action{Command: "read bodies", Params: append([]admin.Param{as}, rowParams...)}
-		action.Plan = func(_ context.Context, call *admin.Call) (_ admin.Plan, err error) {
-			choice, effect := message.Choice{Format: call.Reader.As, Name: call.Args.Text(as.Name), Args: call.Args}, "read each body as its queue or topic says"
-			if choice.Format == nil && slices.ContainsFunc(rowParams, func(p admin.Param) bool { return call.Args.Has(p.Name) }) {
-				choice.Format, err = actions.RowFormat(call.Args)
+	return ui.Binding{
+		Keys: []string{"B"}, Hint: "format", Help: "Read the list's bodies in a format that you choose", Do: func() {
+			c, shelf := s.invocation.console, s.invocation.shelf
+			as := admin.AsParam
+			as.Advanced, as.Help = false, "a format of the settings; if it is not set, their patterns choose"
+			var rowParams []admin.Param
+			if !c.caller.Remote {
+				rowParams = actions.RowFormatParams(false)
 			}
-			if choice.Format != nil {
-				effect = "read the bodies as " + choice.Format.String()
+			action := &admin.Action{Command: "read bodies", Params: append([]admin.Param{as}, rowParams...)}
+			action.Plan = func(_ context.Context, call *admin.Call) (_ admin.Plan, err error) {
+				choice := message.Choice{Format: call.Reader.As, Name: call.Args.Text(as.Name), Args: call.Args}
+				effect := "read each body as its queue or topic says"
+				if choice.Format == nil &&
+					slices.ContainsFunc(rowParams, func(p admin.Param) bool { return call.Args.Has(p.Name) }) {
+					choice.Format, err = actions.RowFormat(call.Args)
+				}
+				if choice.Format != nil {
+					effect = "read the bodies as " + choice.Format.String()
+				}
+				return admin.Plan{Effect: effect, Run: func(context.Context) error {
+					c.shell.Post(c.ctx, func() {
+						shelf.Choice = choice
+						changed()
+					})
+					return nil
+				}}, err
 			}
-			return admin.Plan{Effect: effect, Run: func(context.Context) error {
-				c.shell.Post(c.ctx, func() {
-					shelf.Choice = choice
-					changed()
-				})
-				return nil
-			}}, err
-		}
-		suggested := admin.Args{as.Name: {shelf.Name}}
-		maps.Copy(suggested, shelf.Args)
-		c.launch(requestDraft{action: action, context: s.invocation.request.context, suggested: suggested}, true)
-	}}
+			suggested := admin.Args{as.Name: {shelf.Name}}
+			maps.Copy(suggested, shelf.Args)
+			c.launch(requestDraft{action: action, context: s.invocation.request.context, suggested: suggested}, true)
+		},
+	}
 }

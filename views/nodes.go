@@ -32,12 +32,16 @@ func newNodes(c *console) *liveTable[node.Status, node.Status] {
 			{Title: "SUBJECT", Priority: 4, Shrink: 16, Text: func(s *status) string { return s.Subject }},
 			{Title: "DELIVERY", Priority: 5, Text: func(s *status) string { return string(s.Delivery) }},
 			{Title: "CM NAME", Priority: 7, Text: func(s *status) string { return string(s.CMName) }},
-			countColumn("PID", 8, func(s *status) backend.Count { return s.PID }, func(n int64) string { return backend.Int(n).String() }),
+			countColumn("PID", 8, func(s *status) backend.Count { return s.PID }, func(n int64) string {
+				return backend.Int(n).String()
+			}),
 			countColumn("SENT", 3, counter(node.CounterSent), ui.Grouped),
 			countColumn("RECEIVED", 3, counter(node.CounterReceived), ui.Grouped),
 			countColumn("FAILED", 6, counter(node.CounterFailed), ui.Grouped),
 			held,
-			trendColumn(2, counter(node.CounterHeld), func(s *status) []findings.Sample { return c.monitor.HeldHistory(c.caller, s.Name) }),
+			trendColumn(2, counter(node.CounterHeld), func(s *status) []findings.Sample {
+				return c.monitor.HeldHistory(c.caller, s.Name)
+			}),
 		},
 		note: nodeNote,
 		node: func(s *status) string { return s.Name },
@@ -54,7 +58,10 @@ func newNodes(c *console) *liveTable[node.Status, node.Status] {
 		},
 		empty: func() ui.Document {
 			return c.advice("No nodes yet.",
-				ui.Paragraph{Text: "A node sends or listens on a subject, or works through a queue. Declare one under nodes: in the settings, and it can be started from here."}, ui.Paragraph{})
+				ui.Paragraph{
+					Text: "A node sends or listens on a subject, or works through a queue. Declare one under nodes: in the settings, and it can be started from here.",
+				},
+				ui.Paragraph{})
 		},
 	})
 }
@@ -62,7 +69,9 @@ func newNodes(c *console) *liveTable[node.Status, node.Status] {
 // nodeNote is what a node is stuck on, and a sink's metrics, which no other kind has a column for.
 func nodeNote(status *node.Status) (string, themes.Tone) {
 	var parts []string
-	for _, name := range []string{node.CounterConnectionAttempts, node.CounterFailedInserts, node.CounterTruncatedInserts} {
+	for _, name := range []string{
+		node.CounterConnectionAttempts, node.CounterFailedInserts, node.CounterTruncatedInserts,
+	} {
 		if count := status.Counter(name); count.Known {
 			parts = append(parts, name+" "+ui.Grouped(count.N))
 		}

@@ -28,7 +28,8 @@ type overview struct {
 func newOverview(c *console) *overview {
 	type finding = findings.Finding
 	screen := newLiveTable(c, liveSpec[finding, finding]{
-		title: "Overview", kind: admin.OnFinding, contextColumn: 1, columns: findingColumns(), rows: findings.Rank, keepOrder: true,
+		title: "Overview", kind: admin.OnFinding, contextColumn: 1, columns: findingColumns(),
+		rows: findings.Rank, keepOrder: true,
 		watch: func(ctx context.Context) *feed.Watch[finding] { return c.monitor.WatchFindings(ctx, c.scoped()) },
 		key:   func(f *finding) rowKey { return rowKey{f.Context, f.ID} },
 		object: func(f *finding) object {
@@ -62,12 +63,15 @@ func findingColumns() []ui.Column[findings.Finding] {
 		{Title: "CONTEXT", Shrink: 10, Least: 8, Text: func(f *finding) string { return f.Context }},
 		{Title: "OBJECT", Pinned: true, Text: func(f *finding) string { return f.Object }},
 		{Title: "SINCE", Priority: 2, Text: func(f *finding) string { return ui.Age(time.Since(f.Since)) }},
-		{Title: "SUMMARY", Shrink: 30, Least: 20, Prose: true, Text: func(f *finding) string { return f.Summary }, Tone: func(f *finding) themes.Tone {
-			if f.Muted() {
-				return themes.Muted
-			}
-			return themes.Plain
-		}},
+		{
+			Title: "SUMMARY", Shrink: 30, Least: 20, Prose: true, Text: func(f *finding) string { return f.Summary },
+			Tone: func(f *finding) themes.Tone {
+				if f.Muted() {
+					return themes.Muted
+				}
+				return themes.Plain
+			},
+		},
 		{
 			Title: "EVIDENCE", From: 120, Priority: 3, Shrink: 30, Prose: true,
 			Text: func(f *finding) string { return f.Evidence }, Tone: func(*finding) themes.Tone { return themes.Muted },

@@ -61,12 +61,15 @@ func (c *console) healthColumns() []ui.Column[health] {
 		{Title: "CHECKED", Priority: 1, Text: (*health).age},
 		tonedColumn("FINDINGS", (*health).open),
 		{Title: "ACCOUNT", Priority: 2, Text: account, Has: func(h *health) bool { return account(h) != "" }},
-		{Title: "ERROR", Priority: 3, Shrink: 30, Prose: true, Has: func(h *health) bool { return h.Err != nil }, Text: func(h *health) string {
-			if h.Err == nil {
-				return ""
-			}
-			return sentence(h.Err)
-		}},
+		{
+			Title: "ERROR", Priority: 3, Shrink: 30, Prose: true, Has: func(h *health) bool { return h.Err != nil },
+			Text: func(h *health) string {
+				if h.Err == nil {
+					return ""
+				}
+				return sentence(h.Err)
+			},
+		},
 	}
 }
 

@@ -34,10 +34,13 @@ func newQueues(c *console) *liveTable[backend.Queue, backend.Queue] {
 		title: "Queues", kind: admin.OnQueue, rows: rows, sort: "DEPTH",
 		watch: func(ctx context.Context) *feed.Watch[queue] { return c.monitor.WatchQueues(ctx, c.scoped()) },
 		columns: append(columnsOf(queues.Layout, nil),
-			trendColumn(1, func(q *queue) backend.Count { return q.Depth }, func(q *queue) []findings.Sample { return c.monitor.QueueHistory(q.Context, q.Name) }),
+			trendColumn(1, func(q *queue) backend.Count { return q.Depth }, func(q *queue) []findings.Sample {
+				return c.monitor.QueueHistory(q.Context, q.Name)
+			}),
 			ui.Column[queue]{
 				Title: "DEAD LETTERS TO", Priority: 6, Has: func(q *queue) bool { return q.DeadLetterQueue != "" },
-				Text: func(q *queue) string { return string(q.DeadLetterQueue) }, Tone: func(*queue) themes.Tone { return themes.Muted },
+				Text: func(q *queue) string { return string(q.DeadLetterQueue) },
+				Tone: func(*queue) themes.Tone { return themes.Muted },
 				// A filter for a dead-letter queue must not put the cursor on its source.
 				Search: notFiltered[queue],
 			}),

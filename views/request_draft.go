@@ -79,7 +79,9 @@ func (d requestDraft) isIncomplete() bool {
 }
 
 func (d requestDraft) hasFile() bool {
-	return slices.ContainsFunc(d.action.Params, func(p admin.Param) bool { return p.Type == admin.InputFile && d.args.Has(p.Name) })
+	return slices.ContainsFunc(d.action.Params, func(p admin.Param) bool {
+		return p.Type == admin.InputFile && d.args.Has(p.Name)
+	})
 }
 
 // holdsWork reports whether the operator would be sorry to type it again.
@@ -101,7 +103,9 @@ func (c *console) contextOf(d requestDraft) string {
 
 // draftFor starts a request on an object. The target is fixed here, whatever the cursor does later.
 func (c *console) draftFor(action *admin.Action, target object) requestDraft {
-	d := requestDraft{action: action, context: target.context, args: fill(action, target.args), suggested: fill(action, target.suggested)}
+	d := requestDraft{
+		action: action, context: target.context, args: fill(action, target.args), suggested: fill(action, target.suggested),
+	}
 	d.aimAtRows(target)
 	if action.Bulk {
 		d.several = target.several

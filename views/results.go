@@ -82,7 +82,10 @@ type resultScreen struct {
 
 // newResultScreen starts as an empty tail. The first result decides what it really is.
 func newResultScreen(inv *invocation) *resultScreen {
-	return &resultScreen{invocation: inv, title: messagesTitle, kind: admin.OnMessage, shape: admin.Stream, Table: ui.NewStream(messageColumns(nil), streamLimit)}
+	return &resultScreen{
+		invocation: inv, title: messagesTitle, kind: admin.OnMessage, shape: admin.Stream,
+		Table: ui.NewStream(messageColumns(nil), streamLimit),
+	}
 }
 
 func (s *resultScreen) add(result admin.Result, rows []resultRow) error {

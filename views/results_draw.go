@@ -37,7 +37,9 @@ func (inv *invocation) freshness() ui.Line {
 	case inv.ended:
 		return ui.Line{ui.Muted(" as of " + clock(inv.endedAt) + " ")}
 	case inv.isSearch() && inv.progress.Total > 0:
-		return ui.Line{ui.Text(themes.Accent, " searched "+ui.Grouped(inv.progress.Done)+" of "+ui.Grouped(inv.progress.Total)+" ")}
+		return ui.Line{
+			ui.Text(themes.Accent, " searched "+ui.Grouped(inv.progress.Done)+" of "+ui.Grouped(inv.progress.Total)+" "),
+		}
 	case inv.isSearch():
 		return ui.Line{ui.Text(themes.Accent, " searching ")}
 	}
@@ -107,7 +109,8 @@ func (s *resultScreen) Draw(width, height int) []ui.Line {
 		room := height - len(head) - len(pane)
 		return slices.Concat(head, ui.Fill(drawRows(s.Table, width, room, s.whyEmpty), room), pane)
 	}
-	if (s.kind == admin.OnMessage || s.invocation.request.action.Follows) && height < activityHeight || s.invocation.console.offline {
+	if (s.kind == admin.OnMessage || s.invocation.request.action.Follows) && height < activityHeight ||
+		s.invocation.console.offline {
 		return draw(height)
 	}
 	return s.invocation.console.log.under(width, height, draw)
@@ -126,5 +129,7 @@ func (s *resultScreen) whyEmpty() ui.Document {
 	case s.invocation.ended:
 		return ui.Document{{Text: "No " + strings.ToLower(s.title) + "."}}
 	}
-	return ui.Document{{Text: capitalised(s.invocation.note)}, {Text: "Messages appear here as they come; esc stops.", Tone: themes.Muted}}
+	return ui.Document{
+		{Text: capitalised(s.invocation.note)}, {Text: "Messages appear here as they come; esc stops.", Tone: themes.Muted},
+	}
 }

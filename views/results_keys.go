@@ -30,7 +30,8 @@ func (s *resultScreen) Bindings() []ui.Binding {
 	}
 	// Not all hints fit a small screen, and those of the actions matter most.
 	return slices.Concat(bindings, s.heldBindings(), s.nextPageBindings(), s.publishBindings(), s.trafficBindings(),
-		c.rewriteBindings(target), actions, later, s.reloadBindings(s), s.Table.Bindings(), []ui.Binding{s.ColumnsBinding(c.shell)})
+		c.rewriteBindings(target), actions, later, s.reloadBindings(s), s.Table.Bindings(),
+		[]ui.Binding{s.ColumnsBinding(c.shell)})
 }
 
 // errorBindings show in full what the caveats may cut short.
@@ -62,7 +63,8 @@ func (s *resultScreen) errorBindings(moreMisses ...string) []ui.Binding {
 // reloadBindings read the list again, in place of the screen that shows it. A look that is a receive asks first.
 func (s *resultScreen) reloadBindings(shown ui.Screen) []ui.Binding {
 	inv := s.invocation
-	if !inv.ended || s.whole != nil || inv.changes() && !inv.request.action.Look || inv.console.shell.Screens()[0] == shown {
+	if !inv.ended || s.whole != nil || inv.changes() && !inv.request.action.Look ||
+		inv.console.shell.Screens()[0] == shown {
 		return nil
 	}
 	reload := ui.Binding{Keys: []string{"ctrl+r"}, Hint: "reload", Help: "Read again", Do: func() { s.reload(shown, nil) }}

@@ -17,7 +17,8 @@ var changeRoles = []admin.ParamRole{admin.Rewrite, admin.SetAttribute, admin.Rem
 
 // hasChange reports whether the request is a transfer that changes its messages.
 func (d requestDraft) hasChange() bool {
-	return !sends(d.action) && slices.ContainsFunc(changeRoles, func(role admin.ParamRole) bool { return len(d.values(role)) > 0 })
+	return !sends(d.action) &&
+		slices.ContainsFunc(changeRoles, func(role admin.ParamRole) bool { return len(d.values(role)) > 0 })
 }
 
 // actionWith is the action on messages that has a parameter of that role, or nil.
@@ -45,12 +46,16 @@ func (d requestDraft) askDestination(params []admin.Param) {
 func (c *console) rewriteBindings(target object) []ui.Binding {
 	move := c.actionWith(admin.MoveTo)
 	// The settings may have given the key to an action. The forms of move and redrive show the same diff.
-	isTaken := slices.ContainsFunc(c.core.Actions().On(admin.OnMessage), func(a *admin.Action) bool { return c.keys.of(a) == rewriteKey })
+	isTaken := slices.ContainsFunc(c.core.Actions().On(admin.OnMessage), func(a *admin.Action) bool {
+		return c.keys.of(a) == rewriteKey
+	})
 	if target.kind != admin.OnMessage || move == nil || isTaken {
 		return nil
 	}
 	binding := c.bind(move, target)
-	binding.Keys, binding.Hint, binding.Help = []string{rewriteKey}, "rewrite", "Change the messages by a jq expression, with a diff as you type"
+	binding.Keys = []string{rewriteKey}
+	binding.Hint = "rewrite"
+	binding.Help = "Change the messages by a jq expression, with a diff as you type"
 	binding.Do = func() {
 		d := c.draftFor(move, target)
 		if target.ofCause || slices.ContainsFunc(target.rows, namesSource) {
@@ -64,7 +69,9 @@ func (c *console) rewriteBindings(target object) []ui.Binding {
 
 // rewriteParams put the change and the destination first, and keep the rest out of sight.
 func rewriteParams(d requestDraft, params []admin.Param) (ordered []admin.Param) {
-	first := []admin.ParamRole{admin.Rewrite, admin.MoveTo, admin.RedriveTo, admin.Canary, admin.SetAttribute, admin.RemoveAttribute}
+	first := []admin.ParamRole{
+		admin.Rewrite, admin.MoveTo, admin.RedriveTo, admin.Canary, admin.SetAttribute, admin.RemoveAttribute,
+	}
 	var rest []admin.Param
 	for _, param := range params {
 		param.Advanced = !slices.Contains(first, param.Role)
@@ -72,7 +79,8 @@ func rewriteParams(d requestDraft, params []admin.Param) (ordered []admin.Param)
 		case admin.Rewrite:
 			param.Help = "a jq expression that changes each decoded body, such as .qty = 1 | del(.error)"
 		case admin.MoveTo:
-			param.Default, param.Help = d.name(admin.OnQueue), "the queue for the changed copies; if it is empty, they replace the messages on their own"
+			param.Default = d.name(admin.OnQueue)
+			param.Help = "the queue for the changed copies; if it is empty, they replace the messages on their own"
 		case admin.RedriveTo:
 			param.Default = "where each came from"
 		}
@@ -82,7 +90,9 @@ func rewriteParams(d requestDraft, params []admin.Param) (ordered []admin.Param)
 			ordered = append(ordered, param)
 		}
 	}
-	slices.SortFunc(ordered, func(a, b admin.Param) int { return slices.Index(first, a.Role) - slices.Index(first, b.Role) })
+	slices.SortFunc(ordered, func(a, b admin.Param) int {
+		return slices.Index(first, a.Role) - slices.Index(first, b.Role)
+	})
 	return append(ordered, rest...)
 }
 

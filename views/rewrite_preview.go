@@ -184,7 +184,9 @@ func (p *changePreview) draw(width, height int) []ui.Line {
 	diff := t.diff
 	// Where room is short, the lines that change matter most.
 	if t.changed > 0 && len(lines)+len(diff) > height {
-		diff = slices.DeleteFunc(slices.Clone(diff), func(line string) bool { return strings.HasPrefix(line, " ") || strings.HasPrefix(line, "@@") })
+		diff = slices.DeleteFunc(slices.Clone(diff), func(line string) bool {
+			return strings.HasPrefix(line, " ") || strings.HasPrefix(line, "@@")
+		})
 	}
 	for _, line := range diff[:min(len(diff), height)] {
 		lines = append(lines, ui.Wrap(diffTone(line), line, width)...)

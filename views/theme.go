@@ -32,7 +32,8 @@ func (c *console) useTheme(name string) {
 func (c commands) setTheme(args []string) {
 	name := strings.Join(args, " ")
 	if !slices.Contains(c.themeNames(), name) {
-		c.shell.Say(themes.Warn, capitalised(spelling.Hint(name, c.themeNames(), "the themes are: "+strings.Join(c.themeNames(), ", "))))
+		c.shell.Say(themes.Warn,
+			capitalised(spelling.Hint(name, c.themeNames(), "the themes are: "+strings.Join(c.themeNames(), ", "))))
 		return
 	}
 	c.useTheme(name)

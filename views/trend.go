@@ -26,12 +26,14 @@ func trendColumn[R any](priority int, figure func(*R) backend.Count, history fun
 		}
 		return trend(points(history(row)))
 	}
-	return ui.Column[R]{Title: "TREND", Priority: priority, Text: text, Search: notFiltered[R], Tone: func(row *R) themes.Tone {
-		if !figure(row).Known || text(row) == flatTrend {
-			return themes.Muted
-		}
-		return themes.Accent
-	}}
+	return ui.Column[R]{
+		Title: "TREND", Priority: priority, Text: text, Search: notFiltered[R], Tone: func(row *R) themes.Tone {
+			if !figure(row).Known || text(row) == flatTrend {
+				return themes.Muted
+			}
+			return themes.Accent
+		},
+	}
 }
 
 func points(samples []findings.Sample) []backend.Point {

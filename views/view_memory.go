@@ -22,7 +22,8 @@ type viewMemory struct {
 	unread error
 }
 
-// listMemory is how each queue's messages were left. It never reaches a disk: its filters and expressions are about bodies.
+// listMemory is how each queue's messages were left. It never reaches a disk:
+// its filters and expressions are about bodies.
 type listMemory struct {
 	viewMemory
 	jq map[rowKey]*jqColumn

@@ -46,7 +46,8 @@ func planAlertTest(_ context.Context, call *admin.Call) (admin.Plan, error) {
 
 func testWebhooks(ctx context.Context, call *admin.Call, webhooks []alerts.Webhook) error {
 	if len(webhooks) == 0 {
-		return backend.Errorf(backend.NotFound, "the settings have no alerts").WithHint("add one, such as alerts: [{webhook_env: PAGER_URL}]")
+		return backend.Errorf(backend.NotFound, "the settings have no alerts").
+			WithHint("add one, such as alerts: [{webhook_env: PAGER_URL}]")
 	}
 	answers := make([]webhookAnswer, len(webhooks))
 	var sending sync.WaitGroup
@@ -54,7 +55,9 @@ func testWebhooks(ctx context.Context, call *admin.Call, webhooks []alerts.Webho
 		sending.Go(func() {
 			answer := webhook.SendTest(ctx, call.Caller.User)
 			status := backend.Count{N: int64(answer.Status), Known: answer.Status != 0}
-			answers[i] = webhookAnswer{webhook.Label(), cmp.Or(webhook.Format, alerts.JSON), answer.Accepted, status, answer.Text}
+			answers[i] = webhookAnswer{
+				webhook.Label(), cmp.Or(webhook.Format, alerts.JSON), answer.Accepted, status, answer.Text,
+			}
 		})
 	}
 	sending.Wait()

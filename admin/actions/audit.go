@@ -31,7 +31,10 @@ var auditShow = &admin.Action{
 		{Name: "since", Type: admin.Duration, Advanced: true, Help: "leave out records older than this"},
 		{Name: "user", Advanced: true, Help: "only this user"},
 		{Name: "grep", Role: admin.Search, Advanced: true, Help: "only records that match this regular expression"},
-		{Name: "limit", Role: admin.Limit, Type: admin.Int, Default: "200", Min: 1, Max: 100_000, Advanced: true, Help: "how many of the newest to show"},
+		{
+			Name: "limit", Role: admin.Limit, Type: admin.Int, Default: "200", Min: 1, Max: 100_000, Advanced: true,
+			Help: "how many of the newest to show",
+		},
 	},
 	Plan: planAudit,
 }
@@ -39,7 +42,8 @@ var auditShow = &admin.Action{
 func planAudit(_ context.Context, call *admin.Call) (admin.Plan, error) {
 	grep, err := compileGrep(call.Args)
 	query := audit.Query{Last: call.Args.Int("limit"), Match: func(r audit.Record) bool {
-		covered := call.AllContexts || slices.ContainsFunc(r.Targets, func(t audit.Target) bool { return call.Covers(t.Context) })
+		covered := call.AllContexts ||
+			slices.ContainsFunc(r.Targets, func(t audit.Target) bool { return call.Covers(t.Context) })
 		texts := []string{r.Origin, string(r.Phase), r.Outcome, r.Command, r.Effect, r.Detail}
 		return covered && cmp.Or(call.Args.Text("user"), r.User) == r.User &&
 			(grep == nil || grep.MatchString(strings.Join(texts, "\n")))

@@ -20,7 +20,10 @@ var ChannelLayout = admin.Layout[backend.Channel]{
 	{Title: "STATUS", Place: 4, State: true, Cell: func(c backend.Channel) string { return admin.TextCell(c.Status) }},
 	{Title: "INSTANCES", Place: 5, Priority: 4, Count: func(c *backend.Channel) backend.Count { return c.Instances }},
 	{Title: "MESSAGES", Place: 6, Priority: 3, Count: func(c *backend.Channel) backend.Count { return c.Messages }},
-	{Title: "CONNECTION", Place: 7, Priority: 2, Shrink: 16, Cell: func(c backend.Channel) string { return string(c.Connection) }},
+	{
+		Title: "CONNECTION", Place: 7, Priority: 2, Shrink: 16,
+		Cell: func(c backend.Channel) string { return string(c.Connection) },
+	},
 }
 
 // channelChange is a command that is sent to one channel.
@@ -30,9 +33,13 @@ type channelChange struct {
 }
 
 func channelActions() admin.Table {
-	start := channelChange{verb: "start", done: "asked %s to start", undo: "channel stop", send: backend.ChannelAdmin.StartChannel}
-	stop := channelChange{verb: "stop", done: "asked %s to stop", undo: "channel start", send: backend.ChannelAdmin.StopChannel,
-		warning: "It stays stopped until it is started. Its messages wait, and its clients are cut off: qdesk too, if it uses this channel."}
+	start := channelChange{
+		verb: "start", done: "asked %s to start", undo: "channel stop", send: backend.ChannelAdmin.StartChannel,
+	}
+	stop := channelChange{
+		verb: "stop", done: "asked %s to stop", undo: "channel start", send: backend.ChannelAdmin.StopChannel,
+		warning: "It stays stopped until it is started. Its messages wait, and its clients are cut off: qdesk too, if it uses this channel.",
+	}
 	ping := channelChange{verb: "ping", done: "%s answered", send: backend.ChannelAdmin.PingChannel}
 	return admin.Table{{
 		Command: "channel list", Summary: "List channels with their status",
@@ -51,8 +58,10 @@ func channelAction(verb, key, summary string, plan kit.Planner) *admin.Action {
 	return &admin.Action{
 		Command: "channel " + verb, Label: verb, Key: key, On: []admin.ObjectKind{admin.OnChannel}, Summary: summary,
 		Examples: []string{"channel " + verb + " TO.QM2 -c qm1"},
-		Params:   []admin.Param{{Name: "channel", Role: admin.Names(admin.OnChannel), Positional: true, Required: true, Help: "the channel"}},
-		Common:   true, Plan: plan,
+		Params: []admin.Param{{
+			Name: "channel", Role: admin.Names(admin.OnChannel), Positional: true, Required: true, Help: "the channel",
+		}},
+		Common: true, Plan: plan,
 	}
 }
 
@@ -88,7 +97,8 @@ func (c channelChange) plan(ctx context.Context, call *admin.Call) (admin.Plan, 
 	system, channel, err := inquireChannel(ctx, call)
 	return admin.Plan{
 		Targets: call.Target(channel.Name, backend.Write), Undo: c.undo,
-		Effect:   fmt.Sprintf("%s the channel %s (status: %s)", c.verb, kit.Where(call, channel.Name), admin.TextCell(channel.Status)),
+		Effect: fmt.Sprintf("%s the channel %s (status: %s)", c.verb, kit.Where(call, channel.Name),
+			admin.TextCell(channel.Status)),
 		Warnings: kit.Warnings(backend.Cost{Warning: c.warning}), Ask: c.warning != "",
 		Run: func(ctx context.Context) error {
 			if err := c.send(system, ctx, channel.Name); err != nil {

@@ -36,8 +36,14 @@ func findingActions() admin.Table {
 		Help:     "It only reads, and receives no message. Muted findings and those of severity info are shown and do not count.",
 		Examples: []string{"check", "check -c prod --severity warning", "check --sample 30s -o json"},
 		Params: []admin.Param{
-			{Name: "sample", Type: admin.Duration, Help: "read twice, this far apart, to find what grows or is not confirmed with no earlier check"},
-			{Name: "severity", Choices: findings.SeverityNames, Default: findings.Info.String(), Help: "leave out the findings below this"},
+			{
+				Name: "sample", Type: admin.Duration,
+				Help: "read twice, this far apart, to find what grows or is not confirmed with no earlier check",
+			},
+			{
+				Name: "severity", Choices: findings.SeverityNames, Default: findings.Info.String(),
+				Help: "leave out the findings below this",
+			},
 		},
 		Plan: planCheck,
 	}}

@@ -41,8 +41,10 @@ var contextLayout = admin.Layout[contextRow]{
 var contextList = &admin.Action{
 	Command: "context list", Summary: "List the contexts in the settings, and mark the current one", Global: true,
 	Examples: []string{"context list", "context list --accounts"},
-	Params:   []admin.Param{{Name: "accounts", Type: admin.Bool, Help: "log in and ask for the accounts that the settings do not name"}},
-	Plan:     planContextList,
+	Params: []admin.Param{{
+		Name: "accounts", Type: admin.Bool, Help: "log in and ask for the accounts that the settings do not name",
+	}},
+	Plan: planContextList,
 }
 
 func planContextList(_ context.Context, call *admin.Call) (admin.Plan, error) {
@@ -106,7 +108,10 @@ var contextTest = &admin.Action{
 	Examples: []string{"context test prod", "context test prod --queue orders", "context test prod -o json"},
 	Params: []admin.Param{
 		{Name: "name", Type: admin.ContextName, Positional: true, Help: "the context, if not the current one"},
-		{Name: "queue", Role: admin.Names(admin.OnQueue), Type: admin.QueueName, Help: "the queue to try the login's rights on"},
+		{
+			Name: "queue", Role: admin.Names(admin.OnQueue), Type: admin.QueueName,
+			Help: "the queue to try the login's rights on",
+		},
 	},
 	Connects: true, Plan: planContextTest,
 }

@@ -31,9 +31,12 @@ var importLayout = admin.Layout[importRow]{
 
 func contextImport(drivers []backend.Driver) *admin.Action {
 	return &admin.Action{
-		Command: "context import", Summary: "Add the contexts of a system's own tool, such as the nats CLI", LocalOnly: true, Global: true,
-		Help:     "A secret goes into a private file in the folder secrets, beside the settings. Keys that cannot be carried over are named.",
-		Examples: []string{"context import nats team/staging.json", "context import nats", "context import nats prod --name bus --production"},
+		Command: "context import", Summary: "Add the contexts of a system's own tool, such as the nats CLI",
+		LocalOnly: true, Global: true,
+		Help: "A secret goes into a private file in the folder secrets, beside the settings. Keys that cannot be carried over are named.",
+		Examples: []string{
+			"context import nats team/staging.json", "context import nats", "context import nats prod --name bus --production",
+		},
 		Params: []admin.Param{
 			{
 				Name: "type", Positional: true, Required: true, Help: "the kind of system",
@@ -67,7 +70,9 @@ func planContextImport(_ context.Context, call *admin.Call) (admin.Plan, error) 
 		if len(imported.LeftOut) > 0 {
 			plan.Preview = append(plan.Preview, "  # left out: "+strings.Join(imported.LeftOut, ", "))
 		}
-		plan.Targets = append(plan.Targets, admin.Target{Context: imported.Name, Object: "settings", Danger: backend.Write, Unlisted: true})
+		plan.Targets = append(plan.Targets, admin.Target{
+			Context: imported.Name, Object: "settings", Danger: backend.Write, Unlisted: true,
+		})
 	}
 	if len(names) == 0 {
 		return admin.Plan{}, errors.Join(failures...)
@@ -94,7 +99,9 @@ func contextsToImport(call *admin.Call) (found []backend.ImportedContext, err er
 }
 
 // planImport also returns the secrets, by the files that the addition names for them.
-func planImport(call *admin.Call, imported backend.ImportedContext) (*config.Addition, map[string]backend.Secret, error) {
+func planImport(
+	call *admin.Call, imported backend.ImportedContext,
+) (*config.Addition, map[string]backend.Secret, error) {
 	if imported.Err != nil {
 		return nil, nil, imported.Err
 	}
@@ -114,14 +121,17 @@ func planImport(call *admin.Call, imported backend.ImportedContext) (*config.Add
 	if keys, err = completeKeys(keys, call.Args, settings.Drivers); err != nil {
 		return nil, nil, err
 	}
-	addition, err := settings.PlanAddition(config.NewContext{Name: imported.Name, Type: call.Args.Text("type"), Keys: keys})
+	addition, err := settings.PlanAddition(config.NewContext{
+		Name: imported.Name, Type: call.Args.Text("type"), Keys: keys,
+	})
 	if err != nil {
 		return nil, nil, err
 	}
 	for file, secret := range secrets {
 		// A context that has been renamed may still use the file.
 		if there, err := os.ReadFile(file); err == nil && string(there) != secret.Literal {
-			return nil, nil, backend.Errorf(backend.Invalid, "%s holds another secret", file).WithHint("remove it, or choose another name with --name")
+			return nil, nil, backend.Errorf(backend.Invalid, "%s holds another secret", file).
+				WithHint("remove it, or choose another name with --name")
 		}
 	}
 	return addition, secrets, nil

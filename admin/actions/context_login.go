@@ -20,7 +20,10 @@ var contextLogin = &admin.Action{
 	Examples: []string{"context login prod --code 123456", "context login prod --code - < code.txt"},
 	Params: []admin.Param{
 		{Name: "name", Type: admin.ContextName, Positional: true, Help: "the context, if not the current one"},
-		{Name: "code", Type: admin.Secret, Required: true, Help: "the code, or - to read it from standard input; a terminal asks for it"},
+		{
+			Name: "code", Type: admin.Secret, Required: true,
+			Help: "the code, or - to read it from standard input; a terminal asks for it",
+		},
 	},
 	Plan: planContextLogin,
 }

@@ -14,8 +14,10 @@ var contextUse = &admin.Action{
 	Command: "context use", Summary: "Choose the context of later commands and of the console's start",
 	Help: "-c and $QDESK_CONTEXT win. What covers every context, such as check and log, goes on doing so. " +
 		"Nodes, qdesk serve and its users are not affected. The choice is kept for each settings file; local ends it.",
-	Examples:  []string{"context use prod", "context use local"},
-	Params:    []admin.Param{{Name: "name", Type: admin.ContextName, Positional: true, Required: true, Help: "the context"}},
+	Examples: []string{"context use prod", "context use local"},
+	Params: []admin.Param{{
+		Name: "name", Type: admin.ContextName, Positional: true, Required: true, Help: "the context",
+	}},
 	LocalOnly: true, Global: true,
 	Plan: planContextUse,
 }

@@ -32,24 +32,41 @@ var decode = &admin.Action{
 		"With --as bytes, it holds the body of one bytes message of a sink, which is read by its access specification.",
 	Examples: []string{
 		"decode body.bin", "decode dmpmqmsg.txt", "decode --as account accounts.dat -o jsonl",
-		"decode --as tibrv message.bin", "decode --as tibrv --hex - < frame.hex", "decode --as mq dead-letter.bin", "decode --as mq --format MQSTR --ccsid 500 body.bin",
+		"decode --as tibrv message.bin", "decode --as tibrv --hex - < frame.hex", "decode --as mq dead-letter.bin",
+		"decode --as mq --format MQSTR --ccsid 500 body.bin",
 		"decode --as bytes --connection-document etc/connections.xml --access orders body.bin",
 	},
 	Params: append([]admin.Param{
 		{Name: "file", Type: admin.InputFile, Positional: true, Required: true, Help: "the file; - is standard input"},
 		{
-			Name: "as", Role: admin.BodyFormat, Suggest: func() []string { return []string{decodeAsTibrv, decodeAsMQ, decodeAsBytes} },
-			Help: "what the bytes are: a format of the settings, tibrv, mq or bytes",
+			Name: "as", Role: admin.BodyFormat,
+			Suggest: func() []string { return []string{decodeAsTibrv, decodeAsMQ, decodeAsBytes} },
+			Help:    "what the bytes are: a format of the settings, tibrv, mq or bytes",
 		},
-		{Name: "decode", Type: admin.Bool, Advanced: true, Help: "tibrv, mq, bytes: print the values, as for any other format"},
+		{
+			Name: "decode", Type: admin.Bool, Advanced: true,
+			Help: "tibrv, mq, bytes: print the values, as for any other format",
+		},
 		{Name: "hex", Type: admin.Bool, Help: "the file holds hex digits"},
 		{Name: "format", Advanced: true, Help: "mq: the descriptor's format, such as MQDEAD, MQHRF2 or MQSTR"},
-		{Name: "encoding", Type: admin.Int, Min: 1, Max: 0xFFF, Advanced: true, Help: "mq: the descriptor's encoding: 273 is big-endian, 546 (the default) little-endian"},
-		{Name: "ccsid", Type: admin.Int, Min: 1, Max: 0xFFFF, Advanced: true, Help: "mq: the descriptor's character set (default 1208)"},
-		{Name: "body-ccsid", Type: admin.Int, Min: 1, Max: 0xFFFF, Advanced: true, Help: "mq: read the body as text in this character set, whatever the headers say"},
+		{
+			Name: "encoding", Type: admin.Int, Min: 1, Max: 0xFFF, Advanced: true,
+			Help: "mq: the descriptor's encoding: 273 is big-endian, 546 (the default) little-endian",
+		},
+		{
+			Name: "ccsid", Type: admin.Int, Min: 1, Max: 0xFFFF, Advanced: true,
+			Help: "mq: the descriptor's character set (default 1208)",
+		},
+		{
+			Name: "body-ccsid", Type: admin.Int, Min: 1, Max: 0xFFFF, Advanced: true,
+			Help: "mq: read the body as text in this character set, whatever the headers say",
+		},
 		{Name: "datetime-format", Advanced: true, Help: "tibrv: how to write times, such as dd.MM.yyyy HH:mm:ss"},
 		{Name: "string-encoding", Advanced: true, Help: "tibrv: the character set of strings (default UTF-8)"},
-		{Name: "little-endian", Type: admin.Bool, Advanced: true, Help: "bytes: numbers have their low byte first, as under MQ encoding 546"},
+		{
+			Name: "little-endian", Type: admin.Bool, Advanced: true,
+			Help: "bytes: numbers have their low byte first, as under MQ encoding 546",
+		},
 	}, RowFormatParams(false)...),
 	Plan: planDecode,
 }
@@ -62,7 +79,8 @@ func planDecode(_ context.Context, call *admin.Call) (_ admin.Plan, err error) {
 			return admin.Plan{}, err
 		}
 		if call.Args.Has("ccsid") && !call.Args.Has("format") {
-			return admin.Plan{}, backend.Errorf(backend.Invalid, "--ccsid describes an IBM MQ message, so with --as %s it needs --format", as).
+			return admin.Plan{}, backend.Errorf(backend.Invalid,
+				"--ccsid describes an IBM MQ message, so with --as %s it needs --format", as).
 				WithHint("a copybook's character set is the ccsid of its format, in the settings")
 		}
 	}
@@ -118,7 +136,8 @@ func readEncoded(call *admin.Call, name string, source io.Reader) ([]byte, error
 		return data, err
 	}
 	if data, err = hex.AppendDecode(nil, bytes.Join(bytes.Fields(data), nil)); err != nil {
-		return nil, backend.Errorf(backend.Invalid, "%s is not pairs of hex digits: it goes wrong after %d bytes", name, len(data))
+		return nil, backend.Errorf(backend.Invalid,
+			"%s is not pairs of hex digits: it goes wrong after %d bytes", name, len(data))
 	}
 	return data, nil
 }
@@ -126,9 +145,18 @@ func readEncoded(call *admin.Call, name string, source io.Reader) ([]byte, error
 // RowFormatParams are what RowFormat reads. Unless they are an action's whole point, they are optional.
 func RowFormatParams(required bool) []admin.Param {
 	return []admin.Param{
-		{Name: "connection-document", Type: admin.InputFile, Required: required, Advanced: !required, Help: "bytes: the sink's connections.xml"},
-		{Name: "access", Required: required, Advanced: !required, Help: "bytes: the access specification that the body was written by"},
-		{Name: "schema", Advanced: !required, Help: "bytes: the tuple type, such as 'int32 id, rstring name' (default: the native schema)"},
+		{
+			Name: "connection-document", Type: admin.InputFile, Required: required, Advanced: !required,
+			Help: "bytes: the sink's connections.xml",
+		},
+		{
+			Name: "access", Required: required, Advanced: !required,
+			Help: "bytes: the access specification that the body was written by",
+		},
+		{
+			Name: "schema", Advanced: !required,
+			Help: "bytes: the tuple type, such as 'int32 id, rstring name' (default: the native schema)",
+		},
 	}
 }
 
@@ -136,7 +164,8 @@ func RowFormatParams(required bool) []admin.Param {
 func RowFormat(args admin.Args) (*content.Format, error) {
 	document, access := args.Text("connection-document"), args.Text("access")
 	if document == "" || document == admin.Stdio || access == "" {
-		return nil, backend.Errorf(backend.Invalid, "a bytes body has no field names of its own: it needs --connection-document, naming a file, and --access")
+		return nil, backend.Errorf(backend.Invalid,
+			"a bytes body has no field names of its own: it needs --connection-document, naming a file, and --access")
 	}
 	layout, problems := sinkdoc.LayoutOf(config.ExpandHome(document), access, args.Text("schema"))
 	if len(problems) > 0 {

@@ -31,7 +31,8 @@ type decodedDump struct {
 func (d *decodedDump) run(ctx context.Context, name string, file io.Reader) error {
 	for _, flag := range []string{"hex", "format", "encoding", "ccsid"} {
 		if d.call.Args.Has(flag) {
-			return backend.Errorf(backend.Invalid, "%s is a dump, whose messages describe themselves, so it takes no --%s", name, flag).
+			return backend.Errorf(backend.Invalid,
+				"%s is a dump, whose messages describe themselves, so it takes no --%s", name, flag).
 				WithHint("--body-ccsid reads their bodies in another character set")
 		}
 	}

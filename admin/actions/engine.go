@@ -115,9 +115,11 @@ func readEngineStatus(ctx context.Context, call *admin.Call) (status engineStatu
 	if !engine.Started.IsZero() {
 		status.Uptime = backend.CountOf(time.Since(engine.Started) / time.Second)
 	}
-	differs := engine.Version != backend.Version() || engine.Fsync != nil && *engine.Fsync == settings.EngineConfig().NoSync
+	differs := engine.Version != backend.Version() ||
+		engine.Fsync != nil && *engine.Fsync == settings.EngineConfig().NoSync
 	if differs && !call.JSON {
-		call.Notef("the engine was started by another version of qdesk, or with other settings; qdesk engine restart starts it with these")
+		call.Notef(
+			"the engine was started by another version of qdesk, or with other settings; qdesk engine restart starts it with these")
 	}
 	return status, nil
 }

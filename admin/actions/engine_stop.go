@@ -26,7 +26,8 @@ type engineStop struct {
 func newEngineStop(ctx context.Context, call *admin.Call, verb string) (*engineStop, error) {
 	settings := call.Core.Settings()
 	if settings.Engine != "" {
-		return nil, backend.Errorf(backend.Unsupported, "the engine is the cluster %s, which qdesk does not run", settings.Engine).
+		return nil, backend.Errorf(backend.Unsupported,
+			"the engine is the cluster %s, which qdesk does not run", settings.Engine).
 			WithHint("%s its servers with the cluster's own tools", verb)
 	}
 	s := &engineStop{call: call, stays: call.Core.CurrentConn(config.Local) != nil}
@@ -48,7 +49,8 @@ func newEngineStop(ctx context.Context, call *admin.Call, verb string) (*engineS
 	switch {
 	case engine.Clients.N > 0:
 		s.warn("It has %s (consoles, nodes, commands or qdesk serve). A request under way may end as unknown, "+
-			"and the first to reconnect starts the engine again, with its own settings.", admin.Plural(engine.Clients.N, "client"))
+			"and the first to reconnect starts the engine again, with its own settings.",
+			admin.Plural(engine.Clients.N, "client"))
 	case !engine.Clients.Known:
 		s.warn("This engine does not say who is connected. Any client that is starts it again.")
 	}
@@ -70,8 +72,10 @@ func (s *engineStop) runningNodes(ctx context.Context) (names []string, err erro
 		held := status.Counter(node.CounterHeld)
 		switch {
 		case status.LedgerEndsWithNode() && (held.N > 0 || !held.Known):
-			return nil, backend.Errorf(backend.Denied, "the memory ledger of %s would be lost (unconfirmed messages: %s)", status.Name, admin.CountCell(held)).
-				WithHint("wait for its listeners, or save them with qdesk ledger messages %[1]s --file FILE and then qdesk node stop %[1]s", status.Name)
+			return nil, backend.Errorf(backend.Denied, "the memory ledger of %s would be lost (unconfirmed messages: %s)",
+				status.Name, admin.CountCell(held)).
+				WithHint("wait for its listeners, or save them with qdesk ledger messages %[1]s --file FILE and then qdesk node stop %[1]s",
+					status.Name)
 		case status.LedgerEndsWithNode():
 			names = append(names, status.Name+" (whose memory ledger is empty, and ends with the engine)")
 		case status.PID.Known:
@@ -101,7 +105,8 @@ func planEngineStop(ctx context.Context, call *admin.Call) (admin.Plan, error) {
 		return admin.Plan{}, err
 	}
 	plan := stop.plan
-	plan.Effect, plan.Undo = cmp.Or(plan.Effect, "stop nothing, since the engine is not running"), "the next command that needs it starts it"
+	plan.Effect = cmp.Or(plan.Effect, "stop nothing, since the engine is not running")
+	plan.Undo = "the next command that needs it starts it"
 	plan.Run = func(ctx context.Context) error {
 		switch err := stop.run(ctx); {
 		case err != nil:

@@ -32,8 +32,14 @@ var FlowLayout = admin.Layout[flow.Edge]{
 	{Title: "FLOW", Shrink: 40, Cell: func(e flow.Edge) string { return e.Line }},
 	{Title: "CONTEXT", Context: true, Cell: func(e flow.Edge) string { return e.To.Context }},
 	{Title: "DEPTH", Cell: func(e flow.Edge) string { return admin.CountCell(e.To.Depth) }},
-	{Title: "STATE", Cell: func(e flow.Edge) string { return string(e.To.State) }, Has: func(e flow.Edge) bool { return e.To.State != "" }},
-	{Title: "VIA", Cell: func(e flow.Edge) string { return string(e.Via) }, Has: func(e flow.Edge) bool { return e.Via != "" }},
+	{
+		Title: "STATE", Cell: func(e flow.Edge) string { return string(e.To.State) },
+		Has: func(e flow.Edge) bool { return e.To.State != "" },
+	},
+	{
+		Title: "VIA", Cell: func(e flow.Edge) string { return string(e.Via) },
+		Has: func(e flow.Edge) bool { return e.Via != "" },
+	},
 }
 
 var flowMap = &admin.Action{
@@ -42,9 +48,18 @@ var flowMap = &admin.Action{
 	Help:     "It covers every context unless -c names one. JSON has an item for each edge, and one whose from is null for the start of each tree.",
 	Examples: []string{"flow", "flow --queue orders -c prod", "flow --node billing-in -o json"},
 	Params: []admin.Param{
-		{Name: string(flow.Queue), Role: admin.Names(admin.OnQueue), Type: admin.QueueName, Advanced: true, Help: "show only what feeds this queue, and what it feeds"},
-		{Name: string(flow.Topic), Role: admin.Names(admin.OnTopic), Type: admin.TopicName, Advanced: true, Help: "the same for a topic or subject"},
-		{Name: string(flow.Node), Role: admin.Names(admin.OnNode), Type: admin.NodeName, Advanced: true, Help: "the same for a node"},
+		{
+			Name: string(flow.Queue), Role: admin.Names(admin.OnQueue), Type: admin.QueueName, Advanced: true,
+			Help: "show only what feeds this queue, and what it feeds",
+		},
+		{
+			Name: string(flow.Topic), Role: admin.Names(admin.OnTopic), Type: admin.TopicName, Advanced: true,
+			Help: "the same for a topic or subject",
+		},
+		{
+			Name: string(flow.Node), Role: admin.Names(admin.OnNode), Type: admin.NodeName, Advanced: true,
+			Help: "the same for a node",
+		},
 	},
 	Screen: "flow", ScreenHelp: "Show the whole map of what feeds what",
 	Key: "F", On: []admin.ObjectKind{admin.OnQueue, admin.OnTopic, admin.OnNode}, Global: true,
@@ -130,7 +145,8 @@ func (r *flowReading) contexts(nodes []node.Status) []string {
 	}
 	var names []string
 	for _, settings := range r.call.Core.DistinctContexts(r.call.Caller) {
-		if name := settings.Name; r.scope == "" || name == r.scope || slices.Contains(joined, r.scope) && slices.Contains(joined, name) {
+		if name := settings.Name; r.scope == "" || name == r.scope ||
+			slices.Contains(joined, r.scope) && slices.Contains(joined, name) {
 			names = append(names, name)
 		}
 	}

@@ -31,8 +31,10 @@ func jobActions() admin.Table {
 		Summary:  "Stop a job, and release the messages that it holds",
 		Help:     "Only its owner or an admin may. What the job has already done stays done.",
 		Examples: []string{"job cancel k3xq7m2a"},
-		Params:   []admin.Param{{Name: "id", Role: admin.RowID, Positional: true, Required: true, Help: "a job from job list"}},
-		Plan:     planJobCancel,
+		Params: []admin.Param{{
+			Name: "id", Role: admin.RowID, Positional: true, Required: true, Help: "a job from job list",
+		}},
+		Plan: planJobCancel,
 	}}
 }
 
@@ -57,7 +59,8 @@ func planJobCancel(_ context.Context, call *admin.Call) (admin.Plan, error) {
 	info := job.Info()
 	switch {
 	case call.Caller.User != info.Owner && call.Caller.Role != admin.Admin:
-		return admin.Plan{}, backend.Errorf(backend.Denied, "job %s belongs to %s; only its owner or an admin may cancel it", info.ID, info.Owner)
+		return admin.Plan{}, backend.Errorf(backend.Denied,
+			"job %s belongs to %s; only its owner or an admin may cancel it", info.ID, info.Owner)
 	case info.Ended != nil:
 		return admin.Plan{}, backend.Errorf(backend.Invalid, "job %s has ended already: %s", info.ID, info.State)
 	}
@@ -70,10 +73,12 @@ func planJobCancel(_ context.Context, call *admin.Call) (admin.Plan, error) {
 			select {
 			case <-job.Done():
 			case <-ctx.Done():
-				return backend.Errorf(backend.Unknown, "job %s was told to stop, and has not ended yet", info.ID).WithHint("job list shows when it has")
+				return backend.Errorf(backend.Unknown, "job %s was told to stop, and has not ended yet", info.ID).
+					WithHint("job list shows when it has")
 			}
 			ended := job.Info()
-			return call.DoneOn(ended.Context, ended.Source, "job %s ended as %s, having read %s", ended.ID, ended.State, ended.Progress())
+			return call.DoneOn(ended.Context, ended.Source, "job %s ended as %s, having read %s", ended.ID,
+				ended.State, ended.Progress())
 		},
 	}, nil
 }

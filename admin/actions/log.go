@@ -28,15 +28,21 @@ func logLayout[T any](entry func(T) backend.Entry, summary func(T) string) admin
 }
 
 var (
-	entryLayout = logLayout(func(e backend.Entry) backend.Entry { return e }, func(e backend.Entry) string { return e.Summary })
-	lineLayout  = logLayout(func(l *activity.Line) backend.Entry { return l.Entry }, func(l *activity.Line) string { return l.Text })
+	entryLayout = logLayout(func(e backend.Entry) backend.Entry { return e }, func(e backend.Entry) string {
+		return e.Summary
+	})
+	lineLayout = logLayout(func(l *activity.Line) backend.Entry { return l.Entry }, func(l *activity.Line) string {
+		return l.Text
+	})
 )
 
 var logShow = &admin.Action{
 	Command: "log", Group: admin.Inspect,
 	Summary: "Show the activity log: advisories, events and admin commands", Global: true,
-	Help:     "The table gives a command one row, and folds what repeats. JSON, CSV and --file have every entry.",
-	Examples: []string{"log --follow", "log --since 1h --class WARN --node orders-out", "log --grep 'FAILED|UNAVAILABLE' -o json"},
+	Help: "The table gives a command one row, and folds what repeats. JSON, CSV and --file have every entry.",
+	Examples: []string{
+		"log --follow", "log --since 1h --class WARN --node orders-out", "log --grep 'FAILED|UNAVAILABLE' -o json",
+	},
 	Params: []admin.Param{
 		{Name: "follow", Type: admin.Bool, Help: "go on with new entries"},
 		{Name: "since", Type: admin.Duration, Help: "leave out entries older than this"},
@@ -89,7 +95,9 @@ func planLog(_ context.Context, call *admin.Call) (admin.Plan, error) {
 	return admin.Plan{Effect: "read the activity log", Run: run}, err
 }
 
-func readLog(ctx context.Context, call *admin.Call, query store.LogQuery, filter activity.Filter, use func([]backend.Entry) error) error {
+func readLog(
+	ctx context.Context, call *admin.Call, query store.LogQuery, filter activity.Filter, use func([]backend.Entry) error,
+) error {
 	for batch, err := range watch.On(call.Core).ReadLog(ctx, call.Caller, query) {
 		if query.Follow && ctx.Err() != nil {
 			return nil

@@ -23,11 +23,20 @@ var mqsc = &admin.Action{
 	Help: "DISPLAY is a read. DELETE, CLEAR, anything with PURGE, REPLACE or FORCE, and any verb " +
 		"that qdesk does not know to be harmless need confirming. MQ folds unquoted names to upper case.\n" +
 		"A script is read whole before anything runs, is confirmed once, and stops at the first failure.",
-	Examples: []string{`mqsc "DISPLAY QLOCAL(APP.*) CURDEPTH" -c qm1`, "mqsc --file change.mqsc -c qm1 --dry-run", "mqsc - -c qm1 < change.mqsc"},
+	Examples: []string{
+		`mqsc "DISPLAY QLOCAL(APP.*) CURDEPTH" -c qm1`, "mqsc --file change.mqsc -c qm1 --dry-run",
+		"mqsc - -c qm1 < change.mqsc",
+	},
 	Params: []admin.Param{
-		{Name: "command", Type: admin.Content, Positional: true, Help: "one command, or - to read a script from standard input"},
+		{
+			Name: "command", Type: admin.Content, Positional: true,
+			Help: "one command, or - to read a script from standard input",
+		},
 		{Name: "file", Type: admin.InputFile, Help: "a script, as runmqsc reads it"},
-		{Name: "keep-going", Type: admin.Bool, Advanced: true, Help: "run the rest of a script after MQ has refused a command"},
+		{
+			Name: "keep-going", Type: admin.Bool, Advanced: true,
+			Help: "run the rest of a script after MQ has refused a command",
+		},
 	},
 	// The default time-out is for each command, not for a whole script.
 	Streams: true,
@@ -53,7 +62,8 @@ func planMQSC(ctx context.Context, call *admin.Call) (admin.Plan, error) {
 	case count == 0:
 		return plan, backend.Errorf(backend.Invalid, "there is no MQSC command to run")
 	case count > 1 && !isScript:
-		return plan, backend.Errorf(backend.Invalid, "give one MQSC command, not %d", count).WithHint("give a script with --file, or as mqsc -")
+		return plan, backend.Errorf(backend.Invalid, "give one MQSC command, not %d", count).
+			WithHint("give a script with --file, or as mqsc -")
 	case count == 1 && !call.Args.Has("file"):
 		plan = planCommand(call, script.Commands[0])
 	default:
@@ -70,7 +80,8 @@ func mqscText(call *admin.Call) (text string, isScript bool, _ error) {
 	text, name := call.Args.Text("command"), call.Args.Text("file")
 	switch {
 	case call.Args.Has("command") == call.Args.Has("file"):
-		return "", false, backend.Errorf(backend.Invalid, "give either COMMAND or --file").WithHint("usage: qdesk %s", call.Action.Usage())
+		return "", false, backend.Errorf(backend.Invalid, "give either COMMAND or --file").
+			WithHint("usage: qdesk %s", call.Action.Usage())
 	case call.Args.Has("command") && text != admin.Stdio:
 		return text, false, nil
 	}
@@ -128,7 +139,8 @@ func planScript(call *admin.Call, commands []backend.TypedCommand) admin.Plan {
 		}
 	}
 	plan.Targets = call.Target("queue manager", highest)
-	plan.Effect = fmt.Sprintf("run %s: %s", kit.Where(call, admin.Plural(len(commands), "MQSC command")), strings.Join(kinds, ", "))
+	plan.Effect = fmt.Sprintf("run %s: %s", kit.Where(call, admin.Plural(len(commands), "MQSC command")),
+		strings.Join(kinds, ", "))
 	return plan
 }
 
@@ -162,7 +174,9 @@ func runScript(ctx context.Context, call *admin.Call, commands []backend.TypedCo
 			unanswered := slices.Contains([]backend.Kind{backend.Unknown, backend.Unreachable}, backend.KindOf(err))
 			stopped = unanswered || err != nil && !call.Args.Bool("keep-going")
 			run.note(&result, err, stopped)
-			call.Output.Progress(admin.Progress{Done: int64(i + 1), Total: backend.CountOf(len(commands)), Text: run.summary(i + 1)})
+			call.Output.Progress(admin.Progress{
+				Done: int64(i + 1), Total: backend.CountOf(len(commands)), Text: run.summary(i + 1),
+			})
 		}
 		run.results = append(run.results, result)
 	}
@@ -215,7 +229,8 @@ func (r *scriptRun) failure(summary string) error {
 func (r *scriptRun) page(summary string) admin.Page {
 	var lines []string
 	for _, result := range r.results {
-		lines = append(lines, fmt.Sprintf("line %d (%s): %s", result.Line, strings.ReplaceAll(result.Outcome, "_", " "), result.Command))
+		lines = append(lines,
+			fmt.Sprintf("line %d (%s): %s", result.Line, strings.ReplaceAll(result.Outcome, "_", " "), result.Command))
 		lines = append(lines, result.Output...)
 		if result.Error != "" && len(result.Output) == 0 {
 			lines = append(lines, string(result.Error))

@@ -27,7 +27,8 @@ var muteLayout = admin.Layout[findings.Mute]{
 
 func muteActions() admin.Table {
 	id := admin.Param{
-		Name: "finding", Role: admin.Names(admin.OnFinding), Positional: true, Required: true, Help: "an id that check prints",
+		Name: "finding", Role: admin.Names(admin.OnFinding), Positional: true, Required: true,
+		Help: "an id that check prints",
 	}
 	return admin.Table{{
 		Command: "mute", Group: admin.HandOver, Label: "mute", Key: "M", Global: true,
@@ -119,7 +120,9 @@ func needFinding(ctx context.Context, call *admin.Call, mute findings.Mute) erro
 	}
 	if call.Core.Settings().EngineMayBeRunning() {
 		past, _ := monitor.PastFindings(ctx, call.Caller) // without the log, the check decides
-		if slices.ContainsFunc(past.Episodes, func(e watch.Episode) bool { return e.ID == mute.Finding && e.Ended.IsZero() }) {
+		if slices.ContainsFunc(past.Episodes, func(e watch.Episode) bool {
+			return e.ID == mute.Finding && e.Ended.IsZero()
+		}) {
 			return nil
 		}
 	}

@@ -122,7 +122,8 @@ func planReport(_ context.Context, call *admin.Call) (admin.Plan, error) {
 		for _, unread := range report.Unread {
 			parts = append(parts, strings.ToLower(partTitles[unread.Part]))
 		}
-		return backend.Errorf(backend.Partial, "the report is not complete: see %s", strings.Join(slices.Compact(parts), "; "))
+		return backend.Errorf(backend.Partial, "the report is not complete: see %s",
+			strings.Join(slices.Compact(parts), "; "))
 	}}, nil
 }
 
@@ -195,7 +196,8 @@ func (r *Report) addEnded(ctx context.Context, call *admin.Call) (err error) {
 	}
 	for _, episode := range past.Episodes {
 		isOpen := slices.ContainsFunc(r.Open, func(f findings.Finding) bool { return f.ID == episode.ID })
-		isRecent := episode.Started.After(r.From) || slices.Contains(r.Contexts, episode.Context) && !r.neverWatched(episode.Context)
+		isRecent := episode.Started.After(r.From) ||
+			slices.Contains(r.Contexts, episode.Context) && !r.neverWatched(episode.Context)
 		switch {
 		case !call.Covers(episode.Context):
 		case episode.Ended.After(r.From):

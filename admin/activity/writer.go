@@ -46,7 +46,9 @@ type Writer struct {
 // NewWriter starts a Writer. Close ends it.
 func NewWriter(store Appender) *Writer {
 	ctx, stop := context.WithCancel(context.Background())
-	w := &Writer{store: store, wake: make(chan struct{}, 1), turn: make(chan struct{}, 1), stop: stop, done: make(chan struct{})}
+	w := &Writer{
+		store: store, wake: make(chan struct{}, 1), turn: make(chan struct{}, 1), stop: stop, done: make(chan struct{}),
+	}
 	go w.run(ctx)
 	return w
 }

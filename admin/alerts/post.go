@@ -44,8 +44,10 @@ func (w Webhook) SendTest(ctx context.Context, user string) Answer {
 	ctx, cancel := context.WithTimeout(ctx, answerPatience)
 	defer cancel()
 	return w.post(ctx, newEvent(Test, Subject{
-		ID: "local/test/local", Rule: "test", Severity: w.least().String(), Context: "local", Kind: string(findings.OnContext),
-		Object: "local", Summary: "a test alert; nothing is wrong", Evidence: user + " ran qdesk alert test", Since: now.UTC(),
+		ID: "local/test/local", Rule: "test", Severity: w.least().String(), Context: "local",
+		Kind:   string(findings.OnContext),
+		Object: "local", Summary: "a test alert; nothing is wrong",
+		Evidence: user + " ran qdesk alert test", Since: now.UTC(),
 	}, now))
 }
 
@@ -93,7 +95,9 @@ func (w Webhook) request(ctx context.Context, event Event) (*http.Request, error
 	if err != nil {
 		return nil, backend.Errorf(backend.Invalid, "no request can be made of the webhook")
 	}
-	request.Header = http.Header{"Content-Type": {"application/json"}, "User-Agent": {"qdesk"}, "Idempotency-Key": {event.ID}}
+	request.Header = http.Header{
+		"Content-Type": {"application/json"}, "User-Agent": {"qdesk"}, "Idempotency-Key": {event.ID},
+	}
 	return request, nil
 }
 

@@ -191,7 +191,8 @@ func (r *route) sendFirst(ctx context.Context) (answer Answer, attempted bool) {
 	return answer, true
 }
 
-// isReady holds back a start from an earlier run until its context has been read, since it may have been muted meanwhile.
+// isReady holds back a start from an earlier run until its context has been read, since it may have
+// been muted meanwhile.
 func (r *route) isReady() bool {
 	if len(r.box.Waiting) == 0 {
 		return false

@@ -1,4 +1,5 @@
-// Package alerts tells webhooks when findings start and end. It needs only the state folder, and so works without the engine.
+// Package alerts tells webhooks when findings start and end.
+// It needs only the state folder, and so works without the engine.
 package alerts
 
 import (
@@ -58,7 +59,8 @@ func (w Webhook) Validate() error {
 
 // showsURL finds a URL under a key that errors quote. A path has lost its second slash by now.
 func (w Webhook) showsURL() bool {
-	shown := strings.Join(append([]string{w.Name, w.URL.Env, string(w.URL.File)}, w.URL.Command[:min(len(w.URL.Command), 1)]...), " ")
+	shown := strings.Join(append([]string{w.Name, w.URL.Env, string(w.URL.File)},
+		w.URL.Command[:min(len(w.URL.Command), 1)]...), " ")
 	return strings.Contains(shown, "http:/") || strings.Contains(shown, "https:/")
 }
 

@@ -39,7 +39,8 @@ func (f *File) Read(query Query) (records []Record, err error) {
 		}
 	}
 	if damaged > 0 {
-		return records, backend.Errorf(backend.Partial, "lines of the audit that are cut short or damaged, and left out: %d", damaged)
+		return records, backend.Errorf(backend.Partial,
+			"lines of the audit that are cut short or damaged, and left out: %d", damaged)
 	}
 	return records, nil
 }

@@ -63,7 +63,8 @@ func (s *Settings) PlanAddition(added NewContext) (*Addition, error) {
 	after := insertContext(string(before), added)
 	next, err := Parse(strings.NewReader(after), s.Paths, s.Drivers)
 	if err != nil || len(next.Contexts) != len(old.Contexts)+1 || !isAdded(next.Contexts[len(old.Contexts)]) {
-		return nil, backend.Errorf(backend.Invalid, "%s is laid out in a way that qdesk cannot add to, and is unchanged", s.Paths.Settings).
+		return nil, backend.Errorf(backend.Invalid,
+			"%s is laid out in a way that qdesk cannot add to, and is unchanged", s.Paths.Settings).
 			WithHint("save it as UTF-8, with each context on a line of its own under contexts:, or add this one in an editor")
 	}
 	return &Addition{next.Contexts[len(old.Contexts)], added.lines("  "), s.Paths.Settings, before, []byte(after)}, nil
@@ -127,7 +128,8 @@ func (s *Settings) checkNew(added NewContext) error {
 		case key.Name == secret+"_env" && !variableName.MatchString(key.Value):
 			return backend.Errorf(backend.Invalid, "%s is the name of a variable, without $, and not its value", key.Name)
 		case urlWithLogin.MatchString(key.Value):
-			return backend.Errorf(backend.Invalid, "%s must not hold a user or password", key.Name).WithHint("give them as user and password_env")
+			return backend.Errorf(backend.Invalid, "%s must not hold a user or password", key.Name).
+				WithHint("give them as user and password_env")
 		}
 		seen[key.Name] = true
 	}

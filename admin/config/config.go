@@ -93,11 +93,13 @@ func Parse(r io.Reader, paths Paths, drivers []backend.Driver) (*Settings, error
 	var deferred struct {
 		Contexts undecoded `yaml:"contexts"`
 	}
-	err = d.decodeStructs(entry{"settings", root, root}, entries, reflect.ValueOf(settings).Elem(), reflect.ValueOf(&deferred).Elem())
+	err = d.decodeStructs(entry{"settings", root, root}, entries, reflect.ValueOf(settings).Elem(),
+		reflect.ValueOf(&deferred).Elem())
 	if err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(d.checkNames(entries, "nodes", node.ValidateName), d.checkNames(entries, "formats", formats.ValidateName)); err != nil {
+	if err := cmp.Or(d.checkNames(entries, "nodes", node.ValidateName),
+		d.checkNames(entries, "formats", formats.ValidateName)); err != nil {
 		return nil, err
 	}
 	if err := alerts.CheckLabels(settings.Alerts); err != nil {

@@ -49,7 +49,9 @@ func (s *Settings) ProductionAmong(names ...string) []string {
 	return found
 }
 
-var contextName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$`) })
+var contextName = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$`)
+})
 
 func (d *decoder) decodeContexts(node ast.Node, local Context, drivers []backend.Driver) ([]Context, error) {
 	entries, err := d.entries("contexts", node)
@@ -62,7 +64,8 @@ func (d *decoder) decodeContexts(node ast.Node, local Context, drivers []backend
 			return nil, d.errorAt(e.at, "the name %s belongs to the engine", Local).WithHint("give this context another name")
 		}
 		if !contextName().MatchString(e.key) {
-			return nil, d.errorAt(e.at, "a context's name is up to 64 letters, digits, dots, dashes and underscores, not %q", e.key)
+			return nil, d.errorAt(e.at,
+				"a context's name is up to 64 letters, digits, dots, dashes and underscores, not %q", e.key)
 		}
 		context, err := d.decodeContext(e, drivers)
 		if err != nil {

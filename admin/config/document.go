@@ -44,7 +44,8 @@ func (d *decoder) parse(r io.Reader) (ast.Node, error) {
 	file, err := parser.ParseBytes([]byte(text), 0)
 	if syntax, ok := errors.AsType[yaml.Error](err); ok {
 		// The library's own text quotes the lines around the mistake, secrets included.
-		return nil, backend.Errorf(backend.Invalid, "%s:%d: %s", d.file, syntax.GetToken().Position.Line, syntax.GetMessage()).
+		return nil, backend.Errorf(backend.Invalid, "%s:%d: %s", d.file,
+			syntax.GetToken().Position.Line, syntax.GetMessage()).
 			WithHint("the file is YAML: indent with spaces, and put quotes around values with : or #")
 	}
 	if err != nil {

@@ -103,7 +103,8 @@ func (d *decoder) moveEngine(settings *Settings, top []entry) error {
 	}
 	local := settings.Contexts[i]
 	if local.Type != nats.Driver.Type {
-		return d.errorAt(key.at, "engine needs a context of type nats, and %s is of type %s", local.Name, local.Type).WithHint("%s", hint)
+		return d.errorAt(key.at, "engine needs a context of type nats, and %s is of type %s", local.Name, local.Type).
+			WithHint("%s", hint)
 	}
 	local.Name = Local
 	settings.Contexts[0] = local

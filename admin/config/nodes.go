@@ -7,7 +7,8 @@ import (
 	"qdesk/nodes/node"
 )
 
-// checkNodes waits until all is decoded: a format may come after the node that names it, and a loop is made of several nodes.
+// checkNodes waits until all is decoded: a format may come after the node that names it, and a loop
+// is made of several nodes.
 func (d *decoder) checkNodes(settings *Settings, top []entry) error {
 	section, _ := find(top, "nodes")
 	nodes, err := d.entries("nodes", section.value)

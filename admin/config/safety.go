@@ -27,7 +27,8 @@ func (d *decoder) checkSafety(e entry, field reflect.Value) error {
 	_, notBare := strconv.ParseFloat(text, 64)
 	switch {
 	case field.CanInt() && field.IsZero():
-		return d.errorAt(e.at, "%s: %s could mean none or no limit: write %s, or leave the key out for the default", e.key, text, example)
+		return d.errorAt(e.at,
+			"%s: %s could mean none or no limit: write %s, or leave the key out for the default", e.key, text, example)
 	case hasUnit && notBare == nil:
 		return d.errorAt(e.at, "%s: %s has no unit: write %s", e.key, text, example)
 	case hasUnit && groupedDigits.MatchString(text):

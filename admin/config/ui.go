@@ -73,7 +73,8 @@ func (d *decoder) readTheme(ui *UI, top []entry) error {
 	file, err := os.Open(path)
 	if err != nil {
 		key, _ := find(keys, "theme")
-		return d.errorAt(key.at, "theme: %w", err).WithHint("give a theme file, or one of: %s", strings.Join(ThemeNames, ", "))
+		return d.errorAt(key.at, "theme: %w", err).
+			WithHint("give a theme file, or one of: %s", strings.Join(ThemeNames, ", "))
 	}
 	defer file.Close()
 	ui.Own, err = newDecoder(path).decodeTheme(file)

@@ -37,7 +37,8 @@ func (s *shop) refusal(body []byte) string {
 	case err != nil:
 		return "cannot read the order: " + err.Error()
 	case order.Currency == "":
-		return fmt.Sprintf("java.lang.NullPointerException: no currency in order %s\n\tat shop.Pricing.convert(Pricing.java:88)", order.Order)
+		return fmt.Sprintf("java.lang.NullPointerException: no currency in order %s\n\tat shop.Pricing.convert(Pricing.java:88)",
+			order.Order)
 	case !slices.Contains(products, order.Product):
 		return fmt.Sprintf("unknown product %q in order %s", order.Product, order.Order)
 	case s.paymentsDown:

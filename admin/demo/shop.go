@@ -166,7 +166,8 @@ func (s *shop) order() backend.Message { return s.orderOf(func(*purchase) {}) }
 func (s *shop) orderOf(change func(*purchase)) backend.Message {
 	s.lastOrder++
 	order := purchase{
-		Order: fmt.Sprint("ORD-", s.lastOrder), Customer: fmt.Sprintf("C-%03d", s.random.IntN(1000)), Product: s.pick(products),
+		Order: fmt.Sprint("ORD-", s.lastOrder), Customer: fmt.Sprintf("C-%03d", s.random.IntN(1000)),
+		Product:  s.pick(products),
 		Quantity: 1 + s.random.IntN(4), Total: float64(500+s.random.IntN(20_000)) / 100, Currency: "EUR", App: s.pick(apps),
 	}
 	change(&order)
@@ -175,9 +176,13 @@ func (s *shop) orderOf(change func(*purchase)) backend.Message {
 }
 
 func (s *shop) cancellation() backend.Message {
-	return backend.Message{Body: fmt.Appendf(nil, `{"order":"ORD-%d","cancelled_by":"customer"}`, s.lastOrder-s.random.IntN(20))}
+	return backend.Message{
+		Body: fmt.Appendf(nil, `{"order":"ORD-%d","cancelled_by":"customer"}`, s.lastOrder-s.random.IntN(20)),
+	}
 }
 
 func (s *shop) price() backend.Message {
-	return backend.Message{Body: fmt.Appendf(nil, `{"product":%q,"price":%.2f}`, s.pick(products), 5+50*s.random.Float64())}
+	return backend.Message{
+		Body: fmt.Appendf(nil, `{"product":%q,"price":%.2f}`, s.pick(products), 5+50*s.random.Float64()),
+	}
 }

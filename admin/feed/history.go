@@ -12,7 +12,8 @@ import (
 const (
 	// historySamples is how many depths are kept of each queue or node.
 	historySamples = 120
-	// A depth read sooner than historySpacing after the last two replaces the last, so that forced polls do not crowd out the past.
+	// A depth read sooner than historySpacing after the last two replaces the last, so that forced
+	// polls do not crowd out the past.
 	historySpacing = time.Second
 )
 

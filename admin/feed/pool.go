@@ -31,7 +31,10 @@ type Pool struct {
 // NewPool makes a pool that polls nothing yet.
 func NewPool() *Pool {
 	life, end := context.WithCancel(context.Background())
-	return &Pool{History: History{samples: map[string]map[string][]findings.Sample{}}, life: life, end: end, byKey: map[string]poller{}}
+	return &Pool{
+		History: History{samples: map[string]map[string][]findings.Sample{}}, life: life, end: end,
+		byKey: map[string]poller{},
+	}
 }
 
 // Share runs work once for all who give the same key, until the ctx of the last of them ends.

@@ -34,13 +34,16 @@ func channelRetrying(s State, _ Thresholds) (found []Finding) {
 }
 
 func (s State) channelsOf(q queue) []backend.Channel {
-	return slices.DeleteFunc(slices.Clone(s.Channels), func(c backend.Channel) bool { return string(c.TransmissionQueue) != q.Name })
+	return slices.DeleteFunc(slices.Clone(s.Channels), func(c backend.Channel) bool {
+		return string(c.TransmissionQueue) != q.Name
+	})
 }
 
 // isServed reports whether a channel of a transmission queue runs, is about to, or has a status that is not known.
 func (s State) isServed(q queue) bool {
 	return slices.ContainsFunc(s.channelsOf(q), func(c backend.Channel) bool {
-		return c.Status != backend.ChannelInactive && c.Status != backend.ChannelStopped && c.Status != backend.ChannelRetrying
+		return c.Status != backend.ChannelInactive && c.Status != backend.ChannelStopped &&
+			c.Status != backend.ChannelRetrying
 	})
 }
 
@@ -68,7 +71,8 @@ func queueInhibited(_ State, q queue, _ Thresholds) (Finding, bool) {
 		return Finding{}, false
 	}
 	f := q.finding(string(q.Inhibited)+" inhibited while in use, with "+messages(q.Depth.N),
-		fmt.Sprintf("it is open to %s and %s", english.Plural(int(q.Writers.N), "writer", ""), english.Plural(int(q.Readers.N), "reader", "")))
+		fmt.Sprintf("it is open to %s and %s", english.Plural(int(q.Writers.N), "writer", ""),
+			english.Plural(int(q.Readers.N), "reader", "")))
 	f.Fix = []string{"queue", "handles", q.Name}
 	if !stopsReaders { // refused puts are no reason for a backlog
 		f.symptom, f.explains = symptom{}, nil

@@ -38,8 +38,9 @@ func noSubscriber(s State, _ Thresholds) (found []Finding) {
 	for _, t := range s.Topics {
 		if !s.IsEngine && !t.System && t.Subscribers.Known && t.Subscribers.N == 0 {
 			found = append(found, Finding{
-				Severity: Info, Object: t.Name, Summary: "no subscriber", Evidence: "0 subscriptions, so what is published reaches nobody",
-				Fix: []string{"topic", "inquire", t.Name},
+				Severity: Info, Object: t.Name, Summary: "no subscriber",
+				Evidence: "0 subscriptions, so what is published reaches nobody",
+				Fix:      []string{"topic", "inquire", t.Name},
 			})
 		}
 	}

@@ -107,7 +107,8 @@ const longestRetention = 14 * 24 * time.Hour
 func deadLetterRetention(s State, _ Thresholds) (found []Finding) {
 	longest := map[string]backend.Queue{}
 	for _, source := range s.Queues {
-		if target := string(source.DeadLetterQueue); source.Signs.KeepsAge && source.RetentionSeconds.N > longest[target].RetentionSeconds.N {
+		if target := string(source.DeadLetterQueue); source.Signs.KeepsAge &&
+			source.RetentionSeconds.N > longest[target].RetentionSeconds.N {
 			longest[target] = source
 		}
 	}
@@ -119,8 +120,9 @@ func deadLetterRetention(s State, _ Thresholds) (found []Finding) {
 		}
 		f := Finding{
 			Severity: Warning, Object: q.Name, Summary: "expires sooner than its source",
-			Evidence: fmt.Sprintf("keeps messages for %s, and %s for %s; a dead letter can expire as it arrives", span(kept), source.Name, span(needed)),
-			Fix:      []string{"queue", "set", q.Name, "--retention", exactSpan(min(2*needed, longestRetention))},
+			Evidence: fmt.Sprintf("keeps messages for %s, and %s for %s; a dead letter can expire as it arrives", span(kept),
+				source.Name, span(needed)),
+			Fix: []string{"queue", "set", q.Name, "--retention", exactSpan(min(2*needed, longestRetention))},
 		}
 		if kept == needed { // as in every pair that was made with the defaults
 			f.Severity, f.Summary = Info, "keeps messages no longer than its source"

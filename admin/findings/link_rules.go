@@ -18,7 +18,8 @@ type Survey struct {
 	Gone  map[string]bool
 }
 
-// Doubt is a link that looks broken in listings, which may be old or partial. It is no finding until it was asked about.
+// Doubt is a link that looks broken in listings, which may be old or partial.
+// It is no finding until it was asked about.
 type Doubt struct {
 	// Topic or Source sends to Queue.
 	Topic, Source, Queue string
@@ -73,7 +74,8 @@ func queueMissing(s State, limits Thresholds) (found []Finding) {
 			} else if subscription.DeadLetterQueue != name {
 				continue
 			}
-			senders, f.Fix = append(senders, "a subscription to "+subscription.Topic), []string{"topic", "subscriptions", subscription.Topic}
+			senders = append(senders, "a subscription to "+subscription.Topic)
+			f.Fix = []string{"topic", "subscriptions", subscription.Topic}
 		}
 		if len(senders) > 0 && !limits.ruleFor(s.Context, name).ignores() {
 			f.Evidence = "it is named by " + someOf(senders, strings.Clone)

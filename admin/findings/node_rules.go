@@ -15,7 +15,8 @@ func nodeFailed(s State, _ Thresholds) (found []Finding) {
 		if n.State == node.Failed {
 			ended, _ := time.Parse(time.RFC3339, n.Details.Get("ended_at").String()) // a node that lost its process has none
 			found = append(found, Finding{
-				Severity: Critical, Object: n.Name, Summary: "node has failed", Evidence: string(n.Error), Fix: []string{"node", "start", n.Name},
+				Severity: Critical, Object: n.Name, Summary: "node has failed", Evidence: string(n.Error),
+				Fix:   []string{"node", "start", n.Name},
 				Since: ended, explains: s.behind(n),
 			})
 		}

@@ -49,7 +49,8 @@ func (q queue) still() (length time.Duration, guess bool) {
 		told = q.OldestSeconds
 	}
 	length = min(seconds(told.N), q.readAt.Sub(q.course.MovedAt))
-	guess = !q.OldestSeconds.Known && q.Signs.Progress == "" && !q.course.isUntaken(q.readAt) && (q.InFlight.N > 0 || q.Readers.N > 0)
+	guess = !q.OldestSeconds.Known && q.Signs.Progress == "" && !q.course.isUntaken(q.readAt) &&
+		(q.InFlight.N > 0 || q.Readers.N > 0)
 	const fewestForAGuess = 3
 	if !guess || q.course.StillReadings >= fewestForAGuess {
 		length = max(length, q.readAt.Sub(q.course.StillSince))

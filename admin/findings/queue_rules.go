@@ -34,7 +34,8 @@ func queueFull(s State, q queue, limits Thresholds) (Finding, bool) {
 	if !limits.isNear(held, q.MaxDepth.N) || q.Signs.IsCappedLog() {
 		return Finding{}, false
 	}
-	f := q.finding("nearly full with "+messages(held), humanize.Comma(held)+" of "+messages(q.MaxDepth.N)+trendOf(s, q, limits).outlook(q.Queue))
+	f := q.finding("nearly full with "+messages(held),
+		humanize.Comma(held)+" of "+messages(q.MaxDepth.N)+trendOf(s, q, limits).outlook(q.Queue))
 	if q.ViewOnly == nil {
 		f.Fix = []string{"queue", "set", q.Name, "--max-depth", fmt.Sprint(min(2*q.MaxDepth.N, largestMaxDepth))}
 	}
@@ -46,7 +47,8 @@ func queueFull(s State, q queue, limits Thresholds) (Finding, bool) {
 		f.Summary = "full at " + humanize.Comma(held) + ": each put drops an unread message"
 	}
 	for _, n := range s.Nodes {
-		if to := s.NodeSettings[n.Name].To; n.State == node.Running && n.Error != "" && to != nil && s.isHere(to.Context) && to.Queue == q.Name {
+		if to := s.NodeSettings[n.Name].To; n.State == node.Running && n.Error != "" && to != nil &&
+			s.isHere(to.Context) && to.Queue == q.Name {
 			f.explains = append(append(f.explains, troubleOf(n.Name)), s.behind(n)...)
 		}
 	}
@@ -63,7 +65,8 @@ func queueGrowing(s State, q queue, limits Thresholds) (Finding, bool) {
 	if t.change < int64(limits.GrowthMessages) || (q.Signs.Log && !fillsSoon) {
 		return Finding{}, false
 	}
-	f := q.finding(messages(held)+" and growing", fmt.Sprintf("up %s in %s%s", humanize.Comma(t.change), span(t.over), t.outlook(q.Queue)))
+	f := q.finding(messages(held)+" and growing",
+		fmt.Sprintf("up %s in %s%s", humanize.Comma(t.change), span(t.over), t.outlook(q.Queue)))
 	if fillsSoon {
 		f.Severity = Critical
 	}
@@ -74,7 +77,8 @@ func queueDeep(s State, q queue, limits Thresholds) (Finding, bool) {
 	if q.rule.MaxDepth == nil || q.Depth.N <= int64(*q.rule.MaxDepth) {
 		return Finding{}, false
 	}
-	evidence := "max_depth is " + humanize.Comma(int64(*q.rule.MaxDepth)) + "; " + q.ageClause() + trendOf(s, q, limits).outlook(q.Queue)
+	evidence := "max_depth is " + humanize.Comma(int64(*q.rule.MaxDepth)) + "; " + q.ageClause() +
+		trendOf(s, q, limits).outlook(q.Queue)
 	return q.finding(messages(q.Depth.N)+" waiting", evidence), true
 }
 
@@ -83,7 +87,8 @@ func oldMessages(s State, q queue, limits Thresholds) (Finding, bool) {
 	if !q.isBacklog() || q.age() <= limit {
 		return Finding{}, false
 	}
-	f := q.finding(messages(q.Held().N)+", some older than "+span(limit), q.ageClause()+trendOf(s, q, limits).outlook(q.Queue))
+	f := q.finding(messages(q.Held().N)+", some older than "+span(limit),
+		q.ageClause()+trendOf(s, q, limits).outlook(q.Queue))
 	f.Since = q.readAt.Add(limit - q.age())
 	return f, true
 }
@@ -120,10 +125,12 @@ func noReader(s State, q queue, limits Thresholds) (Finding, bool) {
 		return Finding{}, false
 	}
 	still, _ := q.still()
-	if (q.OldestSeconds.Known || q.Signs.Triggered || q.rule.MaxAge > 0) && still < cmp.Or(q.rule.MaxAge, limits.StallAfter) {
+	if (q.OldestSeconds.Known || q.Signs.Triggered || q.rule.MaxAge > 0) &&
+		still < cmp.Or(q.rule.MaxAge, limits.StallAfter) {
 		return Finding{}, false
 	}
-	f := q.finding(messages(q.Depth.N)+" and no reader", "no program has it open for input; "+q.ageClause()+trendOf(s, q, limits).outlook(q.Queue))
+	f := q.finding(messages(q.Depth.N)+" and no reader",
+		"no program has it open for input; "+q.ageClause()+trendOf(s, q, limits).outlook(q.Queue))
 	f.Fix, f.Since = []string{"queue", "handles", q.Name}, q.readAt.Add(-still)
 	return f, true
 }
@@ -136,7 +143,8 @@ func queueStalled(_ State, q queue, limits Thresholds) (Finding, bool) {
 	if still < max(limits.StallAfter, q.rule.MaxAge) {
 		return Finding{}, false
 	}
-	f := q.finding(messages(q.Held().N)+" that nobody takes", "none was seen to go in "+spanAtLeast(still)+"; "+q.ageClause())
+	f := q.finding(messages(q.Held().N)+" that nobody takes",
+		"none was seen to go in "+spanAtLeast(still)+"; "+q.ageClause())
 	return q.standing(f, still, guess), true
 }
 
@@ -166,7 +174,8 @@ func stuckInFlight(_ State, q queue, limits Thresholds) (Finding, bool) {
 		return Finding{}, false
 	}
 	f := q.finding(messages(q.InFlight.N)+" stuck in flight",
-		fmt.Sprintf("none was seen to finish in %s; %s more waiting; %s", spanAtLeast(still), humanize.Comma(q.Depth.N), q.ageClause()))
+		fmt.Sprintf("none was seen to finish in %s; %s more waiting; %s", spanAtLeast(still),
+			humanize.Comma(q.Depth.N), q.ageClause()))
 	return q.standing(f, still, guess), true
 }
 
@@ -175,7 +184,8 @@ func outOfDeliveries(_ State, q queue, _ Thresholds) (Finding, bool) {
 		return Finding{}, false
 	}
 	f := q.finding(messages(q.Signs.Exhausted)+" out of deliveries",
-		fmt.Sprintf("at least that many reached max_deliver of %d; they stay in %s, and are offered no more", q.MaxReceives.N, q.Signs.Stream))
+		fmt.Sprintf("at least that many reached max_deliver of %d; they stay in %s, and are offered no more",
+			q.MaxReceives.N, q.Signs.Stream))
 	f.symptom, f.explains = symptom{}, []symptom{backlogOf(q.Signs.Stream)}
 	return f, true
 }

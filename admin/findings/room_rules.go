@@ -15,7 +15,8 @@ func (u Use) finding(what, consequence string) Finding {
 	percent := int(100 * float64(u.Bytes) / float64(u.Limit))
 	f := Finding{
 		Severity: Warning, Summary: fmt.Sprintf("%s is %d%% full", what, percent),
-		Evidence: fmt.Sprintf("%s of %s; at the limit %s", humanize.IBytes(uint64(u.Bytes)), humanize.IBytes(uint64(u.Limit)), consequence),
+		Evidence: fmt.Sprintf("%s of %s; at the limit %s", humanize.IBytes(uint64(u.Bytes)),
+			humanize.IBytes(uint64(u.Limit)), consequence),
 	}
 	if percent >= criticalPercent {
 		f.Severity = Critical

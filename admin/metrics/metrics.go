@@ -53,7 +53,10 @@ var nodeCounters = []struct {
 	{node.CounterOverflowed, metric{"node_overflowed_total", "Trashed messages that found no room to wait."}, true},
 	{node.CounterGaps, metric{"node_gaps_total", "Times that uncertified messages were missed."}, true},
 	{node.CounterLost, metric{"node_lost_total", "Undelivered messages and rows that the trash did not take."}, true},
-	{node.CounterExpressionFailures, metric{"node_expression_failures_total", "Times that a key's expression failed."}, true},
+	{
+		node.CounterExpressionFailures,
+		metric{"node_expression_failures_total", "Times that a key's expression failed."}, true,
+	},
 }
 
 // Text is the figures of some contexts, and their findings counted.

@@ -22,8 +22,11 @@ const (
 // leaseBackOff paces the tries for a lease. Its first pause is about the longest gap of a take-over.
 var leaseBackOff = backend.BackOff{First: 500 * time.Millisecond, Most: 30 * time.Second}
 
-// ReadLog is [admin.Core.ReadLog]. While anyone follows the log, the events and findings of their contexts are copied into it.
-func (m Monitor) ReadLog(ctx context.Context, caller admin.Caller, query store.LogQuery) iter.Seq2[store.LogBatch, error] {
+// ReadLog is [admin.Core.ReadLog]. While anyone follows the log, the events and findings of their
+// contexts are copied into it.
+func (m Monitor) ReadLog(
+	ctx context.Context, caller admin.Caller, query store.LogQuery,
+) iter.Seq2[store.LogBatch, error] {
 	if !query.Follow {
 		return m.core.ReadLog(ctx, caller, query)
 	}
@@ -62,7 +65,8 @@ func (c *eventCopier) run(ctx context.Context) {
 		} else if err == nil {
 			return
 		}
-		if _, taken := errors.AsType[*store.NodeTakenError](err); taken || err == nil || time.Since(began) > leaseBackOff.Most {
+		if _, taken := errors.AsType[*store.NodeTakenError](err); taken || err == nil ||
+			time.Since(began) > leaseBackOff.Most {
 			tries = 1
 		} else if ctx.Err() == nil {
 			c.monitor.core.Logger("admin").Debug("events are not being copied", "context", c.context.Name, "error", err)
@@ -74,7 +78,9 @@ func (c *eventCopier) run(ctx context.Context) {
 }
 
 // underLease lets one process at a time do a duty that writes about a context to the activity log.
-func (m Monitor) underLease(ctx context.Context, duty string, settings config.Context, do func(context.Context, func(backend.Entry)) error) error {
+func (m Monitor) underLease(
+	ctx context.Context, duty string, settings config.Context, do func(context.Context, func(backend.Entry)) error,
+) error {
 	leases, err := admin.EngineAs[store.Leases](ctx, m.core)
 	if err != nil {
 		return err

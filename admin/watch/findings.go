@@ -25,13 +25,16 @@ const (
 // pollers that the lists share. Each snapshot's At and Err are its context's health; its
 // rows are ranked, and current even when Err is set.
 func (m Monitor) WatchFindings(ctx context.Context, caller admin.Caller) *feed.Watch[findings.Finding] {
-	return watchContexts(ctx, m, caller, func(name string) feed.Query[findings.Finding] { return m.findingQuery(caller, name) })
+	return watchContexts(ctx, m, caller, func(name string) feed.Query[findings.Finding] {
+		return m.findingQuery(caller, name)
+	})
 }
 
 func (m Monitor) findingQuery(caller admin.Caller, name string) feed.Query[findings.Finding] {
 	f := &findingsReader{monitor: m, caller: caller, context: name}
 	return feed.Query[findings.Finding]{
-		Key: findingsKey(caller, name), Context: name, Interval: findingsInterval, Start: f.start, Fetch: f.fetch, RowsWithError: true,
+		Key: findingsKey(caller, name), Context: name, Interval: findingsInterval, Start: f.start,
+		Fetch: f.fetch, RowsWithError: true,
 		Date: func(snapshot *feed.Snapshot[findings.Finding]) {
 			snapshot.At, snapshot.Coverage = f.answeredAt, f.coverage
 		},

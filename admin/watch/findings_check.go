@@ -30,7 +30,9 @@ type Check struct {
 }
 
 // Check returns the ranked findings of contexts that the caller may use, and what they rest on.
-func (m Monitor) Check(ctx context.Context, caller admin.Caller, check Check) ([]findings.Finding, findings.Coverage, error) {
+func (m Monitor) Check(
+	ctx context.Context, caller admin.Caller, check Check,
+) ([]findings.Finding, findings.Coverage, error) {
 	var coverage findings.Coverage
 	for _, name := range check.Contexts {
 		if _, err := m.core.Context(caller, name); err != nil {
@@ -57,7 +59,9 @@ func (m Monitor) Check(ctx context.Context, caller admin.Caller, check Check) ([
 	return findings.Rank(slices.Concat(found...)), coverage, ctx.Err()
 }
 
-func (m Monitor) checkContext(ctx context.Context, caller admin.Caller, name string, check Check) ([]findings.Finding, findings.Coverage) {
+func (m Monitor) checkContext(
+	ctx context.Context, caller admin.Caller, name string, check Check,
+) ([]findings.Finding, findings.Coverage) {
 	kept := m.keptReading(caller, name)
 	tracker := kept.Tracker()
 	look := func() ([]findings.Finding, findings.Coverage) {
@@ -106,7 +110,9 @@ func (m Monitor) readOnce(ctx context.Context, caller admin.Caller, name string)
 	return r
 }
 
-func (m Monitor) readNodes(ctx context.Context, caller admin.Caller) (feed.Snapshot[node.Status], map[string]feed.Snapshot[LedgerItem]) {
+func (m Monitor) readNodes(
+	ctx context.Context, caller admin.Caller,
+) (feed.Snapshot[node.Status], map[string]feed.Snapshot[LedgerItem]) {
 	nodes, ledgers := m.nodeQuery(caller).Once(ctx), map[string]feed.Snapshot[LedgerItem]{}
 	for _, status := range nodes.Rows {
 		if status.HasLedger() {

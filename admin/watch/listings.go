@@ -21,7 +21,9 @@ const (
 )
 
 // listing polls one capability of a context. A system without it has no rows.
-func listing[S, T any](m Monitor, kind, name string, interval time.Duration, list func(S, context.Context) ([]T, error)) feed.Query[T] {
+func listing[S, T any](
+	m Monitor, kind, name string, interval time.Duration, list func(S, context.Context) ([]T, error),
+) feed.Query[T] {
 	fetch := func(ctx context.Context, _ feed.Poll) ([]T, error) {
 		conn, err := m.core.Connect(ctx, name)
 		if system, capable := conn.(S); capable {
@@ -47,14 +49,15 @@ func (m Monitor) topicQuery(name string) feed.Query[backend.Topic] {
 	if name == config.Local {
 		interval = listInterval
 	}
-	return listing(m, "topics", name, interval, func(system backend.TopicLister, ctx context.Context) ([]backend.Topic, error) {
-		topics, err := system.ListTopics(ctx)
-		for i := range topics {
-			topics[i].Context = name
-		}
-		slices.SortFunc(topics, func(a, b backend.Topic) int { return cmp.Compare(a.Name, b.Name) })
-		return topics, err
-	})
+	return listing(m, "topics", name, interval,
+		func(system backend.TopicLister, ctx context.Context) ([]backend.Topic, error) {
+			topics, err := system.ListTopics(ctx)
+			for i := range topics {
+				topics[i].Context = name
+			}
+			slices.SortFunc(topics, func(a, b backend.Topic) int { return cmp.Compare(a.Name, b.Name) })
+			return topics, err
+		})
 }
 
 // ListChannels returns every channel of one context, by name.
@@ -68,13 +71,14 @@ func (m Monitor) WatchChannels(ctx context.Context, caller admin.Caller) *feed.W
 }
 
 func (m Monitor) channelQuery(name string) feed.Query[backend.Channel] {
-	return listing(m, "channels", name, channelsInterval, func(system backend.ChannelAdmin, ctx context.Context) ([]backend.Channel, error) {
-		channels, err := system.ListChannels(ctx)
-		for i := range channels {
-			channels[i].Context = name
-		}
-		return channels, err
-	})
+	return listing(m, "channels", name, channelsInterval,
+		func(system backend.ChannelAdmin, ctx context.Context) ([]backend.Channel, error) {
+			channels, err := system.ListChannels(ctx)
+			for i := range channels {
+				channels[i].Context = name
+			}
+			return channels, err
+		})
 }
 
 func (m Monitor) troubleQuery(name string) feed.Query[backend.Trouble] {

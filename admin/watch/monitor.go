@@ -16,7 +16,9 @@ type Monitor struct{ core *admin.Core }
 func On(core *admin.Core) Monitor { return Monitor{core} }
 
 // watchContexts watches one query for each context that the caller may use.
-func watchContexts[T any](ctx context.Context, m Monitor, caller admin.Caller, queryOf func(context string) feed.Query[T]) *feed.Watch[T] {
+func watchContexts[T any](
+	ctx context.Context, m Monitor, caller admin.Caller, queryOf func(context string) feed.Query[T],
+) *feed.Watch[T] {
 	var queries []feed.Query[T]
 	for _, settings := range m.core.DistinctContexts(caller) {
 		queries = append(queries, queryOf(settings.Name))

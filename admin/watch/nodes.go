@@ -72,7 +72,9 @@ func (m Monitor) ledgerQuery(caller admin.Caller, name string) feed.Query[Ledger
 	})
 }
 
-func engineQuery[T any](m Monitor, caller admin.Caller, key string, fetch func(context.Context, *node.Client) ([]T, error)) feed.Query[T] {
+func engineQuery[T any](
+	m Monitor, caller admin.Caller, key string, fetch func(context.Context, *node.Client) ([]T, error),
+) feed.Query[T] {
 	query := feed.Query[T]{Key: key, Context: config.Local, Interval: nodesInterval}
 	query.Fetch = func(ctx context.Context, _ feed.Poll) ([]T, error) {
 		client, err := m.core.Nodes(ctx, caller)

@@ -46,7 +46,9 @@ func (m Monitor) OldestAges(name string) map[string]time.Duration {
 }
 
 func (m Monitor) queueQuery(name string) feed.Query[backend.Queue] {
-	paced := pacedQueues{deadLetters: func(queues []backend.Queue) map[string][]string { return m.DeadLetterQueues(name, queues) }}
+	paced := pacedQueues{
+		deadLetters: func(queues []backend.Queue) map[string][]string { return m.DeadLetterQueues(name, queues) },
+	}
 	fetch := func(ctx context.Context, poll feed.Poll) ([]backend.Queue, error) {
 		conn, err := m.core.Connect(ctx, name)
 		if err != nil {
@@ -79,7 +81,9 @@ func (m Monitor) queueQuery(name string) feed.Query[backend.Queue] {
 			snapshot.At, snapshot.Times = paced.answeredAt, paced.times()
 		}
 	}
-	return feed.Query[backend.Queue]{Key: "queues/" + name, Context: name, Interval: listInterval, Fetch: fetch, Date: date}
+	return feed.Query[backend.Queue]{
+		Key: "queues/" + name, Context: name, Interval: listInterval, Fetch: fetch, Date: date,
+	}
 }
 
 // MetricsSpan is how far back a queue's metrics go.
@@ -87,8 +91,12 @@ const MetricsSpan = time.Hour
 
 // WatchMetrics follows what a queue's own system records of it. It has one
 // snapshot, which has no rows if the system records nothing.
-func (m Monitor) WatchMetrics(ctx context.Context, caller admin.Caller, name, queue string) *feed.Watch[backend.Metric] {
-	query := feed.Query[backend.Metric]{Key: "metrics/" + name + "/" + queue, Context: name, Interval: backend.MetricPeriod}
+func (m Monitor) WatchMetrics(
+	ctx context.Context, caller admin.Caller, name, queue string,
+) *feed.Watch[backend.Metric] {
+	query := feed.Query[backend.Metric]{
+		Key: "metrics/" + name + "/" + queue, Context: name, Interval: backend.MetricPeriod,
+	}
 	if !caller.MayUse(name) {
 		query.Key = "refused " + caller.User + " " + query.Key
 	}

@@ -34,7 +34,9 @@ type pacedRow struct {
 	rising  bool
 }
 
-func (p *pacedQueues) poll(ctx context.Context, system backend.QueueNamer, poll feed.Poll, now time.Time) ([]backend.Queue, error) {
+func (p *pacedQueues) poll(
+	ctx context.Context, system backend.QueueNamer, poll feed.Poll, now time.Time,
+) ([]backend.Queue, error) {
 	if err := p.update(ctx, system, poll, now); err != nil {
 		p.namesAt = time.Time{} // one cheap request tells when the context is back
 		return nil, err

@@ -57,7 +57,9 @@ func (m Monitor) countedTopicQuery(name string) feed.Query[backend.Topic] {
 }
 
 // fill sets the topics' counts, and returns those to remember. A topic whose count cannot be read gets its Error set.
-func (old subscriberCounts) fill(ctx context.Context, conn backend.Conn, topics []backend.Topic, poll feed.Poll) subscriberCounts {
+func (old subscriberCounts) fill(
+	ctx context.Context, conn backend.Conn, topics []backend.Topic, poll feed.Poll,
+) subscriberCounts {
 	system, hasSubscriptions := conn.(subscribable)
 	counts := subscriberCounts{}
 	for i, topic := range topics {
@@ -104,5 +106,7 @@ func countSubscribers(ctx context.Context, system subscribable, topic string) (b
 	if feed.WholeFailure(err) != nil {
 		return backend.Count{}, err
 	}
-	return backend.CountOf(len(slices.DeleteFunc(subscriptions, func(s backend.Subscription) bool { return s.Error != "" }))), nil
+	return backend.CountOf(len(slices.DeleteFunc(subscriptions, func(s backend.Subscription) bool {
+		return s.Error != ""
+	}))), nil
 }

@@ -73,11 +73,14 @@ func (s *survey) read(
 		doubts, every := findings.Doubts(queues, s.allSubscriptions()), backend.FeaturesOf(conn).EveryTopic
 		due := map[string]time.Duration{}
 		for _, name := range topicsToSurvey(topics, every) {
-			due[name] = pace(slices.ContainsFunc(doubts, func(d findings.Doubt) bool { return d.Topic == name || name == every }))
+			due[name] = pace(slices.ContainsFunc(doubts, func(d findings.Doubt) bool {
+				return d.Topic == name || name == every
+			}))
 		}
-		s.subscriptions = s.subscriptions.refresh(ctx, due, now, func(ctx context.Context, topic string) ([]backend.Subscription, error) {
-			return wholeSubscriptions(ctx, system, topic)
-		})
+		s.subscriptions = s.subscriptions.refresh(ctx, due, now,
+			func(ctx context.Context, topic string) ([]backend.Subscription, error) {
+				return wholeSubscriptions(ctx, system, topic)
+			})
 	}
 	if inquire := cheapestInquiry(conn); inquire != nil {
 		due := map[string]time.Duration{}
@@ -125,7 +128,9 @@ func cheapestInquiry(conn backend.Conn) func(context.Context, string) (backend.Q
 }
 
 // readAges asks only about the queues that hold messages. A failure leaves their ages unknown, and costs nothing else.
-func (s *survey) readAges(ctx context.Context, conn backend.Conn, queues []backend.Queue, poll feed.Poll, now time.Time) {
+func (s *survey) readAges(
+	ctx context.Context, conn backend.Conn, queues []backend.Queue, poll feed.Poll, now time.Time,
+) {
 	system, tellsAges := conn.(backend.AgeReader)
 	if !tellsAges || (!poll.Everything && now.Sub(s.agesAt) < agesInterval) {
 		return

@@ -25,7 +25,9 @@ func newWatching(watched config.Context) *watching {
 }
 
 // concealedIn takes each snapshot in turn, and says which findings cannot be told from it to have ended.
-func (w *watching) concealedIn(snapshot feed.Snapshot[findings.Finding], limits findings.Thresholds, now time.Time) func(id string) bool {
+func (w *watching) concealedIn(
+	snapshot feed.Snapshot[findings.Finding], limits findings.Thresholds, now time.Time,
+) func(id string) bool {
 	if w.since.IsZero() || snapshot.Err != nil {
 		w.since, w.seen = now, map[string]bool{}
 	}

@@ -40,9 +40,10 @@ func (c *conn) Receive(ctx context.Context, queue string, options backend.Receiv
 }
 
 func (c *conn) Confirm(ctx context.Context, queue string, receipts []string) []error {
-	errs, _ := perform(ctx, c, queueSettle, queue, receipts, func(ctx context.Context, queue string, receipts []string) ([]error, error) {
-		return c.confirm(ctx, queue, receipts), nil
-	})
+	errs, _ := perform(ctx, c, queueSettle, queue, receipts,
+		func(ctx context.Context, queue string, receipts []string) ([]error, error) {
+			return c.confirm(ctx, queue, receipts), nil
+		})
 	return errs
 }
 
@@ -73,7 +74,9 @@ func (c *conn) SendNotification(ctx context.Context, target string, notification
 	return sent
 }
 
-func (c *conn) Subscribe(ctx context.Context, topic string, options backend.SubscribeOptions) (backend.Subscription, error) {
+func (c *conn) Subscribe(
+	ctx context.Context, topic string, options backend.SubscribeOptions,
+) (backend.Subscription, error) {
 	return perform(ctx, c, topicSubscribe, topic, options, c.subscribe)
 }
 

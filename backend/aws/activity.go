@@ -102,7 +102,8 @@ func perform[In, Out any](ctx context.Context, c *conn, a activity, object strin
 		if ctx.Err() != nil {
 			level = slog.LevelDebug
 		}
-		log.Log(ctx, level, "failed", "kind", failure.Kind, "code", failure.Code, "vendor_code", failure.VendorCode, "error", failure.Message)
+		log.Log(ctx, level, "failed", "kind", failure.Kind, "code", failure.Code, "vendor_code", failure.VendorCode,
+			"error", failure.Message)
 		return out, failure
 	}
 	logValue(ctx, log, slog.LevelDebug, "output", out)
@@ -114,13 +115,19 @@ func perform[In, Out any](ctx context.Context, c *conn, a activity, object strin
 type nothing struct{}
 
 // read is perform for an activity with no input but its object.
-func read[Out any](ctx context.Context, c *conn, a activity, object string, work func(context.Context, string) (Out, error)) (Out, error) {
-	return perform(ctx, c, a, object, nothing{}, func(ctx context.Context, object string, _ nothing) (Out, error) { return work(ctx, object) })
+func read[Out any](
+	ctx context.Context, c *conn, a activity, object string, work func(context.Context, string) (Out, error),
+) (Out, error) {
+	return perform(ctx, c, a, object, nothing{}, func(ctx context.Context, object string, _ nothing) (Out, error) {
+		return work(ctx, object)
+	})
 }
 
 // act is read for an activity with no output either.
 func act(ctx context.Context, c *conn, a activity, object string, work func(context.Context, string) error) error {
-	_, err := read(ctx, c, a, object, func(ctx context.Context, object string) (nothing, error) { return nothing{}, work(ctx, object) })
+	_, err := read(ctx, c, a, object, func(ctx context.Context, object string) (nothing, error) {
+		return nothing{}, work(ctx, object)
+	})
 	return err
 }
 

@@ -196,7 +196,9 @@ func (c *conn) topicARN(ctx context.Context, address string) (string, error) {
 		return "", err
 	}
 	c.learnAccount(own.AccountID)
-	resolved := arn.ARN{Partition: own.Partition, Service: "sns", Region: c.region, AccountID: own.AccountID, Resource: address}.String()
+	resolved := arn.ARN{
+		Partition: own.Partition, Service: "sns", Region: c.region, AccountID: own.AccountID, Resource: address,
+	}.String()
 	c.topicARNs.put(address, resolved)
 	return resolved, nil
 }

@@ -31,7 +31,9 @@ func entryID(place int) *string { return new(strconv.Itoa(place)) }
 // runBatch sets errs[place] for each entry, to nil only when SQS names it as
 // done. Entries that failed by no fault of ours are tried again. It returns the
 // error of a call that failed as a whole, which its entries get too.
-func (c *conn) runBatch(ctx context.Context, what string, call batchCall, places []int, errs []error, retries int) error {
+func (c *conn) runBatch(
+	ctx context.Context, what string, call batchCall, places []int, errs []error, retries int,
+) error {
 	for tries := 1; ; tries++ {
 		reply, err := call(ctx, places)
 		if err != nil {
@@ -60,7 +62,8 @@ func (c *conn) entryOutcome(what string, reply batchReply, id string) (transient
 			continue
 		}
 		code := documentedCode(sdk.ToString(entry.Code))
-		failure := backend.Errorf(backend.Failed, "%s: %s", what, cmp.Or(sdk.ToString(entry.Message), code)).WithVendorCode(code)
+		failure := backend.Errorf(backend.Failed, "%s: %s", what, cmp.Or(sdk.ToString(entry.Message), code)).
+			WithVendorCode(code)
 		if !c.explain(failure) && entry.SenderFault {
 			failure.Kind = backend.Invalid
 		}
@@ -71,5 +74,6 @@ func (c *conn) entryOutcome(what string, reply batchReply, id string) (transient
 			return false, nil
 		}
 	}
-	return false, backend.Errorf(backend.Unknown, "%s: the reply does not mention this message", what).WithHint(unknownHint)
+	return false, backend.Errorf(backend.Unknown, "%s: the reply does not mention this message", what).
+		WithHint(unknownHint)
 }

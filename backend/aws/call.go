@@ -25,7 +25,9 @@ func reading(verb, object string) request { return request{what: verb + " " + ob
 func changing(verb, object string) request { return request{what: verb + " " + object, changes: true} }
 
 // do calls the operation, with retries, and reports failure as a *backend.Error.
-func do[In, Out, Option any](ctx context.Context, c *conn, r request, call operation[In, Out, Option], in In) (Out, error) {
+func do[In, Out, Option any](
+	ctx context.Context, c *conn, r request, call operation[In, Out, Option], in In,
+) (Out, error) {
 	out, _, err := doCounting(ctx, c, r, call, in)
 	return out, err
 }
@@ -46,7 +48,8 @@ func doCounting[In, Out, Option any](
 	if r.changes && attempts.effective.Load() > 0 {
 		failure.Kind, failure.Hint = backend.Unknown, unknownHint
 	}
-	log.Log(ctx, backend.LevelTrace, "reply: "+r.what, append(facts, "kind", failure.Kind, "vendor_code", failure.VendorCode)...)
+	log.Log(ctx, backend.LevelTrace, "reply: "+r.what,
+		append(facts, "kind", failure.Kind, "vendor_code", failure.VendorCode)...)
 	return out, attempts, failure
 }
 

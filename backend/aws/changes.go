@@ -15,11 +15,17 @@ const maxPermissionActions = 7
 
 var (
 	labelOption   = backend.Option{Name: "permission-label", Help: "name of a permission for other accounts"}
-	accountOption = backend.Option{Name: "permission-account", Type: backend.ListOption, Help: "an account id that gets the permission"}
-	actionOption  = backend.Option{Name: "permission-action", Type: backend.ListOption,
+	accountOption = backend.Option{
+		Name: "permission-account", Type: backend.ListOption, Help: "an account id that gets the permission",
+	}
+	actionOption = backend.Option{Name: "permission-action", Type: backend.ListOption,
 		Help: "an action that it allows, such as SendMessage or Publish"}
-	revokeOption = backend.Option{Name: "remove-permission", Type: backend.ListOption, SetOnly: true, Help: "the label of a permission to remove"}
-	untagOption  = backend.Option{Name: "remove-tag", Type: backend.ListOption, SetOnly: true, Help: "the key of a tag to remove"}
+	revokeOption = backend.Option{
+		Name: "remove-permission", Type: backend.ListOption, SetOnly: true, Help: "the label of a permission to remove",
+	}
+	untagOption = backend.Option{
+		Name: "remove-tag", Type: backend.ListOption, SetOnly: true, Help: "the key of a tag to remove",
+	}
 
 	// sharedOptions are those of queues and topics that are no attribute.
 	sharedOptions = []backend.Option{tagOption, untagOption, labelOption, accountOption, actionOption, revokeOption}
@@ -64,7 +70,8 @@ func permissionOf(options backend.Options) (permission, error) {
 	case !labelled && p.accounts == nil && p.actions == nil:
 		return p, nil
 	case !labelled || p.accounts == nil || p.actions == nil:
-		return p, invalid("%s, %s and %s go together", labelOption.Name, accountOption.Name, actionOption.Name).WithHint("give all three, or none")
+		return p, invalid("%s, %s and %s go together", labelOption.Name, accountOption.Name, actionOption.Name).
+			WithHint("give all three, or none")
 	case !labelPattern().MatchString(label):
 		return p, invalid("%s is 1 to 80 letters, digits, hyphens and underscores, not %q", labelOption.Name, label)
 	case len(p.actions) > maxPermissionActions:

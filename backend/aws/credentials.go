@@ -84,7 +84,8 @@ func (s *Settings) loadFiles(ctx context.Context, chain *mfaChain) (sdk.Config, 
 		return cfg, invalid("read the AWS configuration: %w", err).WithHint("check the context's profile and ca_file")
 	}
 	if cfg.Region == "" {
-		return cfg, invalid("no AWS region is set").WithHint("give the context a region, or set one in its profile or in AWS_REGION")
+		return cfg, invalid("no AWS region is set").
+			WithHint("give the context a region, or set one in its profile or in AWS_REGION")
 	}
 	return cfg, nil
 }
@@ -95,7 +96,9 @@ func (s *Settings) loadFiles(ctx context.Context, chain *mfaChain) (sdk.Config, 
 //nolint:staticcheck // See above.
 func everyCallTo(endpoint string) config.LoadOptionsFunc {
 	resolve := func(_, region string, _ ...any) (sdk.Endpoint, error) {
-		return sdk.Endpoint{URL: endpoint, SigningRegion: region, HostnameImmutable: true, Source: sdk.EndpointSourceCustom}, nil
+		return sdk.Endpoint{
+			URL: endpoint, SigningRegion: region, HostnameImmutable: true, Source: sdk.EndpointSourceCustom,
+		}, nil
 	}
 	return config.WithEndpointResolverWithOptions(sdk.EndpointResolverWithOptionsFunc(resolve))
 }
@@ -151,7 +154,8 @@ func (s *Settings) credentialsError(err error) *backend.Error {
 	case permissionBehind(err) != "" && !strings.Contains(reason, "MultiFactorAuthentication"):
 		reason = "it needs " + permissionBehind(err) + ": " + reason
 	}
-	return backend.Errorf(backend.Denied, "get AWS credentials: %s", reason).WithVendorCode(code).WithHint("%s", s.loginHint())
+	return backend.Errorf(backend.Denied, "get AWS credentials: %s", reason).WithVendorCode(code).
+		WithHint("%s", s.loginHint())
 }
 
 // loginHint says how to renew this context's credentials.
@@ -163,5 +167,6 @@ func (s *Settings) loginHint() string {
 	if strings.Contains(profile, " ") {
 		profile = "'" + profile + "'"
 	}
-	return "log in with `aws sso login --profile " + profile + "` or, for MFA, `context login`, or renew the profile's keys; qdesk needs no restart"
+	return "log in with `aws sso login --profile " + profile +
+		"` or, for MFA, `context login`, or renew the profile's keys; qdesk needs no restart"
 }

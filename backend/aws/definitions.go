@@ -29,7 +29,9 @@ func isSetting(detail string) bool {
 }
 
 // Definitions costs two requests for each queue or topic, and one for each subscription.
-func (c *conn) Definitions(ctx context.Context, kind backend.DefinedKind, wanted func(string) bool) ([]backend.Definition, error) {
+func (c *conn) Definitions(
+	ctx context.Context, kind backend.DefinedKind, wanted func(string) bool,
+) ([]backend.Definition, error) {
 	isLeftOut := func(queue string) bool { return strings.HasPrefix(queue, tailPrefix) || !wanted(queue) }
 	if kind == backend.QueueKind {
 		names, err := c.QueueNames(ctx)
@@ -99,7 +101,9 @@ func (c *conn) defineSubscription(ctx context.Context, listed backend.Subscripti
 	if whole.Filter != "" {
 		filter.Value = backend.Document([]byte(whole.Filter))
 	}
-	details := slices.Concat(whole.Details, backend.Fields{filter, {Name: "protocol", Value: backend.Text(listed.Protocol)}})
+	details := slices.Concat(whole.Details, backend.Fields{
+		filter, {Name: "protocol", Value: backend.Text(listed.Protocol)},
+	})
 	name := backend.SubscriptionName(listed.Topic, cmp.Or(listed.Queue, here.Replace(listed.Endpoint)))
 	definition := here.define(name, details, err)
 	definition.Queue, definition.Shared = listed.Queue, backend.Fields{filter}

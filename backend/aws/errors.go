@@ -51,7 +51,10 @@ var meanings = []meaning{
 	{[]string{"UnsupportedOperation", "InvalidAction"}, backend.Unsupported, ""},
 
 	{[]string{"QueueDeletedRecently"}, backend.Failed, "a deleted queue's name is free again after 60 seconds"},
-	{[]string{"PurgeQueueInProgress"}, backend.Failed, "a purge takes up to 60 seconds; send nothing to the queue meanwhile"},
+	{
+		[]string{"PurgeQueueInProgress"}, backend.Failed,
+		"a purge takes up to 60 seconds; send nothing to the queue meanwhile",
+	},
 	{[]string{"OverLimit"}, backend.Failed, "confirm or release held messages, or shorten the queue's policy"},
 	{[]string{
 		"RequestThrottled", "Throttled", "Throttling", "ThrottlingException",
@@ -69,7 +72,9 @@ var meanings = []meaning{
 func isKMSCode(code string) bool { return strings.HasPrefix(strings.ToUpper(code), "KMS") }
 
 // documentedCodes turns the codes of SQS's older protocol, which it still sends, into today's.
-var documentedCodes = map[string]string{"NonExistentQueue": "QueueDoesNotExist", "QueueAlreadyExists": "QueueNameExists"}
+var documentedCodes = map[string]string{
+	"NonExistentQueue": "QueueDoesNotExist", "QueueAlreadyExists": "QueueNameExists",
+}
 
 func documentedCode(code string) string {
 	code = strings.TrimPrefix(code, "AWS.SimpleQueueService.")
@@ -98,7 +103,8 @@ func vendorError(err error) (code, reason string) {
 
 // statusOf is the HTTP status of the reply, or 0.
 func statusOf(err error) int {
-	if reply, ok := errors.AsType[*smithyhttp.ResponseError](err); ok && reply.Response != nil && reply.Response.Response != nil {
+	if reply, ok := errors.AsType[*smithyhttp.ResponseError](err); ok && reply.Response != nil &&
+		reply.Response.Response != nil {
 		return reply.HTTPStatusCode()
 	}
 	return 0

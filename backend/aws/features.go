@@ -19,9 +19,13 @@ var features = backend.Features{
 	// At 120,000 in flight SQS stops answering other readers too, and a short poll misses messages.
 	Scan: backend.ScanLimits{Batch: maxBatch, Pollers: 32, MaxHeld: 100_000, ShortestPoll: time.Second},
 	// Each request is billed.
-	Pace: backend.Pace{Visible: 5 * time.Second, DeadLetter: 15 * time.Second, Hidden: 5 * time.Minute, Names: time.Minute, Workers: 48},
-	PurgeCost: backend.Cost{Danger: backend.Destroy, Warning: "SQS takes up to 60 seconds to purge. It removes messages in flight too, " +
-		"may remove those sent during that minute, and refuses another purge until it is over."},
+	Pace: backend.Pace{
+		Visible: 5 * time.Second, DeadLetter: 15 * time.Second, Hidden: 5 * time.Minute, Names: time.Minute, Workers: 48,
+	},
+	PurgeCost: backend.Cost{
+		Danger: backend.Destroy, Warning: "SQS takes up to 60 seconds to purge. It removes messages in flight too, " +
+			"may remove those sent during that minute, and refuses another purge until it is over.",
+	},
 	TailCost: backend.Cost{Danger: backend.Write,
 		Warning: "SNS cannot be read directly: the tail makes a queue and a subscription, and removes both when it ends."},
 }

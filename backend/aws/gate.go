@@ -68,7 +68,8 @@ func (s sendStatement) coversSNS(queueARN string) bool {
 func (s sendStatement) mayHoldFor(topicARN string) bool {
 	facts := map[string]string{"aws:sourcearn": topicARN, "aws:sourceaccount": accountOf(topicARN)}
 	for operator, tests := range s.Condition {
-		asksForMatch := !strings.Contains(operator, "Not") && (strings.Contains(operator, "Arn") || strings.Contains(operator, "String"))
+		asksForMatch := !strings.Contains(operator, "Not") &&
+			(strings.Contains(operator, "Arn") || strings.Contains(operator, "String"))
 		for key, raw := range tests {
 			var wanted oneOrMany[string]
 			fact, known := facts[strings.ToLower(key)]

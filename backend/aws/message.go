@@ -57,7 +57,8 @@ func messageOf(received types.Message) backend.Message {
 	addText(backend.TraceHeaderDetail, traceHeaderAttribute)
 	addText(backend.DeadLetterSourceDetail, "DeadLetterQueueSourceArn")
 	addText("sender_id", "SenderId")
-	message.Details.Add("first_received_at", backend.Time(system.time("ApproximateFirstReceiveTimestamp", time.Millisecond)))
+	message.Details.Add("first_received_at",
+		backend.Time(system.time("ApproximateFirstReceiveTimestamp", time.Millisecond)))
 	return message
 }
 

@@ -34,7 +34,8 @@ func (c *conn) QueueMetrics(ctx context.Context, queue string, from, to time.Tim
 		StartTime: new(from.Add(ahead)), EndTime: new(to.Add(ahead)), ScanBy: types.ScanByTimestampAscending,
 	}
 	for _, source := range queueMetrics {
-		in.MetricDataQueries = append(in.MetricDataQueries, metricQuery(string(source.measure), name, source.name, source.statistic))
+		in.MetricDataQueries = append(in.MetricDataQueries,
+			metricQuery(string(source.measure), name, source.name, source.statistic))
 	}
 	out, err := do(ctx, c, reading("read the CloudWatch metrics of", queue), c.cloudwatch.GetMetricData, in)
 	if err != nil {

@@ -67,7 +67,9 @@ func (c *mfaChain) intercept(o *stscreds.AssumeRoleOptions) {
 	role := &mfaRole{options: *o}
 	if c.settings.sessions != "" {
 		endpoint := cmp.Or(c.settings.Endpoint, sdk.ToString(client.Options().BaseEndpoint))
-		identity := fmt.Appendf(nil, "%q", []string{endpoint, o.RoleARN, *o.SerialNumber, sdk.ToString(o.ExternalID), o.RoleSessionName})
+		identity := fmt.Appendf(nil, "%q", []string{
+			endpoint, o.RoleARN, *o.SerialNumber, sdk.ToString(o.ExternalID), o.RoleSessionName,
+		})
 		role.path = filepath.Join(c.settings.sessions, fmt.Sprintf("aws-%.16x.json", sha256.Sum256(identity)))
 	}
 	o.Client, c.roles = role, append(c.roles, role)
@@ -97,7 +99,9 @@ func (r *mfaRole) session() (kept session, _ error) {
 	return kept, nil
 }
 
-func (r *mfaRole) AssumeRole(context.Context, *sts.AssumeRoleInput, ...func(*sts.Options)) (*sts.AssumeRoleOutput, error) {
+func (r *mfaRole) AssumeRole(
+	context.Context, *sts.AssumeRoleInput, ...func(*sts.Options),
+) (*sts.AssumeRoleOutput, error) {
 	kept, err := r.session()
 	return &sts.AssumeRoleOutput{
 		AssumedRoleUser: &types.AssumedRoleUser{Arn: &r.options.RoleARN},
@@ -129,7 +133,8 @@ func (s *Settings) LogIn(ctx context.Context, code string) (time.Time, error) {
 		return time.Time{}, err
 	}
 	if len(chain.roles) == 0 {
-		return time.Time{}, invalid("this context takes no code: its profile assumes no role with mfa_serial").WithHint("%s", s.loginHint())
+		return time.Time{}, invalid("this context takes no code: its profile assumes no role with mfa_serial").
+			WithHint("%s", s.loginHint())
 	}
 	if code = strings.Join(strings.Fields(code), ""); !codePattern.MatchString(code) {
 		return time.Time{}, invalid("an MFA code is six digits")

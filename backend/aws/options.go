@@ -31,7 +31,9 @@ var (
 	fifoOption = backend.Option{Name: "fifo", Type: backend.BoolOption, CreateOnly: true,
 		Help: "keep order within each group; a name that ends in .fifo implies it"}
 	contentDedup = attributeOption{attribute: "ContentBasedDeduplication", fifoOnly: true,
-		Option: backend.Option{Name: "content-dedup", Type: backend.BoolOption, Help: "FIFO: take a missing deduplication id from the body"}}
+		Option: backend.Option{
+			Name: "content-dedup", Type: backend.BoolOption, Help: "FIFO: take a missing deduplication id from the body",
+		}}
 	messageSize = attributeOption{attribute: "MaximumMessageSize", least: minSizeLimit, most: maxMessageSize,
 		Option: backend.Option{Name: "max-message-size", Type: backend.IntOption, Help: "largest message, in bytes"}}
 	accessPolicy = attributeOption{attribute: "Policy",
@@ -52,21 +54,31 @@ var queueOptions = optionTable{
 	{Option: fifoOption, attribute: "FifoQueue"},
 	contentDedup, messageSize, retention,
 	{attribute: "VisibilityTimeout", most: maxHoldSeconds,
-		Option: backend.Option{Name: "visibility", Type: backend.DurationOption, Help: "how long a received message stays hidden"}},
+		Option: backend.Option{
+			Name: "visibility", Type: backend.DurationOption, Help: "how long a received message stays hidden",
+		}},
 	{attribute: "DelaySeconds", most: 900,
 		Option: backend.Option{Name: "delay", Type: backend.DurationOption, Help: "how long a new message stays hidden"}},
 	{attribute: "ReceiveMessageWaitTimeSeconds", most: maxPollSeconds,
-		Option: backend.Option{Name: "receive-wait", Type: backend.DurationOption, Help: "wait of a receive that names none"}},
+		Option: backend.Option{
+			Name: "receive-wait", Type: backend.DurationOption, Help: "wait of a receive that names none",
+		}},
 	accessPolicy,
 	{attribute: redrivePolicyAttribute,
 		Option: backend.Option{Name: "redrive-policy", Help: "dead-letter-queue and max-receives, as AWS's JSON"}},
 	{attribute: "RedriveAllowPolicy",
-		Option: backend.Option{Name: "redrive-allow-policy", Help: "which queues may use this one for dead letters, as JSON"}},
+		Option: backend.Option{
+			Name: "redrive-allow-policy", Help: "which queues may use this one for dead letters, as JSON",
+		}},
 	{attribute: "SqsManagedSseEnabled",
-		Option: backend.Option{Name: "managed-encryption", Type: backend.BoolOption, Help: "encrypt with a key that SQS owns"}},
+		Option: backend.Option{
+			Name: "managed-encryption", Type: backend.BoolOption, Help: "encrypt with a key that SQS owns",
+		}},
 	kmsKey,
 	{attribute: "KmsDataKeyReusePeriodSeconds", least: 60, most: 24 * 3600,
-		Option: backend.Option{Name: "kms-key-reuse", Type: backend.DurationOption, Help: "how long a data key is used before KMS is asked again"}},
+		Option: backend.Option{
+			Name: "kms-key-reuse", Type: backend.DurationOption, Help: "how long a data key is used before KMS is asked again",
+		}},
 	{attribute: "DeduplicationScope", fifoOnly: true, choices: []string{"queue", "messageGroup"},
 		Option: backend.Option{Name: "dedup-scope", Help: "FIFO: queue or messageGroup"}},
 	{attribute: "FifoThroughputLimit", fifoOnly: true, choices: []string{"perQueue", "perMessageGroupId"},

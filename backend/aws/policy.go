@@ -68,14 +68,16 @@ func (p policy) find(sid string) (statement, bool) {
 func admitTopic(document, queueARN, topicARN string) (string, error) {
 	p, err := parsePolicy(document)
 	if err != nil {
-		return "", backend.Errorf(backend.Failed, "the policy of %s cannot be read, so it was left alone: %w", bareName(queueARN), err)
+		return "", backend.Errorf(backend.Failed, "the policy of %s cannot be read, so it was left alone: %w",
+			bareName(queueARN), err)
 	}
 	sid := fmt.Sprintf("qdeskTopic%.6x", sha256.Sum256([]byte(topicARN)))
 	if _, found := p.find(sid); found {
 		return document, nil
 	}
 	added, _ := json.Marshal(topicStatement{ // strings always encode
-		Sid: sid, Effect: "Allow", Principal: map[string]string{"Service": "sns.amazonaws.com"}, Action: "sqs:SendMessage", Resource: queueARN,
+		Sid: sid, Effect: "Allow", Principal: map[string]string{"Service": "sns.amazonaws.com"},
+		Action: "sqs:SendMessage", Resource: queueARN,
 		Condition: map[string]map[string]string{"ArnEquals": {"aws:SourceArn": topicARN}},
 	})
 	if p.parts["Statement"], err = backend.MarshalJSON(append(p.statements, added)); err != nil {
@@ -99,7 +101,8 @@ func grants(document string, wanted permission) bool {
 	s, _ := p.find(wanted.label)
 	account := func(principal string) string { return bareName(strings.TrimSuffix(principal, ":root")) }
 	action := func(name string) string { return strings.ToLower(bareName(name)) }
-	return s.Effect == "Allow" && sameSet(s.Principal["AWS"], wanted.accounts, account) && sameSet(s.Action, wanted.actions, action)
+	return s.Effect == "Allow" && sameSet(s.Principal["AWS"], wanted.accounts, account) &&
+		sameSet(s.Action, wanted.actions, action)
 }
 
 func sameSet(a, b []string, canonical func(string) string) bool {

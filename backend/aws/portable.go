@@ -20,13 +20,15 @@ func placeOf(address string) place {
 	own, _ := arn.Parse(address) // what is no ARN has no parts
 	pairs := []string{"amazonaws.com.cn", "amazonaws.com"}
 	if own.Region != "" && own.AccountID != "" {
-		pairs = append(pairs, "arn:"+own.Partition+":", "arn:{partition}:", own.Region, "{region}", own.AccountID, "{account}")
+		pairs = append(pairs, "arn:"+own.Partition+":", "arn:{partition}:", own.Region, "{region}",
+			own.AccountID, "{account}")
 	}
 	return place{strings.NewReplacer(pairs...)}
 }
 
 // generatedID matches the id of a KMS key or of a CloudFormation stack, alone or at the end of its ARN.
-var generatedID = regexp.MustCompile(`(^|:key/|:stack/[^/]+/)([0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|mrk-[0-9a-f]{32})$`)
+var generatedID = regexp.MustCompile(
+	`(^|:key/|:stack/[^/]+/)([0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|mrk-[0-9a-f]{32})$`)
 
 // portable returns a detail in the one form that all its spellings have.
 func (p place) portable(detail backend.Field) backend.Value {

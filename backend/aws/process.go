@@ -33,7 +33,9 @@ func startsWithProcess(provider sdk.CredentialsProvider) bool {
 
 // viaProcess builds anew a chain that starts with a credential_process. The SDK would
 // give that program our standard input, which may be a body or the console's keys.
-func viaProcess(cfg sdk.Config, profile *config.SharedConfig, eachRole func(*stscreds.AssumeRoleOptions)) sdk.CredentialsProvider {
+func viaProcess(
+	cfg sdk.Config, profile *config.SharedConfig, eachRole func(*stscreds.AssumeRoleOptions),
+) sdk.CredentialsProvider {
 	cfg.Credentials = processcreds.NewProviderCommand(processCommand(profile.CredentialProcess))
 	if profile.Source != nil {
 		cfg.Credentials = viaProcess(cfg, profile.Source, eachRole)

@@ -41,7 +41,8 @@ func forSDK(text string) string {
 	return quotedProcess.ReplaceAllString(text, `$1"$2"`)
 }
 
-// respelledConfig gives the SDK, which reads only files, a private copy where it needs one. The caller removes that at once.
+// respelledConfig gives the SDK, which reads only files, a private copy where it needs one.
+// The caller removes that at once.
 func (s *Settings) respelledConfig() (path string, err error) {
 	text := readOrNothing(configFile())
 	respelled := forSDK(text)
@@ -62,7 +63,8 @@ func (s *Settings) respelledConfig() (path string, err error) {
 
 // profileNames returns the names of the profiles in the AWS files, and nothing else of them.
 func profileNames() []string {
-	names := sectionNames(readOrNothing(cmp.Or(os.Getenv("AWS_SHARED_CREDENTIALS_FILE"), config.DefaultSharedCredentialsFilename())))
+	names := sectionNames(readOrNothing(cmp.Or(os.Getenv("AWS_SHARED_CREDENTIALS_FILE"),
+		config.DefaultSharedCredentialsFilename())))
 	for _, section := range sectionNames(forSDK(readOrNothing(configFile()))) {
 		if words := strings.Fields(section); len(words) > 1 && words[0] == "profile" || section == "default" {
 			names = append(names, strings.TrimSpace(strings.TrimPrefix(section, "profile")))

@@ -91,11 +91,13 @@ func checkNotification(target string, n backend.Notification) error {
 		return invalid("a phone number is + and up to 15 digits, with the country code and no spaces")
 	case isPhone(target) && !n.PerProtocol && utf8.RuneCount(n.Message.Body) > maxSMS:
 		return invalid("an SMS holds %d characters, not %d", maxSMS, utf8.RuneCount(n.Message.Body))
-	case !utf8.ValidString(n.Subject) || utf8.RuneCountInString(n.Subject) > maxSubject || strings.ContainsFunc(n.Subject, unicode.IsControl):
+	case !utf8.ValidString(n.Subject) || utf8.RuneCountInString(n.Subject) > maxSubject ||
+		strings.ContainsFunc(n.Subject, unicode.IsControl):
 		return invalid("a subject is at most %d characters on one line", maxSubject)
 	case strings.ContainsFunc(traceHeaderOf(n.Message), unicode.IsControl):
 		return invalid("the trace header holds a control character")
-	case n.PerProtocol && slices.ContainsFunc(n.Message.Attributes, func(a backend.Attribute) bool { return !isSNSOption(a) }):
+	case n.PerProtocol &&
+		slices.ContainsFunc(n.Message.Attributes, func(a backend.Attribute) bool { return !isSNSOption(a) }):
 		return invalid("SNS does not deliver attributes with a JSON structure").WithHint("leave out one or the other")
 	case n.PerProtocol:
 		if err := checkStructure(n.Message.Body); err != nil {

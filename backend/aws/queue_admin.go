@@ -28,7 +28,9 @@ func (c *conn) createQueue(ctx context.Context, name string, options backend.Opt
 		return backend.Queue{}, err
 	}
 	creating := changing("create queue", name)
-	out, err := do(ctx, c, creating, c.sqs.CreateQueue, &sqs.CreateQueueInput{QueueName: &name, Attributes: wanted.set, Tags: wanted.tags})
+	out, err := do(ctx, c, creating, c.sqs.CreateQueue, &sqs.CreateQueueInput{
+		QueueName: &name, Attributes: wanted.set, Tags: wanted.tags,
+	})
 	if err != nil {
 		return backend.Queue{}, err
 	}
@@ -69,7 +71,8 @@ func (c *conn) queueSteps(name, url string, wanted changes) []step {
 			&sqs.UntagQueueInput{QueueUrl: &url, TagKeys: wanted.untag}))
 	}
 	if len(wanted.tags) > 0 {
-		steps = append(steps, stepOf(c, "tag queue", name, c.sqs.TagQueue, &sqs.TagQueueInput{QueueUrl: &url, Tags: wanted.tags}))
+		steps = append(steps,
+			stepOf(c, "tag queue", name, c.sqs.TagQueue, &sqs.TagQueueInput{QueueUrl: &url, Tags: wanted.tags}))
 	}
 	for _, label := range wanted.revoke {
 		steps = append(steps, stepOf(c, "remove permission "+label+" of queue", name, c.sqs.RemovePermission,
@@ -78,7 +81,8 @@ func (c *conn) queueSteps(name, url string, wanted changes) []step {
 	if grant := wanted.grant; grant.label != "" {
 		add := stepOf(c, "add permission "+grant.label+" to queue", name, c.sqs.AddPermission,
 			&sqs.AddPermissionInput{QueueUrl: &url, Label: &grant.label, AWSAccountIds: grant.accounts, Actions: grant.actions})
-		steps = append(steps, grantOnce(add, grant, func(ctx context.Context) (string, attributes, error) { return c.queueAttributes(ctx, name) }))
+		steps = append(steps,
+			grantOnce(add, grant, func(ctx context.Context) (string, attributes, error) { return c.queueAttributes(ctx, name) }))
 	}
 	return steps
 }
@@ -115,7 +119,9 @@ func (c *conn) queueChanges(ctx context.Context, name string, options backend.Op
 }
 
 // newRedrivePolicy keeps whichever half of the queue's policy the options leave out.
-func (c *conn) newRedrivePolicy(ctx context.Context, name string, options backend.Options, creating bool) (string, error) {
+func (c *conn) newRedrivePolicy(
+	ctx context.Context, name string, options backend.Options, creating bool,
+) (string, error) {
 	var policy redrivePolicy
 	if !creating {
 		_, current, err := c.queueAttributes(ctx, name)

@@ -16,12 +16,14 @@ import (
 // queuePageSize must be sent: without it SQS gives no next page, and cuts the list silently.
 const queuePageSize = 1000
 
-// QueueNames adds the context's own queues. It asks SQS even so, since a refusal shows that the login and the network work.
+// QueueNames adds the context's own queues. It asks SQS even so, since a refusal shows that the
+// login and the network work.
 func (c *conn) QueueNames(ctx context.Context) ([]string, error) {
 	names, err := c.queueNames(ctx, "")
 	switch refused := missingPermission(err) != ""; {
 	case refused && len(c.settings.Queues) == 0:
-		return nil, backend.Describe(err).WithHint("ask for that permission, or name the queues under `queues` in the context's settings")
+		return nil, backend.Describe(err).
+			WithHint("ask for that permission, or name the queues under `queues` in the context's settings")
 	case err != nil && !refused:
 		return nil, err
 	}
@@ -91,7 +93,8 @@ func (c *conn) queueTags(ctx context.Context, name string) (map[string]string, e
 	if err != nil {
 		return nil, err
 	}
-	out, err := do(ctx, c, reading("read the tags of queue", name), c.sqs.ListQueueTags, &sqs.ListQueueTagsInput{QueueUrl: &url})
+	out, err := do(ctx, c, reading("read the tags of queue", name), c.sqs.ListQueueTags,
+		&sqs.ListQueueTagsInput{QueueUrl: &url})
 	if err != nil {
 		return nil, err
 	}
@@ -126,7 +129,9 @@ func queueOf(name, url string, found attributes) backend.Queue {
 		DelaySeconds:     found.count("DelaySeconds"),
 		Details:          append(backend.Fields{{Name: "url", Value: backend.Text(url)}}, found.details("QueueArn")...),
 	}
-	queue.Signs = backend.Signs{KeepsAge: !queue.FIFO, Gate: gate{found["QueueArn"], found["Policy"], found["KmsMasterKeyId"]}}
+	queue.Signs = backend.Signs{
+		KeepsAge: !queue.FIFO, Gate: gate{found["QueueArn"], found["Policy"], found["KmsMasterKeyId"]},
+	}
 	if redrive := found.redrivePolicy(); redrive.Target != "" {
 		// A dead-letter queue is in its source's account, so it is addressed the same way.
 		queue.DeadLetterQueue = backend.OptionalText(redrive.Target)

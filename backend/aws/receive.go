@@ -67,21 +67,24 @@ func (c *conn) poll(ctx context.Context, queue string, in sqs.ReceiveMessageInpu
 
 func (c *conn) confirm(ctx context.Context, queue string, receipts []string) []error {
 	confirming := changing("confirm on queue", queue)
-	return c.settle(ctx, queue, confirming, receipts, func(ctx context.Context, url string, places []int) (batchReply, error) {
-		in := &sqs.DeleteMessageBatchInput{QueueUrl: &url}
-		for _, place := range places {
-			in.Entries = append(in.Entries, types.DeleteMessageBatchRequestEntry{Id: entryID(place), ReceiptHandle: &receipts[place]})
-		}
-		out, err := do(ctx, c, confirming, c.sqs.DeleteMessageBatch, in)
-		if err != nil {
-			return batchReply{}, err
-		}
-		reply := batchReply{failed: out.Failed}
-		for _, entry := range out.Successful {
-			reply.succeeded = append(reply.succeeded, entry.Id)
-		}
-		return reply, nil
-	})
+	return c.settle(ctx, queue, confirming, receipts,
+		func(ctx context.Context, url string, places []int) (batchReply, error) {
+			in := &sqs.DeleteMessageBatchInput{QueueUrl: &url}
+			for _, place := range places {
+				in.Entries = append(in.Entries, types.DeleteMessageBatchRequestEntry{
+					Id: entryID(place), ReceiptHandle: &receipts[place],
+				})
+			}
+			out, err := do(ctx, c, confirming, c.sqs.DeleteMessageBatch, in)
+			if err != nil {
+				return batchReply{}, err
+			}
+			reply := batchReply{failed: out.Failed}
+			for _, entry := range out.Successful {
+				reply.succeeded = append(reply.succeeded, entry.Id)
+			}
+			return reply, nil
+		})
 }
 
 func (c *conn) Release(ctx context.Context, queue string, receipts []string) []error {

@@ -28,11 +28,14 @@ var partitions = []partition{
 }
 
 func partitionOf(region string) partition {
-	return partitions[slices.IndexFunc(partitions, func(p partition) bool { return strings.HasPrefix(region, p.regionPrefix) })]
+	return partitions[slices.IndexFunc(partitions, func(p partition) bool {
+		return strings.HasPrefix(region, p.regionPrefix)
+	})]
 }
 
 // sqsHost matches sqs.REGION with its FIPS and VPC forms, and the older REGION.queue, each before a domain.
-var sqsHost = regexp.MustCompile(`^(?:(?:[a-z0-9-]+\.)?sqs(?:-fips)?\.([a-z0-9-]+)(?:\.vpce)?|([a-z0-9-]+)\.queue)\.(.+)$`)
+var sqsHost = regexp.MustCompile(
+	`^(?:(?:[a-z0-9-]+\.)?sqs(?:-fips)?\.([a-z0-9-]+)(?:\.vpce)?|([a-z0-9-]+)\.queue)\.(.+)$`)
 
 // regionOfHost returns the region in which AWS runs SQS under the URL's host, or "" if the host is not one of those.
 func regionOfHost(address *url.URL) string {

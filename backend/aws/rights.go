@@ -63,7 +63,8 @@ func (c *conn) tryQueue(ctx context.Context, queue string) (grants []backend.Gra
 	sendErr := c.trySend(ctx, queue, url)
 	_, releaseErr := do(ctx, c, reading("try a release on", queue), c.sqs.ChangeMessageVisibilityBatch,
 		&sqs.ChangeMessageVisibilityBatchInput{
-			QueueUrl: &url, Entries: []types.ChangeMessageVisibilityBatchRequestEntry{{Id: entryID(0), ReceiptHandle: new(noReceipt)}},
+			QueueUrl: &url,
+			Entries:  []types.ChangeMessageVisibilityBatchRequestEntry{{Id: entryID(0), ReceiptHandle: new(noReceipt)}},
 		})
 	_, confirmErr := do(ctx, c, reading("try a confirm on", queue), c.sqs.DeleteMessageBatch, &sqs.DeleteMessageBatchInput{
 		QueueUrl: &url, Entries: []types.DeleteMessageBatchRequestEntry{{Id: entryID(0), ReceiptHandle: new(noReceipt)}},

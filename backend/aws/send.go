@@ -43,8 +43,10 @@ func (c *conn) send(ctx context.Context, queue string, messages []backend.Messag
 		return nil, err
 	}
 	s := &sending{
-		conn: c, request: changing("put on queue", queue), url: url, fifo: isFIFO(url), limit: c.sizeLimitFor(ctx, queue, url, messages),
-		messages: messages, sent: make([]backend.Sent, len(messages)), errs: make([]error, len(messages)), stopped: map[string]bool{},
+		conn: c, request: changing("put on queue", queue), url: url, fifo: isFIFO(url),
+		limit:    c.sizeLimitFor(ctx, queue, url, messages),
+		messages: messages, sent: make([]backend.Sent, len(messages)), errs: make([]error, len(messages)),
+		stopped: map[string]bool{},
 		inDoubt: make([]bool, len(messages)),
 	}
 	if err := s.run(ctx); err != nil && !slices.ContainsFunc(s.errs, maybeStored) {
@@ -129,7 +131,8 @@ func (s *sending) check(message backend.Message) error {
 		return backend.Describe(fmt.Errorf("%s: %w", s.request.what, err))
 	}
 	if s.stopped[message.GroupID] {
-		return backend.Errorf(backend.Failed, "%s: not sent, because an earlier message of group %s failed", s.request.what, message.GroupID).
+		return backend.Errorf(backend.Failed, "%s: not sent, because an earlier message of group %s failed",
+			s.request.what, message.GroupID).
 			WithHint("deal with that message first, so that the group keeps its order")
 	}
 	return nil
@@ -182,7 +185,9 @@ func (s *sending) sendOne(ctx context.Context, place int) error {
 	if out.MessageId == nil {
 		return noMessageID(s.request)
 	}
-	s.sent[place] = backend.Sent{ID: *out.MessageId, Sequence: sdk.ToString(out.SequenceNumber), Repeated: attempts.repeated(s.fifo)}
+	s.sent[place] = backend.Sent{
+		ID: *out.MessageId, Sequence: sdk.ToString(out.SequenceNumber), Repeated: attempts.repeated(s.fifo),
+	}
 	return nil
 }
 

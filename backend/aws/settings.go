@@ -103,9 +103,11 @@ func (s *Settings) validateAddress() error {
 func (s *Settings) validateKey() error {
 	switch {
 	case s.KeyID.Given() && !s.Secret.Given():
-		return invalid("key_id is given without secret").WithHint("give both, or neither to use a profile or the default chain")
+		return invalid("key_id is given without secret").
+			WithHint("give both, or neither to use a profile or the default chain")
 	case s.Secret.Given() && !s.KeyID.Given():
-		return invalid("secret is given without key_id").WithHint("give both, or neither to use a profile or the default chain")
+		return invalid("secret is given without key_id").
+			WithHint("give both, or neither to use a profile or the default chain")
 	}
 	return nil
 }

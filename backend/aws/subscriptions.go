@@ -141,13 +141,16 @@ func subscriptionAttributes(options backend.SubscribeOptions) (set attributes, e
 	return set, err
 }
 
-func (c *conn) subscribe(ctx context.Context, topic string, options backend.SubscribeOptions) (backend.Subscription, error) {
+func (c *conn) subscribe(
+	ctx context.Context, topic string, options backend.SubscribeOptions,
+) (backend.Subscription, error) {
 	set, err := subscriptionAttributes(options)
 	if err != nil {
 		return backend.Subscription{}, err
 	}
 	if isFIFO(options.Queue) && !isFIFO(topic) {
-		return backend.Subscription{}, invalid("the FIFO queue %s cannot subscribe to the standard topic %s", options.Queue, topic)
+		return backend.Subscription{}, invalid("the FIFO queue %s cannot subscribe to the standard topic %s",
+			options.Queue, topic)
 	}
 	address, err := c.topicARN(ctx, topic)
 	if err != nil {
@@ -177,7 +180,8 @@ func (c *conn) admit(ctx context.Context, queue, topicARN string) (queueARN stri
 		return "", nil, err
 	}
 	if isSQSOwnKey(found["KmsMasterKeyId"]) {
-		return "", nil, invalid("%s is encrypted with the key alias/aws/sqs, which SNS may not use, so nothing would arrive", queue).
+		return "", nil, invalid("%s is encrypted with the key alias/aws/sqs, which SNS may not use, so nothing would arrive",
+			queue).
 			WithHint("use --managed-encryption on the queue, or a KMS key whose policy admits SNS")
 	}
 	merged, err := admitTopic(found["Policy"], found["QueueArn"], topicARN)
@@ -207,6 +211,7 @@ func (c *conn) unsubscribe(ctx context.Context, id string) error {
 	if err := c.checkSubscriptionID(id); err != nil {
 		return err
 	}
-	_, err := do(ctx, c, changing("remove subscription", id), c.sns.Unsubscribe, &sns.UnsubscribeInput{SubscriptionArn: &id})
+	_, err := do(ctx, c, changing("remove subscription", id), c.sns.Unsubscribe,
+		&sns.UnsubscribeInput{SubscriptionArn: &id})
 	return err
 }

@@ -77,13 +77,17 @@ func (t *tail) open(account string) error {
 	ctx, cancel := context.WithTimeout(t.leased, tailStepTimeout)
 	defer cancel()
 	topic, _ := arn.Parse(t.topic) // it was parsed to get here
-	queueARN := arn.ARN{Partition: topic.Partition, Service: "sqs", Region: t.region, AccountID: account, Resource: t.name}.String()
+	queueARN := arn.ARN{
+		Partition: topic.Partition, Service: "sqs", Region: t.region, AccountID: account, Resource: t.name,
+	}.String()
 	admitting, err := admitTopic("", queueARN, t.topic)
 	if err != nil {
 		return err
 	}
 	// SNS needs no key policy for the key that SQS manages.
-	set := attributes{"Policy": admitting, "SqsManagedSseEnabled": "true", retention.attribute: strconv.Itoa(int(tailRetention.Seconds()))}
+	set := attributes{
+		"Policy": admitting, "SqsManagedSseEnabled": "true", retention.attribute: strconv.Itoa(int(tailRetention.Seconds())),
+	}
 	if isFIFO(t.name) {
 		set["FifoQueue"] = "true"
 	}
@@ -112,7 +116,9 @@ func (t *tail) keepLease(renewal, lease time.Duration) {
 	url, _ := t.queueURLs.get(t.name)
 	for renewed := time.Now(); backend.Pause(t.leased, renewal) == nil; {
 		ctx, cancel := context.WithTimeout(t.leased, renewal)
-		_, err := do(ctx, t.conn, changing("renew the lease of", t.name), t.sqs.TagQueue, &sqs.TagQueueInput{QueueUrl: &url, Tags: t.tags()})
+		_, err := do(ctx, t.conn, changing("renew the lease of", t.name), t.sqs.TagQueue, &sqs.TagQueueInput{
+			QueueUrl: &url, Tags: t.tags(),
+		})
 		cancel()
 		if err == nil {
 			renewed = time.Now()
@@ -164,7 +170,8 @@ func (t *tail) Close() error {
 	defer cancel()
 	_ = t.lock.Close() // its file stays until the queue is gone, and lets a sweep act at once
 	if err := t.removeTail(ctx, t.tailQueue); err != nil {
-		return backend.Describe(fmt.Errorf("the tail's queue %s may be left: %w", t.name, err)).WithHint("remove it with `topic sweep`")
+		return backend.Describe(fmt.Errorf("the tail's queue %s may be left: %w", t.name, err)).
+			WithHint("remove it with `topic sweep`")
 	}
 	return nil
 }

@@ -49,7 +49,8 @@ func (c *conn) inquireTopic(ctx context.Context, name string) (backend.Topic, er
 	}
 	topic := topicOf(name, found)
 	tags := map[string]string{}
-	out, err := do(ctx, c, reading("read the tags of topic", name), c.sns.ListTagsForResource, &sns.ListTagsForResourceInput{ResourceArn: &address})
+	out, err := do(ctx, c, reading("read the tags of topic", name), c.sns.ListTagsForResource,
+		&sns.ListTagsForResourceInput{ResourceArn: &address})
 	if err == nil {
 		for _, tag := range out.Tags {
 			tags[sdk.ToString(tag.Key)] = sdk.ToString(tag.Value)
@@ -63,7 +64,8 @@ func (c *conn) topicAttributes(ctx context.Context, name string) (address string
 	if address, err = c.topicARN(ctx, name); err != nil {
 		return "", nil, err
 	}
-	out, err := do(ctx, c, reading("inquire topic", name), c.sns.GetTopicAttributes, &sns.GetTopicAttributesInput{TopicArn: &address})
+	out, err := do(ctx, c, reading("inquire topic", name), c.sns.GetTopicAttributes,
+		&sns.GetTopicAttributesInput{TopicArn: &address})
 	if err != nil {
 		return "", nil, err
 	}
@@ -71,7 +73,9 @@ func (c *conn) topicAttributes(ctx context.Context, name string) (address string
 }
 
 func topicOf(name string, found attributes) backend.Topic {
-	return backend.Topic{Name: name, Subscribers: found.count("SubscriptionsConfirmed"), Details: found.details("TopicArn")}
+	return backend.Topic{
+		Name: name, Subscribers: found.count("SubscriptionsConfirmed"), Details: found.details("TopicArn"),
+	}
 }
 
 func (c *conn) createTopic(ctx context.Context, name string, options backend.Options) (backend.Topic, error) {
@@ -83,7 +87,9 @@ func (c *conn) createTopic(ctx context.Context, name string, options backend.Opt
 		return backend.Topic{}, err
 	}
 	creating := changing("create topic", name)
-	out, err := do(ctx, c, creating, c.sns.CreateTopic, &sns.CreateTopicInput{Name: &name, Attributes: wanted.set, Tags: topicTags(wanted.tags)})
+	out, err := do(ctx, c, creating, c.sns.CreateTopic, &sns.CreateTopicInput{
+		Name: &name, Attributes: wanted.set, Tags: topicTags(wanted.tags),
+	})
 	if err != nil {
 		return backend.Topic{}, err
 	}
@@ -116,7 +122,9 @@ func (c *conn) topicSteps(name, address string, wanted changes) []step {
 	var steps []step
 	for _, attribute := range slices.Sorted(maps.Keys(wanted.set)) {
 		steps = append(steps, stepOf(c, "set "+attribute+" of topic", name, c.sns.SetTopicAttributes,
-			&sns.SetTopicAttributesInput{TopicArn: &address, AttributeName: &attribute, AttributeValue: new(wanted.set[attribute])}))
+			&sns.SetTopicAttributesInput{
+				TopicArn: &address, AttributeName: &attribute, AttributeValue: new(wanted.set[attribute]),
+			}))
 	}
 	if len(wanted.untag) > 0 {
 		steps = append(steps, stepOf(c, "remove tags of topic", name, c.sns.UntagResource,
@@ -132,8 +140,11 @@ func (c *conn) topicSteps(name, address string, wanted changes) []step {
 	}
 	if grant := wanted.grant; grant.label != "" {
 		add := stepOf(c, "add permission "+grant.label+" to topic", name, c.sns.AddPermission,
-			&sns.AddPermissionInput{TopicArn: &address, Label: &grant.label, AWSAccountId: grant.accounts, ActionName: grant.actions})
-		steps = append(steps, grantOnce(add, grant, func(ctx context.Context) (string, attributes, error) { return c.topicAttributes(ctx, name) }))
+			&sns.AddPermissionInput{
+				TopicArn: &address, Label: &grant.label, AWSAccountId: grant.accounts, ActionName: grant.actions,
+			})
+		steps = append(steps,
+			grantOnce(add, grant, func(ctx context.Context) (string, attributes, error) { return c.topicAttributes(ctx, name) }))
 	}
 	return steps
 }

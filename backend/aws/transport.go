@@ -92,7 +92,9 @@ func (h *httpClient) Do(request *http.Request) (*http.Response, error) {
 	ctx, cancel := context.WithTimeout(request.Context(), h.timeout+call.wait)
 	defer cancel()
 	var connected atomic.Bool
-	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }})
+	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
+		GotConn: func(httptrace.GotConnInfo) { connected.Store(true) },
+	})
 
 	response, err := h.roundTrip(request.WithContext(ctx))
 	refused := err == nil && response.StatusCode >= 300 && response.StatusCode < 500

@@ -88,7 +88,8 @@ func checkAttribute(attribute backend.Attribute) error {
 	case reservedNamePattern.MatchString(attribute.Name) && !isSNSOption(attribute):
 		return invalid("%s has a name that AWS keeps for itself", what)
 	case len(attribute.Type) > maxAttributeName || !attributeTypePattern.MatchString(attribute.Type):
-		return invalid("%s has the unknown type %q", what, attribute.Type).WithHint("use String, Number or Binary, with a .suffix if you like")
+		return invalid("%s has the unknown type %q", what, attribute.Type).
+			WithHint("use String, Number or Binary, with a .suffix if you like")
 	case len(attribute.Value) == 0:
 		return invalid("%s is empty, which AWS does not take", what)
 	case attribute.BaseType() == backend.NumberType && !isNumber(string(attribute.Value)):

@@ -27,7 +27,8 @@ func claimAndSettle(f *fixture) {
 
 	want := bodies([]backend.Message{browsed[0], browsed[2]})
 	f.wantEqual("left on the queue", bodies(f.stored(queue)), want)
-	held, err := as[backend.Receiver](f).Receive(f.Context(), queue, backend.ReceiveOptions{Max: 1, Wait: time.Minute, Hold: longHold})
+	held, err := as[backend.Receiver](f).
+		Receive(f.Context(), queue, backend.ReceiveOptions{Max: 1, Wait: time.Minute, Hold: longHold})
 	f.must(err)
 	if len(held) != 1 || string(held[0].Body) != want[0] || held[0].ReceiveCount.N != 1 {
 		f.Fatalf("the next reader got %+v", held)

@@ -59,7 +59,8 @@ func (f *fixture) receive(queue string, n int, hold time.Duration) []backend.Mes
 	f.Helper()
 	var messages []backend.Message
 	Eventually(f, "messages to receive", func() bool {
-		messages = append(messages, f.receiveOnce(queue, backend.ReceiveOptions{Max: n - len(messages), Wait: time.Second, Hold: hold})...)
+		messages = append(messages,
+			f.receiveOnce(queue, backend.ReceiveOptions{Max: n - len(messages), Wait: time.Second, Hold: hold})...)
 		return len(messages) == n
 	})
 	return messages
@@ -88,7 +89,9 @@ func (f *fixture) wantBodies(got, want []backend.Message) {
 }
 
 func roundTripBodies(f *fixture) {
-	texts := []string{"plain", " padded\t\n", "línea 日本語 🙂", `<a b="c">&amp;</a>`, "one\r\ntwo", strings.Repeat("large ", 20_000)}
+	texts := []string{
+		"plain", " padded\t\n", "línea 日本語 🙂", `<a b="c">&amp;</a>`, "one\r\ntwo", strings.Repeat("large ", 20_000),
+	}
 	if f.AnyBody {
 		texts = append(texts, "", "\x00\xff\xfe\x1b[2J", "NATS/1.0 404\r\n\r\n")
 	}

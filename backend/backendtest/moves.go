@@ -15,7 +15,8 @@ var moveCases = []testCase{
 
 func relocate(f *fixture) {
 	ctx, relocator := f.Context(), as[backend.Relocator](f)
-	from := f.queue(backend.Message{Body: []byte("a")}, backend.Message{Body: []byte("too long")}, backend.Message{Body: []byte("b")})
+	from := f.queue(backend.Message{Body: []byte("a")}, backend.Message{Body: []byte("too long")},
+		backend.Message{Body: []byte("b")})
 	to, messages := f.queue(), f.stored(from)
 	_, err := as[backend.QueueAdmin](f).SetQueue(ctx, to, backend.Options{"max-message-size": {"5"}})
 	f.must(err)
@@ -50,7 +51,8 @@ func liveLetter(f *fixture) { f.wantDeadLetters(f.queue(numbered(1)...)) }
 // deadLetter needs a system that dead-letters a message by itself, as one with a redrive does.
 func deadLetter(f *fixture) {
 	source, dead := f.queue(numbered(1)...), f.queue()
-	_, err := as[backend.QueueAdmin](f).SetQueue(f.Context(), source, backend.Options{"dead-letter-queue": {dead}, "max-receives": {"1"}})
+	_, err := as[backend.QueueAdmin](f).
+		SetQueue(f.Context(), source, backend.Options{"dead-letter-queue": {dead}, "max-receives": {"1"}})
 	f.must(err)
 	f.mustAll(1, as[backend.Receiver](f).Release(f.Context(), source, receipts(f.receive(source, 1, longHold))))
 	f.wantBodies(f.receiveOnce(source, backend.ReceiveOptions{Max: 1, Wait: time.Second}), nil)

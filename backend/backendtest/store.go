@@ -61,7 +61,8 @@ func ledgerRecords(f *fixture) {
 	ctx, ledger := f.Context(), as[store.LedgerStore](f).Ledger(uniqueName())
 	records := []store.LedgerRecord{{Key: "a", Value: []byte("1")}, {Key: "b", Value: []byte("2")}}
 	f.must(ledger.Write(ctx, records))
-	f.wantCause("a guarded write", ledger.Write(ctx, []store.LedgerRecord{{Key: "b", Guarded: true}}), store.ErrLedgerChanged)
+	f.wantCause("a guarded write", ledger.Write(ctx, []store.LedgerRecord{{Key: "b", Guarded: true}}),
+		store.ErrLedgerChanged)
 	later, err := ledger.Records(ctx, records[0].Revision)
 	f.must(err)
 	f.wantEqual("the records after the first", later, records[1:])

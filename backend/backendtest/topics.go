@@ -141,7 +141,9 @@ func requestAndReply(f *fixture) {
 	go func() {
 		request, err := requests.Next(ctx)
 		if err == nil {
-			_, err = publisher.Publish(ctx, request.Details.Get(backend.ReplyDetail).String(), backend.Message{Body: append([]byte("re: "), request.Body...)})
+			_, err = publisher.Publish(ctx, request.Details.Get(backend.ReplyDetail).String(), backend.Message{
+				Body: append([]byte("re: "), request.Body...),
+			})
 		}
 		served <- err
 	}()

@@ -64,7 +64,8 @@ func channelOf(definition backend.Fields, instances []backend.Fields, statusKnow
 	}
 	all := merge(nil, shown, definition)
 	channel.Name, channel.Type = text(all, "channel"), strings.ToLower(text(all, "chltype"))
-	channel.Connection, channel.TransmissionQueue = cmp.Or(optional(shown, "conname"), optional(definition, "conname")), optional(all, "xmitq")
+	channel.Connection = cmp.Or(optional(shown, "conname"), optional(definition, "conname"))
+	channel.TransmissionQueue = optional(all, "xmitq")
 	channel.System = isSystemName(channel.Name) && shown == nil
 	channel.Details = merge([]string{"channel", "chltype", "status"}, all)
 	if statusKnown || shown != nil {

@@ -19,7 +19,9 @@ var notSettings = []string{
 }
 
 // Definitions asks for no status, which would show inherited values in place of those that were set.
-func (a *administration) Definitions(ctx context.Context, kind backend.DefinedKind, wanted func(string) bool) ([]backend.Definition, error) {
+func (a *administration) Definitions(
+	ctx context.Context, kind backend.DefinedKind, wanted func(string) bool,
+) ([]backend.Definition, error) {
 	qualifier, define := "queue", defineQueue
 	switch kind {
 	case backend.QueueKind:
@@ -62,7 +64,8 @@ func settingsOf(row backend.Fields) backend.Fields {
 	return slices.DeleteFunc(merge(notSettings, row), func(field backend.Field) bool {
 		// Unless it was given, a subscription's correlation id is generated as any other: "AMQ " or "CSQ " comes first.
 		value := field.Value.String()
-		isGenerated := field.Name == "destcorl" && (strings.HasPrefix(value, "414D5120") || strings.HasPrefix(value, "C3E2D840"))
+		isGenerated := field.Name == "destcorl" &&
+			(strings.HasPrefix(value, "414D5120") || strings.HasPrefix(value, "C3E2D840"))
 		return value == "" || isGenerated
 	})
 }

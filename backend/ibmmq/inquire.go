@@ -35,7 +35,8 @@ func (a *administration) InquireQueue(ctx context.Context, name string) (backend
 		return queue, nil
 	}
 	if backend.KindOf(err) == backend.NotFound {
-		queue.Unchecked = fmt.Sprintf("%s is not known on %s, which may find it in its cluster. If not, nothing is put.", name, a.manager)
+		queue.Unchecked = fmt.Sprintf("%s is not known on %s, which may find it in its cluster. If not, nothing is put.",
+			name, a.manager)
 	}
 	return queue, err
 }
@@ -82,14 +83,16 @@ func (a *administration) findQueue(ctx context.Context, name string) (backend.Fi
 // unknownObject is the code of a queue that is missing, and not its queue manager.
 const unknownObject = "2085"
 
-// findUndisplayed looks for a queue that DISPLAY QUEUE failed on: it may be a cluster's, or the login may run no command.
+// findUndisplayed looks for a queue that DISPLAY QUEUE failed on:
+// it may be a cluster's, or the login may run no command.
 func (a *administration) findUndisplayed(ctx context.Context, name string, failure error) (backend.Fields, error) {
 	if backend.Describe(failure).VendorCode == unknownObject && backend.KindOf(failure) == backend.NotFound {
 		if hosted, err := a.one(ctx, "cluster queue "+name, display("qcluster", name)); err == nil {
 			return hosted, nil
 		}
 		// A partial repository learns of a cluster's queue only when a program first opens it.
-		if members, err := a.list(ctx, "list the cluster", display("clusqmgr", "*")); len(members) == 0 && backend.KindOf(err) != backend.Denied {
+		if members, err := a.list(ctx, "list the cluster", display("clusqmgr", "*")); len(members) == 0 &&
+			backend.KindOf(err) != backend.Denied {
 			return nil, failure
 		}
 	} else if !a.transport.Bars(failure) {

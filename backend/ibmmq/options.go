@@ -25,13 +25,19 @@ var (
 	queueTypes   = []string{localType, "alias", "remote", "model"}
 	storingTypes = []string{localType, "model"}
 
-	typeOption       = backend.Option{Name: "type", CreateOnly: true, Help: "local (the default), alias, remote or model"}
-	maxDepthOption   = backend.Option{Name: "max-depth", Type: backend.IntOption, Help: "most messages the queue holds before it refuses more"}
+	typeOption     = backend.Option{Name: "type", CreateOnly: true, Help: "local (the default), alias, remote or model"}
+	maxDepthOption = backend.Option{
+		Name: "max-depth", Type: backend.IntOption, Help: "most messages the queue holds before it refuses more",
+	}
 	inhibitPutOption = backend.Option{Name: "inhibit-put", Type: backend.BoolOption, Help: "refuse puts"}
 	inhibitGetOption = backend.Option{Name: "inhibit-get", Type: backend.BoolOption, Help: "refuse gets and browses"}
-	objectOption     = backend.Option{Name: "object", CreateOnly: true, Help: "name of the topic object; the default is the topic string"}
+	objectOption     = backend.Option{
+		Name: "object", CreateOnly: true, Help: "name of the topic object; the default is the topic string",
+	}
 
-	description = attribute{key: "descr", Option: backend.Option{Name: "description", Help: "what it is for, in up to 64 bytes"}}
+	description = attribute{
+		key: "descr", Option: backend.Option{Name: "description", Help: "what it is for, in up to 64 bytes"},
+	}
 )
 
 var queueAttributes = []attribute{
@@ -40,15 +46,24 @@ var queueAttributes = []attribute{
 	{key: "maxmsgl", types: storingTypes,
 		Option: backend.Option{Name: "max-message-size", Type: backend.IntOption, Help: "largest message, in bytes"}},
 	{key: "defpsist", whenTrue: "YES", whenFalse: "NO",
-		Option: backend.Option{Name: "persistent", Type: backend.BoolOption, Help: "messages survive a restart unless their sender says otherwise"}},
+		Option: backend.Option{
+			Name: "persistent", Type: backend.BoolOption, Help: "messages survive a restart unless their sender says otherwise",
+		}},
 	{key: "put", whenTrue: "DISABLED", whenFalse: "ENABLED", Option: inhibitPutOption},
-	{key: "get", whenTrue: "DISABLED", whenFalse: "ENABLED", types: []string{localType, "alias", "model"}, Option: inhibitGetOption},
+	{
+		key: "get", whenTrue: "DISABLED", whenFalse: "ENABLED", types: []string{localType, "alias", "model"},
+		Option: inhibitGetOption,
+	},
 	{key: "usage", whenTrue: "XMITQ", whenFalse: "NORMAL", types: storingTypes,
 		Option: backend.Option{Name: "transmission", Type: backend.BoolOption, Help: "it is a channel's transmission queue"}},
 	{key: "boqname", namesObject: true, types: storingTypes,
-		Option: backend.Option{Name: "backout-queue", Type: backend.QueueOption, Help: "where programs should put a message that keeps failing"}},
+		Option: backend.Option{
+			Name: "backout-queue", Type: backend.QueueOption, Help: "where programs should put a message that keeps failing",
+		}},
 	{key: "bothresh", types: storingTypes,
-		Option: backend.Option{Name: "backout-threshold", Type: backend.IntOption, Help: "backouts before a message belongs on the backout queue"}},
+		Option: backend.Option{
+			Name: "backout-threshold", Type: backend.IntOption, Help: "backouts before a message belongs on the backout queue",
+		}},
 	{key: "target", namesObject: true, types: []string{"alias"},
 		Option: backend.Option{Name: "target", Type: backend.QueueOption, Help: "alias: the queue that it stands for"}},
 	{key: "rname", namesObject: true, types: []string{"remote"},
@@ -56,7 +71,9 @@ var queueAttributes = []attribute{
 	{key: "rqmname", namesObject: true, types: []string{"remote"},
 		Option: backend.Option{Name: "remote-queue-manager", Help: "remote: the other queue manager"}},
 	{key: "xmitq", namesObject: true, types: []string{"remote"},
-		Option: backend.Option{Name: "transmission-queue", Type: backend.QueueOption, Help: "remote: the queue that carries its messages"}},
+		Option: backend.Option{
+			Name: "transmission-queue", Type: backend.QueueOption, Help: "remote: the queue that carries its messages",
+		}},
 }
 
 var topicAttributes = []attribute{description}
@@ -71,7 +88,8 @@ func optionsOf(own backend.Option, attributes []attribute) []backend.Option {
 
 func queueParams(queueType string, options backend.Options) ([]mqsc.Param, error) {
 	if !slices.Contains(queueTypes, queueType) {
-		return nil, backend.Errorf(backend.Invalid, "the type of queue must be one of %s, not %q", strings.Join(queueTypes, ", "), queueType)
+		return nil, backend.Errorf(backend.Invalid, "the type of queue must be one of %s, not %q",
+			strings.Join(queueTypes, ", "), queueType)
 	}
 	return paramsOf(queueAttributes, queueType, options)
 }
@@ -105,7 +123,9 @@ func paramsOf(attributes []attribute, objectType string, options backend.Options
 }
 
 func hasValues(definition backend.Fields, params []mqsc.Param) bool {
-	return !slices.ContainsFunc(params, func(p mqsc.Param) bool { return text(definition, p.Key) != strings.TrimRight(p.Value, " ") })
+	return !slices.ContainsFunc(params, func(p mqsc.Param) bool {
+		return text(definition, p.Key) != strings.TrimRight(p.Value, " ")
+	})
 }
 
 // InhibitOptions implements [backend.Inhibitor].

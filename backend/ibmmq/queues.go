@@ -66,7 +66,9 @@ func (a *administration) CreateQueue(ctx context.Context, name string, options b
 	existing, err := a.queueDefinition(ctx, name)
 	switch {
 	case backend.KindOf(err) == backend.NotFound:
-		_, err = a.run(ctx, "define the queue "+name, mqsc.Command{Verb: "define", Qualifier: "q" + queueType, Name: name, Params: params})
+		_, err = a.run(ctx, "define the queue "+name, mqsc.Command{
+			Verb: "define", Qualifier: "q" + queueType, Name: name, Params: params,
+		})
 	case err == nil && (typeOf(existing) != queueType || !hasValues(existing, params)):
 		err = backend.Errorf(backend.Invalid, "the %s queue %s exists already, with other settings", typeOf(existing), name).
 			WithHint("qdesk queue set changes it")
@@ -85,7 +87,9 @@ func (a *administration) SetQueue(ctx context.Context, name string, options back
 	}
 	params, err := queueParams(typeOf(definition), options)
 	if err == nil {
-		_, err = a.run(ctx, "alter the queue "+name, mqsc.Command{Verb: "alter", Qualifier: "q" + typeOf(definition), Name: name, Params: params})
+		_, err = a.run(ctx, "alter the queue "+name, mqsc.Command{
+			Verb: "alter", Qualifier: "q" + typeOf(definition), Name: name, Params: params,
+		})
 	}
 	if err != nil {
 		return backend.Queue{}, err
@@ -100,7 +104,8 @@ func (*administration) SetQueueCost(current backend.Queue, options backend.Optio
 		warnings = append(warnings, "The queue will be full: its messages stay, and puts fail with 2053.")
 	}
 	if inhibit, _ := options.Bool(inhibitPutOption.Name); inhibit {
-		warnings = append(warnings, "Puts will fail with 2051, and channels may send their messages to the dead-letter queue.")
+		warnings = append(warnings,
+			"Puts will fail with 2051, and channels may send their messages to the dead-letter queue.")
 	}
 	if inhibit, _ := options.Bool(inhibitGetOption.Name); inhibit {
 		warnings = append(warnings, "Gets and browses will fail with 2016.")
@@ -145,7 +150,8 @@ func (a *administration) QueueHandles(ctx context.Context, name string) ([]backe
 	if err := a.needLocal(ctx, name); err != nil {
 		return nil, err
 	}
-	rows, err := a.list(ctx, "list the handles of "+name, display("qstatus", name, mqsc.Param{Key: "type", Kind: mqsc.Word, Value: "HANDLE"}))
+	rows, err := a.list(ctx, "list the handles of "+name,
+		display("qstatus", name, mqsc.Param{Key: "type", Kind: mqsc.Word, Value: "HANDLE"}))
 	var handles []backend.QueueHandle
 	for _, row := range rows {
 		// A queue that nobody has open may still give a row, with only its name.

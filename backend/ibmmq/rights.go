@@ -67,7 +67,8 @@ func (a *administration) TryRights(ctx context.Context, queue string) ([]backend
 	if queue != "" {
 		t.tryQueue(ctx, queue, isNamed)
 	}
-	t.give(backend.NotKnown, "name a queue with --queue", backend.MayInquire, backend.MayBrowse, backend.MayPut, backend.MayGet)
+	t.give(backend.NotKnown, "name a queue with --queue", backend.MayInquire, backend.MayBrowse,
+		backend.MayPut, backend.MayGet)
 	t.give(backend.NotKnown, "+clr cannot be tried without a change", backend.MayPurge)
 	t.give(backend.NotKnown, "+chg cannot be tried without a change", backend.MayAdminister)
 	t.give(backend.NotKnown, "+pub is given topic by topic", backend.MayPublish)
@@ -89,7 +90,8 @@ func (t *trial) refuseCommands(err error) {
 		t.judge(err, "", "the role MQWebAdmin", append(changes, backend.MayTail)...)
 		return
 	}
-	t.judge(err, "", "+put on SYSTEM.ADMIN.COMMAND.QUEUE, and +get +dsp on SYSTEM.DEFAULT.MODEL.QUEUE", slices.Concat(looks, changes)...)
+	t.judge(err, "", "+put on SYSTEM.ADMIN.COMMAND.QUEUE, and +get +dsp on SYSTEM.DEFAULT.MODEL.QUEUE",
+		slices.Concat(looks, changes)...)
 }
 
 func (t *trial) overREST() bool {
@@ -105,7 +107,8 @@ func (t *trial) tryCommands(ctx context.Context) string {
 	queues, err := t.list(ctx, "list the queues", display("queue", "*"))
 	t.judge(err, "listed the queues", "+dsp on the queues", backend.MayList)
 	for _, definition := range queues {
-		if name := text(definition, "queue"); typeOf(definition) == localType && !isSystemName(name) && text(definition, "usage") != "XMITQ" {
+		if name := text(definition, "queue"); typeOf(definition) == localType && !isSystemName(name) &&
+			text(definition, "usage") != "XMITQ" {
 			return name
 		}
 	}
@@ -120,7 +123,8 @@ func (t *trial) tryQueue(ctx context.Context, name string, isNamed bool) {
 		return
 	}
 	tried := "tried on " + name
-	t.judge(err, tried, "+dsp on "+name+" and the right to run commands or, over a client connection, +inq on it", backend.MayInquire)
+	t.judge(err, tried, "+dsp on "+name+" and the right to run commands or, over a client connection, +inq on it",
+		backend.MayInquire)
 	if transport.IsModel(definition) {
 		t.give(backend.NotKnown, name+" is a model queue", backend.MayBrowse, backend.MayPut, backend.MayGet)
 		return
@@ -136,7 +140,8 @@ func (t *trial) tryQueue(ctx context.Context, name string, isNamed bool) {
 		return
 	}
 	isEmpty, err := t.transport.TryBrowse(ctx, name)
-	if backend.KindOf(err) == backend.NotFound && typeOf(definition) == "" && !definition.Get(transport.ElsewhereKey).Known() {
+	if backend.KindOf(err) == backend.NotFound && typeOf(definition) == "" &&
+		!definition.Get(transport.ElsewhereKey).Known() {
 		t.failure = err
 	}
 	t.judge(err, tried, "+browse on "+name, backend.MayBrowse)

@@ -64,7 +64,8 @@ func (s *Settings) Validate() error {
 	case s.QueueManager == "":
 		return backend.Errorf(backend.Invalid, "queue_manager is missing")
 	case isREST == s.MQI.Given():
-		return backend.Errorf(backend.Invalid, "give either url, for REST, or channel and connection (or ccdt), for a client connection")
+		return backend.Errorf(backend.Invalid,
+			"give either url, for REST, or channel and connection (or ccdt), for a client connection")
 	case isREST && !reflect.ValueOf(s.MQI).IsZero():
 		return backend.Errorf(backend.Invalid, "cipher, peer_name, certificate_label, key_repository and keep_context "+
 			"are for a client connection, not for url")
@@ -111,7 +112,10 @@ func (s *Settings) Open(context.Context, *slog.Logger) (backend.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	return restConn{&administration{transport: client, manager: s.QueueManager, features: s.Features()}, client, s.Events == mqi.EventsOff}, nil
+	return restConn{
+		&administration{transport: client, manager: s.QueueManager, features: s.Features()}, client,
+		s.Events == mqi.EventsOff,
+	}, nil
 }
 
 // BuildHint tells how to get a qdesk that has IBM's client.
@@ -119,11 +123,16 @@ const BuildHint = "run `make build-mq` on a machine with IBM's client"
 
 func (s *Settings) openMQI() (backend.Conn, error) {
 	if s.connect == nil {
-		return nil, backend.Errorf(backend.Unsupported, "this build of qdesk has no IBM MQ client, which a context with a channel or a ccdt needs").
+		return nil, backend.Errorf(backend.Unsupported,
+			"this build of qdesk has no IBM MQ client, which a context with a channel or a ccdt needs").
 			WithHint("%s, or give the context the url of an mqweb server", BuildHint)
 	}
 	config := s.MQI
-	config.QueueManager, config.User, config.Password, config.Retry, config.Events = s.QueueManager, s.User, s.Password, s.Retry, s.Events
+	config.QueueManager = s.QueueManager
+	config.User = s.User
+	config.Password = s.Password
+	config.Retry = s.Retry
+	config.Events = s.Events
 	client := mqi.New(s.connect, config)
 	return mqiConn{&administration{transport: client, manager: s.QueueManager, features: s.Features()}, client}, nil
 }

@@ -37,13 +37,16 @@ func covers(pattern, levels []string) bool {
 }
 
 // subscriptions reads all backlogs with one query, and leaves them unknown if that fails.
-func (a *administration) subscriptions(ctx context.Context, wanted func(backend.Subscription) bool) ([]backend.Subscription, error) {
+func (a *administration) subscriptions(
+	ctx context.Context, wanted func(backend.Subscription) bool,
+) ([]backend.Subscription, error) {
 	rows, err := a.list(ctx, "list the subscriptions", display("sub", "*"))
 	var subscriptions []backend.Subscription
 	for _, row := range rows {
 		subscription := backend.Subscription{
-			ID: cmp.Or(text(row, "sub"), text(row, "subid")), Topic: text(row, "topicstr"), Protocol: "queue", Endpoint: text(row, "dest"),
-			Filter: optional(row, "selector"), Details: merge([]string{"topicstr", "dest", "selector"}, row),
+			ID: cmp.Or(text(row, "sub"), text(row, "subid")), Topic: text(row, "topicstr"), Protocol: "queue",
+			Endpoint: text(row, "dest"),
+			Filter:   optional(row, "selector"), Details: merge([]string{"topicstr", "dest", "selector"}, row),
 		}
 		if wanted(subscription) {
 			subscriptions = append(subscriptions, subscription)
@@ -76,15 +79,19 @@ func (a *administration) InquireSubscription(ctx context.Context, id string) (ba
 }
 
 // Subscribe defines a durable subscription, named QUEUE:TOPIC.
-func (a *administration) Subscribe(ctx context.Context, topic string, options backend.SubscribeOptions) (backend.Subscription, error) {
+func (a *administration) Subscribe(
+	ctx context.Context, topic string, options backend.SubscribeOptions,
+) (backend.Subscription, error) {
 	if options.FilterOnBody {
-		return backend.Subscription{}, backend.Errorf(backend.Unsupported, "an IBM MQ selector reads properties, not the body")
+		return backend.Subscription{}, backend.Errorf(backend.Unsupported,
+			"an IBM MQ selector reads properties, not the body")
 	}
 	if _, err := a.queueDefinition(ctx, options.Queue); err != nil {
 		return backend.Subscription{}, err
 	}
 	name := options.Queue + ":" + strings.ReplaceAll(topic, "*", "_")
-	if existing, err := a.InquireSubscription(ctx, name); err == nil && existing.Topic == topic && string(existing.Filter) == options.Filter {
+	if existing, err := a.InquireSubscription(ctx, name); err == nil && existing.Topic == topic &&
+		string(existing.Filter) == options.Filter {
 		return existing, nil
 	}
 	params := []mqsc.Param{{Key: "topicstr", Value: topic}, {Key: "dest", Value: options.Queue}}

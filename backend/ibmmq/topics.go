@@ -71,7 +71,8 @@ func (a *administration) CreateTopic(ctx context.Context, name string, options b
 		object = name
 	}
 	if err := mqsc.CheckName("topic object", object); err != nil {
-		return backend.Topic{}, backend.Describe(err).WithHint("give --object a name of up to 48 letters, digits and . _ / %%")
+		return backend.Topic{}, backend.Describe(err).
+			WithHint("give --object a name of up to 48 letters, digits and . _ / %%")
 	}
 	params, err := paramsOf(topicAttributes, "topic", options)
 	if err != nil {
@@ -81,7 +82,9 @@ func (a *administration) CreateTopic(ctx context.Context, name string, options b
 		return topic, nil
 	}
 	params = append(params, mqsc.Param{Key: "topicstr", Value: name})
-	if _, err := a.run(ctx, "define the topic "+name, mqsc.Command{Verb: "define", Qualifier: "topic", Name: object, Params: params}); err != nil {
+	if _, err := a.run(ctx, "define the topic "+name, mqsc.Command{
+		Verb: "define", Qualifier: "topic", Name: object, Params: params,
+	}); err != nil {
 		return backend.Topic{}, err
 	}
 	return backend.ChangedTopic(ctx, name, a.InquireTopic), nil
@@ -95,7 +98,8 @@ func (a *administration) DeleteTopic(ctx context.Context, name string) error {
 	}
 	object := text(topic.Details, objectDetail)
 	if object == "" {
-		return backend.Errorf(backend.Invalid, "%s has no topic object to delete", name).WithHint("it leaves the tree once nobody uses it")
+		return backend.Errorf(backend.Invalid, "%s has no topic object to delete", name).
+			WithHint("it leaves the tree once nobody uses it")
 	}
 	_, err = a.run(ctx, "delete the topic "+name, mqsc.Command{Verb: "delete", Qualifier: "topic", Name: object})
 	return err

@@ -86,7 +86,8 @@ func propertiesOf(attributes, all []backend.Attribute) []mq.Property {
 	return properties
 }
 
-// ChangeProperties makes the headers in a message's body agree with its attributes, of which some were set and some removed.
+// ChangeProperties makes the headers in a message's body agree with its attributes, of which some
+// were set and some removed.
 func ChangeProperties(m backend.Message, set []backend.Attribute, removed []string) (backend.Message, error) {
 	md, isMQ := Describe(m)
 	if !isMQ {

@@ -29,7 +29,8 @@ func readable(md mq.Descriptor) (details backend.Fields) {
 		details.Add("correlation_id", backend.Text(md.CorrelID.String()))
 	}
 	for _, text := range [][2]string{
-		{"reply_to_queue", md.ReplyToQ}, {"reply_to_queue_manager", md.ReplyToQMgr}, {"user", md.UserIdentifier}, {"application", md.PutApplName},
+		{"reply_to_queue", md.ReplyToQ}, {"reply_to_queue_manager", md.ReplyToQMgr}, {"user", md.UserIdentifier},
+		{"application", md.PutApplName},
 	} {
 		if text[1] != "" {
 			details.Add(text[0], backend.Text(text[1]))
@@ -38,10 +39,15 @@ func readable(md mq.Descriptor) (details backend.Fields) {
 	return details
 }
 
-// applyDetails is the reverse of readable, for a message with no descriptor of its own. Expiry is in tenths of a second.
+// applyDetails is the reverse of readable, for a message with no descriptor of its own.
+// Expiry is in tenths of a second.
 func applyDetails(md *mq.Descriptor, details backend.Fields) (err error) {
-	numbers := map[string]*int32{"encoding": &md.Encoding, ccsidDetail: &md.CCSID, "priority": &md.Priority, "expiry": &md.Expiry}
-	texts := map[string]*string{"format": &md.Format, "reply_to_queue": &md.ReplyToQ, "reply_to_queue_manager": &md.ReplyToQMgr}
+	numbers := map[string]*int32{
+		"encoding": &md.Encoding, ccsidDetail: &md.CCSID, "priority": &md.Priority, "expiry": &md.Expiry,
+	}
+	texts := map[string]*string{
+		"format": &md.Format, "reply_to_queue": &md.ReplyToQ, "reply_to_queue_manager": &md.ReplyToQMgr,
+	}
 	for _, detail := range details {
 		valid := true
 		switch text := detail.Value.String(); {

@@ -55,7 +55,8 @@ func descriptorDetail(md mq.Descriptor) backend.Field {
 
 func message(md mq.Descriptor, data []byte, parts mq.Message, attributes []backend.Attribute) backend.Message {
 	m := backend.Message{
-		ID: md.MsgID.String(), Body: data, Attributes: attributes, SentAt: md.PutAt(), ReceiveCount: backend.CountOf(md.BackoutCount),
+		ID: md.MsgID.String(), Body: data, Attributes: attributes, SentAt: md.PutAt(),
+		ReceiveCount: backend.CountOf(md.BackoutCount),
 	}
 	if dead, isDead := parts.DeadLetter(); isDead {
 		m.Details.Add(ReasonDetail, backend.Text(dead.Reason.String()))
@@ -106,7 +107,9 @@ func withAttributes(m backend.Message, md mq.Descriptor, hasContext bool) (mq.De
 	parts, _ := mq.Unwrap(md, m.Body)
 	carried, _ := attributesOf(parts)
 	missing := slices.DeleteFunc(slices.Clone(m.Attributes), func(a backend.Attribute) bool {
-		return slices.ContainsFunc(carried, func(b backend.Attribute) bool { return a.Name == b.Name && string(a.Value) == string(b.Value) })
+		return slices.ContainsFunc(carried, func(b backend.Attribute) bool {
+			return a.Name == b.Name && string(a.Value) == string(b.Value)
+		})
 	})
 	if len(missing) == 0 {
 		return md, m.Body, hasContext, nil

@@ -86,7 +86,8 @@ func (c *Conn) storeInBatches(ctx context.Context, puts []*nats.Msg) []reply {
 
 // updateBetweenBatches keeps a batch from meeting new limits half way: the server would store a part, and never answer.
 func (c *Conn) updateBetweenBatches(ctx context.Context, before, after jetstream.StreamConfig) error {
-	sameLimits := before.MaxMsgs == after.MaxMsgs && before.MaxBytes == after.MaxBytes && before.MaxMsgSize == after.MaxMsgSize
+	sameLimits := before.MaxMsgs == after.MaxMsgs && before.MaxBytes == after.MaxBytes &&
+		before.MaxMsgSize == after.MaxMsgSize
 	if sameLimits || !before.AllowAtomicPublish {
 		_, err := c.js.UpdateStream(ctx, after)
 		return err

@@ -74,7 +74,9 @@ func OpenLocal(ctx context.Context, config engine.Config, start bool, log *slog.
 		}
 		return dial(ctx)
 	}
-	options := []nats.Option{nats.SkipHostLookup(), nats.ReconnectWait(50 * time.Millisecond), nats.ReconnectJitter(50*time.Millisecond, 0)}
+	options := []nats.Option{
+		nats.SkipHostLookup(), nats.ReconnectWait(50 * time.Millisecond), nats.ReconnectJitter(50*time.Millisecond, 0),
+	}
 	// An engine that is just leaving may accept the socket and then hang up.
 	for attempt := 1; ; attempt++ {
 		socket, err := dial(ctx)

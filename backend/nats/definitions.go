@@ -15,11 +15,14 @@ import (
 	"qdesk/backend"
 )
 
-// notSettings are the keys of a stream's or a consumer's configuration that name it, or a time or a place in its history.
+// notSettings are the keys of a stream's or a consumer's configuration that name it, or a time or a
+// place in its history.
 var notSettings = []string{"name", "durable_name", "first_seq", "opt_start_seq", "opt_start_time", "pause_until"}
 
 // Definitions has topics by their names alone, since they have no settings.
-func (c *Conn) Definitions(ctx context.Context, kind backend.DefinedKind, wanted func(string) bool) ([]backend.Definition, error) {
+func (c *Conn) Definitions(
+	ctx context.Context, kind backend.DefinedKind, wanted func(string) bool,
+) ([]backend.Definition, error) {
 	if kind == backend.QueueKind {
 		return c.defineQueues(ctx, wanted)
 	}

@@ -41,7 +41,9 @@ var errInterrupted = errors.New("the connection was lost")
 
 var (
 	// unansweredErrors leave open whether the server acted.
-	unansweredErrors = []error{context.DeadlineExceeded, context.Canceled, nats.ErrTimeout, nats.ErrDisconnected, errInterrupted}
+	unansweredErrors = []error{
+		context.DeadlineExceeded, context.Canceled, nats.ErrTimeout, nats.ErrDisconnected, errInterrupted,
+	}
 
 	unreachableErrors = []error{
 		context.DeadlineExceeded, nats.ErrTimeout, nats.ErrDisconnected, errInterrupted, io.EOF,
@@ -85,7 +87,8 @@ func translate(err error, format string, args ...any) error {
 	case errors.As(err, new(x509.HostnameError)):
 		described.Kind, described.Hint = backend.Denied, "set server_name in the context to a name that the certificate holds"
 	case untrusted:
-		described.Kind, described.Hint = backend.Denied, "ca_file names the authority that signed the server's certificate, which must hold the url's host"
+		described.Kind = backend.Denied
+		described.Hint = "ca_file names the authority that signed the server's certificate, which must hold the url's host"
 	case unreadable:
 		described.Kind, described.Hint = backend.Invalid, "check the files that the context names"
 	case isAny(err, notFoundErrors) || code == codeSequenceNotFound:
@@ -100,7 +103,8 @@ func translate(err error, format string, args ...any) error {
 		described.Kind, described.Hint = backend.Unreachable, "check that the server runs, with JetStream, and can be reached"
 	}
 	if errors.Is(err, errNoJetStream) {
-		described.Hint = "behind a leaf node, set domain in the context to the hub's JetStream domain; otherwise " + described.Hint
+		described.Hint = "behind a leaf node, set domain in the context to the hub's JetStream domain; otherwise " +
+			described.Hint
 	}
 	return described
 }

@@ -41,12 +41,18 @@ var advisoryKinds = map[string]struct {
 	"CONSUMER.CREATED":        {backend.ClassInfo, "consumer {consumer} of stream {stream} was created"},
 	"CONSUMER.DELETED":        {backend.ClassInfo, "consumer {consumer} of stream {stream} was deleted"},
 	"CONSUMER.LEADER_ELECTED": {backend.ClassInfo, "{leader} now leads consumer {consumer} of stream {stream}"},
-	"CONSUMER.QUORUM_LOST":    {backend.ClassError, "consumer {consumer} of stream {stream} has lost its quorum and delivers nothing"},
-	"CONSUMER.MAX_DELIVERIES": {backend.ClassWarn, "consumer {consumer} gave up on message {sequence} of stream {stream} at delivery {deliveries}"},
-	"CONSUMER.MSG_TERMINATED": {backend.ClassWarn, "message {sequence} of stream {stream} was terminated for consumer {consumer}"},
-	"DOMAIN.LEADER_ELECTED":   {backend.ClassInfo, "{leader} now leads the cluster"},
-	"SERVER.OUT_OF_STORAGE":   {backend.ClassError, "server {server} is out of storage"},
-	"SERVER.REMOVED":          {backend.ClassWarn, "server {server} was removed from the cluster"},
+	"CONSUMER.QUORUM_LOST": {
+		backend.ClassError, "consumer {consumer} of stream {stream} has lost its quorum and delivers nothing",
+	},
+	"CONSUMER.MAX_DELIVERIES": {
+		backend.ClassWarn, "consumer {consumer} gave up on message {sequence} of stream {stream} at delivery {deliveries}",
+	},
+	"CONSUMER.MSG_TERMINATED": {
+		backend.ClassWarn, "message {sequence} of stream {stream} was terminated for consumer {consumer}",
+	},
+	"DOMAIN.LEADER_ELECTED": {backend.ClassInfo, "{leader} now leads the cluster"},
+	"SERVER.OUT_OF_STORAGE": {backend.ClassError, "server {server} is out of storage"},
+	"SERVER.REMOVED":        {backend.ClassWarn, "server {server} was removed from the cluster"},
 }
 
 // advisory holds the parts of JetStream's advisories that are logged.
@@ -155,10 +161,12 @@ func (w *advisoryWatch) trouble() (backend.Entry, error) {
 		entry.Name, entry.Summary = "CONNECTION.LOST", "the connection to the cluster was lost"
 		w.away = true
 	case connected && reconnects != w.reconnects:
-		entry.Name, entry.Summary = "CONNECTION.RESTORED", "connected again, to "+w.nc.ConnectedServerName()+"; advisories in between were missed"
+		entry.Name = "CONNECTION.RESTORED"
+		entry.Summary = "connected again, to " + w.nc.ConnectedServerName() + "; advisories in between were missed"
 		w.away, w.reconnects = false, reconnects
 	case dropped > w.dropped:
-		entry.Name, entry.Summary = "ADVISORIES.DROPPED", fmt.Sprintf("%d advisories came faster than they could be logged", dropped-w.dropped)
+		entry.Name = "ADVISORIES.DROPPED"
+		entry.Summary = fmt.Sprintf("%d advisories came faster than they could be logged", dropped-w.dropped)
 		w.dropped = dropped
 	}
 	return entry, nil
@@ -172,12 +180,16 @@ func advisoryEntry(msg *nats.Msg) backend.Entry {
 	if json.Unmarshal(msg.Data, &a) != nil {
 		return backend.Entry{}
 	}
-	entry := backend.Entry{Time: cmp.Or(a.Time, time.Now()), Class: kind.class, Source: backend.SourceNATS, Name: name, Task: "AdvisoryMessage"}
+	entry := backend.Entry{
+		Time: cmp.Or(a.Time, time.Now()), Class: kind.class, Source: backend.SourceNATS, Name: name, Task: "AdvisoryMessage",
+	}
 	entry.Summary = strings.NewReplacer(
 		"{stream}", a.Stream, "{consumer}", a.Consumer, "{leader}", a.Leader, "{server}", a.Server,
 		"{sequence}", strconv.FormatUint(a.Sequence, 10), "{deliveries}", strconv.FormatUint(a.Deliveries, 10),
 	).Replace(kind.summary)
-	for _, field := range [][2]string{{"stream", a.Stream}, {"consumer", a.Consumer}, {"leader", a.Leader}, {"server", a.Server}, {"reason", a.Reason}} {
+	for _, field := range [][2]string{
+		{"stream", a.Stream}, {"consumer", a.Consumer}, {"leader", a.Leader}, {"server", a.Server}, {"reason", a.Reason},
+	} {
 		if field[1] != "" {
 			entry.Fields.Add(field[0], backend.Text(field[1]))
 		}

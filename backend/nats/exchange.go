@@ -41,7 +41,9 @@ func (c *Conn) openMailbox(ctx context.Context, suffix string, expected int) (*m
 		return nil, err
 	}
 	// The client's own synchronous subscription would allocate half a megabyte for each call.
-	box := &mailbox{conn: c, subject: c.nc.NewInbox(), opened: time.Now(), answers: make(chan *nats.Msg, expected+spareAnswers)}
+	box := &mailbox{
+		conn: c, subject: c.nc.NewInbox(), opened: time.Now(), answers: make(chan *nats.Msg, expected+spareAnswers),
+	}
 	_, err := promptly(ctx, func() (_ struct{}, err error) {
 		box.reconnects = c.nc.Stats().Reconnects
 		if box.sub, err = c.nc.ChanSubscribe(box.subject+suffix, box.answers); err == nil && ctx.Err() != nil {
@@ -121,7 +123,9 @@ func (b *mailbox) next(ctx context.Context, refused func() error) (*nats.Msg, er
 			return nil, err
 		}
 		nc := b.conn.nc
-		broken, err := promptly(ctx, func() (bool, error) { return !nc.IsConnected() || nc.Stats().Reconnects != b.reconnects, nil })
+		broken, err := promptly(ctx, func() (bool, error) {
+			return !nc.IsConnected() || nc.Stats().Reconnects != b.reconnects, nil
+		})
 		switch {
 		case err != nil:
 			return nil, err
@@ -145,7 +149,9 @@ func (c *Conn) gather(ctx context.Context, subject string, request []byte, limit
 }
 
 // gatherUnless is gather, and in a silence asks hopeless, whose error ends the wait.
-func (c *Conn) gatherUnless(ctx context.Context, subject string, request []byte, limit int, hopeless func() error) ([]*nats.Msg, error) {
+func (c *Conn) gatherUnless(
+	ctx context.Context, subject string, request []byte, limit int, hopeless func() error,
+) ([]*nats.Msg, error) {
 	box, err := c.openMailbox(ctx, "", limit)
 	if err != nil {
 		return nil, err
@@ -202,7 +208,9 @@ func (c *Conn) firstReply(ctx context.Context, natsSubject string, data []byte) 
 }
 
 // replies sends one request, and returns its answers, statuses too, up to the last. There are at most a page of them.
-func (c *Conn) replies(ctx context.Context, natsSubject string, data []byte, isLast func(*nats.Msg) bool) ([]*nats.Msg, error) {
+func (c *Conn) replies(
+	ctx context.Context, natsSubject string, data []byte, isLast func(*nats.Msg) bool,
+) ([]*nats.Msg, error) {
 	box, err := c.openMailbox(ctx, "", leafPageMessages)
 	if err != nil {
 		return nil, err

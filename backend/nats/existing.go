@@ -143,7 +143,9 @@ func describeConsumer(stream *jetstream.StreamInfo, consumer *jetstream.Consumer
 	return queue
 }
 
-func addSettings[Config jetstream.StreamConfig | jetstream.ConsumerConfig](queue *backend.Queue, cluster *jetstream.ClusterInfo, config Config) {
+func addSettings[Config jetstream.StreamConfig | jetstream.ConsumerConfig](
+	queue *backend.Queue, cluster *jetstream.ClusterInfo, config Config,
+) {
 	if cluster != nil && cluster.Name != "" {
 		queue.Details.Add("leader", backend.Text(cluster.Leader))
 	}

@@ -79,7 +79,9 @@ func (r storeReader) scan(ctx context.Context, filters []string, from uint64) it
 	}
 }
 
-func (r storeReader) scanConsumer(ctx context.Context, consumer *jetstream.ConsumerInfo) iter.Seq2[scannedMessage, error] {
+func (r storeReader) scanConsumer(
+	ctx context.Context, consumer *jetstream.ConsumerInfo,
+) iter.Seq2[scannedMessage, error] {
 	return func(yield func(scannedMessage, error) bool) {
 		filters := filtersOf(consumer)
 		if len(filters) == 0 {
@@ -110,7 +112,9 @@ func (r storeReader) scanConsumer(ctx context.Context, consumer *jetstream.Consu
 // oldestOwed is where a consumer's unacknowledged messages begin. Before its first
 // acknowledgement the server may give a floor of 0, wherever the consumer started,
 // and before its first delivery 2.10 may give a position of 0 as well.
-func (r storeReader) oldestOwed(ctx context.Context, consumer *jetstream.ConsumerInfo, filters []string) (uint64, error) {
+func (r storeReader) oldestOwed(
+	ctx context.Context, consumer *jetstream.ConsumerInfo, filters []string,
+) (uint64, error) {
 	config, latest := consumer.Config, cmp.Or(consumer.Delivered.Stream, math.MaxUint64)
 	switch {
 	case consumer.NumAckPending == 0 && consumer.Delivered.Stream > 0:

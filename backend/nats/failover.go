@@ -52,7 +52,8 @@ func (c *Conn) acrossFailover(ctx context.Context, request func(context.Context)
 			unanswered = err
 		}
 		// No election helps a stream whose servers are all down.
-		if apiCode(err) == codeStreamOffline || time.Since(began) > failoverPatience || backend.Pause(ctx, failoverPause) != nil {
+		if apiCode(err) == codeStreamOffline || time.Since(began) > failoverPatience ||
+			backend.Pause(ctx, failoverPause) != nil {
 			if unanswered != nil {
 				return unanswered
 			}

@@ -37,7 +37,8 @@ func importCLIContexts(which string) (contexts []backend.ImportedContext, _ erro
 		}
 	}
 	if len(files) == 0 {
-		return nil, backend.Errorf(backend.NotFound, "the nats CLI has no contexts in %s", folder).WithHint("name a context's .json file")
+		return nil, backend.Errorf(backend.NotFound, "the nats CLI has no contexts in %s", folder).
+			WithHint("name a context's .json file")
 	}
 	for _, file := range files {
 		imported := backend.ImportedContext{Name: strings.TrimSuffix(filepath.Base(file), filepath.Ext(file))}
@@ -77,7 +78,8 @@ func convertCLIContext(content []byte, imported *backend.ImportedContext) error 
 		return backend.Errorf(backend.Invalid, "it is not a context of the nats CLI, which is a JSON object with a url")
 	}
 	if c.text("url") == "" && c.text("nsc") != "" {
-		return backend.Errorf(backend.Unsupported, "its servers and login come from the key nsc, which cannot be carried over").
+		return backend.Errorf(backend.Unsupported,
+			"its servers and login come from the key nsc, which cannot be carried over").
 			WithHint("`nsc generate profile` shows the url and the creds_file to give to `context add`")
 	}
 	c.takeLogin(c.takeServers())

@@ -85,7 +85,9 @@ func (r storeReader) queuePage(ctx context.Context, subject string, from uint64)
 }
 
 // page reads from one to limit of the next messages of any stream, or none at its end.
-func (r storeReader) page(ctx context.Context, filter string, from uint64, limit int) (page []scannedMessage, err error) {
+func (r storeReader) page(
+	ctx context.Context, filter string, from uint64, limit int,
+) (page []scannedMessage, err error) {
 	if from = max(from, 1); from > r.stream.State.LastSeq {
 		return nil, nil
 	}
@@ -125,7 +127,9 @@ func (r storeReader) tooLarge(sequence uint64, size int) error {
 }
 
 // measuredPage first asks for bare bodies, which are no larger than they were when sent, and then for those that fit.
-func (r storeReader) measuredPage(ctx context.Context, filter string, from uint64, limit int) ([]scannedMessage, error) {
+func (r storeReader) measuredPage(
+	ctx context.Context, filter string, from uint64, limit int,
+) ([]scannedMessage, error) {
 	name := r.stream.Config.Name
 	isStatus := func(msg *nats.Msg) bool { return len(msg.Header) > 0 }
 	mayNotFit := func(body *nats.Msg) bool { return !r.conn.fitsLink(uint64(len(body.Data)) + longestHeaders) }
@@ -156,7 +160,9 @@ func (r storeReader) measuredPage(ctx context.Context, filter string, from uint6
 			limit = 1 // a batch tells the number of its last message only
 		case len(bodies) == 1:
 			sequence, err := strconv.ParseUint(end.Header.Get(jetstream.LastSequenceHeader), 10, 64)
-			return []scannedMessage{{Msg: &nats.Msg{}, sequence: sequence, unreadable: r.tooLarge(sequence, len(bodies[0].Data))}}, err
+			return []scannedMessage{{
+				Msg: &nats.Msg{}, sequence: sequence, unreadable: r.tooLarge(sequence, len(bodies[0].Data)),
+			}}, err
 		default:
 			// Any replica may have answered, and one that lags must not end a scan early.
 			if _, err := r.conn.leaderMessageOverLeaf(ctx, name, streamRequest{Sequence: from, NextOn: filter}); err != nil {
@@ -170,7 +176,9 @@ func (r storeReader) measuredPage(ctx context.Context, filter string, from uint6
 }
 
 // surveyedPage fetches each message in the way that its size allows.
-func (r storeReader) surveyedPage(ctx context.Context, filter string, from uint64, limit int) (page []scannedMessage, _ error) {
+func (r storeReader) surveyedPage(
+	ctx context.Context, filter string, from uint64, limit int,
+) (page []scannedMessage, _ error) {
 	for len(page) == 0 {
 		heads, err := r.survey(ctx, filter, from, limit)
 		if err != nil || len(heads) == 0 {
@@ -184,7 +192,9 @@ func (r storeReader) surveyedPage(ctx context.Context, filter string, from uint6
 				return nil, err
 			}
 			size, exact := uint64(head.Size()+body), streamRequest{Sequence: meta.Sequence.Stream}
-			msg := scannedMessage{Msg: head, sequence: exact.Sequence, storedAt: meta.Timestamp, unreadable: r.tooLarge(exact.Sequence, body)}
+			msg := scannedMessage{
+				Msg: head, sequence: exact.Sequence, storedAt: meta.Timestamp, unreadable: r.tooLarge(exact.Sequence, body),
+			}
 			if r.conn.fitsLinkEncoded(size) {
 				msg, err = r.conn.encodedMessage(ctx, r.stream.Config.Name, exact)
 			} else if r.stream.Config.AllowDirect && r.conn.fitsLink(size) {
@@ -220,7 +230,9 @@ func (r storeReader) survey(ctx context.Context, filter string, from uint64, lim
 		return nil, fmt.Errorf("measure the messages, as a leaf node's link needs: %w", err)
 	}
 	// One that is left behind expires in seconds.
-	defer tidy(ctx, tidyTimeout, func(ctx context.Context) { _ = r.conn.call(ctx, "CONSUMER.DELETE."+name+"."+consumer.Name, nil, nil) })
+	defer tidy(ctx, tidyTimeout, func(ctx context.Context) {
+		_ = r.conn.call(ctx, "CONSUMER.DELETE."+name+"."+consumer.Name, nil, nil)
+	})
 	if consumer.NumPending == 0 {
 		return nil, nil
 	}
@@ -248,7 +260,9 @@ func (c *Conn) directMessage(ctx context.Context, stream string, request streamR
 }
 
 // leaderMessageOverLeaf asks a replica first, and the leader only for what is small or what a replica may lack.
-func (c *Conn) leaderMessageOverLeaf(ctx context.Context, stream string, request streamRequest) (scannedMessage, error) {
+func (c *Conn) leaderMessageOverLeaf(
+	ctx context.Context, stream string, request streamRequest,
+) (scannedMessage, error) {
 	info, err := c.callStream(ctx, "INFO", stream, streamRequest{})
 	if err == nil && (info.State.Msgs == 0 || request.Sequence > info.State.LastSeq) {
 		err = jetstream.ErrMsgNotFound

@@ -68,7 +68,8 @@ func (l *ledger) Create(ctx context.Context, config store.LedgerConfig) error {
 			stream, err = l.conn.findStream(ctx, l.stream)
 		}
 		if err == nil && config.Base > 0 && stream.TimeStamp.IsZero() {
-			refusal := backend.Errorf(backend.Unsupported, "the log is gone, and NATS 2.9 cannot begin one at position %d", settings.FirstSeq)
+			refusal := backend.Errorf(backend.Unsupported,
+				"the log is gone, and NATS 2.9 cannot begin one at position %d", settings.FirstSeq)
 			err = cmp.Or(l.Delete(ctx), error(refusal.WithHint("upgrade the server to 2.10 or later")))
 		}
 	case err == nil && stream.Config.MaxBytes != settings.MaxBytes:
@@ -125,7 +126,8 @@ func (l *ledger) Append(ctx context.Context, last uint64, messages []store.Ledge
 			msg.Header.Set(jetstream.ExpectedLastMsgIDHeader, chain+strconv.Itoa(i-1))
 		}
 		if size := payloadSize(msg); size > l.conn.maxPayload() {
-			unfit = backend.Errorf(backend.Invalid, "the message takes %d bytes with its label, and the engine's limit is %d", size, l.conn.maxPayload())
+			unfit = backend.Errorf(backend.Invalid, "the message takes %d bytes with its label, and the engine's limit is %d",
+				size, l.conn.maxPayload())
 			break
 		}
 		window = append(window, msg)
@@ -155,7 +157,8 @@ func (l *ledger) writeError(err error) error {
 	switch code := apiCode(err); {
 	case isUnexpected(err):
 		err = store.ErrLedgerChanged
-	case code == codeStoreFailed && (strings.Contains(err.Error(), "maximum bytes") || strings.Contains(err.Error(), "too large")):
+	case code == codeStoreFailed &&
+		(strings.Contains(err.Error(), "maximum bytes") || strings.Contains(err.Error(), "too large")):
 		err = store.ErrLedgerFull
 	}
 	return translateChange(err, "write to the ledger of %s", l.sender)
@@ -236,7 +239,8 @@ func encodeLabelled(natsSubject string, message store.LedgerMessage) (*nats.Msg,
 		return nil, err
 	}
 	label := message.Label
-	text := fmt.Sprintf("%s %d %d %d %d", encodeName(label.Sender), label.Seqno, label.Position, label.Total, label.Revision)
+	text := fmt.Sprintf("%s %d %d %d %d", encodeName(label.Sender), label.Seqno, label.Position,
+		label.Total, label.Revision)
 	if label.Expires != 0 {
 		text += " " + strconv.FormatUint(label.Expires, 10)
 	}

@@ -16,7 +16,9 @@ import (
 func peerSubject(address string) string { return "qdesk.cm." + encodeName(address) }
 
 // subscribeNow returns once the server knows of the subscription.
-func (c *Conn) subscribeNow(ctx context.Context, natsSubject string, handle nats.MsgHandler) (*nats.Subscription, error) {
+func (c *Conn) subscribeNow(
+	ctx context.Context, natsSubject string, handle nats.MsgHandler,
+) (*nats.Subscription, error) {
 	subscription, err := c.nc.Subscribe(natsSubject, handle)
 	if err != nil {
 		return nil, err
@@ -30,7 +32,9 @@ func (c *Conn) subscribeNow(ctx context.Context, natsSubject string, handle nats
 // Answer replies to the questions sent to an address.
 func (c *Conn) Answer(ctx context.Context, address string, answer func([]byte) []byte) (func(), error) {
 	// A failure to respond is the asker's time-out.
-	subscription, err := c.subscribeNow(ctx, peerSubject(address), func(msg *nats.Msg) { _ = msg.Respond(answer(msg.Data)) })
+	subscription, err := c.subscribeNow(ctx, peerSubject(address), func(msg *nats.Msg) {
+		_ = msg.Respond(answer(msg.Data))
+	})
 	if err != nil {
 		return nil, translate(err, "answer as %s", address)
 	}
@@ -77,7 +81,8 @@ type listening struct {
 	heard atomic.Int64
 }
 
-// Gaps takes all that the client dropped for one more: some were copies of what a ledger holds, so the loss has no number.
+// Gaps takes all that the client dropped for one more:
+// some were copies of what a ledger holds, so the loss has no number.
 func (l *listening) Gaps() backend.Gaps {
 	gaps := l.loss.Gaps()
 	if l.loss.Dropped() > 0 {

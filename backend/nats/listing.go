@@ -184,13 +184,17 @@ type listPage[Item any] struct {
 	Missing []string `json:"missing"`
 }
 
-func readPages[Item any](ask func(request []byte, page *listPage[Item]) error) (items []Item, missing []string, total int, _ error) {
+func readPages[Item any](
+	ask func(request []byte, page *listPage[Item]) error,
+) (items []Item, missing []string, total int, _ error) {
 	for offset := 0; ; {
 		var page listPage[Item]
 		if err := ask(fmt.Appendf(nil, `{"offset":%d}`, offset), &page); err != nil {
 			return items, missing, total, err
 		}
-		items, missing, total = slices.Concat(items, page.Streams, page.Consumers), append(missing, page.Missing...), page.Total
+		items = slices.Concat(items, page.Streams, page.Consumers)
+		missing = append(missing, page.Missing...)
+		total = page.Total
 		if offset += page.Limit; offset >= total || page.Limit <= 0 {
 			return items, missing, total, nil
 		}
@@ -258,10 +262,13 @@ func (c catalogue[Info]) inPages(ctx context.Context) (found map[string]*Info, w
 
 func (c catalogue[Info]) names(ctx context.Context) ([]string, error) {
 	names, _, _, err := readPages(func(request []byte, page *listPage[string]) error {
-		return c.read(ctx, c.namesSubject, func(ctx context.Context) error { return c.conn.call(ctx, c.namesSubject, request, page) })
+		return c.read(ctx, c.namesSubject, func(ctx context.Context) error {
+			return c.conn.call(ctx, c.namesSubject, request, page)
+		})
 	})
 	if errors.Is(err, errSilent) {
-		err = backend.Errorf(backend.Unreachable, "the cluster has no leader that answers").WithHint("bring the cluster's servers back")
+		err = backend.Errorf(backend.Unreachable, "the cluster has no leader that answers").
+			WithHint("bring the cluster's servers back")
 	}
 	slices.Sort(names)
 	return slices.Compact(names), err

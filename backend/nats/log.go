@@ -57,7 +57,8 @@ func encodeEntry(entry backend.Entry) ([]byte, error) {
 	if len(data) <= maxEntrySize {
 		return data, err
 	}
-	entry.Name, entry.Summary = entry.Name[:min(len(entry.Name), maxEntryText)], entry.Summary[:min(len(entry.Summary), maxEntryText)]
+	entry.Name = entry.Name[:min(len(entry.Name), maxEntryText)]
+	entry.Summary = entry.Summary[:min(len(entry.Summary), maxEntryText)]
 	entry.Fields = backend.Fields{{Name: "truncated_from_bytes", Value: backend.Int(len(data))}}
 	return backend.MarshalJSON(entry)
 }

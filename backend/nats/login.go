@@ -43,7 +43,8 @@ func (s *Settings) login(ctx context.Context, conn *Conn) ([]nats.Option, error)
 	return nil, nil
 }
 
-// renewing reveals a secret now, and again for each login after the first connection. If that fails, the last one is tried.
+// renewing reveals a secret now, and again for each login after the first connection.
+// If that fails, the last one is tried.
 func renewing(ctx context.Context, conn *Conn, secret backend.Secret) (func() string, error) {
 	value, err := secret.Reveal(ctx)
 	return func() string {

@@ -59,7 +59,9 @@ func encodeMessage(natsSubject string, message backend.Message) (*nats.Msg, erro
 			add(attributeHeader, escape(a.Name)+":"+escape(a.Type)+":"+escape(string(a.Value)))
 		}
 	}
-	slices.SortStableFunc(plain, func(a, b int) int { return strings.Compare(message.Attributes[a].Name, message.Attributes[b].Name) })
+	slices.SortStableFunc(plain, func(a, b int) int {
+		return strings.Compare(message.Attributes[a].Name, message.Attributes[b].Name)
+	})
 	if places := slices.Concat(escaped, plain); !slices.IsSorted(places) {
 		add(orderHeader, strings.Trim(fmt.Sprint(places), "[]"))
 	}
@@ -70,7 +72,8 @@ func encodeMessage(natsSubject string, message backend.Message) (*nats.Msg, erro
 		add(detailsHeader, escape(string(details)))
 	}
 	if size > maxHeaderSize {
-		return nil, backend.Errorf(backend.Invalid, "the message's attributes take %d bytes as NATS headers, and the limit is %d", size, maxHeaderSize).
+		return nil, backend.Errorf(backend.Invalid,
+			"the message's attributes take %d bytes as NATS headers, and the limit is %d", size, maxHeaderSize).
 			WithHint("move large values into the body")
 	}
 	return msg, nil
@@ -110,7 +113,9 @@ func decodeMessage(header nats.Header, body []byte) backend.Message {
 	for _, value := range header.Values(attributeHeader) {
 		name, rest, _ := strings.Cut(value, ":")
 		kind, data, _ := strings.Cut(rest, ":")
-		message.Attributes = append(message.Attributes, backend.Attribute{Name: unescape(name), Type: unescape(kind), Value: []byte(unescape(data))})
+		message.Attributes = append(message.Attributes, backend.Attribute{
+			Name: unescape(name), Type: unescape(kind), Value: []byte(unescape(data)),
+		})
 	}
 	for _, name := range slices.Sorted(maps.Keys(header)) {
 		if strings.HasPrefix(name, serverHeaders) || strings.HasPrefix(name, "Qdesk-") {

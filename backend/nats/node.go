@@ -75,7 +75,9 @@ func (c *Conn) EndNode(ctx context.Context, name string, ending store.NodeEnding
 }
 
 // changeIdleNode rewrites the record of a node that has no live host. Of several racing callers, one wins each round.
-func (c *Conn) changeIdleNode(ctx context.Context, bucketName, name string, change func(*store.NodeRecord)) (jetstream.KeyValue, error) {
+func (c *Conn) changeIdleNode(
+	ctx context.Context, bucketName, name string, change func(*store.NodeRecord),
+) (jetstream.KeyValue, error) {
 	var bucket jetstream.KeyValue
 	// A bucket that a rival is creating has no leader yet.
 	err := c.acrossFailover(ctx, func(ctx context.Context) (err error) {
@@ -84,7 +86,9 @@ func (c *Conn) changeIdleNode(ctx context.Context, bucketName, name string, chan
 		}
 		return c.replicate(func(replicas int) error {
 			return withRequiredSize(0, recordsSize, func(size int64) (err error) {
-				bucket, err = c.js.CreateKeyValue(ctx, jetstream.KeyValueConfig{Bucket: bucketName, Replicas: replicas, MaxBytes: size})
+				bucket, err = c.js.CreateKeyValue(ctx, jetstream.KeyValueConfig{
+					Bucket: bucketName, Replicas: replicas, MaxBytes: size,
+				})
 				return err
 			})
 		})

@@ -58,7 +58,9 @@ const dutyBucket = "qdesk_duties"
 
 // ClaimLease takes a duty's lease.
 func (c *Conn) ClaimLease(ctx context.Context, name string) (store.NodeLease, error) {
-	return c.takeLease(ctx, dutyBucket, store.NodeClaim{Name: encodeName(name), Answer: func([]byte) []byte { return nil }})
+	return c.takeLease(ctx, dutyBucket, store.NodeClaim{
+		Name: encodeName(name), Answer: func([]byte) []byte { return nil },
+	})
 }
 
 func (c *Conn) takeLease(ctx context.Context, bucket string, claim store.NodeClaim) (store.NodeLease, error) {
@@ -69,12 +71,16 @@ func (c *Conn) takeLease(ctx context.Context, bucket string, claim store.NodeCla
 	if err != nil {
 		return nil, directoryError(err)
 	}
-	lease.requests, err = c.subscribeNow(ctx, hostSubject(lease.host), func(request *nats.Msg) { lease.answer(request, claim.Answer) })
+	lease.requests, err = c.subscribeNow(ctx, hostSubject(lease.host), func(request *nats.Msg) {
+		lease.answer(request, claim.Answer)
+	})
 	if err != nil {
 		return nil, directoryError(err)
 	}
 	lease.bucket, err = c.changeIdleNode(ctx, bucket, claim.Name, func(record *store.NodeRecord) {
-		*record = store.NodeRecord{Name: claim.Name, Host: &lease.host, Machine: lease.host.Machine, Description: claim.Description}
+		*record = store.NodeRecord{
+			Name: claim.Name, Host: &lease.host, Machine: lease.host.Machine, Description: claim.Description,
+		}
 	})
 	if err != nil {
 		unsubscribe(ctx, lease.requests)
@@ -152,7 +158,9 @@ func (c *Conn) awaitHostGone(ctx context.Context, name string, host store.NodeHo
 	}
 }
 
-func (c *Conn) probeHost(ctx context.Context, host store.NodeHost, call nats.Header, wait time.Duration) (*nats.Msg, error) {
+func (c *Conn) probeHost(
+	ctx context.Context, host store.NodeHost, call nats.Header, wait time.Duration,
+) (*nats.Msg, error) {
 	ctx, cancel := context.WithTimeout(ctx, wait)
 	defer cancel()
 	return c.askHost(ctx, host, call, nil)
@@ -160,7 +168,9 @@ func (c *Conn) probeHost(ctx context.Context, host store.NodeHost, call nats.Hea
 
 func (c *Conn) askHost(ctx context.Context, host store.NodeHost, call nats.Header, request []byte) (*nats.Msg, error) {
 	msg := &nats.Msg{Subject: hostSubject(host), Header: call, Data: request}
-	return guarded(ctx, c, msg.Subject, func(ctx context.Context) (*nats.Msg, error) { return c.nc.RequestMsgWithContext(ctx, msg) })
+	return guarded(ctx, c, msg.Subject, func(ctx context.Context) (*nats.Msg, error) {
+		return c.nc.RequestMsgWithContext(ctx, msg)
+	})
 }
 
 // CallNode sends one request to a host.
@@ -180,7 +190,8 @@ func (c *Conn) CallNode(ctx context.Context, host store.NodeHost, request []byte
 	case err == nil, errors.Is(err, nats.ErrNoResponders): // an empty reply comes from a host that is letting go
 		return nil, backend.Errorf(backend.Unreachable, "%w", store.ErrNoHost)
 	case errors.Is(err, nats.ErrMaxPayload):
-		return nil, backend.Errorf(backend.Invalid, "the request takes %d bytes, and the engine carries at most %d", len(request), c.maxPayload())
+		return nil, backend.Errorf(backend.Invalid, "the request takes %d bytes, and the engine carries at most %d",
+			len(request), c.maxPayload())
 	case backend.KindOf(err) == backend.Denied:
 		return nil, translate(err, "call %s", host)
 	case ctx.Err() != nil:

@@ -18,7 +18,9 @@ func canPause(readers *jetstream.ConsumerInfo) bool { return apiLevel(readers.Co
 // pullBetweenClaims is how a reader keeps out of a claim's way where the server cannot pause it. A claim takes the
 // queue's lock and then looks at what has been delivered; a reader has its delivery and then looks at the lock. So one
 // of them sees the other, and if that is the reader, it waits and passes on only what the claim left.
-func (c *Conn) pullBetweenClaims(ctx context.Context, queue string, readers *jetstream.ConsumerInfo, options backend.ReceiveOptions) ([]*nats.Msg, error) {
+func (c *Conn) pullBetweenClaims(
+	ctx context.Context, queue string, readers *jetstream.ConsumerInfo, options backend.ReceiveOptions,
+) ([]*nats.Msg, error) {
 	for deadline := time.Now().Add(options.Wait); ; options.Wait = time.Until(deadline) {
 		waiting, cancel := context.WithTimeout(ctx, max(options.Wait, claimHold))
 		before, free := c.awaitLock(waiting, queue, nil)
@@ -39,7 +41,8 @@ func (c *Conn) pullBetweenClaims(ctx context.Context, queue string, readers *jet
 	}
 }
 
-// awaitLock waits until a queue's lock is free, or its holder knows of the deliveries, and returns the place of its record.
+// awaitLock waits until a queue's lock is free, or its holder knows of the deliveries, and returns
+// the place of its record.
 // A lock that cannot be read is taken to be free: that may cost a duplicate, where waiting would stop the queue.
 func (c *Conn) awaitLock(ctx context.Context, queue string, delivered []*nats.Msg) (place uint64, free bool) {
 	var newest uint64
@@ -63,7 +66,8 @@ func (c *Conn) awaitLock(ctx context.Context, queue string, delivered []*nats.Ms
 	}
 }
 
-// wasRemoved reports whether a delivered message is certainly gone. If so it confirms it, or it would count as in flight.
+// wasRemoved reports whether a delivered message is certainly gone.
+// If so it confirms it, or it would count as in flight.
 func (c *Conn) wasRemoved(ctx context.Context, readers *jetstream.ConsumerInfo, msg *nats.Msg) bool {
 	meta, err := msg.Metadata()
 	if err == nil {
@@ -73,7 +77,9 @@ func (c *Conn) wasRemoved(ctx context.Context, readers *jetstream.ConsumerInfo, 
 		return false
 	}
 	// Without a record of the delivery, later claims would take it for another program's, of any message.
-	c.recordHold(ctx, readers, holdRecord{Sequences: []uint64{meta.Sequence.Stream}, Deliveries: []uint64{meta.Sequence.Consumer}})
+	c.recordHold(ctx, readers, holdRecord{
+		Sequences: []uint64{meta.Sequence.Stream}, Deliveries: []uint64{meta.Sequence.Consumer},
+	})
 	_ = c.publishOne(ctx, &nats.Msg{Subject: msg.Reply, Data: []byte(ackConfirm)}) // the message is gone either way
 	return true
 }

@@ -28,7 +28,9 @@ func isUnbatched(msg *nats.Msg) bool {
 }
 
 // scanUnbatched makes a page of the one message that such a server gave, by asking for many at once.
-func (c *Conn) scanUnbatched(ctx context.Context, stream string, request streamRequest, answer *nats.Msg) ([]scannedMessage, error) {
+func (c *Conn) scanUnbatched(
+	ctx context.Context, stream string, request streamRequest, answer *nats.Msg,
+) ([]scannedMessage, error) {
 	page, err := scanned([]*nats.Msg{answer})
 	if err != nil {
 		return nil, err

@@ -13,7 +13,8 @@ const (
 )
 
 // promptly runs a step of the client, and leaves it behind if it outlasts ctx. The client holds one lock while it
-// writes to a full socket or waits for a server's greeting, and until then each of its methods blocks, deaf to any context.
+// writes to a full socket or waits for a server's greeting, and until then each of its methods
+// blocks, deaf to any context.
 func promptly[T any](ctx context.Context, step func() (T, error)) (T, error) {
 	return leaveAfter(ctx, clientGrace, step)
 }

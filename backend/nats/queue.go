@@ -47,7 +47,8 @@ func checkQueueName(name string) error {
 		return backend.Errorf(backend.Invalid, "the queue's name is too long").
 			WithHint("the limit is %d bytes, where any but a letter, a digit, - and _ counts as three", maxEncodedQueueName)
 	case !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl) || strings.TrimSpace(name) != name:
-		return backend.Errorf(backend.Invalid, "queue name %q holds a control character, is not UTF-8, or starts or ends with a space", name)
+		return backend.Errorf(backend.Invalid,
+			"queue name %q holds a control character, is not UTF-8, or starts or ends with a space", name)
 	}
 	return nil
 }
@@ -132,7 +133,8 @@ func (c *Conn) CreateQueue(ctx context.Context, name string, options backend.Opt
 	}
 	stream, readers, err := c.queueParts(ctx, name, limits)
 	if err != nil {
-		return backend.Queue{}, backend.Errorf(backend.Partial, "the queue is there, but not all of its options may be: %w", err).
+		return backend.Queue{}, backend.Errorf(backend.Partial,
+			"the queue is there, but not all of its options may be: %w", err).
 			WithHint("create it again")
 	}
 	current := limitsOf(stream.Config, readers.Config.AckWait)
@@ -143,7 +145,9 @@ func (c *Conn) CreateQueue(ctx context.Context, name string, options backend.Opt
 	return backend.ChangedQueue(ctx, name, c.InquireQueue), nil
 }
 
-func (c *Conn) queueParts(ctx context.Context, name string, limits queueLimits) (*jetstream.StreamInfo, *jetstream.ConsumerInfo, error) {
+func (c *Conn) queueParts(
+	ctx context.Context, name string, limits queueLimits,
+) (*jetstream.StreamInfo, *jetstream.ConsumerInfo, error) {
 	readers, err := c.queueReaders(ctx, name, limits)
 	if err != nil {
 		return nil, nil, err

@@ -44,7 +44,9 @@ type claim struct {
 }
 
 // Claim sets browsed messages aside.
-func (c *Conn) Claim(ctx context.Context, queue string, messages []backend.Message, options backend.ClaimOptions) (backend.Claim, error) {
+func (c *Conn) Claim(
+	ctx context.Context, queue string, messages []backend.Message, options backend.ClaimOptions,
+) (backend.Claim, error) {
 	cl := &claim{conn: c, queue: queue, hold: cmp.Or(options.Hold, claimHold), stopRenewing: func() {}}
 	var err error
 	if cl.lock, err = c.lockQueue(ctx, queue, cl.hold); err != nil {
@@ -238,7 +240,8 @@ func (cl *claim) awaitRemoval(ctx context.Context, removed int) {
 	cl.awaitReaders(ctx, func(stream jetstream.StreamState, readers *jetstream.ConsumerInfo, toCome int64) bool {
 		delivered := int64(stream.Msgs) - toCome
 		excess := max(int64(readers.NumPending)-toCome, 0) + max(int64(readers.NumAckPending)-delivered, 0)
-		return excess == 0 || excess < int64(removed) && stream.LastSeq > cl.state.LastSeq && time.Since(began) > replicaPatience/10
+		return excess == 0 ||
+			excess < int64(removed) && stream.LastSeq > cl.state.LastSeq && time.Since(began) > replicaPatience/10
 	})
 }
 
@@ -247,7 +250,8 @@ func (cl *claim) awaitRemoval(ctx context.Context, removed int) {
 func (cl *claim) awaitDeliveries(ctx context.Context) {
 	cl.awaitReaders(ctx, func(_ jetstream.StreamState, readers *jetstream.ConsumerInfo, toCome int64) bool {
 		cl.readers = readers
-		return int64(readers.NumPending) >= toCome && uint64(readers.NumAckPending) <= readers.Delivered.Consumer-readers.AckFloor.Consumer
+		return int64(readers.NumPending) >= toCome &&
+			uint64(readers.NumAckPending) <= readers.Delivered.Consumer-readers.AckFloor.Consumer
 	})
 }
 

@@ -24,7 +24,8 @@ var holdStream = jetstream.StreamConfig{
 // holdRecord says when messages are ready again, by the server's clock. Without a time, they are gone.
 type holdRecord struct {
 	Sequences []uint64 `json:"sequences"`
-	// Deliveries are the consumer's numbers for them, in the record of a receive. In that of a lock, see [queueLock.announce].
+	// Deliveries are the consumer's numbers for them, in the record of a receive.
+	// In that of a lock, see [queueLock.announce].
 	Deliveries []uint64  `json:"deliveries,omitempty"`
 	Until      time.Time `json:"until,omitzero"`
 }
@@ -58,7 +59,9 @@ func (c *Conn) recordHold(ctx context.Context, readers *jetstream.ConsumerInfo, 
 }
 
 // countReturned counts the messages that JetStream has as in flight, and that are ready again.
-func (c *Conn) countReturned(ctx context.Context, stream *jetstream.StreamInfo, readers *jetstream.ConsumerInfo) (int, error) {
+func (c *Conn) countReturned(
+	ctx context.Context, stream *jetstream.StreamInfo, readers *jetstream.ConsumerInfo,
+) (int, error) {
 	// A waiting reader would have been given them.
 	if readers.NumAckPending == 0 || readers.NumWaiting > 0 && !readers.Paused || stream.State.Msgs == 0 {
 		return 0, nil
@@ -101,7 +104,9 @@ func (j *holdJournal) mayBeHeld(sequence uint64) bool {
 
 // readHolds reads the journal up to the moment of readers.
 func (c *Conn) readHolds(ctx context.Context, readers *jetstream.ConsumerInfo, since time.Time) (*holdJournal, error) {
-	journal := &holdJournal{now: readers.TimeStamp, latest: map[uint64]recordedHold{}, unrecorded: readers.Delivered.Consumer}
+	journal := &holdJournal{
+		now: readers.TimeStamp, latest: map[uint64]recordedHold{}, unrecorded: readers.Delivered.Consumer,
+	}
 	if last := readers.Delivered.Last; last != nil {
 		journal.unrecordedUntil = last.Add(readers.Config.AckWait)
 	}
@@ -131,7 +136,8 @@ func (c *Conn) readHolds(ctx context.Context, readers *jetstream.ConsumerInfo, s
 	return journal, nil
 }
 
-// apply takes a confirm for a hold until confirmedBy: it is recorded first, and its reader may have died before making it.
+// apply takes a confirm for a hold until confirmedBy:
+// it is recorded first, and its reader may have died before making it.
 func (j *holdJournal) apply(record holdRecord, confirmedBy time.Time) {
 	for i, sequence := range record.Sequences {
 		hold := j.latest[sequence]

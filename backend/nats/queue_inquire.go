@@ -86,7 +86,8 @@ func shortfall(queues []backend.Queue) error {
 	case 1:
 		return backend.Errorf(backend.Partial, "%s could not be read: %s", unread[0].Name, unread[0].Error)
 	}
-	return backend.Errorf(backend.Partial, "%s and %d more could not be read: %s", unread[0].Name, len(unread)-1, unread[0].Error)
+	return backend.Errorf(backend.Partial, "%s and %d more could not be read: %s", unread[0].Name,
+		len(unread)-1, unread[0].Error)
 }
 
 // unreadQueue is the row of a queue of which nothing is known but its name.
@@ -151,7 +152,9 @@ func describeStore(queue *backend.Queue, stream *jetstream.StreamInfo) {
 
 // countMessages splits the stored messages into ready and in flight. It
 // returns the queue's consumer, or nil if none has been made.
-func (l look) countMessages(ctx context.Context, queue *backend.Queue, stream *jetstream.StreamInfo) (*jetstream.ConsumerInfo, error) {
+func (l look) countMessages(
+	ctx context.Context, queue *backend.Queue, stream *jetstream.StreamInfo,
+) (*jetstream.ConsumerInfo, error) {
 	readers, err := l.consumer(ctx, stream.Config.Name, readersConsumer)
 	if errors.Is(err, jetstream.ErrConsumerNotFound) {
 		return nil, nil // without a consumer nothing can be in flight

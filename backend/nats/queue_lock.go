@@ -48,7 +48,9 @@ func (c *Conn) lockQueue(ctx context.Context, queue string, length time.Duration
 	}
 	// Hearing of a release at once gives a waiter a fair chance against a job that takes the lock for batch after batch.
 	changes := make(chan *nats.Msg, spareAnswers)
-	subscription, err := promptly(ctx, func() (*nats.Subscription, error) { return c.nc.ChanSubscribe(lock.subject, changes) })
+	subscription, err := promptly(ctx, func() (*nats.Subscription, error) {
+		return c.nc.ChanSubscribe(lock.subject, changes)
+	})
 	if err != nil {
 		return nil, err
 	}

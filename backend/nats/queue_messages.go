@@ -69,7 +69,9 @@ func (c *Conn) streamToPut(ctx context.Context, queue string) (*jetstream.Stream
 }
 
 // encodePuts gives for each message either its put, or why it must not be sent.
-func encodePuts(queue string, stream *jetstream.StreamInfo, messages []backend.Message) (puts []*nats.Msg, unfit []error) {
+func encodePuts(
+	queue string, stream *jetstream.StreamInfo, messages []backend.Message,
+) (puts []*nats.Msg, unfit []error) {
 	puts, unfit = make([]*nats.Msg, len(messages)), make([]error, len(messages))
 	subject := queueSubject(queue)
 	for i, message := range messages {
@@ -88,7 +90,8 @@ func sendError(err error, queue backend.Queue, message backend.Message) error {
 		described.Message = fmt.Sprintf("a message of %d bytes is too large for queue %q, which takes %d with headers",
 			message.Size(), queue.Name, queue.MaxMessageSize.N)
 	case apiCode(err) == codeStoreFailed && strings.Contains(err.Error(), "maximum messages"):
-		described.Message = fmt.Sprintf("queue %q is full: it holds its %s of %d messages", queue.Name, maxDepthOption, queue.MaxDepth.N)
+		described.Message = fmt.Sprintf("queue %q is full: it holds its %s of %d messages", queue.Name,
+			maxDepthOption, queue.MaxDepth.N)
 		described.Hint = "get or move some, or raise the limit with `qdesk queue set`"
 	case apiCode(err) == codeStoreFailed && strings.Contains(err.Error(), "maximum bytes"):
 		return errNoRoom(queue.Name)
@@ -166,7 +169,9 @@ func (c *Conn) Remove(ctx context.Context, queue string, messages []backend.Mess
 	if err != nil {
 		return slices.Repeat([]error{err}, len(messages))
 	}
-	errs, requests, sequences := make([]error, len(messages)), make([]*nats.Msg, len(messages)), make([]uint64, len(messages))
+	errs := make([]error, len(messages))
+	requests := make([]*nats.Msg, len(messages))
+	sequences := make([]uint64, len(messages))
 	for i, message := range messages {
 		if sequences[i], err = strconv.ParseUint(message.ID, 10, 64); err != nil || sequences[i] == 0 {
 			errs[i] = backend.Errorf(backend.Invalid, "%q is not a message id: ids here are numbers from 1", message.ID)
@@ -197,5 +202,6 @@ func (c *Conn) Remove(ctx context.Context, queue string, messages []backend.Mess
 func isMissingMessage(err error) bool {
 	code := apiCode(err)
 	return code == codeSequenceNotFound ||
-		code == codeDeleteFailed && (strings.Contains(err.Error(), "EOF") || strings.Contains(err.Error(), "no message found"))
+		code == codeDeleteFailed &&
+			(strings.Contains(err.Error(), "EOF") || strings.Contains(err.Error(), "no message found"))
 }

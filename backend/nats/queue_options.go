@@ -24,10 +24,19 @@ const (
 )
 
 var queueOptions = []backend.Option{
-	{Name: maxDepthOption, Type: backend.IntOption, Help: "most messages the queue holds before it refuses more; 0 is no limit"},
-	{Name: maxBytesOption, Type: backend.IntOption, Help: "most bytes the queue holds before it refuses more; it can be raised, and not lowered"},
+	{
+		Name: maxDepthOption, Type: backend.IntOption,
+		Help: "most messages the queue holds before it refuses more; 0 is no limit",
+	},
+	{
+		Name: maxBytesOption, Type: backend.IntOption,
+		Help: "most bytes the queue holds before it refuses more; it can be raised, and not lowered",
+	},
 	{Name: maxMessageSizeOption, Type: backend.IntOption, Help: "largest message in bytes, attributes included"},
-	{Name: visibilityOption, Type: backend.DurationOption, Help: "how long a received message stays hidden from other readers"},
+	{
+		Name: visibilityOption, Type: backend.DurationOption,
+		Help: "how long a received message stays hidden from other readers",
+	},
 	{Name: retentionOption, Type: backend.DurationOption, Help: "how long a message is kept before it is discarded"},
 }
 
@@ -38,7 +47,9 @@ type queueLimits struct {
 }
 
 func limitsOf(stream jetstream.StreamConfig, visibility time.Duration) queueLimits {
-	return queueLimits{max(stream.MaxMsgs, 0), max(stream.MaxBytes, 0), max(int64(stream.MaxMsgSize), 0), visibility, stream.MaxAge}
+	return queueLimits{
+		max(stream.MaxMsgs, 0), max(stream.MaxBytes, 0), max(int64(stream.MaxMsgSize), 0), visibility, stream.MaxAge,
+	}
 }
 
 // with returns the limits changed by the options that were given.
@@ -95,10 +106,12 @@ func checkMaxDepth(queue string, limit int64, stream *jetstream.StreamInfo, serv
 	case limit <= 0, current > 0 && limit >= current:
 		return nil
 	case uint64(limit) < stream.State.Msgs:
-		return backend.Errorf(backend.Invalid, "queue %q holds %d messages, more than a %s of %d", queue, stream.State.Msgs, maxDepthOption, limit).
+		return backend.Errorf(backend.Invalid, "queue %q holds %d messages, more than a %s of %d", queue, stream.State.Msgs,
+			maxDepthOption, limit).
 			WithHint("get or move some first")
 	case stream.TimeStamp.IsZero(), trimmingVersion.MatchString(serverVersion): // before 2.10 there is no time stamp
-		return backend.Errorf(backend.Unsupported, "this NATS server would remove messages of queue %q to meet a lower %s", queue, maxDepthOption).
+		return backend.Errorf(backend.Unsupported, "this NATS server would remove messages of queue %q to meet a lower %s",
+			queue, maxDepthOption).
 			WithHint("upgrade it to 2.10.7 or later, or create a queue with that limit and move the messages")
 	}
 	return nil
@@ -110,5 +123,8 @@ func (c *Conn) SetQueueCost(current backend.Queue, options backend.Options) back
 	if kept := current.RetentionSeconds; retention <= 0 || kept.Known && retention >= time.Duration(kept.N)*time.Second {
 		return backend.Cost{}
 	}
-	return backend.Cost{Danger: backend.Destroy, Retention: retention, Warning: fmt.Sprintf("Messages older than %s are discarded at once.", retention)}
+	return backend.Cost{
+		Danger: backend.Destroy, Retention: retention,
+		Warning: fmt.Sprintf("Messages older than %s are discarded at once.", retention),
+	}
 }

@@ -21,7 +21,8 @@ func (r receipt) text(readers *jetstream.ConsumerInfo) string {
 }
 
 func parseReceipt(text, queue string, readers *jetstream.ConsumerInfo) (r receipt, _ error) {
-	if _, err := fmt.Sscanf(text, "%d.%d.%d.", &r.sequence, &r.delivery, &r.receives); err != nil || r.text(readers) != text {
+	if _, err := fmt.Sscanf(text, "%d.%d.%d.", &r.sequence, &r.delivery, &r.receives); err != nil ||
+		r.text(readers) != text {
 		return r, backend.Errorf(backend.Invalid, "%.60q is not a receipt from queue %q", text, queue).
 			WithHint("`qdesk queue get --manual` gives receipts")
 	}

@@ -61,7 +61,9 @@ func (c *Conn) Receive(ctx context.Context, queue string, options backend.Receiv
 }
 
 // pullPastClaims does not take a queue for empty while a claim has paused it.
-func (c *Conn) pullPastClaims(ctx context.Context, queue string, options backend.ReceiveOptions) (*jetstream.ConsumerInfo, []*nats.Msg, error) {
+func (c *Conn) pullPastClaims(
+	ctx context.Context, queue string, options backend.ReceiveOptions,
+) (*jetstream.ConsumerInfo, []*nats.Msg, error) {
 	for began := time.Now(); ; options.Wait = 0 {
 		readers, err := c.queueReaders(ctx, queue, defaultLimits)
 		if err != nil {
@@ -78,7 +80,9 @@ func (c *Conn) pullPastClaims(ctx context.Context, queue string, options backend
 	}
 }
 
-func (c *Conn) pull(ctx context.Context, readers *jetstream.ConsumerInfo, options backend.ReceiveOptions) ([]*nats.Msg, error) {
+func (c *Conn) pull(
+	ctx context.Context, readers *jetstream.ConsumerInfo, options backend.ReceiveOptions,
+) ([]*nats.Msg, error) {
 	subject := c.space.api + "CONSUMER.MSG.NEXT." + readers.Stream + "." + readers.Name
 	batch, deadline := min(max(options.Max, 1), maxReceiveMessages), time.Now().Add(max(options.Wait, shortestWait))
 	var expiry time.Duration
@@ -136,7 +140,9 @@ func (c *Conn) Extend(ctx context.Context, queue string, receipts []string, hold
 // acknowledgement gives, for a queue's visibility, what to tell the server and when the messages are then ready.
 type acknowledgement func(visibility time.Duration) (body string, until time.Time)
 
-func (c *Conn) acknowledge(ctx context.Context, queue string, receipts []string, verb string, ack acknowledgement) []error {
+func (c *Conn) acknowledge(
+	ctx context.Context, queue string, receipts []string, verb string, ack acknowledgement,
+) []error {
 	readers, err := c.queueReaders(ctx, queue, defaultLimits)
 	if err != nil {
 		return slices.Repeat([]error{err}, len(receipts))

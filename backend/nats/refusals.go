@@ -47,7 +47,8 @@ func publishTo(subject string) string { return publishToQuoted(strconv.Quote(sub
 
 // publishToQuoted leaves out a domain, as the domain's own servers do before they check a subject.
 func publishToQuoted(subject string) string {
-	return "Publish to " + strings.Replace(domainPrefix.ReplaceAllLiteralString(subject, `"$JS.API.`), `"$JS.API.$KV.`, `"$KV.`, 1)
+	return "Publish to " +
+		strings.Replace(domainPrefix.ReplaceAllLiteralString(subject, `"$JS.API.`), `"$JS.API.$KV.`, `"$KV.`, 1)
 }
 
 func subscriptionTo(subject string) string { return "Subscription to " + strconv.Quote(subject) }
@@ -75,8 +76,10 @@ func (r *refusals) note(err error, inbox string) {
 	if r.operations == nil || len(r.operations) >= maxRefusals {
 		r.operations = map[string]refusal{}
 	}
-	r.operations[operation] = refusal{time.Now(), backend.Errorf(backend.Denied, "%w: this login may not %s", nats.ErrPermissionViolation, words).
-		WithHint("%s", hint)}
+	r.operations[operation] = refusal{
+		time.Now(), backend.Errorf(backend.Denied, "%w: this login may not %s", nats.ErrPermissionViolation, words).
+			WithHint("%s", hint),
+	}
 }
 
 // since returns the refusal of any of the operations, if one has come since then.

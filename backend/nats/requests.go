@@ -44,7 +44,9 @@ type guardedAPI struct {
 	client jetstream.JetStream
 }
 
-func callAPI[T any](ctx context.Context, api guardedAPI, subject string, request func(context.Context) (T, error)) (T, error) {
+func callAPI[T any](
+	ctx context.Context, api guardedAPI, subject string, request func(context.Context) (T, error),
+) (T, error) {
 	if _, limited := ctx.Deadline(); !limited {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, requestTimeout)
@@ -78,22 +80,31 @@ func (a guardedAPI) Consumer(ctx context.Context, stream, name string) (jetstrea
 	})
 }
 
-func (a guardedAPI) CreateConsumer(ctx context.Context, stream string, config jetstream.ConsumerConfig) (jetstream.Consumer, error) {
-	return callAPI(ctx, a, "CONSUMER.CREATE."+stream+"."+config.Durable, func(ctx context.Context) (jetstream.Consumer, error) {
-		return a.client.CreateConsumer(ctx, stream, config)
-	})
+func (a guardedAPI) CreateConsumer(
+	ctx context.Context, stream string, config jetstream.ConsumerConfig,
+) (jetstream.Consumer, error) {
+	return callAPI(ctx, a, "CONSUMER.CREATE."+stream+"."+config.Durable,
+		func(ctx context.Context) (jetstream.Consumer, error) {
+			return a.client.CreateConsumer(ctx, stream, config)
+		})
 }
 
-func (a guardedAPI) UpdateConsumer(ctx context.Context, stream string, config jetstream.ConsumerConfig) (jetstream.Consumer, error) {
-	return callAPI(ctx, a, "CONSUMER.CREATE."+stream+"."+config.Durable, func(ctx context.Context) (jetstream.Consumer, error) {
-		return a.client.UpdateConsumer(ctx, stream, config)
-	})
+func (a guardedAPI) UpdateConsumer(
+	ctx context.Context, stream string, config jetstream.ConsumerConfig,
+) (jetstream.Consumer, error) {
+	return callAPI(ctx, a, "CONSUMER.CREATE."+stream+"."+config.Durable,
+		func(ctx context.Context) (jetstream.Consumer, error) {
+			return a.client.UpdateConsumer(ctx, stream, config)
+		})
 }
 
-func (a guardedAPI) PauseConsumer(ctx context.Context, stream, name string, until time.Time) (*jetstream.ConsumerPauseResponse, error) {
-	return callAPI(ctx, a, "CONSUMER.PAUSE."+stream+"."+name, func(ctx context.Context) (*jetstream.ConsumerPauseResponse, error) {
-		return a.client.PauseConsumer(ctx, stream, name, until)
-	})
+func (a guardedAPI) PauseConsumer(
+	ctx context.Context, stream, name string, until time.Time,
+) (*jetstream.ConsumerPauseResponse, error) {
+	return callAPI(ctx, a, "CONSUMER.PAUSE."+stream+"."+name,
+		func(ctx context.Context) (*jetstream.ConsumerPauseResponse, error) {
+			return a.client.PauseConsumer(ctx, stream, name, until)
+		})
 }
 
 func (a guardedAPI) KeyValue(ctx context.Context, bucket string) (jetstream.KeyValue, error) {
@@ -103,9 +114,10 @@ func (a guardedAPI) KeyValue(ctx context.Context, bucket string) (jetstream.KeyV
 }
 
 func (a guardedAPI) CreateKeyValue(ctx context.Context, config jetstream.KeyValueConfig) (jetstream.KeyValue, error) {
-	return callAPI(ctx, a, "STREAM.CREATE."+bucketStream(config.Bucket), func(ctx context.Context) (jetstream.KeyValue, error) {
-		return a.client.CreateKeyValue(ctx, config)
-	})
+	return callAPI(ctx, a, "STREAM.CREATE."+bucketStream(config.Bucket),
+		func(ctx context.Context) (jetstream.KeyValue, error) {
+			return a.client.CreateKeyValue(ctx, config)
+		})
 }
 
 // call sends one request to JetStream's API, once, and decodes the answer into a value if one is given.

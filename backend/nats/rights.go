@@ -65,13 +65,16 @@ func grantOf(right backend.Right, err error, tried string) backend.Grant {
 }
 
 var queueRights = []backend.Right{
-	backend.MayInquire, backend.MayBrowse, backend.MayPut, backend.MayGet, backend.MayRemove, backend.MayPurge, backend.MayAdminister,
+	backend.MayInquire, backend.MayBrowse, backend.MayPut, backend.MayGet, backend.MayRemove, backend.MayPurge,
+	backend.MayAdminister,
 }
 
 func (c *Conn) tryQueue(ctx context.Context, queue string) (grants []backend.Grant, _ error) {
 	if queue == "" {
 		for _, right := range queueRights {
-			grants = append(grants, backend.Grant{Right: right, Verdict: backend.NotKnown, Detail: "no queue was found to try it on: name one with --queue"})
+			grants = append(grants, backend.Grant{
+				Right: right, Verdict: backend.NotKnown, Detail: "no queue was found to try it on: name one with --queue",
+			})
 		}
 		return grants, nil
 	}
@@ -100,7 +103,9 @@ func (c *Conn) trialsOf(ctx context.Context, queue string) map[backend.Right][]*
 	}
 	if name, isExisting := strings.CutPrefix(queue, existingPrefix); isExisting {
 		stream, _, _ := strings.Cut(name, "/")
-		return map[backend.Right][]*nats.Msg{backend.MayInquire: nil, backend.MayBrowse: {request("STREAM.MSG.GET." + stream)}}
+		return map[backend.Right][]*nats.Msg{
+			backend.MayInquire: nil, backend.MayBrowse: {request("STREAM.MSG.GET." + stream)},
+		}
 	}
 	stream := queueStreamName(queue)
 	readers, _ := c.beginLook(ctx).consumer(ctx, stream, readersConsumer) // the inquiry has told of any failure
@@ -108,8 +113,12 @@ func (c *Conn) trialsOf(ctx context.Context, queue string) map[backend.Right][]*
 	consumer := stream + "." + readersConsumer
 	// Word that work goes on, about a message that there is none of.
 	ack := &nats.Msg{Subject: receipt{math.MaxInt64, math.MaxInt64, 1}.ackSubject(readers), Data: []byte("+WPI")}
-	lock := []*nats.Msg{request("STREAM.INFO." + holdStream.Name), request("STREAM.MSG.GET." + holdStream.Name), put(lockSubject(queue))}
-	remove := slices.Concat(lock, []*nats.Msg{request("STREAM.MSG.DELETE." + stream), request("DIRECT.GET." + holdStream.Name)})
+	lock := []*nats.Msg{
+		request("STREAM.INFO." + holdStream.Name), request("STREAM.MSG.GET." + holdStream.Name), put(lockSubject(queue)),
+	}
+	remove := slices.Concat(lock, []*nats.Msg{
+		request("STREAM.MSG.DELETE." + stream), request("DIRECT.GET." + holdStream.Name),
+	})
 	if canPause(readers) {
 		remove = append(remove, request("CONSUMER.PAUSE."+consumer), request("STREAM.PURGE."+stream))
 	}

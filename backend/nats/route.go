@@ -30,7 +30,8 @@ var defaultPorts = map[string]string{"nats": "4222", "tls": "4222", "ws": "80", 
 func (s *Settings) Route(ctx context.Context) (backend.Route, error) {
 	config, err := s.tlsConfig()
 	if err != nil {
-		return backend.Route{}, backend.Errorf(backend.Invalid, "%w", err).WithHint("check ca_file, cert_file and key_file, which are PEM")
+		return backend.Route{}, backend.Errorf(backend.Invalid, "%w", err).
+			WithHint("check ca_file, cert_file and key_file, which are PEM")
 	}
 	var route backend.Route
 	for text := range strings.SplitSeq(s.URL, ",") {
@@ -38,7 +39,9 @@ func (s *Settings) Route(ctx context.Context) (backend.Route, error) {
 		if err != nil {
 			return route, validateURLs(s.URL)
 		}
-		server := backend.Server{Host: address.Hostname(), Port: cmp.Or(address.Port(), defaultPorts[address.Scheme]), TLS: config}
+		server := backend.Server{
+			Host: address.Hostname(), Port: cmp.Or(address.Port(), defaultPorts[address.Scheme]), TLS: config,
+		}
 		insists := address.Scheme == "tls" || len(s.tlsOptions()) > 0
 		switch {
 		case s.TLSFirst:
@@ -96,7 +99,8 @@ func readGreeting(ctx context.Context, conn net.Conn, clientInsists bool) (bool,
 // explainHandshake names tls_first where the client and the server differ about who speaks first.
 func (s *Settings) explainHandshake(ctx context.Context, failure error) error {
 	if s.TLSFirst && errors.As(failure, new(tls.RecordHeaderError)) {
-		return backend.Errorf(backend.Unreachable, "%w", failure).WithHint("the server greets in the clear: remove tls_first from the context")
+		return backend.Errorf(backend.Unreachable, "%w", failure).
+			WithHint("the server greets in the clear: remove tls_first from the context")
 	}
 	dialing, isNetwork := errors.AsType[*net.OpError](failure)
 	if s.TLSFirst || backend.KindOf(failure) != backend.Unreachable || isNetwork && dialing.Op == "dial" {

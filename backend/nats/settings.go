@@ -32,7 +32,10 @@ var Driver = backend.Driver{
 		{Name: "password_file", Help: "the file that holds the password", Advanced: true},
 		{Name: "ca_file", Help: "the authorities to trust, as PEM", Advanced: true},
 		{Name: "creds_file", Help: "a credentials file", Advanced: true},
-		{Name: "subjects", Help: "plain makes a topic the NATS subject of that name, and rv puts it under rv.", Advanced: true},
+		{
+			Name: "subjects", Help: "plain makes a topic the NATS subject of that name, and rv puts it under rv.",
+			Advanced: true,
+		},
 	},
 	Import: importCLIContexts,
 }
@@ -109,9 +112,11 @@ func (s *Settings) Validate() error {
 	case s.Domain != "" && !isLegalName(s.Domain):
 		return backend.Errorf(backend.Invalid, "domain must be one word, without dots, spaces or wildcards")
 	case !isPrefix(s.InboxPrefix):
-		return backend.Errorf(backend.Invalid, "inbox_prefix must be a subject without spaces or wildcards, such as _INBOX_ops")
+		return backend.Errorf(backend.Invalid,
+			"inbox_prefix must be a subject without spaces or wildcards, such as _INBOX_ops")
 	case !isPrefix(s.APIPrefix):
-		return backend.Errorf(backend.Invalid, "api_prefix must be a subject without spaces or wildcards, such as JS.shop.API")
+		return backend.Errorf(backend.Invalid,
+			"api_prefix must be a subject without spaces or wildcards, such as JS.shop.API")
 	case !slices.Contains([]string{"", rvSubjects, plainSubjects}, s.Subjects):
 		return backend.Errorf(backend.Invalid, "subjects is %q, and must be %s or %s", s.Subjects, rvSubjects, plainSubjects)
 	}

@@ -50,7 +50,8 @@ func noteProgress(signs *backend.Signs, consumer *jetstream.ConsumerInfo, waitin
 		return
 	}
 	now := consumer.TimeStamp
-	signs.StillSeconds = backend.CountOf(max(min(now.Sub(waitingSince), now.Sub(finishedAt), now.Sub(consumer.Created)), 0) / time.Second)
+	signs.StillSeconds = backend.CountOf(max(min(now.Sub(waitingSince), now.Sub(finishedAt), now.Sub(consumer.Created)),
+		0) / time.Second)
 }
 
 // leftBehind counts, at least, a consumer's messages that are out of deliveries, where the server hides them
@@ -75,7 +76,8 @@ func (l look) leftBehind(ctx context.Context, before *jetstream.StreamInfo, cons
 		}
 		var after jetstream.StreamInfo
 		request := streamRequest{Subjects: filter}.encode()
-		if l.conn.call(ctx, "STREAM.INFO."+consumer.Stream, request, &after) != nil || after.State.FirstSeq != before.State.FirstSeq {
+		if l.conn.call(ctx, "STREAM.INFO."+consumer.Stream, request, &after) != nil ||
+			after.State.FirstSeq != before.State.FirstSeq {
 			return 0
 		}
 		arrived = after.State.LastSeq - before.State.LastSeq

@@ -52,7 +52,9 @@ func (r streamRequest) encode() []byte {
 }
 
 // callStream asks a stream's leader, and waits out an election. The request must be safe to repeat.
-func (c *Conn) callStream(ctx context.Context, verb, stream string, request streamRequest) (answer streamReply, err error) {
+func (c *Conn) callStream(
+	ctx context.Context, verb, stream string, request streamRequest,
+) (answer streamReply, err error) {
 	err = c.acrossFailover(ctx, func(ctx context.Context) error {
 		answer = streamReply{}
 		return c.call(ctx, "STREAM."+verb+"."+stream, request.encode(), &answer)

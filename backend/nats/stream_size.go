@@ -46,7 +46,8 @@ func checkMaxBytes(queue string, limit int64, stream jetstream.StreamConfig) err
 	if limit <= 0 || stream.MaxBytes > 0 && limit >= stream.MaxBytes {
 		return nil
 	}
-	return backend.Errorf(backend.Invalid, "the %s of queue %q can only be raised, since the server would remove messages to meet it",
+	return backend.Errorf(backend.Invalid,
+		"the %s of queue %q can only be raised, since the server would remove messages to meet it",
 		maxBytesOption, queue).
 		WithHint("create a queue with that limit, and move the messages")
 }

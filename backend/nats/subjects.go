@@ -72,7 +72,8 @@ func (s subjectSpace) isReserved(natsSubject string) bool {
 
 // isPrivate adds the replies to other clients. One can be answered, but not overheard.
 func (s subjectSpace) isPrivate(natsSubject string) bool {
-	return s.isReserved(natsSubject) || s.plain && (strings.HasPrefix(natsSubject, "_INBOX") || strings.HasPrefix(natsSubject, s.inbox+"."))
+	return s.isReserved(natsSubject) ||
+		s.plain && (strings.HasPrefix(natsSubject, "_INBOX") || strings.HasPrefix(natsSubject, s.inbox+"."))
 }
 
 // toSend checks a topic to publish on, and returns its subject.
@@ -90,7 +91,8 @@ func (s subjectSpace) checkPlain(topic string, kept bool) error {
 	case s.plain && strings.Contains(topic, " "):
 		return backend.Errorf(backend.Invalid, "subject %q holds a space, which a NATS subject cannot", topic)
 	case kept:
-		return backend.Errorf(backend.Denied, "%q is no topic: it belongs to the server, to qdesk itself or to a client's replies", topic).
+		return backend.Errorf(backend.Denied,
+			"%q is no topic: it belongs to the server, to qdesk itself or to a client's replies", topic).
 			WithHint("the queue commands reach streams, and `qdesk log` shows advisories")
 	}
 	return nil

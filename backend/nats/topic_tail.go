@@ -56,7 +56,8 @@ type topicTail struct {
 func (t *topicTail) Next(ctx context.Context) (backend.Message, error) {
 	msg, err := t.sub.NextMsgWithContext(ctx)
 	// Dropped tells of a slow consumer. Only a wildcard, or a request's own inbox, can have reached a private subject.
-	for errors.Is(err, nats.ErrSlowConsumer) || err == nil && msg.Subject != t.sub.Subject && t.space.isPrivate(msg.Subject) {
+	for errors.Is(err, nats.ErrSlowConsumer) ||
+		err == nil && msg.Subject != t.sub.Subject && t.space.isPrivate(msg.Subject) {
 		msg, err = t.sub.NextMsgWithContext(ctx)
 	}
 	if err != nil {

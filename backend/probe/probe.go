@@ -120,5 +120,7 @@ func tryRights(ctx context.Context, conn backend.Conn, queue string) ([]backend.
 		return tester.TryRights(ctx, queue)
 	}
 	_, err := backend.QueueNames(ctx, conn)
-	return []backend.Grant{{Right: backend.MayList, Verdict: backend.Allowed, Detail: "may list the queues; nothing else was tried"}}, err
+	return []backend.Grant{{
+		Right: backend.MayList, Verdict: backend.Allowed, Detail: "may list the queues; nothing else was tried",
+	}}, err
 }

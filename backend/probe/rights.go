@@ -78,7 +78,8 @@ func judge(grants []backend.Grant) (steps []Step, summary string, err error) {
 		}
 	}
 	if count[backend.Allowed] == 0 && len(refusals) > 0 {
-		return steps, "", backend.Errorf(backend.Denied, "nothing that was tried is allowed: %s", strings.Join(refusals, "; ")).
+		return steps, "", backend.Errorf(backend.Denied, "nothing that was tried is allowed: %s",
+			strings.Join(refusals, "; ")).
 			WithHint("ask for those permissions, or try a queue that the login is meant for with --queue")
 	}
 	const format = "%d allowed, %d denied, %d not known"

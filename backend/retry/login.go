@@ -105,8 +105,10 @@ func (l *Login) Accepted(password string) {
 // Refused records that the server turned a password down, and returns the error to report.
 func (l *Login) Refused(password string, cause error) error {
 	described := backend.Describe(cause)
-	err := backend.Errorf(backend.Denied, "%w: %s", ErrLoginRefused, described.Message).WithVendorCode(described.VendorCode).
-		WithHint("%s; more tries could lock the account, so the next comes when the password changes, or on ctrl+r", described.Hint)
+	err := backend.Errorf(backend.Denied, "%w: %s", ErrLoginRefused, described.Message).
+		WithVendorCode(described.VendorCode).
+		WithHint("%s; more tries could lock the account, so the next comes when the password changes, or on ctrl+r",
+			described.Hint)
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.refused, l.proven = refusal{password, time.Now(), err}, nil

@@ -43,7 +43,8 @@ type Policy struct {
 func (p Policy) Validate() error {
 	switch mode := cmp.Or(p.Mode, BoundedRetry); {
 	case mode != NoRetry && mode != BoundedRetry && mode != InfiniteRetry:
-		return backend.Errorf(backend.Invalid, "reconnection_policy must be NoRetry, BoundedRetry or InfiniteRetry, not %q", p.Mode)
+		return backend.Errorf(backend.Invalid,
+			"reconnection_policy must be NoRetry, BoundedRetry or InfiniteRetry, not %q", p.Mode)
 	case p.Bound < 0 || p.Period < 0:
 		return backend.Errorf(backend.Invalid, "reconnection_bound and period cannot be negative")
 	case p.Bound > 0 && mode != BoundedRetry:
@@ -61,10 +62,13 @@ func Once(ctx context.Context) context.Context { return context.WithValue(ctx, o
 // Do calls attempt until it succeeds, fails with a kind other than Unreachable,
 // or the policy or the context ends. It returns the last attempt's error.
 // onRetry, which may be nil, hears before each wait how many attempts have failed.
-func (p Policy) Do(ctx context.Context, attempt func(context.Context) error, onRetry func(failed int, err error)) error {
+func (p Policy) Do(
+	ctx context.Context, attempt func(context.Context) error, onRetry func(failed int, err error),
+) error {
 	for failed := 1; ; failed++ {
 		err := attempt(ctx)
-		if backend.KindOf(err) != backend.Unreachable || !p.allowsAfter(failed) || ctx.Err() != nil || ctx.Value(onceKey{}) != nil {
+		if backend.KindOf(err) != backend.Unreachable || !p.allowsAfter(failed) || ctx.Err() != nil ||
+			ctx.Value(onceKey{}) != nil {
 			return err
 		}
 		if onRetry != nil {

@@ -20,7 +20,9 @@ func (c *Conn) Audiences(ctx context.Context, subjects []string, ownTail string)
 	if census.gap != nil {
 		return nil, census.gap
 	}
-	census.listens[ownTail] = slices.DeleteFunc(census.listens[ownTail], func(l listener) bool { return l.Session == s.id })
+	census.listens[ownTail] = slices.DeleteFunc(census.listens[ownTail], func(l listener) bool {
+		return l.Session == s.id
+	})
 	patterns, audiences := census.patterns(), make([]backend.Audience, len(subjects))
 	for i, name := range subjects {
 		var names []string

@@ -128,7 +128,8 @@ func (c *Conn) current() (*session, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.session == nil {
-		return nil, backend.Errorf(backend.Unreachable, "not connected to the daemon at %s: %w", c.transport.address, c.outage)
+		return nil, backend.Errorf(backend.Unreachable, "not connected to the daemon at %s: %w",
+			c.transport.address, c.outage)
 	}
 	return c.session, nil
 }
@@ -166,7 +167,8 @@ func (c *Conn) countGap(cause string) {
 
 // matches keeps inboxes from leading wildcards, as the daemon does.
 func matches(pattern, literal string) bool {
-	return subject.Match(pattern, literal) && (!strings.HasPrefix(literal, inboxPrefix) || strings.HasPrefix(pattern, inboxPrefix))
+	return subject.Match(pattern, literal) &&
+		(!strings.HasPrefix(literal, inboxPrefix) || strings.HasPrefix(pattern, inboxPrefix))
 }
 
 // listen adds a tail. During an outage it returns no session, and the next one takes the tail up.

@@ -58,7 +58,8 @@ func (c *Conn) Events(ctx context.Context) iter.Seq2[backend.Entry, error] {
 		}
 		for reported := int64(0); ctx.Err() == nil && yield(entryOf(f), nil); {
 			if dropped := t.Dropped(); dropped > reported && len(t.waiting) == 0 {
-				f, reported = c.advisory(backend.ClassError, slowConsumer, tibrv.Int("dropped", tibrv.TypeI64, dropped-reported)), dropped
+				f = c.advisory(backend.ClassError, slowConsumer, tibrv.Int("dropped", tibrv.TypeI64, dropped-reported))
+				reported = dropped
 			} else if f, err = t.next(ctx); err != nil && ctx.Err() == nil {
 				yield(backend.Entry{}, err)
 				return
@@ -77,10 +78,14 @@ func reason(err error) tibrv.Field {
 
 func (c *Conn) advisory(class backend.Class, name string, more ...tibrv.Field) frame {
 	body := bodyOf(append(tibrv.Message{
-		tibrv.String("ADV_CLASS", string(class)), tibrv.String("ADV_SOURCE", string(backend.SourceSystem)), tibrv.String("ADV_NAME", name),
+		tibrv.String("ADV_CLASS", string(class)), tibrv.String("ADV_SOURCE", string(backend.SourceSystem)),
+		tibrv.String("ADV_NAME", name),
 		tibrv.String("daemon", c.transport.address),
 	}, more...)...)
-	return frame{Frame: tibrv.Frame{Kind: advisoryFrame, Subject: advisorySubject(class, name), Body: body}, arrived: time.Now(), size: int64(len(body))}
+	return frame{
+		Frame: tibrv.Frame{Kind: advisoryFrame, Subject: advisorySubject(class, name), Body: body}, arrived: time.Now(),
+		size: int64(len(body)),
+	}
 }
 
 // raise hands an advisory to the tails that ask for advisories by name. It is
@@ -98,7 +103,10 @@ func (c *Conn) raise(class backend.Class, name string, more ...tibrv.Field) {
 // entryOf takes class and name from the subject, which matches systemAdvisories.
 func entryOf(f frame) backend.Entry {
 	elements := strings.SplitN(f.Subject, ".", 4)
-	entry := backend.Entry{Time: f.arrived, Class: backend.Class(elements[1]), Source: backend.SourceSystem, Name: clip(elements[3]), Task: "AdvisoryMessage"}
+	entry := backend.Entry{
+		Time: f.arrived, Class: backend.Class(elements[1]), Source: backend.SourceSystem, Name: clip(elements[3]),
+		Task: "AdvisoryMessage",
+	}
 	if entry.Class != backend.ClassInfo && entry.Class != backend.ClassError {
 		entry.Class = backend.ClassWarn
 	}

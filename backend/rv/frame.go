@@ -33,7 +33,9 @@ func readFrame(stream io.Reader) (frame, error) {
 		return frame{}, readError(err)
 	}
 	decoded, err := tibrv.DecodeFrame(data)
-	return frame{Frame: decoded, arrived: time.Now(), size: int64(len(data) + len(decoded.Subject) + len(decoded.Reply))}, err
+	return frame{
+		Frame: decoded, arrived: time.Now(), size: int64(len(data) + len(decoded.Subject) + len(decoded.Reply)),
+	}, err
 }
 
 func readError(err error) error {

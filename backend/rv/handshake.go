@@ -104,7 +104,9 @@ func agreeOptions(s *session) error {
 func (t transport) introduce(ctx context.Context, s *session) error {
 	who := tibrv.Message{tibrv.String("mtype", "I"), tibrv.String("userid", t.user)}
 	where := tibrv.Message{tibrv.String("service", t.service), tibrv.String("network", t.network)}
-	version := tibrv.Message{tibrv.Int("vmaj", tibrv.TypeI32, 5), tibrv.Int("vmin", tibrv.TypeI32, 4), tibrv.Int("vupd", tibrv.TypeI32, 2)}
+	version := tibrv.Message{
+		tibrv.Int("vmaj", tibrv.TypeI32, 5), tibrv.Int("vmin", tibrv.TypeI32, 4), tibrv.Int("vupd", tibrv.TypeI32, 2),
+	}
 	response, err := t.init(s, slices.Concat(who, where, version), "RVD.INITRESP")
 	if err != nil {
 		return err
@@ -118,8 +120,10 @@ func (t transport) introduce(ctx context.Context, s *session) error {
 	if cid, _ := response.Get("cid"); cid.Uint() != 0 {
 		s.id = fmt.Sprintf("%s.U%04X.%s", s.host, cid.Uint(), t.token())
 	}
-	session, control := tibrv.Message{tibrv.String("session", s.id)}, tibrv.Message{tibrv.String("control", inboxPrefix+s.id+".1")}
-	if _, err := t.init(s, slices.Concat(who, session, where, control, version), advisorySubject(backend.ClassInfo, connected)); err != nil {
+	session := tibrv.Message{tibrv.String("session", s.id)}
+	control := tibrv.Message{tibrv.String("control", inboxPrefix+s.id+".1")}
+	if _, err := t.init(s, slices.Concat(who, session, where, control, version),
+		advisorySubject(backend.ClassInfo, connected)); err != nil {
 		return err
 	}
 	return s.send(ctx, tibrv.Frame{Kind: listenFrame, Subject: inboxPrefix + s.id + ".>"})
@@ -151,6 +155,7 @@ func (t transport) refusal(f frame) error {
 	if meaning, known := refusals[number.Int()]; known {
 		reason += " (probably: " + meaning + ")"
 	}
-	return backend.Errorf(backend.Invalid, "the daemon at %s refused service %q on network %q: %s", t.address, t.service, t.network, reason).
+	return backend.Errorf(backend.Invalid, "the daemon at %s refused service %q on network %q: %s", t.address,
+		t.service, t.network, reason).
 		WithVendorCode(code).WithHint("give the service and network that the daemon's other programs use")
 }

@@ -48,7 +48,9 @@ func (*Conn) CheckPublish(topic string, message backend.Message) error {
 }
 
 // Request publishes with an inbox as the reply subject. Nothing tells whether anybody listens.
-func (c *Conn) Request(ctx context.Context, topic string, message backend.Message, wait time.Duration) (backend.Message, error) {
+func (c *Conn) Request(
+	ctx context.Context, topic string, message backend.Message, wait time.Duration,
+) (backend.Message, error) {
 	if err := checkSendable(topic); err != nil {
 		return backend.Message{}, err
 	}
@@ -58,15 +60,19 @@ func (c *Conn) Request(ctx context.Context, topic string, message backend.Messag
 	}
 	box := s.openInbox()
 	defer box.close()
-	if err := c.publish(ctx, s, tibrv.Frame{Kind: dataFrame, Subject: topic, Reply: box.subject, Body: message.Body}); err != nil {
+	if err := c.publish(ctx, s, tibrv.Frame{
+		Kind: dataFrame, Subject: topic, Reply: box.subject, Body: message.Body,
+	}); err != nil {
 		return backend.Message{}, err
 	}
 	reply, err := box.await(ctx, wait)
 	switch {
 	case errors.Is(err, errSilence):
-		return backend.Message{}, backend.Errorf(backend.NoMessage, "the request was sent on %s, but no reply came within %s", topic, wait)
+		return backend.Message{}, backend.Errorf(backend.NoMessage,
+			"the request was sent on %s, but no reply came within %s", topic, wait)
 	case err != nil:
-		return backend.Message{}, backend.Errorf(backend.Unknown, "the request was sent on %s, but the wait for its reply was cut short: %w", topic, err)
+		return backend.Message{}, backend.Errorf(backend.Unknown,
+			"the request was sent on %s, but the wait for its reply was cut short: %w", topic, err)
 	}
 	return reply.message(), nil
 }
@@ -76,7 +82,8 @@ func (c *Conn) publish(ctx context.Context, s *session, f tibrv.Frame) error {
 		return fmt.Errorf("publish on %q: %w", f.Subject, err)
 	}
 	if err := s.flush(ctx); err != nil {
-		return backend.Errorf(backend.Unknown, "the message for %q was sent, but the daemon did not confirm it: %w", f.Subject, err)
+		return backend.Errorf(backend.Unknown,
+			"the message for %q was sent, but the daemon did not confirm it: %w", f.Subject, err)
 	}
 	c.seen.note(f.Subject)
 	return nil
@@ -92,7 +99,8 @@ func checkSendable(literal string) error {
 			WithHint("of the subjects that start with _, a program may send only under _INBOX. and _LOCAL.")
 	}
 	if limit := maxSendLength - strings.Count(literal, ".") - 1; len(literal) > limit {
-		return backend.Errorf(backend.Invalid, "the subject is %d bytes long, and with that many elements the limit for sending is %d", len(literal), limit)
+		return backend.Errorf(backend.Invalid,
+			"the subject is %d bytes long, and with that many elements the limit for sending is %d", len(literal), limit)
 	}
 	return nil
 }

@@ -121,7 +121,9 @@ func (s *session) openInbox() inbox {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.lastInbox++
-	box := inbox{session: s, subject: inboxPrefix + s.id + "." + strconv.FormatUint(s.lastInbox, 10), arrived: make(chan frame, 1)}
+	box := inbox{
+		session: s, subject: inboxPrefix + s.id + "." + strconv.FormatUint(s.lastInbox, 10), arrived: make(chan frame, 1),
+	}
 	s.awaited[box.subject] = box.arrived
 	return box
 }

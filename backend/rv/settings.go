@@ -54,7 +54,8 @@ type Settings struct {
 // Validate checks the spelling of each parameter.
 func (s *Settings) Validate() error {
 	if all := s.Daemon + s.Service + s.Network; len(all) > maxParameter || strings.ContainsFunc(all, unicode.IsControl) {
-		return backend.Errorf(backend.Invalid, "daemon, service and network hold at most %d bytes together, and no control character", maxParameter)
+		return backend.Errorf(backend.Invalid,
+			"daemon, service and network hold at most %d bytes together, and no control character", maxParameter)
 	}
 	if strings.Count(s.Network, ";") > 2 {
 		return backend.Errorf(backend.Invalid, "network %q has more than three parts", s.Network).
@@ -64,7 +65,8 @@ func (s *Settings) Validate() error {
 		parts := strings.Split(s.Service, ":")
 		for _, part := range parts {
 			if len(parts) > 2 || part == "" || isNumber(part) && !isPort(part) {
-				return backend.Errorf(backend.Invalid, "service %q is not a UDP port, a service's name, or two of them with a colon", s.Service)
+				return backend.Errorf(backend.Invalid,
+					"service %q is not a UDP port, a service's name, or two of them with a colon", s.Service)
 			}
 		}
 	}
@@ -95,7 +97,8 @@ func (s *Settings) Open(ctx context.Context, log *slog.Logger) (backend.Conn, er
 	if err != nil {
 		return nil, err
 	}
-	conn, err := open(ctx, transport{address: address, service: service, network: s.Network, user: userName(), token: newToken}, log)
+	conn, err := open(ctx,
+		transport{address: address, service: service, network: s.Network, user: userName(), token: newToken}, log)
 	if err != nil {
 		return nil, err
 	}
@@ -137,7 +140,8 @@ func resolveService(ctx context.Context, service string) (string, error) {
 		case part == defaultService:
 			parts[i] = defaultPort
 		default:
-			return "", backend.Errorf(backend.Invalid, "service %q is not a UDP service that this machine knows", part).WithHint("give its port number")
+			return "", backend.Errorf(backend.Invalid, "service %q is not a UDP service that this machine knows", part).
+				WithHint("give its port number")
 		}
 	}
 	return strings.Join(parts, ":"), nil

@@ -77,7 +77,8 @@ func (c *Conn) ListTopics(ctx context.Context) ([]backend.Topic, error) {
 	seen := c.seen.all()
 	names := slices.AppendSeq(slices.Collect(maps.Keys(seen)), maps.Keys(census.listens))
 	if len(names) == 0 && census.gap != nil {
-		return nil, backend.Errorf(backend.Unsupported, "%w", census.gap).WithHint("topic tail '>' shows the subjects that carry messages")
+		return nil, backend.Errorf(backend.Unsupported, "%w", census.gap).
+			WithHint("topic tail '>' shows the subjects that carry messages")
 	}
 	slices.Sort(names)
 	patterns := census.patterns()
@@ -101,7 +102,9 @@ func (c *Conn) InquireTopic(ctx context.Context, name string) (backend.Topic, er
 }
 
 func (c census) patterns() []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(c.listens)), func(name string) bool { return !subject.HasWildcard(name) })
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(c.listens)), func(name string) bool {
+		return !subject.HasWildcard(name)
+	})
 }
 
 // listenersOn gives the listens on a name, and for a literal subject the wildcards that cover it too.
@@ -166,7 +169,9 @@ func (s *session) query(ctx context.Context, what string, more ...tibrv.Field) (
 	box := s.openInbox()
 	defer box.close()
 	body := bodyOf(append(tibrv.Message{tibrv.String("op", "get"), tibrv.String("what", what)}, more...)...)
-	if err := s.send(ctx, tibrv.Frame{Kind: dataFrame, Subject: inboxPrefix + s.host + ".DAEMON", Reply: box.subject, Body: body}); err != nil {
+	if err := s.send(ctx, tibrv.Frame{
+		Kind: dataFrame, Subject: inboxPrefix + s.host + ".DAEMON", Reply: box.subject, Body: body,
+	}); err != nil {
 		return nil, err
 	}
 	answer, err := box.await(ctx, queryWait)

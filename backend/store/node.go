@@ -56,7 +56,8 @@ type NodeClaim struct {
 
 // NodeLease is the right to host a node.
 type NodeLease interface {
-	// Lost is closed when another host has taken over, or the record is gone. An engine outage alone does not lose a lease.
+	// Lost is closed when another host has taken over, or the record is gone.
+	// An engine outage alone does not lose a lease.
 	Lost() <-chan struct{}
 	// Release sends the answers still owed, and records the ending unless the lease is lost.
 	Release(ctx context.Context, ending NodeEnding) error

@@ -190,7 +190,8 @@ func (d *decoder) need(offset, size int) *fitError {
 	if offset+size <= len(d.data) {
 		return nil
 	}
-	err := d.errorf(offset, "the record is cut short: it has %d of the %d bytes to this field's end", len(d.data), offset+size)
+	err := d.errorf(offset, "the record is cut short: it has %d of the %d bytes to this field's end",
+		len(d.data), offset+size)
 	err.short = true
 	return err
 }

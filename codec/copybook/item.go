@@ -130,7 +130,8 @@ func (a *arranger) place(it *item, offset, times int, redefined bool) error {
 		return err
 	}
 	if it.size > (maxRecordBytes-offset)/max(1, it.occurs) || a.read > maxReadBytes {
-		return it.errorf("the record is longer than %d MiB, or %d with its redefinitions", maxRecordBytes>>20, maxReadBytes>>20)
+		return it.errorf("the record is longer than %d MiB, or %d with its redefinitions",
+			maxRecordBytes>>20, maxReadBytes>>20)
 	}
 	if it.shrinks {
 		a.variable, a.afterArray = true, true
@@ -153,7 +154,8 @@ func (a *arranger) placeChildren(group *item, offset, times int, redefined bool)
 				return err
 			}
 			size, group.boundary = max(size, it.slack+it.extent()), max(group.boundary, it.boundary)
-			if strings.EqualFold(it.name, filler) && !slices.ContainsFunc(it.children, func(c *item) bool { return c.key != "" }) {
+			if strings.EqualFold(it.name, filler) &&
+				!slices.ContainsFunc(it.children, func(c *item) bool { return c.key != "" }) {
 				continue
 			}
 			it.key = it.name

@@ -72,7 +72,8 @@ func codeLines(text string, format sourceFormat) ([]token, *lineError) {
 			sequence := string(columns[:min(len(columns), indicatorColumn)])
 			columns = columns[min(len(columns), indicatorColumn):]
 			switch {
-			case len(columns) > 0 && (columns[0] == '*' || columns[0] == '/'), strings.HasPrefix(strings.TrimSpace(sequence), "*"):
+			case len(columns) > 0 && (columns[0] == '*' || columns[0] == '/'),
+				strings.HasPrefix(strings.TrimSpace(sequence), "*"):
 				continue
 			case entryStart().MatchString(sequence):
 				return nil, errorAt(0, "not fixed format")

@@ -164,7 +164,8 @@ func cutSegments(encoding int32, body []byte) (segments [][]byte, _ error) {
 			length = int(orderOf(encoding).Uint16(body))
 		}
 		if length < segmentPrefix || length > len(body) {
-			return nil, fmt.Errorf("bad IMS segment %d: it claims %d bytes of the %d that remain", len(segments)+1, length, len(body))
+			return nil, fmt.Errorf("bad IMS segment %d: it claims %d bytes of the %d that remain",
+				len(segments)+1, length, len(body))
 		}
 		segments, body = append(segments, body[:length]), body[length:]
 	}

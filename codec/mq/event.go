@@ -68,7 +68,9 @@ func DescribeEvent(p PCF) Event {
 	all := p.Parameters.flat(nil)
 	number := strconv.Itoa(int(p.Reason))
 	_, name, _ := strings.Cut(p.Reason.Name(), "_")
-	event := Event{Name: cmp.Or(name, "REASON_"+number), Fields: append([]Field{{Name: "reason", Value: number}}, all.fields()...)}
+	event := Event{
+		Name: cmp.Or(name, "REASON_"+number), Fields: append([]Field{{Name: "reason", Value: number}}, all.fields()...),
+	}
 	if p.Reason == ReasonCommandMQSC || p.Reason == ReasonCommandPCF {
 		event.Severity, event.Summary = Info, commandSummary(p.Parameters)
 		return event
@@ -121,7 +123,8 @@ func (ps Parameters) object(reason Reason) string {
 		id   int32
 		noun string
 	}{
-		{idQueue, "queue"}, {idSubscription, "subscription"}, {idTopic, "topic"}, {idTopicString, "topic"}, {idBaseObject, "queue"},
+		{idQueue, "queue"}, {idSubscription, "subscription"}, {idTopic, "topic"}, {idTopicString, "topic"},
+		{idBaseObject, "queue"},
 	} {
 		if name := ps.Text(kind.id); name != "" {
 			return kind.noun + " " + name
@@ -144,7 +147,8 @@ func (ps Parameters) circumstances() string {
 		id     int32
 		format string
 	}{
-		{idReasonQualifier, "%s"}, {idErrorID, "%s"}, {idHighDepth, "depth up to %s"}, {idEnqueued, "%s put"}, {idDequeued, "%s taken"},
+		{idReasonQualifier, "%s"}, {idErrorID, "%s"}, {idHighDepth, "depth up to %s"}, {idEnqueued, "%s put"},
+		{idDequeued, "%s taken"},
 		{idApplication, "application %s"}, {idUser, "user %s"}, {idEventUser, "by %s"}, {idConnection, "connection %s"},
 	} {
 		if p, _ := ps.Find(fact.id); p.display() != "" {

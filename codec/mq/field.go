@@ -18,7 +18,9 @@ type Field struct {
 
 // branch leaves out the children that say nothing.
 func branch(name string, children ...Field) Field {
-	return Field{Name: name, Children: slices.DeleteFunc(children, func(f Field) bool { return f.Value == "" && f.Children == nil })}
+	return Field{
+		Name: name, Children: slices.DeleteFunc(children, func(f Field) bool { return f.Value == "" && f.Children == nil }),
+	}
 }
 
 func leaf(name, value string) Field { return Field{Name: name, Value: value} }
@@ -71,11 +73,17 @@ func (d Descriptor) Field() Field {
 		feedback = Reason(d.Feedback).String()
 	}
 	return branch("Message descriptor",
-		leaf("type", named(d.MsgType, map[int32]string{TypeRequest: "request", TypeReply: "reply", 4: "report", TypeDatagram: "datagram"})),
+		leaf("type",
+			named(d.MsgType, map[int32]string{
+				TypeRequest: "request", TypeReply: "reply", 4: "report", TypeDatagram: "datagram",
+			})),
 		leaf("message_id", idText(d.MsgID)), leaf("correlation_id", idText(d.CorrelID)), leaf("group_id", idText(d.GroupID)),
-		leaf("sequence_in_group", unless(1, d.MsgSeqNumber)), leaf("segment_offset", unless(0, d.Offset)), leaf("flags", unless(0, d.MsgFlags)),
-		leaf("persistence", named(d.Persistence, map[int32]string{NotPersistent: "no", Persistent: "yes", PersistenceAsQueue: "as the queue"})),
-		leaf("priority", unless(PriorityAsQueue, d.Priority)), leaf("expiry", expiry), leaf("backout_count", unless(0, d.BackoutCount)),
+		leaf("sequence_in_group", unless(1, d.MsgSeqNumber)), leaf("segment_offset", unless(0, d.Offset)),
+		leaf("flags", unless(0, d.MsgFlags)),
+		leaf("persistence",
+			named(d.Persistence, map[int32]string{NotPersistent: "no", Persistent: "yes", PersistenceAsQueue: "as the queue"})),
+		leaf("priority", unless(PriorityAsQueue, d.Priority)), leaf("expiry", expiry),
+		leaf("backout_count", unless(0, d.BackoutCount)),
 		leaf("report", unless(0, d.Report)), leaf("feedback", feedback),
 		leaf("reply_to_queue", d.ReplyToQ), leaf("reply_to_queue_manager", d.ReplyToQMgr),
 		leaf("user", d.UserIdentifier), leaf("application_identity", unpadded(d.ApplIdentityData)),
@@ -87,14 +95,16 @@ func (d Descriptor) Field() Field {
 // Field is the header in words.
 func (h DeadLetter) Field() Field {
 	return branch("Dead-letter header",
-		leaf("reason", h.Reason.String()), leaf("hint", h.Reason.Hint()), leaf("queue", h.DestQ), leaf("queue_manager", h.DestQMgr),
+		leaf("reason", h.Reason.String()), leaf("hint", h.Reason.Hint()), leaf("queue", h.DestQ),
+		leaf("queue_manager", h.DestQMgr),
 		leaf("put_by", applicationText(h.PutApplName, h.PutApplType)), leaf("put_at", timeText(h.PutAt())),
 		leaf("followed_by", h.Describe()))
 }
 
 // Field is the header in words.
 func (h Transmission) Field() Field {
-	return branch("Transmission header", leaf("queue", h.RemoteQ), leaf("queue_manager", h.RemoteQMgr), h.Descriptor.Field())
+	return branch("Transmission header", leaf("queue", h.RemoteQ),
+		leaf("queue_manager", h.RemoteQMgr), h.Descriptor.Field())
 }
 
 // Field is the header in words. A folder that is not XML, or holds no values, is shown as it is.

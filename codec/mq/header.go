@@ -6,7 +6,8 @@ import (
 	"time"
 )
 
-// Content says how to read some bytes. A descriptor gives it for the start of the data, and each header for what follows it.
+// Content says how to read some bytes. A descriptor gives it for the start of the data, and each
+// header for what follows it.
 type Content struct {
 	Format          string
 	Encoding, CCSID int32

@@ -126,7 +126,9 @@ func pcfEncoding(data []byte) (int32, bool) {
 
 func (p *PCF) layout(f fields) {
 	size := int32(pcfHeaderSize)
-	for _, v := range []*int32{&p.Type, &size, &p.Version, &p.Command, &p.MsgSeqNumber, &p.Control, &p.CompCode, (*int32)(&p.Reason)} {
+	for _, v := range []*int32{
+		&p.Type, &size, &p.Version, &p.Command, &p.MsgSeqNumber, &p.Control, &p.CompCode, (*int32)(&p.Reason),
+	} {
 		f.number(v)
 	}
 }

@@ -171,12 +171,17 @@ var parameterNames = map[int32]string{
 
 // valueNames are the words for the values of some integer parameters.
 var valueNames = map[int32]map[int64]string{
-	idCommand:         commandNames,
-	idApplicationType: {1: "CICS", 2: "z/OS", 3: "IMS", 6: "Unix", 7: "queue manager", 8: "IBM i", 11: "Windows", 28: "Java"},
-	idInhibitGet:      {0: "allowed", 1: "inhibited"},
-	idInhibitPut:      {0: "allowed", 1: "inhibited"},
-	idQueueType:       {1: "local", 2: "model", 3: "alias", 6: "remote", 7: "cluster"},
-	idOrigin:          {0: "other", 1: "console", 2: "initialization", 3: "message", 4: "MQSET", 5: "internal", 6: "MQSUB", 7: "control message", 8: "REST"},
+	idCommand: commandNames,
+	idApplicationType: {
+		1: "CICS", 2: "z/OS", 3: "IMS", 6: "Unix", 7: "queue manager", 8: "IBM i", 11: "Windows", 28: "Java",
+	},
+	idInhibitGet: {0: "allowed", 1: "inhibited"},
+	idInhibitPut: {0: "allowed", 1: "inhibited"},
+	idQueueType:  {1: "local", 2: "model", 3: "alias", 6: "remote", 7: "cluster"},
+	idOrigin: {
+		0: "other", 1: "console", 2: "initialization", 3: "message", 4: "MQSET", 5: "internal", 6: "MQSUB",
+		7: "control message", 8: "REST",
+	},
 	idReasonQualifier: {
 		1: "connect", 2: "open", 3: "close", 4: "command", 5: "stopping", 6: "quiescing",
 		7: "ok", 8: "error", 9: "retrying", 10: "disabled", 17: "subscribe", 29: "password",

@@ -58,8 +58,10 @@ func (p Property) element(tag, attributes string) string {
 
 func (p Property) check() error {
 	// The parser knows fewer letters than Unicode does, and what is written must read back.
-	if _, err := xml.NewDecoder(strings.NewReader("<" + p.Name + ">")).RawToken(); err != nil || !xmlName().MatchString(p.Name) {
-		return fmt.Errorf("%q cannot name an MQ property: start with a letter, and use letters, digits, '_', '-' and '.'", p.Name)
+	if _, err := xml.NewDecoder(strings.NewReader("<" + p.Name + ">")).RawToken(); err != nil ||
+		!xmlName().MatchString(p.Name) {
+		return fmt.Errorf("%q cannot name an MQ property: start with a letter, and use letters, digits, '_', '-' and '.'",
+			p.Name)
 	}
 	if p.Type != "" && !xmlName().MatchString(p.Type) {
 		return fmt.Errorf("property %s: %q is not a type", p.Name, p.Type)
@@ -117,7 +119,8 @@ func parseElements(text string, nameOf func(xml.StartElement) string) (propertie
 		case xml.StartElement:
 			if len(path) > 0 {
 				if len(path) > maxNesting || len(strings.Join(path, "")) > maxPathLength {
-					return nil, nil, fmt.Errorf("elements nest deeper than %d, or under names longer than %d bytes", maxNesting, maxPathLength)
+					return nil, nil, fmt.Errorf("elements nest deeper than %d, or under names longer than %d bytes",
+						maxNesting, maxPathLength)
 				}
 				null := attribute(token, "nil")
 				leaf, value = &Property{Type: attribute(token, "dt"), Null: null == "true" || null == "1"}, value[:0]

@@ -43,7 +43,8 @@ func (h RFH) Field() Field {
 		}
 		pairs, rest = append(pairs, leaf(unquoted(pair[1]), unquoted(pair[2]))), rest[len(pair[0]):]
 	}
-	header := branch("RFH header", leaf("unpaired", rest), leaf("flags", unless(0, h.Flags)), leaf("followed_by", h.Describe()))
+	header := branch("RFH header", leaf("unpaired", rest), leaf("flags", unless(0, h.Flags)),
+		leaf("followed_by", h.Describe()))
 	header.Children = append(pairs, header.Children...)
 	return header
 }

@@ -13,7 +13,8 @@ type RFH2 struct {
 	Folders []string
 }
 
-// Bytes writes the header in the encoding and character set that whatever is in front of it states. Folders are always UTF-8.
+// Bytes writes the header in the encoding and character set that whatever is in front of it states.
+// Folders are always UTF-8.
 func (h RFH2) Bytes(encoding, ccsid int32) []byte {
 	w := structRFH2.start(2, encoding, ccsid)
 	lengthAt := len(w.data)

@@ -10,7 +10,9 @@ import (
 // They go where an application looks for them: into the first RFH2, or else into a new one behind a dead-letter header.
 // Data with neither is returned as it is. Every other header keeps its bytes, and a property that is
 // dropped and added keeps its place and its XML attributes.
-func ChangeProperties(md Descriptor, data []byte, folder string, drop func(Property) bool, add []Property) ([]byte, error) {
+func ChangeProperties(
+	md Descriptor, data []byte, folder string, drop func(Property) bool, add []Property,
+) ([]byte, error) {
 	message, stored, err := unwrap(md, data)
 	if err != nil {
 		return nil, err

@@ -7,7 +7,9 @@ import (
 	"sync"
 )
 
-var xmlAttribute = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\s([^\s=]+)\s*=\s*(?:"[^"]*"|'[^']*')`) })
+var xmlAttribute = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\s([^\s=]+)\s*=\s*(?:"[^"]*"|'[^']*')`)
+})
 
 // otherAttributes are those of a start tag that a Property does not hold, as they are spelled, each behind a blank.
 func otherAttributes(tag string) string {

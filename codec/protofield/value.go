@@ -82,7 +82,8 @@ func FloatBits(value any, size int) (uint64, error) {
 // Bytes takes base64 in either alphabet, padded or not.
 func Bytes(value any) ([]byte, error) {
 	text, isText := value.(string)
-	data, err := base64.RawStdEncoding.Strict().DecodeString(strings.NewReplacer("-", "+", "_", "/").Replace(strings.TrimRight(text, "=")))
+	data, err := base64.RawStdEncoding.Strict().
+		DecodeString(strings.NewReplacer("-", "+", "_", "/").Replace(strings.TrimRight(text, "=")))
 	if !isText || err != nil {
 		return nil, WrongType("bytes in base64", value)
 	}

@@ -38,7 +38,8 @@ func (s *splitter) split(text string) error {
 				return errOpenQuote
 			}
 			if stray, text, more = strings.Cut(text, string(rune(s.delimiter))); strings.TrimSpace(stray) != "" {
-				return fmt.Errorf("cell %d has %.20q after its closing quote; a quote within quotes is written twice", len(s.cells)+1, stray)
+				return fmt.Errorf("cell %d has %.20q after its closing quote; a quote within quotes is written twice",
+					len(s.cells)+1, stray)
 			}
 		} else {
 			cell, text, more = strings.Cut(text, string(rune(s.delimiter)))

@@ -118,7 +118,9 @@ func (o *opening) consider(row line) (*table, error) {
 	case o.options.Header == "" && len(o.titles) == 0 && (asData.typed > 0 || o.options.isOneLine):
 		return o.byPosition(row, asData, all)
 	case len(o.titles) > 0 && o.options.Format == "" && strings.HasPrefix(row.text, `{"`):
-		return nil, fmt.Errorf("line %d looks like JSON Lines, but the lines above it do not: give --skip-rows %d, or --format csv", row.number, row.number-1)
+		return nil,
+			fmt.Errorf("line %d looks like JSON Lines, but the lines above it do not: give --skip-rows %d, or --format csv",
+				row.number, row.number-1)
 	case asData.typed == 0 && len(asHeader.missing)*2 <= len(o.schema):
 		return nil, o.noHeader(row, row.number)
 	case asData.typed > 0 && len(o.titles) > 0:
@@ -158,7 +160,8 @@ func (o *opening) noHeader(row line, skip int) error {
 	byPosition := fmt.Sprintf("--header no --skip-rows %d", max(skip, row.number))
 	list := strings.Join(missing, ", ")
 	if len(missing) < len(o.schema) || o.options.Header == "yes" {
-		return fmt.Errorf("line %d: the header has no column %s; add it, or give %s to match columns by position", row.number, list, byPosition)
+		return fmt.Errorf("line %d: the header has no column %s; add it, or give %s to match columns by position",
+			row.number, list, byPosition)
 	}
 	return fmt.Errorf("line %d: cannot tell whether %.60q is a row, and no header names %s: "+
 		"give --header no if it is a row, %s if it is not, or --delimiter for another separator",
@@ -171,7 +174,8 @@ func (o *opening) byName(header line, r reading) (*table, error) {
 	}
 	for _, title := range o.titles {
 		if o.options.refusesTitles {
-			return nil, fmt.Errorf("line %d: %.60q stands above the header; --skip-rows %d drops it", title.number, title.text, header.number-1)
+			return nil, fmt.Errorf("line %d: %.60q stands above the header; --skip-rows %d drops it", title.number,
+				title.text, header.number-1)
 		}
 		o.lines.note("skipped line %d, above the header: %.60q", title.number, title.text)
 	}
@@ -184,8 +188,10 @@ func (o *opening) byPosition(first line, r reading, all []reading) (*table, erro
 	for _, other := range all {
 		switch {
 		case r.fits && other.delimiter != r.delimiter && compareAsData(r, other) == 0:
-			return nil, fmt.Errorf("line %d: the separator could be %q or %q: choose with --delimiter", first.number, r.delimiter, other.delimiter)
-		case !r.fits && strings.Count(first.text, string(rune(other.delimiter))) > strings.Count(first.text, string(rune(r.delimiter))):
+			return nil, fmt.Errorf("line %d: the separator could be %q or %q: choose with --delimiter", first.number,
+				r.delimiter, other.delimiter)
+		case !r.fits &&
+			strings.Count(first.text, string(rune(other.delimiter))) > strings.Count(first.text, string(rune(r.delimiter))):
 			r = other
 		}
 	}

@@ -155,5 +155,6 @@ func (l *lines) release(size int) {
 }
 
 func tooLong(number int) error {
-	return fmt.Errorf("line %d: the row is longer than the limit of %d MiB, or a quote in it is never closed", number, maxRowBytes>>20)
+	return fmt.Errorf("line %d: the row is longer than the limit of %d MiB, or a quote in it is never closed",
+		number, maxRowBytes>>20)
 }

@@ -5,7 +5,8 @@ import (
 	"fmt"
 )
 
-var errAmbiguous = errors.New("could have a decimal mark or a thousands separator: give --decimal point or --decimal comma")
+var errAmbiguous = errors.New(
+	"could have a decimal mark or a thousands separator: give --decimal point or --decimal comma")
 
 // decimalMark is what is known of an input's one decimal mark. Unless it is given, the
 // numbers that can be read only one way show it. One alone may be a typing mistake.

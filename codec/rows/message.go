@@ -27,7 +27,8 @@ func ParseMessage(body []byte, schema tuple.Schema, options Options) ([]Record, 
 	return records, withKeys(err)
 }
 
-var flagAdvice = regexp.MustCompile(`--(format|delimiter|decimal|encoding|header|skip-rows)\b( point| comma| no| csv| \d+)?`)
+var flagAdvice = regexp.MustCompile(
+	`--(format|delimiter|decimal|encoding|header|skip-rows)\b( point| comma| no| csv| \d+)?`)
 
 // withKeys rewords an error for a node, which has keys where a command has flags.
 func withKeys(err error) error {

@@ -60,7 +60,8 @@ func (n names) match(list []string) match {
 			continue
 		}
 		if seen[column] {
-			m.repeated = fmt.Errorf("column %s is named twice, as %.40q and %.40q", n.schema[column].Name, list[m.positions[column]], name)
+			m.repeated = fmt.Errorf("column %s is named twice, as %.40q and %.40q", n.schema[column].Name,
+				list[m.positions[column]], name)
 		}
 		m.positions[column], seen[column] = position, true
 	}

@@ -128,7 +128,8 @@ func valueOf(t tuple.Type, cell string, parts []string) (tuple.Value, error) {
 	case t.IsFloat():
 		return tuple.ParseValue(t, strings.TrimSuffix(whole+"."+fraction, ".")+exponent)
 	case exponent != "": // a spreadsheet that writes 1.23457E+11 has dropped digits
-		return tuple.Value{}, fmt.Errorf("%.40q has an exponent and may have lost digits; %s needs them all written out", cell, t)
+		return tuple.Value{}, fmt.Errorf("%.40q has an exponent and may have lost digits; %s needs them all written out",
+			cell, t)
 	case strings.Trim(fraction, "0") != "":
 		return tuple.Value{}, fmt.Errorf("%.40q is not a whole number, which %s needs", cell, t)
 	}

@@ -135,7 +135,9 @@ func (r *Reader) start() (format, error) {
 	text := strings.TrimSpace(first.text)
 	switch {
 	case strings.ContainsAny(text[:min(len(text), 4)], "\x00\x03\x1f"): // as UTF-32, zip and gzip start
-		return nil, fmt.Errorf("line %d is not text: save a workbook as CSV, unpack an archive, or name the encoding with --encoding", first.number)
+		return nil,
+			fmt.Errorf("line %d is not text: save a workbook as CSV, unpack an archive, or name the encoding with --encoding",
+				first.number)
 	case err != nil:
 		return nil, err
 	case r.options.Format == "csv", r.options.Format == "tsv":

@@ -8,7 +8,8 @@ import (
 	"qdesk/codec/tuple"
 )
 
-var errLateHeader = errors.New("this is a header, but what stands above it was read as rows: drop that with --skip-rows")
+var errLateHeader = errors.New(
+	"this is a header, but what stands above it was read as rows: drop that with --skip-rows")
 
 // table reads the rows of CSV or TSV, once the separator and header are known.
 type table struct {

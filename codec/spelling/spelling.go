@@ -38,7 +38,8 @@ func Nearest(word string, names []string) string {
 	return slices.MinFunc(names, func(a, b string) int { return slips(word, a) - slips(word, b) })
 }
 
-// Guesses returns the few other names that the word is most likely a misspelling of, or else a part of. There may be none.
+// Guesses returns the few other names that the word is most likely a misspelling of, or else a part of.
+// There may be none.
 func Guesses(word string, names []string) []string {
 	var guesses []string
 	fewest := min(1+len(word)/6, 3)

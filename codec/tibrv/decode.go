@@ -30,7 +30,8 @@ var (
 
 // IsMessage reports whether data starts like a message of exactly its length.
 func IsMessage(data []byte) bool {
-	return len(data) >= headerBytes && string(data[4:headerBytes]) == magic && bigEndian(string(data[:4])) == uint64(len(data))
+	return len(data) >= headerBytes && string(data[4:headerBytes]) == magic &&
+		bigEndian(string(data[:4])) == uint64(len(data))
 }
 
 // Decode reads exactly one message. The result does not refer to data.

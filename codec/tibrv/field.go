@@ -123,7 +123,9 @@ func Array(name string, t Type, elements ...Field) Field {
 		if width > 0 {
 			packed = appendBigEndian(packed, element.bits, width)
 		} else {
-			field.nested = append(field.nested, Field{Nameless: true, Type: t.Element(), data: element.data, nested: element.nested})
+			field.nested = append(field.nested, Field{
+				Nameless: true, Type: t.Element(), data: element.data, nested: element.nested,
+			})
 		}
 	}
 	field.data = string(packed)

@@ -126,8 +126,9 @@ func goLayout(pattern string) (string, error) {
 		case strings.Trim(literal, "TZ -/:.,") == "" && (part[0] == '\'' || !strings.ContainsRune(part, 'Z')):
 			layout.WriteString(literal)
 		default:
-			return "", fmt.Errorf("the datetime format %q has %s; it may have yyyy yy MMMM MMM MM dd EEE HH hh a mm ss .SSS XXX XX Z, 'T' and punctuation",
-				pattern, part)
+			return "",
+				fmt.Errorf("the datetime format %q has %s; it may have yyyy yy MMMM MMM MM dd EEE HH hh a mm ss .SSS XXX XX Z, 'T' and punctuation",
+					pattern, part)
 		}
 	}
 	return layout.String(), nil
@@ -140,5 +141,6 @@ func (c converter) parseTime(text string) (t time.Time, err error) {
 			return t, nil
 		}
 	}
-	return t, fmt.Errorf("%.40q is not a time such as %s", text, time.Date(2012, 6, 21, 10, 9, 8, 0, time.UTC).Format(c.layout))
+	return t, fmt.Errorf("%.40q is not a time such as %s", text,
+		time.Date(2012, 6, 21, 10, 9, 8, 0, time.UTC).Format(c.layout))
 }

@@ -59,7 +59,8 @@ func (c converter) text(f Field) (text string, exact bool) {
 	case info.wire == wireSigned:
 		return strconv.FormatInt(f.Int(), 10), true
 	case info.wire == wireFloat:
-		return strconv.FormatFloat(f.Float(), 'g', -1, 8*info.width), !math.IsNaN(f.Float()) || f.bits == Float("", f.Type, math.NaN()).bits
+		return strconv.FormatFloat(f.Float(), 'g', -1, 8*info.width), !math.IsNaN(f.Float()) ||
+			f.bits == Float("", f.Type, math.NaN()).bits
 	}
 	return strconv.FormatUint(f.bits, 10), true
 }

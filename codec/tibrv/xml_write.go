@@ -70,13 +70,15 @@ func (w *xmlWriter) value(field Field, tag, indent string) {
 
 var (
 	textEscaper      = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", "\r", "&#13;", "\t", "&#9;")
-	attributeEscaper = strings.NewReplacer("&", "&amp;", "<", "&lt;", `"`, "&quot;", "\r", "&#13;", "\n", "&#10;", "\t", "&#9;")
+	attributeEscaper = strings.NewReplacer("&", "&amp;", "<", "&lt;", `"`, "&quot;", "\r", "&#13;", "\n",
+		"&#10;", "\t", "&#9;")
 )
 
 // fitsXML also keeps out what XML allows but a terminal would act on.
 func fitsXML(text string) bool {
 	return !strings.ContainsFunc(text, func(r rune) bool {
 		isSpace := r == '\t' || r == '\n' || r == '\r'
-		return !isSpace && unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp) || r == 0xfffe || r == 0xffff
+		return !isSpace && unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp) ||
+			r == 0xfffe || r == 0xffff
 	})
 }

@@ -129,7 +129,8 @@ func (l Layout) checkType(attribute Attribute, columns Schema) string {
 	case at < 0:
 		return "has no column of that name in the schema"
 	case l.Schema != nil && columns[at].Type.Native() != attribute.Type:
-		return fmt.Sprintf("is %s, and its column is %s, which needs %s", attribute.Type, columns[at].Type, columns[at].Type.Native())
+		return fmt.Sprintf("is %s, and its column is %s, which needs %s", attribute.Type, columns[at].Type,
+			columns[at].Type.Native())
 	case attribute.Type == Blob.Native() && (l.Class == WBE || l.Class == WBE22):
 		return fmt.Sprintf("is Bytes, which the class %s cannot carry", l.Class)
 	}

@@ -124,5 +124,6 @@ func parseColumn(text string) (Column, error) {
 			return Column{words[1], t}, nil
 		}
 	}
-	return Column{}, fmt.Errorf("%s has the unknown type %q; the types are %s", words[1], words[0], strings.Join(names, ", "))
+	return Column{}, fmt.Errorf("%s has the unknown type %q; the types are %s", words[1], words[0],
+		strings.Join(names, ", "))
 }

@@ -17,7 +17,8 @@ func (c *Codec) envelope() (before, after string) {
 	case XML:
 		return `<?xml version="1.0"?><tuple xmlns="http://www.ibm.com/xmlns/prod/streams/spl/tuple">`, "</tuple>"
 	case WBE:
-		return "<connector xmlns='http://wbe.ibm.com/6.2/Event/" + c.Event + "' name='System S' version='6.2'>" + bundle + "<" + c.Event + ">",
+		return "<connector xmlns='http://wbe.ibm.com/6.2/Event/" + c.Event + "' name='System S' version='6.2'>" +
+				bundle + "<" + c.Event + ">",
 			"</" + c.Event + "></connector-bundle></connector>"
 	case WBE22:
 		return "<connector name='System S' version='2.2'>" + bundle + "<connector-object name='" + c.Event + "'>",

@@ -223,7 +223,9 @@ func (p *patcher) writeContent(old *element, object map[string]any) {
 
 // writeText keeps to a CDATA section where there was one and it can hold the text.
 func (p *patcher) writeText(old *element, text string) {
-	wasSection := slices.ContainsFunc(old.pieces, func(p piece) bool { return p.isText && bytes.HasPrefix(p.stored, []byte("<![CDATA[")) })
+	wasSection := slices.ContainsFunc(old.pieces, func(p piece) bool {
+		return p.isText && bytes.HasPrefix(p.stored, []byte("<![CDATA["))
+	})
 	if wasSection && !p.asciiOnly && !strings.Contains(text, "]]>") && !strings.Contains(text, "\r") {
 		p.write("<![CDATA[" + text + "]]>")
 		return

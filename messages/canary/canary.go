@@ -1,6 +1,7 @@
 // Package canary watches the first few messages of a redrive, to learn whether the rest would fail again.
 //
-// It can see that readers took a message and that it did not come back. It cannot see that they did the right thing with it.
+// It can see that readers took a message and that it did not come back.
+// It cannot see that they did the right thing with it.
 package canary
 
 import (
@@ -77,7 +78,9 @@ type destination struct {
 
 // New starts a trial before the first canary is sent.
 func New(conn backend.Conn, from backend.Queue, reader content.Reader) *Trial {
-	return &Trial{conn: conn, from: from, reader: reader, began: backend.NowOn(conn), destinations: map[string]*destination{}}
+	return &Trial{
+		conn: conn, from: from, reader: reader, began: backend.NowOn(conn), destinations: map[string]*destination{},
+	}
 }
 
 // Sent is told of each canary that a queue has accepted. It may be called concurrently.

@@ -178,7 +178,9 @@ func (w *watch) lookForReturns(ctx context.Context, isLast bool) (verdict Verdic
 	return verdict, nil
 }
 
-func (w *watch) returnsIn(ctx context.Context, source transfer.QueueSource, grew bool) (returned []backend.Message, err error) {
+func (w *watch) returnsIn(
+	ctx context.Context, source transfer.QueueSource, grew bool,
+) (returned []backend.Message, err error) {
 	since := w.began
 	if grew {
 		since = since.Add(-clockSlack)
@@ -196,7 +198,8 @@ func (w *watch) returnsIn(ctx context.Context, source transfer.QueueSource, grew
 	return returned, err
 }
 
-// isCanary goes by the id, which a system keeps when it dead-letters, or by the body of a message that a reader sent anew.
+// isCanary goes by the id, which a system keeps when it dead-letters, or by the body of a message
+// that a reader sent anew.
 func (w *watch) isCanary(message backend.Message, since time.Time) bool {
 	var texts [][]byte
 	if !message.SentAt.Before(since) {
@@ -204,7 +207,10 @@ func (w *watch) isCanary(message backend.Message, since time.Time) bool {
 	}
 	return slices.ContainsFunc(w.canaries, func(c canary) bool {
 		keepsID := c.id == mqmsg.MsgID(message.ID) && !backend.FeaturesOf(w.conn).IDsByQueue
-		return keepsID || slices.ContainsFunc(texts, func(text []byte) bool { return carries(text, c.bodies[0]) || carries(text, c.bodies[1]) })
+		return keepsID ||
+			slices.ContainsFunc(texts, func(text []byte) bool {
+				return carries(text, c.bodies[0]) || carries(text, c.bodies[1])
+			})
 	})
 }
 

@@ -150,7 +150,8 @@ type Summary struct {
 func (c *Content) Summary() Summary {
 	summary := Summary{Guessed: len(c.Inner()) > 0}
 	for _, format := range c.formats() {
-		summary.Layers, summary.Guessed = append(summary.Layers, cmp.Or(format.Type, format.Name)), summary.Guessed || format.Guess
+		summary.Layers = append(summary.Layers, cmp.Or(format.Type, format.Name))
+		summary.Guessed = summary.Guessed || format.Guess
 	}
 	if c.Chosen != nil {
 		summary.Format = backend.OptionalText(c.Chosen.Name)

@@ -36,7 +36,8 @@ func (c *Content) Draft() (*Draft, error) {
 		return nil, err
 	case format == Binary && !utf8.Valid(c.Data):
 		return nil, errors.Join(errors.New("it is not text, and no format reads it"), c.Err)
-	case c.Tree != nil && format.Encode == nil, c.Chosen != nil && c.misfit == nil && c.Chosen.Unwrap != nil && c.Chosen.Wrap == nil:
+	case c.Tree != nil && format.Encode == nil,
+		c.Chosen != nil && c.misfit == nil && c.Chosen.Unwrap != nil && c.Chosen.Wrap == nil:
 		return nil, fmt.Errorf("%s: %w", cmp.Or(c.Chosen, format), errReadOnly)
 	case c.Tree != nil || format == JSON:
 		draft.Text, draft.Extension, draft.view = jsondoc.Indent(view.JSON()), ".json", view

@@ -65,7 +65,8 @@ func (r Reader) Named(name string) (*Format, error) {
 		names = append(names, format.Name)
 	}
 	return nil, backend.Errorf(backend.Invalid, "there is no format %q", name).
-		WithHint("%s", spelling.Hint(name, names, "the settings define formats; these can be named: "+strings.Join(names, ", ")))
+		WithHint("%s",
+			spelling.Hint(name, names, "the settings define formats; these can be named: "+strings.Join(names, ", ")))
 }
 
 // Nameable are the formats that can be chosen.

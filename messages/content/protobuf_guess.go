@@ -27,7 +27,8 @@ const (
 
 func isProtobuf(data []byte, enough int) bool {
 	// To Protobuf the { or [ of JSON starts a group, whose end would be sought through the whole body.
-	if len(data) == 0 || protowire.Type(data[0]&7) == protowire.StartGroupType || protobufEvidence(protofield.Body(data), weighedDepth) < enough {
+	if len(data) == 0 || protowire.Type(data[0]&7) == protowire.StartGroupType ||
+		protobufEvidence(protofield.Body(data), weighedDepth) < enough {
 		return false
 	}
 	format := Detect(data)
@@ -47,7 +48,8 @@ func startsWithLoneString(data []byte) bool {
 	for field := range protofield.Body(data).Fields() {
 		length := rune(data[1])
 		noTextHasIt := length < ' ' && length != '\t' && length != '\n' && length != '\r'
-		startsNoWord := !unicode.IsLetter(length) && !unicode.IsDigit(length) && !bytes.ContainsFunc(field.Value(), unicode.IsSpace)
+		startsNoWord := !unicode.IsLetter(length) && !unicode.IsDigit(length) &&
+			!bytes.ContainsFunc(field.Value(), unicode.IsSpace)
 		return data[0] == '\n' && (noTextHasIt || startsNoWord)
 	}
 	return false

@@ -65,7 +65,10 @@ func (c *Content) claimant() *Format {
 	}
 	here := c.reader.Place
 	source, _, _ := strings.Cut(DeadLetterSource(&c.message), "@") // MQ adds the queue manager
-	places := []Place{{Queue: here.Queue}, {Topic: c.message.Details.Get(backend.TopicDetail).String()}, {Topic: here.Topic}, {Queue: source}}
+	places := []Place{
+		{Queue: here.Queue}, {Topic: c.message.Details.Get(backend.TopicDetail).String()},
+		{Topic: here.Topic}, {Queue: source},
+	}
 	if c.Envelope != nil {
 		places = append(places, Place{Topic: c.Envelope.TopicARN[strings.LastIndex(c.Envelope.TopicARN, ":")+1:]})
 	}
@@ -115,7 +118,8 @@ func (c *Content) readChosen() {
 	trials := []*Content{&direct}
 	if taken, _ := wrapped.tryOff(anyBase64); taken && len(wrapped.Data) > 0 {
 		// A short word is no base64 of noise to a format that could be given text, and might accept anything.
-		if c.Chosen.Binary || len(c.Data) >= minBase64Text || bytes.Contains(c.Data, []byte("=")) || Detect(wrapped.Data) != Binary {
+		if c.Chosen.Binary || len(c.Data) >= minBase64Text || bytes.Contains(c.Data, []byte("=")) ||
+			Detect(wrapped.Data) != Binary {
 			trials = append(trials, &wrapped)
 		}
 	}
@@ -168,7 +172,8 @@ func (c *Content) decodeChosen() (err error) {
 func (c *Content) recognise() {
 	for _, formats := range [][]*Format{c.reader.Formats, selfEvident} {
 		for _, format := range formats {
-			if c.Tree != nil || format.Claims != nil || format.Decode == nil || format == c.Chosen || format.Guess && c.Chosen != nil {
+			if c.Tree != nil || format.Claims != nil || format.Decode == nil || format == c.Chosen ||
+				format.Guess && c.Chosen != nil {
 				continue
 			}
 			tree, err := format.Decode(c)

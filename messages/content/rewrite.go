@@ -89,7 +89,8 @@ func (c *Content) encode(view View, value any) ([]byte, error) {
 		return format.Encode(c, value)
 	case format == XML && !view.IsText:
 		// Such a document is in any character set, and must stay so.
-		asciiOnly := declaresOtherThanUnicode(c.Data) && !c.Unwrapped && !bytes.ContainsFunc(c.Data, func(r rune) bool { return r >= utf8.RuneSelf })
+		asciiOnly := declaresOtherThanUnicode(c.Data) && !c.Unwrapped &&
+			!bytes.ContainsFunc(c.Data, func(r rune) bool { return r >= utf8.RuneSelf })
 		return c.xml.Patch(value, asciiOnly)
 	case !view.IsText && jsondoc.Valid(jsondoc.Trim(c.Data)) && view.opened:
 		return jsondoc.Patch(c.Data, value, c.closers())

@@ -10,7 +10,9 @@ import (
 )
 
 // Tibrv is a Rendezvous message.
-var Tibrv = &Format{Name: "tibrv", Title: "TibrvMsg", Decode: decodeTibrv, Encode: encodeTibrv, Records: tibrv.Split, Raw: true}
+var Tibrv = &Format{
+	Name: "tibrv", Title: "TibrvMsg", Decode: decodeTibrv, Encode: encodeTibrv, Records: tibrv.Split, Raw: true,
+}
 
 func decodeTibrv(c *Content) (*Node, error) {
 	if !tibrv.IsMessage(c.Data) {
@@ -114,7 +116,8 @@ func newTibrvField(siblings tibrv.Message, change Change) (tibrv.Field, error) {
 
 var tibrvArrays = map[tibrv.Type]tibrv.Type{
 	tibrv.TypeString: tibrv.TypeStringArray, tibrv.TypeMsg: tibrv.TypeMsgArray,
-	tibrv.TypeI32: tibrv.TypeI32Array, tibrv.TypeI64: tibrv.TypeI64Array, tibrv.TypeU64: tibrv.TypeU64Array, tibrv.TypeF64: tibrv.TypeF64Array,
+	tibrv.TypeI32: tibrv.TypeI32Array, tibrv.TypeI64: tibrv.TypeI64Array, tibrv.TypeU64: tibrv.TypeU64Array,
+	tibrv.TypeF64: tibrv.TypeF64Array,
 }
 
 func tibrvTypeOf(value any) tibrv.Type {

@@ -50,7 +50,8 @@ func (c *Content) Shown() (view View, err error) {
 		view = View{Data: c.xml.JSON(), Untyped: true}
 	default:
 		view = View{Data: c.opened(), opened: true}
-		if document := jsondoc.Trim(view.Data); jsondoc.HasMoreValues(document, jsondoc.MaxValues) && jsondoc.Valid(document) {
+		if document := jsondoc.Trim(view.Data); jsondoc.HasMoreValues(document, jsondoc.MaxValues) &&
+			jsondoc.Valid(document) {
 			err = ErrTooManyValues
 		}
 	}
@@ -84,8 +85,8 @@ func (c *Content) IsStored(text string) bool {
 		slices.ContainsFunc(c.Plainer(), func(v View) bool { return v.IsText && string(v.Data) == text })
 }
 
-// Texts are what a search for words reads: every step from the stored bytes to the value, each also without its escapes.
-// The error is a [LimitError], and the texts are then what there is.
+// Texts are what a search for words reads: every step from the stored bytes to the value, each also
+// without its escapes. The error is a [LimitError], and the texts are then what there is.
 func (c *Content) Texts() ([][]byte, error) {
 	texts := c.appendTexts(nil)
 	if c.MQ != nil && len(c.Layers) > len(c.outer) {

@@ -28,7 +28,9 @@ var (
 	SNS    = &Format{Name: "sns", Title: "SNS envelope", Unwrap: openEnvelope, Wrap: closeEnvelope}
 	Base64 = &Format{Name: "base64", Unwrap: decodeMeantBase64, Wrap: encodeBase64, Guess: true}
 	// anyBase64 is no guess, since it is kept only where a chosen format fits what is inside.
-	anyBase64 = &Format{Name: "base64", Wrap: encodeBase64, Unwrap: func(c *Content) ([]byte, error) { return decodeBase64(c.Data), nil }}
+	anyBase64 = &Format{
+		Name: "base64", Wrap: encodeBase64, Unwrap: func(c *Content) ([]byte, error) { return decodeBase64(c.Data), nil },
+	}
 
 	wrappers = []*Format{Gzip, Zlib, SNS, Base64, UTF16, xmlCharset}
 )

@@ -45,9 +45,10 @@ type amqsbcgParser struct {
 }
 
 func startsAmqsbcg(line []byte) bool {
-	return slices.ContainsFunc([]string{"AMQSBCG0 - ", "MQGET of message number", "****" + string(descriptorSection)}, func(start string) bool {
-		return bytes.HasPrefix(line, []byte(start))
-	})
+	return slices.ContainsFunc([]string{"AMQSBCG0 - ", "MQGET of message number", "****" + string(descriptorSection)},
+		func(start string) bool {
+			return bytes.HasPrefix(line, []byte(start))
+		})
 }
 
 func (p *amqsbcgParser) line(line textfile.Line) error {
@@ -75,7 +76,8 @@ func (p *amqsbcgParser) line(line textfile.Line) error {
 	if err := p.end(); err != nil {
 		return err
 	}
-	if call, outcome, failed := strings.Cut(text, "failed with "); failed && !strings.HasPrefix(call, "MQCLOSE") && !strings.HasPrefix(call, "MQDISC") {
+	if call, outcome, failed := strings.Cut(text, "failed with "); failed && !strings.HasPrefix(call, "MQCLOSE") &&
+		!strings.HasPrefix(call, "MQDISC") {
 		return fmt.Errorf("line %d: amqsbcg did not read the whole queue: %.30sfailed with %.40s", line.Number, call, outcome)
 	}
 	return nil
@@ -105,7 +107,8 @@ func (p *amqsbcgParser) deadLetterFields() []field {
 	return []field{
 		{name: "Version", number: &p.deadVersion}, {name: "Reason", number: (*int32)(&h.Reason)},
 		{name: "DestQName", text: &h.DestQ, size: 48}, {name: "DestQMgrName", text: &h.DestQMgr, size: 48},
-		{name: "Encoding", number: &h.Encoding}, {name: "CodedCharSetId", number: &h.CCSID}, {name: "Format", text: &h.Format, size: 8},
+		{name: "Encoding", number: &h.Encoding}, {name: "CodedCharSetId", number: &h.CCSID},
+		{name: "Format", text: &h.Format, size: 8},
 		{name: "PutApplType", number: &h.PutApplType}, {name: "PutApplName", text: &h.PutApplName, size: 28},
 		{name: "PutDate", text: &h.PutDate, size: 8}, {name: "PutTime", text: &h.PutTime, size: 8},
 	}

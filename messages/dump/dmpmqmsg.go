@@ -11,7 +11,8 @@ import (
 	"qdesk/codec/textfile"
 )
 
-// dmpmqmsgParser reads the files of dmpmqmsg and of qload, which it grew from. The first letter of a line says what it is:
+// dmpmqmsgParser reads the files of dmpmqmsg and of qload, which it grew from.
+// The first letter of a line says what it is:
 //
 //	A  a field of the descriptor: A CCS 1208
 //	N  a message with the default descriptor
@@ -60,13 +61,16 @@ func (p *dmpmqmsgParser) line(line textfile.Line) error {
 
 func (p *dmpmqmsgParser) setField(text string) error {
 	code, value, _ := strings.Cut(text, " ")
-	i := slices.IndexFunc(p.current.fields, func(f field) bool { return code == f.code || code != "" && code == f.hexCode })
+	i := slices.IndexFunc(p.current.fields, func(f field) bool {
+		return code == f.code || code != "" && code == f.hexCode
+	})
 	if i < 0 {
 		return fmt.Errorf("%.3q is not the code of a descriptor's field, such as VER or CCS", code)
 	}
 	field := p.current.fields[i]
 	if p.given&(1<<i) != 0 {
-		return fmt.Errorf("the message on line %d has had its %s; its data, an X, S or T line, is missing", p.current.start, code)
+		return fmt.Errorf("the message on line %d has had its %s; its data, an X, S or T line, is missing",
+			p.current.start, code)
 	}
 	p.given, p.isPlain = p.given|1<<i, true
 	if code == field.hexCode {
@@ -94,7 +98,8 @@ func (p *dmpmqmsgParser) addData(letter byte, text []byte) (err error) {
 			m.data = bytes.TrimSuffix(m.data, []byte("\n"))
 		}
 		digits, beside, _ := bytes.Cut(bytes.TrimSpace(text), []byte(" "))
-		if m.data, err = hex.AppendDecode(m.data, digits); err != nil || len(beside) > 0 && bytes.TrimLeft(beside, " ")[0] != '<' {
+		if m.data, err = hex.AppendDecode(m.data, digits); err != nil ||
+			len(beside) > 0 && bytes.TrimLeft(beside, " ")[0] != '<' {
 			return errors.New("an X line holds pairs of hex digits, and then at most the characters between < and >")
 		}
 		p.hasHex = true

@@ -49,7 +49,8 @@ var kinds = []kind{
 	},
 }
 
-// parser is given each line that is not blank, and emits each message as soon as it has all of it. Errors name their line.
+// parser is given each line that is not blank, and emits each message as soon as it has all of it.
+// Errors name their line.
 type parser interface {
 	line(textfile.Line) error
 	end() error
@@ -138,7 +139,8 @@ func errUnknownKind(line int) error {
 	for i, kind := range kinds {
 		expected[i] = kind.expected
 	}
-	return fmt.Errorf("line %d: it is not JSON, nor the start of any other dump; expected %s", line, strings.Join(expected, "; or "))
+	return fmt.Errorf("line %d: it is not JSON, nor the start of any other dump; expected %s", line,
+		strings.Join(expected, "; or "))
 }
 
 // tail notes whether what has been read ends with a line end.

@@ -98,7 +98,8 @@ func (p *jsonParser) value(value textfile.Line) error {
 
 // isPlainlyOwn tells a message from a body that happens to have such keys as "id" and "body".
 func isPlainlyOwn(message backend.Message, text []byte) bool {
-	return len(message.Attributes) > 0 || bytes.Contains(text, []byte(`"body_base64"`)) || bytes.Contains(text, []byte(`"receive_count"`))
+	return len(message.Attributes) > 0 || bytes.Contains(text, []byte(`"body_base64"`)) ||
+		bytes.Contains(text, []byte(`"receive_count"`))
 }
 
 // listKeys hold the messages in the output of the aws CLI, and in a Lambda event.
@@ -148,7 +149,8 @@ func (p *jsonParser) decodeList(items []json.RawMessage) ([]backend.Message, err
 }
 
 var messageKeys = []string{
-	"id", "body", "body_base64", "attributes", "group_id", "dedup_id", "sequence", "sent_at", "receive_count", "receipt", "details", "version",
+	"id", "body", "body_base64", "attributes", "group_id", "dedup_id", "sequence", "sent_at", "receive_count",
+	"receipt", "details", "version",
 	"content", // which --decode adds, and is made anew from the body
 }
 
@@ -166,8 +168,10 @@ func (p *jsonParser) decodeMessage(value []byte, keys object) (message backend.M
 	}
 	for _, key := range slices.Sorted(maps.Keys(keys)) {
 		if !slices.Contains(messageKeys, key) {
-			return message, fmt.Errorf(`a message has no key %q; expected "body" with "attributes" and the like, or a message as `+
-				"the aws CLI, Lambda, shoryuken or sqs-grep --full gives it; to send each line as a body, use queue put --lines", key)
+			return message,
+				fmt.Errorf(`a message has no key %q; expected "body" with "attributes" and the like, or a message as `+
+					"the aws CLI, Lambda, shoryuken or sqs-grep --full gives it; to send each line as a body, use queue put --lines",
+					key)
 		}
 	}
 	err = message.UnmarshalJSON(value)

@@ -88,7 +88,8 @@ func (t sqsTool) attribute(keys object) (attribute apiAttribute, err error) {
 
 var errNotBinary = errors.New("its binary value is neither base64 nor a list of bytes")
 
-// binary also reads what JavaScript makes of a Buffer, {"type":"Buffer","data":[0,255]}, and of a Uint8Array, {"0":0,"1":255}.
+// binary also reads what JavaScript makes of a Buffer, {"type":"Buffer","data":[0,255]}, and of a
+// Uint8Array, {"0":0,"1":255}.
 func (t sqsTool) binary(value json.RawMessage) (data []byte, _ error) {
 	var text string
 	if t.textIsBytes && json.Unmarshal(value, &text) == nil {

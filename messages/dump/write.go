@@ -37,7 +37,8 @@ var (
 	}
 )
 
-// To starts a file, of messages that belong on a queue if that is known. The tally may be nil. The writer's owner makes it durable.
+// To starts a file, of messages that belong on a queue if that is known. The tally may be nil.
+// The writer's owner makes it durable.
 func (f Format) To(w io.Writer, queue string, tally *transfer.Tally) (_ transfer.Destination, err error) {
 	if f.heading != nil {
 		_, err = io.WriteString(w, f.heading(queue))

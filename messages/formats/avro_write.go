@@ -15,7 +15,8 @@ import (
 // maxAvroSteps bounds the values that are written, or tried for a branch: unions inside unions multiply.
 const maxAvroSteps = 2 * jsondoc.MaxValues
 
-var errAvroTooManySteps = content.LimitError(fmt.Sprintf("it cannot be written within the limit of %d steps", maxAvroSteps))
+var errAvroTooManySteps = content.LimitError(fmt.Sprintf("it cannot be written within the limit of %d steps",
+	maxAvroSteps))
 
 type avroWriter struct{ steps, depth int }
 

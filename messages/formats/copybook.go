@@ -14,7 +14,9 @@ import (
 )
 
 func copybookOptions(s Settings) copybook.Options {
-	return copybook.Options{CCSID: s.CCSID, ByteOrder: s.ByteOrder, Floats: s.Floats, Arrays: s.Arrays, Overpunch: s.Overpunch}
+	return copybook.Options{
+		CCSID: s.CCSID, ByteOrder: s.ByteOrder, Floats: s.Floats, Arrays: s.Arrays, Overpunch: s.Overpunch,
+	}
 }
 
 func checkCopybook(s Settings) error {
@@ -116,7 +118,9 @@ func copybookNode(value any) content.Node {
 			return node
 		}}
 	case []any:
-		return content.Node{Kind: content.List, Len: len(value), Child: func(i int) content.Node { return copybookNode(value[i]) }}
+		return content.Node{
+			Kind: content.List, Len: len(value), Child: func(i int) content.Node { return copybookNode(value[i]) },
+		}
 	case json.Number:
 		return content.Node{Kind: content.Number, Text: string(value)}
 	case string:

@@ -107,7 +107,8 @@ func (l csvLayout) appendRow(body []byte, change content.Change, rows []csvRow, 
 // appendCell spells a cell as the old one was, as far as its text allows.
 func (l csvLayout) appendCell(body []byte, text string, old []byte) []byte {
 	isBlankLine := len(l.columns) == 1 && strings.TrimSpace(text) == ""
-	if !bytes.HasPrefix(old, []byte(`"`)) && !isBlankLine && !strings.ContainsAny(text, "\"\r\n"+csvByteOrderMark+l.delimiter) {
+	if !bytes.HasPrefix(old, []byte(`"`)) && !isBlankLine &&
+		!strings.ContainsAny(text, "\"\r\n"+csvByteOrderMark+l.delimiter) {
 		return append(body, text...)
 	}
 	if bytes.Contains(old, []byte("\r\n")) {

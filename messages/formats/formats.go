@@ -18,7 +18,8 @@ import (
 type Settings struct {
 	// Type is protobuf, avro, copybook, csv, json or command.
 	Type string `yaml:"type"`
-	// Queues are patterns, such as orders* or prod/invoices. Their dead letters have the format too. The closest pattern wins.
+	// Queues are patterns, such as orders* or prod/invoices. Their dead letters have the format too.
+	// The closest pattern wins.
 	Queues []pattern.Pattern `yaml:"queues"`
 	// Topics are patterns, such as READINGS.>. An SNS envelope names its topic too.
 	Topics []pattern.Pattern `yaml:"topics"`

@@ -79,7 +79,8 @@ func checkJSON(schema *jsonschema.Schema, body []byte) error {
 	return err
 }
 
-// checkLimits refuses what would keep the validator long: it calculates with every digit, and may try each branch at each level.
+// checkLimits refuses what would keep the validator long:
+// it calculates with every digit, and may try each branch at each level.
 func checkLimits(value any, depth int) (err error) {
 	if depth > jsondoc.MaxPatchDepth {
 		return content.LimitError(jsondoc.ErrTooDeep.Error())

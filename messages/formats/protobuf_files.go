@@ -82,7 +82,8 @@ func linkDescriptorSet(set *descriptorpb.FileDescriptorSet) ([]protoreflect.File
 			}
 			known, err := wellKnownProtos.FindFileByPath(name)
 			if err != nil {
-				return nil, fmt.Errorf("it lacks %s, which %s imports; make it with protoc --include_imports", name, set.File[i].GetName())
+				return nil, fmt.Errorf("it lacks %s, which %s imports; make it with protoc --include_imports", name,
+					set.File[i].GetName())
 			}
 			set.File, has[name] = append(set.File, protodesc.ToFileDescriptorProto(known.Desc)), true
 		}
@@ -145,7 +146,8 @@ func (s *protoSources) FindFileByPath(name string) (protocompile.SearchResult, e
 		text, err := protoText(path, data)
 		return protocompile.SearchResult{Source: strings.NewReader(text)}, err
 	}
-	return protocompile.SearchResult{}, fmt.Errorf("%s is not in %s; name its folder under imports", name, strings.Join(folders, ", "))
+	return protocompile.SearchResult{}, fmt.Errorf("%s is not in %s; name its folder under imports", name,
+		strings.Join(folders, ", "))
 }
 
 // folders are where an import is looked for, in order. The root of a tree of files is as far above

@@ -123,7 +123,9 @@ func (s protoStored) node() content.Node {
 
 // object has the known fields in the schema's order, and then the others.
 func (s protoStored) object() content.Node {
-	shown := slices.DeleteFunc(slices.Clone(s.fields), func(f *protoField) bool { return f.hasPresence && len(s.current(f)) == 0 })
+	shown := slices.DeleteFunc(slices.Clone(s.fields), func(f *protoField) bool {
+		return f.hasPresence && len(s.current(f)) == 0
+	})
 	var unknown []protofield.Field
 	for _, stored := range s.all {
 		if s.byNumber[stored.Number] == nil {
@@ -151,7 +153,9 @@ func (f *protoField) node(own []protofield.Field, depth int) content.Node {
 		}}
 	case f.isList:
 		elements := f.elements(own)
-		return content.Node{Kind: content.List, Len: len(elements), Child: func(i int) content.Node { return f.single(elements[i:i+1], depth) }}
+		return content.Node{
+			Kind: content.List, Len: len(elements), Child: func(i int) content.Node { return f.single(elements[i:i+1], depth) },
+		}
 	}
 	return f.single(own, depth)
 }
@@ -177,9 +181,11 @@ func (f *protoField) entryValue(entry protofield.Field, depth int) content.Node 
 	return f.message.byNumber[protoValue].single(f.message.read(depth+1, entry).own[protoValue], depth+1)
 }
 
-// packs reports whether what is stored is a run of the list's numbers. A reader takes both forms, whatever the schema says.
+// packs reports whether what is stored is a run of the list's numbers.
+// A reader takes both forms, whatever the schema says.
 func (f *protoField) packs(stored protofield.Field) bool {
-	return f.isList && stored.Type == protowire.BytesType && f.wire != protowire.BytesType && f.wire != protowire.StartGroupType
+	return f.isList && stored.Type == protowire.BytesType && f.wire != protowire.BytesType &&
+		f.wire != protowire.StartGroupType
 }
 
 func (f *protoField) elements(own []protofield.Field) []protofield.Field {

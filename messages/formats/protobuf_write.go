@@ -54,7 +54,8 @@ func (s protoStored) changeAny(object map[string]any) ([]byte, error) {
 	url, _ := object[protoTypeKey].(string)
 	packed := s.types.byURL(url)
 	if packed == nil {
-		return nil, protofield.In("."+protoTypeKey, fmt.Errorf("the schema has no message %.200s", jsondoc.Marshal(object[protoTypeKey])))
+		return nil, protofield.In("."+protoTypeKey,
+			fmt.Errorf("the schema has no message %.200s", jsondoc.Marshal(object[protoTypeKey])))
 	}
 	inner := packed.read(s.depth + 1)
 	if was, payload := s.packedInAny(); was == packed {
@@ -124,7 +125,9 @@ func (s protoStored) take(values map[*protoField]any, field *protoField, name st
 	return nil
 }
 
-func (s protoStored) changeField(field *protoField, values map[*protoField]any, changes protofield.Changes) (err error) {
+func (s protoStored) changeField(
+	field *protoField, values map[*protoField]any, changes protofield.Changes,
+) (err error) {
 	own, value := s.current(field), values[field]
 	for _, number := range field.oneof {
 		if rival := s.byNumber[number]; value != nil && rival != field && values[rival] != nil {
@@ -247,7 +250,8 @@ func (f *protoField) changeList(own []protofield.Field, value any, depth int) ([
 	return f.layOut(own, changed), nil
 }
 
-// layOut gives each stored field of a list as many values as it had, packed or not as it was. The last run takes the rest.
+// layOut gives each stored field of a list as many values as it had, packed or not as it was.
+// The last run takes the rest.
 func (f *protoField) layOut(own []protofield.Field, values [][]byte) [][]byte {
 	if len(own) == 0 && f.isPacked && len(values) > 0 {
 		own = []protofield.Field{protofield.New(f.number, protowire.BytesType)}

@@ -86,7 +86,9 @@ func (in *Intake) Receipt(message backend.Message) string {
 	return in.holds.Receipts([]backend.Message{message})[0]
 }
 
-func (in *Intake) settle(ctx context.Context, messages []backend.Message, call func(context.Context, string, []string) []error) []error {
+func (in *Intake) settle(
+	ctx context.Context, messages []backend.Message, call func(context.Context, string, []string) []error,
+) []error {
 	if len(messages) == 0 {
 		return nil
 	}

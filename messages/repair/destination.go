@@ -10,7 +10,8 @@ import (
 	"qdesk/messages/trash"
 )
 
-// Destination changes each message on its way to another destination. One that cannot be changed is refused, and so stays.
+// Destination changes each message on its way to another destination.
+// One that cannot be changed is refused, and so stays.
 type Destination struct {
 	Change Change
 	Next   transfer.Destination

@@ -48,7 +48,8 @@ func Diff(reader content.Reader, before, after backend.Message) []string {
 func diffBodies(before, after *content.Content) []string {
 	was, is := before.Message().Body, after.Message().Body
 	// MQ keeps attributes in the body's headers, and their change has been shown.
-	if before.MQ != nil && after.MQ != nil && content.AttributesLine(before.Message()) != content.AttributesLine(after.Message()) {
+	if before.MQ != nil && after.MQ != nil &&
+		content.AttributesLine(before.Message()) != content.AttributesLine(after.Message()) {
 		was, is = before.MQ.Body, after.MQ.Body
 	}
 	if bytes.Equal(was, is) {
@@ -74,7 +75,8 @@ func diffTexts(before, after []byte) []string {
 	if !utf8.Valid(before) || !utf8.Valid(after) {
 		was, is = hex.Dump(before), hex.Dump(after)
 	}
-	lines := strings.Split(strings.TrimSuffix(string(diff.Diff("original", []byte(was+"\n"), "edited", []byte(is+"\n"))), "\n"), "\n")
+	lines := strings.Split(strings.TrimSuffix(string(diff.Diff("original", []byte(was+"\n"), "edited", []byte(is+"\n"))),
+		"\n"), "\n")
 	return lines[1:] // the first is a command line
 }
 
@@ -88,5 +90,6 @@ func (c Change) Preview(message backend.Message) []string {
 		return []string{fmt.Sprintf("message %s does not change", message.ID)}
 	}
 	isFileName := func(line string) bool { return line == "--- original" || line == "+++ edited" }
-	return append([]string{"message " + message.ID + ":"}, slices.DeleteFunc(Diff(c.Reader, message, changed), isFileName)...)
+	return append([]string{"message " + message.ID + ":"},
+		slices.DeleteFunc(Diff(c.Reader, message, changed), isFileName)...)
 }

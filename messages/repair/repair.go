@@ -54,7 +54,9 @@ func (c Change) edit(message backend.Message) (_ backend.Message, err error) {
 		return slices.Contains(c.Remove, a.Name)
 	})
 	for _, attribute := range c.Set {
-		if i := slices.IndexFunc(message.Attributes, func(a backend.Attribute) bool { return a.Name == attribute.Name }); i >= 0 {
+		if i := slices.IndexFunc(message.Attributes, func(a backend.Attribute) bool {
+			return a.Name == attribute.Name
+		}); i >= 0 {
 			message.Attributes[i] = attribute
 		} else {
 			message.Attributes = append(message.Attributes, attribute)
@@ -65,7 +67,8 @@ func (c Change) edit(message backend.Message) (_ backend.Message, err error) {
 
 // Differs reports whether a change did anything.
 func Differs(before, after backend.Message) bool {
-	return !bytes.Equal(before.Body, after.Body) || !slices.EqualFunc(before.Attributes, after.Attributes, func(a, b backend.Attribute) bool {
-		return a.Name == b.Name && a.Type == b.Type && bytes.Equal(a.Value, b.Value)
-	})
+	return !bytes.Equal(before.Body, after.Body) ||
+		!slices.EqualFunc(before.Attributes, after.Attributes, func(a, b backend.Attribute) bool {
+			return a.Name == b.Name && a.Type == b.Type && bytes.Equal(a.Value, b.Value)
+		})
 }

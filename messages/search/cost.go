@@ -24,8 +24,10 @@ var (
 		0, gojq.OpPipe, gojq.OpComma, gojq.OpAnd, gojq.OpOr, gojq.OpAlt, gojq.OpMod,
 		gojq.OpEq, gojq.OpNe, gojq.OpGt, gojq.OpLt, gojq.OpGe, gojq.OpLe,
 	}
-	literalTerms = []gojq.TermType{gojq.TermTypeNull, gojq.TermTypeTrue, gojq.TermTypeFalse, gojq.TermTypeNumber, gojq.TermTypeString}
-	plainTerms   = append([]gojq.TermType{
+	literalTerms = []gojq.TermType{
+		gojq.TermTypeNull, gojq.TermTypeTrue, gojq.TermTypeFalse, gojq.TermTypeNumber, gojq.TermTypeString,
+	}
+	plainTerms = append([]gojq.TermType{
 		gojq.TermTypeIdentity, gojq.TermTypeRecurse, gojq.TermTypeIndex, gojq.TermTypeFunc, gojq.TermTypeArray,
 		gojq.TermTypeUnary, gojq.TermTypeIf, gojq.TermTypeQuery,
 	}, literalTerms...)
@@ -143,7 +145,8 @@ func isFieldPath(query *gojq.Query) bool {
 
 func isNumber(query *gojq.Query) bool {
 	term := query.Term
-	return term != nil && len(term.SuffixList) == 0 && (term.Type == gojq.TermTypeNumber || term.Func != nil && term.Func.Name == "now")
+	return term != nil && len(term.SuffixList) == 0 &&
+		(term.Type == gojq.TermTypeNumber || term.Func != nil && term.Func.Name == "now")
 }
 
 func isFixed(index *gojq.Index) bool {
@@ -157,7 +160,8 @@ func isSelection(query *gojq.Query) bool {
 		return isSelection(query.Left) && isSelection(query.Right)
 	}
 	term := query.Term
-	if term == nil || slices.ContainsFunc(term.SuffixList, func(s *gojq.Suffix) bool { return s.Index != nil && forks(s.Index) }) {
+	if term == nil ||
+		slices.ContainsFunc(term.SuffixList, func(s *gojq.Suffix) bool { return s.Index != nil && forks(s.Index) }) {
 		return false
 	}
 	if term.Func != nil && term.Func.Name == "select" {
@@ -224,7 +228,9 @@ func fieldsRead(query *gojq.Query) (keys []string, known bool) {
 		left, leftKnown := fieldsRead(query.Left)
 		right, rightKnown := fieldsRead(query.Right)
 		return append(left, right...), leftKnown && rightKnown
-	case slices.ContainsFunc(term.SuffixList, func(suffix *gojq.Suffix) bool { return suffix.Index != nil && !isFixed(suffix.Index) }):
+	case slices.ContainsFunc(term.SuffixList, func(suffix *gojq.Suffix) bool {
+		return suffix.Index != nil && !isFixed(suffix.Index)
+	}):
 		return nil, false
 	case term.Query != nil:
 		return fieldsRead(term.Query)

@@ -42,7 +42,8 @@ def round: if . < 0 then -(-. | round) else __add(.; 0.5) | floor end;
 
 var exactOperators = map[gojq.Operator]string{
 	gojq.OpAdd: "__add", gojq.OpSub: "__subtract", gojq.OpMul: "__multiply", gojq.OpDiv: "__divide",
-	gojq.OpUpdateAdd: "__add_to", gojq.OpUpdateSub: "__subtract_from", gojq.OpUpdateMul: "__multiply_by", gojq.OpUpdateDiv: "__divide_by",
+	gojq.OpUpdateAdd: "__add_to", gojq.OpUpdateSub: "__subtract_from", gojq.OpUpdateMul: "__multiply_by",
+	gojq.OpUpdateDiv: "__divide_by",
 }
 
 func compileExact(source string) (*gojq.Code, error) {
@@ -84,7 +85,8 @@ func makeExact(node any) {
 	case *gojq.Term:
 		if node.Type == gojq.TermTypeNumber && strings.ContainsAny(node.Number, ".eE") {
 			text := &gojq.Query{Term: &gojq.Term{Type: gojq.TermTypeString, Str: &gojq.String{Str: node.Number}}}
-			node.Type, node.Query = gojq.TermTypeQuery, &gojq.Query{Left: text, Op: gojq.OpPipe, Right: &gojq.Query{Term: call("tonumber")}}
+			node.Type = gojq.TermTypeQuery
+			node.Query = &gojq.Query{Left: text, Op: gojq.OpPipe, Right: &gojq.Query{Term: call("tonumber")}}
 		}
 	}
 }

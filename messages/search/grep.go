@@ -45,7 +45,8 @@ func compilePattern(source string) (*pattern, error) {
 	return p, nil
 }
 
-// rulesOut is many times quicker than matching. The long s is the one letter that folds to ASCII and is lower case already.
+// rulesOut is many times quicker than matching.
+// The long s is the one letter that folds to ASCII and is lower case already.
 func (p *pattern) rulesOut(text []byte) bool {
 	return !bytes.Contains(bytes.ToLower(text), p.caseless) && !bytes.ContainsRune(text, 'ſ')
 }

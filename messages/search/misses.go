@@ -74,7 +74,8 @@ func (m *Misses) summary() string {
 		count  int64
 		format string
 	}{
-		{m.undecoded, "%s could not be decoded"}, {m.failed, "the expression failed on %s"}, {m.runaways, "the expression met a limit on %s"},
+		{m.undecoded, "%s could not be decoded"}, {m.failed, "the expression failed on %s"},
+		{m.runaways, "the expression met a limit on %s"},
 	} {
 		if kind.count > 0 {
 			words = append(words, fmt.Sprintf(kind.format, english.Plural(int(kind.count), "message", "")))

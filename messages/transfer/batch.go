@@ -17,7 +17,9 @@ type claimer func(ctx context.Context, messages []backend.Message, options backe
 type remover func(ctx context.Context, messages []backend.Message) []error
 
 // claim is for messages that are held already, or that their system cannot hold.
-func (remove remover) claim(_ context.Context, messages []backend.Message, _ backend.ClaimOptions) (backend.Claim, error) {
+func (remove remover) claim(
+	_ context.Context, messages []backend.Message, _ backend.ClaimOptions,
+) (backend.Claim, error) {
 	return plainClaim{remove, len(messages)}, nil
 }
 
@@ -76,7 +78,9 @@ func (r *run) process(ctx context.Context, batch []backend.Message, setAside cla
 }
 
 // claimBatch returns a claim, or nil, with the messages that it holds and the number that are gone.
-func (r *run) claimBatch(ctx context.Context, messages []backend.Message, setAside claimer) (backend.Claim, []backend.Message, int) {
+func (r *run) claimBatch(
+	ctx context.Context, messages []backend.Message, setAside claimer,
+) (backend.Claim, []backend.Message, int) {
 	ctx, cancel := context.WithTimeout(ctx, stepTimeout)
 	defer cancel()
 	claim, err := setAside(ctx, messages, r.Claim)

@@ -65,7 +65,8 @@ func ReadBookmark(path string) (*Bookmark, error) {
 			continue // torn by a crash, so its batch is the one in doubt
 		}
 		if line.Version > bookmarkVersion {
-			return nil, backend.Errorf(backend.Unsupported, "%s is in format %d, and this qdesk reads up to %d", path, line.Version, bookmarkVersion).
+			return nil, backend.Errorf(backend.Unsupported, "%s is in format %d, and this qdesk reads up to %d", path,
+				line.Version, bookmarkVersion).
 				WithHint("upgrade qdesk")
 		}
 		if line.Version > 0 {
@@ -122,7 +123,9 @@ func (b *Bookmark) has(number int64) bool {
 
 // Resume returns a transfer's source and destination for the messages that are still to be sent, and what to call at
 // its end. Each message needs an ID of its own, which is the same in every run.
-func (b *Bookmark) Resume(messages iter.Seq2[backend.Message, error], queue *QueueDestination, note func(string)) (Source, Destination, func()) {
+func (b *Bookmark) Resume(
+	messages iter.Seq2[backend.Message, error], queue *QueueDestination, note func(string),
+) (Source, Destination, func()) {
 	r := &resumed{Bookmark: b, queue: queue, numbers: map[string]int64{}, note: note}
 	// With the same salt, a FIFO queue drops what a run that was killed a moment ago had in hand.
 	queue.Salt = b.salt
@@ -187,6 +190,7 @@ func (r *resumed) record(line bookmarkLine) {
 	text, _ := json.Marshal(line) // plain fields always encode
 	if err := durable.AppendLines(r.path, append(text, '\n')); err != nil {
 		r.failed = true
-		r.note("how far this run comes cannot be recorded, so another would repeat what it sends from here on: " + err.Error())
+		r.note("how far this run comes cannot be recorded, so another would repeat what it sends from here on: " +
+			err.Error())
 	}
 }

@@ -44,7 +44,9 @@ type DestinationOptions struct {
 type putFunc func(context.Context, []backend.Message) []backend.Sent
 
 // ToQueue inquires a destination, so that one that cannot work is found before the source is touched.
-func ToQueue(ctx context.Context, conn backend.Conn, queue string, options DestinationOptions) (*QueueDestination, error) {
+func ToQueue(
+	ctx context.Context, conn backend.Conn, queue string, options DestinationOptions,
+) (*QueueDestination, error) {
 	put, err := putter(conn, options.From, queue)
 	if err != nil {
 		return nil, err
@@ -120,7 +122,8 @@ func (d *QueueDestination) Check(message backend.Message) error {
 		return err
 	}
 	if limit := d.Info.MaxMessageSize; limit.Known && int64(len(message.Body)) > limit.N {
-		return backend.Errorf(backend.Invalid, "its body is %d bytes, and %s takes at most %d", len(message.Body), d.queue, limit.N)
+		return backend.Errorf(backend.Invalid, "its body is %d bytes, and %s takes at most %d",
+			len(message.Body), d.queue, limit.N)
 	}
 	return nil
 }

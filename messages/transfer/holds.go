@@ -50,7 +50,10 @@ type held struct {
 // has been told to stop, its grace bounds the extending and the releasing.
 func NewHolds(action context.Context, receiver backend.Receiver, queue string, hold time.Duration) *Holds {
 	ctx, stop := context.WithCancel(context.Background())
-	h := &Holds{action: action, receiver: receiver, queue: queue, hold: hold, stop: stop, stopped: make(chan struct{}), byKey: map[string]*held{}}
+	h := &Holds{
+		action: action, receiver: receiver, queue: queue, hold: hold, stop: stop, stopped: make(chan struct{}),
+		byKey: map[string]*held{},
+	}
 	go h.keep(ctx)
 	return h
 }
@@ -65,7 +68,9 @@ func (h *Holds) Add(messages []backend.Message) (fresh []backend.Message) {
 		if h.byKey[h.key(message)] == nil {
 			fresh = append(fresh, message)
 		}
-		h.byKey[h.key(message)] = &held{receipt: message.Receipt, group: message.GroupID, since: now, renewAt: now.Add(h.hold / 3)}
+		h.byKey[h.key(message)] = &held{
+			receipt: message.Receipt, group: message.GroupID, since: now, renewAt: now.Add(h.hold / 3),
+		}
 	}
 	return fresh
 }
@@ -174,7 +179,9 @@ func (h *Holds) Close() error {
 		receipts = append(receipts, message.receipt)
 	}
 	clear(h.byKey)
-	errs := h.inChunks(receipts, func(ctx context.Context, chunk []string) []error { return h.receiver.Release(ctx, h.queue, chunk) })
+	errs := h.inChunks(receipts, func(ctx context.Context, chunk []string) []error {
+		return h.receiver.Release(ctx, h.queue, chunk)
+	})
 	errs = slices.DeleteFunc(errs, func(err error) bool { return err == nil || backend.KindOf(err) == backend.NotFound })
 	if len(errs) > 0 {
 		return fmt.Errorf("%d could not be released, and will be back when their hold ends: %w", len(errs), errs[0])

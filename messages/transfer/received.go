@@ -25,7 +25,9 @@ const (
 
 // cost is what it does to a queue when a look is a receive.
 func (q *received) cost(queue backend.Queue) backend.Cost {
-	cost := backend.Cost{Warning: "A look here is a receive: it hides messages from other readers while it lasts, and raises their receive count."}
+	cost := backend.Cost{
+		Warning: "A look here is a receive: it hides messages from other readers while it lasts, and raises their receive count.",
+	}
 	if queue.FIFO {
 		cost.Danger = backend.Write
 		cost.Warning += fmt.Sprintf(" It blocks their groups too, and sees at most %d messages of each.", q.limits.Batch)
@@ -78,7 +80,10 @@ func (q *received) feed(ctx context.Context, r *run) error {
 	if err != nil {
 		return err
 	}
-	s := &scan{received: q, run: r, holds: NewHolds(ctx, q.receiver, q.queue, q.hold), cutoff: backend.NowOn(q.inquirer).Add(clockSlack)}
+	s := &scan{
+		received: q, run: r, holds: NewHolds(ctx, q.receiver, q.queue, q.hold),
+		cutoff: backend.NowOn(q.inquirer).Add(clockSlack),
+	}
 	defer func() {
 		if err := s.holds.Close(); err != nil {
 			r.notef("%v", err)
@@ -161,7 +166,8 @@ func (s *scan) pollRound(ctx context.Context, pollers int, expected int64) (exha
 // poll receives and processes one batch, and reports whether it had anything new.
 func (s *scan) poll(ctx context.Context) bool {
 	if most := s.limits.MaxHeld; most > 0 && s.holds.Len() >= most {
-		s.stop(backend.Errorf(backend.Partial, "stopped after looking at %d messages, the most that can be held at once", most))
+		s.stop(backend.Errorf(backend.Partial,
+			"stopped after looking at %d messages, the most that can be held at once", most))
 		return false
 	}
 	want := s.reserve(s.batchSize(s.limits.Batch))
@@ -246,10 +252,12 @@ func (s *scan) account(ctx context.Context, before backend.Queue) error {
 }
 
 func (s *scan) incomplete(before, now backend.Queue, hidden int64) error {
-	err := backend.Errorf(backend.Partial, "saw %d of about %d messages; %d are in flight with other readers, %d delayed, and %d visible",
+	err := backend.Errorf(backend.Partial,
+		"saw %d of about %d messages; %d are in flight with other readers, %d delayed, and %d visible",
 		s.counts.Read, Total(before), hidden, now.Delayed.N, now.Depth.N)
 	if now.FIFO && s.holds.Len() > 0 {
-		return backend.Errorf(backend.Partial, "saw the heads of %d groups: %d of about %d messages", s.holds.groups(), s.counts.Read, Total(before)).
+		return backend.Errorf(backend.Partial, "saw the heads of %d groups: %d of about %d messages", s.holds.groups(),
+			s.counts.Read, Total(before)).
 			WithHint("a FIFO queue shows nothing behind a message that stays; to see everything, move it to a local queue")
 	}
 	return err.WithHint("run it again when they are back")

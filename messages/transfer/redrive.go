@@ -83,7 +83,8 @@ func (r *Redrive) destinationFor(ctx context.Context, queue string) (*QueueDesti
 	defer r.mu.Unlock()
 	found, known := r.destinations[queue]
 	if !known {
-		if found.destination, found.err = r.open(ctx, queue); found.err != nil && backend.KindOf(found.err) != backend.Invalid {
+		if found.destination, found.err = r.open(ctx, queue); found.err != nil &&
+			backend.KindOf(found.err) != backend.Invalid {
 			return nil, found.err // it may pass
 		}
 		if r.destinations == nil {
@@ -92,7 +93,8 @@ func (r *Redrive) destinationFor(ctx context.Context, queue string) (*QueueDesti
 		r.destinations[queue] = found
 	}
 	if found.err == nil && r.OnlyChecked && found.destination.Info.Unchecked != "" {
-		return nil, backend.Errorf(backend.Invalid, "%s is not known to keep messages", queue).WithHint("run it again, and the plan asks about that")
+		return nil, backend.Errorf(backend.Invalid, "%s is not known to keep messages", queue).
+			WithHint("run it again, and the plan asks about that")
 	}
 	return found.destination, found.err
 }

@@ -59,7 +59,9 @@ func sourceOf(conn backend.Conn, queue string, info backend.Queue, hold time.Dur
 	receiver, err := backend.As[backend.Receiver](conn, "read messages")
 	limits := backend.FeaturesOf(conn).Scan
 	limits.Batch = max(limits.Batch, 1)
-	source := &received{receiver: receiver, inquirer: inquirer, queue: queue, hold: cmp.Or(hold, DefaultHold), limits: limits}
+	source := &received{
+		receiver: receiver, inquirer: inquirer, queue: queue, hold: cmp.Or(hold, DefaultHold), limits: limits,
+	}
 	return QueueSource{Source: source, Info: info, Cost: source.cost(info), Received: true}, err
 }
 
@@ -69,7 +71,9 @@ func browsed(conn backend.Conn, browser backend.Browser, queue string) Source {
 	switch system := conn.(type) {
 	case backend.Claimer:
 		source.claimSize = backend.FeaturesOf(conn).ClaimSize
-		source.claim = func(ctx context.Context, messages []backend.Message, options backend.ClaimOptions) (backend.Claim, error) {
+		source.claim = func(
+			ctx context.Context, messages []backend.Message, options backend.ClaimOptions,
+		) (backend.Claim, error) {
 			return system.Claim(ctx, queue, messages, options)
 		}
 	case backend.Remover:
@@ -102,7 +106,8 @@ func explainRefusals(errs []error) []error {
 		if backend.KindOf(err) == backend.NotFound {
 			errs[i] = backend.Errorf(backend.NotFound, "%w", errGone)
 		} else if errors.Is(err, backend.ErrInFlight) {
-			errs[i] = backend.Describe(err).WithHint("run it again when the reader is done; --in-flight takes it now, though the reader may finish it too")
+			errs[i] = backend.Describe(err).
+				WithHint("run it again when the reader is done; --in-flight takes it now, though the reader may finish it too")
 		}
 	}
 	return errs

@@ -64,7 +64,9 @@ func (t *Taken) Check(ctx context.Context) error {
 }
 
 // Replace holds the message, calls store, and removes the message if that succeeds. Stored says that it did.
-func (t *Taken) Replace(ctx context.Context, options backend.ClaimOptions, store func() error) (stored bool, err error) {
+func (t *Taken) Replace(
+	ctx context.Context, options backend.ClaimOptions, store func() error,
+) (stored bool, err error) {
 	messages := []backend.Message{t.Message}
 	claim, err := t.claim(ctx, options)
 	if err != nil {

@@ -61,8 +61,11 @@ func (t *Tally) Losses() []string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	var lines []string
-	for _, lost := range slices.SortedFunc(maps.Keys(t.losses), func(a, b loss) int { return int(a.parts) - int(b.parts) }) {
-		lines = append(lines, fmt.Sprintf("the %s of %d of the messages cannot go along: %s", lost.parts, t.losses[lost], lost.why))
+	for _, lost := range slices.SortedFunc(maps.Keys(t.losses), func(a, b loss) int {
+		return int(a.parts) - int(b.parts)
+	}) {
+		lines = append(lines,
+			fmt.Sprintf("the %s of %d of the messages cannot go along: %s", lost.parts, t.losses[lost], lost.why))
 	}
 	return lines
 }

@@ -102,7 +102,8 @@ func (b *Bin) Keep(messages []backend.Message) error {
 		err = b.append(lines, len(messages))
 	}
 	if backend.KindOf(err) == backend.Failed {
-		return backend.Errorf(backend.Failed, "keep a copy in the trash: %w", durable.NameFull(err)).WithHint("--no-trash removes messages with no undo")
+		return backend.Errorf(backend.Failed, "keep a copy in the trash: %w", durable.NameFull(err)).
+			WithHint("--no-trash removes messages with no undo")
 	}
 	return err
 }

@@ -108,7 +108,8 @@ func (t *Trash) MarkRestored(id string, restore *Restore) error {
 
 // NoEntry is the error for an id that is not in the trash.
 func NoEntry(id string) error {
-	return backend.Errorf(backend.NotFound, "the trash has no entry %q", id).WithHint("qdesk trash list shows what it holds")
+	return backend.Errorf(backend.NotFound, "the trash has no entry %q", id).
+		WithHint("qdesk trash list shows what it holds")
 }
 
 func (t *Trash) load(id string) (Entry, error) {
@@ -124,7 +125,8 @@ func (t *Trash) load(id string) (Entry, error) {
 		err = json.Unmarshal(content, &stored)
 	}
 	if stored.Version > version {
-		return Entry{}, backend.Errorf(backend.Unsupported, "the trash entry %s is in format %d, and this qdesk reads up to %d", id, stored.Version, version).
+		return Entry{}, backend.Errorf(backend.Unsupported,
+			"the trash entry %s is in format %d, and this qdesk reads up to %d", id, stored.Version, version).
 			WithHint("upgrade qdesk")
 	}
 	if err != nil {
@@ -198,7 +200,8 @@ func (t *Trash) Messages(entry Entry) iter.Seq2[backend.Message, error] {
 			}
 		}
 		if number < entry.Messages {
-			yield(backend.Message{}, fmt.Errorf("the trash entry %s ends after %d of its %d messages", entry.ID, number, entry.Messages))
+			yield(backend.Message{},
+				fmt.Errorf("the trash entry %s ends after %d of its %d messages", entry.ID, number, entry.Messages))
 		}
 	}
 }

@@ -122,9 +122,11 @@ func (t *Trash) victims(need Size) (ids []string, spare Size, err error) {
 		}
 	}
 	if need > 0 && spare < 0 {
-		return nil, 0, backend.Errorf(backend.Denied, "%s of messages will not fit in the trash, which has room for %s of its %s",
+		return nil, 0, backend.Errorf(backend.Denied,
+			"%s of messages will not fit in the trash, which has room for %s of its %s",
 			need, max(0, need+spare), t.limits.MaxSize).
-			WithHint("--no-trash removes them with no undo; or raise trash.max_size in the settings, or remove an entry's folder")
+			WithHint(
+				"--no-trash removes them with no undo; or raise trash.max_size in the settings, or remove an entry's folder")
 	}
 	return ids, spare, nil
 }

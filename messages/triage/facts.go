@@ -125,4 +125,6 @@ func maskIDs(name string) string {
 }
 
 // traitDetails are the details of a message that may tell who sent it.
-var traitDetails = []string{"application", "user", "sender_id", "format", "ccsid", "reply_to_queue", backend.TopicDetail}
+var traitDetails = []string{
+	"application", "user", "sender_id", "format", "ccsid", "reply_to_queue", backend.TopicDetail,
+}

@@ -23,11 +23,13 @@ const (
 
 var (
 	// errorWords tell of a failure for certain, and hintWords may.
-	errorWords = strings.Fields("error errors err exception exceptions exc fault faults failure failures stacktrace traceback backtrace")
-	hintWords  = strings.Fields("reason cause failed fail stack dlq dlt letter deadletter poisoned")
+	errorWords = strings.Fields(
+		"error errors err exception exceptions exc fault faults failure failures stacktrace traceback backtrace")
+	hintWords = strings.Fields("reason cause failed fail stack dlq dlt letter deadletter poisoned")
 
 	partOfLastWord = map[string]part{
-		"type": kindPart, "class": kindPart, "fqcn": kindPart, "name": kindPart, "kind": kindPart, "code": codePart, "status": codePart,
+		"type": kindPart, "class": kindPart, "fqcn": kindPart, "name": kindPart, "kind": kindPart,
+		"code": codePart, "status": codePart,
 		"message": messagePart, "msg": messagePart, "description": messagePart, "detail": messagePart, "details": messagePart,
 		"text": messagePart, "title": messagePart, "info": messagePart, "reason": messagePart, "cause": messagePart,
 		"caught": messagePart, "poisoned": messagePart,
@@ -85,7 +87,8 @@ func (f *failure) consider(path string, value []byte, inBody bool) bool {
 		return certain // a trace in pieces has its top at either end
 	case !named && isError(last):
 		role = messagePart
-	case !named && certain && strings.Count(found.value, " ") >= 2 && !slices.Contains([]string{"time", "at", "date", "timestamp"}, last):
+	case !named && certain && strings.Count(found.value, " ") >= 2 &&
+		!slices.Contains([]string{"time", "at", "date", "timestamp"}, last):
 		role, found.doubt = messagePart, vagueDoubt
 	case !named:
 		return false

@@ -25,7 +25,8 @@ const (
 
 // sourceAttributes are where frameworks name the queue or rule that a failed message came from.
 var sourceAttributes = map[string]bool{
-	"NServiceBus.FailedQ": true, "MT-Fault-InputAddress": true, "rbs2-source-queue": true, "RULE_ARN": true, "rv_subject": true,
+	"NServiceBus.FailedQ": true, "MT-Fault-InputAddress": true, "rbs2-source-queue": true,
+	"RULE_ARN": true, "rv_subject": true,
 	"x-first-death-queue": true, "x-original-routingKey": true, "kafka_dlt-original-topic": true, "topic_poisoned": true,
 }
 

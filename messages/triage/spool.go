@@ -30,7 +30,7 @@ type spool struct {
 }
 
 func (s *spool) add(r record) error {
-	chunk := binary.AppendUvarint(binary.AppendUvarint(s.chunk, uint64(r.bucket)), uint64(r.key))           
+	chunk := binary.AppendUvarint(binary.AppendUvarint(s.chunk, uint64(r.bucket)), uint64(r.key))
 	chunk = binary.AppendUvarint(binary.AppendVarint(chunk, r.sentAt.Unix()), uint64(r.sentAt.Nanosecond()))
 	for _, part := range [][]byte{r.id, r.source, r.fields} {
 		chunk = append(binary.AppendUvarint(chunk, uint64(len(part))), part...)

@@ -122,7 +122,8 @@ func (c traitCensus) traits(own *traitTally, size, rest int64) []Trait {
 		}
 	}
 	slices.SortFunc(traits, func(a, b Trait) int {
-		return cmp.Or(cmp.Compare(b.Share-b.RestShare, a.Share-a.RestShare), strings.Compare(a.Field, b.Field), strings.Compare(a.Value, b.Value))
+		return cmp.Or(cmp.Compare(b.Share-b.RestShare, a.Share-a.RestShare), strings.Compare(a.Field, b.Field),
+			strings.Compare(a.Value, b.Value))
 	})
 	return traits[:min(len(traits), mostTraits)]
 }

@@ -128,7 +128,9 @@ func (s *Sorter) Causes() ([]Cause, error) {
 		causes[i] = t.result(s.AllIDs)
 		causes[i].Traits = census.traits(&t.traitTally, t.count, int64(total)-t.count)
 	}
-	slices.SortFunc(causes, func(a, b Cause) int { return cmp.Or(int(b.Count-a.Count), strings.Compare(a.Cause, b.Cause)) })
+	slices.SortFunc(causes, func(a, b Cause) int {
+		return cmp.Or(int(b.Count-a.Count), strings.Compare(a.Cause, b.Cause))
+	})
 	return causes, nil
 }
 

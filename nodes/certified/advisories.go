@@ -40,16 +40,19 @@ func (r Range) fields(more ...backend.Field) backend.Fields {
 }
 
 func (a *adviser) deliveryConfirm(listener string, r Range) {
-	a.raise(backend.ClassInfo, "DELIVERY.CONFIRM."+r.Subject, fmt.Sprintf("%s confirmed %s", listener, r), r.fields(text("listener", listener))...)
+	a.raise(backend.ClassInfo, "DELIVERY.CONFIRM."+r.Subject, fmt.Sprintf("%s confirmed %s", listener, r),
+		r.fields(text("listener", listener))...)
 }
 
 func (a *adviser) deliveryComplete(r Range) {
-	a.raise(backend.ClassInfo, "DELIVERY.COMPLETE."+r.Subject, fmt.Sprintf("every listener is done with %s", r), r.fields()...)
+	a.raise(backend.ClassInfo, "DELIVERY.COMPLETE."+r.Subject,
+		fmt.Sprintf("every listener is done with %s", r), r.fields()...)
 }
 
 func (a *adviser) deliveryFailed(r Range, listeners []string, reason string) {
 	names := strings.Join(listeners, ", ")
-	a.raise(backend.ClassError, "DELIVERY.FAILED."+r.Subject, fmt.Sprintf("%s dropped (%s), unconfirmed by %s", r, reason, names),
+	a.raise(backend.ClassError, "DELIVERY.FAILED."+r.Subject,
+		fmt.Sprintf("%s dropped (%s), unconfirmed by %s", r, reason, names),
 		r.fields(text("listener", names), text("reason", reason))...)
 }
 
@@ -59,7 +62,8 @@ func (a *adviser) deliveryUnavailable(sender string, r Range) {
 }
 
 func (a *adviser) deliveryNoResponse(listener string, unconfirmed uint64) {
-	a.raise(backend.ClassWarn, "DELIVERY.NO_RESPONSE."+listener, fmt.Sprintf("%s has %d unconfirmed", listener, unconfirmed),
+	a.raise(backend.ClassWarn, "DELIVERY.NO_RESPONSE."+listener,
+		fmt.Sprintf("%s has %d unconfirmed", listener, unconfirmed),
 		text("listener", listener), number("unconfirmed", unconfirmed))
 }
 
@@ -69,32 +73,39 @@ func (a *adviser) discovery(sender, subject string) {
 }
 
 func (a *adviser) registrationRequest(agreement Agreement) {
-	a.raise(backend.ClassInfo, "REGISTRATION.REQUEST."+agreement.Subject, fmt.Sprintf("%s registered for %s", agreement.Listener, agreement.Subject),
+	a.raise(backend.ClassInfo, "REGISTRATION.REQUEST."+agreement.Subject,
+		fmt.Sprintf("%s registered for %s", agreement.Listener, agreement.Subject),
 		text("subject", agreement.Subject), text("listener", agreement.Listener))
 }
 
 func (a *adviser) registrationCertified(sender, subject string, first uint64) {
-	a.raise(backend.ClassInfo, "REGISTRATION.CERTIFIED."+subject, fmt.Sprintf("%s certifies %s from number %d", sender, subject, first),
+	a.raise(backend.ClassInfo, "REGISTRATION.CERTIFIED."+subject,
+		fmt.Sprintf("%s certifies %s from number %d", sender, subject, first),
 		text("subject", subject), text("sender", sender), number("seqno_begin", first))
 }
 
 func (a *adviser) notCertified(sender, subject string) {
-	a.raise(backend.ClassWarn, "REGISTRATION.NOT_CERTIFIED."+subject, fmt.Sprintf("%s does not certify %s for this listener", sender, subject),
+	a.raise(backend.ClassWarn, "REGISTRATION.NOT_CERTIFIED."+subject,
+		fmt.Sprintf("%s does not certify %s for this listener", sender, subject),
 		text("subject", subject), text("sender", sender))
 }
 
 func (a *adviser) registrationNoResponse(sender, subject string) {
-	a.raise(backend.ClassWarn, "REGISTRATION.NO_RESPONSE."+subject, fmt.Sprintf("%s does not answer a request to register for %s", sender, subject),
+	a.raise(backend.ClassWarn, "REGISTRATION.NO_RESPONSE."+subject,
+		fmt.Sprintf("%s does not answer a request to register for %s", sender, subject),
 		text("subject", subject), text("sender", sender))
 }
 
 func (a *adviser) registrationClosed(agreement Agreement, sent, confirmed uint64) {
-	a.raise(backend.ClassInfo, "REGISTRATION.CLOSED."+agreement.Subject, fmt.Sprintf("the agreement with %s on %s ended", agreement.Listener, agreement.Subject),
-		text("subject", agreement.Subject), text("listener", agreement.Listener), number("seqno_last_sent", sent), number("seqno_last_confirmed", confirmed))
+	a.raise(backend.ClassInfo, "REGISTRATION.CLOSED."+agreement.Subject,
+		fmt.Sprintf("the agreement with %s on %s ended", agreement.Listener, agreement.Subject),
+		text("subject", agreement.Subject), text("listener", agreement.Listener), number("seqno_last_sent", sent),
+		number("seqno_last_confirmed", confirmed))
 }
 
 func (a *adviser) moved(name, holder string) {
-	a.raise(backend.ClassInfo, "REGISTRATION.MOVED."+name, fmt.Sprintf("%s is now %s", name, holder), text("name", name), text("address", holder))
+	a.raise(backend.ClassInfo, "REGISTRATION.MOVED."+name, fmt.Sprintf("%s is now %s", name, holder), text("name", name),
+		text("address", holder))
 }
 
 func (a *adviser) collision(name, other string) {

@@ -211,7 +211,8 @@ func (s *Sender) register(ctx context.Context, r registration) error {
 		// A name has one holder, so this replaces whatever pattern it listened on before.
 		earlier := func(other registration) bool { return other.Listener == r.Listener }
 		known := slices.ContainsFunc(s.head.Registrations, earlier)
-		err := s.write(ctx, s.changeHead(func(h *head) { h.Registrations = append(slices.DeleteFunc(h.Registrations, earlier), r) }))
+		err := s.write(ctx,
+			s.changeHead(func(h *head) { h.Registrations = append(slices.DeleteFunc(h.Registrations, earlier), r) }))
 		if err != nil {
 			return err
 		}
@@ -219,7 +220,9 @@ func (s *Sender) register(ctx context.Context, r registration) error {
 			s.moved(r.Listener, r.Holder)
 		}
 	}
-	missing := slices.DeleteFunc(s.matching(r.Pattern), func(name string) bool { return s.agreed(Agreement{r.Listener, name}) })
+	missing := slices.DeleteFunc(s.matching(r.Pattern), func(name string) bool {
+		return s.agreed(Agreement{r.Listener, name})
+	})
 	if err := s.agree(ctx, r.Listener, missing...); err != nil {
 		return err
 	}
@@ -232,14 +235,19 @@ func (s *Sender) register(ctx context.Context, r registration) error {
 func (s *Sender) cancel(ctx context.Context, listener, pattern string) error {
 	// Guarded, and first: a successor that is persistent may just have taken the name.
 	if revision, ok := s.transient[listener]; ok {
-		if err := s.write(ctx, store.LedgerRecord{Key: transientPrefix + listener, Revision: revision, Guarded: true}); err != nil {
+		if err := s.write(ctx, store.LedgerRecord{
+			Key: transientPrefix + listener, Revision: revision, Guarded: true,
+		}); err != nil {
 			return err
 		}
 	}
 	if err := s.dropRegistrations(ctx, func(r registration) bool { return r.Listener == listener }); err != nil {
 		return err
 	}
-	return s.endAgreements(ctx, slices.DeleteFunc(s.recordedAgreements(listener), func(a Agreement) bool { return !subject.Match(pattern, a.Subject) }))
+	return s.endAgreements(ctx,
+		slices.DeleteFunc(s.recordedAgreements(listener), func(a Agreement) bool {
+			return !subject.Match(pattern, a.Subject)
+		}))
 }
 
 func (s *Sender) banError(listener string) error {

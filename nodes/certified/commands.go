@@ -195,7 +195,8 @@ func (s *Sender) plan(ctx context.Context, c Command, effect *Effect) (act func(
 		}
 	case OpRemoveListener:
 		if !s.agreed(agreement) {
-			return nil, backend.Errorf(backend.NotFound, "%s has no agreement with %s on %s", s.config.Name, c.Listener, c.Subject).
+			return nil, backend.Errorf(backend.NotFound, "%s has no agreement with %s on %s", s.config.Name,
+				c.Listener, c.Subject).
 				WithVendorCode("TIBRV_INVALID_SUBJECT").WithHint("review the ledger to see each subject's listeners")
 		}
 		s.planEnd([]Agreement{agreement}, effect)
@@ -236,12 +237,15 @@ func (s *Sender) planOnSubject(ctx context.Context, c Command, effect *Effect) (
 	cut := s.counters[c.Subject].sent
 	if c.Op == OpExpireMessages && c.Seqno > cut.Seqno {
 		// Taken as "all", a slip of the hand would drop the whole backlog.
-		return nil, backend.Errorf(backend.Invalid, "%s %d was never sent: the last number is %d", c.Subject, c.Seqno, cut.Seqno).
+		return nil, backend.Errorf(backend.Invalid, "%s %d was never sent: the last number is %d",
+			c.Subject, c.Seqno, cut.Seqno).
 			WithHint("review the ledger to see what it holds")
 	}
 	freed := s.freed(c.Subject, cut, "")
 	if c.Op == OpExpireMessages && c.Seqno < cut.Seqno {
-		cut, err = bisect(ctx, s.ledger, c.Subject, freed, cut.Position, func(m store.LedgerMessage) bool { return m.Label.Seqno <= c.Seqno })
+		cut, err = bisect(ctx, s.ledger, c.Subject, freed, cut.Position, func(m store.LedgerMessage) bool {
+			return m.Label.Seqno <= c.Seqno
+		})
 		if err != nil {
 			return nil, err
 		}
@@ -254,7 +258,8 @@ func (s *Sender) planOnSubject(ctx context.Context, c Command, effect *Effect) (
 	case c.Op == OpExpireMessages:
 		return func() error { return s.expire(ctx, c.Subject, cut, string(c.Op)) }, nil
 	case effect.Messages > 0 && !c.Force:
-		return nil, backend.Errorf(backend.Denied, "the ledger of %s still holds %d unconfirmed on %s", s.config.Name, effect.Messages, c.Subject).
+		return nil, backend.Errorf(backend.Denied, "the ledger of %s still holds %d unconfirmed on %s", s.config.Name,
+			effect.Messages, c.Subject).
 			WithHint("let the listeners confirm them, or drop them with --force")
 	}
 	effect.Closed = append(effect.Closed, s.agreements(c.Subject)...)

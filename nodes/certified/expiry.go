@@ -21,7 +21,8 @@ const (
 func (s *Sender) noteOwnLimits(ctx context.Context, messages []Outgoing) error {
 	for _, message := range messages {
 		if message.TimeLimit > 0 && !s.subjects[message.Subject].OwnLimits {
-			if err := s.write(ctx, s.changeSubject(message.Subject, func(state *sendState) { state.OwnLimits = true })); err != nil {
+			if err := s.write(ctx,
+				s.changeSubject(message.Subject, func(state *sendState) { state.OwnLimits = true })); err != nil {
 				return err
 			}
 		}
@@ -39,7 +40,8 @@ func (s *Sender) expireOverdue(ctx context.Context) error {
 			continue
 		}
 		freed := s.freed(name, counter.sent, "")
-		if freed.Position >= counter.sent.Position || now.Before(counter.due) && (!own || freed.Position == counter.dueAfter) {
+		if freed.Position >= counter.sent.Position ||
+			now.Before(counter.due) && (!own || freed.Position == counter.dueAfter) {
 			continue
 		}
 		oldest, err := s.ledger.First(ctx, name, freed.Position)
@@ -91,7 +93,8 @@ func (s *Sender) lastOverdue(ctx context.Context, name string, first mark, now t
 			return cut, err
 		}
 		for _, m := range messages {
-			if own := m.Label.Expires != 0; own && s.dueTime(m, now).After(now) || !own && m.Label.Position > byDefault.Position {
+			if own := m.Label.Expires != 0; own && s.dueTime(m, now).After(now) ||
+				!own && m.Label.Position > byDefault.Position {
 				return cut, nil
 			}
 			cut = markOf(m.Label)
@@ -130,7 +133,9 @@ func (s *Sender) expire(ctx context.Context, name string, cut mark, reason strin
 
 // bisect returns a subject's last message, up to a position, for which within
 // holds, or from if there is none after it. within must hold for a leading run only.
-func bisect(ctx context.Context, ledger store.Ledger, name string, from mark, end uint64, within func(store.LedgerMessage) bool) (mark, error) {
+func bisect(
+	ctx context.Context, ledger store.Ledger, name string, from mark, end uint64, within func(store.LedgerMessage) bool,
+) (mark, error) {
 	for from.Position < end {
 		middle := from.Position + (end-from.Position)/2
 		message, err := ledger.First(ctx, name, middle)

@@ -60,7 +60,9 @@ func Held(ctx context.Context, ledgers store.LedgerStore, sender string, want Se
 }
 
 // held is Held for one subject.
-func (r *records) held(ctx context.Context, name string, sent mark, want Selection) iter.Seq2[store.LedgerMessage, error] {
+func (r *records) held(
+	ctx context.Context, name string, sent mark, want Selection,
+) iter.Seq2[store.LedgerMessage, error] {
 	return func(yield func(store.LedgerMessage, error) bool) {
 		from, through := r.span(name, sent, want)
 		first := want.First

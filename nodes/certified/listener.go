@@ -161,7 +161,9 @@ func (l *Listener) Close() error {
 	var failed error
 	for name, up := range l.upstreams {
 		if len(up.certified) > 0 {
-			_, err := ask(context.Background(), l.store, senderAddress(name), question{Verb: verbCancel, Listener: l.config.Name, Pattern: l.config.Pattern})
+			_, err := ask(context.Background(), l.store, senderAddress(name), question{
+				Verb: verbCancel, Listener: l.config.Name, Pattern: l.config.Pattern,
+			})
 			if backend.KindOf(err) != backend.NotFound {
 				failed = errors.Join(failed, err)
 			}

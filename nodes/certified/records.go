@@ -179,7 +179,8 @@ func (r *records) applyHead(record store.LedgerRecord) error {
 		return err
 	}
 	if read.Version > formatVersion {
-		return backend.Errorf(backend.Unsupported, "the ledger of %s has format %d, and this qdesk reads up to %d", r.name, read.Version, formatVersion).
+		return backend.Errorf(backend.Unsupported, "the ledger of %s has format %d, and this qdesk reads up to %d", r.name,
+			read.Version, formatVersion).
 			WithHint("upgrade qdesk")
 	}
 	r.head, r.headRevision = read, record.Revision
@@ -195,7 +196,8 @@ func (r *records) decode(record store.LedgerRecord, into any) error {
 
 // lagError is for a replica that answered with older records than are known to exist.
 func (r *records) lagError() error {
-	return backend.Errorf(backend.Unreachable, "the engine's copy of the ledger of %s is behind", r.name).WithHint("try again")
+	return backend.Errorf(backend.Unreachable, "the engine's copy of the ledger of %s is behind", r.name).
+		WithHint("try again")
 }
 
 // confirmedIn returns the agreement that a record is the confirmation of, if it is one.

@@ -120,7 +120,9 @@ func (s *Sender) load(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := s.ledger.Create(ctx, store.LedgerConfig{Memory: s.config.Memory, MaxBytes: s.config.MaxBytes, Base: s.last}); err != nil {
+	if err := s.ledger.Create(ctx, store.LedgerConfig{
+		Memory: s.config.Memory, MaxBytes: s.config.MaxBytes, Base: s.last,
+	}); err != nil {
 		return err
 	}
 	if err := s.padLostTail(ctx); errors.Is(err, store.ErrLedgerChanged) {

@@ -69,7 +69,9 @@ func Review(ctx context.Context, ledgers store.LedgerStore, sender, pattern stri
 func orAll(pattern string) string { return cmp.Or(pattern, ">") }
 
 // readSubjects returns a sender's records, and the last message sent on each subject that matches a pattern.
-func readSubjects(ctx context.Context, ledgers store.LedgerStore, sender, pattern string) (*records, map[string]mark, error) {
+func readSubjects(
+	ctx context.Context, ledgers store.LedgerStore, sender, pattern string,
+) (*records, map[string]mark, error) {
 	if err := validatePattern(orAll(pattern)); err != nil {
 		return nil, nil, err
 	}
@@ -93,7 +95,9 @@ func readSubjects(ctx context.Context, ledgers store.LedgerStore, sender, patter
 
 func (r *records) row(name string, sent mark, isOnline func(string) bool) LedgerRow {
 	held := between(name, r.freed(name, sent, ""), sent)
-	row := LedgerRow{Subject: name, SeqnoLastSent: sent.Seqno, TotalMsgs: held.Messages, TotalSize: held.Bytes, Listeners: []ListenerRow{}}
+	row := LedgerRow{
+		Subject: name, SeqnoLastSent: sent.Seqno, TotalMsgs: held.Messages, TotalSize: held.Bytes, Listeners: []ListenerRow{},
+	}
 	for _, a := range r.agreements(name) {
 		row.Listeners = append(row.Listeners, ListenerRow{
 			Name: a.Listener, LastConfirmed: r.confirmed(a).Seqno,
@@ -112,7 +116,8 @@ func readRecords(ctx context.Context, ledgers store.LedgerStore, sender string) 
 		return nil, err
 	}
 	if r.headRevision == 0 {
-		return nil, backend.Errorf(backend.NotFound, "the sender %s has no ledger yet", sender).WithHint("start its node once")
+		return nil, backend.Errorf(backend.NotFound, "the sender %s has no ledger yet", sender).
+			WithHint("start its node once")
 	}
 	return r, nil
 }

@@ -51,7 +51,8 @@ func (s *Sender) Send(ctx context.Context, messages []Outgoing) ([]uint64, error
 		for _, message := range stored {
 			seqnos = append(seqnos, message.Label.Seqno)
 		}
-		curable := errors.Is(err, store.ErrLedgerFull) || errors.Is(err, store.ErrLedgerChanged) || backend.KindOf(err) == backend.NotFound
+		curable := errors.Is(err, store.ErrLedgerFull) || errors.Is(err, store.ErrLedgerChanged) ||
+			backend.KindOf(err) == backend.NotFound
 		if err != nil && (!curable || retried && len(stored) == 0) {
 			return seqnos, s.sendError(messages[len(seqnos)].Subject, err)
 		}
@@ -62,7 +63,8 @@ func (s *Sender) Send(ctx context.Context, messages []Outgoing) ([]uint64, error
 
 func (s *Sender) sendError(subject string, err error) error {
 	if errors.Is(err, store.ErrLedgerFull) {
-		return backend.Errorf(backend.Failed, "send on %s: %w: %s may hold %d bytes", subject, store.ErrLedgerFull, s.config.Name, s.config.MaxBytes).
+		return backend.Errorf(backend.Failed, "send on %s: %w: %s may hold %d bytes", subject, store.ErrLedgerFull,
+			s.config.Name, s.config.MaxBytes).
 			WithHint("review the ledger, then start the listener that is behind, remove it, or expire messages")
 	}
 	return fmt.Errorf("send on %s: %w", subject, err)
@@ -95,7 +97,8 @@ func (s *Sender) sendWindow(ctx context.Context, messages []Outgoing, makeRoom b
 		s.stale = true
 	}
 	// The log has one writer, so its last position tells how far the window got.
-	if backend.KindOf(err) == backend.Unknown && s.refresh(ctx) == nil && s.last > before && s.last-before <= uint64(len(labelled)) {
+	if backend.KindOf(err) == backend.Unknown && s.refresh(ctx) == nil && s.last > before &&
+		s.last-before <= uint64(len(labelled)) {
 		stored = s.verifyStored(ctx, labelled, stored, int(s.last-before))
 	}
 	if stored == len(labelled) {

@@ -69,7 +69,9 @@ func (c Config) Validate() error {
 
 // listener always requests old messages: they are the tasks that the last scheduler left.
 func (c Config) listener() certified.ListenerConfig {
-	return certified.ListenerConfig{Name: c.Group, Pattern: c.Subject, RequestOld: true, Leased: true, Advise: c.Advise, Overflow: c.Overflow}
+	return certified.ListenerConfig{
+		Name: c.Group, Pattern: c.Subject, RequestOld: true, Leased: true, Advise: c.Advise, Overflow: c.Overflow,
+	}
 }
 
 // raise makes an advisory whose name ends in the group's.

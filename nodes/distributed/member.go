@@ -40,7 +40,10 @@ func Join(ctx context.Context, store store.LedgerStore, config Config) (*Member,
 	if err := config.Validate(); err != nil {
 		return nil, err
 	}
-	m := &Member{config: config, store: store, roster: newRoster(store, config.Group), warned: map[string]Profile{}, stopped: make(chan struct{})}
+	m := &Member{
+		config: config, store: store, roster: newRoster(store, config.Group), warned: map[string]Profile{},
+		stopped: make(chan struct{}),
+	}
 	if err := m.enter(ctx); err != nil {
 		return nil, errors.Join(fmt.Errorf("join the distributed queue %s: %w", config.Group, err), m.leave())
 	}
@@ -93,7 +96,9 @@ func (m *Member) beat(ctx context.Context) error {
 		s.setWorkers(live)
 	}
 	m.trouble.Store(lacking(live))
-	return m.roster.ledger.Write(ctx, []store.LedgerRecord{record{Report: new(m.Report())}.stored(memberPrefix + m.config.Name)})
+	return m.roster.ledger.Write(ctx, []store.LedgerRecord{
+		record{Report: new(m.Report())}.stored(memberPrefix + m.config.Name),
+	})
 }
 
 // lacking says why a group can do no work, if it cannot.
@@ -118,7 +123,8 @@ func (m *Member) elect(ctx context.Context, others []Profile) error {
 	if holder, known := m.roster.members[lease.Holder]; known {
 		patience = holder.Report.Activation
 	}
-	fit := me.SchedulerWeight > 0 && !slices.ContainsFunc(others, func(p Profile) bool { return p.SchedulerWeight > me.SchedulerWeight })
+	fit := me.SchedulerWeight > 0 &&
+		!slices.ContainsFunc(others, func(p Profile) bool { return p.SchedulerWeight > me.SchedulerWeight })
 	switch {
 	case mine && !fit:
 		m.resign("a member of greater weight has joined")
@@ -139,7 +145,8 @@ func (m *Member) elect(ctx context.Context, others []Profile) error {
 func (m *Member) resign(reason string) {
 	if s := m.scheduler.Swap(nil); s != nil {
 		s.close()
-		m.config.raise(backend.ClassInfo, "SCHEDULER.INACTIVE", fmt.Sprintf("%s is no longer the scheduler of %s: %s", m.config.Name, m.config.Group, reason))
+		m.config.raise(backend.ClassInfo, "SCHEDULER.INACTIVE",
+			fmt.Sprintf("%s is no longer the scheduler of %s: %s", m.config.Name, m.config.Group, reason))
 	}
 }
 
@@ -150,7 +157,8 @@ func (m *Member) compareWith(others []Profile) {
 	}
 	me := m.config.Profile
 	for _, p := range others {
-		if (p.Subject != me.Subject || p.Heartbeat != me.Heartbeat || p.Activation != me.Activation) && m.warned[p.Name] != p {
+		if (p.Subject != me.Subject || p.Heartbeat != me.Heartbeat || p.Activation != me.Activation) &&
+			m.warned[p.Name] != p {
 			m.warned[p.Name] = p
 			m.config.raise(backend.ClassWarn, "MEMBER.MISMATCH", shared(p)+", but "+shared(me))
 		}
@@ -187,7 +195,8 @@ func (m *Member) Trouble() string {
 	return *cmp.Or(trouble, new(""))
 }
 
-// Dropped counts the uncertified messages that this member, as the scheduler, could neither hand out nor pass to Overflow.
+// Dropped counts the uncertified messages that this member, as the scheduler, could neither hand
+// out nor pass to Overflow.
 func (m *Member) Dropped() int64 { return m.missed.dropped.Load() }
 
 // Gaps counts the times that this member, as the scheduler, missed uncertified messages.

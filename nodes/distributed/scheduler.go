@@ -156,7 +156,8 @@ func (s *scheduler) reportLoss() {
 	if count := fresh.Dropped; count > 0 {
 		s.missed.dropped.Add(count)
 		s.config.raise(backend.ClassWarn, "SCHEDULER.OVERFLOW",
-			fmt.Sprintf("uncertified tasks were dropped (%d): they came faster than they could be handed out or set aside", count))
+			fmt.Sprintf("uncertified tasks were dropped (%d): they came faster than they could be handed out or set aside",
+				count))
 	}
 }
 

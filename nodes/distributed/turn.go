@@ -26,7 +26,9 @@ func (s *scheduler) follow(ctx context.Context, a assignment) {
 		late := a.limit > 0 && time.Since(began) >= a.limit
 		var member bool
 		s.change(func(b *board) {
-			member = slices.ContainsFunc(b.workers, func(w Profile) bool { return w.Name == a.slot.member && a.slot.index < w.WorkerTasks })
+			member = slices.ContainsFunc(b.workers, func(w Profile) bool {
+				return w.Name == a.slot.member && a.slot.index < w.WorkerTasks
+			})
 			a.task.diverted = a.task.diverted || now.Diverted
 			switch {
 			case now.Finished:

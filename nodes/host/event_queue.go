@@ -77,8 +77,12 @@ func (q *eventQueue) noteDiscard(n int, comesAgain bool) {
 	if comesAgain {
 		fate = "the certified messages that it discards come again"
 	}
-	q.node.announce(backend.ClassWarn, "QUEUE.LIMIT_EXCEEDED", fmt.Sprintf("the event queue is full at %d, and %s", q.limit.MaxEvents, fate),
-		backend.Fields{{Name: "limit_policy", Value: backend.Text(string(q.limit.Policy))}, {Name: "discard_count", Value: backend.Int(q.discarded)}})
+	q.node.announce(backend.ClassWarn, "QUEUE.LIMIT_EXCEEDED",
+		fmt.Sprintf("the event queue is full at %d, and %s", q.limit.MaxEvents, fate),
+		backend.Fields{
+			{Name: "limit_policy", Value: backend.Text(string(q.limit.Policy))},
+			{Name: "discard_count", Value: backend.Int(q.discarded)},
+		})
 }
 
 // pop takes up to n of the oldest messages.

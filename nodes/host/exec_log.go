@@ -34,7 +34,8 @@ func (l programLog) keep(ending *os.ProcessState, stderr []byte) string {
 	if l == "" || len(stderr) == 0 {
 		return ""
 	}
-	if err := l.append(fmt.Appendf(nil, "--- %s %s\n%s\n", time.Now().UTC().Format(time.RFC3339), ending, stderr)); err != nil {
+	if err := l.append(fmt.Appendf(nil, "--- %s %s\n%s\n", time.Now().UTC().Format(time.RFC3339), ending,
+		stderr)); err != nil {
 		return "its standard error could not be kept: " + err.Error()
 	}
 	return "its standard error is in " + string(l)

@@ -45,7 +45,8 @@ func (n *Node) findQueue(ctx context.Context, from node.FromQueue) (backend.Rece
 	return receiver, err
 }
 
-// queueInlet lets a queue stand where a subject does. Its messages count as certified, since the queue holds each until it is confirmed.
+// queueInlet lets a queue stand where a subject does.
+// Its messages count as certified, since the queue holds each until it is confirmed.
 type queueInlet struct {
 	*intake.Intake
 	lossless

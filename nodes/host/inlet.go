@@ -53,7 +53,8 @@ func confirmPatiently(ctx context.Context, from inlet, deliveries ...certified.D
 	}
 }
 
-// limitedInlet passes each batch through the event queue. A certified message that it discards is not confirmed, so it comes again.
+// limitedInlet passes each batch through the event queue.
+// A certified message that it discards is not confirmed, so it comes again.
 type limitedInlet struct {
 	inlet
 	queue *eventQueue

@@ -92,7 +92,8 @@ func startInput(ctx context.Context, n *Node) (worker, error) {
 
 func (in *input) announceListen(event, summary string) {
 	pattern := in.node.settings.Subject
-	in.node.announce(backend.ClassInfo, "LISTEN."+event+"."+pattern, summary+pattern, backend.Fields{{Name: "sub", Value: backend.Text(pattern)}})
+	in.node.announce(backend.ClassInfo, "LISTEN."+event+"."+pattern, summary+pattern,
+		backend.Fields{{Name: "sub", Value: backend.Text(pattern)}})
 }
 
 func (in *input) run(ctx context.Context) error {

@@ -49,7 +49,8 @@ func (in *input) deliverLeading(ctx context.Context, deliveries []certified.Deli
 	began := time.Now()
 	n, err := in.to.terminal.(batchTerminal).storeBatch(ctx, messages)
 	if n > 0 || err != nil {
-		in.node.traceService("STORE", "%s answered in %s, stored: %d of %d", in.to.destination, time.Since(began).Round(time.Microsecond), n, len(messages))
+		in.node.traceService("STORE", "%s answered in %s, stored: %d of %d", in.to.destination,
+			time.Since(began).Round(time.Microsecond), n, len(messages))
 	}
 	if backend.KindOf(err) == backend.Unknown {
 		in.node.announce(backend.ClassWarn, "DESTINATION.TWICE",

@@ -29,7 +29,8 @@ func (in *input) route(ctx context.Context, delivery certified.Delivery, failure
 
 func (in *input) noteDelivered(message backend.Message) {
 	in.delivered.Add(1)
-	in.node.traceUser("DELIVERED", "%s, of %d bytes, went to %s", in.current.messageID, len(message.Body), in.node.settings.To)
+	in.node.traceUser("DELIVERED", "%s, of %d bytes, went to %s", in.current.messageID,
+		len(message.Body), in.node.settings.To)
 }
 
 // label makes a parcel of a message as it came.

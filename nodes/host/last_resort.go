@@ -122,7 +122,9 @@ func (l *lastResort) write(p *pile) {
 	case err != nil:
 		outcome.Refusal = err.Error()
 	case p.bin != nil:
-		outcome, class, name = node.Leftovers{Trashed: count, Entries: []string{p.bin.ID()}}, backend.ClassWarn, "DESTINATION.TRASH"
+		outcome = node.Leftovers{Trashed: count, Entries: []string{p.bin.ID()}}
+		class = backend.ClassWarn
+		name = "DESTINATION.TRASH"
 	}
 	l.node.announce(class, name, fmt.Sprintf("%s; %s", p.cause, outcome), outcome.Fields())
 	l.trashed += outcome.Trashed

@@ -41,7 +41,8 @@ func startMember(ctx context.Context, n *Node) (worker, error) {
 	for i, slot := range m.Slots() {
 		m.inputs[i] = &input{
 			node: n, retrier: retrier{node: n, name: wired.retrier.name}, inlet: slotInlet{Slot: slot},
-			inputCounts: wired.inputCounts, to: wired.to, failure: divertOnce(slot, wired.failure), catch: divertOnce(slot, wired.catch),
+			inputCounts: wired.inputCounts, to: wired.to, failure: divertOnce(slot, wired.failure),
+			catch: divertOnce(slot, wired.catch),
 		}
 	}
 	return m, nil

@@ -31,7 +31,8 @@ func (n *narrows) sent(message backend.Message, outcome backend.Sent) error {
 		n.pass(message)
 	}
 	if outcome.Repeated {
-		n.node.announce(backend.ClassWarn, "DESTINATION.TWICE", fmt.Sprintf("a message %s was sent again after a lost reply", n.place), nil)
+		n.node.announce(backend.ClassWarn, "DESTINATION.TWICE",
+			fmt.Sprintf("a message %s was sent again after a lost reply", n.place), nil)
 	}
 	return outcome.Err
 }

@@ -116,7 +116,9 @@ func (h Host) Start(ctx context.Context, name string, settings node.Settings) (*
 	n.life, n.end = context.WithCancelCause(context.WithoutCancel(ctx))
 	n.advisories.Store(&settings.Advisory)
 	n.events = &eventQueue{node: n, limit: settings.EventQueue}
-	n.converting = &narrows{node: n, place: "that the node converts", drops: backend.DescriptorPart, why: "it describes the body as it was"}
+	n.converting = &narrows{
+		node: n, place: "that the node converts", drops: backend.DescriptorPart, why: "it describes the body as it was",
+	}
 	n.lastResort = &lastResort{node: n, piles: map[string]*pile{}}
 	node.TraceCommand.Handle(n.handlers, n.traces.change)
 	node.StatusCommand.Handle(n.handlers, n.status)
@@ -137,7 +139,8 @@ func (h Host) Start(ctx context.Context, name string, settings node.Settings) (*
 		n.finish(lease)
 		return nil, n.err
 	}
-	n.announce(backend.ClassInfo, "NODE.START", fmt.Sprintf("%s node started on %s", settings.Kind, settings.Describe().Subject), nil)
+	n.announce(backend.ClassInfo, "NODE.START",
+		fmt.Sprintf("%s node started on %s", settings.Kind, settings.Describe().Subject), nil)
 	close(n.ready)
 	go n.run(lease)
 	return n, nil
@@ -186,7 +189,8 @@ func (n *Node) run(lease store.NodeLease) {
 	go func() {
 		select {
 		case <-lease.Lost():
-			n.end(backend.Errorf(backend.Failed, "node %s has lost its lease: another process took over, or the engine's store was replaced", n.name))
+			n.end(backend.Errorf(backend.Failed,
+				"node %s has lost its lease: another process took over, or the engine's store was replaced", n.name))
 		case <-n.life.Done():
 		}
 	}()
@@ -248,7 +252,9 @@ func (n *Node) Stop() error {
 // advise logs an advisory, if the node's selection allows it.
 func (n *Node) advise(entry backend.Entry) {
 	if n.advisories.Load().Allows(entry) {
-		entry.Context, entry.Node, entry.Task = backend.OptionalText(n.host.EngineName), backend.OptionalText(n.name), "AdvisoryMessage"
+		entry.Context = backend.OptionalText(n.host.EngineName)
+		entry.Node = backend.OptionalText(n.name)
+		entry.Task = "AdvisoryMessage"
 		n.log.Add(entry)
 	}
 }

@@ -84,11 +84,15 @@ func (n *Node) selectAdvisories(_ context.Context, change activity.Selection) (a
 		return change, err
 	}
 	old := n.advisories.Load()
-	selection := spelledOut(activity.Selection{Types: cmp.Or(change.Types, old.Types), Level: cmp.Or(change.Level, old.Level)})
+	selection := spelledOut(activity.Selection{
+		Types: cmp.Or(change.Types, old.Types), Level: cmp.Or(change.Level, old.Level),
+	})
 	n.advisories.Store(&selection)
 	return selection, nil
 }
 
 func spelledOut(s activity.Selection) activity.Selection {
-	return activity.Selection{Types: strings.ToLower(cmp.Or(s.Types, "all")), Level: strings.ToLower(cmp.Or(s.Level, "all"))}
+	return activity.Selection{
+		Types: strings.ToLower(cmp.Or(s.Types, "all")), Level: strings.ToLower(cmp.Or(s.Level, "all")),
+	}
 }

@@ -24,7 +24,8 @@ const (
 
 // outlet is how an output node's messages leave: reliably or certified.
 type outlet interface {
-	// send returns one number for each leading message that left, and an error if that is not all. Reliable messages have number 0.
+	// send returns one number for each leading message that left, and an error if that is not all.
+	// Reliable messages have number 0.
 	send(ctx context.Context, messages []certified.Outgoing) ([]uint64, error)
 	worker
 }
@@ -73,7 +74,8 @@ func (o *output) answerSend(ctx context.Context, args node.SendArgs) ([]uint64, 
 		messages[i] = backend.Message{Body: message.Body, Attributes: message.Attributes}
 		node.LimitTime(&messages[i], message.TimeLimit)
 	}
-	seqnos, err := o.emit(ctx, func(m backend.Message) (node.Settings, backend.Message, error) { return settings, m, nil }, messages)
+	seqnos, err := o.emit(ctx,
+		func(m backend.Message) (node.Settings, backend.Message, error) { return settings, m, nil }, messages)
 	if err != nil {
 		o.failed.Add(1)
 	}
@@ -98,7 +100,9 @@ func (o *output) emit(ctx context.Context, steer steering, messages []backend.Me
 			break
 		}
 		message = o.node.converted(c, message, body)
-		packed = append(packed, certified.Outgoing{Subject: c.Settings.Subject, Message: message, TimeLimit: node.TimeLimitOf(message)})
+		packed = append(packed, certified.Outgoing{
+			Subject: c.Settings.Subject, Message: message, TimeLimit: node.TimeLimitOf(message),
+		})
 		exchanges = append(exchanges, c.Settings.ExchangeInUse())
 		if time.Now().After(until) {
 			break

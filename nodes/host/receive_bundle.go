@@ -119,12 +119,14 @@ func (r *receiver) divert(b *bundle, cause error) error {
 	// A time limit of its own: a `to` that hangs has used up the bundle's.
 	ctx, cancel := attempt(r.node.life)
 	defer cancel()
-	if err := r.store(ctx, r.failure, b, r.outgoing(b, r.failure), backend.TextAttribute(node.FailureAttribute, reason(cause))); err != nil {
+	if err := r.store(ctx, r.failure, b, r.outgoing(b, r.failure),
+		backend.TextAttribute(node.FailureAttribute, reason(cause))); err != nil {
 		return alsoFailed(cause, s.Failure, err)
 	}
 	b.copied = true
 	r.failed.Add(1)
-	r.node.announce(backend.ClassWarn, "DESTINATION.FAILURE", fmt.Sprintf("%s; it went to %s", cause, s.Failure), b.fields())
+	r.node.announce(backend.ClassWarn, "DESTINATION.FAILURE",
+		fmt.Sprintf("%s; it went to %s", cause, s.Failure), b.fields())
 	if s.ConfirmMode() == node.ConfirmOnSuccess {
 		return cause
 	}
@@ -139,18 +141,22 @@ func (r *receiver) setAside(ctx context.Context, b *bundle, cause error) bool {
 	}
 	r.intake.Leave(ctx, b.messages[:1], setAsideFor) // failing that, it only comes back sooner
 	r.failed.Add(1)
-	r.warn("DESTINATION.REFUSED", fmt.Sprintf("%s; it stays on its queue, and is tried again in %s", cause, setAsideFor), b.fields())
+	r.warn("DESTINATION.REFUSED",
+		fmt.Sprintf("%s; it stays on its queue, and is tried again in %s", cause, setAsideFor), b.fields())
 	return true
 }
 
 // store adds the node's labels, and does without them for a message that has no room for more.
-func (r *receiver) store(ctx context.Context, to *wire, b *bundle, message backend.Message, labels ...backend.Attribute) error {
+func (r *receiver) store(
+	ctx context.Context, to *wire, b *bundle, message backend.Message, labels ...backend.Attribute,
+) error {
 	if r.node.settings.JobID != "" {
 		labels = append(labels, backend.TextAttribute(node.JobAttribute, b.id))
 	}
 	err := to.terminal.store(ctx, withAttributes(message, labels...))
 	// A program has room for any, and has acted on the message by the time it refuses.
-	if _, isProgram := to.terminal.(programTerminal); backend.KindOf(err) == backend.Invalid && len(labels) > 0 && !isProgram {
+	if _, isProgram := to.terminal.(programTerminal); backend.KindOf(err) == backend.Invalid &&
+		len(labels) > 0 && !isProgram {
 		return to.terminal.store(ctx, message)
 	}
 	return err

@@ -25,7 +25,8 @@ func (r *receiver) readKey(ctx context.Context, message backend.Message) (*conte
 			key, err := r.evaluate("sequence_key", r.key, body)
 			return body, key, err
 		}
-		if movesOn && attempts >= attemptsBeforeFailure || !r.reading.failed(ctx, fmt.Errorf("read message %s: %w", message.ID, trouble)) {
+		if movesOn && attempts >= attemptsBeforeFailure ||
+			!r.reading.failed(ctx, fmt.Errorf("read message %s: %w", message.ID, trouble)) {
 			r.reading.reset()
 			return body, "", trouble
 		}

@@ -39,7 +39,9 @@ func openReliableInlet(ctx context.Context, n *Node, overflow func([]certified.D
 		return nil, err
 	}
 	if backend.FeaturesOf(tailer).TailCost != (backend.Cost{}) {
-		return nil, invalid("listening on %s would change it: subscribe a queue to the topic, and read that with a receive node", n.settings.ContextName())
+		return nil,
+			invalid("listening on %s would change it: subscribe a queue to the topic, and read that with a receive node",
+				n.settings.ContextName())
 	}
 	tail, err := tailer.Tail(ctx, n.settings.Subject)
 	if err != nil {
@@ -80,7 +82,9 @@ func (r *reliableInlet) listen(ctx context.Context) {
 
 func (r *reliableInlet) hear(ctx context.Context) (certified.Delivery, error) {
 	message, err := r.Tail.Next(ctx)
-	return certified.Delivery{ID: rand.Text(), Subject: message.Details.Get(backend.TopicDetail).String(), Message: message}, err
+	return certified.Delivery{
+		ID: rand.Text(), Subject: message.Details.Get(backend.TopicDetail).String(), Message: message,
+	}, err
 }
 
 func (r *reliableInlet) Next(ctx context.Context) ([]certified.Delivery, error) {

@@ -48,7 +48,8 @@ func (r *retrier) failed(ctx context.Context, err error) bool {
 // succeeded ends an outage, if there was one.
 func (r *retrier) succeeded() {
 	if r.failures > 0 {
-		r.node.announce(backend.ClassInfo, r.name+".RESUMED", fmt.Sprintf("going on after %d failed attempts", r.failures), nil)
+		r.node.announce(backend.ClassInfo, r.name+".RESUMED",
+			fmt.Sprintf("going on after %d failed attempts", r.failures), nil)
 		r.reset()
 	}
 }

@@ -85,7 +85,8 @@ func (w *sinkWorker) serve(ctx context.Context) error {
 	return nil
 }
 
-// work stops at the first message that it cannot finish. That one and the rest stay where they came from, or else go to the trash.
+// work stops at the first message that it cannot finish.
+// That one and the rest stay where they came from, or else go to the trash.
 func (w *sinkWorker) work(ctx context.Context, batch []certified.Delivery) error {
 	for i, delivery := range batch {
 		if delivery.Certified && ctx.Err() != nil || !w.drain.allows(ctx) {
@@ -108,7 +109,8 @@ func (w *sinkWorker) work(ctx context.Context, batch []certified.Delivery) error
 
 func (w *sinkWorker) confirm(ctx context.Context, delivery certified.Delivery) {
 	if err := confirmPatiently(ctx, w.inlet, delivery); err != nil {
-		w.node.announce(backend.ClassWarn, "SOURCE.CONFIRM", fmt.Sprintf("the rows of %s are sent, but it may come again: %s", origin(delivery), err), nil)
+		w.node.announce(backend.ClassWarn, "SOURCE.CONFIRM",
+			fmt.Sprintf("the rows of %s are sent, but it may come again: %s", origin(delivery), err), nil)
 		return
 	}
 	w.confirmed.Add(1)
@@ -118,7 +120,8 @@ func (w *sinkWorker) overflow(deliveries []certified.Delivery) {
 	w.giveUp(trashOverflow, errOverflow, deliveries)
 }
 
-// giveUp puts in the trash those that no queue or ledger holds. They go whole, since rows cannot be read without their header.
+// giveUp puts in the trash those that no queue or ledger holds.
+// They go whole, since rows cannot be read without their header.
 func (w *sinkWorker) giveUp(action string, cause error, deliveries []certified.Delivery) {
 	for _, delivery := range deliveries {
 		if !delivery.Certified {
@@ -175,11 +178,13 @@ func (w *sinkWorker) setAside(ctx context.Context, delivery certified.Delivery, 
 	message := backend.Message{Body: []byte(row.Raw), Attributes: []backend.Attribute{label}, Durable: delivery.Certified}
 	if w.failure != nil {
 		id := []string{w.node.name, delivery.ID, strconv.Itoa(row.Line)}
-		err = w.storeFailure(ctx, w.failure.fit(parcel{message, cmp.Or(delivery.Subject, w.node.name), id}), delivery.Certified)
+		err = w.storeFailure(ctx,
+			w.failure.fit(parcel{message, cmp.Or(delivery.Subject, w.node.name), id}), delivery.Certified)
 	}
 	switch {
 	case err == nil:
-		w.node.announce(backend.ClassWarn, "DESTINATION.FAILURE", fmt.Sprintf("%s; it went to %s", cause, w.node.settings.Failure), nil)
+		w.node.announce(backend.ClassWarn, "DESTINATION.FAILURE",
+			fmt.Sprintf("%s; it went to %s", cause, w.node.settings.Failure), nil)
 	case delivery.Certified:
 		return backend.Errorf(backend.Invalid, "%s; %w, so the message stays at its source", cause, err).
 			WithHint("give the node a failure that takes it, such as failure: {queue: NAME}, or remove the message; then start the node again")
@@ -201,7 +206,8 @@ func badRow(place string, why error) string {
 	return place + ": it does not fit the schema"
 }
 
-// storeFailure waits out an outage of `failure` only while a queue or ledger holds the messages behind, and never a refusal.
+// storeFailure waits out an outage of `failure` only while a queue or ledger holds the messages
+// behind, and never a refusal.
 func (w *sinkWorker) storeFailure(ctx context.Context, message backend.Message, held bool) error {
 	for tries := 1; ; tries++ {
 		trying, cancel := attempt(ctx)

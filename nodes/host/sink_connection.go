@@ -30,9 +30,12 @@ type sinkConnection struct {
 	release func() error
 }
 
-// connectSink waits for the first attempt only, so that a node can start, and be seen retrying, while its queue manager is away.
+// connectSink waits for the first attempt only, so that a node can start, and be seen retrying,
+// while its queue manager is away.
 func (n *Node) connectSink(ctx context.Context, resolved sinkdoc.Resolved) (*sinkConnection, error) {
-	c := &sinkConnection{node: n, opened: make(chan struct{}), firstOutage: make(chan struct{}), release: func() error { return nil }}
+	c := &sinkConnection{
+		node: n, opened: make(chan struct{}), firstOutage: make(chan struct{}), release: func() error { return nil },
+	}
 	c.noteOutage = sync.OnceFunc(func() { close(c.firstOutage) })
 	config, err := c.config(ctx, resolved)
 	if err != nil {
@@ -81,14 +84,17 @@ func (c *sinkConnection) config(ctx context.Context, resolved sinkdoc.Resolved) 
 			return nil, fmt.Errorf("context %s: %w", name, err)
 		}
 		if !backend.FeaturesOf(conn).Descriptors && s.To == nil {
-			return nil, invalid("JNDI's destination needs an ibmmq context, and %s is not one: use to: {context: %s, queue: NAME}", name, name)
+			return nil,
+				invalid("JNDI's destination needs an ibmmq context, and %s is not one: use to: {context: %s, queue: NAME}",
+					name, name)
 		}
 		return conn, keepsNothing(ctx, conn, config)
 	}
 	return config, err
 }
 
-// keepsNothing returns the refusal for a sink's queue that does not keep messages. Any other trouble is the send's to find.
+// keepsNothing returns the refusal for a sink's queue that does not keep messages.
+// Any other trouble is the send's to find.
 func keepsNothing(ctx context.Context, conn backend.Conn, config sink.Config) error {
 	name := config.Queue
 	if named := config.Resolved.Destination; name == "" && config.Topic == "" && named.QueueManager == "" {
@@ -128,7 +134,8 @@ func (c *sinkConnection) await() error {
 	return c.err
 }
 
-// write lets a send in hand finish when the node stops, so that a clean stop repeats nothing. It does not wait out an outage.
+// write lets a send in hand finish when the node stops, so that a clean stop repeats nothing.
+// It does not wait out an outage.
 func (c *sinkConnection) write(ctx context.Context, rows []tuple.Row) (rejected []error, done int, halt error) {
 	writing, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()

@@ -46,7 +46,8 @@ func (w *wire) deliver(ctx context.Context, message parcel) error {
 	defer cancel()
 	began := time.Now()
 	err := w.terminal.store(ctx, w.fit(message))
-	w.node.traceService("STORE", "%s answered in %s, stored: %t", w.destination, time.Since(began).Round(time.Microsecond), err == nil)
+	w.node.traceService("STORE", "%s answered in %s, stored: %t", w.destination,
+		time.Since(began).Round(time.Microsecond), err == nil)
 	return err
 }
 
@@ -69,7 +70,8 @@ type parcel struct {
 	id []string
 }
 
-// queuedID is a parcel's id for a message of the node's `from` queue. MQ's ids need not be unique, so the body counts too.
+// queuedID is a parcel's id for a message of the node's `from` queue.
+// MQ's ids need not be unique, so the body counts too.
 func (n *Node) queuedID(message backend.Message) []string {
 	return []string{n.name, n.settings.From.String(), message.ID, message.SentAt.UTC().String(), string(message.Body)}
 }

@@ -62,12 +62,16 @@ func Labelled(delivery certified.Delivery) backend.Message {
 	}
 	if delivery.Certified {
 		message.Sequence, message.Durable = strconv.FormatUint(delivery.Seqno, 10), true
-		message.Attributes = append(message.Attributes, backend.Attribute{Name: SeqnoAttribute, Type: backend.NumberType, Value: []byte(message.Sequence)})
+		message.Attributes = append(message.Attributes, backend.Attribute{
+			Name: SeqnoAttribute, Type: backend.NumberType, Value: []byte(message.Sequence),
+		})
 	}
 	return message
 }
 
 // Without copies the attributes that have none of the names.
 func Without(attributes []backend.Attribute, names ...string) []backend.Attribute {
-	return slices.DeleteFunc(slices.Clone(attributes), func(a backend.Attribute) bool { return slices.Contains(names, a.Name) })
+	return slices.DeleteFunc(slices.Clone(attributes), func(a backend.Attribute) bool {
+		return slices.Contains(names, a.Name)
+	})
 }

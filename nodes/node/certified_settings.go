@@ -4,7 +4,9 @@ import "qdesk/nodes/certified"
 
 // ListenerConfig is that of a certified input or sink node.
 func (s Settings) ListenerConfig() certified.ListenerConfig {
-	return certified.ListenerConfig{Name: s.CMName, Pattern: s.Subject, RequestOld: s.requestsOld(), Memory: s.Ledger == memoryLedger}
+	return certified.ListenerConfig{
+		Name: s.CMName, Pattern: s.Subject, RequestOld: s.requestsOld(), Memory: s.Ledger == memoryLedger,
+	}
 }
 
 // SenderConfig is that of a certified output node.

@@ -129,7 +129,8 @@ func Unknown(name string) error {
 
 // NotRunning is the error for a command that needs a running node.
 func NotRunning(name string) error {
-	return backend.Errorf(backend.Unreachable, "node %s is stopped", name).WithHint("start it with `qdesk node start %s`", name)
+	return backend.Errorf(backend.Unreachable, "node %s is stopped", name).
+		WithHint("start it with `qdesk node start %s`", name)
 }
 
 func (c *Client) statusOf(ctx context.Context, record store.NodeRecord) Status {
@@ -159,7 +160,9 @@ func (c *Client) statusOf(ctx context.Context, record store.NodeRecord) Status {
 }
 
 // ask sends a command to a node that has to be running.
-func ask[Args, Result any](ctx context.Context, c *Client, name string, cmd command[Args, Result], args Args) (Result, error) {
+func ask[Args, Result any](
+	ctx context.Context, c *Client, name string, cmd command[Args, Result], args Args,
+) (Result, error) {
 	var result Result
 	record, err := c.record(ctx, name)
 	if err != nil {
@@ -217,6 +220,8 @@ func (c *Client) StopAndAccount(ctx context.Context, name, by string) (left Left
 }
 
 // SelectAdvisories changes the given parts of a running node's selection, until it stops, and returns the whole.
-func (c *Client) SelectAdvisories(ctx context.Context, name string, change activity.Selection) (activity.Selection, error) {
+func (c *Client) SelectAdvisories(
+	ctx context.Context, name string, change activity.Selection,
+) (activity.Selection, error) {
 	return ask(ctx, c, name, AdvisoryCommand, change)
 }

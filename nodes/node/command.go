@@ -74,7 +74,9 @@ func Refusal(err error) Reply {
 }
 
 // call sends the command to a host, once.
-func (c command[Args, Result]) call(ctx context.Context, directory store.NodeDirectory, host store.NodeHost, args Args) (Result, error) {
+func (c command[Args, Result]) call(
+	ctx context.Context, directory store.NodeDirectory, host store.NodeHost, args Args,
+) (Result, error) {
 	var result Result
 	encoded, err := backend.MarshalJSON(args)
 	if err != nil {

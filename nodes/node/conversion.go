@@ -74,7 +74,10 @@ func lookUp(reader content.Reader, key string, name Syntax) (syntax, error) {
 	case checks[name] != nil:
 		return syntax{word: name}, nil
 	}
-	return syntax{}, KeyError{key, fmt.Sprintf("%q is not defined under formats, and is not one of %s, xml, json, csv, none", name, strings.Join(names, ", "))}
+	return syntax{}, KeyError{
+		key, fmt.Sprintf("%q is not defined under formats, and is not one of %s, xml, json, csv, none", name,
+			strings.Join(names, ", ")),
+	}
 }
 
 func (s syntax) isNone() bool { return s == syntax{} }

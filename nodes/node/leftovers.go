@@ -23,10 +23,12 @@ type Leftovers struct {
 func (l Leftovers) String() string {
 	var parts []string
 	if l.Trashed > 0 {
-		parts = append(parts, fmt.Sprintf("undelivered messages in the trash: %d (entry %s)", l.Trashed, strings.Join(l.Entries, ", ")))
+		parts = append(parts,
+			fmt.Sprintf("undelivered messages in the trash: %d (entry %s)", l.Trashed, strings.Join(l.Entries, ", ")))
 	}
 	if l.Lost > 0 {
-		parts = append(parts, fmt.Sprintf("undelivered messages lost: %d (%s)", l.Lost, cmp.Or(l.Refusal, "the context has trash: false")))
+		parts = append(parts,
+			fmt.Sprintf("undelivered messages lost: %d (%s)", l.Lost, cmp.Or(l.Refusal, "the context has trash: false")))
 	}
 	return strings.Join(parts, "; ")
 }

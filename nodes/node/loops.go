@@ -40,7 +40,8 @@ func CheckNoLoop(name string, nodes map[string]Settings, canonical func(context 
 func (w wiring) loopAfter(path []hop) []hop {
 	for _, next := range w.after(path[len(path)-1]) {
 		longer := append(slices.Clip(path), next)
-		if at := slices.Index(path, next); at >= 0 && slices.ContainsFunc(path[at:], func(h hop) bool { return h.node == path[0].node }) {
+		if at := slices.Index(path, next); at >= 0 &&
+			slices.ContainsFunc(path[at:], func(h hop) bool { return h.node == path[0].node }) {
 			return longer[at:]
 		}
 		if !w.seen[next] {

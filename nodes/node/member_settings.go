@@ -17,13 +17,16 @@ func (s Settings) MemberConfig() distributed.Config {
 	one := new(1)
 	return distributed.Config{Group: s.CMName, Profile: distributed.Profile{
 		Subject: s.Subject, CompleteTime: s.CompleteTime,
-		WorkerWeight: *cmp.Or(s.WorkerWeight, one), WorkerTasks: *cmp.Or(s.WorkerTasks, one), SchedulerWeight: *cmp.Or(s.SchedulerWeight, one),
-		Heartbeat: cmp.Or(s.SchedulerHeartbeat, defaultHeartbeat), Activation: cmp.Or(s.SchedulerActivation, defaultActivation),
+		WorkerWeight: *cmp.Or(s.WorkerWeight, one), WorkerTasks: *cmp.Or(s.WorkerTasks, one),
+		SchedulerWeight: *cmp.Or(s.SchedulerWeight, one),
+		Heartbeat:       cmp.Or(s.SchedulerHeartbeat, defaultHeartbeat),
+		Activation:      cmp.Or(s.SchedulerActivation, defaultActivation),
 	}}
 }
 
 func (s Settings) validateMember() error {
-	given := cmp.Or(s.WorkerWeight, s.WorkerTasks, s.SchedulerWeight) != nil || cmp.Or(s.SchedulerHeartbeat, s.SchedulerActivation, s.CompleteTime) != 0
+	given := cmp.Or(s.WorkerWeight, s.WorkerTasks, s.SchedulerWeight) != nil ||
+		cmp.Or(s.SchedulerHeartbeat, s.SchedulerActivation, s.CompleteTime) != 0
 	switch {
 	case s.Delivery != DistributedQueue && given:
 		return invalid("the worker_ and scheduler_ keys and complete_time need delivery: %s", DistributedQueue)

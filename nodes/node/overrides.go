@@ -47,9 +47,11 @@ func (s Settings) validateOverrides() error {
 		case subject.ValidatePattern(pattern) != nil:
 			return invalid("overrides: %w", subject.ValidatePattern(pattern))
 		case subject.HasWildcard(first):
-			return invalid("overrides: %s would let a message choose a subject of any application: start it with a name, as in ORDERS.>", pattern)
+			return invalid("overrides: %s would let a message choose a subject of any application: start it with a name, as in ORDERS.>",
+				pattern)
 		case strings.HasPrefix(first, "_") && first != "_INBOX" && first != "_LOCAL":
-			return invalid("overrides: %s is reserved: of the subjects that start with _, only _INBOX and _LOCAL may be sent on", pattern)
+			return invalid("overrides: %s is reserved: of the subjects that start with _, only _INBOX and _LOCAL may be sent on",
+				pattern)
 		}
 	}
 	for _, exchange := range s.Overrides.Exchanges {
@@ -87,14 +89,17 @@ func (s Settings) Overridden(message backend.Message) (Settings, backend.Message
 		value, has := message.Attribute(attribute)
 		if has && (value == "" || !allows(value)) && refusal == nil {
 			// The value is the message's, and so stays out of the log.
-			refusal = backend.Errorf(backend.Invalid, "the node's overrides do not allow this %s", attribute).WithQuote(fmt.Errorf("%q", value))
+			refusal = backend.Errorf(backend.Invalid, "the node's overrides do not allow this %s", attribute).
+				WithQuote(fmt.Errorf("%q", value))
 		}
 		return value
 	}
 	override := Override{
 		Subject:  read(SubjectAttribute, s.SendsOn),
 		Exchange: Exchange(read(ExchangeAttribute, s.allowsExchange)),
-		Field:    read(FieldAttribute, func(field string) bool { return field == s.Field || slices.Contains(s.Overrides.Fields, field) }),
+		Field: read(FieldAttribute, func(field string) bool {
+			return field == s.Field || slices.Contains(s.Overrides.Fields, field)
+		}),
 	}
 	overridden, err := override.Apply(s)
 	if err != nil {

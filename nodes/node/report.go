@@ -10,7 +10,8 @@ type Property struct {
 	Value backend.Value `json:"value"`
 }
 
-// Properties arranges the status of an input or output node in groups. What only a running node knows is unknown otherwise.
+// Properties arranges the status of an input or output node in groups.
+// What only a running node knows is unknown otherwise.
 func (s Status) Properties() []Property {
 	detail, counter := s.Details.Get, s.Counters.Get
 	input, certified := s.Kind == Input, s.CMName != ""

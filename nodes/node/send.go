@@ -39,7 +39,9 @@ func (c *Client) Send(ctx context.Context, name, subject string, messages []back
 }
 
 // SendAs is Send with another subject or exchange than the node's.
-func (c *Client) SendAs(ctx context.Context, name string, override Override, messages []backend.Message) []backend.Sent {
+func (c *Client) SendAs(
+	ctx context.Context, name string, override Override, messages []backend.Message,
+) []backend.Sent {
 	var outcomes []backend.Sent
 	for len(outcomes) < len(messages) {
 		rest := messages[len(outcomes):]
@@ -56,7 +58,8 @@ func (c *Client) SendAs(ctx context.Context, name string, override Override, mes
 			outcomes = append(outcomes, sent)
 		}
 		if backend.KindOf(err) == backend.Unknown {
-			err = backend.Describe(err).WithHint("this message, and any after it, may be stored: `qdesk ledger review %s` shows the last number sent", name)
+			err = backend.Describe(err).
+				WithHint("this message, and any after it, may be stored: `qdesk ledger review %s` shows the last number sent", name)
 		}
 		if err != nil {
 			return append(outcomes, backend.Sent{Err: err})

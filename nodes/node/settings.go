@@ -89,7 +89,8 @@ type Settings struct {
 	// Folder is that of the settings file. Programs run in it.
 	Folder string `yaml:"-"`
 
-	// Exchange converts between a body and a TibrvMsg, such as BLOBToRVString or RVMessageToXML. Without it the body passes unchanged.
+	// Exchange converts between a body and a TibrvMsg, such as BLOBToRVString or RVMessageToXML.
+	// Without it the body passes unchanged.
 	Exchange Exchange `yaml:"exchange"`
 	// Field names the TibrvMsg field that holds the body under Exchange.
 	Field string `yaml:"field"`
@@ -99,8 +100,8 @@ type Settings struct {
 	// Encoding is the character set of a TibrvMsg's strings, or of a sink's rows.
 	// Default: `UTF-8`
 	Encoding string `yaml:"encoding"`
-	// Parse makes an input node refuse a body that does not fit a format of the settings, or is not well-formed xml, json or csv.
-	// Default: `none`
+	// Parse makes an input node refuse a body that does not fit a format of the settings, or is not
+	// well-formed xml, json or csv. Default: `none`
 	Parse Syntax `yaml:"parse"`
 	// Deliver is what To gets of a parsed message: its body, or its value as json.
 	// Default: `body`
@@ -108,8 +109,8 @@ type Settings struct {
 	// Encode makes an output node turn each JSON body into a format of the settings, or into xml.
 	// Default: `none`
 	Encode Syntax `yaml:"encode"`
-	// Validation makes an output node refuse a body that does not fit a format of the settings, or is not well-formed xml, json or csv.
-	// Default: `none`
+	// Validation makes an output node refuse a body that does not fit a format of the settings, or is
+	// not well-formed xml, json or csv. Default: `none`
 	Validation Syntax `yaml:"validate"`
 	// EventQueue bounds the messages that an input node has heard and not yet delivered.
 	EventQueue QueueLimit `yaml:"event_queue"`

@@ -41,7 +41,10 @@ func (s Settings) RetryPolicy() (retry.Policy, error) {
 
 // RowOptions say how a sink reads rows.
 func (s Settings) RowOptions() rows.Options {
-	return rows.Options{Format: s.Format, Delimiter: s.Delimiter, Decimal: s.Decimal, Encoding: s.Encoding, Header: s.Header, SkipRows: s.SkipRows}
+	return rows.Options{
+		Format: s.Format, Delimiter: s.Delimiter, Decimal: s.Decimal, Encoding: s.Encoding,
+		Header: s.Header, SkipRows: s.SkipRows,
+	}
 }
 
 // UsesFactory reports whether the node connects by its document, and not by a context of the settings.

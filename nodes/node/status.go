@@ -51,7 +51,8 @@ const (
 	CounterOverflowed = "overflowed"
 	// CounterLost counts the undelivered messages and rows that the trash did not take.
 	CounterLost = "lost"
-	// CounterExpressionFailures counts the times that a receive node's sequence_key or job_id failed. It is left out while it is 0.
+	// CounterExpressionFailures counts the times that a receive node's sequence_key or job_id failed.
+	// It is left out while it is 0.
 	CounterExpressionFailures = "expression_failures"
 	// CounterConnectionAttempts counts a sink's attempts to connect, those that worked included.
 	CounterConnectionAttempts = "nConnectionAttempts"
@@ -77,7 +78,8 @@ type Status struct {
 	StuckSince time.Time `json:"stuck_since,omitzero"`
 	// Reconnecting is set while a running sink has no connection and will try again. Error says why.
 	Reconnecting bool `json:"reconnecting,omitempty"`
-	// LastLoss is when a running node last counted a drop, a gap or a message that it could not deliver and lost or put in the trash.
+	// LastLoss is when a running node last counted a drop, a gap or a message that it could not
+	// deliver and lost or put in the trash.
 	LastLoss time.Time `json:"last_loss,omitzero"`
 	// Counters are empty unless the node is running.
 	Counters backend.Fields `json:"counters"`
@@ -112,7 +114,9 @@ func (s Status) Counter(name string) backend.Count {
 
 // Describe is the part of a node's status that its settings give.
 func (s Settings) Describe() Status {
-	status := Status{Kind: s.Kind, Subject: s.Subject, Delivery: cmp.Or(s.Delivery, Reliable), CMName: backend.OptionalText(s.CMName)}
+	status := Status{
+		Kind: s.Kind, Subject: s.Subject, Delivery: cmp.Or(s.Delivery, Reliable), CMName: backend.OptionalText(s.CMName),
+	}
 	if s.From != nil && s.Kind != Output {
 		// The queue stands where other nodes have their subject.
 		status.Subject, status.Delivery = s.From.ContextName()+"/"+s.From.Queue, AtLeastOnce

@@ -11,7 +11,9 @@ import (
 	"qdesk/codec/subject"
 )
 
-var namePattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$`) })
+var namePattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$`)
+})
 
 // ValidateName checks a node's name, which also names its record and its log file.
 func ValidateName(name string) error {
@@ -64,8 +66,9 @@ func (s Settings) Validate() error {
 // checkContext keeps all but reliable delivery on the engine.
 func (s Settings) checkContext() error {
 	if s.ContextName() != LocalContext && (s.CMName != "" || cmp.Or(s.Delivery, Reliable) != Reliable) {
-		return backend.Errorf(backend.Invalid, "a node on context %s can only be reliable: TIBCO's certified protocol is unpublished, "+
-			"so certified delivery and distributed queues run on qdesk's engine alone", s.Context).
+		return backend.Errorf(backend.Invalid,
+			"a node on context %s can only be reliable: TIBCO's certified protocol is unpublished, "+
+				"so certified delivery and distributed queues run on qdesk's engine alone", s.Context).
 			WithHint("leave out context, or delivery and cm_name")
 	}
 	return nil
@@ -150,7 +153,8 @@ func (s Settings) validateOutput() error {
 	if err := s.checkNotOwnSource(); err != nil {
 		return err
 	}
-	if err := cmp.Or(backend.AsInvalid(subject.ValidateLiteral(s.Subject)), s.validateOverrides()); err != nil || s.Delivery != Certified {
+	if err := cmp.Or(backend.AsInvalid(subject.ValidateLiteral(s.Subject)), s.validateOverrides()); err != nil ||
+		s.Delivery != Certified {
 		return err
 	}
 	return s.SenderConfig().Validate()
@@ -169,7 +173,8 @@ func (s Settings) validateListening() error {
 	}
 	for _, d := range s.destinations() {
 		if d.Topic != "" && d.ContextName() == s.ContextName() && subject.Match(s.Subject, d.Topic) {
-			return invalid("topic %s matches the node's own subject %s, so each message would come back for ever", d.Topic, s.Subject)
+			return invalid("topic %s matches the node's own subject %s, so each message would come back for ever", d.Topic,
+				s.Subject)
 		}
 	}
 	if s.Delivery == Certified {

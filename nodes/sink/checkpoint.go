@@ -66,7 +66,8 @@ func LoadCheckpoint(path, destination, inputSHA256 string) (*Checkpoint, error) 
 	case stored.Rows == 0:
 		return fresh, nil
 	case stored.Destination != destination:
-		return nil, backend.Errorf(backend.Invalid, "the checkpoint %s is for %s, and this run is for %s", path, stored.Destination, destination).
+		return nil, backend.Errorf(backend.Invalid, "the checkpoint %s is for %s, and this run is for %s", path,
+			stored.Destination, destination).
 			WithHint(startOverHint)
 	case inputSHA256 != "" && stored.InputSHA256 != "" && stored.InputSHA256 != inputSHA256:
 		return nil, stored.errChangedInput()
@@ -88,16 +89,19 @@ func readCheckpoint(path string) (*Checkpoint, error) {
 	err = json.Unmarshal(content, stored)
 	switch {
 	case stored.Version > checkpointVersion:
-		return nil, backend.Errorf(backend.Invalid, "the checkpoint %s has version %d, and this qdesk reads up to %d", path, stored.Version, checkpointVersion).
+		return nil, backend.Errorf(backend.Invalid, "the checkpoint %s has version %d, and this qdesk reads up to %d", path,
+			stored.Version, checkpointVersion).
 			WithHint("use a newer qdesk")
 	case len(content) > 0 && (err != nil || stored.Version < 1 || stored.Destination == "" || stored.Rows < 0):
-		return nil, backend.Errorf(backend.Invalid, "%s is not a checkpoint", path).WithHint("name a file that does not exist yet")
+		return nil, backend.Errorf(backend.Invalid, "%s is not a checkpoint", path).
+			WithHint("name a file that does not exist yet")
 	}
 	return stored, nil
 }
 
 func (c *Checkpoint) errChangedInput() error {
-	return backend.Errorf(backend.Invalid, "the input has changed since the checkpoint %s was written, at row %d", c.path, c.Rows).
+	return backend.Errorf(backend.Invalid,
+		"the input has changed since the checkpoint %s was written, at row %d", c.path, c.Rows).
 		WithHint("go on with the same input and row options; or, %s", startOverHint)
 }
 

@@ -22,7 +22,8 @@ func (f Factory) MayReach(context backend.Settings) bool {
 
 // NoClient is the error of a build that cannot open a Factory. Its hint ends with the caller's other ways.
 func NoClient(otherWays string) error {
-	return backend.Errorf(backend.Unsupported, "this build of qdesk has no IBM MQ client, which the document's connection factory needs").
+	return backend.Errorf(backend.Unsupported,
+		"this build of qdesk has no IBM MQ client, which the document's connection factory needs").
 		WithHint("%s; or %s", ibmmq.BuildHint, otherWays)
 }
 
@@ -30,13 +31,16 @@ func NoClient(otherWays string) error {
 func FactorySettings(resolved sinkdoc.Resolved, drivers []backend.Driver) (Factory, error) {
 	factory := resolved.Factory
 	if factory.Local {
-		return Factory{}, backend.Errorf(backend.Unsupported, "the connection factory uses local bindings, and qdesk connects only as a client").
+		return Factory{}, backend.Errorf(backend.Unsupported,
+			"the connection factory uses local bindings, and qdesk connects only as a client").
 			WithHint("name an ibmmq context for that queue manager with -c")
 	}
 	for _, driver := range drivers {
 		if settings, isMQ := driver.NewSettings().(*ibmmq.Settings); isMQ {
 			settings.QueueManager, settings.User, settings.Password = factory.QueueManager, resolved.User, resolved.Password
-			settings.MQI = mqi.Config{Channel: factory.Channel, Connection: factory.Connection, Cipher: factory.Cipher, PeerName: factory.PeerName}
+			settings.MQI = mqi.Config{
+				Channel: factory.Channel, Connection: factory.Connection, Cipher: factory.Cipher, PeerName: factory.PeerName,
+			}
 			if factory.CCDT != "" {
 				settings.MQI = mqi.Config{CCDT: factory.CCDT}
 			} else if factory.Cipher == "" {

@@ -58,7 +58,8 @@ func NewComposer(config Config, carrier backend.Features) (*Composer, error) {
 	}
 	named := config.Resolved.Destination
 	c := &Composer{
-		To: Destination{config.Queue, config.Topic}, resolved: config.Resolved, carrier: carrier, codec: codec, run: rand.Text(),
+		To: Destination{config.Queue, config.Topic}, resolved: config.Resolved, carrier: carrier,
+		codec: codec, run: rand.Text(),
 		direct:  config.Queue+config.Topic != "",
 		content: mq.Content{Format: mq.FormatString, Encoding: int32(named.Encoding), CCSID: int32(named.CCSID)},
 	}
@@ -81,9 +82,11 @@ func (c *Composer) checkCarrier() error {
 		return backend.Errorf(backend.Invalid, "the document's destination is on IBM MQ, and the context is not").
 			WithHint("name a queue or a topic of the context")
 	case c.isTextOnlyMQ() && !class.IsText():
-		return backend.Errorf(backend.Unsupported, "REST cannot carry the class %s, only xml, wbe, wbe22 and text", class).WithHint(nativeHint)
+		return backend.Errorf(backend.Unsupported, "REST cannot carry the class %s, only xml, wbe, wbe22 and text", class).
+			WithHint(nativeHint)
 	case c.isTextOnlyMQ() && c.content.CCSID != mq.CCSIDUTF8:
-		return backend.Errorf(backend.Unsupported, "REST writes only UTF-8, and the destination asks for CCSID %d", c.content.CCSID).WithHint(nativeHint)
+		return backend.Errorf(backend.Unsupported, "REST writes only UTF-8, and the destination asks for CCSID %d",
+			c.content.CCSID).WithHint(nativeHint)
 	case c.carrier.WhyTextOnly != "" && c.content.Format == mq.FormatNone:
 		return backend.Errorf(backend.Unsupported, "the class %s cannot go there: %s", class, c.carrier.WhyTextOnly).
 			WithHint("choose an access whose class is map, stream, xml, wbe, wbe22 or text")
@@ -150,7 +153,8 @@ func (c *Composer) envelop(body []byte) (_ []byte, err error) {
 	jms, err := mq.BuildFolder("jms", c.jmsProperties(time.Now()))
 	header := mq.RFH2{Content: c.content, Folders: []string{"<mcd><Msd>" + c.codec.Class.JMSType() + "</Msd></mcd>", jms}}
 	if c.direct {
-		header.Folders = append(header.Folders, "<usr><"+classAttribute+">"+string(c.codec.Class)+"</"+classAttribute+"></usr>")
+		header.Folders = append(header.Folders,
+			"<usr><"+classAttribute+">"+string(c.codec.Class)+"</"+classAttribute+"></usr>")
 	}
 	return append(header.Bytes(c.content.Encoding, mq.CCSIDUTF8), body...), err
 }

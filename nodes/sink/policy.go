@@ -16,7 +16,8 @@ func Policy(mode retry.Mode, bound *int, period *time.Duration) (retry.Policy, e
 	policy := retry.Policy{Mode: cmp.Or(mode, retry.BoundedRetry), Period: defaultPeriod}
 	if bound != nil {
 		if mode != retry.BoundedRetry {
-			return policy, backend.Errorf(backend.Invalid, "a reconnection bound needs the reconnection policy to be given as BoundedRetry")
+			return policy, backend.Errorf(backend.Invalid,
+				"a reconnection bound needs the reconnection policy to be given as BoundedRetry")
 		}
 		policy.Bound = cmp.Or(*bound, 1) // a round always has one attempt
 	}

@@ -48,14 +48,16 @@ func OpenRejects(path string) (*RejectsFile, error) {
 
 func beginRejects(file *os.File) error {
 	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() {
-		return backend.Errorf(backend.Invalid, "%s is not a regular file", file.Name()).WithHint("without --errors, such rows are noted on standard error")
+		return backend.Errorf(backend.Invalid, "%s is not a regular file", file.Name()).
+			WithHint("without --errors, such rows are noted on standard error")
 	}
 	start, err := io.ReadAll(io.LimitReader(file, int64(len(rejectsHeader))))
 	switch {
 	case err == nil && len(start) == 0:
 		_, err = file.WriteString(rejectsHeader)
 	case err == nil && string(start) != rejectsHeader:
-		return backend.Errorf(backend.Invalid, "%s exists, and is not the errors file of an earlier run", file.Name()).WithHint("choose another name")
+		return backend.Errorf(backend.Invalid, "%s exists, and is not the errors file of an earlier run", file.Name()).
+			WithHint("choose another name")
 	}
 	return err
 }
@@ -64,7 +66,9 @@ func beginRejects(file *os.File) error {
 func (f *RejectsFile) Add(rejects []Reject) error {
 	records := make([][]string, len(rejects))
 	for i, r := range rejects {
-		records[i] = []string{strconv.FormatInt(r.Row, 10), strconv.Itoa(r.Line), safetext.Cell(r.Reason.Error()), safetext.Cell(r.Input)}
+		records[i] = []string{
+			strconv.FormatInt(r.Row, 10), strconv.Itoa(r.Line), safetext.Cell(r.Reason.Error()), safetext.Cell(r.Input),
+		}
 	}
 	// One write, so that a kill leaves no half of a record.
 	var text bytes.Buffer

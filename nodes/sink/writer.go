@@ -150,7 +150,8 @@ func (w *Writer) round(ctx context.Context, attempt func(context.Context) error)
 	attempts := 1
 	err := w.config.Retry.Do(ctx, attempt, func(failed int, err error) {
 		attempts++
-		w.announce(backend.ClassWarn, "RETRYING", "attempt %d failed, the next is in %s: %v", failed, w.config.Retry.Period.Round(time.Millisecond), err)
+		w.announce(backend.ClassWarn, "RETRYING", "attempt %d failed, the next is in %s: %v", failed,
+			w.config.Retry.Period.Round(time.Millisecond), err)
 	})
 	switch {
 	case err != nil && ctx.Err() != nil:
@@ -228,7 +229,8 @@ func (w *Writer) deliver(ctx context.Context, batch []outgoing) (settled int, _ 
 
 // unlessHeldBack forgives a failure behind a refused row: an ordered queue holds back what follows one.
 func unlessHeldBack(failure error, earlier []outgoing) error {
-	if backend.KindOf(failure) == backend.Failed && slices.ContainsFunc(earlier, func(row outgoing) bool { return row.refusal != nil }) {
+	if backend.KindOf(failure) == backend.Failed &&
+		slices.ContainsFunc(earlier, func(row outgoing) bool { return row.refusal != nil }) {
 		return nil
 	}
 	return failure

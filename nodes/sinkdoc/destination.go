@@ -73,10 +73,13 @@ var options = []option{
 		_, err := mq.EncodeText(int32(n), bigEndian, "a")
 		return n > 0 && n <= 0xFFFF && err == nil
 	}},
-	{"persistence", "PER", "2 (persistent), 1 (not), -1 (as the queue) or -2 (as delivery_mode)", func(d *Destination, n int) bool {
-		d.delivery = map[int]Delivery{2: Persistent, 1: NonPersistent, -1: AsQueue}[n]
-		return d.delivery != "" || n == byApplication
-	}},
+	{
+		"persistence", "PER", "2 (persistent), 1 (not), -1 (as the queue) or -2 (as delivery_mode)",
+		func(d *Destination, n int) bool {
+			d.delivery = map[int]Delivery{2: Persistent, 1: NonPersistent, -1: AsQueue}[n]
+			return d.delivery != "" || n == byApplication
+		},
+	},
 	{"priority", "PRI", "0 to 9, -1 (as the queue) or -2 (the default)", func(d *Destination, n int) bool {
 		if n != byApplication {
 			d.Priority = n

@@ -106,7 +106,8 @@ func (d *document) chosenPair() (connection, access *element) {
 		connection = d.choose("connection", d.connections, d.request.Connection, candidates)
 	}
 	if connection != nil && len(candidates) > 0 && !slices.Contains(candidates, connection.get("name")) {
-		d.addf(access.place, "the access %s has no uses_connection for %s; it uses %s", access.get("name"), connection.get("name"), list(candidates))
+		d.addf(access.place, "the access %s has no uses_connection for %s; it uses %s", access.get("name"),
+			connection.get("name"), list(candidates))
 	}
 	return connection, access
 }

@@ -24,10 +24,16 @@ type rule struct {
 
 var (
 	connectionRule = rule{name: "connection_specification", repeats: true, required: []string{"name"}, children: []rule{
-		{name: "XMS", needed: true, required: []string{"initial_context", "connection_factory"}, optional: []string{"user", "password"}},
+		{
+			name: "XMS", needed: true, required: []string{"initial_context", "connection_factory"},
+			optional: []string{"user", "password"},
+		},
 	}}
 	accessRule = rule{name: "access_specification", repeats: true, required: []string{"name"}, children: []rule{
-		{name: "destination", needed: true, required: []string{"identifier", "message_class"}, optional: []string{"delivery_mode", "root_element", "nsURI"}},
+		{
+			name: "destination", needed: true, required: []string{"identifier", "message_class"},
+			optional: []string{"delivery_mode", "root_element", "nsURI"},
+		},
 		{name: "uses_connection", needed: true, repeats: true, required: []string{"connection"}},
 		{name: "native_schema", children: []rule{
 			{name: "attribute", needed: true, repeats: true, required: []string{"name", "type"}, optional: []string{"length"}},
@@ -47,8 +53,10 @@ func (d *document) checkRoot(root *element) bool {
 		d.addf(root.place, "the root element is <%s>, and must be <connections>", root.name.Local)
 		return false
 	}
-	if root.name.Space != namespace || slices.ContainsFunc(root.children, func(e *element) bool { return e.name.Space == namespace }) {
-		d.addf(root.place, `the root alone is in the adapters' namespace: write it as <st:connections xmlns:st=%q>`, namespace)
+	if root.name.Space != namespace ||
+		slices.ContainsFunc(root.children, func(e *element) bool { return e.name.Space == namespace }) {
+		d.addf(root.place, `the root alone is in the adapters' namespace: write it as <st:connections xmlns:st=%q>`,
+			namespace)
 	}
 	d.checkElement(root, rootRule)
 	return true

@@ -58,7 +58,8 @@ func newStore(properties map[string]property) store {
 	}
 	for _, key := range slices.Sorted(maps.Keys(properties)) {
 		if match := propertyKey.FindStringSubmatch(key); match != nil && objects[match[1]] != nil {
-			objects[match[1]].properties[strings.TrimSpace(properties[key].value)] = properties[strings.TrimSuffix(key, "Type")+"Content"]
+			objects[match[1]].properties[strings.TrimSpace(properties[key].value)] = properties[strings.TrimSuffix(key, "Type")+
+				"Content"]
 		}
 	}
 	return objects
@@ -72,7 +73,8 @@ func bindingsFile(context, document string) (string, error) {
 	}
 	if rest, hasHost := strings.CutPrefix(path, "//"); hasHost {
 		if path = strings.TrimPrefix(rest, "localhost"); !strings.HasPrefix(path, "/") {
-			return "", errors.New("initial_context names a host; write file:///var/jndi/ with three slashes, or file:etc/jndi/ with none")
+			return "",
+				errors.New("initial_context names a host; write file:///var/jndi/ with three slashes, or file:etc/jndi/ with none")
 		}
 	}
 	isRelative := !strings.HasPrefix(path, "/")
@@ -119,7 +121,9 @@ func (d *document) openStore(xms *element) (file string, objects store) {
 }
 
 // lookUp returns the IBM MQ object whose class has one of the endings, or nil if a problem has been reported.
-func (d *document) lookUp(resolved *Resolved, xms *element, name string, at place, what string, endings ...string) *object {
+func (d *document) lookUp(
+	resolved *Resolved, xms *element, name string, at place, what string, endings ...string,
+) *object {
 	if xms == nil || name == "" {
 		return nil
 	}
@@ -132,7 +136,8 @@ func (d *document) lookUp(resolved *Resolved, xms *element, name string, at plac
 	switch {
 	case found == nil:
 		d.addf(at, "%s has no %q; it has %s", file, name, list(slices.Sorted(maps.Keys(objects))))
-	case !strings.HasPrefix(found.class, "com.ibm.mq.") || !slices.ContainsFunc(endings, func(end string) bool { return strings.HasSuffix(found.class, end) }):
+	case !strings.HasPrefix(found.class, "com.ibm.mq.") ||
+		!slices.ContainsFunc(endings, func(end string) bool { return strings.HasSuffix(found.class, end) }):
 		d.addf(found.place, "%s is a %s, not an IBM MQ %s", name, found.class, what)
 	default:
 		return found
@@ -159,8 +164,10 @@ func (d *document) resolveFactory(resolved *Resolved, xms *element) {
 	if host := found.get("HOST"); factory.Connection == "" && host != "" {
 		factory.Connection = host + "(" + cmp.Or(found.get("PORT"), "1414") + ")"
 	}
-	factory.Cipher, factory.PeerName = found.get("SCPHS", "XMSC_WMQ_SSL_CIPHER_SUITE"), found.get("SPEER", "XMSC_WMQ_SSL_PEER_NAME")
+	factory.Cipher = found.get("SCPHS", "XMSC_WMQ_SSL_CIPHER_SUITE")
+	factory.PeerName = found.get("SPEER", "XMSC_WMQ_SSL_PEER_NAME")
 	if factory.Channel == "" || factory.Connection == "" {
-		d.addf(found.place, "%s needs a channel (CHAN) and a host (HOST or CRSHOSTS), or a channel table (CCDTURL)", xms.get("connection_factory"))
+		d.addf(found.place, "%s needs a channel (CHAN) and a host (HOST or CRSHOSTS), or a channel table (CCDTURL)",
+			xms.get("connection_factory"))
 	}
 }

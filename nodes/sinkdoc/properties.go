@@ -40,7 +40,8 @@ func (r *report) readProperties(file string, data []byte) map[string]property {
 			}
 		}
 		if !utf8.ValidString(line) {
-			r.addf(place{file, number}, `this line is not UTF-8: save the file as UTF-8, or write each character beyond ASCII as \uXXXX`)
+			r.addf(place{file, number},
+				`this line is not UTF-8: save the file as UTF-8, or write each character beyond ASCII as \uXXXX`)
 		}
 		if backslashes := len(line) - len(strings.TrimRight(line, `\`)); backslashes%2 == 1 {
 			entry.WriteString(line[:len(line)-1])

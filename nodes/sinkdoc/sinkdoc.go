@@ -131,7 +131,9 @@ func (d *document) resolve(connection, access *element) Resolved {
 }
 
 func (d *document) layout(access, destination *element) tuple.Layout {
-	layout := tuple.Layout{Class: tuple.Class(destination.get("message_class")), Event: cmp.Or(d.request.Event, access.get("name"))}
+	layout := tuple.Layout{
+		Class: tuple.Class(destination.get("message_class")), Event: cmp.Or(d.request.Event, access.get("name")),
+	}
 	var schemaErr error
 	if d.request.Schema != "" {
 		if layout.Schema, schemaErr = tuple.ParseSchema(d.request.Schema); schemaErr != nil {

@@ -10,7 +10,8 @@ import (
 )
 
 func commandsPage(root *cobra.Command) *page {
-	p := newPage("Commands", "With no command, qdesk opens the console. [The command line](../cli.md) has the output formats and exit codes.")
+	p := newPage("Commands",
+		"With no command, qdesk opens the console. [The command line](../cli.md) has the output formats and exit codes.")
 	commands := leaves(root)
 	slices.SortFunc(commands, func(a, b *cobra.Command) int { return strings.Compare(nameOf(a), nameOf(b)) })
 	var index [][]string

@@ -56,11 +56,12 @@ var goName = regexp.MustCompile(`\b[A-Z]\w*`)
 
 // of returns a field's comment, in which fields go by their keys.
 func (c fieldComments) of(structure reflect.Type, field string) string {
-	return goName.ReplaceAllStringFunc(prose(c[fieldID{structure.PkgPath(), structure.Name(), field}]), func(word string) string {
-		named, _ := structure.FieldByName(word)
-		if key, _, _ := strings.Cut(named.Tag.Get("yaml"), ","); key != "" && key != "-" {
-			return code(key)
-		}
-		return word
-	})
+	return goName.ReplaceAllStringFunc(prose(c[fieldID{structure.PkgPath(), structure.Name(), field}]),
+		func(word string) string {
+			named, _ := structure.FieldByName(word)
+			if key, _, _ := strings.Cut(named.Tag.Get("yaml"), ","); key != "" && key != "-" {
+				return code(key)
+			}
+			return word
+		})
 }

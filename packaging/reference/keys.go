@@ -14,7 +14,9 @@ func keysPage(table admin.Table) *page {
 	for _, action := range table {
 		for _, kind := range action.On {
 			if action.Key != "" {
-				rows[kind] = append(rows[kind], []string{code(action.Key), commandLink("commands.md", action.Command), prose(action.Summary)})
+				rows[kind] = append(rows[kind], []string{
+					code(action.Key), commandLink("commands.md", action.Command), prose(action.Summary),
+				})
 			}
 		}
 	}

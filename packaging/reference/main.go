@@ -33,7 +33,9 @@ func write(folder string) error {
 	if err := os.MkdirAll(folder, 0o755); err != nil {
 		return err
 	}
-	pages := map[string]*page{"commands.md": commandsPage(cli.Commands(table)), "keys.md": keysPage(table), "settings.md": settings}
+	pages := map[string]*page{
+		"commands.md": commandsPage(cli.Commands(table)), "keys.md": keysPage(table), "settings.md": settings,
+	}
 	for name, p := range pages {
 		if err := os.WriteFile(filepath.Join(folder, name), []byte(p.String()), 0o644); err != nil {
 			return err

@@ -28,7 +28,8 @@ func main() {
 func write(folder string, of release) error {
 	root := cli.Commands(actions.Table(all.Drivers()))
 	var bash, zsh, fish bytes.Buffer
-	err := errors.Join(root.GenBashCompletionV2(&bash, true), root.GenZshCompletion(&zsh), root.GenFishCompletion(&fish, true))
+	err := errors.Join(root.GenBashCompletionV2(&bash, true), root.GenZshCompletion(&zsh),
+		root.GenFishCompletion(&fish, true))
 	if err != nil {
 		return err
 	}

@@ -74,7 +74,9 @@ func manPage(command *cobra.Command, of release) string {
 	if len(help.Aliases) > 0 {
 		help.Paragraphs = append(help.Paragraphs, "Also called "+strings.Join(help.Aliases, ", ")+".")
 	}
-	for i, paragraph := range slices.DeleteFunc(help.Paragraphs, func(text string) bool { return strings.TrimSpace(text) == "" }) {
+	for i, paragraph := range slices.DeleteFunc(help.Paragraphs, func(text string) bool {
+		return strings.TrimSpace(text) == ""
+	}) {
 		if i > 0 {
 			r.add(".PP")
 		}

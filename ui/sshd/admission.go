@@ -45,7 +45,8 @@ func (s *Server) makeRoom(newcomer *connection) bool {
 	case len(largest) > 0:
 		s.dropOneOf(largest, fmt.Sprintf("the server has its limit of %d connections", s.limits.Connections))
 	default:
-		s.reportCrowding(newcomer, fmt.Sprintf("the server has its limit of %d connections, all logged in", s.limits.Connections))
+		s.reportCrowding(newcomer,
+			fmt.Sprintf("the server has its limit of %d connections, all logged in", s.limits.Connections))
 		return false
 	}
 	return true

@@ -29,7 +29,9 @@ func (c *connection) authentication(ssh.Context) *gossh.ServerConfig {
 			_, err := users.identify(key, time.Now())
 			return &gossh.Permissions{}, err
 		},
-		VerifiedPublicKeyCallback: func(_ gossh.ConnMetadata, key gossh.PublicKey, permissions *gossh.Permissions, _ string) (*gossh.Permissions, error) {
+		VerifiedPublicKeyCallback: func(
+			_ gossh.ConnMetadata, key gossh.PublicKey, permissions *gossh.Permissions, _ string,
+		) (*gossh.Permissions, error) {
 			return permissions, c.logIn(key)
 		},
 		AuthLogCallback: c.noteAttempt,

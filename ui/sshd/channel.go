@@ -27,7 +27,9 @@ const (
 
 var (
 	// clientVariables describe a terminal. Others could steer the server.
-	clientVariables = []string{"TERM", "COLORTERM", "NO_COLOR", "CLICOLOR", "CLICOLOR_FORCE", "TERM_PROGRAM", "LANG", "LC_ALL", "LC_CTYPE"}
+	clientVariables = []string{
+		"TERM", "COLORTERM", "NO_COLOR", "CLICOLOR", "CLICOLOR_FORCE", "TERM_PROGRAM", "LANG", "LC_ALL", "LC_CTYPE",
+	}
 	// plainValue has no slash, since TERM names a terminfo file.
 	plainValue = regexp.MustCompile(`^[\w.@+ -]*$`)
 )
@@ -88,7 +90,8 @@ func (ch *channel) grant(request *gossh.Request) bool {
 }
 
 func (ch *channel) setenv(name, value string) bool {
-	ok := slices.Contains(clientVariables, name) && len(value) <= int(ch.conn.limits.EnvBytes) && plainValue.MatchString(value)
+	ok := slices.Contains(clientVariables, name) && len(value) <= int(ch.conn.limits.EnvBytes) &&
+		plainValue.MatchString(value)
 	if ok {
 		ch.environ[name] = value
 	}
@@ -131,8 +134,10 @@ func (ch *channel) run(line string) (code int) {
 	}
 	defer func() {
 		if cause := recover(); cause != nil {
-			ch.conn.server.options.Log.Error("a session panicked", "user", session.Caller.User, "panic", cause, "stack", string(debug.Stack()))
-			code = complain(session.Stderr, errors.New("this session met an internal error; the server's log has it"), exitFailed)
+			ch.conn.server.options.Log.Error("a session panicked", "user", session.Caller.User, "panic", cause, "stack",
+				string(debug.Stack()))
+			code = complain(session.Stderr,
+				errors.New("this session met an internal error; the server's log has it"), exitFailed)
 		}
 	}()
 	var err error

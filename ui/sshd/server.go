@@ -102,7 +102,8 @@ func (s *Server) Reload(settings config.SSH) error {
 	}
 	if users.admitsNobody() {
 		s.options.Log.Warn("nobody can log in over SSH now")
-	} else if started := s.options.Settings; settings.Address() != started.Address() || settings.HostKeyFile != started.HostKeyFile {
+	} else if started := s.options.Settings; settings.Address() != started.Address() ||
+		settings.HostKeyFile != started.HostKeyFile {
 		s.options.Log.Warn("a new SSH address or host key counts from the next start")
 	}
 	s.mu.Lock()
@@ -173,7 +174,9 @@ func (s *Server) accept(ctx context.Context) {
 func (s *Server) start(ctx context.Context, socket net.Conn) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	c := &connection{server: s, socket: socket, limits: s.limits, network: networkOf(socket.RemoteAddr()), since: time.Now()}
+	c := &connection{
+		server: s, socket: socket, limits: s.limits, network: networkOf(socket.RemoteAddr()), since: time.Now(),
+	}
 	if !s.makeRoom(c) {
 		_ = socket.Close()
 		return

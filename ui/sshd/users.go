@@ -146,7 +146,8 @@ type login struct {
 
 func (r *roster) stillGrants(l *login) bool {
 	now, err := r.identify(l.key, l.at)
-	return err == nil && now.User == l.caller.User && now.Role == l.caller.Role && slices.Equal(now.Contexts, l.caller.Contexts)
+	return err == nil && now.User == l.caller.User && now.Role == l.caller.Role &&
+		slices.Equal(now.Contexts, l.caller.Contexts)
 }
 
 // timeLeft is how long the login's certificate stays valid. A plain key has all the time there is.

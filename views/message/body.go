@@ -37,10 +37,12 @@ func (f Form) IsDecoded() bool { return f == decodedForm }
 
 // Binding is the key that goes through the forms.
 func (f *Form) Binding(changed func()) ui.Binding {
-	return ui.Binding{Keys: []string{"x"}, Hint: "raw/hex", Help: "Show the body as stored, then in hex, then decoded again", Do: func() {
-		*f = (*f + 1) % forms
-		changed()
-	}}
+	return ui.Binding{
+		Keys: []string{"x"}, Hint: "raw/hex", Help: "Show the body as stored, then in hex, then decoded again", Do: func() {
+			*f = (*f + 1) % forms
+			changed()
+		},
+	}
 }
 
 // shown is a body in one form.
@@ -78,7 +80,9 @@ func (m *Copy) show(form Form) shown {
 	if form == rawForm && content.Detect(m.Body) != content.Binary {
 		format = content.Text
 	}
-	return shown{Content: &content.Content{Data: m.Body}, format: format, steps: form.String() + ", as stored", stored: stored}
+	return shown{
+		Content: &content.Content{Data: m.Body}, format: format, steps: form.String() + ", as stored", stored: stored,
+	}
 }
 
 // nodes shows the content: whole if it is a tree, and otherwise up to limit bytes.
@@ -142,7 +146,9 @@ func fieldNodes(parent content.Node) []ui.Node {
 		nodes = append(nodes, ui.Node{Head: append(head, ui.Text(themes.Quoted, field.Text)), Children: fieldNodes(field)})
 	}
 	if parent.Len > most {
-		nodes = append(nodes, ui.Node{Head: ui.Line{ui.Text(themes.Warn, fmt.Sprintf("and %d more; qdesk decode shows them all", parent.Len-most))}})
+		nodes = append(nodes, ui.Node{
+			Head: ui.Line{ui.Text(themes.Warn, fmt.Sprintf("and %d more; qdesk decode shows them all", parent.Len-most))},
+		})
 	}
 	return nodes
 }

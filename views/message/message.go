@@ -205,7 +205,8 @@ func (m *Copy) Pane(form Form, width, height int) (pane []ui.Line, whole bool) {
 	fact("dead letter from", themes.Plain, content.DeadLetterSource(m.Message))
 	lines := slices.DeleteFunc([]ui.Line{facts, attributesLine(body.Attributes())},
 		func(line ui.Line) bool { return len(line) == 0 })
-	lines = append(lines, ui.OutlineLines(append(body.nodes(width-2, previewLimit), fieldNodes(body.Headers())...), width-2, height)...)
+	lines = append(lines,
+		ui.OutlineLines(append(body.nodes(width-2, previewLimit), fieldNodes(body.Headers())...), width-2, height)...)
 
 	note := ui.Line{ui.Text(themes.Key, body.steps)}
 	if len(lines) >= height {

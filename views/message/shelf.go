@@ -84,7 +84,8 @@ func (s *Shelf) work() {
 			return
 		}
 		done, bytes := 0, 0
-		for began := time.Now(); done == 0 || done < len(batch) && bytes < shelfBytes/2 && time.Since(began) < batchTime; done++ {
+		for began := time.Now(); done == 0 ||
+			done < len(batch) && bytes < shelfBytes/2 && time.Since(began) < batchTime; done++ {
 			r := batch[done]
 			r.body = r.reader.Read(*r.of.Message)
 			r.cell, r.text = CellOf(r.body), searchText(r.body)

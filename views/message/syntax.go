@@ -114,6 +114,7 @@ func tagLine(tag string) ui.Line {
 			return append(line, ui.Text(themes.Key, tag))
 		}
 		end := open + 2 + strings.IndexByte(tag[open+1:], tag[open])
-		line, tag = append(line, ui.Text(themes.Key, tag[:open]), ui.Text(themes.Quoted, unescapeXML(tag[open:end]))), tag[end:]
+		line = append(line, ui.Text(themes.Key, tag[:open]), ui.Text(themes.Quoted, unescapeXML(tag[open:end])))
+		tag = tag[end:]
 	}
 }

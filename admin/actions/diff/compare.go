@@ -79,7 +79,8 @@ func compare(kind backend.DefinedKind, a, b side) (rows []Difference) {
 	return rows
 }
 
-// lacks is the row of an object that is not in this side's list. Where nothing was listed, the listing's row says it all.
+// lacks is the row of an object that is not in this side's list.
+// Where nothing was listed, the listing's row says it all.
 func (s side) lacks(status Status) []Difference {
 	switch {
 	case s.err == nil:
@@ -87,7 +88,9 @@ func (s side) lacks(status Status) []Difference {
 	case len(s.definitions) == 0:
 		return nil
 	}
-	return []Difference{{Status: Unread, Error: backend.OptionalText(s.context + ": not in the part that could be listed")}}
+	return []Difference{{
+		Status: Unread, Error: backend.OptionalText(s.context + ": not in the part that could be listed"),
+	}}
 }
 
 func withoutEqualPairs(a, b side, inA, inB []backend.Definition) (restA, restB []backend.Definition) {

@@ -1,4 +1,5 @@
-// Package diff is the action that compares how two contexts are set up. What counts as a setting is for the drivers to say.
+// Package diff is the action that compares how two contexts are set up.
+// What counts as a setting is for the drivers to say.
 package diff
 
 import (
@@ -23,7 +24,10 @@ var Action = &admin.Action{
 	Params: []admin.Param{
 		{Name: "a", Type: admin.ContextName, Positional: true, Required: true, Help: "one context"},
 		{Name: "b", Type: admin.ContextName, Positional: true, Required: true, Help: "the other"},
-		{Name: "queues", Type: admin.QueueName, Repeated: true, Help: "compare only the queues that match this pattern, and their subscriptions"},
+		{
+			Name: "queues", Type: admin.QueueName, Repeated: true,
+			Help: "compare only the queues that match this pattern, and their subscriptions",
+		},
 	},
 	Plan: plan,
 }
@@ -118,13 +122,16 @@ func (c comparison) show(rows []Difference, compared string) error {
 	}
 	found := len(slices.DeleteFunc(slices.Clone(rows), func(d Difference) bool { return d.Status == Unread }))
 	if found < len(rows) {
-		return backend.Errorf(backend.Partial, "not everything could be read; the rest has %s", admin.Plural(found, "difference"))
+		return backend.Errorf(backend.Partial, "not everything could be read; the rest has %s",
+			admin.Plural(found, "difference"))
 	}
 	return backend.Errorf(backend.HasFindings, "%s", admin.Plural(found, "difference"))
 }
 
 func (c comparison) layout() admin.Layout[Difference] {
-	words := map[Status]string{OnlyInA: "only in " + c.a, OnlyInB: "only in " + c.b, Differs: "differs", Unread: "not read"}
+	words := map[Status]string{
+		OnlyInA: "only in " + c.a, OnlyInB: "only in " + c.b, Differs: "differs", Unread: "not read",
+	}
 	cell := func(d Difference, value backend.Value) string {
 		if d.Status == Differs && !value.Known() {
 			return "(not set)"

@@ -53,10 +53,17 @@ var Action = &admin.Action{
 		"find --jq '.customer == 7'",
 	},
 	Params: slices.Concat([]admin.Param{
-		{Name: "text", Role: admin.Search, Type: admin.Content, Positional: true, Help: "the text to find, such as an order's number"},
-		queuesParam, {Name: kit.AllContextsParam.Name, Type: admin.Bool, Help: "search every context, not just one"}, consentParam,
+		{
+			Name: "text", Role: admin.Search, Type: admin.Content, Positional: true,
+			Help: "the text to find, such as an order's number",
+		},
+		queuesParam, {Name: kit.AllContextsParam.Name, Type: admin.Bool, Help: "search every context, not just one"},
+		consentParam,
 	}, kit.FilterParams, []admin.Param{
-		{Name: "limit", Role: admin.Limit, Type: admin.Int, Default: "1000", Min: 1, Max: 100_000, Advanced: true, Help: "stop after that many matches"},
+		{
+			Name: "limit", Role: admin.Limit, Type: admin.Int, Default: "1000", Min: 1, Max: 100_000, Advanced: true,
+			Help: "stop after that many matches",
+		},
 		admin.AsParam, admin.DecodeParam, kit.FromFileParam,
 	}),
 	Plan: plan,
@@ -177,7 +184,9 @@ func (f *finding) run(ctx context.Context) error {
 				}
 				f.skipped = append(f.skipped, Skip{Where: p.Where, Reason: backend.Tell(err)})
 			}
-			f.call.Output.Progress(admin.Progress{Done: done, Total: backend.CountOf(len(f.places)), Text: admin.Plural(len(f.matches), "match")})
+			f.call.Output.Progress(admin.Progress{
+				Done: done, Total: backend.CountOf(len(f.places)), Text: admin.Plural(len(f.matches), "match"),
+			})
 			return nil
 		})
 	}
@@ -214,7 +223,9 @@ func (f *finding) search(ctx context.Context, p place) (transfer.Counts, error) 
 			}
 			return filter.Test(body)
 		},
-		Destination: transfer.DestinationFunc(func(_ context.Context, messages []backend.Message) error { return f.add(p, messages) }),
+		Destination: transfer.DestinationFunc(func(_ context.Context, messages []backend.Message) error {
+			return f.add(p, messages)
+		}),
 	})
 	if why := unreadable.Load(); why != nil && err == nil {
 		err = why

@@ -23,7 +23,9 @@ import (
 func (f *finding) survey(ctx context.Context) (admin.Plan, error) {
 	call := f.call
 	if name := call.Args.Text(kit.FromFileParam.Name); name != "" {
-		f.places = []place{{Where: Where{Kind: InFile, Place: name}, reader: call.Reader, open: listed(kit.MessagesOfFile(call, name))}}
+		f.places = []place{{
+			Where: Where{Kind: InFile, Place: name}, reader: call.Reader, open: listed(kit.MessagesOfFile(call, name)),
+		}}
 		return admin.Plan{Effect: "search " + name}, nil
 	}
 	contexts := []string{call.Context}
@@ -76,7 +78,9 @@ func readerAt(call *admin.Call, at content.Place) content.Reader {
 // chosen reports whether a queue is among those that the call names. With none named, everything is.
 func chosen(call *admin.Call, context, queue string) bool {
 	patterns := call.Args[queuesParam.Name]
-	return len(patterns) == 0 || queue != "" && slices.ContainsFunc(patterns, func(p string) bool { return pattern.Pattern(p).Matches(context, queue) })
+	return len(patterns) == 0 ||
+		queue != "" &&
+			slices.ContainsFunc(patterns, func(p string) bool { return pattern.Pattern(p).Matches(context, queue) })
 }
 
 // survey is what there is to search in one context.
@@ -183,7 +187,9 @@ func (s *survey) addLedgers(ctx context.Context) {
 		open := func(ctx context.Context) (transfer.Source, error) {
 			return transfer.FromMessages(client.Held(ctx, status.Name, certified.Selection{})), nil
 		}
-		s.places = append(s.places, place{Where: s.where(InLedger, status.Name), reader: readerAt(s.call, content.Place{Context: s.context}), open: open})
+		s.places = append(s.places, place{
+			Where: s.where(InLedger, status.Name), reader: readerAt(s.call, content.Place{Context: s.context}), open: open,
+		})
 	}
 }
 
@@ -205,7 +211,8 @@ func (f *finding) surveyTrash(contexts []string) {
 		}
 		f.places = append(f.places, place{
 			Where: Where{backend.OptionalText(entry.Context), InTrash, entry.ID}, removed: removed,
-			reader: readerAt(call, content.Place{Context: entry.Context, Queue: string(entry.Queue)}), open: listed(call.Core.Trash().Messages(entry)),
+			reader: readerAt(call, content.Place{Context: entry.Context, Queue: string(entry.Queue)}),
+			open:   listed(call.Core.Trash().Messages(entry)),
 		})
 	}
 }

@@ -19,7 +19,8 @@ func (m Match) History() string {
 	if m.Removed == nil {
 		return ""
 	}
-	history := fmt.Sprintf("%s took it from %s by %s at %s", m.Removed.User, m.Removed.From, m.Removed.Action, kit.TimeCell(m.Removed.Time))
+	history := fmt.Sprintf("%s took it from %s by %s at %s", m.Removed.User, m.Removed.From, m.Removed.Action,
+		kit.TimeCell(m.Removed.Time))
 	if m.Removed.RestoredTo != "" {
 		history += "; restored to " + string(m.Removed.RestoredTo)
 	}
@@ -29,7 +30,8 @@ func (m Match) History() string {
 // Compare puts matches in the order of time: a copy in the trash by when it was sent, and then by when it was removed.
 func (m Match) Compare(other Match) int {
 	removedAt := func(m Match) time.Time { return cmp.Or(m.Removed, &Removal{}).Time }
-	return cmp.Or(m.Message.SentAt.Compare(other.Message.SentAt), removedAt(m).Compare(removedAt(other)), m.compare(other.Where))
+	return cmp.Or(m.Message.SentAt.Compare(other.Message.SentAt), removedAt(m).Compare(removedAt(other)),
+		m.compare(other.Where))
 }
 
 func (w Where) compare(other Where) int { return strings.Compare(w.String(), other.String()) }
@@ -49,7 +51,10 @@ var matchLayout = admin.Layout[Match]{
 	{Title: "PLACE", Cell: func(m Match) string { return m.Place }},
 	{Title: "ID", Cell: func(m Match) string { return m.Message.ID }},
 	{Title: "HISTORY", Has: func(m Match) bool { return m.Removed != nil }, Cell: Match.History},
-	{Title: "BODY", Cell: func(m Match) string { return m.Reader.Read(m.Message).Cell(len(m.Message.Body) + content.MaxInflated) }},
+	{
+		Title: "BODY",
+		Cell:  func(m Match) string { return m.Reader.Read(m.Message).Cell(len(m.Message.Body) + content.MaxInflated) },
+	},
 }
 
 // showNew gives a console the matches as they are found. The command line waits, to put them in order.
@@ -96,7 +101,8 @@ func (f *finding) report(ctx context.Context) error {
 	case len(f.matches) == 0 && len(f.skipped) == 0:
 		return backend.Errorf(backend.NotFound, "not found among %s", scope)
 	case len(f.matches) == 0:
-		return backend.Errorf(backend.Partial, "not found among %s, but it may be in the %s skipped", scope, admin.Plural(len(f.skipped), "place"))
+		return backend.Errorf(backend.Partial, "not found among %s, but it may be in the %s skipped", scope,
+			admin.Plural(len(f.skipped), "place"))
 	case len(f.skipped) > 0:
 		scope += fmt.Sprintf("; %d skipped", len(f.skipped))
 	}
@@ -119,7 +125,9 @@ func (f *finding) show() error {
 		}
 		return f.call.Show(matchLayout.List(f.matches))
 	}
-	report := reportJSON{Matches: []matchJSON{}, Skipped: append([]Skip{}, f.skipped...), Searched: f.searched, Read: f.read}
+	report := reportJSON{
+		Matches: []matchJSON{}, Skipped: append([]Skip{}, f.skipped...), Searched: f.searched, Read: f.read,
+	}
 	for _, match := range f.matches {
 		message, err := match.Message.MarshalJSON()
 		if f.call.Args.Bool(admin.DecodeParam.Name) {

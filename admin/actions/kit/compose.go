@@ -21,8 +21,10 @@ const MaxBodyBytes = 100 << 20
 var (
 	BodyParam  = admin.Param{Name: "body", Type: admin.Body, Positional: true, Help: "the message; - reads standard input"}
 	FileParam  = admin.Param{Name: "file", Type: admin.InputFile, Help: "take the message from a file, byte for byte"}
-	LinesParam = admin.Param{Name: "lines", Type: admin.Bool, Advanced: true, Help: "send each line that is not blank as a message"}
-	AttrParam  = admin.Param{
+	LinesParam = admin.Param{
+		Name: "lines", Type: admin.Bool, Advanced: true, Help: "send each line that is not blank as a message",
+	}
+	AttrParam = admin.Param{
 		Name: "attr", Type: admin.Content, Repeated: true,
 		Help: "an attribute, NAME[:TYPE]=VALUE; a Binary value is base64, or hex after 0x",
 	}
@@ -52,15 +54,18 @@ func NewDraftWithFields(call *admin.Call, fields []string) (d Draft, err error) 
 	d = Draft{call: call, file: args.Text("file"), lines: args.Bool("lines")}
 	switch {
 	case len(fields) > 0 && (args.Has("body") || d.file != "" || d.lines || args.Has(TibrvParam.Name)):
-		return d, backend.Errorf(backend.Invalid, "--field makes the whole message, so it cannot go with BODY, --file, --lines or --tibrv")
+		return d, backend.Errorf(backend.Invalid,
+			"--field makes the whole message, so it cannot go with BODY, --file, --lines or --tibrv")
 	case len(fields) > 0:
 		d.fields, err = messageOfFields(fields)
 	case args.Has("body") && d.file != "":
 		return d, backend.Errorf(backend.Invalid, "give the message as BODY or with --file, not both")
 	case !args.Has("body") && d.file == "":
-		return d, backend.Errorf(backend.Invalid, "there is no message").WithHint("give BODY, --file FILE, or - for standard input")
+		return d, backend.Errorf(backend.Invalid, "there is no message").
+			WithHint("give BODY, --file FILE, or - for standard input")
 	case d.lines && args.Has("dedup-id"):
-		return d, backend.Errorf(backend.Invalid, "with one --dedup-id, every line but the first would be dropped as a repeat")
+		return d, backend.Errorf(backend.Invalid,
+			"with one --dedup-id, every line but the first would be dropped as a repeat")
 	case args.Text("body") == admin.Stdio:
 		d.file = admin.Stdio
 	case d.file == "" && !d.lines:
@@ -116,7 +121,8 @@ func ParseAttribute(text string) (backend.Attribute, error) {
 			WithHint("the types are String, Number and Binary, each with an optional .suffix")
 	}
 	if err != nil {
-		return attribute, backend.Errorf(backend.Invalid, "the Binary attribute %s is neither base64 nor 0x and hex digits", name)
+		return attribute, backend.Errorf(backend.Invalid,
+			"the Binary attribute %s is neither base64 nor 0x and hex digits", name)
 	}
 	return attribute, nil
 }

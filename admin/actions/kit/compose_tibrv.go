@@ -22,7 +22,8 @@ var (
 		Help: "a field of a TibrvMsg, in place of BODY: NAME[:TYPE]=VALUE, such as qty:I32=5",
 	}
 	TibrvParam = admin.Param{
-		Name: "tibrv", Role: admin.Compose, Choices: []string{"json", "xml"}, Help: "make a TibrvMsg of a body in JSON or RvXML",
+		Name: "tibrv", Role: admin.Compose, Choices: []string{"json", "xml"},
+		Help: "make a TibrvMsg of a body in JSON or RvXML",
 	}
 )
 
@@ -36,7 +37,8 @@ func messageOfFields(texts []string) ([]byte, error) {
 		var err error
 		if message[i], err = parseField(text); err != nil {
 			return nil, backend.Errorf(backend.Invalid, "--field number %d cannot be read", i+1).WithQuote(err).
-				WithHint("write NAME=TEXT or NAME:TYPE=VALUE, with a type such as I32, U64, F64, BOOL, DATETIME, OPAQUE or I32ARRAY")
+				WithHint(
+					"write NAME=TEXT or NAME:TYPE=VALUE, with a type such as I32, U64, F64, BOOL, DATETIME, OPAQUE or I32ARRAY")
 		}
 	}
 	body, err := tibrv.Append(nil, message)

@@ -30,7 +30,8 @@ func MessagesOfFile(call *admin.Call, name string) iter.Seq2[backend.Message, er
 		}
 		defer file.Close()
 		// Batches reads on another processor, and ends with this sequence.
-		for chunks, err := range Batches(context.Background(), inChunks(dump.ReadAsItIs(file, call.Core.Settings().Drivers)), 2, false) {
+		for chunks, err := range Batches(context.Background(),
+			inChunks(dump.ReadAsItIs(file, call.Core.Settings().Drivers)), 2, false) {
 			if err != nil {
 				yield(backend.Message{}, fmt.Errorf("%s: %w", name, err))
 			}

@@ -12,11 +12,21 @@ import (
 
 // The parameters that choose messages by what they hold.
 var (
-	GrepParam  = admin.Param{Name: "grep", Role: admin.Search, Type: admin.Content, Help: "only messages whose body or attributes match this regular expression"}
-	JQParam    = admin.Param{Name: "jq", Role: admin.Search, Type: admin.Content, Help: "only messages for whose decoded body this jq expression is true"}
-	CauseParam = admin.Param{Name: "cause", Role: admin.Search, Type: admin.Content, Advanced: true, Help: "only messages of this cause, as queue triage prints it"}
-	ByParam    = admin.Param{
-		Name: "by", Role: admin.Search, Type: admin.Content, Advanced: true, Help: "a jq expression that gives the failure's text, from which causes are made",
+	GrepParam = admin.Param{
+		Name: "grep", Role: admin.Search, Type: admin.Content,
+		Help: "only messages whose body or attributes match this regular expression",
+	}
+	JQParam = admin.Param{
+		Name: "jq", Role: admin.Search, Type: admin.Content,
+		Help: "only messages for whose decoded body this jq expression is true",
+	}
+	CauseParam = admin.Param{
+		Name: "cause", Role: admin.Search, Type: admin.Content, Advanced: true,
+		Help: "only messages of this cause, as queue triage prints it",
+	}
+	ByParam = admin.Param{
+		Name: "by", Role: admin.Search, Type: admin.Content, Advanced: true,
+		Help: "a jq expression that gives the failure's text, from which causes are made",
 	}
 
 	FilterParams = []admin.Param{GrepParam, JQParam, CauseParam, ByParam}
@@ -60,7 +70,8 @@ func (f *Filter) Test(body *content.Content) (bool, error) {
 	return f.query.Test(body, f.Misses)
 }
 
-// RefuseEmptyFilter keeps a script's variable that was never set, or a forgotten --cause, from widening a removal to every message.
+// RefuseEmptyFilter keeps a script's variable that was never set, or a forgotten --cause, from
+// widening a removal to every message.
 func RefuseEmptyFilter(args admin.Args) error {
 	for _, param := range FilterParams {
 		text := args.Text(param.Name)

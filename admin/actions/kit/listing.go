@@ -16,7 +16,9 @@ import (
 
 var AllContextsParam = admin.Param{Name: "all-contexts", Type: admin.Bool, Help: "list every context, not just one"}
 
-var SystemParam = admin.Param{Name: "system", Type: admin.Bool, Help: "include the system's own objects, such as SYSTEM.*"}
+var SystemParam = admin.Param{
+	Name: "system", Type: admin.Bool, Help: "include the system's own objects, such as SYSTEM.*",
+}
 
 // Planner is an [admin.Action]'s Plan.
 type Planner = func(context.Context, *admin.Call) (admin.Plan, error)

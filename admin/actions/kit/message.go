@@ -13,11 +13,15 @@ import (
 
 var (
 	idColumn   = admin.Column[backend.Message]{Title: "ID", Cell: func(m backend.Message) string { return m.ID }}
-	sentColumn = admin.Column[backend.Message]{Title: "SENT", Cell: func(m backend.Message) string { return TimeCell(m.SentAt) }}
+	sentColumn = admin.Column[backend.Message]{
+		Title: "SENT", Cell: func(m backend.Message) string { return TimeCell(m.SentAt) },
+	}
 	attrColumn = admin.Column[backend.Message]{Title: "ATTRIBUTES", Cell: content.AttributesLine}
 
 	// ReceiptColumn is for messages that are held.
-	ReceiptColumn = admin.Column[backend.Message]{Title: "RECEIPT", Cell: func(m backend.Message) string { return m.Receipt }}
+	ReceiptColumn = admin.Column[backend.Message]{
+		Title: "RECEIPT", Cell: func(m backend.Message) string { return m.Receipt },
+	}
 )
 
 // MessageLayout lists the messages of a queue, with any more columns before the attributes.
@@ -54,7 +58,9 @@ func Reply(call *admin.Call, message backend.Message) admin.Result {
 	return retellAsPage(call, admin.Object(message), MessageLayout(call), message)
 }
 
-func retellAsPage(call *admin.Call, result admin.Result, layout admin.Layout[backend.Message], message backend.Message) admin.Result {
+func retellAsPage(
+	call *admin.Call, result admin.Result, layout admin.Layout[backend.Message], message backend.Message,
+) admin.Result {
 	if !call.Tabular {
 		return result
 	}

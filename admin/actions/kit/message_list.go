@@ -13,7 +13,8 @@ const (
 )
 
 // ErrListFull ends a look whose messages a console cannot all hold.
-var ErrListFull error = backend.Errorf(backend.Failed, "the console holds at most %d MiB of messages in a list", maxListBytes>>20).
+var ErrListFull error = backend.Errorf(backend.Failed,
+	"the console holds at most %d MiB of messages in a list", maxListBytes>>20).
 	WithHint("narrow it, or use the command line")
 
 // MessageList gathers the messages of one result. Where the output can take a list in parts, memory stays flat.

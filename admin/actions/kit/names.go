@@ -19,7 +19,8 @@ var PatternParam = admin.Param{
 func IsNamed(call *admin.Call, contextName, name string) bool {
 	patterns := call.Args[PatternParam.Name]
 	return len(patterns) == 0 || slices.ContainsFunc(patterns, func(word string) bool {
-		return pattern.Pattern(word).Matches(contextName, name) || strings.Contains(strings.ToLower(name), strings.ToLower(word))
+		return pattern.Pattern(word).Matches(contextName, name) ||
+			strings.Contains(strings.ToLower(name), strings.ToLower(word))
 	})
 }
 

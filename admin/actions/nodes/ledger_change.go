@@ -51,7 +51,8 @@ func planLedgerChange(op certified.Op, explain func(ledgerChange) explanation) k
 	return func(ctx context.Context, call *admin.Call) (admin.Plan, error) {
 		args := call.Args
 		change := ledgerChange{node: args.Text("node"), Command: certified.Command{
-			Op: op, Listener: args.Text("listener"), Subject: args.Text("subject"), Seqno: uint64(args.Int("seqno")), Force: args.Bool("force"),
+			Op: op, Listener: args.Text("listener"), Subject: args.Text("subject"), Seqno: uint64(args.Int("seqno")),
+			Force: args.Bool("force"),
 		}}
 		change.settings = call.Core.Settings().Nodes[change.node]
 		client, err := call.Core.Nodes(ctx, call.Caller)
@@ -86,7 +87,9 @@ func planLedgerChange(op certified.Op, explain func(ledgerChange) explanation) k
 	}
 }
 
-func (c ledgerChange) apply(ctx context.Context, call *admin.Call, client *node.Client, explain func(ledgerChange) explanation) (err error) {
+func (c ledgerChange) apply(
+	ctx context.Context, call *admin.Call, client *node.Client, explain func(ledgerChange) explanation,
+) (err error) {
 	defer kit.CloseBin(call, c.bin)
 	if c.Changes {
 		if c.Effect, err = c.applyKeeping(ctx, client); err != nil {
@@ -98,7 +101,9 @@ func (c ledgerChange) apply(ctx context.Context, call *admin.Call, client *node.
 	if !c.Changes {
 		summary = "nothing changed: " + explained.idle
 	}
-	call.Report(summary, backend.Field{Name: "messages", Value: backend.Uint(c.Messages)}, backend.Field{Name: "bytes", Value: backend.Uint(c.Bytes)})
+	call.Report(summary, backend.Field{Name: "messages", Value: backend.Uint(c.Messages)}, backend.Field{
+		Name: "bytes", Value: backend.Uint(c.Bytes),
+	})
 	return call.Show(admin.Object(ledgerChanged{
 		Node: c.node, Summary: summary, Messages: c.Messages, Bytes: c.Bytes, Trash: backend.OptionalText(c.bin.ID()),
 	}))
@@ -115,7 +120,9 @@ func (c ledgerChange) asPreviewed() certified.Command {
 
 // dropping chooses the messages that the command drops.
 func (c ledgerChange) dropping() certified.Selection {
-	return certified.Selection{Subject: c.Subject, Listener: c.Listener, Alone: c.Listener != "", Last: c.asPreviewed().Seqno}
+	return certified.Selection{
+		Subject: c.Subject, Listener: c.Listener, Alone: c.Listener != "", Last: c.asPreviewed().Seqno,
+	}
 }
 
 // losses says who will never get what, and how much of it leaves the ledger.
@@ -125,7 +132,8 @@ func (c ledgerChange) losses() string {
 	}
 	var parts []string
 	for _, loss := range c.Unconfirmed[:min(len(c.Unconfirmed), maxLossesShown)] {
-		parts = append(parts, fmt.Sprintf("%s unconfirmed by %s (%s)", admin.Plural(loss.Messages, "message"), loss.Listener, loss.Range))
+		parts = append(parts,
+			fmt.Sprintf("%s unconfirmed by %s (%s)", admin.Plural(loss.Messages, "message"), loss.Listener, loss.Range))
 	}
 	if more := len(c.Unconfirmed) - len(parts); more > 0 {
 		var messages uint64
@@ -166,13 +174,16 @@ func explainRemoveListener(c ledgerChange) explanation {
 	if c.settings.SendsOn(c.Subject) && slices.Contains(c.settings.AddListeners, c.Listener) {
 		plan.Warnings = append(plan.Warnings, c.Listener+" is in the node's add_listeners, so its next start adds it again")
 	}
-	return explanation{Plan: plan, danger: backend.Destroy, done: fmt.Sprintf("removed %s from %s: %s", c.Listener, c.Subject, c.freed())}
+	return explanation{
+		Plan: plan, danger: backend.Destroy, done: fmt.Sprintf("removed %s from %s: %s", c.Listener, c.Subject, c.freed()),
+	}
 }
 
 func explainDisallowListener(c ledgerChange) explanation {
 	plan := admin.Plan{
-		Effect: fmt.Sprintf("disallow %s on %s and end %s: %s", c.Listener, c.node, admin.Plural(len(c.Closed), "agreement"), c.freed()),
-		Undo:   "ledger allow-listener lifts the ban, but gives the listener no message back",
+		Effect: fmt.Sprintf("disallow %s on %s and end %s: %s", c.Listener, c.node,
+			admin.Plural(len(c.Closed), "agreement"), c.freed()),
+		Undo: "ledger allow-listener lifts the ban, but gives the listener no message back",
 	}
 	if len(c.Closed) == 0 {
 		plan.Warnings = []string{fmt.Sprintf("%s is not a listener of %s now; check the spelling", c.Listener, c.node)}
@@ -184,18 +195,23 @@ func explainDisallowListener(c ledgerChange) explanation {
 }
 
 func explainAllowListener(c ledgerChange) explanation {
-	plan := admin.Plan{Effect: fmt.Sprintf("let %s register with %s again", c.Listener, c.node), Undo: "ledger disallow-listener"}
+	plan := admin.Plan{
+		Effect: fmt.Sprintf("let %s register with %s again", c.Listener, c.node), Undo: "ledger disallow-listener",
+	}
 	if slices.Contains(c.settings.DisallowListeners, c.Listener) {
 		plan.Warnings = []string{c.Listener + " is in the node's disallow_listeners, so its next start bans it again"}
 	}
-	return explanation{Plan: plan, danger: backend.Write, done: "allowed " + c.Listener, idle: c.Listener + " is not disallowed"}
+	return explanation{
+		Plan: plan, danger: backend.Write, done: "allowed " + c.Listener, idle: c.Listener + " is not disallowed",
+	}
 }
 
 func explainExpireMessages(c ledgerChange) explanation {
 	scope := fmt.Sprintf("%s ≤ %d", c.Subject, c.Seqno)
 	return explanation{
 		Plan: admin.Plan{
-			Effect:        fmt.Sprintf("expire %s of %s (%s): %s", admin.Plural(c.Messages, "message"), c.node, scope, c.losses()),
+			Effect: fmt.Sprintf("expire %s of %s (%s): %s", admin.Plural(c.Messages, "message"),
+				c.node, scope, c.losses()),
 			TypeToConfirm: c.Subject,
 		},
 		danger: backend.Destroy,
@@ -207,7 +223,8 @@ func explainExpireMessages(c ledgerChange) explanation {
 func explainRemoveSendState(c ledgerChange) explanation {
 	return explanation{
 		Plan: admin.Plan{
-			Effect:        fmt.Sprintf("forget %s of %s and end %s: %s", c.Subject, c.node, admin.Plural(len(c.Closed), "agreement"), c.losses()),
+			Effect: fmt.Sprintf("forget %s of %s and end %s: %s", c.Subject, c.node,
+				admin.Plural(len(c.Closed), "agreement"), c.losses()),
 			Warnings:      []string{"the subject's numbering restarts at 1"},
 			TypeToConfirm: c.Subject,
 		},

@@ -29,11 +29,21 @@ var (
 		Name: "subject", Type: admin.TopicName, Role: admin.Names(admin.OnSubject), Positional: true,
 		Help: "only the subjects that match; wildcards work",
 	}
-	heldForParam  = admin.Param{Name: "listener", Role: admin.Names(admin.OnListener), Help: "only the messages that this listener has not confirmed"}
-	aloneParam    = admin.Param{Name: "alone", Type: admin.Bool, Help: "with --listener, only those that no other listener waits for"}
-	upToParam     = admin.Param{Name: "up-to", Type: admin.Int, Min: 1, Help: "only the messages up to this sequence number"}
-	afterParam    = admin.Param{Name: "after", Role: admin.After, Advanced: true, Help: "start after this sequence number, or after SUBJECT:SEQNO"}
-	heldFileParam = admin.Param{Name: "file", Type: admin.OutputFile, Advanced: true, Help: "dump them to this new file; - is standard output"}
+	heldForParam = admin.Param{
+		Name: "listener", Role: admin.Names(admin.OnListener), Help: "only the messages that this listener has not confirmed",
+	}
+	aloneParam = admin.Param{
+		Name: "alone", Type: admin.Bool, Help: "with --listener, only those that no other listener waits for",
+	}
+	upToParam = admin.Param{
+		Name: "up-to", Type: admin.Int, Min: 1, Help: "only the messages up to this sequence number",
+	}
+	afterParam = admin.Param{
+		Name: "after", Role: admin.After, Advanced: true, Help: "start after this sequence number, or after SUBJECT:SEQNO",
+	}
+	heldFileParam = admin.Param{
+		Name: "file", Type: admin.OutputFile, Advanced: true, Help: "dump them to this new file; - is standard output",
+	}
 )
 
 var ledgerMessages = &admin.Action{
@@ -84,7 +94,9 @@ func planLedgerMessages(ctx context.Context, call *admin.Call) (admin.Plan, erro
 		return admin.Plan{}, err
 	}
 	call.Reader.Place = content.Place{Context: config.Local}
-	look := &heldLook{call: call, filter: filter, spec: transfer.Spec{Limit: call.Args.Int("limit"), Note: call.Output.Note}}
+	look := &heldLook{
+		call: call, filter: filter, spec: transfer.Spec{Limit: call.Args.Int("limit"), Note: call.Output.Note},
+	}
 	if !filter.ChoosesAll() {
 		look.spec.Match = func(message backend.Message) (bool, error) {
 			message.ID = bookmarkOf(message) // it has none by which a miss could name it
@@ -173,7 +185,8 @@ func checkNames(name string, ledger certified.Ledger, want certified.Selection) 
 	case len(ledger.Rows) == 0 && want.Subject != "" && !subject.HasWildcard(want.Subject):
 		return backend.Errorf(backend.NotFound, "the ledger of %s has no subject %s", name, want.Subject).WithHint(hint)
 	case want.Listener != "" && !slices.ContainsFunc(ledger.Rows, hasListener):
-		return backend.Errorf(backend.NotFound, "%s has no agreement with %s on %s", name, want.Listener, cmp.Or(want.Subject, "any subject")).
+		return backend.Errorf(backend.NotFound, "%s has no agreement with %s on %s", name, want.Listener,
+			cmp.Or(want.Subject, "any subject")).
 			WithHint(hint)
 	}
 	return nil
@@ -243,7 +256,8 @@ func (l *heldLook) list(ctx context.Context) error {
 		return err
 	}
 	if rest := l.rest(); rest != "" {
-		l.call.Notef("the ledger holds more than these %d; %s goes on", list.Count, admin.JoinWords([]string{afterParam.Display(), rest}))
+		l.call.Notef("the ledger holds more than these %d; %s goes on", list.Count,
+			admin.JoinWords([]string{afterParam.Display(), rest}))
 	}
 	return cmp.Or(list.ShowRest(), err)
 }

@@ -52,18 +52,21 @@ func explainSweep(name string, swept certified.Swept) admin.Plan {
 	plan := admin.Plan{Targets: nodeTarget(name, backend.Write), Node: name, Effect: "change nothing: no subject to sweep"}
 	if len(swept.Subjects) > 0 {
 		plan.Targets = nodeTarget(name, backend.Destroy)
-		plan.Effect = fmt.Sprintf("forget %s of %s: no message is lost", admin.Plural(len(swept.Subjects), "spent subject"), name)
+		plan.Effect = fmt.Sprintf("forget %s of %s: no message is lost",
+			admin.Plural(len(swept.Subjects), "spent subject"), name)
 		plan.Warnings = []string{"the numbering of each restarts at 1"}
 	}
 	for _, spent := range swept.Subjects {
 		plan.Preview = append(plan.Preview, fmt.Sprintf("%s (last sent %d)", spent.Subject, spent.SeqnoLastSent))
 	}
 	if swept.More > 0 {
-		plan.Warnings = append(plan.Warnings, fmt.Sprintf("one sweep takes %d subjects: sweep again for %d more", certified.MaxSwept, swept.More))
+		plan.Warnings = append(plan.Warnings,
+			fmt.Sprintf("one sweep takes %d subjects: sweep again for %d more", certified.MaxSwept, swept.More))
 	}
 	if swept.Promised > 0 {
 		plan.Warnings = append(plan.Warnings, fmt.Sprintf(
-			"leaving %s with an agreement that would not come back; remove-send-state forgets such a subject", admin.Plural(swept.Promised, "subject")))
+			"leaving %s with an agreement that would not come back; remove-send-state forgets such a subject",
+			admin.Plural(swept.Promised, "subject")))
 	}
 	return plan
 }

@@ -58,7 +58,8 @@ func (c ledgerChange) applyKeeping(ctx context.Context, client *node.Client) (ce
 		}
 	}
 	if err == nil {
-		err = backend.Errorf(backend.Failed, "the ledger of %s grows faster than it can be copied to the trash, so nothing was changed", c.node).
+		err = backend.Errorf(backend.Failed,
+			"the ledger of %s grows faster than it can be copied to the trash, so nothing was changed", c.node).
 			WithHint("try again, or give --no-trash")
 	}
 	return effect, err

@@ -18,7 +18,8 @@ import (
 
 var (
 	nodeParam = admin.Param{
-		Name: "node", Role: admin.Names(admin.OnNode), Type: admin.NodeName, Positional: true, Required: true, Help: "the node",
+		Name: "node", Role: admin.Names(admin.OnNode), Type: admin.NodeName, Positional: true,
+		Required: true, Help: "the node",
 	}
 	optionalNodeParam = admin.Param{
 		Name: "node", Role: admin.Names(admin.OnNode), Type: admin.NodeName, Positional: true, Help: "the node",
@@ -93,7 +94,9 @@ func askNode(ctx context.Context, call *admin.Call) (*node.Client, node.Status, 
 }
 
 // askRunningNode is askNode for a node that must meet some conditions, and then be running.
-func askRunningNode(ctx context.Context, call *admin.Call, conditions ...nodeCondition) (*node.Client, node.Status, error) {
+func askRunningNode(
+	ctx context.Context, call *admin.Call, conditions ...nodeCondition,
+) (*node.Client, node.Status, error) {
 	client, status, err := askNode(ctx, call)
 	if err := cmp.Or(err, checkNode(status, conditions...)); err != nil {
 		return nil, status, err
@@ -109,27 +112,31 @@ func askRunningNode(ctx context.Context, call *admin.Call, conditions ...nodeCon
 
 func planNodeStatus(_ context.Context, call *admin.Call) (admin.Plan, error) {
 	if name := call.Args.Text("node"); name != "" {
-		return admin.Plan{Targets: nodeTarget(name, backend.Read), Effect: "show the status of " + name, Run: func(ctx context.Context) error {
-			_, status, err := askNode(ctx, call)
+		return admin.Plan{
+			Targets: nodeTarget(name, backend.Read), Effect: "show the status of " + name, Run: func(ctx context.Context) error {
+				_, status, err := askNode(ctx, call)
+				if err != nil {
+					return err
+				}
+				return call.Show(admin.Object(status))
+			},
+		}, nil
+	}
+	unnamed := func(s node.Status) bool { return !kit.IsNamed(call, config.Local, s.Name) }
+	return admin.Plan{
+		Targets: nodeTarget("nodes", backend.Read), Effect: "list the nodes", Run: func(ctx context.Context) error {
+			statuses, err := listNodes(ctx, call)
 			if err != nil {
 				return err
 			}
-			return call.Show(admin.Object(status))
-		}}, nil
-	}
-	unnamed := func(s node.Status) bool { return !kit.IsNamed(call, config.Local, s.Name) }
-	return admin.Plan{Targets: nodeTarget("nodes", backend.Read), Effect: "list the nodes", Run: func(ctx context.Context) error {
-		statuses, err := listNodes(ctx, call)
-		if err != nil {
-			return err
-		}
-		if len(statuses) == 0 && !call.Args.Has("kind") {
-			noteNoNodes(call)
-		} else if statuses = slices.DeleteFunc(statuses, unnamed); len(statuses) == 0 {
-			kit.NoteNoMatch(call, "nodes")
-		}
-		return call.Show(nodeLayout.List(statuses))
-	}}, nil
+			if len(statuses) == 0 && !call.Args.Has("kind") {
+				noteNoNodes(call)
+			} else if statuses = slices.DeleteFunc(statuses, unnamed); len(statuses) == 0 {
+				kit.NoteNoMatch(call, "nodes")
+			}
+			return call.Show(nodeLayout.List(statuses))
+		},
+	}, nil
 }
 
 func noteNoNodes(call *admin.Call) {
@@ -154,7 +161,8 @@ func listNodes(ctx context.Context, call *admin.Call) ([]node.Status, error) {
 func planNodeAdvisory(ctx context.Context, call *admin.Call) (admin.Plan, error) {
 	change := activity.Selection{Types: call.Args.Text("types"), Level: call.Args.Text("level")}
 	if change == (activity.Selection{}) {
-		return admin.Plan{}, backend.Errorf(backend.Invalid, "there is nothing to change").WithHint("give --types, --level or both")
+		return admin.Plan{}, backend.Errorf(backend.Invalid, "there is nothing to change").
+			WithHint("give --types, --level or both")
 	}
 	client, status, err := askRunningNode(ctx, call)
 	name := status.Name

@@ -22,11 +22,14 @@ func requires(passes func(node.Status) bool, otherwise string) nodeCondition {
 }
 
 var (
-	running     = requires(func(s node.Status) bool { return s.State != node.Stopped && s.State != node.Failed }, "the node is stopped")
-	isOutput    = requires(func(s node.Status) bool { return s.Kind == node.Output }, "this is not an output node")
-	hasSubject  = requires(func(s node.Status) bool { return s.Kind == node.Input || s.Kind == node.Output }, "this is not an input or output node")
+	running = requires(func(s node.Status) bool { return s.State != node.Stopped && s.State != node.Failed },
+		"the node is stopped")
+	isOutput   = requires(func(s node.Status) bool { return s.Kind == node.Output }, "this is not an output node")
+	hasSubject = requires(func(s node.Status) bool { return s.Kind == node.Input || s.Kind == node.Output },
+		"this is not an input or output node")
 	isCertified = requires(func(s node.Status) bool { return s.Delivery == node.Certified }, "this node is not certified")
-	isMember    = requires(func(s node.Status) bool { return s.Delivery == node.DistributedQueue }, "this node is not in a distributed queue")
+	isMember    = requires(func(s node.Status) bool { return s.Delivery == node.DistributedQueue },
+		"this node is not in a distributed queue")
 )
 
 func isNot(state node.State) nodeCondition {

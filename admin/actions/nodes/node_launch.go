@@ -42,7 +42,8 @@ func checkNodeIsHere(ctx context.Context, c *admin.Core, caller admin.Caller, na
 	} else if err != nil {
 		return err
 	}
-	return backend.Errorf(backend.Invalid, "node %s is not in these settings: it was last started on %s", name, cmp.Or(record.Machine, "another machine")).
+	return backend.Errorf(backend.Invalid, "node %s is not in these settings: it was last started on %s", name,
+		cmp.Or(record.Machine, "another machine")).
 		WithHint("run `qdesk node start %s` there, or copy its entry under nodes: into these settings", name)
 }
 
@@ -64,7 +65,8 @@ func launchInBackground(ctx context.Context, c *admin.Core, caller admin.Caller,
 	for exited := false; !exited; {
 		select {
 		case <-ctx.Done():
-			return backend.Errorf(backend.Unknown, "process %d has not got node %s running yet: %w", process.PID, name, ctx.Err()).
+			return backend.Errorf(backend.Unknown, "process %d has not got node %s running yet: %w",
+				process.PID, name, ctx.Err()).
 				WithHint("`qdesk node status %s` says whether it has since; its output is in %s", name, logPath)
 		case <-process.Exited:
 			exited = true
@@ -78,7 +80,8 @@ func launchInBackground(ctx context.Context, c *admin.Core, caller admin.Caller,
 	if failure := client.FailureSince(ctx, name, began); failure != nil {
 		return failure
 	}
-	return backend.Errorf(backend.Failed, "the process of node %s ended with code %d: %s", name, process.ExitCode, lastLines(logPath)).
+	return backend.Errorf(backend.Failed, "the process of node %s ended with code %d: %s", name,
+		process.ExitCode, lastLines(logPath)).
 		WithHint("its output is in %s", logPath)
 }
 

@@ -27,7 +27,8 @@ var nodeRun = &admin.Action{
 }
 
 var nodeStart = &admin.Action{
-	Command: "node start", Group: admin.Operate, Label: "start", Key: "s", On: onNode, Bulk: true, Common: true, Global: true,
+	Command: "node start", Group: admin.Operate, Label: "start", Key: "s", On: onNode, Bulk: true,
+	Common: true, Global: true,
 	Summary:   "Start a node in the background",
 	Help:      "It returns once the node runs, or with the reason why it cannot.",
 	Examples:  []string{"node start orders-out"},
@@ -37,7 +38,8 @@ var nodeStart = &admin.Action{
 }
 
 var nodeStop = &admin.Action{
-	Command: "node stop", Group: admin.Operate, Label: "stop", Key: "S", On: onNode, Bulk: true, Common: true, Global: true,
+	Command: "node stop", Group: admin.Operate, Label: "stop", Key: "S", On: onNode, Bulk: true,
+	Common: true, Global: true,
 	Summary: "Stop a node, wherever it runs",
 	Help: "The node delivers what it can of its reliable messages for five seconds, and puts the rest in the trash. " +
 		"A file ledger stays, and senders go on holding messages for a certified listener.",
@@ -63,12 +65,17 @@ func planHosting(call *admin.Call, names ...string) (admin.Plan, error) {
 		}
 		plan.Targets = append(plan.Targets, nodeTarget(name, backend.Write)...)
 		for _, context := range append(settings.Contexts(), settings.ContextName()) {
-			if target := (admin.Target{Context: context, Object: name, Danger: settings.DangerOn(context)}); !slices.Contains(plan.Targets, target) {
+			if target := (admin.Target{
+				Context: context, Object: name, Danger: settings.DangerOn(context),
+			}); !slices.Contains(plan.Targets,
+				target) {
 				plan.Targets = append(plan.Targets, target)
 			}
 		}
 		if settings.UsesFactory() {
-			plan.Targets = append(plan.Targets, admin.Target{Context: "jndi:" + settings.Connection, Object: name, Danger: backend.Write, Unlisted: true})
+			plan.Targets = append(plan.Targets, admin.Target{
+				Context: "jndi:" + settings.Connection, Object: name, Danger: backend.Write, Unlisted: true,
+			})
 		}
 		if warning := settings.DiscardsAtStart(); warning != "" {
 			plan.Warnings = append(plan.Warnings, warning)
@@ -169,7 +176,8 @@ func planNodeStop(ctx context.Context, call *admin.Call) (admin.Plan, error) {
 	}
 	if held := status.Counter(node.CounterHeld); status.LedgerEndsWithNode() && (held.N > 0 || !held.Known) {
 		plan.Targets, plan.Undo = nodeTarget(name, backend.Destroy), ""
-		plan.Effect = fmt.Sprintf("stop %s and lose its memory ledger (unconfirmed messages: %s)", name, admin.CountCell(held))
+		plan.Effect = fmt.Sprintf("stop %s and lose its memory ledger (unconfirmed messages: %s)", name,
+			admin.CountCell(held))
 	}
 	return plan, err
 }

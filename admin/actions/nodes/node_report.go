@@ -28,21 +28,26 @@ var nodeReport = &admin.Action{
 	Examples: []string{"node report", "node report --kind input", "node report orders-out -o json"},
 	Params: []admin.Param{
 		optionalNodeParam,
-		{Name: "kind", Choices: []string{string(node.Input), string(node.Output)}, Advanced: true, Help: "only nodes of this kind"},
+		{
+			Name: "kind", Choices: []string{string(node.Input), string(node.Output)}, Advanced: true,
+			Help: "only nodes of this kind",
+		},
 	},
 	Available: nodeIs(hasSubject),
 	Plan: func(_ context.Context, call *admin.Call) (admin.Plan, error) {
-		return admin.Plan{Targets: nodeTarget("nodes", backend.Read), Effect: "report on nodes", Run: func(ctx context.Context) error {
-			statuses, err := reportedNodes(ctx, call)
-			if err != nil {
-				return err
-			}
-			var properties []node.Property
-			for _, status := range statuses {
-				properties = append(properties, status.Properties()...)
-			}
-			return call.Show(propertyLayout.List(properties))
-		}}, nil
+		return admin.Plan{
+			Targets: nodeTarget("nodes", backend.Read), Effect: "report on nodes", Run: func(ctx context.Context) error {
+				statuses, err := reportedNodes(ctx, call)
+				if err != nil {
+					return err
+				}
+				var properties []node.Property
+				for _, status := range statuses {
+					properties = append(properties, status.Properties()...)
+				}
+				return call.Show(propertyLayout.List(properties))
+			},
+		}, nil
 	},
 }
 

@@ -33,7 +33,8 @@ var sentOnSubjectLayout = admin.Layout[sentOnSubject]{
 }
 
 var timeLimitParam = admin.Param{
-	Name: "time-limit", Type: admin.Duration, Advanced: true, Help: "expire the message if it is unconfirmed for this long, instead of the node's time_limit",
+	Name: "time-limit", Type: admin.Duration, Advanced: true,
+	Help: "expire the message if it is unconfirmed for this long, instead of the node's time_limit",
 }
 
 var nodeSend = &admin.Action{
@@ -48,9 +49,15 @@ var nodeSend = &admin.Action{
 	},
 	Params: []admin.Param{
 		nodeParam, kit.BodyParam,
-		{Name: "subject", Type: admin.TopicName, Role: admin.Names(admin.OnSubject), Help: "send on this subject instead of the node's"},
+		{
+			Name: "subject", Type: admin.TopicName, Role: admin.Names(admin.OnSubject),
+			Help: "send on this subject instead of the node's",
+		},
 		kit.AttrParam, kit.FileParam, kit.LinesParam,
-		{Name: "exchange", Choices: outputExchanges(), Advanced: true, Help: "convert with this exchange instead of the node's"},
+		{
+			Name: "exchange", Choices: outputExchanges(), Advanced: true,
+			Help: "convert with this exchange instead of the node's",
+		},
 		sendFieldParam(), kit.TibrvParam,
 		timeLimitParam,
 	},
@@ -77,7 +84,8 @@ func newSendDraft(call *admin.Call) (draft kit.Draft, override node.Override, er
 		return draft, override, err
 	}
 	if override != (node.Override{}) {
-		return draft, override, backend.Errorf(backend.Invalid, "the message is a whole TibrvMsg, so it takes no --exchange, nor a field to be put in")
+		return draft, override, backend.Errorf(backend.Invalid,
+			"the message is a whole TibrvMsg, so it takes no --exchange, nor a field to be put in")
 	}
 	// The node gets RvXML, so that it writes the strings in its own encoding.
 	return draft, node.Override{Exchange: node.XMLToRVMessage}, nil
@@ -149,7 +157,8 @@ func checkTimeLimit(call *admin.Call, status node.Status) error {
 	case !status.HasLedger():
 		return backend.Errorf(backend.Invalid, "--time-limit needs a certified node, and %s holds no messages", status.Name)
 	case call.Args.Duration(timeLimitParam.Name) <= 0:
-		return backend.Errorf(backend.Invalid, "--time-limit must be above 0").WithHint("leave it out for the node's time_limit")
+		return backend.Errorf(backend.Invalid, "--time-limit must be above 0").
+			WithHint("leave it out for the node's time_limit")
 	}
 	return nil
 }

@@ -33,14 +33,16 @@ func planNodeTrace(ctx context.Context, call *admin.Call) (admin.Plan, error) {
 	}
 	if which == (node.Trace{}) {
 		if !off {
-			return admin.Plan{}, backend.Errorf(backend.Invalid, "there is nothing to change").WithHint("give --user, --service or --off")
+			return admin.Plan{}, backend.Errorf(backend.Invalid, "there is nothing to change").
+				WithHint("give --user, --service or --off")
 		}
 		which = node.Trace{User: true, Service: true}
 	}
 	client, status, err := askRunningNode(ctx, call, hasSubject)
 	name := status.Name
 	return admin.Plan{
-		Targets: nodeTarget(name, backend.Write), Node: name, Undo: "node trace", Effect: fmt.Sprintf("switch %s the %s of %s", position, which, name),
+		Targets: nodeTarget(name, backend.Write), Node: name, Undo: "node trace",
+		Effect: fmt.Sprintf("switch %s the %s of %s", position, which, name),
 		Run: func(ctx context.Context) error {
 			now, err := client.SwitchTrace(ctx, name, which, !off)
 			if err != nil {

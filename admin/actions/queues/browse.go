@@ -24,8 +24,12 @@ var queueBrowse = &admin.Action{
 	},
 	Params: []admin.Param{
 		lookedQueueParam,
-		{Name: "limit", Role: admin.Limit, Type: admin.Int, Default: "100", Min: 1, Max: 100_000, Help: "the most messages to show"},
-		kit.GrepParam, kit.JQParam, kit.CauseParam, kit.ByParam, admin.AsParam, admin.DecodeParam, kit.FromFileParam, scanHoldParam,
+		{
+			Name: "limit", Role: admin.Limit, Type: admin.Int, Default: "100", Min: 1, Max: 100_000,
+			Help: "the most messages to show",
+		},
+		kit.GrepParam, kit.JQParam, kit.CauseParam, kit.ByParam, admin.AsParam, admin.DecodeParam,
+		kit.FromFileParam, scanHoldParam,
 	},
 	Streams: true,
 	Plan:    planQueueBrowse,

@@ -24,7 +24,8 @@ var (
 		Help: "send this many first, and the rest only if readers take them and none comes back",
 	}
 	watchParam = admin.Param{
-		Name: "watch", Type: admin.Duration, Advanced: true, Help: "with --canary: the longest to watch them (default: from the queue's settings)",
+		Name: "watch", Type: admin.Duration, Advanced: true,
+		Help: "with --canary: the longest to watch them (default: from the queue's settings)",
 	}
 )
 
@@ -39,7 +40,8 @@ func (t *transferPlan) addCanary(ctx context.Context, redrive *transfer.Redrive)
 	case args.Has(watchParam.Name) && args.Duration(watchParam.Name) < time.Second:
 		return backend.Errorf(backend.Invalid, "--watch must be at least 1s")
 	}
-	t.plan.Effect += fmt.Sprintf("; %d first, and the rest only if readers take those and none comes back%s", count, t.expectedWatch(ctx, redrive))
+	t.plan.Effect += fmt.Sprintf("; %d first, and the rest only if readers take those and none comes back%s", count,
+		t.expectedWatch(ctx, redrive))
 	t.plan.Run = func(ctx context.Context) error {
 		defer kit.CloseBin(t.call, t.bin)
 		return t.show(t.runWithCanary(ctx, redrive, count))
@@ -71,7 +73,9 @@ func (t *transferPlan) expectedWatch(ctx context.Context, redrive *transfer.Redr
 	return " within " + longest.String()
 }
 
-func (t *transferPlan) runWithCanary(ctx context.Context, redrive *transfer.Redrive, count int) (transfer.Counts, error) {
+func (t *transferPlan) runWithCanary(
+	ctx context.Context, redrive *transfer.Redrive, count int,
+) (transfer.Counts, error) {
 	before, err := inquireQueue(ctx, t.call, t.source.Name)
 	if err != nil {
 		return transfer.Counts{}, err
@@ -103,7 +107,8 @@ func (t *transferPlan) runWithCanary(ctx context.Context, redrive *transfer.Redr
 
 // onlySomeStayed tells a run that could not send some messages from one that broke down.
 func onlySomeStayed(counts transfer.Counts, err error) bool {
-	return backend.KindOf(err) == backend.Partial && counts.Sent == counts.Deleted && backend.KindOf(errors.Unwrap(err)) == backend.Invalid
+	return backend.KindOf(err) == backend.Partial && counts.Sent == counts.Deleted &&
+		backend.KindOf(errors.Unwrap(err)) == backend.Invalid
 }
 
 // watch returns nil if the rest may follow.
@@ -128,7 +133,8 @@ func (t *transferPlan) watch(ctx context.Context, trial *canary.Trial, sent int6
 			len(verdict.Returned), canaries, verdict.ReturnedTo).WithQuote(t.causesOf(verdict.Returned)).
 			WithHint("mend that cause, then run it again")
 	case verdict.Doubt != "":
-		return backend.Errorf(backend.Partial, "the rest were not sent: none of %s came back in %s, but %s", canaries, verdict.Watched, verdict.Doubt).
+		return backend.Errorf(backend.Partial, "the rest were not sent: none of %s came back in %s, but %s", canaries,
+			verdict.Watched, verdict.Doubt).
 			WithHint("see that %s has a reader; --watch gives a slow one more time", queues)
 	}
 	t.call.Notef("readers took %s off %s, and none came back in %s", canaries, queues, verdict.Watched)

@@ -90,7 +90,9 @@ func (t *transferPlan) count(ctx context.Context, message backend.Message) error
 }
 
 // routed is route, with the destination's own check.
-func (t *transferPlan) routed(ctx context.Context, message backend.Message) (backend.Message, *transfer.QueueDestination, error) {
+func (t *transferPlan) routed(
+	ctx context.Context, message backend.Message,
+) (backend.Message, *transfer.QueueDestination, error) {
 	outgoing, destination, err := t.route(ctx, message)
 	if err == nil {
 		err = destination.Check(outgoing)
@@ -190,7 +192,8 @@ func (t *transferPlan) refuseReporting(message backend.Message) error {
 	if !t.reports(message) {
 		return nil
 	}
-	return backend.Errorf(backend.Invalid, "its sender would be told that it was delivered").WithHint("run it again, and the plan asks about that")
+	return backend.Errorf(backend.Invalid, "its sender would be told that it was delivered").
+		WithHint("run it again, and the plan asks about that")
 }
 
 func (t *transferPlan) atLeast(n int64) string {

@@ -22,7 +22,8 @@ var queueDeleteMessages = &admin.Action{
 	Params: []admin.Param{
 		queueParam,
 		{Name: "id", Flag: "id", Role: admin.RowID, Positional: true, Repeated: true, Help: "the id of a message"},
-		kit.GrepParam, kit.JQParam, kit.CauseParam, kit.ByParam, limitParam, admin.AsParam, rateParam, scanHoldParam, inFlightParam, admin.NoTrashParam,
+		kit.GrepParam, kit.JQParam, kit.CauseParam, kit.ByParam, limitParam, admin.AsParam, rateParam, scanHoldParam,
+		inFlightParam, admin.NoTrashParam,
 	},
 	Streams: true,
 	Plan:    planDeleteMessages,
@@ -75,7 +76,8 @@ func (t *transferPlan) keepToCensus() error {
 	switch c := t.census; {
 	case c == nil:
 	case !c.whole:
-		return backend.Errorf(backend.Failed, "the messages could not be counted in time").WithHint("on a deep queue, raise --timeout or give --limit")
+		return backend.Errorf(backend.Failed, "the messages could not be counted in time").
+			WithHint("on a deep queue, raise --timeout or give --limit")
 	case t.call.Args.Has("id") && c.chosen == 0:
 		return backend.Errorf(backend.NotFound, "none of the chosen messages is on %s", t.source.Name)
 	case c.chosen == 0:

@@ -15,7 +15,8 @@ import (
 )
 
 var dumpFormatParam = admin.Param{
-	Name: "format", Advanced: true, Choices: []string{dump.Own.Name, dump.Dmpmqmsg.Name}, Default: dump.Own.Name, Help: "the kind of file",
+	Name: "format", Advanced: true, Choices: []string{dump.Own.Name, dump.Dmpmqmsg.Name}, Default: dump.Own.Name,
+	Help: "the kind of file",
 }
 
 var queueDump = &admin.Action{
@@ -28,7 +29,8 @@ var queueDump = &admin.Action{
 		"queue dump --from-file dead.txt fixed.txt --format dmpmqmsg --strip-dlh --for APP.IN --rewrite '.qty = 1'",
 	},
 	Params: withParams([]admin.Param{
-		lookedQueueParam, {Name: "file", Type: admin.OutputFile, Positional: true, Required: true, Help: "the new file; - is standard output"},
+		lookedQueueParam,
+		{Name: "file", Type: admin.OutputFile, Positional: true, Required: true, Help: "the new file; - is standard output"},
 	}, append([]admin.Param{lossyParam, kit.FromFileParam, dumpFormatParam}, fileChangeParams()...)...),
 	Streams: true,
 	Plan:    planQueueDump,
@@ -37,7 +39,8 @@ var queueDump = &admin.Action{
 func planQueueDump(ctx context.Context, call *admin.Call) (admin.Plan, error) {
 	from, name := call.Args.Text(kit.FromFileParam.Name), call.Args.Text("file")
 	if from == "" && call.Args.Text("queue") == "" {
-		return admin.Plan{}, backend.Errorf(backend.Invalid, "QUEUE or FILE is missing").WithHint("usage: qdesk %s", call.Action.Usage())
+		return admin.Plan{}, backend.Errorf(backend.Invalid, "QUEUE or FILE is missing").
+			WithHint("usage: qdesk %s", call.Action.Usage())
 	}
 	t, where, err := planRead(ctx, call)
 	if err != nil {
@@ -91,7 +94,8 @@ func (t *transferPlan) noteWayBack(format dump.Format, name string) {
 	if format.Name == dump.Dmpmqmsg.Name && name != admin.Stdio {
 		queue, manager, _ := strings.Cut(t.stripped.destination, "@")
 		file := strings.ReplaceAll(name, "%", "%%") // dmpmqmsg takes a % for a field to fill in
-		note += "; to put them there: " + admin.JoinWords([]string{"dmpmqmsg", "-m", cmp.Or(manager, "QMGR"), "-o", queue, "-f", file})
+		note += "; to put them there: " +
+			admin.JoinWords([]string{"dmpmqmsg", "-m", cmp.Or(manager, "QMGR"), "-o", queue, "-f", file})
 	}
 	t.call.Notef("%s", note)
 }

@@ -30,13 +30,25 @@ var queueEdit = &admin.Action{
 		{Name: "id", Flag: "id", Role: admin.RowID, Positional: true, Required: true, Help: "the id of the message"},
 		{Name: "body", Type: admin.Body, Positional: true, Help: "the new body; - reads standard input"},
 		{Name: "file", Type: admin.InputFile, Advanced: true, Help: "take the new body from a file, byte for byte"},
-		{Name: "editor", Role: admin.CommandLineOnly, Type: admin.Program, Advanced: true, Help: "open the decoded body in this editor"},
-		{Name: "raw", Role: admin.CommandLineOnly, Type: admin.Bool, Advanced: true, Help: "give the editor the body as stored"},
+		{
+			Name: "editor", Role: admin.CommandLineOnly, Type: admin.Program, Advanced: true,
+			Help: "open the decoded body in this editor",
+		},
+		{
+			Name: "raw", Role: admin.CommandLineOnly, Type: admin.Bool, Advanced: true,
+			Help: "give the editor the body as stored",
+		},
 		kit.AttrParam, removeAttrParam, rewriteParam, admin.AsParam,
-		{Name: "replay", Role: admin.Replay, Type: admin.Bool, Help: "send the copy of a dead letter to the queue that it came from"},
+		{
+			Name: "replay", Role: admin.Replay, Type: admin.Bool,
+			Help: "send the copy of a dead letter to the queue that it came from",
+		},
 		{Name: "to", Type: admin.QueueName, Help: "the queue for the copy, if it is another"},
 		toContextParam, fillerGroupParam,
-		{Name: "old-body", Role: admin.OldBody, Type: admin.Content, Advanced: true, Help: "the body as it is now, for a diff where a look is a receive"},
+		{
+			Name: "old-body", Role: admin.OldBody, Type: admin.Content, Advanced: true,
+			Help: "the body as it is now, for a diff where a look is a receive",
+		},
 		scanHoldParam, inFlightParam, admin.NoTrashParam,
 	},
 	Streams: true,
@@ -109,11 +121,14 @@ func (e *edit) readBody(call *admin.Call) error {
 	case args.Has("editor") && e.hasBody:
 		return backend.Errorf(backend.Invalid, "give the new body or --editor, not both")
 	case args.Has(rewriteParam.Name) && (e.hasBody || args.Has("editor")):
-		return backend.Errorf(backend.Invalid, "--rewrite changes the body that is there, so it cannot go with a new one or --editor")
+		return backend.Errorf(backend.Invalid,
+			"--rewrite changes the body that is there, so it cannot go with a new one or --editor")
 	case args.Has("editor") && call.Stdin == nil:
-		return backend.Errorf(backend.Invalid, "--editor works on the command line only").WithHint("change the body in the form")
+		return backend.Errorf(backend.Invalid, "--editor works on the command line only").
+			WithHint("change the body in the form")
 	case !e.hasBody && !args.Has("editor") && !changesMoreThanBody(args):
-		return backend.Errorf(backend.Invalid, "there is nothing to change").WithHint("give BODY, --file, --editor, --rewrite, --attr or --to")
+		return backend.Errorf(backend.Invalid, "there is nothing to change").
+			WithHint("give BODY, --file, --editor, --rewrite, --attr or --to")
 	}
 	if !e.hasBody {
 		return nil
@@ -132,7 +147,8 @@ func (e *edit) readBody(call *admin.Call) error {
 }
 
 func changesMoreThanBody(args admin.Args) bool {
-	return slices.ContainsFunc([]string{"rewrite", "attr", "remove-attr", "to", "to-context"}, args.Has) || args.Bool("replay")
+	return slices.ContainsFunc([]string{"rewrite", "attr", "remove-attr", "to", "to-context"}, args.Has) ||
+		args.Bool("replay")
 }
 
 // edited returns the copy, and its diff.

@@ -11,7 +11,8 @@ import (
 	"qdesk/messages/content"
 )
 
-// withEditor lets the operator edit a message, and passes the new body to use. If that fails the file stays, since it holds their work.
+// withEditor lets the operator edit a message, and passes the new body to use.
+// If that fails the file stays, since it holds their work.
 func withEditor(ctx context.Context, call *admin.Call, message backend.Message, use func(body []byte) error) error {
 	draft := content.RawDraft(message)
 	if !call.Args.Bool("raw") {

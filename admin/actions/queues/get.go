@@ -21,7 +21,8 @@ const (
 )
 
 var receiptsParam = admin.Param{
-	Name: "receipt", Role: admin.Receipt, Positional: true, Required: true, Repeated: true, Help: "a receipt from get --manual",
+	Name: "receipt", Role: admin.Receipt, Positional: true, Required: true, Repeated: true,
+	Help: "a receipt from get --manual",
 }
 
 var onHeld = []admin.ObjectKind{admin.OnMessage}
@@ -46,7 +47,9 @@ var queueGet = &admin.Action{
 		{Name: "max", Type: admin.Int, Default: "1", Min: 1, Max: 10_000, Help: "the most messages to take"},
 		{Name: "wait", Type: admin.Duration, Default: "1s", Help: "how long to wait for the first one"},
 		manualParam,
-		{Name: "hold", Type: admin.Duration, Advanced: true, Help: "with --manual: how long; the queue's own time by default"},
+		{
+			Name: "hold", Type: admin.Duration, Advanced: true, Help: "with --manual: how long; the queue's own time by default",
+		},
 		pollingParam, admin.NoTrashParam, admin.AsParam, admin.DecodeParam,
 	},
 	Streams:   true,
@@ -108,7 +111,8 @@ func (t *taker) get(ctx context.Context) error {
 	return backend.Errorf(backend.Partial, "stopped after %s: %w", admin.Plural(t.taken, "message"), cutShort)
 }
 
-// gather adds to the first messages until there are enough or the queue gives no more. It takes a long list part by part.
+// gather adds to the first messages until there are enough or the queue gives no more.
+// It takes a long list part by part.
 func (t *taker) gather(ctx context.Context, list *kit.MessageList) error {
 	most := t.call.Args.Int("max")
 	for empty := 0; list.Count < most && empty < emptyReceives; {
@@ -129,7 +133,9 @@ func (t *taker) gather(ctx context.Context, list *kit.MessageList) error {
 			empty = 0
 		}
 		list.Add(more...)
-		t.call.Output.Progress(admin.Progress{Done: int64(list.Count), Text: admin.Plural(list.Count, "message") + " received"})
+		t.call.Output.Progress(admin.Progress{
+			Done: int64(list.Count), Text: admin.Plural(list.Count, "message") + " received",
+		})
 	}
 	if list.Count < most && backend.FeaturesOf(t.receiver).IsFIFO(t.queue) {
 		t.call.Notef("a FIFO queue hides the rest of a group behind the messages held, so %s may have more", t.queue)
@@ -150,7 +156,8 @@ func planSettle(verb, done string, settle settleFunc) kit.Planner {
 			}
 			err := call.Done(queue, "%s %s", done, admin.Plural(len(receipts)-len(failed), "message"))
 			if len(failed) > 0 {
-				return backend.Errorf(backend.Partial, "%d of %d receipts failed: %w", len(failed), len(receipts), errors.Join(failed...))
+				return backend.Errorf(backend.Partial, "%d of %d receipts failed: %w", len(failed), len(receipts),
+					errors.Join(failed...))
 			}
 			return err
 		}

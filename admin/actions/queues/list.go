@@ -16,12 +16,27 @@ var Layout = admin.Layout[backend.Queue]{
 	{Title: "CONTEXT", Place: 1, Shrink: 12, Cell: func(q backend.Queue) string { return q.Context }},
 	{Title: "NAME", Place: 2, Pinned: true, SortBy: admin.ByName, Cell: func(q backend.Queue) string { return q.Name }},
 	{Title: "DEPTH", Place: 4, SortBy: admin.ByDepth, Count: func(q *backend.Queue) backend.Count { return q.Depth }},
-	{Title: "IN FLIGHT", Place: 6, Priority: 2, Lacks: listsUse, Count: func(q *backend.Queue) backend.Count { return q.InFlight }},
-	{Title: "DELAYED", Place: 7, Priority: 5, Lacks: listsUse, Count: func(q *backend.Queue) backend.Count { return q.Delayed }},
+	{
+		Title: "IN FLIGHT", Place: 6, Priority: 2, Lacks: listsUse,
+		Count: func(q *backend.Queue) backend.Count { return q.InFlight },
+	},
+	{
+		Title: "DELAYED", Place: 7, Priority: 5, Lacks: listsUse,
+		Count: func(q *backend.Queue) backend.Count { return q.Delayed },
+	},
 	{Title: "TYPE", Place: 3, Priority: 4, Has: listsUse, Cell: func(q backend.Queue) string { return string(q.Type) }},
-	{Title: "MAX DEPTH", Short: "MAX", Place: 5, Priority: 2, Has: listsUse, Count: func(q *backend.Queue) backend.Count { return q.MaxDepth }},
-	{Title: "READERS", Place: 8, Priority: 4, Has: listsUse, Count: func(q *backend.Queue) backend.Count { return q.Readers }},
-	{Title: "WRITERS", Place: 9, Priority: 5, Has: listsUse, Count: func(q *backend.Queue) backend.Count { return q.Writers }},
+	{
+		Title: "MAX DEPTH", Short: "MAX", Place: 5, Priority: 2, Has: listsUse,
+		Count: func(q *backend.Queue) backend.Count { return q.MaxDepth },
+	},
+	{
+		Title: "READERS", Place: 8, Priority: 4, Has: listsUse,
+		Count: func(q *backend.Queue) backend.Count { return q.Readers },
+	},
+	{
+		Title: "WRITERS", Place: 9, Priority: 5, Has: listsUse,
+		Count: func(q *backend.Queue) backend.Count { return q.Writers },
+	},
 	{
 		Title: "OLDEST (S)", Short: "OLDEST", Place: 10, Priority: 3, Seconds: true, SortBy: admin.ByAge, Has: listsUse,
 		Count: func(q *backend.Queue) backend.Count { return q.OldestSeconds },
@@ -49,7 +64,8 @@ func planQueueList(_ context.Context, call *admin.Call) (admin.Plan, error) {
 		return queues, err
 	}
 	sorted := func(queues []backend.Queue) admin.Result { return sortedList(call, queues) }
-	return kit.PlanListing(call, "queues", sorted, kit.HidingSystem(call, list, func(q backend.Queue) bool { return q.System })), nil
+	return kit.PlanListing(call, "queues", sorted,
+		kit.HidingSystem(call, list, func(q backend.Queue) bool { return q.System })), nil
 }
 
 func sortedList(call *admin.Call, queues []backend.Queue) admin.Result {

@@ -39,8 +39,10 @@ var queueLoad = &admin.Action{
 		"queue load APP.IN dead.txt -c qm1 --strip-dlh --for APP.IN",
 	},
 	Params: append([]admin.Param{
-		queueParam, {Name: "file", Type: admin.InputFile, Positional: true, Required: true, Help: "the file; - is standard input"},
-		kit.GrepParam, kit.JQParam, kit.CauseParam, kit.ByParam, limitParam, admin.AsParam, rateParam, fillerGroupParam, fromStartParam,
+		queueParam,
+		{Name: "file", Type: admin.InputFile, Positional: true, Required: true, Help: "the file; - is standard input"},
+		kit.GrepParam, kit.JQParam, kit.CauseParam, kit.ByParam, limitParam, admin.AsParam, rateParam,
+		fillerGroupParam, fromStartParam,
 	}, fileChangeParams()...),
 	Streams:   true,
 	Available: admin.Needs[backend.Sender]("put messages"),
@@ -180,7 +182,8 @@ func (l *loading) check(ctx context.Context, file io.Reader) error {
 		case err != nil:
 			return backend.Describe(fmt.Errorf("%s: %w", l.name, err)).WithHint("nothing was sent")
 		case l.destination.Info.FIFO && message.GroupID == "" && l.destination.Group == "":
-			return backend.Errorf(backend.Invalid, "%s is FIFO, and the message %s has no group", l.destination.Info.Name, message.ID).
+			return backend.Errorf(backend.Invalid, "%s is FIFO, and the message %s has no group",
+				l.destination.Info.Name, message.ID).
 				WithHint("nothing was sent; --group names the group for messages that have none")
 		}
 		l.census.read++
@@ -197,8 +200,10 @@ func (l *loading) check(ctx context.Context, file io.Reader) error {
 	}
 	l.census.whole, l.total, l.checked = true, backend.CountOf(l.census.read), identity.Sum(nil)
 	fmt.Fprintf(identity, "%q %q %d", l.call.Args.Text("grep"), l.call.Args.Text("jq"), l.call.Args.Int("limit"))
-	fmt.Fprint(identity, l.call.Args.Text("cause"), l.call.Args.Text("by"), l.call.Args.Text("as"), l.call.Args.Text(forParam.Name))
-	l.bookmark = filepath.Join(loadsOnto(l.call, l.destination.Info.Name), hex.EncodeToString(identity.Sum(nil)[:16])+".jsonl")
+	fmt.Fprint(identity, l.call.Args.Text("cause"), l.call.Args.Text("by"), l.call.Args.Text("as"),
+		l.call.Args.Text(forParam.Name))
+	l.bookmark = filepath.Join(loadsOnto(l.call, l.destination.Info.Name),
+		hex.EncodeToString(identity.Sum(nil)[:16])+".jsonl")
 	return l.checkOneDestination()
 }
 

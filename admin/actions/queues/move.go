@@ -55,9 +55,11 @@ var queueRedrive = &admin.Action{
 		`queue redrive orders-dlq --rewrite '.currency = "EUR"' --dry-run`,
 	},
 	Params: withParams([]admin.Param{
-		queueParam, {Name: "to", Role: admin.RedriveTo, Type: admin.QueueName, Help: "send them all to this queue instead"}, canaryParam, watchParam,
+		queueParam, {Name: "to", Role: admin.RedriveTo, Type: admin.QueueName, Help: "send them all to this queue instead"},
+		canaryParam, watchParam,
 	}, changing(fillerGroupParam, admin.NoTrashParam, admin.Param{
-		Name: "native", Type: admin.Bool, Needs: func(f backend.Features) bool { return f.Redrives }, Help: "have SQS move them all itself, with no filter",
+		Name: "native", Type: admin.Bool, Needs: func(f backend.Features) bool { return f.Redrives },
+		Help: "have SQS move them all itself, with no filter",
 	})...),
 	Streams: true,
 	Plan:    planQueueRedrive,
@@ -100,15 +102,18 @@ func planBetweenQueues(verb string, danger backend.Danger) kit.Planner {
 		if inPlace {
 			return t.finishInPlace(), err
 		}
-		return t.finish(fmt.Sprintf("%s %s from %s to %s%s", verb, t.chosen(), kit.Where(call, t.source.Name), to, changed)), err
+		return t.finish(fmt.Sprintf("%s %s from %s to %s%s", verb, t.chosen(),
+			kit.Where(call, t.source.Name), to, changed)), err
 	}
 }
 
 func planQueueRedrive(ctx context.Context, call *admin.Call) (admin.Plan, error) {
 	if call.Args.Bool("native") {
-		for _, param := range changing(kit.GrepParam, kit.JQParam, kit.CauseParam, canaryParam, limitParam, idsParam, fillerGroupParam) {
+		for _, param := range changing(kit.GrepParam, kit.JQParam, kit.CauseParam, canaryParam, limitParam,
+			idsParam, fillerGroupParam) {
 			if call.Args.Has(param.Name) {
-				return admin.Plan{}, backend.Errorf(backend.Invalid, "--native moves every message, so it cannot take %s", param.Display())
+				return admin.Plan{}, backend.Errorf(backend.Invalid,
+					"--native moves every message, so it cannot take %s", param.Display())
 			}
 		}
 		return planNativeRedrive(ctx, call)
@@ -130,7 +135,8 @@ func planQueueRedrive(ctx context.Context, call *admin.Call) (admin.Plan, error)
 		return admin.Plan{}, err
 	}
 	destination.OnlyChecked = !t.plan.NeedsConfirmation()
-	back := cmp.Or(destination.To, t.census.destinations(), strings.Join(destination.Likely, " or "), "the queues that they came from")
+	back := cmp.Or(destination.To, t.census.destinations(), strings.Join(destination.Likely, " or "),
+		"the queues that they came from")
 	changed, err := t.addChange(ctx)
 	t.finish(fmt.Sprintf("redrive %s from %s to %s%s", t.chosen(), kit.Where(call, t.source.Name), back, changed))
 	err = cmp.Or(err, t.addCanary(ctx, destination))
@@ -141,10 +147,13 @@ func planQueueRedrive(ctx context.Context, call *admin.Call) (admin.Plan, error)
 func (t *transferPlan) addRedrive(ctx context.Context) (*transfer.Redrive, error) {
 	system := transfer.DeadLettersOf(t.from)
 	if features := backend.FeaturesOf(t.from); features.Loses != "" {
-		return nil, t.withWayRound(backend.Errorf(backend.Unsupported, "this connection cannot read dead letters whole: it loses %s", features.Loses).
+		return nil, t.withWayRound(backend.Errorf(backend.Unsupported,
+			"this connection cannot read dead letters whole: it loses %s", features.Loses).
 			WithHint("use %s, or queue move --lossy for a queue of plain text messages", features.Lossless))
 	}
-	destination := &transfer.Redrive{Conn: t.from, System: system, Options: t.destinationOptions(), From: t.source.Name, To: t.call.Args.Text("to")}
+	destination := &transfer.Redrive{
+		Conn: t.from, System: system, Options: t.destinationOptions(), From: t.source.Name, To: t.call.Args.Text("to"),
+	}
 	if destination.To == "" {
 		// A role that may not list the sources can still redrive what names its own.
 		destination.Likely, _ = system.DeadLetterSources(ctx, t.source.Name)

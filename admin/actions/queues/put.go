@@ -18,7 +18,9 @@ var queuePut = &admin.Action{
 		"queue put orders --file order.xml",
 		"queue put orders --lines - < orders.jsonl",
 	},
-	Params:  []admin.Param{queueParam, kit.BodyParam, kit.AttrParam, kit.FileParam, kit.GroupParam, kit.DedupParam, kit.LinesParam},
+	Params: []admin.Param{
+		queueParam, kit.BodyParam, kit.AttrParam, kit.FileParam, kit.GroupParam, kit.DedupParam, kit.LinesParam,
+	},
 	Streams: true, Common: true,
 	Available: admin.Needs[backend.Sender]("put messages"),
 	Plan:      planQueuePut,

@@ -12,7 +12,10 @@ import (
 	"qdesk/backend"
 )
 
-var queueParam = admin.Param{Name: "queue", Role: admin.Names(admin.OnQueue), Type: admin.QueueName, Positional: true, Required: true, Help: "the queue"}
+var queueParam = admin.Param{
+	Name: "queue", Role: admin.Names(admin.OnQueue), Type: admin.QueueName, Positional: true,
+	Required: true, Help: "the queue",
+}
 
 var onQueue = []admin.ObjectKind{admin.OnQueue}
 
@@ -23,13 +26,17 @@ type optionPlans struct{ kit.OptionSet }
 
 // Actions returns the actions on queues and on their messages.
 func Actions(drivers []backend.Driver) admin.Table {
-	options := optionPlans{kit.OptionSet{Drivers: drivers, Of: func(d backend.Driver) []backend.Option { return d.QueueOptions }}}
+	options := optionPlans{
+		kit.OptionSet{Drivers: drivers, Of: func(d backend.Driver) []backend.Option { return d.QueueOptions }},
+	}
 	canAdminister := admin.Needs[backend.QueueAdmin](administerQueues)
 	return admin.Table{{
 		Command: "queue list", Group: admin.Inspect, Summary: "List queues with their depths",
-		Examples: []string{"queue list", "queue list dlq --sort depth -c prod", "queue list 'orders*' --all-contexts -o json"},
-		Params:   []admin.Param{kit.PatternParam, sortParam, kit.AllContextsParam, kit.SystemParam},
-		Plan:     planQueueList,
+		Examples: []string{
+			"queue list", "queue list dlq --sort depth -c prod", "queue list 'orders*' --all-contexts -o json",
+		},
+		Params: []admin.Param{kit.PatternParam, sortParam, kit.AllContextsParam, kit.SystemParam},
+		Plan:   planQueueList,
 	}, {
 		Command: "queue inquire", Group: admin.Inspect, Label: "inquire", Key: "d", On: onQueue, Common: true,
 		Summary:  "Show everything about a queue",
@@ -56,7 +63,11 @@ func Actions(drivers []backend.Driver) admin.Table {
 		Help:     "On the engine and NATS the messages go to the trash. Elsewhere only --drain keeps them.",
 		Examples: []string{"queue purge orders --dry-run", "queue purge orders -c prod --drain", "queue purge orders --yes"},
 		Params: []admin.Param{
-			queueParam, {Name: "drain", Type: admin.Bool, Advanced: true, Help: "move the messages to the trash, which is slower and can be undone"},
+			queueParam,
+			{
+				Name: "drain", Type: admin.Bool, Advanced: true,
+				Help: "move the messages to the trash, which is slower and can be undone",
+			},
 			inFlightParam, admin.NoTrashParam,
 		},
 		Streams:   true,
@@ -125,12 +136,15 @@ func administeredQueue(ctx context.Context, call *admin.Call) (backend.QueueAdmi
 func (s optionPlans) planQueueSet(ctx context.Context, call *admin.Call) (admin.Plan, error) {
 	options, changes := s.Given(call)
 	if len(options) == 0 {
-		return admin.Plan{}, backend.Errorf(backend.Invalid, "there is nothing to change").WithHint("qdesk queue set --help lists the settings")
+		return admin.Plan{}, backend.Errorf(backend.Invalid, "there is nothing to change").
+			WithHint("qdesk queue set --help lists the settings")
 	}
 	return planQueueChange(ctx, call, options, changes)
 }
 
-func planQueueChange(ctx context.Context, call *admin.Call, options backend.Options, changes string) (admin.Plan, error) {
+func planQueueChange(
+	ctx context.Context, call *admin.Call, options backend.Options, changes string,
+) (admin.Plan, error) {
 	system, current, err := administeredQueue(ctx, call)
 	if err != nil {
 		return admin.Plan{}, err

@@ -71,7 +71,8 @@ func planQueueInhibit(ctx context.Context, call *admin.Call) (admin.Plan, error)
 	}
 	options := system.InhibitOptions(side("put"), side("get"))
 	if len(options) == 0 {
-		return admin.Plan{}, backend.Errorf(backend.Invalid, "give --put, --get or both").WithHint("--put=false allows puts again")
+		return admin.Plan{}, backend.Errorf(backend.Invalid, "give --put, --get or both").
+			WithHint("--put=false allows puts again")
 	}
 	return planQueueChange(ctx, call, options, strings.Join(changes, ", "))
 }

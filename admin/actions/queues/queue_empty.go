@@ -134,7 +134,9 @@ func planQueueDelete(ctx context.Context, call *admin.Call) (admin.Plan, error) 
 }
 
 // emptyAndThen refuses puts only for a last pass, so that an interruption seldom finds the queue sealed.
-func (t *transferPlan) emptyAndThen(ctx context.Context, system backend.Sealer, remove func(context.Context, string) error) error {
+func (t *transferPlan) emptyAndThen(
+	ctx context.Context, system backend.Sealer, remove func(context.Context, string) error,
+) error {
 	bulk, err := t.trashAll(ctx)
 	if err != nil {
 		return err
@@ -199,7 +201,8 @@ const expiryPass = time.Second
 func planDrain(ctx context.Context, call *admin.Call) (admin.Plan, error) {
 	plan, err := planDiscard(ctx, call, "drain %s from %s to the trash")
 	if err == nil && plan.Undo == "" {
-		err = backend.Errorf(backend.Invalid, "the context %s has the trash switched off", call.Context).WithHint("purge without --drain")
+		err = backend.Errorf(backend.Invalid, "the context %s has the trash switched off", call.Context).
+			WithHint("purge without --drain")
 	}
 	if err != nil {
 		return admin.Plan{}, err

@@ -24,7 +24,10 @@ var queueReceive = &admin.Action{
 	},
 	Params: []admin.Param{
 		queueParam,
-		{Name: "max", Type: admin.Int, Default: "1", Min: 1, Max: intake.MaxBatch, Help: "the most messages to take at a time"},
+		{
+			Name: "max", Type: admin.Int, Default: "1", Min: 1, Max: intake.MaxBatch,
+			Help: "the most messages to take at a time",
+		},
 		{Name: "count", Type: admin.Int, Min: 1, Help: "stop after that many messages"},
 		manualParam,
 		{Name: "hold", Type: admin.Duration, Advanced: true, Help: "with --manual: how long; 30s by default"},

@@ -56,7 +56,8 @@ func planNativeRedrive(ctx context.Context, call *admin.Call) (admin.Plan, error
 		}
 		plan.Targets = append(plan.Targets, call.Target(options.Destination, backend.Write)...)
 	}
-	plan.Effect = fmt.Sprintf("have the service move %s of %s to %s", kit.Contents(queue), kit.Where(call, r.queue), redriveDestination(options.Destination))
+	plan.Effect = fmt.Sprintf("have the service move %s of %s to %s", kit.Contents(queue), kit.Where(call, r.queue),
+		redriveDestination(options.Destination))
 	plan.Run = func(ctx context.Context) error { return r.start(ctx, options) }
 	return plan, nil
 }
@@ -86,10 +87,12 @@ func (r *nativeRedrive) watch(ctx context.Context) error {
 		err = r.cancel(ctx)
 	}
 	if err != nil {
-		return backend.Errorf(backend.Unknown, "the redrive of %s may still be running, with %d moved when last seen: %w", r.queue, r.task.Moved, err).
+		return backend.Errorf(backend.Unknown, "the redrive of %s may still be running, with %d moved when last seen: %w",
+			r.queue, r.task.Moved, err).
 			WithHint("run the same command to follow or cancel it")
 	}
-	r.call.Report(fmt.Sprintf("redrive of %s %s: about %s moved", r.queue, r.task.State, admin.Plural(r.task.Moved, "message")))
+	r.call.Report(fmt.Sprintf("redrive of %s %s: about %s moved", r.queue, r.task.State,
+		admin.Plural(r.task.Moved, "message")))
 	if err := r.call.Show(admin.Object(r.task)); err != nil {
 		return err
 	}
@@ -113,7 +116,9 @@ func (r *nativeRedrive) poll(ctx context.Context) error {
 			continue
 		}
 		r.task, misses = task, 0
-		r.call.Output.Progress(admin.Progress{Done: task.Moved, Total: task.Total, Text: fmt.Sprintf("about %d moved, %s", task.Moved, task.State)})
+		r.call.Output.Progress(admin.Progress{
+			Done: task.Moved, Total: task.Total, Text: fmt.Sprintf("about %d moved, %s", task.Moved, task.State),
+		})
 	}
 	return nil
 }
@@ -137,12 +142,14 @@ func (r *nativeRedrive) outcome() error {
 	case backend.RedriveCompleted:
 		return nil
 	case backend.RedriveCancelled:
-		return backend.Errorf(backend.Partial, "cancelled after about %s; the rest stay on %s", admin.Plural(r.task.Moved, "message"), r.queue)
+		return backend.Errorf(backend.Partial, "cancelled after about %s; the rest stay on %s",
+			admin.Plural(r.task.Moved, "message"), r.queue)
 	}
 	kind := backend.Failed
 	if r.task.Moved > 0 {
 		kind = backend.Partial
 	}
-	return backend.Errorf(kind, "the service gave up after about %s: %s", admin.Plural(r.task.Moved, "message"), r.task.Failure).
+	return backend.Errorf(kind, "the service gave up after about %s: %s",
+		admin.Plural(r.task.Moved, "message"), r.task.Failure).
 		WithHint("the rest stay on %s; redrive without --native to see each message's reason", r.queue)
 }

@@ -91,7 +91,8 @@ func newRequestDraft(call *admin.Call, correlation string) (kit.Draft, error) {
 		return d, backend.Errorf(backend.Invalid, "--reply-to must be another queue than %s", queue)
 	}
 	for _, attribute := range []backend.Attribute{
-		backend.TextAttribute(intake.ReplyToAttribute, replyTo), backend.TextAttribute(intake.CorrelationAttribute, correlation),
+		backend.TextAttribute(intake.ReplyToAttribute, replyTo),
+		backend.TextAttribute(intake.CorrelationAttribute, correlation),
 	} {
 		if _, given := d.Template.Attribute(attribute.Name); given {
 			return d, backend.Errorf(backend.Invalid, "the attribute %s is set by the request itself", attribute.Name)
@@ -116,12 +117,14 @@ func (r *requesting) planLook(ctx context.Context, plan *admin.Plan) error {
 	case r.picker != nil:
 	case err != nil:
 		r.receiveOnce, plan.Ask = true, true
-		warn("The redrive policy of %s cannot be read, so looking for the reply may send other replies to a dead-letter queue. %s", r.queue, receivedOnce)
+		warn("The redrive policy of %s cannot be read, so looking for the reply may send other replies to a dead-letter queue. %s",
+			r.queue, receivedOnce)
 	case replies.DeadLetterQueue != "":
 		r.receiveOnce, plan.Ask = true, true
 		warn("%s %s", transfer.ReceiveLimit(replies), receivedOnce)
 	default:
-		warn("a look is a receive: other replies on %s are hidden for a few seconds at a time, and their receive counts rise", r.queue)
+		warn("a look is a receive: other replies on %s are hidden for a few seconds at a time, and their receive counts rise",
+			r.queue)
 	}
 	return nil
 }
@@ -145,7 +148,8 @@ func (r *requesting) run(ctx context.Context) error {
 	if failure.Kind != backend.NoMessage {
 		failure.Kind = backend.Partial // any other would invite a second request
 	}
-	return failure.WithHint("it may still be answered; its reply would have %s=%s", intake.CorrelationAttribute, r.correlation)
+	return failure.WithHint("it may still be answered; its reply would have %s=%s",
+		intake.CorrelationAttribute, r.correlation)
 }
 
 func (r *requesting) send(ctx context.Context) error {

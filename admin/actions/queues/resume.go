@@ -11,7 +11,8 @@ import (
 )
 
 var fromStartParam = admin.Param{
-	Name: "from-start", Type: admin.Bool, Advanced: true, Help: "send every message again, though a run that was cut short sent some",
+	Name: "from-start", Type: admin.Bool, Advanced: true,
+	Help: "send every message again, though a run that was cut short sent some",
 }
 
 // remaining says, for a plan, which of so many messages are still to be sent.
@@ -33,7 +34,8 @@ func (t *transferPlan) resume(
 		}
 	}
 	if bookmark.Sent > 0 {
-		t.call.Notef("resuming: an earlier run sent %s; --from-start sends those again", admin.Plural(bookmark.Sent, "message"))
+		t.call.Notef("resuming: an earlier run sent %s; --from-start sends those again",
+			admin.Plural(bookmark.Sent, "message"))
 	}
 	t.total.N -= bookmark.Sent
 	if t.spec.Limit > 0 {

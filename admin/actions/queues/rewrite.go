@@ -71,7 +71,8 @@ func (t *transferPlan) readChange() (err error) {
 	return err
 }
 
-// addChange has the transfer change its messages. It comes between the survey and the finish, and returns words for the effect.
+// addChange has the transfer change its messages.
+// It comes between the survey and the finish, and returns words for the effect.
 func (t *transferPlan) addChange(ctx context.Context) (effect string, err error) {
 	if t.change.IsNone() {
 		return "", nil
@@ -134,10 +135,12 @@ func (t *transferPlan) finishInPlace() admin.Plan {
 	if t.source.FIFO {
 		t.warn("The copies go to the end of their groups.")
 	}
-	return t.finish(fmt.Sprintf("replace %s of %s with rewritten copies, at its end", t.chosen(), kit.Where(t.call, t.source.Name)))
+	return t.finish(fmt.Sprintf("replace %s of %s with rewritten copies, at its end", t.chosen(),
+		kit.Where(t.call, t.source.Name)))
 }
 
-// sample previews a queue where a look is a receive, if a browse of it would need no consent. A console has its own copies.
+// sample previews a queue where a look is a receive, if a browse of it would need no consent.
+// A console has its own copies.
 func (t *transferPlan) sample(ctx context.Context) error {
 	if t.lookCost.Danger > backend.Read || t.call.Stdout == nil {
 		return nil

@@ -67,7 +67,8 @@ func (s *stripped) refuseOthers(message backend.Message) error {
 	if s.destination = cmp.Or(s.destination, destination); destination == "" || destination == s.destination {
 		return nil
 	}
-	return backend.Errorf(backend.Invalid, "it was going to %s, and those before it to %s", destination, s.destination).WithHint(oneAtATime)
+	return backend.Errorf(backend.Invalid, "it was going to %s, and those before it to %s", destination, s.destination).
+		WithHint(oneAtATime)
 }
 
 const oneAtATime = "take one queue's at a time, with --for QUEUE or --for QUEUE@QMGR"
@@ -86,7 +87,8 @@ func (t *transferPlan) checkOneDestination() error {
 	for _, destination := range destinations[:min(len(destinations), mostDestinations)] {
 		counted = append(counted, fmt.Sprintf("%s (%d)", destination, t.census.destined[destination]))
 	}
-	return backend.Errorf(backend.Invalid, "without their headers, the dead letters for %d queues could not be told apart: %s",
+	return backend.Errorf(backend.Invalid,
+		"without their headers, the dead letters for %d queues could not be told apart: %s",
 		len(destinations), strings.Join(counted, ", ")).WithHint(oneAtATime)
 }
 

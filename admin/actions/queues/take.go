@@ -17,9 +17,12 @@ import (
 const minPollingInterval = 10 * time.Millisecond
 
 var (
-	manualParam  = admin.Param{Name: "manual", Type: admin.Bool, Help: "only hold the messages, until queue confirm or queue release"}
+	manualParam = admin.Param{
+		Name: "manual", Type: admin.Bool, Help: "only hold the messages, until queue confirm or queue release",
+	}
 	pollingParam = admin.Param{
-		Name: "polling-interval", Type: admin.Duration, Default: "1s", Advanced: true, Help: "how soon to try again when the system is unreachable",
+		Name: "polling-interval", Type: admin.Duration, Default: "1s", Advanced: true,
+		Help: "how soon to try again when the system is unreachable",
 	}
 )
 
@@ -66,11 +69,14 @@ func newTaker(ctx context.Context, call *admin.Call, queue string) (_ *taker, er
 func (t *taker) plan(what string, work func(context.Context) error) admin.Plan {
 	call := t.call
 	plan := admin.Plan{
-		Targets: call.Target(t.queue, backend.Write), Effect: fmt.Sprintf("take %s off %s", what, kit.Where(call, t.queue)), Undo: t.bin.Undo(),
+		Targets: call.Target(t.queue, backend.Write),
+		Effect:  fmt.Sprintf("take %s off %s", what, kit.Where(call, t.queue)), Undo: t.bin.Undo(),
 	}
 	report := "took %s off %s"
 	if t.manual {
-		plan.Effect, plan.Undo, report = fmt.Sprintf("hold %s of %s", what, kit.Where(call, t.queue)), "queue release", "held %s of %s"
+		plan.Effect = fmt.Sprintf("hold %s of %s", what, kit.Where(call, t.queue))
+		plan.Undo = "queue release"
+		report = "held %s of %s"
 	}
 	plan.Run = func(ctx context.Context) error {
 		t.intake = intake.Open(ctx, t.receiver, t.queue, intake.Hold)
@@ -134,7 +140,9 @@ func isOutage(err error) bool {
 }
 
 // take shows held messages, and then removes them or, if manual, leaves them held.
-func (t *taker) take(ctx context.Context, messages []backend.Message, result func([]backend.Message) admin.Result) error {
+func (t *taker) take(
+	ctx context.Context, messages []backend.Message, result func([]backend.Message) admin.Result,
+) error {
 	if err := t.show(messages, result); err != nil {
 		return err
 	}
@@ -169,7 +177,8 @@ func (t *taker) show(messages []backend.Message, result func([]backend.Message) 
 func (t *taker) removed(tried int, failed []error) error {
 	t.taken += tried - len(failed)
 	if len(failed) > 0 {
-		return backend.Errorf(backend.Partial, "%d of the messages shown may still be on %s, and would come again: %w", len(failed), t.queue, failed[0])
+		return backend.Errorf(backend.Partial, "%d of the messages shown may still be on %s, and would come again: %w",
+			len(failed), t.queue, failed[0])
 	}
 	return nil
 }

@@ -45,7 +45,9 @@ func (t *transferPlan) warnIfUnchecked(destination backend.Queue) {
 }
 
 // addDestination adds a queue to the plan, as the place that the messages go to.
-func (t *transferPlan) addDestination(ctx context.Context, contextName, queue string) (*transfer.QueueDestination, error) {
+func (t *transferPlan) addDestination(
+	ctx context.Context, contextName, queue string,
+) (*transfer.QueueDestination, error) {
 	conn, err := t.call.Conn(ctx, contextName)
 	if err != nil {
 		return nil, err
@@ -60,7 +62,8 @@ func (t *transferPlan) addDestination(ctx context.Context, contextName, queue st
 		return message, destination, nil
 	}
 	if t.source.Name != "" && destination.Info.FIFO && !t.source.FIFO && destination.Group == "" {
-		return nil, backend.Errorf(backend.Invalid, "%s is FIFO and needs a group for each message, and %s is not", queue, t.source.Name).
+		return nil, backend.Errorf(backend.Invalid, "%s is FIFO and needs a group for each message, and %s is not",
+			queue, t.source.Name).
 			WithHint("--group names the group for messages that have none")
 	}
 	if t.source.FIFO && !destination.Info.FIFO && backend.FeaturesOf(conn).Unordered {

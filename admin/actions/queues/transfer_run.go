@@ -65,14 +65,17 @@ func (t *transferPlan) run(ctx context.Context) (transfer.Counts, error) {
 		t.call.Output.Note(backend.Tell(missed))
 	}
 	err = cmp.Or(err, missed)
-	if found := counts.Read - counts.Skipped; err == nil && !t.takesSome && t.spec.Match != nil && t.call.Args.Has("id") && found < int64(t.spec.Limit) {
+	if found := counts.Read - counts.Skipped; err == nil && !t.takesSome && t.spec.Match != nil && t.call.Args.Has("id") &&
+		found < int64(t.spec.Limit) {
 		kind := backend.Partial
 		if found == 0 {
 			kind = backend.NotFound
 		}
 		err = backend.Errorf(kind, "%d of the chosen messages are not on %s", int64(t.spec.Limit)-found, t.source.Name)
 	}
-	counts.Read, counts.Sent, counts.Deleted = counts.Read+t.done.Read, counts.Sent+t.done.Sent, counts.Deleted+t.done.Deleted
+	counts.Read = counts.Read + t.done.Read
+	counts.Sent = counts.Sent + t.done.Sent
+	counts.Deleted = counts.Deleted + t.done.Deleted
 	if err != nil && t.done.Sent > 0 && backend.KindOf(err) != backend.Unknown {
 		failure := backend.Describe(err)
 		failure.Kind, err = backend.Partial, failure

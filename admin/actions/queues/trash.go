@@ -45,7 +45,10 @@ func TrashActions() admin.Table {
 		Examples: []string{"trash list", "trash list -c prod", "trash list 20260314-091409-7c1e -o json"},
 		Params: []admin.Param{
 			{Name: "id", Role: admin.RowID, Positional: true, Help: "show the messages of this entry"},
-			{Name: "limit", Role: admin.Limit, Type: admin.Int, Default: "100", Min: 1, Max: 100_000, Help: "the most messages to show"},
+			{
+				Name: "limit", Role: admin.Limit, Type: admin.Int, Default: "100", Min: 1, Max: 100_000,
+				Help: "the most messages to show",
+			},
 			admin.AsParam, admin.DecodeParam,
 		},
 		Plan: planTrashList,
@@ -64,7 +67,9 @@ func planTrashList(_ context.Context, call *admin.Call) (admin.Plan, error) {
 	}
 	return admin.Plan{Effect: "list the trash", Run: func(context.Context) error {
 		entries, err := call.Core.TrashEntries(call.Caller)
-		entries = slices.DeleteFunc(entries, func(e trash.Entry) bool { return !call.AllContexts && e.Context != call.Context })
+		entries = slices.DeleteFunc(entries, func(e trash.Entry) bool {
+			return !call.AllContexts && e.Context != call.Context
+		})
 		return kit.ShowDespitePartial(call, TrashLayout.List(entries), err)
 	}}, nil
 }

@@ -75,10 +75,12 @@ func (r restoration) planToFile(call *admin.Call) (admin.Plan, error) {
 
 // chooseQueue never guesses where -c and the entry disagree: either could be production.
 func (r restoration) chooseQueue(call *admin.Call) (contextName, queue string, err error) {
-	contextName, queue = cmp.Or(call.Args.Text("to-context"), r.entry.Context), cmp.Or(call.Args.Text("to"), string(r.entry.Queue))
+	contextName = cmp.Or(call.Args.Text("to-context"), r.entry.Context)
+	queue = cmp.Or(call.Args.Text("to"), string(r.entry.Queue))
 	switch {
 	case queue == "":
-		err = backend.Errorf(backend.Invalid, "messages cannot go back into the %s", r.entry.Place()).WithHint("give --to QUEUE or --file FILE")
+		err = backend.Errorf(backend.Invalid, "messages cannot go back into the %s", r.entry.Place()).
+			WithHint("give --to QUEUE or --file FILE")
 	case !call.AllContexts && call.Context != r.entry.Context && !call.Args.Has("to-context"):
 		err = backend.Errorf(backend.Invalid, "the entry is from the context %s, not %s", r.entry.Context, call.Context).
 			WithHint("--to-context says which of them to restore to")
@@ -122,7 +124,8 @@ func (r restoration) planToQueue(ctx context.Context, call *admin.Call) (admin.P
 		what = r.remaining(earlier, r.entry.Messages)
 	}
 	to := fmt.Sprintf("%s (%s)", queue, contextName)
-	r.plan.Effect, r.plan.Source = r.effect(what, to), &admin.Target{Context: r.entry.Context, Object: "trash " + r.entry.ID}
+	r.plan.Effect = r.effect(what, to)
+	r.plan.Source = &admin.Target{Context: r.entry.Context, Object: "trash " + r.entry.ID}
 	r.plan.Run = func(ctx context.Context) error { return r.send(ctx, destination, to) }
 	return r.plan, nil
 }
@@ -140,7 +143,8 @@ func restoredSentence(entry trash.Entry) string {
 	if entry.Restored == nil {
 		return "This entry was restored."
 	}
-	return fmt.Sprintf("This entry was restored %s by %s at %s.", restoredCell(entry), entry.Restored.User, kit.TimeCell(entry.Restored.Time))
+	return fmt.Sprintf("This entry was restored %s by %s at %s.", restoredCell(entry), entry.Restored.User,
+		kit.TimeCell(entry.Restored.Time))
 }
 
 // send looks at the bookmark again once it has the lock, since another restore may have ended after the plan was made.
@@ -156,13 +160,15 @@ func (r restoration) send(ctx context.Context, destination *transfer.QueueDestin
 	}
 	if r.repeats(bookmark) {
 		if !r.agreedToRepeat {
-			return backend.Errorf(backend.Denied, "nothing was sent. %s", restoredSentence(r.entry)).WithHint("ask again to repeat its messages")
+			return backend.Errorf(backend.Denied, "nothing was sent. %s", restoredSentence(r.entry)).
+				WithHint("ask again to repeat its messages")
 		}
 		if err := bookmark.Forget(); err != nil {
 			return err
 		}
 	}
-	// The mark comes before the first message, so that a restore that is killed shows as one. A full disk must not stop it.
+	// The mark comes before the first message, so that a restore that is killed shows as one.
+	// A full disk must not stop it.
 	mark := &trash.Restore{Time: time.Now().UTC(), User: r.call.Caller.User, To: to}
 	counts, err := r.resume(ctx, bookmark, func(yield func(backend.Message, error) bool) {
 		_ = store.MarkRestored(r.entry.ID, mark)

@@ -19,10 +19,14 @@ var queueTriage = &admin.Action{
 	Summary: "Sort a queue's dead letters into causes",
 	Help: "It reads the whole queue and takes nothing. On SQS a look is a receive, as for queue browse.\n" +
 		"Give a cause to --cause of any other command, to choose exactly its messages.",
-	Examples: []string{"queue triage orders-dlq -c prod", "queue triage --from-file dead.jsonl --by .result.code --ids -o json"},
+	Examples: []string{
+		"queue triage orders-dlq -c prod", "queue triage --from-file dead.jsonl --by .result.code --ids -o json",
+	},
 	Params: []admin.Param{
 		lookedQueueParam, kit.ByParam,
-		{Name: "ids", Type: admin.Bool, Advanced: true, Help: "name all the messages of each cause in JSON output, not a few"},
+		{
+			Name: "ids", Type: admin.Bool, Advanced: true, Help: "name all the messages of each cause in JSON output, not a few",
+		},
 		kit.GrepParam, kit.JQParam, kit.CauseParam, limitParam, admin.AsParam, kit.FromFileParam, scanHoldParam,
 	},
 	Streams: true,

@@ -18,7 +18,8 @@ func (t *transferPlan) wayRound() string {
 	file := strings.NewReplacer("/", "_", "%", "_").Replace(t.source.Name) + ".dmp"
 	return "to read dead letters, unload a copy where MQ is installed: " +
 		admin.JoinWords([]string{"dmpmqmsg", "-m", manager, "-i", t.source.Name, "-f", file}) + "; then: " +
-		admin.JoinWords([]string{"qdesk", "queue", "triage", "--from-file", file}) + "; docs/runbooks.md shows how to put them back"
+		admin.JoinWords([]string{"qdesk", "queue", "triage", "--from-file", file}) +
+		"; docs/runbooks.md shows how to put them back"
 }
 
 // withWayRound adds wayRound to the hint of an error.
@@ -39,7 +40,8 @@ func (t *transferPlan) tellOfUnreadable(counts transfer.Counts, err error) error
 	case err != nil:
 		return t.withWayRound(err)
 	default:
-		t.call.Notef("%s could not be read over this connection; %s", admin.Plural(counts.Unreadable, "message"), t.wayRound())
+		t.call.Notef("%s could not be read over this connection; %s",
+			admin.Plural(counts.Unreadable, "message"), t.wayRound())
 	}
 	return err
 }

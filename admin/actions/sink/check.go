@@ -47,7 +47,9 @@ func planSinkCheck(_ context.Context, call *admin.Call) (admin.Plan, error) {
 // retryProblems tries each flag alone with the policy, so that one mistake does not hide the other.
 func retryProblems(args admin.Args) (problems []sinkdoc.Problem) {
 	for _, name := range []string{"reconnection-bound", "period"} {
-		if _, err := sinkPolicy(admin.Args{name: args[name], "reconnection-policy": args["reconnection-policy"]}); err != nil {
+		if _, err := sinkPolicy(admin.Args{
+			name: args[name], "reconnection-policy": args["reconnection-policy"],
+		}); err != nil {
 			problems = append(problems, sinkdoc.Problem{File: "--" + name, Text: err.Error()})
 		}
 	}
@@ -83,8 +85,14 @@ var checkedAccessLayout = admin.Layout[checkedAccess]{
 	{Title: "ACCESS", Cell: func(a checkedAccess) string { return a.Access }},
 	{Title: "CONNECTION", Cell: func(a checkedAccess) string { return a.Connection }},
 	{Title: "CLASS", Cell: func(a checkedAccess) string { return a.Class }},
-	{Title: "QUEUE", Cell: func(a checkedAccess) string { return a.Queue }, Has: func(a checkedAccess) bool { return a.Queue != "" }},
-	{Title: "TOPIC", Cell: func(a checkedAccess) string { return a.Topic }, Has: func(a checkedAccess) bool { return a.Topic != "" }},
+	{
+		Title: "QUEUE", Cell: func(a checkedAccess) string { return a.Queue },
+		Has: func(a checkedAccess) bool { return a.Queue != "" },
+	},
+	{
+		Title: "TOPIC", Cell: func(a checkedAccess) string { return a.Topic },
+		Has: func(a checkedAccess) bool { return a.Topic != "" },
+	},
 	{Title: "DELIVERY", Cell: func(a checkedAccess) string { return string(a.Delivery) }},
 	{Title: "VIA", Cell: func(a checkedAccess) string { return a.Via }},
 	{Title: "SCHEMA", Cell: func(a checkedAccess) string { return a.Schema }},
@@ -97,8 +105,9 @@ func describeAccess(call *admin.Call, resolved sinkdoc.Resolved) checkedAccess {
 	}
 	to := resolved.Destination
 	checked := checkedAccess{
-		Access: resolved.Access, Connection: resolved.Connection, Class: string(resolved.Layout.Class), Schema: strings.Join(columns, ", "),
-		Queue: cmp.Or(call.Args.Text("queue"), to.Queue), Topic: cmp.Or(call.Args.Text("topic"), to.Topic),
+		Access: resolved.Access, Connection: resolved.Connection, Class: string(resolved.Layout.Class),
+		Schema: strings.Join(columns, ", "),
+		Queue:  cmp.Or(call.Args.Text("queue"), to.Queue), Topic: cmp.Or(call.Args.Text("topic"), to.Topic),
 		QueueManager: cmp.Or(to.QueueManager, resolved.Factory.QueueManager), Delivery: resolved.Delivery,
 		RFH2: to.RFH2, Encoding: to.Encoding, CCSID: to.CCSID, Priority: to.Priority, ExpiryMillis: to.Expiry.Milliseconds(),
 		Via: "context " + call.Context, Bindings: resolved.Bindings,

@@ -18,15 +18,22 @@ var sinkDocumentParams = []admin.Param{
 	{Name: "access", Help: "the access specification; not needed if only one fits"},
 	{Name: "schema", Help: "the columns of a row, such as 'int32 id, rstring name' (default: the native schema)"},
 	{Name: "event", Advanced: true, Help: "wbe and wbe22: the event's name (default: the access's name)"},
-	{Name: "queue", Role: admin.Names(admin.OnQueue), Type: admin.QueueName, Help: "use this queue of the context, with no JNDI look-up"},
-	{Name: "topic", Role: admin.Names(admin.OnTopic), Type: admin.TopicName, Help: "use this topic of the context, with no JNDI look-up"},
+	{
+		Name: "queue", Role: admin.Names(admin.OnQueue), Type: admin.QueueName,
+		Help: "use this queue of the context, with no JNDI look-up",
+	},
+	{
+		Name: "topic", Role: admin.Names(admin.OnTopic), Type: admin.TopicName,
+		Help: "use this topic of the context, with no JNDI look-up",
+	},
 }
 
 // sinkRequest reads sinkDocumentParams.
 func sinkRequest(call *admin.Call) (sinkdoc.Request, error) {
 	args := call.Args
 	request := sinkdoc.Request{
-		Document: config.ExpandHome(args.Text("connection-document")), Connection: args.Text("connection"), Access: args.Text("access"),
+		Document: config.ExpandHome(args.Text("connection-document")), Connection: args.Text("connection"),
+		Access: args.Text("access"),
 		Schema: args.Text("schema"), Event: args.Text("event"), SkipJNDI: args.Text("queue")+args.Text("topic") != "",
 	}
 	switch {
@@ -47,7 +54,8 @@ func sinkRequest(call *admin.Call) (sinkdoc.Request, error) {
 	}
 	settings, err := call.Core.Context(call.Caller, call.Context)
 	if err == nil && !call.Features().Descriptors {
-		err = backend.Errorf(backend.Invalid, "the document's destination is on IBM MQ, and the context %s is %s", call.Context, settings.Type).
+		err = backend.Errorf(backend.Invalid, "the document's destination is on IBM MQ, and the context %s is %s",
+			call.Context, settings.Type).
 			WithHint("name a destination there with --queue or --topic")
 	}
 	return request, err
@@ -55,11 +63,18 @@ func sinkRequest(call *admin.Call) (sinkdoc.Request, error) {
 
 var sinkRetryParams = []admin.Param{
 	{
-		Name: "reconnection-policy", Choices: []string{string(retry.NoRetry), string(retry.BoundedRetry), string(retry.InfiniteRetry)},
+		Name:     "reconnection-policy",
+		Choices:  []string{string(retry.NoRetry), string(retry.BoundedRetry), string(retry.InfiniteRetry)},
 		Advanced: true, Help: "how often to try to connect (default: BoundedRetry)",
 	},
-	{Name: "reconnection-bound", Type: admin.Int, Advanced: true, Help: "attempts in all; needs --reconnection-policy BoundedRetry (default: 5)"},
-	{Name: "period", Type: admin.Duration, Advanced: true, Help: "the wait between attempts; needs --reconnection-policy (default: 60s)"},
+	{
+		Name: "reconnection-bound", Type: admin.Int, Advanced: true,
+		Help: "attempts in all; needs --reconnection-policy BoundedRetry (default: 5)",
+	},
+	{
+		Name: "period", Type: admin.Duration, Advanced: true,
+		Help: "the wait between attempts; needs --reconnection-policy (default: 60s)",
+	},
 }
 
 func sinkPolicy(args admin.Args) (retry.Policy, error) {

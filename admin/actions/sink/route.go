@@ -27,7 +27,10 @@ func contextRoute(call *admin.Call) (sinkRoute, error) {
 	if err != nil {
 		return sinkRoute{}, err
 	}
-	route := sinkRoute{call: call, name: call.Context, place: call.Context, settings: settings.Connection, guarded: call.Target("", backend.Write)}
+	route := sinkRoute{
+		call: call, name: call.Context, place: call.Context, settings: settings.Connection,
+		guarded: call.Target("", backend.Write),
+	}
 	if call.Context != config.Local {
 		route.place += " (" + settings.Connection.Address() + ")"
 	}
@@ -40,7 +43,10 @@ func factoryRoute(call *admin.Call, resolved sinkdoc.Resolved) (sinkRoute, error
 		return sinkRoute{}, err
 	}
 	guarded := call.Core.FactoryTargets(settings, resolved.Connection)
-	return sinkRoute{call: call, name: guarded[0].Context, place: settings.Address(), settings: settings, viaFactory: true, guarded: guarded}, nil
+	return sinkRoute{
+		call: call, name: guarded[0].Context, place: settings.Address(), settings: settings,
+		viaFactory: true, guarded: guarded,
+	}, nil
 }
 
 func (r sinkRoute) targets(object string) []admin.Target {
@@ -52,7 +58,9 @@ func (r sinkRoute) targets(object string) []admin.Target {
 }
 
 // open does no I/O; connect may.
-func (r sinkRoute) open(ctx context.Context) (connect func(context.Context) (backend.Conn, error), disconnect func(), _ error) {
+func (r sinkRoute) open(
+	ctx context.Context,
+) (connect func(context.Context) (backend.Conn, error), disconnect func(), _ error) {
 	if !r.viaFactory {
 		return func(ctx context.Context) (backend.Conn, error) { return r.call.Conn(ctx, r.name) }, func() {}, nil
 	}

@@ -16,15 +16,30 @@ import (
 )
 
 var sinkRunParams = []admin.Param{
-	{Name: "file", Type: admin.InputFile, Positional: true, Default: admin.Stdio, Help: "the rows, as CSV, TSV or JSON Lines; - is standard input"},
-	{Name: "errors", Type: admin.OutputFile, Help: "add the rows that cannot be sent to this CSV file (default: a note for each)"},
+	{
+		Name: "file", Type: admin.InputFile, Positional: true, Default: admin.Stdio,
+		Help: "the rows, as CSV, TSV or JSON Lines; - is standard input",
+	},
+	{
+		Name: "errors", Type: admin.OutputFile,
+		Help: "add the rows that cannot be sent to this CSV file (default: a note for each)",
+	},
 	{Name: "checkpoint", Type: admin.OutputFile, Help: "record progress in this file, and go on from it"},
-	{Name: "batch", Type: admin.Int, Min: 1, Max: 10000, Default: "100", Advanced: true, Help: "rows sent together, and the most that a crash repeats"},
-	{Name: "format", Choices: []string{"csv", "tsv", "jsonl"}, Advanced: true, Help: "the input's format (default: detected)"},
+	{
+		Name: "batch", Type: admin.Int, Min: 1, Max: 10000, Default: "100", Advanced: true,
+		Help: "rows sent together, and the most that a crash repeats",
+	},
+	{
+		Name: "format", Choices: []string{"csv", "tsv", "jsonl"}, Advanced: true,
+		Help: "the input's format (default: detected)",
+	},
 	{Name: "delimiter", Advanced: true, Help: "what stands between fields (default: detected)"},
 	{Name: "decimal", Advanced: true, Help: "the decimal mark, . or , (default: as the numbers show)"},
 	{Name: "encoding", Advanced: true, Help: "the input's character set, such as windows-1252 (default: UTF-8)"},
-	{Name: "header", Choices: []string{"yes", "no"}, Advanced: true, Help: "whether the first row names the columns (default: detected)"},
+	{
+		Name: "header", Choices: []string{"yes", "no"}, Advanced: true,
+		Help: "whether the first row names the columns (default: detected)",
+	},
 	{Name: "skip-rows", Type: admin.Int, Advanced: true, Help: "lines to pass over first, such as a title"},
 }
 
@@ -73,10 +88,16 @@ func newSinkJob(call *admin.Call) (*sinkJob, error) {
 	}
 	resolved, problems := sinkdoc.Resolve(request)
 	policy, err := sinkPolicy(call.Args)
-	if err := cmp.Or(sinkdoc.Error(problems), err, checkSinkFiles(call.Args), invalidInput(sinkRowOptions(call.Args).Check())); err != nil {
+	if err := cmp.Or(sinkdoc.Error(problems), err, checkSinkFiles(call.Args),
+		invalidInput(sinkRowOptions(call.Args).Check())); err != nil {
 		return nil, err
 	}
-	job := &sinkJob{call: call, config: sink.Config{Resolved: resolved, Queue: call.Args.Text("queue"), Topic: call.Args.Text("topic"), Retry: policy}}
+	job := &sinkJob{
+		call: call,
+		config: sink.Config{
+			Resolved: resolved, Queue: call.Args.Text("queue"), Topic: call.Args.Text("topic"), Retry: policy,
+		},
+	}
 	if request.NeedFactory {
 		job.route, err = factoryRoute(call, resolved)
 	} else {
@@ -137,14 +158,17 @@ func (j *sinkJob) run(ctx context.Context) error {
 	return j.finish(input, writer.Metrics(), halt)
 }
 
-func (j *sinkJob) send(ctx context.Context, input *sinkInput, writer *sink.Writer, keep func([]sink.Reject) error) error {
+func (j *sinkJob) send(
+	ctx context.Context, input *sinkInput, writer *sink.Writer, keep func([]sink.Reject) error,
+) error {
 	return j.eachBatch(ctx, input, func(batch []sink.Input) error {
 		if err := input.Deliver(ctx, writer, batch, keep); err != nil {
 			return err
 		}
 		metrics := writer.Metrics()
 		j.call.Output.Progress(admin.Progress{
-			Done: batch[len(batch)-1].Offset, Total: input.size, Text: fmt.Sprintf("%d sent, %d failed", metrics.Sent, metrics.FailedInserts),
+			Done: batch[len(batch)-1].Offset, Total: input.size,
+			Text: fmt.Sprintf("%d sent, %d failed", metrics.Sent, metrics.FailedInserts),
 		})
 		return nil
 	})

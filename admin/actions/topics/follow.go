@@ -143,7 +143,8 @@ func (f *follower) outcome(ctx context.Context, done string) error {
 	switch count := f.call.Args.Int(countParam.Name); {
 	case f.loss != backend.Loss{}:
 		return backend.Errorf(backend.Partial, "%s %s; missed: %s", admin.Plural(f.taken, "message"), done, f.loss).
-			WithHint("a tail gets only what it is connected for and keeps up with; a queue or a certified listener misses nothing")
+			WithHint(
+				"a tail gets only what it is connected for and keeps up with; a queue or a certified listener misses nothing")
 	case missed == nil && f.taken < count && errors.Is(ctx.Err(), context.DeadlineExceeded):
 		return backend.Errorf(backend.NoMessage, "%d of %s came within --timeout", f.taken, admin.Plural(count, "message"))
 	}

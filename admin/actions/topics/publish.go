@@ -24,7 +24,10 @@ var topicPublish = &admin.Action{
 		topicParam, kit.BodyParam, kit.AttrParam.WithRole(admin.Attributes), kit.FileParam, kit.FieldParam, kit.TibrvParam,
 		kit.GroupParam.WithRole(admin.Group), kit.DedupParam, kit.LinesParam,
 		{Name: "subject", Type: admin.Content, Advanced: true, Help: "the subject line, for email subscribers"},
-		{Name: "structure", Choices: []string{"json"}, Advanced: true, Help: "json: the body holds a message for each protocol, and a default"},
+		{
+			Name: "structure", Choices: []string{"json"}, Advanced: true,
+			Help: "json: the body holds a message for each protocol, and a default",
+		},
 	},
 	Streams:   true,
 	Available: admin.Needs[backend.Publisher]("publish"),

@@ -44,7 +44,8 @@ func planTopicRecord(ctx context.Context, call *admin.Call) (admin.Plan, error) 
 		return admin.Plan{}, err
 	}
 	if call.Args.Has("duration") && call.Args.Duration("duration") <= 0 {
-		return admin.Plan{}, backend.Errorf(backend.Invalid, "--duration must be above 0").WithHint("leave it out to record until an interrupt")
+		return admin.Plan{}, backend.Errorf(backend.Invalid, "--duration must be above 0").
+			WithHint("leave it out to record until an interrupt")
 	}
 	topic, name := call.Args.Text("topic"), call.Args.Text("file")
 	effect := fmt.Sprintf("record %s to %s", kit.Where(call, topic), name)
@@ -130,6 +131,7 @@ func (m *meter) show(done int) {
 	}
 	m.shownAt = time.Now()
 	m.call.Output.Progress(admin.Progress{
-		Done: int64(done), Total: backend.Count{N: int64(m.total), Known: m.total > 0}, Text: admin.Plural(done, "message") + " " + m.verb,
+		Done: int64(done), Total: backend.Count{N: int64(m.total), Known: m.total > 0},
+		Text: admin.Plural(done, "message") + " " + m.verb,
 	})
 }

@@ -168,7 +168,8 @@ func (r *recording) takeSummary(line []byte) error {
 		return nil
 	}
 	if version := last.Recording.Version; version > recordingVersion {
-		return backend.Errorf(backend.Invalid, "%s is in format %d, and this qdesk reads up to %d; upgrade qdesk", r.name, version, recordingVersion)
+		return backend.Errorf(backend.Invalid, "%s is in format %d, and this qdesk reads up to %d; upgrade qdesk", r.name,
+			version, recordingVersion)
 	}
 	r.summaries = append(r.summaries, last.Recording)
 	return nil
@@ -209,9 +210,11 @@ func (r *recording) flaws(messages int) (flaws []string) {
 		flaws = append(flaws, fmt.Sprintf("The recording missed messages: %s.", loss))
 	}
 	if len(r.summaries) == 0 {
-		flaws = append(flaws, "The file has no summary: its recording was cut short or still runs, so what it missed is not known.")
+		flaws = append(flaws,
+			"The file has no summary: its recording was cut short or still runs, so what it missed is not known.")
 	} else if counted != messages {
-		flaws = append(flaws, fmt.Sprintf("The file has %s, and its summary counts %d.", admin.Plural(messages, "message"), counted))
+		flaws = append(flaws,
+			fmt.Sprintf("The file has %s, and its summary counts %d.", admin.Plural(messages, "message"), counted))
 	}
 	if r.isTorn {
 		flaws = append(flaws, "Its last line is unfinished, and is left out.")

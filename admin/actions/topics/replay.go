@@ -36,12 +36,21 @@ var topicReplay = &admin.Action{
 		"topic replay orders.jsonl --speed 10 --map ORDERS=TEST.ORDERS --grep refund",
 	},
 	Params: slices.Concat([]admin.Param{
-		{Name: "file", Type: admin.InputFile, Positional: true, Required: true, Help: "a file of topic record; - is standard input"},
+		{
+			Name: "file", Type: admin.InputFile, Positional: true, Required: true,
+			Help: "a file of topic record; - is standard input",
+		},
 		{Name: "speed", Role: admin.Pace, Default: "1", Help: "a factor, such as 10 or 0.5; " + atOnce + " sends at once"},
 		{Name: "subject", Type: admin.TopicName, Help: "send every message on this subject"},
-		{Name: "map", Repeated: true, Help: "FROM=TO: replace the first elements of a subject; what no --map takes is left out"},
+		{
+			Name: "map", Repeated: true,
+			Help: "FROM=TO: replace the first elements of a subject; what no --map takes is left out",
+		},
 		{Name: "no-reply", Type: admin.Bool, Advanced: true, Help: "leave out the reply subjects"},
-		{Name: "reserved", Type: admin.Bool, Advanced: true, Help: "also send what came on the system's own subjects, such as _INBOX.>"},
+		{
+			Name: "reserved", Type: admin.Bool, Advanced: true,
+			Help: "also send what came on the system's own subjects, such as _INBOX.>",
+		},
 	}, kit.FilterParams, []admin.Param{admin.AsParam}),
 	Streams:   true,
 	Available: admin.Needs[backend.Publisher]("publish"),
@@ -102,7 +111,8 @@ func newReplay(ctx context.Context, call *admin.Call) (r *replay, err error) {
 	if text := call.Args.Text("speed"); !strings.EqualFold(text, atOnce) {
 		r.speed, err = strconv.ParseFloat(strings.TrimSuffix(text, "x"), 64)
 		if inRange := r.speed >= minSpeed && r.speed <= maxSpeed; err != nil || !inRange {
-			return nil, backend.Errorf(backend.Invalid, "--speed must be %s, or a factor from %g to %.0f, not %q", atOnce, minSpeed, maxSpeed, text)
+			return nil, backend.Errorf(backend.Invalid, "--speed must be %s, or a factor from %g to %.0f, not %q", atOnce,
+				minSpeed, maxSpeed, text)
 		}
 	}
 	if err := kit.RefuseEmptyFilter(call.Args); err != nil {
@@ -149,7 +159,8 @@ func (r *replay) admit(message backend.Message) (bool, error) {
 	on, isMapped := r.subjectFor(recorded)
 	switch {
 	case recorded == "" && r.only == "":
-		return false, backend.Errorf(backend.Invalid, "it has no subject").WithHint("give --subject for a dump that is no recording")
+		return false, backend.Errorf(backend.Invalid, "it has no subject").
+			WithHint("give --subject for a dump that is no recording")
 	case r.withholds(recorded):
 		r.withheld++
 		return false, nil
@@ -199,7 +210,8 @@ func (r *replay) warnings() ([]string, error) {
 		}
 	}
 	if r.dropped != 0 {
-		warnings = append(warnings, fmt.Sprintf("Messages lose their %s: %s.", r.dropped, backend.FeaturesOf(r.publisher).Drops.Why))
+		warnings = append(warnings,
+			fmt.Sprintf("Messages lose their %s: %s.", r.dropped, backend.FeaturesOf(r.publisher).Drops.Why))
 	}
 	// The misses' own words may quote a body, and warnings are audited.
 	note, err := r.Misses.Outcome()

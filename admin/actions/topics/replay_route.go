@@ -58,7 +58,8 @@ func (r route) withholds(recorded string) bool {
 	return !r.reserved && subject.IsReserved(recorded)
 }
 
-// subjectFor is false for a subject that no mapping takes: to send it unchanged would reach the listeners that a mapping is to spare.
+// subjectFor is false for a subject that no mapping takes:
+// to send it unchanged would reach the listeners that a mapping is to spare.
 func (r route) subjectFor(recorded string) (string, bool) {
 	for _, m := range r.mappings {
 		if rest, has := strings.CutPrefix(recorded+".", m.from); has {

@@ -49,5 +49,7 @@ func planTopicRequest(ctx context.Context, call *admin.Call) (admin.Plan, error)
 		}
 		return nil
 	}
-	return admin.Plan{Targets: call.Target(topic, backend.Write), Effect: "publish a request on " + kit.Where(call, topic), Run: run}, err
+	return admin.Plan{
+		Targets: call.Target(topic, backend.Write), Effect: "publish a request on " + kit.Where(call, topic), Run: run,
+	}, err
 }

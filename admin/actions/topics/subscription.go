@@ -58,7 +58,10 @@ var topicSubscribe = &admin.Action{
 	},
 	Params: []admin.Param{
 		topicParam,
-		{Name: "queue", Role: admin.Names(admin.OnQueue), Type: admin.QueueName, Required: true, Help: "the queue that gets the messages"},
+		{
+			Name: "queue", Role: admin.Names(admin.OnQueue), Type: admin.QueueName, Required: true,
+			Help: "the queue that gets the messages",
+		},
 		{Name: "filter", Help: "deliver only what matches this: a filter policy in JSON on SNS, a selector on IBM MQ"},
 		{Name: "filter-on-body", Type: admin.Bool, Help: "match the filter against the body, not the attributes"},
 		{Name: "raw", Type: admin.Bool, Help: "deliver the message without an envelope"},
@@ -69,9 +72,11 @@ var topicSubscribe = &admin.Action{
 var topicUnsubscribe = &admin.Action{
 	Command: "topic unsubscribe", Group: admin.Administer, Label: "unsubscribe",
 	Key: "ctrl+d", On: []admin.ObjectKind{admin.OnSubscription},
-	Summary:   "Remove a subscription",
-	Examples:  []string{"topic unsubscribe ID -c prod"},
-	Params:    []admin.Param{{Name: "id", Role: admin.RowID, Positional: true, Required: true, Help: "an id from topic subscriptions"}},
+	Summary:  "Remove a subscription",
+	Examples: []string{"topic unsubscribe ID -c prod"},
+	Params: []admin.Param{{
+		Name: "id", Role: admin.RowID, Positional: true, Required: true, Help: "an id from topic subscriptions",
+	}},
 	Available: canSubscribe, Plan: planUnsubscribe,
 }
 
@@ -98,14 +103,18 @@ func planSubscribe(ctx context.Context, call *admin.Call) (admin.Plan, error) {
 	}
 	system, err := admin.Capability[backend.Subscriber](ctx, call, manageSubscriptions)
 	return admin.Plan{
-		Targets: append(call.Target(topic, backend.Write), call.Target(options.Queue, backend.Write)...), Undo: "topic unsubscribe",
-		Effect: fmt.Sprintf("subscribe the queue %s to %s, and let the topic send to it", options.Queue, kit.Where(call, topic)),
+		Targets: append(call.Target(topic, backend.Write), call.Target(options.Queue, backend.Write)...),
+		Undo:    "topic unsubscribe",
+		Effect: fmt.Sprintf("subscribe the queue %s to %s, and let the topic send to it", options.Queue,
+			kit.Where(call, topic)),
 		Run: func(ctx context.Context) error {
 			subscription, err := system.Subscribe(ctx, topic, options)
 			if err != nil {
 				return err
 			}
-			call.Report(fmt.Sprintf("subscribed %s to %s", options.Queue, topic), backend.Field{Name: "id", Value: backend.Text(subscription.ID)})
+			call.Report(fmt.Sprintf("subscribed %s to %s", options.Queue, topic), backend.Field{
+				Name: "id", Value: backend.Text(subscription.ID),
+			})
 			return call.Show(admin.Object(subscription))
 		},
 	}, err
@@ -118,8 +127,9 @@ func planUnsubscribe(ctx context.Context, call *admin.Call) (admin.Plan, error) 
 	}
 	subscription, err := system.InquireSubscription(ctx, call.Args.Text("id"))
 	return admin.Plan{
-		Targets:  call.Target(subscription.Topic, backend.Destroy),
-		Effect:   fmt.Sprintf("unsubscribe %s from %s", describeSubscription(subscription), kit.Where(call, subscription.Topic)),
+		Targets: call.Target(subscription.Topic, backend.Destroy),
+		Effect: fmt.Sprintf("unsubscribe %s from %s", describeSubscription(subscription),
+			kit.Where(call, subscription.Topic)),
 		Warnings: []string{"What is published from now on never reaches it, even if it subscribes again."},
 		Run: func(ctx context.Context) error {
 			if err := system.Unsubscribe(ctx, subscription.ID); err != nil {

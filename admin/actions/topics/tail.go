@@ -28,12 +28,15 @@ func planTopicTail(ctx context.Context, call *admin.Call) (admin.Plan, error) {
 		return admin.Plan{}, err
 	}
 	topic, layout := call.Args.Text("topic"), kit.TailLayout(call)
-	return planListening(ctx, call, topic, "tail "+kit.Where(call, topic), func(ctx context.Context, tail backend.Tail) error {
-		call.Notef("listening on %s", topic)
-		f := follower{chooser: filter, take: func(message backend.Message) error { return call.Show(layout.Stream(message)) }}
-		if err := f.follow(ctx, tail); err != nil {
-			return err
-		}
-		return f.outcome(ctx, "shown")
-	})
+	return planListening(ctx, call, topic, "tail "+kit.Where(call, topic),
+		func(ctx context.Context, tail backend.Tail) error {
+			call.Notef("listening on %s", topic)
+			f := follower{
+				chooser: filter, take: func(message backend.Message) error { return call.Show(layout.Stream(message)) },
+			}
+			if err := f.follow(ctx, tail); err != nil {
+				return err
+			}
+			return f.outcome(ctx, "shown")
+		})
 }

@@ -12,7 +12,10 @@ import (
 	"qdesk/backend"
 )
 
-var topicParam = admin.Param{Name: "topic", Role: admin.Names(admin.OnTopic), Type: admin.TopicName, Positional: true, Required: true, Help: "the topic"}
+var topicParam = admin.Param{
+	Name: "topic", Role: admin.Names(admin.OnTopic), Type: admin.TopicName, Positional: true,
+	Required: true, Help: "the topic",
+}
 
 var onTopic = []admin.ObjectKind{admin.OnTopic}
 
@@ -35,7 +38,9 @@ type optionPlans struct{ kit.OptionSet }
 
 // Actions returns the actions on topics.
 func Actions(drivers []backend.Driver) admin.Table {
-	options := optionPlans{kit.OptionSet{Drivers: drivers, Of: func(d backend.Driver) []backend.Option { return d.TopicOptions }}}
+	options := optionPlans{
+		kit.OptionSet{Drivers: drivers, Of: func(d backend.Driver) []backend.Option { return d.TopicOptions }},
+	}
 	canAdminister := admin.Needs[backend.TopicAdmin](administerTopics)
 	return admin.Table{{
 		Command: "topic list", Group: admin.Inspect, Summary: "List topics",
@@ -102,7 +107,8 @@ func (s optionPlans) planTopicSet(ctx context.Context, call *admin.Call) (admin.
 	name := call.Args.Text("topic")
 	options, changes := s.Given(call)
 	if err == nil && len(options) == 0 {
-		err = backend.Errorf(backend.Invalid, "there is nothing to change").WithHint("qdesk topic set --help lists the settings")
+		err = backend.Errorf(backend.Invalid, "there is nothing to change").
+			WithHint("qdesk topic set --help lists the settings")
 	}
 	return admin.Plan{
 		Targets: call.Target(name, backend.Write), Undo: "topic set, with the old values",

@@ -66,7 +66,9 @@ func (a *audience) ask(ctx context.Context, subjects []string) error {
 	a.bySubject = make(map[string]backend.Audience, len(subjects))
 	for i, name := range subjects {
 		names := slices.Concat(own.on(name), told[i].Names)
-		a.bySubject[name] = backend.Audience{Count: told[i].Count, Names: slices.Clone(names[:min(len(names), mostListeners)])}
+		a.bySubject[name] = backend.Audience{
+			Count: told[i].Count, Names: slices.Clone(names[:min(len(names), mostListeners)]),
+		}
 	}
 	return cmp.Or(err, ownErr)
 }
@@ -99,7 +101,8 @@ func (a *audience) ownListeners(ctx context.Context) (own ownListeners, _ error)
 	own.certified = map[string][]string{}
 	for _, status := range statuses {
 		switch {
-		case status.Kind == node.Sink && a.call.IsLocal(), status.Kind == node.Input && status.ContextName() == a.call.Context:
+		case status.Kind == node.Sink && a.call.IsLocal(),
+			status.Kind == node.Input && status.ContextName() == a.call.Context:
 			if status.State == node.Running && status.Subject != "" {
 				own.nodes = append(own.nodes, status)
 			}

@@ -26,7 +26,8 @@ func (s *Server) authorize(keyID string, wire protocol) error {
 	}
 	allowed, limited := s.allowed[keyID]
 	switch {
-	case !limited, wire.op() == "GetCallerIdentity", slices.Contains(allowed, service+strings.TrimSuffix(wire.op(), "Batch")):
+	case !limited, wire.op() == "GetCallerIdentity",
+		slices.Contains(allowed, service+strings.TrimSuffix(wire.op(), "Batch")):
 		return nil
 	case wire.op() == "GetQueueUrl":
 		return refuse("QueueDoesNotExist", "The specified queue does not exist or you do not have access to it.")

@@ -73,9 +73,11 @@ func (a *Ages) answer(w http.ResponseWriter, r *http.Request) {
 	for _, query := range member[cbor.List](request, "MetricDataQueries") {
 		metric := member[cbor.Map](member[cbor.Map](query, "MetricStat"), "Metric")
 		for _, dimension := range member[cbor.List](metric, "Dimensions") {
-			queue := strings.TrimPrefix(string(member[cbor.String](query, "AccountId")+"/"+member[cbor.String](dimension, "Value")), "/")
+			queue := strings.TrimPrefix(string(member[cbor.String](query, "AccountId")+"/"+
+				member[cbor.String](dimension, "Value")), "/")
 			result := cbor.Map{"Id": member[cbor.String](query, "Id")}
-			if age, known := a.ages[queue]; known && member[cbor.String](metric, "MetricName") == "ApproximateAgeOfOldestMessage" {
+			if age, known := a.ages[queue]; known &&
+				member[cbor.String](metric, "MetricName") == "ApproximateAgeOfOldestMessage" {
 				result["Values"] = cbor.List{cbor.Float64(age.Seconds())}
 			}
 			asked, results = append(asked, queue), append(results, result)

@@ -45,7 +45,8 @@ func (s *Server) withQueue(name string, do func(*queue)) {
 	}
 }
 
-// Put stores messages by the rules of a send. On a FIFO queue, one without ids gets group "g" and a new deduplication id.
+// Put stores messages by the rules of a send. On a FIFO queue, one without ids gets group "g" and a
+// new deduplication id.
 func (s *Server) Put(name string, messages ...Message) {
 	s.SeedFunc(name, len(messages), func(i int) Message { return messages[i] })
 }

@@ -97,7 +97,10 @@ func defaultQueueAttributes(fifo bool) attributes {
 		"ReceiveMessageWaitTimeSeconds": "0", "VisibilityTimeout": "30", "SqsManagedSseEnabled": "true",
 	}
 	if fifo {
-		a.merge(attributes{"FifoQueue": "true", "ContentBasedDeduplication": "false", "DeduplicationScope": "queue", "FifoThroughputLimit": "perQueue"})
+		a.merge(attributes{
+			"FifoQueue": "true", "ContentBasedDeduplication": "false", "DeduplicationScope": "queue",
+			"FifoThroughputLimit": "perQueue",
+		})
 	}
 	return a
 }

@@ -49,7 +49,8 @@ func (sub *subscription) wants(body string, messageAttributes map[string]Attribu
 func matches(filter, facts map[string]any) bool {
 	for key, wanted := range filter {
 		fact, present := facts[key]
-		if !present || !slices.ContainsFunc(asList(fact), func(value any) bool { return slices.Contains(asList(wanted), value) }) {
+		if !present ||
+			!slices.ContainsFunc(asList(fact), func(value any) bool { return slices.Contains(asList(wanted), value) }) {
 			return false
 		}
 	}

@@ -39,7 +39,8 @@ type statement struct {
 
 func isPolicy(document string) bool {
 	var p policy
-	return document == "" || len(document) <= maxPolicyBytes && json.Unmarshal([]byte(document), &p) == nil && len(p.Statement) <= maxStatements
+	return document == "" ||
+		len(document) <= maxPolicyBytes && json.Unmarshal([]byte(document), &p) == nil && len(p.Statement) <= maxStatements
 }
 
 func (a attributes) policy() policy {

@@ -86,7 +86,8 @@ func (s *Server) publish(c call, in form) (object, error) {
 }
 
 func (t *topic) publish(p Publication) (object, error) {
-	if err := cmp.Or(p.check(t.attributes.number("MaximumMessageSize")), p.settleIDs(isFIFO(t.arn), t.attributes)); err != nil {
+	if err := cmp.Or(p.check(t.attributes.number("MaximumMessageSize")),
+		p.settleIDs(isFIFO(t.arn), t.attributes)); err != nil {
 		return nil, err
 	}
 	s := t.server

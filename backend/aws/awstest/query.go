@@ -105,7 +105,9 @@ func (r queryRequest) write(w http.ResponseWriter, reply any) {
 }
 
 func (queryRequest) writeError(w http.ResponseWriter, err *apiError) {
-	writeXML(w, err.status, "ErrorResponse", object{"Error": object{"Type": err.party(), "Code": err.code, "Message": err.message}})
+	writeXML(w, err.status, "ErrorResponse", object{
+		"Error": object{"Type": err.party(), "Code": err.code, "Message": err.message},
+	})
 }
 
 func writeXML(w http.ResponseWriter, status int, root string, reply object) {
@@ -147,14 +149,18 @@ func (*Server) assumeRole(_ call, in form) (object, error) {
 		return nil, refuse("ValidationError", "AssumeRole needs the ARN of a role and a session name.")
 	}
 	if in.get("SerialNumber") != "" && in.get("TokenCode") != Code {
-		return nil, &apiError{http.StatusForbidden, "AccessDenied", "MultiFactorAuthentication failed with invalid MFA one time pass code."}
+		return nil, &apiError{
+			http.StatusForbidden, "AccessDenied", "MultiFactorAuthentication failed with invalid MFA one time pass code.",
+		}
 	}
 	length, err := time.ParseDuration(cmp.Or(in.get("DurationSeconds"), "3600") + "s")
 	if err != nil || length < 15*time.Minute || length > 12*time.Hour {
 		return nil, refuse("ValidationError", "A session lasts from 900 to 43200 seconds.")
 	}
 	return object{
-		"AssumedRoleUser": object{"Arn": "arn:aws:sts::" + Account + ":assumed-role/" + role + "/" + in.get("RoleSessionName")},
+		"AssumedRoleUser": object{
+			"Arn": "arn:aws:sts::" + Account + ":assumed-role/" + role + "/" + in.get("RoleSessionName"),
+		},
 		"Credentials": object{
 			"AccessKeyId": "assumed", "SecretAccessKey": "test", "SessionToken": "test",
 			// The client judges this by its own clock.

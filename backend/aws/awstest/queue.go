@@ -63,10 +63,12 @@ type createQueueInput struct {
 func (s *Server) createQueue(in createQueueInput) (object, error) {
 	name, fifo := in.QueueName, isFIFO(in.QueueName)
 	if len(name) > 80 || !resourceName.MatchString(name) || fifo != (in.Attributes["FifoQueue"] == "true") {
-		return nil, badValue("A queue's name is 1 to 80 letters, digits, hyphens and underscores, and ends in .fifo just when FifoQueue is true.")
+		return nil,
+			badValue("A queue's name is 1 to 80 letters, digits, hyphens and underscores, and ends in .fifo just when FifoQueue is true.")
 	}
 	if s.now().Sub(s.deletedAt[name]) < coolDown {
-		return nil, refuse("QueueDeletedRecently", "You must wait 60 seconds after deleting a queue before you can create another with the same name.")
+		return nil, refuse("QueueDeletedRecently",
+			"You must wait 60 seconds after deleting a queue before you can create another with the same name.")
 	}
 	q := &queue{
 		store: newStore(fifo), server: s, name: name, createdAt: s.now(), attributes: defaultQueueAttributes(fifo),
@@ -83,7 +85,8 @@ func (s *Server) createQueue(in createQueueInput) (object, error) {
 		maps.Copy(q.tags, in.Tags)
 		s.queues[name] = q
 	} else if differing := existing.attributes.firstDifference(q.attributes, given); differing != "" {
-		return nil, refuse("QueueNameExists", "A queue already exists with the same name and a different value for attribute %s.", differing)
+		return nil, refuse("QueueNameExists",
+			"A queue already exists with the same name and a different value for attribute %s.", differing)
 	}
 	return object{"QueueUrl": s.queueURL(name)}, nil
 }
@@ -142,7 +145,8 @@ func bounded(parameter string, given *int, low, high, otherwise int) (int, error
 		return otherwise, nil
 	}
 	if *given < low || *given > high {
-		return 0, badValue("Value %d for parameter %s is invalid. Reason: must be between %d and %d.", *given, parameter, low, high)
+		return 0, badValue("Value %d for parameter %s is invalid. Reason: must be between %d and %d.",
+			*given, parameter, low, high)
 	}
 	return *given, nil
 }

@@ -31,9 +31,13 @@ type receiveAttempt struct {
 
 func (q *queue) receive(c call, in receiveInput) (object, error) {
 	limit, limitErr := bounded("MaxNumberOfMessages", in.MaxNumberOfMessages, 1, maxBatch, 1)
-	hold, holdErr := bounded("VisibilityTimeout", in.VisibilityTimeout, 0, maxHoldSeconds, q.attributes.number("VisibilityTimeout"))
-	wait, waitErr := bounded("WaitTimeSeconds", in.WaitTimeSeconds, 0, maxWaitSeconds, q.attributes.number("ReceiveMessageWaitTimeSeconds"))
-	if err := cmp.Or(limitErr, holdErr, waitErr, checkToken("ReceiveRequestAttemptId", in.ReceiveRequestAttemptID)); err != nil || c.fault.Empty {
+	hold, holdErr := bounded("VisibilityTimeout", in.VisibilityTimeout, 0, maxHoldSeconds,
+		q.attributes.number("VisibilityTimeout"))
+	wait, waitErr := bounded("WaitTimeSeconds", in.WaitTimeSeconds, 0, maxWaitSeconds,
+		q.attributes.number("ReceiveMessageWaitTimeSeconds"))
+	if err := cmp.Or(limitErr, holdErr, waitErr,
+		checkToken("ReceiveRequestAttemptId", in.ReceiveRequestAttemptID)); err != nil ||
+		c.fault.Empty {
 		return object{}, err
 	}
 	s := q.server
@@ -180,7 +184,8 @@ func (q *queue) byReceipt(handle string) (m *stored, newest bool, err error) {
 	serialText, receipt, complete := strings.Cut(numbers, "+")
 	serial, err := strconv.ParseInt(serialText, 10, 64)
 	if err != nil || !complete || name != q.name {
-		return nil, false, refuse("ReceiptHandleIsInvalid", "The input receipt handle %q is not a valid receipt handle.", handle)
+		return nil, false, refuse("ReceiptHandleIsInvalid",
+			"The input receipt handle %q is not a valid receipt handle.", handle)
 	}
 	m = q.bySerial[serial]
 	return m, m != nil && receipt == strconv.Itoa(m.receipt), nil

@@ -122,9 +122,13 @@ func (s *Server) startMoveTask(in moveTask) (object, error) {
 	case destination != nil && destination.fifo != source.fifo:
 		return nil, badValue("The destination must be the same type of queue as the source.")
 	case slices.ContainsFunc(s.tasks, func(t *moveTask) bool { return t.isActive() && t.SourceARN == in.SourceARN }):
-		return nil, refuse("UnsupportedOperation", "There is already a task running. Only one active task is allowed for a source queue.")
+		return nil, refuse("UnsupportedOperation",
+			"There is already a task running. Only one active task is allowed for a source queue.")
 	}
-	in.Handle, in.Status, in.ToMove, in.StartedAt = uuid(s.nextSerial()), "RUNNING", source.counts().Visible, s.now().UnixMilli()
+	in.Handle = uuid(s.nextSerial())
+	in.Status = "RUNNING"
+	in.ToMove = source.counts().Visible
+	in.StartedAt = s.now().UnixMilli()
 	s.tasks = append(s.tasks, &in)
 	return object{"TaskHandle": in.Handle}, nil
 }

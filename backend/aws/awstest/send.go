@@ -33,7 +33,8 @@ func (q *queue) sendBatch(c call, in batchInput[sendInput]) (object, error) {
 		total += e.message().size()
 	}
 	if total > maxMessageBytes {
-		return nil, refuse("BatchRequestTooLong", "Batch requests cannot be longer than %d bytes. You have sent %d bytes.", maxMessageBytes, total)
+		return nil, refuse("BatchRequestTooLong", "Batch requests cannot be longer than %d bytes. You have sent %d bytes.",
+			maxMessageBytes, total)
 	}
 	return batchOf((*queue).send)(q, c, in)
 }
@@ -81,13 +82,15 @@ func (q *queue) accept(m Message, delay time.Duration) (serial int64, err error)
 	case m.size() > limit:
 		return 0, badValue("One or more parameters are invalid. Reason: Message must be shorter than %d bytes.", limit)
 	case len(m.Attributes) > maxAttributes:
-		return 0, badValue("Number of message attributes [%d] exceeds the allowed maximum [%d].", len(m.Attributes), maxAttributes)
+		return 0, badValue("Number of message attributes [%d] exceeds the allowed maximum [%d].",
+			len(m.Attributes), maxAttributes)
 	}
 	if err := cmp.Or(checkAttributes(m.Attributes), m.settleIDs(q.fifo, q.attributes)); err != nil {
 		return 0, err
 	}
 	serial = q.server.nextSerial()
-	if original := q.accepted.original(m, q.attributes["DeduplicationScope"] == "messageGroup", serial, q.server.now()); original != serial {
+	if original := q.accepted.original(m, q.attributes["DeduplicationScope"] == "messageGroup", serial,
+		q.server.now()); original != serial {
 		return original, nil
 	}
 	m.ID, m.Attributes = uuid(serial), withTrimmedNumbers(m.Attributes)
@@ -101,7 +104,8 @@ func (q *queue) enqueue(m Message, serial int64, delay time.Duration) {
 	q.add(&stored{Message: m, serial: serial, visibleAt: now.Add(delay)}, now)
 }
 
-// settleIDs checks the group and deduplication ids for a queue or topic, and derives the latter from the body where that is on.
+// settleIDs checks the group and deduplication ids for a queue or topic, and derives the latter
+// from the body where that is on.
 func (m *Message) settleIDs(fifo bool, settings attributes) error {
 	if m.DedupID == "" && settings["ContentBasedDeduplication"] == "true" {
 		m.DedupID = fmt.Sprintf("%x", sha256.Sum256([]byte(m.Body)))

@@ -79,7 +79,8 @@ func (s *Server) lock() (unlock func()) {
 func (s *Server) now() time.Time { return time.Now().Add(s.skew) }
 
 // Advance moves the server's clock, which also runs by itself; a negative d puts it behind this machine's.
-// Dates of replies, timestamps, holds, delays, retention, deduplication, cool-downs, move tasks and long polls follow it.
+// Dates of replies, timestamps, holds, delays, retention, deduplication, cool-downs, move tasks and
+// long polls follow it.
 func (s *Server) Advance(d time.Duration) {
 	defer s.lock()()
 	s.skew += d

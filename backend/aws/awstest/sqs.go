@@ -164,7 +164,9 @@ func batchOf[E entry](do func(*queue, call, E) (object, error)) func(*queue, cal
 			}
 			if err != nil {
 				api := asAPIError(err)
-				failed = append(failed, object{"Id": e.id(), "Code": api.code, "Message": api.message, "SenderFault": api.party() == "Sender"})
+				failed = append(failed, object{
+					"Id": e.id(), "Code": api.code, "Message": api.message, "SenderFault": api.party() == "Sender",
+				})
 				continue
 			}
 			result["Id"] = e.id()

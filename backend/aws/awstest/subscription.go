@@ -75,10 +75,13 @@ func (t *topic) addSubscription(protocol, endpoint string, given attributes) (*s
 	case endpoint == "" || !strings.HasPrefix(endpoint, prefix):
 		return nil, badValue("Invalid parameter: Endpoint must match the specified protocol")
 	case protocol == "sqs" && isFIFO(endpoint) && !isFIFO(t.arn):
-		return nil, badValue("Invalid parameter: Endpoint Reason: FIFO SQS Queues can not be subscribed to standard SNS topics")
+		return nil,
+			badValue("Invalid parameter: Endpoint Reason: FIFO SQS Queues can not be subscribed to standard SNS topics")
 	}
 	s := t.server
-	sub := &subscription{t, t.arn + ":" + uuid(s.nextSerial()), protocol, endpoint, attributes{"RawMessageDelivery": "false"}}
+	sub := &subscription{
+		t, t.arn + ":" + uuid(s.nextSerial()), protocol, endpoint, attributes{"RawMessageDelivery": "false"},
+	}
 	if err := sub.configure(given); err != nil {
 		return nil, err
 	}
@@ -129,5 +132,8 @@ func (s *Server) listedSubscription(arn string) object {
 	if sub.isPending() {
 		arn = "PendingConfirmation"
 	}
-	return object{"SubscriptionArn": arn, "TopicArn": sub.topic.arn, "Owner": Account, "Protocol": sub.protocol, "Endpoint": sub.endpoint}
+	return object{
+		"SubscriptionArn": arn, "TopicArn": sub.topic.arn, "Owner": Account, "Protocol": sub.protocol,
+		"Endpoint": sub.endpoint,
+	}
 }

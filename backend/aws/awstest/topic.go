@@ -90,7 +90,9 @@ func (s *Server) deleteTopic(_ call, in form) (object, error) {
 }
 
 func (s *Server) listTopics(_ call, in form) (object, error) {
-	return snsList("Topics", slices.Collect(maps.Keys(s.topics)), in, func(arn string) object { return object{"TopicArn": arn} }), nil
+	return snsList("Topics", slices.Collect(maps.Keys(s.topics)), in, func(arn string) object {
+		return object{"TopicArn": arn}
+	}), nil
 }
 
 func snsList(key string, arns []string, in form, describe func(arn string) object) object {

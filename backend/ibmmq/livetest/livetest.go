@@ -32,12 +32,18 @@ const overBoth = `Definer QueueInquirer QueueLister QueueAdmin HandleLister Inhi
 
 var (
 	overREST = transport{
-		[]string{"url", "login", "cert_file", "key_file", "ca_file", "server_name", "cert_sha256", "messaging_user", "messaging_password", "gateway"},
+		[]string{
+			"url", "login", "cert_file", "key_file", "ca_file", "server_name", "cert_sha256", "messaging_user",
+			"messaging_password", "gateway",
+		},
 		overBoth,
 		backendtest.Traits{TextAttributesOnly: true, PlainAttributes: true, LocalHold: true},
 	}
 	overMQI = transport{
-		[]string{"channel", "connection", "ccdt", "cipher", "peer_name", "certificate_label", "key_repository", "key_repository_password"},
+		[]string{
+			"channel", "connection", "ccdt", "cipher", "peer_name", "certificate_label", "key_repository",
+			"key_repository_password",
+		},
 		overBoth + "Claimer Relocator",
 		backendtest.Traits{OrderedAttributes: true},
 	}

@@ -84,7 +84,8 @@ func (c *Client) browse(ctx context.Context, present *census, reader *cursor, yi
 		}
 	}
 	if !known && present.cut {
-		return backend.Errorf(backend.Partial, "stopped after %d messages of %s, whose depth cannot be read", depth, reader.name).
+		return backend.Errorf(backend.Partial,
+			"stopped after %d messages of %s, whose depth cannot be read", depth, reader.name).
 			WithHint("name the local queue, as a user who may inquire it")
 	}
 	return nil

@@ -25,8 +25,11 @@ type claimed struct {
 // ClaimSize is as many connections as are kept open between calls.
 const ClaimSize = maxIdle
 
-// Claim ends with the process, and never finds a message that a reader holds. One that is given back has its backout count raised.
-func (c *Client) Claim(ctx context.Context, name string, messages []backend.Message, _ backend.ClaimOptions) (backend.Claim, error) {
+// Claim ends with the process, and never finds a message that a reader holds.
+// One that is given back has its backout count raised.
+func (c *Client) Claim(
+	ctx context.Context, name string, messages []backend.Message, _ backend.ClaimOptions,
+) (backend.Claim, error) {
 	cl := &claim{client: c, what: "remove from " + name, refusals: make([]error, len(messages))}
 	for i, message := range messages {
 		// A get that is not committed changes nothing, so it is tried again after an outage.

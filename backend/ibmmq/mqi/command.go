@@ -75,7 +75,8 @@ func (s *session) openCommandLine(ctx context.Context) (line commandLine, err er
 	opening := commandQueue
 	if line.requests, err = s.openQueue(ctx, commandQueue, verbs.OpenOutput); err == nil {
 		opening = replyModel
-		line.replies, err = s.open(ctx, verbs.ObjectDescriptor{Queue: replyModel, DynamicName: replyName}, verbs.OpenInputExclusive)
+		line.replies, err = s.open(ctx, verbs.ObjectDescriptor{Queue: replyModel, DynamicName: replyName},
+			verbs.OpenInputExclusive)
 	}
 	if err == nil || isBroken(err) {
 		return line, err
@@ -115,7 +116,8 @@ func (l commandLine) hear(ctx context.Context, request mq.ID) (mqsc.Reply, error
 		if isNoMessage(err) {
 			return mqsc.Reply{}, backend.Errorf(backend.Failed,
 				"the command server fell silent for %s, after %d replies", replyPatience, len(responses)).
-				WithHint("see that it runs (dspmqcsv, strmqcsv), and that MAXDEPTH of %s has room for a reply for each object", replyModel)
+				WithHint("see that it runs (dspmqcsv, strmqcsv), and that MAXDEPTH of %s has room for a reply for each object",
+					replyModel)
 		} else if err != nil {
 			return mqsc.Reply{}, err
 		}

@@ -50,7 +50,8 @@ func (c Config) Validate() error {
 		return backend.Errorf(backend.Invalid,
 			"ccdt defines the channel, so channel, connection, cipher and peer_name would be ignored: leave them out")
 	case c.CCDT == "" && (c.Channel == "" || c.Connection == ""):
-		return backend.Errorf(backend.Invalid, `a client connection needs both channel and connection, such as "mq.example.com(1414)", or a ccdt`)
+		return backend.Errorf(backend.Invalid,
+			`a client connection needs both channel and connection, such as "mq.example.com(1414)", or a ccdt`)
 	case c.CCDT == "" && c.Cipher == "" && c.PeerName+c.CertificateLabel+string(c.KeyRepository) != "":
 		return backend.Errorf(backend.Invalid, "peer_name, certificate_label and key_repository need a cipher, "+
 			"such as ANY_TLS12_OR_HIGHER: without one there is no TLS")

@@ -178,7 +178,8 @@ func (r *eventReader) announce() error {
 	case r.client.config.Events == EventsGet:
 		return r.note(backend.ClassInfo, "EVENTS.STARTED", "taking events off the event queues")
 	}
-	return r.note(backend.ClassInfo, "EVENTS.STARTED", "browsing the event queues for new events; older ones are not shown")
+	return r.note(backend.ClassInfo, "EVENTS.STARTED",
+		"browsing the event queues for new events; older ones are not shown")
 }
 
 // setAside turns one queue's own failure into a note, made once.

@@ -75,7 +75,9 @@ func (s *session) inquire(ctx context.Context, name string, definition *backend.
 	return err
 }
 
-func (s *session) readAttributes(ctx context.Context, queue verbs.Object, attributes []attribute, row *backend.Fields) error {
+func (s *session) readAttributes(
+	ctx context.Context, queue verbs.Object, attributes []attribute, row *backend.Fields,
+) error {
 	selectors := make([]verbs.Selector, len(attributes))
 	for i, a := range attributes {
 		selectors[i] = a.selector
@@ -120,10 +122,13 @@ func (c *Client) resolve(ctx context.Context, s *session, name string, definitio
 }
 
 // openExisting refuses a model queue, of which an open makes another. MQ makes none without a name for it.
-func (s *session) openExisting(ctx context.Context, queue verbs.ObjectDescriptor, options verbs.OpenOptions) (verbs.Object, error) {
+func (s *session) openExisting(
+	ctx context.Context, queue verbs.ObjectDescriptor, options verbs.OpenOptions,
+) (verbs.Object, error) {
 	queue.DynamicName = " "
 	object, err := s.open(ctx, queue, options)
-	if verbs.ReasonOf(err) == mq.ReasonDynamicQueueNameError || err == nil && queue.Queue != "" && object.Name() != queue.Queue {
+	if verbs.ReasonOf(err) == mq.ReasonDynamicQueueNameError ||
+		err == nil && queue.Queue != "" && object.Name() != queue.Queue {
 		return nil, transport.ModelRefusal(queue.Queue)
 	}
 	return object, err

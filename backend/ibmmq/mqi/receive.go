@@ -24,7 +24,8 @@ const (
 // alone only if it has a connection to itself.
 func (c *Client) Receive(ctx context.Context, name string, options backend.ReceiveOptions) ([]backend.Message, error) {
 	if c.holds.len() >= maxHeld {
-		return nil, backend.Errorf(backend.Failed, "at most %d MQ messages can be held at once, since each takes a connection", maxHeld).
+		return nil, backend.Errorf(backend.Failed,
+			"at most %d MQ messages can be held at once, since each takes a connection", maxHeld).
 			WithHint("take fewer at a time, or use queue dump or queue move")
 	}
 	deadline := time.Now().Add(options.Wait)
@@ -96,7 +97,8 @@ func (c *Client) Extend(_ context.Context, queue string, receipts []string, leng
 
 func notHeld(queue string) error {
 	return backend.Errorf(backend.NotFound, "this process holds no message of %s with that receipt", queue).
-		WithHint("an MQ receipt is good only in the process that got it, until its hold ends; then the message is back on the queue")
+		WithHint(
+			"an MQ receipt is good only in the process that got it, until its hold ends; then the message is back on the queue")
 }
 
 // holds are the sessions that have an uncommitted get.

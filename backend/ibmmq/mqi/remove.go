@@ -28,7 +28,9 @@ func (c *Client) Remove(ctx context.Context, name string, messages []backend.Mes
 func (m stored) message() backend.Message { return mqmsg.FromMQ(m.descriptor, m.data) }
 
 // eachInUnit runs n steps, and commits each that succeeds. It stops at a failure that is not the one message's own.
-func (c *Client) eachInUnit(ctx context.Context, what string, n int, prepare func(*session) error, step func(s *session, i int) error) []error {
+func (c *Client) eachInUnit(
+	ctx context.Context, what string, n int, prepare func(*session) error, step func(s *session, i int) error,
+) []error {
 	outcomes := make([]error, n)
 	err := c.briefly(ctx, what, prepare, func(s *session) {
 		for i := range n {
@@ -57,7 +59,9 @@ func (s *session) takeBrowsed(ctx context.Context, queue verbs.Object, name stri
 
 // take gets, under syncpoint, the first message with an id that is recognised. A get by id alone would
 // take whichever comes first, so it browses those with the id, and takes the one under the cursor.
-func (s *session) take(ctx context.Context, queue verbs.Object, name, id string, recognised func(stored) bool) (none stored, err error) {
+func (s *session) take(
+	ctx context.Context, queue verbs.Object, name, id string, recognised func(stored) bool,
+) (none stored, err error) {
 	match := mq.NewDescriptor()
 	if match.MsgID, err = transport.SelectingID(id); err != nil {
 		return none, err
@@ -68,7 +72,9 @@ func (s *session) take(ctx context.Context, queue verbs.Object, name, id string,
 			continue
 		}
 		if err == nil {
-			message, err = s.get(ctx, queue, mq.NewDescriptor(), verbs.GetOptions{Flags: verbs.GetUnderCursor | verbs.GetSyncpoint})
+			message, err = s.get(ctx, queue, mq.NewDescriptor(), verbs.GetOptions{
+				Flags: verbs.GetUnderCursor | verbs.GetSyncpoint,
+			})
 		}
 		if isTaken(err) {
 			return none, backend.Errorf(backend.NotFound, "message %s is no longer on %s", id, name)

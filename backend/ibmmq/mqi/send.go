@@ -48,7 +48,9 @@ type outgoing struct {
 	outcome *backend.Sent
 }
 
-func (c *Client) send(ctx context.Context, to verbs.ObjectDescriptor, what string, messages []backend.Message) ([]backend.Sent, error) {
+func (c *Client) send(
+	ctx context.Context, to verbs.ObjectDescriptor, what string, messages []backend.Message,
+) ([]backend.Sent, error) {
 	sent := make([]backend.Sent, len(messages))
 	var ready []outgoing
 	var authority verbs.OpenOptions
@@ -87,7 +89,9 @@ func (c *Client) send(ctx context.Context, to verbs.ObjectDescriptor, what strin
 }
 
 // openOutput refuses a model queue, and tells a lack of authority over context from a lack of authority to put.
-func (s *session) openOutput(ctx context.Context, to verbs.ObjectDescriptor, authority verbs.OpenOptions, what string) (verbs.Object, error) {
+func (s *session) openOutput(
+	ctx context.Context, to verbs.ObjectDescriptor, authority verbs.OpenOptions, what string,
+) (verbs.Object, error) {
 	object, err := s.openExisting(ctx, to, verbs.OpenOutput|authority)
 	if authority == 0 || verbs.ReasonOf(err) != mq.ReasonNotAuthorized {
 		return object, err
@@ -100,12 +104,15 @@ func (s *session) openOutput(ctx context.Context, to verbs.ObjectDescriptor, aut
 		grant = "+passall"
 	}
 	return nil, backend.Describe(explain(err, what+" with the original context")).
-		WithHint("have %s granted, or set keep_context: false on the context to put messages as this user, at this time", grant)
+		WithHint("have %s granted, or set keep_context: false on the context to put messages as this user, at this time",
+			grant)
 }
 
 // putUnit puts and commits the first of the messages, and returns how many now
 // have their outcome. Its error is a reason not to go on.
-func (s *session) putUnit(ctx context.Context, object verbs.Object, messages []outgoing, what string) (done int, stop error) {
+func (s *session) putUnit(
+	ctx context.Context, object verbs.Object, messages []outgoing, what string,
+) (done int, stop error) {
 	var unit []outgoing
 	backedOut := false
 	for size := 0; done < len(messages) && len(unit) < unitMessages && size < unitBytes && stop == nil; done++ {

@@ -100,8 +100,12 @@ func (s *session) do(ctx context.Context, verb func() error) error {
 }
 
 // open opens an object until the session is tidied.
-func (s *session) open(ctx context.Context, descriptor verbs.ObjectDescriptor, options verbs.OpenOptions) (verbs.Object, error) {
-	object, err := call(ctx, s, func() (verbs.Object, error) { return s.conn.Open(descriptor, options|verbs.OpenFailIfQuiescing) })
+func (s *session) open(
+	ctx context.Context, descriptor verbs.ObjectDescriptor, options verbs.OpenOptions,
+) (verbs.Object, error) {
+	object, err := call(ctx, s, func() (verbs.Object, error) {
+		return s.conn.Open(descriptor, options|verbs.OpenFailIfQuiescing)
+	})
 	if err == nil {
 		s.objects = append(s.objects, object)
 	}
@@ -134,7 +138,9 @@ type stored struct {
 // get reads one whole message; match holds the ids that the options choose by.
 // A message that does not fit stays where it is, and so does the browse cursor,
 // so the same get is made again with more room.
-func (s *session) get(ctx context.Context, queue verbs.Object, match mq.Descriptor, options verbs.GetOptions) (stored, error) {
+func (s *session) get(
+	ctx context.Context, queue verbs.Object, match mq.Descriptor, options verbs.GetOptions,
+) (stored, error) {
 	s.uncommitted = s.uncommitted || options.Flags&verbs.GetSyncpoint != 0
 	if s.buffer == nil {
 		s.buffer = make([]byte, usualMessage)
@@ -170,7 +176,8 @@ func (s *session) await(
 
 // peek moves the browse cursor, and reads the descriptor alone.
 func (s *session) peek(ctx context.Context, queue verbs.Object, move verbs.GetFlags) (mq.Descriptor, error) {
-	descriptor, _, err := s.getInto(ctx, queue, mq.NewDescriptor(), verbs.GetOptions{Flags: move | verbs.GetAcceptTruncated}, nil)
+	descriptor, _, err := s.getInto(ctx, queue, mq.NewDescriptor(),
+		verbs.GetOptions{Flags: move | verbs.GetAcceptTruncated}, nil)
 	if isWarning(err) {
 		err = nil
 	}
@@ -193,7 +200,9 @@ func (s *session) getInto(
 }
 
 // put returns the message's id. A put with a warning has stored the message.
-func (s *session) put(ctx context.Context, object verbs.Object, message stored, options verbs.PutOptions) (mq.ID, error) {
+func (s *session) put(
+	ctx context.Context, object verbs.Object, message stored, options verbs.PutOptions,
+) (mq.ID, error) {
 	s.uncommitted = s.uncommitted || options.Flags&verbs.PutSyncpoint != 0
 	options.Flags |= verbs.PutFailIfQuiescing | verbs.PutSyncResponse
 	id, err := call(ctx, s, func() (mq.ID, error) {

@@ -59,7 +59,8 @@ var keyword = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9_]*$`)
 
 // Validate refuses whatever could be read as more than it is. Both transports call it.
 func (c Command) Validate() error {
-	params := append([]Param{{"verb", Word, c.Verb}, {"qualifier", Word, c.Qualifier}, {"name", Quoted, c.Name}}, c.Params...)
+	params := append([]Param{{"verb", Word, c.Verb}, {"qualifier", Word, c.Qualifier}, {"name", Quoted, c.Name}},
+		c.Params...)
 	for _, param := range params {
 		_, notNumber := strconv.ParseInt(param.Value, 10, 32)
 		switch {

@@ -23,7 +23,8 @@ func kindOf(reason mq.Reason) backend.Kind {
 		mq.ReasonQueueManagerStopping, mq.ReasonConnectionQuiescing, mq.ReasonConnectionStopping,
 		mq.ReasonChannelNotAvailable, mq.ReasonHostNotAvailable, mq.ReasonStandbyQueueManager:
 		return backend.Unreachable
-	case mq.ReasonDataLengthError, mq.ReasonMsgTooBigForQueue, mq.ReasonMsgTooBigForQueueManager, mq.ReasonMsgTooBigForChannel,
+	case mq.ReasonDataLengthError, mq.ReasonMsgTooBigForQueue, mq.ReasonMsgTooBigForQueueManager,
+		mq.ReasonMsgTooBigForChannel,
 		mq.ReasonOptionNotValidForType, mq.ReasonTopicStringError, mq.ReasonUnknownChannelName, mq.ReasonPersistentNotAllowed:
 		return backend.Invalid
 	}
@@ -32,7 +33,8 @@ func kindOf(reason mq.Reason) backend.Kind {
 
 // ReasonError is the error for a reason code. what is the object or the attempt, such as "open queue A".
 func ReasonError(reason mq.Reason, what string) *backend.Error {
-	return backend.Errorf(kindOf(reason), "%s: %s", what, reason).WithVendorCode(strconv.Itoa(int(reason))).WithHint("%s", reason.Hint())
+	return backend.Errorf(kindOf(reason), "%s: %s", what, reason).WithVendorCode(strconv.Itoa(int(reason))).
+		WithHint("%s", reason.Hint())
 }
 
 // MatchedNothing reports whether the failure is MQ's way of giving an empty list.

@@ -33,7 +33,8 @@ func ParseCommand(text string) (Command, error) {
 	for rest := text; rest != ""; {
 		at := term.FindStringSubmatchIndex(rest)
 		if at == nil {
-			return Command{}, backend.Errorf(backend.Invalid, "the MQSC command cannot be read from character %d", len(text)-len(rest)+1).
+			return Command{}, backend.Errorf(backend.Invalid, "the MQSC command cannot be read from character %d",
+				len(text)-len(rest)+1).
 				WithHint("give one command, and close every quote and bracket")
 		}
 		param := Param{Key: strings.ToLower(rest[at[2]:at[3]]), Kind: Flag}
@@ -43,7 +44,8 @@ func ParseCommand(text string) (Command, error) {
 		terms, rest = append(terms, param), rest[at[1]:]
 	}
 	if len(terms) < 2 || terms[0].Kind != Flag {
-		return Command{}, backend.Errorf(backend.Invalid, "an MQSC command starts with a verb and a kind of object, as in DISPLAY QLOCAL(*)")
+		return Command{}, backend.Errorf(backend.Invalid,
+			"an MQSC command starts with a verb and a kind of object, as in DISPLAY QLOCAL(*)")
 	}
 	command := Command{
 		Verb:      cmp.Or(verbSynonyms[terms[0].Key], terms[0].Key),

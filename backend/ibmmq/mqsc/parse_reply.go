@@ -96,7 +96,8 @@ func valueEnd(text string, oneBlankEnds func(at int) bool) int {
 		}
 		depth--
 		rest := text[i+1:]
-		if rest == "" || nextKeyword.MatchString(rest) && (strings.HasPrefix(rest, "  ") || depth <= 0 && rest[0] == ' ' && oneBlankEnds(i)) {
+		if rest == "" ||
+			nextKeyword.MatchString(rest) && (strings.HasPrefix(rest, "  ") || depth <= 0 && rest[0] == ' ' && oneBlankEnds(i)) {
 			return i
 		}
 	}

@@ -120,7 +120,8 @@ func (r *scriptReader) add(joined string) error {
 	}
 	command, err := ParseCommand(text)
 	if err != nil {
-		return errAt(r.start, "%w", err).WithHint("close every quote and bracket, and end a line with + where its command goes on")
+		return errAt(r.start, "%w", err).
+			WithHint("close every quote and bracket, and end a line with + where its command goes on")
 	}
 	r.script.Statements = append(r.script.Statements, Statement{r.start, text, command})
 	return nil

@@ -9,8 +9,9 @@ import (
 
 var (
 	// secretPair is an attribute that holds a password or a key, with its value.
-	secretPair = regexp.MustCompile(`(?i)(\w*(?:` + backend.SecretKeyword.String() + `)\w*\s*)\((?:'[^']*'|\([^'()]*\)|[^'()])*\)`)
-	messageID  = regexp.MustCompile(`^\s*(AMQ\d{4}|CSQ\w{4})\w?\b`)
+	secretPair = regexp.MustCompile(`(?i)(\w*(?:` + backend.SecretKeyword.String() +
+		`)\w*\s*)\((?:'[^']*'|\([^'()]*\)|[^'()])*\)`)
+	messageID = regexp.MustCompile(`^\s*(AMQ\d{4}|CSQ\w{4})\w?\b`)
 )
 
 func hideSecrets(text string) string { return secretPair.ReplaceAllString(text, "$1(…)") }

@@ -27,7 +27,8 @@ const (
 
 // commandAuthorities are by verb. Any other needs Administer.
 var commandAuthorities = map[string]Authority{
-	"display": Display, "define": "crt", "alter": "chg", "clear": "clr", "delete": "dlt", "start": "ctrl", "stop": "ctrl", "ping": "ctrl",
+	"display": Display, "define": "crt", "alter": "chg", "clear": "clr", "delete": "dlt", "start": "ctrl",
+	"stop": "ctrl", "ping": "ctrl",
 }
 
 // profile is an authority on the objects of a name, which may end in *.

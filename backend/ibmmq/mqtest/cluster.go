@@ -33,7 +33,9 @@ func (m *QueueManager) displayCluster(r request) (items []Item) {
 			items = show(items, nouns["queue"].shown, q.row(), "queue", "type")
 		}
 	} else if hosted := m.matching("hosted", "*"); len(hosted) > 0 {
-		items = show(items, "AMQ8441I: Display Cluster Queue Manager details.", attributes{"clusqmgr": hosted[0].attrs["clusqmgr"]})
+		items = show(items, "AMQ8441I: Display Cluster Queue Manager details.", attributes{
+			"clusqmgr": hosted[0].attrs["clusqmgr"],
+		})
 	}
 	return orElse(items, notFound("queue", strings.ToUpper(r.Name)))
 }

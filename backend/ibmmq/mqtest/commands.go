@@ -102,7 +102,10 @@ func refuse(reason mq.Reason, format string, args ...any) []Item {
 }
 
 func badSyntax(segment string) []Item {
-	return []Item{{syntaxError, []string{"AMQ8405I: Syntax error detected at or near end of command segment below:-", strings.ToUpper(segment)}}}
+	return []Item{{
+		syntaxError,
+		[]string{"AMQ8405I: Syntax error detected at or near end of command segment below:-", strings.ToUpper(segment)},
+	}}
 }
 
 func notFound(family, name string) []Item {

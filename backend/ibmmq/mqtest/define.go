@@ -38,7 +38,10 @@ var (
 	choices = parseAttributes(`get=ENABLED,DISABLED put=ENABLED,DISABLED defpsist=YES,NO,ASPARENT usage=NORMAL,XMITQ
 		pub=ENABLED,DISABLED,ASPARENT sub=ENABLED,DISABLED,ASPARENT monq=OFF,QMGR targtype=QUEUE,TOPIC
 		defsopt=SHARED,EXCL msgdlvsq=PRIORITY,FIFO destclas=PROVIDED chltype=SDR,SVR,RCVR,RQSTR,SVRCONN,CLNTCONN,CLUSSDR,CLUSRCVR`)
-	maximums = map[string]int{"maxdepth": 999999999, "maxmsgl": 100 << 20, "defprty": 9, "bothresh": 999999999, "qdepthhi": 100, "qdepthlo": 100, "maxumsgs": 999999999}
+	maximums = map[string]int{
+		"maxdepth": 999999999, "maxmsgl": 100 << 20, "defprty": 9, "bothresh": 999999999, "qdepthhi": 100, "qdepthlo": 100,
+		"maxumsgs": 999999999,
+	}
 	// switches are shown and set as a bare keyword, or the same with NO in front.
 	switches = []string{"share", "trigger"}
 )

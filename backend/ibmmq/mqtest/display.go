@@ -20,7 +20,9 @@ func (m *QueueManager) display(r request) []Item {
 	case "qmgr":
 		return show(nil, "AMQ8408I: Display Queue Manager details.", m.attrs, "qmname")
 	case "qmstatus":
-		row := attributes{"qmname": Name, "status": "RUNNING", "conns": fmt.Sprint(len(m.conns)), "cmdserv": "RUNNING", "chinit": "RUNNING"}
+		row := attributes{
+			"qmname": Name, "status": "RUNNING", "conns": fmt.Sprint(len(m.conns)), "cmdserv": "RUNNING", "chinit": "RUNNING",
+		}
 		row["startda"], row["startti"] = dateAndTime(m.started)
 		return show(nil, "AMQ8705I: Display Queue Manager Status Details.", row, "qmname", "status")
 	case "qcluster", "clusqmgr":
@@ -74,7 +76,9 @@ func (o *object) addCounts(row attributes) {
 		readers += pick(h.has(openInput), 1, 0)
 		writers += pick(h.has(verbs.OpenOutput), 1, 0)
 	}
-	row["curdepth"], row["ipprocs"], row["opprocs"] = strconv.Itoa(len(o.messages)), strconv.Itoa(readers), strconv.Itoa(writers)
+	row["curdepth"] = strconv.Itoa(len(o.messages))
+	row["ipprocs"] = strconv.Itoa(readers)
+	row["opprocs"] = strconv.Itoa(writers)
 }
 
 func (m *QueueManager) queueStatus(r request) (items []Item) {
@@ -101,7 +105,8 @@ func (m *QueueManager) queueStatus(r request) (items []Item) {
 
 // statusOf is that of a queue without monitoring, which leaves its times blank.
 func statusOf(q *object) attributes {
-	row := parseAttributes("type=QUEUE monq=OFF lgetdate lgettime lputdate lputtime msgage medialog curfsize=1 curmaxfs=2088960")
+	row := parseAttributes(
+		"type=QUEUE monq=OFF lgetdate lgettime lputdate lputtime msgage medialog curfsize=1 curmaxfs=2088960")
 	row["queue"], row["qtime"] = q.name, " , "
 	row["uncom"] = pick(q.uncommitted > 0, strconv.Itoa(q.uncommitted), "NO")
 	q.addCounts(row)
@@ -137,7 +142,9 @@ func (m *QueueManager) channelStatus(r request) (items []Item) {
 // show adds a row in runmqsc's two columns: the leading keys, then the rest sorted.
 func show(items []Item, heading string, row attributes, leading ...string) []Item {
 	const column = 40
-	rest := slices.DeleteFunc(slices.Sorted(maps.Keys(row)), func(key string) bool { return slices.Contains(leading, key) })
+	rest := slices.DeleteFunc(slices.Sorted(maps.Keys(row)), func(key string) bool {
+		return slices.Contains(leading, key)
+	})
 	lines, half := []string{heading}, false
 	for _, key := range append(leading, rest...) {
 		value, present := row[key]

@@ -97,7 +97,9 @@ func (m *QueueManager) Stop() {
 	m.stopped = true
 	m.breakAll()
 	for _, q := range m.objects["queue"] {
-		q.messages = slices.DeleteFunc(q.messages, func(stored *message) bool { return stored.Descriptor.Persistence != mq.Persistent })
+		q.messages = slices.DeleteFunc(q.messages, func(stored *message) bool {
+			return stored.Descriptor.Persistence != mq.Persistent
+		})
 	}
 }
 

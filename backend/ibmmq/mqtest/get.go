@@ -39,7 +39,8 @@ func (h *handle) Get(md *mq.Descriptor, options verbs.GetOptions, buffer []byte)
 func (h *handle) checkGet(flags verbs.GetFlags, bufferLength int) mq.Reason {
 	browsing, syncpoint := flags&getBrowse != 0, flags&verbs.GetSyncpoint != 0
 	switch {
-	case syncpoint && (browsing || flags&verbs.GetNoSyncpoint != 0), bits.OnesCount(uint(flags&(getBrowse|getUnderCursor))) > 1:
+	case syncpoint && (browsing || flags&verbs.GetNoSyncpoint != 0),
+		bits.OnesCount(uint(flags&(getBrowse|getUnderCursor))) > 1:
 		return optionsError
 	case flags&(getBrowse|getUnderCursor) != 0 && !h.has(verbs.OpenBrowse):
 		return notOpenForBrowse

@@ -36,7 +36,9 @@ func (h *handle) Inquire(asked []verbs.Selector) (map[verbs.Selector]verbs.Value
 			if !has {
 				return selectorNotForType
 			}
-			values[selector] = verbs.Value{Text: text, Number: int32(pick(known.words == nil, row.number(known.key), slices.Index(known.words, text)))}
+			values[selector] = verbs.Value{
+				Text: text, Number: int32(pick(known.words == nil, row.number(known.key), slices.Index(known.words, text))),
+			}
 		}
 		return 0
 	})

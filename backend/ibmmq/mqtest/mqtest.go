@@ -36,7 +36,8 @@ type QueueManager struct {
 	changed *sync.Cond
 
 	attrs attributes
-	// objects is by family (queue, topic, sub or channel), then by name. The cluster's queues are hosted, and once known qcluster.
+	// objects is by family (queue, topic, sub or channel), then by name.
+	// The cluster's queues are hosted, and once known qcluster.
 	objects  map[string]map[string]*object
 	conns    []*conn
 	sequence uint64
@@ -56,8 +57,10 @@ type QueueManager struct {
 func New(t testing.TB) *QueueManager {
 	m := &QueueManager{
 		started: time.Now(), attrs: maps.Clone(defaults["qmgr"]),
-		objects: map[string]map[string]*object{"queue": {}, "topic": {}, "sub": {}, "channel": {}, "hosted": {}, "qcluster": {}},
-		logins:  map[string]string{}, granted: map[string][]profile{}, calls: map[string]int{},
+		objects: map[string]map[string]*object{
+			"queue": {}, "topic": {}, "sub": {}, "channel": {}, "hosted": {}, "qcluster": {},
+		},
+		logins: map[string]string{}, granted: map[string][]profile{}, calls: map[string]int{},
 	}
 	m.changed = sync.NewCond(&m.mu)
 	for _, name := range []string{

@@ -46,8 +46,10 @@ var defaults = map[string]attributes{
 	"topic":   parseAttributes("topicstr descr pub=ASPARENT sub=ASPARENT defpsist=ASPARENT dursub=ASPARENT cluster"),
 	"sub": parseAttributes(`topicstr topicobj dest destqmgr destclas=PROVIDED selector userdata durable=YES subtype=ADMIN
 		subuser=mqm subid psprop=MSGPROP expiry=UNLIMITED wschema=TOPIC`),
-	"channel": parseAttributes("chltype conname xmitq descr trptype=TCP maxmsgl=4194304 mcauser sslciph hbint=300 batchsz=50"),
-	"qmgr": parseAttributes("qmname=" + Name + ` descr deadq defxmitq maxmsgl=4194304 maxumsgs=10000 ccsid=1208 version=09040000
+	"channel": parseAttributes(
+		"chltype conname xmitq descr trptype=TCP maxmsgl=4194304 mcauser sslciph hbint=300 batchsz=50"),
+	"qmgr": parseAttributes("qmname=" + Name +
+		` descr deadq defxmitq maxmsgl=4194304 maxumsgs=10000 ccsid=1208 version=09040000
 		cmdlevel=940 platform=UNIX monq=OFF perfmev=DISABLED localev=DISABLED chlev=DISABLED authorev=DISABLED
 		inhibtev=DISABLED remoteev=DISABLED strstpev=ENABLED configev=DISABLED cmdev=DISABLED commandq=` + CommandQueue),
 }
@@ -182,7 +184,9 @@ func setContext(md *mq.Descriptor, user string) {
 }
 
 func copyContext(to *mq.Descriptor, from mq.Descriptor) {
-	to.UserIdentifier, to.AccountingToken, to.ApplIdentityData = from.UserIdentifier, from.AccountingToken, from.ApplIdentityData
+	to.UserIdentifier = from.UserIdentifier
+	to.AccountingToken = from.AccountingToken
+	to.ApplIdentityData = from.ApplIdentityData
 	to.PutApplType, to.PutApplName, to.ApplOriginData = from.PutApplType, from.PutApplName, from.ApplOriginData
 	to.PutDate, to.PutTime = from.PutDate, from.PutTime
 }

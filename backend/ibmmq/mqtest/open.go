@@ -52,7 +52,8 @@ func (c *conn) Open(od verbs.ObjectDescriptor, options verbs.OpenOptions) (verbs
 }
 
 func (h *handle) open(od verbs.ObjectDescriptor) mq.Reason {
-	if !h.has(openInput|verbs.OpenBrowse|verbs.OpenOutput|verbs.OpenInquire) || bits.OnesCount(uint(h.options&openInput)) > 1 ||
+	if !h.has(openInput|verbs.OpenBrowse|verbs.OpenOutput|verbs.OpenInquire) ||
+		bits.OnesCount(uint(h.options&openInput)) > 1 ||
 		h.has(verbs.OpenSaveAllContext) && !h.has(openInput) ||
 		h.has(verbs.OpenPassAllContext|verbs.OpenSetAllContext) && !h.has(verbs.OpenOutput) {
 		return optionsError
@@ -74,7 +75,9 @@ func (h *handle) open(od verbs.ObjectDescriptor) mq.Reason {
 	if h.has(openInput) {
 		h.exclusive = h.has(verbs.OpenInputExclusive) || h.queue.attrs["share"] == "NOSHARE" ||
 			h.has(verbs.OpenInputAsQueue) && h.queue.attrs["defsopt"] == "EXCL"
-		if slices.ContainsFunc(h.queue.handles, func(other *handle) bool { return other.has(openInput) && (h.exclusive || other.exclusive) }) {
+		if slices.ContainsFunc(h.queue.handles, func(other *handle) bool {
+			return other.has(openInput) && (h.exclusive || other.exclusive)
+		}) {
 			return objectInUse
 		}
 	}

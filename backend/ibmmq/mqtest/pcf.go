@@ -41,7 +41,8 @@ func (m *QueueManager) serveCommands() {
 func (m *QueueManager) responses(request Message) (all []mq.PCF) {
 	pcf, err := mq.ParsePCF(request.Data, request.Descriptor.CCSID)
 	escapeType, _ := pcf.Parameters.Int(paramEscapeType)
-	if err != nil || request.Descriptor.Format != mq.FormatAdmin || pcf.Command != commandEscape || escapeType != escapeMQSC {
+	if err != nil || request.Descriptor.Format != mq.FormatAdmin || pcf.Command != commandEscape ||
+		escapeType != escapeMQSC {
 		return []mq.PCF{{Command: pcf.Command, CompCode: completionFailed, Reason: commandUnknown}}
 	}
 	failed := false
@@ -89,7 +90,8 @@ func (m *QueueManager) emit(enabledBy, queue string, command int32, reason mq.Re
 		return
 	}
 	event := mq.PCF{
-		Type: mq.PCFEvent, Version: 1, Command: command, MsgSeqNumber: 1, Control: mq.PCFLast, CompCode: completionWarning, Reason: reason,
+		Type: mq.PCFEvent, Version: 1, Command: command, MsgSeqNumber: 1, Control: mq.PCFLast,
+		CompCode: completionWarning, Reason: reason,
 		Parameters: append(mq.Parameters{mq.StringParameter(paramManager, Name)}, parameters...),
 	}
 	md := m.ownDescriptor(mq.FormatEvent, q)
@@ -116,8 +118,10 @@ func (m *QueueManager) unknownObjectEvent(queue string) {
 func (m *QueueManager) channelEvent(channel *object) {
 	const retrying, disabled, closedByUser, hostNotAvailable = 9, 10, 0x10009528, 0x20009202
 	emit := func(reason mq.Reason, more ...mq.Parameter) {
-		m.emit("chlev", ChannelEvents, commandChannelEvent, reason, append(more, mq.StringParameter(paramChannel, channel.name),
-			mq.StringParameter(paramTransmissionQueue, channel.attrs["xmitq"]), mq.StringParameter(paramConnection, channel.attrs["conname"]))...)
+		m.emit("chlev", ChannelEvents, commandChannelEvent, reason,
+			append(more, mq.StringParameter(paramChannel, channel.name),
+				mq.StringParameter(paramTransmissionQueue, channel.attrs["xmitq"]),
+				mq.StringParameter(paramConnection, channel.attrs["conname"]))...)
 	}
 	switch channel.status {
 	case "RUNNING":

@@ -11,7 +11,8 @@ import (
 func (h *handle) Put(md *mq.Descriptor, options verbs.PutOptions, data []byte) error {
 	return h.call(VerbPut, func() mq.Reason {
 		m := h.c.m
-		if reason := cmp.Or(h.checkPut(options.Flags, len(data)), checkDescriptor(md), h.usable("put", putInhibited)); reason != 0 {
+		if reason := cmp.Or(h.checkPut(options.Flags, len(data)), checkDescriptor(md),
+			h.usable("put", putInhibited)); reason != 0 {
 			return reason
 		}
 		if reason := h.fillContext(md, options); reason != 0 {

@@ -61,7 +61,9 @@ func (m *QueueManager) publish(topic string, md mq.Descriptor, data []byte, unit
 }
 
 func (m *QueueManager) subscribers(topic string) []*object {
-	return slices.DeleteFunc(m.matching("sub", "*"), func(sub *object) bool { return !topicMatches(sub.attrs["topicstr"], topic) })
+	return slices.DeleteFunc(m.matching("sub", "*"), func(sub *object) bool {
+		return !topicMatches(sub.attrs["topicstr"], topic)
+	})
 }
 
 // topicAttribute is the value at the nearest topic object, going up the tree, that sets one.

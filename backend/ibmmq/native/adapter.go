@@ -18,7 +18,9 @@ func connect(target verbs.Target) (verbs.Conn, error) {
 	if target.CCDT == "" {
 		channel := ibmmq.NewMQCD()
 		channel.ChannelName, channel.ConnectionName = target.Channel, target.Connection
-		channel.SSLCipherSpec, channel.SSLPeerName, channel.CertificateLabel = target.Cipher, target.PeerName, target.CertificateLabel
+		channel.SSLCipherSpec = target.Cipher
+		channel.SSLPeerName = target.PeerName
+		channel.CertificateLabel = target.CertificateLabel
 		if target.MaxMessageLength > 0 {
 			channel.MaxMsgLength = target.MaxMessageLength
 		}
@@ -26,12 +28,16 @@ func connect(target verbs.Target) (verbs.Conn, error) {
 	}
 	if target.KeyRepository != "" {
 		tls := ibmmq.NewMQSCO()
-		tls.KeyRepository, tls.KeyRepoPassword, tls.CertificateLabel = target.KeyRepository, target.KeyRepositoryPassword, target.CertificateLabel
+		tls.KeyRepository = target.KeyRepository
+		tls.KeyRepoPassword = target.KeyRepositoryPassword
+		tls.CertificateLabel = target.CertificateLabel
 		options.SSLConfig = tls
 	}
 	if target.User != "" {
 		login := ibmmq.NewMQCSP()
-		login.AuthenticationType, login.UserId, login.Password = ibmmq.MQCSP_AUTH_USER_ID_AND_PWD, target.User, target.Password
+		login.AuthenticationType = ibmmq.MQCSP_AUTH_USER_ID_AND_PWD
+		login.UserId = target.User
+		login.Password = target.Password
 		options.SecurityParms = login
 	}
 	manager, err := ibmmq.Connx(target.QueueManager, options)
@@ -114,7 +120,9 @@ func (o *object) Inquire(selectors []verbs.Selector) (map[verbs.Selector]verbs.V
 func (o *object) Get(descriptor *mq.Descriptor, options verbs.GetOptions, buffer []byte) (int, error) {
 	md, gmo := toMQMD(descriptor), ibmmq.NewMQGMO()
 	gmo.Version = ibmmq.MQGMO_VERSION_2
-	gmo.Options, gmo.MatchOptions, gmo.WaitInterval = int32(options.Flags), int32(options.Match), int32(options.Wait.Milliseconds())
+	gmo.Options = int32(options.Flags)
+	gmo.MatchOptions = int32(options.Match)
+	gmo.WaitInterval = int32(options.Wait.Milliseconds())
 	length, err := o.handle.Get(md, gmo, buffer)
 	*descriptor = fromMQMD(md)
 	return length, result("MQGET", err)

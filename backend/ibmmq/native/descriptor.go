@@ -17,7 +17,9 @@ func toMQMD(d *mq.Descriptor) *ibmmq.MQMD {
 	md.Priority, md.Persistence, md.BackoutCount = d.Priority, d.Persistence, d.BackoutCount
 	md.MsgId, md.CorrelId, md.GroupId = bytes.Clone(d.MsgID[:]), bytes.Clone(d.CorrelID[:]), bytes.Clone(d.GroupID[:])
 	md.ReplyToQ, md.ReplyToQMgr = d.ReplyToQ, d.ReplyToQMgr
-	md.UserIdentifier, md.AccountingToken, md.ApplIdentityData = d.UserIdentifier, bytes.Clone(d.AccountingToken[:]), d.ApplIdentityData
+	md.UserIdentifier = d.UserIdentifier
+	md.AccountingToken = bytes.Clone(d.AccountingToken[:])
+	md.ApplIdentityData = d.ApplIdentityData
 	md.PutApplType, md.PutApplName, md.ApplOriginData = d.PutApplType, d.PutApplName, d.ApplOriginData
 	// The library refuses a date or time of any other length.
 	if len(d.PutDate) == int(ibmmq.MQ_PUT_DATE_LENGTH) && len(d.PutTime) == int(ibmmq.MQ_PUT_TIME_LENGTH) {
@@ -34,8 +36,9 @@ func fromMQMD(md *ibmmq.MQMD) mq.Descriptor {
 		Priority: md.Priority, Persistence: md.Persistence, BackoutCount: md.BackoutCount,
 		ReplyToQ: md.ReplyToQ, ReplyToQMgr: md.ReplyToQMgr,
 		UserIdentifier: md.UserIdentifier, ApplIdentityData: md.ApplIdentityData,
-		PutApplType: md.PutApplType, PutApplName: md.PutApplName, PutDate: md.PutDate, PutTime: md.PutTime, ApplOriginData: md.ApplOriginData,
-		MsgSeqNumber: md.MsgSeqNumber, Offset: md.Offset, MsgFlags: md.MsgFlags, OriginalLength: md.OriginalLength,
+		PutApplType: md.PutApplType, PutApplName: md.PutApplName, PutDate: md.PutDate, PutTime: md.PutTime,
+		ApplOriginData: md.ApplOriginData,
+		MsgSeqNumber:   md.MsgSeqNumber, Offset: md.Offset, MsgFlags: md.MsgFlags, OriginalLength: md.OriginalLength,
 	}
 	copy(d.MsgID[:], md.MsgId)
 	copy(d.CorrelID[:], md.CorrelId)

@@ -31,15 +31,18 @@ func (c *Client) first(ctx context.Context, method, queue string, by selector) (
 		return nil, err
 	}
 	id := selecting.String()
-	r := request{what: "browse " + queue, method: method, path: path + "/message", finish: func(out *http.Request, version int32) error {
-		out.URL.RawQuery = "messageId=" + wireID(id, version)
-		if _, err := mq.ParseID(by.correlation); err == nil {
-			out.URL.RawQuery += "&correlationId=" + wireID(by.correlation, version)
-		} else if by.correlation != "" {
-			out.URL.RawQuery += "&correlationId=" + url.QueryEscape(by.correlation)
-		}
-		return nil
-	}}
+	r := request{
+		what: "browse " + queue, method: method, path: path + "/message",
+		finish: func(out *http.Request, version int32) error {
+			out.URL.RawQuery = "messageId=" + wireID(id, version)
+			if _, err := mq.ParseID(by.correlation); err == nil {
+				out.URL.RawQuery += "&correlationId=" + wireID(by.correlation, version)
+			} else if by.correlation != "" {
+				out.URL.RawQuery += "&correlationId=" + url.QueryEscape(by.correlation)
+			}
+			return nil
+		},
+	}
 	if method == http.MethodDelete {
 		r.what, r.changes = "remove message "+id+" from "+queue, true
 	}

@@ -77,7 +77,9 @@ func (c *Client) RunText(ctx context.Context, text string) (mqsc.Reply, error) {
 }
 
 func (c *Client) command(ctx context.Context, r request, body commandRequest) (mqsc.Reply, error) {
-	r.method, r.path, r.contentType = http.MethodPost, "/admin/action/qmgr/"+escapeDots(c.config.QueueManager)+"/mqsc", jsonType
+	r.method = http.MethodPost
+	r.path = "/admin/action/qmgr/" + escapeDots(c.config.QueueManager) + "/mqsc"
+	r.contentType = jsonType
 	r.body, _ = json.Marshal(body) // strings and Fields always encode
 	r.finish = func(out *http.Request, _ int32) error {
 		if c.config.Gateway != "" {

@@ -65,7 +65,8 @@ func (c Config) Validate() error {
 	case c.ServerName+c.CertSHA256 != "" && !strings.HasPrefix(root, "https:"):
 		return backend.Errorf(backend.Invalid, "server_name and cert_sha256 need an https url")
 	case c.CertSHA256 != "" && c.CAFile != "":
-		return backend.Errorf(backend.Invalid, "cert_sha256 trusts one certificate, so ca_file would be ignored: leave one of them out")
+		return backend.Errorf(backend.Invalid,
+			"cert_sha256 trusts one certificate, so ca_file would be ignored: leave one of them out")
 	case c.Login != "" && c.Login != LoginBasic && c.Login != LoginToken:
 		return backend.Errorf(backend.Invalid, "login must be basic or token, not %q", c.Login)
 	case (c.CertFile == "") != (c.KeyFile == ""):
@@ -95,7 +96,8 @@ func serverRoot(pasted string) (string, error) {
 		return "", backend.Errorf(backend.Invalid, "url is not an address such as https://mq.example.com:9443")
 	}
 	if address.User != nil {
-		return "", backend.Errorf(backend.Invalid, "url cannot hold a user or password").WithHint("give them as user and password_env")
+		return "", backend.Errorf(backend.Invalid, "url cannot hold a user or password").
+			WithHint("give them as user and password_env")
 	}
 	prefix := address.EscapedPath() + "/"
 	for _, marker := range []string{"/ibmmq/rest/", "/ibmmq/console/", "/ibmmq/api/", "/ibmmq/"} {

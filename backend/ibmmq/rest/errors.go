@@ -58,16 +58,23 @@ type advice struct {
 }
 
 var adviceByID = map[string]advice{
-	"MQWB0100E":      {backend.Failed, "qdesk sends the header ibm-mq-rest-csrf-token: let it through the proxy in front of mqweb"},
-	"MQWB0120E":      {backend.Invalid, "this mqweb does not know an attribute: run the command at the MQSC prompt"},
-	"MQWB0302E":      {backend.Invalid, "change the property or descriptor value that it names, or " + nativeHint},
-	noLoginID:        {backend.Denied, "set user and password_env, or cert_file and key_file"},
-	"MQWB0108E":      {backend.Denied, "give the user the role MQWebAdmin, MQWebAdminRO or MQWebUser in mqwebuser.xml"},
-	"MQWB0113E":      {backend.Denied, "the role MQWebAdminRO only reads: log in as a user with MQWebAdmin"},
-	"MQWB0103E":      {backend.Denied, "grant the user authority on the object (setmqaut); the queue manager's error log says which is missing"},
+	"MQWB0100E": {
+		backend.Failed, "qdesk sends the header ibm-mq-rest-csrf-token: let it through the proxy in front of mqweb",
+	},
+	"MQWB0120E": {backend.Invalid, "this mqweb does not know an attribute: run the command at the MQSC prompt"},
+	"MQWB0302E": {backend.Invalid, "change the property or descriptor value that it names, or " + nativeHint},
+	noLoginID:   {backend.Denied, "set user and password_env, or cert_file and key_file"},
+	"MQWB0108E": {backend.Denied, "give the user the role MQWebAdmin, MQWebAdminRO or MQWebUser in mqwebuser.xml"},
+	"MQWB0113E": {backend.Denied, "the role MQWebAdminRO only reads: log in as a user with MQWebAdmin"},
+	"MQWB0103E": {
+		backend.Denied,
+		"grant the user authority on the object (setmqaut); the queue manager's error log says which is missing",
+	},
 	unknownManagerID: {backend.NotFound, "check queue_manager, whose case matters; one on another host needs gateway"},
-	noContactID:      {backend.Unreachable, "check that the queue manager runs; in a Native HA group, point url at the active instance"},
-	notTextID:        {backend.Unsupported, "REST reads only text messages: " + nativeHint},
+	noContactID: {
+		backend.Unreachable, "check that the queue manager runs; in a Native HA group, point url at the active instance",
+	},
+	notTextID: {backend.Unsupported, "REST reads only text messages: " + nativeHint},
 }
 
 var adviceByStatus = map[int]advice{
@@ -79,8 +86,12 @@ var adviceByStatus = map[int]advice{
 	http.StatusProxyAuthRequired:     {backend.Denied, "put the proxy's login in HTTPS_PROXY, or the server in NO_PROXY"},
 	http.StatusRequestEntityTooLarge: {backend.Invalid, "raise the size limit of the proxy in front of mqweb"},
 	http.StatusBadGateway:            {backend.Unreachable, "a proxy cannot reach mqweb: check that it runs (dspmqweb)"},
-	http.StatusServiceUnavailable:    {backend.Unreachable, "check that the queue manager (dspmq) and mqweb (dspmqweb) run"},
-	http.StatusGatewayTimeout:        {backend.Unreachable, "a proxy gave up waiting for mqweb: check that it runs (dspmqweb)"},
+	http.StatusServiceUnavailable: {
+		backend.Unreachable, "check that the queue manager (dspmq) and mqweb (dspmqweb) run",
+	},
+	http.StatusGatewayTimeout: {
+		backend.Unreachable, "a proxy gave up waiting for mqweb: check that it runs (dspmqweb)",
+	},
 }
 
 // refusal explains a reply that is not 2xx.
@@ -90,7 +101,9 @@ func (c *Client) refusal(r request, reply *response) *backend.Error {
 		return c.strangeReply(r, reply)
 	}
 	known := cmp.Or(adviceByID[p.ID], adviceByStatus[reply.status])
-	failure := &backend.Error{Kind: cmp.Or(known.kind, backend.Failed), VendorCode: p.ID, Message: r.what, Hint: cmp.Or(known.hint, p.Action)}
+	failure := &backend.Error{
+		Kind: cmp.Or(known.kind, backend.Failed), VendorCode: p.ID, Message: r.what, Hint: cmp.Or(known.hint, p.Action),
+	}
 	if p.Reason != 0 {
 		failure = mqsc.ReasonError(p.Reason, r.what)
 		if own, found := adviceByID[p.ID]; found && (p.ID != noContactID || failure.Kind == backend.Failed) {
@@ -99,7 +112,8 @@ func (c *Client) refusal(r request, reply *response) *backend.Error {
 	}
 	failure.Message += ": " + clip(p.Message)
 	switch {
-	case r.changes && (p.Reason == mq.ReasonConnectionBroken || (p.Reason == 0 && reply.status == http.StatusInternalServerError)):
+	case r.changes &&
+		(p.Reason == mq.ReasonConnectionBroken || (p.Reason == 0 && reply.status == http.StatusInternalServerError)):
 		failure.Kind, failure.Hint = backend.Unknown, doubtHint
 	case !r.isMessaging():
 	case p.Reason == 0 && reply.status == http.StatusForbidden:
@@ -166,8 +180,10 @@ func (c *Client) transportError(r request, err error, connected bool) *backend.E
 		err = untrusted
 		return fail(backend.Denied, "cannot trust the certificate of", untrusted.Hint)
 	case errors.Is(err, http.ErrSchemeMismatch), errors.As(err, new(tls.RecordHeaderError)) && !connected:
-		return fail(backend.Invalid, "there is no TLS at", "check the port in url: mqweb usually has https on 9443 and http on 9080")
-	case operation != nil && operation.Op == "remote error" && (!connected || strings.Contains(err.Error(), "certificate")):
+		return fail(backend.Invalid, "there is no TLS at",
+			"check the port in url: mqweb usually has https on 9443 and http on 9080")
+	case operation != nil && operation.Op == "remote error" &&
+		(!connected || strings.Contains(err.Error(), "certificate")):
 		return fail(backend.Denied, "TLS was refused by", "set cert_file and key_file to a certificate that mqweb trusts")
 	case r.changes && connected:
 		return fail(backend.Unknown, "no answer came from", doubtHint)

@@ -143,9 +143,13 @@ func (w *watch) outage(err error) []backend.Entry {
 	}
 	kind := strings.ToUpper(w.object)
 	if w.failing = err != nil; w.failing {
-		return []backend.Entry{derived(backend.ClassWarn, "STATUS.UNAVAILABLE."+kind, fmt.Sprintf("cannot watch %ss: %v", w.object, err))}
+		return []backend.Entry{
+			derived(backend.ClassWarn, "STATUS.UNAVAILABLE."+kind, fmt.Sprintf("cannot watch %ss: %v", w.object, err)),
+		}
 	}
-	return []backend.Entry{derived(backend.ClassInfo, "STATUS.AVAILABLE."+kind, fmt.Sprintf("watching %ss again", w.object))}
+	return []backend.Entry{
+		derived(backend.ClassInfo, "STATUS.AVAILABLE."+kind, fmt.Sprintf("watching %ss again", w.object)),
+	}
 }
 
 func derived(class backend.Class, name, summary string) backend.Entry {

@@ -124,7 +124,8 @@ func (c *Client) summaries(ctx context.Context, queue string, atStart bool) iter
 		}
 		long, err := listLong()
 		if len(long) >= maxListLimit {
-			err = backend.Errorf(backend.Partial, "browse %s: over REST qdesk reads the first %d messages only", queue, maxListLimit).
+			err = backend.Errorf(backend.Partial,
+				"browse %s: over REST qdesk reads the first %d messages only", queue, maxListLimit).
 				WithHint(nativeHint)
 		}
 		if yieldNew(long, short, yield) && err != nil {

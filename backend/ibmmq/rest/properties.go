@@ -28,7 +28,10 @@ var propertyTypes = []propertyType{
 	{"float", "Number.r4", decimal.MatchString},
 	{"double", "Number.r8", decimal.MatchString},
 	// A plain Number may have a fraction. A whole one too large for a long would lose digits.
-	{"double", backend.NumberType, func(text string) bool { return decimal.MatchString(text) && strings.ContainsAny(text, ".eE") }},
+	{
+		"double", backend.NumberType,
+		func(text string) bool { return decimal.MatchString(text) && strings.ContainsAny(text, ".eE") },
+	},
 }
 
 var (

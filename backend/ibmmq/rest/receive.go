@@ -76,7 +76,9 @@ func (c *Client) Receive(ctx context.Context, queue string, options backend.Rece
 	}
 }
 
-func (c *Client) receiveReady(ctx context.Context, queue string, options backend.ReceiveOptions) ([]backend.Message, error) {
+func (c *Client) receiveReady(
+	ctx context.Context, queue string, options backend.ReceiveOptions,
+) ([]backend.Message, error) {
 	var messages []backend.Message
 	for s, err := range c.summaries(ctx, queue, false) {
 		if err != nil {

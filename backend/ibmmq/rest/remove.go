@@ -42,7 +42,8 @@ func (c *Client) removeAll(ctx context.Context, queue string, all []wanted) []er
 // remove looks before it deletes, since a delete takes the first message with the id, whichever that is.
 func (c *Client) remove(ctx context.Context, queue string, w wanted) error {
 	if w.digest == "" {
-		return backend.Errorf(backend.Invalid, "%.60q is not a receipt", w.id).WithHint("give the whole receipt that queue get printed")
+		return backend.Errorf(backend.Invalid, "%.60q is not a receipt", w.id).
+			WithHint("give the whole receipt that queue get printed")
 	}
 	by := selector{id: w.id}
 	found, err := c.first(ctx, http.MethodGet, queue, by)
@@ -58,7 +59,8 @@ func (c *Client) remove(ctx context.Context, queue string, w wanted) error {
 	}
 	switch {
 	case isOther():
-		return backend.Errorf(backend.Invalid, "message %s was not removed from %s: another with its id comes first", w.id, queue).
+		return backend.Errorf(backend.Invalid,
+			"message %s was not removed from %s: another with its id comes first", w.id, queue).
 			WithHint("REST reaches only the first: remove that one, or %s", nativeHint)
 	case err == nil && found == nil:
 		return backend.Errorf(backend.NotFound, "message %s is no longer on %s", w.id, queue).

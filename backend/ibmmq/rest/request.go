@@ -43,7 +43,8 @@ type response struct {
 func (r request) isMessaging() bool { return strings.HasPrefix(r.path, "/messaging/") }
 
 func (r request) build(ctx context.Context, root string, version int32) (*http.Request, error) {
-	out, err := http.NewRequestWithContext(ctx, r.method, fmt.Sprintf("%s/ibmmq/rest/v%d%s", root, version, r.path), bytes.NewReader(r.body))
+	out, err := http.NewRequestWithContext(ctx, r.method, fmt.Sprintf("%s/ibmmq/rest/v%d%s", root, version, r.path),
+		bytes.NewReader(r.body))
 	if err != nil {
 		return nil, backend.Errorf(backend.Invalid, "%s: %w", r.what, err)
 	}

@@ -17,7 +17,8 @@ import (
 // permissionCodes are what a user gets whom mqweb knows, and who lacks a role or an authority.
 var permissionCodes = []string{"MQWB0103E", "MQWB0108E", "MQWB0113E", "2035"}
 
-// Bars implements [transport.Transport]. A stand-alone mqweb has no MQSC, and a context may have a login for messages alone.
+// Bars implements [transport.Transport]. A stand-alone mqweb has no MQSC, and a context may have a
+// login for messages alone.
 func (c *Client) Bars(err error) bool {
 	if err == nil {
 		return false
@@ -79,7 +80,8 @@ func (s *session) roles(ctx context.Context) (_ []string, known bool) {
 	var decoded struct {
 		User []struct{ Role []string }
 	}
-	if err != nil || reply.status != http.StatusOK || json.Unmarshal(reply.body, &decoded) != nil || len(decoded.User) != 1 {
+	if err != nil || reply.status != http.StatusOK || json.Unmarshal(reply.body, &decoded) != nil ||
+		len(decoded.User) != 1 {
 		return nil, false
 	}
 	return decoded.User[0].Role, decoded.User[0].Role != nil

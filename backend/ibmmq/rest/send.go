@@ -52,10 +52,14 @@ func (c *Client) Publish(ctx context.Context, topic string, message backend.Mess
 	if err != nil {
 		return "", err
 	}
-	return c.put(ctx, "publish on "+topic, path, message, func() backend.Fields { return c.definition(ctx, "tpstatus", topic) })
+	return c.put(ctx, "publish on "+topic, path, message, func() backend.Fields {
+		return c.definition(ctx, "tpstatus", topic)
+	})
 }
 
-func (c *Client) put(ctx context.Context, what, path string, message backend.Message, definition func() backend.Fields) (string, error) {
+func (c *Client) put(
+	ctx context.Context, what, path string, message backend.Message, definition func() backend.Fields,
+) (string, error) {
 	o, err := outgoingOf(message)
 	if err != nil {
 		return "", err
@@ -109,7 +113,9 @@ func outgoingOf(message backend.Message) (outgoing, error) {
 	if err != nil {
 		return outgoing{}, err
 	}
-	o := outgoing{body: message.Body, descriptor: md, textCorrelation: message.Details.Get(mqmsg.TextCorrelationDetail).String()}
+	o := outgoing{
+		body: message.Body, descriptor: md, textCorrelation: message.Details.Get(mqmsg.TextCorrelationDetail).String(),
+	}
 	switch {
 	case !utf8.Valid(message.Body):
 		return o, cannotWrite("a body that is not UTF-8 text")
@@ -117,7 +123,9 @@ func outgoingOf(message backend.Message) (outgoing, error) {
 		return o, cannotWrite("a message of format %q, only MQSTR", md.Format)
 	case !readsAsUTF8(md, message.Body):
 		return o, cannotWrite("text in CCSID %d", md.CCSID)
-	case slices.ContainsFunc([]string{md.ReplyToQ, md.ReplyToQMgr}, func(name string) bool { return name != "" && !mqsc.IsName(name) }):
+	case slices.ContainsFunc([]string{md.ReplyToQ, md.ReplyToQMgr}, func(name string) bool {
+		return name != "" && !mqsc.IsName(name)
+	}):
 		return o, cannotWrite("the reply queue %q", strings.TrimSuffix(md.ReplyToQ+"@"+md.ReplyToQMgr, "@"))
 	case !fitsHeader(o.textCorrelation):
 		return o, cannotWrite("the correlation id %.60q", o.textCorrelation)

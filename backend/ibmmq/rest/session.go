@@ -146,7 +146,9 @@ func (s *session) logOut(ctx context.Context) {
 // exchange is one HTTP request and its whole reply. The password is that of a basic login.
 func (s *session) exchange(ctx context.Context, version int32, r request, password *string) (*response, error) {
 	var connected atomic.Bool
-	traced := httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }})
+	traced := httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
+		GotConn: func(httptrace.GotConnInfo) { connected.Store(true) },
+	})
 	out, err := r.build(traced, s.client.root, version)
 	if err != nil {
 		return nil, err

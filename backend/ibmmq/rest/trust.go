@@ -38,8 +38,10 @@ func pin(config *tls.Config, wanted fingerprint) {
 		case sha256.Sum256(leaf.Raw) != wanted:
 			failure.Err = errNotPinned
 		case now.Before(leaf.NotBefore) || now.After(leaf.NotAfter):
-			failure.Err = x509.CertificateInvalidError{Cert: leaf, Reason: x509.Expired, Detail: fmt.Sprintf("it is valid from %s to %s",
-				leaf.NotBefore.Format(time.DateOnly), leaf.NotAfter.Format(time.DateOnly))}
+			failure.Err = x509.CertificateInvalidError{
+				Cert: leaf, Reason: x509.Expired, Detail: fmt.Sprintf("it is valid from %s to %s",
+					leaf.NotBefore.Format(time.DateOnly), leaf.NotAfter.Format(time.DateOnly)),
+			}
 		default:
 			return nil
 		}

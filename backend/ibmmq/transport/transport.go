@@ -17,7 +17,8 @@ type Transport interface {
 	mqsc.Commander
 	// Bars reports whether a failure closes only that way to the login, which may still have others.
 	Bars(err error) bool
-	// Look is what can be learned of a queue without a command, by the keywords of DISPLAY QUEUE. It may be the name alone.
+	// Look is what can be learned of a queue without a command, by the keywords of DISPLAY QUEUE.
+	// It may be the name alone.
 	Look(ctx context.Context, queue string) (backend.Fields, error)
 
 	// TryBrowse, TryGet and TryPut fail as the real thing would for want of authority. They take and put nothing.

@@ -24,7 +24,8 @@ const (
 
 // serveControl answers the requests that concern the engine itself.
 func (s *Server) serveControl() (err error) {
-	if s.control, err = nats.Connect("", nats.InProcessServer(s.nats), nats.NoReconnect(), nats.Timeout(startTimeout)); err != nil {
+	if s.control, err = nats.Connect("", nats.InProcessServer(s.nats), nats.NoReconnect(),
+		nats.Timeout(startTimeout)); err != nil {
 		return err
 	}
 	// A message, not a signal: it works on Windows, and spares a process that only hosts the engine.

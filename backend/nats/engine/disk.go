@@ -140,7 +140,9 @@ func (g *diskGuard) answerRefused(request *nats.Msg) {
 		refusal.Description += ": " + problem
 	}
 	body, _ := json.Marshal(server.ApiResponse{Error: refusal}) // plain fields always encode
-	_ = request.RespondMsg(&nats.Msg{Header: nats.Header{"Status": {"507"}, "Description": {refusal.Description}}, Data: body})
+	_ = request.RespondMsg(&nats.Msg{
+		Header: nats.Header{"Status": {"507"}, "Description": {refusal.Description}}, Data: body,
+	})
 }
 
 // noteError hears of the server's errors, which it logs before it answers the request that caused one.

@@ -58,7 +58,8 @@ func checkFormat(dir string) error {
 		return backend.Errorf(backend.Failed, "read the format of the engine's store: %w", err).
 			WithHint("restore %s from a backup", path)
 	case format > storeFormat:
-		return backend.Errorf(backend.Failed, "the engine's store in %s has format %d, and this qdesk reads up to format %d", dir, format, storeFormat).
+		return backend.Errorf(backend.Failed, "the engine's store in %s has format %d, and this qdesk reads up to format %d",
+			dir, format, storeFormat).
 			WithHint("a newer qdesk wrote it: upgrade, or set QDESK_HOME to another folder")
 	}
 	return nil

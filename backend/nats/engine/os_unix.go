@@ -26,7 +26,8 @@ func checkPrivate(dir string) error {
 	}
 	stat, ok := info.Sys().(*syscall.Stat_t)
 	if !ok || !info.IsDir() || int(stat.Uid) != os.Getuid() || info.Mode().Perm()&0o077 != 0 {
-		return backend.Errorf(backend.Denied, "%s is not a private folder of this user, so the engine's socket cannot be there", dir).
+		return backend.Errorf(backend.Denied,
+			"%s is not a private folder of this user, so the engine's socket cannot be there", dir).
 			WithHint("it must be yours, with mode 0700")
 	}
 	return nil

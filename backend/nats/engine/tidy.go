@@ -36,7 +36,8 @@ func (s *Server) releaseStranded(stream server.StreamDetail) error {
 	if stream.State.Msgs <= readers.NumPending+uint64(readers.NumAckPending) {
 		return nil
 	}
-	return s.ask(fmt.Sprintf(server.JSApiConsumerResetT, readers.Stream, readers.Name), fmt.Appendf(nil, `{"seq":%d}`, stream.State.FirstSeq))
+	return s.ask(fmt.Sprintf(server.JSApiConsumerResetT, readers.Stream, readers.Name),
+		fmt.Appendf(nil, `{"seq":%d}`, stream.State.FirstSeq))
 }
 
 // allowBatches lets the queues and ledgers that an earlier release made take atomic batches. A client

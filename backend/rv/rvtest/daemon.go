@@ -278,8 +278,12 @@ func (d *Daemon) adviseListen(change string, c *client, pattern string) {
 }
 
 func (d *Daemon) advisory(class backend.Class, name string, fields ...tibrv.Field) tibrv.Frame {
-	head := tibrv.Message{tibrv.String("ADV_CLASS", string(class)), tibrv.String("ADV_SOURCE", "SYSTEM"), tibrv.String("ADV_NAME", name)}
-	return tibrv.Frame{Kind: "A", Subject: "_RV." + string(class) + ".SYSTEM." + name, Body: d.body(append(head, fields...)...)}
+	head := tibrv.Message{
+		tibrv.String("ADV_CLASS", string(class)), tibrv.String("ADV_SOURCE", "SYSTEM"), tibrv.String("ADV_NAME", name),
+	}
+	return tibrv.Frame{
+		Kind: "A", Subject: "_RV." + string(class) + ".SYSTEM." + name, Body: d.body(append(head, fields...)...),
+	}
 }
 
 func (d *Daemon) advise(class backend.Class, name string, fields ...tibrv.Field) {

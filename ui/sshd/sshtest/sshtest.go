@@ -113,7 +113,8 @@ func (c *Client) Console(size ui.Size, environ ...string) *uitest.Console {
 		defer session.Close()
 		session.Stdin, session.Stdout, session.Stderr = terminal.Input, terminal.Output, terminal.Output
 		first := <-terminal.Resizes
-		if err := errors.Join(session.RequestPty("xterm-256color", first.Height, first.Width, nil), session.Shell()); err != nil {
+		if err := errors.Join(session.RequestPty("xterm-256color", first.Height, first.Width, nil),
+			session.Shell()); err != nil {
 			return err
 		}
 		ended := make(chan error, 1)

@@ -68,7 +68,8 @@ type ObjectDescriptor struct {
 type Object interface {
 	// Name is the queue's name: the new one, if a model queue was opened.
 	Name() string
-	// Resolved is where the open led. The queue is blank for a topic, and the manager for a cluster's queue that is not bound.
+	// Resolved is where the open led. The queue is blank for a topic, and the manager for a cluster's
+	// queue that is not bound.
 	Resolved() (queue, manager string)
 	// Inquire is MQINQ.
 	Inquire(selectors []Selector) (map[Selector]Value, error)

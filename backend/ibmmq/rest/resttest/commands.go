@@ -18,8 +18,13 @@ type commandRequest struct {
 
 // Keywords whose JSON value "yes" stands for a flag, and those whose value is one of MQ's words.
 var (
-	flags = []string{"purge", "nopurge", "replace", "noreplace", "force", "share", "noshare", "trigger", "notrigger", "current"}
-	words = []string{"type", "get", "put", "pub", "sub", "defpsist", "usage", "mode", "status", "chltype", "monq", "msgdlvsq", "targtype", "dursub"}
+	flags = []string{
+		"purge", "nopurge", "replace", "noreplace", "force", "share", "noshare", "trigger", "notrigger", "current",
+	}
+	words = []string{
+		"type", "get", "put", "pub", "sub", "defpsist", "usage", "mode", "status", "chltype", "monq",
+		"msgdlvsq", "targtype", "dursub",
+	}
 )
 
 func (r commandRequest) text() (string, error) {
@@ -50,7 +55,8 @@ func (s *Server) command(c call) {
 	switch {
 	case c.request.Header.Get("Content-Type") != "application/json":
 		c.WriteHeader(http.StatusUnsupportedMediaType)
-	case err != nil || invalid != nil || len(request.ResponseParameters) > 0 && !slices.Equal(request.ResponseParameters, []string{"all"}):
+	case err != nil || invalid != nil ||
+		len(request.ResponseParameters) > 0 && !slices.Equal(request.ResponseParameters, []string{"all"}):
 		c.refuse(http.StatusBadRequest, "MQWB0120E", 0, "A parameter is not valid.")
 	case !c.has(AdminRole) && !c.has(ReaderRole): // no MQWebUser here has the authority to run commands
 		c.refuse(http.StatusForbidden, "MQWB0103E", 2035, "Not authorized.")

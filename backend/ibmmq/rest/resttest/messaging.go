@@ -30,7 +30,9 @@ var (
 // The ids MQWB0300E and MQWB0301E are made up: no recording shows those replies.
 func (s *Server) connected(serve func(call, verbs.Conn) error) func(call) {
 	return func(c call) {
-		conn, err := s.Manager.Connect(verbs.Target{QueueManager: mqtest.Name, User: c.user, Password: Password, MaxMessageLength: maxMessageLength})
+		conn, err := s.Manager.Connect(verbs.Target{
+			QueueManager: mqtest.Name, User: c.user, Password: Password, MaxMessageLength: maxMessageLength,
+		})
 		if err == nil {
 			err = serve(c, conn)
 			_, _ = conn.Back(), conn.Disconnect() // a fault may have broken the connection
@@ -74,7 +76,10 @@ func (c call) parseID(text string) (mq.ID, error) {
 
 var (
 	property  = regexp.MustCompile(`^([\w.]+);(?:"((?:\\"|[^";])*)"|([^";,]+));(\w+)(?:,|$)`)
-	dataTypes = map[string]string{"string": "", "boolean": "boolean", "byte": "i1", "short": "i2", "integer": "i4", "long": "i8", "float": "r4", "double": "r8"}
+	dataTypes = map[string]string{
+		"string": "", "boolean": "boolean", "byte": "i1", "short": "i2", "integer": "i4", "long": "i8",
+		"float": "r4", "double": "r8",
+	}
 )
 
 func parseProperties(header string) (properties []mq.Property, _ error) {
@@ -87,7 +92,9 @@ func parseProperties(header string) (properties []mq.Property, _ error) {
 		if !known {
 			return nil, errBadHeader
 		}
-		properties = append(properties, mq.Property{Name: match[1], Type: dataType, Value: strings.ReplaceAll(match[2], `\"`, `"`) + match[3]})
+		properties = append(properties, mq.Property{
+			Name: match[1], Type: dataType, Value: strings.ReplaceAll(match[2], `\"`, `"`) + match[3],
+		})
 		header = header[len(match[0]):]
 	}
 	return properties, nil
@@ -145,7 +152,9 @@ func put(c call, conn verbs.Conn) error {
 		rfh2 := mq.RFH2{Content: md.Content(), Folders: []string{"<mcd><Msd>jms_text</Msd></mcd>", folder}}
 		md.Format, data = mq.FormatRFH2, append(rfh2.Bytes(md.Encoding, md.CCSID), data...)
 	}
-	target := verbs.ObjectDescriptor{Queue: c.request.PathValue("queue"), TopicString: strings.TrimSuffix(c.request.PathValue("topic"), "/message")}
+	target := verbs.ObjectDescriptor{
+		Queue: c.request.PathValue("queue"), TopicString: strings.TrimSuffix(c.request.PathValue("topic"), "/message"),
+	}
 	object, err := conn.Open(target, verbs.OpenOutput)
 	if err == nil {
 		err = object.Put(&md, verbs.PutOptions{Flags: verbs.PutNoSyncpoint | verbs.PutNewMsgID}, data)
@@ -193,7 +202,8 @@ func get(c call, conn verbs.Conn) error {
 func (c call) deliver(conn verbs.Conn, md mq.Descriptor, data []byte) error {
 	parts, err := mq.Unwrap(md, data)
 	text, undecoded := parts.Text()
-	if err != nil || undecoded != nil || parts.Format != mq.FormatString || md.Format != mq.FormatString && md.Format != mq.FormatRFH2 {
+	if err != nil || undecoded != nil || parts.Format != mq.FormatString ||
+		md.Format != mq.FormatString && md.Format != mq.FormatRFH2 {
 		return errNotText
 	}
 	if err := conn.Commit(); err != nil {

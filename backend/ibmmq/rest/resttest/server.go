@@ -83,7 +83,9 @@ func WithoutV3(s *Server) { s.versions = []string{"v1", "v2"} }
 // Start serves a new queue manager on loopback until the test ends.
 func Start(t testing.TB, options ...Option) *Server {
 	s := &Server{Manager: mqtest.New(t), versions: []string{"v1", "v2", "v3"}, tokens: map[string]string{}}
-	s.roles = map[string][]string{Operator: {AdminRole, UserRole}, Admin: {AdminRole}, Reader: {ReaderRole}, Application: {UserRole}}
+	s.roles = map[string][]string{
+		Operator: {AdminRole, UserRole}, Admin: {AdminRole}, Reader: {ReaderRole}, Application: {UserRole},
+	}
 	for _, option := range options {
 		option(s)
 	}
@@ -91,10 +93,13 @@ func Start(t testing.TB, options ...Option) *Server {
 	server.Config.ErrorLog = log.New(io.Discard, "", 0)
 	t.Cleanup(server.Close)
 	if s.useTLS {
-		server.TLS = &tls.Config{Certificates: s.certificates, ClientAuth: tls.RequestClientCert, MinVersion: tls.VersionTLS12}
+		server.TLS = &tls.Config{
+			Certificates: s.certificates, ClientAuth: tls.RequestClientCert, MinVersion: tls.VersionTLS12,
+		}
 		server.StartTLS()
 		s.CAFile = filepath.Join(t.TempDir(), "ca.pem")
-		if err := os.WriteFile(s.CAFile, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}), 0o600); err != nil {
+		if err := os.WriteFile(s.CAFile,
+			pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}), 0o600); err != nil {
 			t.Fatal(err)
 		}
 	} else {
@@ -106,7 +111,8 @@ func Start(t testing.TB, options ...Option) *Server {
 
 // Settings is a context for Operator, as a YAML mapping on one line.
 func (s *Server) Settings() string {
-	settings := fmt.Sprintf("{type: ibmmq, queue_manager: %s, url: %q, user: %s, password: %s, reconnection_policy: NoRetry", mqtest.Name, s.URL, Operator, Password)
+	settings := fmt.Sprintf("{type: ibmmq, queue_manager: %s, url: %q, user: %s, password: %s, reconnection_policy: NoRetry",
+		mqtest.Name, s.URL, Operator, Password)
 	if s.useTLS {
 		settings += fmt.Sprintf(", ca_file: %q", s.CAFile)
 	}
@@ -194,7 +200,8 @@ func (s *Server) routes() http.Handler {
 // admit applies the rules common to all resources. Nil roles need no login.
 func (s *Server) admit(c call, roles []string) bool {
 	manager := c.request.PathValue("manager")
-	viaGateway := manager == Remote && c.request.Header.Get("ibm-mq-rest-gateway-qmgr") == mqtest.Name && strings.HasSuffix(c.request.URL.Path, "/mqsc")
+	viaGateway := manager == Remote && c.request.Header.Get("ibm-mq-rest-gateway-qmgr") == mqtest.Name &&
+		strings.HasSuffix(c.request.URL.Path, "/mqsc")
 	switch {
 	case !slices.Contains(s.versions, c.request.PathValue("version")):
 		http.NotFound(c, c.request)
