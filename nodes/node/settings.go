@@ -101,7 +101,8 @@ type Settings struct {
 	// Default: `UTF-8`
 	Encoding string `yaml:"encoding"`
 	// Parse makes an input node refuse a body that does not fit a format of the settings, or is not
-	// well-formed xml, json or csv. Default: `none`
+	// well-formed xml, json or csv.
+	// Default: `none`
 	Parse Syntax `yaml:"parse"`
 	// Deliver is what To gets of a parsed message: its body, or its value as json.
 	// Default: `body`
@@ -110,7 +111,8 @@ type Settings struct {
 	// Default: `none`
 	Encode Syntax `yaml:"encode"`
 	// Validation makes an output node refuse a body that does not fit a format of the settings, or is
-	// not well-formed xml, json or csv. Default: `none`
+	// not well-formed xml, json or csv.
+	// Default: `none`
 	Validation Syntax `yaml:"validate"`
 	// EventQueue bounds the messages that an input node has heard and not yet delivered.
 	EventQueue QueueLimit `yaml:"event_queue"`
