@@ -73,9 +73,9 @@ func (t *transferPlan) run(ctx context.Context) (transfer.Counts, error) {
 		}
 		err = backend.Errorf(kind, "%d of the chosen messages are not on %s", int64(t.spec.Limit)-found, t.source.Name)
 	}
-	counts.Read = counts.Read + t.done.Read
-	counts.Sent = counts.Sent + t.done.Sent
-	counts.Deleted = counts.Deleted + t.done.Deleted
+	counts.Read += t.done.Read
+	counts.Sent += t.done.Sent
+	counts.Deleted += t.done.Deleted
 	if err != nil && t.done.Sent > 0 && backend.KindOf(err) != backend.Unknown {
 		failure := backend.Describe(err)
 		failure.Kind, err = backend.Partial, failure
