@@ -116,12 +116,11 @@ func (v flagValue) Type() string {
 	return "TEXT"
 }
 
-// mostIDsSpelled is how many ids a command line names. A whole cause may have thousands.
-const mostIDsSpelled = 20
+// How many ids a command line names: in the records, and in a dialog. A whole cause may have thousands.
+const mostIDsRecorded, mostIDsInBrief = 20, 3
 
-// CommandLine is the call as a shell command for the records, with
-// message content, secrets and long lists of ids left out.
-func (c *Call) CommandLine() string {
+// commandLine is the call as a shell command, with message content, secrets and more than mostIDs ids left out.
+func (c *Call) commandLine(mostIDs int) string {
 	var global []string
 	// Local goes without saying, unless another context is the default.
 	if named := c.Context != config.Local || c.Caller.Default != ""; named && (!c.AllContexts || !c.Action.Global) {
@@ -130,7 +129,7 @@ func (c *Call) CommandLine() string {
 	shown := Args{}
 	for _, param := range c.Action.Params {
 		values := c.Args[param.Name]
-		if param.Role == RowID && len(values) > mostIDsSpelled {
+		if param.Role == RowID && len(values) > mostIDs {
 			values = []string{"… " + Plural(len(values), "id")}
 		}
 		for _, value := range values {

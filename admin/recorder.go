@@ -27,7 +27,7 @@ type recorder struct {
 func newRecorder(call *Call, plan Plan) *recorder {
 	record := audit.Record{
 		ID: newRecordID(), User: call.Caller.User, Origin: call.Caller.Origin, Role: string(call.Caller.Role),
-		Action: call.Action.Command, Command: call.CommandLine(), Danger: plan.Danger().String(),
+		Action: call.Action.Command, Command: call.commandLine(mostIDsRecorded), Danger: plan.Danger().String(),
 		Effect: plan.Effect, Node: plan.Node,
 	}
 	for _, target := range plan.Targets {

@@ -107,7 +107,10 @@ func (p *Prepared) Production() []string {
 func (p *Prepared) Reader() content.Reader { return p.call.Reader }
 
 // CommandLine is the shell command that does the same.
-func (p *Prepared) CommandLine() string { return p.call.CommandLine() }
+func (p *Prepared) CommandLine() string { return p.call.commandLine(mostIDsRecorded) }
+
+// BriefCommandLine is CommandLine for a small screen.
+func (p *Prepared) BriefCommandLine() string { return p.call.commandLine(mostIDsInBrief) }
 
 // Run carries out the plan, once. Confirmed says that the operator has seen the
 // plan and agreed; without it a plan that needs confirmation is refused.

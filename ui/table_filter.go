@@ -14,6 +14,7 @@ func (t *Table[T]) SetFilter(filter string) {
 	// The row that a filter was typed to find stays selected when it is cleared.
 	t.steered = t.steered || filter == "" && !t.filterIsOld && len(t.shown) > 0
 	t.filterIsOld = false
+	clear(t.widths) // the rows that it hides need no room
 	t.applyFilter(filter)
 	if len(t.shown) > 0 {
 		t.usedAt = time.Now()

@@ -146,3 +146,15 @@ func TestDrawingReadsOnlyTheRowsInSight(t *testing.T) {
 		t.Errorf("a frame reads %d cells of 100 rows and %d of 100,000", few, many)
 	}
 }
+
+func TestAFilterGivesBackTheRoomOfTheRowsThatItHides(t *testing.T) {
+	table := deepestFirst(new(bool), item{strings.Repeat("long", 8), 2}, item{"short", 1})
+	titles := func() string { return table.Draw(40, 10)[0].String() }
+	if before := titles(); strings.Contains(before, "EXTRA") {
+		t.Fatalf("there was room already: %q", before)
+	}
+	table.SetFilter("short")
+	if after := titles(); !strings.Contains(after, "EXTRA") {
+		t.Errorf("the titles are %q", after)
+	}
+}

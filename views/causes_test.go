@@ -317,3 +317,14 @@ func TestACauseOfTenThousandIsMovedWithoutItsIDsOrText(t *testing.T) {
 		t.Errorf("the audit holds:\n%.5000s", audit)
 	}
 }
+
+func TestADialogCountsTheIDsOfACause(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.queue("dead", slices.Repeat([]string{`{"error":"no stock"}`}, 5)...)
+	console := w.open(standard)
+	console.Command("queue triage dead")
+	console.WaitFor("Causes of local/dead (1)")
+	console.Press("ctrl+d")
+	console.WaitFor("[ Cancel ]", "… 5 ids")
+}

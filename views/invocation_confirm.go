@@ -46,7 +46,7 @@ func (inv *invocation) confirmation() *ui.Confirm {
 	if plan.Undo == "" && plan.Danger() == backend.Destroy {
 		text.Add("Undo", themes.Bad, "none: this cannot be taken back")
 	}
-	text.Add("Command", themes.Plain, plan.CommandLine())
+	text.Add("Command", themes.Plain, plan.BriefCommandLine())
 	if len(plan.Inspect) > 0 {
 		text.Add("See them", themes.Plain, "qdesk "+admin.JoinWords(plan.Inspect))
 	}
