@@ -28,6 +28,9 @@ func (s *Shell) draw() []Line {
 	lines = append(lines, foot...)
 	if dialog := s.shownDialog(); dialog != nil {
 		overlay(lines, dialog, width)
+	} else if status := s.statusLines(); s.input == nil && len(status) > len(foot) {
+		// Its end may be the command to run next, so it covers the screen and is not cut.
+		copy(lines[max(height-len(status), 1):], status)
 	}
 	return lines
 }
@@ -81,12 +84,15 @@ func (s *Shell) foot() []Line {
 	case s.input != nil:
 		return Fill(s.input.draw(width, 1+rows), 1+rows)
 	}
-	status := []Line{{Space(1), s.status}}
-	if status[0].Width() > width {
-		// The whole message matters more than the hints, until the next key.
-		status = Indent(Wrap(s.status.tone, s.status.text, width-2), 1)
+	// The whole status matters more than the hints, until the next key.
+	return Fill(append(s.statusLines(), hintLines(s.bindings(), s.lastHints(), width, rows)...), 1+rows)
+}
+
+func (s *Shell) statusLines() []Line {
+	if line := (Line{Space(1), s.status}); line.Width() <= s.size.Width {
+		return []Line{line}
 	}
-	return Fill(append(status, hintLines(s.bindings(), s.lastHints(), width, rows)...), 1+rows)
+	return Indent(Wrap(s.status.tone, s.status.text, s.size.Width-2), 1)
 }
 
 // lastHints are shown however little room there is: the way out, and the way to the other keys.

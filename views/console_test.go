@@ -135,3 +135,10 @@ func TestActionKeysClashWithNothing(t *testing.T) {
 		}
 	}
 }
+
+func TestALongStatusIsShownToItsEnd(t *testing.T) {
+	t.Parallel()
+	console := newWorld(t).open(standard)
+	console.Command("nonsense" + strings.Repeat("-and-more", 40))
+	console.WaitFor("There is no command", "lists them all")
+}
