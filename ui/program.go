@@ -12,6 +12,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/colorprofile"
+	"github.com/charmbracelet/x/ansi"
 )
 
 // Terminal is where a console runs.
@@ -114,6 +115,10 @@ func (m model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		}
 		m.paste(msg.Content)
 	case tea.WindowSizeMsg:
+		if m.size != (Size{}) {
+			// A frame for the old size may reach the terminal after the resize, and leave it scrolling at the old bottom.
+			m.effects = append(m.effects, tea.Sequence(tea.Raw(ansi.SetTopBottomMargins(0, 0)), tea.ClearScreen))
+		}
 		m.size = Size(msg)
 		m.sized()
 	case tea.BackgroundColorMsg:

@@ -142,3 +142,15 @@ func TestALongStatusIsShownToItsEnd(t *testing.T) {
 	console.Command("nonsense" + strings.Repeat("-and-more", 40))
 	console.WaitFor("There is no command", "lists them all")
 }
+
+func TestAFrameThatCrossesAResizeLeavesNoScrollingRegion(t *testing.T) {
+	t.Parallel()
+	console := newWorld(t).open(ui.Size{Width: 80, Height: 16})
+	console.WaitFor("? help")
+	console.Resize(standard, "\x1b[1;16r")
+	console.WaitUntil("to fill the terminal", func(screen string) bool {
+		lines := strings.Split(screen, "\n")
+		return len(lines) == standard.Height && strings.Contains(lines[0], "qdesk") &&
+			strings.Contains(strings.Join(lines[standard.Height-2:], ""), "? help")
+	})
+}

@@ -128,9 +128,10 @@ func (c *Console) Paste(text string) {
 	c.Type(ansi.BracketedPasteStart + text + ansi.BracketedPasteEnd)
 }
 
-// Resize changes the terminal's size.
-func (c *Console) Resize(size ui.Size) {
+// Resize changes the terminal's size. Late is output for the old size that was still on its way.
+func (c *Console) Resize(size ui.Size, late ...string) {
 	c.emulator.Resize(size.Width, size.Height)
+	_, _ = c.Write([]byte(strings.Join(late, "")))
 	c.resizes <- size
 }
 
