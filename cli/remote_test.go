@@ -204,7 +204,7 @@ func TestADisconnectReleasesMessagesAndGoroutines(t *testing.T) {
 		"console": func() *pty {
 			console := h.onPTY("outsider", "")
 			console.waitFor("Overview")
-			console.answer("2", "replies")
+			console.answer("2", "IN FLIGHT") // the queues' names are in the activity pane before they are listed
 			console.answer("\r", "Cancel")
 			console.answer("\t\r", "")
 			return console
