@@ -42,7 +42,7 @@ func TestAReceivedMessageIsChangedAndSentAgainWithItsTypes(t *testing.T) {
 	console.Type("0")
 	console.WaitFor(`"qty": 50`)
 	console.Press("enter")
-	console.WaitFor("qty=50")
+	console.WaitFor("qty=50", "Done: publish")
 	got, err := listener.Next(t.Context())
 	if err != nil || !bytes.Equal(got.Body, order(50)) {
 		t.Errorf("got %q, %v", got.Body, err)
