@@ -90,7 +90,7 @@ func TestADestinationCompletesFromItsOwnContext(t *testing.T) {
 		console.Command("ctx " + scope)
 		console.WaitFor("far-from-it")
 		console.Type(":queue move a --to-context=pr\tfar")
-		console.WaitFor("1 match", "far-away")
+		console.WaitFor("--to-context=prod far", "1 match", "far-away")
 		console.Press("tab")
 		console.WaitFor(":queue move a --to-context=prod far-away")
 		console.Press("esc")
@@ -108,6 +108,7 @@ func TestADestinationCompletesFromItsOwnContext(t *testing.T) {
 		console.Press("tab")
 		console.WaitForMatch(`destination\* +far-away`)
 		console.Press("esc")
+		console.WaitGone("destination*")
 	}
 }
 

@@ -80,8 +80,15 @@ func (s *shop) failOrders(ctx context.Context) error {
 	}
 	s.paymentsDown = true
 	defer func() { s.paymentsDown = false }()
-	return cmp.Or(
-		s.put(ctx, checkoutQueue, slices.Concat(repeat(14, s.order), repeat(41, withoutCurrency), repeat(5, unknownProduct))),
-		s.checkOut(ctx),
-	)
+	orders := slices.Concat(repeat(14, s.order), repeat(41, withoutCurrency), repeat(5, unknownProduct))
+	err := s.put(ctx, checkoutQueue, orders)
+	// On a busy machine one receive may not bring them all, and the rest must not wait until payments are back.
+	for err == nil {
+		var queue backend.Queue
+		if queue, err = s.engine.InquireQueue(ctx, checkoutQueue); err != nil || queue.Held().N == 0 {
+			break
+		}
+		err = s.checkOut(ctx)
+	}
+	return err
 }
